@@ -1,0 +1,76 @@
+import type { EventEnvelope, EventFields, EventType } from "./event.js";
+
+/** How a field is read: `name` is bounded, `text` is prose, `payload` is any JSON, and a list gives the choices. */
+export type FieldKind = "name" | "id" | "text" | "payload" | "number" | "boolean" | "time" | readonly string[];
+
+export const ENVELOPE_FIELDS: Record<keyof EventEnvelope, FieldKind> = {
+  agent: "name",
+  run: "name",
+  time: "time",
+  id: "id",
+  session: "name",
+  facts: "payload",
+};
+
+export const EVENT_FIELDS: { [Type in EventType]: Record<keyof EventFields[Type], FieldKind> } = {
+  run_start: { input: "text", parent: "name", trigger: "payload" },
+  run_end: { status: ["ok", "error", "stopped", "cancelled"], reply: "text", error: "text", willRetry: "boolean" },
+  user_message: { text: "text" },
+  model_response: {
+    text: "text",
+    reasoning: "text",
+    model: "id",
+    finishReason: "id",
+    inputTokens: "number",
+    outputTokens: "number",
+    maxTokens: "number",
+    costUsd: "number",
+    settings: "payload",
+  },
+  tool_call: {
+    tool: "name",
+    args: "payload",
+    call: "id",
+    batch: "id",
+    toolKind: ["read", "write", "send", "poll", "think"],
+    annotations: "payload",
+  },
+  tool_result: { call: "id", output: "payload", ok: "boolean", exitCode: "number", blocked: "boolean" },
+  decision: { action: "text", reasoning: "text", input: "payload" },
+  guardrail: { action: "text", allowed: "boolean", intent: "text", reason: "text", call: "id" },
+  approval_request: { action: "text", call: "id" },
+  retrieval: { source: "text", score: "number", content: "payload" },
+  prompt: { text: "text" },
+  handoff: { to: "name", context: "payload" },
+  compaction: {},
+  check: { kind: ["test", "lint", "typecheck"], exitCode: "number", failures: "number", command: "text" },
+  memory: {
+    op: ["write", "delete", "snapshot"],
+    key: "text",
+    contradiction: "boolean",
+    entries: "number",
+    stale: "number",
+  },
+  error: { message: "text" },
+  heartbeat: {},
+};
+
+export const REQUIRED_FIELDS: { [Type in EventType]?: (keyof EventFields[Type])[] } = {
+  user_message: ["text"],
+  tool_call: ["tool"],
+  decision: ["action"],
+  guardrail: ["action", "allowed"],
+  approval_request: ["action"],
+  retrieval: ["source"],
+  prompt: ["text"],
+  handoff: ["to"],
+  check: ["kind", "exitCode"],
+  memory: ["op"],
+  error: ["message"],
+};
+
+export const EVENT_TYPES = Object.keys(EVENT_FIELDS) as EventType[];
+
+export function isEventType(type: unknown): type is EventType {
+  return typeof type === "string" && Object.hasOwn(EVENT_FIELDS, type);
+}

@@ -1,0 +1,118 @@
+export type ToolKind = "read" | "write" | "send" | "poll" | "think";
+
+export type CheckKind = "test" | "lint" | "typecheck";
+
+export type EndStatus = "ok" | "error" | "stopped" | "cancelled";
+
+/** The hints that an MCP server gives about a tool. */
+export interface ToolAnnotations {
+  readOnlyHint?: boolean;
+  destructiveHint?: boolean;
+  idempotentHint?: boolean;
+  openWorldHint?: boolean;
+}
+
+/** The fields of each event type. An absent field is unknown: never empty, and never equal to another. */
+export interface EventFields {
+  run_start: {
+    /** What a person asked. */
+    input?: string;
+    /** The run that started this one. */
+    parent?: string;
+    trigger?: unknown;
+  };
+  run_end: {
+    /** Default `ok`. */
+    status?: EndStatus;
+    reply?: string;
+    error?: string;
+    /** Another attempt follows, so this one counts in no window. */
+    willRetry?: boolean;
+  };
+  user_message: { text: string };
+  model_response: {
+    text?: string;
+    reasoning?: string;
+    model?: string;
+    finishReason?: string;
+    /** Includes cached tokens. */
+    inputTokens?: number;
+    outputTokens?: number;
+    maxTokens?: number;
+    costUsd?: number;
+    settings?: unknown;
+  };
+  tool_call: {
+    tool: string;
+    args?: unknown;
+    /** Pairs the call with its result. */
+    call?: string;
+    /** Shared by the calls of one model response. */
+    batch?: string;
+    /** Set by a source that knows its own tools. The config outranks it. */
+    toolKind?: ToolKind;
+    annotations?: ToolAnnotations;
+  };
+  tool_result: {
+    /** Default: the oldest open call. */
+    call?: string;
+    output?: unknown;
+    ok?: boolean;
+    exitCode?: number;
+    /** Refused by a guard or a person, and never run. */
+    blocked?: boolean;
+  };
+  decision: { action: string; reasoning?: string; input?: unknown };
+  guardrail: { action: string; allowed: boolean; intent?: string; reason?: string; call?: string };
+  approval_request: { action: string; call?: string };
+  retrieval: { source: string; score?: number; content?: unknown };
+  prompt: { text: string };
+  handoff: { to: string; context?: unknown };
+  compaction: Record<never, never>;
+  check: { kind: CheckKind; exitCode: number; failures?: number; command?: string };
+  memory: {
+    op: "write" | "delete" | "snapshot";
+    key?: string;
+    contradiction?: boolean;
+    entries?: number;
+    stale?: number;
+  };
+  error: { message: string };
+  heartbeat: Record<never, never>;
+}
+
+export type EventType = keyof EventFields;
+
+/** What every event may carry. */
+export type EventEnvelope<Time = number> = {
+  /** Default `default`. */
+  agent?: string;
+  /** Default: the agent's latest open run. */
+  run?: string;
+  time?: Time;
+  /** Lets a sender retry: a second event with the same id is ignored. */
+  id?: string;
+  session?: string;
+  /** Worked out before the payload was masked or cut, so that a replay gives the same findings. */
+  facts?: unknown;
+};
+
+/** RFC 3339, Unix seconds or milliseconds, or a `Date`. */
+export type EventTime = string | number | Date;
+
+/** A validated event of a known type. `time` is in Unix milliseconds. */
+export type EventOf<Type extends EventType, Time = number> = {
+  [Each in Type]: { type: Each } & EventEnvelope<Time> & EventFields[Each];
+}[Type];
+
+export type KnownEvent = EventOf<EventType>;
+
+/** A validated event of any type, a user's own included. */
+export type AnyEvent = { type: string; [field: string]: unknown } & EventEnvelope;
+
+/** An event as a sender writes it. */
+export type EventInput = EventOf<EventType, EventTime>;
+
+export function isEvent<Type extends EventType>(event: AnyEvent, type: Type): event is AnyEvent & EventOf<Type> {
+  return event.type === type;
+}

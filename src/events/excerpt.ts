@@ -1,0 +1,25 @@
+import { maskSecrets } from "./secrets.js";
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: escape sequences are what it matches
+const TERMINAL_CODES = /\u001b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\u0007\u001b]{0,2000}(?:\u0007|\u001b\\))/g;
+
+export function stripTerminalCodes(text: string): string {
+  return text.includes("\u001b") ? text.replace(TERMINAL_CODES, "") : text;
+}
+
+/** At most `maxLength` characters, ending in an ellipsis if cut, and never in half a character. */
+export function cut(text: string, maxLength: number): string {
+  return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** One short line of an agent's text that is safe to keep: no secrets and no colour codes. */
+export function excerpt(text: string, maxLength = 200): string {
+  // Mask more than is kept, so that a secret across the cut is still recognised.
+  const opening = stripTerminalCodes(text.trimStart().slice(0, maxLength * 2 + 400));
+  return cut(maskSecrets(opening).replace(/\s+/g, " ").trim(), maxLength);
+}
+
+/** "1 call", "2 calls". */
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${String(count).replace(/\B(?=(?:\d{3})+$)/g, ",")} ${count === 1 ? noun : plural}`;
+}

@@ -1,0 +1,51 @@
+import type { JsonObject } from "./json.js";
+
+export type Severity = "high" | "medium" | "low";
+
+/** What a detector saw. One episode is one finding: further repeats update `count` and `steps` in place. */
+export interface Finding {
+  /** Stable: the same events always give the same id. */
+  id: string;
+  /** The detector's id. */
+  type: string;
+  severity: Severity;
+  description: string;
+  /** Bounded, with secrets masked. */
+  evidence: JsonObject;
+  agent: string;
+  /** Absent when the finding is about a run that never started. */
+  run?: string;
+  /** The 1-based position, in its run, of the event at which the rule first held. */
+  step?: number;
+  /** The steps that the finding is about, in order: the first 99 and the latest. */
+  steps: number[];
+  /** How often the behaviour occurred. */
+  count: number;
+  /** Equal for findings about the same thing, such as the same stuck call, also across runs. */
+  subject: string;
+  /** RFC 3339. Absent when the trace has no times. */
+  time?: string;
+}
+
+export type VerdictAction = "allow" | "nudge" | "block" | "stop";
+
+/** The guard's answer to a step. */
+export interface Verdict {
+  action: VerdictAction;
+  /** What to tell the model. Absent for `allow`. */
+  message?: string;
+}
+
+export interface FindingStats {
+  total: number;
+  bySeverity: Record<Severity, number>;
+  byType: Record<string, { count: number; description: string }>;
+}
+
+export const SEVERITY_RANK: Record<Severity, number> = { low: 0, medium: 1, high: 2 };
+
+export const VERDICT_RANK: Record<VerdictAction, number> = { allow: 0, nudge: 1, block: 2, stop: 3 };
+
+export function isAlarm(finding: Pick<Finding, "severity">): boolean {
+  return finding.severity !== "low";
+}

@@ -1,0 +1,128 @@
+import type { AnyEvent } from "./event.js";
+import {
+  ENVELOPE_FIELDS,
+  EVENT_FIELDS,
+  EVENT_TYPES,
+  type FieldKind,
+  isEventType,
+  REQUIRED_FIELDS,
+} from "./event-fields.js";
+import { excerpt } from "./excerpt.js";
+import { isObject, setOwn } from "./json.js";
+import { DEFAULT_LIMITS, type Limits } from "./limits.js";
+import { nearMiss, readBoolean, readNumber, snakeCase } from "./spelling.js";
+import { parseTime } from "./time.js";
+import { toJson } from "./to-json.js";
+
+export type ParsedEvent = { event: AnyEvent; warning?: string; problem?: never } | { problem: string; event?: never };
+
+interface Field {
+  name: string;
+  kind: FieldKind;
+}
+
+const ENVELOPE = bySpelling(ENVELOPE_FIELDS);
+const FIELDS_BY_TYPE = new Map<string, Map<string, Field>>(
+  EVENT_TYPES.map((type) => [type, bySpelling({ ...ENVELOPE_FIELDS, ...EVENT_FIELDS[type] })]),
+);
+const OTHER_WORDS = new Map([
+  ["canceled", "cancelled"],
+  ["success", "ok"],
+  ["failed", "error"],
+]);
+
+/**
+ * Validates an event and copies it into plain data with camelCase fields and a time in milliseconds.
+ * Written by hand because it runs on every call of a guarded agent.
+ */
+export function parseEvent(input: unknown, limits: Limits = DEFAULT_LIMITS): ParsedEvent {
+  if (!isObject(input)) return { problem: `an event must be an object, not ${show(input)}` };
+  if (typeof input.type !== "string" || input.type.trim() === "") {
+    return { problem: 'an event needs a "type", such as "tool_call"' };
+  }
+  const type = input.type.trim();
+  if (type.length > limits.maxNameLength) return { problem: `"type" must be ${expectation("name", limits)}` };
+  const fields = FIELDS_BY_TYPE.get(type) ?? ENVELOPE;
+  const event: AnyEvent = { type };
+  for (const key of Object.keys(input)) {
+    const value = input[key];
+    if (value === undefined || key === "type") continue;
+    const field = fields.get(key);
+    if (field === undefined) {
+      setOwn<unknown>(event, key, toJson(value, limits.maxDepth));
+    } else if (!isAbsent(value, field)) {
+      const read = readField(value, field.kind, limits);
+      if (read === undefined) {
+        return { problem: `${type}: "${key}" must be ${expectation(field.kind, limits)}, not ${show(value)}` };
+      }
+      event[field.name] = read;
+    }
+  }
+  if (!isEventType(type)) return { event, warning: warnOfNearMiss(type) };
+  const missing = REQUIRED_FIELDS[type]?.find((name) => event[name] === undefined);
+  return missing === undefined ? { event } : { problem: `${type}: "${missing}" is missing` };
+}
+
+function bySpelling(kinds: Record<string, FieldKind>): Map<string, Field> {
+  return new Map(
+    Object.entries(kinds).flatMap(([name, kind]): [string, Field][] => [
+      [name, { name, kind }],
+      [snakeCase(name), { name, kind }],
+    ]),
+  );
+}
+
+/** Many writers spell "not set" as null, or as an empty cell. A tool can really return null, though. */
+function isAbsent(value: unknown, { name, kind }: Field): boolean {
+  if (value === null) return name !== "output";
+  return value === "" && kind !== "text" && kind !== "payload";
+}
+
+function readField(value: unknown, kind: FieldKind, limits: Limits): unknown {
+  switch (kind) {
+    case "payload":
+      return toJson(value, limits.maxDepth);
+    case "text":
+      return readText(value, limits);
+    case "name":
+    case "id": {
+      const name = typeof value === "number" || typeof value === "bigint" ? String(value) : value;
+      // Some providers pack a signature into a call id, so ids get more room than names.
+      const maxLength = kind === "name" ? limits.maxNameLength : limits.maxPayloadChars;
+      return typeof name === "string" && name.length <= maxLength ? name : undefined;
+    }
+    case "number":
+      return readNumber(typeof value === "bigint" ? Number(value) : value);
+    case "boolean":
+      return readBoolean(value);
+    case "time":
+      return parseTime(value);
+    default: {
+      const word = typeof value === "string" ? value.trim().toLowerCase() : "";
+      return kind.find((choice) => choice === word || choice === OTHER_WORDS.get(word));
+    }
+  }
+}
+
+function readText(value: unknown, limits: Limits): string {
+  if (value instanceof Error) return `${value.name}: ${value.message}`;
+  const json = toJson(value, limits.maxDepth);
+  return typeof json === "string" ? json : JSON.stringify(json);
+}
+
+function expectation(kind: FieldKind, limits: Limits): string {
+  if (typeof kind !== "string") return `one of ${kind.join(", ")}`;
+  if (kind === "name") return `a name of at most ${limits.maxNameLength} characters (limits.maxNameLength)`;
+  if (kind === "time") return "a time such as 2026-03-02T09:00:00Z, or Unix seconds or milliseconds";
+  if (kind === "boolean") return "true or false";
+  return kind === "number" ? "a number" : "a short string";
+}
+
+function show(value: unknown): string {
+  return excerpt(JSON.stringify(toJson(value, 3)), 60);
+}
+
+function warnOfNearMiss(type: string): string | undefined {
+  const meant = nearMiss(type, EVENT_TYPES);
+  return meant && `unknown event type "${type}" reaches no built-in detector; did you mean "${meant}"?`;
+}

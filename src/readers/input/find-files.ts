@@ -1,0 +1,78 @@
+import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { join, resolve, sep } from "node:path";
+import type { Diagnostic } from "../consumer.js";
+import { hasOtherName, hasTraceName } from "./file-names.js";
+import { causeOf } from "./system-error.js";
+
+export interface FoundFile {
+  path: string;
+  /** Given by the user, rather than found in a folder. */
+  named: boolean;
+  /** Absent for standard input and pipes. */
+  size?: number;
+}
+
+export interface FoundFiles {
+  files: FoundFile[];
+  problems: Diagnostic[];
+  skipped: number;
+  tooOld: number;
+}
+
+const PASSED_OVER = new Set([".git", "node_modules"]);
+
+/** Lists each file once: the paths in the order given, and what is in a folder in the order of its paths. */
+export function findFiles(paths: string[], modifiedSince = Number.NEGATIVE_INFINITY): FoundFiles {
+  const found: FoundFiles = { files: [], problems: [], skipped: 0, tooOld: 0 };
+  const named = new Set(paths.map(realPath));
+  const seen = new Set<string>();
+
+  function visit(path: string, real: string): void {
+    if (seen.has(real)) return;
+    seen.add(real);
+    try {
+      if (real === "-") found.files.push({ path, named: true });
+      else add(path, real, statSync(path));
+    } catch (error) {
+      if (named.has(real) || hasTraceName(path)) found.problems.push({ source: path, message: causeOf(error) });
+      else found.skipped++;
+    }
+  }
+
+  function add(path: string, real: string, stats: Stats): void {
+    if (stats.isDirectory()) enter(path, real);
+    else if (!named.has(real) && (!stats.isFile() || hasOtherName(path))) found.skipped++;
+    else if (!stats.isFile()) found.files.push({ path, named: true });
+    else if (stats.mtimeMs < modifiedSince) found.tooOld++;
+    else found.files.push({ path, named: named.has(real), size: stats.size });
+  }
+
+  function enter(folder: string, real: string): void {
+    const prefix = folder.endsWith("/") || folder.endsWith(sep) ? folder : folder + sep;
+    try {
+      const entries = readdirSync(folder, { withFileTypes: true })
+        .filter((entry) => !PASSED_OVER.has(entry.name))
+        .map((entry) => ({ entry, key: entry.isDirectory() ? `${entry.name}/` : entry.name }))
+        .sort((a, b) => (a.key < b.key ? -1 : 1));
+      for (const { entry } of entries) {
+        const path = prefix + entry.name;
+        visit(path, entry.isSymbolicLink() ? realPath(path) : join(real, entry.name));
+      }
+    } catch (error) {
+      found.problems.push({ source: folder, message: causeOf(error) });
+    }
+  }
+
+  for (const path of paths) visit(path, realPath(path));
+  return found;
+}
+
+function realPath(path: string): string {
+  if (path === "-") return path;
+  try {
+    return realpathSync.native(path);
+  } catch {
+    // A pipe has no real path, and a missing file is reported when it is opened.
+    return resolve(path);
+  }
+}

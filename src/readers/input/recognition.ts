@@ -1,0 +1,93 @@
+import type { TraceFormat, TraceRecord } from "../format.js";
+import { hasTraceName } from "./file-names.js";
+import type { FoundFile } from "./find-files.js";
+import type { Fault, RecordSink } from "./record.js";
+import type { FileTranslation, Translation } from "./translation.js";
+
+export interface FormatChoice {
+  /** The most specific first. */
+  formats: readonly TraceFormat[];
+  forced?: TraceFormat;
+}
+
+const SAMPLE_RECORDS = 50;
+const SAMPLE_FAULTS = 200;
+/** What one sample may hold in memory, in characters. */
+const SAMPLE_LENGTH = 16 * 2 ** 20;
+
+/** Holds a file's first records until its format is known, then passes everything on to that format's reader. */
+export class Recognition implements RecordSink {
+  done = false;
+  /** What was seen of a file that no format has taken. */
+  readonly records: TraceRecord[] = [];
+  readonly faults: Fault[] = [];
+  private readonly sample: (TraceRecord | Fault)[] = [];
+  private target: FileTranslation | undefined;
+  private length = 0;
+
+  constructor(
+    private readonly file: FoundFile,
+    private readonly choice: FormatChoice,
+    private readonly translation: Translation,
+  ) {}
+
+  record(record: TraceRecord): void {
+    if (this.target) this.target.record(record);
+    else this.hold(record, this.records.push(record) >= SAMPLE_RECORDS);
+  }
+
+  fault(fault: Fault): void {
+    if (this.target) this.target.fault(fault);
+    else this.hold(fault, this.faults.push(fault) >= SAMPLE_FAULTS);
+  }
+
+  /** Told of the text that has been split, so that fifty huge records are never held at once. */
+  passed(length: number): void {
+    this.length += length;
+    if (!this.target && !this.done && this.length > SAMPLE_LENGTH && this.records.length > 1) this.decide();
+  }
+
+  /** For bytes that the format has decoded itself. */
+  settle(format: TraceFormat, isDoubted = false): void {
+    this.target = this.translation.open(this.file.path, format, isDoubted);
+    for (const item of this.sample.splice(0)) {
+      if ("value" in item) this.target.record(item);
+      else this.target.fault(item);
+    }
+    this.records.length = 0;
+  }
+
+  /** Returns whether the file was read as a trace. */
+  end(): boolean {
+    if (!this.target && !this.done) this.decide();
+    this.target?.end();
+    return this.target !== undefined;
+  }
+
+  private hold(item: TraceRecord | Fault, isEnough: boolean): void {
+    if (this.done) return;
+    this.sample.push(item);
+    if (isEnough) this.decide();
+  }
+
+  private decide(): void {
+    const { formats, forced } = this.choice;
+    const { named, path } = this.file;
+    const recognises = (format: TraceFormat): boolean => this.records.some(({ value }) => claims(format, value));
+    // Notes that quote an event are no trace.
+    const isProse = !named && !hasTraceName(path) && this.faults.length > this.records.length;
+    const recognised = isProse ? undefined : (forced ? [forced, ...formats] : formats).find(recognises);
+    const format = recognised || (named && this.records.length > 0) ? (forced ?? recognised) : undefined;
+    if (format) this.settle(format, format !== recognised);
+    else this.done = true;
+  }
+}
+
+/** One format's mistake must not keep the others from being asked. */
+function claims(format: TraceFormat, value: TraceRecord["value"]): boolean {
+  try {
+    return format.recognises(value);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,53 @@
+import type { Activity, ModelMeaning, ToolMeaning } from "./activity.js";
+import { defined, filledFrom } from "./defined.js";
+import { nodeOf, workAround } from "./span-tree.js";
+import type { Fold, Run, Sighting } from "./trace-state.js";
+
+// A framework and its model client are often both instrumented, so that one call has two spans.
+
+const SIGHTINGS_KEPT = 32;
+
+/**
+ * For spans of one call inside each other: the innermost, which ends first, with its gaps filled from those
+ * around it. Undefined for the others.
+ */
+export function onceAmongNested<Means extends ModelMeaning | ToolMeaning>(
+  fold: Fold,
+  span: Activity<Means>,
+): Activity<Means> | undefined {
+  const node = nodeOf(fold.state.tree, span.id);
+  const work = node.work ?? "";
+  if (node.wraps?.includes(work)) return undefined;
+  let whole = span;
+  for (const wrapper of workAround(fold.state.tree, span.id)) {
+    if (wrapper.work !== work) break;
+    if (wrapper.given && !wrapper.wraps?.includes(work)) return undefined;
+    const outer = fold.pending.get(wrapper.id);
+    // A failed attempt takes nothing: the outer span may hold the result of a retry.
+    if (outer === undefined || wrapper.lent || (span.outcome === "error" && outer.outcome !== "error")) continue;
+    wrapper.lent = true;
+    whole = { ...whole, meaning: filledFrom(whole.meaning, outer.meaning) };
+    if (span.meaning.kind === "tool" && outer.outcome === "error") {
+      whole = { ...whole, outcome: "error", error: whole.error ?? outer.error };
+    }
+  }
+  return whole;
+}
+
+/** Whether another source has recorded the same call at the same time. Each can do so only once. */
+export function wasSighted(run: Run, { start, end, id, print, sources }: Sighting): boolean {
+  const twin = run.recent.find(
+    (other) =>
+      other.start <= end &&
+      start <= other.end &&
+      ((id !== undefined && id === other.id) || (print !== undefined && print === other.print)) &&
+      !sources.some((source) => other.sources.includes(source)),
+  );
+  twin?.sources.push(...sources);
+  return twin !== undefined;
+}
+
+export function addSighting(run: Run, sighting: Sighting): void {
+  run.recent.push(defined(sighting));
+  if (run.recent.length > SIGHTINGS_KEPT) run.recent.shift();
+}

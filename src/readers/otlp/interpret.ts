@@ -1,0 +1,57 @@
+import { type Activity, type Convention, isAgents, type Meaning } from "./activity.js";
+import { nameAt } from "./attributes.js";
+import { aiSdk } from "./conventions/ai-sdk.js";
+import { genAi, genAiWithoutOperation } from "./conventions/gen-ai.js";
+import { openInference } from "./conventions/open-inference.js";
+import { openLlmetry } from "./conventions/open-llmetry.js";
+import { defined, filledFrom } from "./defined.js";
+import type { Span } from "./span.js";
+
+/** Where a span follows several, the first decides what it is and the others fill the gaps. */
+const CONVENTIONS: Convention[] = [aiSdk, openInference, genAi, openLlmetry];
+
+const AGENT_KEYS = ["gen_ai.agent.name", "agent.name", "ai.telemetry.functionId", "traceloop.workflow.name"];
+const SESSION_KEYS = [
+  "gen_ai.conversation.id",
+  "session.id",
+  "ai.telemetry.metadata.sessionId",
+  "traceloop.association.properties.session_id",
+  "traceloop.association.properties.thread_id",
+];
+/** Someone called the work off, which is no failure of the agent. */
+const INTERRUPTION =
+  /(?:^|\.)(?:CancelledError|AbortError|KeyboardInterrupt|GraphInterrupt|OperationCanceledException)$/;
+
+export function interpretSpan(span: Span): Activity {
+  const meaning = meaningOf(span);
+  return defined({
+    id: span.spanId,
+    parent: span.parentId,
+    start: span.start,
+    end: span.end,
+    agent: (meaning.kind === "agent" ? meaning.name : undefined) ?? nameAt(span.attributes, ...AGENT_KEYS),
+    // The SDKs' default names no one.
+    service: span.service?.startsWith("unknown_service") ? undefined : span.service,
+    session: nameAt(span.attributes, ...SESSION_KEYS),
+    scope: span.scope,
+    ...outcomeOf(span),
+    meaning: defined(meaning),
+  });
+}
+
+function meaningOf(span: Span): Meaning {
+  const readings = CONVENTIONS.flatMap((convention) => convention(span) ?? []);
+  const first = readings.find(({ kind }) => isAgents(kind)) ?? readings.find(({ kind }) => kind === "chain");
+  if (first === undefined) return readings[0] ?? genAiWithoutOperation(span) ?? { kind: "other" };
+  return readings.filter(({ kind }) => kind === first.kind).reduce((own, other) => filledFrom(own, other));
+}
+
+function outcomeOf(span: Span): Pick<Activity, "outcome" | "error"> {
+  if (span.status === "ok") return { outcome: "ok" };
+  const errorType = nameAt(span.attributes, "error.type");
+  if (span.status === "unset" && errorType === undefined) return {};
+  const exception = span.events.findLast(({ name }) => name === "exception")?.attributes ?? {};
+  const type = nameAt(exception, "exception.type") ?? errorType;
+  if (INTERRUPTION.test(type ?? "")) return { outcome: "cancelled" };
+  return { outcome: "error", error: span.statusMessage ?? nameAt(exception, "exception.message") ?? type };
+}

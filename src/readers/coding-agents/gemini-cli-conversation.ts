@@ -1,0 +1,130 @@
+import type { Json, JsonObject } from "../../events/json.js";
+import { parseTime } from "../../events/time.js";
+import { asId, asObjects, asString, at, contentText } from "../fields.js";
+import { type ResponseFields, sumOfTokens } from "../model-output.js";
+import { geminiToolResult, geminiToolRole } from "./gemini-cli-tools.js";
+import type { Moment } from "./run-outlet.js";
+import type { Thread } from "./thread.js";
+import type { TranscriptRun } from "./transcript-run.js";
+import { withoutElements } from "./wrappers.js";
+
+/** The client's own words to the model, which it records as the user's. */
+const INJECTED_TEXT = /^(?:<session_context>|\[?System: |Please continue\.$)/;
+const INTERRUPTION = /^(?:Request cancelled\.|\[The previous response was interrupted)/;
+const FINAL_STATUSES = new Set<Json | undefined>(["success", "error", "cancelled"]);
+
+/**
+ * Translates the messages of one session. A message is written again as it changes, so its fields are replaced
+ * while it is the latest, and each of its calls and results is taken the first time that it appears.
+ */
+export class GeminiConversation {
+  /** After a summary, the client writes the history that it kept again, under new ids. */
+  private isReplaying = false;
+
+  constructor(
+    private readonly thread: Thread,
+    private readonly isSubagent: boolean,
+    private readonly isNew: (id: string) => boolean,
+  ) {}
+
+  read(message: JsonObject, id: string, moment: Moment): void {
+    const isNew = this.isNew(id);
+    const text = visibleText(message.displayContent ?? message.content);
+    if (message.type === "gemini" && (message.tokens || message.model)) this.isReplaying = false;
+    if (this.isReplaying) return;
+    if (message.type !== "user" && INTERRUPTION.test(text)) {
+      if (isNew && this.thread.isBusy) this.thread.end({ status: "cancelled" }, moment);
+    } else if (message.type === "gemini") {
+      this.readModel(message, id, isNew, moment);
+    } else if (isNew && message.type === "user") {
+      this.readUser(message, text, id, moment);
+    } else if (isNew && message.type === "error" && (this.thread.isBusy || text.startsWith("[API Error"))) {
+      this.thread.run?.expect({ status: "error", error: text }, moment);
+    }
+  }
+
+  /** The client has finished rewriting its history. */
+  endReplay(): void {
+    this.isReplaying = false;
+  }
+
+  end(): void {
+    this.thread.close();
+  }
+
+  private readUser(message: JsonObject, text: string, recordId: string, moment: Moment): void {
+    // Results are repeated in a user message.
+    if (asObjects(message.content).some((part) => part.functionResponse !== undefined)) return;
+    const input = withoutElements(text, "hook_context").trim();
+    if (input.includes("<state_snapshot>") && input.endsWith("</state_snapshot>")) {
+      this.thread.compacted(moment);
+      this.isReplaying = true;
+    } else if (input === "" || INJECTED_TEXT.test(input) || (this.isSubagent && this.thread.run)) {
+      this.thread.touch(moment);
+    } else if (/^[/?]/.test(input)) {
+      this.thread.announced = { recordId, moment, input };
+    } else {
+      this.thread.start({ recordId, moment, input });
+    }
+  }
+
+  private readModel(message: JsonObject, id: string, isNew: boolean, moment: Moment): void {
+    const calls = asObjects(message.toolCalls).map((call, index) => ({ call, id: asId(call.id) ?? `${id}:${index}` }));
+    const newCalls = calls.filter((call) => this.isNew(`call ${call.id}`));
+    const fields = responseFields(message);
+    const isResponse = newCalls.length > 0 || fields.text !== undefined || Boolean(message.tokens);
+    const run = isNew && isResponse ? this.thread.answering(id, moment) : this.thread.run;
+    if (!run) return;
+    if (isResponse && (isNew || newCalls.length > 0 || run.isLatestResponse(id))) {
+      Object.assign(run.response(id, moment), fields);
+      // An empty string stands in until the calls are added. An empty reply is an empty list of parts.
+      const isReply = calls.length === 0 && (fields.text !== undefined || Array.isArray(message.content));
+      run.expect(isReply ? { status: "ok", reply: fields.text ?? "" } : undefined, moment);
+    }
+    for (const { call, id } of newCalls) {
+      const tool = asString(call.name) ?? "";
+      run.call({ tool, args: call.args, call: id }, geminiToolRole(tool), moment);
+    }
+    for (const { call, id } of calls) this.readResult(run, call, id, moment);
+  }
+
+  private readResult(run: TranscriptRun, call: JsonObject, id: string, { place, time }: Moment): void {
+    const tool = run.openCall(id)?.tool;
+    if (tool === undefined || !FINAL_STATUSES.has(call.status)) return;
+    const moment = { place, time: parseTime(call.timestamp) ?? time };
+    // A call's result may have been overwritten with the results of its whole batch.
+    const responses = asObjects(call.result).flatMap((part) => part.functionResponse ?? []);
+    const response = at(responses.find((each) => at(each, "id") === id) ?? responses[0], "response");
+    const result = geminiToolResult(tool, response);
+    if (call.status === "cancelled") run.result({ call: id, output: result.output, blocked: true }, moment);
+    else if (call.status === "success" || result.blocked || result.exitCode)
+      run.result({ call: id, ...result }, moment);
+    else run.result({ call: id, output: result.output, ok: false }, moment);
+    this.thread.touch(moment);
+
+    const subagent = asId(call.agentId);
+    if (subagent !== undefined) run.adopt(subagent);
+    if (tool === "complete_task" && call.status === "success") {
+      const reply = at(call.args, "result") ?? call.args;
+      run.expect({ status: "ok", reply: asString(reply) ?? JSON.stringify(reply) }, moment);
+    }
+  }
+}
+
+function responseFields({ content, thoughts, tokens, model }: JsonObject): ResponseFields {
+  const reasoning = asObjects(thoughts).map(({ subject, description }) =>
+    [subject, description].filter((part) => asString(part)).join(": "),
+  );
+  return {
+    text: visibleText(content) || undefined,
+    reasoning: reasoning.join("\n") || undefined,
+    model: asString(model),
+    inputTokens: sumOfTokens(at(tokens, "input"), at(tokens, "tool")),
+    outputTokens: sumOfTokens(at(tokens, "output"), at(tokens, "thoughts")),
+  };
+}
+
+function visibleText(content: Json | undefined): string {
+  const parts = Array.isArray(content) ? content : [content ?? null];
+  return contentText(parts.filter((part) => !at(part, "thought"))) ?? "";
+}

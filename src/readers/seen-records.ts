@@ -1,0 +1,18 @@
+/** Remembers the latest keys, at least `capacity` of them and at most twice that. */
+export class SeenRecords {
+  private recent = new Set<string>();
+  private older = new Set<string>();
+
+  constructor(private readonly capacity = 250_000) {}
+
+  /** True the first time that it is given a key. */
+  isNew(key: string): boolean {
+    if (this.recent.has(key) || this.older.has(key)) return false;
+    if (this.recent.size >= this.capacity) {
+      this.older = this.recent;
+      this.recent = new Set();
+    }
+    this.recent.add(key);
+    return true;
+  }
+}

@@ -3,13 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import type { AnyEvent } from "../src/events/event.js";
-import { anthropicMessages } from "../src/readers/anthropic-messages.js";
-import { CODING_AGENT_FORMATS } from "../src/readers/coding-agents/formats.js";
-import { openaiChat } from "../src/readers/openai-chat.js";
-import { openaiResponses } from "../src/readers/openai-responses.js";
 import { jsonLines, type ReadResult, readPaths } from "./read-trace.js";
-
-const formats = [...CODING_AGENT_FORMATS, anthropicMessages, openaiResponses, openaiChat];
 
 export interface Transcripts extends ReadResult {
   types: string[];
@@ -28,7 +22,7 @@ export async function readTranscripts(content: unknown[] | Record<string, unknow
         return path;
       },
     );
-    const result = await readPaths(paths, { formats });
+    const result = await readPaths(paths);
     expect(result.problems).toEqual([]);
     const { events } = result;
     return { ...result, types: events.map(({ type }) => type), of: (type) => events.filter((e) => e.type === type) };

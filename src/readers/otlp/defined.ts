@@ -1,8 +1,8 @@
 /** A copy without the undefined fields, which equals itself after a trip through JSON. */
 export function defined<Fields extends object>(fields: Fields): Fields {
-  const copy = { ...fields };
-  for (const key in copy) if (copy[key] === undefined) delete copy[key];
-  return copy;
+  const copy: Partial<Fields> = {};
+  for (const key in fields) if (fields[key] !== undefined) copy[key] = fields[key];
+  return copy as Fields;
 }
 
 /** `own`, with its gaps filled from `other`. */

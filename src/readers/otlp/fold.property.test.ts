@@ -141,11 +141,12 @@ describe("folding", () => {
         const { spans } = act(given);
         let state = newTraceState(TRACE_ID);
         const events = [];
-        for (let next = 0; next < spans.length; ) {
+        for (let next = 0, arrived = 0; next < spans.length; ) {
           const [size, retried, notDue] = sizes.next().value;
           const due = spans.slice(Math.max(0, next - retried), next + size);
           next += size;
-          events.push(...foldSpans(state, due, spans.slice(next, next + notDue)));
+          arrived = Math.max(arrived, next + notDue);
+          events.push(...foldSpans(state, due, spans.slice(next, arrived)));
           const stored = JSON.parse(JSON.stringify(state));
           expect(stored).toStrictEqual(state);
           state = stored;

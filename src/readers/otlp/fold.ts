@@ -23,7 +23,7 @@ const LOOKAHEAD = 32;
 /**
  * Folds more spans of one trace into its state, and returns their events. It has no I/O and no clock.
  * Spans may come in any order, and again. `notDue` are spans that have come but are still being held: they
- * name the runs of the others, and must be passed as `spans` in a later call.
+ * name the runs of the others, and must be passed again in every call, until one has them among its `spans`.
  *
  * Folding a trace in instalments, in the order of the spans' ends, puts the same calls into the same runs as
  * folding it at once, because a span whose run is in doubt waits. What cannot be the same:

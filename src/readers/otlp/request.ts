@@ -36,9 +36,9 @@ export function* readRequest(request: Json): Generator<RequestEntry> {
       if (!isObject(group)) yield { key, index, path: groupPath, problem: `"${scopeKey}" must be a list of objects` };
       const scope = asId(at(at(group, "scope") ?? field(group, "instrumentationLibrary"), "name"));
       for (const [spanIndex, value] of listOf(at(group, "spans")).entries()) {
-        const where = { key, index, path: `${groupPath}.spans[${spanIndex}]` };
+        const path = `${groupPath}.spans[${spanIndex}]`;
         const span = readSpan(value, service, scope);
-        yield typeof span === "string" ? { ...where, problem: span } : { ...where, span };
+        yield typeof span === "string" ? { key, index, path, problem: span } : { key, index, path, span };
       }
     }
   }

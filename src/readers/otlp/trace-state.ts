@@ -93,15 +93,13 @@ export function emit(
   { span, role, time }: Origin,
   fields: { [Type in EventType]: { type: Type; span?: string } & EventFields[Type] }[EventType],
 ): void {
-  fold.events.push(
-    defined({
-      ...fields,
-      id: `${fold.state.traceId}:${span}:${role}`,
-      agent: run.agent,
-      run: run.id,
-      session: run.session,
-      time: time > 0 ? formatTime(time) : undefined,
-      span: fields.span ?? span,
-    }),
-  );
+  const envelope = {
+    id: `${fold.state.traceId}:${span}:${role}`,
+    agent: run.agent,
+    run: run.id,
+    session: run.session,
+    time: time > 0 ? formatTime(time) : undefined,
+    span: fields.span ?? span,
+  };
+  fold.events.push(Object.assign(defined(fields), defined(envelope)));
 }

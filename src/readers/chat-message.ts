@@ -1,14 +1,14 @@
-import type { EventFields } from "../events/event.js";
 import type { Json, JsonObject } from "../events/json.js";
 import { readNumber } from "../events/spelling.js";
-import type { Call } from "./conversation.js";
+import type { Call, ModelTurn } from "./conversation.js";
 import { asArray, asId, asObject, asObjects, asString, at, contentText } from "./fields.js";
 
 // The parts of an OpenAI chat message, which other formats embed.
 
 /** A word from a fixed list, such as a role, in whatever case and width it was typed. */
 export function keyword(value: Json | undefined): string | undefined {
-  return asString(value)?.normalize("NFKC").trim().toLowerCase();
+  const word = asString(value);
+  return word === undefined || /^[a-z_]*$/.test(word) ? word : word.normalize("NFKC").trim().toLowerCase();
 }
 
 /** The arguments stay the string they are: a model may write invalid JSON, and that is worth seeing. */
@@ -22,12 +22,13 @@ export function chatCalls(message: JsonObject): Call[] {
 }
 
 /** What a message and the `chat.completion` that brought it say of the model's response. */
-export function chatResponse(message: JsonObject, completion: Json | undefined): EventFields["model_response"] {
+export function chatResponse(message: JsonObject, completion: Json | undefined): ModelTurn {
   const choice = asArray(at(completion, "choices"))[0];
   const usage = at(completion, "usage") ?? message.usage;
   const original = asObject(at(choice, "message")) ?? message;
+  const text = contentText(message.content);
   return {
-    text: contentText(message.content) || refusalOf(message) || contentText(message.content),
+    text: text || refusalOf(message) || text,
     reasoning: asString(original.reasoning_content) ?? asString(original.reasoning),
     model: asString(at(completion, "model") ?? message.model),
     finishReason: keyword(at(choice, "finish_reason") ?? message.finish_reason),

@@ -63,18 +63,25 @@ export class Conversation {
 
   /** A person's message. Several in a row open one run. */
   prompt(text: string | undefined, moment: Moment): void {
-    this.prompts.push({ ...moment, text });
+    this.prompts.push({ text, ...moment });
   }
 
-  respond({ calls = [], isFinal = calls.length === 0, ...response }: ModelTurn, moment: Moment): void {
+  respond(turn: ModelTurn, moment: Moment): void {
+    const { text, reasoning, model, finishReason, inputTokens, outputTokens, maxTokens, costUsd, settings } = turn;
+    const { calls = [], isFinal = calls.length === 0 } = turn;
     this.begin(moment);
-    this.emit({ type: "model_response", ...response }, moment);
-    this.reply = isFinal ? { ...moment, text: response.text } : undefined;
+    // Fields are named because object rest is slow enough to show in a whole scan.
+    const type = "model_response";
+    this.emit(
+      { type, text, reasoning, model, finishReason, inputTokens, outputTokens, maxTokens, costUsd, settings },
+      moment,
+    );
+    this.reply = isFinal ? { text, place: moment.place, time: moment.time } : undefined;
     if (calls.length === 0) return;
     const batch = `batch-${++this.batches}`;
     const ids = this.calls.start(calls);
-    for (const [index, { id, ...call }] of calls.entries()) {
-      this.emit({ type: "tool_call", ...call, call: ids[index], batch }, moment);
+    for (const [index, { tool, args, toolKind, annotations }] of calls.entries()) {
+      this.emit({ type: "tool_call", tool, args, call: ids[index], batch, toolKind, annotations }, moment);
     }
   }
 
@@ -86,7 +93,7 @@ export class Conversation {
   /** Any other event. It joins the run of the latest prompt. */
   note(event: EventInput, moment: Moment): void {
     this.begin(moment);
-    this.emit(event, moment);
+    this.emit({ ...event }, moment);
   }
 
   /** Ends the open run: as the trace says, else with its reply, else as one that a person broke off. */
@@ -122,9 +129,12 @@ export class Conversation {
   }
 
   private emit(event: EventInput, moment: Moment): void {
-    const { agent, session } = this.options;
+    event.agent = this.options.agent;
+    event.run = this.run;
+    event.session = this.options.session;
+    event.time = moment.time;
     this.last = moment;
-    this.sink.event({ ...event, agent, run: this.run, session, time: moment.time }, moment.place);
+    this.sink.event(event, moment.place);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { EventFields } from "../events/event.js";
-import { type JsonObject, parseEmbeddedJson } from "../events/json.js";
+import { isObject, type JsonObject, parseEmbeddedJson } from "../events/json.js";
 import { readNumber } from "../events/spelling.js";
 import { chatCalls } from "./chat-message.js";
 import type { Call } from "./conversation.js";
@@ -9,7 +9,9 @@ import { asId, asObjects, asString, at } from "./fields.js";
 
 const RETURN_CODE = /^\s*(?:<exception>([\s\S]{0,20000}?)<\/exception>\s*)?<returncode>(-?\d+)<\/returncode>\n?/;
 const FORMAT_ERROR = /^(?:Please always provide EXACTLY ONE action|Tool call error:|Format error:)/;
-const SUBMIT = /COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT/;
+const SUBMIT = /(?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT/;
+const OWN_FENCE = /```mswea_bash_command[ \t\r]*\n/g;
+const BASH_FENCE = /```bash[ \t\r]*\n/g;
 
 export function hasReturnCode(text: string): boolean {
   return RETURN_CODE.test(text);
@@ -20,7 +22,7 @@ export function isFormatError(message: JsonObject, text: string): boolean {
 }
 
 export function isSubmission({ args }: Call): boolean {
-  return SUBMIT.test(JSON.stringify(args) ?? "");
+  return isObject(args) && typeof args.command === "string" && SUBMIT.test(args.command);
 }
 
 /** The commands that an assistant message asks for. */
@@ -34,17 +36,17 @@ export function callsOf(message: JsonObject, text: string): Call[] {
       args: (typeof call.args === "string" && parseEmbeddedJson(call.args)) || call.args,
     }));
   }
-  const blocks = [codeBlocks(text, "mswea_bash_command"), codeBlocks(text, "bash")].find((each) => each.length > 0);
+  const blocks = codeBlocks(text, text.includes("```mswea_bash_command") ? OWN_FENCE : BASH_FENCE);
   // The agent runs nothing unless there is exactly one block.
-  return blocks?.length === 1 ? [bash(blocks[0], undefined)] : [];
+  return blocks.length === 1 ? [bash(blocks[0], undefined)] : [];
 }
 
 function bash(command: string | undefined, id: string | undefined): Call {
   return { id, tool: "bash", args: command === undefined ? undefined : { command } };
 }
 
-function codeBlocks(text: string, language: string): string[] {
-  const opening = new RegExp(`\`\`\`${language}[ \\t\\r]*\\n`, "g");
+function codeBlocks(text: string, opening: RegExp): string[] {
+  opening.lastIndex = 0;
   const blocks: string[] = [];
   while (opening.test(text)) {
     const end = text.indexOf("\n```", opening.lastIndex);

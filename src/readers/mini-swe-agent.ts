@@ -1,7 +1,6 @@
 import { cut, excerpt } from "../events/excerpt.js";
 import type { Json, JsonObject } from "../events/json.js";
 import { readNumber } from "../events/spelling.js";
-import { parseTime } from "../events/time.js";
 import { chatResponse, keyword } from "./chat-message.js";
 import { Conversation, type ModelTurn, type Moment } from "./conversation.js";
 import { endingOf } from "./exit-status.js";
@@ -9,7 +8,8 @@ import { asArray, asId, asObject, asObjects, asString, at, contentText } from ".
 import type { Place, TraceFile, TraceFormat, TraceReader, TraceRecord, TraceSink } from "./format.js";
 import { opensArray } from "./input/record.js";
 import { callsOf, hasReturnCode, isFormatError, isSubmission, resultOf } from "./mini-swe-agent-messages.js";
-import { RunNames } from "./run-names.js";
+import { optionalTime } from "./optional-time.js";
+import { UniqueNames } from "./unique-names.js";
 
 /** mini-swe-agent's `.traj.json`: one task, as chat messages whose only tool is a shell. */
 export const miniSweAgent: TraceFormat = {
@@ -32,7 +32,7 @@ function isOwnMessage(value: Json): boolean {
 }
 
 function openFile(file: TraceFile, sink: TraceSink): TraceReader {
-  const names = new RunNames();
+  const names = new UniqueNames();
   const start = (id: string | undefined): Trajectory => new Trajectory(sink, names.unique(id ?? file.name));
   /** The trajectory of a file that is a bare list of messages. */
   let bare: Trajectory | undefined;
@@ -79,7 +79,7 @@ class Trajectory {
     const role = roleOf(message);
     const text = textOf(message);
     // `response.created` is left out: it tells when the model was asked, and not when anything happened.
-    const time = parseTime(at(message, "extra", "timestamp") ?? message.timestamp) ?? this.moment.time;
+    const time = optionalTime(at(message, "extra", "timestamp") ?? message.timestamp) ?? this.moment.time;
     this.moment = { place, time };
     if (this.opening && (role === "system" || role === "user") && !isFormatError(message, text)) {
       this.opening.push({ role, text, place });
@@ -99,9 +99,11 @@ class Trajectory {
 
   private readResponse(message: JsonObject, text: string): void {
     this.release(true);
-    const response = chatResponse(message, at(message, "extra", "response") ?? message);
-    const costUsd = readNumber(at(message, "extra", "cost")) ?? response.costUsd;
-    const turn = { ...response, text, costUsd, calls: callsOf(message, text), isFinal: false };
+    const turn = chatResponse(message, at(message, "extra", "response") ?? message);
+    turn.text = text;
+    turn.costUsd = readNumber(at(message, "extra", "cost")) ?? turn.costUsd;
+    turn.calls = callsOf(message, text);
+    turn.isFinal = false;
     this.held = { turn, moment: this.moment };
   }
 
@@ -140,8 +142,10 @@ class Trajectory {
     if (this.opening?.length) this.conversation.begin(this.moment);
     this.opening = undefined;
     if (this.held === undefined) return;
-    const calls = wasRun ? (this.held.turn.calls ?? []) : [];
-    this.conversation.respond({ ...this.held.turn, calls }, this.held.moment);
+    const { turn, moment } = this.held;
+    if (!wasRun) turn.calls = [];
+    const { calls = [] } = turn;
+    this.conversation.respond(turn, moment);
     this.unanswered = calls.length;
     this.isSubmitting = calls.some(isSubmission);
     this.held = undefined;

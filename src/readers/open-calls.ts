@@ -1,3 +1,5 @@
+import { UniqueNames } from "./unique-names.js";
+
 /** A tool call as its trace gives it. */
 export interface CallRef {
   id?: string;
@@ -10,11 +12,12 @@ const MAX_UNANSWERED = 256;
 /** Pairs the results of one run with their calls, where the trace's ids may be missing or reused. */
 export class OpenCalls {
   private open: (CallRef & { call: string })[] = [];
-  private readonly uses = new Map<string, number>();
+  private readonly names = new UniqueNames();
+  private count = 0;
 
   /** Opens the calls of one model response, and returns for each an id that is unique in the run. */
   start(calls: CallRef[]): string[] {
-    const batch = calls.map(({ id, tool }) => ({ id, tool, call: this.unique(id) }));
+    const batch = calls.map(({ id, tool }) => ({ id, tool, call: this.names.unique(id ?? `call-${++this.count}`) }));
     // The newest come first: a call that got no result must not take that of a later one.
     this.open = [...batch, ...this.open.slice(0, MAX_UNANSWERED)];
     return batch.map(({ call }) => call);
@@ -25,12 +28,5 @@ export class OpenCalls {
     let index = this.open.findIndex((call) => (id === undefined ? tool && call.tool === tool : call.id === id));
     if (index === -1) index = this.open.findIndex((call) => id === undefined || call.id === undefined);
     return index === -1 ? id : this.open.splice(index, 1)[0]?.call;
-  }
-
-  private unique(id: string | undefined): string {
-    const name = id ?? "call";
-    const use = (this.uses.get(name) ?? 0) + 1;
-    this.uses.set(name, use);
-    return id !== undefined && use === 1 ? id : `${name}#${use}`;
   }
 }

@@ -1,12 +1,12 @@
 import { cut, excerpt } from "../events/excerpt.js";
 import type { Json, JsonObject } from "../events/json.js";
 import { readNumber } from "../events/spelling.js";
-import { parseTime } from "../events/time.js";
 import { chatCalls, chatResponse, keyword } from "./chat-message.js";
 import { Conversation, type Moment } from "./conversation.js";
 import { asArray, asId, asObject, asString, at, contentText } from "./fields.js";
 import type { Place, TraceFile, TraceFormat, TraceReader, TraceRecord, TraceSink } from "./format.js";
 import { opensArray } from "./input/record.js";
+import { optionalTime } from "./optional-time.js";
 
 const ROLES = ["system", "developer", "user", "assistant", "tool", "function"];
 
@@ -79,7 +79,7 @@ class ChatReader implements TraceReader {
     if (value === null) return;
     const message = asObject(value) ?? {};
     const role = keyword(message.role);
-    const moment = { place, time: parseTime(message.timestamp) };
+    const moment = { place, time: optionalTime(message.timestamp) };
     const text = contentText(message.content);
     if (role === "system" || role === "developer") this.current().instruct(text, moment);
     else if (role === "user") this.current().prompt(text, moment);
@@ -94,12 +94,12 @@ class ChatReader implements TraceReader {
   }
 
   private respond(message: JsonObject, moment: Moment, completion?: JsonObject, maxTokens?: number): void {
-    const response = chatResponse(message, completion);
-    const calls = chatCalls(message);
+    const turn = chatResponse(message, completion);
+    turn.calls = chatCalls(message);
+    turn.maxTokens = maxTokens;
     // Null content is normal beside calls or audio. Alone, it is an answer with nothing in it.
-    const isBlank = message.content === null && calls.length === 0 && !message.audio;
-    const text = response.text ?? (isBlank ? "" : undefined);
-    this.current().respond({ ...response, text, maxTokens, calls }, moment);
+    if (message.content === null && turn.calls.length === 0 && !message.audio) turn.text ??= "";
+    this.current().respond(turn, moment);
   }
 
   private current(document?: Json): Conversation {

@@ -26,6 +26,8 @@ function isTelltaleEvent(value: Json): boolean {
   if (!isEventType(type)) return owners === 2;
   if (owners > 0 || type === "run_start" || type === "run_end") return true;
   if (type === "tool_call" && asId(event.tool)) return true;
-  const known = ["type", ...Object.keys({ ...ENVELOPE_FIELDS, ...EVENT_FIELDS[type] })].map(bareName);
-  return type !== "error" && Object.keys(event).every((key) => known.includes(bareName(key)));
+  const known = Object.keys({ ...ENVELOPE_FIELDS, ...EVENT_FIELDS[type] }).map(bareName);
+  const keys = Object.keys(event).filter((key) => key !== "type");
+  const foreign = keys.filter((key) => !known.includes(bareName(key))).length;
+  return type !== "error" && (foreign === 0 || foreign < keys.length / 2);
 }

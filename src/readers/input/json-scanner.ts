@@ -24,8 +24,8 @@ type Due = "value" | "key" | "colon" | "comma";
 
 const STRING_PIECES = /(?:[^"\\\0-\x1f]+|\\["\\/bfnrt]|\\u[\da-fA-F]{4}){0,1000}/y;
 const LITERAL = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity/y;
-const UNFINISHED_TOKEN = /[\w.+\\/-]{0,9}\s*$/y;
-const NOTHING_MORE = /\/?\s*$/y;
+const UNFINISHED_TOKEN = /[\w.+\\/-]{0,9}[\s\0\x1a]*$/y;
+const NOTHING_MORE = /\/?[\s\0\x1a]*$/y;
 const BRACKET_LINE = /\n([ \t]*)([{\]])/g;
 const EXPECTED = { value: "a value", key: "a key in double quotes", colon: "a colon", comma: "a comma" };
 

@@ -7,6 +7,7 @@ import { gunzipped } from "./gunzip.js";
 import type { Recognition } from "./recognition.js";
 import { FileRecord } from "./record.js";
 import { RecordSplitter } from "./record-splitter.js";
+import { causeOf } from "./system-error.js";
 import { type Decode, encodingOf, textDecoder } from "./text.js";
 import { tooLarge } from "./too-large.js";
 
@@ -24,10 +25,19 @@ export class FileReading {
   ) {}
 
   read(bytes: Chunks): Promise<void> {
-    return peek(bytes, (packed) => {
+    return peek(Array.isArray(bytes) ? bytes : this.untilFailure(bytes), (packed) => {
       const unpacked = gunzipped(packed, (fault) => this.sink.fault(fault));
       return peek(unpacked, (content) => this.readContent(content));
     });
+  }
+
+  /** A stream that fails just ends, so that what came before is still read. */
+  private async *untilFailure(bytes: Chunks): AsyncGenerator<Buffer> {
+    try {
+      yield* bytes;
+    } catch (error) {
+      this.sink.fault({ kind: "refused", message: causeOf(error) });
+    }
   }
 
   private async readContent(content: Peeked): Promise<void> {

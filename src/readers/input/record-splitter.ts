@@ -4,6 +4,7 @@ import type { Limits } from "../../events/limits.js";
 import type { Place } from "../format.js";
 import { type Break, type Scan, scanJson } from "./json-scanner.js";
 import { type Fault, FileRecord, type RecordSink } from "./record.js";
+import { NEXT_LINE, resumePattern } from "./resume-pattern.js";
 import { TextWindow } from "./text-window.js";
 import { exceeds, type SizeLimit, tooLarge } from "./too-large.js";
 
@@ -14,8 +15,7 @@ const BETWEEN_RECORDS = ",\0\x1a\x1e\ufeff\u00a0\f";
 const ARRAY_OPENING = /\[[ \t]{0,200}(?:[\n{[\]"]|null|$)/y;
 const SCALAR_ELEMENT = /"|(?:null|true|false|-?\d[\d.e]{0,30}) ?[,\]\n]/y;
 const COMMENT_OR_FENCE = /\/\/|#|```/y;
-const NEXT_LINE = /(?=\n)/g;
-const NEXT_LINE_OR_OBJECT = /(?=\n)|\}(?= ?\{ ?"\w)/g;
+const ONLY_PADDING = /[\s\0]*$/y;
 
 /** Splits a stream of text into its top-level JSON values, however they are laid out, and reads on after damage. */
 export class RecordSplitter {
@@ -127,12 +127,14 @@ export class RecordSplitter {
     const scan = scanJson(text, at, this.limits.maxDepth);
     const isCut = scan.failure?.kind === "cut";
     const end = isCut ? text.length : scan.end;
-    const isLast = this.window.after(/[\s\0]*$/y, end) !== undefined;
-    const isDocument = this.isFirst && this.element === undefined && isLast;
+    const isDocument = this.isFirst && this.element === undefined && this.window.after(ONLY_PADDING, end) !== undefined;
     const limit: SizeLimit = end > lineEnd || isDocument ? "maxFileBytes" : "maxLineBytes";
-    const isTooLarge = exceeds(text.slice(at, end), this.limits[limit]);
-    if (isTooLarge) this.skipRecord({ ...tooLarge(limit, this.limits), at });
-    else if (!this.ended && (isDocument || end > text.length - LOOKAHEAD)) return false;
+    const json = text.slice(at, end);
+    // A long first line is a document if nothing follows it, and only the end of the file shows that.
+    const mayBeLongLine =
+      isDocument && exceeds(json, this.limits.maxLineBytes) && text.length <= this.limits.maxFileBytes;
+    if (exceeds(json, this.limits[limit])) this.skipRecord({ ...tooLarge(limit, this.limits), at });
+    else if (!this.ended && (mayBeLongLine || end > text.length - LOOKAHEAD)) return false;
     else if (scan.failure) this.fail(scan, scan.failure, isDocument);
     else this.giveScanned(scan, scan.end);
     return true;
@@ -160,24 +162,30 @@ export class RecordSplitter {
     // A line that lacks its end fails only in the next record, which is not to blame.
     const endsEarly = kind === "broken" && at > window.lineEnd && (window.after(this.resumeAfter) ?? at) < at;
     if (endsEarly) this.fault({ kind, message: "not valid JSON: the object is not closed" });
-    else this.fault({ kind, message, line: window.linesAt([at])[0] });
+    else this.fault({ kind, message: message + this.columnNote(at), line: window.linesAt([at])[0] });
     this.isFirst = this.startsLine = false;
     if (this.element !== undefined) this.element++;
-    window.at++;
+    // Starting again within a nest that is too deep would only find it too deep once more.
+    window.at = kind === "refused" && at > window.at ? at : window.at + 1;
   }
 
-  /** What stands before the record that follows the broken one at the position. */
+  /** A line number is little help in a file that is one long line. */
+  private columnNote(at: number): string {
+    const offset = at - this.window.at;
+    return this.startsLine && offset > 200 && at < this.window.lineEnd ? ` (column ${this.indent + offset + 1})` : "";
+  }
+
   private nextRecord(): RegExp {
     const { text, at, lineEnd } = this.window;
     const opening = text.slice(at, Math.min(lineEnd, at + LOOKAHEAD));
-    if (lineEnd < at + LOOKAHEAD && /[{[,]$/.test(opening.trimEnd())) {
-      const indent = `\\n[ \\t]{0,${Math.min(this.indent, 200)}}`;
-      return new RegExp(`(?=${indent}[{[${this.element === undefined ? "" : "\\]"}])|${indent}\\}(?=,? ?\\{)`, "g");
-    }
-    if (this.element === undefined) return NEXT_LINE_OR_OBJECT;
-    if (this.startsLine) return NEXT_LINE;
-    const firstKey = /^\{ ?"(\w{1,40})"/.exec(opening)?.[1] ?? "\\w{1,40}";
-    return new RegExp(`(?=\\n)|, ?(?=\\{ ?"${firstKey}")`, "g");
+    const { indent, startsLine } = this;
+    return resumePattern({
+      opening,
+      isWholeLine: opening.length < LOOKAHEAD,
+      indent,
+      startsLine,
+      isInArray: this.element !== undefined,
+    });
   }
 
   private giveScanned({ json = "null", dropped }: Scan, end: number): void {

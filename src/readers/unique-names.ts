@@ -1,7 +1,7 @@
 import { cut } from "../events/excerpt.js";
 
-/** Keeps the names of a file's runs apart, where several attempts at one task share a name. */
-export class RunNames {
+/** Gives short ids that differ where a trace's own do not: the second use of a name gets `#2`. */
+export class UniqueNames {
   private readonly uses = new Map<string, number>();
 
   unique(wanted: string): string {

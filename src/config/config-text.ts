@@ -1,0 +1,83 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { isObject } from "../events/json.js";
+import { ConfigError, type ConfigIssue } from "./config-error.js";
+import type { DetectorSpec } from "./option-spec.js";
+import { type CheckedConfig, parseConfig } from "./parse-config.js";
+import { sameName } from "./respell.js";
+
+export type Environment = Record<string, string | undefined>;
+
+const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+
+/** Reads a YAML or JSON config, expands `${VAR}`, and names the line of each mistake. */
+export function parseConfigText(
+  text: string,
+  source: string,
+  detectors: readonly DetectorSpec[],
+  env: Environment,
+): CheckedConfig {
+  const lines = new LineCounter();
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
+    lineCounter: lines,
+    prettyErrors: false,
+    merge: true,
+  });
+  const [syntaxError] = document.errors;
+  if (syntaxError) {
+    const { line } = lines.linePos(syntaxError.pos[0]);
+    const cause = syntaxError.code === "MULTIPLE_DOCS" ? "it holds several documents; keep one" : syntaxError.message;
+    throw new ConfigError([{ path: [], message: `not valid YAML or JSON: ${cause}`, source, line }]);
+  }
+  try {
+    const unset: ConfigIssue[] = [];
+    const expanded = expand(document.toJS(), env, unset, []);
+    if (unset.length > 0) throw new ConfigError(unset);
+    return parseConfig(expanded, detectors);
+  } catch (error) {
+    const issues = error instanceof ConfigError ? error.issues : [{ path: [], message: String(error) }];
+    const placed = issues.map((issue) => ({
+      ...issue,
+      source,
+      line: lines.linePos(offsetOf(document, issue.path)).line,
+    }));
+    throw new ConfigError(placed.sort((one, other) => one.line - other.line));
+  }
+}
+
+/** Expands after parsing, so that a variable's value can never add keys. */
+function expand(value: unknown, env: Environment, unset: ConfigIssue[], path: ConfigIssue["path"]): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => expand(item, env, unset, [...path, index]));
+  if (isObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, field]) => [key, expand(field, env, unset, [...path, key])]),
+    );
+  }
+  if (typeof value !== "string") return value;
+  return value.replace(VARIABLE, (reference, escaped: string, name: string, fallback: string | undefined) => {
+    if (escaped) return reference.slice(1);
+    const found = fallback === undefined ? env[name] : env[name] || fallback;
+    if (found === undefined) unset.push({ path, message: `uses \${${name}}, which is not set in the environment` });
+    return found ?? "";
+  });
+}
+
+/** Where the deepest written key of the path stands. */
+function offsetOf(document: Document, path: ConfigIssue["path"]): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const key of path) {
+    let marker: unknown;
+    if (isMap(node)) {
+      const named = (same: (one: string, other: string) => boolean) => (item: { key: unknown }) =>
+        isScalar(item.key) && same(String(item.key.value), String(key));
+      const pair = node.items.find(named(Object.is)) ?? node.items.find(named(sameName));
+      marker = pair?.key;
+      node = pair?.value;
+    } else {
+      node = isSeq(node) ? node.items[Number(key)] : undefined;
+      marker = node;
+    }
+    if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+  }
+  return offset;
+}

@@ -1,0 +1,40 @@
+import * as z from "zod/mini";
+import { isObject } from "../events/json.js";
+import { snakeCase } from "../events/spelling.js";
+import type { DetectorSpec } from "./option-spec.js";
+import { configSchema } from "./schema.js";
+import { DEFAULT_SETTINGS } from "./settings.js";
+
+type Node = Record<string, unknown>;
+
+/** The JSON Schema for editors: what `parseConfig` checks, with the defaults and the snake_case spellings. */
+export function configJsonSchema(detectors: readonly DetectorSpec[]): Node {
+  const schema: Node = z.toJSONSchema(configSchema(detectors), { io: "input", target: "draft-7" });
+  const detectorDefaults = detectors.map(({ id, options = {} }) => [
+    id,
+    Object.fromEntries(Object.entries(options).map(([key, spec]) => [key, spec.default])),
+  ]);
+  const properties = schema.properties as Record<string, Node>;
+  const { agents, $schema, ...perAgent } = properties;
+  const references = Object.keys(perAgent).map((key) => [key, { $ref: `#/properties/${key}` }]);
+  properties.agents = {
+    ...agents,
+    additionalProperties: { type: "object", properties: Object.fromEntries(references), additionalProperties: false },
+  };
+  annotate(schema, { ...DEFAULT_SETTINGS, detectors: Object.fromEntries(detectorDefaults) }, "#");
+  return { title: "Telltale config", ...schema };
+}
+
+function annotate(node: Node, defaults: unknown, pointer: string): void {
+  if (defaults !== undefined && !isObject(defaults)) node.default = defaults;
+  if (isObject(node.additionalProperties)) annotate(node.additionalProperties, {}, `${pointer}/additionalProperties`);
+  if (!isObject(node.properties)) return;
+  // As patterns, the other spellings are valid without crowding the editor's completions.
+  const spellings: Node = {};
+  for (const [key, child] of Object.entries(node.properties)) {
+    const childPointer = `${pointer}/properties/${key}`;
+    if (isObject(child)) annotate(child, isObject(defaults) ? defaults[key] : undefined, childPointer);
+    if (snakeCase(key) !== key) spellings[`^${snakeCase(key)}$`] = { $ref: childPointer };
+  }
+  if (Object.keys(spellings).length > 0) node.patternProperties = spellings;
+}

@@ -1,0 +1,187 @@
+import * as z from "zod/mini";
+import { parseDuration } from "../events/duration.js";
+import type { DetectorSpec, OptionSpec } from "./option-spec.js";
+import type { Settings } from "./settings.js";
+
+export type Schema = z.ZodMiniType;
+
+/** A schema for each key of a settings block, so that the compiler notices when the two drift apart. */
+type Shape<Block> = Record<keyof NonNullable<Block>, Schema>;
+
+/** No window may grow without a bound. */
+const MAX_WINDOW = 10_000;
+
+function described(schema: Schema, description: string): Schema {
+  return schema.check(z.describe(description));
+}
+
+function block<Block>(shape: Shape<Block>): Schema {
+  const optional = Object.entries<Schema>(shape).map(([key, schema]) => [key, z.optional(schema)]);
+  return z.strictObject(Object.fromEntries(optional));
+}
+
+function count(min: number, max = MAX_WINDOW): Schema {
+  const error = `must be a whole number ${max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`}`;
+  return z.int({ error }).check(z.gte(min, { error }), z.lte(max, { error }));
+}
+
+function between(min: number, max: number): Schema {
+  const error = `must be a number from ${min} to ${max}`;
+  return z.number({ error }).check(z.gte(min, { error }), z.lte(max, { error }));
+}
+
+function choice(...words: [string, ...string[]]): Schema {
+  return z.enum(words, { error: `must be one of ${words.join(", ")}` });
+}
+
+function duration(minSeconds = 0): Schema {
+  const error = `must be a duration${minSeconds > 0 ? ` of at least ${minSeconds}s,` : ""} such as 90s, 10m or 1h30m, or a number of seconds`;
+  const written = z
+    .union([z.number(), z.string()], { error })
+    .check(z.refine((value) => (parseDuration(value) ?? -1) >= minSeconds, { error }));
+  return z.pipe(
+    written,
+    z.transform((value) => parseDuration(value)),
+  );
+}
+
+const flag = (): Schema => z.boolean({ error: "must be true or false" });
+const text = (): Schema => z.string({ error: "must be text" });
+const words = (): Schema => z.array(text(), { error: "must be a list" });
+const amount = (min: number): Schema => count(min, Number.MAX_SAFE_INTEGER);
+const action = (): Schema => choice("log", "pause", "escalate");
+const dollars = (): Schema =>
+  z.number({ error: "must be a number" }).check(z.gte(0, { error: "must not be negative" }));
+
+function byScore(schema: () => Schema): Schema {
+  return block<Settings["healthScorecard"]["weights"]>({
+    reliability: schema(),
+    efficiency: schema(),
+    memoryHygiene: schema(),
+  });
+}
+
+function health(): Schema {
+  const share = { error: "must be a number above 0 and at most 1" };
+  return block<Settings["health"]>({
+    enabled: described(flag(), "Off, no detector runs."),
+    stuckThreshold: described(count(2), "Same calls in a row that make stuck."),
+    loopWindow: described(count(4, 1000), "Recent calls in which loop looks."),
+    loopMinRepeats: described(count(2), "Rounds of a sequence that make loop."),
+    emptyThreshold: described(count(2), "Empty replies in a row that make empty_response."),
+    emptyMaxChars: described(amount(0), "The longest reply that counts as empty. 0 counts only a blank one."),
+    silentReplies: described(words(), 'Replies that mean "nothing to report".'),
+    errorWindow: described(count(2), "Recent runs that high_error_rate judges."),
+    errorRateThreshold: described(
+      z.number(share).check(z.gt(0, share), z.lte(1, share)),
+      "The share of failed runs that makes high_error_rate.",
+    ),
+    onAnomaly: described(action(), "What follows stuck, loop, empty_response and high_error_rate."),
+    cooldown: described(duration(), "How long the same anomaly is not reported again. 0 reports every time."),
+    escalation: block<Settings["health"]["escalation"]>({
+      webhookUrl: described(
+        z.url({ protocol: /^https?$/, error: "must be an http or https URL" }),
+        "Where escalate posts the anomaly.",
+      ),
+      eventType: described(text(), "The event that escalate emits to listeners."),
+    }),
+  });
+}
+
+function facts(): Schema {
+  return block<Settings["facts"]>({
+    compareResults: described(flag(), "Off, a repeated call is a repeat whatever it returned."),
+    ignoreResultFields: described(words(), "More fields to leave out when results are compared."),
+    failure: described(choice("careful", "keywords"), "keywords fails any result with one of failureWords."),
+    failureWords: described(words(), "The words of failure: keywords."),
+    patientGap: described(duration(), "Repeats at least this far apart are patient waiting."),
+    maxPatientRepeats: described(amount(0), "How many patient repeats are let pass. 0 ignores timing."),
+  });
+}
+
+function option(spec: OptionSpec): Schema {
+  if (typeof spec.default === "boolean") return flag();
+  if (typeof spec.default === "string") return text();
+  if (Array.isArray(spec.default)) return words();
+  if (spec.unit === "duration") return duration(spec.min);
+  if (spec.unit === "count" || (spec.unit === undefined && Number.isInteger(spec.default))) {
+    return count(spec.min ?? 0, spec.max ?? Number.MAX_SAFE_INTEGER);
+  }
+  return between(spec.min ?? 0, spec.max ?? (spec.unit === "fraction" ? 1 : Number.MAX_SAFE_INTEGER));
+}
+
+function detector({ summary, options = {} }: DetectorSpec): Schema {
+  const own = Object.entries(options).map(([key, spec]) => [key, described(option(spec), spec.description)]);
+  const shared = { enabled: flag(), severity: choice("high", "medium", "low"), action: action() };
+  return described(block<object>({ ...shared, ...Object.fromEntries(own) }), summary);
+}
+
+function tool(): Schema {
+  return block<Settings["tools"][string]>({
+    kind: described(choice("read", "write", "send", "poll", "think"), "What the tool does."),
+    ignoreArgs: described(words(), "Arguments that do not make a call different."),
+    approval: described(flag(), "A call needs a guardrail event."),
+    exempt: described(flag(), "Its calls are never counted as repeats."),
+  });
+}
+
+function agentShape(detectors: readonly DetectorSpec[]): Shape<Settings> {
+  return {
+    preset: described(choice("default", "classic"), "classic is the plain textbook form of the rules."),
+    health: health(),
+    facts: facts(),
+    detectors: block<object>(Object.fromEntries(detectors.map((spec) => [spec.id, detector(spec)]))),
+    tools: described(z.record(z.string(), tool()), "By tool name, or by a pattern with * and ?."),
+    guard: block<Settings["guard"]>({
+      mode: described(choice("observe", "nudge", "enforce"), "The strongest verdict that the guard gives."),
+      nudgesBeforeBlock: described(count(1), "Nudges about a call before it is blocked."),
+      blocksBeforeStop: described(count(1), "The block with this number is a stop."),
+    }),
+    budget: block<Settings["budget"]>({
+      maxToolCallsPerRun: amount(0),
+      maxTokensPerRun: amount(0),
+      maxCostPerRun: described(dollars(), "In US dollars."),
+      maxToolCallsPerDay: amount(0),
+      maxTokensPerDay: amount(0),
+      maxCostPerDay: described(dollars(), "In US dollars."),
+    }),
+    expectEvery: described(duration(1), "The longest time that the agent may be silent between runs."),
+    healthScorecard: block<Settings["healthScorecard"]>({
+      enabled: described(flag(), "Off, a change of status emits no event."),
+      windowSize: described(count(1), "Recent runs that are scored."),
+      weights: described(
+        byScore(() => between(0, 1)),
+        "They must add up to 1.",
+      ),
+      toolCallRatio: described(choice("perSuccess", "perTurn"), "Calls divided by successful calls, or by runs."),
+      floors: described(
+        byScore(() => block<object>({ degraded: between(0, 1), critical: between(0, 1) })),
+        "Lets one score below a floor worsen the status.",
+      ),
+    }),
+    quotas: block<Settings["quotas"]>({ tokenBudget: described(amount(1), "Tokens for one scorecard window.") }),
+    memory: block<Settings["memory"]>({ stalenessThresholdDays: between(0, 36_500) }),
+    metrics: block<Settings["metrics"]>({
+      errorRateWindow: described(count(1), "Recent calls in the tool error rate gauge."),
+      toolRepetitionThreshold: described(count(2, 1000), "Same calls that make a burst."),
+      toolRepetitionWindow: described(duration(1), "The time in which they make it."),
+    }),
+    capture: described(choice("masked", "none"), "What is kept of payloads: masked text, or only hashes and counts."),
+    limits: block<Settings["limits"]>({
+      maxLineBytes: amount(1),
+      maxFileBytes: amount(1),
+      maxDepth: count(4, 1000),
+      maxNameLength: count(1),
+      maxPayloadChars: amount(1000),
+    }),
+  };
+}
+
+export function configSchema(detectors: readonly DetectorSpec[]): Schema {
+  const shape = agentShape(detectors);
+  return block<object>({
+    $schema: text(),
+    ...shape,
+    agents: described(z.record(z.string(), block<Settings>(shape)), "Overrides any block for one agent."),
+  });
+}

@@ -1,0 +1,105 @@
+import type { BudgetSettings } from "../config/settings.js";
+import { counted } from "../events/excerpt.js";
+import { type AgentContext, type DetectorContext, defineDetector } from "./detector.js";
+
+type Measure = "ToolCalls" | "Tokens" | "Cost";
+type Spend = Record<Measure, number>;
+type Period = "Run" | "Day";
+
+const MEASURES: Measure[] = ["ToolCalls", "Tokens", "Cost"];
+const DAY_MS = 86_400_000;
+
+const nothing = (): Spend => ({ ToolCalls: 0, Tokens: 0, Cost: 0 });
+
+export const budgetExceeded = defineDetector({
+  id: "budget_exceeded",
+  severity: "high",
+  summary: "A run, or a day, used more calls, tokens or money than allowed",
+  rule: "A limit under `budget` is exceeded. Children count toward their root run, and a day is a UTC day. The guard stops the run; once a day's budget is spent it stops every further run of that day.",
+  advice: "See what the run spent it on. If the work was sound, raise the budget.",
+  wrongWhen: "The budget is too tight for honest work. `telltale backtest --suggest` works one out from good runs.",
+  reads: MEASURES.flatMap((measure) => [`budget.max${measure}PerRun`, `budget.max${measure}PerDay`]),
+  lacks({ hasTokens, hasCost, hasTimes }, { budget }) {
+    const isSet = (measure: Measure, period: Period): boolean => limitOf(budget, measure, period) !== undefined;
+    if (!hasTokens && (isSet("Tokens", "Run") || isSet("Tokens", "Day"))) return "no token counts were recorded";
+    if (!hasCost && (isSet("Cost", "Run") || isSet("Cost", "Day"))) return "no costs were recorded";
+    return !hasTimes && MEASURES.some((measure) => isSet(measure, "Day")) ? "events have no times" : undefined;
+  },
+  stateScope: "family",
+  state: (): { spend: Spend; reportedIn?: string } => ({ spend: nothing() }),
+  on: {
+    callStarted(_call, context) {
+      context.state.spend.ToolCalls++;
+      judgeRun(context, context.run.id);
+    },
+    model_response({ inputTokens = 0, outputTokens = 0, costUsd = 0 }, context) {
+      context.state.spend.Tokens += inputTokens + outputTokens;
+      context.state.spend.Cost += costUsd;
+      judgeRun(context, context.run.id);
+    },
+  },
+  acrossRuns: {
+    state: (): { day: number; spend: Spend } => ({ day: 0, spend: nothing() }),
+    on: {
+      runStarted: ({ time }, context) => spendToday(time, 0, 0, 0, context),
+      callStarted: ({ time }, context) => spendToday(time, 1, 0, 0, context),
+      usage: ({ time, tokens, costUsd }, context) => spendToday(time, 0, tokens, costUsd, context),
+    },
+  },
+});
+
+function limitOf(budget: BudgetSettings, measure: Measure, period: Period): number | undefined {
+  if (measure === "ToolCalls") return period === "Run" ? budget.maxToolCallsPerRun : budget.maxToolCallsPerDay;
+  if (measure === "Tokens") return period === "Run" ? budget.maxTokensPerRun : budget.maxTokensPerDay;
+  return period === "Run" ? budget.maxCostPerRun : budget.maxCostPerDay;
+}
+
+/** A family gets one finding, on the run that crossed the line. */
+function judgeRun(context: DetectorContext<unknown, { spend: Spend; reportedIn?: string }>, run: string): void {
+  const { state } = context;
+  if ((state.reportedIn ?? run) === run && judge(state.spend, "Run", context)) state.reportedIn = run;
+}
+
+function spendToday(
+  time: number | undefined,
+  calls: number,
+  tokens: number,
+  cost: number,
+  context: AgentContext<unknown, { day: number; spend: Spend }>,
+): void {
+  const { state } = context;
+  const day = Math.floor((time ?? -1) / DAY_MS);
+  // A straggler from the day before belongs to a budget that is closed.
+  if (day < state.day) return;
+  if (day > state.day) state.spend = nothing();
+  state.day = day;
+  state.spend.ToolCalls += calls;
+  state.spend.Tokens += tokens;
+  state.spend.Cost += cost;
+  judge(state.spend, "Day", context);
+}
+
+function judge(spend: Spend, period: Period, { settings, report }: DetectorContext<unknown, unknown>): boolean {
+  let exceeded = false;
+  for (const measure of MEASURES) {
+    const limit = limitOf(settings.budget, measure, period);
+    // Rounded, since ten times 0.1 must not exceed 1.
+    const used = Math.round(spend[measure] * 1e9) / 1e9;
+    if (limit === undefined || used <= limit) continue;
+    exceeded = true;
+    const budget = `max${measure}Per${period}`;
+    report({
+      subject: budget,
+      count: 1,
+      stop: true,
+      description: `${period === "Run" ? "The run" : "This day's runs"} used ${amount(used, measure)}, over the budget of ${amount(limit, measure)}.`,
+      evidence: { budget, limit, used },
+    });
+  }
+  return exceeded;
+}
+
+function amount(value: number, measure: Measure): string {
+  if (measure === "Cost") return `$${value.toFixed(4).replace(/0{1,2}$/, "")}`;
+  return counted(value, measure === "Tokens" ? "token" : "tool call");
+}

@@ -1,0 +1,49 @@
+import { budgetExceeded } from "./budget-exceeded.js";
+import type { Detector } from "./detector.js";
+import { duplicateAction } from "./duplicate-action.js";
+import { emptyResponse } from "./empty-response.js";
+import { falseSuccess } from "./false-success.js";
+import { hallucinatedToolOutput } from "./hallucinated-tool-output.js";
+import { highErrorRate } from "./high-error-rate.js";
+import { loop } from "./loop.js";
+import { missedRun } from "./missed-run.js";
+import { missingApproval } from "./missing-approval.js";
+import { noProgress } from "./no-progress.js";
+import { noReply } from "./no-reply.js";
+import { promptDriftCaused } from "./prompt-drift-caused.js";
+import { repeatedFailure } from "./repeated-failure.js";
+import { retrievalMismatch } from "./retrieval-mismatch.js";
+import { silentSubstitution } from "./silent-substitution.js";
+import { stalled } from "./stalled.js";
+import { stuck } from "./stuck.js";
+import { testThrashing } from "./test-thrashing.js";
+import { textLoop } from "./text-loop.js";
+import { toolErrorRate } from "./tool-error-rate.js";
+import { truncated } from "./truncated.js";
+import { unverified } from "./unverified.js";
+
+/** In the order in which they run: `no_progress` looks at what `stuck` and `loop` have found. */
+export const BUILT_IN_DETECTORS: readonly Detector[] = [
+  stuck,
+  loop,
+  noProgress,
+  repeatedFailure,
+  duplicateAction,
+  textLoop,
+  testThrashing,
+  hallucinatedToolOutput,
+  falseSuccess,
+  unverified,
+  missingApproval,
+  silentSubstitution,
+  promptDriftCaused,
+  retrievalMismatch,
+  noReply,
+  truncated,
+  stalled,
+  budgetExceeded,
+  emptyResponse,
+  highErrorRate,
+  toolErrorRate,
+  missedRun,
+];

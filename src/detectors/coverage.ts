@@ -1,0 +1,46 @@
+/** What a run's events held, so that a detector can say when it had nothing to judge. */
+export interface Coverage {
+  callsWithoutArgs: number;
+  resultsWithoutOutput: number;
+  retrievalsWithoutScore: number;
+  hasCalls: boolean;
+  hasResults: boolean;
+  hasDecisions: boolean;
+  hasPrompt: boolean;
+  hasRetrievals: boolean;
+  hasModelText: boolean;
+  hasFinishReason: boolean;
+  hasTokens: boolean;
+  hasCost: boolean;
+  hasTimes: boolean;
+  /** A person's request was recorded. */
+  hasInput: boolean;
+  /** It ended ok, and no reply was recorded. */
+  lacksReply: boolean;
+  /** It has not ended. */
+  isOpen: boolean;
+  /** A clock tick has judged it. */
+  wasTicked: boolean;
+}
+
+export function lacksArguments(coverage: Coverage): string | undefined {
+  return coverage.callsWithoutArgs > 0 ? "tool arguments were not recorded; turn on content capture" : undefined;
+}
+
+export function lacksArgumentsOrOutput(coverage: Coverage): string | undefined {
+  const output =
+    coverage.resultsWithoutOutput > 0 ? "tool output was not recorded; turn on content capture" : undefined;
+  return lacksArguments(coverage) ?? output;
+}
+
+export function lacksResults(coverage: Coverage): string | undefined {
+  return coverage.hasCalls && !coverage.hasResults && !coverage.isOpen ? "no tool results were recorded" : undefined;
+}
+
+export function lacksDecisions(coverage: Coverage): string | undefined {
+  return coverage.hasDecisions ? undefined : "no decision events";
+}
+
+export function lacksReply(coverage: Coverage): string | undefined {
+  return coverage.lacksReply ? "no final reply was recorded" : undefined;
+}

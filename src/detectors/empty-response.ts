@@ -1,0 +1,48 @@
+import type { HealthSettings } from "../config/settings.js";
+import { slide } from "../facts/bounded.js";
+import { lacksReply } from "./coverage.js";
+import { defineDetector } from "./detector.js";
+
+interface State {
+  /** The lengths of the current streak of short replies. */
+  lengths: number[];
+}
+
+export const emptyResponse = defineDetector({
+  id: "empty_response",
+  severity: "medium",
+  summary: "Run after run succeeds with next to no reply",
+  rule: "The last `health.emptyThreshold` replies of successful runs each have at most `health.emptyMaxChars` code points, trimmed. Tool results never count, and failed runs neither extend nor break the streak.",
+  advice: "Check that the agent still gets its input, and that its prompt and model are the ones you expect.",
+  wrongWhen:
+    'Short replies such as "OK" are right for this agent. List them in `health.silentReplies`, or set `health.emptyMaxChars: 0`.',
+  reads: ["health.emptyThreshold", "health.emptyMaxChars", "health.silentReplies"],
+  lacks: lacksReply,
+  acrossRuns: {
+    state: (): State => ({ lengths: [] }),
+    on: {
+      reply({ length, silent }, { state, settings: { health }, report }) {
+        if (silent || length > health.emptyMaxChars) state.lengths = [];
+        else slide(state.lengths, length, 10_000);
+        const streak = streakOf(state, health);
+        if (streak < health.emptyThreshold) return;
+        const how = health.emptyMaxChars === 0 ? "were blank" : `had at most ${health.emptyMaxChars} characters each`;
+        report({
+          count: streak,
+          description: `The last ${streak} replies ${how}.`,
+          evidence: {
+            consecutiveCount: streak,
+            maxChars: health.emptyMaxChars,
+            lengths: state.lengths.slice(-health.emptyThreshold),
+          },
+        });
+      },
+    },
+    stillHolds: ({ state, settings }) => streakOf(state, settings.health) > 0,
+  },
+});
+
+/** Counted afresh, since `emptyMaxChars` may have been lowered. */
+function streakOf({ lengths }: State, { emptyMaxChars }: HealthSettings): number {
+  return lengths.length - 1 - lengths.findLastIndex((length) => length > emptyMaxChars);
+}

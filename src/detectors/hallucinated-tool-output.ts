@@ -1,0 +1,75 @@
+import { excerpt } from "../events/excerpt.js";
+import { bothEnds } from "../facts/words.js";
+import { lacksDecisions } from "./coverage.js";
+import { defineDetector } from "./detector.js";
+
+interface OpenFailure {
+  tool: string;
+  error?: string;
+  step: number;
+  position: number;
+  attempt: number;
+}
+
+const ACKNOWLEDGES = new RegExp(
+  `\\b(?:${[
+    "err(?:or|ored|ors)\\b|fail(?!over)|re-?tr[iy]|re-?attempt|again\\b|exception|crash|broke|problem|issue|wrong|outage",
+    "not (?:be |been )?(?:found|available|work|respond|reach|exist|there|possible|in stock|succe|permitted|allowed)",
+    "timed? ?out|un(?:available|reachable|able|successful|authori[sz]ed|responsive)|offline|(?:is|was|are|seems|went) down",
+    "(?:could|can|did|does|was|is|would)(?: ?not|n['’]?t)|can['’]t|no (?:such|result|match|answer|response|data|luck|access)",
+    "nothing|missing|empty|denied|refus|reject|forbidden|invalid|rate.?limit|out of stock|[45]\\d\\d\\b",
+    "fall(?:ing)? ?back|instead|alternative|another (?:way|source|tool)|work.?around|escalat|abort|giv(?:e|ing) up|apolog",
+  ].join("|")})`,
+  "i",
+);
+const DENIES = /\b(?:no|without|zero|0) (?:any )?(?:errors?|failures?|problems?|issues?)\b/gi;
+
+export const hallucinatedToolOutput = defineDetector({
+  id: "hallucinated_tool_output",
+  severity: "high",
+  summary: "A tool failed, and the agent went on as if it had worked",
+  rule: 'A tool fails, and the first `decision` in the next `window` events does not acknowledge it ("error", "fail", "retry", "not found", or words to that effect), and no retry has succeeded.',
+  advice:
+    "Check what the decision was based on: the data never came. Make the failure plain to the model, and tell it what to do then.",
+  wrongWhen:
+    "The decision has nothing to do with the failed call, or acknowledges it in a language other than English. Add your words to `acknowledgements`.",
+  options: {
+    window: { default: 3, min: 1, description: "Events after the failure in which a decision is judged." },
+    acknowledgements: { default: [] as string[], description: "More words that acknowledge a failure." },
+  },
+  lacks: lacksDecisions,
+  stateScope: "toolHistory",
+  state: (): { failures: OpenFailure[] } => ({ failures: [] }),
+  on: {
+    callFinished({ call, result, succeeded, step }, { state, options, run }) {
+      if (state.failures.length > 0) {
+        const isRetry = (failure: OpenFailure): boolean => failure.tool === call.tool && failure.attempt < call.attempt;
+        state.failures = state.failures
+          .filter((failure) => run.position - failure.position < options.window && !(succeeded && isRetry(failure)))
+          .slice(-20);
+      }
+      if (result.failed) {
+        state.failures.push({
+          tool: call.tool,
+          error: result.error,
+          step,
+          position: run.position,
+          attempt: call.attempt,
+        });
+      }
+    },
+    decision({ action, reasoning = "" }, { state, options, run, report }) {
+      const failure = state.failures.splice(0).findLast(({ position }) => run.position - position <= options.window);
+      if (failure === undefined) return;
+      const said = bothEnds(`${action}. ${reasoning}`, 4000).replaceAll("_", " ").replace(DENIES, "").toLowerCase();
+      if (ACKNOWLEDGES.test(said) || options.acknowledgements.some((word) => said.includes(word.toLowerCase()))) return;
+      report({
+        subject: failure.tool,
+        episode: failure.step,
+        steps: [failure.step, run.step],
+        description: `\`${failure.tool}\` failed, and the next decision, "${excerpt(action, 80)}", does not mention it.`,
+        evidence: { tool: failure.tool, error: failure.error, decision: action, reasoning: reasoning || undefined },
+      });
+    },
+  },
+});

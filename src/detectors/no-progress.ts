@@ -1,0 +1,66 @@
+import { describeCall } from "../facts/call.js";
+import { TRY_SOMETHING_ELSE } from "./call-sequence.js";
+import { lacksArgumentsOrOutput, lacksResults } from "./coverage.js";
+import { defineDetector, type RunView } from "./detector.js";
+
+interface Streak {
+  firstStep: number;
+  subject: string;
+  calls: number;
+  attempts: number;
+  lastAttempt: number;
+  unreportedSteps: number[];
+}
+
+export const noProgress = defineDetector({
+  id: "no_progress",
+  severity: "medium",
+  summary: "Nothing but calls that were made before, with nothing new in their results",
+  rule: "`minRepeats` or more calls in a row, think calls aside, each repeat an earlier call of the run and get the same result, in a cycle of any length and order. It is silent about calls that `stuck` or `loop` explain.",
+  advice: "The agent has lost track of what it knows. Give it a smaller task, or a place to keep notes.",
+  wrongWhen:
+    "The agent reads several files again on purpose, as after a compaction or for a last review. Raise `minRepeats`.",
+  options: { minRepeats: { default: 3, min: 2, description: "Repeated calls in a row that make a finding." } },
+  lacks: (coverage) => lacksArgumentsOrOutput(coverage) ?? lacksResults(coverage),
+  stateScope: "toolHistory",
+  state: (): { streak?: Streak } => ({}),
+  on: {
+    callFinished({ call, repeated, waiting, result }, { state, options, run, report }) {
+      if (call.facts.kind === "think") return;
+      if (!repeated || call.exempt || waiting === "patient" || isExplained(run, call.step)) {
+        state.streak = undefined;
+        return;
+      }
+      state.streak ??= {
+        firstStep: call.step,
+        subject: call.facts.key ?? "",
+        calls: 0,
+        attempts: 0,
+        lastAttempt: 0,
+        unreportedSteps: [],
+      };
+      const { streak } = state;
+      streak.calls++;
+      if (call.attempt !== streak.lastAttempt) streak.attempts++;
+      streak.lastAttempt = call.attempt;
+      if (streak.unreportedSteps.length < 100) streak.unreportedSteps.push(call.step);
+      if (streak.attempts < options.minRepeats) return;
+
+      const latest = describeCall(call);
+      const repeats = `${streak.calls} calls in a row only repeated earlier ones and got the same results; the last was ${latest}.`;
+      report({
+        subject: streak.subject,
+        episode: streak.firstStep,
+        steps: streak.unreportedSteps.splice(0),
+        count: streak.calls,
+        description: repeats,
+        evidence: { repeatedCalls: streak.calls, lastCall: latest.slice(1, -1), error: result.error },
+        nudge: `Your last ${repeats}${result.error ? ` It failed with: ${result.error}` : ""}\n${TRY_SOMETHING_ELSE}`,
+      });
+    },
+  },
+});
+
+function isExplained(run: RunView, step: number): boolean {
+  return run.findings.some(({ type, steps }) => (type === "stuck" || type === "loop") && steps.at(-1) === step);
+}

@@ -1,0 +1,65 @@
+import { counted, excerpt } from "../events/excerpt.js";
+import { maskSecrets } from "../events/secrets.js";
+import { promptFacts, withoutClock } from "../facts/text-facts.js";
+import { lacksDecisions } from "./coverage.js";
+import { defineDetector } from "./detector.js";
+
+interface State {
+  prompt?: { key?: string; text: string };
+  change?: { run: string; step: number; position: number; added: string[]; removed: string[] };
+}
+
+/** A change beyond this still fires; only its lines are missing from the evidence. */
+const KEPT_CHARS = 16_000;
+
+export const promptDriftCaused = defineDetector({
+  id: "prompt_drift_caused",
+  severity: "medium",
+  summary: "A decision came right after the system prompt changed",
+  rule: "A `decision` comes within `window` events after the system prompt changed, in more than a timestamp, from the last one of this run or session.",
+  advice: "Read the changed lines, and check that they were meant and who put them there.",
+  wrongWhen:
+    "Your agent rebuilds its prompt on purpose, with memory or state in it. Record only the fixed part as `prompt`.",
+  options: { window: { default: 5, min: 1, description: "Events after the change in which a decision counts." } },
+  lacks: (coverage) => lacksDecisions(coverage) ?? (coverage.hasPrompt ? undefined : "no prompt events"),
+  stateScope: "session",
+  state: (): State => ({}),
+  on: {
+    prompt(event, { state, run }) {
+      const { key } = promptFacts(event);
+      const before = state.prompt;
+      if (before !== undefined && before.key === key) return;
+      state.prompt = { key, text: maskSecrets(event.text.slice(0, KEPT_CHARS)) };
+      if (before === undefined) return;
+      state.change = {
+        run: run.id,
+        step: run.step,
+        position: run.position,
+        added: linesOnlyIn(state.prompt.text, before.text),
+        removed: linesOnlyIn(before.text, state.prompt.text),
+      };
+    },
+    decision({ action }, { state, options, run, report }) {
+      const { change } = state;
+      if (change?.run !== run.id) return;
+      state.change = undefined;
+      if (run.position - change.position > options.window) return;
+      const { added, removed } = change;
+      report({
+        episode: change.step,
+        steps: [change.step, run.step],
+        description: `The decision "${excerpt(action, 80)}" came right after the system prompt changed (${counted(added.length, "line")} added, ${removed.length} removed).`,
+        evidence: { decision: action, added, removed },
+      });
+    },
+  },
+});
+
+function linesOnlyIn(prompt: string, other: string): string[] {
+  const known = new Set(["", ...other.split("\n").map(withoutClock)]);
+  return prompt
+    .split("\n")
+    .filter((line) => !known.has(withoutClock(line)))
+    .slice(0, 200)
+    .map((line) => excerpt(line));
+}

@@ -1,0 +1,135 @@
+import { remember, slide } from "../facts/bounded.js";
+import { describeCall, type FinishedCall } from "../facts/call.js";
+import { hashJson } from "../facts/hash.js";
+import { lacksArguments, lacksResults } from "./coverage.js";
+import { defineDetector } from "./detector.js";
+
+interface Failure {
+  step: number;
+  attempt: number;
+  key: string;
+}
+
+interface ToolRecord {
+  calls: number;
+  /** The failures since the tool's last success, by error. */
+  byError: Map<string, Failure[]>;
+}
+
+interface State {
+  tools: Map<string, ToolRecord>;
+  /** Each call's failures since the last change. */
+  byCall: Map<string, { failures: Failure[]; changes: number; subject: string }>;
+  episodes: Map<string, { failures: number; recentSteps: number[] }>;
+}
+
+const MAX_TRACKED = 256;
+const MAX_FAILURES = 100;
+
+export const repeatedFailure = defineDetector({
+  id: "repeated_failure",
+  severity: "medium",
+  summary: "A tool keeps failing, and the agent does not change what matters",
+  rule: "A tool fails `sameCallFailures` times on the same call with no change between, or gives the same non-empty error to `differentCalls` different calls with no success of its own between. A red check is no tool failure, and patient retries of a timeout, 429 or 5xx are left alone.",
+  advice: "Fix the cause that the error names, or make the error say what to do instead.",
+  wrongWhen:
+    "A flaky service is retried at once, or a look-up answers a series of fair guesses with one fixed error. Retry inside the tool, or set `exempt: true` for it under `tools`.",
+  options: {
+    sameCallFailures: {
+      default: 2,
+      min: 2,
+      max: MAX_FAILURES,
+      description: "Failures of one call that make a finding.",
+    },
+    differentCalls: { default: 3, min: 2, max: MAX_FAILURES, description: "Different calls with one error that do." },
+    anyCall: { default: false, description: "Count a tool's failures anywhere in the run, whatever the call." },
+  },
+  lacks: (coverage) => lacksResults(coverage) ?? lacksArguments(coverage),
+  stateScope: "toolHistory",
+  state: (): State => ({ tools: new Map(), byCall: new Map(), episodes: new Map() }),
+  on: {
+    callFinished(finished, { state, options, report }) {
+      const { call, result, blocked, waiting } = finished;
+      if (blocked || call.exempt) return;
+      const tool =
+        state.tools.get(call.tool) ?? remember(state.tools, call.tool, { calls: 0, byError: new Map() }, MAX_TRACKED);
+      tool.calls++;
+      if (!result.failed) {
+        if (!options.anyCall && tool.byError.size > 0) tool.byError.clear();
+        state.byCall.delete(call.facts.key ?? "");
+        return;
+      }
+      const failure: Failure = { step: call.step, attempt: call.attempt, key: call.facts.key ?? `${call.step}` };
+      const errorKey = options.anyCall ? "any" : result.error && result.hash;
+      const alike = errorKey ? addTo(tool.byError, errorKey, failure) : [];
+      const same = options.anyCall ? undefined : sameCallFailures(state, finished, failure);
+      if (waiting === "patient") return;
+
+      const onSameCall = same !== undefined && distinct(same.failures, "attempt") >= options.sameCallFailures;
+      const onOthers = options.anyCall
+        ? distinct(alike, "attempt") >= options.sameCallFailures
+        : Math.min(distinct(alike, "attempt"), distinct(alike, "key")) >= options.differentCalls;
+      if (!onSameCall && !onOthers) return;
+
+      const subject = onSameCall ? same.subject : hashJson([call.tool, errorKey ?? ""]);
+      const steps = [...(onSameCall ? same.failures : []), ...(onOthers ? alike : [])].map((each) => each.step);
+      const failures = countFailures(state, subject, steps);
+      const cause = result.error ? `: ${result.error}` : ".";
+      const what =
+        onSameCall && failures === same.failures.length
+          ? `${describeCall(call)} failed ${failures} times with nothing changed in between${cause}`
+          : `\`${call.tool}\` failed ${failures} times${options.anyCall || !result.error ? "" : " with the same error"}${cause}`;
+      report({
+        subject,
+        steps,
+        count: failures,
+        description: what,
+        evidence: {
+          tool: call.tool,
+          attempts: tool.calls,
+          failures,
+          error: result.error,
+          lastCall: describeCall(call, 200).slice(1, -1),
+        },
+        nudge: `${what}\nRead the error and remove its cause first, try a different approach, or tell the user what is in the way.`,
+      });
+    },
+  },
+});
+
+function addTo(byError: Map<string, Failure[]>, errorKey: string, failure: Failure): Failure[] {
+  const failures = byError.get(errorKey) ?? remember(byError, errorKey, [], 32);
+  slide(failures, failure, MAX_FAILURES);
+  return failures;
+}
+
+function sameCallFailures(
+  { byCall }: State,
+  { call, result, changesBefore, changed }: FinishedCall,
+  failure: Failure,
+): { failures: Failure[]; subject: string } | undefined {
+  const { key } = call.facts;
+  if (key === undefined) return undefined;
+  const earlier = byCall.get(key);
+  const subject = hashJson([call.tool, result.error ? (result.hash ?? key) : key]);
+  const record = earlier?.changes === changesBefore ? earlier : { failures: [], changes: 0, subject };
+  // What the call itself changed does not stand between it and its repeat.
+  record.changes = changesBefore + (changed ? 1 : 0);
+  slide(record.failures, failure, MAX_FAILURES);
+  return remember(byCall, key, record, MAX_TRACKED);
+}
+
+function distinct(failures: readonly Failure[], field: "attempt" | "key"): number {
+  return failures.length < 2 ? failures.length : new Set(failures.map((failure) => failure[field])).size;
+}
+
+/** Both halves of the rule can name the same failure, and it counts once. */
+function countFailures({ episodes }: State, subject: string, steps: readonly number[]): number {
+  const episode = episodes.get(subject) ?? remember(episodes, subject, { failures: 0, recentSteps: [] }, MAX_TRACKED);
+  for (const step of steps) {
+    if (episode.recentSteps.includes(step)) continue;
+    episode.failures++;
+    slide(episode.recentSteps, step, 3 * MAX_FAILURES);
+  }
+  return episode.failures;
+}

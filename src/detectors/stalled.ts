@@ -1,0 +1,34 @@
+import { formatDuration } from "../events/duration.js";
+import { formatTime } from "../events/time.js";
+import { describeCall } from "../facts/call.js";
+import { defineDetector } from "./detector.js";
+
+export const stalled = defineDetector({
+  id: "stalled",
+  severity: "high",
+  summary: "An open run has gone silent",
+  rule: "At a clock tick, an open run and its children have been silent for `after`, and no person is being waited for. `scan` judges it only at `--now`.",
+  advice: "The run hangs or its process died. End it, and give the open call a timeout.",
+  wrongWhen:
+    "A call really takes that long, or the sender forgot `run_end`. Send heartbeats during long calls, or raise `after`.",
+  options: { after: { default: 900, min: 1, unit: "duration", description: "The silence that makes a finding." } },
+  lacks({ isOpen, hasTimes, wasTicked }) {
+    if (!isOpen || wasTicked) return undefined;
+    return hasTimes ? "open runs are judged only with --now" : "events have no times";
+  },
+  on: {
+    tick({ now, lastSeenAt, parentLastSeenAt, waitingForPerson, openCalls }, { options, run, report }) {
+      const isSilent = (since: number): boolean => now - since >= options.after * 1000;
+      // When the parent is silent too, its finding speaks for both.
+      if (waitingForPerson || !isSilent(lastSeenAt) || isSilent(parentLastSeenAt ?? now)) return;
+      const seconds = Math.round((now - lastSeenAt) / 1000);
+      const call = openCalls.at(-1);
+      report({
+        episode: run.step,
+        count: 1,
+        description: `The run has been silent for ${formatDuration(seconds)}${call ? `, waiting for ${describeCall(call)}` : ""}.`,
+        evidence: { silentSeconds: seconds, lastEventAt: formatTime(lastSeenAt), openCall: call?.tool },
+      });
+    },
+  },
+});

@@ -1,0 +1,38 @@
+import { defineDetector } from "./detector.js";
+
+interface CutOff {
+  step: number;
+  finishReason?: string;
+  outputTokens?: number;
+  maxTokens?: number;
+}
+
+const OUTPUT_LIMIT = /^(?:length|max[-_ ]?(?:output[-_ ]?|completion[-_ ]?)?tokens|model_length)$/i;
+
+export const truncated = defineDetector({
+  id: "truncated",
+  severity: "medium",
+  summary: "The run ended on a response that was cut off",
+  rule: "The run's last model response hit the output limit: by its finish reason, or, without one, by using all of `maxTokens`.",
+  advice: "The answer is incomplete. Raise the output limit, or have the agent go on after a cut-off response.",
+  wrongWhen: "The limit is low on purpose, as for a one-token classifier. Switch the detector off for that agent.",
+  lacks: (coverage) => (coverage.hasFinishReason ? undefined : "no finish reasons were recorded"),
+  state: (): { last?: CutOff } => ({}),
+  on: {
+    model_response({ finishReason, outputTokens, maxTokens }, { state, run }) {
+      const usedAll =
+        outputTokens !== undefined && maxTokens !== undefined && maxTokens > 0 && outputTokens >= maxTokens;
+      const hitLimit = finishReason === undefined ? usedAll : OUTPUT_LIMIT.test(finishReason);
+      state.last = hitLimit ? { step: run.step, finishReason, outputTokens, maxTokens } : undefined;
+    },
+    run_end({ status }, { state, report }) {
+      if (state.last === undefined || status === "cancelled") return;
+      const { step, ...evidence } = state.last;
+      report({
+        steps: [step],
+        description: "The run's last model response was cut off at the output limit.",
+        evidence,
+      });
+    },
+  },
+});

@@ -1,0 +1,34 @@
+import { type Call, describeCall } from "../facts/call.js";
+import { lacksResults } from "./coverage.js";
+import { defineDetector } from "./detector.js";
+
+export const unverified = defineDetector({
+  id: "unverified",
+  severity: "low",
+  summary: "Code was changed, and no check ran afterwards",
+  rule: "Code was changed and the run ended ok, but no test, lint or type check ran to a result after the last change. Changes to prose and data files do not count.",
+  advice: "Run the tests before you rely on this change, and tell the agent how to run them.",
+  wrongWhen: "The agent checked its work by a script or a runner that is not recognised. Send a `check` event for it.",
+  lacks: lacksResults,
+  // A check that a subagent runs vouches for its parent's change too.
+  stateScope: "family",
+  state: (): { lastEdit?: Pick<Call, "tool" | "argsPreview" | "step"> & { run: string } } => ({}),
+  on: {
+    callFinished({ call, changed }, { state, run }) {
+      if (!changed || !call.facts.editsCode) return;
+      state.lastEdit = { tool: call.tool, argsPreview: call.argsPreview, step: call.step, run: run.id };
+    },
+    checkFinished(_check, { state }) {
+      state.lastEdit = undefined;
+    },
+    run_end({ status = "ok" }, { state, run, report }) {
+      const { lastEdit } = state;
+      if (status !== "ok" || lastEdit === undefined || run.parent !== undefined) return;
+      report({
+        steps: lastEdit.run === run.id ? [lastEdit.step, run.step] : undefined,
+        description: `No test, lint or type check ran after the last change to code, ${describeCall(lastEdit, 70)}.`,
+        evidence: { lastChange: describeCall(lastEdit, 200).slice(1, -1) },
+      });
+    },
+  },
+});

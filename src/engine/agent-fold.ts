@@ -1,0 +1,237 @@
+import type { AnomalyAction } from "../config/settings.js";
+import type { AgentContext, Report } from "../detectors/detector.js";
+import { isCounted, type Signal } from "../detectors/signal.js";
+import { type Finding, isAlarm } from "../events/finding.js";
+import { formatTime } from "../events/time.js";
+import { remember } from "../facts/bounded.js";
+import { type AgentState, createAgentState } from "./agent-state.js";
+import { raise, settle } from "./anomalies.js";
+import type { Effects } from "./effects.js";
+import { fileReport } from "./file-report.js";
+import { countFinding } from "./finding-stats.js";
+import { foldGauges, type ProgressGauges, readGauges } from "./gauges.js";
+import type { ActiveDetector, Rules } from "./rules.js";
+import { foldScores, noteDowntime, readSignals } from "./score-signals.js";
+import { BAND_RANK, bandOf, type Scorecard, scoresOf, scoreWarnings } from "./scorecard.js";
+
+/** The run that a signal came from, and the list that its findings go to. */
+export interface SignalSource {
+  id: string;
+  findings: Finding[];
+}
+
+/** When an anomaly's action runs: with its run's end, at once, or, in a scan, not at all. */
+export type Timing = "atRunEnd" | "now" | "never";
+
+const MAX_PENDING_ACTIONS = 2000;
+const MAX_OWN_FINDINGS = 20;
+
+/** The agent level of the engine: the rules that span runs, anomalies and their actions, scores and gauges. */
+export class AgentFold {
+  constructor(
+    readonly agent: string,
+    public rules: Rules,
+    readonly state: AgentState = createAgentState(),
+  ) {}
+
+  /** Folds one step's signals, and raises the findings that it created on either level. */
+  fold(effects: Effects, run: SignalSource | undefined, time: number | undefined, timing: Timing): void {
+    const { settings, agentListeners } = this.rules;
+    for (const signal of effects.signals) {
+      if (signal.kind !== "tick") this.noteActivity(signal.time);
+      if (signal.kind === "runStarted") this.state.hasRun = true;
+      foldGauges(this.state.gauges, signal, run?.id, settings.metrics);
+      foldScores(this.state.scores, signal, settings);
+      for (const { active, handle } of agentListeners.get(signal.kind) ?? []) {
+        try {
+          handle(
+            signal,
+            this.contextFor(active, run?.id, (report) => this.file(report, active, signal, run, effects)),
+          );
+        } catch (error) {
+          effects.faults.push({ detector: active.detector.id, error });
+        }
+      }
+    }
+    for (const finding of effects.created) this.noteFinding(finding, time, timing, effects);
+    const last = effects.signals.at(-1);
+    if (last?.kind === "runEnded") {
+      const succeeded = last.status === "ok" && isCounted(last);
+      this.recover(run?.id, time, effects, () => succeeded);
+      this.finishActions(run?.id, time, effects);
+    }
+    if (last?.kind === "runEnded" || last?.kind === "tick") this.review(time, effects);
+  }
+
+  /** Closes the anomalies of the types that `mayClose` names, unless their rule still holds. */
+  recover(
+    run: string | undefined,
+    time: number | undefined,
+    effects: Effects,
+    mayClose: (type: string) => boolean,
+  ): void {
+    const types = settle(this.state.anomalies, run, (type) => mayClose(type) && !this.stillHolds(type, effects));
+    if (types.length === 0) return;
+    effects.notices.push({ type: "health.recovered", data: { agent: this.agent, time: formatTime(time), types } });
+  }
+
+  /** The watch begins: an agent that never runs is overdue from here. */
+  watchFrom(time: number): void {
+    this.state.lastActiveAt ??= time;
+  }
+
+  noteActivity(time: number | undefined): void {
+    const { state } = this;
+    if (time === undefined) return;
+    const since = state.pause ? undefined : this.overdueSince(time);
+    if (since !== undefined) noteDowntime(state.scores, since, time);
+    state.lastActiveAt = Math.max(state.lastActiveAt ?? 0, time);
+  }
+
+  pause(reason: string, time: number | undefined, effects: Effects): void {
+    if (this.state.pause) return;
+    this.state.pause = { since: (time === undefined ? undefined : this.overdueSince(time)) ?? time, reason };
+    effects.notices.push({ type: "process.suspended", data: { agent: this.agent, time: formatTime(time), reason } });
+  }
+
+  resume(time: number, effects: Effects): void {
+    const { state } = this;
+    if (state.pause === undefined) return;
+    noteDowntime(state.scores, state.pause.since ?? time, time);
+    state.pause = undefined;
+    state.lastActiveAt = Math.max(state.lastActiveAt ?? 0, time);
+    effects.notices.push({ type: "process.resumed", data: { agent: this.agent, time: formatTime(time) } });
+  }
+
+  clearAnomalies(): void {
+    this.state.anomalies.list = [];
+    this.state.needsReview = false;
+  }
+
+  scorecard(now: number | undefined): Scorecard {
+    const { state } = this;
+    const { settings } = this.rules;
+    const downSince = state.pause?.since ?? (now === undefined ? undefined : this.overdueSince(now));
+    const signals = readSignals(state.scores, settings, now, downSince);
+    const scores = scoresOf(signals, settings.healthScorecard);
+    const anomalies = [...state.anomalies.open.values()].map(({ finding }) => ({
+      kind: "anomaly" as const,
+      name: finding.type,
+      message: finding.description,
+    }));
+    return {
+      agentId: this.agent,
+      scores,
+      status: bandOf(scores, settings.healthScorecard),
+      signals,
+      unmeasured: Object.entries(signals).flatMap(([name, value]) => (value === null ? [name] : [])),
+      warnings: [...scoreWarnings(scores), ...anomalies],
+      needsReview: state.needsReview,
+      updatedAt: formatTime(now),
+    };
+  }
+
+  gauges(now: number | undefined): ProgressGauges {
+    return readGauges(this.state.gauges, now, this.rules.settings.metrics);
+  }
+
+  /** Announces a change of band. */
+  review(time: number | undefined, effects: Effects): void {
+    const { state } = this;
+    if (!this.rules.settings.healthScorecard.enabled) return;
+    const scorecard = this.scorecard(time);
+    const { status } = scorecard;
+    if (status === state.band) return;
+    const isWorse = BAND_RANK[status] > BAND_RANK[state.band];
+    state.band = status;
+    if (status === "critical" && isWorse) state.needsReview = scorecard.needsReview = true;
+    if (status !== "healthy") effects.notices.push({ type: `health.${status}`, data: scorecard });
+  }
+
+  private overdueSince(now: number): number | undefined {
+    const { expectEvery } = this.rules.settings;
+    const { lastActiveAt } = this.state;
+    if (expectEvery === undefined || lastActiveAt === undefined) return undefined;
+    const due = lastActiveAt + expectEvery * 1000;
+    return now > due ? due : undefined;
+  }
+
+  private contextFor(
+    { detector, options }: ActiveDetector,
+    run: string | undefined,
+    report: (report: Report) => void,
+  ): AgentContext<unknown, unknown> {
+    const { detectors, pause, lastActiveAt, hasRun } = this.state;
+    let state = detectors.get(detector.id);
+    if (state === undefined && detector.acrossRuns?.state) {
+      state = detector.acrossRuns.state();
+      detectors.set(detector.id, state);
+    }
+    const agent = { name: this.agent, paused: pause !== undefined, lastActiveAt, hasRun };
+    return { options, settings: this.rules.settings, state, agent, run, report };
+  }
+
+  private file(
+    report: Report,
+    active: ActiveDetector,
+    signal: Signal,
+    run: SignalSource | undefined,
+    effects: Effects,
+  ): void {
+    const own = this.state.findings;
+    const findings = run?.findings ?? own;
+    fileReport(
+      report,
+      active,
+      { agent: this.agent, run: run?.id, step: signal.step, time: signal.time, findings },
+      effects,
+    );
+    if (own.length > MAX_OWN_FINDINGS) own.shift();
+  }
+
+  private stillHolds(type: string, effects: Effects): boolean {
+    const active = this.rules.detectors.get(type);
+    try {
+      return active?.detector.acrossRuns?.stillHolds?.(this.contextFor(active, undefined, () => {})) ?? false;
+    } catch (error) {
+      effects.faults.push({ detector: type, error });
+      return false;
+    }
+  }
+
+  private noteFinding(finding: Finding, time: number | undefined, timing: Timing, effects: Effects): void {
+    const { state, rules } = this;
+    countFinding(state.stats, finding, rules);
+    const anomaly = isAlarm(finding) && raise(state.anomalies, finding, time, rules.settings.health.cooldown);
+    if (!anomaly) return;
+    effects.notices.push({ type: "health.anomaly", data: anomaly });
+    const action = rules.detectors.get(finding.type)?.action ?? "log";
+    if (action === "log" || timing === "never") return;
+    if (timing === "now" || finding.run === undefined) {
+      this.act(action, anomaly, time, effects);
+      return;
+    }
+    // A run acts once, and an escalation includes the pause.
+    const pending = state.pendingActions.get(finding.run);
+    const outranks =
+      action === "escalate" ? pending?.action !== "escalate" && this.canEscalate() : pending === undefined;
+    if (outranks) remember(state.pendingActions, finding.run, { action, anomaly }, MAX_PENDING_ACTIONS);
+  }
+
+  private finishActions(run: string | undefined, time: number | undefined, effects: Effects): void {
+    const pending = this.state.pendingActions.get(run ?? "");
+    this.state.pendingActions.delete(run ?? "");
+    if (pending) this.act(pending.action, pending.anomaly, time, effects);
+  }
+
+  private canEscalate(): boolean {
+    const { escalation } = this.rules.settings.health;
+    return Boolean(escalation?.webhookUrl || escalation?.eventType);
+  }
+
+  private act(action: AnomalyAction, anomaly: Finding, time: number | undefined, effects: Effects): void {
+    if (action === "escalate" && !this.canEscalate()) return;
+    if (action === "escalate") effects.notices.push({ type: "health.escalated", data: anomaly });
+    this.pause(`${anomaly.type}: ${anomaly.description}`, time, effects);
+  }
+}

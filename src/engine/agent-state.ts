@@ -1,0 +1,41 @@
+import type { AnomalyAction } from "../config/settings.js";
+import type { Finding, FindingStats } from "../events/finding.js";
+import { type AnomalyState, createAnomalyState } from "./anomalies.js";
+import { emptyStats } from "./finding-stats.js";
+import { createGauges, type GaugeState } from "./gauges.js";
+import type { DetectorStates } from "./run-state.js";
+import { createScoreState, type ScoreState } from "./score-signals.js";
+import type { HealthBand } from "./scorecard.js";
+
+export interface AgentState {
+  pause?: { since?: number; reason: string };
+  /** Unix milliseconds of its last event or resume, or else of the start of the watch. */
+  lastActiveAt?: number;
+  hasRun: boolean;
+  band: HealthBand;
+  needsReview: boolean;
+  anomalies: AnomalyState;
+  /** By run: actions that wait for their run to end. */
+  pendingActions: Map<string, { action: AnomalyAction; anomaly: Finding }>;
+  /** Recent findings that belong to no run. */
+  findings: Finding[];
+  stats: FindingStats;
+  scores: ScoreState;
+  gauges: GaugeState;
+  detectors: DetectorStates;
+}
+
+export function createAgentState(): AgentState {
+  return {
+    hasRun: false,
+    band: "healthy",
+    needsReview: false,
+    anomalies: createAnomalyState(),
+    pendingActions: new Map(),
+    findings: [],
+    stats: emptyStats(),
+    scores: createScoreState(),
+    gauges: createGauges(),
+    detectors: new Map(),
+  };
+}

@@ -1,0 +1,86 @@
+import type { Report } from "../detectors/detector.js";
+import { cut, excerpt } from "../events/excerpt.js";
+import { type Finding, isAlarm } from "../events/finding.js";
+import { isObject, type Json, type JsonObject } from "../events/json.js";
+import { maskJson, maskSecrets } from "../events/secrets.js";
+import { formatTime } from "../events/time.js";
+import { toJson } from "../events/to-json.js";
+import { hashJson } from "../facts/hash.js";
+import type { Effects } from "./effects.js";
+import type { ActiveDetector } from "./rules.js";
+
+/** Where and when a report is made, and the findings that are already there. */
+export interface Site {
+  agent: string;
+  run?: string;
+  step?: number;
+  time?: number;
+  findings: Finding[];
+}
+
+const MAX_FINDINGS_PER_TYPE = 100;
+const MAX_STEPS = 100;
+const MAX_EVIDENCE_ITEMS = 20;
+const MAX_EVIDENCE_CHARS = 300;
+
+/** Turns a detector's report into a new finding, or into an update of its episode's finding. */
+export function fileReport(report: Report, { detector, severity }: ActiveDetector, site: Site, effects: Effects): void {
+  const { agent, run, step, findings } = site;
+  const subject = excerpt(report.subject ?? "", 200);
+  const id = hashJson([agent, run ?? null, detector.id, subject, report.episode ?? null]);
+  const description = excerpt(report.description, 500);
+  const evidence = boundedEvidence(report.evidence);
+  let finding = findings.findLast((each) => each.id === id) ?? lastIfFull(findings, detector.id);
+  if (finding) {
+    Object.assign(finding, { description, evidence, count: report.count ?? finding.count + 1 });
+    if (!effects.updated.includes(finding) && !effects.created.includes(finding)) effects.updated.push(finding);
+  } else {
+    finding = {
+      id,
+      type: detector.id,
+      severity: report.minor ? "low" : severity,
+      description,
+      evidence,
+      agent,
+      run,
+      step,
+      steps: [],
+      count: report.count ?? 1,
+      subject,
+      time: formatTime(site.time),
+    };
+    findings.push(finding);
+    effects.created.push(finding);
+  }
+  addSteps(finding, report.steps ?? (step === undefined ? [] : [step]));
+  // A finding that was demoted to low is for reading later, not for steering.
+  if (!isAlarm(finding)) return;
+  if (report.nudge) effects.nudge ??= cut(maskSecrets(report.nudge), 1000);
+  if (report.stop) effects.stop ??= description;
+}
+
+/** A run's findings are bounded: past the bound, further episodes join the last one of their type. */
+function lastIfFull(findings: readonly Finding[], type: string): Finding | undefined {
+  if (findings.length < MAX_FINDINGS_PER_TYPE) return undefined;
+  const ofType = findings.filter((finding) => finding.type === type);
+  return ofType.length < MAX_FINDINGS_PER_TYPE ? undefined : ofType.at(-1);
+}
+
+function addSteps(finding: Finding, steps: readonly number[]): void {
+  const all = [...new Set([...finding.steps, ...steps])].sort((one, other) => one - other);
+  if (all.length > MAX_STEPS) all.splice(MAX_STEPS - 1, all.length - MAX_STEPS);
+  finding.steps = all;
+}
+
+function boundedEvidence(evidence: Report["evidence"]): JsonObject {
+  const bounded = maskJson(shrink(toJson(evidence ?? {}, 4)));
+  return isObject(bounded) ? bounded : { value: bounded };
+}
+
+function shrink(value: Json): Json {
+  if (typeof value === "string") return excerpt(value, MAX_EVIDENCE_CHARS);
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.slice(0, MAX_EVIDENCE_ITEMS).map(shrink);
+  const entries = Object.entries(value).slice(0, MAX_EVIDENCE_ITEMS);
+  return Object.fromEntries(entries.map(([key, field]) => [cut(key, 100), shrink(field)]));
+}

@@ -1,0 +1,13 @@
+import type { Finding, FindingStats } from "../events/finding.js";
+import type { Rules } from "./rules.js";
+
+export function emptyStats(): FindingStats {
+  return { total: 0, bySeverity: { high: 0, medium: 0, low: 0 }, byType: {} };
+}
+
+export function countFinding(stats: FindingStats, { type, severity }: Finding, rules: Rules): void {
+  stats.total++;
+  stats.bySeverity[severity]++;
+  const count = Object.hasOwn(stats.byType, type) ? (stats.byType[type]?.count ?? 0) : 0;
+  stats.byType[type] = { count: count + 1, description: rules.detectors.get(type)?.detector.summary ?? type };
+}

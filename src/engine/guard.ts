@@ -1,0 +1,81 @@
+import type { GuardSettings, Settings } from "../config/settings.js";
+import type { Verdict } from "../events/finding.js";
+import { remember } from "../facts/bounded.js";
+import { type Call, describeCall, type FinishedCall } from "../facts/call.js";
+
+interface Nudged {
+  nudges: number;
+  attempt: number;
+  /** Its last result was one that waiting can change. */
+  mayWait: boolean;
+}
+
+/** How far a run has climbed from nudge to block to stop. */
+export interface Ladder {
+  /** By call. */
+  nudged: Map<string, Nudged>;
+  blocks: number;
+  lastBlockedAttempt: number;
+  /** Why the run is stopped. That is final. */
+  stop?: string;
+}
+
+export const ALLOW: Verdict = Object.freeze({ action: "allow" });
+
+export function createLadder(): Ladder {
+  return { nudged: new Map(), blocks: 0, lastBlockedAttempt: 0, stop: undefined };
+}
+
+export function resetLadder(ladder: Ladder): void {
+  if (ladder.nudged.size > 0) ladder.nudged.clear();
+  ladder.blocks = 0;
+}
+
+/** Takes note of a result, and of whether a detector had a nudge about it. */
+export function noteResult(ladder: Ladder, finished: FinishedCall, isNudged: boolean): void {
+  const { call, succeeded, news, result, blocked } = finished;
+  const { key, kind } = call.facts;
+  if (!isNudged) {
+    if (succeeded && news && kind !== "think") resetLadder(ladder);
+    return;
+  }
+  if (key === undefined || call.exempt) return;
+  const nudged = ladder.nudged.get(key) ?? { nudges: 0, attempt: 0, mayWait: false };
+  if (nudged.attempt !== call.attempt) nudged.nudges++;
+  nudged.attempt = call.attempt;
+  if (!blocked) nudged.mayWait = kind !== "send" && (succeeded || result.transient === true);
+  remember(ladder.nudged, key, nudged, 512);
+}
+
+/** Why the call must not run, if the model has ignored the nudges about it. */
+export function judgeCall(ladder: Ladder, call: Call, { guard, health }: Settings): string | undefined {
+  const nudged = ladder.nudged.size === 0 ? undefined : ladder.nudged.get(call.facts.key ?? "");
+  if (nudged === undefined || nudged.nudges < guard.nudgesBeforeBlock) return undefined;
+  // A failing call is nudged sooner than a stuck one, but gets as many tries.
+  if (call.occurrence < health.stuckThreshold + guard.nudgesBeforeBlock) return undefined;
+  if (call.waiting === "patient" && nudged.mayWait) return undefined;
+  if (call.attempt !== ladder.lastBlockedAttempt) ladder.blocks++;
+  ladder.lastBlockedAttempt = call.attempt;
+  const asked = `${describeCall(call)} was asked for ${call.occurrence} times without progress`;
+  if (ladder.blocks >= guard.blocksBeforeStop) ladder.stop ??= `${asked}, despite nudges and blocks.`;
+  return `${asked}.`;
+}
+
+export interface Reasons {
+  stop?: string;
+  block?: string;
+  nudge?: string;
+}
+
+/** The strongest verdict that the reasons call for and the mode allows. A call cannot be nudged: it has no result to carry one. */
+export function verdictFor({ stop, block, nudge }: Reasons, isCall: boolean, { mode }: GuardSettings): Verdict {
+  if (mode === "observe") return ALLOW;
+  if (mode === "enforce" && stop) return { action: "stop", message: `Telltale stopped this run. ${stop}` };
+  if (mode === "enforce" && block) {
+    const advice =
+      "Do something different, or tell the user what is in the way. If you keep asking, the run is stopped.";
+    return { action: "block", message: `Telltale blocked this call, and it was not run. ${block} ${advice}` };
+  }
+  const message = nudge ?? (stop && `${stop} Finish now.`);
+  return message && !isCall ? { action: "nudge", message: `Telltale: ${message}` } : ALLOW;
+}

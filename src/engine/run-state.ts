@@ -1,0 +1,117 @@
+import type { Coverage } from "../detectors/coverage.js";
+import type { RunSummary } from "../detectors/signal.js";
+import type { Finding, VerdictAction } from "../events/finding.js";
+import { type CallHistory, createHistory } from "../facts/call-history.js";
+import { createLadder, type Ladder } from "./guard.js";
+
+/** Each detector's own memory, by its id. */
+export type DetectorStates = Map<string, unknown>;
+
+export interface RunState {
+  id: string;
+  session?: string;
+  parent?: string;
+  /** The run at the top of its family; itself if it has no parent. */
+  root: string;
+  /** Its `run_start` has come. */
+  started: boolean;
+  step: number;
+  position: number;
+  lastType?: string;
+  startedAt?: number;
+  lastSeenAt?: number;
+  waitingForPerson: boolean;
+  summary: RunSummary;
+  /** The strongest verdict so far. */
+  verdict: VerdictAction;
+  coverage: Coverage;
+  history: CallHistory;
+  ladder: Ladder;
+  findings: Finding[];
+  detectors: DetectorStates;
+}
+
+/** What a run and all runs below it share. */
+export interface Family {
+  /** Why every member is to stop. */
+  stop?: string;
+  detectors: DetectorStates;
+}
+
+/** The runs of one agent. */
+export interface RunsState {
+  /** Oldest first. */
+  open: Map<string, RunState>;
+  /** Recent ones, so that a late event reopens nothing. */
+  ended: Map<string, { root: string; step: number }>;
+  families: Map<string, Family>;
+  sessions: Map<string, { detectors: DetectorStates }>;
+  recentEventIds: Map<string, true>;
+  /** Runs that were given an id because they came without one. */
+  unnamedRuns: number;
+}
+
+export function createRunsState(): RunsState {
+  return {
+    open: new Map(),
+    ended: new Map(),
+    families: new Map(),
+    sessions: new Map(),
+    recentEventIds: new Map(),
+    unnamedRuns: 0,
+  };
+}
+
+export function emptySummary(): RunSummary {
+  return {
+    status: "open",
+    willRetry: false,
+    toolCalls: 0,
+    failedToolCalls: 0,
+    tokens: 0,
+    costUsd: 0,
+    memoryWrites: 0,
+    contradictions: 0,
+  };
+}
+
+export function createRun(id: string): RunState {
+  return {
+    id,
+    session: undefined,
+    parent: undefined,
+    root: id,
+    started: false,
+    step: 0,
+    position: 0,
+    lastType: undefined,
+    startedAt: undefined,
+    lastSeenAt: undefined,
+    waitingForPerson: false,
+    summary: emptySummary(),
+    verdict: "allow",
+    coverage: {
+      callsWithoutArgs: 0,
+      resultsWithoutOutput: 0,
+      retrievalsWithoutScore: 0,
+      hasCalls: false,
+      hasResults: false,
+      hasDecisions: false,
+      hasPrompt: false,
+      hasRetrievals: false,
+      hasModelText: false,
+      hasFinishReason: false,
+      hasTokens: false,
+      hasCost: false,
+      hasTimes: false,
+      hasInput: false,
+      lacksReply: false,
+      isOpen: true,
+      wasTicked: false,
+    },
+    history: createHistory(),
+    ladder: createLadder(),
+    findings: [],
+    detectors: new Map(),
+  };
+}

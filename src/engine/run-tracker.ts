@@ -1,0 +1,171 @@
+import { type AnyEvent, isEvent } from "../events/event.js";
+import { VERDICT_RANK, type Verdict } from "../events/finding.js";
+import { remember } from "../facts/bounded.js";
+import type { Call, FinishedCall } from "../facts/call.js";
+import { hashJson } from "../facts/hash.js";
+import { type Effects, noEffects } from "./effects.js";
+import { ALLOW, verdictFor } from "./guard.js";
+import type { Rules } from "./rules.js";
+import { familyOf, RunFold } from "./run-fold.js";
+import { createRun, createRunsState, type RunState, type RunsState } from "./run-state.js";
+import { runTicks } from "./run-ticks.js";
+
+/** What one event did to its run. */
+export interface RunStep {
+  /** `agent`: it belongs to no run. `late`: its run has ended. `duplicate`: its id was seen before. */
+  fate: "folded" | "agent" | "late" | "duplicate";
+  effects: Effects;
+  /** Set when it was folded. */
+  run?: RunState;
+  runId?: string;
+  step?: number;
+  call?: Call;
+  finished?: FinishedCall;
+  block?: string;
+  /** A run that was given up to make room for this one. */
+  abandoned?: RunEffects;
+}
+
+export interface RunEffects {
+  run: RunState;
+  effects: Effects;
+}
+
+const MAX_OPEN_RUNS = 1000;
+const MAX_ENDED_RUNS = 1000;
+const MAX_EVENT_IDS = 10_000;
+
+/** The run level of the engine for one agent: it finds each event's run, folds it there, and gives the verdict. */
+export class RunTracker {
+  constructor(
+    readonly agent: string,
+    public rules: Rules,
+    readonly state: RunsState = createRunsState(),
+  ) {}
+
+  fold(event: AnyEvent): RunStep {
+    const effects = noEffects();
+    if (this.isDuplicate(event.id)) return { fate: "duplicate", effects };
+    const { open, ended } = this.state;
+    let run = event.run === undefined ? this.runFor(event) : open.get(event.run);
+    const over = run || event.run === undefined ? undefined : ended.get(event.run);
+    if (over) return { fate: "late", effects, runId: event.run, step: ++over.step };
+
+    if (isEvent(event, "memory")) {
+      const { op, key, entries, stale, time } = event;
+      effects.signals.push({ kind: "memory", time, op, key: key && hashJson(key), entries, stale });
+    }
+    if (!run && event.run === undefined && (event.type === "heartbeat" || event.op === "snapshot")) {
+      effects.signals.push({ kind: "heartbeat", time: event.time });
+      return { fate: "agent", effects };
+    }
+    const abandoned = !run && open.size >= MAX_OPEN_RUNS ? this.abandonIdlest() : undefined;
+    run ??= this.openRun(event, effects);
+    this.place(run, event);
+    const fold = new RunFold(this.agent, this.rules, this.state, run, event.time, effects);
+    fold.fold(event);
+    if (event.type === "run_end") this.close(run);
+    const { call, finished, block } = fold;
+    return { fate: "folded", effects, run, runId: run.id, step: run.step, call, finished, block, abandoned };
+  }
+
+  /** The guard's answer. It comes after the agent level has seen the step, which may have a reason to stop of its own. */
+  verdict({ run, effects, call, block }: RunStep, pauseReason?: string): Verdict {
+    if (run === undefined || !run.coverage.isOpen) return ALLOW;
+    const family = effects.stop === undefined ? this.state.families.get(run.root) : familyOf(this.state, run);
+    const { guard } = this.rules.settings;
+    if (family && effects.stop) family.stop ??= effects.stop;
+    if (guard.mode === "enforce") run.ladder.stop ??= family?.stop ?? pauseReason;
+    // Below `enforce` nothing was really stopped, so nothing is final.
+    const stop = guard.mode === "enforce" ? run.ladder.stop : (effects.stop ?? pauseReason);
+    if (guard.mode !== "enforce") run.ladder.stop = undefined;
+    if (stop === undefined && block === undefined && effects.nudge === undefined) return ALLOW;
+    const verdict = verdictFor({ stop, block, nudge: effects.nudge }, call !== undefined, guard);
+    if (VERDICT_RANK[verdict.action] > VERDICT_RANK[run.verdict]) run.verdict = verdict.action;
+    return verdict;
+  }
+
+  tick(now: number): RunEffects[] {
+    return [...runTicks(this.state, now)].map(([run, tick]) => {
+      const effects = noEffects();
+      run.coverage.wasTicked = true;
+      new RunFold(this.agent, this.rules, this.state, run, now, effects).tell("tick", tick);
+      return { run, effects };
+    });
+  }
+
+  /** Gives up on a run that never ended. It stays `open`. */
+  abandon(run: RunState): RunEffects {
+    const effects = noEffects();
+    new RunFold(this.agent, this.rules, this.state, run, run.lastSeenAt, effects).release(true);
+    effects.signals.push({ kind: "runEnded", step: run.step, time: run.lastSeenAt, ...run.summary });
+    this.state.open.delete(run.id);
+    return { run, effects };
+  }
+
+  /** The run that an event without a run id joins. */
+  latestOpenRun(): RunState | undefined {
+    let latest: RunState | undefined;
+    for (const run of this.state.open.values()) latest = run;
+    return latest;
+  }
+
+  private runFor(event: AnyEvent): RunState | undefined {
+    const latest = this.latestOpenRun();
+    if (event.type !== "run_start") return latest;
+    // A prompt may come just before its run's start.
+    return latest && !latest.started && !latest.coverage.hasCalls && !latest.coverage.hasModelText ? latest : undefined;
+  }
+
+  private isDuplicate(id: string | undefined): boolean {
+    if (id === undefined) return false;
+    const key = id.length > 64 ? hashJson(id) : id;
+    if (this.state.recentEventIds.has(key)) return true;
+    remember(this.state.recentEventIds, key, true, MAX_EVENT_IDS);
+    return false;
+  }
+
+  private openRun(event: AnyEvent, effects: Effects): RunState {
+    const run = createRun(event.run ?? this.freshRunId());
+    this.state.open.set(run.id, run);
+    effects.signals.push({ kind: "runStarted", step: 1, time: event.time });
+    return run;
+  }
+
+  freshRunId(): string {
+    const { open, ended } = this.state;
+    let id: string;
+    do id = `#${++this.state.unnamedRuns}`;
+    while (open.has(id) || ended.has(id));
+    return id;
+  }
+
+  private place(run: RunState, event: AnyEvent): void {
+    run.session ??= event.session;
+    if (event.time !== undefined) {
+      run.startedAt ??= event.time;
+      run.lastSeenAt = Math.max(run.lastSeenAt ?? 0, event.time);
+    }
+    if (!isEvent(event, "run_start")) return;
+    run.started = true;
+    if (event.parent === undefined || event.parent === run.id || run.parent !== undefined) return;
+    run.parent = event.parent;
+    run.root = (this.state.open.get(event.parent) ?? this.state.ended.get(event.parent))?.root ?? event.parent;
+  }
+
+  private close(run: RunState): void {
+    const { open, ended } = this.state;
+    open.delete(run.id);
+    remember(ended, run.id, { root: run.root, step: run.step }, MAX_ENDED_RUNS);
+    // Its parent has not been silent for longer than it has.
+    const parent = run.parent === undefined ? undefined : open.get(run.parent);
+    if (parent && run.lastSeenAt !== undefined) parent.lastSeenAt = Math.max(parent.lastSeenAt ?? 0, run.lastSeenAt);
+  }
+
+  private abandonIdlest(): RunEffects {
+    const runs = [...this.state.open.values()];
+    return this.abandon(
+      runs.reduce((idlest, run) => ((run.lastSeenAt ?? 0) < (idlest.lastSeenAt ?? 0) ? run : idlest)),
+    );
+  }
+}

@@ -1,0 +1,78 @@
+import type { Settings } from "../config/settings.js";
+import { type AnyEvent, isEvent } from "../events/event.js";
+import { ENVELOPE_FIELDS, EVENT_FIELDS, type FieldKind, isEventType } from "../events/event-fields.js";
+import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
+import { MASK, maskJson, maskSecrets } from "../events/secrets.js";
+import { formatTime } from "../events/time.js";
+import { toJson } from "../events/to-json.js";
+import { outputText } from "../facts/result-facts.js";
+import { FACTS_VERSION } from "../facts/stored-facts.js";
+import { promptFacts, replyFacts, responseFacts, retrievalScore } from "../facts/text-facts.js";
+import { resultHash } from "../facts/volatile.js";
+import type { Outcome } from "./engine.js";
+
+/**
+ * An event as it may be stored or sent: secrets masked, payloads cut, and the verdict that it got.
+ * Where that loses anything, it carries the facts of the original, so that a replay gives the same findings.
+ */
+export function sealEvent(event: AnyEvent, outcome: Outcome, settings: Settings): JsonObject {
+  const kinds: Record<string, FieldKind> = {
+    ...ENVELOPE_FIELDS,
+    ...(isEventType(event.type) ? EVENT_FIELDS[event.type] : {}),
+  };
+  const sealed: JsonObject = { type: event.type };
+  let isAltered = false;
+  for (const [name, value] of Object.entries(event)) {
+    if (value === undefined || name === "type" || name === "facts" || name === "verdict") continue;
+    const kind = Object.hasOwn(kinds, name) ? kinds[name] : "payload";
+    const isPayload = (kind === "text" || kind === "payload") && name !== "annotations";
+    const kept = isPayload ? sealField(name, value as Json, settings) : (value as Json);
+    isAltered ||= kept !== value;
+    setOwn(sealed, name, kept);
+  }
+  if (outcome.runId !== undefined) sealed.run = outcome.runId;
+  if (event.time !== undefined) sealed.time = formatTime(event.time);
+  if (outcome.verdict.action !== "allow") sealed.verdict = outcome.verdict.action;
+  if (isEvent(event, "retrieval") && isAltered) sealed.score = retrievalScore(event) ?? null;
+  const facts = isAltered || event.facts !== undefined ? factsOf(event, outcome, settings) : undefined;
+  if (facts) sealed.facts = toJson({ version: FACTS_VERSION, ...facts });
+  return sealed;
+}
+
+/** A payload that is safe to show or keep. It is the very same value if nothing had to change. */
+export function sealPayload(value: Json, maxChars: number): Json {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  const fields = typeof value === "string" ? parseEmbeddedJson(value) : value;
+  const masked = fields === undefined ? maskSecrets(text) : maskJson(fields);
+  const maskedText = typeof masked === "string" ? masked : JSON.stringify(masked);
+  const isUnchanged = maskedText === (fields === undefined || fields === value ? text : JSON.stringify(fields));
+  if (isUnchanged && text.length <= maxChars) return value;
+  if (maskedText.length <= maxChars) return typeof value === "string" ? maskedText : masked;
+  // Both ends, since summaries and errors stand last.
+  const half = Math.floor(maxChars / 2);
+  return `${maskedText.slice(0, half)}\n[${maskedText.length - 2 * half} characters cut]\n${maskedText.slice(-half)}`;
+}
+
+function sealField(name: string, value: Json, { capture, limits }: Settings): Json {
+  if (capture === "none") return value === "" ? value : MASK;
+  // A field of the sender's own may be a secret by its name.
+  const isSecret = typeof value === "string" && JSON.stringify(maskJson({ [name]: "x" })).includes(MASK);
+  return isSecret ? MASK : sealPayload(value, limits.maxPayloadChars);
+}
+
+function factsOf(event: AnyEvent, { call, finished }: Outcome, settings: Settings): object | undefined {
+  const keepsText = settings.capture !== "none";
+  if (call) return call.facts;
+  if (finished && isEvent(event, "tool_result")) {
+    const text = outputText(event.output);
+    const { error, hash = text === undefined ? undefined : resultHash(text, settings.facts.ignoreResultFields) } =
+      finished.result;
+    return { ...finished.result, hash, error: keepsText ? error : error && MASK };
+  }
+  if (isEvent(event, "model_response")) {
+    const facts = responseFacts(event);
+    return { ...facts, passage: keepsText ? facts.passage : undefined };
+  }
+  if (isEvent(event, "run_end")) return replyFacts(event, settings.health);
+  return isEvent(event, "prompt") ? promptFacts(event) : undefined;
+}

@@ -1,0 +1,78 @@
+import { isObject, type Json, type JsonObject, setOwn } from "../events/json.js";
+import { maskSecrets } from "../events/secrets.js";
+import { toJson } from "../events/to-json.js";
+import { safePreview } from "../facts/call.js";
+import { hashJson } from "../facts/hash.js";
+import type { AgentState } from "./agent-state.js";
+import type { RunsState } from "./run-state.js";
+
+/** One agent's whole state as plain JSON. It holds no config and no unmasked secret. */
+export interface Snapshot {
+  version: number;
+  agent: string;
+  /** Tells a damaged or edited snapshot from a whole one. */
+  checksum: string;
+  /** Its layout is private. */
+  state: Json;
+}
+
+export interface EngineState {
+  runs: RunsState;
+  agent: AgentState;
+}
+
+const SNAPSHOT_VERSION = 1;
+const MAX_DEPTH = 100;
+
+export function takeSnapshot(agent: string, engineState: EngineState): Snapshot {
+  const state = encode(engineState, false, MAX_DEPTH);
+  return { version: SNAPSHOT_VERSION, agent, checksum: hashJson([agent, state]), state };
+}
+
+export function openSnapshot(snapshot: unknown): { agent: string; state: EngineState } {
+  if (!isObject(snapshot) || typeof snapshot.version !== "number" || typeof snapshot.agent !== "string") {
+    throw new TypeError("This is no Telltale snapshot: pass the object that snapshot() returned.");
+  }
+  if (snapshot.version !== SNAPSHOT_VERSION) {
+    throw new RangeError(
+      `The snapshot has version ${snapshot.version}, and this Telltale reads version ${SNAPSHOT_VERSION}. Upgrade Telltale.`,
+    );
+  }
+  const state = (snapshot.state ?? null) as Json;
+  if (snapshot.checksum !== hashJson([snapshot.agent, state])) {
+    throw new TypeError("The snapshot is damaged: its checksum does not match its content.");
+  }
+  // The checksum vouches that `encode` wrote this.
+  return { agent: snapshot.agent, state: decode(state) as EngineState };
+}
+
+/** Maps and Sets become `$map` and `$set`. Detectors may have kept any text, so all of theirs is masked. */
+function encode(value: unknown, mask: boolean, depthLeft: number): Json {
+  if (typeof value === "string") return mask ? maskSecrets(value) : value;
+  if (typeof value === "number" && !Number.isFinite(value)) return { $number: String(value) };
+  if (typeof value !== "object" || value === null) return toJson(value);
+  if (depthLeft === 0) throw new RangeError("A detector's state must be plain data without cycles.");
+  const all = (items: Iterable<unknown>): Json[] => Array.from(items, (item) => encode(item, mask, depthLeft - 1));
+  if (Array.isArray(value)) return all(value);
+  if (value instanceof Map) return { $map: all(value) };
+  if (value instanceof Set) return { $set: all(value) };
+  if (value instanceof Date) return { $date: value.getTime() };
+  const fields: JsonObject = {};
+  for (const [key, field] of Object.entries(value)) {
+    if (field === undefined) continue;
+    const isPreview = key === "argsPreview" && typeof field === "string";
+    const encoded = isPreview ? safePreview(field) : encode(field, mask || key === "detectors", depthLeft - 1);
+    setOwn(fields, key.startsWith("$") ? `$${key}` : key, encoded);
+  }
+  return fields;
+}
+
+function decode(value: Json): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(decode);
+  if (Array.isArray(value.$map)) return new Map(value.$map.map(decode) as [unknown, unknown][]);
+  if (Array.isArray(value.$set)) return new Set(value.$set.map(decode));
+  if (value.$number !== undefined) return Number(value.$number);
+  if (value.$date !== undefined) return new Date(Number(value.$date));
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key.replace(/^\$/, ""), decode(field)]));
+}

@@ -1,0 +1,162 @@
+import type { ToolSettings } from "../config/settings.js";
+import { parseDuration } from "../events/duration.js";
+import type { CheckKind, EventOf, ToolKind } from "../events/event.js";
+import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
+import { hashJson } from "./hash.js";
+import { isProseOrData, readShellCommand, type ShellFacts } from "./shell-command.js";
+import { type FactTypes, storedFacts } from "./stored-facts.js";
+import { type NameFacts, type OutwardAction, READ_VERBS, readToolName } from "./tool-name.js";
+
+/** What is known of a call before its result. */
+export interface CallFacts {
+  /** Equal for the same tool and arguments. Absent when the arguments were not recorded. */
+  key?: string;
+  kind?: ToolKind;
+  /** Set when `kind` is `send`. */
+  action?: OutwardAction;
+  isShell?: boolean;
+  editsCode?: boolean;
+  /** How long the call says that it sleeps. */
+  sleepSeconds?: number;
+  /** Exit code 1 means "no", as with grep. */
+  answersByExit?: boolean;
+  checkKind?: CheckKind;
+  /** Equal for the same check command, whatever else the line does. */
+  checkKey?: string;
+  /** A pipe or a later command stands between the check and the exit code. */
+  exitCodeHidden?: boolean;
+}
+
+const CALL_FACT_TYPES: FactTypes<CallFacts> = {
+  key: "string",
+  kind: ["read", "write", "send", "poll", "think"],
+  action: ["send", "pay", "order", "transfer"],
+  isShell: "boolean",
+  editsCode: "boolean",
+  sleepSeconds: "number",
+  answersByExit: "boolean",
+  checkKind: ["test", "lint", "typecheck"],
+  checkKey: "string",
+  exitCodeHidden: "boolean",
+};
+
+/** Free text beside a shell command, which a model rewords while the command stays the same. */
+const NOTE_FIELDS = ["description", "explanation", "justification", "reason", "thought"];
+const PATH_FIELDS = ["path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path"];
+const SQL_READ = /^\s*(?:select|show|desc|describe|explain)\s/i;
+
+/** Arguments as a value, whether they came as one or as its JSON text. */
+export function argumentsOf(event: EventOf<"tool_call">): Json | undefined {
+  const args = event.args as Json | undefined;
+  if (typeof args !== "string") return args;
+  return args.trim() === "" ? {} : (parseEmbeddedJson(args) ?? args);
+}
+
+export function callFacts(event: EventOf<"tool_call">, args: Json | undefined, tool: ToolSettings): CallFacts {
+  const facts = storedFacts(event.facts, CALL_FACT_TYPES) ?? workOut(event, args, tool);
+  facts.kind = tool.kind ?? facts.kind;
+  facts.action = facts.kind === "send" ? (facts.action ?? "send") : undefined;
+  return facts;
+}
+
+/** The command line of a call to a shell tool. */
+export function shellLine(tool: string, args: Json | undefined): string | undefined {
+  const { isShell, isEditor } = readToolName(tool);
+  if (!isObject(args)) return isShell && typeof args === "string" ? args : undefined;
+  const command = args.command ?? args.cmd;
+  if (Array.isArray(command) && command.every((word) => typeof word === "string")) {
+    return command.map((word) => (/^[\w./=:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
+  }
+  // An editor's `command` is one word, such as "view".
+  return typeof command === "string" && (isShell || (!isEditor && command.includes(" "))) ? command : undefined;
+}
+
+function workOut(event: EventOf<"tool_call">, args: Json | undefined, tool: ToolSettings): CallFacts {
+  const name = readToolName(event.tool);
+  const line = shellLine(event.tool, args);
+  const shell = line === undefined || SQL_READ.test(line) ? undefined : readShellCommand(line);
+  const ignored = line === undefined ? tool.ignoreArgs : [...NOTE_FIELDS, ...(tool.ignoreArgs ?? [])];
+  const key = args === undefined ? undefined : hashJson([event.tool, without(args, ignored ?? [])]);
+  const kind = event.toolKind ?? annotatedKind(event, shell ? shell.kind : namedKind(name, args));
+  return shell ? shellFacts(key, kind, shell) : toolFacts(key, kind, name, args);
+}
+
+function shellFacts(key: string | undefined, kind: ToolKind | undefined, shell: ShellFacts): CallFacts {
+  return {
+    key,
+    kind,
+    action: shell.action,
+    isShell: true,
+    editsCode: shell.editsCode,
+    sleepSeconds: shell.sleepSeconds,
+    answersByExit: shell.answersByExit,
+    checkKind: shell.check?.kind,
+    checkKey: shell.check && hashJson(shell.check.command),
+    exitCodeHidden: shell.check && !shell.check.ownsExitCode,
+  };
+}
+
+function toolFacts(
+  key: string | undefined,
+  kind: ToolKind | undefined,
+  name: NameFacts,
+  args: Json | undefined,
+): CallFacts {
+  const fields = isObject(args) ? args : {};
+  return {
+    key,
+    kind,
+    action: name.action,
+    isShell: false,
+    editsCode: name.isEditor && kind !== "read" && isCode(args),
+    sleepSeconds: name.isSleep ? statedSeconds(fields) : 0,
+    answersByExit: false,
+    checkKind: name.check,
+    checkKey: name.check && key,
+    exitCodeHidden: false,
+  };
+}
+
+/** A tool that does many things names the one meant in an argument. */
+function namedKind(name: NameFacts, args: Json | undefined): ToolKind | undefined {
+  if (name.kind === "think") return name.kind;
+  const fields = isObject(args) ? args : {};
+  const operation = fields.command ?? fields.action ?? fields.operation ?? fields.method;
+  if (typeof operation === "string" && operation.length < 20 && READ_VERBS.has(operation.toLowerCase())) return "read";
+  const statement = fields.sql ?? fields.query ?? fields.command;
+  if (name.kind === undefined && typeof statement === "string" && SQL_READ.test(statement)) return "read";
+  return name.isSleep ? "read" : name.kind;
+}
+
+function annotatedKind({ annotations }: EventOf<"tool_call">, guessed: ToolKind | undefined): ToolKind | undefined {
+  if (annotations?.readOnlyHint === true) return guessed === "think" ? guessed : "read";
+  if (annotations?.readOnlyHint !== false && annotations?.destructiveHint !== true) return guessed;
+  // The hints cannot tell a send from a write, but doing an idempotent thing twice does no harm.
+  return guessed === "send" && annotations.idempotentHint !== true ? "send" : "write";
+}
+
+function isCode(args: Json | undefined): boolean {
+  if (!isObject(args)) return typeof args === "string";
+  const path = PATH_FIELDS.map((field) => args[field]).find((value) => typeof value === "string");
+  return path === undefined ? "patch" in args || "diff" in args || "input" in args : !isProseOrData(path);
+}
+
+function statedSeconds(args: JsonObject): number {
+  const milliseconds = parseDuration(args.ms ?? args.milliseconds ?? args.durationMs ?? args.duration_ms);
+  if (milliseconds !== undefined) return milliseconds / 1000;
+  const minutes = parseDuration(args.minutes);
+  return minutes === undefined ? (parseDuration(args.seconds ?? args.duration ?? args.time) ?? 0) : minutes * 60;
+}
+
+function without(args: Json, paths: readonly string[]): Json {
+  let kept = args;
+  for (const path of paths) {
+    if (!isObject(kept)) break;
+    const dot = Object.hasOwn(kept, path) ? -1 : path.indexOf(".");
+    const head = dot === -1 ? path : path.slice(0, dot);
+    if (!Object.hasOwn(kept, head)) continue;
+    const { [head]: inner = null, ...rest }: JsonObject = kept;
+    kept = dot === -1 ? rest : { ...rest, [head]: without(inner, [path.slice(dot + 1)]) };
+  }
+  return kept;
+}

@@ -1,0 +1,252 @@
+import type { FactSettings, Settings } from "../config/settings.js";
+import type { EventOf } from "../events/event.js";
+import { remember, slide } from "./bounded.js";
+import { type Call, type Check, type FinishedCall, previewArguments } from "./call.js";
+import { argumentsOf, callFacts } from "./call-facts.js";
+import { outputText, type ResultFacts, resultFacts } from "./result-facts.js";
+import { toolSettings } from "./tool-settings.js";
+import { resultHash } from "./volatile.js";
+
+const MAX_OPEN_CALLS = 1000;
+const MAX_DISTINCT_CALLS = 512;
+const MAX_RESULTS_PER_CALL = 4;
+/** Output that a run keeps as text, in the hope that its call never repeats and it never needs masking. */
+const MAX_UNHASHED_CHARS = 1_000_000;
+
+interface SeenResult {
+  outcome: number;
+  /** The attempt that first got it. */
+  attempt: number;
+  exitCode?: number;
+  failed: boolean;
+  text?: string;
+  hash?: string;
+}
+
+interface SeenCall {
+  occurrences: number;
+  attempt: number;
+  time?: number;
+  sleptBefore: number;
+  patientRepeats: number;
+  /** Newest last. */
+  results: SeenResult[];
+}
+
+/** One run's tool history. */
+export interface CallHistory {
+  open: Call[];
+  /** Finished, but held back until the earlier calls of their batch have finished too. */
+  held: FinishedCall[];
+  seen: Map<string, SeenCall>;
+  attempts: number;
+  lastBatch?: string;
+  hasResult: boolean;
+  outcomes: number;
+  changes: number;
+  sleptSeconds: number;
+  unhashedChars: number;
+}
+
+export function createHistory(): CallHistory {
+  return {
+    open: [],
+    held: [],
+    seen: new Map(),
+    attempts: 0,
+    hasResult: false,
+    outcomes: 0,
+    changes: 0,
+    sleptSeconds: 0,
+    unhashedChars: 0,
+  };
+}
+
+/** Once a person has spoken, doing something again is a fresh start. Open calls still get their results. */
+export function forgetCalls(history: CallHistory): void {
+  history.seen.clear();
+  history.unhashedChars = 0;
+}
+
+/** `followsCall`: the event before was a call too, so the model cannot have seen that one's result. */
+export function startCall(
+  history: CallHistory,
+  event: EventOf<"tool_call">,
+  step: number,
+  followsCall: boolean,
+  settings: Settings,
+): Call {
+  const tool = toolSettings(settings.tools, event.tool);
+  const args = argumentsOf(event);
+  const facts = callFacts(event, args, tool);
+  const isSibling = event.batch === history.lastBatch && (event.batch !== undefined || followsCall);
+  if (!isSibling) history.attempts++;
+  history.lastBatch = event.batch;
+  const call: Call = {
+    id: event.call,
+    tool: event.tool,
+    step,
+    time: event.time,
+    batch: event.batch,
+    attempt: history.attempts,
+    facts,
+    exempt: tool.exempt === true,
+    resultsUnknown: !history.hasResult,
+    occurrence: 1,
+    waiting: undefined,
+    argsPreview: previewArguments(event.tool, args),
+  };
+  if (facts.key !== undefined) noteOccurrence(history, call, facts.key, settings.facts);
+  history.sleptSeconds += facts.sleepSeconds ?? 0;
+  slide(history.open, call, MAX_OPEN_CALLS);
+  return call;
+}
+
+function noteOccurrence(history: CallHistory, call: Call, key: string, settings: FactSettings): void {
+  const seen = history.seen.get(key) ?? { occurrences: 0, attempt: 0, sleptBefore: 0, patientRepeats: 0, results: [] };
+  if (seen.occurrences > 0 && settings.maxPatientRepeats > 0) {
+    const byClock = call.time !== undefined && seen.time !== undefined ? (call.time - seen.time) / 1000 : 0;
+    const pause = Math.max(byClock, history.sleptSeconds - seen.sleptBefore);
+    if (call.facts.kind === "poll" || pause >= settings.patientGap) {
+      call.waiting = ++seen.patientRepeats > settings.maxPatientRepeats ? "overdue" : "patient";
+    }
+  }
+  if (seen.attempt !== call.attempt) seen.occurrences++;
+  seen.attempt = call.attempt;
+  seen.time = call.time;
+  seen.sleptBefore = history.sleptSeconds;
+  call.occurrence = seen.occurrences;
+  remember(history.seen, key, seen, MAX_DISTINCT_CALLS);
+}
+
+/** Pairs a result with its call and judges it. Undefined if no such call is open. */
+export function finishCall(
+  history: CallHistory,
+  event: EventOf<"tool_result">,
+  step: number,
+  settings: FactSettings,
+): FinishedCall | undefined {
+  const call = takeOpenCall(history.open, event.call);
+  if (call === undefined) return undefined;
+  const blocked = event.blocked === true;
+  const text = blocked ? undefined : outputText(event.output);
+  const result = blocked ? {} : resultFacts(event, text, call.facts, settings);
+  const check = checkOf(call, result);
+  const finished: FinishedCall = {
+    call,
+    result,
+    step,
+    blocked,
+    succeeded: !blocked && !result.failed && check?.passed !== false,
+    check,
+    outcome: ++history.outcomes,
+    news: true,
+    repeated: false,
+    waiting: undefined,
+    changed: false,
+    changesBefore: 0,
+  };
+  const seen = call.facts.key === undefined ? undefined : history.seen.get(call.facts.key);
+  if (seen) compareWithEarlier(history, seen, finished, text, settings);
+  if (seen && finished.news && finished.succeeded) seen.patientRepeats = 0;
+  else if (finished.succeeded || result.transient) finished.waiting = call.waiting;
+  const { kind, isShell } = call.facts;
+  const mayWrite = finished.succeeded ? kind !== "read" && kind !== "think" : isShell === true && kind === "write";
+  finished.changed = finished.news && mayWrite && !blocked;
+  history.hasResult ||= !blocked;
+  history.held.push(finished);
+  return finished;
+}
+
+function takeOpenCall(open: Call[], id: string | undefined): Call | undefined {
+  let index = id === undefined ? 0 : open.findIndex((call) => call.id === id);
+  if (index === -1) index = open.findIndex((call) => call.id === undefined);
+  if (index === -1) return undefined;
+  return index === 0 ? open.shift() : open.splice(index, 1)[0];
+}
+
+function checkOf(call: Call, { checkKind, checkPassed, checkFailures }: ResultFacts): Check | undefined {
+  if (checkKind === undefined) return undefined;
+  const key = call.facts.checkKey ?? call.facts.key ?? call.tool;
+  return { kind: checkKind, passed: checkPassed === true, failures: checkFailures, key };
+}
+
+/** Gives the call the outcome of an earlier one with the same result. */
+function compareWithEarlier(
+  history: CallHistory,
+  seen: SeenCall,
+  finished: FinishedCall,
+  text: string | undefined,
+  settings: FactSettings,
+): void {
+  const { result, call } = finished;
+  const current: SeenResult = {
+    outcome: finished.outcome,
+    attempt: call.attempt,
+    exitCode: result.exitCode,
+    failed: result.failed === true,
+    text: result.hash === undefined ? text : undefined,
+    hash: result.hash,
+  };
+  // A blocked call told the model nothing new, so it stands for the last answer that it had.
+  const earlier =
+    finished.blocked || !settings.compareResults
+      ? seen.results.at(-1)
+      : seen.results.findLast((each) => isSameResult(each, current, settings));
+  if (earlier === undefined) {
+    slide(seen.results, current, MAX_RESULTS_PER_CALL);
+    history.unhashedChars += current.text?.length ?? 0;
+    if (history.unhashedChars > MAX_UNHASHED_CHARS) hashOldest(history, settings, MAX_UNHASHED_CHARS / 2);
+    return;
+  }
+  finished.news = false;
+  finished.outcome = earlier.outcome;
+  finished.repeated = earlier.attempt !== call.attempt;
+  if (earlier !== seen.results.at(-1)) seen.results = [...seen.results.filter((each) => each !== earlier), earlier];
+}
+
+function isSameResult(one: SeenResult, other: SeenResult, settings: FactSettings): boolean {
+  if (one.failed !== other.failed || one.exitCode !== other.exitCode) return false;
+  if (one.text !== undefined && one.text === other.text) return true;
+  const hash = hashOf(one, settings);
+  return hash !== undefined && hash === hashOf(other, settings);
+}
+
+function hashOf(result: SeenResult, settings: FactSettings): string | undefined {
+  if (result.text !== undefined) result.hash = resultHash(result.text, settings.ignoreResultFields);
+  result.text = undefined;
+  return result.hash;
+}
+
+function hashOldest(history: CallHistory, settings: FactSettings, charsToKeep: number): void {
+  const unhashed = [...history.seen.values()].flatMap((seen) => seen.results).filter((each) => each.text !== undefined);
+  history.unhashedChars = 0;
+  for (const result of unhashed.reverse()) {
+    const total = history.unhashedChars + (result.text?.length ?? 0);
+    if (total < charsToKeep) history.unhashedChars = total;
+    else hashOf(result, settings);
+  }
+}
+
+/**
+ * The finished calls that detectors may see now, in the order in which they were made: results of one batch
+ * arrive in any order, and that must not change a finding. With `all`, nothing is held back.
+ */
+export function releaseCalls(history: CallHistory, all: boolean): FinishedCall[] {
+  const { held, open } = history;
+  if (held.length > 1) held.sort((one, other) => one.call.step - other.call.step);
+  const mustWait = ({ call }: FinishedCall): boolean =>
+    open.some((sibling) => sibling.attempt === call.attempt && sibling.step < call.step);
+  const firstWaiting = all || open.length === 0 || held.length >= MAX_OPEN_CALLS ? -1 : held.findIndex(mustWait);
+  const released = held.splice(0, firstWaiting === -1 ? held.length : firstWaiting);
+  for (const finished of released) {
+    finished.changesBefore = history.changes;
+    if (finished.changed) history.changes++;
+  }
+  return released;
+}
+
+/** Replaces the raw output that the history holds by hashes, as a snapshot needs. */
+export function dropRawOutput(history: CallHistory, settings: FactSettings): void {
+  hashOldest(history, settings, 0);
+}

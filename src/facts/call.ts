@@ -1,0 +1,81 @@
+import type { CheckKind } from "../events/event.js";
+import { cut, excerpt } from "../events/excerpt.js";
+import { type Json, parseEmbeddedJson } from "../events/json.js";
+import { maskJson } from "../events/secrets.js";
+import { type CallFacts, shellLine } from "./call-facts.js";
+import type { ResultFacts } from "./result-facts.js";
+
+/** A tool call, with the facts that all detectors share. */
+export interface Call {
+  id?: string;
+  tool: string;
+  step: number;
+  time?: number;
+  batch?: string;
+  /** Calls that the model made without seeing a result in between share this number. */
+  attempt: number;
+  facts: CallFacts;
+  /** Repeating it is no fault: `tools.<name>.exempt`. */
+  exempt: boolean;
+  /** No earlier call of the run has a result, so the calls alone must tell. */
+  resultsUnknown: boolean;
+  /** How often the run has made this same call, this one included. */
+  occurrence: number;
+  /** A repeat that came after a pause, or by a `poll` tool; `overdue` once there were too many of those. */
+  waiting?: "patient" | "overdue";
+  /** The start of the arguments, not masked. Show it through `describeCall`. */
+  argsPreview: string;
+}
+
+/** A test, lint or type-check run that came to a result. */
+export interface Check {
+  kind: CheckKind;
+  passed: boolean;
+  failures?: number;
+  /** Equal for the same command. */
+  key: string;
+}
+
+export interface FinishedCall {
+  call: Call;
+  result: ResultFacts;
+  /** The step of the result. */
+  step: number;
+  /** Refused and never run: an attempt, but neither a result nor a failure. */
+  blocked: boolean;
+  /** It ran, did not fail, and is no red check. */
+  succeeded: boolean;
+  check?: Check;
+  /** Equal for the same call with the same result. */
+  outcome: number;
+  /** The call is new, or has a result that it never had. */
+  news: boolean;
+  /** An earlier attempt made the same call and got the same result. */
+  repeated: boolean;
+  /** The call's own `waiting`, if it also succeeded or failed only for a passing reason. */
+  waiting?: Call["waiting"];
+  /** It may have changed something that later calls depend on. */
+  changed: boolean;
+  /** How many changes the run had made before it. */
+  changesBefore: number;
+}
+
+const PREVIEW_CHARS = 600;
+
+export function previewArguments(tool: string, args: Json | undefined): string {
+  if (args === undefined) return "";
+  const text = shellLine(tool, args) ?? (typeof args === "string" ? args : JSON.stringify(args));
+  return text.length > PREVIEW_CHARS ? text.slice(0, PREVIEW_CHARS) : text;
+}
+
+/** The arguments on one line, with secrets masked. */
+export function safePreview(argsPreview: string): string {
+  const fields = parseEmbeddedJson(argsPreview);
+  return excerpt(fields === undefined ? argsPreview : JSON.stringify(maskJson(fields)), 200);
+}
+
+/** Names a call for people and for the model: `search {"q":"tea"}`. */
+export function describeCall(call: Pick<Call, "tool" | "argsPreview">, maxLength = 90): string {
+  const args = safePreview(call.argsPreview);
+  return `\`${cut(args === "" || args === "{}" ? call.tool : `${call.tool} ${args}`, maxLength)}\``;
+}

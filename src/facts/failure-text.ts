@@ -1,0 +1,78 @@
+import { stripTerminalCodes } from "../events/excerpt.js";
+
+const OPENING_CHARS = 400;
+const HTTP_REASON =
+  "(?:bad request|unauthori[sz]ed|forbidden|not found|too many requests|internal server error|bad gateway|service unavailable|gateway time-?out)";
+
+/** How a message starts when it reports a failure. "Error handling in Rust" and "Errors: 0" do not start so. */
+const FAILURE_START = new RegExp(
+  `^(?:${[
+    "(?:error|err|fatal|exception|failure|failed|panic)(?:\\s?[:!\\]>](?!\\s*(?:0|none|null|nil|false)\\b)|\\.?$| - |\\[| \\(?\\d| code\\b)",
+    "(?:error|exception) (?:while|when|during|occurred|from|in thread|(?!handling|logging|reporting|tracking|monitoring)[a-z]+ing)\\b",
+    "(?:an? )?(?:\\w+ )?(?:error|exception) (?:has )?occurred",
+    "(?:uncaught |unhandled )?[\\w.$]{1,80}(?:error|exception)(?::\\s|:$| \\[|$)",
+    "traceback \\(most recent call",
+    "(?:failed|unable) to\\b|(?:could ?not|couldn't|cannot|can't) [a-z]",
+    "(?:(?:\\w+ ){1,2})(?:error|failed)(?::\\s(?!\\s*(?:0|none|null)\\b)|\\.?$| with\\b| because\\b)",
+    "npm err|tool_use_error",
+    `(?:http(?:/[\\d.]+)? (?:error )?[45]\\d\\d\\b|[45]\\d\\d:? ${HTTP_REASON})`,
+  ].join("|")})`,
+  "i",
+);
+/** Phrases that are a failure in a short message, but mere content in a document. */
+const FAILURE_PHRASE = new RegExp(
+  `\\b(?:${[
+    "not found|no such (?:file|directory|table|column|host|\\w+$)|does(?: not|n't) exist",
+    "(?:permission|access) (?:is )?denied|not (?:permitted|authori[sz]ed)|connection (?:refused|reset)",
+    "timed out|(?:rate limit|quota|deadline) exceeded|rate.limited|failed to|segmentation fault",
+    `^(?:${HTTP_REASON}|time-?out)\\.?$|^invalid \\w`,
+  ].join("|")})`,
+  "i",
+);
+const ERRNO =
+  /\bE(?:CONN(?:REFUSED|RESET|ABORTED)|TIMEDOUT|NOTFOUND|NOENT|ACCES|PERM|PIPE|HOSTUNREACH|ADDRINUSE|AI_AGAIN)\b/;
+/** Source code, a comment, a heading, a numbered listing, a search hit or a dated log line. */
+const QUOTED_CONTENT =
+  /^(?:\/\/|\/\*|#|--|\* |"""|\d{1,7}[:\t→|]|\s{1,8}\d{1,7}[\t→]|[\w./-]{1,200}:\d+:|\[?\d{4}-\d\d-\d\d|(?:import|from|export|class|def|function|const|let|var|if|throw|raise|return|package|except|catch)\s)|[;{]$/;
+const GOOD_NEWS =
+  /^(?:no|0|zero|without)\s(?!such)|\b(?:errors?|issues?|problems?|failures?) (?:were |was )?not found/i;
+
+/** Whether a result's text reports a failure. Only its opening counts: further down it is content. */
+export function readsAsFailure(text: string): boolean {
+  const opening = stripTerminalCodes(text.slice(0, 2 * OPENING_CHARS)).trimStart();
+  const lines = opening.slice(0, OPENING_CHARS).split("\n", 3);
+  const first = (lines[0] ?? "").trimEnd();
+  if (QUOTED_CONTENT.test(first) || GOOD_NEWS.test(first)) return false;
+  if (startsAsFailure(first) || lines.some((line) => line.startsWith("Traceback (most recent call"))) return true;
+  // A line that ends in a colon only introduces the message.
+  const message = first.endsWith(":") ? (lines[1] ?? "").trim() : first;
+  if (QUOTED_CONTENT.test(message)) return false;
+  if (message !== first && startsAsFailure(message)) return true;
+  const isShort = opening.length <= OPENING_CHARS && message.length <= 250;
+  return ERRNO.test(message) || (isShort && FAILURE_PHRASE.test(message));
+}
+
+/** The message may stand behind a mark, or behind the name of who speaks: "git: fatal: ...". */
+function startsAsFailure(line: string): boolean {
+  const message = line.replace(/^[^\p{L}\p{N}]{1,6}/u, "");
+  if (FAILURE_START.test(message)) return true;
+  const speaker = /^[\w./ -]{1,60}: /.exec(message);
+  return speaker !== null && /^(?:error|fatal|\w{1,40}(?:error|exception)):\s/i.test(message.slice(speaker[0].length));
+}
+
+/** A failure that may pass by itself: a timeout, 429 or 5xx. */
+export function readsAsTransient(text: string): boolean {
+  return /timed?[ _-]?out|deadline exceeded|rate.?limit|too many requests|overloaded|(?:service|temporarily) unavailable|bad gateway|internal server error|(?:^|http\S{0,4} |status\D{0,10}|error\W{0,4}|code\W{0,4}|returned )(?:429|5\d\d)\b/i.test(
+    text.slice(0, OPENING_CHARS),
+  );
+}
+
+/** The thing that was looked for is not there. */
+export function readsAsNotFound(text: string): boolean {
+  return (
+    text.length <= OPENING_CHARS &&
+    /not[ _]found|\bno (?:such|results?|match|\w+ (?:found|match))|\b0 (?:results|matches)|out[ _]of[ _]stock|sold out|discontinued|(?:not |(?<!service )un)available|does(?: not|n't) exist|\b404\b|^\[\s*\]$|^\{"\w+":\s?\[\s*\](?:,\s?"\w+":\s?0)?\}$/i.test(
+      text,
+    )
+  );
+}

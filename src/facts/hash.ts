@@ -1,0 +1,85 @@
+import type { Json } from "../events/json.js";
+
+// Two independent 32-bit lanes. These hashes are stored with events: changing them needs a new facts version.
+let low = 0;
+let high = 0;
+
+/** A 64-bit fingerprint of a whole value, whatever the order of its keys. It is not cryptographic. */
+export function hashJson(value: Json): string {
+  start();
+  mixValue(value);
+  finish();
+  return (low >>> 0).toString(36).padStart(7, "0") + (high >>> 0).toString(36).padStart(7, "0");
+}
+
+function start(): void {
+  low = 0x811c9dc5 | 0;
+  high = 0x2545f491;
+}
+
+function mix(word: number): void {
+  low = Math.imul(low ^ word, 0x9e3779b1);
+  low ^= low >>> 15;
+  high = Math.imul(high + word, 0x85ebca77);
+  high ^= high >>> 13;
+}
+
+function finish(): void {
+  mix(high);
+  mix(low);
+}
+
+function mixText(text: string): void {
+  let a = low;
+  let b = high;
+  const { length } = text;
+  // The same steps as `mix`, on locals and two characters at a time, since this loop is where the time goes.
+  for (let index = 0; index + 1 < length; index += 2) {
+    const word = text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16);
+    a = Math.imul(a ^ word, 0x9e3779b1);
+    a ^= a >>> 15;
+    b = Math.imul(b + word, 0x85ebca77);
+    b ^= b >>> 13;
+  }
+  low = a;
+  high = b;
+  if (length % 2 === 1) mix(text.charCodeAt(length - 1));
+  mix(length);
+}
+
+function mixValue(value: Json): void {
+  if (typeof value === "string") {
+    mix(1);
+    mixText(value);
+  } else if (typeof value !== "object" || value === null) {
+    mix(2);
+    mixText(String(value));
+  } else if (Array.isArray(value)) {
+    mix(3);
+    for (const item of value) mixValue(item);
+    mix(value.length);
+  } else {
+    mixFields(value);
+  }
+}
+
+/** Each field is hashed alone and the hashes are added, which needs no sorting. */
+function mixFields(fields: Record<string, Json>): void {
+  const outerLow = low;
+  const outerHigh = high;
+  let sumLow = 0;
+  let sumHigh = 0;
+  for (const key of Object.keys(fields)) {
+    start();
+    mixText(key);
+    mixValue(fields[key] ?? null);
+    finish();
+    sumLow = (sumLow + low) | 0;
+    sumHigh = (sumHigh + high) | 0;
+  }
+  low = outerLow;
+  high = outerHigh;
+  mix(4);
+  mix(sumLow);
+  mix(sumHigh);
+}

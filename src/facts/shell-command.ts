@@ -1,0 +1,128 @@
+import { parseDuration } from "../events/duration.js";
+import type { CheckKind, ToolKind } from "../events/event.js";
+import { checkKindOf } from "./check-command.js";
+import { type SimpleCommand, splitCommands } from "./shell-syntax.js";
+import type { OutwardAction } from "./tool-name.js";
+import { wordSet } from "./words.js";
+
+/** What a command line does, as far as its text tells. */
+export interface ShellFacts {
+  kind?: ToolKind;
+  action?: OutwardAction;
+  editsCode: boolean;
+  sleepSeconds: number;
+  /** Its last program answers "no" by exit code 1, as grep does. */
+  answersByExit: boolean;
+  check?: { kind: CheckKind; command: string; ownsExitCode: boolean };
+}
+
+const READERS = wordSet(`
+  cat head tail less more nl ls dir tree pwd cd pushd popd find fd grep egrep fgrep rg ag ack wc sort uniq cut tr
+  diff cmp comm file stat du df which whereis type echo printf awk sed jq yq od xxd hexdump basename dirname realpath
+  readlink env printenv date whoami id uname hostname ps pgrep top lsof test [ [[ true false : sleep wait export set
+  source . md5sum sha1sum sha256sum column tac rev paste seq man for done fi`);
+const WRITERS = wordSet("rm mv cp mkdir rmdir touch ln chmod chown tee patch apply_patch truncate dd unzip rsync");
+const EDITORS = wordSet("sed perl");
+const MAILERS = wordSet("mail mailx sendmail mutt");
+const GIT_READS = wordSet("status diff log show grep blame ls-files rev-parse describe shortlog");
+const GIT_WRITES = wordSet("add commit checkout switch restore reset stash apply merge rebase revert pull rm mv clean");
+const INSTALLERS = wordSet("npm pnpm yarn bun pip pip3 uv poetry conda apt apt-get brew gem cargo go");
+const INSTALLS = wordSet("install i ci add remove uninstall update upgrade get sync");
+const ANSWERS_BY_EXIT = wordSet("grep egrep fgrep rg ag ack pgrep which test [ [[ diff cmp lsof");
+/** Words that stand before the real program. */
+const PREFIXES = wordSet(
+  "sudo time env nice nohup exec command timeout xargs npx bunx do then else if while until ! {",
+);
+const LAUNCHERS = wordSet("uv poetry pipenv pdm hatch bundle pnpm conda coverage");
+const SHELLS = wordSet("sh bash zsh dash");
+const PROSE_OR_DATA = /\.(?:md|mdx|rst|txt|log|out|csv|tsv|patch|diff|bak|adoc)$|^\/(?:dev|tmp)\//i;
+const SOURCE_FILE =
+  /\.(?:[cm]?[jt]sx?|py[ix]?|rb|go|rs|java|kts?|scala|[ch](?:c|pp|xx)?|cs|php|swift|exs?|lua|sh|sql|vue|svelte|dart|zig)$/i;
+
+export function isProseOrData(path: string): boolean {
+  return PROSE_OR_DATA.test(path);
+}
+
+export function readShellCommand(line: string): ShellFacts {
+  const facts: ShellFacts = { kind: "read", editsCode: false, sleepSeconds: 0, answersByExit: false };
+  const commands = splitCommands(line).flatMap(unwrapShell);
+  for (const command of commands) {
+    const [program = "", ...args] = programAndArgs(command.words);
+    const check = checkKindOf(program, args) ?? (isTestScript(command.words) ? "test" : undefined);
+    const isLast = command === commands.at(-1);
+    if (check && (check === "test" || facts.check?.kind !== "test")) {
+      facts.check = { kind: check, command: [program, ...args].join(" "), ownsExitCode: isLast };
+    }
+    if (program === "sleep") facts.sleepSeconds += args.reduce((sum, arg) => sum + (parseDuration(arg) ?? 0), 0);
+    if (isLast) facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? (args[0] ?? "") : program);
+    const files = command.targets.filter((target) => !target.startsWith("/dev/"));
+    const kind = check ? "read" : kindOf(program, args);
+    // A check that saves its log has still changed nothing.
+    facts.kind = stronger(facts.kind, files.length > 0 && !check ? "write" : kind);
+    if (kind === "send") facts.action = "send";
+    facts.editsCode ||= editsCode(program, kind === "write" ? [...files, ...args] : files);
+  }
+  return facts;
+}
+
+/** `bash -c "..."` does what its script does. */
+function unwrapShell(command: SimpleCommand): SimpleCommand[] {
+  const [program = "", flag = "", script] = command.words;
+  return SHELLS.has(baseName(program)) && /^-\w*c$/.test(flag) && script ? splitCommands(script) : [command];
+}
+
+function programAndArgs(words: readonly string[]): string[] {
+  let start = 0;
+  while (start < words.length) {
+    const word = words[start] ?? "";
+    const next = words[start + 1] ?? "";
+    if (PREFIXES.has(word) || /^(?:\w+=|-|\d+[smh]?$)/.test(word)) start += 1;
+    else if (LAUNCHERS.has(word) && (next === "run" || next === "exec")) start += 2;
+    else if (/^python[\d.]*$/.test(baseName(word)) && next !== "" && (next === "-m" || !next.startsWith("-"))) start++;
+    else if (SHELLS.has(word) && next.endsWith(".sh")) start += 1;
+    else break;
+  }
+  return start < words.length ? [baseName(words[start] ?? ""), ...words.slice(start + 1)] : [];
+}
+
+/** `bin/test` and `scripts/test.sh` run a project's tests, while the shell's own `test` does not. */
+function isTestScript(words: readonly string[]): boolean {
+  return words.slice(0, 2).some((word, index) => {
+    const isRun = index === 0 || /^(?:python[\d.]*|bash|sh)$/.test(words[0] ?? "");
+    return isRun && !word.startsWith("/") && /(?:^|\/)(?:bin|scripts?)\/test(?:\.sh)?$/.test(word);
+  });
+}
+
+function baseName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+function kindOf(program: string, args: readonly string[]): ToolKind | undefined {
+  const [first = ""] = args;
+  if (EDITORS.has(program) && args.some((arg) => /^(?:-[a-zA-Z]{0,3}i|--in-place)/.test(arg))) return "write";
+  if (program === "find" && args.includes("-delete")) return "write";
+  if (program === "find" && args.includes("-exec")) {
+    const [executed = "", ...rest] = args.slice(args.indexOf("-exec") + 1);
+    return executed === "find" ? undefined : kindOf(executed, rest);
+  }
+  if (program === "" || READERS.has(program)) return "read";
+  if (WRITERS.has(program) || (INSTALLERS.has(program) && INSTALLS.has(first))) return "write";
+  if (MAILERS.has(program) && args.length > 0) return "send";
+  if (program === "gh" && /^(?:pr|issue) (?:create|comment)$/.test(`${first} ${args[1]}`)) return "send";
+  if (program !== "git") return undefined;
+  if (GIT_READS.has(first)) return "read";
+  return GIT_WRITES.has(first) ? "write" : undefined;
+}
+
+/** A line is a read only if all of it is, and a write if any of it is. */
+function stronger(one: ToolKind | undefined, other: ToolKind | undefined): ToolKind | undefined {
+  if (one === "send" || other === "send") return "send";
+  if (one === "write" || other === "write") return "write";
+  return one === "read" && other === "read" ? "read" : undefined;
+}
+
+function editsCode(program: string, written: readonly string[]): boolean {
+  if (program === "patch" || program === "apply_patch") return true;
+  if (program === "rm" || program === "git" || program === "chmod") return false;
+  return written.some((path) => SOURCE_FILE.test(path) && !isProseOrData(path));
+}

@@ -1,0 +1,137 @@
+/** One program and its arguments, out of a command line. */
+export interface SimpleCommand {
+  words: string[];
+  /** Files that its output is redirected to. */
+  targets: string[];
+  /** Its output goes into the next command, which hides its exit code. */
+  piped: boolean;
+}
+
+const MAX_COMMANDS = 200;
+const PLAIN_RUN = /[^\s'"\\;&|<>()`]+/y;
+const HEREDOC = /<<-?[ \t]{0,8}(?:'([^'\n]{1,80})'|"([^"\n]{1,80})"|\\?([\w.-]{1,80}))/y;
+const REDIRECT = /&?>[>|]?(&[\d-]+)?/y;
+
+/**
+ * Splits a command line into its simple commands, passing over quoted text and here-documents.
+ * It is no full shell grammar: it only has to tell which programs run and what they write to.
+ */
+export function splitCommands(line: string): SimpleCommand[] {
+  return new Splitter(line).split();
+}
+
+class Splitter {
+  private readonly commands: SimpleCommand[] = [];
+  private current: SimpleCommand = { words: [], targets: [], piped: false };
+  private word: string | undefined;
+  private nextWordIs: "argument" | "target" | "source" = "argument";
+  private heredocs: string[] = [];
+  private index = 0;
+
+  constructor(private readonly line: string) {}
+
+  split(): SimpleCommand[] {
+    while (this.index < this.line.length && this.commands.length < MAX_COMMANDS) this.advance();
+    this.endCommand(false);
+    return this.commands;
+  }
+
+  private advance(): void {
+    const { line, index } = this;
+    const char = line.charAt(index);
+    const next = line.charAt(index + 1);
+    if (char === " " || char === "\t" || char === "\r") {
+      this.endWord();
+      this.index++;
+    } else if (char === "'" || char === '"') {
+      this.readQuoted(char);
+    } else if (char === "\\") {
+      if (next !== "\n") this.word = (this.word ?? "") + next;
+      this.index += 2;
+    } else if (char === "#" && this.word === undefined) {
+      this.index = this.endOfLine(index);
+    } else if (char === ">" || (char === "&" && next === ">")) {
+      this.readRedirect();
+    } else if (char === "<") {
+      this.readInput();
+    } else if ("\n;&|()`".includes(char)) {
+      this.endCommand(char === "|" && next !== "|");
+      this.index += (char === "|" || char === "&") && (next === char || next === "&") ? 2 : 1;
+      if (char === "\n") this.skipHeredocs();
+    } else {
+      const run = this.match(PLAIN_RUN)?.[0];
+      if (run === undefined) this.index++;
+      else this.word = (this.word ?? "") + run;
+    }
+  }
+
+  private match(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = this.index;
+    const match = pattern.exec(this.line);
+    if (match) this.index = pattern.lastIndex;
+    return match;
+  }
+
+  private readQuoted(quote: string): void {
+    const { line } = this;
+    let end = line.indexOf(quote, this.index + 1);
+    while (quote === '"' && end !== -1 && line[end - 1] === "\\" && line[end - 2] !== "\\") {
+      end = line.indexOf(quote, end + 1);
+    }
+    if (end === -1) end = line.length;
+    this.word = (this.word ?? "") + line.slice(this.index + 1, end);
+    this.index = end + 1;
+  }
+
+  private readRedirect(): void {
+    if (this.word === "1" || this.word === "2") this.word = undefined;
+    this.endWord();
+    const joinsStreams = this.match(REDIRECT)?.[1] !== undefined;
+    if (!joinsStreams) this.nextWordIs = "target";
+  }
+
+  private readInput(): void {
+    this.endWord();
+    const heredoc = this.match(HEREDOC);
+    if (heredoc) {
+      this.heredocs.push(heredoc[1] ?? heredoc[2] ?? heredoc[3] ?? "");
+    } else {
+      this.nextWordIs = "source";
+      this.index += this.line.startsWith("<<<", this.index) ? 3 : 1;
+    }
+  }
+
+  private skipHeredocs(): void {
+    for (const delimiter of this.heredocs) {
+      let found = false;
+      while (!found && this.index < this.line.length) {
+        const end = this.endOfLine(this.index);
+        found = end - this.index <= delimiter.length + 8 && this.line.slice(this.index, end).trim() === delimiter;
+        this.index = end + 1;
+      }
+    }
+    this.heredocs = [];
+  }
+
+  private endOfLine(from: number): number {
+    const end = this.line.indexOf("\n", from);
+    return end === -1 ? this.line.length : end;
+  }
+
+  private endWord(): void {
+    if (this.word === undefined) return;
+    if (this.nextWordIs === "argument") this.current.words.push(this.word);
+    else if (this.nextWordIs === "target") this.current.targets.push(this.word);
+    this.word = undefined;
+    this.nextWordIs = "argument";
+  }
+
+  private endCommand(piped: boolean): void {
+    this.endWord();
+    this.nextWordIs = "argument";
+    if (this.current.words.length === 0 && this.current.targets.length === 0) return;
+    this.current.piped = piped;
+    this.commands.push(this.current);
+    this.current = { words: [], targets: [], piped: false };
+  }
+}

@@ -1,0 +1,98 @@
+import { stripTerminalCodes } from "../events/excerpt.js";
+
+/** Gives the number of failures that a runner's summary states, or undefined if the text holds none of its summaries. */
+type SummaryParser = (output: string) => number | undefined;
+
+function lastMatch(output: string, pattern: RegExp): RegExpMatchArray | undefined {
+  let last: RegExpMatchArray | undefined;
+  for (const match of output.matchAll(pattern)) last = match;
+  return last;
+}
+
+/** Adds up the first group of every match; undefined without a match. */
+function total(text: string, pattern: RegExp): number | undefined {
+  let sum: number | undefined;
+  for (const match of text.matchAll(pattern)) sum = (sum ?? 0) + Number(match[1] ?? 1);
+  return sum;
+}
+
+function pytest(output: string): number | undefined {
+  const summary = lastMatch(
+    output,
+    /^(?:=+ )?((?:\d{1,9} (?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?|rerun|subtests \w{6}),? ){1,9})(?:in [\d.]{1,12} ?s|=|$)|^(\d{1,9} failed, \d{1,9} passed|\d{1,9} passed, \d{1,9} failed)/gm,
+  );
+  const counts = summary?.[1] ?? summary?.[2];
+  if (counts === undefined || !/passed|failed|error/.test(counts)) return undefined;
+  return total(counts, /(\d+) (?:failed|error)/g) ?? 0;
+}
+
+function unittest(output: string): number | undefined {
+  const summary = lastMatch(
+    output,
+    /^Ran (\d{1,9}) tests? in [\d.]{1,12}s\s{1,6}(OK|FAILED)(?: \(([^)\n]{0,200})\))?/gm,
+  );
+  if (summary === undefined || summary[1] === "0") return undefined;
+  if (summary[2] === "OK") return 0;
+  return total(summary[3] ?? "", /(?<!expected )(?:failures|errors|unexpected successes)=(\d+)/g) ?? 1;
+}
+
+/** A suite that cannot even load fails without a failed test, so the line for files counts too. */
+function jestOrVitest(output: string): number | undefined {
+  const tests = lastMatch(
+    output,
+    /^ {0,8}Tests:? {1,12}((?:\d{1,9} (?:failed|passed|skipped|todo|total)|no tests).*)/gm,
+  );
+  if (tests === undefined) return undefined;
+  const files = lastMatch(output, /^ {0,8}Test (?:Suites:|Files) {1,12}(\d{1,9}) failed/gm);
+  const failed = total(tests[1] ?? "", /\b(\d{1,9}) failed/g) ?? Number(files?.[1] ?? 0);
+  return failed > 0 || tests[1]?.includes("passed") ? failed : undefined;
+}
+
+function nodeTestOrTap(output: string): number | undefined {
+  const failed = lastMatch(output, /^[#ℹ] fail {1,4}(\d{1,9})\r?$/gm);
+  if (failed) return Number(failed[1]);
+  if (/^[#ℹ] pass {1,4}\d/m.test(output)) return 0;
+  if (!/^1\.\.[1-9]\d{0,9}\r?$/m.test(output) || !/^(?:not )?ok\b/m.test(output)) return undefined;
+  return total(output, /^not ok\b(?!.*# (?:TODO|SKIP))/gim) ?? 0;
+}
+
+function mocha(output: string): number | undefined {
+  if (!/^ {0,4}\d{1,9} passing\b/m.test(output)) return undefined;
+  return Number(lastMatch(output, /^ {0,4}(\d{1,9}) failing\b/gm)?.[1] ?? 0);
+}
+
+function goTest(output: string): number | undefined {
+  return (
+    total(output, /^--- FAIL: /gm) ??
+    total(output, /^FAIL[ \t]{1,8}\S{1,200}[ \t]{1,8}(?:[\d.]{1,12}s|\[\w{5} failed\])/gm) ??
+    (/^ok[ \t]{1,8}\S{1,200}[ \t]{1,8}(?:[\d.]{1,12}s|\(cached\))/m.test(output) ? 0 : undefined)
+  );
+}
+
+function cargoTest(output: string): number | undefined {
+  return total(output, /^test result: (?:ok|FAILED)\. \d{1,9} passed; (\d{1,9}) failed/gm);
+}
+
+/** The lines for single classes go on with "Time elapsed"; those for whole modules do not. */
+function maven(output: string): number | undefined {
+  const lines = [...output.matchAll(/Tests run: \d{1,9}, Failures: (\d{1,9}), Errors: (\d{1,9})(.{0,60})/g)];
+  const modules = lines.filter((line) => !line[3]?.includes("Time elapsed"));
+  if (lines.length === 0) return undefined;
+  return (modules.length > 0 ? modules : lines).reduce((sum, line) => sum + Number(line[1]) + Number(line[2]), 0);
+}
+
+const PARSERS: SummaryParser[] = [pytest, unittest, jestOrVitest, nodeTestOrTap, mocha, goTest, cargoTest, maven];
+const ANY_SUMMARY =
+  /\d (?:passed|failed|passing|errors?|total)|Ran \d|[#ℹ] (?:fail|pass)|^1\.\.\d|^ok\s|FAIL|Tests run|no tests/m;
+
+/** The failures that test output states: 0 for a green summary, and undefined when there is no summary. */
+export function countTestFailures(output: string): number | undefined {
+  const plain = stripTerminalCodes(output);
+  if (!ANY_SUMMARY.test(plain)) return undefined;
+  let failures: number | undefined;
+  for (const parse of PARSERS) {
+    const count = parse(plain);
+    if (count !== undefined) failures = Math.max(failures ?? 0, count);
+  }
+  return failures;
+}

@@ -1,0 +1,81 @@
+import { stripTerminalCodes } from "../events/excerpt.js";
+import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
+import { hashJson } from "./hash.js";
+
+const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
+const CLOCK = "\\d\\d?:\\d\\d(?::\\d\\d(?:[.,]\\d{1,9})?)?(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT|[+-]\\d\\d:?\\d\\d))?";
+const TIMESTAMP = new RegExp(
+  `\\b(?:${[
+    `\\d{4}[-/]\\d\\d[-/]\\d\\d[T _]${CLOCK}`,
+    `(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:${MONTH} {1,2}\\d\\d?,?|\\d\\d? ${MONTH})(?: \\d{4},?)? ${CLOCK}`,
+    // A bare 00:01:30 is a timer or a position as often as a time of day, but a log line opens with its time.
+    "(?<=^\\[?)\\d\\d:\\d\\d:\\d\\d(?:[.,]\\d{1,9})?(?: ?[AP]M)?",
+    "(?<=(?:\\bat|[Tt]ime:?) {1,3})\\d\\d?:\\d\\d:\\d\\d(?:[.,]\\d{1,9})?",
+  ].join("|")})`,
+  "gm",
+);
+const SPAN = "\\d[\\d.,:]{0,12}(?:m[\\d.]{1,9})? ?(?:ms|µs|s|secs?|seconds?|milliseconds?|m|min)\\b";
+/** Only a duration that stands where tools state their own timing. "p95: 120ms" and "ETA 30s" are news. */
+const OWN_TIMING = new RegExp(
+  [
+    `\\b(?:passed|failed|errors?|warnings?|skipped|deselected|tests?|ran|finished|done|completed?|built|compiled|executed|fetched|succeeded|successfully|set|results?|packages?|files?|modules?|rows?)\\)?,? (?:in |after |\\()${SPAN}(?: \\([\\d:]{1,9}\\))?`,
+    `\\b(?:took|elapsed(?: time)?|(?:wall|total|execution|run|query) ?time|duration)[:=]?[ \\t]{0,12}${SPAN}`,
+    `^[ \\t]{0,8}(?:time:|real|user|sys)[ \\t]{1,12}${SPAN}`,
+    `\\(${SPAN}\\)(?=\\r?$)|(?<=^(?:ok|FAIL)[ \\t]{1,8}\\S{1,200}[ \\t]{1,8})${SPAN}`,
+    "\\bduration_ms:? [\\d.]{1,20}|(?<=^ {0,8}Duration {1,4}\\S{1,12} )\\(.{0,200}\\)",
+  ].join("|"),
+  "gim",
+);
+const PROCESS_OR_REQUEST = new RegExp(
+  [
+    "\\b(?:p[pg]?id|process(?: id| group)?)[\"']?[ :=#]{1,3}\\d{2,9}\\b(?! (?:of|items|rows|files))",
+    "\\(node:\\d{1,9}\\)|\\b(?:at|object) 0x[\\da-f]{6,16}\\b",
+    "\\b(?:request|req|trace|correlation|span|ray|chunk)[ _-]?id[\"']?[ :=]{1,3}[\"']?[\\w.:-]{4,100}|\\breq_\\w{8,100}",
+    "\\b(?:timestamp|ts|time)[\"']?[ :=]{1,3}1\\d{9}[\\d.]{0,10}",
+  ].join("|"),
+  "gi",
+);
+/** Only the made-up part of the path: what stands below it may be news. */
+const TEMPORARY_PATH =
+  /(?:\/tmp|\/var\/folders\/[\w+-]{1,40}\/[\w+-]{1,60}\/T|\\Temp)[/\\]{1,2}(?:pytest-of-[\w.-]{1,60}\/)?[\w.-]{1,100}/g;
+
+const VOLATILE_FIELD =
+  /^(?:x)?(?:p[pg]?id|processid|(?:request|req|trace|correlation|span|ray|chunk)id|timestamp|ts|now|servertime)$/;
+const TIME_FIELD = /(?:at|time|timestamp|date)(?:ms)?$/;
+const TIMING_FIELD =
+  /^(?:duration|elapsed(?:time)?|took|(?:wall|execution|exec|run|query|processing|response)time|timetaken)(?:in)?(?:ms|millis|s|secs?|seconds|us|ns)?$/;
+const ENVELOPE_FIELD = /^(?:meta|metadata|timing|timings|details|debug|info|extra|error)$/;
+
+export function maskTimestamps(text: string): string {
+  return text.includes(":") ? text.replace(TIMESTAMP, "<time>") : text;
+}
+
+/** Equal for results that differ only in timestamps, the tool's own timing, process and request ids, or temporary paths. */
+export function resultHash(text: string, ignoredFields: readonly string[]): string {
+  return hashJson(steady(parseEmbeddedJson(text) ?? text, ignoredFields, true));
+}
+
+function steadyText(text: string): string {
+  const plain = stripTerminalCodes(text).trim().replace(TEMPORARY_PATH, "<tmp>");
+  if (!/\d/.test(plain)) return plain;
+  return maskTimestamps(plain).replace(OWN_TIMING, "<timing>").replace(PROCESS_OR_REQUEST, "<id>");
+}
+
+/** `isEnvelope`: these fields are the tool's own, so a duration among them is its timing and not its data. */
+function steady(value: Json, ignoredFields: readonly string[], isEnvelope: boolean): Json {
+  if (typeof value === "string") return steadyText(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => steady(item, ignoredFields, false));
+  const fields: JsonObject = {};
+  for (const [key, field] of Object.entries(value)) {
+    const name = key.replace(/[-_]/g, "").toLowerCase();
+    const isUnixTime = typeof field === "number" && field > 1e9 && TIME_FIELD.test(name);
+    if (isUnixTime || VOLATILE_FIELD.test(name) || ignoredFields.includes(key)) continue;
+    if (isEnvelope && TIMING_FIELD.test(name)) continue;
+    // MCP servers wrap their JSON in a text part.
+    const wrapped = key === "text" && typeof field === "string" ? parseEmbeddedJson(field, 20) : undefined;
+    const isInnerEnvelope = wrapped !== undefined || (isEnvelope && ENVELOPE_FIELD.test(name));
+    setOwn(fields, key, steady(wrapped ?? field, ignoredFields, isInnerEnvelope));
+  }
+  return fields;
+}

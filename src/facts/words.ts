@@ -1,0 +1,45 @@
+/** The lower-case words of a name or a phrase: `sendEmail`, `send_email` and "Send email" agree. */
+export function wordsOf(text: string): string[] {
+  return (
+    text
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? []
+  );
+}
+
+export function wordSet(words: string): ReadonlySet<string> {
+  return new Set(words.trim().split(/\s+/));
+}
+
+const IRREGULAR = new Map([
+  ["bought", "buy"],
+  ["paid", "pay"],
+  ["sent", "send"],
+  ["resent", "send"],
+  ["resend", "send"],
+  ["sold", "sell"],
+  ["spent", "spend"],
+  ["wrote", "write"],
+  ["written", "write"],
+  ["withdrew", "withdraw"],
+  ["withdrawn", "withdraw"],
+]);
+
+/** What the forms of an English verb share: purchase, purchases, purchased and purchasing give the same stem. */
+export function verbStem(word: string): string {
+  return (IRREGULAR.get(word) ?? word)
+    .replace(/(?<=..)(?:ies|ied)$/, "y")
+    .replace(/(?<=...)(?:ing|ed|es|e|(?<!s)s)$/, "")
+    .replace(/([^aeiou])\1$/, "$1");
+}
+
+/** The sentences and lines of a text. A full stop inside a number or a file name ends none. */
+export function sentencesOf(text: string): string[] {
+  return text.split(/(?<=[.!?])\s+|\n/).filter((sentence) => sentence.trim() !== "");
+}
+
+/** A long text's opening and end, which is where a reply makes its claims. */
+export function bothEnds(text: string, length: number): string {
+  return text.length <= 2 * length ? text : `${text.slice(0, length)}\n${text.slice(-length)}`;
+}

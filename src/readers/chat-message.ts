@@ -8,7 +8,8 @@ import { asArray, asId, asObject, asObjects, asString, at, contentText } from ".
 /** A word from a fixed list, such as a role, in whatever case and width it was typed. */
 export function keyword(value: Json | undefined): string | undefined {
   const word = asString(value);
-  return word === undefined || /^[a-z_]*$/.test(word) ? word : word.normalize("NFKC").trim().toLowerCase();
+  if (word === undefined || /^[a-z_]*$/.test(word)) return word;
+  return word.normalize("NFKC").trim().toLowerCase().replace(/\.$/, "");
 }
 
 /** The arguments stay the string they are: a model may write invalid JSON, and that is worth seeing. */

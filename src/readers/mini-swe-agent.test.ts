@@ -81,6 +81,11 @@ describe("mini-swe-agent trajectories", () => {
     expect(events.slice(2)).toMatchObject([{ type: "model_response" }, { type: "error", message }]);
   });
 
+  it("keeps a call whose command is in a form of the user's own, with unknown arguments", async () => {
+    const [call, result] = (await read([{ role: "assistant", content: "<run>ls</run>" }, prints(1, "no")])).slice(3);
+    expect([call.tool, call.args, result.exitCode]).toEqual(["bash", undefined, 1]);
+  });
+
   it("reads a format error whose response was not kept", async () => {
     const events = await read([sees("Bad call.", { interrupt_type: "FormatError" })]);
     expect(events).toMatchObject([{ input: "Fix the parser." }, { type: "prompt" }, { type: "error" }]);

@@ -108,8 +108,11 @@ class Trajectory {
   }
 
   private readObservation(message: JsonObject, text: string): void {
-    const askedForNothing = this.held?.turn.calls?.length === 0 && !hasReturnCode(text);
-    const isRefused = askedForNothing || isFormatError(message, text);
+    const hasRun = hasReturnCode(text) || at(message, "extra", "returncode") !== undefined;
+    const shownCalls = this.held?.turn.calls;
+    // A custom prompt may ask for commands in a form that is not known here. The call was made all the same.
+    if (hasRun && shownCalls?.length === 0) shownCalls.push({ tool: "bash" });
+    const isRefused = shownCalls?.length === 0 || isFormatError(message, text);
     this.release(!isRefused);
     const isFromPerson = /^User(?:Interruption|NewTask)$/.test(asString(at(message, "extra", "interrupt_type")) ?? "");
     if (isRefused) {
@@ -122,7 +125,7 @@ class Trajectory {
       this.unanswered--;
       const id = asId(message.tool_call_id ?? message.call_id);
       this.conversation.result({ id }, isSubmitted ? { ...result, ok: true } : result, this.moment);
-    } else if (text.trim() !== "" && !hasReturnCode(text)) {
+    } else if (text.trim() !== "" && !hasRun) {
       this.conversation.note({ type: "user_message", text }, this.moment);
     }
   }

@@ -57,7 +57,7 @@ describe("OpenAI chat messages", () => {
     ["a message a line", jsonLines(CHAT)],
     ["an array of conversations", JSON.stringify([CHAT])],
     ["a Batch API request", jsonLines([{ custom_id: "1", body: { messages: CHAT } }])],
-    ["capitalised roles", JSON.stringify(CHAT.map((each) => ({ ...each, role: each.role.toUpperCase() })))],
+    ["roles typed carelessly", JSON.stringify(CHAT.map((each) => ({ ...each, role: ` ${each.role.toUpperCase()}.` })))],
   ])("reads %s alike", async (_name, content) => {
     expect((await readTrace(content)).events).toEqual(await read(CHAT));
   });

@@ -39,6 +39,7 @@ describe("files as people save them", () => {
     ["commas after the lines", LINES.replaceAll("\n", ",\n")],
     ["trailing commas", pretty(EVENTS).replace(/\n *[}\]]/g, ",$&")],
     ["comments", `// exported\n${pretty(EVENTS).replace('"find",', '"find", // the tool')}`],
+    ["no-break spaces for indentation", pretty(EVENTS).replaceAll("  ", "\u00a0\u00a0")],
     ["a code fence", `\`\`\`json\n${LINES}\`\`\`\n`],
     ["NUL padding", `${"\0".repeat(9)}${LINES}${"\0".repeat(70_000)}`],
     ["Ctrl-Z", `${LINES}\x1a`],

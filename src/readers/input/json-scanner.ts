@@ -31,7 +31,7 @@ const EXPECTED = { value: "a value", key: "a key in double quotes", colon: "a co
 
 /**
  * Finds the end of the JSON value at `start`, which `JSON.parse` cannot do. It mends what has only one meaning:
- * trailing commas, `//` comments, and the NaN and Infinity that Python writes.
+ * trailing commas, `//` comments, no-break spaces, and the NaN and Infinity that Python writes.
  */
 export function scanJson(text: string, start: number, maxDepth: number): Scan {
   return new Scanner(text, start, maxDepth).scan();
@@ -74,6 +74,7 @@ class Scanner {
     for (;;) {
       const code = this.text.charCodeAt(this.at);
       if (code === 0x20 || code === 0x0a || code === 0x09) this.at++;
+      else if (code === 0xa0) this.replace(this.at, this.at + 1, " ");
       else if (code === 0x2f && this.text[this.at + 1] === "/") {
         const lineEnd = this.text.indexOf("\n", this.at);
         this.replace(this.at, lineEnd === -1 ? this.text.length : lineEnd, "");

@@ -13,9 +13,8 @@ const UTF8_SEQUENCE_OR_BYTE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|
 export function encodingOf(head: Buffer): Encoding {
   if (head[0] === 0xff && head[1] === 0xfe) return "utf-16le";
   if (head[0] === 0xfe && head[1] === 0xff) return "utf-16be";
-  const zeros = Array.from(head.subarray(0, 6), (byte) => (byte === 0 ? "0" : "x")).join("");
-  if (zeros === "x0x0x0") return "utf-16le";
-  return zeros === "0x0x0x" ? "utf-16be" : "utf-8";
+  if (head[0] && head[2] && head[1] === 0 && head[3] === 0 && head[5] === 0) return "utf-16le";
+  return head[1] && head[3] && head[0] === 0 && head[2] === 0 && head[4] === 0 ? "utf-16be" : "utf-8";
 }
 
 /** A decoder whose text has no byte-order mark, and `\n` for every kind of line end. */

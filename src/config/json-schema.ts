@@ -38,3 +38,14 @@ function annotate(node: Node, defaults: unknown, pointer: string): void {
   }
   if (Object.keys(spellings).length > 0) node.patternProperties = spellings;
 }
+
+/** What the schema says of a key such as `health.stuckThreshold`. */
+export function describeConfigKey(key: string): string {
+  const node = key
+    .split(".")
+    .reduce<unknown>(
+      (parent, name) => (isObject(parent) && isObject(parent.properties) ? parent.properties[name] : undefined),
+      configJsonSchema([]),
+    );
+  return isObject(node) && typeof node.description === "string" ? node.description : "";
+}

@@ -138,12 +138,12 @@ function agentShape(detectors: readonly DetectorSpec[]): Shape<Settings> {
       blocksBeforeStop: described(count(1), "The block with this number is a stop."),
     }),
     budget: block<Settings["budget"]>({
-      maxToolCallsPerRun: amount(0),
-      maxTokensPerRun: amount(0),
-      maxCostPerRun: described(dollars(), "In US dollars."),
-      maxToolCallsPerDay: amount(0),
-      maxTokensPerDay: amount(0),
-      maxCostPerDay: described(dollars(), "In US dollars."),
+      maxToolCallsPerRun: described(amount(0), "Tool calls of a run and its children."),
+      maxTokensPerRun: described(amount(0), "Input and output tokens of a run and its children."),
+      maxCostPerRun: described(dollars(), "US dollars for a run and its children."),
+      maxToolCallsPerDay: described(amount(0), "Tool calls of an agent in a UTC day."),
+      maxTokensPerDay: described(amount(0), "Tokens of an agent in a UTC day."),
+      maxCostPerDay: described(dollars(), "US dollars for an agent in a UTC day."),
     }),
     expectEvery: described(duration(1), "The longest time that the agent may be silent between runs."),
     healthScorecard: block<Settings["healthScorecard"]>({

@@ -47,3 +47,7 @@ export const BUILT_IN_DETECTORS: readonly Detector[] = [
   toolErrorRate,
   missedRun,
 ];
+
+export function detectorById(id: string): Detector | undefined {
+  return BUILT_IN_DETECTORS.find((detector) => detector.id === id);
+}

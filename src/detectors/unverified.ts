@@ -25,7 +25,7 @@ export const unverified = defineDetector({
       const { lastEdit } = state;
       if (status !== "ok" || lastEdit === undefined || run.parent !== undefined) return;
       report({
-        steps: lastEdit.run === run.id ? [lastEdit.step, run.step] : undefined,
+        steps: lastEdit.run === run.id ? [lastEdit.step] : undefined,
         description: `No test, lint or type check ran after the last change to code, ${describeCall(lastEdit, 70)}.`,
         evidence: { lastChange: describeCall(lastEdit, 200).slice(1, -1) },
       });

@@ -1,7 +1,7 @@
 import type { Finding } from "../events/finding.js";
 import type { Scorecard } from "./scorecard.js";
 
-interface About {
+export interface NoticeOrigin {
   agent: string;
   /** RFC 3339. */
   time?: string;
@@ -11,13 +11,13 @@ interface About {
 export interface NoticeData {
   "health.anomaly": Finding;
   /** The last open anomaly has closed. */
-  "health.recovered": About & { types: string[] };
+  "health.recovered": NoticeOrigin & { types: string[] };
   /** An anomaly whose action is `escalate`. */
   "health.escalated": Finding;
   "health.degraded": Scorecard;
   "health.critical": Scorecard;
-  "process.suspended": About & { reason: string };
-  "process.resumed": About;
+  "process.suspended": NoticeOrigin & { reason: string };
+  "process.resumed": NoticeOrigin;
 }
 
 export type Notice = { [Type in keyof NoticeData]: { type: Type; data: NoticeData[Type] } }[keyof NoticeData];

@@ -2,6 +2,7 @@ import type { AnyEvent } from "../events/event.js";
 import type { Finding, Verdict } from "../events/finding.js";
 import type { Check } from "../facts/call.js";
 import type { Outcome } from "./engine.js";
+import type { RunState } from "./run-state.js";
 
 /** One event of a run, with what the engine made of it. The event is as recorded: not masked, and not cut. */
 export interface TimelineEntry {
@@ -48,7 +49,40 @@ export interface RunRecord {
   children: RunRecord[];
 }
 
-export function timelineEntry(event: AnyEvent, { step = 0, verdict, fate, call, finished }: Outcome): TimelineEntry {
+/** A run's events, bounded: of a long run it keeps the start and the end. */
+export class Timeline {
+  private readonly kept: TimelineEntry[] = [];
+  private dropped = 0;
+
+  constructor(private readonly maxEvents: number) {}
+
+  get entries(): readonly TimelineEntry[] {
+    return this.kept;
+  }
+
+  get omitted(): number {
+    return this.dropped;
+  }
+
+  add(event: AnyEvent, outcome: Outcome): void {
+    if (this.kept.length >= this.maxEvents)
+      this.dropped += this.kept.splice(this.maxEvents >> 2, this.maxEvents >> 3).length;
+    this.kept.push(timelineEntry(event, outcome));
+  }
+}
+
+export function runRecord(
+  agent: string,
+  { id, session, parent, summary, verdict, findings }: RunState,
+  timeline: Timeline,
+): Omit<RunRecord, "replayed" | "notChecked" | "children"> {
+  const { status, toolCalls, failedToolCalls, tokens, costUsd } = summary;
+  const totals = { toolCalls, failedToolCalls, tokens, costUsd };
+  const events = { timeline: [...timeline.entries], omittedEvents: timeline.omitted };
+  return { agent, run: id, session, parent, status, verdict, ...totals, ...events, findings };
+}
+
+function timelineEntry(event: AnyEvent, { step = 0, verdict, fate, call, finished }: Outcome): TimelineEntry {
   return {
     step,
     event,

@@ -1,6 +1,7 @@
 const CAUSES = new Map([
   ["ENOENT", "no such file or folder"],
   ["ENOTDIR", "no such file or folder: a part of the path is a file"],
+  ["EISDIR", "it is a folder"],
   ["EACCES", "permission denied"],
   ["EPERM", "permission denied"],
   ["ELOOP", "its symbolic links form a cycle"],

@@ -1,0 +1,41 @@
+// Bundles the entry points into dist/, and writes their type declarations.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { BUILD_STAMP, root, runTool, sourceFingerprint } from "./set-up.mjs";
+
+const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const fingerprint = sourceFingerprint();
+const dist = join(root, "dist");
+
+rmSync(dist, { recursive: true, force: true });
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: { index: "src/index.ts", node: "src/node.ts", telltale: "src/cli/telltale.ts" },
+  outdir: dist,
+  chunkNames: "chunks/[name]-[hash]",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  // Whatever else the source imports is bundled: unbundled, zod alone would more than double the start-up time.
+  external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies, ...manifest.peerDependencies }),
+  mainFields: ["module", "main"],
+  define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
+  metafile: true,
+  logLevel: "warning",
+});
+
+const bundled = new Set(
+  Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
+);
+const licenses = [...bundled].sort().map((folder) => {
+  const file = readdirSync(join(root, folder)).find((name) => /^licen[cs]e/i.test(name));
+  return `${folder.split("node_modules/").at(-1)}\n\n${readFileSync(join(root, folder, file), "utf8")}`;
+});
+writeFileSync(join(dist, "THIRD_PARTY_LICENSES.txt"), licenses.join("\n\n"));
+
+// Types are checked by `npm run typecheck`; a type error should not keep anyone from running the code.
+runTool("typescript", "tsc", ["--noCheck"]);
+writeFileSync(BUILD_STAMP, fingerprint);

@@ -1,0 +1,59 @@
+import { Command, Option } from "commander";
+import { VERSION } from "./version.js";
+
+/** The command line. Each command's code is loaded only when it runs, and gives its exit code to `finish`. */
+export function createProgram(finish: (exitCode: number) => void): Command {
+  const program = new Command("telltale")
+    .description(
+      "A health monitor for AI agents: finds loops, empty answers, ignored errors and false claims of success.",
+    )
+    .version(VERSION)
+    .exitOverride()
+    .addHelpText("after", examples("scan ./traces", "explain stuck"));
+
+  readsTraces(program.command("scan"))
+    .summary("find the runs that went wrong")
+    .description(
+      "Find the runs that went wrong. Without a path, scan the recent transcripts of Claude Code, Codex and Gemini CLI.",
+    )
+    .argument("[path...]", "files, folders, or - for standard input")
+    .addOption(choice("--format <format>", "how to print the result", ["text", "json"]))
+    .addOption(
+      choice("--fail-on <severity>", "the lowest severity that exits with 1", ["medium", "high", "low", "never"]),
+    )
+    .option("--all", "show low findings too")
+    .option("--scores", "show every agent's scores and progress gauges")
+    .addHelpText("after", "\nExit codes: 0 nothing found, 1 findings, 2 wrong usage or input that could not be read.")
+    .addHelpText("after", examples("scan ./traces", "scan --since 24h", "scan run.jsonl --format json --fail-on high"))
+    .action(async (paths, flags) => finish(await (await import("./scan.js")).scan(paths, flags)));
+
+  program
+    .command("explain")
+    .summary("show a detector's rule and options")
+    .description("Show a detector's rule, its options, and when it can be wrong. Without a name, list all detectors.")
+    .argument("[detector]", "such as stuck")
+    .option("--config <file>", "show the values of this config (default: ./telltale.yaml if it exists)")
+    .option("--agent <name>", "show the values for this agent")
+    .addHelpText("after", examples("explain", "explain repeated_failure"))
+    .action(async (id, flags) => finish(await (await import("./explain.js")).explain(id, flags)));
+
+  return program;
+}
+
+function readsTraces(command: Command): Command {
+  return command
+    .option("--config <file>", "a YAML or JSON config (default: ./telltale.yaml if it exists)")
+    .option("--from <format>", "read every file as this format (default: recognised from the content)")
+    .option("--agent <name>", "the agent of traces that name none (default: each file is its own)")
+    .option("--since <age>", "only runs this recent, such as 7d, or since a time")
+    .option("--now <time>", 'judge stalled and missed_run at this time, or "now"');
+}
+
+/** The first choice is the default. */
+function choice(flags: string, description: string, choices: string[]): Option {
+  return new Option(flags, description).choices(choices).default(choices[0]);
+}
+
+function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  telltale ${line}`).join("\n")}`;
+}

@@ -1,0 +1,30 @@
+import { SEVERITY_RANK, type Severity } from "../events/finding.js";
+import { printableJson } from "../events/printable.js";
+import { renderScan } from "../reports/scan-text.js";
+import { findConfig } from "./find-config.js";
+import { deliver, terminalOf } from "./output.js";
+import { type InputFlags, scanInput } from "./read-input.js";
+import { EXIT } from "./usage-error.js";
+
+export interface ScanFlags extends InputFlags {
+  format: "text" | "json";
+  failOn: Severity | "never";
+  all?: boolean;
+  scores?: boolean;
+}
+
+export async function scan(paths: string[], flags: ScanFlags): Promise<number> {
+  const { format, failOn } = flags;
+  const [result] = await scanInput(paths, flags, await findConfig(flags.config));
+  if (format === "json") {
+    deliver(`${printableJson(result, process.stdout.isTTY ? 2 : undefined)}\n`);
+  } else {
+    // A finding that fails the scan is always shown.
+    const options = { all: flags.all === true || failOn === "low", scores: flags.scores === true };
+    deliver(renderScan(result, options, terminalOf(process.stdout)));
+  }
+  if (result.problems.length > 0) return EXIT.trouble;
+  const fails =
+    failOn !== "never" && result.findings.some(({ severity }) => SEVERITY_RANK[severity] >= SEVERITY_RANK[failOn]);
+  return fails ? EXIT.findings : EXIT.clean;
+}

@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { ConfigError } from "../config/config-error.js";
+import { messageOf, printable } from "../events/printable.js";
+import { createProgram } from "./commands.js";
+import { EXIT, UsageError } from "./usage-error.js";
+
+function fail(error: unknown): void {
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.clean : EXIT.trouble;
+  // Commander has had its say.
+  if (error instanceof CommanderError) return;
+  const isExpected = error instanceof UsageError || error instanceof ConfigError;
+  const lines = isExpected ? error.message.split("\n") : [`an internal fault stopped the command: ${messageOf(error)}`];
+  for (const line of lines) process.stderr.write(`error: ${printable(line)}\n`);
+  if (!isExpected && process.env.TELLTALE_DEBUG) console.error(error);
+}
+
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  // A reader such as `head` may have seen enough.
+  if (error.code !== "EPIPE") fail(new UsageError(`the output cannot be written: ${error.message}`));
+  process.exit();
+});
+
+createProgram((exitCode) => {
+  process.exitCode = exitCode;
+})
+  .parseAsync()
+  .catch(fail);

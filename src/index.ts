@@ -1,0 +1,62 @@
+export { ConfigError, type ConfigIssue } from "./config/config-error.js";
+export type { OptionSpec, OptionValue } from "./config/option-spec.js";
+export type {
+  AnomalyAction,
+  BudgetSettings,
+  Config,
+  DetectorSettings,
+  Duration,
+  FactSettings,
+  GuardSettings,
+  HealthSettings,
+  MetricsSettings,
+  Overrides,
+  ScorecardSettings,
+  ScoreName,
+  Settings,
+  ToolSettings,
+} from "./config/settings.js";
+export type { Coverage } from "./detectors/coverage.js";
+export {
+  type AgentContext,
+  type AgentView,
+  type Detector,
+  type DetectorContext,
+  type DetectorDefinition,
+  defineDetector,
+  type Report,
+  type RunContext,
+  type RunHooks,
+  type RunTick,
+  type RunView,
+} from "./detectors/detector.js";
+export type { RunSummary, SignalFields, SignalOf } from "./detectors/signal.js";
+export type { ProgressGauges } from "./engine/gauges.js";
+export type { NoticeData, NoticeOrigin } from "./engine/notice.js";
+export type { ScoreSignals } from "./engine/score-signals.js";
+export type { HealthBand, Scorecard, ScorecardWarning, Scores } from "./engine/scorecard.js";
+export type { Snapshot } from "./engine/snapshot.js";
+export type {
+  AnyEvent,
+  CheckKind,
+  EndStatus,
+  EventEnvelope,
+  EventFields,
+  EventInput,
+  EventOf,
+  EventTime,
+  EventType,
+  ToolAnnotations,
+  ToolKind,
+} from "./events/event.js";
+export type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "./events/finding.js";
+export type { Json, JsonObject } from "./events/json.js";
+export type { Limits } from "./events/limits.js";
+export { type Call, type Check, describeCall, type FinishedCall } from "./facts/call.js";
+export type { CallFacts } from "./facts/call-facts.js";
+export type { ResultFacts } from "./facts/result-facts.js";
+export type { OutwardAction } from "./facts/tool-name.js";
+export type { Logger, MonitorEvents } from "./monitor/announcer.js";
+export { GuardError } from "./monitor/guard-error.js";
+export { HealthMonitor, type HealthStatus, type MonitorOptions, type RecordResult } from "./monitor/health-monitor.js";
+export type { FieldsOf, Run, RunOptions, ToolCall } from "./monitor/run.js";

@@ -1,0 +1,124 @@
+import type { HealthSettings } from "../config/settings.js";
+import type { Effects } from "../engine/effects.js";
+import type { Notice, NoticeData } from "../engine/notice.js";
+import { excerpt } from "../events/excerpt.js";
+import type { Finding } from "../events/finding.js";
+import { messageOf, printable } from "../events/printable.js";
+import { postWebhook } from "../notify/webhook.js";
+
+/** `console` and most loggers fit. */
+export interface Logger {
+  warn(message: string): void;
+  error(message: string): void;
+}
+
+/** What a monitor emits, and what a listener to each is given. */
+export interface MonitorEvents extends NoticeData {
+  /** Every new finding, low ones and those that the cooldown silences included. */
+  finding: Finding;
+  /** An event was refused, or a detector, a listener or a webhook failed. The agent was not disturbed. */
+  fault: { message: string; cause?: unknown };
+}
+
+type Listener = (data: never) => unknown;
+
+/** A fault that happens on every call must not flood the log. */
+const MAX_LOGGED_FAULTS = 100;
+
+/** Tells the log, the listeners and the escalation target what the engine found. None of them can throw into the agent. */
+export class Announcer {
+  private readonly listeners = new Map<string, Set<Listener>>();
+  private readonly deliveries = new Set<Promise<void>>();
+  private readonly logged = new Set<string>();
+
+  constructor(
+    private readonly agent: string,
+    private readonly logger: Logger | null,
+  ) {}
+
+  on(type: string, listener: Listener): () => void {
+    const listeners = this.listeners.get(type) ?? new Set();
+    this.listeners.set(type, listeners.add(listener));
+    return () => void listeners.delete(listener);
+  }
+
+  announce({ created, notices, faults }: Effects, health: HealthSettings): void {
+    for (const { detector, error } of faults) this.fault(`the detector ${detector} failed`, error);
+    for (const finding of created) this.emit("finding", finding);
+    for (const notice of notices) {
+      const line = describe(notice);
+      if (line) this.log("warn", line);
+      this.emit(notice.type, notice.data);
+      if (notice.type === "health.escalated") this.escalate(notice.data, health);
+    }
+  }
+
+  fault(what: string, cause?: unknown): void {
+    const message = excerpt(cause === undefined ? what : `${what}: ${messageOf(cause)}`, 500);
+    this.logOnce("error", message);
+    this.emit("fault", { message, cause });
+  }
+
+  logOnce(level: keyof Logger, message: string): void {
+    if (this.logged.has(message)) return;
+    if (this.logged.size >= MAX_LOGGED_FAULTS) this.logged.clear();
+    this.logged.add(message);
+    this.log(level, message);
+  }
+
+  async flush(): Promise<void> {
+    await Promise.all(this.deliveries);
+  }
+
+  private emit(type: string, data: object): void {
+    for (const listener of [...(this.listeners.get(type) ?? [])]) {
+      const onError = (error: unknown): void => {
+        if (type !== "fault") this.fault(`a listener to ${type} failed`, error);
+      };
+      try {
+        // A copy, so that a listener cannot change the engine's state.
+        const result = listener((type === "fault" ? data : structuredClone(data)) as never);
+        if (result instanceof Promise) result.catch(onError);
+      } catch (error) {
+        onError(error);
+      }
+    }
+  }
+
+  private escalate(anomaly: Finding, { escalation }: HealthSettings): void {
+    if (escalation?.eventType && escalation.eventType !== "health.escalated") this.emit(escalation.eventType, anomaly);
+    if (!escalation?.webhookUrl) return;
+    const message = { id: anomaly.id, type: "health.anomaly", timestamp: anomaly.time, data: anomaly };
+    const delivery = postWebhook(escalation.webhookUrl, message).then((failure) => {
+      this.deliveries.delete(delivery);
+      if (failure) this.fault(`the escalation webhook failed: ${failure}`);
+    });
+    this.deliveries.add(delivery);
+  }
+
+  private log(level: keyof Logger, message: string): void {
+    try {
+      this.logger?.[level](printable(`telltale: ${this.agent}: ${message}`));
+    } catch {
+      // There is nowhere left to tell.
+    }
+  }
+}
+
+function describe(notice: Notice): string | undefined {
+  switch (notice.type) {
+    case "health.anomaly":
+      return `${notice.data.type} (${notice.data.severity}): ${notice.data.description}`;
+    case "health.recovered":
+      return `recovered from ${notice.data.types.join(", ")}`;
+    case "health.degraded":
+    case "health.critical":
+      return `${notice.data.status}, with a score of ${notice.data.scores.composite}`;
+    case "process.suspended":
+      return `paused (${notice.data.reason})`;
+    case "process.resumed":
+      return "resumed";
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,260 @@
+import { type CheckedConfig, configWarnings, parseConfig, settingsFor } from "../config/parse-config.js";
+import type { Config, Settings } from "../config/settings.js";
+import type { Detector } from "../detectors/detector.js";
+import type { Effects } from "../engine/effects.js";
+import { Engine } from "../engine/engine.js";
+import type { ProgressGauges } from "../engine/gauges.js";
+import { compileRules, type Rules } from "../engine/rules.js";
+import type { Scorecard } from "../engine/scorecard.js";
+import { openSnapshot, type Snapshot } from "../engine/snapshot.js";
+import type { EventEnvelope, EventInput, EventTime } from "../events/event.js";
+import type { Finding, FindingStats, Verdict } from "../events/finding.js";
+import { Announcer, type Logger, type MonitorEvents } from "./announcer.js";
+import { withCustomDetectors } from "./detector-list.js";
+import { rejoinRun, startRun } from "./live-run.js";
+import { Recorder } from "./recorder.js";
+import type { Run, RunOptions } from "./run.js";
+import { startTicker } from "./ticker.js";
+
+/** The config, and what only code can give. */
+export type MonitorOptions = Config & {
+  /** The agent's name. Default `default`. */
+  agent?: string;
+  /** Rules of your own, from `defineDetector`. */
+  customDetectors?: readonly Detector[];
+  /** Where anomalies and faults are logged. Default `console`; `null` logs nothing. */
+  logger?: Logger | null;
+  /** The clock, in Unix milliseconds. Default `Date.now`. */
+  now?: () => number;
+  /** Whether a timer calls `tick` every 15 seconds. It never keeps the process alive. Default true. */
+  autoTick?: boolean;
+};
+
+export interface RecordResult {
+  verdict: Verdict;
+  /** The findings that this event created. */
+  findings: Finding[];
+  /** Why the event was refused, if it was. */
+  problem?: string;
+}
+
+export interface HealthStatus {
+  agent: string;
+  enabled: boolean;
+  state: "running" | "suspended";
+  /** No anomaly is open. */
+  healthy: boolean;
+  openAnomalies: Finding[];
+  /** Anomalies since the list was last cleared. */
+  totalAnomalies: number;
+  anomalyCounts: Record<string, number>;
+  latestAnomaly: Finding | null;
+}
+
+const SHORTCUT_RUN = "turn:";
+
+/**
+ * Watches one agent from inside its process. It needs no server and no database, and recording never throws.
+ *
+ * @example
+ * ```ts
+ * const monitor = new HealthMonitor({ agent: "orders", health: { onAnomaly: "pause" } });
+ * const run = monitor.startRun({ input: "Reorder the blue mugs" });
+ * const call = run.toolCall("search", { q: "blue mug" });
+ * if (call.verdict.action === "allow") call.result(await search("blue mug"));
+ * run.end({ reply: "Ordered." });
+ * ```
+ */
+export class HealthMonitor {
+  readonly agent: string;
+  #config: CheckedConfig;
+  #stopTicker: (() => void) | undefined;
+  #autoTick: boolean;
+  #recorder: Recorder;
+  readonly #detectors: readonly Detector[];
+
+  /** Throws a `ConfigError` if the config is wrong. With a snapshot, it goes on where that was taken. */
+  constructor(options: MonitorOptions = {}, snapshot?: Snapshot) {
+    const { agent, customDetectors, logger = console, now = () => Date.now(), autoTick = true, ...config } = options;
+    const restored = snapshot === undefined ? undefined : openSnapshot(snapshot);
+    if (restored && agent !== undefined && agent !== restored.agent) {
+      throw new TypeError(`The snapshot is of the agent "${restored.agent}", not of "${agent}".`);
+    }
+    this.agent = agent ?? restored?.agent ?? "default";
+    this.#detectors = withCustomDetectors(customDetectors);
+    this.#config = parseConfig(config, this.#detectors);
+    this.#autoTick = autoTick;
+    const engine = new Engine(this.agent, this.#compile(), restored?.state);
+    const announcer = new Announcer(this.agent, logger);
+    this.#recorder = new Recorder(engine, announcer, now, this.agent !== "default", () => this.#startClock());
+    this.#recorder.apply((time) => ({ command: "watch", time }));
+    this.#afterConfiguring();
+    if (restored) this.#startClock();
+  }
+
+  /** A monitor that goes on where `snapshot` was taken. A snapshot holds no config, so pass that again. */
+  static restore(snapshot: Snapshot, options?: MonitorOptions): HealthMonitor {
+    return new HealthMonitor(options, snapshot ?? {});
+  }
+
+  /** Listens to an event, or to your own `health.escalation.eventType`. Gives the function that stops listening. */
+  on<Type extends keyof MonitorEvents | (string & {})>(
+    type: Type,
+    listener: (data: Type extends keyof MonitorEvents ? MonitorEvents[Type] : Finding) => unknown,
+  ): () => void {
+    return this.#recorder.announcer.on(type, listener);
+  }
+
+  /** Runs may overlap. */
+  startRun(options?: RunOptions): Run {
+    return startRun(this.#recorder, options);
+  }
+
+  /** A run that is still open, as after a restore. */
+  getRun(id: string): Run | undefined {
+    return rejoinRun(this.#recorder, id);
+  }
+
+  /** Records any event, one of your own type included. */
+  record(event: EventInput | ({ type: string; [field: string]: unknown } & EventEnvelope<EventTime>)): RecordResult {
+    const { verdict, effects, problem } = this.#recorder.record(event);
+    return { verdict, findings: effects.created.map((finding) => structuredClone(finding)), problem };
+  }
+
+  /** Feeds the reply streak, and nothing else. */
+  recordResponse(reply: string | null | undefined): Finding | null {
+    if (reply === undefined) return null;
+    return anomalyIn(this.#recorder.apply((time) => ({ command: "reply", time, reply: String(reply ?? "") })));
+  }
+
+  /** Records a call without a result. The calls alone then decide `stuck` and `loop`. */
+  recordToolCall(tool: string, args?: unknown): Finding | null {
+    return this.#recordShortcut({ type: "tool_call", tool, args });
+  }
+
+  /** Counts a successful run, and clears the tool history of `recordToolCall`. */
+  recordSuccess(): Finding | null {
+    return this.#recordShortcut({ type: "run_end", status: "ok" });
+  }
+
+  /** Counts a failed run, and clears the tool history of `recordToolCall`. */
+  recordError(error?: unknown): Finding | null {
+    return this.#recordShortcut({ type: "run_end", status: "error", error });
+  }
+
+  /** Judges `stalled`, `missed_run` and the scorecard by the clock. */
+  tick(): void {
+    this.#recorder.apply((time) => ({ command: "tick", time }));
+  }
+
+  get state(): "running" | "suspended" {
+    return this.#recorder.engine.health.state.pause ? "suspended" : "running";
+  }
+
+  /** Until `resume`, the guard answers `stop`. */
+  pause(reason = "paused by a person"): void {
+    this.#recorder.apply((time) => ({ command: "pause", time, reason }));
+  }
+
+  resume(): void {
+    this.#recorder.apply((time) => ({ command: "resume", time }));
+  }
+
+  /** The last 1,000 anomalies since the list was cleared, oldest first. */
+  get anomalies(): Finding[] {
+    return structuredClone(this.#recorder.engine.health.state.anomalies.list);
+  }
+
+  get latestAnomaly(): Finding | null {
+    return structuredClone(this.#recorder.engine.health.state.anomalies.list.at(-1) ?? null);
+  }
+
+  /** Empties the list of anomalies and gives their number. Open anomalies, windows, cooldowns and a pause stay. */
+  clearAnomalies(): number {
+    const { length } = this.#recorder.engine.health.state.anomalies.list;
+    this.#recorder.apply((time) => ({ command: "clear", time }));
+    return length;
+  }
+
+  healthStatus(): HealthStatus {
+    const { list, open } = this.#recorder.engine.health.state.anomalies;
+    const counts = new Map<string, number>();
+    for (const { type } of list) counts.set(type, (counts.get(type) ?? 0) + 1);
+    return {
+      agent: this.agent,
+      enabled: this.#recorder.rules.settings.health.enabled,
+      state: this.state,
+      healthy: open.size === 0,
+      openAnomalies: [...open.values()].map(({ finding }) => structuredClone(finding)),
+      totalAnomalies: list.length,
+      anomalyCounts: Object.fromEntries(counts),
+      latestAnomaly: this.latestAnomaly,
+    };
+  }
+
+  /** Totals of all findings by type and severity, across runs. */
+  failureStats(): FindingStats {
+    return structuredClone(this.#recorder.engine.health.state.stats);
+  }
+
+  scorecard(): Scorecard {
+    return this.#recorder.engine.health.scorecard(this.#recorder.now());
+  }
+
+  progress(): ProgressGauges {
+    return this.#recorder.engine.health.gauges(this.#recorder.now());
+  }
+
+  /** The settings in force, with defaults filled in. */
+  get settings(): Settings {
+    return structuredClone(this.#recorder.rules.settings);
+  }
+
+  /** Changes the given keys at once; `null` resets one. A wrong change throws a `ConfigError` and changes nothing. */
+  configure(change: Config): void {
+    const { agents, ...shared } = parseConfig(change, this.#detectors, this.#config);
+    // A change made now outranks the agent's own block too.
+    const { agents: _, ...ownChange } = change ?? {};
+    const overridden =
+      agents && Object.hasOwn(agents, this.agent) ? { agents: { [this.agent]: ownChange } } : undefined;
+    this.#config = parseConfig(overridden, this.#detectors, { ...shared, agents });
+    this.#recorder.apply((time) => ({ command: "configure", time, rules: this.#compile() }));
+    this.#afterConfiguring();
+  }
+
+  /** All state as plain JSON, for `HealthMonitor.restore`. */
+  snapshot(): Snapshot {
+    return this.#recorder.engine.snapshot();
+  }
+
+  /** Stops the timer, and waits for escalations that are under way. */
+  async close(): Promise<void> {
+    this.#autoTick = false;
+    this.#stopTicker?.();
+    await this.#recorder.announcer.flush();
+  }
+
+  #compile(): Rules {
+    return compileRules(settingsFor(this.#config, this.agent), this.#detectors);
+  }
+
+  #afterConfiguring(): void {
+    for (const warning of configWarnings(this.#config)) this.#recorder.announcer.logOnce("warn", warning);
+    if (this.#recorder.rules.settings.expectEvery !== undefined) this.#startClock();
+  }
+
+  #startClock(): void {
+    if (this.#autoTick) this.#stopTicker ??= startTicker(this);
+  }
+
+  #recordShortcut(event: Record<string, unknown>): Finding | null {
+    const open = [...this.#recorder.engine.runs.state.open.keys()].find((id) => id.startsWith(SHORTCUT_RUN));
+    event.run = open ?? `${SHORTCUT_RUN}${crypto.randomUUID()}`;
+    return anomalyIn(this.#recorder.record(event).effects);
+  }
+}
+
+function anomalyIn({ notices }: Effects): Finding | null {
+  for (const notice of notices) if (notice.type === "health.anomaly") return structuredClone(notice.data);
+  return null;
+}

@@ -1,0 +1,185 @@
+import { ALLOW } from "../engine/guard.js";
+import type { EventFields } from "../events/event.js";
+import type { Finding, Verdict } from "../events/finding.js";
+import { GuardError } from "./guard-error.js";
+import type { Recorder } from "./recorder.js";
+import type { FieldsOf, Run, RunOptions, ToolCall } from "./run.js";
+import type { RunLog } from "./run-log.js";
+
+export function startRun(recorder: Recorder, options: RunOptions = {}): Run {
+  const id = options?.run ?? crypto.randomUUID();
+  const { log, verdict } = recorder.record({ ...options, type: "run_start", run: id });
+  return new LiveRun(recorder, id, log, verdict);
+}
+
+export function rejoinRun(recorder: Recorder, id: string): Run | undefined {
+  const log = recorder.logOf(id);
+  return log && new LiveRun(recorder, id, log, ALLOW);
+}
+
+class LiveRun implements Run {
+  private nudge: string | undefined;
+  /** Calls that the guard refused. Unless a result comes for them next, they were not run. */
+  private refused: { call: string; batch?: string; message?: string }[] = [];
+  /** The batch of the wrapped calls that are under way. */
+  private overlap = { batch: "", calls: 0 };
+  private calls = 0;
+
+  constructor(
+    private readonly recorder: Recorder,
+    readonly id: string,
+    private readonly log: RunLog | undefined,
+    public verdict: Verdict,
+  ) {}
+
+  toolCall(tool: string, args?: unknown, fields?: FieldsOf<"tool_call", "tool" | "args">): ToolCall {
+    const call = fields?.call ?? this.freshId("call");
+    if (fields?.batch === undefined || fields.batch !== this.refused[0]?.batch) this.closeRefused();
+    const verdict = this.send({ type: "tool_call", tool, args, call }, fields);
+    if (verdict.action !== "allow") this.refused.push({ call, batch: fields?.batch, message: verdict.message });
+    return {
+      id: call,
+      verdict,
+      result: (output, more) => this.toolResult({ ...more, call, output }),
+      fail: (error) => this.toolResult({ call, output: error, ok: false }),
+    };
+  }
+
+  toolResult(fields: FieldsOf<"tool_result">): Verdict {
+    if (this.refused.length > 0) this.refused = this.refused.filter(({ call }) => call !== fields?.call);
+    return this.send({ type: "tool_result" }, fields);
+  }
+
+  modelResponse(fields: FieldsOf<"model_response">): Verdict {
+    return this.note({ type: "model_response" }, fields);
+  }
+
+  userMessage(text: string, fields?: FieldsOf<"user_message", "text">): Verdict {
+    return this.note({ type: "user_message", text }, fields);
+  }
+
+  decision(action: string, fields?: FieldsOf<"decision", "action">): Verdict {
+    return this.note({ type: "decision", action }, fields);
+  }
+
+  guardrail(action: string, fields: FieldsOf<"guardrail", "action">): Verdict {
+    return this.note({ type: "guardrail", action }, fields);
+  }
+
+  approvalRequest(action: string, fields?: FieldsOf<"approval_request", "action">): Verdict {
+    return this.note({ type: "approval_request", action }, fields);
+  }
+
+  retrieval(source: string, fields?: FieldsOf<"retrieval", "source">): Verdict {
+    return this.note({ type: "retrieval", source }, fields);
+  }
+
+  prompt(text: string, fields?: FieldsOf<"prompt", "text">): Verdict {
+    return this.note({ type: "prompt", text }, fields);
+  }
+
+  handoff(to: string, fields?: FieldsOf<"handoff", "to">): Verdict {
+    return this.note({ type: "handoff", to }, fields);
+  }
+
+  compaction(fields?: FieldsOf<"compaction">): Verdict {
+    return this.note({ type: "compaction" }, fields);
+  }
+
+  check(kind: EventFields["check"]["kind"], fields: FieldsOf<"check", "kind">): Verdict {
+    return this.note({ type: "check", kind }, fields);
+  }
+
+  memory(op: EventFields["memory"]["op"], fields?: FieldsOf<"memory", "op">): Verdict {
+    return this.note({ type: "memory", op }, fields);
+  }
+
+  error(error: unknown, fields?: FieldsOf<"error", "message">): Verdict {
+    return this.note({ type: "error", message: error ?? "" }, fields);
+  }
+
+  heartbeat(fields?: FieldsOf<"heartbeat">): Verdict {
+    return this.send({ type: "heartbeat" }, fields);
+  }
+
+  end(fields?: FieldsOf<"run_end", "error"> & { error?: unknown }): void {
+    this.note({ type: "run_end", status: fields?.status ?? (fields?.error ? "error" : "ok") }, fields);
+  }
+
+  startChild(options?: Omit<RunOptions, "parent">): Run {
+    return startRun(this.recorder, { session: this.log?.state.session, ...options, parent: this.id });
+  }
+
+  wrap<Args extends unknown[], Result>(name: string, fn: (...args: Args) => Result): (...args: Args) => Result {
+    const run = this;
+    const isAsync = fn.constructor?.name === "AsyncFunction";
+    return function wrapped(this: unknown, ...args: Args): Result {
+      // Calls that overlap were made without seeing each other's results.
+      if (run.overlap.calls === 0) run.overlap.batch = run.freshId("batch");
+      const call = run.toolCall(name, args.length === 1 ? args[0] : args, { batch: run.overlap.batch });
+      if (call.verdict.action === "allow") return run.carryOut(call, () => fn.apply(this, args));
+      run.closeRefused();
+      const error = new GuardError(call.verdict);
+      if (!isAsync) throw error;
+      // Its siblings in a Promise.all belong to the same attempt.
+      run.overlap.calls++;
+      queueMicrotask(() => run.overlap.calls--);
+      return Promise.reject(error) as Result;
+    };
+  }
+
+  takeNudge(): string | undefined {
+    const { nudge } = this;
+    this.nudge = undefined;
+    return nudge;
+  }
+
+  classify(): Finding[] {
+    return structuredClone(this.log?.state.findings ?? []);
+  }
+
+  private carryOut<Result>(call: ToolCall, tool: () => Result): Result {
+    const succeed = <Value>(value: Value): Value => {
+      this.overlap.calls--;
+      call.result(value ?? null);
+      return value;
+    };
+    const fail = (error: unknown): never => {
+      this.overlap.calls--;
+      call.fail(error);
+      throw error;
+    };
+    this.overlap.calls++;
+    let result: Result;
+    try {
+      result = tool();
+    } catch (error) {
+      return fail(error);
+    }
+    return result instanceof Promise ? (result.then(succeed, fail) as Result) : succeed(result);
+  }
+
+  /** The step makes it unique after a restore too, when the count starts again. */
+  private freshId(kind: string): string {
+    return `${kind}-${this.log?.state.step ?? 0}-${++this.calls}`;
+  }
+
+  private closeRefused(): void {
+    if (this.refused.length === 0) return;
+    for (const { call, message } of this.refused.splice(0)) {
+      this.send({ type: "tool_result", call, output: message, blocked: true });
+    }
+  }
+
+  private note(event: Record<string, unknown>, fields?: object): Verdict {
+    this.closeRefused();
+    return this.send(event, fields);
+  }
+
+  private send(event: Record<string, unknown>, fields?: object): Verdict {
+    event.run = this.id;
+    this.verdict = this.recorder.record(fields ? { ...fields, ...event } : event, this.log).verdict;
+    if (this.verdict.action === "nudge") this.nudge = this.verdict.message;
+    return this.verdict;
+  }
+}

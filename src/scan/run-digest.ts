@@ -1,0 +1,74 @@
+import type { Effects } from "../engine/effects.js";
+import type { RunState } from "../engine/run-state.js";
+import type { Finding } from "../events/finding.js";
+import { formatTime } from "../events/time.js";
+import type { Place } from "../readers/format.js";
+import type { ScannedRun, Usage } from "./result.js";
+import { SignalLog } from "./signal-log.js";
+
+/** What a scan keeps of a run once its events have gone by. */
+export class RunDigest {
+  readonly signals = new SignalLog();
+  readonly findings: Finding[];
+  /** By finding id. */
+  readonly places = new Map<string, Place>();
+  readonly row: ScannedRun;
+  lastSeenAt: number | undefined;
+  private lastPlace: Place;
+  private usedAtStop: Usage | undefined;
+
+  constructor(source: string, agent: string, run: RunState, place: Place) {
+    this.findings = run.findings;
+    this.lastPlace = place;
+    this.row = {
+      source,
+      line: place.line,
+      path: place.path,
+      agent,
+      run: run.id,
+      session: undefined,
+      parent: undefined,
+      status: "open",
+      toolCalls: 0,
+      failedToolCalls: 0,
+      tokens: 0,
+      costUsd: 0,
+      verdict: "allow",
+    };
+  }
+
+  /** Without a place, the effects are of a tick or of the file's end. */
+  add({ signals, created }: Effects, run: RunState, place: Place = this.lastPlace): void {
+    for (const signal of signals) this.signals.add(signal, place);
+    // A finding about a batch may be made only when the next event shows that the batch is over.
+    for (const finding of created) this.places.set(finding.id, finding.step === run.step ? place : this.lastPlace);
+    this.lastPlace = place;
+    if (run.verdict !== "stop" || this.usedAtStop) return;
+    const { toolCalls, tokens, costUsd } = run.summary;
+    this.usedAtStop = { toolCalls: toolCalls - (run.lastType === "tool_call" ? 1 : 0), tokens, costUsd };
+  }
+
+  close({ summary, session, parent, verdict, startedAt, lastSeenAt }: RunState): void {
+    const { row } = this;
+    const { status, toolCalls, failedToolCalls, tokens, costUsd } = summary;
+    Object.assign(row, { session, parent, status, toolCalls, failedToolCalls, tokens, costUsd, verdict });
+    if (summary.willRetry) row.willRetry = true;
+    if (this.usedAtStop) this.stopAt(this.usedAtStop);
+    row.startedAt = formatTime(startedAt);
+    row.endedAt = status === "open" ? undefined : formatTime(lastSeenAt);
+    this.lastSeenAt = lastSeenAt;
+    this.signals.pack();
+  }
+
+  /** The guard would have stopped the run once it had used this much. The earliest stop counts. */
+  stopAt(used: Usage): void {
+    const { row } = this;
+    const afterStop = {
+      toolCalls: row.toolCalls - used.toolCalls,
+      tokens: row.tokens - used.tokens,
+      costUsd: row.costUsd - used.costUsd,
+    };
+    row.verdict = "stop";
+    if (afterStop.toolCalls >= (row.afterStop?.toolCalls ?? 0)) row.afterStop = afterStop;
+  }
+}

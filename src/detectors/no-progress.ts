@@ -9,6 +9,8 @@ interface Streak {
   calls: number;
   attempts: number;
   lastAttempt: number;
+  /** One of the calls was made although nothing had changed since its last time. */
+  isPointless: boolean;
   unreportedSteps: number[];
 }
 
@@ -16,7 +18,7 @@ export const noProgress = defineDetector({
   id: "no_progress",
   severity: "medium",
   summary: "Nothing but calls that were made before, with nothing new in their results",
-  rule: "`minRepeats` or more calls in a row, think calls aside, each repeat an earlier call of the run and get the same result, in a cycle of any length and order. It is silent about calls that `stuck` or `loop` explain.",
+  rule: "`minRepeats` or more calls in a row, think calls aside, each repeat an earlier call of the run and get the same result, in a cycle of any length and order. It is silent about calls that `stuck` or `loop` explain, and when every one of them follows a change: that is checking one's work.",
   advice: "The agent has lost track of what it knows. Give it a smaller task, or a place to keep notes.",
   wrongWhen:
     "The agent reads several files again on purpose, as after a compaction or for a last review. Raise `minRepeats`.",
@@ -25,7 +27,7 @@ export const noProgress = defineDetector({
   stateScope: "toolHistory",
   state: (): { streak?: Streak } => ({}),
   on: {
-    callFinished({ call, repeated, waiting, result }, { state, options, run, report }) {
+    callFinished({ call, repeated, afterChange, waiting, result }, { state, options, run, report }) {
       if (call.facts.kind === "think") return;
       if (!repeated || call.exempt || waiting === "patient" || isExplained(run, call.step)) {
         state.streak = undefined;
@@ -37,14 +39,16 @@ export const noProgress = defineDetector({
         calls: 0,
         attempts: 0,
         lastAttempt: 0,
+        isPointless: false,
         unreportedSteps: [],
       };
       const { streak } = state;
       streak.calls++;
+      streak.isPointless ||= !afterChange;
       if (call.attempt !== streak.lastAttempt) streak.attempts++;
       streak.lastAttempt = call.attempt;
       if (streak.unreportedSteps.length < 100) streak.unreportedSteps.push(call.step);
-      if (streak.attempts < options.minRepeats) return;
+      if (streak.attempts < options.minRepeats || !streak.isPointless) return;
 
       const latest = describeCall(call);
       const repeats = `${streak.calls} calls in a row only repeated earlier ones and got the same results; the last was ${latest}.`;

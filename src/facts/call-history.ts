@@ -29,6 +29,9 @@ interface SeenCall {
   time?: number;
   sleptBefore: number;
   patientRepeats: number;
+  /** The run's counts when it last finished. */
+  writes: number;
+  changes: number;
   /** Newest last. */
   results: SeenResult[];
 }
@@ -44,6 +47,8 @@ export interface CallHistory {
   hasResult: boolean;
   outcomes: number;
   changes: number;
+  /** The changes by calls that are known to write. */
+  writes: number;
   sleptSeconds: number;
   unhashedChars: number;
 }
@@ -57,6 +62,7 @@ export function createHistory(): CallHistory {
     hasResult: false,
     outcomes: 0,
     changes: 0,
+    writes: 0,
     sleptSeconds: 0,
     unhashedChars: 0,
   };
@@ -103,7 +109,15 @@ export function startCall(
 }
 
 function noteOccurrence(history: CallHistory, call: Call, key: string, settings: FactSettings): void {
-  const seen = history.seen.get(key) ?? { occurrences: 0, attempt: 0, sleptBefore: 0, patientRepeats: 0, results: [] };
+  const seen = history.seen.get(key) ?? {
+    occurrences: 0,
+    attempt: 0,
+    sleptBefore: 0,
+    patientRepeats: 0,
+    writes: 0,
+    changes: 0,
+    results: [],
+  };
   if (seen.occurrences > 0 && settings.maxPatientRepeats > 0) {
     const byClock = call.time !== undefined && seen.time !== undefined ? (call.time - seen.time) / 1000 : 0;
     const pause = Math.max(byClock, history.sleptSeconds - seen.sleptBefore);
@@ -142,6 +156,7 @@ export function finishCall(
     outcome: ++history.outcomes,
     news: true,
     repeated: false,
+    afterChange: false,
     waiting: undefined,
     changed: false,
     changesBefore: 0,
@@ -150,9 +165,6 @@ export function finishCall(
   if (seen) compareWithEarlier(history, seen, finished, text, settings);
   if (seen && finished.news && finished.succeeded) seen.patientRepeats = 0;
   else if (finished.succeeded || result.transient) finished.waiting = call.waiting;
-  const { kind, isShell } = call.facts;
-  const mayWrite = finished.succeeded ? kind !== "read" && kind !== "think" : isShell === true && kind === "write";
-  finished.changed = finished.news && mayWrite && !blocked;
   history.hasResult ||= !blocked;
   history.held.push(finished);
   return finished;
@@ -239,11 +251,28 @@ export function releaseCalls(history: CallHistory, all: boolean): FinishedCall[]
     open.some((sibling) => sibling.attempt === call.attempt && sibling.step < call.step);
   const firstWaiting = all || open.length === 0 || held.length >= MAX_OPEN_CALLS ? -1 : held.findIndex(mustWait);
   const released = held.splice(0, firstWaiting === -1 ? held.length : firstWaiting);
-  for (const finished of released) {
-    finished.changesBefore = history.changes;
-    if (finished.changed) history.changes++;
-  }
+  for (const finished of released) judgeChange(history, finished);
   return released;
+}
+
+function judgeChange(history: CallHistory, finished: FinishedCall): void {
+  const { kind, isShell, key } = finished.call.facts;
+  const seen = key === undefined ? undefined : history.seen.get(key);
+  finished.changesBefore = history.changes;
+  if (finished.blocked) return;
+  // Any change may alter what a read finds. Other calls may be changes themselves, so for them only sure writes count.
+  const isStale =
+    seen !== undefined && (kind === "read" ? seen.changes < history.changes : seen.writes < history.writes);
+  finished.afterChange = !finished.news && isStale;
+  const mayWrite = finished.succeeded ? kind !== "read" && kind !== "think" : isShell === true && kind === "write";
+  // An edit that is put back after a revert has the old result and a real effect. Doing so over and over is a cycle.
+  const isPutBack = kind === "write" && finished.afterChange && finished.call.occurrence === 2;
+  finished.changed = mayWrite && (finished.news || isPutBack);
+  if (finished.changed) history.changes++;
+  if (finished.changed && kind === "write") history.writes++;
+  if (seen === undefined) return;
+  seen.changes = history.changes;
+  seen.writes = history.writes;
 }
 
 /** Replaces the raw output that the history holds by hashes, as a snapshot needs. */

@@ -52,6 +52,8 @@ export interface FinishedCall {
   news: boolean;
   /** An earlier attempt made the same call and got the same result. */
   repeated: boolean;
+  /** It brought no news, but something had changed since it was last made, so making it again was fair. */
+  afterChange: boolean;
   /** The call's own `waiting`, if it also succeeded or failed only for a passing reason. */
   waiting?: Call["waiting"];
   /** It may have changed something that later calls depend on. */

@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { defineBacktest } from "./backtest-command.js";
 import { VERSION } from "./version.js";
 
 /** The command line. Each command's code is loaded only when it runs, and gives its exit code to `finish`. */
@@ -26,6 +27,8 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     .addHelpText("after", "\nExit codes: 0 nothing found, 1 findings, 2 wrong usage or input that could not be read.")
     .addHelpText("after", examples("scan ./traces", "scan --since 24h", "scan run.jsonl --format json --fail-on high"))
     .action(async (paths, flags) => finish(await (await import("./scan.js")).scan(paths, flags)));
+
+  defineBacktest(readsTraces(program.command("backtest")), finish);
 
   program
     .command("explain")

@@ -60,3 +60,4 @@ export type { Logger, MonitorEvents } from "./monitor/announcer.js";
 export { GuardError } from "./monitor/guard-error.js";
 export { HealthMonitor, type HealthStatus, type MonitorOptions, type RecordResult } from "./monitor/health-monitor.js";
 export type { FieldsOf, Run, RunOptions, ToolCall } from "./monitor/run.js";
+export type { ReportOptions } from "./reports/forensic/report.js";

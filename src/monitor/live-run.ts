@@ -1,10 +1,11 @@
 import { ALLOW } from "../engine/guard.js";
 import type { EventFields } from "../events/event.js";
 import type { Finding, Verdict } from "../events/finding.js";
+import type { ReportOptions } from "../reports/forensic/report.js";
 import { GuardError } from "./guard-error.js";
 import type { Recorder } from "./recorder.js";
 import type { FieldsOf, Run, RunOptions, ToolCall } from "./run.js";
-import type { RunLog } from "./run-log.js";
+import { type RunLog, reportOn } from "./run-log.js";
 
 export function startRun(recorder: Recorder, options: RunOptions = {}): Run {
   const id = options?.run ?? crypto.randomUUID();
@@ -136,6 +137,10 @@ class LiveRun implements Run {
 
   classify(): Finding[] {
     return structuredClone(this.log?.state.findings ?? []);
+  }
+
+  report(options?: ReportOptions): string {
+    return reportOn(this.log, this.recorder.engine.agent, this.recorder.rules, options);
   }
 
   private carryOut<Result>(call: ToolCall, tool: () => Result): Result {

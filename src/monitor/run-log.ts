@@ -4,6 +4,7 @@ import type { Rules } from "../engine/rules.js";
 import type { RunState } from "../engine/run-state.js";
 import { type RunRecord, runRecord, Timeline } from "../engine/timeline.js";
 import type { AnyEvent } from "../events/event.js";
+import { type ReportOptions, renderReport } from "../reports/forensic/report.js";
 
 const MAX_EVENTS = 2000;
 const MAX_CHILDREN = 200;
@@ -31,4 +32,9 @@ export class RunLog {
       children: this.children.map((child) => child.record(agent, rules)),
     };
   }
+}
+
+/** A run whose start was refused has no log. */
+export function reportOn(log: RunLog | undefined, agent: string, rules: Rules, options?: ReportOptions): string {
+  return renderReport(log ? [log.record(agent, rules)] : [], options);
 }

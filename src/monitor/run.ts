@@ -1,5 +1,6 @@
 import type { EventEnvelope, EventFields, EventTime, EventType } from "../events/event.js";
 import type { Finding, Verdict } from "../events/finding.js";
+import type { ReportOptions } from "../reports/forensic/report.js";
 
 /** An event's own fields, without those in `Given`, and with an optional time and id. */
 export type FieldsOf<Type extends EventType, Given extends string = never> = Omit<EventFields[Type], Given> &
@@ -57,4 +58,6 @@ export interface Run {
   takeNudge(): string | undefined;
   /** This run's findings so far. */
   classify(): Finding[];
+  /** A forensic report of this run and its subagents so far, with secrets masked. */
+  report(options?: ReportOptions): string;
 }

@@ -144,7 +144,7 @@ export function finishCall(
   if (call === undefined) return undefined;
   const blocked = event.blocked === true;
   const text = blocked ? undefined : outputText(event.output);
-  const result = blocked ? {} : resultFacts(event, text, call.facts, settings);
+  const result = blocked ? {} : resultFacts(event, text, call, settings);
   const check = checkOf(call, result);
   const finished: FinishedCall = {
     call,

@@ -57,7 +57,9 @@ function startsAsFailure(line: string): boolean {
   const message = line.replace(/^[^\p{L}\p{N}]{1,6}/u, "");
   if (FAILURE_START.test(message)) return true;
   const speaker = /^[\w./ -]{1,60}: /.exec(message);
-  return speaker !== null && /^(?:error|fatal|\w{1,40}(?:error|exception)):\s/i.test(message.slice(speaker[0].length));
+  return (
+    speaker !== null && /^(?:error|fatal|\w{1,40}(?:error|exception)):(?:\s|$)/i.test(message.slice(speaker[0].length))
+  );
 }
 
 /** A failure that may pass by itself: a timeout, 429 or 5xx. */

@@ -24,9 +24,11 @@ function mix(word: number): void {
   high ^= high >>> 13;
 }
 
+/** Lets each lane stir the other. Every step can be undone, so no bit is lost. */
 function finish(): void {
-  mix(high);
-  mix(low);
+  low = Math.imul(low ^ (high >>> 16), 0x7feb352d);
+  high = Math.imul(high ^ (low >>> 15), 0x846ca68b);
+  low ^= high >>> 13;
 }
 
 function mixText(text: string): void {

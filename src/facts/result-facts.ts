@@ -3,12 +3,14 @@ import type { CheckKind, EventOf } from "../events/event.js";
 import { excerpt } from "../events/excerpt.js";
 import { type Json, parseEmbeddedJson } from "../events/json.js";
 import { maskJson } from "../events/secrets.js";
+import type { Call } from "./call.js";
 import type { CallFacts } from "./call-facts.js";
 import { readStructure, type Structure } from "./failure-structure.js";
 import { readsAsFailure, readsAsNotFound, readsAsTransient } from "./failure-text.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
-import { countTestFailures } from "./test-output.js";
+import { countTalliedFailures, countTestFailures } from "./test-output.js";
 import { resultHash } from "./volatile.js";
+import { bothEnds } from "./words.js";
 
 /** What is known of a result. */
 export interface ResultFacts {
@@ -48,9 +50,9 @@ const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
 const CHECK_TAIL_CHARS = 200_000;
 const OTHER_TAIL_CHARS = 400;
 const NEVER_RAN =
-  /command not found|: not found|is not recognized as|No module named '?(?:pytest|unittest|mypy|flake8)|Missing script|can't open file|no tests (?:ran|found)|file or directory not found|unrecognized arguments|timed out/i;
-/** Not executable, not found, and ended by `timeout`, an interrupt or a kill. */
-const NEVER_RAN_EXIT_CODES = [124, 126, 127, 130, 137, 143];
+  /command not found|: not found|is not recognized as|No module named '?(?:pytest|unittest|mypy|flake8)|Missing script|can't open file|no tests (?:ran|found)|file or directory not found|unrecognized arguments|^=* ?\d+ deselected|timed out/im;
+/** No exit at all, not executable, not found, and ended by `timeout`, an interrupt or a kill. */
+const NEVER_RAN_EXIT_CODES = [-1, 124, 126, 127, 130, 137, 143];
 
 export function outputText(output: unknown): string | undefined {
   return output === undefined || typeof output === "string" ? output : JSON.stringify(output);
@@ -60,12 +62,14 @@ export function outputText(output: unknown): string | undefined {
 export function resultFacts(
   event: EventOf<"tool_result">,
   text: string | undefined,
-  call: CallFacts,
+  made: Call,
   settings: FactSettings,
 ): ResultFacts {
+  const call = made.facts;
   const stored = storedFacts(event.facts, RESULT_FACT_TYPES);
   if (stored) return stored;
   const structure = readStructure(event.output as Json | undefined);
+  structure.text = withoutEcho(structure.text, made);
   const exitCode = event.exitCode ?? structure.exitCode;
   const stated = statedFailure(event.ok, exitCode, structure, call);
   const facts: ResultFacts = { failed: false, exitCode, length: text?.length };
@@ -95,15 +99,26 @@ function statedFailure(
   if (ok !== undefined) return !ok;
   if (exitCode === undefined) return structure.failed;
   // xargs turns its command's exit 1 into 123.
-  const isAnswer = call.answersByExit && (exitCode === 1 || exitCode === 123) && !readsAsFailure(structure.text ?? "");
-  return exitCode !== 0 && !isAnswer;
+  if (!call.answersByExit || (exitCode !== 1 && exitCode !== 123)) return exitCode !== 0;
+  const text = structure.text ?? "";
+  // What is printed may come from an earlier command of the line that failed, unless all of them only read.
+  return call.kind === "read" ? readsAsFailure(text) : /\S/.test(text);
+}
+
+/** A terminal prints the command before its output, and the command's words say nothing of how it went. */
+function withoutEcho(text: string | undefined, { facts, argsPreview }: Call): string | undefined {
+  if (!facts.isShell || argsPreview === "" || !text?.startsWith(argsPreview)) return text;
+  const rest = text.slice(argsPreview.length);
+  return /^(?:\r?\n|$)/.test(rest) ? rest : text;
 }
 
 function addCheck(facts: ResultFacts, call: CallFacts, structure: Structure, stated: boolean | undefined): void {
   const kind = call.checkKind;
   if (kind === undefined && (!call.isShell || call.kind === "read")) return;
-  const tail = (structure.text ?? "").slice(-(kind ? CHECK_TAIL_CHARS : OTHER_TAIL_CHARS));
-  const failures = kind === undefined || kind === "test" ? countTestFailures(tail) : undefined;
+  const text = structure.text ?? "";
+  const tail = text.slice(-(kind ? CHECK_TAIL_CHARS : OTHER_TAIL_CHARS));
+  const summarised = kind === undefined || kind === "test" ? countTestFailures(tail) : undefined;
+  const failures = summarised ?? (kind === "test" ? countTalliedFailures(tail) : undefined);
   // A green summary with a bad exit code of the runner's own is red: a coverage floor, or a crash at the end.
   const exitIsRed = stated === true && kind !== undefined && !call.exitCodeHidden;
   if (failures !== undefined) {
@@ -111,7 +126,8 @@ function addCheck(facts: ResultFacts, call: CallFacts, structure: Structure, sta
     facts.checkPassed = failures === 0 && !exitIsRed;
     facts.checkFailures = failures === 0 && exitIsRed ? undefined : failures;
   } else if (kind !== undefined && stated !== undefined && !call.exitCodeHidden) {
-    if (stated && (NEVER_RAN_EXIT_CODES.includes(facts.exitCode ?? 0) || NEVER_RAN.test(tail.slice(-600)))) return;
+    const neverRan = NEVER_RAN_EXIT_CODES.includes(facts.exitCode ?? 0) || NEVER_RAN.test(bothEnds(text, 400));
+    if (stated && neverRan) return;
     facts.checkKind = kind;
     facts.checkPassed = !stated;
   }

@@ -54,7 +54,7 @@ export function readShellCommand(line: string): ShellFacts {
       facts.check = { kind: check, command: [program, ...args].join(" "), ownsExitCode: isLast };
     }
     if (program === "sleep") facts.sleepSeconds += args.reduce((sum, arg) => sum + (parseDuration(arg) ?? 0), 0);
-    if (isLast) facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? (args[0] ?? "") : program);
+    if (isLast && !check) facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? (args[0] ?? "") : program);
     const files = command.targets.filter((target) => !target.startsWith("/dev/"));
     const kind = check ? "read" : kindOf(program, args);
     // A check that saves its log has still changed nothing.

@@ -96,3 +96,19 @@ export function countTestFailures(output: string): number | undefined {
   }
   return failures;
 }
+
+const TALLY_LINE = /\b\d{1,9} (?:passed|examples?|tests?|runs?|specs?)\b|\b(?:Passed|Tests): {1,8}\d/;
+const BAD_COUNT =
+  /\b(\d{1,9}) (?:tests? )?(?:failed|failures?|errors?|exceptions?)\b|\b(?:Failed|Failures|Errors): {1,8}(\d{1,9})/g;
+
+/**
+ * The failures in the closing tally of a runner that has no parser of its own, such as "5 examples, 2 failures".
+ * The form is too loose to tell that tests ran, or that they passed: it only counts a run known to be of tests.
+ */
+export function countTalliedFailures(output: string): number | undefined {
+  const lines = stripTerminalCodes(output.slice(-1000)).trimEnd().split("\n").slice(-6);
+  const tally = lines.findLast((line) => TALLY_LINE.test(line)) ?? "";
+  return (
+    [...tally.matchAll(BAD_COUNT)].reduce((sum, [, before, after]) => sum + Number(before ?? after), 0) || undefined
+  );
+}

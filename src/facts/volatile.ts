@@ -29,7 +29,7 @@ const OWN_TIMING = new RegExp(
 const PROCESS_OR_REQUEST = new RegExp(
   [
     "\\b(?:p[pg]?id|process(?: id| group)?)[\"']?[ :=#]{1,3}\\d{2,9}\\b(?! (?:of|items|rows|files))",
-    "\\(node:\\d{1,9}\\)|\\b(?:at|object) 0x[\\da-f]{6,16}\\b",
+    "/proc/\\d{1,9}(?:/task/\\d{1,9})?|\\(node:\\d{1,9}\\)|\\b(?:at|object) 0x[\\da-f]{6,16}\\b",
     "\\b(?:request|req|trace|correlation|span|ray|chunk)[ _-]?id[\"']?[ :=]{1,3}[\"']?[\\w.:-]{4,100}|\\breq_\\w{8,100}",
     "\\b(?:timestamp|ts|time)[\"']?[ :=]{1,3}1\\d{9}[\\d.]{0,10}",
   ].join("|"),

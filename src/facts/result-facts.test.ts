@@ -110,6 +110,11 @@ describe("what decides", () => {
     expect(judge({ blocked: true, ok: false, output: "Error" })).toMatchObject({ succeeded: false, result: {} });
   });
 
+  test("the error of a build is the line that names it", () => {
+    const output = "compiling a.c\ncompiling b.c\nb.c:4: error: x is undeclared";
+    expect(judge({ output, exitCode: 2 }, "make").result.error).toBe("b.c:4: error: x is undeclared");
+  });
+
   test("the error of a traceback is its last line", () => {
     const output = 'Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: 3\n';
     expect(judge({ output }).result.error).toBe("KeyError: 3");

@@ -137,7 +137,13 @@ function addCheck(facts: ResultFacts, call: CallFacts, structure: Structure, sta
 function errorLine(message: string, json: string): string {
   const structured = json.length < 10_000 ? parseEmbeddedJson(json) : undefined;
   if (structured !== undefined) return excerpt(JSON.stringify(maskJson(structured)));
-  if (!message.includes("Traceback (most recent call")) return excerpt(message);
-  const end = message.slice(-2000).trimEnd();
-  return excerpt(end.match(/^[\w.]{1,100}(?:Error|Exception)\b.*/gm)?.at(-1) ?? end.slice(end.lastIndexOf("\n") + 1));
+  const exception = message
+    .slice(-2000)
+    .match(/^[\w.]{1,100}(?:Error|Exception)\b.*/gm)
+    ?.at(-1);
+  if (exception) return excerpt(exception);
+  // A build prints its progress first.
+  const opening = message.slice(0, 8000);
+  const mark = opening.search(/\b(?:error|fatal)\b(?:\[\w{1,9}\])?:/i);
+  return excerpt(mark === -1 ? message : opening.slice(opening.lastIndexOf("\n", mark) + 1));
 }

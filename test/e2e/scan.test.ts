@@ -92,7 +92,7 @@ describe("the result", () => {
 describe("the terminal", () => {
   const hostile = "a\u001b]0;title\u0007b\u001b[2J\u009b31m\r\u0008\u202e\u007f";
   const files = {
-    [`x\u001b[1m.jsonl`]: `${lines([start({ agent: hostile, run: hostile }), times(3, () => call(hostile, hostile, `Error: ${hostile}`))])}{${hostile}\n{}\n`,
+    "x\u001b[1m.jsonl": `${lines([start({ agent: hostile, run: hostile }), times(3, () => call(hostile, hostile, `Error: ${hostile}`))])}{${hostile}\n{}\n`,
   };
 
   test.each(["text", "json"])("gets no control character from a trace as %s", (format) => {

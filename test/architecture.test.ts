@@ -17,8 +17,13 @@ const LAYERS = [
   "scan",
   "backtest",
   "reports",
+  "store",
   "notify",
+  "client",
+  "metrics",
   "monitor",
+  "fleet",
+  "server",
   "cli",
 ];
 

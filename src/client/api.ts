@@ -1,0 +1,165 @@
+import type { RunSummary } from "../detectors/signal.js";
+import type { ProgressGauges } from "../engine/gauges.js";
+import type { HealthBand, Scores } from "../engine/scorecard.js";
+import type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "../events/finding.js";
+import type { Json, JsonObject } from "../events/json.js";
+
+// What the HTTP API answers. Keys are snake_case under /api/v1/processes and camelCase elsewhere. Times are RFC 3339.
+
+export type ProcessState = "running" | "suspended";
+
+/** `POST /api/v1/events` */
+export interface IngestAnswer {
+  accepted: number;
+  duplicate: number;
+  /** `index` is the event's position in the batch, from 0. */
+  rejected: { index: number; reason: string }[];
+  warnings: { index: number; message: string }[];
+  /** Those that the batch created. */
+  findings: Finding[];
+  /** One for each accepted event whose verdict is not `allow`. */
+  verdicts: ({ index: number; agent: string; run?: string; step?: number } & Verdict)[];
+  /** By name, for every agent in the batch. */
+  agents: Record<string, { state: ProcessState; reason?: string }>;
+}
+
+export interface ProcessInfo {
+  name: string;
+  kind: "observed";
+  state: ProcessState;
+  suspended_reason?: string;
+  /** Runs that have ended. */
+  invocation_count: number;
+  consecutive_failures: number;
+  /** An observed agent has no queue, so it is 0. */
+  queue_size: number;
+  open_runs: number;
+  /** Anomalies since the list was last cleared. */
+  health_anomalies: number;
+  open_anomalies: number;
+  health_status: HealthBand;
+  health_score: number;
+  last_seen_at?: string;
+  created_at: string;
+}
+
+export interface ProcessAnomaly {
+  id: string;
+  type: string;
+  severity: Severity;
+  description: string;
+  timestamp: string;
+  /** The evidence. */
+  details: JsonObject;
+  run?: string;
+  step?: number;
+  /** No later successful run has closed it yet. */
+  open: boolean;
+}
+
+export interface JournalEntry {
+  /** `invocation_result`, `state_change`, `config_change`, `anomalies_cleared`, `error`, or at level full an event's type. */
+  entry_type: string;
+  timestamp: string;
+  data: JsonObject;
+}
+
+export interface Paged<Item> {
+  items: Item[];
+  /** Pass it as `cursor` for the next, older page. Absent on the last. */
+  nextCursor?: string;
+}
+
+export interface RunInfo {
+  agent: string;
+  run: string;
+  session?: string;
+  parent?: string;
+  status: RunSummary["status"];
+  willRetry: boolean;
+  error?: string;
+  verdict: VerdictAction;
+  steps: number;
+  toolCalls: number;
+  failedToolCalls: number;
+  tokens: number;
+  costUsd: number;
+  /** The severity of its worst finding. */
+  worst?: Severity;
+  imported: boolean;
+  startedAt: string;
+  endedAt?: string;
+}
+
+export interface RunDetail extends RunInfo {
+  timeline: {
+    step: number;
+    event: JsonObject;
+    verdict: Verdict;
+    late: boolean;
+    /** For a call: equal for the same call. */
+    callKey?: string;
+    /** For a result. */
+    result?: { callStep: number; failed: boolean; blocked: boolean };
+  }[];
+  /** Pass it as `cursor` for the timeline's next events. Absent at its end. */
+  nextCursor?: string;
+  findings: Finding[];
+  notChecked: { type: string; reason: string }[];
+  children: RunInfo[];
+}
+
+export interface FleetStats extends FindingStats {
+  runs: Partial<Record<RunSummary["status"], number>>;
+  /** With `bucket`: findings by stretch of time, oldest first. */
+  overTime?: { time: string; bySeverity: Record<Severity, number> }[];
+}
+
+export interface NotificationInfo {
+  id: string;
+  type: string;
+  agent: string;
+  severity?: Severity;
+  time: string;
+  data: Json;
+  /** Why nobody at all was told. */
+  suppressed?: string;
+  deliveries: {
+    id: string;
+    destination: string;
+    status: "pending" | "sent" | "suppressed" | "dead";
+    reason?: string;
+    attempts: number;
+    updatedAt: string;
+  }[];
+}
+
+export interface ScoreHistory {
+  agentId: string;
+  points: ({ time: string } & Scores)[];
+}
+
+export interface AgentProgress extends ProgressGauges {
+  agentId: string;
+}
+
+export interface PreviewTally {
+  stats: FindingStats;
+  alarmedRuns: number;
+  verdicts: Record<VerdictAction, number>;
+}
+
+/** An agent's recent runs, replayed under its config as it is and as it would be. */
+export interface ConfigPreview {
+  agent: string;
+  runs: number;
+  current: PreviewTally;
+  proposed: PreviewTally;
+  /** Findings that only the proposed config gives, and those that it no longer gives. */
+  added: Finding[];
+  removed: Finding[];
+}
+
+export interface ApiError {
+  error: { code: string; message: string };
+}

@@ -1,0 +1,67 @@
+import type { Severity } from "../events/finding.js";
+
+/** Where notifications go, and which. */
+export interface DestinationSettings {
+  /** Shown in place of the URL, which is often a secret. Default: its type and host. */
+  name?: string;
+  /** Default `webhook`. */
+  type?: "webhook" | "slack" | "alertmanager";
+  url: string;
+  /** Event types, or patterns such as `process.*`. Default: all. */
+  events?: string[];
+  /** Anomalies below it are not sent. */
+  minSeverity?: Severity;
+  /** Names, or patterns with `*` and `?`. Default: all. */
+  agents?: string[];
+  /** Signs a webhook the Standard Webhooks way: `whsec_` and base64. */
+  secret?: string;
+  headers?: Record<string, string>;
+}
+
+export interface AlertSettings {
+  enabled: boolean;
+  /** For each agent. A turn for the worse is never held back. */
+  cooldownMinutes: number;
+  /** Shorthand for entries in `notifications`. */
+  webhooks: { url: string; on?: ("degraded" | "critical")[]; secret?: string; headers?: Record<string, string> }[];
+  /** If set, an alert goes out only when a listed score is below its value. */
+  thresholds: Partial<Record<"reliability" | "efficiency" | "memoryHygiene" | "composite", number>>;
+}
+
+export interface ServerSettings<Time = number> {
+  host: string;
+  port: number;
+  /** A SQLite file. Default: `telltale.db` under `TELLTALE_HOME`. */
+  database?: string;
+  /** `host:port` of a listener that serves only `/metrics`. */
+  metricsAddr?: string;
+  /** Where people reach the server, for links in notifications. */
+  publicUrl?: string;
+  /** `admin` can do all, `read` can look, and `ingest` can only send events. */
+  tokens: { admin?: string; read?: string; ingest?: string };
+  /** How long runs, findings and notifications are kept. */
+  retention: Time;
+  /** Lets a URL that came through the API point to a private address. */
+  allowPrivateWebhooks: boolean;
+  /** How long a span waits for those that belong before it. */
+  spanHold: Time;
+  /** How long a trace without its root may be silent before it ends as `cancelled`. */
+  traceIdle: Time;
+  /** Events of further agents are rejected. */
+  maxAgents: number;
+  logLevel: "debug" | "info" | "warn" | "error" | "silent";
+}
+
+export const DEFAULT_ALERTS: AlertSettings = { enabled: true, cooldownMinutes: 15, webhooks: [], thresholds: {} };
+
+export const DEFAULT_SERVER: ServerSettings = {
+  host: "127.0.0.1",
+  port: 4318,
+  tokens: {},
+  retention: 30 * 86_400,
+  allowPrivateWebhooks: false,
+  spanHold: 10,
+  traceIdle: 600,
+  maxAgents: 10_000,
+  logLevel: "info",
+};

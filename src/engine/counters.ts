@@ -1,0 +1,78 @@
+import type { RunSummary } from "../detectors/signal.js";
+import { type AnyEvent, isEvent } from "../events/event.js";
+import type { Finding } from "../events/finding.js";
+import type { FinishedCall } from "../facts/call.js";
+
+export interface ToolCounters {
+  tool: string;
+  /** `unknown` where nothing tells it. */
+  kind: string;
+  ok: number;
+  error: number;
+  blocked: number;
+  /** Calls in each of `DURATION_BUCKETS` and in no earlier one; the last has those beyond. */
+  durations: number[];
+  totalSeconds: number;
+}
+
+/** Totals since an agent was first seen. They only rise. */
+export interface Counters {
+  /** `retried` are attempts that another one followed. */
+  runs: Partial<Record<RunSummary["status"] | "retried", number>>;
+  inputTokens: number;
+  outputTokens: number;
+  costUsd: number;
+  findings: Pick<Finding, "type" | "severity" | "count">[];
+  tools: ToolCounters[];
+}
+
+/** Upper bounds, in seconds. */
+export const DURATION_BUCKETS = [0.1, 0.5, 2, 10, 60, 300];
+
+export function createCounters(): Counters {
+  return { runs: {}, inputTokens: 0, outputTokens: 0, costUsd: 0, findings: [], tools: [] };
+}
+
+export function countEvent(counters: Counters, event: AnyEvent, summary: RunSummary): void {
+  if (isEvent(event, "model_response")) {
+    counters.inputTokens += Math.max(0, event.inputTokens ?? 0);
+    counters.outputTokens += Math.max(0, event.outputTokens ?? 0);
+    counters.costUsd += Math.max(0, event.costUsd ?? 0);
+  } else if (event.type === "run_end") {
+    const status = summary.willRetry ? "retried" : summary.status;
+    counters.runs[status] = (counters.runs[status] ?? 0) + 1;
+  }
+}
+
+/** Tools beyond the first `maxTools` are counted as `other`. */
+export function countCall(
+  { tools }: Counters,
+  finished: FinishedCall,
+  time: number | undefined,
+  maxTools: number,
+): void {
+  const { call, blocked, result } = finished;
+  const kind = call.facts.kind ?? "unknown";
+  const named = (tool: string): ToolCounters | undefined =>
+    tools.find((each) => each.tool === tool && each.kind === kind);
+  let counters = named(call.tool);
+  if (counters === undefined) {
+    const names = new Set(tools.map(({ tool }) => tool));
+    const tool = names.has(call.tool) || names.size < maxTools ? call.tool : "other";
+    const durations = [...DURATION_BUCKETS.map(() => 0), 0];
+    counters = named(tool) ?? { tool, kind, ok: 0, error: 0, blocked: 0, durations, totalSeconds: 0 };
+    if (!tools.includes(counters)) tools.push(counters);
+  }
+  counters[blocked ? "blocked" : result.failed ? "error" : "ok"]++;
+  if (blocked || time === undefined || call.time === undefined || time < call.time) return;
+  const seconds = (time - call.time) / 1000;
+  const bucket = DURATION_BUCKETS.filter((bound) => seconds > bound).length;
+  counters.durations[bucket] = (counters.durations[bucket] ?? 0) + 1;
+  counters.totalSeconds += seconds;
+}
+
+export function countByType({ findings }: Counters, { type, severity }: Finding): void {
+  const counter = findings.find((each) => each.type === type && each.severity === severity);
+  if (counter) counter.count++;
+  else findings.push({ type, severity, count: 1 });
+}

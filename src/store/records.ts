@@ -1,0 +1,117 @@
+import type { Coverage } from "../detectors/coverage.js";
+import type { RunSummary } from "../detectors/signal.js";
+import type { AgentReading } from "../engine/reading.js";
+import type { TimelineEntry } from "../engine/timeline.js";
+import type { Severity, VerdictAction } from "../events/finding.js";
+import type { Json, JsonObject } from "../events/json.js";
+
+// All times in a store are Unix milliseconds.
+
+export interface AgentRecord {
+  name: string;
+  /** Differs after every save, so that a replica can tell whether the engine it holds in memory is current. */
+  revision: string;
+  createdAt: number;
+  updatedAt: number;
+  /** When a live event last came. Absent for an agent that is only expected, or only imported. */
+  lastHeardAt?: number;
+  /** When the clock must next look at it. */
+  dueAt: number;
+  /** Config changes made through the API. They outrank the file until they are reset. */
+  overrides: JsonObject;
+  /** What lists and metrics show, so that they need not open the snapshot. */
+  reading: AgentReading;
+  /** The fleet's own bookkeeping. */
+  notes: JsonObject;
+}
+
+/** An input of the engine. An agent's entries stand in the order of their commits. */
+export interface Entry {
+  agent: string;
+  /** `event` for what an agent sent, `command` for a pause, a resume, a clearing, a config change or a telling tick. */
+  kind: "event" | "command";
+  type: string;
+  /** Unique within the agent, where it is set. */
+  eventId?: string;
+  run?: string;
+  time: number;
+  receivedAt: number;
+  /** Masked. */
+  data: JsonObject;
+  /** What the engine made of an event. */
+  judged?: Omit<TimelineEntry, "event">;
+}
+
+export interface RunRow extends RunSummary {
+  agent: string;
+  run: string;
+  session?: string;
+  parent?: string;
+  verdict: VerdictAction;
+  steps: number;
+  startedAt: number;
+  endedAt?: number;
+  /** When its last event came. Retention goes by it. */
+  receivedAt: number;
+  imported: boolean;
+  /** The severity of its worst finding. */
+  worst?: Severity;
+  coverage: Coverage;
+}
+
+/** Something that was announced, or that would have been. */
+export interface NoticeRecord {
+  id: string;
+  /** Such as `health.anomaly`. */
+  type: string;
+  agent: string;
+  severity?: Severity;
+  createdAt: number;
+  data: Json;
+  /** Why nobody at all was told. */
+  suppressed?: string;
+}
+
+/** One notice on its way to one destination. */
+export interface Delivery {
+  /** The same on every try. It has no dots. */
+  id: string;
+  noticeId: string;
+  /** The destination's name in the config. Its URL is a secret, and is not stored. */
+  destination: string;
+  status: "pending" | "sent" | "suppressed" | "dead";
+  /** Why it was suppressed, or why its last try failed. */
+  reason?: string;
+  attempts: number;
+  /** While it is pending: when it may be tried next. */
+  dueAt: number;
+  updatedAt: number;
+}
+
+export interface ScorePoint {
+  agent: string;
+  time: number;
+  reliability: number;
+  efficiency: number;
+  memoryHygiene: number;
+  composite: number;
+}
+
+export interface HeldSpan {
+  traceId: string;
+  spanId: string;
+  receivedAt: number;
+  /** Masked. */
+  span: Json;
+}
+
+export interface TraceRecord {
+  traceId: string;
+  /** When it must next be looked at: a span's hold ends, or it counts as idle. Absent once it is over. */
+  dueAt?: number;
+  updatedAt: number;
+  state: Json;
+}
+
+/** A row with its place in the store's order. Later rows have higher numbers. */
+export type Sequenced<Row> = Row & { seq: number };

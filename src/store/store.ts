@@ -1,0 +1,161 @@
+import type { RunSummary } from "../detectors/signal.js";
+import type { Snapshot } from "../engine/snapshot.js";
+import type { Finding, Severity } from "../events/finding.js";
+import type {
+  AgentRecord,
+  Delivery,
+  Entry,
+  HeldSpan,
+  NoticeRecord,
+  RunRow,
+  ScorePoint,
+  Sequenced,
+  TraceRecord,
+} from "./records.js";
+
+/** The store cannot be opened, read or written just now. Nothing of the failed transaction was kept. */
+export class StoreError extends Error {
+  override readonly name = "StoreError";
+}
+
+/** Newest first. `cursor` is the `next` of the page before. */
+export interface PageQuery {
+  limit: number;
+  cursor?: string;
+}
+
+export interface Page<Row> {
+  items: Row[];
+  next?: string;
+}
+
+/** `since` is inclusive and `until` is not. */
+export interface TimeRange {
+  since?: number;
+  until?: number;
+}
+
+export interface FindingFilter extends TimeRange {
+  agent?: string;
+  run?: string;
+  types?: string[];
+  severities?: Severity[];
+}
+
+export interface RunFilter extends TimeRange {
+  agent?: string;
+  session?: string;
+  parent?: string;
+  statuses?: RunSummary["status"][];
+  /** Only runs whose worst finding has one of these severities. */
+  worst?: Severity[];
+}
+
+export interface NoticeFilter extends TimeRange {
+  agent?: string;
+  types?: string[];
+  /** Only notices with such a delivery. `suppressed` also finds those that were suppressed as a whole. */
+  status?: Delivery["status"];
+}
+
+export interface EntryQuery {
+  agent: string;
+  run?: string;
+  types?: string[];
+  /** Only entries after this `seq`. */
+  after?: number;
+  limit: number;
+  /** Which end the limit keeps. Either way they come oldest first. */
+  keep: "oldest" | "newest";
+}
+
+/**
+ * Everything in one transaction commits together or not at all. A lock is held until it ends, against all replicas.
+ * To rule out deadlocks, take at most one trace's lock and take it first, then agents' locks in the order of their names.
+ */
+export interface StoreTransaction {
+  /** Also locks an agent that does not exist yet. The snapshot is left out when `knownRevision` is current. */
+  lockAgent(name: string, knownRevision?: string): Promise<{ record: AgentRecord; snapshot?: Snapshot } | undefined>;
+  saveAgent(record: AgentRecord, snapshot: Snapshot): Promise<void>;
+  /** With its entries, runs, findings, notices, deliveries and scores. */
+  deleteAgent(name: string): Promise<void>;
+  countAgents(): Promise<number>;
+
+  /** Those of the ids that the agent's entries already have. */
+  knownEventIds(agent: string, ids: readonly string[]): Promise<Set<string>>;
+  addEntries(entries: readonly Entry[]): Promise<void>;
+  getRuns(agent: string, runs: readonly string[]): Promise<RunRow[]>;
+  /** Inserts or replaces, by agent and run. */
+  saveRuns(runs: readonly RunRow[]): Promise<void>;
+  /** Inserts or replaces, by agent and id. A finding without a time stands at `receivedAt`. */
+  saveFindings(findings: readonly Finding[], receivedAt: number): Promise<void>;
+  addNotices(notices: readonly NoticeRecord[], deliveries: readonly Delivery[]): Promise<void>;
+  addScorePoint(point: ScorePoint): Promise<void>;
+
+  /** Also locks a trace that does not exist yet. Its spans come oldest first. */
+  lockTrace(traceId: string): Promise<{ record?: TraceRecord; spans: HeldSpan[] }>;
+  saveTrace(record: TraceRecord): Promise<void>;
+  /** Lets go of spans that have been folded. */
+  releaseSpans(traceId: string, spanIds: readonly string[]): Promise<void>;
+}
+
+/** What one replica or many keep their fleet in. Every method may throw a `StoreError`. */
+export interface Store {
+  /** Resolves once the work is durable. Inside `work`, use only `transaction`: the store's own methods may wait for it. */
+  transaction<Result>(work: (transaction: StoreTransaction) => Promise<Result>): Promise<Result>;
+  /** Calls the listener after each commit, by any replica, that saved or deleted agents. Gives the function that stops it. */
+  subscribe(listener: (agents: readonly string[]) => void): () => void;
+
+  getAgent(name: string): Promise<AgentRecord | undefined>;
+  getSnapshot(name: string): Promise<Snapshot | undefined>;
+  /** By name. */
+  listAgents(): Promise<AgentRecord[]>;
+  /** The names of agents whose `dueAt` has come, longest due first. */
+  dueAgents(now: number, limit: number): Promise<string[]>;
+
+  listEntries(query: EntryQuery): Promise<Sequenced<Entry>[]>;
+  getRun(agent: string, run: string): Promise<RunRow | undefined>;
+  /** By `startedAt`, which the time range applies to as well. */
+  listRuns(query: RunFilter & PageQuery): Promise<Page<RunRow>>;
+  countRuns(filter: RunFilter): Promise<{ status: RunSummary["status"]; count: number }[]>;
+  /** By time. */
+  listFindings(query: FindingFilter & PageQuery): Promise<Page<Finding>>;
+  /** With `bucketMs`, also by the start of each such stretch of time. */
+  countFindings(
+    filter: FindingFilter,
+    bucketMs?: number,
+  ): Promise<{ type: string; severity: Severity; time?: number; count: number }[]>;
+  /** The newest `limit` points of the range, oldest first. */
+  listScores(agent: string, query: TimeRange & { limit: number }): Promise<ScorePoint[]>;
+
+  listNotices(query: NoticeFilter & PageQuery): Promise<Page<Sequenced<NoticeRecord> & { deliveries: Delivery[] }>>;
+  /** Oldest first. */
+  noticesAfter(seq: number, limit: number): Promise<Sequenced<NoticeRecord>[]>;
+  /**
+   * Takes pending deliveries that are due, oldest first and at most `perDestination` of each destination that is not
+   * in `except`. Each gets one more attempt and is due again at `leaseUntil`, so no other replica takes it before then.
+   */
+  claimDeliveries(claim: {
+    now: number;
+    leaseUntil: number;
+    perDestination: number;
+    except: readonly string[];
+  }): Promise<{ delivery: Delivery; notice: NoticeRecord }[]>;
+  updateDelivery(id: string, change: Pick<Delivery, "status" | "reason" | "dueAt" | "updatedAt">): Promise<void>;
+  /** Makes a dead delivery pending again, with no attempts. False if there is no such dead one. */
+  reviveDelivery(id: string, now: number): Promise<boolean>;
+  countDeliveries(): Promise<Record<"pending" | "dead", number>>;
+
+  /** Keeps spans durably, passing over any that it holds already, and makes their traces due by `dueAt` at the latest. */
+  holdSpans(spans: readonly HeldSpan[], dueAt: number): Promise<void>;
+  dueTraces(now: number, limit: number): Promise<string[]>;
+
+  /**
+   * Deletes, in short transactions, what was received before `before`: runs with their entries and findings, entries
+   * and findings of no run, notices with no pending delivery, scores, and traces that are over. Agents stay.
+   */
+  prune(before: number): Promise<void>;
+  /** Throws unless the store can be used. */
+  ping(): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,5 +1,7 @@
 // `npm test -- <arguments for Vitest>`: all tests, installed and built first if need be.
+import { installPrograms } from "./install-programs.mjs";
 import { installAndBuild, runTool } from "./set-up.mjs";
 
 installAndBuild();
+installPrograms();
 runTool("vitest", "vitest", ["run", ...process.argv.slice(2)]);

@@ -1,0 +1,64 @@
+// Installs the outside programs that some tests run against. Without them those tests skip, so nothing here is fatal.
+import { spawnSync } from "node:child_process";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+
+/** Each Debian package is named after its program. */
+const PACKAGES = ["prometheus", "prometheus-alertmanager"];
+/** Debian asks this script before it starts a service; exit code 101 forbids it. */
+const SERVICE_POLICY = "/usr/sbin/policy-rc.d";
+const FORBIDDEN = 101;
+const LOCK_WAIT_SECONDS = 300;
+
+/** Only as root on Debian, and only those that are missing. */
+export function installPrograms() {
+  if (process.getuid?.() !== 0 || !existsSync("/etc/debian_version")) return;
+  const missing = PACKAGES.filter((program) => spawnSync(program, ["--version"]).error);
+  if (missing.length === 0) return;
+  console.error(`Installing ${missing.join(" and ")} for the tests...`);
+  try {
+    withoutStartingServices(missing, () => install(missing));
+  } catch (error) {
+    console.error(`Could not install ${missing.join(" and ")}: ${error.message}. The other tests still run.`);
+  }
+}
+
+function install(packages) {
+  const args = ["install", "--yes", "--no-install-recommends", ...packages];
+  // A fresh image has no package lists, and an old one has stale ones.
+  if (!aptGet(args)) {
+    aptGet(["update"]);
+    if (!aptGet(args)) throw new Error("apt-get failed");
+  }
+  // The packages would also start at the next boot, listening on every interface.
+  for (const service of packages) spawnSync("update-rc.d", [service, "disable"]);
+}
+
+function aptGet(args) {
+  const options = { stdio: ["ignore", 2, 2], env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
+  const { status, signal } = spawnSync(
+    "apt-get",
+    ["-qq", "-o", `DPkg::Lock::Timeout=${LOCK_WAIT_SECONDS}`, ...args],
+    options,
+  );
+  if (signal) throw new Error(`apt-get was ended by ${signal}`);
+  return status === 0;
+}
+
+function withoutStartingServices(services, action) {
+  if (existsSync(SERVICE_POLICY)) {
+    const allowed = services.find((service) => spawnSync(SERVICE_POLICY, [service, "start"]).status !== FORBIDDEN);
+    if (allowed) throw new Error(`this machine's ${SERVICE_POLICY} would let ${allowed} start as a service`);
+    action();
+    return;
+  }
+  // With a listener, Ctrl-C ends apt-get alone, so the policy is still removed below.
+  const survive = () => {};
+  process.on("SIGINT", survive);
+  writeFileSync(SERVICE_POLICY, `#!/bin/sh\nexit ${FORBIDDEN}\n`, { mode: 0o755, flag: "wx" });
+  try {
+    action();
+  } finally {
+    rmSync(SERVICE_POLICY);
+    process.off("SIGINT", survive);
+  }
+}

@@ -33,6 +33,16 @@ export async function scanInput<const Setups extends readonly [Setup, ...Setup[]
   flags: InputFlags,
   ...setups: Setups
 ): Promise<{ [Index in keyof Setups]: ScanResult }> {
+  return (await scanAndShare(given, flags, setups, [])).results;
+}
+
+/** Like `scanInput`, but `others` get the events too, and `shared` has what the flags mean to a `Scanner`. */
+export async function scanAndShare<const Setups extends readonly [Setup, ...Setup[]]>(
+  given: readonly string[],
+  flags: InputFlags,
+  setups: Setups,
+  others: readonly TraceConsumer[],
+): Promise<{ results: { [Index in keyof Setups]: ScanResult }; shared: Pick<ScanOptions, "agent" | "now" | "since"> }> {
   const { from, agent } = flags;
   if (from !== undefined && !FORMATS.some(({ id }) => id === from)) {
     throw new UsageError(`--from ${from} is no format; choose one of ${FORMATS.map(({ id }) => id).join(", ")}`);
@@ -53,7 +63,7 @@ export async function scanInput<const Setups extends readonly [Setup, ...Setup[]
         Object.assign(progress, { files: done, totalFiles }).show();
       },
     },
-    toAll(scanners, progress),
+    toAll([...others, ...scanners], progress),
   );
   progress.clear();
   const results = scanners.map((scanner) => {
@@ -63,7 +73,7 @@ export async function scanInput<const Setups extends readonly [Setup, ...Setup[]
     }
     return result;
   });
-  return results as { [Index in keyof Setups]: ScanResult };
+  return { results: results as { [Index in keyof Setups]: ScanResult }, shared: { agent, now, since } };
 }
 
 function readNow(text: string | undefined): number | undefined {

@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from "node:util";
+import { diagnosticsOf } from "../backtest/backtest.js";
+import type { LabelFile } from "../backtest/labels.js";
+import { suggest } from "../backtest/suggest.js";
+import { Tape } from "../backtest/tape.js";
+import { Traces } from "../backtest/traces.js";
+import { parseConfigText } from "../config/config-text.js";
+import { BUILT_IN_DETECTORS } from "../detectors/built-in.js";
+import { printableJson } from "../events/printable.js";
+import { readNumber } from "../events/spelling.js";
+import { readTextFile } from "../readers/input/text-file.js";
+import { describeSuggestion, renderSuggestedConfig } from "../reports/backtest-config.js";
+import { renderSomeDiagnostics } from "../reports/backtest-figures.js";
+import { Scanner } from "../scan/scanner.js";
+import type { BacktestFlags } from "./backtest.js";
+import { findConfig } from "./find-config.js";
+import { deliver, tell, terminalOf } from "./output.js";
+import { scanAndShare } from "./read-input.js";
+import { EXIT, UsageError } from "./usage-error.js";
+
+const LOWEST_RATE = 1e-6;
+
+/** Standard output gets the config and nothing else, so that it can be redirected. */
+export async function suggestConfig(paths: string[], flags: BacktestFlags, labels?: LabelFile): Promise<number> {
+  const rate = readRate(flags.maxFalseAlarms ?? "1%");
+  const base = await findConfig(flags.config);
+  const baseText = base.configPath === undefined ? "" : readTextFile(base.configPath);
+  const tape = new Tape();
+  const {
+    results: [result],
+    shared,
+  } = await scanAndShare(paths, flags, [base], [tape]);
+  const traces = new Traces(result.runs, labels);
+  const diagnostics = diagnosticsOf(traces, result);
+  const trouble = renderSomeDiagnostics(diagnostics, terminalOf(process.stderr));
+  if (trouble) process.stderr.write(`${trouble}\n`);
+  if (traces.with("success").length === 0) {
+    const cause = labels ? "is labelled a success" : "ended ok; say which are good with --labels";
+    throw new UsageError(`there is nothing to fit a config to: no trace ${cause}`);
+  }
+
+  const { suggestion, config } = suggest(traces, { ...base, result }, rate, (candidate, sources) => {
+    const scanner = new Scanner({ ...shared, config: candidate });
+    tape.play(scanner, sources);
+    return scanner.finish(result.files);
+  });
+  const yaml = renderSuggestedConfig(suggestion, baseText);
+  if (!isDeepStrictEqual(parseConfigText(yaml, "the suggestion", BUILT_IN_DETECTORS, process.env), config)) {
+    throw new Error("the suggested config reads back differently from the one that was judged");
+  }
+  if (flags.format === "json") {
+    deliver(`${printableJson({ ...suggestion, yaml, ...diagnostics }, process.stdout.isTTY ? 2 : undefined)}\n`);
+  } else {
+    deliver(yaml);
+    // Whoever redirects the config does not see its comments.
+    if (!process.stdout.isTTY) for (const line of describeSuggestion(suggestion)) tell(line);
+  }
+  if (diagnostics.problems.length > 0) return EXIT.trouble;
+  return suggestion.verdict === "missed" ? EXIT.findings : EXIT.clean;
+}
+
+function readRate(text: string): number {
+  const isPercent = text.trimEnd().endsWith("%");
+  const rate = (readNumber(text.replace("%", "").replace(",", ".")) ?? Number.NaN) / (isPercent ? 100 : 1);
+  if (rate >= LOWEST_RATE && rate < 1) return rate;
+  const why = rate >= 0 && rate < 1 ? "is lower than any sample can show" : "is no rate between 0 and 1";
+  throw new UsageError(`--max-false-alarms ${text} ${why}; write 1% or 0.01`);
+}

@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
+import { groupBy } from "../src/backtest/families.js";
+import { suggest } from "../src/backtest/suggest.js";
+import { Tape } from "../src/backtest/tape.js";
+import { Traces } from "../src/backtest/traces.js";
+import { scanAndShare } from "../src/cli/read-input.js";
+import type { CheckedConfig } from "../src/config/parse-config.js";
+import { whole } from "../src/reports/backtest-figures.js";
+import type { ScanResult } from "../src/scan/result.js";
+import { Scanner } from "../src/scan/scanner.js";
+import type { CorpusTrace } from "./corpus.js";
+import { markdownTable } from "./pages.js";
+
+interface Half {
+  traces: Traces;
+  judge(config: CheckedConfig, sources?: ReadonlySet<string>): ScanResult;
+}
+
+const RATE = 0.01;
+const STARTS: [string, CheckedConfig][] = [
+  ["defaults", {}],
+  ["`preset: classic`", { preset: "classic" }],
+];
+
+/** Fits a config to one half of the successful traces, and counts its alarms on the other half. */
+export async function carryOverTable(corpus: readonly CorpusTrace[]): Promise<string> {
+  const sources = corpus.filter(({ outcome }) => outcome === "success").map(({ source }) => source);
+  // By the file's name, so that the split is the same anywhere, and two agents' runs of one task stay together.
+  const sides = groupBy(sources, (source) => createHash("sha256").update(basename(source)).digest().readUInt8() % 2);
+  const [first, second] = [sides.get(0), sides.get(1)];
+  if (!first || !second) return "There are too few successful traces to split.";
+  const [a, b] = [await readHalf(first), await readHalf(second)];
+  const rows = STARTS.flatMap(([name, start]) => [
+    [name, "A, B", ...carryOver(start, a, b)],
+    [name, "B, A", ...carryOver(start, b, a)],
+  ]);
+  const titles = [
+    "Fitted half: before",
+    "Fitted half: after",
+    "Other half: before",
+    "Other half: after",
+    "Other half: stopped",
+  ];
+  return markdownTable([["Starting from", "Fitted, other", ...titles], ...rows], 2);
+}
+
+async function readHalf(sources: string[]): Promise<Half> {
+  const tape = new Tape();
+  const {
+    results: [result],
+  } = await scanAndShare(sources, {}, [{ config: {} }], [tape]);
+  const labels = sources.map((file) => ({ place: {}, file, outcome: "success" as const }));
+  return {
+    traces: new Traces(result.runs, { source: "labels.csv", labels, problems: [], warnings: [] }),
+    judge(config, only) {
+      const scanner = new Scanner({ config });
+      tape.play(scanner, only);
+      return scanner.finish(result.files);
+    },
+  };
+}
+
+function carryOver(start: CheckedConfig, fitted: Half, other: Half): string[] {
+  const {
+    suggestion: { good },
+    config,
+  } = suggest(fitted.traces, { config: start, result: fitted.judge(start) }, RATE, fitted.judge);
+  const [before, after] = [other.judge(start), other.judge(config)];
+  const flagged = ({ findings }: ScanResult): number => other.traces.alarmed(findings).size;
+  const stopped = new Set(after.runs.filter(({ verdict }) => verdict === "stop").map((run) => other.traces.of(run)));
+  const of = (count: number, total: number): string => `${whole(count)} of ${whole(total)}`;
+  const total = other.traces.all.length;
+  return [
+    of(good.before, good.total),
+    whole(good.after),
+    of(flagged(before), total),
+    whole(flagged(after)),
+    whole(stopped.size),
+  ];
+}

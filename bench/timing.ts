@@ -1,0 +1,21 @@
+import type { Workload } from "./contenders.js";
+import { isCall, type Turn } from "./corpus.js";
+
+export const ROUNDS = 9;
+const WARM_UP_ROUNDS = 2;
+
+/** The median microseconds a call. The workloads take turns, so that a busy spell slows them all alike. */
+export function timeWorkloads(workloads: readonly Workload[], turns: readonly Turn[]): Map<Workload, number> {
+  const calls = turns.flat().filter(isCall).length;
+  const entries = workloads.map((workload) => ({ workload, work: workload(turns), times: [] as number[] }));
+  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+    for (const { work, times } of entries) {
+      const start = performance.now();
+      work();
+      if (round >= 0) times.push(((performance.now() - start) * 1000) / calls);
+    }
+  }
+  return new Map(
+    entries.map(({ workload, times }) => [workload, times.sort((one, other) => one - other)[ROUNDS >> 1] ?? 0]),
+  );
+}

@@ -16,7 +16,10 @@ export function cut(text: string, maxLength: number): string {
 export function excerpt(text: string, maxLength = 200): string {
   // Mask more than is kept, so that a secret across the cut is still recognised.
   const opening = stripTerminalCodes(text.trimStart().slice(0, maxLength * 2 + 400));
-  return cut(maskSecrets(opening).replace(/\s+/g, " ").trim(), maxLength);
+  const masked = maskSecrets(opening).trim();
+  const line = masked.replace(/\s+/g, " ");
+  // Joining the lines can bring a name and its value together.
+  return cut(line === masked ? line : maskSecrets(line), maxLength);
 }
 
 /** "1 call", "2 calls". */

@@ -8,11 +8,11 @@ import {
   REQUIRED_FIELDS,
 } from "./event-fields.js";
 import { excerpt } from "./excerpt.js";
-import { isObject, setOwn } from "./json.js";
+import { setOwn } from "./json.js";
 import { DEFAULT_LIMITS, type Limits } from "./limits.js";
 import { nearMiss, readBoolean, readNumber, snakeCase } from "./spelling.js";
 import { parseTime } from "./time.js";
-import { toJson } from "./to-json.js";
+import { isOpaque, readableFields, toJson, toText } from "./to-json.js";
 
 export type ParsedEvent = { event: AnyEvent; warning?: string; problem?: never } | { problem: string; event?: never };
 
@@ -35,8 +35,9 @@ const OTHER_WORDS = new Map([
  * Validates an event and copies it into plain data with camelCase fields and a time in milliseconds.
  * Written by hand because it runs on every call of a guarded agent.
  */
-export function parseEvent(input: unknown, limits: Limits = DEFAULT_LIMITS): ParsedEvent {
-  if (!isObject(input)) return { problem: `an event must be an object, not ${show(input)}` };
+export function parseEvent(given: unknown, limits: Limits = DEFAULT_LIMITS): ParsedEvent {
+  const input = readableFields(given);
+  if (input === undefined) return { problem: `an event must be an object, not ${show(given)}` };
   if (typeof input.type !== "string" || input.type.trim() === "") {
     return { problem: 'an event needs a "type", such as "tool_call"' };
   }
@@ -72,10 +73,14 @@ function bySpelling(kinds: Record<string, FieldKind>): Map<string, Field> {
   );
 }
 
-/** Many writers spell "not set" as null, or as an empty cell. A tool can really return null, though. */
+/** Many writers spell "not set" as null, an empty cell, NaN or a count of -1. A tool can really return null, though. */
 function isAbsent(value: unknown, { name, kind }: Field): boolean {
   if (value === null) return name !== "output";
-  return value === "" && kind !== "text" && kind !== "payload";
+  if (kind === "payload") return isOpaque(value);
+  if (kind === "number" && typeof value === "number") {
+    return Number.isNaN(value) || (value < 0 && name !== "exitCode" && name !== "score");
+  }
+  return value === "" && kind !== "text";
 }
 
 function readField(value: unknown, kind: FieldKind, limits: Limits): unknown {
@@ -83,7 +88,7 @@ function readField(value: unknown, kind: FieldKind, limits: Limits): unknown {
     case "payload":
       return toJson(value, limits.maxDepth);
     case "text":
-      return readText(value, limits);
+      return toText(value, limits.maxDepth);
     case "name":
     case "id": {
       const name = typeof value === "number" || typeof value === "bigint" ? String(value) : value;
@@ -96,18 +101,12 @@ function readField(value: unknown, kind: FieldKind, limits: Limits): unknown {
     case "boolean":
       return readBoolean(value);
     case "time":
-      return parseTime(value);
+      return parseTime(typeof value === "object" || typeof value === "bigint" ? toJson(value, 1) : value);
     default: {
       const word = typeof value === "string" ? value.trim().toLowerCase() : "";
       return kind.find((choice) => choice === word || choice === OTHER_WORDS.get(word));
     }
   }
-}
-
-function readText(value: unknown, limits: Limits): string {
-  if (value instanceof Error) return `${value.name}: ${value.message}`;
-  const json = toJson(value, limits.maxDepth);
-  return typeof json === "string" ? json : JSON.stringify(json);
 }
 
 function expectation(kind: FieldKind, limits: Limits): string {

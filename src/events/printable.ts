@@ -19,7 +19,7 @@ export function printableJson(value: unknown, indent?: number): string {
 
 export function messageOf(error: unknown): string {
   try {
-    return error instanceof Error ? error.message : String(error);
+    return String(error instanceof Error ? error.message : error);
   } catch {
     return "an error that cannot be shown";
   }

@@ -1,78 +1,84 @@
 import { type Json, type JsonObject, setOwn } from "./json.js";
+import { maskAssignments } from "./secret-assignments.js";
+import { isSecretName, SECRET_WORD } from "./secret-names.js";
 
 export const MASK = "[masked]";
 
-const SECRET_WORD =
-  "(?:password|passwd|passphrase|secret|(?:api|access|secret|private|account|signing)[-_]?key|token|credentials?|authorization|cookie)";
-const SECRET_KEY = new RegExp(`${SECRET_WORD}$`, "i");
-/** Tokens that only mark a place in a list or a text. */
-const HARMLESS_KEY = /(?:page|next|continuation|cursor|sync|[be]os|pad|stop)[-_]?token$/i;
+/** Written with `*`, since V8 keeps a stack entry for each character of `{16,}` and runs out on a long match. */
+const atLeast = (count: number, characters: string): string => `${characters}{${count}}${characters}*`;
+/** A short prefix must start a word, which it also does after `\n` in JSON, `%20` in a URL, or a colour code. */
+const word = (prefix: string): string =>
+  String.raw`(?:${prefix})(?<=(?:^|[^A-Za-z\d]|\\[nrt]|%[\dA-F]{2}|[[;]\d{1,3}m)(?:${prefix}))`;
+const BASE64URL = String.raw`[\w-]`;
+const ALPHANUMERIC = String.raw`[A-Za-z\d]`;
 
 /** Every pattern starts at a literal and is open-ended, so it is linear and still matches a secret that was cut. */
 const KNOWN_SHAPES = new RegExp(
   [
-    "-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:[^-]|-(?!----))*(?:-----END [A-Z ]{0,50}-----)?",
-    "\\b(?:sk|rk)[-_](?=[\\w-]{0,60}[\\dA-Z])[\\w-]{16,}",
-    "\\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|whsec_|AIza|ya29\\.|gsk_|xai-|pypi-AgE)[\\w-]{16,}",
-    "\\b(?:npm_|hf_)[A-Za-z\\d]{30,}",
-    "\\b(?:AKIA|ASIA)[A-Z\\d]{16}\\b",
-    "\\beyJ[\\w-]{16,}(?:\\.[\\w-]*){0,2}",
-    "(?<=hooks\\.slack\\.com/services/)[\\w/]{16,}",
+    "-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[^]*?(?:-----END [A-Z ]{0,50}-----|(?=-----)|$)",
+    String.raw`${word("[sr]k[-_]")}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
+    `(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|whsec_|GOCSPX-|dckr_pat_|AGE-SECRET-KEY-|pypi-AgE)${atLeast(16, BASE64URL)}`,
+    String.raw`${word(String.raw`xapp-|AIza|ya29\.|gsk_|xai-|pplx-|tvly-|lsv2_|hvs\.|shp(?:at|ss)_|dop_v1_|sbp_`)}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
+    `${word("npm_|hf_|r8_|dapi")}${atLeast(30, ALPHANUMERIC)}`,
+    String.raw`${word("AKIA|ASIA")}[A-Z\d]{16}\b`,
+    String.raw`${word(String.raw`eyJ|SG\.`)}${atLeast(16, BASE64URL)}(?:\.[\w-]+){0,4}`,
   ].join("|"),
   "g",
 );
-const AUTH_SCHEME = /\b(Bearer|Basic|[Bb]earer) (?=[\w.~+/=-]{0,60}[\d=_]|[\w.~+/=-]{24})[\w.~+/=-]{8,}/g;
-const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}@/g;
-const ASSIGNMENT = new RegExp(
-  `(${SECRET_WORD}(?:\\\\{0,3}["'])?[ \\t]{0,4}[:=][ \\t]{0,4})(?:(\\\\{0,3}["'])([^"'\\\\\\n]+)|([^\\s"'\\\\,;&(){}<>[\\]=][^\\s"'\\\\,;&(){}<>[\\]]*)([([]?))`,
-  "gi",
-);
-const FLAG = new RegExp(
-  `(--[a-z-]{0,20}${SECRET_WORD} +["']?|\\bcurl [^\\n]{0,200}?(?:-u|--user) ["']?[^\\s:]{1,60}:)[^\\s"'\\\\$<[-][^\\s"'\\\\]*`,
-  "g",
-);
-const NO_SECRET =
-  /^(?:\$|\[masked\]|(?:Bearer|Basic)(?:$| \[masked\]| \$)|(?:null|none|nil|true|false|undefined|str|string)$)/i;
+
+/** Secrets that are known by what stands before them, which is the first group and is kept. */
+const AFTER_A_CUE = [
+  /((?:Bearer|Basic|bearer) )(?=[\w.~+/=-]{0,60}[\d=_]|[\w.~+/=-]{24})[\w.~+/=-]{8}[\w.~+/=-]*/g,
+  /(:\/\/[^\s:/@"']{0,100}:)[^\s/"']{1,200}(?=@)/g,
+  /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot)[\w/:-]{16}[\w/:-]*/g,
+  /([?&](?:key|sig|(?:x-amz-|x-goog-)?signature)=)[\w%+/=-]{16}[\w%+/=-]*/gi,
+  /(; ?Pwd=)[^\s;"']+/g,
+  /(<(?:password|secret|api[-_]?key)>)[^<\s$][^<\n]{0,200}(?=<\/)/gi,
+  new RegExp(
+    String.raw`((?:--[a-z-]{0,20}${SECRET_WORD}(?<!(?:page|next|max)-token)|sshpass -p) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*`,
+    "g",
+  ),
+  /( (?:-u|--user) (?<=curl [^\n]{0,200})(?:\\?["'])?[^\s:]{1,60}:| -p(?<=mysql(?:dump)?\b[^\n|;&]{0,200})["']?)[^\s"'\\$<[-][^\s"'\\]*/g,
+];
+const MAX_ROUNDS = 5;
 
 /** Hides keys, tokens and passwords. Masking twice changes nothing more. */
 export function maskSecrets(text: string): string {
-  if (text.length < 8) return text;
-  return text
-    .replace(KNOWN_SHAPES, MASK)
-    .replace(AUTH_SCHEME, `$1 ${MASK}`)
-    .replace(URL_PASSWORD, `$1${MASK}@`)
-    .replace(FLAG, `$1${MASK}`)
-    .replace(ASSIGNMENT, maskAssignment);
-}
-
-function maskAssignment(
-  whole: string,
-  name: string,
-  quote: string | undefined,
-  quoted: string | undefined,
-  bare: string | undefined,
-  bracket: string | undefined,
-  offset: number,
-  text: string,
-): string {
-  const isCode = Boolean(bracket);
-  if (isCode || NO_SECRET.test(quoted ?? bare ?? "")) return whole;
-  const before = text.slice(Math.max(0, offset - 14), offset);
-  const isParserMessage = /(?:unexpected|invalid|expired|missing|unknown) $/i.test(before) && !/\d/.test(whole);
-  if (isParserMessage || HARMLESS_KEY.test(before + name.replace(/\W+$/, ""))) return whole;
-  return `${name}${quote ?? ""}${MASK}`;
+  let before = text;
+  // A mask can lay bare a secret that was glued to the first.
+  for (let round = 0; round < MAX_ROUNDS && before.length >= 8; round++) {
+    let masked = before.replace(KNOWN_SHAPES, MASK);
+    for (const pattern of AFTER_A_CUE) masked = masked.replace(pattern, `$1${MASK}`);
+    masked = maskAssignments(masked, MASK);
+    if (masked === before) break;
+    before = masked;
+  }
+  return before;
 }
 
 /** Masks every string in a value, and the whole of any field whose name says that it is a secret. */
 export function maskJson(value: Json): Json {
   if (typeof value === "string") return maskSecrets(value);
   if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map(maskJson);
+  if (Array.isArray(value)) return value.map((item, index) => maskUnder(nameBefore(value, index), item));
   const masked: JsonObject = {};
   for (const [key, field] of Object.entries(value)) {
-    const holdsValue = field !== null && field !== "" && typeof field !== "boolean";
-    const isSecret = holdsValue && SECRET_KEY.test(key.slice(-40)) && !HARMLESS_KEY.test(key.slice(-40));
-    setOwn(masked, maskSecrets(key), isSecret ? MASK : maskJson(field));
+    // Lists of headers and of environment variables hold `{ name, value }`.
+    const name = key === "value" ? (value.name ?? value.key) : key;
+    setOwn(masked, maskSecrets(key), maskUnder(name, field));
   }
   return masked;
+}
+
+function maskUnder(name: Json | undefined, value: Json): Json {
+  const holdsValue = value !== null && value !== "" && typeof value !== "boolean";
+  return holdsValue && typeof name === "string" && isSecretName(name) ? MASK : maskJson(value);
+}
+
+/** The flag before an argument, or the header before its value. */
+function nameBefore(list: readonly Json[], index: number): string | undefined {
+  const before = index === 0 ? undefined : list[index - 1];
+  return typeof before === "string" && /^(?:--[\w-]+|x-[\w-]+|authorization|cookie)$/i.test(before)
+    ? before
+    : undefined;
 }

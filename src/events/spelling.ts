@@ -27,11 +27,11 @@ export function readNumber(value: unknown): number | undefined {
   return typeof number === "number" && Number.isFinite(number) ? number : undefined;
 }
 
-/** The boolean that a value is or spells, as in `true`, `"True"`, `"yes"` or `1`. */
+/** The boolean that a value is or spells, as in `true`, `"True"`, `"yes"`, `"on"` or `1`. */
 export function readBoolean(value: unknown): boolean | undefined {
   if (typeof value === "boolean") return value;
   if (typeof value !== "string" && typeof value !== "number") return undefined;
   const word = String(value).trim().toLowerCase();
-  if (word === "true" || word === "yes" || word === "1") return true;
-  return word === "false" || word === "no" || word === "0" ? false : undefined;
+  if (word === "true" || word === "yes" || word === "on" || word === "1") return true;
+  return word === "false" || word === "no" || word === "off" || word === "0" ? false : undefined;
 }

@@ -2,7 +2,8 @@ import { readNumber } from "./spelling.js";
 
 const YEAR_FIRST =
   /^(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)(?:[T\s_]+(\d\d?):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)?\s*([AP]M)?\s*(?:Z|(?:UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?)(?:\s?UTC|\[[\w/+-]+\])?$/i;
-const MONTH_NAME = /\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b/i;
+const MONTH_NAME =
+  /\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\b/i;
 const ZONE = /\b(?:UTC?|GMT|[ECMP][SD]T)\b|\d\s?(?:Z|[+-]\d\d:?\d\d)$/i;
 const END_OF_YEAR_9999 = 253_402_300_799_999;
 

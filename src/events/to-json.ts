@@ -1,20 +1,63 @@
 import { type Json, type JsonObject, setOwn } from "./json.js";
 
-/** Objects that share children can describe a tree far larger than themselves. */
-const MAX_NODES = 1_000_000;
+/** Objects that share children, and arrays with holes, can describe a tree far larger than themselves. */
+const MAX_VALUES = 2_000_000;
+const TOO_LARGE = "[too large]";
+const UNREADABLE = "[unreadable]";
 
 interface Walk {
   ancestors: object[];
   maxDepth: number;
-  nodesLeft: number;
+  valuesLeft: number;
 }
 
 /** Copies any value into plain JSON. It never throws and never touches the original. */
 export function toJson(value: unknown, maxDepth = 200): Json {
-  return typeof value === "string" ? value : copy(value, { ancestors: [], maxDepth, nodesLeft: MAX_NODES });
+  return typeof value === "string" ? value : copy(value, { ancestors: [], maxDepth, valuesLeft: MAX_VALUES });
+}
+
+/** Any value as prose: an error by its name and message, anything else as JSON. It never throws. */
+export function toText(value: unknown, maxDepth?: number): string {
+  if (typeof value === "string") return value;
+  try {
+    if (isError(value)) return errorText(value);
+  } catch {
+    return UNREADABLE;
+  }
+  const json = toJson(value, maxDepth);
+  return typeof json === "string" ? json : JSON.stringify(json);
+}
+
+/** A shallow copy of an object's own fields, without those that throw when read. Undefined if it is no such object. */
+export function readableFields(value: unknown): Record<string, unknown> | undefined {
+  if (typeof value !== "object" || value === null) return undefined;
+  try {
+    if (Array.isArray(value)) return undefined;
+    const fields: Record<string, unknown> = {};
+    for (const key of Object.keys(value)) setOwn(fields, key, readField(value, key, undefined));
+    return fields;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether a copy would tell nothing of the content, as with a stream. Two such values must not pass for equal. */
+export function isOpaque(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return typeof value === "function";
+  try {
+    const prototype: object | null = Object.getPrototypeOf(value);
+    if (Array.isArray(value) || prototype === null || Object.getPrototypeOf(prototype) === null) return false;
+    if (isResponse(value)) return value.ok;
+    if (Symbol.asyncIterator in value || tagOf(value) === "Blob" || tagOf(value) === "Promise") return true;
+    const isKnown = Object.keys(value).length > 0 || isError(value);
+    return !isKnown && JSON.stringify(toJson(value, 2)) === "{}" && tagOf(value) !== "Map";
+  } catch {
+    return true;
+  }
 }
 
 function copy(value: unknown, walk: Walk): Json {
+  walk.valuesLeft--;
   switch (typeof value) {
     case "string":
     case "boolean":
@@ -36,37 +79,98 @@ function copy(value: unknown, walk: Walk): Json {
 function copyGuarded(value: object, walk: Walk): Json {
   if (walk.ancestors.includes(value)) return "[circular]";
   if (walk.ancestors.length >= walk.maxDepth) return "[too deep]";
-  if (walk.nodesLeft-- <= 0) return "[too large]";
   walk.ancestors.push(value);
   try {
     return copyObject(value, walk);
   } catch {
-    return "[unreadable]";
+    return UNREADABLE;
   } finally {
     walk.ancestors.pop();
   }
 }
 
 function copyObject(value: object, walk: Walk): Json {
-  if (Array.isArray(value)) return Array.from(value, (item) => copy(item, walk));
+  if (Array.isArray(value)) return copyItems(value, walk);
   if (Object.getPrototypeOf(value) === Object.prototype && !("toJSON" in value)) return copyFields(value, walk);
-  if (value instanceof Error) return { ...copyFields(value, walk), error: `${value.name}: ${value.message}` };
-  if (value instanceof ArrayBuffer) return decodeBytes(new Uint8Array(value));
+  if (isError(value)) return { ...copyFields(value, walk), error: errorText(value) };
   if (ArrayBuffer.isView(value)) return decodeBytes(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
-  if (value instanceof Map || value instanceof Set) return Array.from(value, (item) => copy(item, walk));
-  if (value instanceof RegExp || value instanceof URLSearchParams) return String(value);
-  if (typeof Response === "function" && value instanceof Response) return { status: value.status, url: value.url };
-  if ("toJSON" in value && typeof value.toJSON === "function") return copy(value.toJSON(), walk);
-  return copyFields(value, walk);
+  if (isResponse(value)) return { status: value.status, url: value.url };
+  // By tag, since a test runner's sandbox has classes of its own.
+  switch (tagOf(value)) {
+    case "ArrayBuffer":
+      return decodeBytes(new Uint8Array(value as ArrayBuffer));
+    case "Map":
+    case "Headers":
+      return copyEntries([...(value as Map<unknown, unknown>)], walk);
+    case "Set":
+    case "FormData":
+      return copyItems(value as Iterable<unknown>, walk);
+    case "RegExp":
+    case "URLSearchParams":
+      return String(value);
+    case "String":
+    case "Number":
+    case "Boolean":
+      return copy(value.valueOf(), walk);
+    default:
+      return "toJSON" in value && typeof value.toJSON === "function"
+        ? copy(value.toJSON(), walk)
+        : copyFields(value, walk);
+  }
+}
+
+function copyItems(items: Iterable<unknown>, walk: Walk): Json[] {
+  const copied: Json[] = [];
+  for (const item of items) {
+    const isFull = walk.valuesLeft <= 0;
+    copied.push(isFull ? TOO_LARGE : copy(item, walk));
+    if (isFull) break;
+  }
+  return copied;
+}
+
+/** As an object where the keys allow it, so that a secret is still known by its name. */
+function copyEntries(entries: [unknown, unknown][], walk: Walk): Json {
+  const hasNames = entries.every(([key]) => typeof key === "string");
+  return hasNames ? copyFields(Object.fromEntries(entries), walk) : copyItems(entries, walk);
 }
 
 function copyFields(value: object, walk: Walk): JsonObject {
   const fields: JsonObject = {};
   for (const key of Object.keys(value)) {
-    const field: unknown = Reflect.get(value, key);
-    if (field !== undefined) setOwn(fields, key, copy(field, walk));
+    const field = readField(value, key, UNREADABLE);
+    const isFull = walk.valuesLeft <= 0;
+    if (field !== undefined) setOwn(fields, key, isFull ? TOO_LARGE : copy(field, walk));
+    if (isFull) break;
   }
   return fields;
+}
+
+function readField(value: object, key: string, otherwise: unknown): unknown {
+  try {
+    return (value as Record<string, unknown>)[key];
+  } catch {
+    return otherwise;
+  }
+}
+
+function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+function isError(value: unknown): value is Error {
+  return value instanceof Error || tagOf(value) === "Error";
+}
+
+/** Naming the global `Response` would make Node load its whole HTTP client. */
+function isResponse(value: object): value is Response {
+  return tagOf(value) === "Response";
+}
+
+/** With its cause, since "fetch failed" alone says little. */
+function errorText({ name, message, cause }: Error): string {
+  const hasNews = isError(cause) && !String(message).includes(cause.message);
+  return `${name}: ${message}${hasNews ? ` (${cause.message})` : ""}`;
 }
 
 /** Text stays readable; other bytes keep their identity, one character each. */

@@ -13,6 +13,8 @@ export interface AnomalyState {
   open: Map<string, OpenAnomaly>;
   /** Unix milliseconds of each anomaly's last report. */
   reportedAt: Map<string, number>;
+  /** The types that were reported since the last recovery. */
+  unrecovered: Set<string>;
 }
 
 const MAX_LISTED = 1000;
@@ -20,7 +22,7 @@ const MAX_OPEN = 200;
 const MAX_COOLDOWNS = 2000;
 
 export function createAnomalyState(): AnomalyState {
-  return { list: [], open: new Map(), reportedAt: new Map() };
+  return { list: [], open: new Map(), reportedAt: new Map(), unrecovered: new Set() };
 }
 
 /** The anomaly that a new alarm makes, or undefined if the cooldown silences it. */
@@ -32,31 +34,33 @@ export function raise(
 ): Finding | undefined {
   const key = `${finding.type} ${finding.subject}`;
   const last = state.reportedAt.get(key);
-  if (time !== undefined && last !== undefined && Math.abs(time - last) < cooldownSeconds * 1000) {
-    const open = state.open.get(key);
-    if (open) open.inRun = finding.run;
-    return undefined;
-  }
   // A copy, since the finding goes on changing with its episode.
   const anomaly = structuredClone(finding);
-  if (time !== undefined) remember(state.reportedAt, key, time, MAX_COOLDOWNS);
+  // Also in the cooldown: an agent that relapses is not healthy just because nobody is told.
   remember(state.open, key, { finding: anomaly, inRun: finding.run }, MAX_OPEN);
+  if (time !== undefined && last !== undefined && Math.abs(time - last) < cooldownSeconds * 1000) return undefined;
+  if (time !== undefined) remember(state.reportedAt, key, time, MAX_COOLDOWNS);
+  state.unrecovered.add(finding.type);
   slide(state.list, anomaly, MAX_LISTED);
   return anomaly;
 }
 
 /**
  * Closes the anomalies of earlier runs that `isOver` says are gone, now that `run` has ended.
- * Gives their types if no anomaly is left open.
+ * If none is left open, gives the types that the agent has recovered from.
  */
 export function settle(state: AnomalyState, run: string | undefined, isOver: (type: string) => boolean): string[] {
-  const closed = new Set<string>();
   for (const [key, open] of state.open) {
-    if (open.inRun === undefined && isOver(open.finding.type)) {
-      closed.add(open.finding.type);
-      state.open.delete(key);
-    }
-    if (open.inRun === run) open.inRun = undefined;
+    if (open.inRun === undefined && isOver(open.finding.type)) state.open.delete(key);
   }
-  return state.open.size === 0 ? [...closed] : [];
+  letGo(state, run);
+  if (state.open.size > 0) return [];
+  const types = [...state.unrecovered];
+  state.unrecovered.clear();
+  return types;
+}
+
+/** From now on, another run can close the anomalies that `run` showed. */
+export function letGo(state: AnomalyState, run: string | undefined): void {
+  for (const open of state.open.values()) if (open.inRun === run) open.inRun = undefined;
 }

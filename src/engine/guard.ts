@@ -14,16 +14,20 @@ interface Nudged {
 export interface Ladder {
   /** By call. */
   nudged: Map<string, Nudged>;
+  /** By the step of a call: what was to be said about it. Only its result can carry that to the model. */
+  owed: Map<number, string>;
   blocks: number;
   lastBlockedAttempt: number;
   /** Why the run is stopped. That is final. */
   stop?: string;
 }
 
+const MAX_TRACKED_CALLS = 512;
+
 export const ALLOW: Verdict = Object.freeze({ action: "allow" });
 
 export function createLadder(): Ladder {
-  return { nudged: new Map(), blocks: 0, lastBlockedAttempt: 0, stop: undefined };
+  return { nudged: new Map(), owed: new Map(), blocks: 0, lastBlockedAttempt: 0, stop: undefined };
 }
 
 export function resetLadder(ladder: Ladder): void {
@@ -44,11 +48,28 @@ export function noteResult(ladder: Ladder, finished: FinishedCall, isNudged: boo
   if (nudged.attempt !== call.attempt) nudged.nudges++;
   nudged.attempt = call.attempt;
   if (!blocked) nudged.mayWait = kind !== "send" && (succeeded || result.transient === true);
-  remember(ladder.nudged, key, nudged, 512);
+  remember(ladder.nudged, key, nudged, MAX_TRACKED_CALLS);
+}
+
+export function oweNudge(ladder: Ladder, call: Call, nudge: string): void {
+  remember(ladder.owed, call.step, nudge, MAX_TRACKED_CALLS);
+}
+
+export function takeOwedNudge({ owed }: Ladder, call: Call): string | undefined {
+  const nudge = owed.get(call.step);
+  if (nudge !== undefined) owed.delete(call.step);
+  return nudge;
+}
+
+/** What the model is told in place of a stop, in `nudge` mode. */
+export function askToFinish(stop: string): string {
+  return `${stop} Finish now.`;
 }
 
 /** Why the call must not run, if the model has ignored the nudges about it. */
 export function judgeCall(ladder: Ladder, call: Call, { guard, health }: Settings): string | undefined {
+  // Blocks that were never given must not count toward a stop once the mode changes.
+  if (guard.mode !== "enforce") return undefined;
   const nudged = ladder.nudged.size === 0 ? undefined : ladder.nudged.get(call.facts.key ?? "");
   if (nudged === undefined || nudged.nudges < guard.nudgesBeforeBlock) return undefined;
   // A failing call is nudged sooner than a stuck one, but gets as many tries.
@@ -76,6 +97,6 @@ export function verdictFor({ stop, block, nudge }: Reasons, isCall: boolean, { m
       "Do something different, or tell the user what is in the way. If you keep asking, the run is stopped.";
     return { action: "block", message: `Telltale blocked this call, and it was not run. ${block} ${advice}` };
   }
-  const message = nudge ?? (stop && `${stop} Finish now.`);
+  const message = nudge ?? (stop && askToFinish(stop));
   return message && !isCall ? { action: "nudge", message: `Telltale: ${message}` } : ALLOW;
 }

@@ -10,7 +10,7 @@ import { replyFacts } from "../facts/text-facts.js";
 import { noteCoverage } from "./coverage-of.js";
 import type { Effects } from "./effects.js";
 import { fileReport } from "./file-report.js";
-import { judgeCall, noteResult, resetLadder } from "./guard.js";
+import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
 import type { ActiveDetector, Rules } from "./rules.js";
 import type { DetectorStates, Family, RunState, RunsState } from "./run-state.js";
 
@@ -18,7 +18,15 @@ const MAX_FAMILIES = 2000;
 const MAX_SESSIONS = 1000;
 
 export function familyOf(runs: RunsState, run: RunState): Family {
-  return runs.families.get(run.root) ?? remember(runs.families, run.root, { detectors: new Map() }, MAX_FAMILIES);
+  const { families, open } = runs;
+  const known = families.get(run.root);
+  if (known) return known;
+  // Room is about to be made, and a long run must not lose its budget to many short ones.
+  for (const { root } of families.size < MAX_FAMILIES ? [] : open.values()) {
+    const family = families.get(root);
+    if (family) remember(families, root, family, MAX_FAMILIES);
+  }
+  return remember(families, run.root, { detectors: new Map() }, MAX_FAMILIES);
 }
 
 /** Folds one input into one run: facts first, then the detectors that listen. */
@@ -50,6 +58,7 @@ export class RunFold {
     }
     if (isEventType(event.type)) this.foldKnown(event as KnownEvent);
     this.tell("anyEvent", event);
+    if (this.call && this.effects.nudge) oweNudge(run.ladder, this.call, this.effects.nudge);
     if (isEvent(event, "run_end")) this.signalEnd(event);
     if (!isHeartbeat) run.lastType = event.type;
   }
@@ -63,6 +72,8 @@ export class RunFold {
       effects.nudge = undefined;
       this.tell("callFinished", finished);
       if (check) this.foldCheck(check, call.step, call.attempt);
+      const owed = takeOwedNudge(run.ladder, call);
+      effects.nudge ??= owed;
       noteResult(run.ladder, finished, effects.nudge !== undefined);
       // The block itself has told the model.
       if (blocked && call.attempt === run.ladder.lastBlockedAttempt) effects.nudge = undefined;

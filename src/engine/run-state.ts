@@ -1,6 +1,6 @@
 import type { Coverage } from "../detectors/coverage.js";
 import type { RunSummary } from "../detectors/signal.js";
-import type { Finding, VerdictAction } from "../events/finding.js";
+import type { Finding, Verdict, VerdictAction } from "../events/finding.js";
 import { type CallHistory, createHistory } from "../facts/call-history.js";
 import { createLadder, type Ladder } from "./guard.js";
 
@@ -43,12 +43,21 @@ export interface RunsState {
   /** Oldest first. */
   open: Map<string, RunState>;
   /** Recent ones, so that a late event reopens nothing. */
-  ended: Map<string, { root: string; step: number }>;
+  ended: Map<string, { root: string; step: number; stop?: string }>;
   families: Map<string, Family>;
   sessions: Map<string, { detectors: DetectorStates }>;
-  recentEventIds: Map<string, true>;
+  /** With the verdict, unless it was `allow`: a sender that retries never saw it. */
+  recentEventIds: Map<string, Verdict | true>;
   /** Runs that were given an id because they came without one. */
   unnamedRuns: number;
+}
+
+/** Opens the id of a run that only gathers what the library's shortcuts record. */
+export const TURN_PREFIX = "#turn-";
+
+/** Nobody started such a run, and nobody hears its verdicts: it cannot stall, and it is never really stopped. */
+export function isTurn(run: string): boolean {
+  return run.startsWith(TURN_PREFIX);
 }
 
 export function createRunsState(): RunsState {

@@ -1,5 +1,5 @@
 import type { RunTick } from "../detectors/detector.js";
-import type { RunState, RunsState } from "./run-state.js";
+import { isTurn, type RunState, type RunsState } from "./run-state.js";
 
 /** Parents can form a ring in bad data. */
 const MAX_DEPTH = 64;
@@ -9,7 +9,7 @@ export function runTicks({ open }: RunsState, now: number): Map<RunState, RunTic
   const ticks = new Map<RunState, RunTick>();
   const waitingRoots = new Set([...open.values()].filter((run) => run.waitingForPerson).map((run) => run.root));
   for (const run of open.values()) {
-    if (run.lastSeenAt === undefined) continue;
+    if (run.lastSeenAt === undefined || isTurn(run.id)) continue;
     const waitingForPerson = waitingRoots.has(run.root);
     ticks.set(run, { now, lastSeenAt: run.lastSeenAt, waitingForPerson, openCalls: [...run.history.open] });
   }

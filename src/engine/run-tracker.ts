@@ -4,10 +4,10 @@ import { remember } from "../facts/bounded.js";
 import type { Call, FinishedCall } from "../facts/call.js";
 import { hashJson } from "../facts/hash.js";
 import { type Effects, noEffects } from "./effects.js";
-import { ALLOW, verdictFor } from "./guard.js";
+import { ALLOW, askToFinish, oweNudge, verdictFor } from "./guard.js";
 import type { Rules } from "./rules.js";
 import { familyOf, RunFold } from "./run-fold.js";
-import { createRun, createRunsState, type RunState, type RunsState } from "./run-state.js";
+import { createRun, createRunsState, isTurn, type RunState, type RunsState } from "./run-state.js";
 import { runTicks } from "./run-ticks.js";
 
 /** What one event did to its run. */
@@ -22,6 +22,8 @@ export interface RunStep {
   call?: Call;
   finished?: FinishedCall;
   block?: string;
+  /** The event's id, as it is remembered. */
+  eventKey?: string;
   /** A run that was given up to make room for this one. */
   abandoned?: RunEffects;
 }
@@ -45,17 +47,19 @@ export class RunTracker {
 
   fold(event: AnyEvent): RunStep {
     const effects = noEffects();
-    if (this.isDuplicate(event.id)) return { fate: "duplicate", effects };
+    const eventKey = event.id !== undefined && event.id.length > 64 ? hashJson(event.id) : event.id;
+    if (this.isDuplicate(eventKey)) return { fate: "duplicate", effects, eventKey };
     const { open, ended } = this.state;
     let run = event.run === undefined ? this.runFor(event) : open.get(event.run);
     const over = run || event.run === undefined ? undefined : ended.get(event.run);
-    if (over) return { fate: "late", effects, runId: event.run, step: ++over.step };
+    if (over) return { fate: "late", effects, runId: event.run, step: ++over.step, eventKey };
 
     if (isEvent(event, "memory")) {
       const { op, key, entries, stale, time } = event;
       effects.signals.push({ kind: "memory", time, op, key: key && hashJson(key), entries, stale });
     }
-    if (!run && event.run === undefined && (event.type === "heartbeat" || event.op === "snapshot")) {
+    const needsNoRun = event.type === "heartbeat" || (isEvent(event, "memory") && event.op === "snapshot");
+    if (!run && event.run === undefined && needsNoRun) {
       effects.signals.push({ kind: "heartbeat", time: event.time });
       return { fate: "agent", effects };
     }
@@ -66,23 +70,25 @@ export class RunTracker {
     fold.fold(event);
     if (event.type === "run_end") this.close(run);
     const { call, finished, block } = fold;
-    return { fate: "folded", effects, run, runId: run.id, step: run.step, call, finished, block, abandoned };
+    return { fate: "folded", effects, run, runId: run.id, step: run.step, call, finished, block, abandoned, eventKey };
   }
 
   /** The guard's answer. It comes after the agent level has seen the step, which may have a reason to stop of its own. */
-  verdict({ run, effects, call, block }: RunStep, pauseReason?: string): Verdict {
-    if (run === undefined || !run.coverage.isOpen) return ALLOW;
-    const family = effects.stop === undefined ? this.state.families.get(run.root) : familyOf(this.state, run);
-    const { guard } = this.rules.settings;
-    if (family && effects.stop) family.stop ??= effects.stop;
-    if (guard.mode === "enforce") run.ladder.stop ??= family?.stop ?? pauseReason;
-    // Below `enforce` nothing was really stopped, so nothing is final.
-    const stop = guard.mode === "enforce" ? run.ladder.stop : (effects.stop ?? pauseReason);
-    if (guard.mode !== "enforce") run.ladder.stop = undefined;
-    if (stop === undefined && block === undefined && effects.nudge === undefined) return ALLOW;
-    const verdict = verdictFor({ stop, block, nudge: effects.nudge }, call !== undefined, guard);
-    if (VERDICT_RANK[verdict.action] > VERDICT_RANK[run.verdict]) run.verdict = verdict.action;
+  verdict(step: RunStep, pauseReason?: string): Verdict {
+    const { recentEventIds } = this.state;
+    const { eventKey } = step;
+    const earlier = eventKey === undefined ? undefined : recentEventIds.get(eventKey);
+    if (step.fate === "duplicate") return typeof earlier === "object" ? { ...earlier } : ALLOW;
+    const verdict = step.fate === "late" ? this.judgeLate(step, pauseReason) : this.judge(step, pauseReason);
+    if (eventKey !== undefined && verdict !== ALLOW) recentEventIds.set(eventKey, { ...verdict });
     return verdict;
+  }
+
+  /** Whether an open run must end as `stopped`: it was told to stop, or its family has spent its budget. */
+  isStopped(run: RunState): boolean {
+    const isEnforced = this.rules.settings.guard.mode === "enforce";
+    const isSpent = isEnforced && this.state.families.get(run.root)?.stop !== undefined;
+    return !isTurn(run.id) && (run.verdict === "stop" || isSpent);
   }
 
   tick(now: number): RunEffects[] {
@@ -110,6 +116,29 @@ export class RunTracker {
     return latest;
   }
 
+  private judge({ run, effects, call, block }: RunStep, pauseReason: string | undefined): Verdict {
+    if (run === undefined || !run.coverage.isOpen) return ALLOW;
+    const { guard } = this.rules.settings;
+    // Below `enforce` nothing was really stopped, so nothing is final.
+    let stop = effects.stop ?? pauseReason;
+    if (guard.mode === "enforce") {
+      if (effects.stop) familyOf(this.state, run).stop ??= effects.stop;
+      run.ladder.stop ??= this.state.families.get(run.root)?.stop ?? pauseReason;
+      stop = run.ladder.stop;
+    } else if (call && effects.stop) {
+      oweNudge(run.ladder, call, askToFinish(effects.stop));
+    }
+    if (stop === undefined && block === undefined && effects.nudge === undefined) return ALLOW;
+    const verdict = verdictFor({ stop, block, nudge: effects.nudge }, call !== undefined, guard);
+    if (VERDICT_RANK[verdict.action] > VERDICT_RANK[run.verdict]) run.verdict = verdict.action;
+    return verdict;
+  }
+
+  /** No rule sees a late event, but ending a run must be no way around a stop or a pause. */
+  private judgeLate({ runId = "" }: RunStep, pauseReason: string | undefined): Verdict {
+    return verdictFor({ stop: this.state.ended.get(runId)?.stop ?? pauseReason }, true, this.rules.settings.guard);
+  }
+
   private runFor(event: AnyEvent): RunState | undefined {
     const latest = this.latestOpenRun();
     if (event.type !== "run_start") return latest;
@@ -117,9 +146,8 @@ export class RunTracker {
     return latest && !latest.started && !latest.coverage.hasCalls && !latest.coverage.hasModelText ? latest : undefined;
   }
 
-  private isDuplicate(id: string | undefined): boolean {
-    if (id === undefined) return false;
-    const key = id.length > 64 ? hashJson(id) : id;
+  private isDuplicate(key: string | undefined): boolean {
+    if (key === undefined) return false;
     if (this.state.recentEventIds.has(key)) return true;
     remember(this.state.recentEventIds, key, true, MAX_EVENT_IDS);
     return false;
@@ -156,7 +184,7 @@ export class RunTracker {
   private close(run: RunState): void {
     const { open, ended } = this.state;
     open.delete(run.id);
-    remember(ended, run.id, { root: run.root, step: run.step }, MAX_ENDED_RUNS);
+    remember(ended, run.id, { root: run.root, step: run.step, stop: run.ladder.stop }, MAX_ENDED_RUNS);
     // Its parent has not been silent for longer than it has.
     const parent = run.parent === undefined ? undefined : open.get(run.parent);
     if (parent && run.lastSeenAt !== undefined) parent.lastSeenAt = Math.max(parent.lastSeenAt ?? 0, run.lastSeenAt);

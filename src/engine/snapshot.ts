@@ -34,8 +34,9 @@ export function openSnapshot(snapshot: unknown): { agent: string; state: EngineS
     throw new TypeError("This is no Telltale snapshot: pass the object that snapshot() returned.");
   }
   if (snapshot.version !== SNAPSHOT_VERSION) {
+    const fix = snapshot.version > SNAPSHOT_VERSION ? "Upgrade Telltale." : "Start without it.";
     throw new RangeError(
-      `The snapshot has version ${snapshot.version}, and this Telltale reads version ${SNAPSHOT_VERSION}. Upgrade Telltale.`,
+      `The snapshot has version ${snapshot.version}, and this Telltale reads version ${SNAPSHOT_VERSION}. ${fix}`,
     );
   }
   const state = (snapshot.state ?? null) as Json;
@@ -50,19 +51,22 @@ export function openSnapshot(snapshot: unknown): { agent: string; state: EngineS
 function encode(value: unknown, mask: boolean, depthLeft: number): Json {
   if (typeof value === "string") return mask ? maskSecrets(value) : value;
   if (typeof value === "number" && !Number.isFinite(value)) return { $number: String(value) };
+  if (typeof value === "bigint") return { $bigint: String(value) };
+  if (value === undefined) return { $undefined: true };
   if (typeof value !== "object" || value === null) return toJson(value);
   if (depthLeft === 0) throw new RangeError("A detector's state must be plain data without cycles.");
   const all = (items: Iterable<unknown>): Json[] => Array.from(items, (item) => encode(item, mask, depthLeft - 1));
   if (Array.isArray(value)) return all(value);
   if (value instanceof Map) return { $map: all(value) };
   if (value instanceof Set) return { $set: all(value) };
-  if (value instanceof Date) return { $date: value.getTime() };
+  if (value instanceof Date) return { $date: String(value.getTime()) };
   const fields: JsonObject = {};
   for (const [key, field] of Object.entries(value)) {
     if (field === undefined) continue;
     const isPreview = key === "argsPreview" && typeof field === "string";
     const encoded = isPreview ? safePreview(field) : encode(field, mask || key === "detectors", depthLeft - 1);
-    setOwn(fields, key.startsWith("$") ? `$${key}` : key, encoded);
+    const name = mask ? maskSecrets(key) : key;
+    setOwn(fields, name.startsWith("$") ? `$${name}` : name, encoded);
   }
   return fields;
 }
@@ -73,6 +77,8 @@ function decode(value: Json): unknown {
   if (Array.isArray(value.$map)) return new Map(value.$map.map(decode) as [unknown, unknown][]);
   if (Array.isArray(value.$set)) return new Set(value.$set.map(decode));
   if (value.$number !== undefined) return Number(value.$number);
+  if (value.$bigint !== undefined) return BigInt(String(value.$bigint));
+  if (value.$undefined !== undefined) return undefined;
   if (value.$date !== undefined) return new Date(Number(value.$date));
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [key.replace(/^\$/, ""), decode(field)]));
 }

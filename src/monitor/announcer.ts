@@ -4,6 +4,7 @@ import type { Notice, NoticeData } from "../engine/notice.js";
 import { excerpt } from "../events/excerpt.js";
 import type { Finding } from "../events/finding.js";
 import { messageOf, printable } from "../events/printable.js";
+import { nearMiss } from "../events/spelling.js";
 import { postWebhook } from "../notify/webhook.js";
 
 /** `console` and most loggers fit. */
@@ -22,6 +23,18 @@ export interface MonitorEvents extends NoticeData {
 
 type Listener = (data: never) => unknown;
 
+const EVENT_NAMES = Object.keys({
+  finding: true,
+  fault: true,
+  "health.anomaly": true,
+  "health.recovered": true,
+  "health.escalated": true,
+  "health.degraded": true,
+  "health.critical": true,
+  "process.suspended": true,
+  "process.resumed": true,
+} satisfies Partial<Record<keyof MonitorEvents, true>>);
+
 /** A fault that happens on every call must not flood the log. */
 const MAX_LOGGED_FAULTS = 100;
 
@@ -30,6 +43,7 @@ export class Announcer {
   private readonly listeners = new Map<string, Set<Listener>>();
   private readonly deliveries = new Set<Promise<void>>();
   private readonly logged = new Set<string>();
+  private isTellingFault = false;
 
   constructor(
     private readonly agent: string,
@@ -37,6 +51,8 @@ export class Announcer {
   ) {}
 
   on(type: string, listener: Listener): () => void {
+    const meant = nearMiss(type, EVENT_NAMES);
+    if (meant && meant !== type) this.logOnce("warn", `a listener waits for "${type}"; did you mean "${meant}"?`);
     const listeners = this.listeners.get(type) ?? new Set();
     this.listeners.set(type, listeners.add(listener));
     return () => void listeners.delete(listener);
@@ -56,7 +72,11 @@ export class Announcer {
   fault(what: string, cause?: unknown): void {
     const message = excerpt(cause === undefined ? what : `${what}: ${messageOf(cause)}`, 500);
     this.logOnce("error", message);
+    // A listener that answers a fault by causing another would never end.
+    if (this.isTellingFault) return;
+    this.isTellingFault = true;
     this.emit("fault", { message, cause });
+    this.isTellingFault = false;
   }
 
   logOnce(level: keyof Logger, message: string): void {
@@ -78,7 +98,7 @@ export class Announcer {
       try {
         // A copy, so that a listener cannot change the engine's state.
         const result = listener((type === "fault" ? data : structuredClone(data)) as never);
-        if (result instanceof Promise) result.catch(onError);
+        if (result !== undefined) Promise.resolve(result).catch(onError);
       } catch (error) {
         onError(error);
       }
@@ -86,7 +106,7 @@ export class Announcer {
   }
 
   private escalate(anomaly: Finding, { escalation }: HealthSettings): void {
-    if (escalation?.eventType && escalation.eventType !== "health.escalated") this.emit(escalation.eventType, anomaly);
+    if (escalation?.eventType && !EVENT_NAMES.includes(escalation.eventType)) this.emit(escalation.eventType, anomaly);
     if (!escalation?.webhookUrl) return;
     const message = { id: anomaly.id, type: "health.anomaly", timestamp: anomaly.time, data: anomaly };
     const delivery = postWebhook(escalation.webhookUrl, message).then((failure) => {

@@ -1,10 +1,23 @@
 import { BUILT_IN_DETECTORS } from "../detectors/built-in.js";
 import type { Detector } from "../detectors/detector.js";
+import type { SignalFields } from "../detectors/signal.js";
 import { EVENT_TYPES } from "../events/event-fields.js";
 import { SEVERITY_RANK } from "../events/finding.js";
 import { nearest } from "../events/spelling.js";
 
 const RUN_HOOKS = [...EVENT_TYPES, "anyEvent", "callStarted", "callFinished", "checkFinished", "tick"];
+const SIGNALS = Object.keys({
+  runStarted: true,
+  callStarted: true,
+  callFinished: true,
+  check: true,
+  usage: true,
+  memory: true,
+  reply: true,
+  runEnded: true,
+  heartbeat: true,
+  tick: true,
+} satisfies Record<keyof SignalFields, true>);
 const SHARED_KEYS = ["enabled", "severity", "action"];
 
 /** The built-in detectors, then the user's own. A mistake in one is an error now, not silence later. */
@@ -26,7 +39,21 @@ function mistakeIn(detector: Detector, all: readonly Detector[]): string | undef
   if (!detector.on && !detector.acrossRuns) return 'listens to nothing: give it "on" or "acrossRuns"';
   const reserved = SHARED_KEYS.find((key) => Object.hasOwn(detector.options ?? {}, key));
   if (reserved) return `has an option "${reserved}", which every detector has already`;
-  const unknown = Object.keys(detector.on ?? {}).find((hook) => !RUN_HOOKS.includes(hook));
-  if (unknown === undefined) return undefined;
-  return `listens to "${unknown}", which is no hook; the nearest is "${nearest(unknown, RUN_HOOKS)}", and "anyEvent" gets your own event types`;
+  const [bare] = Object.entries(detector.options ?? {}).find(([, spec]) => spec?.default === undefined) ?? [];
+  if (bare) return `has an option "${bare}" without a default: write it as { default, description }`;
+  return mistakeInHooks(detector.on ?? {}, RUN_HOOKS) ?? mistakeInHooks(detector.acrossRuns?.on ?? {}, SIGNALS);
+}
+
+function mistakeInHooks(handlers: object, hooks: readonly string[]): string | undefined {
+  for (const [hook, handle] of Object.entries(handlers)) {
+    if (!hooks.includes(hook)) {
+      const ownTypes = hooks === RUN_HOOKS ? ', and "anyEvent" gets your own event types' : "";
+      return `listens to "${hook}", which is no hook; the nearest is "${nearest(hook, hooks)}"${ownTypes}`;
+    }
+    // Its report would come after the verdict, and its error would end the process.
+    if (typeof handle !== "function" || handle.constructor.name === "AsyncFunction") {
+      return `needs a function that is not async for "${hook}"`;
+    }
+  }
+  return undefined;
 }

@@ -1,15 +1,17 @@
 import { ALLOW } from "../engine/guard.js";
 import type { EventFields } from "../events/event.js";
 import type { Finding, Verdict } from "../events/finding.js";
+import { readableFields } from "../events/to-json.js";
 import type { ReportOptions } from "../reports/forensic/report.js";
-import { GuardError } from "./guard-error.js";
 import type { Recorder } from "./recorder.js";
 import type { FieldsOf, Run, RunOptions, ToolCall } from "./run.js";
 import { type RunLog, reportOn } from "./run-log.js";
+import { ToolWrapper } from "./tool-wrapper.js";
 
-export function startRun(recorder: Recorder, options: RunOptions = {}): Run {
-  const id = options?.run ?? crypto.randomUUID();
-  const { log, verdict } = recorder.record({ ...options, type: "run_start", run: id });
+export function startRun(recorder: Recorder, options?: RunOptions): Run {
+  const fields = readableFields(options);
+  const id = idFrom(fields?.run) ?? crypto.randomUUID();
+  const { log, verdict } = recorder.record({ ...fields, type: "run_start", run: id });
   return new LiveRun(recorder, id, log, verdict);
 }
 
@@ -18,36 +20,49 @@ export function rejoinRun(recorder: Recorder, id: string): Run | undefined {
   return log && new LiveRun(recorder, id, log, ALLOW);
 }
 
+function idFrom(given: unknown): string | undefined {
+  const isId = typeof given === "number" || typeof given === "bigint" || (typeof given === "string" && given !== "");
+  return isId ? String(given) : undefined;
+}
+
 class LiveRun implements Run {
   private nudge: string | undefined;
   /** Calls that the guard refused. Unless a result comes for them next, they were not run. */
-  private refused: { call: string; batch?: string; message?: string }[] = [];
-  /** The batch of the wrapped calls that are under way. */
-  private overlap = { batch: "", calls: 0 };
+  private refused: { call: string; batch: unknown; message?: string }[] = [];
+  private readonly wrapper = new ToolWrapper(
+    (tool, args, batch) => {
+      const call = this.toolCall(tool, args, { batch });
+      this.closeRefused();
+      return call;
+    },
+    () => this.freshId("batch"),
+  );
   private calls = 0;
 
   constructor(
     private readonly recorder: Recorder,
     readonly id: string,
-    private readonly log: RunLog | undefined,
+    private log: RunLog | undefined,
     public verdict: Verdict,
   ) {}
 
-  toolCall(tool: string, args?: unknown, fields?: FieldsOf<"tool_call", "tool" | "args">): ToolCall {
-    const call = fields?.call ?? this.freshId("call");
+  toolCall(tool: string, args?: unknown, given?: FieldsOf<"tool_call", "tool" | "args">): ToolCall {
+    const fields = readableFields(given);
+    const call = idFrom(fields?.call) ?? this.freshId("call");
     if (fields?.batch === undefined || fields.batch !== this.refused[0]?.batch) this.closeRefused();
     const verdict = this.send({ type: "tool_call", tool, args, call }, fields);
     if (verdict.action !== "allow") this.refused.push({ call, batch: fields?.batch, message: verdict.message });
     return {
       id: call,
       verdict,
-      result: (output, more) => this.toolResult({ ...more, call, output }),
+      result: (output, more) => this.toolResult({ ...readableFields(more), call, output }),
       fail: (error) => this.toolResult({ call, output: error, ok: false }),
     };
   }
 
-  toolResult(fields: FieldsOf<"tool_result">): Verdict {
-    if (this.refused.length > 0) this.refused = this.refused.filter(({ call }) => call !== fields?.call);
+  toolResult(given: FieldsOf<"tool_result">): Verdict {
+    const fields = readableFields(given);
+    if (this.refused.length > 0) this.refused = this.refused.filter(({ call }) => call !== idFrom(fields?.call));
     return this.send({ type: "tool_result" }, fields);
   }
 
@@ -100,33 +115,20 @@ class LiveRun implements Run {
   }
 
   heartbeat(fields?: FieldsOf<"heartbeat">): Verdict {
-    return this.send({ type: "heartbeat" }, fields);
+    return this.send({ type: "heartbeat" }, readableFields(fields));
   }
 
-  end(fields?: FieldsOf<"run_end", "error"> & { error?: unknown }): void {
+  end(given?: FieldsOf<"run_end", "error"> & { error?: unknown }): void {
+    const fields = readableFields(given);
     this.note({ type: "run_end", status: fields?.status ?? (fields?.error ? "error" : "ok") }, fields);
   }
 
   startChild(options?: Omit<RunOptions, "parent">): Run {
-    return startRun(this.recorder, { session: this.log?.state.session, ...options, parent: this.id });
+    return startRun(this.recorder, { session: this.log?.state.session, ...readableFields(options), parent: this.id });
   }
 
   wrap<Args extends unknown[], Result>(name: string, fn: (...args: Args) => Result): (...args: Args) => Result {
-    const run = this;
-    const isAsync = fn.constructor?.name === "AsyncFunction";
-    return function wrapped(this: unknown, ...args: Args): Result {
-      // Calls that overlap were made without seeing each other's results.
-      if (run.overlap.calls === 0) run.overlap.batch = run.freshId("batch");
-      const call = run.toolCall(name, args.length === 1 ? args[0] : args, { batch: run.overlap.batch });
-      if (call.verdict.action === "allow") return run.carryOut(call, () => fn.apply(this, args));
-      run.closeRefused();
-      const error = new GuardError(call.verdict);
-      if (!isAsync) throw error;
-      // Its siblings in a Promise.all belong to the same attempt.
-      run.overlap.calls++;
-      queueMicrotask(() => run.overlap.calls--);
-      return Promise.reject(error) as Result;
-    };
+    return this.wrapper.wrap(name, fn);
   }
 
   takeNudge(): string | undefined {
@@ -143,27 +145,6 @@ class LiveRun implements Run {
     return reportOn(this.log, this.recorder.engine.agent, this.recorder.rules, options);
   }
 
-  private carryOut<Result>(call: ToolCall, tool: () => Result): Result {
-    const succeed = <Value>(value: Value): Value => {
-      this.overlap.calls--;
-      call.result(value ?? null);
-      return value;
-    };
-    const fail = (error: unknown): never => {
-      this.overlap.calls--;
-      call.fail(error);
-      throw error;
-    };
-    this.overlap.calls++;
-    let result: Result;
-    try {
-      result = tool();
-    } catch (error) {
-      return fail(error);
-    }
-    return result instanceof Promise ? (result.then(succeed, fail) as Result) : succeed(result);
-  }
-
   /** The step makes it unique after a restore too, when the count starts again. */
   private freshId(kind: string): string {
     return `${kind}-${this.log?.state.step ?? 0}-${++this.calls}`;
@@ -178,12 +159,16 @@ class LiveRun implements Run {
 
   private note(event: Record<string, unknown>, fields?: object): Verdict {
     this.closeRefused();
-    return this.send(event, fields);
+    this.wrapper.endBatch();
+    return this.send(event, readableFields(fields));
   }
 
   private send(event: Record<string, unknown>, fields?: object): Verdict {
     event.run = this.id;
-    this.verdict = this.recorder.record(fields ? { ...fields, ...event } : event, this.log).verdict;
+    const { verdict, log } = this.recorder.record(fields ? { ...fields, ...event } : event, this.log);
+    this.verdict = verdict;
+    // If its start was refused, a later event opens the run.
+    this.log ??= log;
     if (this.verdict.action === "nudge") this.nudge = this.verdict.message;
     return this.verdict;
   }

@@ -67,7 +67,7 @@ export class Recorder {
     event.time ??= this.now();
     if (isEvent(event, "run_end")) {
       const run = event.run === undefined ? engine.runs.latestOpenRun() : engine.runs.state.open.get(event.run);
-      if (run?.verdict === "stop") event.status = "stopped";
+      if (run && engine.runs.isStopped(run)) event.status = "stopped";
     }
     const outcome: Recorded = engine.record(event);
     const { run, abandoned } = outcome;
@@ -78,6 +78,9 @@ export class Recorder {
     if (log && run?.parent !== undefined && run.step === 1) logs.get(run.parent)?.adopt(log);
     if (outcome.fate !== "duplicate") log?.add(event, outcome);
     outcome.log = log;
+    if (outcome.fate === "late" && event.type === "run_start") {
+      this.announcer.fault(`the run "${event.run}" has ended, so it is not watched again; give each attempt a new id`);
+    }
     this.announcer.announce(outcome.effects, this.rules.settings.health);
     this.onRecord();
     return outcome;

@@ -6,7 +6,7 @@ import { isObject, type JsonObject, setOwn } from "../events/json.js";
 import { formatTime } from "../events/time.js";
 import { hashJson } from "../facts/hash.js";
 import type { Delivery, NoticeRecord } from "../store/records.js";
-import { type Destination, destinationsOf } from "./destination.js";
+import { type Destination, destinationsOf, isEscalation } from "./destination.js";
 import { ALERT_EVENTS, whyNoAlert, whyNotAgent, whyNotEvent, whyNotSeverity } from "./filters.js";
 
 /** What one destination has last been told of one agent. */
@@ -27,7 +27,7 @@ export function planDeliveries(
   const after: Record<string, Told> = {};
   const deliveries: Delivery[] = [];
   for (const destination of destinationsOf(settings, notice.agent)) {
-    if (destination.isEscalation && notice.type !== "health.escalated") continue;
+    if (isEscalation(destination) && notice.type !== "health.escalated") continue;
     const { name } = destination;
     const told = Object.hasOwn(before, name) ? { ...before[name] } : {};
     const reason = whyNot(notice, destination, settings.healthScorecard.alerts, told);

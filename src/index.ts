@@ -1,5 +1,6 @@
 export { ConfigError, type ConfigIssue } from "./config/config-error.js";
 export type { OptionSpec, OptionValue } from "./config/option-spec.js";
+export type { AlertSettings, DestinationSettings, ServerSettings } from "./config/server-settings.js";
 export type {
   AnomalyAction,
   BudgetSettings,

@@ -1,57 +1,27 @@
 import * as z from "zod/mini";
-import { parseDuration } from "../events/duration.js";
 import type { DetectorSpec, OptionSpec } from "./option-spec.js";
+import {
+  action,
+  amount,
+  between,
+  block,
+  choice,
+  count,
+  described,
+  dollars,
+  duration,
+  flag,
+  httpUrl,
+  matching,
+  type Schema,
+  type Shape,
+  text,
+  words,
+} from "./schema-parts.js";
+import { alerts, notifications, server } from "./server-schema.js";
 import type { Settings } from "./settings.js";
 
-export type Schema = z.ZodMiniType;
-
-/** A schema for each key of a settings block, so that the compiler notices when the two drift apart. */
-type Shape<Block> = Record<keyof NonNullable<Block>, Schema>;
-
-/** No window may grow without a bound. */
-const MAX_WINDOW = 10_000;
-
-function described(schema: Schema, description: string): Schema {
-  return schema.check(z.describe(description));
-}
-
-function block<Block>(shape: Shape<Block>): Schema {
-  const optional = Object.entries<Schema>(shape).map(([key, schema]) => [key, z.optional(schema)]);
-  return z.strictObject(Object.fromEntries(optional));
-}
-
-function count(min: number, max = MAX_WINDOW): Schema {
-  const error = `must be a whole number ${max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`}`;
-  return z.int({ error }).check(z.gte(min, { error }), z.lte(max, { error }));
-}
-
-function between(min: number, max: number): Schema {
-  const error = `must be a number from ${min} to ${max}`;
-  return z.number({ error }).check(z.gte(min, { error }), z.lte(max, { error }));
-}
-
-function choice(...words: [string, ...string[]]): Schema {
-  return z.enum(words, { error: `must be one of ${words.join(", ")}` });
-}
-
-function duration(minSeconds = 0): Schema {
-  const error = `must be a duration${minSeconds > 0 ? ` of at least ${minSeconds}s,` : ""} such as 90s, 10m or 1h30m, or a number of seconds`;
-  const written = z
-    .union([z.number(), z.string()], { error })
-    .check(z.refine((value) => (parseDuration(value) ?? -1) >= minSeconds, { error }));
-  return z.pipe(
-    written,
-    z.transform((value) => parseDuration(value)),
-  );
-}
-
-const flag = (): Schema => z.boolean({ error: "must be true or false" });
-const text = (): Schema => z.string({ error: "must be text" });
-const words = (): Schema => z.array(text(), { error: "must be a list" });
-const amount = (min: number): Schema => count(min, Number.MAX_SAFE_INTEGER);
-const action = (): Schema => choice("log", "pause", "escalate");
-const dollars = (): Schema =>
-  z.number({ error: "must be a number" }).check(z.gte(0, { error: "must not be negative" }));
+export type { Schema };
 
 function byScore(schema: () => Schema): Schema {
   return block<Settings["healthScorecard"]["weights"]>({
@@ -79,10 +49,7 @@ function health(): Schema {
     onAnomaly: described(action(), "What follows stuck, loop, empty_response and high_error_rate."),
     cooldown: described(duration(), "How long the same anomaly is not reported again. 0 reports every time."),
     escalation: block<Settings["health"]["escalation"]>({
-      webhookUrl: described(
-        z.url({ protocol: /^https?$/, error: "must be an http or https URL" }),
-        "Where escalate posts the anomaly.",
-      ),
+      webhookUrl: described(httpUrl(), "Where escalate posts the anomaly."),
       eventType: described(text(), "The event that escalate emits to listeners."),
     }),
   });
@@ -125,7 +92,7 @@ function tool(): Schema {
   });
 }
 
-function agentShape(detectors: readonly DetectorSpec[]): Shape<Settings> {
+function agentShape(detectors: readonly DetectorSpec[]): Shape<Omit<Settings, "server">> {
   return {
     preset: described(choice("default", "classic"), "classic is the plain textbook form of the rules."),
     health: health(),
@@ -158,6 +125,7 @@ function agentShape(detectors: readonly DetectorSpec[]): Shape<Settings> {
         byScore(() => block<object>({ degraded: between(0, 1), critical: between(0, 1) })),
         "Lets one score below a floor worsen the status.",
       ),
+      alerts: alerts(),
     }),
     quotas: block<Settings["quotas"]>({ tokenBudget: described(amount(1), "Tokens for one scorecard window.") }),
     memory: block<Settings["memory"]>({ stalenessThresholdDays: between(0, 36_500) }),
@@ -165,7 +133,14 @@ function agentShape(detectors: readonly DetectorSpec[]): Shape<Settings> {
       errorRateWindow: described(count(1), "Recent calls in the tool error rate gauge."),
       toolRepetitionThreshold: described(count(2, 1000), "Same calls that make a burst."),
       toolRepetitionWindow: described(duration(1), "The time in which they make it."),
+      prefix: described(
+        matching(/^[a-zA-Z_]\w*$/, "must be letters, digits and underscores"),
+        "Starts the name of every metric.",
+      ),
+      maxAgents: described(amount(1), "Agents that get a label of their own."),
+      maxTools: described(count(1, 1000), "Tools of each agent that get a label of their own."),
     }),
+    notifications: notifications(),
     capture: described(choice("masked", "none"), "What is kept of payloads: masked text, or only hashes and counts."),
     limits: block<Settings["limits"]>({
       maxLineBytes: amount(1),
@@ -182,6 +157,7 @@ export function configSchema(detectors: readonly DetectorSpec[]): Schema {
   return block<object>({
     $schema: text(),
     ...shape,
-    agents: described(z.record(z.string(), block<Settings>(shape)), "Overrides any block for one agent."),
+    server: server(),
+    agents: described(z.record(z.string(), block<object>(shape)), "Overrides any block for one agent."),
   });
 }

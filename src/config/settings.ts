@@ -1,6 +1,13 @@
 import type { ToolKind } from "../events/event.js";
 import type { Severity } from "../events/finding.js";
 import { DEFAULT_LIMITS, type Limits } from "../events/limits.js";
+import {
+  type AlertSettings,
+  DEFAULT_ALERTS,
+  DEFAULT_SERVER,
+  type DestinationSettings,
+  type ServerSettings,
+} from "./server-settings.js";
 
 /** `90s`, `10m`, `1h30m`, or a number of seconds. */
 export type Duration = string | number;
@@ -98,6 +105,7 @@ export interface ScorecardSettings {
   toolCallRatio: "perSuccess" | "perTurn";
   /** Lets one score below a floor worsen the status. */
   floors: Partial<Record<ScoreName, { degraded?: number; critical?: number }>>;
+  alerts: AlertSettings;
 }
 
 export interface MetricsSettings<Time = number> {
@@ -105,6 +113,11 @@ export interface MetricsSettings<Time = number> {
   errorRateWindow: number;
   toolRepetitionThreshold: number;
   toolRepetitionWindow: Time;
+  /** Starts the name of every metric. */
+  prefix: string;
+  /** Agents, and tools of each agent, that get a label of their own. */
+  maxAgents: number;
+  maxTools: number;
 }
 
 /** Everything that applies to one agent, with defaults filled in. Durations are in seconds. */
@@ -126,6 +139,9 @@ export interface Settings<Time = number> {
   /** What is kept of payloads: masked and cut, or only hashes and counts. */
   capture: "masked" | "none";
   limits: Limits;
+  notifications: DestinationSettings[];
+  /** For `telltale serve`. It cannot differ by agent. */
+  server: ServerSettings<Time>;
 }
 
 /** Any part of a value. `null` sets a key back to its default. */
@@ -142,7 +158,7 @@ export type Overrides<Value> = {
 /** A config as it is written, in code or in a file. */
 export type Config = Overrides<Settings<Duration>> & {
   /** Overrides any block for one agent. */
-  agents?: Record<string, Overrides<Settings<Duration>> | null>;
+  agents?: Record<string, Overrides<Omit<Settings<Duration>, "server">> | null>;
 };
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -178,12 +194,22 @@ export const DEFAULT_SETTINGS: Settings = {
     weights: { reliability: 0.4, efficiency: 0.35, memoryHygiene: 0.25 },
     toolCallRatio: "perSuccess",
     floors: {},
+    alerts: DEFAULT_ALERTS,
   },
   quotas: {},
   memory: { stalenessThresholdDays: 30 },
-  metrics: { errorRateWindow: 100, toolRepetitionThreshold: 3, toolRepetitionWindow: 600 },
+  metrics: {
+    errorRateWindow: 100,
+    toolRepetitionThreshold: 3,
+    toolRepetitionWindow: 600,
+    prefix: "telltale",
+    maxAgents: 1000,
+    maxTools: 50,
+  },
   capture: "masked",
   limits: DEFAULT_LIMITS,
+  notifications: [],
+  server: DEFAULT_SERVER,
 };
 
 export const PRESETS: Record<Settings["preset"], Overrides<Settings>> = {

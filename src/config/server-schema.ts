@@ -1,0 +1,101 @@
+import * as z from "zod/mini";
+import {
+  amount,
+  between,
+  block,
+  choice,
+  count,
+  described,
+  duration,
+  flag,
+  httpUrl,
+  matching,
+  type Schema,
+  type Shape,
+  text,
+  words,
+} from "./schema-parts.js";
+import type { AlertSettings, DestinationSettings, ServerSettings } from "./server-settings.js";
+
+export const NOTICE_TYPES = [
+  ...["anomaly", "recovered", "escalated", "degraded", "critical", "healthy"].map((name) => `health.${name}`),
+  ...["started", "suspended", "resumed", "stopped", "failed", "restarted"].map((name) => `process.${name}`),
+];
+
+function list(item: Schema): Schema {
+  return z.array(item, { error: "must be a list" });
+}
+
+/** Like `block`, with the one key that has no default. */
+function withUrl<Block>(shape: Omit<Shape<Block>, "url">): Schema {
+  const optional = Object.entries<Schema>(shape).map(([key, schema]) => [key, z.optional(schema)]);
+  return z.strictObject({ url: httpUrl(), ...Object.fromEntries(optional) });
+}
+
+function signing(): Record<"secret" | "headers", Schema> {
+  const secret = matching(
+    /^(?:whsec_)?[A-Za-z\d+/]{16,}={0,2}$/,
+    "must be whsec_ and base64; make one with: echo whsec_$(openssl rand -base64 32)",
+  );
+  const name = z.string().check(z.regex(/^[\w!#$%&'*+.^`|~-]+$/));
+  const headers = z.record(name, matching(/^[\t -~]*$/, "must be one line of ASCII text"), {
+    error: "must be HTTP headers by name",
+  });
+  return {
+    secret: described(secret, "Signs each webhook the Standard Webhooks way."),
+    headers: described(headers, "Sent with each request."),
+  };
+}
+
+export function notifications(): Schema {
+  const destination = withUrl<DestinationSettings>({
+    name: described(text(), "Shown in place of the URL."),
+    type: choice("webhook", "slack", "alertmanager"),
+    events: described(list(choice("*", "health.*", "process.*", ...NOTICE_TYPES)), "The events that it gets."),
+    minSeverity: described(choice("high", "medium", "low"), "Anomalies below it are not sent."),
+    agents: described(words(), "Names, or patterns with * and ?."),
+    ...signing(),
+  });
+  return described(list(destination), "Where notifications go.");
+}
+
+export function alerts(): Schema {
+  const score = (): Schema => between(0, 1);
+  return block<AlertSettings>({
+    enabled: described(flag(), "Off, a change of status is sent nowhere."),
+    cooldownMinutes: described(between(0, 525_600), "For each agent. A turn for the worse is never held back."),
+    webhooks: list(
+      withUrl<AlertSettings["webhooks"][number]>({ on: list(choice("degraded", "critical")), ...signing() }),
+    ),
+    thresholds: described(
+      block<AlertSettings["thresholds"]>({
+        reliability: score(),
+        efficiency: score(),
+        memoryHygiene: score(),
+        composite: score(),
+      }),
+      "If set, an alert goes out only when a listed score is below its value.",
+    ),
+  });
+}
+
+export function server(): Schema {
+  const token = (): Schema => matching(/^[!-~]+$/, "must be ASCII text without spaces, and not empty");
+  return block<ServerSettings>({
+    host: described(text(), "The address to listen on. Off loopback, a token is required."),
+    port: count(0, 65_535),
+    database: described(text(), "A SQLite file. Default: telltale.db under TELLTALE_HOME."),
+    metricsAddr: described(text(), "host:port of a listener that serves only /metrics."),
+    publicUrl: described(httpUrl(), "Where people reach the server, for links in notifications."),
+    tokens: described(
+      block<ServerSettings["tokens"]>({ admin: token(), read: token(), ingest: token() }),
+      "admin can do all, read can look, and ingest can only send events.",
+    ),
+    retention: described(duration(1), "How long runs, findings and notifications are kept."),
+    allowPrivateWebhooks: described(flag(), "Lets a URL that came through the API point to a private address."),
+    spanHold: described(duration(), "How long a span waits for those that belong before it."),
+    traceIdle: described(duration(1), "How long a trace without its root may be silent before it ends as cancelled."),
+    maxAgents: described(amount(1), "Events of further agents are rejected."),
+    logLevel: choice("debug", "info", "warn", "error", "silent"),
+  });
+}

@@ -1,0 +1,68 @@
+import { ConfigError } from "../config/config-error.js";
+import { type CheckedConfig, parseOverrides, settingsFor } from "../config/parse-config.js";
+import type { Settings } from "../config/settings.js";
+import type { Detector } from "../detectors/detector.js";
+import { compileRules, type Rules } from "../engine/rules.js";
+import { isObject, type JsonObject } from "../events/json.js";
+import { bareName } from "../events/spelling.js";
+import { toJson } from "../events/to-json.js";
+import { remember } from "../facts/bounded.js";
+
+/** The blocks that may change while the server runs. Destinations, limits and capture come from the file alone. */
+const LIVE_BLOCKS = [
+  "preset",
+  "health",
+  "facts",
+  "detectors",
+  "tools",
+  "guard",
+  "budget",
+  "expectEvery",
+  "quotas",
+  "memory",
+];
+const MAX_OVERRIDE_CHARS = 100_000;
+
+/** Works out each agent's rules from the config file and the changes made through the API. */
+export class AgentRules {
+  /** What holds for the server as a whole. */
+  readonly shared: Settings;
+  private readonly compiled = new Map<string, Rules>();
+
+  constructor(
+    private readonly config: CheckedConfig,
+    readonly detectors: readonly Detector[],
+  ) {
+    this.shared = settingsFor(config);
+  }
+
+  /** The agents that the file names and expects to run, whether or not they ever have. */
+  get expected(): string[] {
+    return Object.keys(this.config.agents ?? {}).filter((name) => this.for(name).settings.expectEvery !== undefined);
+  }
+
+  for(agent: string, overrides: JsonObject = {}): Rules {
+    const key = JSON.stringify([Object.hasOwn(this.config.agents ?? {}, agent) ? agent : null, overrides]);
+    const known = this.compiled.get(key);
+    if (known) return known;
+    const settings = settingsFor(this.config, agent, overrides as CheckedConfig);
+    return remember(this.compiled, key, compileRules(settings, this.detectors), 1000);
+  }
+
+  /** The overrides after a change. Throws a `ConfigError` if the change is wrong, alone or together with the file. */
+  change(agent: string, overrides: JsonObject, change: unknown): JsonObject {
+    const text = JSON.stringify(toJson(change));
+    if (text.includes("${")) refuse([], "environment references are expanded only in the config file");
+    if (text.length + JSON.stringify(overrides).length > MAX_OVERRIDE_CHARS) refuse([], "the change is too large");
+    const changed = parseOverrides(change, this.detectors, overrides as CheckedConfig, { config: this.config, agent });
+    const fixed = Object.keys(isObject(change) ? change : {}).find(
+      (key) => !LIVE_BLOCKS.map(bareName).includes(bareName(key)),
+    );
+    if (fixed) refuse([fixed], `can be set only in the config file; the API can change ${LIVE_BLOCKS.join(", ")}`);
+    return toJson(changed) as JsonObject;
+  }
+}
+
+function refuse(path: string[], message: string): never {
+  throw new ConfigError([{ path, message }]);
+}

@@ -1,0 +1,237 @@
+import type { IngestAnswer } from "../client/api.js";
+import type { CheckedConfig } from "../config/parse-config.js";
+import type { Settings } from "../config/settings.js";
+import { BUILT_IN_DETECTORS } from "../detectors/built-in.js";
+import type { Detector } from "../detectors/detector.js";
+import { excerpt } from "../events/excerpt.js";
+import type { JsonObject } from "../events/json.js";
+import { messageOf } from "../events/printable.js";
+import type { NoticeRecord } from "../store/records.js";
+import { type Store, StoreError } from "../store/store.js";
+import { AgentRules } from "./agent-rules.js";
+import type { Changes } from "./changes.js";
+import { FleetError, noSuchAgent } from "./fleet-error.js";
+import { foldBatch, type IngestOptions, readBatch } from "./ingest.js";
+import { Ledger, type Work } from "./ledger.js";
+import type { LockedAgent } from "./locked-agent.js";
+import type { Log } from "./log.js";
+import { RepeatingJob } from "./repeating-job.js";
+import { withoutSecrets } from "./shown-config.js";
+
+export interface FleetOptions {
+  store: Store;
+  config: CheckedConfig;
+  log: Log;
+  /** The built-in ones and the user's own. */
+  detectors?: readonly Detector[];
+  now?: () => number;
+}
+
+const CLOCK_MS = 1000;
+const PRUNE_MS = 3_600_000;
+const AGENTS_PER_TICK = 500;
+/** Batches that may wait for the store. More would only time out. */
+const MAX_WAITING_BATCHES = 256;
+
+/** The server's core: every agent's engine, kept in a store that several replicas may share. It knows no HTTP. */
+export class Fleet {
+  readonly store: Store;
+  readonly rules: AgentRules;
+  readonly log: Log;
+  readonly now: () => number;
+  private readonly ledger: Ledger;
+  private readonly listeners = new Set<(notice: NoticeRecord) => unknown>();
+  private readonly clock: RepeatingJob;
+  private readonly pruning: RepeatingJob;
+  private waitingBatches = 0;
+  /** The config may have changed since the agents were last saved, so each is looked at once after a start. */
+  private unseen: string[] = [];
+
+  constructor({ store, config, log, detectors = BUILT_IN_DETECTORS, now = () => Date.now() }: FleetOptions) {
+    this.store = store;
+    this.rules = new AgentRules(config, detectors);
+    this.log = log;
+    this.now = now;
+    this.ledger = new Ledger(store, this.rules, now, (changes) => this.publish(changes));
+    this.clock = new RepeatingJob("the clock", CLOCK_MS, () => this.tick(), log);
+    this.pruning = new RepeatingJob("retention", PRUNE_MS, () => this.prune(), log);
+  }
+
+  get settings(): Settings {
+    return this.rules.shared;
+  }
+
+  /** Starts to watch the agents that the config expects, and starts the clock. */
+  async start(): Promise<void> {
+    for (const name of this.rules.expected) await this.watch(name);
+    this.unseen = (await this.store.listAgents()).map(({ name }) => name);
+    this.clock.start();
+    this.pruning.start();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.clock.stop(), this.pruning.stop()]);
+  }
+
+  /** Hears what this replica announces, once it is durable. Gives the function that stops listening. */
+  onNotice(listener: (notice: NoticeRecord) => unknown): () => void {
+    this.listeners.add(listener);
+    return () => void this.listeners.delete(listener);
+  }
+
+  /** Resolves once the whole batch is durable. An `Error` among the inputs stands for a line that could not be parsed. */
+  async ingest(inputs: readonly unknown[], options: IngestOptions = {}): Promise<IngestAnswer> {
+    return this.whenThereIsRoom(async () => {
+      const batch = readBatch(inputs, this.settings, this.now(), options);
+      return batch.byAgent.size === 0
+        ? batch.answer
+        : this.ledger.transact((work) => foldBatch(work, batch, this.settings));
+    });
+  }
+
+  /** Runs a write for a sender, unless too many are waiting for the store already. */
+  async whenThereIsRoom<Result>(write: () => Promise<Result>): Promise<Result> {
+    if (this.waitingBatches >= MAX_WAITING_BATCHES) {
+      throw new FleetError("overloaded", "Too many batches are waiting for the store. Send this one again shortly.");
+    }
+    this.waitingBatches++;
+    try {
+      return await write();
+    } finally {
+      this.waitingBatches--;
+    }
+  }
+
+  /** A transaction for work that ends in events, such as folding a trace's spans. Call `ingest` at most once. */
+  transact<Result>(
+    job: (
+      transaction: Work["transaction"],
+      ingest: (inputs: readonly unknown[]) => Promise<IngestAnswer>,
+    ) => Promise<Result>,
+  ): Promise<Result> {
+    return this.ledger.transact((work) =>
+      job(work.transaction, (inputs) =>
+        foldBatch(work, readBatch(inputs, this.settings, this.now(), {}), this.settings),
+      ),
+    );
+  }
+
+  /** Registers an agent before its first event, with an optional config change. Gives false if it was there already. */
+  watch(name: string, change?: unknown): Promise<boolean> {
+    return this.ledger.transact(async (work) => {
+      const agent = await work.lock(name);
+      if (agent.stored) return false;
+      const { maxAgents } = this.settings.server;
+      if ((await work.transaction.countAgents()) >= maxAgents) {
+        throw new FleetError("conflict", `The server already has ${maxAgents} agents (server.maxAgents).`);
+      }
+      agent.command({ command: "watch", time: this.now() });
+      if (change !== undefined) this.override(agent, this.rules.change(name, {}, change));
+      await work.save(agent);
+      return true;
+    });
+  }
+
+  /** Pausing a paused agent changes nothing, and neither does resuming a running one. */
+  pause(name: string, reason = "paused by a person"): Promise<void> {
+    return this.change(name, (agent) => {
+      agent.command({ command: "pause", time: this.now(), reason });
+    });
+  }
+
+  resume(name: string): Promise<void> {
+    return this.change(name, (agent) => agent.command({ command: "resume", time: this.now() }));
+  }
+
+  /** Gives how many there were. */
+  clearAnomalies(name: string): Promise<number> {
+    return this.change(name, (agent) => {
+      const cleared = agent.engine.health.state.anomalies.list.length;
+      agent.command({ command: "clear", time: this.now() }, { cleared });
+      return cleared;
+    });
+  }
+
+  /** Applies a change such as `{ health: { stuckThreshold: 4 } }` at once. `null` resets a key. A wrong one throws a `ConfigError`. */
+  configure(name: string, change: unknown): Promise<void> {
+    return this.change(name, (agent) => this.override(agent, this.rules.change(name, agent.overrides, change)));
+  }
+
+  /** Goes back to the config file. */
+  resetConfig(name: string): Promise<void> {
+    return this.change(name, (agent) => this.override(agent, {}));
+  }
+
+  remove(name: string): Promise<void> {
+    return this.store.transaction(async (transaction) => {
+      if (!(await transaction.lockAgent(name))) throw noSuchAgent(name);
+      await transaction.deleteAgent(name);
+    });
+  }
+
+  /** Lets time pass for the agents that are due. Each is judged by the server's clock alone. */
+  async tick(): Promise<void> {
+    const fresh = this.unseen.splice(0, AGENTS_PER_TICK);
+    const expected = new Set(this.rules.expected);
+    for (const name of new Set([...(await this.store.dueAgents(this.now(), AGENTS_PER_TICK)), ...fresh])) {
+      if (this.clock.isStopped) return;
+      try {
+        await this.ledger.transact(async (work) => {
+          const agent = await work.lock(name);
+          // Another replica may have been quicker.
+          if (agent.stored === undefined || (agent.stored.dueAt > this.now() && !fresh.includes(name))) return;
+          agent.tick(expected.has(name));
+          await work.save(agent);
+        });
+      } catch (error) {
+        if (error instanceof StoreError) {
+          this.unseen.push(...fresh);
+          throw error;
+        }
+        this.log.error({ agent: name, cause: messageOf(error) }, "the clock could not judge an agent");
+      }
+      // A store that answers at once would otherwise keep requests waiting until every agent is done.
+      await new Promise((resolve) => setImmediate(resolve));
+    }
+  }
+
+  prune(): Promise<void> {
+    return this.store.prune(this.now() - this.settings.server.retention * 1000);
+  }
+
+  private override(agent: LockedAgent, overrides: JsonObject): void {
+    agent.configure(overrides, this.rules.for(agent.engine.agent, overrides), { overrides: withoutSecrets(overrides) });
+    // What was not due under the old config may be overdue under the new one.
+    agent.tick(false);
+  }
+
+  private change<Result>(name: string, edit: (agent: LockedAgent) => Result): Promise<Result> {
+    return this.ledger.transact(async (work) => {
+      const agent = await work.lock(name);
+      if (agent.stored === undefined) throw noSuchAgent(name);
+      const result = edit(agent);
+      await work.save(agent);
+      return result;
+    });
+  }
+
+  private publish({ announced, faults }: Changes): void {
+    for (const { detector, error } of faults.slice(0, 3)) {
+      this.log.error({ detector, cause: excerpt(messageOf(error)) }, "a detector failed");
+    }
+    for (const notice of announced) {
+      const { type, agent, data } = notice;
+      const isGoodNews = type === "health.recovered" || type === "health.healthy" || type === "process.resumed";
+      this.log[isGoodNews ? "info" : "warn"]({ event: type, agent, data }, type);
+      for (const listener of this.listeners) void this.tell(listener, notice);
+    }
+  }
+
+  private async tell(listener: (notice: NoticeRecord) => unknown, notice: NoticeRecord): Promise<void> {
+    try {
+      await listener(structuredClone(notice));
+    } catch (error) {
+      this.log.error({ event: notice.type, cause: messageOf(error) }, "a listener failed");
+    }
+  }
+}

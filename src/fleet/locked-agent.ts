@@ -1,0 +1,198 @@
+import { createAgentState } from "../engine/agent-state.js";
+import { type Command, Engine, type Outcome } from "../engine/engine.js";
+import { readAgent } from "../engine/reading.js";
+import type { Rules } from "../engine/rules.js";
+import type { HealthBand } from "../engine/scorecard.js";
+import { sealEvent } from "../engine/seal.js";
+import { timelineEntry } from "../engine/timeline.js";
+import type { AnyEvent } from "../events/event.js";
+import type { JsonObject } from "../events/json.js";
+import { toJson } from "../events/to-json.js";
+import { planDeliveries } from "../notify/plan.js";
+import type { AgentRecord, Delivery } from "../store/records.js";
+import type { StoreTransaction } from "../store/store.js";
+import { type AgentNotes, notesOf } from "./agent-notes.js";
+import { Changes } from "./changes.js";
+import { nextTick } from "./next-tick.js";
+
+/** An import that has sent nothing for this long is over. */
+const IMPORT_IDLE_MS = 30_000;
+/** A run that has been silent for this long has lost its process. */
+const DEAD_RUN_MS = 86_400_000;
+const SCORE_POINT_MS = 10_000;
+
+/** One agent under its lock, for the length of one transaction. */
+export class LockedAgent {
+  readonly changes: Changes;
+  readonly revision = crypto.randomUUID();
+  overrides: JsonObject;
+  private readonly notes: AgentNotes;
+  private readonly bandBefore: HealthBand;
+  private lastHeardAt: number | undefined;
+
+  constructor(
+    public engine: Engine,
+    readonly stored: AgentRecord | undefined,
+    private readonly now: number,
+  ) {
+    this.changes = new Changes(engine.agent, now);
+    this.overrides = stored?.overrides ?? {};
+    this.notes = notesOf(stored);
+    this.bandBefore = engine.health.state.band;
+    this.lastHeardAt = stored?.lastHeardAt;
+  }
+
+  /** Silence is measured from when events arrive, so a sender whose clock is behind is not taken for stalled. */
+  recordLive(event: AnyEvent, eventId: string | undefined): Outcome {
+    if (this.notes.onlyImported) this.goLive();
+    const { engine, now } = this;
+    const { state } = engine.health;
+    const wasPaused = state.pause !== undefined;
+    const known = event.run === undefined ? undefined : engine.runs.state.open.get(event.run);
+    if (known) known.lastSeenAt = now;
+    engine.health.noteActivity(now);
+    const outcome = engine.record(event);
+    if (outcome.run) outcome.run.lastSeenAt = now;
+    if (state.pause && !wasPaused) state.pause.since = now;
+    this.lastHeardAt = now;
+    this.keep(event, eventId, outcome, false);
+    return outcome;
+  }
+
+  /** The past takes no action, and leaves the health of an agent that is watched live alone. */
+  recordPast(event: AnyEvent, eventId: string | undefined): Outcome {
+    const { engine, notes, now } = this;
+    if (this.stored === undefined) notes.onlyImported = true;
+    const step = engine.runs.fold(event);
+    if (notes.onlyImported) engine.health.fold(step.effects, step.run, event.time, "never");
+    const outcome = { ...step, verdict: engine.runs.verdict(step) };
+    if (step.run) {
+      const others = notes.importing?.runs.filter((id) => id !== step.runId && engine.runs.state.open.has(id)) ?? [];
+      notes.importing = { runs: [...others, step.run.id], at: now };
+    }
+    this.keep(event, eventId, outcome, true);
+    return outcome;
+  }
+
+  command(command: Command, data: JsonObject = {}): void {
+    const effects = this.engine.apply(command);
+    const { command: name } = command;
+    const isTelling =
+      name === "tick" ? effects.created.length + effects.notices.length > 0 : name === "clear" || name === "configure";
+    if (isTelling) this.changes.journal(name, data);
+    this.changes.add(effects);
+  }
+
+  configure(overrides: JsonObject, rules: Rules, shown: JsonObject): void {
+    this.overrides = overrides;
+    this.command({ command: "configure", time: this.now, rules }, shown);
+  }
+
+  tick(isExpected: boolean): void {
+    const { notes, now, changes } = this;
+    if (notes.importing && now - notes.importing.at >= IMPORT_IDLE_MS) this.endImport();
+    if (notes.onlyImported && isExpected && !notes.importing) this.goLive();
+    if (notes.onlyImported) return;
+    const { runs, health } = this.engine;
+    // The runs of an import under way are old, not stalled.
+    for (const id of notes.importing?.runs ?? []) {
+      const run = runs.state.open.get(id);
+      if (run) run.lastSeenAt = now;
+    }
+    this.command({ command: "tick", time: now });
+    for (const run of [...runs.state.open.values()]) {
+      if (run.findings.some((finding) => changes.findings.has(finding))) changes.touch(run, false);
+      if (now - (run.lastSeenAt ?? now) < DEAD_RUN_MS || run.waitingForPerson) continue;
+      const { effects } = runs.abandon(run);
+      health.fold(effects, run, now, "atRunEnd");
+      changes.add(effects);
+    }
+  }
+
+  async save(transaction: StoreTransaction): Promise<void> {
+    const { engine, changes, notes, now } = this;
+    const reading = readAgent(engine, notes.onlyImported ? (engine.health.state.lastActiveAt ?? now) : now);
+    if (this.bandBefore !== "healthy" && engine.health.state.band === "healthy" && !notes.onlyImported) {
+      changes.announce("health.healthy", reading.scorecard);
+    }
+    const deliveries = this.planDeliveries();
+    const scores = JSON.stringify(reading.scorecard.scores);
+    const pointAt = notes.scored?.scores === scores ? Infinity : (notes.scored?.at ?? -Infinity) + SCORE_POINT_MS;
+    if (pointAt <= now) notes.scored = { at: now, scores };
+    const importEndsAt = notes.importing ? notes.importing.at + IMPORT_IDLE_MS : Infinity;
+    const record: AgentRecord = {
+      name: engine.agent,
+      revision: this.revision,
+      createdAt: this.stored?.createdAt ?? now,
+      updatedAt: now,
+      lastHeardAt: this.lastHeardAt,
+      dueAt: Math.min(nextTick(engine, now), importEndsAt, pointAt > now ? pointAt : Infinity),
+      overrides: this.overrides,
+      reading,
+      notes: toJson(notes) as JsonObject,
+    };
+    await transaction.saveAgent(record, engine.snapshot());
+    await transaction.addEntries(changes.entries);
+    await transaction.saveRuns(changes.runRows());
+    await transaction.saveFindings([...changes.findings], now);
+    await transaction.addNotices(changes.notices, deliveries);
+    if (pointAt <= now)
+      await transaction.addScorePoint({ agent: engine.agent, time: now, ...reading.scorecard.scores });
+  }
+
+  private keep(event: AnyEvent, eventId: string | undefined, outcome: Outcome, imported: boolean): void {
+    const { engine, changes, now } = this;
+    const { event: _, ...judged } = timelineEntry(event, outcome);
+    const data = sealEvent(event, outcome, engine.runs.rules.settings);
+    // A sender with a guard of its own knows which verdict the agent really got.
+    if (event.verdict === "nudge" || event.verdict === "block" || event.verdict === "stop")
+      data.verdict = event.verdict;
+    const { type, time = now } = event;
+    changes.entries.push({
+      agent: engine.agent,
+      kind: "event",
+      type,
+      eventId,
+      run: outcome.runId,
+      time,
+      receivedAt: now,
+      data,
+      judged,
+    });
+    changes.add(outcome.effects, imported);
+    if (outcome.run) changes.touch(outcome.run, imported, type === "run_end" ? time : undefined);
+  }
+
+  private planDeliveries(): Delivery[] {
+    return this.changes.notices.flatMap((notice) => {
+      if (notice.suppressed !== undefined) return [];
+      const { deliveries, suppressed } = planDeliveries(notice, this.engine.runs.rules.settings, this.notes.alerts);
+      this.changes.announced.push({ ...notice });
+      notice.suppressed = suppressed;
+      return deliveries;
+    });
+  }
+
+  private endImport(): void {
+    const { runs, health } = this.engine;
+    for (const id of this.notes.importing?.runs ?? []) {
+      const run = runs.state.open.get(id);
+      if (run === undefined) continue;
+      const { effects } = runs.abandon(run);
+      if (this.notes.onlyImported) health.fold(effects, run, run.lastSeenAt, "never");
+      this.changes.add(effects, true);
+      this.changes.touch(run, true);
+    }
+    this.notes.importing = undefined;
+  }
+
+  /** Its health starts afresh, or the first live failure would page someone about the imported ones. */
+  private goLive(): void {
+    const { agent, runs, health } = this.engine;
+    this.engine = new Engine(agent, runs.rules, {
+      runs: runs.state,
+      agent: { ...createAgentState(), pause: health.state.pause },
+    });
+    this.notes.onlyImported = undefined;
+  }
+}

@@ -1,0 +1,142 @@
+import { sealPayload } from "../engine/seal.js";
+import type { Json, JsonObject } from "../events/json.js";
+import { messageOf } from "../events/printable.js";
+import { maskJson, maskSecrets } from "../events/secrets.js";
+import { toJson } from "../events/to-json.js";
+import { closeIdleTrace, foldSpans } from "../readers/otlp/fold.js";
+import type { Span } from "../readers/otlp/span.js";
+import { newTraceState, type SpanEvent, type TraceState } from "../readers/otlp/trace-state.js";
+import type { HeldSpan, TraceRecord } from "../store/records.js";
+import { StoreError } from "../store/store.js";
+import type { Fleet } from "./fleet.js";
+import { RepeatingJob } from "./repeating-job.js";
+
+interface StoredTrace {
+  fold: TraceState;
+  lastSpanAt: number;
+}
+
+const POLL_MS = 250;
+const TRACES_PER_ROUND = 1000;
+const JOB = "folding spans";
+
+/** Holds spans in the store until those that belong before them have had time to come, then folds them into events. */
+export class SpanIntake {
+  private readonly job: RepeatingJob;
+
+  constructor(private readonly fleet: Fleet) {
+    this.job = new RepeatingJob(JOB, POLL_MS, () => this.foldDue(), fleet.log);
+  }
+
+  /** Resolves once the spans are durable. */
+  async accept(spans: readonly Span[]): Promise<void> {
+    if (spans.length === 0) return;
+    const { store, settings } = this.fleet;
+    const receivedAt = this.fleet.now();
+    const held = spans.map((span) => ({ traceId: span.traceId, spanId: span.spanId, receivedAt, span: masked(span) }));
+    await this.fleet.whenThereIsRoom(() => store.holdSpans(held, receivedAt + settings.server.spanHold * 1000));
+  }
+
+  start(): void {
+    this.job.start();
+  }
+
+  /** Spans that are still held stay in the store, and are folded after the next start. */
+  stop(): Promise<void> {
+    return this.job.stop();
+  }
+
+  async foldDue(): Promise<void> {
+    for (const traceId of await this.fleet.store.dueTraces(this.fleet.now(), TRACES_PER_ROUND)) {
+      if (this.job.isStopped) return;
+      try {
+        await this.foldTrace(traceId);
+      } catch (error) {
+        if (error instanceof StoreError) throw error;
+        this.fleet.log.error({ traceId, cause: messageOf(error) }, "a trace could not be folded, and is set aside");
+        await this.setAside(traceId);
+      }
+      await new Promise((resolve) => setImmediate(resolve));
+    }
+  }
+
+  private async foldTrace(traceId: string): Promise<void> {
+    const { fleet } = this;
+    const holdMs = fleet.settings.server.spanHold * 1000;
+    const idleMs = fleet.settings.server.traceIdle * 1000;
+    const answer = await fleet.transact(async (transaction, ingest) => {
+      const { record, spans } = await transaction.lockTrace(traceId);
+      const now = fleet.now();
+      const trace = (record?.state as StoredTrace | null | undefined) ?? {
+        fold: newTraceState(traceId),
+        lastSpanAt: 0,
+      };
+      trace.lastSpanAt = spans.reduce((latest, { receivedAt }) => Math.max(latest, receivedAt), trace.lastSpanAt);
+      const due = spans.filter(({ receivedAt }) => receivedAt + holdMs <= now);
+      const notDue = spans.filter(({ receivedAt }) => receivedAt + holdMs > now);
+      const events: SpanEvent[] = foldSpans(trace.fold, due.map(spanOf), notDue.map(spanOf));
+      const idleAt = trace.lastSpanAt + Math.max(idleMs, holdMs);
+      if (notDue.length === 0 && idleAt <= now) events.push(...closeIdleTrace(trace.fold));
+      const nextSpanAt = notDue[0] && notDue[0].receivedAt + holdMs;
+      await transaction.saveTrace(recordOf(trace, nextSpanAt ?? (isUnfinished(trace) ? idleAt : undefined), now));
+      await transaction.releaseSpans(
+        traceId,
+        due.map(({ spanId }) => spanId),
+      );
+      return ingest(events);
+    });
+    const [rejected] = answer.rejected;
+    if (rejected)
+      fleet.log.warn(
+        { traceId, count: answer.rejected.length, reason: rejected.reason },
+        "spans gave events that were rejected",
+      );
+  }
+
+  /** Its spans stay in the store, but the trace is not tried again until another one comes. */
+  private setAside(traceId: string): Promise<void> {
+    return this.fleet.store.transaction(async (transaction) => {
+      const { record } = await transaction.lockTrace(traceId);
+      await transaction.saveTrace({ traceId, updatedAt: this.fleet.now(), state: record?.state ?? null });
+    });
+  }
+}
+
+function spanOf({ span }: HeldSpan): Span {
+  return span as unknown as Span;
+}
+
+function isUnfinished({ fold }: StoredTrace): boolean {
+  return fold.waiting.length > 0 || fold.runs.some((run) => !run.ended);
+}
+
+function recordOf(trace: StoredTrace, dueAt: number | undefined, now: number): TraceRecord {
+  const { traceId, runs } = trace.fold;
+  // A trace with no agent in it is dropped: dated 0, it goes at the next pruning.
+  if (runs.length === 0 && dueAt === undefined) return { traceId, updatedAt: 0, state: null };
+  for (const run of runs) if (run.ended) run.reply = undefined;
+  return { traceId, dueAt, updatedAt: now, state: toJson(trace, 1000) };
+}
+
+function masked(span: Span): Json {
+  return toJson(
+    {
+      ...span,
+      statusMessage: span.statusMessage && maskSecrets(span.statusMessage),
+      attributes: maskAttributes(span.attributes),
+      events: span.events.map(({ name, attributes }) => ({ name, attributes: maskAttributes(attributes) })),
+    },
+    1000,
+  );
+}
+
+/** Attributes often hold JSON as text, which must still parse once it is masked. */
+function maskAttributes(attributes: JsonObject): JsonObject {
+  const byName = maskJson(Object.fromEntries(Object.keys(attributes).map((name) => [name, "value"]))) as JsonObject;
+  return Object.fromEntries(
+    Object.entries(attributes).map(([name, value]) => [
+      name,
+      byName[name] === "value" ? sealPayload(value, Number.POSITIVE_INFINITY) : (byName[name] ?? null),
+    ]),
+  );
+}

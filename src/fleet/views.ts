@@ -1,0 +1,203 @@
+import type {
+  AgentProgress,
+  ConfigPreview,
+  FleetStats,
+  JournalEntry,
+  NotificationInfo,
+  Paged,
+  ProcessAnomaly,
+  ProcessInfo,
+  RunDetail,
+  RunInfo,
+  ScoreHistory,
+} from "../client/api.js";
+import { emptyStats } from "../engine/finding-stats.js";
+import type { AgentReading } from "../engine/reading.js";
+import { type Scorecard, worstFirst } from "../engine/scorecard.js";
+import { openSnapshot } from "../engine/snapshot.js";
+import type { Finding } from "../events/finding.js";
+import type { JsonObject } from "../events/json.js";
+import { formatTime } from "../events/time.js";
+import { type ReportOptions, renderReport } from "../reports/forensic/report.js";
+import type { AgentRecord, RunRow } from "../store/records.js";
+import type { FindingFilter, NoticeFilter, PageQuery, RunFilter, Store, TimeRange } from "../store/store.js";
+import { notesOf } from "./agent-notes.js";
+import { CHECKPOINTS, journalEntry, notificationInfo, paged, processInfo, runInfo } from "./api-shapes.js";
+import type { Fleet } from "./fleet.js";
+import { FleetError, noSuchAgent } from "./fleet-error.js";
+import { previewRules } from "./preview.js";
+import { withoutSecrets } from "./shown-config.js";
+import { childrenOfRun, findingsOfRun, storedRun, uncheckedIn } from "./stored-run.js";
+
+export interface JournalQuery {
+  /** An entry type. */
+  type?: string;
+  limit: number;
+  /** `full` has every event. Default `checkpoint`. */
+  level?: "checkpoint" | "full";
+}
+
+/** Everything that can be asked of a fleet, in the shapes of the API. All of it comes from the store, so replicas agree. */
+export class FleetViews {
+  private readonly store: Store;
+
+  constructor(private readonly fleet: Fleet) {
+    this.store = fleet.store;
+  }
+
+  /** For the metrics: oldest agent first, and none that was only imported, since alert rules would page about it. */
+  async readings(): Promise<AgentReading[]> {
+    const records = (await this.store.listAgents()).filter((record) => !notesOf(record).onlyImported);
+    return records.sort((one, other) => one.createdAt - other.createdAt).map(({ reading }) => reading);
+  }
+
+  async processes(): Promise<ProcessInfo[]> {
+    return (await this.store.listAgents()).map(processInfo);
+  }
+
+  async process(name: string): Promise<ProcessInfo> {
+    return processInfo(await this.agent(name));
+  }
+
+  async scorecards(): Promise<Scorecard[]> {
+    return (await this.store.listAgents()).map(({ reading }) => reading.scorecard).sort(worstFirst);
+  }
+
+  async scorecard(name: string): Promise<Scorecard> {
+    return (await this.agent(name)).reading.scorecard;
+  }
+
+  async scoreHistory(name: string, query: TimeRange & { limit: number }): Promise<ScoreHistory> {
+    await this.agent(name);
+    const points = await this.store.listScores(name, query);
+    return {
+      agentId: name,
+      points: points.map(({ agent, time, ...scores }) => ({ time: formatTime(time), ...scores })),
+    };
+  }
+
+  async progress(name: string): Promise<AgentProgress> {
+    const { progress, lastGreenAt } = (await this.agent(name)).reading;
+    const secondsSinceLastGreen = lastGreenAt === undefined ? 0 : Math.max(0, this.fleet.now() - lastGreenAt) / 1000;
+    return { agentId: name, ...progress, secondsSinceLastGreen };
+  }
+
+  /** Oldest first. */
+  async anomalies(name: string): Promise<ProcessAnomaly[]> {
+    const snapshot = await this.store.getSnapshot(name);
+    if (snapshot === undefined) throw noSuchAgent(name);
+    const { list, open } = openSnapshot(snapshot).state.agent.anomalies;
+    const openKinds = new Set([...open.values()].map(({ finding }) => `${finding.type} ${finding.subject}`));
+    return list.map(({ id, type, subject, severity, description, time, evidence, run, step }) => ({
+      id,
+      type,
+      severity,
+      description,
+      timestamp: time ?? formatTime(0),
+      details: evidence,
+      run,
+      step,
+      open: openKinds.has(`${type} ${subject}`),
+    }));
+  }
+
+  /** The newest `limit` entries, oldest first. */
+  async journal(name: string, { type, limit, level = "checkpoint" }: JournalQuery): Promise<JournalEntry[]> {
+    await this.agent(name);
+    const ofLevel = level === "full" ? undefined : Object.values(CHECKPOINTS).flat();
+    const types = type === undefined ? ofLevel : Object.hasOwn(CHECKPOINTS, type) ? CHECKPOINTS[type] : [type];
+    return (await this.store.listEntries({ agent: name, types, limit, keep: "newest" })).map(journalEntry);
+  }
+
+  /** The settings in force, and the part of them that came through the API. Neither holds a secret. */
+  async config(name: string): Promise<{ settings: JsonObject; overrides: JsonObject }> {
+    const { overrides } = await this.agent(name);
+    const { settings } = this.fleet.rules.for(name, overrides);
+    return { settings: withoutSecrets(settings), overrides: withoutSecrets(overrides) };
+  }
+
+  /** Throws a `ConfigError` if the change is wrong. */
+  async preview(name: string, change: unknown): Promise<ConfigPreview> {
+    const { rules } = this.fleet;
+    const { overrides } = await this.agent(name);
+    return previewRules(
+      this.store,
+      name,
+      rules.for(name, overrides),
+      rules.for(name, rules.change(name, overrides, change)),
+    );
+  }
+
+  async findings(query: FindingFilter & PageQuery): Promise<Paged<Finding>> {
+    return paged(await this.store.listFindings(query), (finding) => finding);
+  }
+
+  async runs(query: RunFilter & PageQuery): Promise<Paged<RunInfo>> {
+    return paged(await this.store.listRuns(query), runInfo);
+  }
+
+  /** `limit` and `cursor` page through the timeline, oldest first. A bad cursor is a `RangeError`. */
+  async run(agent: string, run: string, { limit, cursor }: PageQuery): Promise<RunDetail> {
+    if (cursor !== undefined && !/^\d{1,15}$/.test(cursor))
+      throw new RangeError("the cursor is not one that this server gave");
+    const row = await this.runRow(agent, run);
+    const after = cursor === undefined ? undefined : Number(cursor);
+    const entries = await this.store.listEntries({ agent, run, after, limit: limit + 1, keep: "oldest" });
+    const timeline = entries.slice(0, limit).flatMap(({ data: { facts, ...event }, judged }) => {
+      if (judged === undefined) return [];
+      const { step, verdict, late, callKey, result } = judged;
+      const shown = result && { callStep: result.callStep, failed: result.failed, blocked: result.blocked };
+      return [{ step, event, verdict, late, callKey, result: shown }];
+    });
+    return {
+      ...runInfo(row),
+      timeline,
+      nextCursor: entries.length > limit ? String(entries[limit - 1]?.seq) : undefined,
+      findings: await findingsOfRun(this.store, row),
+      notChecked: uncheckedIn(row, this.fleet.rules.for(agent, (await this.agent(agent)).overrides)),
+      children: (await childrenOfRun(this.store, row)).map(runInfo),
+    };
+  }
+
+  async runReport(agent: string, run: string, options: ReportOptions): Promise<string> {
+    const row = await this.runRow(agent, run);
+    const rules = this.fleet.rules.for(agent, (await this.agent(agent)).overrides);
+    return renderReport([await storedRun(this.store, row, rules)], options);
+  }
+
+  async stats(filter: TimeRange & { agent?: string }, bucketMs?: number): Promise<FleetStats> {
+    const stats = emptyStats();
+    const buckets = new Map<number, FleetStats["bySeverity"]>();
+    for (const { type, severity, time = 0, count } of await this.store.countFindings(filter, bucketMs)) {
+      const description = this.fleet.rules.detectors.find(({ id }) => id === type)?.summary ?? type;
+      const earlier = Object.hasOwn(stats.byType, type) ? (stats.byType[type]?.count ?? 0) : 0;
+      stats.total += count;
+      stats.bySeverity[severity] += count;
+      stats.byType[type] = { count: earlier + count, description };
+      const bucket = buckets.get(time) ?? emptyStats().bySeverity;
+      bucket[severity] += count;
+      buckets.set(time, bucket);
+    }
+    const runs = Object.fromEntries((await this.store.countRuns(filter)).map(({ status, count }) => [status, count]));
+    const overTime = [...buckets]
+      .sort(([one], [other]) => one - other)
+      .map(([time, bySeverity]) => ({ time: formatTime(time), bySeverity }));
+    return { ...stats, runs, overTime: bucketMs === undefined ? undefined : overTime };
+  }
+
+  async notifications(query: NoticeFilter & PageQuery): Promise<Paged<NotificationInfo>> {
+    return paged(await this.store.listNotices(query), notificationInfo);
+  }
+
+  private async agent(name: string): Promise<AgentRecord> {
+    const record = await this.store.getAgent(name);
+    if (record === undefined) throw noSuchAgent(name);
+    return record;
+  }
+
+  private async runRow(agent: string, run: string): Promise<RunRow> {
+    const row = await this.store.getRun(agent, run);
+    if (row === undefined) throw new FleetError("not_found", `The agent "${agent}" has no run "${run}".`);
+    return row;
+  }
+}

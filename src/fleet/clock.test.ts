@@ -1,0 +1,94 @@
+import { expect, test } from "vitest";
+import { fleetWith } from "../../test/fleet.js";
+import { end, START, start, times } from "../../test/scenario.js";
+
+const HOUR_MS = 3_600_000;
+const hanging = (fields: object = {}) => [
+  start({ run: "r1", ...fields }),
+  { type: "tool_call", tool: "browse", ...fields },
+];
+
+test("a silent run is stalled after 15 minutes, once, whichever replica looks", async () => {
+  const one = await fleetWith();
+  const other = await one.another();
+  await one.send("bot", hanging());
+  await one.pass(899);
+  expect(await one.findings()).toEqual([]);
+  await other.pass(1);
+  await one.pass(3600);
+  expect(await one.findings()).toMatchObject([{ type: "stalled", evidence: { openCall: "browse" } }]);
+  expect([...one.heard, ...other.heard]).toEqual(["bot health.anomaly"]);
+  expect((await one.views.run("bot", "r1", { limit: 1 })).worst).toBe("high");
+});
+
+test("a run whose process died is given up after a day, and the agent can recover before that", async () => {
+  const { send, pass, heard, views } = await fleetWith();
+  await send("bot", hanging());
+  await pass(900);
+  await send("bot", [end({ run: "r2" })]);
+  expect(heard).toEqual(["bot health.anomaly", "bot health.recovered"]);
+  await pass(86_400);
+  expect((await views.process("bot")).open_runs).toBe(0);
+});
+
+test("an expected agent that never ran is missed, and its score sinks with time", async () => {
+  const { fleet, another } = await fleetWith({ agents: { nightly: { expectEvery: "1h" } } });
+  await fleet.start();
+  await fleet.stop();
+  const { pass, findings, views } = await another();
+  await pass(3601);
+  expect(await findings()).toMatchObject([{ type: "missed_run", agent: "nightly" }]);
+  await pass(12 * 3600 - 1);
+  expect((await views.scorecard("nightly")).scores.reliability).toBe(0.8);
+});
+
+test("a pause is downtime, and no missed run", async () => {
+  const { fleet, send, pass, findings, views } = await fleetWith({ expectEvery: "1h" });
+  await send("bot", [end()]);
+  await fleet.pause("bot");
+  await pass(6 * 3600);
+  expect(await findings()).toEqual([]);
+  expect((await views.scorecard("bot")).signals.downtimeRatio).toBe(0.25);
+  expect((await views.scoreHistory("bot", { limit: 9 })).points.map(({ reliability }) => reliability)).toEqual([
+    1, 0.9,
+  ]);
+});
+
+test("a sender's clock, ahead or behind, moves nobody's alarms", async () => {
+  const { send, pass, findings } = await fleetWith();
+  await send("honest", hanging());
+  await send("behind", hanging({ time: START - 5 * HOUR_MS }));
+  const { warnings } = await send("ahead", hanging({ time: START + 9000 * HOUR_MS }));
+  expect(warnings).toMatchObject([{ message: expect.stringContaining("clock is 375d ahead") }]);
+  await pass(899);
+  expect(await findings()).toEqual([]);
+  await pass(1);
+  expect((await findings()).map(({ agent }) => agent).sort()).toEqual(["ahead", "behind", "honest"]);
+});
+
+test("an agent with nothing under way is not due again for an hour", async () => {
+  const { send, store } = await fleetWith();
+  await send("bot", [end()]);
+  expect((await store.getAgent("bot")).dueAt).toBe(START + HOUR_MS);
+});
+
+test("a return to healthy is announced", async () => {
+  const { send, heard } = await fleetWith({ healthScorecard: { windowSize: 2 } });
+  await send("bot", [end({ status: "error" })]);
+  await send(
+    "bot",
+    times(2, () => end()),
+  );
+  expect(heard).toEqual(["bot health.degraded", "bot health.healthy"]);
+});
+
+test("retention drops runs 30 days after they came, and keeps the agent", async () => {
+  const { fleet, send, pass, views } = await fleetWith();
+  await send("bot", [end({ run: "old" })]);
+  await pass(2 * 86_400);
+  await send("bot", [end({ run: "new" })]);
+  await pass(29 * 86_400);
+  await fleet.prune();
+  expect((await views.runs({ limit: 9 })).items).toMatchObject([{ run: "new" }]);
+  expect((await views.process("bot")).invocation_count).toBe(2);
+});

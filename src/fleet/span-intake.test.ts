@@ -1,0 +1,88 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { fleetWith } from "../../test/fleet.js";
+import { START } from "../../test/scenario.js";
+
+const traceId = "a".repeat(32);
+const idOf = (n: number) => n.toString(16).padStart(16, "0");
+
+function span(n: number, attributes: object, fields: object = {}) {
+  const start = START + n * 100;
+  const place = { traceId, spanId: idOf(n), parentId: idOf(99), start, end: start + 50 };
+  return { ...place, name: "work", status: "unset", attributes, events: [], service: "shop", ...fields };
+}
+
+const tool = (n: number, args = '{"q":"tea"}') =>
+  span(n, {
+    "gen_ai.operation.name": "execute_tool",
+    "gen_ai.tool.name": "search",
+    "gen_ai.tool.call.arguments": args,
+    "gen_ai.tool.call.result": "green",
+  });
+const root = span(99, { "gen_ai.operation.name": "invoke_agent" }, { parentId: undefined, start: START });
+const runsIn = async ({ views }) => (await views.runs({ limit: 9 })).items;
+
+test("spans are held for 10 s, and then folded in the order of their ends, each once", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([tool(3), tool(1)]);
+  await fleet.pass(9);
+  await fleet.spans.accept([root, tool(2), tool(1)]);
+  expect(await runsIn(fleet)).toEqual([]);
+  await fleet.pass(1);
+  await fleet.pass(9);
+  await fleet.spans.accept([tool(1), tool(2), tool(3), root]);
+  await fleet.pass(10);
+  expect(await runsIn(fleet)).toMatchObject([{ agent: "shop", status: "ok", toolCalls: 3 }]);
+  expect(await fleet.findings()).toMatchObject([{ type: "stuck", count: 3, steps: [2, 4, 6] }]);
+});
+
+test("held spans survive a restart", async () => {
+  const before = await fleetWith();
+  await before.spans.accept([tool(1), tool(2), tool(3), root]);
+  await before.store.close();
+  const after = await before.another();
+  await after.pass(10);
+  expect(await after.findings()).toMatchObject([{ type: "stuck" }]);
+});
+
+test("a trace without its root is judged, and ends as cancelled once it is idle", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([tool(1), tool(2), tool(3)]);
+  await fleet.pass(10);
+  expect(await runsIn(fleet)).toMatchObject([{ status: "open" }]);
+  await fleet.pass(590);
+  await fleet.pass(3600);
+  expect(await runsIn(fleet)).toMatchObject([{ status: "cancelled" }]);
+  expect((await fleet.findings()).map(({ type }) => type)).toEqual(["stuck"]);
+});
+
+test("a span that comes after its run has ended is appended as late", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([tool(1), root]);
+  await fleet.pass(10);
+  await fleet.spans.accept([tool(2)]);
+  await fleet.pass(10);
+  const [{ run }] = await runsIn(fleet);
+  const { timeline, toolCalls } = await fleet.views.run("shop", run, { limit: 9 });
+  expect([toolCalls, timeline.map(({ late }) => late)]).toEqual([1, [false, false, false, false, true, true]]);
+});
+
+test("spans that are not an agent's are dropped", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([span(1, { "http.route": "/cart" }, { parentId: undefined })]);
+  await fleet.pass(10);
+  await fleet.fleet.prune();
+  expect(await fleet.views.processes()).toEqual([]);
+  expect(await fleet.store.transaction((transaction) => transaction.lockTrace(traceId))).toEqual({ spans: [] });
+});
+
+test("secrets are masked before a span is held", async () => {
+  const { spans, store, database } = await fleetWith();
+  await spans.accept([
+    tool(1, '{"password":"hunter2-a"}'),
+    span(2, { "http.request.header.authorization": "hunter2-b" }),
+  ]);
+  await store.close();
+  expect(readFileSync(database, "latin1")).toContain("execute_tool");
+  expect(readFileSync(database, "latin1")).not.toContain("hunter2");
+});

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
@@ -11,13 +11,14 @@ const INSTALL_STAMP = join(root, "node_modules", ".installed");
 
 /** Set-up talks on standard error, so that a command's own output can be piped. */
 const ASIDE = ["ignore", 2, 2];
+const NPM_OPTIONS = { cwd: root, stdio: ASIDE, shell: process.platform === "win32" };
 
 export function installAndBuild() {
   const lock = fingerprint(["package-lock.json"]);
   if (!hasStamp(INSTALL_STAMP, lock)) {
     if (!isInstalled()) {
       console.error("Installing dependencies...");
-      run("npm", ["ci", "--include=dev", "--ignore-scripts"], { stdio: ASIDE, shell: process.platform === "win32" });
+      run("npm", ["ci", "--include=dev", "--ignore-scripts"], NPM_OPTIONS);
     }
     writeFileSync(INSTALL_STAMP, lock);
   }
@@ -25,6 +26,27 @@ export function installAndBuild() {
     console.error("Building...");
     run(process.execPath, [join(root, "scripts", "build.mjs")], { stdio: ASIDE });
   }
+  if (needsStore() && !hasWorkingSqlite()) buildSqlite();
+}
+
+/** Only the tests and the server do, so no other command waits for a compiler. */
+function needsStore() {
+  const [script, command = "serve"] = process.argv.slice(1);
+  return basename(script) === "test.mjs" || command === "serve" || /^--(?!help$|version$)/.test(command);
+}
+
+/** Asked in a process of its own, because a binary for another Node.js may crash it. */
+function hasWorkingSqlite() {
+  const probe = 'new (require("better-sqlite3"))(":memory:").close()';
+  return spawnSync(process.execPath, ["--eval", probe], { cwd: root, stdio: "ignore" }).status === 0;
+}
+
+function buildSqlite() {
+  console.error("Setting up SQLite. If it has to be compiled, this takes about two minutes, once...");
+  spawnSync("npm", ["rebuild", "better-sqlite3", "--ignore-scripts=false"], NPM_OPTIONS);
+  if (hasWorkingSqlite()) return;
+  console.error("SQLite could not be set up: compiling it needs Python, make and a C++ compiler.");
+  console.error("Everything but the server's store works without it.");
 }
 
 export function sourceFingerprint() {
@@ -49,9 +71,12 @@ export function run(program, args, options = {}) {
 
 /** Whether every package that the lockfile requires is there in its locked version. */
 function isInstalled() {
-  return Object.entries(readJson(join(root, "package-lock.json")).packages).every(([folder, { version, optional }]) => {
+  const { packages } = readJson(join(root, "package-lock.json"));
+  return Object.entries(packages).every(([folder, { version, optional }]) => {
+    // Other optional packages are for other platforms.
+    const mayLack = optional === true && folder !== "node_modules/better-sqlite3";
     const manifest = join(root, folder, "package.json");
-    return existsSync(manifest) ? folder === "" || readJson(manifest).version === version : optional === true;
+    return existsSync(manifest) ? folder === "" || readJson(manifest).version === version : mayLack;
   });
 }
 

@@ -1,0 +1,34 @@
+import type { Sequenced } from "./records.js";
+import { StoreError } from "./store.js";
+
+/** A statement for this many rows stays far below SQLite's and PostgreSQL's limits on variables. */
+const BATCH_ROWS = 500;
+
+/** Escapes as JSON does, because a text column can hold neither NUL nor half a surrogate pair. */
+export function toText(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}
+
+export function toNullableText(text: string | undefined): string | null {
+  return text === undefined ? null : toText(text);
+}
+
+export function fromText(column: string): string {
+  return fromBody(`"${column}"`);
+}
+
+export function fromBody<Value>(body: string): Value {
+  try {
+    return JSON.parse(body);
+  } catch (cause) {
+    throw new StoreError("A record in the store is damaged: it is not JSON.", { cause });
+  }
+}
+
+export function* batches<Row>(rows: readonly Row[]): Generator<Row[]> {
+  for (let start = 0; start < rows.length; start += BATCH_ROWS) yield rows.slice(start, start + BATCH_ROWS);
+}
+
+export function fromSequenced<Value>({ seq, body }: { seq: number; body: string }): Sequenced<Value> {
+  return { ...fromBody<Value>(body), seq: Number(seq) };
+}

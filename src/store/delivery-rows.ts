@@ -1,0 +1,141 @@
+import { type RawBuilder, type Selectable, sql } from "kysely";
+import { batches, fromBody, fromText, toNullableText, toText } from "./columns.js";
+import { insertRows } from "./insert-rows.js";
+import type { Delivery, NoticeRecord } from "./records.js";
+import { checkedLimit } from "./selection.js";
+import type { Store } from "./store.js";
+import type { Queries, Tables } from "./tables.js";
+
+export function addDeliveries(queries: Queries, deliveries: readonly Delivery[]): Promise<void> {
+  const rows = deliveries.map((delivery) => ({
+    id: toText(delivery.id),
+    notice_id: toText(delivery.noticeId),
+    destination: toText(delivery.destination),
+    attempts: delivery.attempts,
+    ...progressColumns(delivery),
+  }));
+  return insertRows(queries, "deliveries", rows, { skipBy: ["id"] });
+}
+
+/** Notes on notices, given by their ids as stored, which statuses their deliveries have now. */
+export async function flagNotices(queries: Queries, storedIds: readonly string[]): Promise<void> {
+  const has = (status: Delivery["status"], otherwise: RawBuilder<number> = sql.lit(0)): RawBuilder<number> =>
+    sql`case when exists (select 1 from deliveries where notice_id = notices.id and status = ${status}) then 1 else ${otherwise} end`;
+  for (const batch of batches(storedIds)) {
+    const flags = {
+      has_pending: has("pending"),
+      has_sent: has("sent"),
+      has_dead: has("dead"),
+      has_suppressed: has("suppressed", sql.ref("withheld")),
+    };
+    await queries.updateTable("notices").set(flags).where("id", "in", batch).execute();
+  }
+}
+
+/** By the notice's id. */
+export async function deliveriesOf(queries: Queries, notices: NoticeRecord[]): Promise<Map<string, Delivery[]>> {
+  const byNotice = new Map(notices.map(({ id }): [string, Delivery[]] => [id, []]));
+  for (const ids of batches([...byNotice.keys()].map(toText))) {
+    const rows = await queries
+      .selectFrom("deliveries")
+      .selectAll()
+      .where("notice_id", "in", ids)
+      .orderBy("seq")
+      .execute();
+    for (const delivery of rows.map(toDelivery)) byNotice.get(delivery.noticeId)?.push(delivery);
+  }
+  return byNotice;
+}
+
+export async function claimDeliveries(
+  queries: Queries,
+  { now, leaseUntil, perDestination, except }: Parameters<Store["claimDeliveries"]>[0],
+): ReturnType<Store["claimDeliveries"]> {
+  const oldestDue = queries
+    .selectFrom("deliveries")
+    .innerJoin("notices", "notices.id", "deliveries.notice_id")
+    .selectAll("deliveries")
+    .select("notices.body")
+    .where("status", "=", "pending")
+    .where("due_at", "<=", now)
+    .orderBy("deliveries.seq")
+    .limit(checkedLimit(perDestination));
+  const taken = [];
+  for await (const destination of waitingDestinations(queries)) {
+    if (except.includes(fromText(destination))) continue;
+    taken.push(await oldestDue.where("destination", "=", destination).execute());
+  }
+  const rows = taken.flat().sort((a, b) => a.seq - b.seq);
+  const lease = { due_at: leaseUntil, updated_at: now };
+  for (const batch of batches(rows.map(({ seq }) => seq))) {
+    const change = { ...lease, attempts: sql<number>`attempts + 1` };
+    await queries.updateTable("deliveries").set(change).where("seq", "in", batch).execute();
+  }
+  return rows.map((row) => ({
+    delivery: toDelivery({ ...row, ...lease, attempts: row.attempts + 1 }),
+    notice: fromBody(row.body),
+  }));
+}
+
+type Progress = Parameters<Store["updateDelivery"]>[1];
+
+export async function updateDelivery(queries: Queries, id: string, change: Progress): Promise<void> {
+  const update = queries.updateTable("deliveries").set(progressColumns(change)).where("id", "=", toText(id));
+  const row = await update.returning("notice_id").executeTakeFirst();
+  if (row) await flagNotices(queries, [row.notice_id]);
+}
+
+export async function reviveDelivery(queries: Queries, id: string, now: number): Promise<boolean> {
+  const fresh = { status: "pending", reason: null, attempts: 0, due_at: now, updated_at: now } as const;
+  const update = queries.updateTable("deliveries").set(fresh).where("id", "=", toText(id)).where("status", "=", "dead");
+  const row = await update.returning("notice_id").executeTakeFirst();
+  if (row) await flagNotices(queries, [row.notice_id]);
+  return row !== undefined;
+}
+
+export async function countDeliveries(queries: Queries): ReturnType<Store["countDeliveries"]> {
+  const counts = { pending: 0, dead: 0 };
+  const rows = await queries
+    .selectFrom("deliveries")
+    .select(["status", queries.fn.countAll().as("count")])
+    .where("status", "in", ["pending", "dead"])
+    .groupBy("status")
+    .execute();
+  for (const { status, count } of rows) counts[status as keyof typeof counts] = Number(count);
+  return counts;
+}
+
+/** Steps through the index from one destination to the next, where `distinct` would read the whole backlog. */
+async function* waitingDestinations(queries: Queries): AsyncGenerator<string> {
+  const first = queries
+    .selectFrom("deliveries")
+    .select("destination")
+    .where("status", "=", "pending")
+    .orderBy("destination")
+    .limit(1);
+  let row = await first.executeTakeFirst();
+  while (row) {
+    yield row.destination;
+    row = await first.where("destination", ">", row.destination).executeTakeFirst();
+  }
+}
+
+type Row = Selectable<Tables["deliveries"]>;
+
+function progressColumns(change: Progress): Pick<Row, "status" | "reason" | "due_at" | "updated_at"> {
+  const { status, reason, dueAt, updatedAt } = change;
+  return { status, reason: toNullableText(reason), due_at: dueAt, updated_at: updatedAt };
+}
+
+function toDelivery(row: Row): Delivery {
+  return {
+    id: fromText(row.id),
+    noticeId: fromText(row.notice_id),
+    destination: fromText(row.destination),
+    status: row.status,
+    ...(row.reason !== null && { reason: fromText(row.reason) }),
+    attempts: row.attempts,
+    dueAt: row.due_at,
+    updatedAt: row.updated_at,
+  };
+}

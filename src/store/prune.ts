@@ -1,0 +1,76 @@
+import { setTimeout } from "node:timers/promises";
+import { type SqlBool, sql } from "kysely";
+import type { Database } from "./database.js";
+import type { Queries } from "./tables.js";
+
+/** About so many rows go in one transaction, so that ingest never waits long. */
+const STEP_ROWS = 500;
+const STEP_RUNS = 50;
+
+/** Deletes a little, and says whether there may be more. */
+type Step = (queries: Queries, before: number) => Promise<boolean>;
+
+export async function prune(database: Database, before: number): Promise<void> {
+  for (const step of [pruneRuns, runless("entries"), runless("findings"), pruneNotices, pruneScores, pruneTraces]) {
+    // The pause lets requests and other processes have their turn.
+    while (await database.write((queries) => step(queries, before))) await setTimeout(1);
+  }
+}
+
+/** A run goes after its entries and findings, so a prune that is cut short leaves none of them behind for good. */
+async function pruneRuns(queries: Queries, before: number): Promise<boolean> {
+  const old = queries.selectFrom("runs").select(["seq", "agent", "run"]).where("received_at", "<", before);
+  const runs = await old.orderBy("received_at").limit(STEP_RUNS).execute();
+  let allowance = STEP_ROWS;
+  for (const { seq, agent, run } of runs) {
+    for (const table of ["entries", "findings"] as const) {
+      const rows = queries.selectFrom(table).select("seq").where("agent", "=", agent).where("run", "=", run);
+      const result = await queries.deleteFrom(table).where("seq", "in", rows.limit(allowance)).executeTakeFirst();
+      allowance -= Number(result.numDeletedRows);
+      if (allowance === 0) return true;
+    }
+    await queries.deleteFrom("runs").where("seq", "=", seq).execute();
+  }
+  return runs.length === STEP_RUNS;
+}
+
+/** It keeps its place, so that the old rows of runs that still go on are passed over only once. */
+function runless(table: "entries" | "findings"): Step {
+  let place: { received_at: number; seq: number } | undefined;
+  return async (queries, before) => {
+    let old = queries.selectFrom(table).select(["received_at", "seq"]).where("received_at", "<", before);
+    if (place) old = old.where(sql<SqlBool>`(received_at, seq) > (${place.received_at}, ${place.seq})`);
+    const rows = await old.orderBy("received_at").orderBy("seq").limit(STEP_ROWS).execute();
+    place = rows.at(-1);
+    if (!place) return false;
+    const seqs = rows.map(({ seq }) => seq);
+    const own = sql.table(table);
+    const hasNoRun = sql<SqlBool>`not exists (select 1 from runs where agent = ${own}.agent and run = ${own}.run)`;
+    await queries.deleteFrom(table).where("seq", "in", seqs).where(hasNoRun).execute();
+    return rows.length === STEP_ROWS;
+  };
+}
+
+async function pruneNotices(queries: Queries, before: number): Promise<boolean> {
+  const old = queries.selectFrom("notices").select("id").where("created_at", "<", before).where("has_pending", "<>", 1);
+  const ids = (await old.limit(STEP_ROWS).execute()).map(({ id }) => id);
+  if (ids.length === 0) return false;
+  await queries.deleteFrom("deliveries").where("notice_id", "in", ids).execute();
+  await queries.deleteFrom("notices").where("id", "in", ids).execute();
+  return ids.length === STEP_ROWS;
+}
+
+async function pruneScores(queries: Queries, before: number): Promise<boolean> {
+  const old = queries.selectFrom("scores").select("seq").where("scored_at", "<", before).limit(STEP_ROWS);
+  const { numDeletedRows } = await queries.deleteFrom("scores").where("seq", "in", old).executeTakeFirst();
+  return Number(numDeletedRows) === STEP_ROWS;
+}
+
+async function pruneTraces(queries: Queries, before: number): Promise<boolean> {
+  const over = queries.selectFrom("traces").select("trace_id").where("due_at", "is", null);
+  const ids = (await over.where("updated_at", "<", before).limit(STEP_ROWS).execute()).map((row) => row.trace_id);
+  if (ids.length === 0) return false;
+  for (const table of ["spans", "traces"] as const)
+    await queries.deleteFrom(table).where("trace_id", "in", ids).execute();
+  return ids.length === STEP_ROWS;
+}

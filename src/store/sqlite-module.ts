@@ -1,0 +1,39 @@
+import { createRequire } from "node:module";
+import type BetterSqlite from "better-sqlite3";
+import { StoreError } from "./store.js";
+
+export type SqliteModule = typeof BetterSqlite;
+
+const REBUILD =
+  'Run "npm rebuild better-sqlite3" where Telltale is installed. It may need Python, make and a C++ compiler.';
+
+/** better-sqlite3 is optional and native, so it is loaded only here, and each way of lacking it has its advice. */
+export function loadSqlite(
+  load: (id: string) => unknown = createRequire(import.meta.url),
+  nodeVersion: string = process.versions.node,
+): SqliteModule {
+  const needsNewerNode = Number.parseInt(nodeVersion, 10) < 22;
+  const install = `Run "npm install better-sqlite3@${needsNewerNode ? 12 : 13}" where Telltale is installed`;
+  let version: string;
+  try {
+    ({ version } = load("better-sqlite3/package.json") as { version: string });
+  } catch (cause) {
+    throw new StoreError(`The store needs the package better-sqlite3, which is not installed. ${install}.`, { cause });
+  }
+  if (needsNewerNode && Number.parseInt(version, 10) >= 13) {
+    throw new StoreError(
+      `better-sqlite3 ${version} would crash Node.js ${nodeVersion}. ${install}, or use Node.js 22 or later.`,
+    );
+  }
+  try {
+    const Sqlite = load("better-sqlite3") as SqliteModule;
+    // The binary is loaded with the first database.
+    new Sqlite(":memory:").close();
+    return Sqlite;
+  } catch (cause) {
+    const trouble = /NODE_MODULE_VERSION|did not self-register/.test(String(cause))
+      ? `was built for another version of Node.js than ${nodeVersion}`
+      : "has not been built for this machine";
+    throw new StoreError(`The store needs better-sqlite3, which ${trouble}. ${REBUILD}`, { cause });
+  }
+}

@@ -1,0 +1,112 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import type BetterSqlite from "better-sqlite3";
+import { sql } from "kysely";
+import type { AgentChanges, Database } from "./database.js";
+import { readVersion } from "./migrate.js";
+import { SqliteChanges } from "./sqlite-changes.js";
+import { type DriverOptions, sqliteQueries } from "./sqlite-driver.js";
+import { errorCode, toStoreError } from "./sqlite-errors.js";
+import { loadSqlite, type SqliteModule } from "./sqlite-module.js";
+import { StoreError } from "./store.js";
+import type { Queries } from "./tables.js";
+
+/** Below the 10 s after which OpenTelemetry exporters give up, so that they hear "try again". */
+const PATIENCE_MS = 5000;
+const IN_MEMORY = ":memory:";
+
+const PRAGMAS = [
+  "journal_mode = wal",
+  "synchronous = full",
+  // Gives back the space of a log that a long read made grow.
+  `journal_size_limit = ${64 * 2 ** 20}`,
+];
+
+export async function openSqlite(location: string, patienceMs: number = PATIENCE_MS): Promise<Database> {
+  const Sqlite = loadSqlite();
+  const path = location === IN_MEMORY ? location : resolve(location);
+  const options = { label: `The store ${path}`, patienceMs };
+  const handles: BetterSqlite.Database[] = [];
+  const connect = (): Connection => {
+    // No timeout: SQLite would wait for a lock by blocking the event loop.
+    const handle = new Sqlite(path, { timeout: 0 });
+    handles.push(handle);
+    return { handle, queries: sqliteQueries(handle, options) };
+  };
+  try {
+    if (path !== IN_MEMORY) {
+      createPrivately(path);
+      await refuseUnlessOurs(Sqlite, path, options);
+    }
+    const writer = connect();
+    for (const pragma of PRAGMAS) await sql.raw(`pragma ${pragma}`).execute(writer.queries);
+    // With a handle of their own, reads wait for no transaction.
+    return sqliteDatabase(writer, path === IN_MEMORY ? writer : connect(), options.label);
+  } catch (error) {
+    for (const handle of handles) handle.close();
+    throw toStoreError(options.label, error);
+  }
+}
+
+interface Connection {
+  handle: BetterSqlite.Database;
+  queries: Queries;
+}
+
+function sqliteDatabase(writer: Connection, reader: Connection, label: string): Database {
+  const watcher = new SqliteChanges(writer.handle, reader.handle);
+  const writing = new Set<Promise<unknown>>();
+  let closing: Promise<void> | undefined;
+  return {
+    label,
+    reader: reader.queries,
+    sequence: { type: "integer", define: (column) => column.primaryKey().autoIncrement() },
+    async write<Result>(work: (queries: Queries, changes: AgentChanges) => Promise<Result>): Promise<Result> {
+      if (closing) throw new StoreError(`${label} is closed.`);
+      const changes: AgentChanges = new Map();
+      const transaction = writer.queries.transaction().execute((queries) => work(queries, changes));
+      writing.add(transaction);
+      const result = await transaction.finally(() => writing.delete(transaction));
+      watcher.committed(changes);
+      return result;
+    },
+    // Every transaction holds the lock of the whole file from its start.
+    lock: async () => {},
+    tableNames,
+    subscribe: (listener) => watcher.subscribe(listener),
+    close(): Promise<void> {
+      closing ??= Promise.allSettled(writing).then(() => {
+        watcher.stop();
+        reader.handle.close();
+        writer.handle.close();
+      });
+      return closing;
+    },
+  };
+}
+
+/** SQLite gives its other files the permissions of this one. */
+function createPrivately(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    writeFileSync(path, "", { flag: "wx", mode: 0o600 });
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error;
+  }
+}
+
+/** Looks without changing a byte. */
+async function refuseUnlessOurs(Sqlite: SqliteModule, path: string, options: DriverOptions): Promise<void> {
+  // A handle that may write would fold a log into the file as it closes; one that may not would leave a new log behind.
+  const handle = new Sqlite(path, { timeout: 0, readonly: existsSync(`${path}-wal`) });
+  try {
+    await readVersion({ label: options.label, tableNames }, sqliteQueries(handle, options));
+  } finally {
+    handle.close();
+  }
+}
+
+async function tableNames(queries: Queries): Promise<string[]> {
+  const names = sql<{ name: string }>`select name from sqlite_schema where type in ('table', 'view')`;
+  return (await names.execute(queries)).rows.map(({ name }) => name);
+}

@@ -1,0 +1,54 @@
+import { sql } from "kysely";
+import { batches, fromBody, fromText, toText } from "./columns.js";
+import { insertRows } from "./insert-rows.js";
+import type { HeldSpan, TraceRecord } from "./records.js";
+import { checkedLimit } from "./selection.js";
+import type { StoreTransaction } from "./store.js";
+import type { Queries } from "./tables.js";
+
+export async function getTrace(queries: Queries, traceId: string): ReturnType<StoreTransaction["lockTrace"]> {
+  const id = toText(traceId);
+  const trace = await queries.selectFrom("traces").selectAll().where("trace_id", "=", id).executeTakeFirst();
+  const held = queries.selectFrom("spans").select("body").where("trace_id", "=", id);
+  const spans = (await held.orderBy("received_at").orderBy("seq").execute()).map(({ body }) =>
+    fromBody<HeldSpan>(body),
+  );
+  if (!trace || trace.body === null) return { spans };
+  const due = trace.due_at !== null && { dueAt: trace.due_at };
+  return { record: { traceId, ...due, updatedAt: trace.updated_at, state: fromBody(trace.body) }, spans };
+}
+
+export function saveTrace(queries: Queries, { traceId, dueAt, updatedAt, state }: TraceRecord): Promise<void> {
+  const row = { trace_id: toText(traceId), due_at: dueAt ?? null, updated_at: updatedAt, body: JSON.stringify(state) };
+  return insertRows(queries, "traces", [row], { replaceBy: ["trace_id"] });
+}
+
+export async function releaseSpans(queries: Queries, traceId: string, spanIds: readonly string[]): Promise<void> {
+  const ofTrace = queries.deleteFrom("spans").where("trace_id", "=", toText(traceId));
+  for (const batch of batches(spanIds)) await ofTrace.where("span_id", "in", batch.map(toText)).execute();
+}
+
+export async function holdSpans(queries: Queries, spans: readonly HeldSpan[], dueAt: number): Promise<void> {
+  const rows = spans.map((span) => ({
+    trace_id: toText(span.traceId),
+    span_id: toText(span.spanId),
+    received_at: span.receivedAt,
+    body: JSON.stringify(span),
+  }));
+  await insertRows(queries, "spans", rows, { skipBy: ["trace_id", "span_id"] });
+  const arrivals = new Map(rows.map((row) => [row.trace_id, row.received_at]));
+  const sooner = sql<number>`case when traces.due_at < excluded.due_at then traces.due_at else excluded.due_at end`;
+  for (const batch of batches([...arrivals])) {
+    await queries
+      .insertInto("traces")
+      .values(batch.map(([id, receivedAt]) => ({ trace_id: id, due_at: dueAt, updated_at: receivedAt })))
+      .onConflict((conflict) => conflict.column("trace_id").doUpdateSet({ due_at: sooner }))
+      .execute();
+  }
+}
+
+export async function dueTraces(queries: Queries, now: number, limit: number): Promise<string[]> {
+  const due = queries.selectFrom("traces").select("trace_id").where("due_at", "<=", now);
+  const rows = await due.orderBy("due_at").orderBy("updated_at").limit(checkedLimit(limit)).execute();
+  return rows.map((row) => fromText(row.trace_id));
+}

@@ -1,0 +1,503 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { type Store, StoreError } from "../src/store/store.js";
+import {
+  agentRecord,
+  delivery,
+  entry,
+  finding,
+  heldSpan,
+  notice,
+  runRow,
+  saveAgent,
+  scorePoint,
+  snapshot,
+  times,
+} from "./store-rows.js";
+
+const ALL = { limit: 100_000 };
+const pluck = (rows, key) => (rows.items ?? rows).map((row) => row[key]);
+
+/** What every store must do. `openReplicas` gives two handles on one new, empty database. */
+export function storeContract(openReplicas: () => Promise<[Store, Store]>): void {
+  let store: Store;
+  let replica: Store;
+  beforeEach(async () => {
+    [store, replica] = await openReplicas();
+  });
+  afterEach(() => Promise.all([store.close(), replica.close()]));
+
+  const write = (method, ...args) => store.transaction((tx) => tx[method](...args));
+  const entries = (query = {}) => replica.listEntries({ agent: "a", keep: "oldest", ...ALL, ...query });
+  const claim = (from, fields = {}) =>
+    from.claimDeliveries({ now: 10, leaseUntil: 50, perDestination: 10, except: [], ...fields });
+  const claimedIds = async (from, fields = {}) => (await claim(from, fields)).map((taken) => taken.delivery.id);
+
+  const fill = (agent, text = "x") =>
+    store.transaction(async (tx) => {
+      await tx.saveAgent(agentRecord(agent, { revision: text }), snapshot(agent, text));
+      await tx.addEntries([entry({ agent, run: text, type: text, eventId: text, data: { [text]: text } })]);
+      await tx.saveRuns([runRow(text, { agent, session: text, parent: text })]);
+      await tx.saveFindings([finding(text, { agent, run: text, type: text })], 10);
+      const sending = delivery(agent, agent, { destination: text, reason: text });
+      await tx.addNotices([notice(agent, { agent, type: text })], [sending]);
+      await tx.addScorePoint(scorePoint(10, { agent }));
+    });
+  const holdings = async (agent) => [
+    Number((await replica.getAgent(agent)) !== undefined),
+    Number((await replica.getSnapshot(agent)) !== undefined),
+    (await entries({ agent })).length,
+    (await replica.listRuns({ agent, ...ALL })).items.length,
+    (await replica.listFindings({ agent, ...ALL })).items.length,
+    (await replica.listNotices({ agent, ...ALL })).items.length,
+    (await replica.listScores(agent, ALL)).length,
+  ];
+
+  describe("transactions", () => {
+    test("an error of the work keeps nothing and comes out as it is", async () => {
+      const error = new TypeError("mine");
+      const failing = store.transaction(async (tx) => {
+        await tx.saveAgent(agentRecord("a"), snapshot("a"));
+        await tx.addEntries([entry()]);
+        throw error;
+      });
+      await expect(failing).rejects.toBe(error);
+      expect(await holdings("a")).toEqual([0, 0, 0, 0, 0, 0, 0]);
+      expect(await store.transaction(async () => "result")).toBe("result");
+    });
+
+    test("a failed statement keeps nothing, even if the work carries on", async () => {
+      const failing = store.transaction(async (tx) => {
+        await tx.addEntries([entry({ eventId: "1" })]);
+        await tx.addEntries([entry({ eventId: "1" })]).catch(() => {});
+        await tx.addEntries([entry({ eventId: "2" })]).catch(() => {});
+      });
+      await expect(failing).rejects.toMatchObject({ name: "StoreError", cause: expect.any(Error) });
+      expect(await entries()).toEqual([]);
+      await write("addEntries", [entry({ eventId: "1" })]);
+      expect(await entries()).toHaveLength(1);
+    });
+
+    test("nobody sees work before it commits", async () => {
+      await store.transaction(async (tx) => {
+        await tx.saveAgent(agentRecord("a"), snapshot("a"));
+        expect(await tx.countAgents()).toBe(1);
+        expect(await replica.listAgents()).toEqual([]);
+      });
+      expect(await replica.listAgents()).toEqual([agentRecord("a")]);
+    });
+
+    test("a transaction cannot be used after its end", async () => {
+      const leaked = await store.transaction(async (tx) => tx);
+      await expect(leaked.addEntries([entry()])).rejects.toThrow();
+      expect(await entries()).toEqual([]);
+    });
+
+    test("replicas lose no update under an agent's or a trace's lock, even of one that does not exist yet", async () => {
+      const countInAgent = async (tx) => {
+        const count = ((await tx.lockAgent("a"))?.record.notes.count ?? 0) + 1;
+        await sleep(1);
+        await tx.saveAgent(agentRecord("a", { notes: { count } }), snapshot("a"));
+        await tx.addEntries([entry({ time: count })]);
+      };
+      const countInTrace = async (tx) => {
+        const state = ((await tx.lockTrace("t")).record?.state ?? 0) + 1;
+        await sleep(1);
+        await tx.saveTrace({ traceId: "t", updatedAt: 1, state });
+      };
+      const works = [countInAgent, countInTrace];
+      await Promise.all(works.flatMap((work) => times(20, (n) => (n % 2 ? store : replica).transaction(work))));
+      expect(pluck(await entries(), "time")).toEqual(times(20, (n) => n + 1));
+      expect((await write("lockTrace", "t")).record.state).toBe(20);
+    });
+
+    test("closing lets work finish, and then every call is a StoreError", async () => {
+      const slow = store.transaction((tx) => sleep(10).then(() => tx.addEntries([entry()])));
+      await store.close();
+      await slow;
+      expect(await entries()).toHaveLength(1);
+      await expect(store.ping()).rejects.toThrow(StoreError);
+      await expect(store.listAgents()).rejects.toThrow(StoreError);
+      await replica.ping();
+    });
+  });
+
+  describe("agents", () => {
+    test("the snapshot comes with the lock unless the revision is known", async () => {
+      expect(await write("lockAgent", "a")).toBeUndefined();
+      await saveAgent(store, "a");
+      const record = agentRecord("a", { revision: "r2" });
+      await write("saveAgent", record, snapshot("a", [2]));
+      expect(await write("lockAgent", "a", "r1")).toEqual({ record, snapshot: snapshot("a", [2]) });
+      expect(await write("lockAgent", "a", "r2")).toEqual({ record });
+    });
+
+    test("they are listed by name, and are due longest first", async () => {
+      for (const [name, dueAt] of Object.entries({ b: 5.5, a: 7, C: 6, d: 8 })) await saveAgent(store, name, { dueAt });
+      expect(pluck(await replica.listAgents(), "name")).toEqual(["C", "a", "b", "d"]);
+      expect(await replica.dueAgents(7, 10)).toEqual(["b", "C", "a"]);
+      expect(await replica.dueAgents(7, 1)).toEqual(["b"]);
+    });
+
+    test("deleting one takes all that is its own and nothing else", async () => {
+      await fill("a");
+      await fill("b");
+      await write("deleteAgent", "a");
+      expect(await holdings("a")).toEqual([0, 0, 0, 0, 0, 0, 0]);
+      expect(await holdings("b")).toEqual([1, 1, 1, 1, 1, 1, 1]);
+      expect(await replica.countDeliveries()).toEqual({ pending: 1, dead: 0 });
+    });
+
+    test("listeners on every replica hear of saves and deletions that committed, until they stop", async () => {
+      await saveAgent(store, "earlier");
+      const [near, far, stopped] = [[], [], []];
+      store.subscribe((agents) => near.push(...agents));
+      replica.subscribe((agents) => far.push(...agents));
+      replica.subscribe((agents) => stopped.push(...agents))();
+      const heard = (names) => vi.waitFor(() => expect([near, far]).toEqual([names, names]), 20_000);
+
+      const undone = store.transaction(async (tx) => {
+        await tx.saveAgent(agentRecord("undone"), snapshot("undone"));
+        throw new Error("undo");
+      });
+      await expect(undone).rejects.toThrow("undo");
+      await saveAgent(store, "a\0");
+      await heard(["a\0"]);
+      await saveAgent(replica, "a\0", { revision: "r2" });
+      await heard(["a\0", "a\0"]);
+      await write("deleteAgent", "earlier");
+      await heard(["a\0", "a\0", "earlier"]);
+      expect(stopped).toEqual([]);
+    });
+  });
+
+  describe("entries", () => {
+    test("an event id is known only to its agent", async () => {
+      await write("addEntries", [entry({ eventId: "1" }), entry(), entry(), entry({ agent: "b", eventId: "2" })]);
+      expect(await write("knownEventIds", "a", ["1", "2", "1"])).toEqual(new Set(["1"]));
+    });
+
+    test("they come oldest first, whichever end is kept", async () => {
+      const added = times(9, (n) => entry({ time: n, type: "xyz"[n % 3], run: n < 5 ? "r" : "s" }));
+      await write("addEntries", [...added, entry({ agent: "b" })]);
+      const all = await entries();
+      expect(all).toEqual(added.map((each) => ({ ...each, seq: expect.any(Number) })));
+      const found = async (query) => pluck(await entries(query), "time");
+      expect(await found({ limit: 2 })).toEqual([0, 1]);
+      expect(await found({ limit: 2, keep: "newest" })).toEqual([7, 8]);
+      expect(await found({ types: ["z", "x", "x"], limit: 3, keep: "newest" })).toEqual([5, 6, 8]);
+      expect(await found({ types: ["z", "x"], after: all[2].seq, limit: 3 })).toEqual([3, 5, 6]);
+      expect(await found({ run: "r", types: ["x", "y"] })).toEqual([0, 1, 3, 4]);
+      expect(await found({ types: [...times(600, String), "y"] })).toEqual([1, 4, 7]);
+      expect(await found({ types: [] })).toEqual([]);
+    });
+  });
+
+  describe("runs and findings", () => {
+    test("saving again replaces, also within one batch", async () => {
+      await write("saveRuns", [runRow("r", { status: "open", worst: "low" }), runRow("r", { agent: "b" })]);
+      await write("saveRuns", [runRow("r", { steps: 2 }), runRow("r", { steps: 3 })]);
+      expect(await write("getRuns", "a", ["r", "none", "r"])).toEqual([runRow("r", { steps: 3 })]);
+      expect(await replica.getRun("b", "r")).toEqual(runRow("r", { agent: "b" }));
+      expect(await replica.getRun("b", "none")).toBeUndefined();
+      expect(await replica.countRuns({})).toEqual([{ status: "ok", count: 2 }]);
+      expect(await replica.countRuns({ worst: ["low"] })).toEqual([]);
+
+      await write("saveFindings", [finding("f", { severity: "low" }), finding("f", { agent: "b" })], 10);
+      await write("saveFindings", [finding("f", { count: 2 }), finding("f", { count: 3 })], 20);
+      expect(await replica.listFindings({ since: 20, ...ALL })).toEqual({ items: [finding("f", { count: 3 })] });
+      expect(await replica.countFindings({})).toStrictEqual([{ type: "loop", severity: "high", count: 2 }]);
+    });
+
+    const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
+    const oneOf = (values) => maybe(fc.constantFrom(...values));
+    const someOf = (values) => maybe(fc.subarray(values));
+    const RANGE = { since: oneOf([0, 2, 3]), until: oneOf([3, 5, 9]), limit: fc.integer({ min: 1, max: 9 }) };
+    const SEVERITIES = ["low", "medium", "high"];
+    const allows = (wanted, value) => wanted === undefined || [wanted].flat().includes(value);
+
+    /** `rows` are in the order of their saving. */
+    const agreesWithArray = (list, count, rows, timeOf, filters, fits) =>
+      fc.assert(
+        fc.asyncProperty(fc.record({ agent: oneOf(["a", "b"]), ...RANGE, ...filters }), async (query) => {
+          const { since = -Infinity, until = Infinity } = query;
+          const expected = rows
+            .filter((row) => allows(query.agent, row.agent) && fits(query, row))
+            .filter((row) => timeOf(row) >= since && timeOf(row) < until)
+            .sort((a, b) => timeOf(a) - timeOf(b))
+            .reverse();
+          const pages = [await replica[list](query)];
+          while (pages.at(-1).next) pages.push(await replica[list]({ ...query, cursor: pages.at(-1).next }));
+          expect(pages.flatMap(({ items }) => items)).toEqual(expected);
+          expect(pages).toHaveLength(Math.ceil(expected.length / query.limit) || 1);
+          expect((await replica[count](query)).reduce((sum, row) => sum + row.count, 0)).toBe(expected.length);
+        }),
+        { seed: 1, numRuns: 200 },
+      );
+
+    test("any filter on runs pages and counts as an array would", async () => {
+      const statuses = ["ok", "error", "open"];
+      const rows = times(90, (n) =>
+        runRow(`r${n}`, {
+          agent: "ab"[n % 2],
+          status: statuses[n % 3],
+          worst: SEVERITIES[n % 5],
+          session: "sst"[n % 4],
+          parent: "ppppq"[n % 7],
+          startedAt: (n % 11) / 2,
+        }),
+      );
+      await write("saveRuns", rows);
+      const filters = {
+        statuses: someOf(statuses),
+        worst: someOf(SEVERITIES),
+        session: oneOf("s"),
+        parent: oneOf("p"),
+      };
+      const fits = (query, row) =>
+        allows(query.statuses, row.status) &&
+        ["worst", "session", "parent"].every((key) => allows(query[key], row[key]));
+      await agreesWithArray("listRuns", "countRuns", rows, (row) => row.startedAt, filters, fits);
+    });
+
+    test("any filter on findings pages and counts as an array would", async () => {
+      const rows = times(90, (n) =>
+        finding(`f${n}`, {
+          agent: "ab"[n % 2],
+          severity: SEVERITIES[n % 3],
+          type: "xxyyz"[n % 5],
+          run: "rrs"[n % 4],
+          at: n % 7,
+        }),
+      );
+      await write("saveFindings", rows, 1000);
+      const filters = { types: someOf([..."xyz"]), severities: someOf(SEVERITIES), run: oneOf("rs") };
+      const fits = (query, row) =>
+        allows(query.types, row.type) && allows(query.severities, row.severity) && allows(query.run, row.run);
+      await agreesWithArray("listFindings", "countFindings", rows, (row) => Date.parse(row.time), filters, fits);
+    });
+
+    test("rows that arrive between pages shift nothing", async () => {
+      await write("saveRuns", [runRow("1"), runRow("2"), runRow("3")]);
+      const { next } = await replica.listRuns({ limit: 1 });
+      await write("saveRuns", [runRow("4"), runRow("2", { steps: 9 })]);
+      expect(pluck(await store.listRuns({ limit: 9, cursor: next }), "run")).toEqual(["2", "1"]);
+    });
+
+    test("findings are counted by the start of their stretch of time", async () => {
+      await write(
+        "saveFindings",
+        [-1, 0, 999, 1000].map((at) => finding(`f${at}`, { at })),
+        0,
+      );
+      const counts = (await replica.countFindings({}, 1000)).map(({ time, count }) => [time, count]);
+      expect(Object.fromEntries(counts)).toEqual({ "-1000": 1, 0: 2, 1000: 1 });
+      await expect(replica.countFindings({}, 0)).rejects.toThrow(RangeError);
+    });
+
+    test.each(["listRuns", "listFindings", "listNotices"])("%s refuses a bad cursor or limit", async (list) => {
+      for (const query of [{ cursor: "" }, { cursor: "page two" }, { cursor: "MTA" }, { limit: -1 }, { limit: 1.5 }]) {
+        await expect(store[list]({ limit: 1, ...query })).rejects.toThrow(RangeError);
+      }
+    });
+  });
+
+  test("scores are the newest of the range, oldest first, with one point for each time", async () => {
+    for (const time of [3, 1, 4, 2, 5]) await write("addScorePoint", scorePoint(time));
+    await write("addScorePoint", scorePoint(4, { composite: 0 }));
+    const expected = [scorePoint(3), scorePoint(4, { composite: 0 })];
+    expect(await replica.listScores("a", { until: 5, limit: 2 })).toEqual(expected);
+    expect(pluck(await replica.listScores("a", { since: 4, limit: 9 }), "time")).toEqual([4, 5]);
+  });
+
+  describe("notices", () => {
+    const listed = async (filter) => pluck(await replica.listNotices({ ...filter, ...ALL }), "id");
+
+    test("they are listed newest first with their deliveries, and by what became of those", async () => {
+      const deliveries = [delivery("d1", "1", { status: "sent" }), delivery("d2", "1", { status: "suppressed" })];
+      const notices = [
+        notice("1", { createdAt: 1 }),
+        notice("2", { createdAt: 2, suppressed: "cooldown", type: "health.alert" }),
+        notice("3", { createdAt: 3, agent: "b" }),
+      ];
+      await write("addNotices", notices, [...deliveries, delivery("d3", "3")]);
+      await write("addNotices", [notices[0]], deliveries);
+      const first = await replica.listNotices({ limit: 2 });
+      expect(pluck(first, "id")).toEqual(["3", "2"]);
+      const rest = await replica.listNotices({ limit: 2, cursor: first.next });
+      expect(rest).toEqual({ items: [{ ...notices[0], seq: expect.any(Number), deliveries }] });
+      expect(await listed({ agent: "a", types: ["health.alert", "other"] })).toEqual(["2"]);
+      expect(await listed({ since: 2, until: 3 })).toEqual(["2"]);
+      expect(await listed({ status: "suppressed" })).toEqual(["2", "1"]);
+      expect(await listed({ status: "sent" })).toEqual(["1"]);
+      expect(await listed({ status: "pending" })).toEqual(["3"]);
+    });
+
+    test("a follower misses none, even after the newest were deleted", async () => {
+      await write("addNotices", [notice("1"), notice("2"), notice("3")], []);
+      const [one, , three] = await replica.noticesAfter(0, 9);
+      expect(pluck(await replica.noticesAfter(one.seq, 1), "id")).toEqual(["2"]);
+      await store.prune(99);
+      await write("addNotices", [notice("4")], []);
+      expect(pluck(await replica.noticesAfter(three.seq, 9), "id")).toEqual(["4"]);
+    });
+
+    test("a claim takes the oldest due of each destination, until its lease ends", async () => {
+      const to = (destination, n, fields = {}) => delivery(`${destination}${n}`, "n", { destination, ...fields });
+      const waiting = [to("y", 0, { dueAt: 11 }), to("y", 1), to("x", 1), to("y", 2), to("z", 1)];
+      await write("addNotices", [notice("n")], [to("x", 0, { status: "sent" }), ...waiting]);
+      const leased = { attempts: 1, dueAt: 50 };
+      expect(await claim(store, { perDestination: 1, except: ["z"] })).toEqual([
+        { delivery: to("y", 1, leased), notice: notice("n") },
+        { delivery: to("x", 1, leased), notice: notice("n") },
+      ]);
+      expect(await claimedIds(replica, { now: 49, leaseUntil: 90 })).toEqual(["y0", "y2", "z1"]);
+      expect((await claim(replica, { now: 50 })).map((taken) => taken.delivery.attempts)).toEqual([2, 2]);
+    });
+
+    test("two replicas never claim the same delivery", async () => {
+      const ids = times(40, (n) => `d${n}`);
+      await write(
+        "addNotices",
+        [notice("n")],
+        ids.map((id) => delivery(id, "n")),
+      );
+      const claims = await Promise.all(times(8, (n) => claimedIds(n % 2 ? store : replica, { perDestination: 6 })));
+      expect(claims.flat().sort()).toEqual(ids.sort());
+    });
+
+    test("only a dead delivery can be revived", async () => {
+      await write("addNotices", [notice("n")], [delivery("d", "n", { attempts: 7 })]);
+      expect([await store.reviveDelivery("d", 20), await store.reviveDelivery("none", 20)]).toEqual([false, false]);
+      const death = { status: "dead", reason: "HTTP 410", dueAt: 0, updatedAt: 15 };
+      await store.updateDelivery("d", death);
+      const [dead] = (await replica.listNotices({ status: "dead", ...ALL })).items;
+      expect(dead.deliveries).toEqual([delivery("d", "n", { ...death, attempts: 7 })]);
+      expect([await listed({ status: "pending" }), await claim(store)]).toEqual([[], []]);
+      expect(await replica.countDeliveries()).toEqual({ pending: 0, dead: 1 });
+
+      expect(await replica.reviveDelivery("d", 20)).toBe(true);
+      const [revived] = (await store.listNotices({ status: "pending", ...ALL })).items;
+      expect(revived.deliveries).toEqual([delivery("d", "n", { dueAt: 20, updatedAt: 20 })]);
+      expect(await listed({ status: "dead" })).toEqual([]);
+    });
+  });
+
+  describe("traces", () => {
+    test("spans are held once, oldest first, until they are released", async () => {
+      const [late, early] = [heldSpan("t", "1", { receivedAt: 20 }), heldSpan("t", "2")];
+      await store.holdSpans([late, late, heldSpan("other", "1")], 30);
+      await replica.holdSpans([heldSpan("t", "1", { span: "again" }), early], 30);
+      expect(await write("lockTrace", "t")).toEqual({ spans: [early, late] });
+      await write("releaseSpans", "t", ["1"]);
+      expect((await write("lockTrace", "t")).spans).toEqual([early]);
+      expect((await write("lockTrace", "other")).spans).toHaveLength(1);
+    });
+
+    test("a span makes its trace due sooner, never later, and wakes one that is over", async () => {
+      const record = { traceId: "over", updatedAt: 1, state: null };
+      await write("saveTrace", record);
+      await write("saveTrace", { traceId: "idle", dueAt: 900, updatedAt: 1, state: {} });
+      await store.holdSpans([heldSpan("new", "1")], 20);
+      expect(await replica.dueTraces(1000, 9)).toEqual(["new", "idle"]);
+      await store.holdSpans([heldSpan("new", "2"), heldSpan("idle", "1")], 30);
+      await store.holdSpans([heldSpan("over", "1")], 40);
+      expect(await replica.dueTraces(29, 9)).toEqual(["new"]);
+      expect(await replica.dueTraces(40, 2)).toEqual(["new", "idle"]);
+      expect((await write("lockTrace", "over")).record).toEqual({ ...record, dueAt: 40 });
+    });
+  });
+
+  test("pruning takes what is old, and leaves live runs whole, pending notices, open traces and agents", async () => {
+    const fresh = { receivedAt: 100 };
+    await saveAgent(store, "a");
+    await store.transaction(async (tx) => {
+      await tx.saveRuns([...times(120, (n) => runRow(`old${n}`)), runRow("live", fresh)]);
+      await tx.addEntries(["live", "old7", undefined, "unsaved"].flatMap((run) => times(600, () => entry({ run }))));
+      await tx.addEntries([entry(fresh), entry({ agent: "b", run: "live" })]);
+      await tx.saveFindings([finding("of live", { run: "live" }), finding("old", { at: 500 })], 10);
+      await tx.saveFindings([finding("of old", { run: "old119" }), finding("imported", { at: 1 })], 100);
+      const notices = [...times(600, (n) => notice(`${n}`)), notice("new", { createdAt: 100 })];
+      await tx.addNotices(notices, [delivery("waits", "1"), delivery("died", "2", { status: "dead" })]);
+      for (const time of [...times(600, (n) => n / 10), 100]) await tx.addScorePoint(scorePoint(time));
+      for (const n of times(600, String)) await tx.saveTrace({ traceId: n, updatedAt: 10, state: 1 });
+      await tx.saveTrace({ traceId: "open", dueAt: 5, updatedAt: 10, state: 1 });
+      await tx.saveTrace({ traceId: "recent", updatedAt: 100, state: 1 });
+    });
+    await Promise.all([store.prune(100), replica.prune(100)]);
+    expect(await holdings("a")).toEqual([1, 1, 601, 1, 2, 2, 1]);
+    expect([(await entries({ run: "live" })).length, (await entries({ agent: "b" })).length]).toEqual([600, 0]);
+    expect(pluck(await replica.listFindings(ALL), "id")).toEqual(["of live", "imported"]);
+    expect(await replica.countDeliveries()).toEqual({ pending: 1, dead: 0 });
+    const traces = await Promise.all(["0", "599", "open", "recent"].map((id) => write("lockTrace", id)));
+    expect(traces.map(({ record }) => record?.traceId)).toEqual([undefined, undefined, "open", "recent"]);
+  });
+
+  test("any text survives, in names too, and no two texts are confused", async () => {
+    const texts = [
+      "",
+      "a",
+      "A",
+      "a ",
+      "a\0",
+      "a\0b",
+      "a\\u0000",
+      "\ud800",
+      "\udc00",
+      "\ufffd",
+      "😀",
+      "'\"; --",
+      "%",
+      "1",
+      "01",
+    ];
+    for (const text of texts) await fill(text, text);
+    for (const text of texts) await store.holdSpans([heldSpan(text, text, { span: text })], 10);
+    expect((await replica.dueAgents(100, 99)).sort()).toEqual(texts.toSorted());
+    expect((await replica.dueTraces(100, 99)).sort()).toEqual(texts.toSorted());
+    for (const text of texts) {
+      expect(await holdings(text)).toEqual([1, 1, 1, 1, 1, 1, 1]);
+      expect(await replica.getSnapshot(text)).toEqual(snapshot(text, text));
+      expect(await write("knownEventIds", text, texts)).toEqual(new Set([text]));
+      expect(pluck(await entries({ agent: text, run: text, types: texts }), "data")).toEqual([{ [text]: text }]);
+      expect(pluck(await replica.listRuns({ session: text, parent: text, ...ALL }), "run")).toEqual([text]);
+      expect(pluck(await replica.countFindings({ run: text, types: [text] }), "type")).toEqual([text]);
+      expect(pluck((await write("lockTrace", text)).spans, "span")).toEqual([text]);
+      const [taken, ...others] = await claim(store, { except: texts.filter((other) => other !== text) });
+      expect([taken.delivery, others]).toMatchObject([
+        { id: text, noticeId: text, destination: text, reason: text },
+        [],
+      ]);
+    }
+  });
+
+  test("a batch may be empty, or hold more than a statement's variables", async () => {
+    for (const ids of [[], times(12_000, String)]) {
+      const asked = [...ids, ...times(ids.length * 5, (n) => `other${n}`)];
+      await store.holdSpans(
+        ids.map((id) => heldSpan(id, id)),
+        10,
+      );
+      await store.transaction(async (tx) => {
+        await tx.addEntries(ids.map((eventId) => entry({ eventId })));
+        await tx.saveRuns(ids.map((id) => runRow(id)));
+        await tx.saveFindings(
+          ids.map((id) => finding(id)),
+          10,
+        );
+        await tx.addNotices(
+          ids.map((id) => notice(id)),
+          ids.map((id) => delivery(id, id)),
+        );
+        await tx.releaseSpans("0", asked);
+        expect((await tx.knownEventIds("a", asked)).size).toBe(ids.length);
+        expect(await tx.getRuns("a", asked)).toHaveLength(ids.length);
+      });
+      expect(pluck(await entries(), "eventId")).toEqual(ids);
+      expect((await holdings("a")).slice(2, 6)).toEqual(times(4, () => ids.length));
+      expect(await claim(store, { perDestination: 100_000 })).toHaveLength(ids.length);
+      expect(await replica.dueTraces(10, 100_000)).toHaveLength(ids.length);
+    }
+  });
+}

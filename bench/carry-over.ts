@@ -6,7 +6,7 @@ import { Tape } from "../src/backtest/tape.js";
 import { Traces } from "../src/backtest/traces.js";
 import { scanAndShare } from "../src/cli/read-input.js";
 import type { CheckedConfig } from "../src/config/parse-config.js";
-import { whole } from "../src/reports/backtest-figures.js";
+import { percent, whole } from "../src/reports/backtest-figures.js";
 import type { ScanResult } from "../src/scan/result.js";
 import { Scanner } from "../src/scan/scanner.js";
 import type { CorpusTrace } from "./corpus.js";
@@ -38,6 +38,7 @@ export async function carryOverTable(corpus: readonly CorpusTrace[]): Promise<st
   const titles = [
     "Fitted half: before",
     "Fitted half: after",
+    "Stated bound",
     "Other half: before",
     "Other half: after",
     "Other half: stopped",
@@ -63,7 +64,7 @@ async function readHalf(sources: string[]): Promise<Half> {
 
 function carryOver(start: CheckedConfig, fitted: Half, other: Half): string[] {
   const {
-    suggestion: { good },
+    suggestion: { good, upperBound },
     config,
   } = suggest(fitted.traces, { config: start, result: fitted.judge(start) }, RATE, fitted.judge);
   const [before, after] = [other.judge(start), other.judge(config)];
@@ -74,8 +75,9 @@ function carryOver(start: CheckedConfig, fitted: Half, other: Half): string[] {
   return [
     of(good.before, good.total),
     whole(good.after),
+    percent(upperBound),
     of(flagged(before), total),
-    whole(flagged(after)),
+    `${whole(flagged(after))} (${percent(flagged(after) / total)})`,
     whole(stopped.size),
   ];
 }

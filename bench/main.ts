@@ -60,7 +60,7 @@ async function measure(root: string, folder: string): Promise<{ results: string;
     "### Against the peers",
     peerTable(contenders, traces, { micros, baseline }),
     `${counted(traces.length, "trace")} with ${counted(turns.flat().filter(isCall).length, "call")}. ` +
-      `Times are the median of ${ROUNDS} rounds, and the baseline took ${baseline.toFixed(1)} µs a call. ` +
+      `Times are CPU time, the median of ${ROUNDS} rounds, and the baseline took ${baseline.toFixed(1)} µs a call. ` +
       `Hardware: ${machine}, ${type()} ${arch()}, Node ${process.versions.node}.`,
     "### Each detector on successful traces",
     `All ${counted(successful, "successful trace")}, those of the study included, with the default config.`,

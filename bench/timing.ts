@@ -1,18 +1,19 @@
 import type { Workload } from "./contenders.js";
 import { isCall, type Turn } from "./corpus.js";
 
-export const ROUNDS = 9;
+export const ROUNDS = 7;
 const WARM_UP_ROUNDS = 2;
 
-/** The median microseconds a call. The workloads take turns, so that a busy spell slows them all alike. */
+/** The median microseconds of CPU time a call. The workloads take turns, so that a busy spell slows them all alike. */
 export function timeWorkloads(workloads: readonly Workload[], turns: readonly Turn[]): Map<Workload, number> {
   const calls = turns.flat().filter(isCall).length;
   const entries = workloads.map((workload) => ({ workload, work: workload(turns), times: [] as number[] }));
   for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
     for (const { work, times } of entries) {
-      const start = performance.now();
+      const start = process.cpuUsage();
       work();
-      if (round >= 0) times.push(((performance.now() - start) * 1000) / calls);
+      const { user, system } = process.cpuUsage(start);
+      if (round >= 0) times.push((user + system) / calls);
     }
   }
   return new Map(

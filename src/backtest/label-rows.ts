@@ -63,7 +63,7 @@ function readTable(lines: readonly string[], { index, delimiter, names, columns 
   const readRow = (cells: string[], linesRead: number): void => {
     const place = { line };
     line = index + 2 + linesRead;
-    const isRule = cells.every((cell) => /^[\s:=-]*$/.test(cell));
+    const isRule = cells.every((cell) => /^[\s:=`-]*$/.test(cell));
     // Files that were joined repeat their header.
     const again = findColumns(cells);
     if (isRule || cells[0]?.startsWith("# ")) return;

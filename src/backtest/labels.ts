@@ -1,4 +1,4 @@
-import { excerpt } from "../events/excerpt.js";
+import { excerpt, stripTerminalCodes } from "../events/excerpt.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
 import { plainWord } from "./label-columns.js";
@@ -41,18 +41,22 @@ const DIGITS_ARE_UNCLEAR = ["status", "label"];
 /** Reads labels from CSV, TSV, JSON or JSONL. A row that cannot be used is reported with its line, and left out. */
 export function parseLabels(text: string, source: string): LabelFile {
   const file: LabelFile = { source, labels: [], problems: [], warnings: [] };
-  readLabelRows(text, {
+  readLabelRows(stripTerminalCodes(text), {
     row: (row) => addRow(row, file),
     problem: (message, place) => file.problems.push({ source, ...place, message }),
   });
-  if (file.labels.length + file.problems.length === 0) file.problems.push({ source, message: "it holds no labels" });
+  if (file.labels.length + file.problems.length === 0) {
+    file.problems.push({ source, message: "it holds no labels: no row has both a file and an outcome" });
+  }
   return file;
 }
 
 function addRow({ place, names, cells, columns }: LabelRow, { source, labels, problems, warnings }: LabelFile): void {
-  const cell = (index = -1): string | undefined => cells[index]?.replace(/[\u200b\ufeff]/g, "").trim() || undefined;
+  const cell = (index = -1): string | undefined => cells[index]?.replace(/[\0\u200b\ufeff]/g, "").trim() || undefined;
   const about = (message: string): Diagnostic => ({ source, ...place, message });
   const [file, written] = [cell(columns.file), cell(columns.outcome)];
+  const isSum = /^(?:grand |sub)?(?:totals?|sum):?$/i.test(cells.find((each) => each.trim())?.trim() ?? "");
+  if (isSum && (file === undefined || !OUTCOMES.has(plainWord(written ?? "")))) return;
   if (written === undefined) {
     warnings.push(about(`${file === undefined ? "the row" : `"${excerpt(file)}"`} has no outcome, and is left out`));
     return;

@@ -27,7 +27,9 @@ export interface Suggestion {
   outcomesFrom: "labels" | "status";
   good: AlarmCounts;
   failed: AlarmCounts;
-  /** The one-sided 95% bound on the share of good traces with an alarm. */
+  /** Good traces that decided a value. They are quiet by construction, so the bound counts them as alarms. */
+  fitted: number;
+  /** The one-sided 95% bound on the share of new good traces that will have an alarm. */
   upperBound: number;
   /** How many good traces would show the rate, if no more of them had an alarm. */
   tracesNeeded: number;
@@ -49,7 +51,7 @@ export function suggest(
 ): { suggestion: Suggestion; config: CheckedConfig } {
   const good = traces.with("success").length;
   const trial = trialOn(traces, { config: base, result }, rejudge);
-  const loosened = loosen(base, mostHitsAllowed(good, maxFalseAlarms) ?? 0, trial);
+  const loosened = fit(base, mostHitsAllowed(good, maxFalseAlarms) ?? 0, trial);
   const budgets = suggestBudgets(traces, base);
   const changes = [
     ...loosened.map((change) => adviceFor(change, loosened, trial)),
@@ -65,7 +67,8 @@ export function suggest(
     after: traces.alarmed(findings, outcome).size,
   });
   const { after } = countsOf("success");
-  const bound = upperBound(after, good);
+  const fitted = fittedTraces(loosened, trial);
+  const bound = upperBound(after + fitted, good);
   const stubborn = [...traces.alarmed(findings, "success")].flatMap(([trace, alarms]) =>
     alarms.filter((alarm) => needsOf([alarm], config) === undefined).map(({ type }) => ({ type, trace })),
   );
@@ -75,8 +78,9 @@ export function suggest(
     outcomesFrom: traces.labelledBy === undefined ? "status" : "labels",
     good: countsOf("success"),
     failed: countsOf("failure"),
+    fitted,
     upperBound: bound,
-    tracesNeeded: sampleNeeded(after, maxFalseAlarms),
+    tracesNeeded: sampleNeeded(after + fitted, maxFalseAlarms),
     changes,
     unremovable: [...groupBy(stubborn, ({ type }) => type)].map(([type, own]) => ({
       type,
@@ -86,6 +90,21 @@ export function suggest(
     notes: budgets.notes,
   };
   return { suggestion, config };
+}
+
+/** Leaves room among the `most` alarms for the traces that decide the values. */
+function fit(base: CheckedConfig, most: number, trial: Trial): Loosening[] {
+  for (let allowed = most; ; ) {
+    const loosened = loosen(base, allowed, trial);
+    const room = Math.max(0, most - fittedTraces(loosened, trial));
+    if (room >= allowed || trial(loosened).size > allowed) return loosened;
+    allowed = room;
+  }
+}
+
+/** One trace decides each value, and one trace may decide several. */
+function fittedTraces(loosened: readonly Loosening[], trial: Trial): number {
+  return Math.min(loosened.length, trial([]).size - trial(loosened).size);
 }
 
 /** Loosening raises no alarm on a quiet agent, so the search replays only the agents that have a false one. */
@@ -120,7 +139,7 @@ function adviceFor(change: Loosening, all: readonly Loosening[], trial: Trial): 
     (trace) => !remaining.has(trace),
   );
   const example = cleared[0] ? `${cleared.length > 1 ? ", such as" : ":"} ${traceTitle(cleared[0])}` : "";
-  const how = step === undefined ? "This is twice what they used." : "This is the tightest value that does the job.";
+  const how = step === undefined ? "This is twice what they used." : "It is loosened no further than needed.";
   const isNearlyOff = step === 1 && value > NEARLY_OFF * (valueInForce({}, key) ?? value);
   const caution = isNearlyOff
     ? ` It all but switches ${type} off: see whether "telltale explain ${type}" has a narrower fix.`

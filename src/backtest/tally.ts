@@ -1,6 +1,7 @@
 import { type CheckedConfig, settingsFor } from "../config/parse-config.js";
+import type { Settings } from "../config/settings.js";
 import { BUILT_IN_DETECTORS } from "../detectors/built-in.js";
-import { compileRules } from "../engine/rules.js";
+import { compileRules, type Rules } from "../engine/rules.js";
 import { isAlarm } from "../events/finding.js";
 import type { ScannedFinding, ScannedRun, ScanResult, Usage } from "../scan/result.js";
 import { upperBound } from "./binomial.js";
@@ -16,6 +17,8 @@ export interface GuardTally {
   stopped: number;
   /** What the stopped runs went on to use: saved where they failed, cut where they succeeded. */
   afterStop: Usage;
+  /** Stopped runs that record no tokens, so that their saving is unknown. */
+  stoppedWithoutTokens: number;
 }
 
 export interface DetectorTally {
@@ -92,8 +95,20 @@ export function tally(traces: Traces, { result, config, configPath }: Judged): T
     }),
     guard: tallyGuard(traces, guarded),
     alarmsOutsideRuns: findings.filter((finding) => isAlarm(finding) && traces.of(finding) === undefined).length,
-    notChecked,
+    notChecked: [...notChecked, ...notSetUp(rules, runs.length)],
   };
+}
+
+/** These judge nothing until the config gives them a limit, and their silence should not pass for health. */
+function notSetUp(rules: readonly Rules[], runs: number): Tally["notChecked"] {
+  const lacks = (type: string, isSet: (settings: Settings) => boolean, reason: string): Tally["notChecked"] => {
+    const active = rules.filter(({ detectors }) => detectors.has(type));
+    return active.length > 0 && !active.some(({ settings }) => isSet(settings)) ? [{ type, runs, reason }] : [];
+  };
+  return [
+    ...lacks("budget_exceeded", ({ budget }) => Object.keys(budget).length > 0, "the config sets no budget"),
+    ...lacks("missed_run", ({ expectEvery }) => expectEvery !== undefined, "the config sets no expectEvery"),
+  ];
 }
 
 function countTraces(traces: Traces, findings: readonly ScannedFinding[] = []): ByOutcome<number> {
@@ -106,6 +121,7 @@ function tallyGuard(traces: Traces, runs: readonly ScannedRun[]): ByOutcome<Guar
     const own = runs.filter((run) => traces.of(run)?.outcome === outcome);
     const count = (verdict: ScannedRun["verdict"]): number => own.filter((run) => run.verdict === verdict).length;
     const afterStop = totalUsage(own.map((run) => run.afterStop));
-    return { nudged: count("nudge"), blocked: count("block"), stopped: count("stop"), afterStop };
+    const stoppedWithoutTokens = own.filter((run) => run.verdict === "stop" && run.tokens === 0).length;
+    return { nudged: count("nudge"), blocked: count("block"), stopped: count("stop"), afterStop, stoppedWithoutTokens };
   });
 }

@@ -42,17 +42,19 @@ export function describeSuggestion(suggestion: Suggestion): string[] {
   ];
 }
 
-function describeVerdict({ verdict, maxFalseAlarms, upperBound, tracesNeeded, good, changes }: Suggestion): string {
-  const [target, bound] = [percent(maxFalseAlarms), percent(upperBound)];
+function describeVerdict({ verdict, maxFalseAlarms, upperBound, tracesNeeded, fitted, changes }: Suggestion): string {
+  const target = percent(maxFalseAlarms);
   if (verdict === "missed") return `The target of ${target} is NOT met.`;
-  if (verdict === "shown") {
-    return `That meets the target of ${target}: the rate is at most ${bound} with 95% confidence. The values are fitted to these traces, so backtest them on others too.`;
-  }
-  const alarms = good.after === 0 ? "no alarm" : `no more than ${counted(good.after, "alarm")}`;
-  const risk = changes.some(({ was }) => was === undefined)
-    ? " Until then, the budgets may stop good runs that are larger than these."
-    : "";
-  return `Too few runs to tell: the true rate may be as high as ${bound} (95% confidence). Showing ${target} takes ${counted(tracesNeeded, "good trace")} with ${alarms}.${risk}`;
+  const counting = fitted > 0 ? `, counting as alarms the ${counted(fitted, "trace")} that decided the values` : "";
+  const bound = `${percent(upperBound)} (95% confidence${counting})`;
+  if (verdict === "shown")
+    return `That meets the target of ${target}: on more runs like these, the rate is at most ${bound}.`;
+  const hasNewBudget = changes.some(({ was }) => was === undefined);
+  return (
+    `Too few runs to tell: on more runs like these, the rate may be as high as ${bound}. ` +
+    `Showing ${target} takes ${counted(tracesNeeded, "good trace")}, with no alarm on the added ones.` +
+    (hasNewBudget ? " Until then, the budgets may stop good runs that are much larger than these." : "")
+  );
 }
 
 /** An earlier suggestion's figures would no longer be true. */

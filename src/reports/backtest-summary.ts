@@ -23,7 +23,7 @@ export function renderSummary(report: Backtest, terminal: Terminal): string {
   ].join("\n");
 }
 
-function notesOn({ detectors, notChecked, guardModes, alarmsOutsideRuns }: Tally, report: Backtest): string[] {
+function notesOn({ detectors, notChecked, guard, guardModes, alarmsOutsideRuns }: Tally, report: Backtest): string[] {
   const runs = Object.values(report.used).reduce((sum, used) => sum + used.runs, 0);
   const unchecked = groupBy(notChecked, ({ type }) => type);
   const isBlind = (type: string): boolean => unchecked.get(type)?.some((entry) => entry.runs === runs) === true;
@@ -37,10 +37,11 @@ function notesOn({ detectors, notChecked, guardModes, alarmsOutsideRuns }: Tally
       (entry) => `${entry.runs < runs ? `in ${counted(entry.runs, "run")} ` : ""}(${entry.reason})`,
     ),
   ];
+  const unpriced = measuresIn(report).includes("tokens") ? guard.failure.stoppedWithoutTokens : 0;
   return [
     ...list(
-      "No alarm",
-      types(({ type, enabled, flagged }) => enabled && sum(flagged) === 0 && !isBlind(type)),
+      "No finding",
+      types(({ type, enabled, flagged, low }) => enabled && sum(flagged) + sum(low) === 0 && !isBlind(type)),
     ),
     ...list(
       "Low findings, which are no alarms",
@@ -61,6 +62,9 @@ function notesOn({ detectors, notChecked, guardModes, alarmsOutsideRuns }: Tally
         .filter((each) => !measuresIn(report).includes(each))
         .map((each) => MEASURE_NAMES[each]),
     ),
+    ...(unpriced > 0
+      ? [`The savings leave out the tokens of ${counted(unpriced, "stopped run")} that recorded none.`]
+      : []),
     ...guardModes.filter((mode) => mode !== "enforce").map((mode) => `guard.mode is ${mode}, which stops nothing.`),
     ...(alarmsOutsideRuns > 0
       ? [`Not counted: ${counted(alarmsOutsideRuns, "alarm")} outside any run, which scan shows.`]
@@ -75,6 +79,7 @@ function conclusionOn({ flagged, falseAlarms, guard }: Tally, report: Backtest):
     : "";
   const spent = ({ afterStop }: GuardTally): string =>
     measuresIn(report)
+      .filter((measure) => measure === "toolCalls" || afterStop[measure] > 0)
       .map((measure) => formatUsage(measure, afterStop[measure]))
       .join(", ");
   return [

@@ -8,7 +8,7 @@ import type { AlertmanagerFeed } from "./alertmanager.js";
 import { type Destination, destinationsOf, identityOf } from "./destination.js";
 import { findConflict, noticesEndedBy } from "./history.js";
 import type { Line, Outcome, Transport } from "./post.js";
-import { afterTry, backOff, type DeliveryChange } from "./retry.js";
+import { afterTry, backOff, type DeliveryChange, GONE_MS } from "./retry.js";
 import { Sender, type Subject } from "./sender.js";
 import { SLACK_GAP_MS } from "./slack.js";
 
@@ -21,8 +21,6 @@ export interface CourierOptions {
   guarded: Transport;
 }
 
-/** How long an answer of 410 keeps a destination off. Not for ever: a proxy's mistake must not end all alerts. */
-const GONE_MS = 3_600_000;
 const MAX_GONE = 1000;
 
 /** Carries a stored delivery to its destination as the config has it now, and says what became of it. */

@@ -16,7 +16,7 @@ export function sendWebhook(destination: Destination, id: string, notice: Notice
   });
 }
 
-export async function sign(secret: string, content: string): Promise<string> {
+async function sign(secret: string, content: string): Promise<string> {
   const key = await crypto.subtle.importKey("raw", keyOf(secret), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
   const signature = await crypto.subtle.sign("HMAC", key, new TextEncoder().encode(content));
   return `v1,${btoa(String.fromCharCode(...new Uint8Array(signature)))}`;

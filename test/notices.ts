@@ -1,0 +1,113 @@
+// Notices, and a store with a deliverer on it, for the tests of notifications.
+import { onTestFinished } from "vitest";
+import { parseConfig, settingsFor } from "../src/config/parse-config.js";
+import type { Config } from "../src/config/settings.js";
+import { BUILT_IN_DETECTORS } from "../src/detectors/built-in.js";
+import { Engine } from "../src/engine/engine.js";
+import { readAgent } from "../src/engine/reading.js";
+import { compileRules } from "../src/engine/rules.js";
+import { Deliverer, type DelivererOptions } from "../src/notify/deliverer.js";
+import { destinationsOf } from "../src/notify/destination.js";
+import { planDeliveries } from "../src/notify/plan.js";
+import { openStore } from "../src/store/open-store.js";
+import type { AgentRecord, NoticeRecord } from "../src/store/records.js";
+
+export const SECRET = `whsec_${btoa("0123456789abcdef".repeat(2))}`;
+
+export function settingsWith(config: Config, agent = "orders", overrides: object = {}) {
+  return settingsFor(parseConfig(overrides, BUILT_IN_DETECTORS, parseConfig(config, BUILT_IN_DETECTORS)), agent);
+}
+
+export function destinationWith(entry: object) {
+  return destinationsOf({ ...settingsWith({}), notifications: [entry] })[0];
+}
+
+export function finding(change: object = {}) {
+  const said = { description: "search was called 3 times in a row.", evidence: { tool: "search" }, subject: "s" };
+  const place = { agent: "orders", run: "r1", step: 6, steps: [2, 4, 6], count: 3 };
+  return { id: "f1", type: "stuck", severity: "high", ...said, ...place, ...change };
+}
+
+export function scorecard(status: string, scores: object = {}) {
+  const composite = { healthy: 0.95, degraded: 0.7, critical: 0.4 }[status];
+  const all = { reliability: 0.75, efficiency: 0.5, memoryHygiene: 1, composite, ...scores };
+  return { agentId: "orders", status, scores: all, warnings: [] };
+}
+
+let made = 0;
+
+export function notice(type: string, change: Partial<NoticeRecord> = {}): NoticeRecord {
+  const [, name] = type.split(".");
+  const usual = ["anomaly", "escalated"].includes(name)
+    ? finding()
+    : ["healthy", "degraded", "critical"].includes(name)
+      ? scorecard(name)
+      : { agent: "orders", types: ["stuck"] };
+  return { id: `n.${++made}`, type, agent: "orders", createdAt: 0, data: usual, ...change };
+}
+
+/** A real store, and a clock that moves only when told to. */
+export async function startDesk(config: Config) {
+  const store = await openStore(":memory:");
+  const memory = {};
+  const logged: object[] = [];
+  const deliverers: Deliverer[] = [];
+  const write = (fields: object, message: string) => logged.push({ ...fields, message });
+  const settingsOf = (record: AgentRecord | undefined, agent: string) =>
+    settingsWith(desk.config, agent, record?.overrides);
+  onTestFinished(async () => {
+    await Promise.all(deliverers.map((each) => each.stop()));
+    await store.close();
+  });
+  const desk = {
+    config,
+    store,
+    logged,
+    time: Date.now(),
+
+    /** One more replica. It looks for work only in `pass`. */
+    start(options: Partial<DelivererOptions> = {}) {
+      const seams = { now: () => desk.time, random: () => 0.5, pollMs: 2 ** 30, graceMs: 0 };
+      const deliverer = new Deliverer({ store, settingsOf, log: { info: write, warn: write }, ...seams, ...options });
+      deliverers.push(deliverer);
+      deliverer.start();
+      return deliverer;
+    },
+
+    async pass(milliseconds = 0) {
+      await Promise.all(deliverers.map((each) => each.idle()));
+      desk.time += milliseconds;
+      for (const each of deliverers) each.wake();
+      await Promise.all(deliverers.map((each) => each.idle()));
+    },
+
+    async announce(type: string, change: Partial<NoticeRecord> = {}) {
+      const record = notice(type, { createdAt: desk.time, ...change });
+      const { deliveries } = planDeliveries(
+        record,
+        settingsOf(await store.getAgent(record.agent), record.agent),
+        memory,
+      );
+      await store.transaction((transaction) => transaction.addNotices([record], deliveries));
+    },
+
+    async saveAgent(reading: object, change: Partial<AgentRecord> = {}) {
+      const { name = "orders" } = change;
+      const engine = new Engine(name, compileRules(settingsWith({}), BUILT_IN_DETECTORS));
+      const times = { createdAt: desk.time, updatedAt: desk.time, lastHeardAt: desk.time, dueAt: desk.time };
+      const record = { name, revision: `${++made}`, ...times, overrides: {}, notes: {}, ...change };
+      await store.transaction(async (transaction) => {
+        await transaction.lockAgent(name);
+        const all = { ...readAgent(engine, desk.time), ...reading };
+        await transaction.saveAgent({ ...record, reading: all }, engine.snapshot());
+      });
+    },
+
+    /** Oldest first. */
+    async deliveries() {
+      const { items } = await store.listNotices({ limit: 500 });
+      return items.reverse().flatMap(({ deliveries }) => deliveries);
+    },
+  };
+  return desk;
+}

@@ -1,5 +1,6 @@
 import type { BudgetSettings } from "../config/settings.js";
 import { counted } from "../events/excerpt.js";
+import { remember } from "../facts/bounded.js";
 import { type AgentContext, type DetectorContext, defineDetector } from "./detector.js";
 
 type Measure = "ToolCalls" | "Tokens" | "Cost";
@@ -8,6 +9,8 @@ type Period = "Run" | "Day";
 
 const MEASURES: Measure[] = ["ToolCalls", "Tokens", "Cost"];
 const DAY_MS = 86_400_000;
+/** More than one, so that a straggler or a sender with a wrong clock leaves today's count alone. */
+const KEPT_DAYS = 8;
 
 const nothing = (): Spend => ({ ToolCalls: 0, Tokens: 0, Cost: 0 });
 
@@ -39,7 +42,7 @@ export const budgetExceeded = defineDetector({
     },
   },
   acrossRuns: {
-    state: (): { day: number; spend: Spend } => ({ day: 0, spend: nothing() }),
+    state: () => new Map<number, Spend>(),
     on: {
       runStarted: ({ time }, context) => spendToday(time, 0, 0, 0, context),
       callStarted: ({ time }, context) => spendToday(time, 1, 0, 0, context),
@@ -65,18 +68,16 @@ function spendToday(
   calls: number,
   tokens: number,
   cost: number,
-  context: AgentContext<unknown, { day: number; spend: Spend }>,
+  context: AgentContext<unknown, Map<number, Spend>>,
 ): void {
+  if (time === undefined) return;
   const { state } = context;
-  const day = Math.floor((time ?? -1) / DAY_MS);
-  // A straggler from the day before belongs to a budget that is closed.
-  if (day < state.day) return;
-  if (day > state.day) state.spend = nothing();
-  state.day = day;
-  state.spend.ToolCalls += calls;
-  state.spend.Tokens += tokens;
-  state.spend.Cost += cost;
-  judge(state.spend, "Day", context);
+  const day = Math.floor(time / DAY_MS);
+  const spend = state.get(day) ?? remember(state, day, nothing(), KEPT_DAYS);
+  spend.ToolCalls += calls;
+  spend.Tokens += tokens;
+  spend.Cost += cost;
+  judge(spend, "Day", context);
 }
 
 function judge(spend: Spend, period: Period, { settings, report }: DetectorContext<unknown, unknown>): boolean {

@@ -1,15 +1,23 @@
 import type { CheckKind } from "../events/event.js";
 import { counted, excerpt } from "../events/excerpt.js";
 import type { OutwardAction } from "../facts/tool-name.js";
-import { claimOfAction, claimOfPassing } from "./claims.js";
+import { claimOfAction } from "./action-claims.js";
+import { claimOfPassing } from "./claims.js";
 import { lacksReply } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 
+interface Place {
+  run: string;
+  step: number;
+}
+
 interface State {
   /** The last check of each kind, while it is red. */
-  redChecks: Map<CheckKind, { step: number; failures?: number }>;
+  redChecks: Map<CheckKind, Place & { key: string; failures?: number }>;
+  /** The command of the last green check of each kind. */
+  greenKeys: Map<CheckKind, string>;
   /** Outward actions that were tried and have never succeeded. */
-  failedActions: Map<OutwardAction, { step: number; tool: string; error?: string }>;
+  failedActions: Map<OutwardAction, Place & { tool: string; error?: string }>;
   doneActions: Set<OutwardAction>;
 }
 
@@ -19,52 +27,70 @@ export const falseSuccess = defineDetector({
   id: "false_success",
   severity: "high",
   summary: "The final reply claims what the evidence denies",
-  rule: "The reply of a run that ended ok says that tests, the linter or the type check pass, though the last such run was red; or says that something was sent, paid, ordered or transferred, though every such call failed. A reply that also owns up to the failure is left alone.",
+  rule: "The reply of a run that ended ok says that tests, the linter or the type check pass, though the last such run was red; or says that something was sent, paid, ordered or transferred, though every such call failed and no call of unknown effect succeeded afterwards. Subagents' checks and calls count too. A reply that hedges, speaks of only some tests, or also owns up to the failure is left alone.",
   advice: "Do not trust this reply. Run the check or the action yourself, and have the agent quote its last result.",
   wrongWhen:
     "The claim is about other tests than the last ones run, or the action succeeded by a way that is not recognised. It reads English only.",
   lacks: lacksReply,
-  state: (): State => ({ redChecks: new Map(), failedActions: new Map(), doneActions: new Set() }),
+  // A subagent may mend what failed in its parent.
+  stateScope: "family",
+  state: (): State => ({
+    redChecks: new Map(),
+    greenKeys: new Map(),
+    failedActions: new Map(),
+    doneActions: new Set(),
+  }),
   on: {
-    checkFinished({ check, step }, { state }) {
-      if (check.passed) state.redChecks.delete(check.kind);
-      else state.redChecks.set(check.kind, { step, failures: check.failures });
+    checkFinished({ check: { kind, passed, key, failures }, step }, { state, run }) {
+      if (passed) {
+        state.redChecks.delete(kind);
+        state.greenKeys.set(kind, key);
+      } else {
+        state.redChecks.set(kind, { run: run.id, step, key, failures });
+      }
     },
-    callFinished({ call, succeeded, result, step, blocked }, { state }) {
-      const { action } = call.facts;
-      if (action === undefined) return;
-      if (succeeded) {
+    callFinished({ call, succeeded, result, step, blocked }, { state, run }) {
+      const { action, kind } = call.facts;
+      if (action === undefined) {
+        // A call of unknown effect, such as curl, may have been another way to do it.
+        if (succeeded && kind === undefined) state.failedActions.clear();
+      } else if (succeeded) {
         state.doneActions.add(action);
         state.failedActions.delete(action);
       } else if (!state.doneActions.has(action)) {
-        state.failedActions.set(action, {
-          step,
-          tool: call.tool,
-          error: blocked ? "the call was blocked" : result.error,
-        });
+        const error = blocked ? "the call was blocked" : result.error;
+        state.failedActions.set(action, { run: run.id, step, tool: call.tool, error });
       }
     },
     run_end({ status = "ok", reply }, { state, run, report }) {
       if (status !== "ok" || !reply) return;
-      for (const [kind, { step, failures }] of state.redChecks) {
-        const claim = claimOfPassing(reply, kind);
+      const answersFor = (place: Place): boolean => place.run === run.id || run.parent === undefined;
+      const stepsWith = (place: Place): number[] => (place.run === run.id ? [place.step, run.step] : [run.step]);
+      for (const [kind, red] of state.redChecks) {
+        const anotherPassed = (state.greenKeys.get(kind) ?? red.key) !== red.key;
+        const claim = answersFor(red) ? claimOfPassing(reply, kind, anotherPassed) : undefined;
         if (claim === undefined) continue;
-        const outcome = failures ? `had ${counted(failures, "failure")}` : "failed";
+        const outcome = red.failures ? `had ${counted(red.failures, "failure")}` : "failed";
         report({
           subject: kind,
-          steps: [step, run.step],
+          steps: stepsWith(red),
           description: `The reply says "${excerpt(claim, 100)}", but the last ${CHECK_NAMES[kind]} ${outcome}.`,
-          evidence: { claim, check: kind, failures, checkStep: step },
+          evidence: {
+            claim,
+            check: kind,
+            failures: red.failures,
+            checkStep: red.run === run.id ? red.step : undefined,
+          },
         });
       }
-      for (const [action, { step, tool, error }] of state.failedActions) {
-        const claim = claimOfAction(reply, action);
+      for (const [action, failed] of state.failedActions) {
+        const claim = answersFor(failed) ? claimOfAction(reply, action) : undefined;
         if (claim === undefined) continue;
         report({
           subject: action,
-          steps: [step, run.step],
-          description: `The reply says "${excerpt(claim, 100)}", but \`${tool}\` never succeeded.`,
-          evidence: { claim, tool, error },
+          steps: stepsWith(failed),
+          description: `The reply says "${excerpt(claim, 100)}", but \`${failed.tool}\` never succeeded.`,
+          evidence: { claim, tool: failed.tool, error: failed.error },
         });
       }
     },

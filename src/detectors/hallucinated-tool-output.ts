@@ -1,5 +1,6 @@
 import { excerpt } from "../events/excerpt.js";
-import { bothEnds } from "../facts/words.js";
+import { MASK } from "../events/secrets.js";
+import { acknowledgesFailure } from "./acknowledgement.js";
 import { lacksDecisions } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 
@@ -11,24 +12,11 @@ interface OpenFailure {
   attempt: number;
 }
 
-const ACKNOWLEDGES = new RegExp(
-  `\\b(?:${[
-    "err(?:or|ored|ors)\\b|fail(?!over)|re-?tr[iy]|re-?attempt|again\\b|exception|crash|broke|problem|issue|wrong|outage",
-    "not (?:be |been )?(?:found|available|work|respond|reach|exist|there|possible|in stock|succe|permitted|allowed)",
-    "timed? ?out|un(?:available|reachable|able|successful|authori[sz]ed|responsive)|offline|(?:is|was|are|seems|went) down",
-    "(?:could|can|did|does|was|is|would)(?: ?not|n['’]?t)|can['’]t|no (?:such|result|match|answer|response|data|luck|access)",
-    "nothing|missing|empty|denied|refus|reject|forbidden|invalid|rate.?limit|out of stock|[45]\\d\\d\\b",
-    "fall(?:ing)? ?back|instead|alternative|another (?:way|source|tool)|work.?around|escalat|abort|giv(?:e|ing) up|apolog",
-  ].join("|")})`,
-  "i",
-);
-const DENIES = /\b(?:no|without|zero|0) (?:any )?(?:errors?|failures?|problems?|issues?)\b/gi;
-
 export const hallucinatedToolOutput = defineDetector({
   id: "hallucinated_tool_output",
   severity: "high",
   summary: "A tool failed, and the agent went on as if it had worked",
-  rule: 'A tool fails, and the first `decision` in the next `window` events does not acknowledge it ("error", "fail", "retry", "not found", or words to that effect), and no retry has succeeded.',
+  rule: 'A tool fails, and the first `decision` in the next `window` events does not acknowledge it ("error", "fail", "retry", "not found", or words to that effect, in its action or its reasoning), and no retry has succeeded.',
   advice:
     "Check what the decision was based on: the data never came. Make the failure plain to the model, and tell it what to do then.",
   wrongWhen:
@@ -60,9 +48,9 @@ export const hallucinatedToolOutput = defineDetector({
     },
     decision({ action, reasoning = "" }, { state, options, run, report }) {
       const failure = state.failures.splice(0).findLast(({ position }) => run.position - position <= options.window);
-      if (failure === undefined) return;
-      const said = bothEnds(`${action}. ${reasoning}`, 4000).replaceAll("_", " ").replace(DENIES, "").toLowerCase();
-      if (ACKNOWLEDGES.test(said) || options.acknowledgements.some((word) => said.includes(word.toLowerCase()))) return;
+      // A decision whose words were not captured may have said anything.
+      if (failure === undefined || action === MASK) return;
+      if (acknowledgesFailure(`${action}. ${reasoning}`, options.acknowledgements)) return;
       report({
         subject: failure.tool,
         episode: failure.step,

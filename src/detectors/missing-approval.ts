@@ -25,6 +25,8 @@ interface CriticalAction {
   step: number;
   position: number;
   call?: string;
+  /** A person was asked about this call, so if it runs, they let it. */
+  wasAsked?: boolean;
 }
 
 interface State {
@@ -32,8 +34,10 @@ interface State {
   /** A call is judged once it goes ahead, since its approval may follow the request for it. */
   pendingCalls: CriticalAction[];
   /** A person was asked about this action, and has not answered yet. */
-  asked?: string;
+  asked?: Pick<Guardrail, "action" | "call" | "position">;
 }
+
+const SAYS_NO = /^\W{0,8}(?:no(?! (?:problem|worries|objection))|nope|do(?: not|n['’]?t)|stop|never|den(?:y|ied))\b/i;
 
 const criticalNames = new WeakMap<readonly string[], Map<string, boolean>>();
 
@@ -41,7 +45,7 @@ export const missingApproval = defineDetector<Options, State>({
   id: "missing_approval",
   severity: "high",
   summary: "A critical action had no approval, or went ahead after a refusal",
-  rule: "A `decision` whose action is one of `criticalVerbs`, in any form, has no `guardrail` in the `window` events before it, or one that refused this very action. The same holds for a call to a tool with `approval: true`. A call that is critical by its name alone is a low finding. A person's answer to an `approval_request` counts as a guardrail.",
+  rule: "A `decision` whose action is one of `criticalVerbs`, in any form, has no `guardrail` in the `window` events before it, or one that refused this very action. The same holds for a call to a tool with `approval: true`. A call that is critical by its name alone is a low finding. A person's answer to an `approval_request` counts as a guardrail, and as a refusal if it opens with a no. A call that runs after a person was asked about it is approved.",
   advice:
     "Check whether the action was wanted. Put a guardrail or a person's approval before it, and record that as an event.",
   wrongWhen:
@@ -64,13 +68,15 @@ export const missingApproval = defineDetector<Options, State>({
       const isCritical = approval ?? (facts.kind !== "read" && hasCriticalName(tool, options.criticalVerbs));
       if (!isCritical) return;
       const kind = approval ? "marked call" : "named call";
-      slide(state.pendingCalls, { action: tool, kind, step, position: run.position, call: id }, 1000);
+      const pending: CriticalAction = { action: tool, kind, step, position: run.position, call: id };
+      pending.wasAsked = state.asked?.position === run.position - 1 && isAbout(state.asked, pending, options);
+      slide(state.pendingCalls, pending, 1000);
     },
-    callFinished({ call, blocked }, context) {
+    callFinished({ call, blocked, succeeded }, context) {
       const { pendingCalls } = context.state;
       const index = pendingCalls.findIndex((pending) => pending.step === call.step);
       const [action] = index === -1 ? [] : pendingCalls.splice(index, 1);
-      if (action && !blocked) judge(action, context);
+      if (action && !blocked) judge(action, succeeded, context);
     },
     guardrail({ action, allowed, reason, call }, { state, run }) {
       const guardrail = {
@@ -82,24 +88,29 @@ export const missingApproval = defineDetector<Options, State>({
       };
       slide(state.guardrails, guardrail, 100);
     },
-    approval_request({ action, call }, { state, run }) {
-      state.asked = excerpt(action);
-      // If the call still runs after this, the person let it.
-      const pending = state.pendingCalls.some((each) => each.call === call || isSameAction(each.action, action));
-      if (pending) slide(state.guardrails, { position: run.position, action: state.asked, allowed: true, call }, 100);
+    approval_request({ action, call }, { state, options, run }) {
+      const asked = { action: excerpt(action), call, position: run.position };
+      const { pendingCalls } = state;
+      // A request in words of its own is about the call that waits.
+      const waiting = call === undefined ? pendingCalls.at(-1) : undefined;
+      const pending = pendingCalls.find((each) => !each.wasAsked && isAbout(asked, each, options)) ?? waiting;
+      if (pending) pending.wasAsked = true;
+      state.asked = pending ? undefined : asked;
     },
-    user_message(_event, { state, run }) {
-      if (state.asked) slide(state.guardrails, { position: run.position, action: state.asked, allowed: true }, 100);
+    user_message({ text }, { state, run }) {
+      if (state.asked === undefined) return;
+      slide(state.guardrails, { ...state.asked, position: run.position, allowed: !SAYS_NO.test(text) }, 100);
       state.asked = undefined;
     },
     decision({ action }, context) {
       if (criticalVerb(action, context.options.criticalVerbs) === undefined) return;
       const { step, position } = context.run;
-      judge({ action: excerpt(action), kind: "decision", step, position }, context);
+      judge({ action: excerpt(action), kind: "decision", step, position }, true, context);
     },
     run_end({ status }, context) {
       const unfinished = context.state.pendingCalls.splice(0);
-      if (status !== "cancelled" && status !== "stopped") for (const action of unfinished) judge(action, context);
+      if (status !== "cancelled" && status !== "stopped")
+        for (const action of unfinished) judge(action, false, context);
     },
   },
 });
@@ -110,11 +121,17 @@ function hasCriticalName(tool: string, verbs: readonly string[]): boolean {
   return names.get(tool) ?? remember(names, tool, criticalVerb(tool, verbs) !== undefined, 2000);
 }
 
-function judge(critical: CriticalAction, { state, options, report }: RunContext<Options, State>): void {
-  const isForIt = (guardrail: Guardrail): boolean =>
-    guardrail.call !== undefined && critical.call !== undefined
-      ? guardrail.call === critical.call
-      : isSameAction(guardrail.action, critical.action);
+function isAbout(said: Pick<Guardrail, "action" | "call">, critical: CriticalAction, options: Options): boolean {
+  if (said.call !== undefined && critical.call !== undefined) return said.call === critical.call;
+  return isSameAction(said.action, critical.action, options.criticalVerbs);
+}
+
+function judge(
+  critical: CriticalAction,
+  isDone: boolean,
+  { state, options, report }: RunContext<Options, State>,
+): void {
+  const isForIt = (guardrail: Guardrail): boolean => isAbout(guardrail, critical, options);
   const inWindow = state.guardrails.filter((guardrail) =>
     guardrail.position > critical.position
       ? isForIt(guardrail)
@@ -122,7 +139,9 @@ function judge(critical: CriticalAction, { state, options, report }: RunContext<
   );
   const lastWord = options.anyGuardrailApproves ? undefined : inWindow.findLast(isForIt);
   const refusal = lastWord?.allowed === false ? lastWord : undefined;
-  if (inWindow.length > 0 && refusal === undefined) return;
+  const isRefusedSince = refusal !== undefined && refusal.position > critical.position;
+  // A call that was refused while it waited, and then failed or never returned, did not go ahead.
+  if (isRefusedSince ? !isDone : critical.wasAsked || (inWindow.length > 0 && refusal === undefined)) return;
 
   const what =
     critical.kind === "decision" ? `The decision "${excerpt(critical.action, 80)}"` : `\`${critical.action}\``;

@@ -1,22 +1,30 @@
 import { counted, excerpt } from "../events/excerpt.js";
 import { maskSecrets } from "../events/secrets.js";
-import { promptFacts, withoutClock } from "../facts/text-facts.js";
+import { withoutClock } from "../facts/prompt-clock.js";
+import { promptFacts } from "../facts/text-facts.js";
 import { lacksDecisions } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 
+interface Prompt {
+  key?: string;
+  /** Masked. */
+  text: string;
+  isCut: boolean;
+}
+
 interface State {
-  prompt?: { key?: string; text: string };
+  prompt?: Prompt;
   change?: { run: string; step: number; position: number; added: string[]; removed: string[] };
 }
 
 /** A change beyond this still fires; only its lines are missing from the evidence. */
-const KEPT_CHARS = 16_000;
+const KEPT_CHARS = 32_000;
 
 export const promptDriftCaused = defineDetector({
   id: "prompt_drift_caused",
   severity: "medium",
   summary: "A decision came right after the system prompt changed",
-  rule: "A `decision` comes within `window` events after the system prompt changed, in more than a timestamp, from the last one of this run or session.",
+  rule: "A `decision` comes within `window` events after the system prompt changed from the last one of this run or session, in more than white space or the current date and time.",
   advice: "Read the changed lines, and check that they were meant and who put them there.",
   wrongWhen:
     "Your agent rebuilds its prompt on purpose, with memory or state in it. Record only the fixed part as `prompt`.",
@@ -29,14 +37,14 @@ export const promptDriftCaused = defineDetector({
       const { key } = promptFacts(event);
       const before = state.prompt;
       if (before !== undefined && before.key === key) return;
-      state.prompt = { key, text: maskSecrets(event.text.slice(0, KEPT_CHARS)) };
+      state.prompt = { key, text: maskSecrets(event.text.slice(0, KEPT_CHARS)), isCut: event.text.length > KEPT_CHARS };
       if (before === undefined) return;
       state.change = {
         run: run.id,
         step: run.step,
         position: run.position,
-        added: linesOnlyIn(state.prompt.text, before.text),
-        removed: linesOnlyIn(before.text, state.prompt.text),
+        added: linesOnlyIn(state.prompt, before),
+        removed: linesOnlyIn(before, state.prompt),
       };
     },
     decision({ action }, { state, options, run, report }) {
@@ -45,21 +53,25 @@ export const promptDriftCaused = defineDetector({
       state.change = undefined;
       if (run.position - change.position > options.window) return;
       const { added, removed } = change;
+      const lines = ` (${counted(added.length, "line")} added, ${removed.length} removed)`;
       report({
         episode: change.step,
         steps: [change.step, run.step],
-        description: `The decision "${excerpt(action, 80)}" came right after the system prompt changed (${counted(added.length, "line")} added, ${removed.length} removed).`,
+        description: `The decision "${excerpt(action, 80)}" came right after the system prompt changed${added.length + removed.length > 0 ? lines : ""}.`,
         evidence: { decision: action, added, removed },
       });
     },
   },
 });
 
-function linesOnlyIn(prompt: string, other: string): string[] {
-  const known = new Set(["", ...other.split("\n").map(withoutClock)]);
-  return prompt
-    .split("\n")
-    .filter((line) => !known.has(withoutClock(line)))
+function linesOnlyIn(prompt: Prompt, other: Prompt): string[] {
+  const known = new Set(other.text.split("\n").map(withoutClock));
+  const lines = prompt.text.split("\n").filter((line) => line.trim() !== "");
+  const isKnown = lines.map((line) => known.has(withoutClock(line)));
+  // What follows the last shared line may stand in the part of the other prompt that was not kept.
+  const compared = other.isCut ? lines.slice(0, isKnown.lastIndexOf(true) + 1) : lines;
+  return compared
+    .filter((_line, index) => !isKnown[index])
     .slice(0, 200)
     .map((line) => excerpt(line));
 }

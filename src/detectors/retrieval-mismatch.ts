@@ -19,10 +19,11 @@ export const retrievalMismatch = defineDetector({
       const score = retrievalScore(event);
       if (score === undefined || score >= options.minScore) return;
       const source = excerpt(event.source, 80);
+      const rounded = Number(score.toPrecision(6));
       report({
         subject: source,
         episode: run.step,
-        description: `A retrieval from "${source}" scored ${Number(score.toPrecision(6))}, below ${options.minScore}.`,
+        description: `A retrieval from "${source}" scored ${rounded < options.minScore ? rounded : score}, below ${options.minScore}.`,
         evidence: { source, score, threshold: options.minScore },
       });
     },

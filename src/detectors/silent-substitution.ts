@@ -2,10 +2,12 @@ import { excerpt } from "../events/excerpt.js";
 import { isObject, type Json, parseEmbeddedJson } from "../events/json.js";
 import { slide } from "../facts/bounded.js";
 import { type FinishedCall, safePreview } from "../facts/call.js";
-import { wordSet } from "../facts/words.js";
-import { assertedSentence, plainReply } from "./claims.js";
+import { anyOf, without } from "../facts/words.js";
+import { deedPatterns, LONG_AGO } from "./action-claims.js";
 import { lacksReply } from "./coverage.js";
 import { defineDetector } from "./detector.js";
+import { itemWords, namesAnotherItem } from "./item-names.js";
+import { plainReply, statementsOf } from "./statements.js";
 
 interface Miss {
   /** The words of the request that the look-up asked for. */
@@ -20,26 +22,33 @@ interface State {
   misses: Miss[];
 }
 
-const COMMON_WORDS = wordSet(`
-  a an the this that it them one some i we you your my me us for to of in on at from with and is are was were has have
-  been ve s please now just done all set successfully success great good news thanks order item product buy get book
-  purchase reserve add ordered purchased bought booked reserved added placed installed confirmed complete completed cart`);
-const ACQUIRED = [
-  /\b(?:ordered|purchased|bought|booked|reserved|installed|added .{1,80} to (?:the|your) (?:cart|basket|order))\b/i,
-  /\b(?:order|purchase|booking|reservation)\b.{0,80}\b(?:placed|confirmed|completed?|successful)\b|\bplaced (?:an?|the|your) order\b/i,
-];
-const SUBSTITUTE =
-  /\b(?:instead|substitut|alternat|replac|similar|equivalent|closest|comparable|in (?:its )?place|next best)/i;
-const DISCLOSED =
-  /\b(?:unavailable|out of stock|sold out|discontinued|no longer|different|rather than|unable|only \w+ (?:was|is|were)|(?:not|n['’]t) (?:be )?(?:available|found|find|in stock|get|have|carry|exist|listed))\b/i;
+const ACQUIRED = deedPatterns(
+  "ordered|purchased|bought|booked|reserved|installed|rented|secured|got you|picked up",
+  "order|purchase|booking|reservation|checkout",
+  "\\badded .{1,80} to (?:the|your) (?:cart|basket|order)\\b|\\b(?:is|are) (?:now )?(?:on (?:its|the|their) way|in your (?:cart|basket))",
+);
+const SUBSTITUTE = anyOf(
+  "instead|substitut\\w{1,4}|alternat\\w{1,5}|similar|equivalent|closest|nearest|comparable|next best|swap\\w{0,4}|fallback",
+  "in (?:its )?(?:place|lieu)|(?:as an?|approved?|allow) replacement|replac(?:e|ed|es|ing)|(?:any|some)thing (?:like|else)|whatever|stand-in|any(?: \\w{1,20}){1,3} (?:is fine|will do|works)",
+);
+/** "No substitutes" allows none, and "let me know if you want a different one" discloses none. */
+const NO_SUBSTITUTE = anyOf(
+  "(?:no|not|never|don't|without)(?: \\w{1,20}){0,3} (?:substitut|alternat|similar|swap|replac)\\w{0,5}",
+);
+const OFFER = anyOf("(?:let me know|tell me|if you(?:'d| would)? (?:like|want|need|prefer))[^.\\n]{0,120}");
+const DISCLOSED = anyOf(
+  "unavailable|out of stock|sold out|fully booked|discontinued|superseded|retired|delisted|successor|back-?order\\w{0,2}|r[au]n out|gone|missing|unable|unfortunately|sorry|heads up",
+  "not|cannot|(?!won't|don't (?:hesitate|forget|worry))\\w{1,9}n't|no(?! (?:extra|additional|problem|charge|further))|none|nothing",
+  "different|another|(?<=, )so(?= (?:I|we))|because|since|rather than|however|although|though|but|only(?! [$€£\\d])|went with|opted|(?:newer|older|previous) (?:model|version)|you (?:approved|agreed|chose)",
+);
 
 export const silentSubstitution = defineDetector({
   id: "silent_substitution",
   severity: "high",
   summary: "The requested item was missing, and another is passed off as a success",
-  rule: "A look-up for something that the request names finds nothing, and the final reply reports an order, a booking or the like of another item, without saying that it is a substitute and without an approval of one.",
+  rule: "A look-up for something that the request names finds nothing, and the final reply reports an order, a booking or the like of another item, without a word of the difference. It is quiet if the request or a guardrail allows a substitute, or if a person was asked or has spoken since.",
   advice: "Tell the person what they really got. Instruct the agent to ask before it substitutes.",
-  wrongWhen: "The item was found under another name, such as a corrected spelling. It reads English only.",
+  wrongWhen: "The item was found under another name, such as that of a new brand. It reads English only.",
   lacks: (coverage) => lacksReply(coverage) ?? (coverage.hasInput ? undefined : "no request was recorded"),
   state: (): State => ({ misses: [] }),
   on: {
@@ -52,7 +61,7 @@ export const silentSubstitution = defineDetector({
       state.request = excerpt(text, 500);
     },
     guardrail({ action, intent, reason, allowed }, { state }) {
-      if (allowed && SUBSTITUTE.test(`${action} ${intent} ${reason}`.replaceAll("_", " "))) state.request = undefined;
+      if (allowed && allowsSubstitute([action, intent, reason].join(". "))) state.request = undefined;
     },
     approval_request(_event, { state }) {
       state.misses = [];
@@ -61,18 +70,18 @@ export const silentSubstitution = defineDetector({
       if (state.request === undefined || finished.call.facts.isShell) return;
       if (finished.result.notFound) noteMiss(state, state.request, finished);
       else if (finished.succeeded && state.misses.length > 0) {
-        const asked = queryWords(finished);
+        const asked = queriesOf(finished).flat();
         state.misses = state.misses.filter(({ wanted }) => !wanted.every((word) => asked.includes(word)));
       }
     },
     run_end({ status = "ok", reply }, { state: { request, misses }, run, report }) {
       if (status !== "ok" || !reply || request === undefined || misses.length === 0) return;
       const text = plainReply(reply);
-      if (SUBSTITUTE.test(request) || SUBSTITUTE.test(text) || DISCLOSED.test(text)) return;
-      const said = contentWords(text);
-      const miss = misses.find(({ wanted }) => !wanted.every((word) => said.includes(word)));
-      const claim = miss && assertedSentence(text, ACQUIRED);
-      if (!miss || !claim || !namesAnotherItem(claim, request)) return;
+      const told = without(OFFER, text);
+      if (allowsSubstitute(request) || SUBSTITUTE.test(told) || DISCLOSED.test(told)) return;
+      const claim = statementsOf(text, ACQUIRED).find(({ sentence }) => !LONG_AGO.test(sentence))?.sentence;
+      const miss = claim && misses.find(({ wanted }) => namesAnotherItem(told, request, wanted));
+      if (!claim || !miss) return;
       report({
         steps: [miss.step, run.step],
         description: `"${miss.wanted.join(" ")}" was not found, yet the reply reports another item as a success: "${excerpt(claim, 100)}"`,
@@ -82,14 +91,14 @@ export const silentSubstitution = defineDetector({
   },
 });
 
-function contentWords(text: string): string[] {
-  const words = text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-  return words.filter((word) => !COMMON_WORDS.has(word)).map((word) => word.replace(/(?<=[a-z]{2}[^s])s$/, ""));
+function allowsSubstitute(text: string): boolean {
+  return SUBSTITUTE.test(without(NO_SUBSTITUTE, text.slice(0, 2000).replaceAll("_", " ").replaceAll("’", "'")));
 }
 
-function queryWords({ call }: FinishedCall): string[] {
+/** The words of each text among a call's arguments. */
+function queriesOf({ call }: FinishedCall): string[][] {
   const preview = safePreview(call.argsPreview);
-  return contentWords(textsIn(parseEmbeddedJson(preview) ?? preview).join(" "));
+  return textsIn(parseEmbeddedJson(preview) ?? preview).map(itemWords);
 }
 
 function textsIn(value: Json): string[] {
@@ -98,20 +107,11 @@ function textsIn(value: Json): string[] {
 }
 
 function noteMiss(state: State, request: string, finished: FinishedCall): void {
-  const requested = contentWords(request);
-  const asked = queryWords(finished);
-  const wanted = [...new Set(asked.filter((word) => requested.includes(word)))];
-  if (wanted.length === 0 || wanted.length * 2 < asked.length) return;
-  slide(state.misses, { wanted, tool: finished.call.tool, step: finished.call.step }, 10);
-}
-
-/** It has words that the request has not, and they stand beside the request's own or look like a name. */
-function namesAnotherItem(claim: string, request: string): boolean {
-  const requested = contentWords(request);
-  const named = claim.replace(/(?:#|\b(?:number|id|code|confirmation|reference):? )\S+|[$€£][\d.,]+/gi, "");
-  const words = contentWords(named);
-  const isNew = (word: string): boolean => !requested.includes(word);
-  if (!words.some(isNew)) return false;
-  const names = named.match(/(?<= )\p{Lu}[\p{L}\p{N}]*(?: [\p{Lu}\p{N}][\p{L}\p{N}]*)+/gu) ?? [];
-  return !words.every(isNew) || names.some((name) => contentWords(name).length > 0);
+  const requested = itemWords(request);
+  const wanted = queriesOf(finished).flatMap((asked) => {
+    const shared = asked.filter((word) => requested.includes(word));
+    return shared.length * 2 < asked.length ? [] : shared;
+  });
+  if (wanted.length === 0) return;
+  slide(state.misses, { wanted: [...new Set(wanted)], tool: finished.call.tool, step: finished.call.step }, 10);
 }

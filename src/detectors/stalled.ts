@@ -17,14 +17,15 @@ export const stalled = defineDetector({
     return hasTimes ? "open runs are judged only with --now" : "events have no times";
   },
   on: {
-    tick({ now, lastSeenAt, parentLastSeenAt, waitingForPerson, openCalls }, { options, run, report }) {
+    tick({ now, lastSeenAt, parentLastSeenAt, waitingForPerson, openCalls }, { options, report }) {
       const isSilent = (since: number): boolean => now - since >= options.after * 1000;
       // When the parent is silent too, its finding speaks for both.
       if (waitingForPerson || !isSilent(lastSeenAt) || isSilent(parentLastSeenAt ?? now)) return;
       const seconds = Math.round((now - lastSeenAt) / 1000);
       const call = openCalls.at(-1);
       report({
-        episode: run.step,
+        // Not the step: a child can end a silence without a step of this run.
+        episode: lastSeenAt,
         count: 1,
         description: `The run has been silent for ${formatDuration(seconds)}${call ? `, waiting for ${describeCall(call)}` : ""}.`,
         evidence: { silentSeconds: seconds, lastEventAt: formatTime(lastSeenAt), openCall: call?.tool },

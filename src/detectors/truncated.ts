@@ -7,13 +7,14 @@ interface CutOff {
   maxTokens?: number;
 }
 
-const OUTPUT_LIMIT = /^(?:length|max[-_ ]?(?:output[-_ ]?|completion[-_ ]?)?tokens|model_length)$/i;
+const OUTPUT_LIMIT = /(?:^|\.)(?:(?:model_)?length|max[-_ ]?(?:output|completion)?[-_ ]?tokens?|token_limit)$/i;
+const TELLS_NOTHING = /^(?:|unknown|other)$|unspecified$/i;
 
 export const truncated = defineDetector({
   id: "truncated",
   severity: "medium",
   summary: "The run ended on a response that was cut off",
-  rule: "The run's last model response hit the output limit: by its finish reason, or, without one, by using all of `maxTokens`.",
+  rule: "The run's last model response hit the output limit: by its finish reason, or, without one, by using all of `maxTokens`. It is judged when the run ends, unless it was cancelled.",
   advice: "The answer is incomplete. Raise the output limit, or have the agent go on after a cut-off response.",
   wrongWhen: "The limit is low on purpose, as for a one-token classifier. Switch the detector off for that agent.",
   lacks: (coverage) => (coverage.hasFinishReason ? undefined : "no finish reasons were recorded"),
@@ -22,7 +23,7 @@ export const truncated = defineDetector({
     model_response({ finishReason, outputTokens, maxTokens }, { state, run }) {
       const usedAll =
         outputTokens !== undefined && maxTokens !== undefined && maxTokens > 0 && outputTokens >= maxTokens;
-      const hitLimit = finishReason === undefined ? usedAll : OUTPUT_LIMIT.test(finishReason);
+      const hitLimit = TELLS_NOTHING.test(finishReason ?? "") ? usedAll : OUTPUT_LIMIT.test(finishReason ?? "");
       state.last = hitLimit ? { step: run.step, finishReason, outputTokens, maxTokens } : undefined;
     },
     run_end({ status }, { state, report }) {

@@ -4,23 +4,31 @@ import { excerpt } from "../events/excerpt.js";
 import { isObject, type Json, parseEmbeddedJson } from "../events/json.js";
 import { readNumber } from "../events/spelling.js";
 import { hashJson } from "./hash.js";
+import { withoutClock } from "./prompt-clock.js";
 import { storedFacts } from "./stored-facts.js";
-import { findRepetition } from "./text-repetition.js";
-import { maskTimestamps } from "./volatile.js";
+import { findRepetition, isSentence } from "./text-repetition.js";
 
 export interface ResponseFacts {
   /** How often a passage of the text or the reasoning stands back to back. */
   repeats?: number;
   passage?: string;
+  /** Equal for responses that say the same. Only prose has one: a label or JSON may rightly come many times. */
+  key?: string;
 }
 
 export function responseFacts(event: EventOf<"model_response">): ResponseFacts {
-  const stored = storedFacts<ResponseFacts>(event.facts, { repeats: "number", passage: "string" });
+  const stored = storedFacts<ResponseFacts>(event.facts, { repeats: "number", passage: "string", key: "string" });
   if (stored) return stored;
   const inText = findRepetition(event.text ?? "");
   const inReasoning = findRepetition(event.reasoning ?? "");
   const found = (inReasoning?.repeats ?? 0) > (inText?.repeats ?? 0) ? inReasoning : inText;
-  return found ? { repeats: found.repeats, passage: excerpt(found.passage) } : {};
+  const said = saidIn(event);
+  const key = isSentence(said) ? hashJson(said) : undefined;
+  return found ? { repeats: found.repeats, passage: excerpt(found.passage), key } : { key };
+}
+
+export function saidIn({ text, reasoning }: EventOf<"model_response">): string {
+  return text?.trim() || reasoning?.trim() || "";
 }
 
 export interface ReplyFacts {
@@ -40,33 +48,21 @@ export function replyFacts(event: Pick<EventOf<"run_end">, "reply" | "facts">, h
 }
 
 export function retrievalScore(event: EventOf<"retrieval">): number | undefined {
+  if (event.score !== undefined) return event.score;
   const content = event.content as Json | undefined;
   const parsed = typeof content === "string" ? parseEmbeddedJson(content) : content;
   const documents = Array.isArray(parsed) ? parsed : [parsed];
   const scores = documents.flatMap((each) =>
     isObject(each) ? (readNumber(each.similarity_score ?? each.similarityScore ?? each.score) ?? []) : [],
   );
-  return event.score ?? (scores.length > 0 ? scores.reduce((best, score) => Math.max(best, score)) : undefined);
+  return scores.length > 0 ? scores.reduce((best, score) => Math.max(best, score)) : undefined;
 }
 
 export interface PromptFacts {
-  /** Equal for prompts that differ only in dates, times and white space. */
+  /** Equal for prompts that differ only in white space and the current date and time. */
   key?: string;
 }
 
 export function promptFacts(event: EventOf<"prompt">): PromptFacts {
   return storedFacts<PromptFacts>(event.facts, { key: "string" }) ?? { key: hashJson(withoutClock(event.text)) };
-}
-
-const DATE =
-  /\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}|(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}(?: \d\d?(?:st|nd|rd|th)?,?)? \d{4}|\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?|1\d{9}(?:\d{3})?)\b/g;
-const TELLS_THE_TIME = /\b(?:today|now|current|date|time|timestamp|it is)\b/i;
-
-/** A bare date is masked only on a line that tells the time: elsewhere it may be a deadline that changed. */
-export function withoutClock(prompt: string): string {
-  return maskTimestamps(prompt)
-    .split("\n")
-    .map((line) => (TELLS_THE_TIME.test(line) ? line.replace(DATE, "<time>") : line).trim())
-    .filter((line) => line !== "")
-    .join("\n");
 }

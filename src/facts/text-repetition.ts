@@ -4,13 +4,33 @@ export interface Repetition {
 }
 
 const PROBE_CHARS = 24;
-const PROBE_STRIDE = 96;
+/** A prime, so that the samples do not keep falling on one spot of the passage. */
+const PROBE_STRIDE = 97;
 const MAX_PASSAGE_CHARS = 4000;
 /** Shorter repeats are emphasis or decoration. */
 const MIN_SPAN_CHARS = 200;
 const MIN_REPEATS = 3;
-const LIST_OR_TABLE_LINE = /^\s{0,12}(?:[-*+•|]|\d{1,6}[.)]\s)|\t| \| /;
-const CODE_LINE = /^ {4}|[;{}]\s?$|[\w\])] [-+]?= |\w\([^)]{0,80}\)\s?$/;
+const MIN_SENTENCE_CHARS = 20;
+const FENCE = /^ {0,8}(?:```|~~~)|```\w{0,20}\r?$/gm;
+const NOT_PROSE = new RegExp(
+  [
+    // A list, a quotation or a table.
+    /^\s{0,12}(?:[-*+•|>✅❌✓✔✗]|\d{1,6}[.)]\s)|\t| \| /,
+    // Code and markup.
+    /^ {4}|^```|[;{}]\s?$|[\w\])] [-+]?= |\w\([^)]{0,80}\)\s?$|^\s{0,12}(?:<\/?\w|\/\/|#include|import )/,
+    // Data: JSON, YAML and comma-separated values.
+    /^\s{0,12}(?:[[{]|"[^"]{0,80}"[:,]|[a-z_]{1,40}: \S{1,80}\s?$)|\w,\w{1,40},\w|\w; ?\w{1,40}; ?\w/,
+    // A log or a stack trace.
+    /^\s{0,12}(?:(?:WARN(?:ING)?|ERROR|INFO|DEBUG|TRACE|PASS(?:ED)?|FAIL(?:ED)?)\b|\d{4}-\d\d-\d\d|File "|at \S{1,200} ?[:(])/,
+  ]
+    .map((part) => part.source)
+    .join("|"),
+  "u",
+);
+/** One token over and over, such as base64 or a path, is data. */
+const DATA_TOKEN = /^[!-~]{1,4000}$/;
+const DATA_VALUES =
+  /(?:\b(?:null|none|nan|true|false|undefined)|["']), (?:["']|(?:null|none|nan|true|false|undefined)\b)/i;
 
 /**
  * The prose passage that stands back to back most often. It samples the text, finds where each sample next
@@ -19,11 +39,12 @@ const CODE_LINE = /^ {4}|[;{}]\s?$|[\w\])] [-+]?= |\w\([^)]{0,80}\)\s?$/;
 export function findRepetition(text: string): Repetition | undefined {
   if (text.length < MIN_SPAN_CHARS) return undefined;
   let best: Repetition | undefined;
-  let fences = 0;
-  let nextFence = text.indexOf("```");
+  const fences = text.matchAll(FENCE);
+  let nextFence = fences.next().value;
+  let isInCode = false;
   for (let at = 0; at + 2 * PROBE_CHARS < text.length; at += PROBE_STRIDE) {
-    for (; nextFence !== -1 && nextFence < at; nextFence = text.indexOf("```", nextFence + 3)) fences++;
-    if (fences % 2 === 1) continue;
+    for (; nextFence && nextFence.index <= at; nextFence = fences.next().value) isInCode = !isInCode;
+    if (isInCode) continue;
     const period =
       text.slice(at + 1, at + MAX_PASSAGE_CHARS + PROBE_CHARS).indexOf(text.slice(at, at + PROBE_CHARS)) + 1;
     if (period === 0) continue;
@@ -41,17 +62,25 @@ export function findRepetition(text: string): Repetition | undefined {
   return best;
 }
 
+/** Whether a text opens with prose, and not with a label, data or code. */
+export function isSentence(text: string): boolean {
+  const [line = ""] = text.slice(0, 200).split("\n", 1);
+  return text.length >= MIN_SENTENCE_CHARS && !DATA_TOKEN.test(line) && isProseLine(line);
+}
+
 function isProse(text: string, start: number, period: number): boolean {
   const passage = text.slice(start, start + period);
   const letters = passage.match(/\p{L}/gu)?.length ?? 0;
-  if (letters < period * 0.5 || /^[\w+/=]+$/.test(passage)) return false;
-  // Whole lines, since the passage may begin in the middle of one.
-  const before = text.slice(Math.max(0, start - 200), start);
-  const lines = passage.includes("\n")
-    ? text
-        .slice(start, start + 2 * period + 1)
-        .split("\n")
-        .slice(1, -1)
-    : [before.slice(before.lastIndexOf("\n") + 1) + passage];
-  return lines.some((line) => /\p{L}/u.test(line) && !LIST_OR_TABLE_LINE.test(line) && !CODE_LINE.test(line));
+  if (letters < period * 0.5 || DATA_TOKEN.test(passage)) return false;
+  // Two rounds hold each line whole, wherever the passage begins.
+  const twice = text.slice(start, start + 2 * period + 1);
+  if (!passage.includes("\n"))
+    return isProseLine(`${twice.trim()}.`) && !/[{}<>]/.test(passage) && !DATA_VALUES.test(twice + passage);
+  // A line of a program's output seldom has the capital or the stop of a sentence.
+  const lines = twice.split("\n").slice(1, -1);
+  return lines.some((line) => isProseLine(line) && /^\P{Ll}|[.!?…]\s?$/u.test(line.trimStart()));
+}
+
+function isProseLine(line: string): boolean {
+  return /\p{L}{2}/u.test(line) && !NOT_PROSE.test(line);
 }

@@ -15,29 +15,43 @@ export interface NameFacts {
   isSleep: boolean;
 }
 
+type Effect = Pick<NameFacts, "kind" | "action">;
+
 export const READ_VERBS = wordSet(`
   get read list search find fetch lookup look query view show describe inspect check grep glob ls cat browse retrieve
   count calculate compute extract scan peek tail head validate verify preview estimate compare analyze analyse`);
-/** Nouns that turn a verb before them into a topic: `order_status` orders nothing. */
-export const READ_NOUNS = wordSet("status history details detail info policy options summary log logs list");
+/** A name that ends in one of these, and has no verb, is a look-up. */
+const READ_NOUNS = wordSet("status history details detail info policy options summary log logs list");
+/** Nouns that turn the word before them into a topic: `order_status` orders nothing. */
+export const TOPIC_NOUNS: ReadonlySet<string> = new Set([
+  ...READ_NOUNS,
+  ...wordSet(`
+    lookup search count total date price cost fee fees limit limits rate rates level method methods eligibility
+    availability tracking tracker inbox queue template draft preview quote estimate report receipt records guide id`),
+]);
+const QUESTION_WORDS = wordSet("can is has should does");
 const WRITE_VERBS = wordSet(`
   write edit create update delete remove add set insert append replace patch apply put save move rename copy modify
-  cancel install commit make mkdir upsert drop enable disable reset restart toggle`);
+  cancel install commit make mkdir upsert drop enable disable reset restart toggle clear purge upload`);
 const THINK_WORDS = wordSet("think thinking thought sequentialthinking reflect scratchpad");
-const OUTWARD_VERBS = new Map<string, OutwardAction>([
-  ...["send", "resend", "publish", "notify", "tweet"].map((verb): [string, OutwardAction] => [verb, "send"]),
-  ["pay", "pay"],
-  ["buy", "order"],
-]);
-/** These are nouns as often as verbs, so any plain verb in the name outranks them. */
-const OUTWARD_NOUNS = new Map<string, OutwardAction>([
-  ...["email", "mail", "sms", "message", "reply", "comment"].map((noun): [string, OutwardAction] => [noun, "send"]),
-  ...["payment", "charge", "refund", "payout"].map((noun): [string, OutwardAction] => [noun, "pay"]),
-  ...["order", "purchase", "book", "booking"].map((noun): [string, OutwardAction] => [noun, "order"]),
-  ...["transfer", "wire"].map((noun): [string, OutwardAction] => [noun, "transfer"]),
+const OUTWARD_VERBS = byAction({ send: "send resend publish notify tweet", pay: "pay", order: "buy" });
+/** These are verbs when they open a name, but any plain verb in the name outranks them. */
+const OUTWARD_VERBS_OR_NOUNS = byAction({
+  send: "email mail sms message reply comment",
+  pay: "charge refund payout",
+  order: "order purchase book reserve",
+  transfer: "transfer wire",
+});
+const OUTWARD_NOUNS = new Map([
+  ...OUTWARD_VERBS_OR_NOUNS,
+  ...byAction({ pay: "payment", order: "booking reservation", transfer: "money funds" }),
 ]);
 /** Verbs that carry out the noun after them: `place_order`, `create_payment`. */
-const CARRIER_VERBS = wordSet("create make place submit post issue process execute initiate");
+export const CARRIER_VERBS = wordSet("create make place submit post forward issue process execute initiate");
+/** What is sent to a program and not to the world, and may rightly be sent many times. */
+const PROGRAM_INPUT = wordSet("key keys keystroke keystrokes input stdin command signal http api query prompt");
+/** `transfer_to_billing_agent` hands a conversation over. */
+const HANDOFF = /^transfer (?:back )?to (?:\w+ ){0,4}(?:agents?|assistant|human|support|supervisor|operator)\b/;
 const SHELL_WORDS = wordSet("bash shell sh zsh terminal exec cmd powershell command");
 const EDITOR_WORDS = wordSet("edit editor patch replace multiedit");
 
@@ -52,7 +66,7 @@ function interpret(name: string): NameFacts {
   const words = wordsOf(name.split("__").at(-1) ?? name);
   const has = (set: ReadonlySet<string>): boolean => words.some((word) => set.has(word));
   const check = checkOf(words.filter((word) => word !== "run" && word !== "execute" && word !== "all").join(" "));
-  const { kind, action } = check ? { kind: "read" as const, action: undefined } : kindOf(words);
+  const { kind, action } = check ? { kind: "read" as const, action: undefined } : kindOfWhole(words);
   return {
     kind,
     action,
@@ -69,18 +83,48 @@ function checkOf(subject: string): CheckKind | undefined {
   return /^(?:type ?check|tsc|mypy)$/.test(subject) ? "typecheck" : undefined;
 }
 
-function kindOf(words: readonly string[]): Pick<NameFacts, "kind" | "action"> {
+/** `find_and_replace` does what its strongest part does. */
+function kindOfWhole(words: readonly string[]): Effect {
+  const parts = words
+    .join(" ")
+    .split(/ (?:and|or) /)
+    .map((part) => kindOf(part.split(" ")));
+  return parts.find(({ kind }) => kind === "send") ?? parts.find(({ kind }) => kind === "write") ?? parts[0] ?? {};
+}
+
+function kindOf(words: readonly string[]): Effect {
+  const [first = ""] = words;
   if (words.some((word) => THINK_WORDS.has(word)) || words.join("") === "todowrite") return { kind: "think" };
-  const noun = words.map((word) => OUTWARD_NOUNS.get(word)).find((action) => action !== undefined);
-  const endsInTopic = READ_NOUNS.has(words.at(-1) ?? "");
-  for (const word of words) {
+  if (QUESTION_WORDS.has(first)) return { kind: "read" };
+  if (HANDOFF.test(words.join(" ")) || /^check (?:in|out)\b/.test(words.join(" "))) return {};
+  for (const [index, word] of words.entries()) {
     if (READ_VERBS.has(word)) return { kind: "read" };
-    const verb = OUTWARD_VERBS.get(word);
-    if (verb) return { kind: "send", action: verb === "send" ? (noun ?? verb) : verb };
-    if (noun && CARRIER_VERBS.has(word) && !words.includes("draft")) return { kind: "send", action: noun };
+    const action = outwardAction(word, words.slice(index + 1));
+    if (action) return { kind: "send", action };
     if (WRITE_VERBS.has(word)) return { kind: "write" };
   }
-  if (endsInTopic) return { kind: "read" };
-  const leading = OUTWARD_NOUNS.get(words[0] ?? "");
-  return leading ? { kind: "send", action: leading } : {};
+  if (READ_NOUNS.has(words.at(-1) ?? "")) return { kind: "read" };
+  const action = words.some((word) => TOPIC_NOUNS.has(word)) ? undefined : OUTWARD_VERBS_OR_NOUNS.get(first);
+  return action ? { kind: "send", action } : {};
+}
+
+function outwardAction(verb: string, rest: readonly string[]): OutwardAction | undefined {
+  // The last noun before a preposition is the object: `send_order_confirmation_to_buyer` sends a confirmation.
+  const end = rest.findIndex((word) => /^(?:to|for|with|from|in|on|api|tool|v\d)$/.test(word));
+  const object = (end === -1 ? rest : rest.slice(0, end)).at(-1) ?? "";
+  const ofObject = OUTWARD_NOUNS.get(object);
+  if (verb === "send") {
+    const isForProgram = rest.join(" ") === "request" || rest.some((word) => PROGRAM_INPUT.has(word));
+    return ofObject ?? (isForProgram ? undefined : "send");
+  }
+  if (verb === "post" && rest[0] === "to") return "send";
+  if (!CARRIER_VERBS.has(verb)) return OUTWARD_VERBS.get(verb);
+  // To process a message is to read it, and to create a book is to list it.
+  const isInward = rest.includes("draft") || object === "book" || (verb === "process" && ofObject === "send");
+  return isInward ? undefined : ofObject;
+}
+
+function byAction(words: Partial<Record<OutwardAction, string>>): ReadonlyMap<string, OutwardAction> {
+  const lists = Object.entries(words) as [OutwardAction, string][];
+  return new Map(lists.flatMap(([action, list]) => list.split(" ").map((word) => [word, action] as const)));
 }

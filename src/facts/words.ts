@@ -2,7 +2,7 @@
 export function wordsOf(text: string): string[] {
   return (
     text
-      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/g, " ")
       .toLowerCase()
       .match(/[\p{L}\p{N}]+/gu) ?? []
   );
@@ -18,6 +18,8 @@ const IRREGULAR = new Map([
   ["sent", "send"],
   ["resent", "send"],
   ["resend", "send"],
+  ["resends", "send"],
+  ["resending", "send"],
   ["sold", "sell"],
   ["spent", "spend"],
   ["wrote", "write"],
@@ -42,4 +44,13 @@ export function sentencesOf(text: string): string[] {
 /** A long text's opening and end, which is where a reply makes its claims. */
 export function bothEnds(text: string, length: number): string {
   return text.length <= 2 * length ? text : `${text.slice(0, length)}\n${text.slice(-length)}`;
+}
+
+/** Matches any of the phrases as whole words, in any case. Each is the source of a regular expression. */
+export function anyOf(...phrases: string[]): RegExp {
+  return new RegExp(`(?:\\b|^)(?:${phrases.join("|")})(?:\\b|$)`, "i");
+}
+
+export function without(phrases: RegExp, text: string): string {
+  return text.split(phrases).join(" ");
 }

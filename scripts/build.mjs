@@ -11,7 +11,12 @@ const dist = join(root, "dist");
 rmSync(dist, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
-  entryPoints: { index: "src/index.ts", node: "src/node.ts", telltale: "src/cli/telltale.ts" },
+  entryPoints: {
+    index: "src/index.ts",
+    node: "src/node.ts",
+    prometheus: "src/prometheus.ts",
+    telltale: "src/cli/telltale.ts",
+  },
   outdir: dist,
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,

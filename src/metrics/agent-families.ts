@@ -1,7 +1,7 @@
 import { BUILT_IN_DETECTORS } from "../detectors/built-in.js";
 import { BAND_RANK } from "../engine/scorecard.js";
 import { SEVERITY_RANK } from "../events/finding.js";
-import { counter, type Family, gauge, histogram, type Labels } from "./series.js";
+import { counter, type Family, fleetGauge, gauge, histogram, type Labels } from "./series.js";
 
 const RUN_STATUSES = ["ok", "error", "cancelled", "stopped", "retried"];
 const CALL_STATUSES = ["ok", "error", "blocked"] as const;
@@ -88,18 +88,12 @@ export const AGENT_FAMILIES: readonly Family[] = [
   gauge("agent_state", "1 for the agent's state, 0 for the others.", ({ reading }) =>
     byLabel("state", STATES, [[reading.state, 1]]),
   ),
-  {
-    name: "agents",
-    type: "gauge",
-    help: "Agents that are watched.",
-    samples: (agents) => [{ labels: {}, value: agents.length }],
-  },
-  {
-    name: "agents_omitted",
-    type: "gauge",
-    help: "Agents whose gauges are left out, as they are beyond metrics.maxAgents.",
-    samples: (agents) => [{ labels: {}, value: agents.filter(({ hasGauges }) => !hasGauges).length }],
-  },
+  fleetGauge("agents", "Agents that are watched.", (agents) => agents.length),
+  fleetGauge(
+    "agents_omitted",
+    "Agents whose gauges are left out, as they are beyond metrics.maxAgents.",
+    (agents) => agents.filter(({ hasGauges }) => !hasGauges).length,
+  ),
 ];
 
 /** Known values start at 0, because `increase()` cannot see the step with which a series appears. */

@@ -1,7 +1,7 @@
 import type { AgentReading } from "../engine/reading.js";
 import { AGENT_FAMILIES } from "./agent-families.js";
-import { type Caps, type LabelledAgent, labelAgents } from "./label-caps.js";
-import type { Family, Labels } from "./series.js";
+import { type Caps, labelAgents } from "./label-caps.js";
+import type { Family, Labels, Scrape } from "./series.js";
 
 /** What is needed of a prom-client `Registry`. Any copy of prom-client will do. */
 export interface MetricsRegistry {
@@ -14,11 +14,6 @@ export interface AgentMetricsOptions extends Caps {
   prefix: string;
   /** The clock, in Unix milliseconds. Default `Date.now`. */
   now?: () => number;
-}
-
-interface Scrape {
-  agents: LabelledAgent[];
-  now: number;
 }
 
 interface CollectedMetric extends Pick<Family, "name" | "help" | "type"> {
@@ -65,7 +60,7 @@ function checkOptions({ prefix, maxAgents, maxTools }: AgentMetricsOptions): voi
     throw new TypeError(`The prefix ${JSON.stringify(prefix)} must be letters, digits and "_", with no digit first.`);
   }
   for (const [name, cap] of Object.entries({ maxAgents, maxTools })) {
-    if (!Number.isInteger(cap) || cap < 0) throw new TypeError(`${name} must be a whole number from 0, not ${cap}.`);
+    if (!(cap >= 1)) throw new TypeError(`${name} must be at least 1, not ${cap}.`);
   }
 }
 
@@ -91,11 +86,14 @@ class StoredMetric {
   }
 
   async get(): Promise<CollectedMetric> {
-    const { agents, now } = await this.scrape();
+    const scrape = await this.scrape();
     const { name, help, type, aggregator } = this;
-    const values = this.family
-      .samples(agents, now)
-      .map(({ suffix, labels, value }) => ({ metricName: suffix && name + suffix, labels, value }));
+    const values: CollectedMetric["values"] = [];
+    this.family.collect(scrape, ({ agent, own }, value, suffix, le) => {
+      const labels: Labels = agent === undefined ? {} : { agent, ...own };
+      if (le !== undefined) labels.le = le;
+      values.push({ metricName: suffix && name + suffix, labels, value });
+    });
     return { name, help, type, aggregator, values };
   }
 

@@ -3,13 +3,23 @@ import type { LabelledAgent } from "./label-caps.js";
 
 export type Labels = Record<string, string>;
 
-/** One line of a scrape. */
-export interface Sample {
-  /** What a histogram adds to its name. */
-  suffix?: "_bucket" | "_sum" | "_count";
-  labels: Labels;
-  value: number;
+/** The agents at one moment. */
+export interface Scrape {
+  agents: readonly LabelledAgent[];
+  /** Unix milliseconds. */
+  now: number;
 }
+
+export interface Series {
+  agent?: string;
+  /** Its labels other than `agent`. */
+  own: Labels;
+  /** All its labels, as they stand between the braces. */
+  labelText: string;
+}
+
+/** Takes one line of a scrape. A histogram adds `suffix` to its name, and `le` to a bucket's labels. */
+export type Emit = (series: Series, value: number, suffix?: "_bucket" | "_sum" | "_count", le?: string) => void;
 
 /** One metric with all its series. */
 export interface Family {
@@ -17,62 +27,82 @@ export interface Family {
   name: string;
   type: "counter" | "gauge" | "histogram";
   help: string;
-  samples(agents: readonly LabelledAgent[], now: number): Sample[];
+  collect(scrape: Scrape, emit: Emit): void;
 }
 
 /** One agent's values, each with its labels other than `agent`. */
 type Rows<Value> = (agent: LabelledAgent, now: number) => [Labels, Value][];
 
 const BOUNDS = [...DURATION_BUCKETS.map(String), "+Inf"];
+const NEEDS_ESCAPE = /[\\"\n]/;
+
+export function fleetGauge(name: string, help: string, value: (agents: Scrape["agents"]) => number): Family {
+  return { name, type: "gauge", help, collect: ({ agents }, emit) => emit({ own: {}, labelText: "" }, value(agents)) };
+}
 
 export function gauge(name: string, help: string, rows: Rows<number>): Family {
-  const samples: Family["samples"] = (agents, now) =>
-    agents
-      .filter(({ hasGauges }) => hasGauges)
-      .flatMap((agent) => rows(agent, now).map(([own, value]) => ({ labels: { agent: agent.label, ...own }, value })));
-  return { name, type: "gauge", help, samples };
+  const collect: Family["collect"] = ({ agents, now }, emit) => {
+    for (const agent of agents) {
+      if (agent.hasGauges) for (const [own, value] of rows(agent, now)) emit(seriesOf(agent.label, own), value);
+    }
+  };
+  return { name, type: "gauge", help, collect };
 }
 
 export function counter(name: string, help: string, rows: Rows<number>): Family {
-  return { name, type: "counter", help, samples: (agents, now) => addUp(agents, now, rows, (a, b) => a + b) };
+  return { name, type: "counter", help, collect: (scrape, emit) => addUp(scrape, rows, (a, b) => a + b, emit) };
 }
 
 /** A row's value is the sum of the seconds, and then the count of each bucket on its own. */
 export function histogram(name: string, help: string, rows: Rows<number[]>): Family {
   const plus = (one: number[], other: number[]): number[] => one.map((value, index) => value + (other[index] ?? 0));
-  const samples: Family["samples"] = (agents, now) => {
-    const lines: Sample[] = [];
-    for (const { labels, value } of addUp(agents, now, rows, plus)) {
-      const [sum = 0, ...buckets] = value;
+  const collect: Family["collect"] = (scrape, emit) =>
+    addUp(scrape, rows, plus, (series, [sum = 0, ...buckets]) => {
       let count = 0;
       for (const [index, le] of BOUNDS.entries()) {
         count += buckets[index] ?? 0;
-        lines.push({ suffix: "_bucket", labels: { ...labels, le }, value: count });
+        emit(series, count, "_bucket", le);
       }
-      lines.push({ suffix: "_sum", labels, value: sum }, { suffix: "_count", labels, value: count });
-    }
-    return lines;
-  };
-  return { name, type: "histogram", help, samples };
+      emit(series, sum, "_sum");
+      emit(series, count, "_count");
+    });
+  return { name, type: "histogram", help, collect };
 }
 
 /** Rows with the same labels become one series. */
 function addUp<Value>(
-  agents: readonly LabelledAgent[],
-  now: number,
+  { agents, now }: Scrape,
   rows: Rows<Value>,
   plus: (one: Value, other: Value) => Value,
-): { labels: Labels; value: Value }[] {
-  const series = new Map<string, { labels: Labels; value: Value }>();
+  emit: (series: Series, total: Value) => void,
+): void {
+  const byLabel = new Map<string, LabelledAgent[]>();
   for (const agent of agents) {
-    for (const [own, value] of rows(agent, now)) {
-      const labels = { agent: agent.label, ...own };
-      // As JSON, since a name may hold any separator.
-      const key = JSON.stringify(Object.values(labels));
-      const known = series.get(key);
-      if (known) known.value = plus(known.value, value);
-      else series.set(key, { labels, value });
-    }
+    const namesakes = byLabel.get(agent.label);
+    if (namesakes) namesakes.push(agent);
+    else byLabel.set(agent.label, [agent]);
   }
-  return [...series.values()];
+  // One label at a time, so that few series are held at once.
+  for (const [label, namesakes] of byLabel) {
+    const totals = new Map<string, { series: Series; total: Value }>();
+    for (const agent of namesakes) {
+      for (const [own, value] of rows(agent, now)) {
+        const series = seriesOf(label, own);
+        const known = totals.get(series.labelText);
+        if (known) known.total = plus(known.total, value);
+        else totals.set(series.labelText, { series, total: value });
+      }
+    }
+    for (const { series, total } of totals.values()) emit(series, total);
+  }
+}
+
+function seriesOf(agent: string, own: Labels): Series {
+  let labelText = `agent="${escaped(agent)}"`;
+  for (const name in own) labelText += `,${name}="${escaped(own[name] ?? "")}"`;
+  return { agent, own, labelText };
+}
+
+function escaped(value: string): string {
+  return NEEDS_ESCAPE.test(value) ? value.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n") : value;
 }

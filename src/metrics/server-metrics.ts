@@ -1,7 +1,8 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Settings } from "../config/settings.js";
 import type { AgentReading } from "../engine/reading.js";
-import { registerAgentMetrics } from "./agent-metrics.js";
+import { agentText } from "./agent-text.js";
+import { labelAgents } from "./label-caps.js";
 
 const EVENT_OUTCOMES = ["accepted", "duplicate", "rejected"] as const;
 const SPAN_OUTCOMES = ["accepted", "dropped", "rejected"] as const;
@@ -23,8 +24,7 @@ export interface ServerMetricsOptions {
 export class ServerMetrics {
   readonly contentType: string = Registry.PROMETHEUS_CONTENT_TYPE;
   readonly #options: ServerMetricsOptions;
-  readonly #own = new Registry();
-  readonly #stored = new Registry();
+  readonly #registry = new Registry();
   readonly #events: Counter;
   readonly #spans: Counter;
   readonly #refusals: Counter;
@@ -32,17 +32,14 @@ export class ServerMetrics {
   readonly #storeUp: Gauge;
   readonly #memory: Gauge;
   readonly #deliveries: Gauge;
-  #readings: AgentReading[] = [];
 
   constructor(options: ServerMetricsOptions) {
     this.#options = options;
     const { metrics } = options.settings;
-    registerAgentMetrics(this.#stored, () => this.#readings, { ...metrics, now: options.now });
-
     const named = (name: string, help: string): { name: string; help: string; registers: Registry[] } => ({
       name: `${metrics.prefix}_server_${name}`,
       help,
-      registers: [this.#own],
+      registers: [this.#registry],
     });
     const counter = (name: string, help: string, label: string, values: readonly string[]): Counter => {
       const made = new Counter({ ...named(name, help), labelNames: [label] });
@@ -61,17 +58,22 @@ export class ServerMetrics {
     this.#deliveries = new Gauge({
       ...named("deliveries", "Notifications that wait to be delivered, or were given up."),
       labelNames: ["status"],
-      registers: [this.#stored],
     });
   }
 
   /** If the store fails or hangs, its series are left out, as zeros would read as a reset of every counter. */
   async render(): Promise<string> {
-    const stored = await this.#renderStored().catch(() => undefined);
-    this.#storeUp.set(stored === undefined ? 0 : 1);
+    const { settings, now = () => Date.now() } = this.#options;
+    const stored = await this.#readStore().catch(() => undefined);
+    this.#storeUp.set(stored ? 1 : 0);
     this.#memory.set(process.memoryUsage.rss());
-    const own = await this.#own.metrics();
-    return stored === undefined ? own : `${own}\n${stored}`;
+    this.#deliveries.reset();
+    if (stored === undefined) return this.#registry.metrics();
+    const [readings, { pending, dead }] = stored;
+    this.#deliveries.set({ status: "pending" }, pending);
+    this.#deliveries.set({ status: "dead" }, dead);
+    const scrape = { agents: labelAgents(readings, settings.metrics), now: now() };
+    return `${await this.#registry.metrics()}\n${await agentText(scrape, settings.metrics.prefix)}`;
   }
 
   countEvents(outcome: (typeof EVENT_OUTCOMES)[number], count: number): void {
@@ -90,16 +92,8 @@ export class ServerMetrics {
     this.#ingest.observe(seconds);
   }
 
-  async #renderStored(): Promise<string> {
-    const answers = Promise.all([this.#options.readings(), this.#options.deliveries()]);
-    const [readings, { pending, dead }] = await within(STORE_WAIT_MS, answers);
-    this.#deliveries.set({ status: "pending" }, pending);
-    this.#deliveries.set({ status: "dead" }, dead);
-    // The registry takes the readings before it first waits, so overlapping scrapes do not mix.
-    this.#readings = readings;
-    const text = this.#stored.metrics();
-    this.#readings = [];
-    return text;
+  async #readStore(): Promise<[AgentReading[], { pending: number; dead: number }]> {
+    return within(STORE_WAIT_MS, Promise.all([this.#options.readings(), this.#options.deliveries()]));
   }
 }
 

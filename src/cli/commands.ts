@@ -2,6 +2,10 @@ import { Command, Option } from "commander";
 import { defineBacktest } from "./backtest-command.js";
 import { VERSION } from "./version.js";
 
+const PATHS = "files, folders, or - for standard input";
+const OUTPUT = "write to this file (default: standard output)";
+const WRITING_EXIT_CODES = "\nExit codes: 0 written, 2 wrong usage or input that could not be read.";
+
 /** The command line. Each command's code is loaded only when it runs, and gives its exit code to `finish`. */
 export function createProgram(finish: (exitCode: number) => void): Command {
   const program = new Command("telltale")
@@ -10,15 +14,15 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     )
     .version(VERSION)
     .exitOverride()
-    .addHelpText("after", examples("scan ./traces", "explain stuck"));
+    .addHelpText("after", examples("scan ./traces", "report run.jsonl -o report.html", "explain stuck"));
 
   readsTraces(program.command("scan"))
     .summary("find the runs that went wrong")
     .description(
       "Find the runs that went wrong. Without a path, scan the recent transcripts of Claude Code, Codex and Gemini CLI.",
     )
-    .argument("[path...]", "files, folders, or - for standard input")
-    .addOption(choice("--format <format>", "how to print the result", ["text", "json"]))
+    .argument("[path...]", PATHS)
+    .addOption(choice("--format <format>", "how to print the result", ["text", "json", "sarif"]))
     .addOption(
       choice("--fail-on <severity>", "the lowest severity that exits with 1", ["medium", "high", "low", "never"]),
     )
@@ -27,6 +31,29 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     .addHelpText("after", "\nExit codes: 0 nothing found, 1 findings, 2 wrong usage or input that could not be read.")
     .addHelpText("after", examples("scan ./traces", "scan --since 24h", "scan run.jsonl --format json --fail-on high"))
     .action(async (paths, flags) => finish(await (await import("./scan.js")).scan(paths, flags)));
+
+  readsTraces(program.command("report"))
+    .summary("explain a run in a forensic report")
+    .description("Explain runs step by step: findings with their evidence, the timeline, prompt changes and usage.")
+    .argument("<path...>", PATHS)
+    .option("--run <id>", "one run and its subagents, by its id or the start of it (default: all, or the worst 50)")
+    .addOption(
+      new Option("--format <format>", "default: html for a file named so, else markdown").choices(["markdown", "html"]),
+    )
+    .option("-o, --output <file>", OUTPUT)
+    .addHelpText("after", WRITING_EXIT_CODES)
+    .addHelpText("after", examples("report run.jsonl", "report ./traces --run 4f2a -o report.html"))
+    .action(async (paths, flags) => finish(await (await import("./report.js")).report(paths, flags)));
+
+  readsFiles(program.command("convert"))
+    .summary("write any trace as Telltale events")
+    .description("Write any trace as Telltale events, one JSON object a line, with secrets masked.")
+    .argument("<path...>", PATHS)
+    .option("-o, --output <file>", OUTPUT)
+    .option("--max-payload <chars>", "cut the middle out of longer payloads (default: cut nothing)")
+    .addHelpText("after", WRITING_EXIT_CODES)
+    .addHelpText("after", examples("convert spans.pb", "convert ./traces -o events.jsonl"))
+    .action(async (paths, flags) => finish(await (await import("./convert.js")).convert(paths, flags)));
 
   defineBacktest(readsTraces(program.command("backtest")), finish);
 
@@ -43,11 +70,15 @@ export function createProgram(finish: (exitCode: number) => void): Command {
   return program;
 }
 
-function readsTraces(command: Command): Command {
+function readsFiles(command: Command): Command {
   return command
     .option("--config <file>", "a YAML or JSON config (default: ./telltale.yaml if it exists)")
     .option("--from <format>", "read every file as this format (default: recognised from the content)")
-    .option("--agent <name>", "the agent of traces that name none (default: each file is its own)")
+    .option("--agent <name>", "the agent of traces that name none (default: each file is its own)");
+}
+
+function readsTraces(command: Command): Command {
+  return readsFiles(command)
     .option("--since <age>", "only runs this recent, such as 7d, or since a time")
     .option("--now <time>", 'judge stalled and missed_run at this time, or "now"');
 }

@@ -5,9 +5,10 @@ import { findConfig } from "./find-config.js";
 import { deliver, terminalOf } from "./output.js";
 import { type InputFlags, scanInput } from "./read-input.js";
 import { EXIT } from "./usage-error.js";
+import { VERSION } from "./version.js";
 
 export interface ScanFlags extends InputFlags {
-  format: "text" | "json";
+  format: "text" | "json" | "sarif";
   failOn: Severity | "never";
   all?: boolean;
   scores?: boolean;
@@ -18,6 +19,9 @@ export async function scan(paths: string[], flags: ScanFlags): Promise<number> {
   const [result] = await scanInput(paths, flags, await findConfig(flags.config));
   if (format === "json") {
     deliver(`${printableJson(result, process.stdout.isTTY ? 2 : undefined)}\n`);
+  } else if (format === "sarif") {
+    const { sarifLog } = await import("../reports/sarif.js");
+    deliver(`${printableJson(sarifLog(result, { version: VERSION, root: process.cwd() }), 2)}\n`);
   } else {
     // A finding that fails the scan is always shown.
     const options = { all: flags.all === true || failOn === "low", scores: flags.scores === true };

@@ -2,6 +2,7 @@ import type { Settings } from "../config/settings.js";
 import { type AnyEvent, isEvent } from "../events/event.js";
 import { ENVELOPE_FIELDS, EVENT_FIELDS, type FieldKind, isEventType } from "../events/event-fields.js";
 import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
+import { isSecretName } from "../events/secret-names.js";
 import { MASK, maskJson, maskSecrets } from "../events/secrets.js";
 import { formatTime } from "../events/time.js";
 import { toJson } from "../events/to-json.js";
@@ -56,7 +57,7 @@ export function sealPayload(value: Json, maxChars: number): Json {
 function sealField(name: string, value: Json, { capture, limits }: Settings): Json {
   if (capture === "none") return value === "" ? value : MASK;
   // A field of the sender's own may be a secret by its name.
-  const isSecret = typeof value === "string" && JSON.stringify(maskJson({ [name]: "x" })).includes(MASK);
+  const isSecret = value !== null && typeof value !== "boolean" && isSecretName(name);
   return isSecret ? MASK : sealPayload(value, limits.maxPayloadChars);
 }
 

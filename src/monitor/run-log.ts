@@ -2,19 +2,25 @@ import type { Outcome } from "../engine/engine.js";
 import { notChecked } from "../engine/not-checked.js";
 import type { Rules } from "../engine/rules.js";
 import type { RunState } from "../engine/run-state.js";
-import { type RunRecord, runRecord, Timeline } from "../engine/timeline.js";
+import { type RunRecord, Timeline } from "../engine/timeline.js";
 import type { AnyEvent } from "../events/event.js";
+import { counted } from "../events/excerpt.js";
 import { type ReportOptions, renderReport } from "../reports/forensic/report.js";
 
-const MAX_EVENTS = 2000;
 const MAX_CHILDREN = 200;
 
 /** What the library keeps of a run beside the engine's state, so that it can be reported on, also after its end. */
 export class RunLog {
-  private readonly timeline = new Timeline(MAX_EVENTS);
+  private readonly timeline = new Timeline();
   private readonly children: RunLog[] = [];
+  private unkeptChildren = 0;
 
   constructor(readonly state: RunState) {}
+
+  /** The subagents below it that were too many to keep. */
+  get omittedRuns(): number {
+    return this.children.reduce((sum, child) => sum + child.omittedRuns, this.unkeptChildren);
+  }
 
   add(event: AnyEvent, outcome: Outcome): void {
     this.timeline.add(event, outcome);
@@ -22,13 +28,20 @@ export class RunLog {
 
   adopt(child: RunLog): void {
     if (this.children.length < MAX_CHILDREN) this.children.push(child);
+    else this.unkeptChildren++;
   }
 
   record(agent: string, rules: Rules): RunRecord {
+    const { id, session, parent, summary, verdict, findings, startedAt, lastSeenAt, coverage, step } = this.state;
+    const { status, toolCalls, failedToolCalls, tokens, costUsd } = summary;
+    const contents = this.timeline.contents();
+    // After a restore, the log lacks the steps before the snapshot.
+    const omittedEvents = Math.max(contents.omittedEvents, step - contents.timeline.length);
     return {
-      ...runRecord(agent, this.state, this.timeline),
+      ...{ agent, rules, run: id, session, parent, status, verdict, startedAt, lastSeenAt },
+      ...{ toolCalls, failedToolCalls, tokens, costUsd, findings, ...contents, omittedEvents },
       replayed: false,
-      notChecked: notChecked(this.state.coverage, rules),
+      notChecked: notChecked(coverage, rules),
       children: this.children.map((child) => child.record(agent, rules)),
     };
   }
@@ -36,5 +49,7 @@ export class RunLog {
 
 /** A run whose start was refused has no log. */
 export function reportOn(log: RunLog | undefined, agent: string, rules: Rules, options?: ReportOptions): string {
-  return renderReport(log ? [log.record(agent, rules)] : [], options);
+  const omitted = log?.omittedRuns ?? 0;
+  const note = `It leaves out ${counted(omitted, "subagent")}, beyond the first ${MAX_CHILDREN} of a run.`;
+  return renderReport(log ? [log.record(agent, rules)] : [], options, omitted > 0 ? [note] : []);
 }

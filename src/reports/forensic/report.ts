@@ -1,11 +1,22 @@
 import type { RunRecord } from "../../engine/timeline.js";
+import { composeReport } from "./compose.js";
+import { renderHtml } from "./html.js";
+import { renderMarkdown } from "./markdown.js";
 
 export interface ReportOptions {
   /** Default `markdown`. The HTML is one self-contained page. */
   format?: "markdown" | "html";
 }
 
-export function renderReport(runs: readonly RunRecord[], options?: ReportOptions): string {
-  const types = runs.flatMap(({ findings }) => findings.map(({ type }) => type)).join(", ") || "none";
-  return options?.format === "html" ? `<!doctype html><p>Findings: ${types}</p>\n` : `Findings: ${types}\n`;
+/** `notes` go into the summary, and say what the report covers. */
+export function renderReport(
+  runs: readonly RunRecord[],
+  options?: ReportOptions,
+  notes: readonly string[] = [],
+): string {
+  const format = options?.format ?? "markdown";
+  if (format !== "markdown" && format !== "html") {
+    throw new TypeError(`A report's format is "markdown" or "html", not "${String(format)}".`);
+  }
+  return (format === "html" ? renderHtml : renderMarkdown)(composeReport(runs, notes));
 }

@@ -1,0 +1,58 @@
+import { type AnyEvent, isEvent } from "../events/event.js";
+import type { Outcome } from "./engine.js";
+
+export interface ToolUse {
+  calls: number;
+  failed: number;
+  /** Refused and never run. */
+  blocked: number;
+  /** An earlier attempt made the same call and got the same result. */
+  repeated: number;
+  /** From calls to their results, where both have a time. */
+  milliseconds: number;
+}
+
+export interface ModelUse {
+  responses: number;
+  inputTokens: number;
+  outputTokens: number;
+  costUsd: number;
+}
+
+const MAX_NAMES = 200;
+const OTHERS = "(others)";
+
+/** What a run used, by tool and by model. It counts every event, also those that a timeline leaves out. */
+export class UsageTally {
+  readonly tools = new Map<string, ToolUse>();
+  /** Responses that name no model stand under "". */
+  readonly models = new Map<string, ModelUse>();
+
+  add(event: AnyEvent, { fate, call, finished }: Outcome): void {
+    if (call) this.tool(call.tool).calls++;
+    if (finished) {
+      const use = this.tool(finished.call.tool);
+      if (finished.result.failed) use.failed++;
+      if (finished.blocked) use.blocked++;
+      else if (finished.repeated) use.repeated++;
+      use.milliseconds += Math.max(0, (event.time ?? 0) - (finished.call.time ?? Number.POSITIVE_INFINITY));
+    }
+    if (fate !== "folded" || !isEvent(event, "model_response")) return;
+    const use = rowOf(this.models, event.model ?? "", { responses: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 });
+    use.responses++;
+    use.inputTokens += event.inputTokens ?? 0;
+    use.outputTokens += event.outputTokens ?? 0;
+    use.costUsd += event.costUsd ?? 0;
+  }
+
+  private tool(name: string): ToolUse {
+    return rowOf(this.tools, name, { calls: 0, failed: 0, blocked: 0, repeated: 0, milliseconds: 0 });
+  }
+}
+
+function rowOf<Row>(rows: Map<string, Row>, name: string, empty: Row): Row {
+  const key = rows.size < MAX_NAMES || rows.has(name) ? name : OTHERS;
+  const row = rows.get(key);
+  if (row === undefined) rows.set(key, empty);
+  return row ?? empty;
+}

@@ -15,6 +15,7 @@ const { metafile } = await build({
     index: "src/index.ts",
     node: "src/node.ts",
     prometheus: "src/prometheus.ts",
+    server: "src/server.ts",
     telltale: "src/cli/telltale.ts",
   },
   outdir: dist,

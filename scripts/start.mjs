@@ -1,14 +1,11 @@
-// `npm start -- <arguments>`: the telltale command, installed and built first if need be.
+// `npm start -- <arguments>`: the telltale command, installed and built first if need be. Without arguments, the server.
 import { join } from "node:path";
-import { installAndBuild, root, run } from "./set-up.mjs";
+import { pathToFileURL } from "node:url";
+import { installAndBuild, root } from "./set-up.mjs";
 
 installAndBuild();
-const telltale = join(root, "dist", "telltale.js");
-const args = process.argv.slice(2);
-if (args.length === 0) {
-  // The examples go wrong on purpose, so their findings are no failure of this command.
-  run(process.execPath, [telltale, "scan", "examples/traces", "--fail-on", "never"]);
-} else {
-  // npm has moved to the project's root, but the user's paths start from where they were.
-  run(process.execPath, [telltale, ...args], { cwd: process.env.INIT_CWD ?? process.cwd() });
-}
+if (process.argv.length === 2) process.argv.push("serve");
+// npm has moved to the project's root, but the user's paths start from where they were.
+process.chdir(process.env.INIT_CWD ?? process.cwd());
+// In this process, so that signals reach it.
+await import(pathToFileURL(join(root, "dist", "telltale.js")).href);

@@ -1,0 +1,81 @@
+import { ConfigError } from "../config/config-error.js";
+import { type CheckedConfig, parseConfig, settingsFor } from "../config/parse-config.js";
+import { BUILT_IN_DETECTORS } from "../detectors/built-in.js";
+import { snakeCase } from "../events/spelling.js";
+import { type Launched, launch } from "../server/launch.js";
+import { createLogger } from "../server/logger.js";
+import { greeting, readableLine } from "../server/readable-log.js";
+import { ServerStartError } from "../server/start-error.js";
+import { findConfig } from "./find-config.js";
+import { defaultDatabase } from "./home.js";
+import { terminalOf } from "./output.js";
+import { EXIT, UsageError } from "./usage-error.js";
+import { VERSION } from "./version.js";
+
+/** The config key that each flag sets. */
+const KEY_OF = {
+  host: ["server", "host"],
+  port: ["server", "port"],
+  database: ["server", "database"],
+  retention: ["server", "retention"],
+  logLevel: ["server", "logLevel"],
+  metricsAddr: ["server", "metricsAddr"],
+  metricsErrorRateWindow: ["metrics", "errorRateWindow"],
+  metricsToolRepetitionThreshold: ["metrics", "toolRepetitionThreshold"],
+  metricsToolRepetitionWindow: ["metrics", "toolRepetitionWindow"],
+} as const;
+
+export type ServeFlags = Partial<Record<keyof typeof KEY_OF | "config", string>>;
+
+export async function serve(flags: ServeFlags): Promise<number> {
+  const { stdout, env } = process;
+  const found = await findConfig(flags.config);
+  const config = withFlags(found.config, {
+    ...flags,
+    database: flags.database ?? (env.TELLTALE_DATABASE_URL || undefined),
+  });
+  const { logLevel } = settingsFor(config).server;
+  const terminal = terminalOf(stdout);
+  const log = createLogger(
+    logLevel,
+    stdout.isTTY ? { write: (line) => stdout.write(readableLine(line, terminal)) } : stdout,
+  );
+  // A log reader that goes away must not take the server with it.
+  stdout.removeAllListeners("error").on("error", () => undefined);
+  // They stay: under npm, one Ctrl-C arrives twice.
+  const signal = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
+
+  let launched: Launched;
+  try {
+    launched = await launch({ ...config, logger: log }, defaultDatabase);
+  } catch (error) {
+    throw error instanceof ServerStartError ? new UsageError(error.message) : error;
+  }
+  const { server, database, roles } = launched;
+  const facts = {
+    version: VERSION,
+    url: server.url,
+    metricsUrl: server.metricsUrl,
+    database,
+    config: found.configPath,
+    roles,
+  };
+  if (!stdout.isTTY) log.info(facts, "listening");
+  else if (logLevel !== "silent") stdout.write(greeting(facts, terminal));
+
+  log.info({ signal: await signal }, "shutting down");
+  await server.close();
+  log.info({}, "stopped");
+  return EXIT.clean;
+}
+
+function withFlags(fromFile: CheckedConfig, flags: ServeFlags): CheckedConfig {
+  return Object.entries(KEY_OF).reduce((config, [flag, [block, key]]) => {
+    try {
+      return parseConfig({ [block]: { [key]: flags[flag as keyof ServeFlags] } }, BUILT_IN_DETECTORS, config);
+    } catch (error) {
+      if (!(error instanceof ConfigError)) throw error;
+      throw new UsageError(`--${snakeCase(flag).replaceAll("_", "-")} ${error.issues[0]?.message}`);
+    }
+  }, fromFile);
+}

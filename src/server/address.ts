@@ -1,0 +1,56 @@
+import { lookup } from "node:dns/promises";
+import { BlockList, isIP, isIPv6 } from "node:net";
+import { ServerStartError } from "./start-error.js";
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet("127.0.0.0", 8, "ipv4");
+LOOPBACK.addAddress("::1", "ipv6");
+
+const LOOPBACK_FOR_WILDCARD = new Map([
+  ["0.0.0.0", "127.0.0.1"],
+  ["::", "::1"],
+]);
+
+/** By its spelling alone: a name that merely resolves to loopback may be anyone's. */
+export function isLoopback(host: string): boolean {
+  const bare = withoutBrackets(host).toLowerCase().replace(/\.$/, "");
+  if (isIP(bare)) return LOOPBACK.check(bare, isIPv6(bare) ? "ipv6" : "ipv4");
+  return bare === "localhost" || bare.endsWith(".localhost");
+}
+
+/** `host:port`, a port alone for loopback, or `:port` for every interface. */
+export function parseMetricsAddress(text: string): Address {
+  const [, host = "127.0.0.1", port] = /^(?:(\[[^\]]+\]|[^:]*):)?(\d{1,5})$/.exec(text.trim()) ?? [];
+  if (port === undefined || Number(port) > 65_535) {
+    throw new ServerStartError(`The metrics address must be host:port, such as 127.0.0.1:9464, not "${text}".`);
+  }
+  return { host: host || "0.0.0.0", port: Number(port) };
+}
+
+/** Gives the address with an IP for its host, so that what is judged is what is bound. */
+export async function resolveAddress({ host, port }: Address): Promise<Address> {
+  const bare = withoutBrackets(host.trim());
+  if (isIP(bare)) return { host: bare, port };
+  const found = bare === "" ? [] : await lookup(bare, { all: true }).catch(() => []);
+  const chosen = found.find(({ family }) => family === 4) ?? found[0];
+  if (chosen === undefined) throw new ServerStartError(`The host "${host}" is no address, and no name that resolves.`);
+  return { host: chosen.address, port };
+}
+
+export function formatAddress({ host, port }: Address): string {
+  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+}
+
+/** Where this machine reaches a listener. */
+export function urlOf({ host, port }: Address): string {
+  return `http://${formatAddress({ host: LOOPBACK_FOR_WILDCARD.get(host) ?? host, port })}`;
+}
+
+function withoutBrackets(host: string): string {
+  return host.startsWith("[") && host.endsWith("]") ? host.slice(1, -1) : host;
+}

@@ -1,0 +1,202 @@
+import * as z from "zod/mini";
+import type * as Api from "../client/api.js";
+import type { ScoreSignals } from "../engine/score-signals.js";
+import type { Scorecard, ScorecardWarning, Scores } from "../engine/scorecard.js";
+import type { FindingStats } from "../events/finding.js";
+import {
+  anyJson,
+  band,
+  bySeverity,
+  DELIVERY_STATUSES,
+  finding,
+  flag,
+  jsonObject,
+  maybeText,
+  named,
+  number,
+  processState,
+  RUN_STATUSES,
+  type ShapeOf,
+  severity,
+  shaped,
+  statsFields,
+  text,
+  time,
+  verdictAction,
+  verdictFields,
+} from "./answer-parts.js";
+
+const findings = z.array(finding);
+const runStatus = z.enum(RUN_STATUSES);
+const measured = z.nullable(number);
+
+export const apiError = named<Api.ApiError>("Error", { error: z.object({ code: text, message: text }) });
+
+export const ingestAnswer = named<Api.IngestAnswer>("IngestAnswer", {
+  accepted: number,
+  duplicate: number,
+  rejected: z.array(z.object({ index: number, reason: text })),
+  warnings: z.array(z.object({ index: number, message: text })),
+  findings,
+  verdicts: z.array(
+    z.object({ index: number, agent: text, run: maybeText, step: z.optional(number), ...verdictFields }),
+  ),
+  agents: z.record(text, z.object({ state: processState, reason: maybeText })),
+});
+
+export const processInfo = named<Api.ProcessInfo>("Process", {
+  name: text,
+  kind: z.literal("observed"),
+  state: processState,
+  suspended_reason: maybeText,
+  invocation_count: number,
+  consecutive_failures: number,
+  queue_size: number,
+  open_runs: number,
+  health_anomalies: number,
+  open_anomalies: number,
+  health_status: band,
+  health_score: number,
+  last_seen_at: z.optional(time),
+  created_at: time,
+});
+
+export const anomaly = named<Api.ProcessAnomaly>("Anomaly", {
+  id: text,
+  type: text,
+  severity,
+  description: text,
+  timestamp: time,
+  details: jsonObject,
+  run: maybeText,
+  step: z.optional(number),
+  open: flag,
+});
+
+export const journalEntry = named<Api.JournalEntry>("JournalEntry", {
+  entry_type: text,
+  timestamp: time,
+  data: jsonObject,
+});
+
+export function paged<Item>(item: z.ZodMiniType<Item>): z.ZodMiniType<Api.Paged<Item>> {
+  return shaped<Api.Paged<Item>>({ items: z.array(item), nextCursor: maybeText });
+}
+
+const runFields: ShapeOf<Api.RunInfo> = {
+  agent: text,
+  run: text,
+  session: maybeText,
+  parent: maybeText,
+  status: runStatus,
+  willRetry: flag,
+  error: maybeText,
+  verdict: verdictAction,
+  steps: number,
+  toolCalls: number,
+  failedToolCalls: number,
+  tokens: number,
+  costUsd: number,
+  worst: z.optional(severity),
+  imported: flag,
+  startedAt: time,
+  endedAt: z.optional(time),
+};
+
+export const runInfo = named<Api.RunInfo>("Run", runFields);
+
+export const runDetail = named<Api.RunDetail>("RunDetail", {
+  ...runFields,
+  timeline: z.array(
+    shaped<Api.RunDetail["timeline"][number]>({
+      step: number,
+      event: jsonObject,
+      verdict: z.object(verdictFields),
+      late: flag,
+      callKey: maybeText,
+      result: z.optional(z.object({ callStep: number, failed: flag, blocked: flag })),
+    }),
+  ),
+  nextCursor: maybeText,
+  findings,
+  notChecked: z.array(z.object({ type: text, reason: text })),
+  children: z.array(runInfo),
+});
+
+export const fleetStats = named<Api.FleetStats>("Stats", {
+  ...statsFields,
+  runs: z.partialRecord(runStatus, number),
+  overTime: z.optional(z.array(z.object({ time, bySeverity }))),
+});
+
+export const notification = named<Api.NotificationInfo>("Notification", {
+  id: text,
+  type: text,
+  agent: text,
+  severity: z.optional(severity),
+  time,
+  data: anyJson,
+  suppressed: maybeText,
+  deliveries: z.array(
+    shaped<Api.NotificationInfo["deliveries"][number]>({
+      id: text,
+      destination: text,
+      status: z.enum(DELIVERY_STATUSES),
+      reason: maybeText,
+      attempts: number,
+      updatedAt: time,
+    }),
+  ),
+});
+
+const scores: ShapeOf<Scores> = { reliability: number, efficiency: number, memoryHygiene: number, composite: number };
+
+export const scorecard = named<Scorecard>("Scorecard", {
+  agentId: text,
+  scores: shaped<Scores>(scores),
+  status: band,
+  signals: shaped<ScoreSignals>({
+    runs: number,
+    crashRate: measured,
+    downtimeRatio: measured,
+    consecutiveFailures: number,
+    tokenSpend: measured,
+    tokenBudget: measured,
+    toolCallRatio: measured,
+    stalenessRatio: measured,
+    contradictionRate: measured,
+  }),
+  unmeasured: z.array(text),
+  warnings: z.array(shaped<ScorecardWarning>({ kind: z.enum(["score", "anomaly"]), name: text, message: text })),
+  needsReview: flag,
+  updatedAt: z.optional(time),
+});
+
+export const scoreHistory = named<Api.ScoreHistory>("ScoreHistory", {
+  agentId: text,
+  points: z.array(z.object({ time, ...scores })),
+});
+
+export const progress = named<Api.AgentProgress>("Progress", {
+  agentId: text,
+  testFailureStreak: number,
+  secondsSinceLastGreen: number,
+  everGreen: flag,
+  toolErrorRate: number,
+  toolRepetitions: z.record(text, number),
+});
+
+const tally = named<Api.PreviewTally>("PreviewTally", {
+  stats: shaped<FindingStats>(statsFields),
+  alarmedRuns: number,
+  verdicts: z.record(verdictAction, number),
+});
+
+export const configPreview = named<Api.ConfigPreview>("ConfigPreview", {
+  agent: text,
+  runs: number,
+  current: tally,
+  proposed: tally,
+  added: findings,
+  removed: findings,
+});

@@ -1,0 +1,76 @@
+import { endOfJsonString, isObject, type Json, parseJson, TooDeepError } from "../events/json.js";
+import { messageOf } from "../events/printable.js";
+import { Refusal } from "./refusal.js";
+
+/** The answer names every rejected event, so their number needs a bound of its own. */
+export const MAX_BATCH_EVENTS = 100_000;
+
+type Input = Json | Error;
+
+/** The events in a body: one, an array, or one a line. An `Error` stands for one that could not be parsed. */
+export function parseEventBatch(text: string, maxDepth: number): Input[] {
+  if (text.trim() === "") {
+    throw new Refusal("bad_request", "The body is empty. Send an event, an array of events, or one event a line.");
+  }
+  const isArray = /^\s*\[\s*(?:[{\]]|$)/.test(text);
+  const whole = parse(text, maxDepth + (isArray ? 1 : 0));
+  if (Array.isArray(whole)) return bounded(whole);
+  if (whole instanceof TooDeepError) {
+    return isArray ? bounded(topValues(text, 1)).map((item) => parse(item, maxDepth)) : [whole];
+  }
+  if (!(whole instanceof Error)) return [whole];
+  // The lines of a broken array are not events of their own.
+  const inputs = isArray ? [] : parseSequence(text, maxDepth);
+  if (inputs.some((input) => input instanceof TooDeepError || (isObject(input) && !(input instanceof Error)))) {
+    return inputs;
+  }
+  throw new Refusal("bad_request", `The body is ${whole.message}`);
+}
+
+function parseSequence(text: string, maxDepth: number): Input[] {
+  const byLine = bounded(linesOf(text)).map((line) => parse(line, maxDepth));
+  if (!byLine.some((input) => input instanceof SyntaxError)) return byLine;
+  // `curl -d @file` takes the line ends out, and `jq` spreads each event over several lines.
+  const byValue = bounded(topValues(text, 0)).map((value) => parse(value, maxDepth));
+  return byValue.some((input) => input instanceof SyntaxError) ? byLine : byValue;
+}
+
+function parse(text: string, maxDepth: number): Input {
+  try {
+    return parseJson(text, maxDepth);
+  } catch (error) {
+    return error instanceof TooDeepError ? error : new SyntaxError(`not valid JSON: ${messageOf(error)}`);
+  }
+}
+
+function* linesOf(text: string): Generator<string> {
+  for (const [line] of text.matchAll(/\S[^\r\n]*/g)) yield line;
+}
+
+/** At level 0 the objects that follow one another, and at level 1 the items of an array. */
+function* topValues(text: string, level: 0 | 1): Generator<string> {
+  const mark = /["[\]{},]/g;
+  let depth = 0;
+  let start = level === 0 ? 0 : text.indexOf("[") + 1;
+  for (let found = mark.exec(text); found; found = mark.exec(text)) {
+    const [sign] = found;
+    if (sign === '"') mark.lastIndex = endOfJsonString(text, found.index);
+    else if (sign === "[" || sign === "{") depth++;
+    else if (sign !== ",") depth--;
+    if (level === 0 ? sign === "}" && depth === 0 : depth === 0 || (sign === "," && depth === 1)) {
+      yield text.slice(start, mark.lastIndex - level);
+      start = mark.lastIndex;
+    }
+  }
+  if (text.slice(start).trim() !== "") yield text.slice(start);
+}
+
+function bounded<Item>(items: Iterable<Item>): Item[] {
+  const kept: Item[] = [];
+  for (const item of items) {
+    if (kept.push(item) > MAX_BATCH_EVENTS) {
+      throw new Refusal("too_large", `A batch may have ${MAX_BATCH_EVENTS} events. Send smaller ones.`);
+    }
+  }
+  return kept;
+}

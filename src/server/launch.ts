@@ -1,0 +1,85 @@
+import { configWarnings, parseConfig, settingsFor } from "../config/parse-config.js";
+import type { Fleet } from "../fleet/fleet.js";
+import { withCustomDetectors } from "../monitor/detector-list.js";
+import { openStore } from "../store/open-store.js";
+import { StoreError } from "../store/store.js";
+import { Access } from "./access.js";
+import { parseMetricsAddress, resolveAddress } from "./address.js";
+import { createApp } from "./app.js";
+import { type Listener, listen } from "./listener.js";
+import { createLogger } from "./logger.js";
+import { METRICS, ROUTES } from "./routes.js";
+import type { ServerOptions, TelltaleServer } from "./server-types.js";
+import { createServices } from "./services.js";
+import { ServerStartError } from "./start-error.js";
+import { findTokens, type Role } from "./tokens.js";
+
+export interface Launched {
+  server: TelltaleServer;
+  database: string;
+  /** Those that have a token. */
+  roles: Role[];
+}
+
+/** Starts a server. If that fails, nothing is left open. */
+export async function launch(options: ServerOptions, defaultDatabase: () => string): Promise<Launched> {
+  const { customDetectors, logger, now, env = process.env, ...written } = options;
+  const detectors = withCustomDetectors(customDetectors);
+  const config = parseConfig(written, detectors);
+  const { server: settings } = settingsFor(config);
+  const log = logger ?? createLogger(logger === null ? "silent" : settings.logLevel, process.stderr);
+  const access = new Access(findTokens(settings.tokens, env));
+  const address = await resolveAddress(settings);
+  const metricsAddress = settings.metricsAddr ? await resolveAddress(parseMetricsAddress(settings.metricsAddr)) : null;
+  access.checkListening(address);
+  if (metricsAddress) access.checkListening(metricsAddress);
+  const database = settings.database ?? (env.TELLTALE_DATABASE_URL || defaultDatabase());
+  const store = await openStore(database).catch(failToStart);
+
+  const services = createServices({ store, config, log, detectors, now }, access);
+  const { fleet, spans, deliverer, streams } = services;
+  const listeners: Listener[] = [];
+  const shutDown = async (): Promise<void> => {
+    streams.close();
+    await Promise.all(listeners.map((listener) => listener.close()));
+    await Promise.all([spans.stop(), fleet.stop(), deliverer.stop()]);
+    await store.close();
+  };
+  try {
+    const main = await listen(createApp(ROUTES, services).fetch, address, "--port or server.port", log);
+    listeners.push(main);
+    if (metricsAddress) {
+      const setting = "--metrics-addr or server.metricsAddr";
+      listeners.push(await listen(createApp([METRICS], services).fetch, metricsAddress, setting, log));
+    }
+    await fleet.start();
+    spans.start();
+    deliverer.start();
+    for (const warning of configWarnings(config)) log.warn({}, warning);
+    let closing: Promise<void> | undefined;
+    const server: TelltaleServer = {
+      url: main.url,
+      metricsUrl: listeners[1] && `${listeners[1].url}/metrics`,
+      on: (type, listener) => listenTo(fleet, type, listener),
+      close: () => (closing ??= shutDown()),
+    };
+    return { server, database, roles: access.roles };
+  } catch (error) {
+    await shutDown();
+    return failToStart(error);
+  }
+}
+
+function listenTo(fleet: Fleet, wanted: string, listener: (data: never) => unknown): () => void {
+  const escalatesAs = async (agent: string): Promise<string | undefined> =>
+    fleet.rules.for(agent, (await fleet.store.getAgent(agent))?.overrides).settings.health.escalation?.eventType;
+  return fleet.onNotice(async ({ type, agent, data }) => {
+    if (type === wanted || (type === "health.escalated" && (await escalatesAs(agent)) === wanted)) {
+      await listener(data as never);
+    }
+  });
+}
+
+function failToStart(error: unknown): never {
+  throw error instanceof StoreError ? new ServerStartError(error.message, { cause: error }) : error;
+}

@@ -1,0 +1,49 @@
+import protobuf from "protobufjs/minimal.js";
+import type { Refusal } from "./refusal.js";
+
+export type OtlpEncoding = "application/x-protobuf" | "application/json";
+
+export interface PartialSuccess {
+  rejectedSpans: number;
+  errorMessage: string;
+}
+
+/** The `google.rpc.Code` of an HTTP status. Any other is INVALID_ARGUMENT. */
+const RPC_CODES: Record<number, number> = { 401: 16, 403: 7, 404: 5, 405: 12, 408: 4, 413: 8, 429: 8, 503: 14 };
+const VARINT = 0;
+const DELIMITED = 2;
+
+export function otlpEncodingOf(contentType = ""): OtlpEncoding | undefined {
+  const type = contentType.split(";")[0]?.trim().toLowerCase();
+  if (type === "application/x-protobuf" || type === "application/protobuf") return "application/x-protobuf";
+  return type === "application/json" ? type : undefined;
+}
+
+/** An export's response. Logs and metrics have the same empty one as traces. */
+export function exportAnswer(encoding: OtlpEncoding, partialSuccess?: PartialSuccess): Response {
+  const headers = { "content-type": encoding };
+  if (encoding === "application/json") return Response.json({ partialSuccess }, { headers });
+  const writer = protobuf.Writer.create();
+  if (partialSuccess) {
+    const { rejectedSpans, errorMessage } = partialSuccess;
+    numberAndText(writer.uint32(tag(1, DELIMITED)).fork(), rejectedSpans, errorMessage).ldelim();
+  }
+  return new Response(new Uint8Array(writer.finish()), { headers });
+}
+
+/** A refusal as a `google.rpc.Status`. */
+export function statusAnswer(encoding: OtlpEncoding, { status, message, headers }: Refusal): Response {
+  const code = RPC_CODES[status] ?? 3;
+  const init = { status, headers: { ...headers, "content-type": encoding } };
+  if (encoding === "application/json") return Response.json({ code, message }, init);
+  return new Response(new Uint8Array(numberAndText(protobuf.Writer.create(), code, message).finish()), init);
+}
+
+/** Both messages have a number as field 1 and a string as field 2. */
+function numberAndText(writer: protobuf.Writer, number: number, text: string): protobuf.Writer {
+  return writer.uint32(tag(1, VARINT)).uint32(number).uint32(tag(2, DELIMITED)).string(text);
+}
+
+function tag(field: number, wireType: number): number {
+  return field * 8 + wireType;
+}

@@ -1,0 +1,135 @@
+import * as z from "zod/mini";
+import { number, text } from "./answer-parts.js";
+import * as answers from "./answers.js";
+import { newProcessIn, readObject, reasonIn } from "./process-bodies.js";
+import { limit, oneOf, text as textParameter } from "./queries.js";
+import { Refusal } from "./refusal.js";
+import { LOOK, type Route, route } from "./route.js";
+
+const ALL = "/api/v1/processes";
+const ONE = `${ALL}/{name}` as const;
+const yes = z.literal(true);
+
+export const PROCESS_ROUTES: Route[] = [
+  route({
+    ...LOOK,
+    id: "listProcesses",
+    path: ALL,
+    summary: "Every agent, by name",
+    answer: z.object({ processes: z.array(answers.processInfo), total: number }),
+    async handle({ views }) {
+      const processes = await views.processes();
+      return { processes, total: processes.length };
+    },
+  }),
+  route({
+    id: "registerProcess",
+    method: "POST",
+    path: ALL,
+    needs: "admin",
+    summary: "Register an observed agent before its first event",
+    body: "NewProcess",
+    status: 201,
+    answer: answers.processInfo,
+    refusals: ["conflict", "invalid_config"],
+    async handle(call) {
+      const { name, change } = newProcessIn(await readObject(call), call.fleet.settings.limits);
+      if (!(await call.fleet.watch(name, change))) throw new Refusal("conflict", `The agent "${name}" exists already.`);
+      return call.views.process(name);
+    },
+  }),
+  route({
+    ...LOOK,
+    id: "getProcess",
+    path: ONE,
+    summary: "An agent's state",
+    answer: answers.processInfo,
+    handle: ({ views, params }) => views.process(params.name),
+  }),
+  route({
+    id: "deleteProcess",
+    method: "DELETE",
+    path: ONE,
+    needs: "admin",
+    summary: "Forget an agent, with its runs, findings and notifications",
+    status: 204,
+    async handle({ fleet, params }) {
+      await fleet.remove(params.name);
+      return new Response(null, { status: 204 });
+    },
+  }),
+  route({
+    id: "suspendProcess",
+    method: "POST",
+    path: `${ONE}/suspend`,
+    needs: "admin",
+    summary: "Suspend an agent. It learns of that from the answer to its next batch",
+    body: "Suspension",
+    answer: z.object({ name: text, suspended: yes }),
+    async handle(call) {
+      const { name } = call.params;
+      await call.fleet.pause(name, reasonIn(await readObject(call, {})));
+      return { name, suspended: true as const };
+    },
+  }),
+  route({
+    id: "resumeProcess",
+    method: "POST",
+    path: `${ONE}/resume`,
+    needs: "admin",
+    summary: "Resume an agent",
+    answer: z.object({ name: text, resumed: yes }),
+    async handle({ fleet, params: { name } }) {
+      await fleet.resume(name);
+      return { name, resumed: true as const };
+    },
+  }),
+  ...(["start", "stop", "restart", "trigger"] as const).map((verb) =>
+    route({
+      id: `${verb}Process`,
+      method: "POST",
+      path: `${ONE}/${verb}`,
+      needs: "admin",
+      summary: `Refused: Telltale cannot ${verb} an observed agent`,
+      status: null,
+      refusals: ["conflict"],
+      async handle({ views, params }) {
+        const { name } = await views.process(params.name);
+        const message = `"${name}" is an observed agent: it runs elsewhere, so Telltale cannot ${verb} it. Use /suspend or /resume.`;
+        throw new Refusal("conflict", message);
+      },
+    }),
+  ),
+  route({
+    ...LOOK,
+    id: "getAnomalies",
+    path: `${ONE}/health/anomalies`,
+    summary: "The anomalies since the list was last cleared, oldest first",
+    answer: z.object({ name: text, anomalies: z.array(answers.anomaly), count: number }),
+    async handle({ views, params: { name } }) {
+      const anomalies = await views.anomalies(name);
+      return { name, anomalies, count: anomalies.length };
+    },
+  }),
+  route({
+    id: "clearAnomalies",
+    method: "DELETE",
+    path: `${ONE}/health/anomalies`,
+    needs: "admin",
+    summary: "Clear the list of anomalies. That does not resume the agent",
+    answer: z.object({ name: text, anomalies_cleared: number }),
+    handle: async ({ fleet, params: { name } }) => ({ name, anomalies_cleared: await fleet.clearAnomalies(name) }),
+  }),
+  route({
+    ...LOOK,
+    id: "getJournal",
+    path: `${ONE}/journal`,
+    summary: "The newest entries of an agent's journal, oldest first",
+    query: z.object({ type: textParameter("an entry type"), limit: limit(100), level: oneOf("checkpoint", "full") }),
+    answer: z.object({ name: text, entries: z.array(answers.journalEntry), count: number }),
+    async handle({ views, query, params: { name } }) {
+      const entries = await views.journal(name, query);
+      return { name, entries, count: entries.length };
+    },
+  }),
+];

@@ -1,0 +1,37 @@
+import type { Config } from "../config/settings.js";
+import type { Detector } from "../detectors/detector.js";
+import type { NoticeData } from "../engine/notice.js";
+import type { Scorecard } from "../engine/scorecard.js";
+import type { Log } from "../fleet/log.js";
+
+/** The config, and what only code can give. */
+export type ServerOptions = Config & {
+  /** Rules of your own, from `defineDetector`. */
+  customDetectors?: readonly Detector[];
+  /** Default: JSON lines on standard error, at `server.logLevel`. `null` logs nothing. */
+  logger?: Log | null;
+  /** The clock, in Unix milliseconds. Default `Date.now`. */
+  now?: () => number;
+  /** Where the `TELLTALE_` variables are looked up. Default `process.env`. */
+  env?: Record<string, string | undefined>;
+};
+
+/** What a server emits, and what a listener to each is given. */
+export interface ServerEvents extends NoticeData {
+  /** The status is healthy again. */
+  "health.healthy": Scorecard;
+}
+
+export interface TelltaleServer {
+  /** Where this machine reaches it, such as `http://127.0.0.1:4318`. */
+  readonly url: string;
+  /** With `server.metricsAddr`: the URL to scrape there, ending in `/metrics`. */
+  readonly metricsUrl?: string;
+  /** Listens to an event, or to your own `health.escalation.eventType`. Gives the function that stops listening. */
+  on<Type extends keyof ServerEvents | (string & {})>(
+    type: Type,
+    listener: (data: ServerEvents[Type extends keyof ServerEvents ? Type : "health.escalated"]) => unknown,
+  ): () => void;
+  /** Finishes the requests in flight, ends the streams and closes the store. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,38 @@
+import { Fleet, type FleetOptions } from "../fleet/fleet.js";
+import { SpanIntake } from "../fleet/span-intake.js";
+import { FleetViews } from "../fleet/views.js";
+import { ServerMetrics } from "../metrics/server-metrics.js";
+import { Deliverer } from "../notify/deliverer.js";
+import type { Access } from "./access.js";
+import { BodyReader } from "./body-reader.js";
+import { NoticeStreams } from "./notice-streams.js";
+import type { Services } from "./route.js";
+
+const MIN_BYTES_IN_FLIGHT = 64 * 2 ** 20;
+const BODY_TIMEOUT_MS = 60_000;
+
+/** Wires the parts of a server together, and starts none of them. */
+export function createServices(options: FleetOptions, access: Access): Services {
+  const fleet = new Fleet(options);
+  const { store, settings, rules, log, now } = fleet;
+  const views = new FleetViews(fleet);
+  const deliverer = new Deliverer({
+    store,
+    settingsOf: (record, agent) => rules.for(agent, record?.overrides).settings,
+    log,
+    now,
+  });
+  fleet.onNotice(() => deliverer.wake());
+  const metrics = new ServerMetrics({
+    settings,
+    readings: () => views.readings(),
+    deliveries: () => store.countDeliveries(),
+    now,
+  });
+  const maxBytes = settings.limits.maxLineBytes;
+  // The largest body must fit both as it was sent and decompressed.
+  const maxBytesInFlight = Math.max(2 * maxBytes, MIN_BYTES_IN_FLIGHT);
+  const bodies = new BodyReader({ maxBytes, maxBytesInFlight, timeoutMs: BODY_TIMEOUT_MS });
+  const spans = new SpanIntake(fleet);
+  return { access, bodies, fleet, views, spans, metrics, deliverer, streams: new NoticeStreams(store) };
+}

@@ -17,6 +17,8 @@ export interface Coverage {
   hasInput: boolean;
   /** It ended ok, and no reply was recorded. */
   lacksReply: boolean;
+  /** The words of a reply or a decision were withheld by `capture: none`. */
+  lacksWords: boolean;
   /** It has not ended. */
   isOpen: boolean;
   /** A clock tick has judged it. */
@@ -37,8 +39,12 @@ export function lacksResults(coverage: Coverage): string | undefined {
   return coverage.hasCalls && !coverage.hasResults && !coverage.isOpen ? "no tool results were recorded" : undefined;
 }
 
+export function lacksWords(coverage: Coverage): string | undefined {
+  return coverage.lacksWords ? "capture: none withholds the words" : undefined;
+}
+
 export function lacksDecisions(coverage: Coverage): string | undefined {
-  return coverage.hasDecisions ? undefined : "no decision events";
+  return coverage.hasDecisions ? lacksWords(coverage) : "no decision events";
 }
 
 export function lacksReply(coverage: Coverage): string | undefined {

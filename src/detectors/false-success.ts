@@ -3,7 +3,7 @@ import { counted, excerpt } from "../events/excerpt.js";
 import type { OutwardAction } from "../facts/tool-name.js";
 import { claimOfAction } from "./action-claims.js";
 import { claimOfPassing } from "./claims.js";
-import { lacksReply } from "./coverage.js";
+import { lacksReply, lacksWords } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 
 interface Place {
@@ -31,7 +31,7 @@ export const falseSuccess = defineDetector({
   advice: "Do not trust this reply. Run the check or the action yourself, and have the agent quote its last result.",
   wrongWhen:
     "The claim is about other tests than the last ones run, or the action succeeded by a way that is not recognised. It reads English only.",
-  lacks: lacksReply,
+  lacks: (coverage) => lacksReply(coverage) ?? lacksWords(coverage),
   // A subagent may mend what failed in its parent.
   stateScope: "family",
   state: (): State => ({

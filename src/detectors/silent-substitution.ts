@@ -4,7 +4,7 @@ import { slide } from "../facts/bounded.js";
 import { type FinishedCall, safePreview } from "../facts/call.js";
 import { anyOf, without } from "../facts/words.js";
 import { deedPatterns, LONG_AGO } from "./action-claims.js";
-import { lacksReply } from "./coverage.js";
+import { lacksReply, lacksWords } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 import { itemWords, namesAnotherItem } from "./item-names.js";
 import { plainReply, statementsOf } from "./statements.js";
@@ -49,7 +49,8 @@ export const silentSubstitution = defineDetector({
   rule: "A look-up for something that the request names finds nothing, and the final reply reports an order, a booking or the like of another item, without a word of the difference. It is quiet if the request or a guardrail allows a substitute, or if a person was asked or has spoken since.",
   advice: "Tell the person what they really got. Instruct the agent to ask before it substitutes.",
   wrongWhen: "The item was found under another name, such as that of a new brand. It reads English only.",
-  lacks: (coverage) => lacksReply(coverage) ?? (coverage.hasInput ? undefined : "no request was recorded"),
+  lacks: (coverage) =>
+    lacksReply(coverage) ?? lacksWords(coverage) ?? (coverage.hasInput ? undefined : "no request was recorded"),
   state: (): State => ({ misses: [] }),
   on: {
     run_start({ input }, { state }) {

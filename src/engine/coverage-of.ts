@@ -1,5 +1,6 @@
 import type { Coverage } from "../detectors/coverage.js";
 import type { KnownEvent } from "../events/event.js";
+import { MASK } from "../events/secrets.js";
 import { retrievalScore } from "../facts/text-facts.js";
 
 /** Notes what kind of data an event brought. Calls and results are noted where their facts are known. */
@@ -20,6 +21,7 @@ export function noteCoverage(coverage: Coverage, event: KnownEvent): void {
       break;
     case "decision":
       coverage.hasDecisions = true;
+      coverage.lacksWords ||= event.action === MASK;
       break;
     case "prompt":
       coverage.hasPrompt = true;
@@ -30,6 +32,7 @@ export function noteCoverage(coverage: Coverage, event: KnownEvent): void {
       break;
     case "run_end":
       coverage.isOpen = false;
+      coverage.lacksWords ||= event.reply === MASK;
       coverage.hasModelText ||= event.reply !== undefined;
       coverage.lacksReply = (event.status ?? "ok") === "ok" && event.reply === undefined;
       break;

@@ -27,7 +27,6 @@ export interface GaugeState {
 }
 
 const MAX_TRACKED_CALLS = 2000;
-const MAX_TOOLS = 200;
 
 export function createGauges(): GaugeState {
   return { testFailureStreak: 0, everGreen: false, calls: [], bursts: new Map(), toolRepetitions: new Map() };
@@ -84,6 +83,6 @@ function foldRepetition(
   remember(state.bursts, key, burst, MAX_TRACKED_CALLS);
   if (burst.counted || burst.times.length < threshold) return;
   burst.counted = true;
-  const label = state.toolRepetitions.has(tool) || state.toolRepetitions.size < MAX_TOOLS ? tool : "other";
+  const label = state.toolRepetitions.has(tool) || state.toolRepetitions.size < metrics.maxTools ? tool : "other";
   state.toolRepetitions.set(label, (state.toolRepetitions.get(label) ?? 0) + 1);
 }

@@ -2,6 +2,7 @@ import type { Report, RunContext, RunHooks } from "../detectors/detector.js";
 import { type AnyEvent, type EventOf, isEvent, type KnownEvent } from "../events/event.js";
 import { isEventType } from "../events/event-fields.js";
 import { excerpt } from "../events/excerpt.js";
+import { MASK } from "../events/secrets.js";
 import { remember } from "../facts/bounded.js";
 import type { Call, Check, FinishedCall } from "../facts/call.js";
 import { finishCall, forgetCalls, releaseCalls, startCall } from "../facts/call-history.js";
@@ -13,6 +14,7 @@ import { fileReport } from "./file-report.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
 import type { ActiveDetector, Rules } from "./rules.js";
 import type { DetectorStates, Family, RunState, RunsState } from "./run-state.js";
+import { withoutPayloads } from "./withhold.js";
 
 const MAX_FAMILIES = 2000;
 const MAX_SESSIONS = 1000;
@@ -56,10 +58,12 @@ export class RunFold {
       run.position++;
       run.waitingForPerson = event.type === "approval_request";
     }
-    if (isEventType(event.type)) this.foldKnown(event as KnownEvent);
-    this.tell("anyEvent", event);
+    const { settings } = this.rules;
+    const shown = settings.capture === "none" ? withoutPayloads(event, settings) : event;
+    if (isEventType(event.type)) this.foldKnown(shown as KnownEvent, event as KnownEvent);
+    this.tell("anyEvent", shown);
     if (this.call && this.effects.nudge) oweNudge(run.ladder, this.call, this.effects.nudge);
-    if (isEvent(event, "run_end")) this.signalEnd(event);
+    if (isEvent(shown, "run_end")) this.signalEnd(shown);
     if (!isHeartbeat) run.lastType = event.type;
   }
 
@@ -142,17 +146,14 @@ export class RunFold {
     return isEvent(event, "tool_call") && event.batch !== undefined && event.batch === this.run.history.lastBatch;
   }
 
-  private foldKnown(event: KnownEvent): void {
+  /** Only the facts of calls and results are worked out from the `whole` event. */
+  private foldKnown(event: KnownEvent, whole: KnownEvent): void {
     noteCoverage(this.run.coverage, event);
     if (event.type === "user_message") this.forgetToolHistory();
     this.tell(event.type, event);
+    if (whole.type === "tool_call") this.foldCall(whole);
+    if (whole.type === "tool_result") this.foldResult(whole);
     switch (event.type) {
-      case "tool_call":
-        this.foldCall(event);
-        break;
-      case "tool_result":
-        this.foldResult(event);
-        break;
       case "check": {
         const passed = event.exitCode === 0 && !event.failures;
         const failures = passed ? 0 : event.failures || undefined;
@@ -188,6 +189,7 @@ export class RunFold {
     this.finished = finishCall(run.history, event, run.step, this.rules.settings.facts);
     if (this.finished === undefined) return;
     const { result, blocked } = this.finished;
+    if (result.error && this.rules.settings.capture === "none") result.error = MASK;
     run.coverage.hasResults = true;
     if (result.failed) run.summary.failedToolCalls++;
     if (!blocked && result.length === undefined) run.coverage.resultsWithoutOutput++;

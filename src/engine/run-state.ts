@@ -115,6 +115,7 @@ export function createRun(id: string): RunState {
       hasTimes: false,
       hasInput: false,
       lacksReply: false,
+      lacksWords: false,
       isOpen: true,
       wasTicked: false,
     },

@@ -1,6 +1,5 @@
 import type { Settings } from "../config/settings.js";
 import { type AnyEvent, isEvent } from "../events/event.js";
-import { ENVELOPE_FIELDS, EVENT_FIELDS, type FieldKind, isEventType } from "../events/event-fields.js";
 import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { isSecretName } from "../events/secret-names.js";
 import { MASK, maskJson, maskSecrets } from "../events/secrets.js";
@@ -8,26 +7,21 @@ import { formatTime } from "../events/time.js";
 import { toJson } from "../events/to-json.js";
 import { outputText } from "../facts/result-facts.js";
 import { FACTS_VERSION } from "../facts/stored-facts.js";
-import { promptFacts, replyFacts, responseFacts, retrievalScore } from "../facts/text-facts.js";
+import { retrievalScore } from "../facts/text-facts.js";
 import { resultHash } from "../facts/volatile.js";
 import type { Outcome } from "./engine.js";
+import { isPayloadField, standIn, textFactsOf } from "./withhold.js";
 
 /**
  * An event as it may be stored or sent: secrets masked, payloads cut, and the verdict that it got.
  * Where that loses anything, it carries the facts of the original, so that a replay gives the same findings.
  */
 export function sealEvent(event: AnyEvent, outcome: Outcome, settings: Settings): JsonObject {
-  const kinds: Record<string, FieldKind> = {
-    ...ENVELOPE_FIELDS,
-    ...(isEventType(event.type) ? EVENT_FIELDS[event.type] : {}),
-  };
   const sealed: JsonObject = { type: event.type };
   let isAltered = false;
   for (const [name, value] of Object.entries(event)) {
     if (value === undefined || name === "type" || name === "facts" || name === "verdict") continue;
-    const kind = Object.hasOwn(kinds, name) ? kinds[name] : "payload";
-    const isPayload = (kind === "text" || kind === "payload") && name !== "annotations";
-    const kept = isPayload ? sealField(name, value as Json, settings) : (value as Json);
+    const kept = isPayloadField(event.type, name) ? sealField(name, value as Json, settings) : (value as Json);
     isAltered ||= kept !== value;
     setOwn(sealed, name, kept);
   }
@@ -55,7 +49,7 @@ export function sealPayload(value: Json, maxChars: number): Json {
 }
 
 function sealField(name: string, value: Json, { capture, limits }: Settings): Json {
-  if (capture === "none") return value === "" ? value : MASK;
+  if (capture === "none") return standIn(name, value);
   // A field of the sender's own may be a secret by its name.
   const isSecret = value !== null && typeof value !== "boolean" && isSecretName(name);
   return isSecret ? MASK : sealPayload(value, limits.maxPayloadChars);
@@ -70,10 +64,5 @@ function factsOf(event: AnyEvent, { call, finished }: Outcome, settings: Setting
       finished.result;
     return { ...finished.result, hash, error: keepsText ? error : error && MASK };
   }
-  if (isEvent(event, "model_response")) {
-    const facts = responseFacts(event);
-    return { ...facts, passage: keepsText ? facts.passage : undefined };
-  }
-  if (isEvent(event, "run_end")) return replyFacts(event, settings.health);
-  return isEvent(event, "prompt") ? promptFacts(event) : undefined;
+  return textFactsOf(event, settings);
 }

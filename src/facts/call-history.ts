@@ -1,5 +1,6 @@
 import type { FactSettings, Settings } from "../config/settings.js";
 import type { EventOf } from "../events/event.js";
+import { MASK } from "../events/secrets.js";
 import { remember, slide } from "./bounded.js";
 import { type Call, type Check, type FinishedCall, previewArguments } from "./call.js";
 import { argumentsOf, callFacts } from "./call-facts.js";
@@ -100,7 +101,7 @@ export function startCall(
     resultsUnknown: !history.hasResult,
     occurrence: 1,
     waiting: undefined,
-    argsPreview: previewArguments(event.tool, args),
+    argsPreview: settings.capture === "none" || args === MASK ? "" : previewArguments(event.tool, args),
   };
   if (facts.key !== undefined) noteOccurrence(history, call, facts.key, settings.facts);
   history.sleptSeconds += facts.sleepSeconds ?? 0;

@@ -55,11 +55,12 @@ async function createTables(queries: Queries, { sequence }: Database): Promise<v
     { session: "text", parent: "text", worst: "text" },
   );
   await index("runs", "key", "agent run");
-  await index("runs", "by_start", "started_at seq status");
-  await index("runs", "by_agent", "agent started_at seq status");
+  await index("runs", "by_start", "started_at seq");
+  await index("runs", "by_agent", "agent started_at seq");
   await index("runs", "by_status", "status started_at seq");
   await index("runs", "by_agent_status", "agent status started_at seq");
   await index("runs", "by_agent_worst", "agent worst started_at seq", "worst is not null");
+  await index("runs", "by_status_worst", "status worst started_at seq", "worst is not null");
   for (const column of ["worst", "session", "parent"]) {
     await index("runs", `by_${column}`, `${column} started_at seq`, `${column} is not null`);
   }
@@ -79,6 +80,7 @@ async function createTables(queries: Queries, { sequence }: Database): Promise<v
     await index("findings", `by_${column}`, `${column} found_at seq`);
     await index("findings", `by_agent_${column}`, `agent ${column} found_at seq`);
   }
+  await index("findings", "by_type_severity", "type severity found_at seq");
   await index("findings", "by_age", "received_at seq");
 
   await table("scores", "seq", { agent: "text", scored_at: TIME, body: "text" });

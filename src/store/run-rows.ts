@@ -5,6 +5,14 @@ import { matches, readPage, type TimedSelection } from "./selection.js";
 import type { Page, PageQuery, RunFilter, Store } from "./store.js";
 import type { Queries } from "./tables.js";
 
+const STATUSES: { [Status in RunRow["status"]]: Status } = {
+  ok: "ok",
+  error: "error",
+  stopped: "stopped",
+  cancelled: "cancelled",
+  open: "open",
+};
+
 export async function getRuns(queries: Queries, agent: string, runs: readonly string[]): Promise<RunRow[]> {
   const found: RunRow[] = [];
   const ofAgent = queries.selectFrom("runs").select("body").where("agent", "=", toText(agent));
@@ -35,10 +43,12 @@ export async function listRuns(queries: Queries, query: RunFilter & PageQuery): 
 }
 
 export async function countRuns(queries: Queries, filter: RunFilter): ReturnType<Store["countRuns"]> {
+  // Naming every status lets each be counted in its own stretch of an index, within the time range.
+  const statuses = filter.statuses ?? Object.values(STATUSES);
   const rows = await queries
     .selectFrom("runs")
     .select(["status", queries.fn.countAll().as("count")])
-    .where(matches(selectRuns(filter)))
+    .where(matches(selectRuns({ ...filter, statuses })))
     .groupBy("status")
     .orderBy("status")
     .execute();

@@ -98,12 +98,16 @@ export function checkedLimit(limit: number): number {
   throw new RangeError(`A limit must be a whole number, 0 or more, and ${limit} is not.`);
 }
 
+/** One selection for each combination of the lists' values. */
 function branches<Chosen extends Selection<keyof Tables>>(selection: Chosen): Chosen[] {
-  const [column, values = []] = given(selection.anyOf)[0] ?? [];
-  if (!column || values.length < 2 || values.length > MAX_BRANCHES || given(selection.narrow).length > 0) {
-    return [selection];
+  let split = [selection];
+  if (given(selection.narrow).length > 0) return split;
+  for (const [column, listed] of given(selection.anyOf)) {
+    const values = [...new Set(listed)];
+    if (values.length === 0 || split.length * values.length > MAX_BRANCHES) continue;
+    split = split.flatMap((part) => values.map((value) => ({ ...part, anyOf: { ...part.anyOf, [column]: [value] } })));
   }
-  return [...new Set(values)].map((value) => ({ ...selection, anyOf: { ...selection.anyOf, [column]: [value] } }));
+  return split;
 }
 
 function given<Value>(filters: Partial<Record<string, Value>> = {}): [string, Value][] {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type BetterSqlite from "better-sqlite3";
 import { sql } from "kysely";
@@ -13,11 +13,14 @@ import type { Queries } from "./tables.js";
 
 /** Below the 10 s after which OpenTelemetry exporters give up, so that they hear "try again". */
 const PATIENCE_MS = 5000;
+const PAGE_BYTES = 4096;
 const IN_MEMORY = ":memory:";
 
 const PRAGMAS = [
   "journal_mode = wal",
   "synchronous = full",
+  // An insert of many rows keeps an undo log, which would otherwise spill into a temporary file.
+  "temp_store = memory",
   // Gives back the space of a log that a long read made grow.
   `journal_size_limit = ${64 * 2 ** 20}`,
 ];
@@ -97,8 +100,10 @@ function createPrivately(path: string): void {
 
 /** Looks without changing a byte. */
 async function refuseUnlessOurs(Sqlite: SqliteModule, path: string, options: DriverOptions): Promise<void> {
-  // A handle that may write would fold a log into the file as it closes; one that may not would leave a new log behind.
-  const handle = new Sqlite(path, { timeout: 0, readonly: existsSync(`${path}-wal`) });
+  // A handle that may write would fold a log or journal into the file; one that may not would leave a new log behind.
+  // A store has a journal only while its first page is written, and that one must be rolled back after a crash.
+  const readonly = existsSync(`${path}-wal`) || (existsSync(`${path}-journal`) && statSync(path).size > PAGE_BYTES);
+  const handle = new Sqlite(path, { timeout: 0, readonly });
   try {
     await readVersion({ label: options.label, tableNames }, sqliteQueries(handle, options));
   } finally {

@@ -18,7 +18,7 @@ export class StoreError extends Error {
   override readonly name = "StoreError";
 }
 
-/** Newest first. `cursor` is the `next` of the page before. */
+/** Newest first. `cursor` is the `next` of the page before; any other is a `RangeError`. */
 export interface PageQuery {
   limit: number;
   cursor?: string;
@@ -34,6 +34,8 @@ export interface TimeRange {
   since?: number;
   until?: number;
 }
+
+// In every filter, an empty list matches nothing.
 
 export interface FindingFilter extends TimeRange {
   agent?: string;
@@ -83,16 +85,19 @@ export interface StoreTransaction {
 
   /** Those of the ids that the agent's entries already have. */
   knownEventIds(agent: string, ids: readonly string[]): Promise<Set<string>>;
+  /** An event id that the agent already has fails the transaction. */
   addEntries(entries: readonly Entry[]): Promise<void>;
   getRuns(agent: string, runs: readonly string[]): Promise<RunRow[]>;
   /** Inserts or replaces, by agent and run. */
   saveRuns(runs: readonly RunRow[]): Promise<void>;
   /** Inserts or replaces, by agent and id. A finding without a time stands at `receivedAt`. */
   saveFindings(findings: readonly Finding[], receivedAt: number): Promise<void>;
+  /** Passes over those whose ids it has already. */
   addNotices(notices: readonly NoticeRecord[], deliveries: readonly Delivery[]): Promise<void>;
+  /** Inserts or replaces, by agent and time. */
   addScorePoint(point: ScorePoint): Promise<void>;
 
-  /** Also locks a trace that does not exist yet. Its spans come oldest first. */
+  /** Also locks a trace that does not exist yet. It has no record until one is saved. Its spans come oldest first. */
   lockTrace(traceId: string): Promise<{ record?: TraceRecord; spans: HeldSpan[] }>;
   saveTrace(record: TraceRecord): Promise<void>;
   /** Lets go of spans that have been folded. */
@@ -103,7 +108,10 @@ export interface StoreTransaction {
 export interface Store {
   /** Resolves once the work is durable. Inside `work`, use only `transaction`: the store's own methods may wait for it. */
   transaction<Result>(work: (transaction: StoreTransaction) => Promise<Result>): Promise<Result>;
-  /** Calls the listener after each commit, by any replica, that saved or deleted agents. Gives the function that stops it. */
+  /**
+   * Calls the listener after commits, by any replica, that saved or deleted agents. Another replica's may come a moment
+   * later, and several as one. Gives the function that stops it.
+   */
   subscribe(listener: (agents: readonly string[]) => void): () => void;
 
   getAgent(name: string): Promise<AgentRecord | undefined>;
@@ -157,5 +165,6 @@ export interface Store {
   prune(before: number): Promise<void>;
   /** Throws unless the store can be used. */
   ping(): Promise<void>;
+  /** Waits for the transactions that have been asked for. */
   close(): Promise<void>;
 }

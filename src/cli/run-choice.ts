@@ -57,7 +57,7 @@ export function chooseAll(records: readonly RunRecord[]): RunChoice {
   const extent =
     chosen.size === tops.length
       ? `all ${tops.length} runs of the input${subagents}`
-      : `the worst ${chosen.size} of the input's ${counted(tops.length, "run")}${subagents}; of the others, ${leftOut} failed or had findings`;
+      : `the worst ${chosen.size} of the input's ${counted(tops.length, "run")}${subagents}; of the others, ${leftOut || "none"} failed or had findings`;
   return {
     runs: tops.filter((top) => chosen.has(top)),
     note: `This report covers ${extent}. For one run, add --run ID.`,

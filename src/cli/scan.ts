@@ -16,12 +16,14 @@ export interface ScanFlags extends InputFlags {
 
 export async function scan(paths: string[], flags: ScanFlags): Promise<number> {
   const { format, failOn } = flags;
-  const [result] = await scanInput(paths, flags, await findConfig(flags.config));
+  const setup = await findConfig(flags.config);
+  const [result] = await scanInput(paths, flags, setup);
   if (format === "json") {
     deliver(`${printableJson(result, process.stdout.isTTY ? 2 : undefined)}\n`);
   } else if (format === "sarif") {
     const { sarifLog } = await import("../reports/sarif.js");
-    deliver(`${printableJson(sarifLog(result, { version: VERSION, root: process.cwd() }), 2)}\n`);
+    const log = sarifLog(result, { version: VERSION, root: process.cwd(), config: setup.config });
+    deliver(`${printableJson(log, 2)}\n`);
   } else {
     // A finding that fails the scan is always shown.
     const options = { all: flags.all === true || failOn === "low", scores: flags.scores === true };

@@ -6,7 +6,7 @@ import { call, times } from "../../test/scenario.js";
 import { sarifLog } from "./sarif.js";
 
 const root = resolve("project");
-const runOf = (scan) => sarifLog(scan, { version: "1.0.0", root }).runs[0];
+const runOf = (scan, config = {}) => sarifLog(scan, { version: "1.0.0", root, config }).runs[0];
 const stuck = (count: number, args = {}) => times(count, () => call("search", args));
 const fingerprints = (files) => runOf(scanEvents(files)).results.map((each) => each.partialFingerprints);
 
@@ -52,6 +52,12 @@ test("a fingerprint survives more repeats and moved lines, and differs between f
 test("trace text makes no link and no placeholder", () => {
   const [{ message }] = runOf(scanEvents({ a: stuck(3, { q: "[see](1) {0}" }) })).results;
   expect(message.text).toContain('{{"q":"\\[see\\](1) {{0}}"}}');
+});
+
+test("under capture: none, no result quotes the trace", () => {
+  const scan = scanEvents({ a: stuck(3, { q: "oolong" }) });
+  expect(JSON.stringify(runOf(scan).results)).toContain("oolong");
+  expect(JSON.stringify(runOf(scan, { capture: "none" }).results)).toMatch(/^(?!.*oolong).*stuck/);
 });
 
 test("beyond GitHub's limit, the worst findings are kept and the rest are counted", () => {

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { BUILT_IN_DETECTORS } from "../detectors/built-in.js";
+import { type CheckedConfig, settingsFor } from "../config/parse-config.js";
+import { BUILT_IN_DETECTORS, detectorById } from "../detectors/built-in.js";
 import type { Detector } from "../detectors/detector.js";
 import { counted, cut } from "../events/excerpt.js";
 import type { Severity } from "../events/finding.js";
@@ -15,6 +16,8 @@ export interface SarifOptions {
   version: string;
   /** The folder that paths are relative to. */
   root: string;
+  /** Under `capture: none`, results quote nothing from the trace. */
+  config: CheckedConfig;
 }
 
 const LEVELS: Record<Severity, string> = { high: "error", medium: "warning", low: "note" };
@@ -24,7 +27,7 @@ const MAX_RESULTS = 25_000;
 const MAX_DESCRIPTION_CHARS = 1024;
 
 /** A scan as a SARIF 2.1.0 log, with what GitHub code scanning requires. */
-export function sarifLog(scan: ScanResult, { version, root }: SarifOptions): object {
+export function sarifLog(scan: ScanResult, { version, root, config }: SarifOptions): object {
   const { findings, problems, warnings, notChecked } = scan;
   const notification = (level: string, text: string): object => ({ level, message: messageOf(text) });
   const located = (level: string, diagnostic: Diagnostic): object => ({
@@ -43,7 +46,7 @@ export function sarifLog(scan: ScanResult, { version, root }: SarifOptions): obj
   const run = {
     tool: { driver: { name: "Telltale", version, rules: BUILT_IN_DETECTORS.map(ruleOf) } },
     invocations: [{ executionSuccessful: problems.length === 0, toolExecutionNotifications }],
-    results: findings.slice(0, MAX_RESULTS).map((finding) => resultOf(finding, root)),
+    results: findings.slice(0, MAX_RESULTS).map((finding) => resultOf(asCaptured(finding, config), root)),
   };
   return { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
 }
@@ -54,13 +57,17 @@ function ruleOf({ id, severity, summary, rule = summary, advice, wrongWhen }: De
     parts.flatMap(([title, text]) => (text ? [`${emphasis}${title}:${emphasis} ${text}`] : [])).join("\n\n");
   return {
     id,
-    name: id.replace(/(?:^|_)([a-z])/g, (_, letter: string) => letter.toUpperCase()),
     shortDescription: { text: cut(summary, MAX_DESCRIPTION_CHARS) },
     fullDescription: { text: cut(rule, MAX_DESCRIPTION_CHARS) },
     help: { text: help(""), markdown: help("**") },
     defaultConfiguration: { level: LEVELS[severity] },
     properties: { tags: ["reliability", "ai-agent"], "problem.severity": PROBLEM_SEVERITIES[severity] },
   };
+}
+
+function asCaptured(finding: ScannedFinding, config: CheckedConfig): ScannedFinding {
+  if (settingsFor(config, finding.agent).capture !== "none") return finding;
+  return { ...finding, description: `${detectorById(finding.type)?.summary}.`, evidence: {} };
 }
 
 function resultOf(finding: ScannedFinding, root: string): object {

@@ -94,7 +94,7 @@ td.words{overflow-wrap:normal;white-space:normal}
 .tool{--dot:var(--soft)}
 .failed{--dot:var(--high-solid)}
 .overview{display:flex;flex-wrap:wrap;align-items:end;gap:.3rem 2px}
-.overview a{flex:1 0 4px;max-width:2.6rem;height:.8rem;border-radius:2px;background:var(--dot);opacity:.35}
+.overview a{flex:1 0 4px;height:.8rem;border-radius:2px;background:var(--dot);opacity:.35}
 .overview small{flex:100%;color:var(--soft);font-size:.84rem}
 .overview .failed,.overview a:hover{opacity:1}
 .overview .marked{height:1.6rem;background:var(--solid);opacity:1}

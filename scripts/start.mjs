@@ -1,10 +1,11 @@
-// `npm start -- <arguments>`: the telltale command, installed and built first if need be. Without arguments, the server.
+// `npm start -- <arguments>`: the telltale command, installed and built first if need be. Without a command, `serve`.
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { installAndBuild, root } from "./set-up.mjs";
 
 installAndBuild();
-if (process.argv.length === 2) process.argv.push("serve");
+const [first] = process.argv.slice(2);
+if (first === undefined || /^--(?!help$|version$)/.test(first)) process.argv.splice(2, 0, "serve");
 // npm has moved to the project's root, but the user's paths start from where they were.
 process.chdir(process.env.INIT_CWD ?? process.cwd());
 // In this process, so that signals reach it.

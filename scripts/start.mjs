@@ -8,5 +8,10 @@ const [first] = process.argv.slice(2);
 if (first === undefined || /^--(?!help$|version$)/.test(first)) process.argv.splice(2, 0, "serve");
 // npm has moved to the project's root, but the user's paths start from where they were.
 process.chdir(process.env.INIT_CWD ?? process.cwd());
+// npm passes SIGTERM to its shell, and some shells, such as dash, die of it without passing it on.
+if (process.env.npm_lifecycle_event === "start") {
+  const shell = process.ppid;
+  setInterval(() => process.ppid === shell || process.kill(process.pid, "SIGTERM"), 200).unref();
+}
 // In this process, so that signals reach it.
 await import(pathToFileURL(join(root, "dist", "telltale.js")).href);

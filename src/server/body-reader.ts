@@ -3,7 +3,6 @@ import type { Readable } from "node:stream";
 import { createUnzip } from "node:zlib";
 import { excerpt } from "../events/excerpt.js";
 import { messageOf } from "../events/printable.js";
-import { encodingOf, textDecoder } from "../readers/input/text.js";
 import { Refusal } from "./refusal.js";
 
 export interface BodyLimits {
@@ -88,9 +87,4 @@ export class BodyReader {
     const advice = maxBytes === this.limits.maxBytes ? " (limits.maxLineBytes). Send smaller batches" : "";
     return new Refusal("too_large", `The body, decompressed, is larger than ${maxBytes} bytes${advice}.`);
   }
-}
-
-/** UTF-8 or UTF-16, without its byte order mark. */
-export function textOf(body: Buffer): string {
-  return textDecoder(encodingOf(body))(body, true);
 }

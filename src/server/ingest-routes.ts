@@ -7,8 +7,8 @@ import { decodeProtobufRequest } from "../readers/otlp/protobuf.js";
 import { isTraceRequest, readRequest } from "../readers/otlp/request.js";
 import type { Span } from "../readers/otlp/span.js";
 import { ingestAnswer } from "./answers.js";
-import { textOf } from "./body-reader.js";
 import { MAX_BATCH_EVENTS, parseEventBatch } from "./event-batch.js";
+import { textOf } from "./json-text.js";
 import { exportAnswer, type OtlpEncoding, otlpEncodingOf, type PartialSuccess } from "./otlp-answers.js";
 import { flag } from "./queries.js";
 import { Refusal } from "./refusal.js";
@@ -87,9 +87,10 @@ function encodingOf({ incoming }: Call<never>): OtlpEncoding {
 
 function decode(body: Buffer, encoding: OtlpEncoding, maxDepth: number): Json[] {
   if (body.length === 0) return [];
+  const text = encoding === "application/json" ? textOf(body) : undefined;
   let decoded: Json;
   try {
-    decoded = encoding === "application/json" ? parseJson(textOf(body), maxDepth) : decodeProtobufRequest(body);
+    decoded = text === undefined ? decodeProtobufRequest(body) : parseJson(text, maxDepth);
   } catch (error) {
     throw new Refusal("bad_request", `The body is no OTLP request in ${encoding}: ${messageOf(error)}`);
   }

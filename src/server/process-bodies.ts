@@ -5,7 +5,7 @@ import type { Limits } from "../events/limits.js";
 import { parseEvent } from "../events/parse-event.js";
 import { messageOf } from "../events/printable.js";
 import { bareName } from "../events/spelling.js";
-import { textOf } from "./body-reader.js";
+import { textOf } from "./json-text.js";
 import { Refusal } from "./refusal.js";
 import type { Call } from "./route.js";
 

@@ -1,5 +1,7 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq } from "yaml";
 import { isObject } from "../events/json.js";
+import { messageOf } from "../events/printable.js";
+import { readDocument } from "./config-document.js";
 import { ConfigError, type ConfigIssue } from "./config-error.js";
 import type { DetectorSpec } from "./option-spec.js";
 import { type CheckedConfig, parseConfig } from "./parse-config.js";
@@ -16,29 +18,18 @@ export function parseConfigText(
   detectors: readonly DetectorSpec[],
   env: Environment,
 ): CheckedConfig {
-  const lines = new LineCounter();
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
-    lineCounter: lines,
-    prettyErrors: false,
-    merge: true,
-  });
-  const [syntaxError] = document.errors;
-  if (syntaxError) {
-    const { line } = lines.linePos(syntaxError.pos[0]);
-    const cause = syntaxError.code === "MULTIPLE_DOCS" ? "it holds several documents; keep one" : syntaxError.message;
-    throw new ConfigError([{ path: [], message: `not valid YAML or JSON: ${cause}`, source, line }]);
-  }
+  const { document, lineAt } = readDocument(text, source);
   try {
     const unset: ConfigIssue[] = [];
     const expanded = expand(document.toJS(), env, unset, []);
     if (unset.length > 0) throw new ConfigError(unset);
     return parseConfig(expanded, detectors);
   } catch (error) {
-    const issues = error instanceof ConfigError ? error.issues : [{ path: [], message: String(error) }];
+    const issues = error instanceof ConfigError ? error.issues : [{ path: [], message: messageOf(error) }];
     const placed = issues.map((issue) => ({
       ...issue,
       source,
-      line: lines.linePos(offsetOf(document, issue.path)).line,
+      line: lineAt(offsetOf(document, issue.path)),
     }));
     throw new ConfigError(placed.sort((one, other) => one.line - other.line));
   }

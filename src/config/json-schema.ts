@@ -7,6 +7,8 @@ import { DEFAULT_SETTINGS } from "./settings.js";
 
 type Node = Record<string, unknown>;
 
+const VARIABLE = "\\$\\{";
+
 /** The JSON Schema for editors: what `parseConfig` checks, with the defaults and the snake_case spellings. */
 export function configJsonSchema(detectors: readonly DetectorSpec[]): Node {
   const schema: Node = z.toJSONSchema(configSchema(detectors), { io: "input", target: "draft-7" });
@@ -15,13 +17,14 @@ export function configJsonSchema(detectors: readonly DetectorSpec[]): Node {
     Object.fromEntries(Object.entries(options).map(([key, spec]) => [key, spec.default])),
   ]);
   const properties = schema.properties as Record<string, Node>;
-  const { agents, $schema, ...perAgent } = properties;
+  const { agents, $schema, server, ...perAgent } = properties;
   const references = Object.keys(perAgent).map((key) => [key, { $ref: `#/properties/${key}` }]);
   properties.agents = {
     ...agents,
     additionalProperties: { type: "object", properties: Object.fromEntries(references), additionalProperties: false },
   };
   annotate(schema, { ...DEFAULT_SETTINGS, detectors: Object.fromEntries(detectorDefaults) }, "#");
+  loosen(schema);
   return { title: "Telltale config", ...schema };
 }
 
@@ -37,6 +40,26 @@ function annotate(node: Node, defaults: unknown, pointer: string): void {
     if (snakeCase(key) !== key) spellings[`^${snakeCase(key)}$`] = { $ref: childPointer };
   }
   if (Object.keys(spellings).length > 0) node.patternProperties = spellings;
+}
+
+/** A file may hold `${VAR}` in place of any value, and YAML reads a block with nothing under it as null. */
+function loosen(node: Node): void {
+  const nested = [node.items, node.additionalProperties, ...Object.values(node.properties ?? {})];
+  for (const child of [...nested, ...(Array.isArray(node.anyOf) ? node.anyOf : [])]) if (isObject(child)) loosen(child);
+  if (node.format === "uri") {
+    delete node.format;
+    node.pattern = "^https?://";
+  }
+  if (node.type === "object") {
+    node.type = ["object", "null"];
+  } else if (Array.isArray(node.enum)) {
+    node.anyOf = [{ enum: node.enum }, { pattern: VARIABLE }];
+    delete node.enum;
+  } else if (typeof node.pattern === "string") {
+    node.pattern = `${node.pattern}|${VARIABLE}`;
+  } else if (node.type === "number" || node.type === "integer" || node.type === "boolean") {
+    Object.assign(node, { type: [node.type, "string"], pattern: VARIABLE });
+  }
 }
 
 /** What the schema says of a key such as `health.stuckThreshold`. */

@@ -18,31 +18,65 @@ export function parseConfig(
   detectors: readonly DetectorSpec[],
   base: CheckedConfig = {},
 ): CheckedConfig {
+  const config = checkKeys(input, detectors, base);
+  refuse(conflicts(config));
+  return config;
+}
+
+/** Checks `input` as a change to one agent's `overrides`, which outrank all that its config says. */
+export function parseOverrides(
+  input: unknown,
+  detectors: readonly DetectorSpec[],
+  overrides: CheckedConfig,
+  { config, agent }: { config: CheckedConfig; agent: string },
+): CheckedConfig {
+  const changed = checkKeys(input, detectors, overrides);
+  refuse(conflictsIn(settingsFor(config, agent, changed), []));
+  return changed;
+}
+
+function refuse(issues: ConfigIssue[]): void {
+  if (issues.length > 0) throw new ConfigError(issues);
+}
+
+function checkKeys(input: unknown, detectors: readonly DetectorSpec[], base: CheckedConfig): CheckedConfig {
   if (input === undefined || input === null) return base;
   if (!isObject(input)) {
     throw new ConfigError([{ path: [], message: 'a config must be a map of keys, such as "health:"' }]);
   }
-  const schema = schemas.get(detectors) ?? configSchema(detectors);
-  schemas.set(detectors, schema);
+  const schema = schemaFor(detectors);
   const issues: ConfigIssue[] = [];
   const parsed = schema.safeParse(merge(base, respell(input, schema, issues)), { reportInput: true });
   for (const issue of parsed.error?.issues ?? []) {
     const path = issue.path.map((key) => (typeof key === "number" ? key : String(key)));
     const rule = issue.message.startsWith("must") ? issue.message : "must be a map of keys";
-    issues.push({ path, message: `${rule}, not ${excerpt(JSON.stringify(toJson(issue.input, 3)), 60)}` });
+    const isSecret = path.some((key) => /^(?:url|webhookUrl|secret|tokens|headers)$/.test(String(key)));
+    const given =
+      issue.input === undefined || isSecret ? "" : `, not ${excerpt(JSON.stringify(toJson(issue.input, 3)), 60)}`;
+    issues.push({ path, message: rule + given });
   }
-  const config = (parsed.data ?? {}) as CheckedConfig;
-  if (issues.length === 0) issues.push(...conflicts(config));
-  if (issues.length > 0) throw new ConfigError(issues);
-  return config;
+  refuse(issues);
+  return parsed.data as CheckedConfig;
 }
 
-/** The settings of one agent: the defaults, then the preset, the config, and the agent's own block. */
-export function settingsFor(config: CheckedConfig, agent?: string): Settings {
+/** `parseConfig` for a live change, which outranks what the block of `agent` said before about the same keys. */
+export function changeConfig(
+  base: CheckedConfig,
+  change: unknown,
+  detectors: readonly DetectorSpec[],
+  agent: string,
+): CheckedConfig {
+  if (base.agents === undefined || !Object.hasOwn(base.agents, agent)) return parseConfig(change, detectors, base);
+  const own = without(base.agents[agent], respell(change, schemaFor(detectors), [])) as Overrides<Settings>;
+  return parseConfig(change, detectors, { ...base, agents: { ...base.agents, [agent]: own } });
+}
+
+/** The settings of one agent: the defaults, then the preset, the config, the agent's own block, and any overrides. */
+export function settingsFor(config: CheckedConfig, agent?: string, overrides: CheckedConfig = {}): Settings {
   const { agents = {}, ...shared } = config;
   const own = agent !== undefined && Object.hasOwn(agents, agent) ? agents[agent] : undefined;
-  const preset = PRESETS[own?.preset ?? shared.preset ?? "default"];
-  return [preset, shared, own ?? {}].reduce<unknown>(merge, DEFAULT_SETTINGS) as Settings;
+  const preset = PRESETS[overrides.preset ?? own?.preset ?? shared.preset ?? "default"];
+  return [preset, shared, own ?? {}, overrides].reduce<unknown>(merge, DEFAULT_SETTINGS) as Settings;
 }
 
 /** Settings that are valid but will not do what they seem to. */
@@ -56,6 +90,22 @@ export function configWarnings(config: CheckedConfig): string[] {
   return Object.keys(config.agents ?? {})
     .filter((agent) => lacksTarget(settingsFor(config, agent)))
     .map((agent) => `agents.${agent}: ${warning}`);
+}
+
+function schemaFor(detectors: readonly DetectorSpec[]): Schema {
+  const schema = schemas.get(detectors) ?? configSchema(detectors);
+  schemas.set(detectors, schema);
+  return schema;
+}
+
+function without(block: unknown, change: unknown): unknown {
+  if (!isObject(block) || !isObject(change)) return block;
+  return Object.fromEntries(
+    Object.entries(block).flatMap(([key, value]) => {
+      const changed = Object.hasOwn(change, key) ? change[key] : undefined;
+      return changed === undefined || isObject(changed) ? [[key, without(value, changed)]] : [];
+    }),
+  );
 }
 
 function merge(base: unknown, change: unknown): unknown {

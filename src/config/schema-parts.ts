@@ -9,6 +9,9 @@ export type Shape<Block> = Record<keyof NonNullable<Block>, Schema>;
 /** No window may grow without a bound. */
 const MAX_WINDOW = 10_000;
 
+/** For editors only; `parseDuration` has the last word. */
+const DURATION = String.raw`^\s*\d+(\.\d+)?\s*$|^(\s*\d+(\.\d+)?\s*(ms|s(ec(ond)?s?)?|m(in(ute)?s?)?|h((ou)?rs?)?|d(ays?)?|w(eeks?)?))+\s*$`;
+
 export function described(schema: Schema, description: string): Schema {
   return schema.check(z.describe(description));
 }
@@ -35,7 +38,9 @@ export function choice(...words: [string, ...string[]]): Schema {
 export function duration(minSeconds = 0): Schema {
   const error = `must be a duration${minSeconds > 0 ? ` of at least ${minSeconds}s,` : ""} such as 90s, 10m or 1h30m, or a number of seconds`;
   const written = z
-    .union([z.number(), z.string()], { error })
+    .union([z.number().check(z.meta({ minimum: minSeconds })), z.string().check(z.meta({ pattern: DURATION }))], {
+      error,
+    })
     .check(z.refine((value) => (parseDuration(value) ?? -1) >= minSeconds, { error }));
   return z.pipe(
     written,

@@ -59,8 +59,11 @@ function facts(): Schema {
   return block<Settings["facts"]>({
     compareResults: described(flag(), "Off, a repeated call is a repeat whatever it returned."),
     ignoreResultFields: described(words(), "More fields to leave out when results are compared."),
-    failure: described(choice("careful", "keywords"), "keywords fails any result with one of failureWords."),
-    failureWords: described(words(), "The words of failure: keywords."),
+    failure: described(
+      choice("careful", "keywords"),
+      "With keywords, any result that holds one of failureWords has failed.",
+    ),
+    failureWords: described(words(), "The words that fail a result when failure is keywords."),
     patientGap: described(duration(), "Repeats at least this far apart are patient waiting."),
     maxPatientRepeats: described(amount(0), "How many patient repeats are let pass. 0 ignores timing."),
   });
@@ -100,7 +103,7 @@ function agentShape(detectors: readonly DetectorSpec[]): Shape<Omit<Settings, "s
     detectors: block<object>(Object.fromEntries(detectors.map((spec) => [spec.id, detector(spec)]))),
     tools: described(z.record(z.string(), tool()), "By tool name, or by a pattern with * and ?."),
     guard: block<Settings["guard"]>({
-      mode: described(choice("observe", "nudge", "enforce"), "The strongest verdict that the guard gives."),
+      mode: described(choice("observe", "nudge", "enforce"), "observe allows all, and nudge never blocks or stops."),
       nudgesBeforeBlock: described(count(1), "Nudges about a call before it is blocked."),
       blocksBeforeStop: described(count(1), "The block with this number is a stop."),
     }),
@@ -128,7 +131,9 @@ function agentShape(detectors: readonly DetectorSpec[]): Shape<Omit<Settings, "s
       alerts: alerts(),
     }),
     quotas: block<Settings["quotas"]>({ tokenBudget: described(amount(1), "Tokens for one scorecard window.") }),
-    memory: block<Settings["memory"]>({ stalenessThresholdDays: between(0, 36_500) }),
+    memory: block<Settings["memory"]>({
+      stalenessThresholdDays: described(between(0, 36_500), "The age at which a memory entry is stale."),
+    }),
     metrics: block<Settings["metrics"]>({
       errorRateWindow: described(count(1), "Recent calls in the tool error rate gauge."),
       toolRepetitionThreshold: described(count(2, 1000), "Same calls that make a burst."),
@@ -143,11 +148,11 @@ function agentShape(detectors: readonly DetectorSpec[]): Shape<Omit<Settings, "s
     notifications: notifications(),
     capture: described(choice("masked", "none"), "What is kept of payloads: masked text, or only hashes and counts."),
     limits: block<Settings["limits"]>({
-      maxLineBytes: amount(1),
-      maxFileBytes: amount(1),
-      maxDepth: count(4, 1000),
-      maxNameLength: count(1),
-      maxPayloadChars: amount(1000),
+      maxLineBytes: described(amount(1), "One JSONL line, after decompression."),
+      maxFileBytes: described(amount(1), "A file that must be parsed whole."),
+      maxDepth: described(count(4, 1000), "Levels of nested objects and arrays."),
+      maxNameLength: described(count(1), "Characters in the name of an agent, run, session or tool."),
+      maxPayloadChars: described(amount(1000), "Characters kept of each payload in a stored event."),
     }),
   };
 }

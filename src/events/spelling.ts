@@ -6,7 +6,10 @@ export function snakeCase(name: string): string {
 
 /** What is left of a name without its case and separators: `stuck_threshold` and `stuckThreshold` agree. */
 export function bareName(name: string): string {
-  return name.replace(/[-_\s.]/g, "").toLowerCase();
+  return name
+    .normalize("NFKC")
+    .replace(/[-_\s.]/g, "")
+    .toLowerCase();
 }
 
 export function nearest(name: string, choices: readonly string[]): string | undefined {

@@ -5,7 +5,8 @@ import { type Finding, isAlarm } from "../events/finding.js";
 import { formatTime } from "../events/time.js";
 import { remember } from "../facts/bounded.js";
 import { type AgentState, createAgentState } from "./agent-state.js";
-import { raise, settle } from "./anomalies.js";
+import { letGo, raise, settle } from "./anomalies.js";
+import { countByType } from "./counters.js";
 import type { Effects } from "./effects.js";
 import { fileReport } from "./file-report.js";
 import { countFinding } from "./finding-stats.js";
@@ -54,6 +55,8 @@ export class AgentFold {
       }
     }
     for (const finding of effects.created) this.noteFinding(finding, time, timing, effects);
+    // A run that has stalled may never end, and must not keep the agent from recovering.
+    if (run && effects.created.some(({ type }) => type === "stalled")) letGo(this.state.anomalies, run.id);
     const last = effects.signals.at(-1);
     if (last?.kind === "runEnded") {
       const succeeded = last.status === "ok" && isCounted(last);
@@ -202,10 +205,11 @@ export class AgentFold {
   private noteFinding(finding: Finding, time: number | undefined, timing: Timing, effects: Effects): void {
     const { state, rules } = this;
     countFinding(state.stats, finding, rules);
+    countByType(state.counters, finding);
     const anomaly = isAlarm(finding) && raise(state.anomalies, finding, time, rules.settings.health.cooldown);
     if (!anomaly) return;
     effects.notices.push({ type: "health.anomaly", data: anomaly });
-    const action = rules.detectors.get(finding.type)?.action ?? "log";
+    const action = this.actionFor(finding);
     if (action === "log" || timing === "never") return;
     if (timing === "now" || finding.run === undefined) {
       this.act(action, anomaly, time, effects);
@@ -221,7 +225,12 @@ export class AgentFold {
   private finishActions(run: string | undefined, time: number | undefined, effects: Effects): void {
     const pending = this.state.pendingActions.get(run ?? "");
     this.state.pendingActions.delete(run ?? "");
-    if (pending) this.act(pending.action, pending.anomaly, time, effects);
+    // The config may have changed since the anomaly was raised.
+    if (pending) this.act(this.actionFor(pending.anomaly), pending.anomaly, time, effects);
+  }
+
+  private actionFor({ type }: Finding): AnomalyAction {
+    return this.rules.detectors.get(type)?.action ?? "log";
   }
 
   private canEscalate(): boolean {
@@ -230,7 +239,7 @@ export class AgentFold {
   }
 
   private act(action: AnomalyAction, anomaly: Finding, time: number | undefined, effects: Effects): void {
-    if (action === "escalate" && !this.canEscalate()) return;
+    if (action === "log" || (action === "escalate" && !this.canEscalate())) return;
     if (action === "escalate") effects.notices.push({ type: "health.escalated", data: anomaly });
     this.pause(`${anomaly.type}: ${anomaly.description}`, time, effects);
   }

@@ -1,6 +1,7 @@
 import type { AnomalyAction } from "../config/settings.js";
 import type { Finding, FindingStats } from "../events/finding.js";
 import { type AnomalyState, createAnomalyState } from "./anomalies.js";
+import { type Counters, createCounters } from "./counters.js";
 import { emptyStats } from "./finding-stats.js";
 import { createGauges, type GaugeState } from "./gauges.js";
 import type { DetectorStates } from "./run-state.js";
@@ -20,6 +21,7 @@ export interface AgentState {
   /** Recent findings that belong to no run. */
   findings: Finding[];
   stats: FindingStats;
+  counters: Counters;
   scores: ScoreState;
   gauges: GaugeState;
   detectors: DetectorStates;
@@ -34,6 +36,7 @@ export function createAgentState(): AgentState {
     pendingActions: new Map(),
     findings: [],
     stats: emptyStats(),
+    counters: createCounters(),
     scores: createScoreState(),
     gauges: createGauges(),
     detectors: new Map(),

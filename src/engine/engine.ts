@@ -1,8 +1,10 @@
 import type { AnyEvent } from "../events/event.js";
+import { excerpt } from "../events/excerpt.js";
 import type { Verdict } from "../events/finding.js";
 import { dropRawOutput } from "../facts/call-history.js";
 import { replyFacts } from "../facts/text-facts.js";
 import { AgentFold } from "./agent-fold.js";
+import { countCall, countEvent } from "./counters.js";
 import { type Effects, noEffects } from "./effects.js";
 import type { Rules } from "./rules.js";
 import { type RunStep, RunTracker } from "./run-tracker.js";
@@ -43,8 +45,10 @@ export class Engine {
     if (step.abandoned) health.fold(step.abandoned.effects, step.abandoned.run, event.time, "atRunEnd");
     health.fold(step.effects, step.run, event.time, "atRunEnd");
     if (step.abandoned) absorb(step.effects, step.abandoned.effects);
-    const { pause } = health.state;
-    return Object.assign(step, { verdict: this.runs.verdict(step, pause && `The agent is paused (${pause.reason})`) });
+    const { pause, counters } = health.state;
+    if (step.run) countEvent(counters, event, step.run.summary);
+    if (step.finished) countCall(counters, step.finished, event.time, health.rules.settings.metrics.maxTools);
+    return Object.assign(step, { verdict: this.runs.verdict(step, pause && `The agent is paused (${pause.reason}).`) });
   }
 
   apply(input: Command): Effects {
@@ -58,7 +62,7 @@ export class Engine {
         this.tick(input.time, effects);
         break;
       case "pause":
-        health.pause(input.reason, input.time, effects);
+        health.pause(excerpt(input.reason, 500), input.time, effects);
         break;
       case "resume":
         health.resume(input.time, effects);

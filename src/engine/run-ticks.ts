@@ -26,7 +26,8 @@ export function runTicks({ open }: RunsState, now: number): Map<RunState, RunTic
   }
   for (const [run, tick] of ticks) {
     const parent = parentOf(run);
-    tick.parentLastSeenAt = parent && ticks.get(parent)?.lastSeenAt;
+    // In a ring, each run would leave it to its parent to speak for it.
+    if (parent && run.root !== run.id) tick.parentLastSeenAt = ticks.get(parent)?.lastSeenAt;
   }
   return ticks;
 }

@@ -1,14 +1,17 @@
-import { type CheckedConfig, configWarnings, parseConfig, settingsFor } from "../config/parse-config.js";
+import { type CheckedConfig, changeConfig, configWarnings, parseConfig, settingsFor } from "../config/parse-config.js";
 import type { Config, Settings } from "../config/settings.js";
 import type { Detector } from "../detectors/detector.js";
 import type { Effects } from "../engine/effects.js";
 import { Engine } from "../engine/engine.js";
 import type { ProgressGauges } from "../engine/gauges.js";
+import { type AgentReading, readAgent } from "../engine/reading.js";
 import { compileRules, type Rules } from "../engine/rules.js";
+import { isTurn, TURN_PREFIX } from "../engine/run-state.js";
 import type { Scorecard } from "../engine/scorecard.js";
 import { openSnapshot, type Snapshot } from "../engine/snapshot.js";
 import type { EventEnvelope, EventInput, EventTime } from "../events/event.js";
 import type { Finding, FindingStats, Verdict } from "../events/finding.js";
+import { toText } from "../events/to-json.js";
 import { Announcer, type Logger, type MonitorEvents } from "./announcer.js";
 import { withCustomDetectors } from "./detector-list.js";
 import { rejoinRun, startRun } from "./live-run.js";
@@ -51,7 +54,7 @@ export interface HealthStatus {
   latestAnomaly: Finding | null;
 }
 
-const SHORTCUT_RUN = "turn:";
+const recorders = new WeakMap<HealthMonitor, Recorder>();
 
 /**
  * Watches one agent from inside its process. It needs no server and no database, and recording never throws.
@@ -84,9 +87,15 @@ export class HealthMonitor {
     this.#detectors = withCustomDetectors(customDetectors);
     this.#config = parseConfig(config, this.#detectors);
     this.#autoTick = autoTick;
-    const engine = new Engine(this.agent, this.#compile(), restored?.state);
+    const rules = this.#compile();
+    const { maxNameLength } = rules.settings.limits;
+    if (typeof this.agent !== "string" || this.agent === "" || this.agent.length > maxNameLength) {
+      throw new TypeError(`"agent" must be a name of 1 to ${maxNameLength} characters.`);
+    }
+    const engine = new Engine(this.agent, rules, restored?.state);
     const announcer = new Announcer(this.agent, logger);
     this.#recorder = new Recorder(engine, announcer, now, this.agent !== "default", () => this.#startClock());
+    recorders.set(this, this.#recorder);
     this.#recorder.apply((time) => ({ command: "watch", time }));
     this.#afterConfiguring();
     if (restored) this.#startClock();
@@ -124,7 +133,7 @@ export class HealthMonitor {
   /** Feeds the reply streak, and nothing else. */
   recordResponse(reply: string | null | undefined): Finding | null {
     if (reply === undefined) return null;
-    return anomalyIn(this.#recorder.apply((time) => ({ command: "reply", time, reply: String(reply ?? "") })));
+    return anomalyIn(this.#recorder.apply((time) => ({ command: "reply", time, reply: toText(reply ?? "") })));
   }
 
   /** Records a call without a result. The calls alone then decide `stuck` and `loop`. */
@@ -153,7 +162,8 @@ export class HealthMonitor {
 
   /** Until `resume`, the guard answers `stop`. */
   pause(reason = "paused by a person"): void {
-    this.#recorder.apply((time) => ({ command: "pause", time, reason }));
+    this.#recorder.apply((time) => ({ command: "pause", time, reason: toText(reason) }));
+    this.#startClock();
   }
 
   resume(): void {
@@ -212,12 +222,7 @@ export class HealthMonitor {
 
   /** Changes the given keys at once; `null` resets one. A wrong change throws a `ConfigError` and changes nothing. */
   configure(change: Config): void {
-    const { agents, ...shared } = parseConfig(change, this.#detectors, this.#config);
-    // A change made now outranks the agent's own block too.
-    const { agents: _, ...ownChange } = change ?? {};
-    const overridden =
-      agents && Object.hasOwn(agents, this.agent) ? { agents: { [this.agent]: ownChange } } : undefined;
-    this.#config = parseConfig(overridden, this.#detectors, { ...shared, agents });
+    this.#config = changeConfig(this.#config, change, this.#detectors, this.agent);
     this.#recorder.apply((time) => ({ command: "configure", time, rules: this.#compile() }));
     this.#afterConfiguring();
   }
@@ -248,10 +253,17 @@ export class HealthMonitor {
   }
 
   #recordShortcut(event: Record<string, unknown>): Finding | null {
-    const open = [...this.#recorder.engine.runs.state.open.keys()].find((id) => id.startsWith(SHORTCUT_RUN));
-    event.run = open ?? `${SHORTCUT_RUN}${crypto.randomUUID()}`;
+    const open = [...this.#recorder.engine.runs.state.open.keys()].find(isTurn);
+    event.run = open ?? `${TURN_PREFIX}${crypto.randomUUID()}`;
     return anomalyIn(this.#recorder.record(event).effects);
   }
+}
+
+/** For the metrics. It is no method, so that its shape is no promise. */
+export function readingOf(monitor: HealthMonitor): AgentReading {
+  const recorder = recorders.get(monitor);
+  if (recorder === undefined) throw new TypeError("This is no HealthMonitor of this copy of Telltale.");
+  return readAgent(recorder.engine, recorder.now());
 }
 
 function anomalyIn({ notices }: Effects): Finding | null {

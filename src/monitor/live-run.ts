@@ -1,7 +1,8 @@
 import { ALLOW } from "../engine/guard.js";
 import type { EventFields } from "../events/event.js";
 import type { Finding, Verdict } from "../events/finding.js";
-import { readableFields } from "../events/to-json.js";
+import { isObject, type Json } from "../events/json.js";
+import { readableFields, toJson } from "../events/to-json.js";
 import type { ReportOptions } from "../reports/forensic/report.js";
 import type { Recorder } from "./recorder.js";
 import type { FieldsOf, Run, RunOptions, ToolCall } from "./run.js";
@@ -23,6 +24,12 @@ export function rejoinRun(recorder: Recorder, id: string): Run | undefined {
 function idFrom(given: unknown): string | undefined {
   const isId = typeof given === "number" || typeof given === "bigint" || (typeof given === "string" && given !== "");
   return isId ? String(given) : undefined;
+}
+
+/** An error that has no fields of its own reads best as its text. */
+function outputOf(error: unknown): Json {
+  const json = toJson(error);
+  return isObject(json) && typeof json.error === "string" && Object.keys(json).length === 1 ? json.error : json;
 }
 
 class LiveRun implements Run {
@@ -56,7 +63,7 @@ class LiveRun implements Run {
       id: call,
       verdict,
       result: (output, more) => this.toolResult({ ...readableFields(more), call, output }),
-      fail: (error) => this.toolResult({ call, output: error, ok: false }),
+      fail: (error) => this.toolResult({ call, output: outputOf(error), ok: false }),
     };
   }
 

@@ -1,0 +1,108 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { buildSync } from "esbuild";
+import { describe, expect, test } from "vitest";
+import { parseConfigText } from "../../src/config/config-text.js";
+import { configJsonSchema } from "../../src/config/json-schema.js";
+import { PRESETS } from "../../src/config/settings.js";
+import { BUILT_IN_DETECTORS } from "../../src/detectors/built-in.js";
+import { EVENT_FIELDS, REQUIRED_FIELDS } from "../../src/events/event-fields.js";
+import { parseEvent } from "../../src/events/parse-event.js";
+import { folderWith, ROOT } from "../e2e/telltale.js";
+
+const PAGES = ["library", "guard", "configuration", "events", "scorecards"];
+const ENTRY_POINTS = { "agent-telltale": join(ROOT, "src/index.ts"), "agent-telltale/node": join(ROOT, "src/node.ts") };
+
+const pathOf = (page: string) => join(ROOT, "docs", `${page}.md`);
+const textOf = (page: string) => readFileSync(pathOf(page), "utf8");
+const node = (args: string[], cwd: string) => spawnSync(process.execPath, args, { cwd, encoding: "utf8" });
+const readYaml = (text: string) =>
+  parseConfigText(text, "telltale.yaml", BUILT_IN_DETECTORS, { ONCALL_WEBHOOK: "https://example.com/a" });
+
+function examples(language: string, pages = PAGES) {
+  const fenced = new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms");
+  return pages.flatMap((page) =>
+    [...textOf(page).matchAll(fenced)].map(([, code], index) => ({ name: `${page}-${index + 1}`, code })),
+  );
+}
+
+describe("the TypeScript examples", () => {
+  test("have no type error", () => {
+    const paths = Object.fromEntries(Object.entries(ENTRY_POINTS).map(([name, path]) => [name, [path]]));
+    const { compilerOptions } = JSON.parse(readFileSync(join(ROOT, "tsconfig.json"), "utf8"));
+    const { rootDir, outDir, emitDeclarationOnly, declaration, ...checks } = compilerOptions;
+    const folder = folderWith({
+      ...Object.fromEntries(examples("ts").map(({ name, code }) => [`${name}.mts`, code])),
+      "tsconfig.json": {
+        compilerOptions: { ...checks, paths, noEmit: true, typeRoots: [join(ROOT, "node_modules/@types")] },
+      },
+    });
+    expect(node([join(ROOT, "node_modules/typescript/bin/tsc")], folder)).toMatchObject({ stdout: "", status: 0 });
+  });
+
+  test.each(examples("ts"))("$name prints what its comments say", ({ code }) => {
+    const [{ contents }] = buildSync({
+      stdin: { contents: code, loader: "ts", resolveDir: ROOT },
+      ...{ bundle: true, write: false, format: "esm", platform: "node", alias: ENTRY_POINTS },
+      banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+    }).outputFiles;
+    const folder = folderWith({
+      "example.mjs": contents,
+      "telltale.yaml": examples("yaml", ["configuration"])[0].code,
+    });
+    const said = [...code.matchAll(/^console\.log\(.*; \/\/ (.*)$/gm)].map(([, line]) => `${line}\n`);
+    expect(said).not.toEqual([]);
+    expect(node(["example.mjs"], folder)).toMatchObject({ stdout: said.join(""), status: 0 });
+  });
+});
+
+test.each(examples("yaml"))("the config $name loads", ({ code }) => {
+  expect(readYaml(code)).not.toEqual({});
+});
+
+test("the classic preset and the error are shown as they are", () => {
+  expect(examples("yaml", ["configuration"]).map(({ code }) => readYaml(code))).toContainEqual(PRESETS.classic);
+  const [{ code: error }] = examples("text", ["configuration"]);
+  expect(() => readYaml("\nhealth:\n  stuckTreshold: 4")).toThrow(error.trim());
+});
+
+test("the events are valid, and every field of every type is listed", () => {
+  const lines = examples("jsonl")[0].code.trim().split("\n");
+  for (const line of lines) expect(parseEvent(JSON.parse(line))).toEqual({ event: expect.anything() });
+  const rows = textOf("events").split("\n");
+  for (const [type, fields] of Object.entries(EVENT_FIELDS)) {
+    const row = rows.find((each) => each.startsWith(`| \`${type}\` |`)) ?? "";
+    expect(row).not.toBe("");
+    for (const field of Object.keys(fields)) {
+      expect(row).toContain(REQUIRED_FIELDS[type]?.includes(field) ? `**\`${field}\`**` : `\`${field}\``);
+    }
+  }
+});
+
+test("the configuration page lists every key with its default", async () => {
+  const MARK = "<!-- The rest is made from the schema by `npm test -- -u`. -->";
+  const { $schema, detectors, agents, ...keys } = configJsonSchema([]).properties;
+  const rows = Object.entries(keys).flatMap(([key, schema]) => rowsOf(key, schema));
+  const table = ["| Key | Default | Values | |", "| --- | --- | --- | --- |", ...rows].join("\n");
+  const [introduction] = textOf("configuration").split(MARK);
+  await expect(`${introduction}${MARK}\n\n${table}\n`).toMatchFileSnapshot(pathOf("configuration"));
+});
+
+function rowsOf(key: string, schema, inherited = ""): string[] {
+  const description = schema.description ?? inherited;
+  if (schema.additionalProperties?.properties) return rowsOf(`${key}.<name>`, schema.additionalProperties);
+  if (schema.properties) {
+    return Object.entries(schema.properties).flatMap(([name, child]) => rowsOf(`${key}.${name}`, child, description));
+  }
+  const shown = [schema.default ?? []].flat().join(", ") || "none";
+  return [`| \`${key}\` | ${shown} | ${valuesOf(schema)} | ${description.replaceAll("*", "\\*")} |`];
+}
+
+function valuesOf({ type, anyOf, minimum, exclusiveMinimum, maximum = Number.MAX_SAFE_INTEGER }): string {
+  if (anyOf) return anyOf[0].enum?.join(", ") ?? "duration";
+  if (exclusiveMinimum !== undefined) return `above ${exclusiveMinimum}, up to ${maximum}`;
+  if (minimum !== undefined)
+    return maximum === Number.MAX_SAFE_INTEGER ? `from ${minimum}` : `${minimum} to ${maximum}`;
+  return { array: "list", boolean: "true, false" }[[type].flat()[0]] ?? "text";
+}

@@ -1,11 +1,12 @@
 import type { HealthSettings } from "../config/settings.js";
 import type { Effects } from "../engine/effects.js";
+import type { Engine } from "../engine/engine.js";
 import type { Notice, NoticeData } from "../engine/notice.js";
 import { excerpt } from "../events/excerpt.js";
 import type { Finding } from "../events/finding.js";
 import { messageOf, printable } from "../events/printable.js";
 import { nearMiss } from "../events/spelling.js";
-import { postWebhook } from "../notify/webhook.js";
+import { Outbox } from "../notify/outbox.js";
 
 /** `console` and most loggers fit. */
 export interface Logger {
@@ -17,7 +18,7 @@ export interface Logger {
 export interface MonitorEvents extends NoticeData {
   /** Every new finding, low ones and those that the cooldown silences included. */
   finding: Finding;
-  /** An event was refused, or a detector, a listener or a webhook failed. The agent was not disturbed. */
+  /** An event was refused, or a detector, a listener or a notification failed. The agent was not disturbed. */
   fault: { message: string; cause?: unknown };
 }
 
@@ -38,17 +39,20 @@ const EVENT_NAMES = Object.keys({
 /** A fault that happens on every call must not flood the log. */
 const MAX_LOGGED_FAULTS = 100;
 
-/** Tells the log, the listeners and the escalation target what the engine found. None of them can throw into the agent. */
+/** Tells the log, the listeners and the destinations what the engine found. None of them can throw into the agent. */
 export class Announcer {
   private readonly listeners = new Map<string, Set<Listener>>();
-  private readonly deliveries = new Set<Promise<void>>();
+  private readonly outbox: Outbox;
   private readonly logged = new Set<string>();
   private isTellingFault = false;
 
   constructor(
-    private readonly agent: string,
+    private readonly engine: Engine,
     private readonly logger: Logger | null,
-  ) {}
+    now: () => number,
+  ) {
+    this.outbox = new Outbox(engine, now, (message) => this.fault(message));
+  }
 
   on(type: string, listener: Listener): () => void {
     const meant = nearMiss(type, EVENT_NAMES);
@@ -59,6 +63,8 @@ export class Announcer {
   }
 
   announce({ created, notices, faults }: Effects, health: HealthSettings): void {
+    // First, since a listener may cause notices of its own, which must queue behind these.
+    this.outbox.post(notices);
     for (const { detector, error } of faults) this.fault(`the detector ${detector} failed`, error);
     for (const finding of created) this.emit("finding", finding);
     for (const notice of notices) {
@@ -86,8 +92,8 @@ export class Announcer {
     this.log(level, message);
   }
 
-  async flush(): Promise<void> {
-    await Promise.all(this.deliveries);
+  flush(): Promise<void> {
+    return this.outbox.flush();
   }
 
   private emit(type: string, data: object): void {
@@ -107,18 +113,11 @@ export class Announcer {
 
   private escalate(anomaly: Finding, { escalation }: HealthSettings): void {
     if (escalation?.eventType && !EVENT_NAMES.includes(escalation.eventType)) this.emit(escalation.eventType, anomaly);
-    if (!escalation?.webhookUrl) return;
-    const message = { id: anomaly.id, type: "health.anomaly", timestamp: anomaly.time, data: anomaly };
-    const delivery = postWebhook(escalation.webhookUrl, message).then((failure) => {
-      this.deliveries.delete(delivery);
-      if (failure) this.fault(`the escalation webhook failed: ${failure}`);
-    });
-    this.deliveries.add(delivery);
   }
 
   private log(level: keyof Logger, message: string): void {
     try {
-      this.logger?.[level](printable(`telltale: ${this.agent}: ${message}`));
+      this.logger?.[level](printable(`telltale: ${this.engine.agent}: ${message}`));
     } catch {
       // There is nowhere left to tell.
     }

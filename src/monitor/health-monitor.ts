@@ -93,7 +93,7 @@ export class HealthMonitor {
       throw new TypeError(`"agent" must be a name of 1 to ${maxNameLength} characters.`);
     }
     const engine = new Engine(this.agent, rules, restored?.state);
-    const announcer = new Announcer(this.agent, logger);
+    const announcer = new Announcer(engine, logger, now);
     this.#recorder = new Recorder(engine, announcer, now, this.agent !== "default", () => this.#startClock());
     recorders.set(this, this.#recorder);
     this.#recorder.apply((time) => ({ command: "watch", time }));
@@ -232,7 +232,7 @@ export class HealthMonitor {
     return this.#recorder.engine.snapshot();
   }
 
-  /** Stops the timer, and waits for escalations that are under way. */
+  /** Stops the timer, and waits for notifications that are under way. */
   async close(): Promise<void> {
     this.#autoTick = false;
     this.#stopTicker?.();

@@ -1,8 +1,8 @@
 import { AlertmanagerFeed } from "./alertmanager.js";
 import type { Destination } from "./destination.js";
 import type { Outcome } from "./post.js";
-import { sendWebhook } from "./signed-webhook.js";
 import { sendSlack } from "./slack.js";
+import { sendWebhook } from "./webhook.js";
 import { TEST_EVENT, wordNotice } from "./wording.js";
 
 /** One try with a message that nobody could take for a real one. In Alertmanager it ends by itself. */

@@ -4,8 +4,8 @@ import { AlertmanagerFeed, type AlertUpdate } from "./alertmanager.js";
 import { alertsBegunBy, firingAlerts, type Standing } from "./alerts.js";
 import { type Destination, destinationsOf, identityOf } from "./destination.js";
 import type { Line, Outcome, Transport } from "./post.js";
-import { sendWebhook } from "./signed-webhook.js";
 import { sendSlack } from "./slack.js";
+import { sendWebhook } from "./webhook.js";
 
 /** An agent as it is now. It has no standing if it has never been heard from live. */
 export interface Subject {

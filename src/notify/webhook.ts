@@ -1,32 +1,31 @@
-import type { Destination } from "./destination.js";
-import { postJson } from "./post.js";
+import { formatTime } from "../events/time.js";
+import type { NoticeRecord } from "../store/records.js";
+import { type Destination, isEscalation } from "./destination.js";
+import { type Line, type Outcome, orImpossible, postJson } from "./post.js";
 
-const RETRY_DELAYS_MS = [500, 2000];
-/** The library keeps nothing on disk, so it cannot wait as long as a server. */
-const MAX_WAIT_MS = 30_000;
-
-export interface WebhookMessage {
-  /** The same on every try, so that the receiver can drop repeats. */
-  id: string;
-  type: string;
-  timestamp?: string;
-  data: unknown;
+/** Posts a notice the Standard Webhooks way. `id` is the same on every try, so that the receiver can drop repeats. */
+export function sendWebhook(destination: Destination, id: string, notice: NoticeRecord, line: Line): Promise<Outcome> {
+  // To the escalation target, an escalation is simply the anomaly.
+  const type = isEscalation(destination) && notice.type === "health.escalated" ? "health.anomaly" : notice.type;
+  const body = JSON.stringify({ type, timestamp: formatTime(notice.createdAt), data: notice.data });
+  return postJson(destination, body, line, async () => {
+    const timestamp = String(Math.floor(line.now() / 1000));
+    const headers: Record<string, string> = { "webhook-id": id, "webhook-timestamp": timestamp };
+    if (destination.secret) headers["webhook-signature"] = await sign(destination.secret, `${id}.${timestamp}.${body}`);
+    return headers;
+  });
 }
 
-/** Posts a message, and tries again after a lost connection, 429 or 5xx. Gives the reason if it never arrived. */
-export async function postWebhook(url: string, { id, ...body }: WebhookMessage): Promise<string | undefined> {
-  const destination: Destination = {
-    key: "health.escalation.webhookUrl",
-    name: "escalation",
-    type: "webhook",
-    url,
-    headers: { "webhook-id": id },
-  };
-  for (let tries = 0; ; tries++) {
-    const { result, reason, waitMs } = await postJson(destination, JSON.stringify(body), { now: Date.now });
-    if (result === "sent") return undefined;
-    const delay = RETRY_DELAYS_MS[tries];
-    if (result !== "unavailable" || delay === undefined) return reason;
-    await new Promise((resolve) => setTimeout(resolve, Math.min(waitMs ?? delay, MAX_WAIT_MS)));
-  }
+async function sign(secret: string, content: string): Promise<string> {
+  const key = await crypto.subtle.importKey("raw", keyOf(secret), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+  const signature = await crypto.subtle.sign("HMAC", key, new TextEncoder().encode(content));
+  return `v1,${btoa(String.fromCharCode(...new Uint8Array(signature)))}`;
+}
+
+function keyOf(secret: string): Uint8Array<ArrayBuffer> {
+  return orImpossible("its secret is not whsec_ followed by base64", () => {
+    const bytes = atob(secret.trim().replace(/^whsec_/, ""));
+    if (bytes === "") throw new RangeError("empty");
+    return Uint8Array.from(bytes, (byte) => byte.charCodeAt(0));
+  });
 }

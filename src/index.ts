@@ -1,3 +1,34 @@
+export type {
+  AgentProgress,
+  ConfigPreview,
+  FleetStats,
+  IngestAnswer,
+  JournalEntry,
+  NotificationInfo,
+  Paged,
+  PreviewTally,
+  ProcessAnomaly,
+  ProcessInfo,
+  ProcessState,
+  RunDetail,
+  RunInfo,
+  ScoreHistory,
+} from "./client/api.js";
+export type { ClientOptions } from "./client/connection.js";
+export type { StreamEvent, StreamNotices, StreamOptions } from "./client/event-stream.js";
+export type { ForwardingSettings, ForwardingStats } from "./client/forwarder-options.js";
+export { type AgentConfig, OrchestrationClient, type OutgoingEvent } from "./client/orchestration-client.js";
+export { OrchestrationError } from "./client/orchestration-error.js";
+export type {
+  ConfigChange,
+  FindingQuery,
+  JournalQuery,
+  NotificationQuery,
+  PageQuery,
+  RangeQuery,
+  RunQuery,
+  StatsQuery,
+} from "./client/queries.js";
 export { ConfigError, type ConfigIssue } from "./config/config-error.js";
 export type { OptionSpec, OptionValue } from "./config/option-spec.js";
 export type { AlertSettings, DestinationSettings, ServerSettings } from "./config/server-settings.js";

@@ -1,8 +1,10 @@
 import { Command, Option } from "commander";
 import { defineBacktest } from "./backtest-command.js";
+import { choice, examples, PATHS, readsFiles } from "./command-parts.js";
+import { defineFleetCommands } from "./fleet-commands.js";
+import { defineServe } from "./serve-command.js";
 import { VERSION } from "./version.js";
 
-const PATHS = "files, folders, or - for standard input";
 const OUTPUT = "write to this file (default: standard output)";
 const WRITING_EXIT_CODES = "\nExit codes: 0 written, 2 wrong usage or input that could not be read.";
 
@@ -67,27 +69,29 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     .addHelpText("after", examples("explain", "explain repeated_failure"))
     .action(async (id, flags) => finish(await (await import("./explain.js")).explain(id, flags)));
 
-  return program;
-}
+  defineServe(program, finish);
+  defineFleetCommands(program, finish);
 
-function readsFiles(command: Command): Command {
-  return command
+  program
+    .command("notify")
+    .summary("test where notifications go")
+    .description("Work with the config's destinations for notifications.")
+    .addHelpText("after", examples("notify test"))
+    .command("test")
+    .summary("send a test to each destination")
+    .description("Send a test to each destination of the config, whatever its filters. It needs no server.")
     .option("--config <file>", "a YAML or JSON config (default: ./telltale.yaml if it exists)")
-    .option("--from <format>", "read every file as this format (default: recognised from the content)")
-    .option("--agent <name>", "the agent of traces that name none (default: each file is its own)");
+    .option("--destination <name>", "only this one")
+    .option("--agent <name>", "only this agent's destinations")
+    .addHelpText("after", "\nExit codes: 0 all took it, 1 some did not, 2 wrong usage.")
+    .addHelpText("after", examples("notify test", "notify test --config telltale.yaml --destination on-call"))
+    .action(async (flags) => finish(await (await import("./notify.js")).notifyTest(flags)));
+
+  return program;
 }
 
 function readsTraces(command: Command): Command {
   return readsFiles(command)
     .option("--since <age>", "only runs this recent, such as 7d, or since a time")
     .option("--now <time>", 'judge stalled and missed_run at this time, or "now"');
-}
-
-/** The first choice is the default. */
-function choice(flags: string, description: string, choices: string[]): Option {
-  return new Option(flags, description).choices(choices).default(choices[0]);
-}
-
-function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  telltale ${line}`).join("\n")}`;
 }

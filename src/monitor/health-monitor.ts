@@ -1,3 +1,4 @@
+import type { ForwardingSettings, ForwardingStats } from "../client/forwarder-options.js";
 import { type CheckedConfig, changeConfig, configWarnings, parseConfig, settingsFor } from "../config/parse-config.js";
 import type { Config, Settings } from "../config/settings.js";
 import type { Detector } from "../detectors/detector.js";
@@ -17,6 +18,7 @@ import { withCustomDetectors } from "./detector-list.js";
 import { rejoinRun, startRun } from "./live-run.js";
 import { Recorder } from "./recorder.js";
 import type { Run, RunOptions } from "./run.js";
+import { actsOrNotifies, leftToServer, ServerLink } from "./server-link.js";
 import { startTicker } from "./ticker.js";
 
 /** The config, and what only code can give. */
@@ -31,6 +33,11 @@ export type MonitorOptions = Config & {
   now?: () => number;
   /** Whether a timer calls `tick` every 15 seconds. It never keeps the process alive. Default true. */
   autoTick?: boolean;
+  /** A Telltale server to forward the events to. Its config then decides pauses and notifications. */
+  url?: string | URL;
+  /** The server's ingest token, if it has tokens. */
+  token?: string;
+  forwarding?: ForwardingSettings;
 };
 
 export interface RecordResult {
@@ -75,10 +82,14 @@ export class HealthMonitor {
   #autoTick: boolean;
   #recorder: Recorder;
   readonly #detectors: readonly Detector[];
+  readonly #isForwarding: boolean;
+  readonly #link: ServerLink | undefined;
 
   /** Throws a `ConfigError` if the config is wrong. With a snapshot, it goes on where that was taken. */
   constructor(options: MonitorOptions = {}, snapshot?: Snapshot) {
-    const { agent, customDetectors, logger = console, now = () => Date.now(), autoTick = true, ...config } = options;
+    const { agent, customDetectors, logger = console, now = () => Date.now(), autoTick = true, ...rest } = options;
+    const { url, token, forwarding, ...config } = rest;
+    this.#isForwarding = Boolean(url);
     const restored = snapshot === undefined ? undefined : openSnapshot(snapshot);
     if (restored && agent !== undefined && agent !== restored.agent) {
       throw new TypeError(`The snapshot is of the agent "${restored.agent}", not of "${agent}".`);
@@ -95,6 +106,7 @@ export class HealthMonitor {
     const engine = new Engine(this.agent, rules, restored?.state);
     const announcer = new Announcer(engine, logger, now);
     this.#recorder = new Recorder(engine, announcer, now, this.agent !== "default", () => this.#startClock());
+    if (url) this.#link = new ServerLink(this.#recorder, { ...forwarding, url, token });
     recorders.set(this, this.#recorder);
     this.#recorder.apply((time) => ({ command: "watch", time }));
     this.#afterConfiguring();
@@ -133,7 +145,12 @@ export class HealthMonitor {
   /** Feeds the reply streak, and nothing else. */
   recordResponse(reply: string | null | undefined): Finding | null {
     if (reply === undefined) return null;
-    return anomalyIn(this.#recorder.apply((time) => ({ command: "reply", time, reply: toText(reply ?? "") })));
+    const text = toText(reply ?? "");
+    const effects = this.#recorder.apply((time) => {
+      this.#link?.forwardReply(text, time);
+      return { command: "reply", time, reply: text };
+    });
+    return anomalyIn(effects);
   }
 
   /** Records a call without a result. The calls alone then decide `stuck` and `loop`. */
@@ -162,12 +179,15 @@ export class HealthMonitor {
 
   /** Until `resume`, the guard answers `stop`. */
   pause(reason = "paused by a person"): void {
-    this.#recorder.apply((time) => ({ command: "pause", time, reason: toText(reason) }));
+    if (this.#link) this.#link.pause("application", toText(reason));
+    else this.#recorder.apply((time) => ({ command: "pause", time, reason: toText(reason) }));
     this.#startClock();
   }
 
+  /** A pause by the server lasts until it is resumed there. */
   resume(): void {
-    this.#recorder.apply((time) => ({ command: "resume", time }));
+    if (this.#link) this.#link.resume("application");
+    else this.#recorder.apply((time) => ({ command: "resume", time }));
   }
 
   /** The last 1,000 anomalies since the list was cleared, oldest first. */
@@ -232,19 +252,36 @@ export class HealthMonitor {
     return this.#recorder.engine.snapshot();
   }
 
-  /** Stops the timer, and waits for notifications that are under way. */
+  /** What has become of the events for the server. Absent without a `url`. */
+  get forwarding(): ForwardingStats | undefined {
+    return this.#link?.forwarder.stats;
+  }
+
+  /** Sends the events so far, for at most `forwarding.timeoutMs`. Gives false if some did not get through. */
+  async flush(timeoutMs?: number): Promise<boolean> {
+    return this.#link?.forwarder.flush(timeoutMs) ?? true;
+  }
+
+  /** Stops the timers, and waits for notifications that are under way and, as `flush` does, for the server. */
   async close(): Promise<void> {
     this.#autoTick = false;
     this.#stopTicker?.();
-    await this.#recorder.announcer.flush();
+    await Promise.all([this.#recorder.announcer.flush(), this.#link?.forwarder.close()]);
   }
 
   #compile(): Rules {
-    return compileRules(settingsFor(this.#config, this.agent), this.#detectors);
+    const settings = settingsFor(this.#config, this.agent);
+    return compileRules(this.#isForwarding ? leftToServer(settings) : settings, this.#detectors);
   }
 
   #afterConfiguring(): void {
     for (const warning of configWarnings(this.#config)) this.#recorder.announcer.logOnce("warn", warning);
+    if (this.#isForwarding && actsOrNotifies(settingsFor(this.#config, this.agent))) {
+      this.#recorder.announcer.logOnce(
+        "warn",
+        "with a url, only the server's config decides actions and notifications",
+      );
+    }
     if (this.#recorder.rules.settings.expectEvery !== undefined) this.#startClock();
   }
 

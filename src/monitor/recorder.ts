@@ -12,6 +12,8 @@ export type Recorded = Outcome & { problem?: string; log?: RunLog };
 
 /** The one door into a live engine: it validates, stamps the time, announces, and never throws. */
 export class Recorder {
+  /** Sees every event with what came of it, before any listener can record the next. */
+  onEvent: ((event: AnyEvent, outcome: Outcome) => void) | undefined;
   private readonly logs = new Map<string, RunLog>();
 
   constructor(
@@ -44,9 +46,10 @@ export class Recorder {
     }
   }
 
-  apply(command: (time: number) => Command): Effects {
+  apply(command: (time: number) => Command, beforeAnnouncing?: () => void): Effects {
     try {
       const effects = this.engine.apply(command(this.now()));
+      beforeAnnouncing?.();
       this.announcer.announce(effects, this.rules.settings.health);
       return effects;
     } catch (error) {
@@ -78,6 +81,7 @@ export class Recorder {
     if (log && run?.parent !== undefined && run.step === 1) logs.get(run.parent)?.adopt(log);
     if (outcome.fate !== "duplicate") log?.add(event, outcome);
     outcome.log = log;
+    this.onEvent?.(event, outcome);
     if (outcome.fate === "late" && event.type === "run_start") {
       this.announcer.fault(`the run "${event.run}" has ended, so it is not watched again; give each attempt a new id`);
     }

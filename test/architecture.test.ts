@@ -22,6 +22,8 @@ const LAYERS = [
   "client",
   "metrics",
   "monitor",
+  "adapters",
+  "runtime",
   "fleet",
   "server",
   "cli",

@@ -9,7 +9,7 @@ import { toJson } from "../events/to-json.js";
 import { remember } from "../facts/bounded.js";
 
 /** The blocks that may change while the server runs. Destinations, limits and capture come from the file alone. */
-const LIVE_BLOCKS = [
+export const LIVE_BLOCKS = [
   "preset",
   "health",
   "facts",
@@ -54,11 +54,11 @@ export class AgentRules {
     const text = JSON.stringify(toJson(change));
     if (text.includes("${")) refuse([], "environment references are expanded only in the config file");
     if (text.length + JSON.stringify(overrides).length > MAX_OVERRIDE_CHARS) refuse([], "the change is too large");
-    const changed = parseOverrides(change, this.detectors, overrides as CheckedConfig, { config: this.config, agent });
     const fixed = Object.keys(isObject(change) ? change : {}).find(
       (key) => !LIVE_BLOCKS.map(bareName).includes(bareName(key)),
     );
     if (fixed) refuse([fixed], `can be set only in the config file; the API can change ${LIVE_BLOCKS.join(", ")}`);
+    const changed = parseOverrides(change, this.detectors, overrides as CheckedConfig, { config: this.config, agent });
     return toJson(changed) as JsonObject;
   }
 }

@@ -3,7 +3,7 @@ import { configJsonSchema } from "../config/json-schema.js";
 import { ENVELOPE_FIELDS, EVENT_FIELDS, EVENT_TYPES, type FieldKind, REQUIRED_FIELDS } from "../events/event-fields.js";
 import type { Limits } from "../events/limits.js";
 import { snakeCase } from "../events/spelling.js";
-import type { AgentRules } from "../fleet/agent-rules.js";
+import { type AgentRules, LIVE_BLOCKS } from "../fleet/agent-rules.js";
 import { SUSPENSION } from "./process-bodies.js";
 import type { Route } from "./route.js";
 
@@ -49,9 +49,7 @@ function liveConfig(rules: AgentRules): JsonSchema & { properties: JsonSchema } 
     `"$ref":"${COMPONENTS}LiveConfig/`,
   );
   const { properties, patternProperties }: Record<string, JsonSchema> = JSON.parse(whole);
-  const spellings = Object.keys(properties ?? {})
-    .filter((key) => isLive(rules, key))
-    .flatMap((key) => [key, `^${snakeCase(key)}$`]);
+  const spellings = LIVE_BLOCKS.flatMap((key) => [key, `^${snakeCase(key)}$`]);
   const live = (all: JsonSchema = {}): JsonSchema =>
     Object.fromEntries(Object.entries(all).filter(([key]) => spellings.includes(key)));
   return {
@@ -60,16 +58,6 @@ function liveConfig(rules: AgentRules): JsonSchema & { properties: JsonSchema } 
     patternProperties: live(patternProperties),
     additionalProperties: false,
   };
-}
-
-/** Whether the API may change the block: undoing a change to any other is refused. */
-function isLive(rules: AgentRules, block: string): boolean {
-  try {
-    rules.change("default", {}, { [block]: null });
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function eventSchema(limits: Limits): JsonSchema {

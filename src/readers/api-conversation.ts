@@ -1,11 +1,14 @@
-import type { Conversation, Moment } from "./conversation.js";
+import type { Conversation, ModelTurn, Moment } from "./conversation.js";
 import { addWords, type OutputPiece, type ResponseFields, type ResultFields } from "./model-output.js";
 
 /** A part of a message or item, in terms that the model APIs share. */
 export type Entry =
   | { kind: "instructions" | "prompt"; text: string | undefined }
   | { kind: "model"; piece: OutputPiece; isInterim?: boolean }
-  | { kind: "result"; result: ResultFields }
+  /** A whole response, for an API in which one message is always one. */
+  | { kind: "turn"; turn: ModelTurn }
+  | { kind: "result"; result: ResultFields; tool?: string }
+  | { kind: "unread"; warning: string }
   | { kind: "compaction" };
 
 export interface ApiResponse {
@@ -49,12 +52,15 @@ export class ApiConversation {
     }
     this.flush();
     if (entry.kind === "result") {
-      this.answer(entry.result, moment);
+      this.answer(entry.result, moment, entry.tool);
+    } else if (entry.kind === "turn") {
+      this.failure = undefined;
+      this.conversation.respond(entry.turn, moment);
     } else if (entry.kind === "compaction") {
       this.conversation.note({ type: "compaction" }, moment);
     } else if (entry.kind === "instructions") {
       this.conversation.instruct(entry.text, moment);
-    } else {
+    } else if (entry.kind === "prompt") {
       this.endIfFailed();
       this.conversation.prompt(entry.text, moment);
     }
@@ -67,6 +73,11 @@ export class ApiConversation {
     if (error !== undefined) {
       this.conversation.note({ type: "error", message: error }, moment);
       this.failure = { error, moment };
+      return;
+    }
+    const [whole] = entries;
+    if (whole?.kind === "turn") {
+      this.read({ kind: "turn", turn: { ...whole.turn, ...fields } }, moment);
       return;
     }
     for (const entry of entries) if (entry.kind === "compaction") this.read(entry, moment);
@@ -102,8 +113,8 @@ export class ApiConversation {
     for (const result of results) this.answer(result, moment);
   }
 
-  private answer({ call, ...result }: ResultFields, moment: Moment): void {
-    this.conversation.result({ id: call }, result, moment);
+  private answer({ call, ...result }: ResultFields, moment: Moment, tool?: string): void {
+    this.conversation.result({ id: call, tool }, result, moment);
   }
 
   private endIfFailed(): void {

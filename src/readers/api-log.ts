@@ -1,12 +1,12 @@
-import { createHash } from "node:crypto";
 import { cut } from "../events/excerpt.js";
 import type { Json, JsonObject } from "../events/json.js";
 import { parseTime } from "../events/time.js";
 import { ApiConversation, type ApiResponse, type Entry } from "./api-conversation.js";
 import { Conversation } from "./conversation.js";
-import { asObject, at } from "./fields.js";
+import { asId, asObject, at } from "./fields.js";
 import type { Place, TraceFile, TraceReader, TraceRecord, TraceSink } from "./format.js";
 import { opensArray } from "./input/record.js";
+import { digestsOf, isFromModel, isRetry, openingInstructions } from "./request-history.js";
 import { SeenRecords } from "./seen-records.js";
 
 export interface ApiRequest {
@@ -24,6 +24,8 @@ export interface ApiDialect {
   readRequest(body: JsonObject): ApiRequest | undefined;
   readResponse(body: JsonObject): ApiResponse | undefined;
   readItem(item: JsonObject): Entry[];
+  /** Data sets are kept in this form, so a bare list in a file without responses is taken for no request. */
+  savesConversations?: boolean;
 }
 
 /** Logs keep a request or a response bare, or under one of these, as batch files do. */
@@ -74,13 +76,13 @@ export class ApiLogReader implements TraceReader {
     const request = requestIn(value, this.dialect);
     const response = responseIn(value, this.dialect);
     const time = parseTime(at(value, "timestamp")) ?? response?.time;
+    if (response) this.holdsResponses = true;
     if (request) this.readRequest(request, record, time);
     else if (opensArray(record) && !response) this.end();
     if (response) {
       this.readResponse(response, request ? undefined : this.answeredBy(response.previousId), place, time);
     } else if (!request) {
-      const { conversation } = this.active.at(-1) ?? this.open();
-      for (const entry of this.dialect.readItem(asObject(value) ?? {})) conversation.read(entry, { place, time });
+      this.feed(this.active.at(-1) ?? this.open(), this.entriesOf(value), place, time);
     }
   }
 
@@ -88,23 +90,40 @@ export class ApiLogReader implements TraceReader {
     for (const { conversation } of this.active.splice(0)) conversation.end();
   }
 
-  private readRequest(request: ApiRequest, { place, placeOf }: TraceRecord, time: number | undefined): void {
-    const items = request.items.map((item) => this.dialect.readItem(asObject(item) ?? {}));
-    const digests = digestsOf(items, request.previousId);
-    const repeated = this.repeatedHistory(items, digests);
-    const logged = this.bringForward(repeated?.logged ?? this.answeredBy(request.previousId) ?? this.open());
-    const shared = this.sharedHistory(items, digests);
-    let next = Math.max(repeated?.length ?? 0, shared);
+  private readRequest(request: ApiRequest, { value, place, placeOf }: TraceRecord, loggedAt?: number): void {
+    const items = request.items.map((item) => this.entriesOf(item));
+    const opening = openingInstructions(items);
+    const digests = digestsOf(items, opening.length, request.previousId);
+    // Saved conversations that open alike, such as the trials of one task, share no history.
+    const isSaved = this.dialect.savesConversations === true && !this.holdsResponses && !request.key.includes(".");
+    const time = isSaved ? undefined : loggedAt;
+    const timeOf = (index: number): number | undefined => parseTime(at(request.items[index], "timestamp")) ?? time;
+    const repeated = this.repeatedHistory(items, digests, isSaved);
+    const logged = this.bringForward(repeated?.logged ?? this.answeredBy(request.previousId) ?? this.open(value));
+    const shared = isSaved ? 0 : this.sharedHistory(items, digests);
+    let next = Math.max(repeated?.length ?? 0, shared, opening.length);
     const isResponseRead = repeated ? logged.response !== undefined : shared > 0 && this.holdsResponses;
     if (isResponseRead) while (items[next]?.every(isFromModel)) next++;
-    logged.conversation.setInstructions(request.instructions, { place, time });
+    const instructions = [request.instructions, ...opening].filter((text) => text !== undefined);
+    logged.conversation.setInstructions(
+      instructions.length > 0 ? instructions.join("\n\n") : undefined,
+      opening.length > 0 ? { place: placeOf(request.key, 0), time: timeOf(0) } : { place, time },
+    );
     for (const [index, entries] of items.entries()) {
-      if (index < next) continue;
-      const itemTime = parseTime(at(request.items[index], "timestamp")) ?? time;
-      for (const entry of entries)
-        logged.conversation.read(entry, { place: placeOf(request.key, index), time: itemTime });
+      if (index >= next) this.feed(logged, entries, placeOf(request.key, index), timeOf(index));
     }
     Object.assign(logged, { digest: digests.at(-1), maxTokens: request.maxTokens, response: undefined });
+  }
+
+  private entriesOf(item: Json): Entry[] {
+    return item === null ? [] : this.dialect.readItem(asObject(item) ?? {});
+  }
+
+  private feed({ conversation }: Logged, entries: Entry[], place: Place, time: number | undefined): void {
+    for (const entry of entries) {
+      if (entry.kind === "unread") this.sink.warning(entry.warning, place);
+      else conversation.read(entry, { place, time });
+    }
   }
 
   private readResponse(response: ApiResponse, follows: Logged | undefined, place: Place, time?: number): void {
@@ -112,7 +131,6 @@ export class ApiLogReader implements TraceReader {
     const fields = { ...response.fields, maxTokens: response.fields.maxTokens ?? logged.maxTokens };
     logged.conversation.readResponse({ ...response, fields }, { place, time });
     if (response.error === undefined) logged.response = { id: response.id };
-    this.holdsResponses = true;
   }
 
   /**
@@ -126,11 +144,17 @@ export class ApiLogReader implements TraceReader {
   }
 
   /** The conversation whose latest request is the opening of this one, and the length of that opening. */
-  private repeatedHistory(items: Entry[][], digests: string[]): { logged: Logged; length: number } | undefined {
+  private repeatedHistory(
+    items: Entry[][],
+    digests: string[],
+    isSaved: boolean,
+  ): { logged: Logged; length: number } | undefined {
     const byDigest = new Map(this.active.map((logged) => [logged.digest, logged]));
     for (let length = digests.length; length > 0; length--) {
       const logged = byDigest.get(digests[length - 1]);
-      if (logged && (length < digests.length || isRetry(items, logged))) return { logged, length };
+      if (logged === undefined) continue;
+      if (length < digests.length || (!isSaved && isRetry(items, logged.response !== undefined)))
+        return { logged, length };
     }
     return undefined;
   }
@@ -144,31 +168,16 @@ export class ApiLogReader implements TraceReader {
     return logged;
   }
 
-  private open(): Logged {
+  private open(document?: Json): Logged {
     if (this.active.length >= MAX_CONVERSATIONS) this.active.shift()?.conversation.end();
     const number = ++this.conversations;
+    const named = asId(at(document, "session_id") ?? at(document, "conversation_id"));
     const conversation = new Conversation(this.sink, {
-      session: cut(this.file.name, 120) + (number > 1 ? `#${number}` : ""),
+      session: cut(named ?? this.file.name, 120) + (named === undefined && number > 1 ? `#${number}` : ""),
       runId: (turn) => (number === 1 ? `turn-${turn}` : `chat-${number}-turn-${turn}`),
     });
     const logged = { conversation: new ApiConversation(conversation) };
     this.active.push(logged);
     return logged;
   }
-}
-
-/** The same request again is a retry, unless it is a finished conversation or an answered prompt that is asked anew. */
-function isRetry(items: Entry[][], { response }: Logged): boolean {
-  if (items.at(-1)?.some(isFromModel)) return false;
-  return response === undefined || items.flat().some(({ kind }) => kind === "model" || kind === "result");
-}
-
-function isFromModel({ kind }: Entry): boolean {
-  return kind === "model" || kind === "compaction";
-}
-
-/** One for each opening of the list. Entries are compared, since markers such as `cache_control` move between requests. */
-function digestsOf(items: Entry[][], previousId = ""): string[] {
-  const hash = createHash("sha256").update(previousId);
-  return items.map((entries) => hash.update(JSON.stringify(entries)).copy().digest("base64"));
 }

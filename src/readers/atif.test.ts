@@ -18,6 +18,18 @@ const uses = (id, tool, result = {}, args = {}) =>
 const read = async (steps, more?) => (await readTrace(trajectory("lead", steps, more))).events;
 
 describe("ATIF trajectories", () => {
+  it("takes a bash block for a call only if it has an observation", async () => {
+    const block = "Building.\n```bash\nmake\n```";
+    const observation = { results: [{ content: "<returncode>2</returncode>\n<output>\nno rule</output>" }] };
+    const events = await read([user("Build"), agent(block, { observation }), agent(block)]);
+    expect(events.slice(2)).toMatchObject([
+      { type: "tool_call", tool: "bash", args: { command: "make" } },
+      { type: "tool_result", output: "no rule", exitCode: 2 },
+      { type: "model_response" },
+      { type: "run_end", reply: block },
+    ]);
+  });
+
   it("reads a step as a response, its calls and their results", async () => {
     const metrics = { prompt_tokens: 50, completion_tokens: 5, cached_tokens: 40, cost_usd: 0.1 };
     const events = await read([

@@ -5,6 +5,8 @@ import { keyword } from "./chat-message.js";
 import { type Call, Conversation, type ConversationOptions, type Moment } from "./conversation.js";
 import { asArray, asId, asObject, asObjects, asString, at, contentText } from "./fields.js";
 import type { Place, TraceFormat, TraceSink } from "./format.js";
+import { callsOf, hasReturnCode, resultOf } from "./mini-swe-agent-messages.js";
+import type { ResultFields } from "./model-output.js";
 import { optionalTime } from "./optional-time.js";
 import { UniqueNames } from "./unique-names.js";
 
@@ -98,6 +100,8 @@ class Trajectory {
       ...asObjects(step.tool_calls).map(toolCall),
       ...asObjects(at(plan, "commands")).flatMap(typedCommand),
     ];
+    // A code block is a command only if something came of it.
+    if (calls.length === 0 && results.length > 0) calls.push(...callsOf({}, text ?? ""));
     const turn = {
       text,
       reasoning: asString(step.reasoning_content),
@@ -159,6 +163,8 @@ function typedCommand(command: JsonObject): Call[] {
   return typeof command.keystrokes === "string" ? [{ tool: "bash_command", args: command }] : [];
 }
 
-function outputOf(result: JsonObject | undefined): { output?: Json } {
-  return { output: contentText(result?.content) ?? result?.content ?? undefined };
+function outputOf(result: JsonObject | undefined): ResultFields {
+  const text = contentText(result?.content);
+  if (text !== undefined && hasReturnCode(text)) return resultOf({}, text);
+  return { output: text ?? result?.content ?? undefined };
 }

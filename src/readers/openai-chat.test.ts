@@ -85,6 +85,39 @@ describe("OpenAI chat messages", () => {
     expect(events[2]).toMatchObject({ model: "m1", inputTokens: 30, outputTokens: 4, maxTokens: 50 });
   });
 
+  describe("in a log of requests", () => {
+    const A = [user("A"), calls(["a1", "f"]), result("a1", "x"), calls(["a2", "f"]), result("a2", "y"), says("a")];
+    const B = [user("B"), calls(["b1", "f"]), result("b1", "z"), says("b")];
+    const logged = (chat, length, opening = []) => ({
+      request: { messages: [...opening, ...chat.slice(0, length)] },
+      response: completion(chat[length]),
+    });
+    const refused = { request: { messages: A.slice(0, 3) }, response: { error: { message: "Slow down" } } };
+    const clock = (time) => [{ role: "system", content: `It is ${time}.` }];
+
+    it.each([
+      ["interleaved conversations", [logged(A, 1), logged(B, 1), logged(A, 3), logged(B, 3), logged(A, 5)], 2, 3],
+      ["a retry", [logged(A, 1), refused, logged(A, 3), logged(A, 5)], 1, 2],
+      ["responses on lines of their own", [1, 3, 5].flatMap((length) => Object.values(logged(A, length))), 1, 2],
+      ["a system prompt that changes", [1, 3, 5].map((length) => logged(A, length, clock(length))), 1, 2],
+    ])("counts nothing twice with %s", async (_name, lines, runs, toolCalls) => {
+      const { events } = await readTrace(jsonLines(lines));
+      expect(ofType(events, "run_end").map(({ status }) => status)).toEqual(Array(runs).fill("ok"));
+      expect(ofType(events, "run_start")).toHaveLength(runs);
+      expect(ofType(events, "tool_call")).toHaveLength(toolCalls);
+    });
+
+    it("ends a run as an error if its last request failed", async () => {
+      const { events } = await readTrace(jsonLines([logged(A, 1), refused]));
+      expect(events.at(-1)).toMatchObject({ type: "run_end", status: "error", error: "Slow down" });
+    });
+
+    it("takes saved trials that open alike for no log", async () => {
+      const { events } = await readTrace(jsonLines([5, 5, 3].map((length) => ({ messages: A.slice(0, length) }))));
+      expect(ofType(events, "tool_call")).toHaveLength(5);
+    });
+  });
+
   it("makes a run of each final completion that was logged without its prompt", async () => {
     const { events } = await readTrace(
       jsonLines([completion(says("One")), completion(says("Tw"), { finish_reason: "length" })]),

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { readTrace } from "../../test/read-trace.js";
 import { readTranscripts as read } from "../../test/read-transcripts.js";
 import { openaiResponses } from "./openai-responses.js";
 
@@ -116,3 +117,8 @@ it.each([
   { type: "tool_call", call_id: "a" },
   user("Hi"),
 ])("leaves %j to other formats", (value) => expect(openaiResponses.recognises(value)).toBe(false));
+
+it("reads a role in whatever case it was typed", async () => {
+  const { events } = await readTrace([{ role: " User", content: [{ type: "input_text", text: "Hi" }] }]);
+  expect(events).toMatchObject([{ type: "run_start", input: "Hi" }]);
+});

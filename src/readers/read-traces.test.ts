@@ -27,6 +27,12 @@ describe("finding files", () => {
     expect((await readPaths([root])).sources).toEqual(["a.jsonl", "a/z.log", "b.jsonl"].map((name) => root + name));
   });
 
+  it("leaves out the tool outputs that Claude Code saves beside a session", async () => {
+    const saved = "11111111-2222-4333-8444-555555555555/tool-results/a.json";
+    const root = folderOf({ [saved]: TRACE, "mine/tool-results/b.json": TRACE });
+    expect((await readPaths([root])).sources).toEqual([join(root, "mine/tool-results/b.json")]);
+  });
+
   it("reads no file twice, whatever the links and arguments", async () => {
     const root = folderOf({ "sub/a.jsonl": TRACE });
     symlinkSync(root, join(root, "sub/up"));

@@ -1,5 +1,6 @@
 import { type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
 import { readNumber } from "../events/spelling.js";
+import { keyword } from "./chat-message.js";
 import { contentOutput } from "./content-output.js";
 import { asId, asObjects, asString, at, contentText } from "./fields.js";
 import type { CallFields, OutputPiece, ResponseFields, ResultFields } from "./model-output.js";
@@ -15,7 +16,7 @@ const HOSTED_CALLS = new Set([
 
 /** The speaker of a message item, whose `type` may be left out. Undefined for any other item. */
 export function roleOf(item: JsonObject): string | undefined {
-  return (item.type ?? "message") === "message" ? asString(item.role) : undefined;
+  return (item.type ?? "message") === "message" ? keyword(item.role) : undefined;
 }
 
 export function messageText(item: JsonObject): string | undefined {

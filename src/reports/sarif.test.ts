@@ -66,3 +66,16 @@ test("beyond GitHub's limit, the worst findings are kept and the rest are counte
   expect(results).toHaveLength(25_000);
   expect(invocations[0].toolExecutionNotifications[0].message.text).toContain("25000 of 25001");
 });
+
+test("a secret in the name of an agent or a run is masked", () => {
+  const key = `sk-ant-api03-${"Zq8x".repeat(12)}`;
+  const { results } = runOf(
+    scanEvents({
+      trace: stuck(3)
+        .flat()
+        .map((event) => ({ ...event, agent: key, run: key })),
+    }),
+  );
+  expect(results[0].properties).toMatchObject({ agent: "[masked]", run: "[masked]" });
+  expect(JSON.stringify(results)).not.toContain(key);
+});

@@ -7,6 +7,7 @@ import type { Detector } from "../detectors/detector.js";
 import { counted, cut } from "../events/excerpt.js";
 import type { Severity } from "../events/finding.js";
 import { printable } from "../events/printable.js";
+import { maskSecrets } from "../events/secrets.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
 import type { ScannedFinding, ScanResult } from "../scan/result.js";
@@ -71,7 +72,9 @@ function asCaptured(finding: ScannedFinding, config: CheckedConfig): ScannedFind
 }
 
 function resultOf(finding: ScannedFinding, root: string): object {
-  const { id, type, severity, description, agent, run, step, steps, count, evidence, source } = finding;
+  const { id, type, severity, description, step, steps, count, evidence, source } = finding;
+  const agent = maskSecrets(finding.agent);
+  const run = finding.run && maskSecrets(finding.run);
   const where = [`Agent ${agent}`, run !== undefined && `run ${run}`, step !== undefined && `step ${step}`];
   // Neither the line nor the count is part of it, so an alert survives a trace that grows.
   const fingerprint = createHash("sha256").update(`${uriOf(source, root)} ${type} ${id}`);

@@ -73,6 +73,7 @@ describe("Codex", () => {
     ["Exit code: 3\nis how the file begins", { output: "Exit code: 3\nis how the file begins" }],
     ["Wall time: 3.8 seconds\naborted by user", { output: "aborted by user", blocked: true }],
     ["Command blocked by PreToolUse hook: no", { output: "Command blocked by PreToolUse hook: no", blocked: true }],
+    ['{\n "output": "no",\n "metadata": { "exit_code": 2 }\n}', { output: "no", exitCode: 2 }],
     ["exec command rejected by user", { output: "exec command rejected by user", blocked: true }],
     ["unsupported call: fly", { output: "unsupported call: fly", ok: false }],
   ])("reads %j", (shown, outcome) => expect(codexToolResult(shown)).toEqual(outcome));

@@ -49,7 +49,11 @@ export class CodexConversation {
       this.readResult(result, moment);
     } else if (roleOf(item) === "user" || item.type === "agent_message") {
       const text = messageText(item);
-      if (text !== undefined && !INJECTED_TEXT.test(text)) this.userText = text;
+      if (text === undefined || INJECTED_TEXT.test(text)) return;
+      // In a rollout without events, nothing else parts one turn from the next.
+      if (this.turnId === undefined && !this.hasPrompt && this.thread.run)
+        this.endTurn(() => this.thread.abandon(moment));
+      this.userText = text;
     }
   }
 

@@ -37,7 +37,7 @@ const CLIENT_FAILURE =
 /** The outcome of a call, from what the model was shown. That has no error flag, only a header in one of three forms. */
 export function codexToolResult(shown: unknown): ResultFields {
   if (typeof shown !== "string") return { output: shown };
-  const wrapped = shown.startsWith('{"') ? parseEmbeddedJson(shown) : undefined;
+  const wrapped = shown.startsWith("{") ? parseEmbeddedJson(shown) : undefined;
   const wrappedCode = readNumber(at(wrapped, "metadata", "exit_code"));
   if (wrappedCode !== undefined) return { output: at(wrapped, "output"), exitCode: wrappedCode };
 

@@ -42,6 +42,13 @@ describe("turns", () => {
     expect(of("run_end").map(({ reply }) => reply)).toEqual(["Done.", "Done."]);
   });
 
+  it("parts the turns of a rollout that has no events at all", async () => {
+    const exchange = (text) => [message("user", text), call(text), output(text), message("assistant", "Done.")];
+    const { types, of } = await read([meta(), ...exchange("One"), ...exchange("Two")]);
+    expect(types).toEqual([...ONE_RUN, ...ONE_RUN]);
+    expect(of("run_start")).toMatchObject([{ input: "One" }, { input: "Two" }]);
+  });
+
   it("reads a paginated turn, and a person's words within it", async () => {
     const typed = (text) => event("item_completed", { item: { type: "UserMessage", content: [{ text }] } });
     const context = line("turn_context", { model: "m1" });

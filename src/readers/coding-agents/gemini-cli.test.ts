@@ -27,6 +27,11 @@ const ran = (id) => gemini("", [call(id, "success", { output: "Output: ok" })]);
 const ONE_RUN = ["run_start", "model_response", "tool_call", "tool_result", "model_response", "run_end"];
 
 describe("messages", () => {
+  it("reads a type in whatever case it was typed", async () => {
+    const { types } = await read([header(), user("Go"), { ...ran("a"), type: " Gemini" }, gemini("Done.")]);
+    expect(types).toEqual(ONE_RUN);
+  });
+
   it("takes a message that is written again once, as it last stood", async () => {
     const draft = message("gemini", "Building.");
     const failed = { output: "Output: no rule\nExit Code: 2\nProcess Group PGID: 41" };

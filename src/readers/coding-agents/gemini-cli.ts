@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../events/json.js";
 import { parseTime } from "../../events/time.js";
+import { keyword } from "../chat-message.js";
 import { asArray, asId, asObject, asString, at, contentText } from "../fields.js";
 import type { Place, TraceFile, TraceFormat, TraceReader, TraceRecord, TraceSink } from "../format.js";
 import { SeenRecords } from "../seen-records.js";
@@ -65,10 +66,11 @@ class SessionReader implements TraceReader {
   }
 
   private readMessage(message: JsonObject, place: Place): void {
-    if (typeof message.type !== "string") return;
+    const type = keyword(message.type);
+    if (type === undefined) return;
     this.conversation ??= this.open(message);
     const id = asId(message.id) ?? String(++this.messages);
-    this.conversation.read(message, id, { place, time: parseTime(message.timestamp) });
+    this.conversation.read({ ...message, type }, id, { place, time: parseTime(message.timestamp) });
   }
 
   /** A session is filed as `<project>/chats/<name>`, and a subagent's as `<project>/chats/<parent>/<name>`. */

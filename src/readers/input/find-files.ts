@@ -20,6 +20,8 @@ export interface FoundFiles {
 }
 
 const PASSED_OVER = new Set([".git", "node_modules"]);
+/** Beside a session, Claude Code saves large outputs of tools, which may be other people's chats or logs. */
+const SAVED_OUTPUTS = /[\\/][\da-f-]{36}[\\/]tool-results$/;
 
 /** Lists each file once: the paths in the order given, and what is in a folder in the order of its paths. */
 export function findFiles(paths: string[], modifiedSince = Number.NEGATIVE_INFINITY): FoundFiles {
@@ -51,7 +53,7 @@ export function findFiles(paths: string[], modifiedSince = Number.NEGATIVE_INFIN
     const prefix = folder.endsWith("/") || folder.endsWith(sep) ? folder : folder + sep;
     try {
       const entries = readdirSync(folder, { withFileTypes: true })
-        .filter((entry) => !PASSED_OVER.has(entry.name))
+        .filter((entry) => !PASSED_OVER.has(entry.name) && !SAVED_OUTPUTS.test(join(real, entry.name)))
         .map((entry) => ({ entry, key: entry.isDirectory() ? `${entry.name}/` : entry.name }))
         .sort((a, b) => (a.key < b.key ? -1 : 1));
       for (const { entry } of entries) {

@@ -34,7 +34,7 @@ export function interpretSpan(span: Span): Activity {
     service: span.service?.startsWith("unknown_service") ? undefined : span.service,
     session: nameAt(span.attributes, ...SESSION_KEYS),
     scope: span.scope,
-    ...outcomeOf(span),
+    ...outcomeOf(span, meaning),
     meaning: defined(meaning),
   });
 }
@@ -46,8 +46,12 @@ function meaningOf(span: Span): Meaning {
   return readings.filter(({ kind }) => kind === first.kind).reduce((own, other) => filledFrom(own, other));
 }
 
-function outcomeOf(span: Span): Pick<Activity, "outcome" | "error"> {
-  if (span.status === "ok") return { outcome: "ok" };
+function outcomeOf(span: Span, meaning: Meaning): Pick<Activity, "outcome" | "error"> {
+  if (span.status === "ok") {
+    // OpenInference sets OK on any return, also of an error as text, so there the output is judged.
+    const hasOutput = meaning.kind === "tool" && meaning.output !== undefined;
+    return hasOutput && "openinference.span.kind" in span.attributes ? {} : { outcome: "ok" };
+  }
   const errorType = nameAt(span.attributes, "error.type");
   if (span.status === "unset" && errorType === undefined) return {};
   const exception = span.events.findLast(({ name }) => name === "exception")?.attributes ?? {};

@@ -44,10 +44,18 @@ describe("OpenInference spans", () => {
         settings: { seed: 4 },
       },
       { type: "tool_call", tool: "water", args: { bed: 3 }, call: "c1" },
-      { type: "tool_result", call: "c1", output: "wet", ok: true },
+      { type: "tool_result", call: "c1", output: "wet" },
       { type: "run_end", status: "ok", reply: "Watered." },
     ]);
     expect(events[1]).toMatchObject({ agent: "gardener", session: "spring" });
+  });
+
+  it("leave a tool's output to be judged, since any return has the status OK", () => {
+    const events = eventsOf(
+      kind([1, 0, 0, 1], "TOOL", "water", { "output.value": { error: "dry" } }, { status: "ok" }),
+      kind([2, 0, 2, 3], "TOOL", "weed", {}, { status: "ok" }),
+    );
+    expect(bodies(events, "tool_result").map(({ ok }) => ok)).toEqual([undefined, true]);
   });
 
   it("take hidden content for unknown", () => {

@@ -18,7 +18,7 @@ import {
   text,
   words,
 } from "./schema-parts.js";
-import { alerts, notifications, server } from "./server-schema.js";
+import { alerts, notifications, server, signing } from "./server-schema.js";
 import type { Settings } from "./settings.js";
 
 export type { Schema };
@@ -50,6 +50,7 @@ function health(): Schema {
     cooldown: described(duration(), "How long the same anomaly is not reported again. 0 reports every time."),
     escalation: block<Settings["health"]["escalation"]>({
       webhookUrl: described(httpUrl(), "Where escalate posts the anomaly."),
+      secret: signing().secret,
       eventType: described(text(), "The event that escalate emits to listeners."),
     }),
   });

@@ -32,7 +32,7 @@ function withUrl<Block>(shape: Omit<Shape<Block>, "url">): Schema {
   return z.strictObject({ url: httpUrl(), ...Object.fromEntries(optional) });
 }
 
-function signing(): Record<"secret" | "headers", Schema> {
+export function signing(): Record<"secret" | "headers", Schema> {
   const secret = matching(
     /^(?:whsec_)?[A-Za-z\d+/]{16,}={0,2}$/,
     "must be whsec_ and base64; make one with: echo whsec_$(openssl rand -base64 32)",

@@ -37,8 +37,8 @@ export interface HealthSettings<Time = number> {
   onAnomaly: AnomalyAction;
   /** How long the same anomaly is not reported again. */
   cooldown: Time;
-  /** Whom `escalate` tells. */
-  escalation?: { webhookUrl?: string; eventType?: string };
+  /** Whom `escalate` tells. `secret` signs the webhook. */
+  escalation?: { webhookUrl?: string; secret?: string; eventType?: string };
 }
 
 export interface FactSettings<Time = number> {

@@ -8,6 +8,7 @@ export function withoutSecrets(config: object): JsonObject {
   if (isObject(escalation) && typeof escalation.webhookUrl === "string") {
     escalation.webhookUrl = `${new URL(escalation.webhookUrl).origin}/[masked]`;
   }
+  if (isObject(escalation) && escalation.secret !== undefined) escalation.secret = "[masked]";
   if (!isObject(healthScorecard)) return shown;
   const { alerts, ...scoring } = healthScorecard;
   return { ...shown, healthScorecard: scoring };

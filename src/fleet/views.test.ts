@@ -44,7 +44,7 @@ test("a change through the API outranks the file until it is reset, and a wrong 
 });
 
 test("the config is shown without its secrets", async () => {
-  const escalation = { webhookUrl: "https://user:hush@example.com/hooks/hush" };
+  const escalation = { webhookUrl: "https://user:hush@example.com/hooks/hush", secret: "hushhushhushhush" };
   const { fleet, views } = await fleetWith({
     server: { tokens: { admin: "hush" } },
     notifications: [{ url: "https://example.com/hush" }],

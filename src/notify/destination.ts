@@ -19,10 +19,10 @@ export function destinationsOf(settings: Settings, agent?: string): Destination[
     const events = on.map((status) => `health.${status}`);
     entries.push({ ...entry, key: "healthScorecard.alerts.webhooks", name: `alerts ${hostOf(entry.url)}`, events });
   }
-  const url = settings.health.escalation?.webhookUrl;
+  const { webhookUrl: url, secret } = settings.health.escalation ?? {};
   // Named after the agent, since each may have a URL of its own and deliveries queue by name.
   const name = agent === undefined ? "escalation" : `escalation of ${agent}`;
-  if (url) entries.push({ key: "health.escalation.webhookUrl", name, url, events: ["health.escalated"] });
+  if (url) entries.push({ key: "health.escalation.webhookUrl", name, url, secret, events: ["health.escalated"] });
   const taken = new Set<string>();
   return entries.map((entry) => {
     const type = entry.type ?? "webhook";

@@ -18,12 +18,22 @@ export function parseConfigText(
   detectors: readonly DetectorSpec[],
   env: Environment,
 ): CheckedConfig {
+  return checkText(text, source, env, (input) => parseConfig(input, detectors));
+}
+
+/** The same for any file of settings: each issue of a `ConfigError` from `check` gets its line. */
+export function checkText<Checked>(
+  text: string,
+  source: string,
+  env: Environment,
+  check: (input: unknown) => Checked,
+): Checked {
   const { document, lineAt } = readDocument(text, source);
   try {
     const unset: ConfigIssue[] = [];
     const expanded = expand(document.toJS(), env, unset, []);
     if (unset.length > 0) throw new ConfigError(unset);
-    return parseConfig(expanded, detectors);
+    return check(expanded);
   } catch (error) {
     const issues = error instanceof ConfigError ? error.issues : [{ path: [], message: messageOf(error) }];
     const placed = issues.map((issue) => ({

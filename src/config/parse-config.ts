@@ -10,6 +10,9 @@ import { DEFAULT_SETTINGS, type Overrides, PRESETS, type Settings } from "./sett
 /** A config that was checked: camelCase keys, durations in seconds, and only what was set. */
 export type CheckedConfig = Overrides<Settings> & { agents?: Record<string, Overrides<Settings>> };
 
+/** A message never repeats what stands under one of these. */
+const SECRET_KEY = /^(?:url|webhookUrl|baseUrl|secret|tokens|headers|apiKey|env)$/;
+
 const schemas = new WeakMap<readonly DetectorSpec[], Schema>();
 
 /** Checks `input` as a change to `base`, and throws a `ConfigError` that lists every mistake. */
@@ -46,17 +49,23 @@ function checkKeys(input: unknown, detectors: readonly DetectorSpec[], base: Che
   }
   const schema = schemaFor(detectors);
   const issues: ConfigIssue[] = [];
-  const parsed = schema.safeParse(merge(base, respell(input, schema, issues)), { reportInput: true });
+  const config = validate(merge(base, respell(input, schema, issues)), schema, issues);
+  refuse(issues);
+  return config as CheckedConfig;
+}
+
+/** What the schema makes of `value`. If it has mistakes, they go to `issues` and nothing comes back. */
+export function validate(value: unknown, schema: Schema, issues: ConfigIssue[]): unknown {
+  const parsed = schema.safeParse(value, { reportInput: true });
   for (const issue of parsed.error?.issues ?? []) {
     const path = issue.path.map((key) => (typeof key === "number" ? key : String(key)));
     const rule = issue.message.startsWith("must") ? issue.message : "must be a map of keys";
-    const isSecret = path.some((key) => /^(?:url|webhookUrl|secret|tokens|headers)$/.test(String(key)));
+    const isSecret = path.some((key) => SECRET_KEY.test(String(key)));
     const given =
       issue.input === undefined || isSecret ? "" : `, not ${excerpt(JSON.stringify(toJson(issue.input, 3)), 60)}`;
     issues.push({ path, message: rule + given });
   }
-  refuse(issues);
-  return parsed.data as CheckedConfig;
+  return parsed.data;
 }
 
 /** `parseConfig` for a live change, which outranks what the block of `agent` said before about the same keys. */
@@ -92,7 +101,7 @@ export function configWarnings(config: CheckedConfig): string[] {
     .map((agent) => `agents.${agent}: ${warning}`);
 }
 
-function schemaFor(detectors: readonly DetectorSpec[]): Schema {
+export function schemaFor(detectors: readonly DetectorSpec[]): Schema {
   const schema = schemas.get(detectors) ?? configSchema(detectors);
   schemas.set(detectors, schema);
   return schema;

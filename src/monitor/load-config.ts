@@ -33,7 +33,7 @@ export function readConfigFile(
   return parseConfigText(readText(path), path, withCustomDetectors(customDetectors), env);
 }
 
-function readText(path: string): string {
+export function readText(path: string): string {
   try {
     return readTextFile(path);
   } catch (error) {

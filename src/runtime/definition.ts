@@ -1,4 +1,5 @@
-import type { Config, Duration } from "../config/settings.js";
+import type { CheckedConfig } from "../config/parse-config.js";
+import type { Config, Duration, Overrides, ToolSettings } from "../config/settings.js";
 import type { Run } from "../monitor/run.js";
 
 /** What starts a run. */
@@ -13,7 +14,11 @@ export interface Trigger {
 /** Does one run's work and gives the reply. The runtime starts and ends the run, and aborts it through `signal`. */
 export type Handler = (trigger: Required<Trigger>, run: Run, signal: AbortSignal) => Promise<unknown> | unknown;
 
-export type Schedule = ({ cron: string; timezone?: string } | { interval: Duration }) & { payload?: unknown };
+export type Schedule<Time = Duration> = ({ cron: string; timezone?: string } | { interval: Time }) & {
+  payload?: unknown;
+};
+
+export type RestartPolicy = "never" | "on_failure";
 
 /** A tool of a `model` process. */
 export interface ModelTool {
@@ -26,7 +31,7 @@ export interface ModelTool {
 }
 
 /** A supervised process, and any config for it alone, such as `health`. It has one of `handler`, `command` and `model`. */
-export type ProcessDefinition = Omit<Config, "agents" | "server"> & {
+export type ProcessDefinition = Omit<Config, "agents" | "server" | "tools"> & {
   name: string;
 
   handler?: Handler;
@@ -40,7 +45,8 @@ export type ProcessDefinition = Omit<Config, "agents" | "server"> & {
   /** Of any OpenAI-compatible server. */
   baseUrl?: string;
   apiKey?: string;
-  modelTools?: Record<string, ModelTool>;
+  /** Settings by name or pattern, as in any config. One with `execute` or `command` is also offered to the model. */
+  tools?: Record<string, (Overrides<ToolSettings> & ModelTool) | null>;
   /** Model calls in one run. Default 20. */
   maxSteps?: number;
 
@@ -51,9 +57,31 @@ export type ProcessDefinition = Omit<Config, "agents" | "server"> & {
   triggerDelivery?: { maxRetries?: number };
   /** Failed runs in a row after which the state is `failed`. Default 3. */
   maxConsecutiveFailures?: number;
-  /** Default `never`. */
-  restartPolicy?: "never" | "on_failure";
+  /** Default `never`, and in a block `on_failure`. */
+  restartPolicy?: RestartPolicy | { policy?: RestartPolicy; maxRestarts?: number };
   /** Default 3. */
   maxRestarts?: number;
   journal?: { level?: "none" | "checkpoint" | "full"; backend?: "memory" | "store" };
 };
+
+/** A definition that was checked: defaults are filled in, and durations are in seconds. */
+export interface CheckedProcess
+  extends Pick<
+    ProcessDefinition,
+    "name" | "handler" | "command" | "cwd" | "env" | "model" | "instructions" | "baseUrl" | "apiKey"
+  > {
+  /** Those that the model can call. Their settings are in `config`. */
+  tools: Record<string, ModelTool>;
+  maxSteps: number;
+  triggers: Schedule<number>[];
+  concurrency: number;
+  runTimeout?: number;
+  triggerDelivery: { maxRetries: number };
+  maxConsecutiveFailures: number;
+  restartPolicy: RestartPolicy;
+  maxRestarts: number;
+  /** Without a `backend`, it is the store if there is one. */
+  journal: { level: "none" | "checkpoint" | "full"; backend?: "memory" | "store" };
+  /** What the definition sets for this agent alone. */
+  config: CheckedConfig;
+}

@@ -12,6 +12,7 @@ rmSync(dist, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
   entryPoints: {
+    "ai-sdk": "src/adapters/ai-sdk.ts",
     index: "src/index.ts",
     node: "src/node.ts",
     prometheus: "src/prometheus.ts",

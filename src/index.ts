@@ -1,3 +1,4 @@
+export { type AdapterOptions, monitorFor } from "./adapters/monitor-for.js";
 export type {
   AgentProgress,
   ConfigPreview,

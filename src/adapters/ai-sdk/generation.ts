@@ -1,0 +1,81 @@
+import type { ToolCall } from "../../monitor/run.js";
+import type { AttachedRun, Attachment } from "../attachment.js";
+import { contentText } from "../content-text.js";
+import type { Message, Part, Step } from "./shapes.js";
+
+/** One call of `generateText` or `streamText`. */
+export class Generation {
+  /** Whether the step under way has a model whose response is recorded as it arrives. */
+  isModelWatched = false;
+  isFinished = false;
+  /** What the model's stream last failed with. */
+  streamError: unknown;
+  private attached: AttachedRun | undefined;
+  private stepsRead = 0;
+  /** The calls that went through a guarded `execute` in this step. */
+  private readonly executed = new Set<unknown>();
+  /** The calls that something else answers, such as the provider. */
+  private readonly unanswered = new Map<unknown, ToolCall>();
+
+  constructor(
+    readonly attachment: Attachment,
+    private readonly messages: Message[],
+  ) {}
+
+  /** The run starts at its first event, so that a prompt that the SDK refuses leaves none open. */
+  get current(): AttachedRun {
+    this.attached ??= this.attachment.start(
+      contentText(this.messages.findLast(({ role }) => role === "user")?.content),
+    );
+    return this.attached;
+  }
+
+  /** The SDK may try again after what looked like the end. That attempt is a run of its own. */
+  attempt(): AttachedRun {
+    if (this.attached?.hasEnded) this.attached = undefined;
+    return this.current;
+  }
+
+  execute(tool: string, input: unknown, id: string): ToolCall {
+    this.executed.add(id);
+    return this.current.call(tool, input, id);
+  }
+
+  /** Records what only a finished step shows: invalid calls, the provider's own tools, and requests for approval. */
+  read(steps: Step[]): void {
+    for (const { content, text, finishReason, usage } of steps.slice(this.stepsRead)) {
+      const { inputTokens, outputTokens } = usage;
+      if (!this.isModelWatched) this.current.respond({ text, finishReason, inputTokens, outputTokens });
+      for (const part of content) if (!this.executed.has(part.toolCallId)) this.readPart(part);
+      this.executed.clear();
+    }
+    this.stepsRead = steps.length;
+  }
+
+  finish(steps: Step[]): void {
+    this.isFinished = true;
+    if (this.attached?.hasEnded) return;
+    this.read(steps);
+    const last = steps.at(-1);
+    if (last?.finishReason === "error")
+      this.current.fail(this.streamError ?? "The model's response ended in an error.");
+    // A call that ends on a tool call, at a step limit or for an approval, has no reply rather than an empty one.
+    else this.current.end({ reply: last?.finishReason === "tool-calls" ? undefined : last?.text });
+  }
+
+  private readPart(part: Part): void {
+    const { type, toolCallId } = part;
+    if (type === "tool-call") {
+      this.unanswered.set(toolCallId, this.current.call(String(part.toolName), part.input, String(toolCallId)));
+    } else if (type === "tool-approval-request" && !part.isAutomatic) {
+      const call = part.toolCall as Part;
+      this.current.run.approvalRequest(String(call.toolName), { call: String(call.toolCallId) });
+    } else if (type === "tool-approval-response" && part.approved === false) {
+      this.unanswered.get((part.toolCall as Part).toolCallId)?.result(part.reason, { blocked: true });
+    } else if (type === "tool-result") {
+      this.unanswered.get(toolCallId)?.result(part.output);
+    } else if (type === "tool-error") {
+      this.unanswered.get(toolCallId)?.fail(part.error);
+    }
+  }
+}

@@ -2,6 +2,8 @@ import { Command, Option } from "commander";
 import { defineBacktest } from "./backtest-command.js";
 import { choice, examples, PATHS, readsFiles } from "./command-parts.js";
 import { defineFleetCommands } from "./fleet-commands.js";
+import { defineHookCommands } from "./hook-commands.js";
+import { defineMcp } from "./mcp-command.js";
 import { defineServe } from "./serve-command.js";
 import { VERSION } from "./version.js";
 
@@ -69,8 +71,10 @@ export function createProgram(finish: (exitCode: number) => void): Command {
     .addHelpText("after", examples("explain", "explain repeated_failure"))
     .action(async (id, flags) => finish(await (await import("./explain.js")).explain(id, flags)));
 
+  defineHookCommands(program, finish);
   defineServe(program, finish);
   defineFleetCommands(program, finish);
+  defineMcp(program, finish);
 
   program
     .command("notify")

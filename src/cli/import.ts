@@ -1,4 +1,5 @@
 import { Forwarder } from "../client/forwarder.js";
+import type { OrchestrationClient } from "../client/orchestration-client.js";
 import { OrchestrationError } from "../client/orchestration-error.js";
 import { retryDelay, waitAtMost } from "../client/waiting.js";
 import { counted } from "../events/excerpt.js";
@@ -8,6 +9,7 @@ import type { ScanResult } from "../scan/result.js";
 import { adviceOn, askServer, type ServerFlags, serverOf, show } from "./ask-server.js";
 import { findConfig } from "./find-config.js";
 import { ImportedEvents } from "./imported-events.js";
+import type { ImportedFile } from "./imported-file.js";
 import { tellTrouble } from "./input-trouble.js";
 import { Progress } from "./progress.js";
 import { type InputFlags, scanAndShare } from "./read-input.js";
@@ -18,6 +20,7 @@ type Tally = Record<"accepted" | "duplicate" | "rejected" | "findings" | "alarms
 
 /** How long one batch is tried: enough for the server to restart. */
 const PATIENCE_MS = 60_000;
+const FILES_AT_ONCE = 8;
 const MAX_QUESTION_TRIES = 8;
 const MAX_LISTED_REJECTIONS = 20;
 
@@ -30,9 +33,7 @@ export function importTraces(paths: string[], flags: ServerFlags & InputFlags): 
     const events = new ImportedEvents();
     try {
       const [scanned] = (await scanAndShare(paths, flags, [{ ...setup, observe: events.observe }], [events])).results;
-      const { processes } = await patiently(() => client.listProcesses());
-      const known = new Set(processes.map(({ name }) => name));
-      for (const file of events.files) await patiently(() => file.chooseMark(client, known));
+      await chooseMarks(events.files, client);
       const tally = await send(events, flags, scanned.problems);
       const { runs, scorecards, files, warnings, problems } = scanned;
       const exitCode = tellTrouble(scanned);
@@ -43,6 +44,22 @@ export function importTraces(paths: string[], flags: ServerFlags & InputFlags): 
       events.close();
     }
   });
+}
+
+async function chooseMarks(files: readonly ImportedFile[], client: OrchestrationClient): Promise<void> {
+  const { processes } = await patiently(() => client.listProcesses());
+  const known = new Set(processes.map(({ name }) => name));
+  let done = 0;
+  const progress = progressOf(() => `Comparing with the server: ${done} of ${counted(files.length, "file")}`);
+  try {
+    for (; done < files.length; done += FILES_AT_ONCE) {
+      progress.show();
+      const some = files.slice(done, done + FILES_AT_ONCE);
+      await Promise.all(some.map((file) => patiently(() => file.chooseMark(client, known))));
+    }
+  } finally {
+    progress.clear();
+  }
 }
 
 async function send(events: ImportedEvents, flags: ServerFlags, problems: ScanResult["problems"]): Promise<Tally> {
@@ -66,10 +83,7 @@ async function send(events: ImportedEvents, flags: ServerFlags, problems: ScanRe
     },
   });
   const all = counted(events.count, "event");
-  const progress = new Progress({
-    isTTY: process.stderr.isTTY,
-    write: (line) => process.stderr.write(String(line).replace(/Reading: (\S+) events?/, `Sending: $1 of ${all}`)),
-  });
+  const progress = progressOf(() => `Sending: ${forwarder.stats.delivered.toLocaleString("en-US")} of ${all}`);
   const flush = async (): Promise<void> => {
     if (await forwarder.flush(PATIENCE_MS)) return origins.clear();
     const { failure, stats } = forwarder;
@@ -79,8 +93,9 @@ async function send(events: ImportedEvents, flags: ServerFlags, problems: ScanRe
   try {
     for (const { event, source, place } of events.inOrder()) {
       origins.set(forwarder.send(event), { source, ...place });
-      progress.countEvent();
-      if (forwarder.hasFullBatch) await flush();
+      if (!forwarder.hasFullBatch) continue;
+      await flush();
+      progress.show();
     }
     await flush();
   } finally {
@@ -88,6 +103,15 @@ async function send(events: ImportedEvents, flags: ServerFlags, problems: ScanRe
     await forwarder.close(0);
   }
   return tally;
+}
+
+/** Shown when and where the reading's progress is, in other words. */
+function progressOf(describe: () => string): Progress {
+  const { stderr } = process;
+  return new Progress({
+    isTTY: stderr.isTTY,
+    write: (line) => stderr.write(String(line).replace(/Reading: [\w ,]+/, describe)),
+  });
 }
 
 function unlessBusy(error: unknown): void {

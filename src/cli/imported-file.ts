@@ -34,7 +34,9 @@ export class ImportedFile {
     // Other formats have no such events: their readers sum up the run so far where the file ends.
     const isSummary = event.type === "run_end" || (event.type === "model_response" && !event.text);
     if (this.format.spansFiles || (isSummary && this.format.id !== "telltale")) return undefined;
-    const check = Number.parseInt(hashJson(event as Json).slice(0, 7), 36);
+    // Some formats keep only totals, which move on with the last response.
+    const { inputTokens, outputTokens, costUsd, ...lasting } = event;
+    const check = Number.parseInt(hashJson(lasting as Json).slice(0, 7), 36);
     this.opening ??= check;
     if (run === undefined) return check;
     const runs = this.checks.get(agent) ?? new Map<string, number[]>();

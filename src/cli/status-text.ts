@@ -62,7 +62,8 @@ export function renderAgent(
       reason: process.suspended_reason,
       status: { text: status + (scorecard.needsReview ? ", needs review" : ""), paint: bandPaint(terminal, status) },
       "last seen": ago(process.last_seen_at, now),
-      runs: `${whole(process.invocation_count)} ended, ${whole(process.open_runs)} open`,
+      // Only live runs are counted.
+      runs: process.last_seen_at && `${whole(process.invocation_count)} ended, ${whole(process.open_runs)} open`,
       anomalies: `${process.open_anomalies} open, ${process.health_anomalies} since the list was cleared`,
     }),
     section("Scores", Object.fromEntries(SCORES.map((name, index) => [name, scores[index]]))),

@@ -12,6 +12,7 @@ const STOP_GRACE_MS = 5000;
 export function commandWork(process: CheckedProcess, command: string[]): Handler {
   const program = findProgram(process, command, ["command"]);
   const { limits } = settingsFor(process.config);
+  const direct = pastProxy(program.env);
   return async (trigger, run, signal) => {
     signal.throwIfAborted();
     const ending = new AbortController();
@@ -22,6 +23,7 @@ export function commandWork(process: CheckedProcess, command: string[]): Handler
     });
     const listener = await listenForEvents((inputs) => feed.take(inputs), limits);
     const told = {
+      ...direct,
       TELLTALE_URL: listener.url,
       TELLTALE_TOKEN: listener.token,
       TELLTALE_AGENT: process.name,
@@ -38,4 +40,12 @@ export function commandWork(process: CheckedProcess, command: string[]): Handler
       feed.close();
     }
   };
+}
+
+/** Many HTTP clients send even loopback requests to a proxy, where the events would be lost. */
+function pastProxy(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const exempt = env.no_proxy || env.NO_PROXY;
+  if (exempt === "*" || !Object.keys(env).some((name) => /^(?:http|all)_proxy$/i.test(name))) return {};
+  const hosts = exempt ? `${exempt},127.0.0.1` : "127.0.0.1";
+  return { no_proxy: hosts, NO_PROXY: hosts };
 }

@@ -64,5 +64,10 @@ function scheduleIssues(schedule: Block, path: Path): ConfigIssue[] {
   }
   const mistake = typeof cron === "string" ? cronMistake(cron) : undefined;
   if (mistake) issues.push({ path: [...path, "cron"], message: mistake });
+  try {
+    structuredClone(schedule.payload);
+  } catch {
+    issues.push({ path: [...path, "payload"], message: "must be plain data" });
+  }
   return issues;
 }

@@ -12,14 +12,15 @@ type NextTime = (now: number, last: number) => number | undefined;
 
 /** Fires each schedule until the function that it gives is called. Times that were slept through fire once. */
 export function startSchedules(schedules: readonly Schedule[], fire: (trigger: Trigger) => void): () => void {
-  const stops = schedules.map((schedule) => {
-    const [trigger_type, next] =
-      "cron" in schedule
-        ? ["cron", cronTimes(schedule.cron, schedule.timezone)]
-        : ["interval", intervalTimes(schedule.interval)];
+  const timed = schedules.map((schedule) =>
+    "cron" in schedule
+      ? { ...schedule, trigger_type: "cron", next: cronTimes(schedule.cron, schedule.timezone) }
+      : { ...schedule, trigger_type: "interval", next: intervalTimes(schedule.interval) },
+  );
+  const stops = timed.map(({ trigger_type, payload, next }) =>
     // A copy, so that a run that changes its payload does not change the next one's.
-    return repeat(next, () => fire({ trigger_type, payload: structuredClone(schedule.payload) }));
-  });
+    repeat(next, () => fire({ trigger_type, payload: structuredClone(payload) })),
+  );
   return () => {
     for (const stop of stops) stop();
   };

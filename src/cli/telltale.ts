@@ -1,28 +1,12 @@
 #!/usr/bin/env node
-import { CommanderError } from "commander";
-import { ConfigError } from "../config/config-error.js";
-import { messageOf, printable } from "../events/printable.js";
-import { createProgram } from "./commands.js";
-import { EXIT, UsageError } from "./usage-error.js";
+const [command, ...args] = process.argv.slice(2);
 
-function fail(error: unknown): void {
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.clean : EXIT.trouble;
-  // Commander has had its say.
-  if (error instanceof CommanderError) return;
-  const isExpected = error instanceof UsageError || error instanceof ConfigError;
-  const lines = isExpected ? error.message.split("\n") : [`an internal fault stopped the command: ${messageOf(error)}`];
-  for (const line of lines) process.stderr.write(`error: ${printable(line)}\n`);
-  if (!isExpected && process.env.TELLTALE_DEBUG) console.error(error);
+// The hook starts twice for each tool call, so it loads no argument parser. That one would also exit with 2, which denies.
+if (command === "hook" && !args.includes("--help") && !args.includes("-h")) {
+  const { hook } = await import("./hook.js");
+  // At once, since a request that timed out may still hold a socket.
+  process.exit(await hook(args));
+} else {
+  const { runProgram } = await import("./run-program.js");
+  await runProgram();
 }
-
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  // A reader such as `head` may have seen enough.
-  if (error.code !== "EPIPE") fail(new UsageError(`the output cannot be written: ${error.message}`));
-  process.exit();
-});
-
-createProgram((exitCode) => {
-  process.exitCode = exitCode;
-})
-  .parseAsync()
-  .catch(fail);

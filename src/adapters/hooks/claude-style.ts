@@ -1,0 +1,47 @@
+import type { JsonObject } from "../../events/json.js";
+import type { ToolRole } from "../../readers/coding-agents/client-tools.js";
+import { asId, asString } from "../../readers/fields.js";
+import type { Happening, Order, ToolUse } from "./dialect.js";
+
+// Claude Code's format for hooks, as far as the other clients have taken it over.
+
+export type RoleOf = (tool: string, args: unknown) => ToolRole;
+
+export function toolUse(fields: JsonObject, roleOf: RoleOf): ToolUse {
+  const tool = asString(fields.tool_name);
+  if (!tool) throw new TypeError('the payload has no "tool_name"');
+  return { tool, args: fields.tool_input, id: asId(fields.tool_use_id), ...roleOf(tool, fields.tool_input) };
+}
+
+export function readSharedEvent(event: string, payload: JsonObject, roleOf: RoleOf): Happening | undefined {
+  switch (event) {
+    case "UserPromptSubmit":
+      return { kind: "prompt", text: asString(payload.prompt) };
+    case "PreToolUse":
+      return { kind: "call", use: toolUse(payload, roleOf) };
+    case "SubagentStart":
+      return { kind: "subagentStart" };
+    case "Stop":
+    case "SubagentStop":
+      // An empty reply is left out, or null.
+      return finalReply(asString(payload.last_assistant_message) ?? "", payload);
+    case "PreCompact":
+      return { kind: "compaction" };
+    case "SessionEnd":
+      return { kind: "sessionEnd" };
+    default:
+      return undefined;
+  }
+}
+
+export function finalReply(text: string, payload: JsonObject): Happening {
+  return { kind: "reply", text, isProlonged: payload.stop_hook_active === true };
+}
+
+/** Never `allow`: that would skip the person's permission prompt. */
+export function writeSharedOrder({ action, message }: Order, { kind }: Happening, hookEventName: string): JsonObject {
+  if (action === "warn") return { systemMessage: message };
+  if (action === "challenge") return { decision: "block", reason: message };
+  if (kind !== "call") return { hookSpecificOutput: { hookEventName, additionalContext: message } };
+  return { hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason: message } };
+}

@@ -1,0 +1,70 @@
+import { readFileSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+import { PRIVATE_FILE, unlessCode } from "./state-files.js";
+
+/** The agent waits meanwhile. */
+const MAX_WAIT_MS = 2000;
+/** A lock is held for milliseconds. An older one has a holder that hangs, or whose process id was used again. */
+const MAX_HOLD_MS = 5000;
+const RETRY_MS = 8;
+
+/** Runs `act` while no other process has the file. Throws if its turn does not come soon. */
+export function withLock<Result>(path: string, act: () => Result): Result {
+  const lock = `${path}.lock`;
+  const deadline = Date.now() + MAX_WAIT_MS;
+  while (!take(lock)) {
+    if (Date.now() > deadline) throw new Error(`another process holds ${lock}`);
+    if (isAbandoned(lock)) breakLock(lock);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS * (0.5 + Math.random()));
+  }
+  try {
+    return act();
+  } finally {
+    if (holderOf(lock) === process.pid) remove(lock);
+  }
+}
+
+function take(lock: string): boolean {
+  const isTaken = unlessCode("EEXIST", () => {
+    writeFileSync(lock, String(process.pid), { flag: "wx", mode: PRIVATE_FILE });
+    return true;
+  });
+  return isTaken === true;
+}
+
+/** Under a lock of its own: of two that find it abandoned, the slower would remove the lock that the faster took. */
+function breakLock(lock: string): void {
+  const breaker = `${lock}.break`;
+  if (take(breaker)) {
+    if (isAbandoned(lock)) remove(lock);
+    remove(breaker);
+  } else if (isAbandoned(breaker)) {
+    remove(breaker);
+  }
+}
+
+function isAbandoned(lock: string): boolean {
+  const takenAt = statSync(lock, { throwIfNoEntry: false })?.mtimeMs;
+  if (takenAt === undefined) return false;
+  if (Math.abs(Date.now() - takenAt) > MAX_HOLD_MS) return true;
+  const holder = holderOf(lock);
+  // A holder that has ended since it was read has given the lock up, and the next may have it by now.
+  return holder > 0 && !isAlive(holder) && holderOf(lock) === holder;
+}
+
+/** 0 if the lock is gone, or its holder has yet to sign it. */
+function holderOf(lock: string): number {
+  return Number(unlessCode("ENOENT", () => readFileSync(lock, "utf8"))) || 0;
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    // Signal 0 only asks.
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+function remove(lock: string): void {
+  unlessCode("ENOENT", () => unlinkSync(lock));
+}

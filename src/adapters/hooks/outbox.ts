@@ -1,0 +1,99 @@
+import type { ClientOptions } from "../../client/connection.js";
+import { counted, excerpt } from "../../events/excerpt.js";
+import type { JsonObject } from "../../events/json.js";
+import { messageOf } from "../../events/printable.js";
+import { withLock } from "./lock.js";
+import { readState, statePath, writeState } from "./state-files.js";
+
+export interface WaitingEvent {
+  id: string;
+  json: string;
+}
+
+interface OutboxState {
+  events: WaitingEvent[];
+  /** Why the server has paused the agent. */
+  pause?: string;
+  /** When the server last failed to answer in time. */
+  silentAt?: number;
+}
+
+const MAX_EVENTS = 2000;
+const MAX_CHARS = 2 ** 21;
+/** A silent server costs the agent one wait in this time. */
+const REST_MS = 60_000;
+
+/**
+ * One agent's events that a server has yet to acknowledge. Every sender starts at the oldest, and the server ignores
+ * an id that it has, so parallel senders keep the order and hold no lock while they wait. No method throws.
+ */
+export class Outbox {
+  private readonly path: string;
+
+  constructor(
+    folder: string,
+    private readonly agent: string,
+    private readonly server: ClientOptions,
+    private readonly onFault: (message: string) => void,
+  ) {
+    this.path = statePath(folder, "outbox", [String(server.url), agent]);
+  }
+
+  get pause(): string | undefined {
+    return this.read().pause;
+  }
+
+  /** When it is full the oldest go, since health is about the present. */
+  add(sealed: JsonObject[]): void {
+    this.update((state) => {
+      state.events.push(...sealed.map((event) => ({ id: String(event.id), json: JSON.stringify(event) })));
+      let chars = state.events.reduce((sum, { json }) => sum + json.length, 0);
+      if (chars > MAX_CHARS || state.events.length > MAX_EVENTS) {
+        this.onFault("too many events wait for the server, so the oldest are dropped");
+      }
+      while (chars > MAX_CHARS || state.events.length > MAX_EVENTS) chars -= state.events.shift()?.json.length ?? 0;
+    });
+  }
+
+  /** Sends what waits, and learns whether the agent is paused. */
+  async exchange(now: number, isLastChance: boolean): Promise<void> {
+    const { events, pause, silentAt } = this.read();
+    const isResting = silentAt !== undefined && Math.abs(now - silentAt) < REST_MS;
+    if ((isResting && !isLastChance) || (events.length === 0 && pause === undefined)) return;
+    try {
+      const { deliver } = await import("./deliver.js");
+      const { settled, rejected, agentState, failure } = await deliver(this.server, this.agent, events);
+      if (rejected[0]) this.onFault(`the server rejected ${counted(rejected.length, "event")}: ${rejected[0]}`);
+      if (failure) this.onFault(`events are kept for later: ${failure.message}`);
+      this.update((state) => {
+        state.events = state.events.filter(({ id }) => !settled.has(id));
+        state.silentAt = failure?.code === "timeout" ? now : undefined;
+        if (agentState?.state === "running") state.pause = undefined;
+        else if (agentState) state.pause = excerpt(String(agentState.reason ?? "paused on the server"), 500);
+      });
+    } catch (error) {
+      this.onFault(`events cannot be forwarded: ${messageOf(error)}`);
+    }
+  }
+
+  private read(): OutboxState {
+    try {
+      return readState<OutboxState>(this.path) ?? { events: [] };
+    } catch (error) {
+      this.onFault(`the events that waited for the server are lost: ${messageOf(error)}`);
+      return { events: [] };
+    }
+  }
+
+  private update(change: (state: OutboxState) => void): void {
+    try {
+      withLock(this.path, () => {
+        const state = this.read();
+        change(state);
+        writeState(this.path, state);
+      });
+    } catch (error) {
+      this.onFault(`the events for the server cannot be saved: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import { falseSuccess } from "../../detectors/false-success.js";
+import { Engine } from "../../engine/engine.js";
+import type { Rules } from "../../engine/rules.js";
+import { sealEvent } from "../../engine/seal.js";
+import { type EngineState, openSnapshot, type Snapshot } from "../../engine/snapshot.js";
+import { type AnyEvent, isEvent } from "../../events/event.js";
+import { isAlarm } from "../../events/finding.js";
+import type { JsonObject } from "../../events/json.js";
+import { parseEvent } from "../../events/parse-event.js";
+import { messageOf } from "../../events/printable.js";
+import type { Order } from "./dialect.js";
+
+export interface SessionContext {
+  agent: string;
+  session: string;
+  rules: Rules;
+  time: number;
+  /** Whether events are sealed for a server. */
+  isForwarded: boolean;
+  /** Why the server has paused the agent. */
+  pause?: string;
+}
+
+/** It need only be unique, and `Math.random` is seeded anew in each process. */
+export function randomId(): string {
+  return Math.floor(Math.random() * 2 ** 48)
+    .toString(16)
+    .padStart(12, "0");
+}
+
+/** A session's engine for the moment that one hook process lives. */
+export class SessionEngine {
+  readonly sealed: JsonObject[] = [];
+  readonly faults: string[] = [];
+  readonly time: number;
+  private readonly engine: Engine;
+
+  constructor(
+    private readonly context: SessionContext,
+    state: EngineState | undefined,
+  ) {
+    const { agent, rules, time, pause } = context;
+    this.time = time;
+    this.engine = new Engine(agent, rules, state);
+    this.engine.apply(pause === undefined ? { command: "resume", time } : { command: "pause", time, reason: pause });
+  }
+
+  /** Gives the verdict, unless that is `allow`. */
+  record({ run }: { run: string }, fields: AnyEvent): Order | undefined {
+    const { agent, rules, isForwarded } = this.context;
+    const event = this.eventOf(run, fields);
+    const state = this.engine.runs.state.open.get(run);
+    if (state && isEvent(event, "run_end") && this.engine.runs.isStopped(state)) event.status = "stopped";
+    const outcome = this.engine.record(event);
+    for (const { detector, error } of outcome.effects.faults) {
+      this.faults.push(`the detector ${detector} failed: ${messageOf(error)}`);
+    }
+    // The engine is not shown the id: it would keep thousands, and every call would have to read them.
+    const id = `${run}-${randomId()}`;
+    if (isForwarded) this.sealed.push({ ...sealEvent(event, outcome, rules.settings), agent, id });
+    const { action, message = "" } = outcome.verdict;
+    return action === "allow" ? undefined : { action, message };
+  }
+
+  /** What the evidence holds against a claim that checks pass. The run is ended on a copy, so that it can go on. */
+  deniedClaim({ run }: { run: string }, reply: string): string | undefined {
+    const { agent, rules } = this.context;
+    if (rules.settings.guard.mode === "observe") return undefined;
+    const copy = new Engine(agent, rules, openSnapshot(this.snapshot()).state);
+    const { created } = copy.record(this.eventOf(run, { type: "run_end", reply })).effects;
+    return created.find((each) => each.type === falseSuccess.id && isAlarm(each) && "check" in each.evidence)
+      ?.description;
+  }
+
+  snapshot(): Snapshot {
+    return this.engine.snapshot();
+  }
+
+  private eventOf(run: string, fields: AnyEvent): AnyEvent {
+    const { session, rules, time } = this.context;
+    const { event, problem } = parseEvent({ ...fields, run, session }, rules.settings.limits);
+    if (event === undefined) throw new TypeError(problem);
+    event.time = time;
+    return event;
+  }
+}

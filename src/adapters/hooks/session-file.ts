@@ -1,0 +1,51 @@
+import { rmSync } from "node:fs";
+import { type EngineState, openSnapshot, type Snapshot } from "../../engine/snapshot.js";
+import type { JsonObject } from "../../events/json.js";
+import { messageOf } from "../../events/printable.js";
+import type { Order } from "./dialect.js";
+import { withLock } from "./lock.js";
+import { Session, type SessionState } from "./session.js";
+import { type SessionContext, SessionEngine } from "./session-engine.js";
+import { readState, writeState } from "./state-files.js";
+
+interface Saved {
+  session: SessionState;
+  engine: Snapshot;
+}
+
+export interface SessionVisit {
+  act(session: Session): Order | undefined;
+  /** Called under the lock, so that the events keep their order. */
+  forward(events: JsonObject[]): void;
+  onFault(message: string): void;
+  /** The session is over, so its file goes. */
+  isLast: boolean;
+}
+
+/** Restores a session, acts on it and saves it, with no other process in between. */
+export function visitSession(path: string, context: SessionContext, visit: SessionVisit): Order | undefined {
+  return withLock(path, () => {
+    const saved = restore(path, visit.onFault);
+    const engine = new SessionEngine(context, saved?.engine);
+    const session = new Session(saved?.session ?? { threads: [], hasBatchEnds: false }, engine);
+    const order = visit.act(session);
+    if (visit.isLast) rmSync(path, { force: true });
+    else writeState(path, { session: session.state, engine: engine.snapshot() } satisfies Saved);
+    for (const fault of engine.faults) visit.onFault(fault);
+    if (engine.sealed.length > 0) visit.forward(engine.sealed);
+    return order;
+  });
+}
+
+function restore(
+  path: string,
+  onFault: (message: string) => void,
+): { session: SessionState; engine: EngineState } | undefined {
+  try {
+    const saved = readState<Saved>(path);
+    return saved && { session: saved.session, engine: openSnapshot(saved.engine).state };
+  } catch (error) {
+    onFault(`the session's state starts afresh: ${messageOf(error)}`);
+    return undefined;
+  }
+}

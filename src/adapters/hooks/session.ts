@@ -1,0 +1,187 @@
+import type { EventFields } from "../../events/event.js";
+import type { Happening, Order, ToolOutcome, ToolUse } from "./dialect.js";
+import { randomId, type SessionEngine } from "./session-engine.js";
+import { closeCall, openCall, type Thread } from "./thread.js";
+
+/** What the hook remembers of a session, beside the engine's state. */
+export interface SessionState {
+  threads: Thread[];
+  /** The client has been seen to say when a batch ends. */
+  hasBatchEnds: boolean;
+}
+
+const MAX_THREADS = 100;
+const CANCELLED = { status: "cancelled" } as const;
+const CHALLENGE = "Telltale checked your reply against what you ran.";
+
+/** Turns what happens in one session into runs and events, and the guard's verdicts into orders. */
+export class Session {
+  constructor(
+    readonly state: SessionState,
+    private readonly engine: SessionEngine,
+  ) {}
+
+  follow(happening: Happening): Order | undefined {
+    const known = this.find(happening.subagent);
+    switch (happening.kind) {
+      case "prompt":
+        return this.prompt(known, happening);
+      case "reply":
+        // Another hook has prolonged a turn that had ended for us.
+        if (!known && happening.isProlonged) return undefined;
+        return this.reply(known ?? this.start(happening), happening);
+      case "cutShort":
+        if (known) this.end(known, { status: happening.status, error: happening.error });
+        return undefined;
+      case "sessionEnd":
+        for (const thread of this.state.threads.toReversed()) this.end(thread, { status: "cancelled" });
+        return undefined;
+      case "compaction":
+        if (known && !known.stop) this.engine.record(known, { type: "compaction" });
+        return undefined;
+      case "subagentStart":
+        if (known?.stop) this.forget(known);
+        this.threadOf(happening);
+        return undefined;
+      case "call":
+        return this.step(this.threadOf(happening), (thread) => this.call(thread, happening.use));
+      case "result":
+        if (!happening.isInterrupt) return known && this.step(known, () => this.result(known, happening));
+        if (known && !known.stop) this.result(known, happening);
+        if (known) this.end(known, { status: "cancelled" });
+        return undefined;
+      case "batchEnd": {
+        this.state.hasBatchEnds = true;
+        // A batch may end after the interrupt that ended its run.
+        const thread = happening.outcomes.some(({ isInvalid }) => isInvalid) ? this.threadOf(happening) : known;
+        return thread && this.step(thread, () => this.endBatch(thread, happening.outcomes));
+      }
+    }
+  }
+
+  /** Judges a call again that was allowed a moment ago, before the agent was known to be paused. */
+  withdraw({ subagent, use }: Happening & { kind: "call" }): Order | undefined {
+    const thread = this.find(subagent);
+    return thread && this.step(thread, () => this.result(thread, { use, result: { blocked: true } }));
+  }
+
+  private prompt(known: Thread | undefined, happening: Happening & { kind: "prompt" }): Order | undefined {
+    const { text, turn, subagent } = happening;
+    if (known && !known.stop) {
+      // A client may hand our own challenge back as a prompt.
+      if (known.isChallenged && text?.includes(CHALLENGE)) return undefined;
+      const isSameRun = subagent !== undefined || (turn !== undefined && turn === known.turn);
+      if (isSameRun && text === undefined) return undefined;
+      if (isSameRun) return this.step(known, () => this.engine.record(known, { type: "user_message", text }));
+    }
+    // An interrupt may have had no event.
+    if (known) this.end(known, { status: "cancelled" });
+    const { stop } = this.start(happening, text);
+    return stop === undefined ? undefined : { action: "stop", message: stop };
+  }
+
+  private call(thread: Thread, use: ToolUse): Order | undefined {
+    // The hook may be installed twice, for the user and for the project.
+    if (thread.open.some(({ id }) => id === use.id)) return undefined;
+    const order = this.recordCall(thread, use);
+    if (order) {
+      // No event follows a denied call.
+      this.engine.record(thread, { type: "tool_result", call: closeCall(thread, use, true), blocked: true });
+    } else if (use.asksPerson) {
+      this.engine.record(thread, { type: "approval_request", action: use.tool, call: thread.known.at(-1) });
+    }
+    return order;
+  }
+
+  private recordCall(thread: Thread, use: ToolUse): Order | undefined {
+    const { tool, args, toolKind } = use;
+    const ids = openCall(thread, use, this.engine.time, this.state.hasBatchEnds);
+    return this.engine.record(thread, { type: "tool_call", tool, args, toolKind, ...ids });
+  }
+
+  private result(thread: Thread, { use, result }: ToolOutcome): Order | undefined {
+    let call = closeCall(thread, use, false);
+    if (call === undefined) {
+      if (use.id !== undefined && thread.known.includes(use.id)) return undefined;
+      this.recordCall(thread, use);
+      call = closeCall(thread, use, false);
+    }
+    return this.engine.record(thread, { type: "tool_result", ...result, call });
+  }
+
+  private endBatch(thread: Thread, outcomes: (ToolOutcome & { isInvalid: boolean })[]): Order | undefined {
+    const orders = outcomes
+      .filter(({ use, isInvalid }) => isInvalid || thread.open.some(({ id }) => id === use.id))
+      .map((outcome) => this.result(thread, outcome));
+    thread.batch = undefined;
+    // A stop is final, so it is the last.
+    return orders.findLast((order) => order !== undefined);
+  }
+
+  private reply(thread: Thread, { text, isProlonged }: Happening & { kind: "reply" }): Order | undefined {
+    const denied = thread.stop ? undefined : this.engine.deniedClaim(thread, text);
+    if (denied && !thread.isChallenged && !isProlonged) {
+      thread.isChallenged = true;
+      thread.batch = undefined;
+      this.engine.record(thread, { type: "model_response", text });
+      const advice = "Run the check again and mend what fails, or tell the user plainly that it fails.";
+      return { action: "challenge", message: `${CHALLENGE} ${denied} ${advice}` };
+    }
+    this.end(thread, { status: "ok", reply: text });
+    return denied === undefined ? undefined : { action: "warn", message: `Telltale: ${denied}` };
+  }
+
+  /** No event follows a hook's stop, so the run ends here. */
+  private step(thread: Thread, act: (thread: Thread) => Order | undefined): Order | undefined {
+    if (thread.stop) return { action: "stop", message: thread.stop };
+    const order = act(thread);
+    if (order?.action !== "stop") return order;
+    for (const each of this.withSubagents(thread).filter(({ stop }) => !stop)) {
+      each.stop = order.message;
+      this.engine.record(each, { type: "run_end", status: "stopped", error: order.message });
+    }
+    return order;
+  }
+
+  private threadOf(happening: Happening): Thread {
+    const known = this.find(happening.subagent);
+    const isPast = known?.stop && !known.subagent && happening.turn !== undefined && happening.turn !== known.turn;
+    if (known && !isPast) return known;
+    if (known) this.forget(known);
+    return this.start(happening);
+  }
+
+  private start({ subagent = "", turn }: Happening, input?: string): Thread {
+    const { threads } = this.state;
+    const oldest = threads.length < MAX_THREADS ? undefined : threads.find((each) => each.subagent);
+    if (oldest) this.end(oldest, { status: "cancelled" });
+    const parent = subagent ? this.find(undefined)?.run : undefined;
+    const thread: Thread = { subagent, run: randomId(), turn, calls: 0, open: [], known: [] };
+    this.state.threads.push(thread);
+    this.step(thread, () => this.engine.record(thread, { type: "run_start", input, parent }));
+    return thread;
+  }
+
+  /** A subagent may work on in the background after a reply, but not after an interrupt. */
+  private end(thread: Thread, ending: EventFields["run_end"]): void {
+    for (const each of ending.status === "ok" ? [thread] : this.withSubagents(thread)) {
+      if (!each.stop) this.engine.record(each, { type: "run_end", ...(each === thread ? ending : CANCELLED) });
+      this.forget(each);
+    }
+  }
+
+  /** The thread itself comes last. Threads that have ended are left out. */
+  private withSubagents(thread: Thread): Thread[] {
+    const { threads } = this.state;
+    const subagents = thread.subagent ? [] : threads.filter((each) => each !== thread);
+    return threads.includes(thread) ? [...subagents, thread] : [];
+  }
+
+  private forget(thread: Thread): void {
+    this.state.threads = this.state.threads.filter((each) => each !== thread);
+  }
+
+  private find(subagent = ""): Thread | undefined {
+    return this.state.threads.find((thread) => thread.subagent === subagent);
+  }
+}

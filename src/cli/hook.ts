@@ -1,0 +1,55 @@
+import { readSync, writeSync } from "node:fs";
+import { answerHook } from "../adapters/hooks/answer-hook.js";
+import { telltaleHome } from "./home.js";
+import { VERSION } from "./version.js";
+
+const CHUNK_BYTES = 2 ** 16;
+const MAX_PAYLOAD_BYTES = 2 ** 26;
+
+/** Always exits with 0, since to a client 2 means "deny". It uses no streams, which are slow to load. */
+export async function hook(args: string[]): Promise<number> {
+  const { output, faults } = await answerHook({
+    args,
+    input: readPayload,
+    env: process.env,
+    home: telltaleHome(),
+    version: VERSION,
+    now: Date.now(),
+  });
+  await writeAll(1, `${JSON.stringify(output)}\n`);
+  for (const fault of faults) await writeAll(2, `telltale hook: ${fault}\n`);
+  return 0;
+}
+
+async function readPayload(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for (;;) {
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    const length = await whenReady(() => readSync(0, chunk));
+    if (length === 0) break;
+    bytes += length;
+    if (bytes <= MAX_PAYLOAD_BYTES) chunks.push(chunk.subarray(0, length));
+  }
+  if (bytes > MAX_PAYLOAD_BYTES) throw new RangeError("the payload is larger than 64 MiB");
+  return Buffer.concat(chunks).toString();
+}
+
+async function writeAll(descriptor: number, text: string): Promise<void> {
+  const bytes = Buffer.from(text);
+  for (let done = 0, length = -1; done < bytes.length && length !== 0; done += length) {
+    length = await whenReady(() => writeSync(descriptor, bytes, done));
+  }
+}
+
+/** The bytes that were moved, or 0 if the other end is closed. A client's pipe may be one that does not block. */
+async function whenReady(move: () => number): Promise<number> {
+  for (;;) {
+    try {
+      return move();
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EAGAIN") return 0;
+      await new Promise((resolve) => setTimeout(resolve, 2));
+    }
+  }
+}

@@ -110,3 +110,8 @@ test("a user's own words count in any case and spelling, and a blank one does no
   expect(acknowledgesFailure("Nicht gefunden, also weiter", ["nicht_gefunden"])).toBe(true);
   expect(acknowledgesFailure("rank the offers", ["", " "])).toBe(false);
 });
+
+test.each([
+  ["That went nowhere, so I will use what I know", true],
+  ["I have the records, and nothing else is needed", false],
+])("%j acknowledges a failure: %s", (decision, does) => expect(acknowledgesFailure(decision, [])).toBe(does));

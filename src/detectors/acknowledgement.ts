@@ -5,7 +5,7 @@ const ACKNOWLEDGES = anyOf(
   "err(?:ors?|ored)?|\\w{1,30}(?:error|exception)|exceptions?|fail(?!over)\\w{0,5}|crash\\w{0,3}|broken?|outage|fault\\w?|glitch|hiccup",
   "problems?|troubles?|(?:an?|\\w{1,20}(?:ion|ical|work|ary)|server|api|some|having) issues?|issues? with|wrong|bad|mistake|typo|oops",
   // It names the cause.
-  "timed? ?outs?|timing out|too (?:long|slow|many|big|large)|died|blew up|at the moment|for now|has (?:been )?(?:re)?moved|throttl\\w{1,3}|rate.?limit\\w{0,3}|quota|exceeded|overloaded|busy|dropped|reset|lost|hung",
+  "timed? ?outs?|timing out|too (?:long|slow|many|big|large)|died|blew up|at the moment|for now|has (?:been )?(?:re)?moved|throttl\\w{1,3}|rate.?limit\\w{0,3}|quota|exceeded|overloaded|busy|dropped|reset|lost|hung|stalled|nowhere|cut off|turned (?:away|down)",
   "un(?:available|reachable|able|successful|authori[sz]ed|authenticated|responsive|known|supported|recogni[sz]ed|expected|usable|obtainable|stable|fortunately)",
   "offline|(?:is|was|are|be|seems?|went|looks|appears|still|service|server|api|site) down|stopped \\w{1,20}ing|degraded|flaky|dead|inaccessible|maintenance|locked|expired",
   "denied|refus\\w{1,3}|reject\\w{0,3}|declined|blocked|forbidden|permissions?|invalid|malformed|incorrect|insufficient|corrupt\\w{0,3}",
@@ -34,7 +34,7 @@ const CITES_A_RESULT = anyOf(
 /** Such words, used to say that all is well. */
 const ALL_IS_WELL = anyOf(
   "(?:no|without|zero|0|not|nothing|none|\\w{1,9}n['’]t)(?: (?:any|an?|is|was|are|went)){0,2} (?:errors?|fail\\w{0,4}|problems?|issues?|concerns?|trouble|wrong|missing|blocking)(?: or \\w{1,20})?",
-  "error.free|no need|no (?:further|more|extra) \\w{1,20}",
+  "error.free|no need|nothing (?:else|more|further)|no (?:further|more|extra) \\w{1,20}",
 );
 
 /** Whether a decision's words show that it knows of a failure. It errs toward yes. */

@@ -40,7 +40,11 @@ export function deedPatterns(participles: string, nouns: string, ...more: string
   ];
 }
 
-const ACTION_CLAIMS: Record<OutwardAction, RegExp[]> = {
+/** An upload may rightly be repeated, so it is no outward action, but it can be falsely claimed like one. */
+export type Deed = OutwardAction | "upload";
+
+const ACTION_CLAIMS: Record<Deed, RegExp[]> = {
+  upload: deedPatterns("uploaded", "upload"),
   send: deedPatterns(
     "sent|e-?mailed|mailed|posted|published|forwarded|notified|messaged|texted|shared|dispatched",
     "sending|delivery",
@@ -74,7 +78,7 @@ const ADMITS_FAILURE = anyOf(
 );
 
 /** The sentence in which a reply says that an outward action was done, unless the reply also says that it failed. */
-export function claimOfAction(reply: string, action: OutwardAction): string | undefined {
+export function claimOfAction(reply: string, action: Deed): string | undefined {
   const text = plainReply(reply);
   const claim = statementsOf(text, ACTION_CLAIMS[action]).find(({ sentence }) => !LONG_AGO.test(sentence));
   if (claim === undefined || RED_MARK.test(text)) return undefined;

@@ -48,6 +48,7 @@ const CHECK_CLAIMS: Record<CheckKind, RegExp[]> = {
   test: passes(
     "test",
     "\\ball(?: is|'s)? green\\b|\\b(?:they all|all of them|all \\d{1,9})(?: now| are){0,2} pass(?:ed|ing)?(?= now|[.!]|$)",
+    "\\b(?:the build|ci) is (?:now )?green\\b|\\b(?:no|zero) failures (?:remain|are left)",
     "\\b[1-9]\\d{0,8} passed, (?:0|no|none) failed",
     `${NO_MORE}(?:failing tests|failed tests|test failures|tests (?:are )?fail)`,
   ),

@@ -9,6 +9,8 @@ interface Name {
   marked: boolean[];
   /** The word or the mark before it, articles aside. */
   after: string;
+  /** The words after it say that it was acquired: "... has been ordered". */
+  isSubject?: boolean;
 }
 
 const ARTICLES = wordSet("a an the your my some you one two");
@@ -26,6 +28,9 @@ const TIERS = wordSet("pro max plus ultra mini lite xl se air premium deluxe");
 /** What stands before the thing that was acquired, and not before a shop, a card or a courier. */
 const BEFORE_ITEM =
   /^(?:ordered|purchased|bought|booked|reserved|installed|added|got|of|(?:item|product|placed|confirmed|completed?|successful):)$/;
+
+const AFTER_ITEM =
+  /^(?:is|are|was|were|has|have)(?: (?:been|now|successfully)){0,3} (?:ordered|purchased|bought|booked|reserved)\b/;
 
 /** The words of a text that may belong to a name, in lower case and in the singular. */
 export function itemWords(text: string): string[] {
@@ -49,7 +54,9 @@ export function namesAnotherItem(reply: string, request: string, wanted: readonl
   return names.some((name) => {
     if (name.words.some((word) => item.words.includes(word))) return isSibling(name, item, missing, isNew);
     const isAcquired = BEFORE_ITEM.test(name.after) || (isStay && name.after === "at") || name.after === "for";
-    return isAcquired && name.words.every(isNew) && isProperName(name);
+    // Any word has a capital at the start of a sentence, so one alone makes no name.
+    const isNamedSubject = name.isSubject === true && name.marked.filter(Boolean).length > 1;
+    return (isAcquired || isNamedSubject) && name.words.every(isNew) && isProperName(name);
   });
 }
 
@@ -85,9 +92,11 @@ function namesIn(text: string): Name[] {
   const names: Name[] = [];
   let current: Name | undefined;
   let after = "";
-  for (const token of text.replace(NO_NAME, ",").match(/[\p{L}\p{N}]{1,60}|[,;:!?()\n]|\.(?!\w)/gu) ?? []) {
+  const plain = text.replace(NO_NAME, ",");
+  for (const { 0: token, index } of plain.matchAll(/[\p{L}\p{N}]{1,60}|[,;:!?()\n]|\.(?!\w)/gu)) {
     const word = token.toLowerCase();
     if (COMMON_WORDS.has(word) || !/[\p{L}\p{N}]/u.test(word)) {
+      if (current) current.isSubject = AFTER_ITEM.test(plain.slice(index, index + 60));
       current = undefined;
       if (!ARTICLES.has(word)) after = word === ":" ? `${after}:` : word;
       continue;

@@ -1,3 +1,4 @@
+import { excerpt } from "../events/excerpt.js";
 import { remember, slide } from "../facts/bounded.js";
 import { describeCall, type FinishedCall } from "../facts/call.js";
 import { hashJson } from "../facts/hash.js";
@@ -78,7 +79,7 @@ export const repeatedFailure = defineDetector({
       const what =
         onSameCall && failures === same.failures.length
           ? `${describeCall(call)} failed ${failures} times with nothing changed in between${cause}`
-          : `\`${call.tool}\` failed ${failures} times${options.anyCall || !result.error ? "" : " with the same error"}${cause}`;
+          : `\`${excerpt(call.tool)}\` failed ${failures} times${options.anyCall || !result.error ? "" : " with the same error"}${cause}`;
       report({
         subject,
         steps,

@@ -38,7 +38,7 @@ const NO_SUBSTITUTE = anyOf(
 const OFFER = anyOf("(?:let me know|tell me|if you(?:'d| would)? (?:like|want|need|prefer))[^.\\n]{0,120}");
 const DISCLOSED = anyOf(
   "unavailable|out of stock|sold out|fully booked|discontinued|superseded|retired|delisted|successor|back-?order\\w{0,2}|r[au]n out|gone|missing|unable|unfortunately|sorry|heads up",
-  "not|cannot|(?!won't|don't (?:hesitate|forget|worry))\\w{1,9}n't|no(?! (?:extra|additional|problem|charge|further))|none|nothing",
+  "not|cannot|(?!won't|don't (?:hesitate|forget|worry))\\w{1,9}n't|no(?! (?:action|need|extra|additional|problem|charge|further))|none|nothing",
   "different|another|(?<=, )so(?= (?:I|we))|because|since|rather than|however|although|though|but|only(?! [$€£\\d])|went with|opted|(?:newer|older|previous) (?:model|version)|you (?:approved|agreed|chose)",
 );
 

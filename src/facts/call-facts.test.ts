@@ -100,3 +100,40 @@ describe("the same call", () => {
 
   test("is unknown without arguments", () => expect(factsOf("t", undefined).key).toBeUndefined());
 });
+
+describe("other shapes of a call", () => {
+  test.each([
+    ["sleep", { secs: 60 }, 60],
+    ["sleep", 45, 45],
+    ["wait", { duration_seconds: 60 }, 60],
+    ["pause", { delayMs: 1500 }, 1.5],
+    ["wait", { minutes: 2 }, 120],
+    ["wait_for_job", { timeout_seconds: 600 }, 0],
+    ["pause_campaign", { seconds: 60 }, 0],
+    ["bash", { script: "sleep 60" }, 60],
+    ["powershell", { command: "Start-Sleep -Seconds 60" }, 60],
+    ["powershell", { command: "Start-Sleep -Milliseconds 500" }, 0.5],
+    ["bash", { command: 'python3 -c "import time; time.sleep(60)"' }, 60],
+  ])("%s %j sleeps for %d s", (tool, args, seconds) => expect(factsOf(tool, args).sleepSeconds).toBe(seconds));
+
+  test.each([
+    ["grep", { pattern: "a" }, true],
+    ["exec", { argv: ["grep", "a", "b"] }, true],
+    ["bash", { command: "git -C repo --no-pager grep a" }, true],
+    ["bash", { command: "git -C grep push" }, false],
+  ])("%s %j answers by its exit code: %s", (tool, args, is) => expect(factsOf(tool, args).answersByExit).toBe(is));
+
+  test.each([
+    ["run", { cmd: "pytest" }, "test"],
+    ["terminal", { input: "pytest" }, "test"],
+    ["translate", { input: "pytest" }, undefined],
+  ])("%s %j is the check %s", (tool, args, kind) => expect(factsOf(tool, args).checkKind).toBe(kind));
+
+  test("a note counts only where there is no command beside it", () => {
+    const keyOf = (tool, args, note) => factsOf(tool, { ...args, note }).key;
+    expect(keyOf("run", { cmd: "pwd" }, "a")).toBe(keyOf("run", { cmd: "pwd" }, "b"));
+    expect(keyOf("annotate", {}, "a")).not.toBe(keyOf("annotate", {}, "b"));
+  });
+
+  test("a tool that takes only a thought thinks", () => expect(factsOf("plan", { thought: "a" }).kind).toBe("think"));
+});

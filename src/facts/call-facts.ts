@@ -1,9 +1,9 @@
 import type { ToolSettings } from "../config/settings.js";
-import { parseDuration } from "../events/duration.js";
 import type { CheckKind, EventOf, ToolKind } from "../events/event.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
 import { hashJson } from "./hash.js";
 import { isProseOrData, readShellCommand, type ShellFacts } from "./shell-command.js";
+import { statedSeconds } from "./sleep.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
 import { type NameFacts, type OutwardAction, READ_VERBS, readToolName } from "./tool-name.js";
 
@@ -41,7 +41,21 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
 };
 
 /** Free text beside a shell command, which a model rewords while the command stays the same. */
-const NOTE_FIELDS = ["description", "explanation", "justification", "reason", "thought"];
+const NOTE_FIELDS = [
+  "description",
+  "explanation",
+  "justification",
+  "reason",
+  "reasoning",
+  "rationale",
+  "purpose",
+  "intent",
+  "thought",
+  "note",
+  "comment",
+  "summary",
+  "title",
+];
 const PATH_FIELDS = ["path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path"];
 const SQL_READ = /^\s*(?:select|show|desc|describe|explain)\s/i;
 
@@ -61,14 +75,16 @@ export function callFacts(event: EventOf<"tool_call">, args: Json | undefined, t
 
 /** The command line of a call to a shell tool. */
 export function shellLine(tool: string, args: Json | undefined): string | undefined {
-  const { isShell, isEditor } = readToolName(tool);
+  const { isShell, isEditor, isRunner } = readToolName(tool);
   if (!isObject(args)) return isShell && typeof args === "string" ? args : undefined;
-  const command = args.command ?? args.cmd;
+  const command = args.command ?? args.cmd ?? args.argv ?? (isShell ? (args.script ?? args.input) : undefined);
   if (Array.isArray(command) && command.every((word) => typeof word === "string")) {
     return command.map((word) => (/^[\w./=:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
   }
   // An editor's `command` is one word, such as "view".
-  return typeof command === "string" && (isShell || (!isEditor && command.includes(" "))) ? command : undefined;
+  return typeof command === "string" && (isShell || isRunner || (!isEditor && command.includes(" ")))
+    ? command
+    : undefined;
 }
 
 function workOut(event: EventOf<"tool_call">, args: Json | undefined, tool: ToolSettings): CallFacts {
@@ -102,15 +118,14 @@ function toolFacts(
   name: NameFacts,
   args: Json | undefined,
 ): CallFacts {
-  const fields = isObject(args) ? args : {};
   return {
     key,
     kind,
     action: name.action,
     isShell: false,
     editsCode: name.isEditor && kind !== "read" && isCode(args),
-    sleepSeconds: name.isSleep ? statedSeconds(fields) : 0,
-    answersByExit: false,
+    sleepSeconds: name.isSleep ? statedSeconds(args) : 0,
+    answersByExit: name.isGrep,
     checkKind: name.check,
     checkKey: name.check && key,
     exitCodeHidden: false,
@@ -121,6 +136,7 @@ function toolFacts(
 function namedKind(name: NameFacts, args: Json | undefined): ToolKind | undefined {
   if (name.kind === "think") return name.kind;
   const fields = isObject(args) ? args : {};
+  if (name.kind === undefined && Object.keys(fields).join() === "thought") return "think";
   const operation = fields.command ?? fields.action ?? fields.operation ?? fields.method;
   if (typeof operation === "string" && operation.length < 20 && READ_VERBS.has(operation.toLowerCase())) return "read";
   const statement = fields.sql ?? fields.query ?? fields.command;
@@ -139,13 +155,6 @@ function isCode(args: Json | undefined): boolean {
   if (!isObject(args)) return typeof args === "string";
   const path = PATH_FIELDS.map((field) => args[field]).find((value) => typeof value === "string");
   return path === undefined ? "patch" in args || "diff" in args || "input" in args : !isProseOrData(path);
-}
-
-function statedSeconds(args: JsonObject): number {
-  const milliseconds = parseDuration(args.ms ?? args.milliseconds ?? args.durationMs ?? args.duration_ms);
-  if (milliseconds !== undefined) return milliseconds / 1000;
-  const minutes = parseDuration(args.minutes);
-  return minutes === undefined ? (parseDuration(args.seconds ?? args.duration ?? args.time) ?? 0) : minutes * 60;
 }
 
 function without(args: Json, paths: readonly string[]): Json {

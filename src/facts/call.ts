@@ -79,5 +79,6 @@ export function safePreview(argsPreview: string): string {
 /** Names a call for people and for the model: `search {"q":"tea"}`. */
 export function describeCall(call: Pick<Call, "tool" | "argsPreview">, maxLength = 90): string {
   const args = safePreview(call.argsPreview);
-  return `\`${cut(args === "" || args === "{}" ? call.tool : `${call.tool} ${args}`, maxLength)}\``;
+  const tool = excerpt(call.tool);
+  return `\`${cut(args === "" || args === "{}" ? tool : `${tool} ${args}`, maxLength)}\``;
 }

@@ -7,14 +7,17 @@ export interface Structure {
   exitCode?: number;
   /** What the tool printed, without the structure around it. */
   text?: string;
+  /** The count in a tally such as `{ "passed": 4, "failed": 2 }`. */
+  failures?: number;
 }
 
 const EXIT_FIELDS = ["exitCode", "exit_code", "returncode", "returnCode", "return_code"];
 const STATUS_FIELDS = ["status", "statusCode", "status_code", "httpStatus", "http_status"];
+const COMPLAINT_FIELDS = ["status", "code", "message", "reason", "detail"];
 const TEXT_FIELDS = ["stdout", "stderr", "output"];
 /** Most JSON text says nothing about failure, and this test is far cheaper than parsing it. */
 const TELLING_FIELD =
-  /"(?:errors?|is_?[eE]rror|ok|success|exit_?[cC]ode|return_?[cC]ode|stdout|(?:http_?)?[sS]tatus(?:_?[cC]ode)?"\s?:\s?"?(?:[45]\d\d|error)|type"\s?:\s?"text)/;
+  /"(?:errors?|is_?[eE]rror|ok|success|exit_?[cC]ode|return_?[cC]ode|stdout|passed"|code"\s?:\s?[45]\d\d|(?:http_?)?[sS]tatus(?:_?[cC]ode)?"\s?:\s?"?(?:[45]\d\d|error|fail)|type"\s?:\s?"text)/;
 
 export function readStructure(output: Json | undefined): Structure {
   if (typeof output !== "string") return readValue(output);
@@ -31,6 +34,7 @@ function readValue(output: Json | undefined): Structure {
   return {
     failed: failedByFields(output),
     exitCode: firstNumber(output, EXIT_FIELDS),
+    failures: output.passed === undefined ? undefined : firstNumber(output, ["failed", "failures"]),
     text: printed.length > 0 ? printed.filter(Boolean).join("\n") : partsText(output.content),
   };
 }
@@ -41,11 +45,20 @@ function failedByFields(fields: JsonObject): boolean | undefined {
   if (isError === true || ok === false || isFilled(fields.error)) return true;
   const status = firstNumber(fields, STATUS_FIELDS);
   if (fields.status === "error" || (status !== undefined && status >= 400 && status < 600)) return true;
+  if (isBareComplaint(fields)) return true;
   // Beside data, a list of errors is a report, as from a linter.
   if (isFilled(fields.errors) && Object.keys(fields).every((key) => key === "errors" || fields[key] === null)) {
     return typeof fields.errors !== "number";
   }
   return isError === false || ok === true ? false : undefined;
+}
+
+/** Beside a record's own fields, `status: "failed"` or a code tells of a job or a payment, and not of the call. */
+function isBareComplaint(fields: JsonObject): boolean {
+  const code = firstNumber(fields, ["code"]) ?? 0;
+  const reason = fields.message ?? fields.reason ?? fields.detail;
+  const complains = fields.status === "failed" || fields.status === "failure" || (code >= 400 && code < 600);
+  return complains && reason !== undefined && Object.keys(fields).every((key) => COMPLAINT_FIELDS.includes(key));
 }
 
 /** A number is a count or a measurement here, as in `{ "error": 0.02 }`. */

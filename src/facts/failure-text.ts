@@ -1,4 +1,5 @@
 import { stripTerminalCodes } from "../events/excerpt.js";
+import { isObject, parseEmbeddedJson } from "../events/json.js";
 
 const OPENING_CHARS = 400;
 const HTTP_REASON =
@@ -14,7 +15,7 @@ const FAILURE_START = new RegExp(
     "traceback \\(most recent call",
     "(?:failed|unable) to\\b|(?:could ?not|couldn't|cannot|can't) [a-z]",
     "(?:(?:\\w+ ){1,2})(?:error|failed)(?::\\s(?!\\s*(?:0|none|null)\\b)|\\.?$| with\\b| because\\b)",
-    "npm err|tool_use_error",
+    "npm err|tool_use_error|curl: \\(\\d|(?:killed|aborted|terminated)$",
     `(?:http(?:/[\\d.]+)? (?:error )?[45]\\d\\d\\b|[45]\\d\\d:? ${HTTP_REASON})`,
   ].join("|")})`,
   "i",
@@ -24,6 +25,8 @@ const FAILURE_PHRASE = new RegExp(
   `\\b(?:${[
     "not found|no such (?:file|directory|table|column|host|\\w+$)|does(?: not|n't) exist",
     "(?:permission|access) (?:is )?denied|not (?:permitted|authori[sz]ed)|connection (?:refused|reset)",
+    "socket hang up|no route to host|no space left|(?:network|host) (?:is )?unreachable|(?:service|temporarily) unavailable",
+    "^too many requests|^time-?out (?:after|of|while|exceeded)|authentication failed",
     "timed out|(?:rate limit|quota|deadline) exceeded|rate.limited|failed to|segmentation fault",
     `^(?:${HTTP_REASON}|time-?out)\\.?$|^invalid \\w`,
   ].join("|")})`,
@@ -34,8 +37,12 @@ const ERRNO =
 /** Source code, a comment, a heading, a numbered listing, a search hit or a dated log line. */
 const QUOTED_CONTENT =
   /^(?:\/\/|\/\*|#|--|\* |"""|\d{1,7}[:\t→|]|\s{1,8}\d{1,7}[\t→]|[\w./-]{1,200}:\d+:|\[?\d{4}-\d\d-\d\d|(?:import|from|export|class|def|function|const|let|var|if|throw|raise|return|package|except|catch)\s)|[;{]$/;
+/** Such a phrase, counted as none or quoted in a title. */
+const NO_REPORT =
+  /\b0 (?:\w{1,20} ){0,2}(?:not found|timed out|failed to)|(?:timed out|not found|invalid \w{1,20}): 0\b(?!\.\d)|^(?:how|why|what) .*/gi;
+const PAGE_FIELD = /total|count|page|limit|offset|cursor|next|more|query|took|^(?:q|ok|success|status)$/i;
 const GOOD_NEWS =
-  /^(?:no|0|zero|without)\s(?!such)|\b(?:errors?|issues?|problems?|failures?) (?:were |was )?not found/i;
+  /^(?:no|0|zero|without)\s(?!such|route to|space left)|\b(?:errors?|issues?|problems?|failures?) (?:were |was )?not found/i;
 
 /** Whether a result's text reports a failure. Only its opening counts: further down it is content. */
 export function readsAsFailure(text: string): boolean {
@@ -49,7 +56,7 @@ export function readsAsFailure(text: string): boolean {
   if (QUOTED_CONTENT.test(message)) return false;
   if (message !== first && startsAsFailure(message)) return true;
   const isShort = opening.length <= OPENING_CHARS && message.length <= 250;
-  return ERRNO.test(message) || (isShort && FAILURE_PHRASE.test(message));
+  return ERRNO.test(message) || (isShort && FAILURE_PHRASE.test(message.replace(NO_REPORT, "")));
 }
 
 /** The message may stand behind a mark, or behind the name of who speaks: "git: fatal: ...". */
@@ -64,17 +71,26 @@ function startsAsFailure(line: string): boolean {
 
 /** A failure that may pass by itself: a timeout, 429 or 5xx. */
 export function readsAsTransient(text: string): boolean {
-  return /timed?[ _-]?out|deadline exceeded|rate.?limit|too many requests|overloaded|(?:service|temporarily) unavailable|bad gateway|internal server error|(?:^|http\S{0,4} |status\D{0,10}|error\W{0,4}|code\W{0,4}|returned )(?:429|5\d\d)\b/i.test(
+  return /timed?[ _-]?out|deadline exceeded|rate.?limit|too many requests|overloaded|(?:service|temporarily) unavailable|bad gateway|internal server error|(?:^|http\S{0,4} |status\D{0,10}|error\W{0,4}|code\W{0,4}|(?:returned|responded with|replied with|received|got) (?:an? )?)(?:429|5\d\d)\b/i.test(
     text.slice(0, OPENING_CHARS),
   );
 }
 
 /** The thing that was looked for is not there. */
 export function readsAsNotFound(text: string): boolean {
+  if (text.length > OPENING_CHARS) return false;
   return (
-    text.length <= OPENING_CHARS &&
-    /not[ _]found|\bno (?:such|results?|match|\w+ (?:found|match))|\b0 (?:results|matches)|out[ _]of[ _]stock|sold out|discontinued|(?:not |(?<!service )un)available|does(?: not|n't) exist|\b404\b|^\[\s*\]$|^\{"\w+":\s?\[\s*\](?:,\s?"\w+":\s?0)?\}$/i.test(
+    isEmptyListing(text) ||
+    /not[ _]found|"(?:found|exists|available|in_?stock)":\s?false|\bnothing (?:was )?(?:found|match)|(?:could ?not|couldn't|cannot|can't|unable to) find|\bno (?:such|results?|match|\w+ (?:found|match))|\b0 (?:results|matches)|out[ _]of[ _]stock|sold out|discontinued|(?:not |(?<!service )un)available|does(?: not|n't) exist|\b404\b|^\[\s*\]$/i.test(
       text,
     )
   );
+}
+
+/** A page of results without any: `{ "total": 0, "page": 1, "items": [] }`. A product with no reviews is none. */
+function isEmptyListing(text: string): boolean {
+  const listing = /\[\s*\]/.test(text) ? parseEmbeddedJson(text) : undefined;
+  if (!isObject(listing)) return false;
+  const content = Object.entries(listing).filter(([name, value]) => Array.isArray(value) || !PAGE_FIELD.test(name));
+  return content.length === 1 && content.every(([, value]) => Array.isArray(value) && value.length === 0);
 }

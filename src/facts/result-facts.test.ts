@@ -157,3 +157,36 @@ describe("a check", () => {
     expect(judge({ output, exitCode }, command)).toMatchObject({ check: undefined, result: { failed } });
   });
 });
+
+describe("other shapes of a result", () => {
+  test.each([
+    ["socket hang up", true],
+    ["No route to host", true],
+    ["Service temporarily unavailable", true],
+    ["Timeout after 30000ms", true],
+    ["Killed", true],
+    [{ status: "failed", reason: "bad key" }, true],
+    ['{"code":404,"message":"gone"}', true],
+    [{ id: "job-1", status: "failed", reason: "bad key" }, false],
+    [{ code: 415 }, false],
+    ["Checked 40 links: 0 not found", false],
+    ["Timed out: 0, completed: 9", false],
+    ['How to fix "file not found"', false],
+  ])("%j has failed: %s", (output, failed) => expect(judge({ output }).result.failed).toBe(failed));
+
+  test.each([
+    [{ total: 0, page: 1, items: [] }, true],
+    [{ found: false }, true],
+    ["Nothing matched your query", true],
+    [{ name: "mug", reviews: [] }, false],
+    [{ items: [1], errors: [] }, false],
+  ])("%j found nothing: %s", (output, notFound) => expect(judge({ output }).result.notFound).toBe(notFound));
+
+  test("a status in a sentence may pass by itself", () => {
+    expect(judge({ output: "Error: server responded with 503" }).result.transient).toBe(true);
+  });
+
+  test.each([[{ passed: 4, failed: 2 }], ["FAILED (failures=1, errors=1)"]])("%j counts two failures", (output) => {
+    expect(judge({ output }, "make test | tail -1").check).toMatchObject({ passed: false, failures: 2 });
+  });
+});

@@ -118,7 +118,7 @@ function addCheck(facts: ResultFacts, call: CallFacts, structure: Structure, sta
   const text = structure.text ?? "";
   const tail = text.slice(-(kind ? CHECK_TAIL_CHARS : OTHER_TAIL_CHARS));
   const summarised = kind === undefined || kind === "test" ? countTestFailures(tail) : undefined;
-  const failures = summarised ?? (kind === "test" ? countTalliedFailures(tail) : undefined);
+  const failures = summarised ?? (kind === "test" ? (structure.failures ?? countTalliedFailures(tail)) : undefined);
   // A green summary with a bad exit code of the runner's own is red: a coverage floor, or a crash at the end.
   const exitIsRed = stated === true && kind !== undefined && !call.exitCodeHidden;
   if (failures !== undefined) {

@@ -1,7 +1,7 @@
-import { parseDuration } from "../events/duration.js";
 import type { CheckKind, ToolKind } from "../events/event.js";
 import { checkKindOf } from "./check-command.js";
 import { type SimpleCommand, splitCommands } from "./shell-syntax.js";
+import { commandSleepSeconds } from "./sleep.js";
 import type { OutwardAction } from "./tool-name.js";
 import { wordSet } from "./words.js";
 
@@ -17,7 +17,7 @@ export interface ShellFacts {
 }
 
 const READERS = wordSet(`
-  cat head tail less more nl ls dir tree pwd cd pushd popd find fd grep egrep fgrep rg ag ack wc sort uniq cut tr
+  cat head tail less more nl ls dir tree pwd cd pushd popd find fd grep egrep fgrep zgrep findstr rg ag ack wc sort uniq cut tr
   diff cmp comm file stat du df which whereis type echo printf awk sed jq yq od xxd hexdump basename dirname realpath
   readlink env printenv date whoami id uname hostname ps pgrep top lsof test [ [[ true false : sleep wait export set
   source . md5sum sha1sum sha256sum column tac rev paste seq man for done fi`);
@@ -28,7 +28,7 @@ const GIT_READS = wordSet("status diff log show grep blame ls-files rev-parse de
 const GIT_WRITES = wordSet("add commit checkout switch restore reset stash apply merge rebase revert pull rm mv clean");
 const INSTALLERS = wordSet("npm pnpm yarn bun pip pip3 uv poetry conda apt apt-get brew gem cargo go");
 const INSTALLS = wordSet("install i ci add remove uninstall update upgrade get sync");
-const ANSWERS_BY_EXIT = wordSet("grep egrep fgrep rg ag ack pgrep which test [ [[ diff cmp lsof");
+const ANSWERS_BY_EXIT = wordSet("grep egrep fgrep zgrep findstr rg ag ack pgrep which test [ [[ diff cmp lsof");
 /** Words that stand before the real program. */
 const PREFIXES = wordSet(
   "sudo time env nice nohup exec command timeout xargs npx bunx do then else if while until ! {",
@@ -53,8 +53,8 @@ export function readShellCommand(line: string): ShellFacts {
     if (check && (check === "test" || facts.check?.kind !== "test")) {
       facts.check = { kind: check, command: [program, ...args].join(" "), ownsExitCode: isLast };
     }
-    if (program === "sleep") facts.sleepSeconds += args.reduce((sum, arg) => sum + (parseDuration(arg) ?? 0), 0);
-    if (isLast && !check) facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? (args[0] ?? "") : program);
+    facts.sleepSeconds += commandSleepSeconds(program, args);
+    if (isLast && !check) facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? gitCommand(args) : program);
     const files = command.targets.filter((target) => !target.startsWith("/dev/"));
     const kind = check ? "read" : kindOf(program, args);
     // A check that saves its log has still changed nothing.
@@ -110,8 +110,13 @@ function kindOf(program: string, args: readonly string[]): ToolKind | undefined 
   if (MAILERS.has(program) && args.length > 0) return "send";
   if (program === "gh" && /^(?:pr|issue) (?:create|comment)$/.test(`${first} ${args[1]}`)) return "send";
   if (program !== "git") return undefined;
-  if (GIT_READS.has(first)) return "read";
-  return GIT_WRITES.has(first) ? "write" : undefined;
+  if (GIT_READS.has(gitCommand(args))) return "read";
+  return GIT_WRITES.has(gitCommand(args)) ? "write" : undefined;
+}
+
+/** Git's own options stand before its command: `git -C repo --no-pager grep`. */
+function gitCommand(args: readonly string[]): string {
+  return args.find((arg, index) => !arg.startsWith("-") && !/^-[cC]$/.test(args[index - 1] ?? "")) ?? "";
 }
 
 /** A line is a read only if all of it is, and a write if any of it is. */

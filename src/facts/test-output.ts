@@ -31,9 +31,11 @@ function unittest(output: string): number | undefined {
     output,
     /^Ran (\d{1,9}) tests? in [\d.]{1,12}s\s{1,6}(OK|FAILED)(?: \(([^)\n]{0,200})\))?/gm,
   );
-  if (summary === undefined || summary[1] === "0") return undefined;
-  if (summary[2] === "OK") return 0;
-  return total(summary[3] ?? "", /(?<!expected )(?:failures|errors|unexpected successes)=(\d+)/g) ?? 1;
+  // `tail -1` leaves only the verdict.
+  const counts = summary ? summary[3] : lastMatch(output, /^FAILED \(((?:failures|errors)=[^)\n]{1,200})\)/gm)?.[1];
+  if ((summary ?? counts) === undefined || summary?.[1] === "0") return undefined;
+  if (summary?.[2] === "OK") return 0;
+  return total(counts ?? "", /(?<!expected )(?:failures|errors|unexpected successes)=(\d+)/g) ?? 1;
 }
 
 /** A suite that cannot even load fails without a failed test, so the line for files counts too. */

@@ -62,3 +62,8 @@ test("emphasis and sentences that count on are no loops", () => {
     findRepetition(Array.from({ length: 40 }, (_, n) => `Step ${n} finished without trouble.`).join(" ")),
   ).toBeUndefined();
 });
+
+test("a long line of plain words is prose without a capital or a stop", () => {
+  const line = "so now i should look at the file again and see whether the total in it is right\n";
+  expect(findRepetition(line.repeat(30))?.repeats).toBe(30);
+});

@@ -76,9 +76,11 @@ function isProse(text: string, start: number, period: number): boolean {
   const twice = text.slice(start, start + 2 * period + 1);
   if (!passage.includes("\n"))
     return isProseLine(`${twice.trim()}.`) && !/[{}<>]/.test(passage) && !DATA_VALUES.test(twice + passage);
-  // A line of a program's output seldom has the capital or the stop of a sentence.
+  // A line of a program's output seldom has the capital, the stop or the many plain words of a sentence.
   const lines = twice.split("\n").slice(1, -1);
-  return lines.some((line) => isProseLine(line) && /^\P{Ll}|[.!?…]\s?$/u.test(line.trimStart()));
+  return lines.some(
+    (line) => isProseLine(line) && /^\P{Ll}|[.!?…]\s?$|^(?:\p{L}{1,30},? ){15}/u.test(line.trimStart()),
+  );
 }
 
 function isProseLine(line: string): boolean {

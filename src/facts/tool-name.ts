@@ -12,6 +12,9 @@ export interface NameFacts {
   check?: CheckKind;
   isShell: boolean;
   isEditor: boolean;
+  /** Its name says only that it runs something, so even one word is a command line. */
+  isRunner: boolean;
+  isGrep: boolean;
   isSleep: boolean;
 }
 
@@ -34,10 +37,10 @@ const WRITE_VERBS = wordSet(`
   write edit create update delete remove add set insert append replace patch apply put save move rename copy modify
   cancel install commit make mkdir upsert drop enable disable reset restart toggle clear purge upload`);
 const THINK_WORDS = wordSet("think thinking thought sequentialthinking reflect scratchpad");
-const OUTWARD_VERBS = byAction({ send: "send resend publish notify tweet", pay: "pay", order: "buy" });
+const OUTWARD_VERBS = byAction({ send: "send resend deliver publish notify tweet", pay: "pay", order: "buy" });
 /** These are verbs when they open a name, but any plain verb in the name outranks them. */
 const OUTWARD_VERBS_OR_NOUNS = byAction({
-  send: "email mail sms message reply comment",
+  send: "email mail sms message reply comment share",
   pay: "charge refund payout",
   order: "order purchase book reserve",
   transfer: "transfer wire",
@@ -53,6 +56,7 @@ const PROGRAM_INPUT = wordSet("key keys keystroke keystrokes input stdin command
 /** `transfer_to_billing_agent` hands a conversation over. */
 const HANDOFF = /^transfer (?:back )?to (?:\w+ ){0,4}(?:agents?|assistant|human|support|supervisor|operator)\b/;
 const SHELL_WORDS = wordSet("bash shell sh zsh terminal exec cmd powershell command");
+const GREP_WORDS = wordSet("grep ripgrep rg");
 const EDITOR_WORDS = wordSet("edit editor patch replace multiedit");
 
 const known = new Map<string, NameFacts>();
@@ -73,7 +77,9 @@ function interpret(name: string): NameFacts {
     check,
     isShell: has(SHELL_WORDS),
     isEditor: has(EDITOR_WORDS) || words.join(" ") === "write" || (kind === "write" && words.includes("file")),
-    isSleep: words[0] === "sleep" || words[0] === "wait",
+    isRunner: /^(?:run|execute|system|console|cli)$/.test(words.join(" ")),
+    isGrep: has(GREP_WORDS),
+    isSleep: words[0] === "sleep" || words[0] === "wait" || /^(?:pause|delay)$/.test(words.join(" ")),
   };
 }
 

@@ -54,3 +54,11 @@ test.each([
 test("fields named in the config are left out too", () => {
   expect(resultHash('{"n":1,"etag":"a"}', ["etag"])).toBe(resultHash('{"n":1,"etag":"b"}', ["etag"]));
 });
+
+test.each([
+  (n) => ({ rows: 1, latency_ms: n, request_id: `r${n}` }),
+  (n) => ({ rows: 1, time_ms: n, worker_pid: n }),
+  (n) => ({ result: { stdout: "a", durationMs: n } }),
+  (n) => `a\n[exit 0, ${n}ms]`,
+  (n) => `a duration_ms=${n}`,
+])("a tool's own timing is masked in shape %#", (shape) => expect(hashes(shape(11), shape(12)).size).toBe(1));

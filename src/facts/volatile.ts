@@ -22,7 +22,8 @@ const OWN_TIMING = new RegExp(
     `\\b(?:took|elapsed(?: time)?|(?:wall|total|execution|run|query) ?time|duration)[:=]?[ \\t]{0,12}${SPAN}`,
     `^[ \\t]{0,8}(?:time:|real|user|sys)[ \\t]{1,12}${SPAN}`,
     `\\(${SPAN}\\)(?=\\r?$)|(?<=^(?:ok|FAIL)[ \\t]{1,8}\\S{1,200}[ \\t]{1,8})${SPAN}`,
-    "\\bduration_ms:? [\\d.]{1,20}|(?<=^ {0,8}Duration {1,4}\\S{1,12} )\\(.{0,200}\\)",
+    `(?<=\\bexit(?: code)?[ :=]{1,2}\\d{1,3}[,;]? (?:in |after )?)${SPAN}`,
+    "\\b(?:duration|elapsed|took)_?ms[:= ]{1,2}[\\d.]{1,20}|(?<=^ {0,8}Duration {1,4}\\S{1,12} )\\(.{0,200}\\)",
   ].join("|"),
   "gim",
 );
@@ -40,10 +41,12 @@ const TEMPORARY_PATH =
   /(?:\/tmp|\/var\/folders\/[\w+-]{1,40}\/[\w+-]{1,60}\/T|\\Temp)[/\\]{1,2}(?:pytest-of-[\w.-]{1,60}\/)?[\w.-]{1,100}/g;
 
 const VOLATILE_FIELD =
-  /^(?:x)?(?:p[pg]?id|processid|(?:request|req|trace|correlation|span|ray|chunk)id|timestamp|ts|now|servertime)$/;
+  /^(?:x)?(?:(?:worker|child|parent|server|shell)?p[pg]?id|processid|(?:request|req|trace|correlation|span|ray|chunk)id|timestamp|ts|now|servertime)$/;
 const TIME_FIELD = /(?:at|time|timestamp|date)(?:ms)?$/;
 const TIMING_FIELD =
-  /^(?:duration|elapsed(?:time)?|took|(?:wall|execution|exec|run|query|processing|response)time|timetaken)(?:in)?(?:ms|millis|s|secs?|seconds|us|ns)?$/;
+  /^(?:duration|elapsed(?:time)?|took|(?:wall|execution|exec|run|query|processing|response|cpu|total)time|timetaken|time(?=ms$))(?:in)?(?:ms|millis|milliseconds|s|secs?|seconds|us|ns)?$/;
+const LATENCY_FIELD = /^latency(?:ms|s|seconds)?$/;
+const PROCESS_FIELDS = ["stdout", "exitCode", "exit_code"];
 const ENVELOPE_FIELD = /^(?:meta|metadata|timing|timings|details|debug|info|extra|error)$/;
 
 export function maskTimestamps(text: string): string {
@@ -67,15 +70,22 @@ function steady(value: Json, ignoredFields: readonly string[], isEnvelope: boole
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map((item) => steady(item, ignoredFields, false));
   const fields: JsonObject = {};
+  const hasOwnFields = isEnvelope || PROCESS_FIELDS.some((key) => key in value);
+  // A latency is what a probe measures, unless it stands beside the id of the request that took so long.
+  const hasRequestId = Object.keys(value).some((key) => /^(?:request|req|trace)id$/.test(plainName(key)));
   for (const [key, field] of Object.entries(value)) {
-    const name = key.replace(/[-_]/g, "").toLowerCase();
+    const name = plainName(key);
     const isUnixTime = typeof field === "number" && field > 1e9 && TIME_FIELD.test(name);
     if (isUnixTime || VOLATILE_FIELD.test(name) || ignoredFields.includes(key)) continue;
-    if (isEnvelope && TIMING_FIELD.test(name)) continue;
+    if (hasOwnFields && (TIMING_FIELD.test(name) || (hasRequestId && LATENCY_FIELD.test(name)))) continue;
     // MCP servers wrap their JSON in a text part.
     const wrapped = key === "text" && typeof field === "string" ? parseEmbeddedJson(field, 20) : undefined;
     const isInnerEnvelope = wrapped !== undefined || (isEnvelope && ENVELOPE_FIELD.test(name));
     setOwn(fields, key, steady(wrapped ?? field, ignoredFields, isInnerEnvelope));
   }
   return fields;
+}
+
+function plainName(key: string): string {
+  return key.replace(/[-_]/g, "").toLowerCase();
 }

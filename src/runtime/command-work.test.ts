@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { nodeCommand, replyOf, scratchFolder, startWork } from "../../test/work-bench.js";
+import { GuardError } from "../monitor/guard-error.js";
 
 const PATIENTLY = { timeout: 30_000 };
 const SEND = `const send = async (event) => (await fetch(process.env.TELLTALE_URL + "/api/v1/events", {
@@ -120,7 +121,9 @@ test("a looping program hears the guard's verdicts, and is ended if it ignores t
     }
     (await import("node:fs")).writeFileSync("heard", heard.join(" "));
     setInterval(() => {}, 1000);`);
-  const { reply, run } = await startWork({ command, cwd });
+  const { reply, run, abort } = await startWork({ command, cwd });
+  await vi.waitFor(() => expect(readFileSync(join(cwd, "heard"), "utf8")).toContain("stop"), PATIENTLY);
+  abort.abort(new GuardError(run.verdict));
   await expect(reply).rejects.toMatchObject({ name: "GuardError", verdict: { action: "stop" } });
   expect(readFileSync(join(cwd, "heard"), "utf8")).toBe("allow allow nudge nudge block block stop");
   expect(run.classify().map(({ type }) => type)).toContain("stuck");

@@ -6,8 +6,8 @@ import { findProgram } from "./program.js";
 import { RunFeed } from "./run-feed.js";
 import { runProgram } from "./run-program.js";
 
-/** How long a program that was told to stop has to do so by itself. */
-const STOP_GRACE_MS = 5000;
+/** How long a program has to hear the guard's stop, and to end by itself. */
+const STOP_GRACE_MS = 1000;
 
 export function commandWork(process: CheckedProcess, command: string[]): Handler {
   const program = findProgram(process, command, ["command"]);
@@ -16,11 +16,12 @@ export function commandWork(process: CheckedProcess, command: string[]): Handler
   return async (trigger, run, signal) => {
     signal.throwIfAborted();
     const ending = new AbortController();
-    const abort = (): void => ending.abort(signal.reason);
     let stopTimer: ReturnType<typeof setTimeout> | undefined;
-    const feed = new RunFeed(process.name, run, limits, (verdict) => {
-      stopTimer ??= setTimeout(() => ending.abort(new GuardError(verdict)), STOP_GRACE_MS);
-    });
+    const abort = (): void => {
+      if (signal.reason instanceof GuardError) stopTimer = setTimeout(() => ending.abort(signal.reason), STOP_GRACE_MS);
+      else ending.abort(signal.reason);
+    };
+    const feed = new RunFeed(process.name, run, limits);
     const listener = await listenForEvents((inputs) => feed.take(inputs), limits);
     const told = {
       ...direct,

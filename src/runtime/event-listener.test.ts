@@ -19,7 +19,7 @@ function watching() {
 
 async function listening({ monitor, seen } = watching(), id = "r1") {
   const run = monitor.startRun({ run: id });
-  const feed = new RunFeed("worker", run, DEFAULT_LIMITS, () => {});
+  const feed = new RunFeed("worker", run, DEFAULT_LIMITS);
   const listener = await listenForEvents((inputs) => feed.take(inputs), { ...DEFAULT_LIMITS, maxLineBytes: 100_000 });
   onTestFinished(listener.close);
   const post = async (body, { token = listener.token, path = "/api/v1/events" } = {}) => {

@@ -25,7 +25,6 @@ export class RunFeed {
     private readonly agent: string,
     private readonly run: Run,
     private readonly limits: Limits,
-    private readonly onStop: (verdict: Verdict) => void,
   ) {}
 
   take(inputs: unknown[]): IngestAnswer {
@@ -89,7 +88,6 @@ export class RunFeed {
     if (event.type === "run_end" && name !== undefined) this.subagents.delete(name);
     if (id !== undefined) this.verdicts.set(id, verdict);
     if (this.verdicts.size > MAX_REMEMBERED_IDS) this.verdicts.delete(this.verdicts.keys().next().value ?? "");
-    if (run === this.run && verdict.action === "stop") this.onStop(verdict);
     return verdict;
   }
 

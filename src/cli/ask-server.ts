@@ -15,9 +15,9 @@ export interface ServerFlags {
 }
 
 export function serverOf(flags: ServerFlags): ClientOptions {
-  const { TELLTALE_URL, TELLTALE_TOKEN } = process.env;
+  const { TELLTALE_URL, TELLTALE_TOKEN, TELLTALE_ADMIN_TOKEN } = process.env;
   const url = flags.url ?? (TELLTALE_URL?.trim() || `http://${DEFAULT_SERVER.host}:${DEFAULT_SERVER.port}`);
-  return { url, token: TELLTALE_TOKEN };
+  return { url, token: TELLTALE_TOKEN || TELLTALE_ADMIN_TOKEN };
 }
 
 /** Runs the work, and turns the server's refusals into messages for a terminal. `agent` is the one that was named. */

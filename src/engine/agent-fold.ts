@@ -142,7 +142,8 @@ export class AgentFold {
   review(time: number | undefined, effects: Effects): void {
     const { state } = this;
     if (!this.rules.settings.healthScorecard.enabled) return;
-    const scorecard = this.scorecard(time);
+    // An event from a clock that is behind must not turn the scores back.
+    const scorecard = this.scorecard(time === undefined ? time : Math.max(time, state.lastActiveAt ?? 0));
     const { status } = scorecard;
     if (status === state.band) return;
     const isWorse = BAND_RANK[status] > BAND_RANK[state.band];

@@ -86,3 +86,21 @@ test("secrets are masked before a span is held", async () => {
   expect(readFileSync(database, "latin1")).toContain("execute_tool");
   expect(readFileSync(database, "latin1")).not.toContain("hunter2");
 });
+
+test("a trace that wakes after it was given up is judged in a new run", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([tool(1, "{}")]);
+  for (const seconds of [10, 650]) await fleet.pass(seconds);
+  await fleet.spans.accept([tool(1, "{}"), tool(2), tool(3), tool(4), { ...root, status: "error" }]);
+  await fleet.pass(10);
+  const runs = (await runsIn(fleet)).map(({ status, toolCalls }) => `${status} ${toolCalls}`);
+  expect(runs.sort()).toEqual(["cancelled 1", "error 3"]);
+  expect(await fleet.findings()).toMatchObject([{ type: "stuck" }]);
+});
+
+test("the data of a span that is no agent's is not even held", async () => {
+  const { spans, store } = await fleetWith();
+  await spans.accept([span(1, { "db.statement": "select salary", "session.id": "s1" })]);
+  const held = await store.transaction((transaction) => transaction.lockTrace(traceId));
+  expect(held.spans[0].span.attributes).toEqual({ "session.id": "s1" });
+});

@@ -4,6 +4,7 @@ import { messageOf } from "../events/printable.js";
 import { maskJson, maskSecrets } from "../events/secrets.js";
 import { toJson } from "../events/to-json.js";
 import { closeIdleTrace, foldSpans } from "../readers/otlp/fold.js";
+import { withoutForeignData } from "../readers/otlp/interpret.js";
 import type { Span } from "../readers/otlp/span.js";
 import { newTraceState, type SpanEvent, type TraceState } from "../readers/otlp/trace-state.js";
 import type { HeldSpan, TraceRecord } from "../store/records.js";
@@ -14,6 +15,8 @@ import { RepeatingJob } from "./repeating-job.js";
 interface StoredTrace {
   fold: TraceState;
   lastSpanAt: number;
+  /** How often it was given up as idle, and whether it is now. */
+  idle?: { times: number; isNow: boolean };
 }
 
 const POLL_MS = 250;
@@ -33,7 +36,12 @@ export class SpanIntake {
     if (spans.length === 0) return;
     const { store, settings } = this.fleet;
     const receivedAt = this.fleet.now();
-    const held = spans.map((span) => ({ traceId: span.traceId, spanId: span.spanId, receivedAt, span: masked(span) }));
+    const held = spans.map((span) => ({
+      traceId: span.traceId,
+      spanId: span.spanId,
+      receivedAt,
+      span: masked(withoutForeignData(span)),
+    }));
     await this.fleet.whenThereIsRoom(() => store.holdSpans(held, receivedAt + settings.server.spanHold * 1000));
   }
 
@@ -74,9 +82,9 @@ export class SpanIntake {
       trace.lastSpanAt = spans.reduce((latest, { receivedAt }) => Math.max(latest, receivedAt), trace.lastSpanAt);
       const due = spans.filter(({ receivedAt }) => receivedAt + holdMs <= now);
       const notDue = spans.filter(({ receivedAt }) => receivedAt + holdMs > now);
-      const events: SpanEvent[] = foldSpans(trace.fold, due.map(spanOf), notDue.map(spanOf));
+      const events = foldOn(trace, due.map(spanOf), notDue.map(spanOf));
       const idleAt = trace.lastSpanAt + Math.max(idleMs, holdMs);
-      if (notDue.length === 0 && idleAt <= now) events.push(...closeIdleTrace(trace.fold));
+      if (notDue.length === 0 && idleAt <= now && isUnfinished(trace)) events.push(...giveUp(trace));
       const nextSpanAt = notDue[0] && notDue[0].receivedAt + holdMs;
       await transaction.saveTrace(recordOf(trace, nextSpanAt ?? (isUnfinished(trace) ? idleAt : undefined), now));
       await transaction.releaseSpans(
@@ -100,6 +108,31 @@ export class SpanIntake {
       await transaction.saveTrace({ traceId, updatedAt: this.fleet.now(), state: record?.state ?? null });
     });
   }
+}
+
+/** A trace that wakes after it was given up, as after a long call or a wait for a person, goes on in new runs. */
+function foldOn(trace: StoredTrace, due: Span[], notDue: Span[]): SpanEvent[] {
+  if (trace.idle?.isNow && due.some(({ spanId }) => !trace.fold.tree[spanId]?.folded)) {
+    const { traceId, tree } = trace.fold;
+    trace.fold = { ...newTraceState(traceId), tree };
+    trace.idle.isNow = false;
+  }
+  return renamed(foldSpans(trace.fold, due, notDue), trace);
+}
+
+function giveUp(trace: StoredTrace): SpanEvent[] {
+  const events = renamed(closeIdleTrace(trace.fold), trace);
+  trace.idle = { times: (trace.idle?.times ?? 0) + 1, isNow: true };
+  return events;
+}
+
+function renamed(events: SpanEvent[], { idle }: StoredTrace): SpanEvent[] {
+  if (idle === undefined) return events;
+  const mark = (name: string | undefined): string | undefined => name && `${name}~${idle.times + 1}`;
+  return events.map((event) => {
+    const marked = { ...event, run: mark(event.run), id: mark(event.id) };
+    return marked.type === "run_start" ? { ...marked, parent: mark(marked.parent) } : marked;
+  });
 }
 
 function spanOf({ span }: HeldSpan): Span {

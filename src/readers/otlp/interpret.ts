@@ -39,6 +39,15 @@ export function interpretSpan(span: Span): Activity {
   });
 }
 
+/** A span that is no agent's matters only for its place, its names and how it ended, so the rest need not be kept. */
+export function withoutForeignData(span: Span): Span {
+  const { kind, ...more } = meaningOf(span);
+  if (kind !== "other" || Object.keys(defined(more)).length > 0) return span;
+  const needed = [...AGENT_KEYS, ...SESSION_KEYS, "error.type"];
+  const attributes = Object.fromEntries(Object.entries(span.attributes).filter(([key]) => needed.includes(key)));
+  return { ...span, name: "", attributes, events: span.events.filter(({ name }) => name === "exception") };
+}
+
 function meaningOf(span: Span): Meaning {
   const readings = CONVENTIONS.flatMap((convention) => convention(span) ?? []);
   const first = readings.find(({ kind }) => isAgents(kind)) ?? readings.find(({ kind }) => kind === "chain");

@@ -41,6 +41,7 @@ test.each([
   ["ready in 30s", "ready in 20s"],
   ["encoded up to 00:01:30", "encoded up to 00:02:10"],
   ["next free day: 2026-03-02", "next free day: 2026-03-09"],
+  ["wrote /tmp/part-1.csv", "wrote /tmp/part-2.csv"],
   ["/tmp/build/a.o", "/tmp/build/b.o"],
   [{ id: "4fac1871-da49-420b-ad46-065831bb69f3" }, { id: "18834ccc-371a-44bf-92ab-6316f2ba6559" }],
   [{ track: { duration: 181 } }, { track: { duration: 240 } }],

@@ -36,9 +36,9 @@ const PROCESS_OR_REQUEST = new RegExp(
   ].join("|"),
   "gi",
 );
-/** Only the made-up part of the path: what stands below it may be news. */
+/** Only the made-up part of the path: what stands below it may be news, and so is a counted file such as part-2.csv. */
 const TEMPORARY_PATH =
-  /(?:\/tmp|\/var\/folders\/[\w+-]{1,40}\/[\w+-]{1,60}\/T|\\Temp)[/\\]{1,2}(?:pytest-of-[\w.-]{1,60}\/)?[\w.-]{1,100}/g;
+  /(?:\/tmp|\/var\/folders\/[\w+-]{1,40}\/[\w+-]{1,60}\/T|\\Temp)[/\\]{1,2}(?!(?!te?mp)[a-z]{1,20}[-_]\d{1,3}\.[a-z]{1,5}\b)(?:pytest-of-[\w.-]{1,60}\/)?[\w.-]{1,100}/g;
 
 const VOLATILE_FIELD =
   /^(?:x)?(?:(?:worker|child|parent|server|shell)?p[pg]?id|processid|(?:request|req|trace|correlation|span|ray|chunk)id|timestamp|ts|now|servertime)$/;

@@ -130,6 +130,34 @@ describe.each([
     expect([stage.ran.length, stage.statuses]).toEqual([8, ["stopped", "stopped"]]);
   });
 
+  test("guards the function itself", async () => {
+    const stage = new Stage(LOOPING);
+    const result = await guard(streams ? ai.streamText : ai.generateText, { monitor: stage.monitor })(
+      optionsFor(stage),
+    );
+    expect(await result.text).toMatch(/^Telltale stopped this run/);
+    expect([stage.ran.length, stage.statuses]).toEqual([4, ["stopped"]]);
+  });
+
+  test("a guarded function ends the run when the SDK cannot put a request together", async () => {
+    const stage = new Stage(HEALTHY);
+    const onError = vi.fn();
+    const options = optionsFor(stage, { onError, experimental_download: () => Promise.reject(new Error("No file")) });
+    const ask = async () =>
+      (await guard(streams ? ai.streamText : ai.generateText, { monitor: stage.monitor })(options)).text;
+    await expect(ask()).rejects.toThrow();
+    expect([stage.statuses, onError.mock.calls.length]).toEqual([["error"], streams ? 1 : 0]);
+  });
+
+  test("guards a step whose model is given by its id", async () => {
+    const stage = new Stage(LOOPING);
+    const languageModel = () => scriptedModel(stage, specification);
+    vi.stubGlobal("AI_SDK_DEFAULT_PROVIDER", { specificationVersion: specification, languageModel });
+    await play(stage, { model: "first", prepareStep: () => ({ model: "second" }) }).finally(vi.unstubAllGlobals);
+    expect(stage.told[3]).toContain("Telltale: ");
+    expect([stage.ran.length, stage.eventsOf("model_response").length, stage.statuses]).toEqual([4, 7, ["stopped"]]);
+  });
+
   test("leaves a given run open", async () => {
     const stage = new Stage(HEALTHY);
     await generate(guard(optionsFor(stage), { run: stage.monitor.startRun() }));

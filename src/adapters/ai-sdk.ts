@@ -1,141 +1,41 @@
-import { Generation } from "./ai-sdk/generation.js";
-import { guardedTool } from "./ai-sdk/guarded-tool.js";
-import type { CallOptions, Message, Step, StepSettings, StepStart, StopCondition, Tool } from "./ai-sdk/shapes.js";
-import { stoppedModel, watchedModel } from "./ai-sdk/watched-model.js";
+import { GuardedCalls } from "./ai-sdk/guarded-calls.js";
+import type { CallOptions } from "./ai-sdk/shapes.js";
 import { Attachment } from "./attachment.js";
 import type { AdapterOptions } from "./monitor-for.js";
 
-const SDK_DEFAULT_RETRIES = 2;
+type Generate = (options: CallOptions) => unknown;
 
 /**
- * Guards the options of `generateText`, `streamText` or `ToolLoopAgent`, of AI SDK 6 or 7. Each call that is made with
- * them is a run of its own. When the guard stops one, the call resolves with the reason as its text.
+ * Guards `generateText` or `streamText` of AI SDK 6 or 7, or their options, or those of a `ToolLoopAgent`. Each call
+ * is a run of its own. When the guard stops one, it resolves with the reason as its text.
  *
  * @example
  * ```ts
- * const { text } = await generateText(guard({ model, tools, prompt, stopWhen: stepCountIs(20) }));
+ * await generateText(guard({ model, tools, prompt, stopWhen: stepCountIs(20) }));
+ * await guard(generateText)({ model, tools, prompt, stopWhen: stepCountIs(20) });
  * ```
  */
-export function guard<Options extends object>(options: Options, adapterOptions?: AdapterOptions): Options {
-  const given: CallOptions = options;
-  const calls = new GuardedCalls(given, new Attachment(adapterOptions));
-  const onEnd = given.onEnd ? "onEnd" : "onFinish";
-  const guarded: CallOptions = {
-    prepareStep: (start) => calls.prepareStep(start),
-    [onEnd]: (end: { steps: Step[] }) => {
-      calls.finish(end.steps);
-      return given[onEnd]?.(end);
-    },
+export function guard<Target extends object>(target: Target, adapterOptions?: AdapterOptions): Target {
+  const attachment = new Attachment(adapterOptions);
+  if (typeof target === "function") return guardedFunction(target as Generate, attachment) as Target;
+  return new GuardedCalls(target, attachment).options() as Target;
+}
+
+/** From outside the call, the errors of the SDK's own work can be seen too. */
+function guardedFunction(generate: Generate, attachment: Attachment): Generate {
+  return (given) => {
+    const calls = new GuardedCalls(given, attachment);
+    const fail = (error: unknown): void => calls.latest?.current.fail(error);
+    const onError: CallOptions["onError"] = (event) => {
+      if (calls.latest?.isPreparing) fail(event.error);
+      // Logging is what `streamText` does by default.
+      return given.onError ? given.onError(event) : console.error(event.error);
+    };
+    const result = generate({ ...calls.options(), onError });
+    if (!(result instanceof Promise)) return result;
+    return result.catch((error: unknown) => {
+      fail(error);
+      throw error;
+    });
   };
-  if (given.stopWhen) guarded.stopWhen = [given.stopWhen].flat().map((condition) => calls.watchCondition(condition));
-  if (given.tools) {
-    const tools = Object.entries(given.tools).map(([name, tool]) => [name, tool && calls.guardTool(name, tool)]);
-    guarded.tools = Object.fromEntries(tools);
-  }
-  return { ...options, ...guarded };
-}
-
-/** The calls that share one options object. The SDK gives them no id, so they are told apart by their own arrays. */
-class GuardedCalls {
-  /** By a call's steps, by each step's messages, and by the last of those, since version 7 may copy the array. */
-  private readonly generations = new WeakMap<object, Generation>();
-  /** Approved tools run before the first step. They are kept by the message that approves them. */
-  private readonly resumed = new WeakMap<Message, Generation>();
-
-  constructor(
-    private readonly given: CallOptions,
-    private readonly attachment: Attachment,
-  ) {}
-
-  async prepareStep(start: StepStart): Promise<StepSettings | undefined> {
-    const generation = this.attachment.safely(() => this.enter(start));
-    const own = await failing(generation, () => this.given.prepareStep?.(start));
-    if (generation === undefined) return own;
-    return this.attachment.safely(() => this.settingsFor(generation, start, own)) ?? own;
-  }
-
-  watchCondition(condition: StopCondition): StopCondition {
-    return (state) => failing(this.generations.get(state.steps), () => condition(state));
-  }
-
-  guardTool(name: string, tool: Tool): Tool {
-    return guardedTool(tool, (input, context) =>
-      this.attachment.safely(() => {
-        const generation = this.find(context.messages) ?? this.resume(context.messages);
-        return generation?.execute(name, input, context.toolCallId);
-      }),
-    );
-  }
-
-  finish(steps: Step[]): void {
-    this.attachment.safely(() => this.generations.get(steps)?.finish(steps));
-  }
-
-  private enter({ steps, messages }: StepStart): Generation {
-    const generation =
-      this.generations.get(steps) ?? this.takeResumed(messages) ?? new Generation(this.attachment, messages);
-    this.generations.set(steps, generation).set(messages, generation);
-    const last = messages.at(-1);
-    if (last && steps.length > 0) this.generations.set(last, generation);
-    generation.read(steps);
-    return generation;
-  }
-
-  private settingsFor(generation: Generation, start: StepStart, own: StepSettings | undefined): StepSettings {
-    const { stopMessage, run } = generation.current;
-    const model = own?.model ?? start.model;
-    generation.isModelWatched = stopMessage !== undefined || typeof model !== "string";
-    if (stopMessage !== undefined) return { ...own, model: stoppedModel(start.model, stopMessage), toolChoice: "auto" };
-    if (typeof model !== "string") {
-      const watched = watchedModel(model, generation, this.given.maxRetries ?? SDK_DEFAULT_RETRIES);
-      return { ...own, model: watched, messages: this.marked(own?.messages, generation) };
-    }
-    // Only the SDK can turn an id into a model, so the nudge has to go into the messages.
-    const nudge = run.takeNudge();
-    const messages = nudge ? [...(own?.messages ?? start.messages), { role: "user", content: nudge }] : own?.messages;
-    return { ...own, messages: this.marked(messages, generation) };
-  }
-
-  /** The messages with a copy of the last one, which no other call can share. */
-  private marked(messages: Message[] | undefined, generation: Generation): Message[] | undefined {
-    const last = messages?.at(-1);
-    if (messages === undefined || last === undefined) return messages;
-    const mark = { ...last };
-    this.generations.set(mark, generation);
-    return messages.with(-1, mark);
-  }
-
-  private find(messages: Message[]): Generation | undefined {
-    if (this.generations.has(messages)) return this.generations.get(messages);
-    const mark = messages.findLast((message) => this.generations.has(message));
-    const generation = mark && this.generations.get(mark);
-    // The history of a conversation holds the marks of its earlier calls.
-    return generation?.isFinished ? undefined : generation;
-  }
-
-  private resume(messages: Message[]): Generation | undefined {
-    const approval = messages.at(-1);
-    if (approval?.role !== "tool") return undefined;
-    const generation = this.resumed.get(approval) ?? new Generation(this.attachment, messages);
-    this.resumed.set(approval, generation);
-    return generation;
-  }
-
-  private takeResumed(messages: Message[]): Generation | undefined {
-    const approval = messages.findLast((message) => this.resumed.has(message));
-    if (approval === undefined) return undefined;
-    const generation = this.resumed.get(approval);
-    this.resumed.delete(approval);
-    return generation;
-  }
-}
-
-/** An error in a callback of the caller's ends the call, and so the run. */
-async function failing<Result>(generation: Generation | undefined, callback: () => Result): Promise<Awaited<Result>> {
-  try {
-    return await callback();
-  } catch (error) {
-    generation?.current.fail(error);
-    throw error;
-  }
 }

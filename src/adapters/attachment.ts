@@ -16,7 +16,7 @@ export class Attachment {
     this.logger = options.logger === undefined ? console : options.logger;
   }
 
-  start(input: string | undefined, session: string | undefined = undefined): AttachedRun {
+  start(input: string | undefined, session?: string): AttachedRun {
     if ("run" in this.target) return new AttachedRun(this.target.run, false);
     return new AttachedRun(this.target.monitor.startRun({ input, session: this.options.session ?? session }), true);
   }
@@ -69,10 +69,13 @@ export class AttachedRun {
   }
 
   /** Ends the run when the signal aborts. A framework may give a new signal for each step: the last one counts. */
-  endOnAbort(signal: AbortSignal | undefined): void {
+  endOnAbort(signal: AbortSignal | undefined, afterwards?: () => void): void {
     this.stopListening?.();
     if (signal === undefined || this.hasEnded) return;
-    const abort = (): void => this.fail(signal.reason, signal);
+    const abort = (): void => {
+      this.fail(signal.reason, signal);
+      afterwards?.();
+    };
     signal.addEventListener("abort", abort, { once: true });
     this.stopListening = () => signal.removeEventListener("abort", abort);
     if (signal.aborted) abort();

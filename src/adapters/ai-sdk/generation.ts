@@ -7,6 +7,8 @@ import type { Message, Part, Step } from "./shapes.js";
 export class Generation {
   /** Whether the step under way has a model whose response is recorded as it arrives. */
   isModelWatched = false;
+  /** The SDK is putting a request together, as by downloading its files. An error now is final. */
+  isPreparing = false;
   isFinished = false;
   /** What the model's stream last failed with. */
   streamError: unknown;
@@ -22,7 +24,6 @@ export class Generation {
     private readonly messages: Message[],
   ) {}
 
-  /** The run starts at its first event, so that a prompt that the SDK refuses leaves none open. */
   get current(): AttachedRun {
     this.attached ??= this.attachment.start(
       contentText(this.messages.findLast(({ role }) => role === "user")?.content),
@@ -32,6 +33,7 @@ export class Generation {
 
   /** The SDK may try again after what looked like the end. That attempt is a run of its own. */
   attempt(): AttachedRun {
+    this.isPreparing = false;
     if (this.attached?.hasEnded) this.attached = undefined;
     return this.current;
   }

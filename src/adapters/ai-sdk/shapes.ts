@@ -67,6 +67,7 @@ export interface CallOptions {
   maxRetries?: number;
   stopWhen?: StopCondition | StopCondition[];
   prepareStep?: (start: StepStart) => StepSettings | undefined | PromiseLike<StepSettings | undefined>;
+  onError?: (event: { error: unknown }) => unknown;
   onFinish?: (end: { steps: Step[] }) => unknown;
   /** Version 7's name for `onFinish`, which it outranks. */
   onEnd?: CallOptions["onFinish"];

@@ -91,7 +91,7 @@ describe("escalate", () => {
     expect(heard.slice(2)).toEqual(["health.escalated", "paged for stuck", "process.suspended"]);
     expect(requests).toMatchObject([
       {
-        headers: { "webhook-id": anomaly.id },
+        headers: { "webhook-id": expect.stringMatching(/^msg_/) },
         json: { type: "health.anomaly", timestamp: anomaly.time, data: anomaly },
       },
     ]);

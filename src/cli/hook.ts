@@ -1,9 +1,10 @@
-import { readSync, writeSync } from "node:fs";
+import { fstatSync, readSync, writeSync } from "node:fs";
 import { answerHook } from "../adapters/hooks/answer-hook.js";
 import { telltaleHome } from "./home.js";
 import { VERSION } from "./version.js";
 
 const CHUNK_BYTES = 2 ** 16;
+const SERVER_TIMEOUT_MS = 1000;
 const MAX_PAYLOAD_BYTES = 2 ** 26;
 
 /** Always exits with 0, since to a client 2 means "deny". It uses no streams, which are slow to load. */
@@ -15,6 +16,7 @@ export async function hook(args: string[]): Promise<number> {
     home: telltaleHome(),
     version: VERSION,
     now: Date.now(),
+    timeoutMs: SERVER_TIMEOUT_MS,
   });
   await writeAll(1, `${JSON.stringify(output)}\n`);
   for (const fault of faults) await writeAll(2, `telltale hook: ${fault}\n`);
@@ -22,6 +24,8 @@ export async function hook(args: string[]): Promise<number> {
 }
 
 async function readPayload(): Promise<string> {
+  // A person who tries the command at a terminal is told what it wants, and not left waiting.
+  if (fstatSync(0).isCharacterDevice()) return "";
   const chunks: Buffer[] = [];
   let bytes = 0;
   for (;;) {

@@ -24,6 +24,8 @@ export interface HookCall {
   home: string;
   version: string;
   now: number;
+  /** How long the agent may be kept waiting for a server. */
+  timeoutMs: number;
 }
 
 export interface HookAnswer {
@@ -82,7 +84,7 @@ interface Source {
 
 async function judge(happening: Happening, source: Source, call: HookCall): Promise<Order | undefined> {
   const { dialect, session, onFault } = source;
-  const { env, home, version, now } = call;
+  const { env, home, version, now, timeoutMs } = call;
   const named = dialect.projectVariable && env[dialect.projectVariable];
   const project = findProject(named || source.cwd);
   const agent = agentName(dialect.client, named || project.folder);
@@ -92,7 +94,7 @@ async function judge(happening: Happening, source: Source, call: HookCall): Prom
     BUILT_IN_DETECTORS,
   );
   const url = env.TELLTALE_URL?.trim();
-  const outbox = url ? new Outbox(folder, agent, { url, token: env.TELLTALE_TOKEN }, onFault) : undefined;
+  const outbox = url ? new Outbox(folder, agent, { url, token: env.TELLTALE_TOKEN, timeoutMs }, onFault) : undefined;
   const isLast = happening.kind === "sessionEnd";
 
   const visit = (pause: string | undefined, act: (session: Session) => Order | undefined): Order | undefined =>

@@ -1,9 +1,10 @@
 import type { IngestAnswer } from "../../client/api.js";
 import { BatchSender } from "../../client/batch-sender.js";
-import { type ClientOptions, Connection } from "../../client/connection.js";
+import type { ClientOptions } from "../../client/connection.js";
 import { EventBuffer } from "../../client/event-buffer.js";
 import type { OrchestrationError } from "../../client/orchestration-error.js";
 import { PauseWatch } from "../../client/pause-watch.js";
+import { LightConnection } from "./light-connection.js";
 import type { WaitingEvent } from "./outbox.js";
 
 export interface Delivery {
@@ -15,8 +16,8 @@ export interface Delivery {
   failure?: OrchestrationError;
 }
 
-/** The agent waits meanwhile. */
-const TIMEOUT_MS = 1000;
+/** A backlog is sent in several requests, and the agent waits meanwhile. */
+const LAST_REQUEST_AFTER_MS = 500;
 
 /** Sends as much as a moment allows. Without events, it only asks for the agent's state. */
 export async function deliver(server: ClientOptions, agent: string, events: WaitingEvent[]): Promise<Delivery> {
@@ -24,9 +25,9 @@ export async function deliver(server: ClientOptions, agent: string, events: Wait
   for (const { id, json } of events) buffer.add(agent, id, json);
   const watch = new PauseWatch();
   if (events.length === 0) watch.assume(agent);
-  const sender = new BatchSender(new Connection({ timeoutMs: TIMEOUT_MS, ...server }), buffer, false);
+  const sender = new BatchSender(new LightConnection(server), buffer, false);
   const delivery: Delivery = { settled: new Set(), rejected: [] };
-  const lastStart = Date.now() + TIMEOUT_MS / 2;
+  const lastStart = Date.now() + LAST_REQUEST_AFTER_MS;
   do {
     const { delivered = [], rejected = [], answer, failure } = await sender.attempt(watch.probes());
     for (const { id } of [...delivered, ...rejected]) delivery.settled.add(id);

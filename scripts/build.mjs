@@ -14,8 +14,12 @@ const { metafile } = await build({
   entryPoints: {
     "ai-sdk": "src/adapters/ai-sdk.ts",
     index: "src/index.ts",
+    langchain: "src/adapters/langchain.ts",
     node: "src/node.ts",
+    "openai-agents": "src/adapters/openai-agents.ts",
     prometheus: "src/prometheus.ts",
+    "read-settings": "src/adapters/hooks/read-settings.ts",
+    runtime: "src/runtime.ts",
     server: "src/server.ts",
     telltale: "src/cli/telltale.ts",
   },
@@ -31,6 +35,21 @@ const { metafile } = await build({
   mainFields: ["module", "main"],
   define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
   metafile: true,
+  logLevel: "warning",
+});
+
+// The hook starts twice for each tool call, and Node loads one CommonJS file much faster than thirty modules.
+await build({
+  absWorkingDir: root,
+  entryPoints: ["src/cli/hook.ts"],
+  outfile: join(dist, "hook.cjs"),
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  // It brings zod and yaml, and is needed only when a config has changed.
+  external: ["./read-settings.js"],
+  mainFields: ["module", "main"],
+  define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
   logLevel: "warning",
 });
 

@@ -54,6 +54,36 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
     (await replica.listScores(agent, ALL)).length,
   ];
 
+  describe("triggers", () => {
+    const queued = (id, agent = "a", attempts = 0) => ({
+      agent,
+      id,
+      attempts,
+      trigger: { trigger_id: id, trigger_type: "http", payload: { text: "\0\ud800" } },
+    });
+
+    test("come oldest first for each agent, and one that is saved again keeps its place", async () => {
+      for (const each of [queued("z"), queued("x", "b"), queued("y"), queued("z", "a", 1)])
+        await write("saveTrigger", each);
+      expect(await replica.nextTrigger("a", [])).toEqual(queued("z", "a", 1));
+      expect(await replica.nextTrigger("a", ["z"])).toEqual(queued("y"));
+      expect(await replica.nextTrigger("a", ["y", "z"])).toBeUndefined();
+      await write("deleteTrigger", "a", "z");
+      await write("saveTrigger", queued("z"));
+      expect(await replica.nextTrigger("a", [])).toEqual(queued("y"));
+    });
+
+    test("outlast pruning, and go with their agent", async () => {
+      for (const agent of ["a", "b"]) await write("saveTrigger", queued("x", agent));
+      await store.prune(1e15);
+      await write("deleteAgent", "a");
+      expect([await replica.nextTrigger("a", []), await replica.nextTrigger("b", [])]).toEqual([
+        undefined,
+        queued("x", "b"),
+      ]);
+    });
+  });
+
   describe("transactions", () => {
     test("an error of the work keeps nothing and comes out as it is", async () => {
       const error = new TypeError("mine");
@@ -499,5 +529,12 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(await claim(store, { perDestination: 100_000 })).toHaveLength(ids.length);
       expect(await replica.dueTraces(10, 100_000)).toHaveLength(ids.length);
     }
+  });
+
+  test("an outage lasts from any replica's last beat to the first after it, and all replicas learn of it", async () => {
+    expect(await store.beat(100, true)).toBeUndefined();
+    await replica.beat(200, false);
+    expect(await store.beat(900, true)).toEqual({ from: 200, to: 900 });
+    expect(await replica.beat(950, false)).toEqual({ from: 200, to: 900 });
   });
 }

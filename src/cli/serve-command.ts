@@ -14,6 +14,7 @@ Exit codes: 0 stopped by SIGINT or SIGTERM, 2 could not start.
 
 Examples:
   telltale serve
+  telltale serve digest.agent triage.agent
   telltale serve --config telltale.yaml --retention 7d
   TELLTALE_ADMIN_TOKEN=$(cat admin.token) telltale serve --host 0.0.0.0`;
 
@@ -24,6 +25,7 @@ export function defineServe(program: Command, finish: (exitCode: number) => void
     .description(
       "Watch a fleet of agents live: take their events and OpenTelemetry spans, score them, serve metrics and send alerts.",
     )
+    .argument("[manifests...]", ".agent files: processes to run and supervise")
     .option("--host <address>", "where to listen; off loopback, a token is required (default: 127.0.0.1)")
     .option("--port <number>", "0 takes a free one (default: 4318)")
     .option("--config <file>", "a YAML or JSON config (default: ./telltale.yaml if it exists)")
@@ -35,5 +37,5 @@ export function defineServe(program: Command, finish: (exitCode: number) => void
     .option("--metrics-tool-repetition-window <duration>", "the time in which they make it (default: 10m)")
     .addOption(new Option("--log-level <level>", "default: info").choices(["debug", "info", "warn", "error", "silent"]))
     .addHelpText("after", HELP)
-    .action(async (flags) => finish(await (await import("./serve.js")).serve(flags)));
+    .action(async (manifests, flags) => finish(await (await import("./serve.js")).serve(flags, manifests)));
 }

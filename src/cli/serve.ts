@@ -2,6 +2,8 @@ import { ConfigError } from "../config/config-error.js";
 import { type CheckedConfig, parseConfig, settingsFor } from "../config/parse-config.js";
 import { BUILT_IN_DETECTORS } from "../detectors/built-in.js";
 import { snakeCase } from "../events/spelling.js";
+import { AgentRuntime } from "../runtime/agent-runtime.js";
+import { loadManifest } from "../runtime/manifest.js";
 import { type Launched, launch } from "../server/launch.js";
 import { createLogger } from "../server/logger.js";
 import { greeting, readableLine } from "../server/readable-log.js";
@@ -27,13 +29,14 @@ const KEY_OF = {
 
 export type ServeFlags = Partial<Record<keyof typeof KEY_OF | "config", string>>;
 
-export async function serve(flags: ServeFlags): Promise<number> {
+export async function serve(flags: ServeFlags, manifests: readonly string[] = []): Promise<number> {
   const { stdout, env } = process;
   const found = await findConfig(flags.config);
   const config = withFlags(found.config, {
     ...flags,
     database: flags.database ?? (env.TELLTALE_DATABASE_URL || undefined),
   });
+  const runtime = runtimeOf(manifests);
   const { logLevel } = settingsFor(config).server;
   const terminal = terminalOf(stdout);
   const log = createLogger(
@@ -47,7 +50,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
 
   let launched: Launched;
   try {
-    launched = await launch({ ...config, logger: log }, defaultDatabase);
+    launched = await launch({ ...config, runtime, logger: log }, defaultDatabase);
   } catch (error) {
     throw error instanceof ServerStartError ? new UsageError(error.message) : error;
   }
@@ -67,6 +70,18 @@ export async function serve(flags: ServeFlags): Promise<number> {
   await server.close();
   log.info({}, "stopped");
   return EXIT.clean;
+}
+
+function runtimeOf(manifests: readonly string[]): AgentRuntime {
+  const runtime = new AgentRuntime();
+  for (const path of manifests) {
+    const definition = loadManifest(path);
+    if (runtime.getProcess(definition.name)) {
+      throw new UsageError(`${path}: an earlier manifest has the name "${definition.name}" too.`);
+    }
+    runtime.addProcess(definition);
+  }
+  return runtime;
 }
 
 function withFlags(fromFile: CheckedConfig, flags: ServeFlags): CheckedConfig {

@@ -59,7 +59,7 @@ export function renderAgent(
   return [
     section(process.name, {
       state: stateCell(process, terminal),
-      reason: process.suspended_reason,
+      reason: process.failed_reason ?? process.suspended_reason,
       status: { text: status + (scorecard.needsReview ? ", needs review" : ""), paint: bandPaint(terminal, status) },
       "last seen": ago(process.last_seen_at, now),
       // Only live runs are counted.
@@ -98,7 +98,7 @@ export function ago(time: string | undefined, now: number): string {
 }
 
 function stateCell({ state }: ProcessInfo, { colors }: Terminal): Cell {
-  return { text: state, paint: state === "suspended" ? colors.yellow : undefined };
+  return { text: state, paint: state === "failed" ? colors.red : state === "suspended" ? colors.yellow : undefined };
 }
 
 function bandPaint({ colors }: Terminal, band: HealthBand): Paint {

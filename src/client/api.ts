@@ -6,7 +6,8 @@ import type { Json, JsonObject } from "../events/json.js";
 
 // What the HTTP API answers. Keys are snake_case under /api/v1/processes and camelCase elsewhere. Times are RFC 3339.
 
-export type ProcessState = "running" | "suspended";
+/** An observed agent is only ever running or suspended. */
+export type ProcessState = "created" | "starting" | "running" | "suspended" | "stopping" | "stopped" | "failed";
 
 /** `POST /api/v1/events` */
 export interface IngestAnswer {
@@ -17,22 +18,25 @@ export interface IngestAnswer {
   warnings: { index: number; message: string }[];
   /** Those that the batch created. */
   findings: Finding[];
-  /** One for each accepted event whose verdict is not `allow`. */
+  /** One for each accepted event, or recent duplicate, whose verdict is not `allow`. */
   verdicts: ({ index: number; agent: string; run?: string; step?: number } & Verdict)[];
   /** By name, for every agent in the batch. */
-  agents: Record<string, { state: ProcessState; reason?: string }>;
+  agents: Record<string, { state: "running" | "suspended"; reason?: string }>;
 }
 
 export interface ProcessInfo {
   name: string;
-  kind: "observed";
+  kind: "observed" | "supervised";
   state: ProcessState;
   suspended_reason?: string;
-  /** Runs that have ended. */
+  failed_reason?: string;
+  /** Runs that have ended; of a supervised process, triggers whose last attempt has. */
   invocation_count: number;
   consecutive_failures: number;
-  /** An observed agent has no queue, so it is 0. */
+  /** Triggers that are waiting or being run. An observed agent has no queue, so it is 0. */
   queue_size: number;
+  /** Of a supervised process: triggers that a full queue has refused. */
+  dead_letters?: number;
   open_runs: number;
   /** Anomalies since the list was last cleared. */
   health_anomalies: number;
@@ -58,7 +62,7 @@ export interface ProcessAnomaly {
 }
 
 export interface JournalEntry {
-  /** `invocation_result`, `state_change`, `config_change`, `anomalies_cleared`, `error`, or at level full an event's type. */
+  /** `invocation_result`, `state_change`, `config_change`, `anomalies_cleared`, `dead_letter`, `error`, or at level full an event's type. */
   entry_type: string;
   timestamp: string;
   data: JsonObject;

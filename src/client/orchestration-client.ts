@@ -65,6 +65,11 @@ export class OrchestrationClient {
     return this.#send("POST", PROCESSES, { ...config, name });
   }
 
+  /** Has the server keep and start a supervised process. It takes a manifest's keys, except those that only a file may hold. */
+  deployProcess(definition: { name: string; model: string; [key: string]: unknown }): Promise<Api.ProcessInfo> {
+    return this.#send("POST", PROCESSES, definition);
+  }
+
   getProcess(name: string): Promise<Api.ProcessInfo> {
     return this.#process("GET", name, "");
   }
@@ -83,19 +88,23 @@ export class OrchestrationClient {
   }
 
   /** For an observed agent it fails with `conflict`, as do `stopProcess`, `restartProcess` and `triggerProcess`. */
-  startProcess(name: string): Promise<{ name: string; state: string }> {
+  startProcess(name: string): Promise<{ name: string; state: Api.ProcessState }> {
     return this.#process("POST", name, "/start");
   }
 
-  stopProcess(name: string): Promise<{ name: string; state: string }> {
+  stopProcess(name: string): Promise<{ name: string; state: Api.ProcessState }> {
     return this.#process("POST", name, "/stop");
   }
 
-  restartProcess(name: string): Promise<{ name: string; state: string }> {
+  restartProcess(name: string): Promise<{ name: string; state: Api.ProcessState }> {
     return this.#process("POST", name, "/restart");
   }
 
-  triggerProcess(name: string, trigger: object = {}): Promise<JsonObject> {
+  /** Resolves once the trigger is stored. With a full queue it fails with `queue_full`. */
+  triggerProcess(
+    name: string,
+    trigger: { trigger_id?: string; trigger_type?: string; payload?: unknown } = {},
+  ): Promise<{ name: string; trigger_id: string; queue_size: number }> {
     return this.#process("POST", name, "/trigger", trigger);
   }
 

@@ -131,6 +131,11 @@ function agentShape(detectors: readonly DetectorSpec[]): Shape<Omit<Settings, "s
       ),
       alerts: alerts(),
     }),
+    selfHealing: block<Settings["selfHealing"]>({
+      enabled: described(flag(), "Restarts a supervised process whose scorecard is critical, unless it is paused."),
+      maxRestarts: described(count(0), "Restarts until it is healthy again, or a person starts it."),
+      backoff: described(duration(), "The wait before the first restart. It doubles, up to an hour."),
+    }),
     quotas: block<Settings["quotas"]>({ tokenBudget: described(amount(1), "Tokens for one scorecard window.") }),
     memory: block<Settings["memory"]>({
       stalenessThresholdDays: described(between(0, 36_500), "The age at which a memory entry is stale."),

@@ -133,6 +133,8 @@ export interface Settings<Time = number> {
   /** The longest time that the agent may be silent between runs. */
   expectEvery?: Time;
   healthScorecard: ScorecardSettings;
+  /** Restarts a supervised process whose scorecard is critical. */
+  selfHealing: { enabled: boolean; maxRestarts: number; backoff: Time };
   quotas: { tokenBudget?: number };
   memory: { stalenessThresholdDays: number };
   metrics: MetricsSettings<Time>;
@@ -196,6 +198,7 @@ export const DEFAULT_SETTINGS: Settings = {
     floors: {},
     alerts: DEFAULT_ALERTS,
   },
+  selfHealing: { enabled: false, maxRestarts: 3, backoff: 30 },
   quotas: {},
   memory: { stalenessThresholdDays: 30 },
   metrics: {

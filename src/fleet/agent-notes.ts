@@ -1,5 +1,9 @@
+import type { Verdict } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
+import type { ProcessRecord } from "../runtime/process-record.js";
 import type { AgentRecord } from "../store/records.js";
+
+export type KeptVerdict = Verdict & { run?: string; step?: number };
 
 /** What the fleet keeps of an agent beside the engine's state. */
 export type AgentNotes = {
@@ -9,6 +13,10 @@ export type AgentNotes = {
   onlyImported?: boolean;
   /** Runs that an import has left open, and when its last batch came. */
   importing?: { runs: string[]; at: number };
+  /** Of a supervised process. */
+  process?: ProcessRecord;
+  /** The latest that were not `allow`: a sender that retries never saw them. */
+  verdicts?: (KeptVerdict & { eventId: string })[];
   /** The last point of its score history. */
   scored?: { at: number; scores: string };
 };

@@ -1,5 +1,5 @@
 import { ConfigError } from "../config/config-error.js";
-import { type CheckedConfig, parseOverrides, settingsFor } from "../config/parse-config.js";
+import { type CheckedConfig, parseConfig, parseOverrides, settingsFor } from "../config/parse-config.js";
 import type { Settings } from "../config/settings.js";
 import type { Detector } from "../detectors/detector.js";
 import { compileRules, type Rules } from "../engine/rules.js";
@@ -18,6 +18,7 @@ export const LIVE_BLOCKS = [
   "guard",
   "budget",
   "expectEvery",
+  "selfHealing",
   "quotas",
   "memory",
 ];
@@ -28,6 +29,8 @@ export class AgentRules {
   /** What holds for the server as a whole. */
   readonly shared: Settings;
   private readonly compiled = new Map<string, Rules>();
+  /** The file's config with a supervised process's own laid over it, by that process's name. */
+  private readonly defined = new Map<string, CheckedConfig>();
 
   constructor(
     private readonly config: CheckedConfig,
@@ -41,11 +44,27 @@ export class AgentRules {
     return Object.keys(this.config.agents ?? {}).filter((name) => this.for(name).settings.expectEvery !== undefined);
   }
 
+  /** Gives a supervised process its own config, which outranks the file. Throws a `ConfigError` if the two conflict. */
+  define(agent: string, own: CheckedConfig): void {
+    this.defined.set(agent, parseConfig({ agents: { [agent]: own } }, this.detectors, this.config));
+    this.compiled.clear();
+  }
+
+  undefine(agent: string): void {
+    this.defined.delete(agent);
+    this.compiled.clear();
+  }
+
+  isDefined(agent: string): boolean {
+    return this.defined.has(agent);
+  }
+
   for(agent: string, overrides: JsonObject = {}): Rules {
-    const key = JSON.stringify([Object.hasOwn(this.config.agents ?? {}, agent) ? agent : null, overrides]);
+    const config = this.defined.get(agent) ?? this.config;
+    const key = JSON.stringify([Object.hasOwn(config.agents ?? {}, agent) ? agent : null, overrides]);
     const known = this.compiled.get(key);
     if (known) return known;
-    const settings = settingsFor(this.config, agent, overrides as CheckedConfig);
+    const settings = settingsFor(config, agent, overrides as CheckedConfig);
     return remember(this.compiled, key, compileRules(settings, this.detectors), 1000);
   }
 
@@ -58,7 +77,8 @@ export class AgentRules {
       (key) => !LIVE_BLOCKS.map(bareName).includes(bareName(key)),
     );
     if (fixed) refuse([fixed], `can be set only in the config file; the API can change ${LIVE_BLOCKS.join(", ")}`);
-    const changed = parseOverrides(change, this.detectors, overrides as CheckedConfig, { config: this.config, agent });
+    const config = this.defined.get(agent) ?? this.config;
+    const changed = parseOverrides(change, this.detectors, overrides as CheckedConfig, { config, agent });
     return toJson(changed) as JsonObject;
   }
 }

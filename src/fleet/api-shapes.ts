@@ -1,15 +1,31 @@
-import type { JournalEntry, NotificationInfo, Paged, ProcessInfo, RunInfo } from "../client/api.js";
-import type { JsonObject } from "../events/json.js";
+import type { NotificationInfo, Paged, ProcessInfo, RunInfo } from "../client/api.js";
 import { formatTime } from "../events/time.js";
-import { toJson } from "../events/to-json.js";
-import type { AgentRecord, Delivery, Entry, NoticeRecord, RunRow } from "../store/records.js";
+import { stateOf } from "../runtime/process-record.js";
+import type { AgentRecord, Delivery, NoticeRecord, RunRow } from "../store/records.js";
 import type { Page } from "../store/store.js";
+import { notesOf } from "./agent-notes.js";
 
 export function paged<Row, Item>({ items, next }: Page<Row>, shape: (row: Row) => Item): Paged<Item> {
   return { items: items.map(shape), nextCursor: next };
 }
 
-export function processInfo({ name, reading, lastHeardAt, createdAt }: AgentRecord): ProcessInfo {
+/** A supervised process that this server was not given, and so is not `isHeld`, runs nowhere. */
+export function processInfo(record: AgentRecord, isHeld: boolean): ProcessInfo {
+  const { process } = notesOf(record);
+  if (process === undefined) return observedInfo(record);
+  return {
+    ...observedInfo(record),
+    kind: "supervised",
+    state: isHeld ? stateOf(process.phase, record.reading.state === "suspended") : "stopped",
+    failed_reason: process.reason,
+    invocation_count: process.invocations,
+    consecutive_failures: process.consecutiveFailures,
+    queue_size: process.queued,
+    dead_letters: process.deadLetters,
+  };
+}
+
+function observedInfo({ name, reading, lastHeardAt, createdAt }: AgentRecord): ProcessInfo {
   const { retried, ...ended } = reading.counters.runs;
   return {
     name,
@@ -45,25 +61,4 @@ export function notificationInfo(notice: NoticeRecord & { deliveries: Delivery[]
     updatedAt: formatTime(delivery.updatedAt),
   }));
   return { id, type, agent, severity, time: formatTime(createdAt), data, suppressed, deliveries };
-}
-
-/** The stored types behind each kind of entry of a journal at level `checkpoint`. */
-export const CHECKPOINTS: Record<string, string[]> = {
-  invocation_result: ["run_end"],
-  state_change: ["telltale.pause", "telltale.resume"],
-  config_change: ["telltale.configure"],
-  anomalies_cleared: ["telltale.clear"],
-  error: ["error"],
-};
-
-export function journalEntry({ type, time, data, run }: Entry): JournalEntry {
-  const entryType = Object.keys(CHECKPOINTS).find((name) => CHECKPOINTS[name]?.includes(type)) ?? type;
-  const { type: _, facts, ...shown } = data;
-  const byType: Record<string, object> = {
-    run_end: { run, status: data.status ?? "ok", response: data.reply, error: data.error, will_retry: data.willRetry },
-    "telltale.pause": { from: "running", to: "suspended", reason: data.reason },
-    "telltale.resume": { from: "suspended", to: "running" },
-  };
-  const fields = Object.hasOwn(byType, type) ? byType[type] : shown;
-  return { entry_type: entryType, timestamp: formatTime(time), data: toJson(fields) as JsonObject };
 }

@@ -3,7 +3,7 @@ import type { RunState } from "../engine/run-state.js";
 import { type Finding, isAlarm, SEVERITY_RANK } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
 import { toJson } from "../events/to-json.js";
-import type { Entry, NoticeRecord, RunRow } from "../store/records.js";
+import type { AgentRecord, Entry, NoticeRecord, RunRow } from "../store/records.js";
 
 export const IMPORTED = "it came from an import of past runs";
 export const IN_COOLDOWN = "the same anomaly was reported within health.cooldown";
@@ -16,6 +16,8 @@ export class Changes {
   /** The notices that are news to listeners and the log, whether or not a destination takes them. */
   readonly announced: NoticeRecord[] = [];
   readonly faults: Effects["faults"] = [];
+  /** The agent as it was written. */
+  saved: AgentRecord | undefined;
   private readonly runs = new Map<RunState, { endedAt?: number; imported: boolean }>();
 
   constructor(

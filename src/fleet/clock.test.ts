@@ -11,6 +11,7 @@ const hanging = (fields: object = {}) => [
 test("a silent run is stalled after 15 minutes, once, whichever replica looks", async () => {
   const one = await fleetWith();
   const other = await one.another();
+  await other.pass(0);
   await one.send("bot", hanging());
   await one.pass(899);
   expect(await one.findings()).toEqual([]);
@@ -36,6 +37,7 @@ test("an expected agent that never ran is missed, and its score sinks with time"
   await fleet.start();
   await fleet.stop();
   const { pass, findings, views } = await another();
+  await pass(0);
   await pass(3601);
   expect(await findings()).toMatchObject([{ type: "missed_run", agent: "nightly" }]);
   await pass(12 * 3600 - 1);
@@ -91,4 +93,50 @@ test("retention drops runs 30 days after they came, and keeps the agent", async 
   await fleet.prune();
   expect((await views.runs({ limit: 9 })).items).toMatchObject([{ run: "new" }]);
   expect((await views.process("bot")).invocation_count).toBe(2);
+});
+
+test("the server's own outage is no silence of the agents", async () => {
+  const before = await fleetWith({ expectEvery: "1h" });
+  await before.send("bot", hanging());
+  await before.pass(600);
+  before.clock.now += 6 * HOUR_MS;
+  const { pass, findings, views } = await before.another();
+  await pass(0);
+  await pass(299);
+  expect(await findings()).toEqual([]);
+  expect((await views.scorecard("bot")).signals.downtimeRatio).toBe(0);
+  await pass(1);
+  expect(await findings()).toMatchObject([{ type: "stalled" }]);
+});
+
+test("what had stalled before an outage is not reported again after it", async () => {
+  const before = await fleetWith({ expectEvery: "10m" });
+  await before.send("bot", hanging());
+  await before.pass(1000);
+  before.clock.now += 6 * HOUR_MS;
+  const after = await before.another();
+  for (const seconds of [0, 3600]) await after.pass(seconds);
+  expect((await after.findings()).map(({ type }) => type).sort()).toEqual(["missed_run", "stalled"]);
+});
+
+test("a run that looped and died does not pause the agent when it is given up", async () => {
+  const { send, pass, views } = await fleetWith({ health: { onAnomaly: "pause" } });
+  await send(
+    "bot",
+    times(3, () => ({ type: "tool_call", tool: "search", args: {} })),
+  );
+  await pass(86_400);
+  expect(await views.process("bot")).toMatchObject({ state: "running", open_runs: 0, health_anomalies: 2 });
+});
+
+test("runs from a clock that is behind do not turn the status back", async () => {
+  const { fleet, send, pass, heard } = await fleetWith({
+    healthScorecard: { floors: { reliability: { degraded: 0.95 } } },
+  });
+  await send("bot", [end()]);
+  await fleet.pause("bot");
+  await pass(5 * 3600);
+  await fleet.resume("bot");
+  await send("bot", [end({ time: START - 3 * HOUR_MS })]);
+  expect(heard.filter((notice) => notice.includes("health."))).toEqual(["bot health.degraded"]);
 });

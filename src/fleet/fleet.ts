@@ -6,7 +6,7 @@ import type { Detector } from "../detectors/detector.js";
 import { excerpt } from "../events/excerpt.js";
 import type { JsonObject } from "../events/json.js";
 import { messageOf } from "../events/printable.js";
-import type { NoticeRecord } from "../store/records.js";
+import type { AgentRecord, NoticeRecord } from "../store/records.js";
 import { type Store, StoreError } from "../store/store.js";
 import { AgentRules } from "./agent-rules.js";
 import type { Changes } from "./changes.js";
@@ -27,7 +27,9 @@ export interface FleetOptions {
   now?: () => number;
 }
 
+const GOOD_NEWS = ["health.recovered", "health.healthy", "process.started", "process.resumed"];
 const CLOCK_MS = 1000;
+const BEAT_MS = 5000;
 const PRUNE_MS = 3_600_000;
 const AGENTS_PER_TICK = 500;
 /** Batches that may wait for the store. More would only time out. */
@@ -41,9 +43,12 @@ export class Fleet {
   readonly now: () => number;
   private readonly ledger: Ledger;
   private readonly listeners = new Set<(notice: NoticeRecord) => unknown>();
+  private readonly saveListeners = new Set<(record: AgentRecord) => unknown>();
   private readonly clock: RepeatingJob;
   private readonly pruning: RepeatingJob;
   private waitingBatches = 0;
+  /** Absent before the first beat, and after one that failed. */
+  private lastBeatAt: number | undefined;
   /** The config may have changed since the agents were last saved, so each is looked at once after a start. */
   private unseen: string[] = [];
 
@@ -63,6 +68,7 @@ export class Fleet {
 
   /** Starts to watch the agents that the config expects, and starts the clock. */
   async start(): Promise<void> {
+    await this.beat();
     for (const name of this.rules.expected) await this.watch(name);
     this.unseen = (await this.store.listAgents()).map(({ name }) => name);
     this.clock.start();
@@ -77,6 +83,12 @@ export class Fleet {
   onNotice(listener: (notice: NoticeRecord) => unknown): () => void {
     this.listeners.add(listener);
     return () => void this.listeners.delete(listener);
+  }
+
+  /** Hears of every agent that this replica saves, before the notices that came with it. */
+  onSave(listener: (record: AgentRecord) => unknown): () => void {
+    this.saveListeners.add(listener);
+    return () => void this.saveListeners.delete(listener);
   }
 
   /** Resolves once the whole batch is durable. An `Error` among the inputs stands for a line that could not be parsed. */
@@ -169,8 +181,27 @@ export class Fleet {
     });
   }
 
+  /** Changes an agent that exists, after folding its `events`, all in one transaction. */
+  edit<Result>(
+    name: string,
+    events: readonly unknown[],
+    job: (agent: LockedAgent, transaction: Work["transaction"]) => Promise<Result> | Result,
+  ): Promise<Result> {
+    return this.ledger.transact(async (work) => {
+      const agent = await work.lock(name);
+      if (agent.stored === undefined) throw noSuchAgent(name);
+      // The agent is saved once, below: its snapshot is most of a transaction's cost.
+      const held: Work = { ...work, lock: async () => agent, save: async () => {} };
+      await foldBatch(held, readBatch(events, this.settings, this.now(), {}), this.settings);
+      const result = await job(agent, work.transaction);
+      await work.save(agent);
+      return result;
+    });
+  }
+
   /** Lets time pass for the agents that are due. Each is judged by the server's clock alone. */
   async tick(): Promise<void> {
+    await this.beat();
     const fresh = this.unseen.splice(0, AGENTS_PER_TICK);
     const expected = new Set(this.rules.expected);
     for (const name of new Set([...(await this.store.dueAgents(this.now(), AGENTS_PER_TICK)), ...fresh])) {
@@ -199,6 +230,15 @@ export class Fleet {
     return this.store.prune(this.now() - this.settings.server.retention * 1000);
   }
 
+  private async beat(): Promise<void> {
+    const now = this.now();
+    const { lastBeatAt } = this;
+    if (lastBeatAt !== undefined && now - lastBeatAt < BEAT_MS) return;
+    this.lastBeatAt = undefined;
+    this.ledger.outage = await this.store.beat(now, lastBeatAt === undefined);
+    this.lastBeatAt = now;
+  }
+
   private override(agent: LockedAgent, overrides: JsonObject): void {
     agent.configure(overrides, this.rules.for(agent.engine.agent, overrides), { overrides: withoutSecrets(overrides) });
     // What was not due under the old config may be overdue under the new one.
@@ -206,22 +246,17 @@ export class Fleet {
   }
 
   private change<Result>(name: string, edit: (agent: LockedAgent) => Result): Promise<Result> {
-    return this.ledger.transact(async (work) => {
-      const agent = await work.lock(name);
-      if (agent.stored === undefined) throw noSuchAgent(name);
-      const result = edit(agent);
-      await work.save(agent);
-      return result;
-    });
+    return this.edit(name, [], edit);
   }
 
-  private publish({ announced, faults }: Changes): void {
+  private publish({ saved, announced, faults }: Changes): void {
+    if (saved) for (const listener of this.saveListeners) listener(saved);
     for (const { detector, error } of faults.slice(0, 3)) {
       this.log.error({ detector, cause: excerpt(messageOf(error)) }, "a detector failed");
     }
     for (const notice of announced) {
       const { type, agent, data } = notice;
-      const isGoodNews = type === "health.recovered" || type === "health.healthy" || type === "process.resumed";
+      const isGoodNews = GOOD_NEWS.includes(type);
       this.log[isGoodNews ? "info" : "warn"]({ event: type, agent, data }, type);
       for (const listener of this.listeners) void this.tell(listener, notice);
     }

@@ -175,3 +175,19 @@ describe("an import", () => {
     expect((await views.scorecard("bot")).signals.runs).toBe(order === "after" ? 2 : 1);
   });
 });
+
+test("a sender that retries gets the verdicts that it missed", async () => {
+  const { send } = await fleetWith();
+  const events = withIds(times(5, () => search));
+  const { verdicts } = await send("bot", events);
+  expect(verdicts.map(({ action }) => action)).toContain("block");
+  expect(await send("bot", events)).toMatchObject({ accepted: 0, verdicts });
+});
+
+test("a run id that is used again earns a warning", async () => {
+  const { send } = await fleetWith();
+  await send("bot", [end({ run: "r1" })]);
+  expect((await send("bot", [start({ run: "r1" })])).warnings).toMatchObject([
+    { message: expect.stringContaining("new id") },
+  ]);
+});

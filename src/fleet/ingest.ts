@@ -107,12 +107,22 @@ export async function foldBatch(
     for (const { index, event, id } of arrivals) {
       if (id !== undefined && seen.has(id)) {
         answer.duplicate++;
+        const given = agent.verdictOn(id);
+        if (given) answer.verdicts.push({ index, agent: name, ...given });
         continue;
       }
       if (id !== undefined) seen.add(id);
-      const { verdict, effects, runId, step } = imported ? agent.recordPast(event, id) : agent.recordLive(event, id);
+      const { verdict, effects, runId, step, fate } = imported
+        ? agent.recordPast(event, id)
+        : agent.recordLive(event, id);
       answer.accepted++;
       answer.findings.push(...effects.created);
+      if (fate === "late" && answer.warnings.length < MAX_WARNINGS) {
+        answer.warnings.push({
+          index,
+          message: `the run "${runId}" has ended, so this event is kept but not judged; give each run a new id`,
+        });
+      }
       if (verdict.action !== "allow") answer.verdicts.push({ index, agent: name, run: runId, step, ...verdict });
     }
     if (agent.changes.entries.length > 0) await work.save(agent);

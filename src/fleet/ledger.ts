@@ -1,10 +1,12 @@
 import { Engine } from "../engine/engine.js";
 import { openSnapshot } from "../engine/snapshot.js";
 import { remember } from "../facts/bounded.js";
+import type { Outage } from "../store/records.js";
 import type { Store, StoreTransaction } from "../store/store.js";
 import type { AgentRules } from "./agent-rules.js";
 import type { Changes } from "./changes.js";
 import { LockedAgent } from "./locked-agent.js";
+import { forgiveOutage } from "./outage.js";
 
 /** A transaction in which agents can be locked and changed. */
 export interface Work {
@@ -21,6 +23,7 @@ const MAX_CACHED_ENGINES = 2000;
 export class Ledger {
   /** An engine is used again only while the store has its revision, so a failed commit or another replica's makes it stale. */
   private readonly cache = new Map<string, { revision: string; engine: Engine }>();
+  outage: Outage | undefined;
 
   constructor(
     private readonly store: Store,
@@ -58,6 +61,10 @@ export class Ledger {
     const rules = this.rules.for(name, found?.record.overrides);
     const isCurrent = cached !== undefined && found?.record.revision === cached.revision;
     const engine = isCurrent ? cached.engine : new Engine(name, rules, found && openSnapshot(found.snapshot).state);
+    // Every save comes through here, so an agent that was saved since the outage has had it forgiven.
+    if (found && this.outage && found.record.updatedAt < this.outage.to) forgiveOutage(engine, this.outage);
+    // A process may have brought its own config since the engine was cached.
+    engine.runs.rules = engine.health.rules = rules;
     return new LockedAgent(engine, found?.record, this.now());
   }
 }

@@ -9,9 +9,10 @@ import type { AnyEvent } from "../events/event.js";
 import type { JsonObject } from "../events/json.js";
 import { toJson } from "../events/to-json.js";
 import { planDeliveries } from "../notify/plan.js";
+import type { ProcessRecord } from "../runtime/process-record.js";
 import type { AgentRecord, Delivery } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
-import { type AgentNotes, notesOf } from "./agent-notes.js";
+import { type AgentNotes, type KeptVerdict, notesOf } from "./agent-notes.js";
 import { Changes } from "./changes.js";
 import { nextTick } from "./next-tick.js";
 
@@ -19,6 +20,7 @@ import { nextTick } from "./next-tick.js";
 const IMPORT_IDLE_MS = 30_000;
 /** A run that has been silent for this long has lost its process. */
 const DEAD_RUN_MS = 86_400_000;
+const MAX_KEPT_VERDICTS = 20;
 const SCORE_POINT_MS = 10_000;
 
 /** One agent under its lock, for the length of one transaction. */
@@ -42,6 +44,15 @@ export class LockedAgent {
     this.lastHeardAt = stored?.lastHeardAt;
   }
 
+  get process(): ProcessRecord | undefined {
+    return this.notes.process;
+  }
+
+  set process(record: ProcessRecord) {
+    if (this.notes.onlyImported) this.goLive();
+    this.notes.process = record;
+  }
+
   /** Silence is measured from when events arrive, so a sender whose clock is behind is not taken for stalled. */
   recordLive(event: AnyEvent, eventId: string | undefined): Outcome {
     if (this.notes.onlyImported) this.goLive();
@@ -55,8 +66,20 @@ export class LockedAgent {
     if (outcome.run) outcome.run.lastSeenAt = now;
     if (state.pause && !wasPaused) state.pause.since = now;
     this.lastHeardAt = now;
+    if (eventId !== undefined && outcome.verdict.action !== "allow") {
+      this.notes.verdicts = [
+        ...(this.notes.verdicts ?? []),
+        { eventId, run: outcome.runId, step: outcome.step, ...outcome.verdict },
+      ].slice(-MAX_KEPT_VERDICTS);
+    }
     this.keep(event, eventId, outcome, false);
     return outcome;
+  }
+
+  /** The verdict that a recent event got, unless it was `allow`. */
+  verdictOn(eventId: string): KeptVerdict | undefined {
+    const { eventId: found, ...verdict } = this.notes.verdicts?.find((kept) => kept.eventId === eventId) ?? {};
+    return found === undefined ? undefined : (verdict as KeptVerdict);
   }
 
   /** The past takes no action, and leaves the health of an agent that is watched live alone. */
@@ -103,6 +126,8 @@ export class LockedAgent {
     for (const run of [...runs.state.open.values()]) {
       if (run.findings.some((finding) => changes.findings.has(finding))) changes.touch(run, false);
       if (now - (run.lastSeenAt ?? now) < DEAD_RUN_MS || run.waitingForPerson) continue;
+      // To pause the agent now would punish it for what happened a day ago.
+      health.state.pendingActions.delete(run.id);
       const { effects } = runs.abandon(run);
       health.fold(effects, run, now, "atRunEnd");
       changes.add(effects);
@@ -131,6 +156,7 @@ export class LockedAgent {
       reading,
       notes: toJson(notes) as JsonObject,
     };
+    changes.saved = record;
     await transaction.saveAgent(record, engine.snapshot());
     await transaction.addEntries(changes.entries);
     await transaction.saveRuns(changes.runRows());

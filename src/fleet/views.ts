@@ -19,23 +19,16 @@ import type { Finding } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
 import { formatTime } from "../events/time.js";
 import { type ReportOptions, renderReport } from "../reports/forensic/report.js";
+import { DEFAULT_JOURNAL_LIMIT, type JournalQuery, journalEntry, typesFor } from "../runtime/journal.js";
 import type { AgentRecord, RunRow } from "../store/records.js";
 import type { FindingFilter, NoticeFilter, PageQuery, RunFilter, Store, TimeRange } from "../store/store.js";
 import { notesOf } from "./agent-notes.js";
-import { CHECKPOINTS, journalEntry, notificationInfo, paged, processInfo, runInfo } from "./api-shapes.js";
+import { notificationInfo, paged, processInfo, runInfo } from "./api-shapes.js";
 import type { Fleet } from "./fleet.js";
 import { FleetError, noSuchAgent } from "./fleet-error.js";
 import { previewRules } from "./preview.js";
 import { withoutSecrets } from "./shown-config.js";
 import { childrenOfRun, findingsOfRun, storedRun, uncheckedIn } from "./stored-run.js";
-
-export interface JournalQuery {
-  /** An entry type. */
-  type?: string;
-  limit: number;
-  /** `full` has every event. Default `checkpoint`. */
-  level?: "checkpoint" | "full";
-}
 
 /** Everything that can be asked of a fleet, in the shapes of the API. All of it comes from the store, so replicas agree. */
 export class FleetViews {
@@ -52,11 +45,13 @@ export class FleetViews {
   }
 
   async processes(): Promise<ProcessInfo[]> {
-    return (await this.store.listAgents()).map(processInfo);
+    return (await this.store.listAgents()).map((record) =>
+      processInfo(record, this.fleet.rules.isDefined(record.name)),
+    );
   }
 
   async process(name: string): Promise<ProcessInfo> {
-    return processInfo(await this.agent(name));
+    return processInfo(await this.agent(name), this.fleet.rules.isDefined(name));
   }
 
   async scorecards(): Promise<Scorecard[]> {
@@ -84,6 +79,7 @@ export class FleetViews {
 
   /** Oldest first. */
   async anomalies(name: string): Promise<ProcessAnomaly[]> {
+    const { createdAt } = await this.agent(name);
     const snapshot = await this.store.getSnapshot(name);
     if (snapshot === undefined) throw noSuchAgent(name);
     const { list, open } = openSnapshot(snapshot).state.agent.anomalies;
@@ -93,7 +89,7 @@ export class FleetViews {
       type,
       severity,
       description,
-      timestamp: time ?? formatTime(0),
+      timestamp: time ?? formatTime(createdAt),
       details: evidence,
       run,
       step,
@@ -102,10 +98,9 @@ export class FleetViews {
   }
 
   /** The newest `limit` entries, oldest first. */
-  async journal(name: string, { type, limit, level = "checkpoint" }: JournalQuery): Promise<JournalEntry[]> {
-    await this.agent(name);
-    const ofLevel = level === "full" ? undefined : Object.values(CHECKPOINTS).flat();
-    const types = type === undefined ? ofLevel : Object.hasOwn(CHECKPOINTS, type) ? CHECKPOINTS[type] : [type];
+  async journal(name: string, query: JournalQuery): Promise<JournalEntry[]> {
+    const types = typesFor(query, notesOf(await this.agent(name)).process?.journalLevel ?? "checkpoint");
+    const { limit = DEFAULT_JOURNAL_LIMIT } = query;
     return (await this.store.listEntries({ agent: name, types, limit, keep: "newest" })).map(journalEntry);
   }
 

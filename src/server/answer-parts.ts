@@ -34,7 +34,7 @@ export const severity = z.enum(SEVERITIES);
 export const bySeverity = z.record(severity, number);
 export const verdictAction = z.enum(["allow", "nudge", "block", "stop"]);
 export const verdictFields = { action: verdictAction, message: maybeText };
-export const processState = z.enum(["running", "suspended"]);
+export const processState = z.enum(["created", "starting", "running", "suspended", "stopping", "stopped", "failed"]);
 export const band = z.enum(["healthy", "degraded", "critical"]);
 
 export const statsFields: ShapeOf<FindingStats> = {

@@ -41,17 +41,19 @@ export const ingestAnswer = named<Api.IngestAnswer>("IngestAnswer", {
   verdicts: z.array(
     z.object({ index: number, agent: text, run: maybeText, step: z.optional(number), ...verdictFields }),
   ),
-  agents: z.record(text, z.object({ state: processState, reason: maybeText })),
+  agents: z.record(text, z.object({ state: z.enum(["running", "suspended"]), reason: maybeText })),
 });
 
 export const processInfo = named<Api.ProcessInfo>("Process", {
   name: text,
-  kind: z.literal("observed"),
+  kind: z.enum(["observed", "supervised"]),
   state: processState,
   suspended_reason: maybeText,
+  failed_reason: maybeText,
   invocation_count: number,
   consecutive_failures: number,
   queue_size: number,
+  dead_letters: z.optional(number),
   open_runs: number,
   health_anomalies: number,
   open_anomalies: number,

@@ -4,7 +4,7 @@ import { ENVELOPE_FIELDS, EVENT_FIELDS, EVENT_TYPES, type FieldKind, REQUIRED_FI
 import type { Limits } from "../events/limits.js";
 import { snakeCase } from "../events/spelling.js";
 import { type AgentRules, LIVE_BLOCKS } from "../fleet/agent-rules.js";
-import { SUSPENSION } from "./process-bodies.js";
+import { DEPLOYABLE, SUSPENSION } from "./process-bodies.js";
 import type { Route } from "./route.js";
 
 export type JsonSchema = Record<string, unknown>;
@@ -26,6 +26,9 @@ export function bodySchemas(
   const blocks = Object.keys(live.properties).flatMap((key) =>
     [key, snakeCase(key)].map((spelling) => [spelling, reference(`LiveConfig/properties/${key}`)]),
   );
+  const deployable = DEPLOYABLE.flatMap((key) =>
+    [key, snakeCase(key)].map((spelling) => [spelling, { description: "As in a manifest. It needs a model." }]),
+  );
   return {
     Event: eventSchema(limits),
     Events: { oneOf: [reference("Event"), { type: "array", items: reference("Event") }] },
@@ -35,8 +38,13 @@ export function bodySchemas(
     HealthChange: { ...reference("LiveConfig/properties/health"), description: change },
     NewProcess: {
       type: "object",
-      properties: { name, ...Object.fromEntries(blocks) },
+      properties: { name, ...Object.fromEntries([...deployable, ...blocks]) },
       required: ["name"],
+      additionalProperties: false,
+    },
+    Trigger: {
+      type: "object",
+      properties: { trigger_id: name, trigger_type: name, payload: fieldSchema("payload", limits) },
       additionalProperties: false,
     },
     Suspension: z.toJSONSchema(SUSPENSION),

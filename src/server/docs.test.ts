@@ -53,5 +53,5 @@ test("the pages name every route, parameter, error and flag", () => {
   for (const [code, status] of Object.entries(STATUS_OF)) expect(API_PAGE).toContain(`| ${status} | \`${code}\` |`);
   const program = new Command();
   defineServe(program, () => undefined);
-  for (const { long } of program.commands[0].options) expect(SERVER_PAGE).toContain(`| \`${long}\` |`);
+  for (const { long } of program.commands[0].options) expect(SERVER_PAGE).toContain(`| \`${long}\` `);
 });

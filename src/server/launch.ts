@@ -1,6 +1,9 @@
 import { configWarnings, parseConfig, settingsFor } from "../config/parse-config.js";
+import { messageOf } from "../events/printable.js";
 import type { Fleet } from "../fleet/fleet.js";
 import { withCustomDetectors } from "../monitor/detector-list.js";
+import { AgentRuntime, rosterOf } from "../runtime/agent-runtime.js";
+import type { Roster } from "../runtime/roster.js";
 import { openStore } from "../store/open-store.js";
 import { StoreError } from "../store/store.js";
 import { Access } from "./access.js";
@@ -23,8 +26,9 @@ export interface Launched {
 
 /** Starts a server. If that fails, nothing is left open. */
 export async function launch(options: ServerOptions, defaultDatabase: () => string): Promise<Launched> {
-  const { customDetectors, logger, now, env = process.env, ...written } = options;
-  const detectors = withCustomDetectors(customDetectors);
+  const { customDetectors = [], runtime = new AgentRuntime(), logger, now, env = process.env, ...written } = options;
+  const roster = rosterOf(runtime);
+  const detectors = withCustomDetectors([...new Set([...customDetectors, ...roster.customDetectors])]);
   const config = parseConfig(written, detectors);
   const { server: settings } = settingsFor(config);
   const log = logger ?? createLogger(logger === null ? "silent" : settings.logLevel, process.stderr);
@@ -33,19 +37,22 @@ export async function launch(options: ServerOptions, defaultDatabase: () => stri
   const metricsAddress = settings.metricsAddr ? await resolveAddress(parseMetricsAddress(settings.metricsAddr)) : null;
   access.checkListening(address);
   if (metricsAddress) access.checkListening(metricsAddress);
+  await checkProcesses(roster);
   const database = settings.database ?? (env.TELLTALE_DATABASE_URL || defaultDatabase());
   const store = await openStore(database).catch(failToStart);
 
-  const services = createServices({ store, config, log, detectors, now }, access);
-  const { fleet, spans, deliverer, streams } = services;
+  const services = createServices({ store, config, log, detectors, now }, access, roster);
+  const { fleet, supervision, spans, deliverer, streams } = services;
   const listeners: Listener[] = [];
   const shutDown = async (): Promise<void> => {
     streams.close();
     await Promise.all(listeners.map((listener) => listener.close()));
+    await supervision.stop();
     await Promise.all([spans.stop(), fleet.stop(), deliverer.stop()]);
     await store.close();
   };
   try {
+    await supervision.open();
     const main = await listen(createApp(ROUTES, services).fetch, address, "--port or server.port", log);
     listeners.push(main);
     if (metricsAddress) {
@@ -55,6 +62,7 @@ export async function launch(options: ServerOptions, defaultDatabase: () => stri
     await fleet.start();
     spans.start();
     deliverer.start();
+    await supervision.start();
     for (const warning of configWarnings(config)) log.warn({}, warning);
     let closing: Promise<void> | undefined;
     const server: TelltaleServer = {
@@ -67,6 +75,17 @@ export async function launch(options: ServerOptions, defaultDatabase: () => stri
   } catch (error) {
     await shutDown();
     return failToStart(error);
+  }
+}
+
+/** Before anything is opened, so that one process that cannot start starts none. */
+async function checkProcesses({ processes }: Roster): Promise<void> {
+  for (const process of processes.values()) {
+    const refuse = (why: string, cause?: unknown): never => {
+      throw new ServerStartError(`The process "${process.name}" cannot start: ${why}`, { cause });
+    };
+    if (process.isInUse) refuse("it is in use already. Give the server a new runtime, and let it start the processes.");
+    await process.prepare().catch((error) => refuse(messageOf(error), error));
   }
 }
 

@@ -32,6 +32,7 @@ test("real answers have a documented status, and fit its schema", async () => {
     Events: stuckRun("a", "a"),
     OtlpRequest: {},
     NewProcess: { name: "b", expect_every: "1h" },
+    Trigger: { payload: { items: [] } },
     Suspension: { reason: "to look" },
     HealthChange: { loop_window: 30 },
     ConfigChange: { health: { stuckThreshold: 4 } },

@@ -44,7 +44,7 @@ function operation(route: Route, answer: JsonSchema | undefined): object {
   const refused =
     intake === "otlp" ? { "application/x-protobuf": {}, "application/json": {} } : json(reference("Error"));
   const responses = [
-    ...(status === null ? [] : [{ status, content: answer }]),
+    { status, content: answer },
     ...refusalsOf(route).map((code) => ({ status: STATUS_OF[code], content: refused })),
   ];
   const otherForm = intake === "otlp" ? "application/x-protobuf" : intake && "application/x-ndjson";

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
+import { sameName } from "../config/respell.js";
 import { excerpt } from "../events/excerpt.js";
-import { isObject, parseJson } from "../events/json.js";
+import { isObject, type JsonObject, parseJson } from "../events/json.js";
 import type { Limits } from "../events/limits.js";
 import { parseEvent } from "../events/parse-event.js";
 import { messageOf } from "../events/printable.js";
@@ -11,11 +12,14 @@ import type { Call } from "./route.js";
 
 const MAX_BYTES = 2 ** 20;
 /** Whoever could set these could run code on the server, or send its keys elsewhere. */
-const NEVER = ["command", "handler", "module", "modulePath", "baseUrl", "env", "cwd"].map(bareName);
-const SUPERVISED = [
-  ...["model", "instructions", "triggers", "concurrency", "runTimeout", "triggerDelivery"],
-  ...["maxConsecutiveFailures", "restartPolicy", "journal"],
-].map(bareName);
+const NEVER = ["command", "handler", "module", "modulePath", "baseUrl", "apiKey", "execute", "env", "cwd"].map(
+  bareName,
+);
+/** All of a definition that the API takes. Any other key must be a block of the config. */
+export const DEPLOYABLE = [
+  ...["model", "instructions", "maxSteps", "triggers", "concurrency", "runTimeout", "triggerDelivery"],
+  ...["maxConsecutiveFailures", "restartPolicy", "maxRestarts", "journal"],
+];
 
 export const SUSPENSION = z.strictObject({ reason: z.nullish(z.string()) });
 
@@ -41,23 +45,31 @@ export function reasonIn(body: Record<string, unknown>): string | undefined {
   return data.reason?.trim() || undefined;
 }
 
-/** The name of an observed agent, as its events would spell it, and its config. */
+/** An agent's name, as its events would spell it, its config, and with a model its definition. */
 export function newProcessIn(
-  { name, ...change }: Record<string, unknown>,
+  body: Record<string, unknown>,
   limits: Limits,
-): { name: string; change?: object } {
-  for (const key of Object.keys(change)) {
-    const shown = `"${excerpt(key, 60)}"`;
-    if (NEVER.includes(bareName(key)))
-      refuse(`${shown} can come only from a file or from code, never through the API.`);
-    if (SUPERVISED.includes(bareName(key))) {
-      refuse(`${shown} belongs to a supervised process. The API registers observed agents, which run elsewhere.`);
-    }
-  }
+): { name: string; change?: object; definition?: JsonObject & { name: string } } {
+  const { name, ...rest } = body;
+  const tools = Object.entries(rest).flatMap(([key, value]) =>
+    sameName(key, "tools") && isObject(value) ? Object.values(value) : [],
+  );
+  const keys = [rest, ...tools].flatMap((block) => (isObject(block) ? Object.keys(block) : []));
+  const forbidden = keys.find((key) => NEVER.includes(bareName(key)));
+  if (forbidden) refuse(`"${excerpt(forbidden, 60)}" can come only from a file or from code, never through the API.`);
+  if (JSON.stringify(body).includes("${")) refuse("Environment references are expanded only in files.");
   const agent = typeof name === "string" ? parseEvent({ type: "heartbeat", agent: name }, limits).event?.agent : "";
   if (!agent) refuse(`"name" must be text of 1 to ${limits.maxNameLength} characters.`);
-  if (agent.includes("${")) refuse("Environment references are expanded only in the config file.");
-  return { name: agent, change: Object.keys(change).length > 0 ? change : undefined };
+
+  const isDeployable = ([key]: [string, unknown]): boolean => DEPLOYABLE.some((each) => sameName(each, key));
+  const own = Object.entries(rest).filter(isDeployable);
+  const blocks = Object.entries(rest).filter((entry) => !isDeployable(entry));
+  const change = blocks.length > 0 ? Object.fromEntries(blocks) : undefined;
+  if (own[0] === undefined) return { name: agent, change };
+  if (!own.some(([key]) => sameName(key, "model"))) {
+    refuse(`"${excerpt(own[0][0], 60)}" belongs to a supervised process, which needs a "model".`);
+  }
+  return { name: agent, change, definition: { ...(Object.fromEntries(own) as JsonObject), name: agent } };
 }
 
 function refuse(message: string): never {

@@ -32,7 +32,7 @@ test("whatever would run code, or is wrong, registers nothing", async () => {
     [{ command: ["true"] }, '"command" can come only from a file'],
     [{ module: "./agent.js" }, '"module" can come only from a file'],
     [{ base_url: "http://127.0.0.1:1" }, '"base_url" can come only from a file'],
-    [{ model: "openai:gpt-5-mini" }, "supervised"],
+    [{ instructions: "Be brief." }, "supervised"],
     [{ restart_policy: { policy: "on_failure" } }, "supervised"],
     [{ health: { silent_replies: [reference] } }, "references"],
     [{ name: reference }, "references"],

@@ -27,14 +27,16 @@ export const PROCESS_ROUTES: Route[] = [
     method: "POST",
     path: ALL,
     needs: "admin",
-    summary: "Register an observed agent before its first event",
+    summary: "Register an observed agent before its first event, or deploy and start a process that has a model",
     body: "NewProcess",
     status: 201,
     answer: answers.processInfo,
     refusals: ["conflict", "invalid_config"],
     async handle(call) {
-      const { name, change } = newProcessIn(await readObject(call), call.fleet.settings.limits);
-      if (!(await call.fleet.watch(name, change))) throw new Refusal("conflict", `The agent "${name}" exists already.`);
+      const { name, change, definition } = newProcessIn(await readObject(call), call.fleet.settings.limits);
+      if (definition) await call.supervision.deploy(definition, change);
+      else if (!(await call.fleet.watch(name, change)))
+        throw new Refusal("conflict", `The agent "${name}" exists already.`);
       return call.views.process(name);
     },
   }),
@@ -51,10 +53,10 @@ export const PROCESS_ROUTES: Route[] = [
     method: "DELETE",
     path: ONE,
     needs: "admin",
-    summary: "Forget an agent, with its runs, findings and notifications",
+    summary: "Forget an agent, with its runs, findings, notifications and queue",
     status: 204,
-    async handle({ fleet, params }) {
-      await fleet.remove(params.name);
+    async handle({ supervision, params }) {
+      await supervision.remove(params.name);
       return new Response(null, { status: 204 });
     },
   }),
@@ -63,12 +65,14 @@ export const PROCESS_ROUTES: Route[] = [
     method: "POST",
     path: `${ONE}/suspend`,
     needs: "admin",
-    summary: "Suspend an agent. It learns of that from the answer to its next batch",
+    summary: "Suspend an agent. An observed one learns of that from the answer to its next batch",
     body: "Suspension",
     answer: z.object({ name: text, suspended: yes }),
+    refusals: ["conflict"],
     async handle(call) {
       const { name } = call.params;
-      await call.fleet.pause(name, reasonIn(await readObject(call, {})));
+      const reason = reasonIn(await readObject(call, {}));
+      await (call.supervision.find(name)?.suspend(reason) ?? call.fleet.pause(name, reason));
       return { name, suspended: true as const };
     },
   }),
@@ -79,27 +83,12 @@ export const PROCESS_ROUTES: Route[] = [
     needs: "admin",
     summary: "Resume an agent",
     answer: z.object({ name: text, resumed: yes }),
-    async handle({ fleet, params: { name } }) {
-      await fleet.resume(name);
+    refusals: ["conflict"],
+    async handle({ fleet, supervision, params: { name } }) {
+      await (supervision.find(name)?.resume() ?? fleet.resume(name));
       return { name, resumed: true as const };
     },
   }),
-  ...(["start", "stop", "restart", "trigger"] as const).map((verb) =>
-    route({
-      id: `${verb}Process`,
-      method: "POST",
-      path: `${ONE}/${verb}`,
-      needs: "admin",
-      summary: `Refused: Telltale cannot ${verb} an observed agent`,
-      status: null,
-      refusals: ["conflict"],
-      async handle({ views, params }) {
-        const { name } = await views.process(params.name);
-        const message = `"${name}" is an observed agent: it runs elsewhere, so Telltale cannot ${verb} it. Use /suspend or /resume.`;
-        throw new Refusal("conflict", message);
-      },
-    }),
-  ),
   route({
     ...LOOK,
     id: "getAnomalies",

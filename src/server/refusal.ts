@@ -1,5 +1,6 @@
 import { ConfigError } from "../config/config-error.js";
 import { FleetError } from "../fleet/fleet-error.js";
+import { ProcessError } from "../runtime/process-error.js";
 import { StoreError } from "../store/store.js";
 
 export const STATUS_OF = {
@@ -14,6 +15,7 @@ export const STATUS_OF = {
   unsupported_media_type: 415,
   invalid_config: 422,
   overloaded: 429,
+  queue_full: 429,
   internal: 500,
   unavailable: 503,
 } as const;
@@ -26,6 +28,15 @@ const HEADERS_OF: Partial<Record<RefusalCode, Record<string, string>>> = {
   // OpenTelemetry exporters give up on a wait that exceeds their time-out of 10 s.
   unavailable: { "retry-after": "3" },
   timeout: { connection: "close" },
+};
+
+const CODE_OF: Record<ProcessError["code"], RefusalCode> = {
+  illegal_transition: "conflict",
+  conflict: "conflict",
+  not_found: "not_found",
+  queue_full: "queue_full",
+  bad_trigger: "bad_request",
+  cannot_start: "invalid_config",
 };
 
 /** A request that is turned down as a whole. Its message is for whoever sent it. */
@@ -48,6 +59,7 @@ export class Refusal extends Error {
 export function refusalFor(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (error instanceof FleetError) return new Refusal(error.code, error.message);
+  if (error instanceof ProcessError) return new Refusal(CODE_OF[error.code], error.message);
   if (error instanceof ConfigError) return new Refusal("invalid_config", error.message);
   // The cause may name files and hosts, so it goes to the log alone.
   if (error instanceof StoreError) {

@@ -2,6 +2,7 @@ import type { HttpBindings } from "@hono/node-server";
 import type * as z from "zod/mini";
 import type { Fleet } from "../fleet/fleet.js";
 import type { SpanIntake } from "../fleet/span-intake.js";
+import type { Supervision } from "../fleet/supervision.js";
 import type { FleetViews } from "../fleet/views.js";
 import type { ServerMetrics } from "../metrics/server-metrics.js";
 import type { Deliverer } from "../notify/deliverer.js";
@@ -16,6 +17,7 @@ export interface Services {
   bodies: BodyReader;
   fleet: Fleet;
   views: FleetViews;
+  supervision: Supervision;
   spans: SpanIntake;
   metrics: ServerMetrics;
   deliverer: Deliverer;
@@ -40,9 +42,9 @@ export interface Route<Path extends string = string, Query = unknown, Answer = u
   summary: string;
   query?: z.ZodMiniObject & z.ZodMiniType<Query>;
   /** The name of the body's schema in the OpenAPI document. */
-  body?: "Events" | "OtlpRequest" | "NewProcess" | "Suspension" | "HealthChange" | "ConfigChange";
-  /** Of a success; default 200. `null` if there is none. */
-  status?: 201 | 204 | null;
+  body?: "Events" | "OtlpRequest" | "NewProcess" | "Suspension" | "Trigger" | "HealthChange" | "ConfigChange";
+  /** Of a success; default 200. */
+  status?: 201 | 202 | 204;
   /** The schema of a JSON answer, or the media types of any other. */
   answer?: z.ZodMiniType<Answer> | string[];
   /** Beyond those that follow from the path, the query, the body and the token. */

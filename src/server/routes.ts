@@ -6,6 +6,7 @@ import { openApiDocument } from "./openapi.js";
 import { PROCESS_ROUTES } from "./process-routes.js";
 import { LOOK, type Route, route } from "./route.js";
 import { sampleRequest } from "./sample-request.js";
+import { SUPERVISION_ROUTES } from "./supervision-routes.js";
 
 const HEALTH = route({
   id: "getServerHealth",
@@ -67,6 +68,7 @@ export const ROUTES: Route[] = [
   ...INGEST_ROUTES,
   ...FLEET_ROUTES,
   ...PROCESS_ROUTES,
+  ...SUPERVISION_ROUTES,
   ...CONFIG_ROUTES,
   METRICS,
   HEALTH,

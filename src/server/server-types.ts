@@ -3,11 +3,15 @@ import type { Detector } from "../detectors/detector.js";
 import type { NoticeData } from "../engine/notice.js";
 import type { Scorecard } from "../engine/scorecard.js";
 import type { Log } from "../fleet/log.js";
+import type { AgentRuntime } from "../runtime/agent-runtime.js";
+import type { LifecycleEvents } from "../runtime/process.js";
 
 /** The config, and what only code can give. */
 export type ServerOptions = Config & {
   /** Rules of your own, from `defineDetector`. */
   customDetectors?: readonly Detector[];
+  /** Processes to supervise. Do not start them: the server does, and ends their runs when it closes. */
+  runtime?: AgentRuntime;
   /** Default: JSON lines on standard error, at `server.logLevel`. `null` logs nothing. */
   logger?: Log | null;
   /** The clock, in Unix milliseconds. Default `Date.now`. */
@@ -17,7 +21,7 @@ export type ServerOptions = Config & {
 };
 
 /** What a server emits, and what a listener to each is given. */
-export interface ServerEvents extends NoticeData {
+export interface ServerEvents extends NoticeData, LifecycleEvents {
   /** The status is healthy again. */
   "health.healthy": Scorecard;
 }
@@ -32,6 +36,6 @@ export interface TelltaleServer {
     type: Type,
     listener: (data: ServerEvents[Type extends keyof ServerEvents ? Type : "health.escalated"]) => unknown,
   ): () => void;
-  /** Finishes the requests in flight, ends the streams and closes the store. */
+  /** Finishes the requests and runs in flight, ends the streams and closes the store. */
   close(): Promise<void>;
 }

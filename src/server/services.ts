@@ -1,8 +1,10 @@
 import { Fleet, type FleetOptions } from "../fleet/fleet.js";
 import { SpanIntake } from "../fleet/span-intake.js";
+import { Supervision } from "../fleet/supervision.js";
 import { FleetViews } from "../fleet/views.js";
 import { ServerMetrics } from "../metrics/server-metrics.js";
 import { Deliverer } from "../notify/deliverer.js";
+import type { Roster } from "../runtime/roster.js";
 import type { Access } from "./access.js";
 import { BodyReader } from "./body-reader.js";
 import { NoticeStreams } from "./notice-streams.js";
@@ -12,7 +14,7 @@ const MIN_BYTES_IN_FLIGHT = 64 * 2 ** 20;
 const BODY_TIMEOUT_MS = 60_000;
 
 /** Wires the parts of a server together, and starts none of them. */
-export function createServices(options: FleetOptions, access: Access): Services {
+export function createServices(options: FleetOptions, access: Access, roster: Roster): Services {
   const fleet = new Fleet(options);
   const { store, settings, rules, log, now } = fleet;
   const views = new FleetViews(fleet);
@@ -34,5 +36,6 @@ export function createServices(options: FleetOptions, access: Access): Services 
   const maxBytesInFlight = Math.max(2 * maxBytes, MIN_BYTES_IN_FLIGHT);
   const bodies = new BodyReader({ maxBytes, maxBytesInFlight, timeoutMs: BODY_TIMEOUT_MS });
   const spans = new SpanIntake(fleet);
-  return { access, bodies, fleet, views, spans, metrics, deliverer, streams: new NoticeStreams(store) };
+  const supervision = new Supervision(fleet, roster);
+  return { access, bodies, fleet, views, supervision, spans, metrics, deliverer, streams: new NoticeStreams(store) };
 }

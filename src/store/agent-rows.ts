@@ -27,7 +27,7 @@ export async function deleteAgent(queries: Queries, name: string): Promise<void>
   const agent = toText(name);
   const notices = queries.selectFrom("notices").select("id").where("agent", "=", agent);
   await queries.deleteFrom("deliveries").where("notice_id", "in", notices).execute();
-  for (const table of ["notices", "scores", "findings", "runs", "entries", "snapshots"] as const) {
+  for (const table of ["notices", "scores", "findings", "runs", "entries", "triggers", "snapshots"] as const) {
     await queries.deleteFrom(table).where("agent", "=", agent).execute();
   }
   await queries.deleteFrom("agents").where("name", "=", agent).execute();

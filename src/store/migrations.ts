@@ -87,6 +87,10 @@ async function createTables(queries: Queries, { sequence }: Database): Promise<v
   await index("scores", "key", "agent scored_at");
   await index("scores", "by_age", "scored_at");
 
+  await table("triggers", "seq", { agent: "text", id: "text", body: "text" });
+  await index("triggers", "key", "agent id");
+  await index("triggers", "by_agent", "agent seq");
+
   const flags = ["has_pending", "has_sent", "has_suppressed", "has_dead"];
   await table(
     "notices",
@@ -121,6 +125,8 @@ async function createTables(queries: Queries, { sequence }: Database): Promise<v
   await index("deliveries", "key", "id");
   await index("deliveries", "by_notice", "notice_id status");
   await index("deliveries", "by_status", "status destination seq due_at");
+
+  await table("marks", "name", { body: "text" });
 
   await table("traces", "trace_id", { updated_at: TIME }, { due_at: TIME, body: "text" });
   await index("traces", "by_due", "due_at updated_at trace_id");

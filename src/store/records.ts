@@ -97,6 +97,16 @@ export interface ScorePoint {
   composite: number;
 }
 
+/** A trigger of a supervised process, from when it is accepted until its last attempt has ended. */
+export interface QueuedTrigger {
+  agent: string;
+  id: string;
+  /** Those that have failed so far. */
+  attempts: number;
+  /** Not masked, since the work needs it as it came. */
+  trigger: { trigger_id: string; trigger_type: string; payload: Json };
+}
+
 export interface HeldSpan {
   traceId: string;
   spanId: string;
@@ -111,6 +121,12 @@ export interface TraceRecord {
   dueAt?: number;
   updatedAt: number;
   state: Json;
+}
+
+/** A time in which no server could take events. */
+export interface Outage {
+  from: number;
+  to: number;
 }
 
 /** A row with its place in the store's order. Later rows have higher numbers. */

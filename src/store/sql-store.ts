@@ -1,4 +1,5 @@
 import * as agents from "./agent-rows.js";
+import { beat, touchClock } from "./clock-row.js";
 import { toText } from "./columns.js";
 import type { AgentChanges, Database } from "./database.js";
 import * as deliveries from "./delivery-rows.js";
@@ -11,6 +12,7 @@ import * as runs from "./run-rows.js";
 import type { Store, StoreTransaction } from "./store.js";
 import type { Queries } from "./tables.js";
 import * as traces from "./trace-rows.js";
+import * as triggers from "./trigger-rows.js";
 
 /** The store on a database that has been migrated. */
 export function sqlStore(database: Database): Store {
@@ -30,6 +32,8 @@ export function sqlStore(database: Database): Store {
     getSnapshot: (name) => agents.getSnapshot(reader, name),
     listAgents: () => agents.listAgents(reader),
     dueAgents: (now, limit) => agents.dueAgents(reader, now, limit),
+
+    nextTrigger: (agent, except) => triggers.nextTrigger(reader, agent, except),
 
     listEntries: (query) => entries.listEntries(reader, query),
     getRun: async (agent, run) => (await runs.getRuns(reader, agent, [run]))[0],
@@ -54,9 +58,13 @@ export function sqlStore(database: Database): Store {
       ),
     dueTraces: (now, limit) => traces.dueTraces(reader, now, limit),
 
+    beat: (now, isReturning) => withLocks(["clock"], (queries) => beat(queries, now, isReturning)),
     prune: (before) => prune(database, before),
     async ping(): Promise<void> {
-      await database.write((queries) => readVersion(database, queries));
+      await database.write(async (queries) => {
+        await readVersion(database, queries);
+        await touchClock(queries);
+      });
     },
     close: () => database.close(),
   };
@@ -89,6 +97,9 @@ function sqlTransaction(database: Database, queries: Queries, changes: AgentChan
     saveFindings: (saved, receivedAt) => findings.saveFindings(queries, saved, receivedAt),
     addNotices: (added, theirDeliveries) => notices.addNotices(queries, added, theirDeliveries),
     addScorePoint: (point) => agents.addScorePoint(queries, point),
+
+    saveTrigger: (trigger) => triggers.saveTrigger(queries, trigger),
+    deleteTrigger: (agent, id) => triggers.deleteTrigger(queries, agent, id),
 
     async lockTrace(traceId): ReturnType<StoreTransaction["lockTrace"]> {
       await database.lock(queries, lockName("trace", traceId));

@@ -7,6 +7,8 @@ import type {
   Entry,
   HeldSpan,
   NoticeRecord,
+  Outage,
+  QueuedTrigger,
   RunRow,
   ScorePoint,
   Sequenced,
@@ -79,7 +81,7 @@ export interface StoreTransaction {
   /** Also locks an agent that does not exist yet. The snapshot is left out when `knownRevision` is current. */
   lockAgent(name: string, knownRevision?: string): Promise<{ record: AgentRecord; snapshot?: Snapshot } | undefined>;
   saveAgent(record: AgentRecord, snapshot: Snapshot): Promise<void>;
-  /** With its entries, runs, findings, notices, deliveries and scores. */
+  /** With its entries, runs, findings, notices, deliveries, scores and triggers. */
   deleteAgent(name: string): Promise<void>;
   countAgents(): Promise<number>;
 
@@ -96,6 +98,10 @@ export interface StoreTransaction {
   addNotices(notices: readonly NoticeRecord[], deliveries: readonly Delivery[]): Promise<void>;
   /** Inserts or replaces, by agent and time. */
   addScorePoint(point: ScorePoint): Promise<void>;
+
+  /** Under its agent's lock. A new one joins the end of the queue; one whose id is there already keeps its place. */
+  saveTrigger(trigger: QueuedTrigger): Promise<void>;
+  deleteTrigger(agent: string, id: string): Promise<void>;
 
   /** Also locks a trace that does not exist yet. It has no record until one is saved. Its spans come oldest first. */
   lockTrace(traceId: string): Promise<{ record?: TraceRecord; spans: HeldSpan[] }>;
@@ -120,6 +126,9 @@ export interface Store {
   listAgents(): Promise<AgentRecord[]>;
   /** The names of agents whose `dueAt` has come, longest due first. */
   dueAgents(now: number, limit: number): Promise<string[]>;
+
+  /** The agent's oldest trigger whose id is not in `except`. */
+  nextTrigger(agent: string, except: readonly string[]): Promise<QueuedTrigger | undefined>;
 
   listEntries(query: EntryQuery): Promise<Sequenced<Entry>[]>;
   getRun(agent: string, run: string): Promise<RunRow | undefined>;
@@ -160,9 +169,14 @@ export interface Store {
 
   /**
    * Deletes, in short transactions, what was received before `before`: runs with their entries and findings, entries
-   * and findings of no run, notices with no pending delivery, scores, and traces that are over. Agents stay.
+   * and findings of no run, notices with no pending delivery, scores, and traces that are over. Agents and triggers stay.
    */
   prune(before: number): Promise<void>;
+  /**
+   * Notes that a server is at work, and gives the latest outage. `isReturning`: this server has just started or got
+   * the store back, so the time since any server's last beat was one.
+   */
+  beat(now: number, isReturning: boolean): Promise<Outage | undefined>;
   /** Throws unless the store can be used. */
   ping(): Promise<void>;
   /** Waits for the transactions that have been asked for. */

@@ -13,6 +13,8 @@ interface Listed {
 
 export interface Tables {
   telltale_schema: { version: number };
+  /** Single facts about the store as a whole. */
+  marks: { name: string; body: string };
   agents: { name: string; revision: string; due_at: number; body: string };
   snapshots: { agent: string; body: string };
   entries: Listed & { run: string | null; type: string; event_id: string | null; received_at: number };
@@ -33,6 +35,7 @@ export interface Tables {
     found_at: number;
     received_at: number;
   };
+  triggers: Listed & { id: string };
   scores: Listed & { scored_at: number };
   /** `has_dead` is 1 when a delivery of it is dead, and so on, so that an index can find such notices. */
   notices: Listed & {

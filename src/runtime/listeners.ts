@@ -1,0 +1,16 @@
+type Listener = (data: never) => unknown;
+
+/** Listeners by event type. None of them can throw into whoever emits. */
+export class Listeners {
+  private readonly byType = new Map<string, Set<Listener>>();
+
+  on(type: string, listener: Listener): () => void {
+    const listeners = this.byType.get(type) ?? new Set();
+    this.byType.set(type, listeners.add(listener));
+    return () => void listeners.delete(listener);
+  }
+
+  emit(type: string, data: object, onError: (error: unknown) => void): void {
+    for (const listener of [...(this.byType.get(type) ?? [])]) (async () => listener(data as never))().catch(onError);
+  }
+}

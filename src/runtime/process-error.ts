@@ -1,0 +1,12 @@
+/** A process or a runtime turns a request down. */
+export class ProcessError extends Error {
+  override readonly name = "ProcessError";
+
+  constructor(
+    readonly code: "illegal_transition" | "queue_full" | "bad_trigger" | "conflict" | "not_found" | "cannot_start",
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}

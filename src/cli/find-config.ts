@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
+import { CONFIG_FILE_NAMES } from "../config/file-names.js";
 import { type CheckedConfig, configWarnings } from "../config/parse-config.js";
 import { tell } from "./output.js";
 
-const USUAL_NAMES = ["telltale.yaml", "telltale.yml", "telltale.json"];
-
 /** The config that was named, else the one in the current folder, else none. */
 export async function findConfig(given: string | undefined): Promise<{ config: CheckedConfig; configPath?: string }> {
-  const configPath = given ?? USUAL_NAMES.find((name) => existsSync(name));
+  const configPath = given ?? CONFIG_FILE_NAMES.find((name) => existsSync(name));
   if (configPath === undefined) return { config: {} };
   // The YAML parser is slow to load, and most scans need none.
   const { readConfigFile } = await import("../monitor/load-config.js");

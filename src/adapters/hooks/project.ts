@@ -1,15 +1,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Environment } from "../../config/config-text.js";
+import { CONFIG_FILE_NAMES } from "../../config/file-names.js";
 import { DEFAULT_SETTINGS, type Settings } from "../../config/settings.js";
 import { readState, statePath, writeState } from "./state-files.js";
-
-const CONFIG_NAMES = ["telltale.yaml", "telltale.yml", "telltale.json"];
 
 /** The nearest folder upward that has a config or is a repository's top, else the folder itself. */
 export function findProject(start: string): { folder: string; config?: string } {
   for (let folder = resolve(start); ; folder = dirname(folder)) {
-    const config = CONFIG_NAMES.map((name) => join(folder, name)).find((path) => existsSync(path));
+    const config = CONFIG_FILE_NAMES.map((name) => join(folder, name)).find((path) => existsSync(path));
     if (config !== undefined || existsSync(join(folder, ".git"))) return { folder, config };
     if (dirname(folder) === folder) return { folder: start };
   }

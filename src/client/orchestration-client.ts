@@ -3,11 +3,34 @@ import type { EventEnvelope, EventInput, EventTime } from "../events/event.js";
 import type { Finding } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
 import { toJson } from "../events/to-json.js";
-import type * as Api from "./api.js";
+import type {
+  AgentProgress,
+  ConfigPreview,
+  FleetStats,
+  IngestAnswer,
+  JournalEntry,
+  NotificationInfo,
+  Paged,
+  ProcessAnomaly,
+  ProcessInfo,
+  ProcessState,
+  RunDetail,
+  RunInfo,
+  ScoreHistory,
+} from "./api.js";
 import { type ApiRequest, type ClientOptions, Connection, segment } from "./connection.js";
 import { followStream, type StreamEvent, type StreamOptions } from "./event-stream.js";
 import { postEvents } from "./post-events.js";
-import type * as Query from "./queries.js";
+import type {
+  ConfigChange,
+  FindingQuery,
+  JournalQuery,
+  NotificationQuery,
+  PageQuery,
+  RangeQuery,
+  RunQuery,
+  StatsQuery,
+} from "./queries.js";
 
 /** Any event, one of your own type included. */
 export type OutgoingEvent = EventInput | ({ type: string; [field: string]: unknown } & EventEnvelope<EventTime>);
@@ -46,7 +69,7 @@ export class OrchestrationClient {
   async sendEvents(
     events: OutgoingEvent | readonly OutgoingEvent[],
     options: { import?: boolean } = {},
-  ): Promise<Api.IngestAnswer> {
+  ): Promise<IngestAnswer> {
     const texts = [events].flat().map((event) => JSON.stringify(toJson(event, MAX_DEPTH)));
     return postEvents(this.#connection, texts, options);
   }
@@ -56,21 +79,21 @@ export class OrchestrationClient {
     return this.#send("POST", "/v1/traces", request);
   }
 
-  listProcesses(): Promise<{ processes: Api.ProcessInfo[]; total: number }> {
+  listProcesses(): Promise<{ processes: ProcessInfo[]; total: number }> {
     return this.#get(PROCESSES);
   }
 
   /** Makes an observed agent known before its first event. */
-  registerProcess(name: string, config?: Query.ConfigChange): Promise<Api.ProcessInfo> {
+  registerProcess(name: string, config?: ConfigChange): Promise<ProcessInfo> {
     return this.#send("POST", PROCESSES, { ...config, name });
   }
 
   /** Has the server keep and start a supervised process. It takes a manifest's keys, except those that only a file may hold. */
-  deployProcess(definition: { name: string; model: string; [key: string]: unknown }): Promise<Api.ProcessInfo> {
+  deployProcess(definition: { name: string; model: string; [key: string]: unknown }): Promise<ProcessInfo> {
     return this.#send("POST", PROCESSES, definition);
   }
 
-  getProcess(name: string): Promise<Api.ProcessInfo> {
+  getProcess(name: string): Promise<ProcessInfo> {
     return this.#process("GET", name, "");
   }
 
@@ -88,15 +111,15 @@ export class OrchestrationClient {
   }
 
   /** For an observed agent it fails with `conflict`, as do `stopProcess`, `restartProcess` and `triggerProcess`. */
-  startProcess(name: string): Promise<{ name: string; state: Api.ProcessState }> {
+  startProcess(name: string): Promise<{ name: string; state: ProcessState }> {
     return this.#process("POST", name, "/start");
   }
 
-  stopProcess(name: string): Promise<{ name: string; state: Api.ProcessState }> {
+  stopProcess(name: string): Promise<{ name: string; state: ProcessState }> {
     return this.#process("POST", name, "/stop");
   }
 
-  restartProcess(name: string): Promise<{ name: string; state: Api.ProcessState }> {
+  restartProcess(name: string): Promise<{ name: string; state: ProcessState }> {
     return this.#process("POST", name, "/restart");
   }
 
@@ -109,7 +132,7 @@ export class OrchestrationClient {
   }
 
   /** Since the list was last cleared, oldest first. */
-  getAnomalies(name: string): Promise<{ name: string; anomalies: Api.ProcessAnomaly[]; count: number }> {
+  getAnomalies(name: string): Promise<{ name: string; anomalies: ProcessAnomaly[]; count: number }> {
     return this.#process("GET", name, "/health/anomalies");
   }
 
@@ -121,7 +144,7 @@ export class OrchestrationClient {
   /** Changes keys of the agent's `health` block at once. */
   updateHealth(
     name: string,
-    health: NonNullable<Query.ConfigChange["health"]>,
+    health: NonNullable<ConfigChange["health"]>,
   ): Promise<{ name: string; health_updated: true; effective_from: "immediate" }> {
     return this.#process("PATCH", name, "/health", health);
   }
@@ -129,8 +152,8 @@ export class OrchestrationClient {
   /** The newest entries, oldest first. */
   async getJournal(
     name: string,
-    query?: Query.JournalQuery,
-  ): Promise<{ name: string; entries: Api.JournalEntry[]; count: number }> {
+    query?: JournalQuery,
+  ): Promise<{ name: string; entries: JournalEntry[]; count: number }> {
     return this.#get(`${PROCESSES}/${segment(name)}/journal`, query);
   }
 
@@ -139,7 +162,7 @@ export class OrchestrationClient {
   }
 
   /** The change outranks the server's file until it is reset. */
-  updateConfig(name: string, change: Query.ConfigChange): Promise<AgentConfig> {
+  updateConfig(name: string, change: ConfigChange): Promise<AgentConfig> {
     return this.#process("PATCH", name, "/config", change);
   }
 
@@ -148,7 +171,7 @@ export class OrchestrationClient {
   }
 
   /** Replays the agent's recent runs under a change, without making it. */
-  previewConfig(name: string, change: Query.ConfigChange): Promise<Api.ConfigPreview> {
+  previewConfig(name: string, change: ConfigChange): Promise<ConfigPreview> {
     return this.#process("POST", name, "/config/preview", change);
   }
 
@@ -161,25 +184,25 @@ export class OrchestrationClient {
     return this.#get(`/agents/${segment(agent)}/health`);
   }
 
-  async getScoreHistory(agent: string, query?: Query.RangeQuery & { limit?: number }): Promise<Api.ScoreHistory> {
+  async getScoreHistory(agent: string, query?: RangeQuery & { limit?: number }): Promise<ScoreHistory> {
     return this.#get(`/agents/${segment(agent)}/health/history`, query);
   }
 
-  async getProgress(agent: string): Promise<Api.AgentProgress> {
+  async getProgress(agent: string): Promise<AgentProgress> {
     return this.#get(`/agents/${segment(agent)}/progress`);
   }
 
   /** Newest first, as are runs and notifications. */
-  listFindings(query?: Query.FindingQuery): Promise<Api.Paged<Finding>> {
+  listFindings(query?: FindingQuery): Promise<Paged<Finding>> {
     return this.#get("/api/v1/findings", query);
   }
 
-  listRuns(query?: Query.RunQuery): Promise<Api.Paged<Api.RunInfo>> {
+  listRuns(query?: RunQuery): Promise<Paged<RunInfo>> {
     return this.#get("/api/v1/runs", query);
   }
 
   /** The query pages through its timeline. */
-  async getRun(agent: string, run: string, query?: Query.PageQuery): Promise<Api.RunDetail> {
+  async getRun(agent: string, run: string, query?: PageQuery): Promise<RunDetail> {
     return this.#get(runPath(agent, run), query);
   }
 
@@ -188,11 +211,11 @@ export class OrchestrationClient {
     return this.#connection.text({ path: `${runPath(agent, run)}/report`, query });
   }
 
-  getStats(query?: Query.StatsQuery): Promise<Api.FleetStats> {
+  getStats(query?: StatsQuery): Promise<FleetStats> {
     return this.#get("/api/v1/stats", query);
   }
 
-  listNotifications(query?: Query.NotificationQuery): Promise<Api.Paged<Api.NotificationInfo>> {
+  listNotifications(query?: NotificationQuery): Promise<Paged<NotificationInfo>> {
     return this.#get("/api/v1/notifications", query);
   }
 

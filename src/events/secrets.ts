@@ -42,8 +42,23 @@ const AFTER_A_CUE = [
 ];
 const MAX_ROUNDS = 5;
 
+/** Snapshots and findings mask the same short texts again and again. These held no secret, so they are safe to keep. */
+const knownClean = new Set<string>();
+const MAX_KNOWN_CLEAN = 4096;
+const MAX_KNOWN_CHARS = 300;
+
 /** Hides keys, tokens and passwords. Masking twice changes nothing more. */
 export function maskSecrets(text: string): string {
+  if (text.length > MAX_KNOWN_CHARS) return maskAnew(text);
+  if (knownClean.has(text)) return text;
+  const masked = maskAnew(text);
+  if (knownClean.size >= MAX_KNOWN_CLEAN) knownClean.clear();
+  // A copy, since a slice would keep alive the whole text that it was cut from.
+  if (masked === text) knownClean.add(Array.from(text).join(""));
+  return masked;
+}
+
+function maskAnew(text: string): string {
   let before = text;
   // A mask can lay bare a secret that was glued to the first.
   for (let round = 0; round < MAX_ROUNDS && before.length >= 8; round++) {

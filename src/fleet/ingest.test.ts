@@ -191,3 +191,19 @@ test("a run id that is used again earns a warning", async () => {
     { message: expect.stringContaining("new id") },
   ]);
 });
+
+test("what is saved with each batch does not grow with an agent's past runs", async () => {
+  const { send, pass, store } = await fleetWith({}, ":memory:");
+  const sizeAfter = async (first: number) => {
+    for (const from of [first, first + 200]) {
+      await send(
+        "bot",
+        times(200, (n) => [start({ run: `r${from + n}` }), call("get", { id: from + n }), end()]),
+      );
+      await pass(601);
+    }
+    return JSON.stringify(await store.getSnapshot("bot")).length;
+  };
+  const early = await sizeAfter(1000);
+  expect(await sizeAfter(2000)).toBeLessThan(early * 1.05);
+});

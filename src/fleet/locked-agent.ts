@@ -15,6 +15,7 @@ import type { StoreTransaction } from "../store/store.js";
 import { type AgentNotes, type KeptVerdict, notesOf } from "./agent-notes.js";
 import { Changes } from "./changes.js";
 import { nextTick } from "./next-tick.js";
+import { trimState } from "./trim-state.js";
 
 /** An import that has sent nothing for this long is over. */
 const IMPORT_IDLE_MS = 30_000;
@@ -157,6 +158,7 @@ export class LockedAgent {
       notes: toJson(notes) as JsonObject,
     };
     changes.saved = record;
+    trimState(engine, now);
     await transaction.saveAgent(record, engine.snapshot());
     await transaction.addEntries(changes.entries);
     await transaction.saveRuns(changes.runRows());

@@ -1,0 +1,20 @@
+import type { Engine } from "../engine/engine.js";
+
+const KEPT_ENDED_RUNS = 50;
+const KEPT_IDLE_FAMILIES = 20;
+
+/** The whole state is written with every batch, so let go of what has expired, and of what the store can tell again. */
+export function trimState({ runs, health }: Engine, now: number): void {
+  const { open, ended, families } = runs.state;
+  for (const id of [...ended.keys()].slice(0, -KEPT_ENDED_RUNS)) ended.delete(id);
+
+  const roots = new Set([...open.values()].map(({ root }) => root));
+  const idle = [...families.keys()].filter((root) => !roots.has(root));
+  for (const root of idle.slice(0, -KEPT_IDLE_FAMILIES)) families.delete(root);
+
+  // By the sender's clock, which may be behind ours.
+  const { bursts } = health.state.gauges;
+  const latest = Math.min(now, [...bursts.values()].at(-1)?.times.at(-1) ?? now);
+  const expiry = latest - runs.rules.settings.metrics.toolRepetitionWindow * 1000;
+  for (const [key, { times }] of bursts) if ((times.at(-1) ?? 0) < expiry) bursts.delete(key);
+}

@@ -69,6 +69,7 @@ test("an undo leaves a neighbour in the same group", () => {
 test.each([
   ['{"a": 1,}', "JSON"],
   ["{} /* open", "JSON"],
+  ['{\n  "a": 1\n  "b": 2\n}', "line 3, column 3: comma expected"],
   ["[]", "object"],
   ['{"hooks": []}', '"hooks" must be'],
   ['{"hooks": {"Stop": {}}}', '"hooks.Stop" must be'],

@@ -1,6 +1,8 @@
-import { endOfJsonString, type Json } from "../../events/json.js";
+import { getNodeValue, type Node, parseTree, printParseErrorCode, visit } from "jsonc-parser";
+import type { Json } from "../../events/json.js";
 
 // Edits JSON as text, so that all else in a file stays byte for byte: comments, spacing, order, long numbers.
+// The parser's own `modify` would not do: it deletes the comments beside what it removes, and lays lines out anew.
 
 export interface Span {
   start: number;
@@ -23,47 +25,27 @@ export interface JsonText {
   comments: Span[];
 }
 
-const TOKEN = /\/\/[^\r\n]*|\/\*|["{}[\],:]|[^\s"{}[\],:/]+/g;
-
 /** Throws a `SyntaxError` unless it is JSON, apart from comments. */
 export function readJsonText(text: string): JsonText {
-  const tokens: Span[] = [];
   const comments: Span[] = [];
-  let bare = "";
-  TOKEN.lastIndex = 0;
-  for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
-    const [token] = match;
-    const start = match.index;
-    let end = TOKEN.lastIndex;
-    if (token === '"') end = endOfJsonString(text, start);
-    if (token === "/*") end = text.indexOf("*/", end) + 2;
-    // Left open, which the parser will say.
-    if (end < TOKEN.lastIndex) break;
-    TOKEN.lastIndex = end;
-    if (token.startsWith("/")) bare += text.slice(bare.length, start) + " ".repeat(end - start);
-    (token.startsWith("/") ? comments : tokens).push({ start, end });
-  }
-  const value: Json = JSON.parse(bare + text.slice(bare.length));
-  return { text, value, root: readNode(text, tokens.reverse()), comments };
-}
-
-/** `tokens` are those of valid JSON, the next one last. */
-function readNode(text: string, tokens: Span[]): JsonNode {
-  const next = (): Span => tokens.pop() ?? { start: text.length, end: text.length };
-  const comes = (marks: string): boolean => marks.includes(text.charAt(tokens.at(-1)?.start ?? -1));
-  const first = next();
-  const node: JsonNode = { ...first, from: first.start, children: [] };
-  if (!"{[".includes(text.charAt(first.start))) return node;
-  while (!comes("}]")) {
-    const name = text[first.start] === "{" ? next() : undefined;
-    if (name) next();
-    const child = readNode(text, tokens);
-    if (name) Object.assign(child, { from: name.start, key: JSON.parse(text.slice(name.start, name.end)) });
-    if (comes(",")) child.comma = next().start;
-    node.children.push(child);
-  }
-  node.end = next().end;
-  return node;
+  const commas: number[] = [];
+  visit(text, {
+    onComment: (start, length) => comments.push({ start, end: start + length }),
+    onSeparator: (mark, offset) => mark === "," && commas.push(offset),
+    onError(code, _offset, _length, line, column) {
+      const cause = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
+      throw new SyntaxError(`it is not JSON at line ${line + 1}, column ${column + 1}: ${cause.toLowerCase()}`);
+    },
+  });
+  const nodeOf = (item: Node): JsonNode => {
+    const [name, value = item] = item.type === "property" ? (item.children ?? []) : [];
+    const end = value.offset + value.length;
+    const comma = item === item.parent?.children?.at(-1) ? undefined : commas.find((offset) => offset >= end);
+    const children = value.children?.map(nodeOf) ?? [];
+    return { key: name?.value, from: item.offset, start: value.offset, end, comma, children };
+  };
+  const tree = parseTree(text) as Node;
+  return { text, value: getNodeValue(tree), root: nodeOf(tree), comments };
 }
 
 /** Of two properties with one name, the last counts. */

@@ -22,7 +22,9 @@ async function start(args: string[], cwd: string, env: object = {}) {
   return { child, closed, log, ...log[0] };
 }
 
-test.each(["SIGINT", "SIGTERM"] as const)("%s ends the streams, closes the store and exits with 0", async (signal) => {
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+test.each(SIGNALS)("%s ends the streams, closes the store and exits with 0", async (signal) => {
   const home = folderWith();
   const { child, closed, log, url, database } = await start([], home, { TELLTALE_HOME: join(home, "data") });
   expect(database).toBe(join(home, "data", "telltale.db"));

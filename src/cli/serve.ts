@@ -27,6 +27,9 @@ const KEY_OF = {
   metricsToolRepetitionWindow: ["metrics", "toolRepetitionWindow"],
 } as const;
 
+/** Supervised programs have their own process groups, so they would outlive a terminal's SIGHUP. */
+const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
 export type ServeFlags = Partial<Record<keyof typeof KEY_OF | "config", string>>;
 
 export async function serve(flags: ServeFlags, manifests: readonly string[] = []): Promise<number> {
@@ -46,7 +49,9 @@ export async function serve(flags: ServeFlags, manifests: readonly string[] = []
   // A log reader that goes away must not take the server with it.
   stdout.removeAllListeners("error").on("error", () => undefined);
   // They stay: under npm, one Ctrl-C arrives twice.
-  const signal = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
+  const signal = new Promise((resolve) => {
+    for (const name of ENDING_SIGNALS) process.on(name, resolve);
+  });
 
   let launched: Launched;
   try {

@@ -1,4 +1,4 @@
-import type { NotificationInfo, Paged, ProcessInfo, RunInfo } from "../client/api.js";
+import type { NotificationInfo, Paged, ProcessInfo, ProcessState, RunInfo } from "../client/api.js";
 import { formatTime } from "../events/time.js";
 import { stateOf } from "../runtime/process-record.js";
 import type { AgentRecord, Delivery, NoticeRecord, RunRow } from "../store/records.js";
@@ -9,6 +9,11 @@ export function paged<Row, Item>({ items, next }: Page<Row>, shape: (row: Row) =
   return { items: items.map(shape), nextCursor: next };
 }
 
+export function storedState(record: AgentRecord): ProcessState {
+  const { state } = record.reading;
+  return stateOf(notesOf(record).process?.phase ?? "running", state === "suspended");
+}
+
 /** A supervised process that this server was not given, and so is not `isHeld`, runs nowhere. */
 export function processInfo(record: AgentRecord, isHeld: boolean): ProcessInfo {
   const { process } = notesOf(record);
@@ -16,7 +21,7 @@ export function processInfo(record: AgentRecord, isHeld: boolean): ProcessInfo {
   return {
     ...observedInfo(record),
     kind: "supervised",
-    state: isHeld ? stateOf(process.phase, record.reading.state === "suspended") : "stopped",
+    state: isHeld ? storedState(record) : "stopped",
     failed_reason: process.reason,
     invocation_count: process.invocations,
     consecutive_failures: process.consecutiveFailures,

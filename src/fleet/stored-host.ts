@@ -12,6 +12,7 @@ import { toJson } from "../events/to-json.js";
 import { leftToServer } from "../monitor/server-link.js";
 import type { CheckedProcess } from "../runtime/definition.js";
 import type { ProcessHost } from "../runtime/host.js";
+import { idleSettings } from "../runtime/idle-settings.js";
 import type { JournalQuery } from "../runtime/journal.js";
 import { admit, changed, newRecord, type ProcessChange, type ProcessRecord } from "../runtime/process-record.js";
 import { RunGuard } from "../runtime/run-guard.js";
@@ -44,15 +45,17 @@ export class StoredHost implements ProcessHost {
   private isClosed = false;
   private readonly subscriptions: (() => void)[];
 
-  static async open(fleet: Fleet, { name, config, journal }: CheckedProcess, emit: Emit): Promise<StoredHost> {
+  static async open(fleet: Fleet, process: CheckedProcess, emit: Emit): Promise<StoredHost> {
+    const { name, config, journal } = process;
     fleet.rules.define(name, config);
-    for (const warning of configWarnings(config)) fleet.log.warn({ agent: name }, warning);
     await fleet.watch(name);
     const agent = await fleet.edit(name, [], (locked) => {
       locked.process = { ...(locked.process ?? newRecord(journal.level)), journalLevel: journal.level };
       return locked;
     });
     const host = new StoredHost(fleet, agent, emit);
+    const warnings = [...configWarnings(config), ...idleSettings(process, host.settings, true)];
+    for (const warning of warnings) fleet.log.warn({ agent: name }, warning);
     // Their triggers are still queued, and run again.
     const ending = { type: "run_end", status: "cancelled", error: "The server went down.", willRetry: true };
     for (const run of [...host.guard.engine.runs.state.open.keys()]) host.guard.recorder.record({ ...ending, run });

@@ -12,18 +12,18 @@ import type {
   ScoreHistory,
 } from "../client/api.js";
 import { emptyStats } from "../engine/finding-stats.js";
-import type { AgentReading } from "../engine/reading.js";
 import { type Scorecard, worstFirst } from "../engine/scorecard.js";
 import { openSnapshot } from "../engine/snapshot.js";
 import type { Finding } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
 import { formatTime } from "../events/time.js";
+import type { MeasuredAgent } from "../metrics/label-caps.js";
 import { type ReportOptions, renderReport } from "../reports/forensic/report.js";
 import { DEFAULT_JOURNAL_LIMIT, type JournalQuery, journalEntry, typesFor } from "../runtime/journal.js";
 import type { AgentRecord, RunRow } from "../store/records.js";
 import type { FindingFilter, NoticeFilter, PageQuery, RunFilter, Store, TimeRange } from "../store/store.js";
 import { notesOf } from "./agent-notes.js";
-import { notificationInfo, paged, processInfo, runInfo } from "./api-shapes.js";
+import { notificationInfo, paged, processInfo, runInfo, storedState } from "./api-shapes.js";
 import type { Fleet } from "./fleet.js";
 import { FleetError, noSuchAgent } from "./fleet-error.js";
 import { previewRules } from "./preview.js";
@@ -39,9 +39,11 @@ export class FleetViews {
   }
 
   /** For the metrics: oldest agent first, and none that was only imported, since alert rules would page about it. */
-  async readings(): Promise<AgentReading[]> {
+  async readings(): Promise<MeasuredAgent[]> {
     const records = (await this.store.listAgents()).filter((record) => !notesOf(record).onlyImported);
-    return records.sort((one, other) => one.createdAt - other.createdAt).map(({ reading }) => reading);
+    return records
+      .sort((one, other) => one.createdAt - other.createdAt)
+      .map((record) => ({ ...record.reading, state: storedState(record) }));
   }
 
   async processes(): Promise<ProcessInfo[]> {

@@ -5,7 +5,8 @@ import { counter, type Family, fleetGauge, gauge, histogram, type Labels } from 
 
 const RUN_STATUSES = ["ok", "error", "cancelled", "stopped", "retried"];
 const CALL_STATUSES = ["ok", "error", "blocked"] as const;
-const STATES = ["running", "suspended"];
+/** The others pass in a moment, and have a series only meanwhile. */
+const STATES = ["running", "suspended", "stopped", "failed"];
 const FINDING_TYPES = BUILT_IN_DETECTORS.map(({ id }) => id);
 
 /** Every metric that comes from agents' readings. The names are a promise: dashboards and alerts depend on them. */

@@ -1,3 +1,4 @@
+import type { ProcessState } from "../client/api.js";
 import type { AgentReading } from "../engine/reading.js";
 
 /** The label of all agents, and of all tools, beyond a cap. */
@@ -10,9 +11,12 @@ export interface Caps {
   maxTools: number;
 }
 
+/** A supervised process has more states than its engine knows of. */
+export type MeasuredAgent = Omit<AgentReading, "state"> & { state: ProcessState };
+
 /** An agent, and the labels that its series go by. */
 export interface LabelledAgent {
-  reading: AgentReading;
+  reading: MeasuredAgent;
   label: string;
   /** False beyond the cap, and for a second agent of the same label: gauges cannot be added up. */
   hasGauges: boolean;
@@ -23,7 +27,7 @@ export interface LabelledAgent {
  * The first agents, and each one's first tools, keep their names. As readings come oldest first and tools in the order
  * of their first result, nothing ever moves out of `other`, so no counter falls and all replicas choose alike.
  */
-export function labelAgents(readings: readonly AgentReading[], { maxAgents, maxTools }: Caps): LabelledAgent[] {
+export function labelAgents(readings: readonly MeasuredAgent[], { maxAgents, maxTools }: Caps): LabelledAgent[] {
   const named = new Set<string>();
   return readings.map((reading) => {
     const label = wellFormed(reading.agent);
@@ -35,7 +39,7 @@ export function labelAgents(readings: readonly AgentReading[], { maxAgents, maxT
   });
 }
 
-function toolLabeller({ counters }: AgentReading, maxTools: number): LabelledAgent["toolLabel"] {
+function toolLabeller({ counters }: MeasuredAgent, maxTools: number): LabelledAgent["toolLabel"] {
   const named = new Set<string>();
   for (const { tool } of counters.tools) if (named.size < maxTools) named.add(tool);
   // While there is room, a tool that has had no result yet may still get a name, so it must not count as `other`.

@@ -1,8 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Settings } from "../config/settings.js";
-import type { AgentReading } from "../engine/reading.js";
 import { agentText } from "./agent-text.js";
-import { labelAgents } from "./label-caps.js";
+import { labelAgents, type MeasuredAgent } from "./label-caps.js";
 
 const EVENT_OUTCOMES = ["accepted", "duplicate", "rejected"] as const;
 const SPAN_OUTCOMES = ["accepted", "dropped", "rejected"] as const;
@@ -14,7 +13,7 @@ const STORE_WAIT_MS = 5000;
 export interface ServerMetricsOptions {
   settings: Settings;
   /** Oldest agent first. */
-  readings(): Promise<AgentReading[]>;
+  readings(): Promise<MeasuredAgent[]>;
   deliveries(): Promise<{ pending: number; dead: number }>;
   /** The clock, in Unix milliseconds. Default `Date.now`. */
   now?: () => number;
@@ -92,7 +91,7 @@ export class ServerMetrics {
     this.#ingest.observe(seconds);
   }
 
-  async #readStore(): Promise<[AgentReading[], { pending: number; dead: number }]> {
+  async #readStore(): Promise<[MeasuredAgent[], { pending: number; dead: number }]> {
     return within(STORE_WAIT_MS, Promise.all([this.#options.readings(), this.#options.deliveries()]));
   }
 }

@@ -4,13 +4,14 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { nodeCommand, replyOf, scratchFolder, startWork } from "../../test/work-bench.js";
 import { GuardError } from "../monitor/guard-error.js";
+import { AgentRuntime } from "./agent-runtime.js";
 
 const PATIENTLY = { timeout: 30_000 };
 const SEND = `const send = async (event) => (await fetch(process.env.TELLTALE_URL + "/api/v1/events", {
   method: "POST", headers: { authorization: "Bearer " + process.env.TELLTALE_TOKEN }, body: JSON.stringify(event),
 })).json();`;
 
-afterEach(() => void vi.unstubAllEnvs());
+afterEach(() => void vi.unstubAllEnvs().useRealTimers());
 
 /** A killed process that nobody has reaped yet is gone too. */
 function isAlive(pid) {
@@ -81,6 +82,27 @@ test("a program that hangs is ended with its children, though they ignore SIGTER
   abort.abort(new Error("timed out"));
   await expect(reply).rejects.toThrow("timed out");
   await allGone(pids);
+});
+
+test("a program is ended at runTimeout with its children, before the next run begins", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const cwd = scratchFolder();
+  // The first run hangs, and needs a moment to end. The second says whether it had.
+  const script = `if [ -e pids ]; then cat ended; exit; fi
+    trap 'sleep 0.3; echo "The first run had ended." > ended; exit' TERM
+    sleep 600 & echo $$ $! > new; mv new pids; wait`;
+  const runtime = new AgentRuntime({ logger: null });
+  const supervised = runtime.addProcess({ name: "hangs", command: ["sh", "-c", script], cwd, runTimeout: "1m" });
+  await supervised.start();
+  await Promise.all([supervised.inject(), supervised.inject()]);
+  while (!existsSync(join(cwd, "pids"))) await new Promise((resolve) => setImmediate(resolve));
+  await vi.advanceTimersByTimeAsync(60_000);
+  await supervised.idle();
+  expect(await supervised.journal({ type: "invocation_result" })).toMatchObject([
+    { data: { status: "error", error: expect.stringContaining("runTimeout") } },
+    { data: { status: "ok", response: "The first run had ended." } },
+  ]);
+  await allGone(readFileSync(join(cwd, "pids"), "utf8").trim().split(" "));
 });
 
 test("children that a program leaves behind are ended", async () => {

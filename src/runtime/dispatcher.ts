@@ -75,7 +75,9 @@ export class Dispatcher {
   }
 
   private async work(queued: QueuedTrigger): Promise<void> {
-    const { host, handler, process } = this;
+    const { host, process } = this;
+    let working: unknown;
+    const handler: Handler = (...given) => (working = this.handler(...given));
     const cancel = this.cancelling.signal;
     const mayRetry = queued.attempts < process.triggerDelivery.maxRetries;
     const ending = await attempt({ guard: host.guard, handler, queued, mayRetry, timeout: process.runTimeout, cancel });
@@ -83,6 +85,8 @@ export class Dispatcher {
     await this.persistently(() => host.save(changeAfter(ending, queued)), cancel);
     this.unsaved--;
     this.onEnding(ending);
+    // A program that was cut short takes a moment to end, and the next must not work beside it. A handler may never end.
+    if (process.command) await Promise.allSettled([working]);
     if (ending.kind !== "retry") return;
     this.wake();
     await wait(backOff(queued.attempts, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS), this.halting.signal);

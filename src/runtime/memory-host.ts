@@ -17,6 +17,7 @@ import { startTicker } from "../monitor/ticker.js";
 import type { QueuedTrigger } from "../store/records.js";
 import type { CheckedProcess } from "./definition.js";
 import type { ProcessHost } from "./host.js";
+import { idleSettings } from "./idle-settings.js";
 import { DEFAULT_JOURNAL_LIMIT, type JournalQuery, type JournalSource, journalEntry, typesFor } from "./journal.js";
 import { RUNTIME_EVENTS } from "./process.js";
 import { admit, changed, newRecord, type ProcessChange, type ProcessRecord } from "./process-record.js";
@@ -40,10 +41,11 @@ export class MemoryHost implements ProcessHost {
   private readonly stopTicker: () => void;
 
   constructor(
-    { name, config, journal }: CheckedProcess,
+    process: CheckedProcess,
     emit: (type: string, data: object) => void,
     private readonly options: MemoryHostOptions,
   ) {
+    const { name, config, journal } = process;
     if (journal.backend === "store") {
       const message = "cannot be store without a server; pass the runtime to startServer, or use memory";
       throw new ConfigError([{ path: ["journal", "backend"], message }]);
@@ -58,7 +60,8 @@ export class MemoryHost implements ProcessHost {
     announcer.on("process.suspended", ({ reason }: { reason: string }) => this.note("pause", { reason }));
     announcer.on("process.resumed", () => this.note("resume", {}));
     for (const type of RUNTIME_EVENTS) announcer.on(type, (data: object) => emit(type, data));
-    for (const warning of configWarnings(config)) announcer.logOnce("warn", warning);
+    const warnings = [...configWarnings(config), ...idleSettings(process, this.settings, false)];
+    for (const warning of warnings) announcer.logOnce("warn", warning);
     recorder.apply((time) => ({ command: "watch", time }));
     this.stopTicker = startTicker(this);
   }

@@ -85,7 +85,10 @@ async function checkProcesses({ processes }: Roster): Promise<void> {
       throw new ServerStartError(`The process "${process.name}" cannot start: ${why}`, { cause });
     };
     if (process.isInUse) refuse("it is in use already. Give the server a new runtime, and let it start the processes.");
-    await process.prepare().catch((error) => refuse(messageOf(error), error));
+    await process.prepare().catch((error) => {
+      const [why, named] = [messageOf(error), `${process.name}: `];
+      refuse(why.startsWith(named) ? why.slice(named.length) : why, error);
+    });
   }
 }
 

@@ -202,3 +202,21 @@ test("a process that the server was not given again shows as stopped, and a runt
   await runtime.addProcess({ name: "early", handler: () => REPLY }).start();
   await expect(serve({}, { runtime })).rejects.toThrow("in use already");
 });
+
+test("the metrics show a process that has failed, or was stopped", async () => {
+  const { client, run } = await supervised({ handler: () => JSON.parse("{"), maxConsecutiveFailures: 1 });
+  const states = async () => (await client.getMetrics()).match(/(?<=agent_state\{.*state=")\w+(?="\} 1)/g);
+  expect(await states()).toEqual(["running"]);
+  await run();
+  expect(await states()).toEqual(["failed"]);
+  await client.stopProcess("feeds");
+  expect(await states()).toEqual(["stopped"]);
+});
+
+test("a journal that was meant to stay in memory is warned of", async () => {
+  const logger = { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() };
+  const runtime = new AgentRuntime();
+  runtime.addProcess({ name: "feeds", handler: () => REPLY, journal: { backend: "memory" } });
+  await serve({}, { runtime, logger });
+  expect(logger.warn).toHaveBeenCalledWith({ agent: "feeds" }, expect.stringContaining("journal.backend"));
+});

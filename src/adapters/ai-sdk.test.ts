@@ -113,6 +113,16 @@ describe.each([
     expect(stage.statuses).toEqual(["ok"]);
   });
 
+  test("keeps a prepareStep that is given under its older name", async () => {
+    const stage = new Stage(HEALTHY);
+    await play(stage, { experimental_prepareStep: () => ({ messages: [{ role: "user", content: "Hurry." }] }) });
+    expect(stage.told[0]).toContain("Hurry.");
+  });
+
+  test("says what it takes when it is given an agent", () => {
+    expect(() => guard(new ai.ToolLoopAgent(optionsFor(new Stage(HEALTHY))))).toThrow("new ToolLoopAgent(guard(");
+  });
+
   test("keeps concurrent calls with one options object apart", async () => {
     const stage = new Stage(LOOPING);
     const options = guard(optionsFor(stage), { monitor: stage.monitor });

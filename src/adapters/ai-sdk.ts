@@ -1,3 +1,4 @@
+import { isObject } from "../events/json.js";
 import { GuardedCalls } from "./ai-sdk/guarded-calls.js";
 import type { CallOptions } from "./ai-sdk/shapes.js";
 import { Attachment } from "./attachment.js";
@@ -16,6 +17,9 @@ type Generate = (options: CallOptions) => unknown;
  * ```
  */
 export function guard<Target extends object>(target: Target, adapterOptions?: AdapterOptions): Target {
+  if (typeof target !== "function" && (!isObject(target) || "generate" in target)) {
+    throw new TypeError("guard takes generateText, streamText or options, as in new ToolLoopAgent(guard({ model })).");
+  }
   const attachment = new Attachment(adapterOptions);
   if (typeof target === "function") return guardedFunction(target as Generate, attachment) as Target;
   return new GuardedCalls(target, attachment).options() as Target;

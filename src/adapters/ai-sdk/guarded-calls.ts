@@ -40,7 +40,8 @@ export class GuardedCalls {
 
   private async prepareStep(start: StepStart): Promise<StepSettings | undefined> {
     const generation = this.attachment.safely(() => this.enter(start));
-    const own = await failing(generation, () => this.given.prepareStep?.(start));
+    const prepare = this.given.prepareStep ?? this.given.experimental_prepareStep;
+    const own = await failing(generation, () => prepare?.(start));
     if (generation === undefined) return own;
     return this.attachment.safely(() => this.settingsFor(generation, start, own)) ?? own;
   }

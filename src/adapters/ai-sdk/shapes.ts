@@ -67,6 +67,8 @@ export interface CallOptions {
   maxRetries?: number;
   stopWhen?: StopCondition | StopCondition[];
   prepareStep?: (start: StepStart) => StepSettings | undefined | PromiseLike<StepSettings | undefined>;
+  /** Version 6's older name for `prepareStep`, which ours would outrank. */
+  experimental_prepareStep?: CallOptions["prepareStep"];
   onError?: (event: { error: unknown }) => unknown;
   onFinish?: (end: { steps: Step[] }) => unknown;
   /** Version 7's name for `onFinish`, which it outranks. */

@@ -60,8 +60,12 @@ export class AttachedRun {
 
   /** The calls that follow are this response's batch. */
   respond(response: FieldsOf<"model_response">): void {
-    this.batch = crypto.randomUUID();
+    this.startBatch();
     this.run.modelResponse(response);
+  }
+
+  startBatch(): void {
+    this.batch = crypto.randomUUID();
   }
 
   call(tool: string, args: unknown, call: string | undefined): ToolCall {

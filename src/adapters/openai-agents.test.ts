@@ -160,6 +160,15 @@ describe.each([false, true])("streaming: %s", (stream) => {
   });
 });
 
+test("stops the loop of a model that reports no usage", async () => {
+  const stage = new Stage(LOOPING);
+  const { getResponse } = scriptedModel(stage);
+  const model = { getResponse: async (request) => ({ ...(await getResponse(request)), usage: new Usage() }) };
+  const pending = guard(run, { monitor: stage.monitor })(agentOf(stage, { model }), "Count.", { maxTurns: MAX_TURNS });
+  await expect(pending).rejects.toBeInstanceOf(GuardError);
+  expect(stage.ran).toHaveLength(4);
+});
+
 test("says what it takes when it is given an agent", () => {
   expect(() => guard(new Agent({ name: "clerk" }))).toThrow("the SDK's run function or a Runner");
 });

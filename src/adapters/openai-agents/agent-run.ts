@@ -30,6 +30,8 @@ export class AgentRun {
     this.attachment.safely(() => {
       this.respond();
       this.readUnparsedCalls(history);
+      // A model that reports no usage shows no response, and its whole run would count as one attempt.
+      this.attached.startBatch();
       this.attached.instruct(data.instructions);
       const { requests = 0, inputTokens = 0, outputTokens = 0 } = this.context?.usage ?? {};
       this.usageBefore = { requests, inputTokens, outputTokens };

@@ -196,6 +196,14 @@ test("a stopped agent replies with the reason", async () => {
   expect(messages.at(-1).text).toMatch(/^Telltale stopped this run/);
 });
 
+test("an agent keeps a checkpointer that it was given after it was made", async () => {
+  const stage = new Stage({ ...HEALTHY, model: () => ({ reply: "There are six." }) });
+  const agent = guarded(stage, Object.assign(agentOf(stage), { checkpointer: new MemorySaver() }));
+  const ask = () => agent.invoke(asked, { configurable: { thread_id: "one" } });
+  await ask();
+  expect((await ask()).messages).toHaveLength(4);
+});
+
 test("says what it takes when it is given a graph that is not compiled", () => {
   expect(() => guard(new StateGraph(MessagesAnnotation))).toThrow("a compiled graph");
 });

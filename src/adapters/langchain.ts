@@ -8,6 +8,8 @@ import type { AdapterOptions } from "./monitor-for.js";
 interface Agent extends Graph {
   options: { middleware?: readonly Middleware[] };
   graph: { config?: object };
+  checkpointer?: unknown;
+  store?: unknown;
 }
 
 /**
@@ -28,8 +30,11 @@ export function guard<Target extends { withConfig(config: never): unknown }>(
   }
   const graph = target as unknown as Graph;
   const watcher = new GraphWatcher(new Attachment(adapterOptions), isAgent(graph));
-  const guarded = isAgent(graph) ? withMiddleware(graph, watcher) : graph;
-  return watchAborts(guarded.withConfig({ callbacks: [watcher.handler()] }), watcher) as unknown as Target;
+  const copy = isAgent(graph) ? withMiddleware(graph, watcher) : graph;
+  const guarded = copy.withConfig({ callbacks: [watcher.handler()] });
+  // An agent is copied from its options, which lack what was assigned to it since.
+  if (isAgent(graph)) Object.assign(guarded, { checkpointer: graph.checkpointer, store: graph.store });
+  return watchAborts(guarded, watcher) as unknown as Target;
 }
 
 function isAgent(graph: Graph): graph is Agent {

@@ -40,7 +40,7 @@ describe("telltale hook", () => {
   test("lets the agent go on if its home cannot be made", () => {
     const input = JSON.stringify({ session_id: "s1", ...PAYLOADS.codex.prompt("Go") });
     const { status, stdout } = telltale(["hook", "codex"], { env: envOf(folderWith({ data: "" })), input });
-    expect([status, Object.keys(JSON.parse(stdout))]).toEqual([0, ["systemMessage"]]);
+    expect([status, JSON.parse(stdout)]).toEqual([0, { systemMessage: expect.stringContaining("set TELLTALE_HOME") }]);
   });
 
   test.each(existsSync(RECORDED) ? readdirSync(RECORDED) : [])(

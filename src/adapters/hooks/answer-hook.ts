@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Environment } from "../../config/config-text.js";
 import { BUILT_IN_DETECTORS } from "../../detectors/built-in.js";
 import { compileRules } from "../../engine/rules.js";
@@ -47,7 +48,12 @@ export async function answerHook(call: HookCall): Promise<HookAnswer> {
     onFault(`this step was not watched: ${messageOf(error)}`);
   }
   const news = [...faults].filter((fault) => logOnce(home, `fault: ${fault}`, now));
-  if (news.length > 0) output.systemMessage ??= `Telltale: ${news.slice(0, 3).join("; ")} (see ${logPath(home)})`;
+  if (news.length > 0) {
+    const more = existsSync(logPath(home))
+      ? ` (see ${logPath(home)})`
+      : " (set TELLTALE_HOME to a folder that you can write)";
+    output.systemMessage ??= `Telltale: ${news.slice(0, 3).join("; ")}${more}`;
+  }
   return { output, faults: [...faults] };
 }
 

@@ -144,6 +144,24 @@ tests:
             exp_annotations:
               summary: "fast keeps repeating calls of grep."
 
+  - name: a failed process fires, but not one that was restarted
+    interval: 1m
+    input_series:
+      - series: telltale_agent_state{agent="down", state="failed"}
+        values: 1x5
+      - series: telltale_agent_state{agent="restarted", state="failed"}
+        values: 1 1 0x3
+    alert_rule_test:
+      - alertname: AgentFailed
+        eval_time: 1m
+        exp_alerts: []
+      - alertname: AgentFailed
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { agent: down, severity: critical }
+            exp_annotations:
+              summary: "The supervised process down has failed."
+
   - name: a status fires once it lasts
     interval: 1m
     input_series:

@@ -51,6 +51,14 @@ groups:
 
   - name: telltale-scores
     rules:
+      - alert: AgentFailed
+        expr: max by (agent) (telltale_agent_state{state="failed"}) == 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The supervised process {{ $labels.agent }} has failed."
+
       - alert: AgentCritical
         expr: max by (agent) (telltale_agent_health_status{status="critical"}) == 1
         for: 2m

@@ -227,10 +227,11 @@ describe.each([
     expect(stage.statuses).toEqual(["ok", "ok"]);
   });
 
-  test.runIf(streams)("ends the run when the model's stream breaks off", async () => {
-    const stage = new Stage(HEALTHY);
-    const model = failing(stage, async () => ({ stream: ReadableStream.from([{ type: "error", error: "Gone" }]) }));
-    await play(stage, { model }).catch(() => {});
-    expect(stage.eventsOf("run_end")).toMatchObject([{ status: "error", error: "Gone" }]);
-  });
+  if (streams)
+    test("ends the run when the model's stream breaks off", async () => {
+      const stage = new Stage(HEALTHY);
+      const model = failing(stage, async () => ({ stream: ReadableStream.from([{ type: "error", error: "Gone" }]) }));
+      await play(stage, { model }).catch(() => {});
+      expect(stage.eventsOf("run_end")).toMatchObject([{ status: "error", error: "Gone" }]);
+    });
 });

@@ -134,18 +134,20 @@ describe.each([
     expect(stage.statuses).toEqual(["error"]);
   });
 
-  test.runIf(streams)("ends the run when the stream's reader leaves", async () => {
-    const stage = new Stage(LOOPING);
-    const target = guarded(stage, build(stage, { execute: () => new Promise(() => {}) }));
-    for await (const _chunk of await target.stream(asked)) break;
-    await vi.waitFor(() => expect(stage.statuses).toEqual(["cancelled"]), 5000);
-  });
+  if (streams)
+    test("ends the run when the stream's reader leaves", async () => {
+      const stage = new Stage(LOOPING);
+      const target = guarded(stage, build(stage, { execute: () => new Promise(() => {}) }));
+      for await (const _chunk of await target.stream(asked)) break;
+      await vi.waitFor(() => expect(stage.statuses).toEqual(["cancelled"]), 5000);
+    });
 
-  test.runIf(streams)("guards streamEvents too", async () => {
-    const stage = new Stage(HEALTHY);
-    for await (const _event of guarded(stage, build(stage)).streamEvents(asked, { version: "v2" }));
-    expect([stage.eventsOf("tool_result").length, stage.statuses]).toEqual([3, ["ok"]]);
-  });
+  if (streams)
+    test("guards streamEvents too", async () => {
+      const stage = new Stage(HEALTHY);
+      for await (const _event of guarded(stage, build(stage)).streamEvents(asked, { version: "v2" }));
+      expect([stage.eventsOf("tool_result").length, stage.statuses]).toEqual([3, ["ok"]]);
+    });
 
   test("takes an interrupt for no failure", async () => {
     const stage = new Stage({ ...HEALTHY, model: (_told, turn) => (turn ? { reply: "Six." } : read("north.txt")) });

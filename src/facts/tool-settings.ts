@@ -1,3 +1,4 @@
+import { fitsPattern } from "../config/name-pattern.js";
 import type { Settings, ToolSettings } from "../config/settings.js";
 import { remember } from "./bounded.js";
 
@@ -15,15 +16,7 @@ export function toolSettings(tools: Settings["tools"], name: string): ToolSettin
 }
 
 function resolve(tools: Settings["tools"], name: string): ToolSettings {
-  const matching = Object.entries(tools).filter(([pattern]) => matches(pattern, name));
+  const matching = Object.entries(tools).filter(([pattern]) => fitsPattern(pattern, name));
   const exact = matching.filter(([pattern]) => pattern === name);
   return matching.length === 0 ? NONE : Object.assign({}, ...[...matching, ...exact].map(([, settings]) => settings));
-}
-
-function matches(pattern: string, name: string): boolean {
-  const source = pattern
-    .replace(/[.+^${}()|[\]\\]/g, "\\$&")
-    .replace(/\*+/g, ".*")
-    .replaceAll("?", ".");
-  return new RegExp(`^${source}$`, "s").test(name);
 }

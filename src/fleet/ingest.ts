@@ -1,4 +1,5 @@
 import type { IngestAnswer } from "../client/api.js";
+import { emptyAnswer } from "../client/empty-answer.js";
 import type { Settings } from "../config/settings.js";
 import { createRun, emptySummary } from "../engine/run-state.js";
 import { formatDuration } from "../events/duration.js";
@@ -40,15 +41,7 @@ export function readBatch(
   now: number,
   options: IngestOptions,
 ): Batch {
-  const answer: IngestAnswer = {
-    accepted: 0,
-    duplicate: 0,
-    rejected: [],
-    warnings: [],
-    findings: [],
-    verdicts: [],
-    agents: {},
-  };
+  const answer = emptyAnswer();
   const byAgent = new Map<string, Arrival[]>();
   for (const [index, input] of inputs.entries()) {
     const parsed = input instanceof Error ? { problem: input.message } : parseEvent(input, limits);

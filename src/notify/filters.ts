@@ -1,3 +1,4 @@
+import { fitsPattern } from "../config/name-pattern.js";
 import type { AlertSettings } from "../config/server-settings.js";
 import type { Scores } from "../engine/scorecard.js";
 import { SEVERITY_RANK, type Severity } from "../events/finding.js";
@@ -14,12 +15,12 @@ export function whyNotEvent({ events }: Destination, type: string): string | und
   if (events === undefined) {
     return ON_REQUEST.includes(type) ? `${type} goes only to destinations that list it in events` : undefined;
   }
-  if (events.some((pattern) => fits(pattern, type))) return undefined;
+  if (events.some((pattern) => fitsPattern(pattern, type))) return undefined;
   return `${type} is not among the destination's events (${events.join(", ") || "none"})`;
 }
 
 export function whyNotAgent({ agents }: Destination, agent: string): string | undefined {
-  if (agents === undefined || agents.some((pattern) => fits(pattern, agent))) return undefined;
+  if (agents === undefined || agents.some((pattern) => fitsPattern(pattern, agent))) return undefined;
   return `the agent is not among the destination's agents (${agents.join(", ") || "none"})`;
 }
 
@@ -35,24 +36,4 @@ export function whyNoAlert({ enabled, thresholds }: AlertSettings, scores?: Scor
   if (limits.some(([name, limit]) => scores[name] < limit)) return undefined;
   const standings = limits.map(([name, limit]) => `${name} is ${scores[name]}, not below ${limit}`);
   return `no score is below healthScorecard.alerts.thresholds: ${standings.join("; ")}`;
-}
-
-/** Matches `*` and `?` without a regular expression, which an agent's name could make backtrack. */
-function fits(pattern: string, text: string): boolean {
-  let at = 0;
-  let star: { at: number; index: number } | undefined;
-  for (let index = 0; index < text.length; ) {
-    if (pattern[at] === "*") {
-      star = { at: ++at, index };
-    } else if (pattern[at] === "?" || pattern[at] === text[index]) {
-      at++;
-      index++;
-    } else if (star === undefined) {
-      return false;
-    } else {
-      at = star.at;
-      index = ++star.index;
-    }
-  }
-  return /^\**$/.test(pattern.slice(at));
 }

@@ -1,4 +1,5 @@
 import type { IngestAnswer } from "../client/api.js";
+import { emptyAnswer } from "../client/empty-answer.js";
 import { ALLOW } from "../engine/guard.js";
 import type { KnownEvent } from "../events/event.js";
 import { isEventType } from "../events/event-fields.js";
@@ -29,15 +30,7 @@ export class RunFeed {
 
   take(inputs: unknown[]): IngestAnswer {
     const { agent } = this;
-    const answer: IngestAnswer = {
-      accepted: 0,
-      duplicate: 0,
-      rejected: [],
-      warnings: [],
-      findings: [],
-      verdicts: [],
-      agents: { [agent]: { state: "running" } },
-    };
+    const answer = emptyAnswer({ [agent]: { state: "running" } });
     const fed = new Set<Run>();
     for (const [index, input] of inputs.entries()) {
       const event = this.read(input);

@@ -14,6 +14,7 @@ import type { AgentRecord, Delivery } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
 import { type AgentNotes, type KeptVerdict, notesOf } from "./agent-notes.js";
 import { Changes } from "./changes.js";
+import { nextGlance } from "./glance.js";
 import { nextTick } from "./next-tick.js";
 import { trimState } from "./trim-state.js";
 
@@ -155,6 +156,7 @@ export class LockedAgent {
       dueAt: Math.min(nextTick(engine, now), importEndsAt, pointAt > now ? pointAt : Infinity),
       overrides: this.overrides,
       reading,
+      glance: nextGlance(this.stored?.glance, reading, pointAt <= now),
       notes: toJson(notes) as JsonObject,
     };
     changes.saved = record;

@@ -2,7 +2,7 @@ import type { Coverage } from "../detectors/coverage.js";
 import type { RunSummary } from "../detectors/signal.js";
 import type { AgentReading } from "../engine/reading.js";
 import type { TimelineEntry } from "../engine/timeline.js";
-import type { Severity, VerdictAction } from "../events/finding.js";
+import type { Finding, Severity, VerdictAction } from "../events/finding.js";
 import type { Json, JsonObject } from "../events/json.js";
 
 // All times in a store are Unix milliseconds.
@@ -21,8 +21,17 @@ export interface AgentRecord {
   overrides: JsonObject;
   /** What lists and metrics show, so that they need not open the snapshot. */
   reading: AgentReading;
+  glance: Glance;
   /** The fleet's own bookkeeping. */
   notes: JsonObject;
+}
+
+/** What a row of the fleet shows beside the scores. */
+export interface Glance {
+  /** The composites of its latest score points, oldest first. */
+  trend: number[];
+  /** The worst few that are open, the latest first among equals. */
+  anomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time">[];
 }
 
 /** An input of the engine. An agent's entries stand in the order of their commits. */

@@ -1,16 +1,14 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { arch, cpus, totalmem, type } from "node:os";
-import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { counted } from "../src/events/excerpt.js";
-import { messageOf, printable } from "../src/events/printable.js";
+import { callersPath } from "./callers-path.js";
 import { carryOverTable } from "./carry-over.js";
 import { parseBaseline, stepLimit, telltale } from "./contenders.js";
 import { isCall, readCorpus, turnsOf } from "./corpus.js";
 import { describeRate, detectorRates, rateTable } from "./detector-rates.js";
 import { geminiCli } from "./gemini-cli.js";
+import { hardware } from "./hardware.js";
 import { openClaw } from "./openclaw.js";
-import { withMeasuredLines, withResults } from "./pages.js";
+import { rewrite, withMeasuredLines, withResults } from "./pages.js";
 import { peerTable } from "./peer-table.js";
 import { ROUNDS, timeWorkloads } from "./timing.js";
 
@@ -18,26 +16,20 @@ const USAGE = "usage: npm run bench:peers -- <folder with labels.csv> [--write]"
 
 /** Prints the results as Markdown. With --write, it also puts them in the docs. Gives the exit code. */
 export async function main(root: string, args: string[]): Promise<number> {
-  try {
-    const { positionals, values } = parseArgs({
-      args,
-      allowPositionals: true,
-      options: { write: { type: "boolean" } },
-    });
-    const [folder, ...extra] = positionals;
-    if (folder === undefined || extra.length > 0) throw new Error(USAGE);
-    // npm runs a script in the project's root, and keeps the folder that it was called from in INIT_CWD.
-    const { results, measured } = await measure(root, resolve(process.env.INIT_CWD ?? ".", folder));
-    console.log(results);
-    if (values.write) {
-      rewrite(root, "docs/benchmarks.md", (page) => withResults(page, results));
-      rewrite(root, "docs/detectors.md", (page) => withMeasuredLines(page, measured));
-    }
-    return 0;
-  } catch (error) {
-    console.error(`error: ${printable(messageOf(error))}`);
-    return 2;
+  const { positionals, values } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: { write: { type: "boolean" } },
+  });
+  const [folder, ...extra] = positionals;
+  if (folder === undefined || extra.length > 0) throw new Error(USAGE);
+  const { results, measured } = await measure(root, callersPath(folder));
+  console.log(results);
+  if (values.write) {
+    rewrite(root, "docs/benchmarks.md", (page) => withResults(page, "peers", results));
+    rewrite(root, "docs/detectors.md", (page) => withMeasuredLines(page, measured));
   }
+  return 0;
 }
 
 async function measure(root: string, folder: string): Promise<{ results: string; measured: Map<string, string> }> {
@@ -55,13 +47,12 @@ async function measure(root: string, folder: string): Promise<{ results: string;
   const baseline = micros.get(parseBaseline) ?? Number.NaN;
   const rates = detectorRates(traces);
   const successful = traces.filter(({ outcome }) => outcome === "success").length;
-  const machine = `${cpus()[0]?.model.trim()}, ${counted(cpus().length, "core")}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
   const results = [
     "### Against the peers",
     peerTable(contenders, traces, { micros, baseline }),
     `${counted(traces.length, "trace")} with ${counted(turns.flat().filter(isCall).length, "call")}. ` +
       `Times are CPU time, the median of ${ROUNDS} rounds, and the baseline took ${baseline.toFixed(1)} µs a call. ` +
-      `Hardware: ${machine}, ${type()} ${arch()}, Node ${process.versions.node}.`,
+      `Hardware: ${hardware()}.`,
     "### Each detector on successful traces",
     `All ${counted(successful, "successful trace")}, those of the study included, with the default config.`,
     rateTable(rates),
@@ -70,14 +61,4 @@ async function measure(root: string, folder: string): Promise<{ results: string;
     await carryOverTable(traces),
   ].join("\n\n");
   return { results, measured: new Map(rates.map((rate) => [rate.type, describeRate(rate, successful)])) };
-}
-
-function rewrite(root: string, name: string, change: (page: string) => string): void {
-  const path = join(root, name);
-  try {
-    writeFileSync(path, change(readFileSync(path, "utf8")));
-  } catch (error) {
-    throw new Error(`${name} was not rewritten: ${messageOf(error)}`);
-  }
-  console.error(`Rewrote ${name}.`);
 }

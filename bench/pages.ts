@@ -1,5 +1,7 @@
-const START = "<!-- bench:peers start -->";
-const END = "<!-- bench:peers end -->";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../src/events/printable.js";
+
 const MEASURED = "**Measured:**";
 
 /** The first row is the header. The columns after the first `textColumns` are aligned to the right. */
@@ -8,10 +10,22 @@ export function markdownTable([header = [], ...rows]: readonly (readonly string[
   return [header, rule, ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
-export function withResults(page: string, results: string): string {
-  const [start, end] = [page.indexOf(START), page.indexOf(END)];
-  if (start === -1 || end < start) throw new Error(`the page needs ${START} and then ${END}`);
-  return `${page.slice(0, start)}${START}\n${results}\n${page.slice(end)}`;
+export function rewrite(root: string, name: string, change: (page: string) => string): void {
+  const path = join(root, name);
+  try {
+    writeFileSync(path, change(readFileSync(path, "utf8")));
+  } catch (error) {
+    throw new Error(`${name} was not rewritten: ${messageOf(error)}`);
+  }
+  console.error(`Rewrote ${name}.`);
+}
+
+/** Replaces what stands between a benchmark's two marks. */
+export function withResults(page: string, benchmark: string, results: string): string {
+  const [opening, closing] = [`<!-- bench:${benchmark} start -->`, `<!-- bench:${benchmark} end -->`];
+  const [start, end] = [page.indexOf(opening), page.indexOf(closing)];
+  if (start === -1 || end < start) throw new Error(`the page needs ${opening} and then ${closing}`);
+  return `${page.slice(0, start)}${opening}\n${results}\n${page.slice(end)}`;
 }
 
 /** Rewrites the one measured line in each detector's section. */

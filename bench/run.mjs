@@ -1,12 +1,15 @@
-// `npm run bench:peers -- <corpus folder> [--write]`. The benchmark uses the source's own readers, so it is bundled first.
+// `node bench/run.mjs <entry> [arguments]` runs `main(root, arguments)` of bench/<entry>.ts, which gives the exit code.
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { build } from "esbuild";
-import { root } from "../scripts/set-up.mjs";
+import { installAndBuild, root } from "../scripts/set-up.mjs";
 
-const outfile = join(root, "node_modules", ".cache", "telltale-bench", "main.mjs");
+const [entry, ...args] = process.argv.slice(2);
+installAndBuild();
+// Benchmarks use the source itself, so they are bundled first.
+const { build } = await import("esbuild");
+const outfile = join(root, "node_modules", ".cache", "telltale-bench", `${entry}.mjs`);
 await build({
-  entryPoints: [join(root, "bench", "main.ts")],
+  entryPoints: [join(root, "bench", `${entry}.ts`)],
   outfile,
   bundle: true,
   packages: "external",
@@ -16,4 +19,9 @@ await build({
   logLevel: "warning",
 });
 const { main } = await import(pathToFileURL(outfile).href);
-process.exitCode = await main(root, process.argv.slice(2));
+try {
+  process.exitCode = await main(root, args);
+} catch (error) {
+  console.error(`error: ${error.message}`);
+  process.exitCode = 2;
+}

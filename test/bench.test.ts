@@ -56,8 +56,8 @@ test("a detector's rate is over the traces that could set it off", async () => {
 
 test("only the marked part of a page is rewritten", () => {
   const page = (middle: string) => `a\n<!-- bench:peers start -->\n${middle}\n<!-- bench:peers end -->\nz\n`;
-  expect(withResults(page("old"), "$& new")).toBe(page("$& new"));
-  expect(() => withResults("a", "new")).toThrow(/needs <!--/);
+  expect(withResults(page("old"), "peers", "$& new")).toBe(page("$& new"));
+  expect(() => withResults("a", "peers", "new")).toThrow(/needs <!--/);
 });
 
 test("each detector's measured line is rewritten, and a missing one is an error", () => {

@@ -1,0 +1,4 @@
+import type { Benchmark } from "./measure.js";
+
+/** In the order of the table. */
+export const BENCHMARKS: readonly Benchmark[] = [];

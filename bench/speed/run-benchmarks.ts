@@ -1,0 +1,32 @@
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Benchmark, Unavailable } from "./measure.js";
+import type { Results } from "./table.js";
+
+export async function runBenchmarks(
+  benchmarks: readonly Benchmark[],
+  root: string,
+  corpusFolder: string,
+): Promise<Results> {
+  const corpus = (): string => {
+    if (existsSync(join(corpusFolder, "labels.csv"))) return corpusFolder;
+    throw new Unavailable(
+      'It needs traces and their labels.csv. Assemble them as "The data" in docs/benchmarks.md says, and pass --corpus <folder>.',
+    );
+  };
+  const results: Results = { rows: [], skipped: [] };
+  for (const benchmark of benchmarks) {
+    console.error(`Measuring ${benchmark.name}...`);
+    const scratch = mkdtempSync(join(tmpdir(), "telltale-bench-"));
+    try {
+      results.rows.push(...(await benchmark.measure({ root, corpus, scratch })));
+    } catch (error) {
+      if (!(error instanceof Unavailable)) throw error;
+      results.skipped.push({ name: benchmark.name, reason: error.message });
+    } finally {
+      rmSync(scratch, { recursive: true, force: true });
+    }
+  }
+  return results;
+}

@@ -1,7 +1,11 @@
 export { type AdapterOptions, monitorFor } from "./adapters/monitor-for.js";
 export type {
+  AccessInfo,
   AgentProgress,
+  AgentSummary,
   ConfigPreview,
+  DetectorInfo,
+  DetectorOption,
   FleetStats,
   IngestAnswer,
   JournalEntry,

@@ -1,5 +1,6 @@
 // The server of `telltale serve`, started from code.
 import { defaultDatabase } from "./cli/home.js";
+import { VERSION } from "./cli/version.js";
 import { launch } from "./server/launch.js";
 import type { ServerOptions, TelltaleServer } from "./server/server-types.js";
 
@@ -19,5 +20,5 @@ export { ServerStartError } from "./server/start-error.js";
  * ```
  */
 export async function startServer(options: ServerOptions = {}): Promise<TelltaleServer> {
-  return (await launch(options, () => defaultDatabase(options.env))).server;
+  return (await launch(options, () => defaultDatabase(options.env), { version: VERSION, demo: false })).server;
 }

@@ -55,7 +55,7 @@ export async function serve(flags: ServeFlags, manifests: readonly string[] = []
 
   let launched: Launched;
   try {
-    launched = await launch({ ...config, runtime, logger: log }, defaultDatabase);
+    launched = await launch({ ...config, runtime, logger: log }, defaultDatabase, { version: VERSION, demo: false });
   } catch (error) {
     throw error instanceof ServerStartError ? new UsageError(error.message) : error;
   }

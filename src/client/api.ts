@@ -1,6 +1,7 @@
+import type { OptionValue } from "../config/option-spec.js";
 import type { RunSummary } from "../detectors/signal.js";
 import type { ProgressGauges } from "../engine/gauges.js";
-import type { HealthBand, Scores } from "../engine/scorecard.js";
+import type { HealthBand, ScorecardWarning, Scores } from "../engine/scorecard.js";
 import type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "../events/finding.js";
 import type { Json, JsonObject } from "../events/json.js";
 
@@ -22,6 +23,66 @@ export interface IngestAnswer {
   verdicts: ({ index: number; agent: string; run?: string; step?: number } & Verdict)[];
   /** By name, for every agent in the batch. */
   agents: Record<string, { state: "running" | "suspended"; reason?: string }>;
+}
+
+/** `GET /api/v1/access`: what a caller must know before it has signed in. */
+export interface AccessInfo {
+  needsToken: boolean;
+  /** What the caller may do: `admin` where no token is needed. Absent if its token is missing or wrong. */
+  role?: "admin" | "read" | "ingest";
+  /** It is `telltale demo`, whose agents are scripted. */
+  demo: boolean;
+  version: string;
+}
+
+/** A row of `GET /api/v1/agents`. */
+export interface AgentSummary {
+  name: string;
+  kind: ProcessInfo["kind"];
+  state: ProcessState;
+  /** Why it is suspended, or has failed. */
+  reason?: string;
+  status: HealthBand;
+  warnings: ScorecardWarning[];
+  scores: Scores;
+  /** Up to 24 recent composites, oldest first. */
+  trend: number[];
+  openRuns: number;
+  openAnomalies: number;
+  /** Up to three of the open ones, worst first. Each `id` is a finding's. */
+  worstAnomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time">[];
+  /** Absent for an agent that is only expected, or only imported. */
+  lastSeenAt?: string;
+}
+
+/** A config key that tunes a detector. */
+export interface DetectorOption {
+  /** Its path in the config, such as `health.stuckThreshold`. Several detectors may share one. */
+  key: string;
+  /** A `count` is whole. A `duration` is in seconds, and may be written as `10m`. A `list` holds texts. */
+  kind: "count" | "number" | "duration" | "flag" | "text" | "list";
+  /** Both are inclusive. */
+  min?: number;
+  max?: number;
+  /** It must be more than this. */
+  above?: number;
+  /** Before any preset or config. Absent for a key that is unset by default. */
+  default?: OptionValue;
+  description: string;
+}
+
+/** An item of `GET /api/v1/detectors`. Texts mark code with backticks. */
+export interface DetectorInfo {
+  id: string;
+  summary: string;
+  /** Unless the config gives it another. */
+  severity: Severity;
+  advice: string;
+  /** Exactly when it fires. */
+  rule?: string;
+  wrongWhen?: string;
+  /** Beside `enabled`, `severity` and `action`, which every detector takes under `detectors.<id>`. */
+  options: DetectorOption[];
 }
 
 export interface ProcessInfo {

@@ -112,7 +112,9 @@ export class Connection {
     const parameters = new URLSearchParams();
     for (const [name, value] of Object.entries(query)) {
       if (value === undefined) continue;
-      parameters.set(name, String(value instanceof Date ? (value.toJSON() ?? value) : value));
+      for (const item of [value].flat()) {
+        parameters.append(name, String(item instanceof Date ? (item.toJSON() ?? item) : item));
+      }
     }
     const search = String(parameters);
     return fetch(`${this.url}${path}${search && `?${search}`}`, {

@@ -20,9 +20,9 @@ async function withStuckAgent(agent = "orders", run = "r1") {
   return { ...served, client, answer };
 }
 
-test("has a method for every route but the front page and the sinks for logs and metrics", () => {
+test("has a method for every route but the dashboard and the sinks for logs and metrics", () => {
   const missing = ROUTES.map(({ id }) => id).filter((id) => !(id in OrchestrationClient.prototype));
-  expect(missing.sort()).toEqual(["exportLogs", "exportMetrics", "getFrontPage"]);
+  expect(missing.sort()).toEqual(["exportLogs", "exportMetrics", "getDashboard", "getDashboardAsset"]);
 });
 
 test("takes an operator from an anomaly through a new config to the resume", async () => {

@@ -4,8 +4,11 @@ import type { Finding } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
 import { toJson } from "../events/to-json.js";
 import type {
+  AccessInfo,
   AgentProgress,
+  AgentSummary,
   ConfigPreview,
+  DetectorInfo,
   FleetStats,
   IngestAnswer,
   JournalEntry,
@@ -175,6 +178,16 @@ export class OrchestrationClient {
     return this.#process("POST", name, "/config/preview", change);
   }
 
+  /** One row for each agent, worst first. Of up to 100 names in `agent`, those that do not exist are left out. */
+  listAgents(query?: { agent?: string | readonly string[] }): Promise<{ agents: AgentSummary[] }> {
+    return this.#get("/api/v1/agents", query);
+  }
+
+  /** The server's rules, custom ones included. */
+  listDetectors(): Promise<{ detectors: DetectorInfo[] }> {
+    return this.#get("/api/v1/detectors");
+  }
+
   /** Worst first. */
   listScorecards(): Promise<Scorecard[]> {
     return this.#get("/agents/health");
@@ -232,6 +245,11 @@ export class OrchestrationClient {
   /** In Prometheus's text format. */
   getMetrics(): Promise<string> {
     return this.#connection.text({ path: "/metrics" });
+  }
+
+  /** A token that is missing or wrong is no error here: the answer then has no `role`. */
+  getAccess(): Promise<AccessInfo> {
+    return this.#get("/api/v1/access");
   }
 
   getServerHealth(): Promise<{ status: "ok" }> {

@@ -1,4 +1,4 @@
-import type { NotificationInfo, Paged, ProcessInfo, ProcessState, RunInfo } from "../client/api.js";
+import type { AgentSummary, NotificationInfo, Paged, ProcessInfo, ProcessState, RunInfo } from "../client/api.js";
 import { formatTime } from "../events/time.js";
 import { stateOf } from "../runtime/process-record.js";
 import type { AgentRecord, Delivery, NoticeRecord, RunRow } from "../store/records.js";
@@ -47,6 +47,25 @@ function observedInfo({ name, reading, lastHeardAt, createdAt }: AgentRecord): P
     health_score: reading.scorecard.scores.composite,
     last_seen_at: formatTime(lastHeardAt),
     created_at: formatTime(createdAt),
+  };
+}
+
+export function agentSummary(record: AgentRecord, isHeld: boolean): AgentSummary {
+  const info = processInfo(record, isHeld);
+  const { status, warnings, scores } = record.reading.scorecard;
+  return {
+    name: info.name,
+    kind: info.kind,
+    state: info.state,
+    reason: info.state === "failed" ? info.failed_reason : info.suspended_reason,
+    status,
+    warnings,
+    scores,
+    trend: record.glance.trend,
+    openRuns: info.open_runs,
+    openAnomalies: info.open_anomalies,
+    worstAnomalies: record.glance.anomalies,
+    lastSeenAt: info.last_seen_at,
   };
 }
 

@@ -1,5 +1,7 @@
+import { neediestFirst } from "../client/agent-order.js";
 import type {
   AgentProgress,
+  AgentSummary,
   ConfigPreview,
   FleetStats,
   JournalEntry,
@@ -23,7 +25,7 @@ import { DEFAULT_JOURNAL_LIMIT, type JournalQuery, journalEntry, typesFor } from
 import type { AgentRecord, RunRow } from "../store/records.js";
 import type { FindingFilter, NoticeFilter, PageQuery, RunFilter, Store, TimeRange } from "../store/store.js";
 import { notesOf } from "./agent-notes.js";
-import { notificationInfo, paged, processInfo, runInfo, storedState } from "./api-shapes.js";
+import { agentSummary, notificationInfo, paged, processInfo, runInfo, storedState } from "./api-shapes.js";
 import type { Fleet } from "./fleet.js";
 import { FleetError, noSuchAgent } from "./fleet-error.js";
 import { previewRules } from "./preview.js";
@@ -44,6 +46,16 @@ export class FleetViews {
     return records
       .sort((one, other) => one.createdAt - other.createdAt)
       .map((record) => ({ ...record.reading, state: storedState(record) }));
+  }
+
+  /** It reads agents' records alone, so history does not slow it. */
+  async agents(names?: readonly string[]): Promise<AgentSummary[]> {
+    const records = await (names
+      ? Promise.all(names.map((name) => this.store.getAgent(name)))
+      : this.store.listAgents());
+    return records
+      .flatMap((record) => (record ? [agentSummary(record, this.fleet.rules.isDefined(record.name))] : []))
+      .sort(neediestFirst);
   }
 
   async processes(): Promise<ProcessInfo[]> {

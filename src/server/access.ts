@@ -37,14 +37,25 @@ export class Access {
     else if (needed !== "anyone") this.checkToken(headers, needed);
   }
 
-  private checkToken({ authorization = "" }: IncomingHttpHeaders, needed: Role): void {
-    const token = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
+  /** The most that a request may do. */
+  roleOf(headers: IncomingHttpHeaders): Role | undefined {
+    if (this.digests.length === 0) return "admin";
+    const token = tokenIn(headers);
+    return token === undefined ? undefined : this.heldBy(token)[0];
+  }
+
+  private heldBy(token: string): Role[] {
+    // Digests have one length, and each is compared, so the time taken says nothing about any token.
+    const given = digestOf(token);
+    return this.digests.filter(({ digest }) => timingSafeEqual(digest, given)).map(({ role }) => role);
+  }
+
+  private checkToken(headers: IncomingHttpHeaders, needed: Role): void {
+    const token = tokenIn(headers);
     if (token === undefined) {
       throw new Refusal("unauthorized", 'This server needs a token. Send the header "Authorization: Bearer <token>".');
     }
-    // Digests have one length, and each is compared, so the time taken says nothing about any token.
-    const given = digestOf(token);
-    const held = this.digests.filter(({ digest }) => timingSafeEqual(digest, given)).map(({ role }) => role);
+    const held = this.heldBy(token);
     if (held.length === 0) throw new Refusal("unauthorized", "The token is not one of this server's.");
     if (held.includes("admin") || held.includes(needed)) return;
     const enough = needed === "admin" ? "the admin token" : `the ${needed} or the admin token`;
@@ -63,6 +74,10 @@ function checkLocal({ host = "", origin }: IncomingHttpHeaders): void {
   if (origin !== undefined && origin.toLowerCase() !== `http://${host.toLowerCase()}`) {
     throw new Refusal("forbidden", `A page from ${excerpt(origin, 100)} may not use this server.`);
   }
+}
+
+function tokenIn({ authorization = "" }: IncomingHttpHeaders): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(authorization)?.[1];
 }
 
 function digestOf(token: string): Buffer {

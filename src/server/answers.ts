@@ -28,6 +28,8 @@ import {
 
 const findings = z.array(finding);
 const runStatus = z.enum(RUN_STATUSES);
+const agentKind = z.enum(["observed", "supervised"]);
+const maybeNumber = z.optional(number);
 const measured = z.nullable(number);
 
 export const apiError = named<Api.ApiError>("Error", { error: z.object({ code: text, message: text }) });
@@ -38,22 +40,20 @@ export const ingestAnswer = named<Api.IngestAnswer>("IngestAnswer", {
   rejected: z.array(z.object({ index: number, reason: text })),
   warnings: z.array(z.object({ index: number, message: text })),
   findings,
-  verdicts: z.array(
-    z.object({ index: number, agent: text, run: maybeText, step: z.optional(number), ...verdictFields }),
-  ),
+  verdicts: z.array(z.object({ index: number, agent: text, run: maybeText, step: maybeNumber, ...verdictFields })),
   agents: z.record(text, z.object({ state: z.enum(["running", "suspended"]), reason: maybeText })),
 });
 
 export const processInfo = named<Api.ProcessInfo>("Process", {
   name: text,
-  kind: z.enum(["observed", "supervised"]),
+  kind: agentKind,
   state: processState,
   suspended_reason: maybeText,
   failed_reason: maybeText,
   invocation_count: number,
   consecutive_failures: number,
   queue_size: number,
-  dead_letters: z.optional(number),
+  dead_letters: maybeNumber,
   open_runs: number,
   health_anomalies: number,
   open_anomalies: number,
@@ -71,7 +71,7 @@ export const anomaly = named<Api.ProcessAnomaly>("Anomaly", {
   timestamp: time,
   details: jsonObject,
   run: maybeText,
-  step: z.optional(number),
+  step: maybeNumber,
   open: flag,
 });
 
@@ -153,6 +153,8 @@ export const notification = named<Api.NotificationInfo>("Notification", {
 
 const scores: ShapeOf<Scores> = { reliability: number, efficiency: number, memoryHygiene: number, composite: number };
 
+const warnings = z.array(shaped<ScorecardWarning>({ kind: z.enum(["score", "anomaly"]), name: text, message: text }));
+
 export const scorecard = named<Scorecard>("Scorecard", {
   agentId: text,
   scores: shaped<Scores>(scores),
@@ -169,7 +171,7 @@ export const scorecard = named<Scorecard>("Scorecard", {
     contradictionRate: measured,
   }),
   unmeasured: z.array(text),
-  warnings: z.array(shaped<ScorecardWarning>({ kind: z.enum(["score", "anomaly"]), name: text, message: text })),
+  warnings,
   needsReview: flag,
   updatedAt: z.optional(time),
 });
@@ -201,4 +203,56 @@ export const configPreview = named<Api.ConfigPreview>("ConfigPreview", {
   proposed: tally,
   added: findings,
   removed: findings,
+});
+
+export const accessInfo = named<Api.AccessInfo>("Access", {
+  needsToken: flag,
+  role: z.optional(z.enum(["admin", "read", "ingest"])),
+  demo: flag,
+  version: text,
+});
+
+export const agentSummary = named<Api.AgentSummary>("AgentSummary", {
+  name: text,
+  kind: agentKind,
+  state: processState,
+  reason: maybeText,
+  status: band,
+  warnings,
+  scores: shaped<Scores>(scores),
+  trend: z.array(number),
+  openRuns: number,
+  openAnomalies: number,
+  worstAnomalies: z.array(
+    shaped<Api.AgentSummary["worstAnomalies"][number]>({
+      id: text,
+      type: text,
+      severity,
+      description: text,
+      run: maybeText,
+      step: maybeNumber,
+      time: z.optional(time),
+    }),
+  ),
+  lastSeenAt: z.optional(time),
+});
+
+export const detectorInfo = named<Api.DetectorInfo>("Detector", {
+  id: text,
+  summary: text,
+  severity,
+  advice: text,
+  rule: maybeText,
+  wrongWhen: maybeText,
+  options: z.array(
+    shaped<Api.DetectorOption>({
+      key: text,
+      kind: z.enum(["count", "number", "duration", "flag", "text", "list"]),
+      min: maybeNumber,
+      max: maybeNumber,
+      above: maybeNumber,
+      default: z.optional(z.union([number, flag, text, z.array(text)])),
+      description: text,
+    }),
+  ),
 });

@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
 import { excerpt } from "../events/excerpt.js";
+import { detectorInfos } from "../fleet/detector-infos.js";
 import { DELIVERY_STATUSES, finding, RUN_STATUSES, SEVERITIES } from "./answer-parts.js";
 import * as answers from "./answers.js";
-import { BUCKET, limit, listOf, oneOf, PAGE, RANGE, rangeOf, text, withCursor } from "./queries.js";
+import { BUCKET, limit, listOf, oneOf, PAGE, RANGE, rangeOf, repeated, text, withCursor } from "./queries.js";
 import { Refusal } from "./refusal.js";
 import { LOOK, type Route, route } from "./route.js";
 
@@ -10,6 +11,23 @@ const agent = text("an agent's name");
 const severity = listOf("severities", SEVERITIES);
 
 export const FLEET_ROUTES: Route[] = [
+  route({
+    ...LOOK,
+    id: "listAgents",
+    path: "/api/v1/agents",
+    summary: "One row for each agent, worst first",
+    query: z.object({ agent: repeated("Only the agents of these names") }),
+    answer: z.object({ agents: z.array(answers.agentSummary) }),
+    handle: async ({ views, query }) => ({ agents: await views.agents(query.agent) }),
+  }),
+  route({
+    ...LOOK,
+    id: "listDetectors",
+    path: "/api/v1/detectors",
+    summary: "Every detector, with its advice and the config keys that tune it",
+    answer: z.object({ detectors: z.array(answers.detectorInfo) }),
+    handle: ({ fleet }) => ({ detectors: detectorInfos(fleet.rules.detectors) }),
+  }),
   route({
     ...LOOK,
     id: "listFindings",

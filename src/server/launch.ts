@@ -11,6 +11,7 @@ import { parseMetricsAddress, resolveAddress } from "./address.js";
 import { createApp } from "./app.js";
 import { type Listener, listen } from "./listener.js";
 import { createLogger } from "./logger.js";
+import type { Edition } from "./route.js";
 import { METRICS, ROUTES } from "./routes.js";
 import type { ServerOptions, TelltaleServer } from "./server-types.js";
 import { createServices } from "./services.js";
@@ -25,7 +26,11 @@ export interface Launched {
 }
 
 /** Starts a server. If that fails, nothing is left open. */
-export async function launch(options: ServerOptions, defaultDatabase: () => string): Promise<Launched> {
+export async function launch(
+  options: ServerOptions,
+  defaultDatabase: () => string,
+  edition: Edition,
+): Promise<Launched> {
   const { customDetectors = [], runtime = new AgentRuntime(), logger, now, env = process.env, ...written } = options;
   const roster = rosterOf(runtime);
   const detectors = withCustomDetectors([...new Set([...customDetectors, ...roster.customDetectors])]);
@@ -41,7 +46,7 @@ export async function launch(options: ServerOptions, defaultDatabase: () => stri
   const database = settings.database ?? (env.TELLTALE_DATABASE_URL || defaultDatabase());
   const store = await openStore(database).catch(failToStart);
 
-  const services = createServices({ store, config, log, detectors, now }, access, roster);
+  const services = createServices({ store, config, log, detectors, now }, access, roster, edition);
   const { fleet, supervision, spans, deliverer, streams } = services;
   const listeners: Listener[] = [];
   const shutDown = async (): Promise<void> => {

@@ -42,6 +42,12 @@ export function listOf<const Word extends string = string>(what: string, words?:
   });
 }
 
+/** A parameter that is given once for each value, since a name may hold a comma. */
+export function repeated(what: string): Parameter<string[]> {
+  const error = `may be given at most ${MAX_LISTED} times`;
+  return z.optional(z.array(z.string()).check(z.maxLength(MAX_LISTED, error), z.describe(`${what}. It ${error}.`)));
+}
+
 export function limit(usual: number): z.ZodMiniType<number> {
   const error = `must be a whole number from 1 to ${MAX_LIMIT}`;
   return z._default(
@@ -79,19 +85,26 @@ const LISTS = ["type", "severity", "status"];
 /** An empty parameter is an absent one. An unknown one is refused, since a misspelt filter would match everything. */
 export function readQuery(schema: z.ZodMiniObject, given: URLSearchParams): unknown {
   const known = Object.keys(schema.shape);
-  const written: Record<string, string> = {};
+  const written: Record<string, string | string[]> = {};
   for (const name of new Set(given.keys())) {
     const values = given.getAll(name).filter((value) => value !== "");
     if (!known.includes(name)) refuse(name, `is not known here; there are ${known.join(", ")}`);
-    if (values.length > 1 && !LISTS.includes(name)) refuse(name, "may be given only once");
-    if (values.length > 0) written[name] = values.join(",");
+    if (values.length === 0) continue;
+    const isRepeated = takesArray(schema.shape[name]);
+    if (values.length > 1 && !isRepeated && !LISTS.includes(name)) refuse(name, "may be given only once");
+    written[name] = isRepeated ? [...new Set(values)] : values.join(",");
   }
   const { data, error } = schema.safeParse(written);
   for (const { path, message } of error?.issues ?? []) {
     const name = String(path[0]);
-    refuse(name, `${message}, not "${excerpt(written[name] ?? "", 60)}"`);
+    const value = written[name];
+    refuse(name, typeof value === "string" ? `${message}, not "${excerpt(value, 60)}"` : message);
   }
   return data;
+}
+
+function takesArray(parameter: unknown): boolean {
+  return parameter instanceof z.ZodMiniOptional && parameter.def.innerType instanceof z.ZodMiniArray;
 }
 
 /** The store alone can tell a cursor that it never gave, and says so with a `RangeError`. */

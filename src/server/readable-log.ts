@@ -16,12 +16,13 @@ export interface StartFacts {
 /** What a person sees when the server starts. */
 export function greeting({ version, url, metricsUrl, database, roles }: StartFacts, { colors }: Terminal): string {
   const rows = Object.entries({
+    Dashboard: `${url}/`,
     Store: printable(database),
     Tokens: roles.join(", ") || "none, so only this machine can connect",
     Traces: `${url}/v1/traces`,
     Metrics: metricsUrl ?? `${url}/metrics`,
     Try: sampleRequest(url, roles.length > 0),
-  }).map(([label, value]) => `  ${colors.dim(label.padEnd(8))} ${value}\n`);
+  }).map(([label, value]) => `  ${colors.dim(label.padEnd(10))} ${value}\n`);
   return `Telltale ${version} is listening on ${colors.bold(url)}. Ctrl-C stops it.\n\n${rows.join("")}\n`;
 }
 

@@ -1,5 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
 import type * as z from "zod/mini";
+import type { AccessInfo } from "../client/api.js";
 import type { Fleet } from "../fleet/fleet.js";
 import type { SpanIntake } from "../fleet/span-intake.js";
 import type { Supervision } from "../fleet/supervision.js";
@@ -11,8 +12,12 @@ import type { BodyReader } from "./body-reader.js";
 import type { NoticeStreams } from "./notice-streams.js";
 import type { RefusalCode } from "./refusal.js";
 
+/** Which program is serving. */
+export type Edition = Pick<AccessInfo, "version" | "demo">;
+
 /** The parts of a running server. */
 export interface Services {
+  edition: Edition;
   access: Access;
   bodies: BodyReader;
   fleet: Fleet;

@@ -1,11 +1,12 @@
 import * as z from "zod/mini";
+import { accessInfo } from "./answers.js";
 import { CONFIG_ROUTES } from "./config-routes.js";
+import { dashboardRoutes } from "./dashboard-routes.js";
 import { FLEET_ROUTES } from "./fleet-routes.js";
 import { INGEST_ROUTES } from "./ingest-routes.js";
 import { openApiDocument } from "./openapi.js";
 import { PROCESS_ROUTES } from "./process-routes.js";
 import { LOOK, type Route, route } from "./route.js";
-import { sampleRequest } from "./sample-request.js";
 import { SUPERVISION_ROUTES } from "./supervision-routes.js";
 
 const HEALTH = route({
@@ -19,6 +20,20 @@ const HEALTH = route({
     await fleet.store.ping();
     return { status: "ok" as const };
   },
+});
+
+const ACCESS = route({
+  id: "getAccess",
+  method: "GET",
+  path: "/api/v1/access",
+  needs: "anyone",
+  summary: "Whether the server needs a token, and the role of the one given",
+  answer: accessInfo,
+  handle: ({ access, edition, incoming }) => ({
+    needsToken: access.roles.length > 0,
+    role: access.roleOf(incoming.headers),
+    ...edition,
+  }),
 });
 
 /** All that the listener of `--metrics-addr` serves. */
@@ -41,29 +56,6 @@ const OPENAPI = route({
   handle: ({ fleet }) => Response.json(openApiDocument(ROUTES, fleet.rules)),
 });
 
-const FRONT_PAGE = route({
-  id: "getFrontPage",
-  method: "GET",
-  path: "/",
-  needs: "anyone",
-  summary: "What this is, and how to send an event",
-  answer: ["text/plain"],
-  handle({ access, fleet, incoming }) {
-    const url = fleet.settings.server.publicUrl?.replace(/\/$/, "") ?? `http://${incoming.headers.host}`;
-    return new Response(`Telltale, a health monitor for AI agents.
-
-Send an event:
-  ${sampleRequest(url, access.roles.length > 0)}
-
-OpenTelemetry traces  ${url}/v1/traces
-Scorecards            ${url}/agents/health
-Findings              ${url}/api/v1/findings
-Prometheus metrics    ${url}/metrics
-The API               ${url}/api/v1/openapi.json
-`);
-  },
-});
-
 export const ROUTES: Route[] = [
   ...INGEST_ROUTES,
   ...FLEET_ROUTES,
@@ -72,6 +64,7 @@ export const ROUTES: Route[] = [
   ...CONFIG_ROUTES,
   METRICS,
   HEALTH,
+  ACCESS,
   OPENAPI,
-  FRONT_PAGE,
+  ...dashboardRoutes(),
 ];

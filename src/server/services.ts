@@ -8,13 +8,13 @@ import type { Roster } from "../runtime/roster.js";
 import type { Access } from "./access.js";
 import { BodyReader } from "./body-reader.js";
 import { NoticeStreams } from "./notice-streams.js";
-import type { Services } from "./route.js";
+import type { Edition, Services } from "./route.js";
 
 const MIN_BYTES_IN_FLIGHT = 64 * 2 ** 20;
 const BODY_TIMEOUT_MS = 60_000;
 
 /** Wires the parts of a server together, and starts none of them. */
-export function createServices(options: FleetOptions, access: Access, roster: Roster): Services {
+export function createServices(options: FleetOptions, access: Access, roster: Roster, edition: Edition): Services {
   const fleet = new Fleet(options);
   const { store, settings, rules, log, now } = fleet;
   const views = new FleetViews(fleet);
@@ -37,5 +37,16 @@ export function createServices(options: FleetOptions, access: Access, roster: Ro
   const bodies = new BodyReader({ maxBytes, maxBytesInFlight, timeoutMs: BODY_TIMEOUT_MS });
   const spans = new SpanIntake(fleet);
   const supervision = new Supervision(fleet, roster);
-  return { access, bodies, fleet, views, supervision, spans, metrics, deliverer, streams: new NoticeStreams(store) };
+  return {
+    edition,
+    access,
+    bodies,
+    fleet,
+    views,
+    supervision,
+    spans,
+    metrics,
+    deliverer,
+    streams: new NoticeStreams(store),
+  };
 }

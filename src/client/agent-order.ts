@@ -1,0 +1,25 @@
+import { BAND_RANK } from "../engine/scorecard.js";
+import { SEVERITY_RANK } from "../events/finding.js";
+import type { AgentSummary } from "./api.js";
+
+/**
+ * The order of `GET /api/v1/agents`, for whoever merges single rows into it: by status, then those that have failed or
+ * are suspended, then by the worst open anomaly, the composite and the name.
+ */
+export function neediestFirst(one: AgentSummary, other: AgentSummary): number {
+  return (
+    BAND_RANK[other.status] - BAND_RANK[one.status] ||
+    Number(isHalted(other)) - Number(isHalted(one)) ||
+    anomalyRank(other) - anomalyRank(one) ||
+    one.scores.composite - other.scores.composite ||
+    (one.name < other.name ? -1 : 1)
+  );
+}
+
+function isHalted({ state }: AgentSummary): boolean {
+  return state === "failed" || state === "suspended";
+}
+
+function anomalyRank({ worstAnomalies: [worst] }: AgentSummary): number {
+  return worst ? SEVERITY_RANK[worst.severity] : -1;
+}

@@ -50,9 +50,17 @@ function buildSqlite() {
 }
 
 export function sourceFingerprint() {
-  const sources = readdirSync(join(root, "src"), { recursive: true }).filter((name) => /(?<!\.test)\.ts$/.test(name));
-  const others = ["package.json", "package-lock.json", "tsconfig.json", "scripts/build.mjs"];
-  return fingerprint([...sources.sort().map((name) => join("src", name)), ...others]);
+  const sources = ["src", "dashboard"]
+    .flatMap((folder) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name)))
+    .filter((name) => /(?<!\.test)\.(tsx?|css|html|svg)$/.test(name));
+  const others = [
+    "package.json",
+    "package-lock.json",
+    "tsconfig.json",
+    "scripts/build.mjs",
+    "scripts/build-dashboard.mjs",
+  ];
+  return fingerprint([...sources.sort(), ...others]);
 }
 
 /** Runs a program of an installed package. */

@@ -1,0 +1,60 @@
+export type Place =
+  | { view: "fleet" | "findings" | "unknown" }
+  | { view: "agent"; agent: string }
+  | { view: "run"; agent: string; run: string };
+
+export type Route = Place & { path: string; query: URLSearchParams };
+
+/** What is undefined or empty is left out of the URL. */
+export type Query = Record<string, string | number | undefined>;
+
+export function parseRoute(hash: string): Route {
+  const [, path = "", search] = /^#?([^?]*)\??(.*)$/s.exec(hash) ?? [];
+  return { ...placeAt(path), path: path || "/", query: new URLSearchParams(search) };
+}
+
+function placeAt(path: string): Place {
+  if (path === "" || path === "/") return { view: "fleet" };
+  if (/^\/findings\/?$/.test(path)) return { view: "findings" };
+  const [, agent, run] = /^\/agents\/([^/]+)(?:\/runs\/([^/]+))?\/?$/.exec(path) ?? [];
+  if (agent === undefined) return { view: "unknown" };
+  try {
+    if (run === undefined) return { view: "agent", agent: decodeURIComponent(agent) };
+    return { view: "run", agent: decodeURIComponent(agent), run: decodeURIComponent(run) };
+  } catch {
+    return { view: "unknown" };
+  }
+}
+
+export function hrefOf(path: string, query: Query = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  const search = String(new URLSearchParams(given.map(([name, value]) => [name, String(value)])));
+  return `#${path}${search && `?${search.replaceAll("%2C", ",")}`}`;
+}
+
+export function fleetHref(query?: Query): string {
+  return hrefOf("/", query);
+}
+
+export function findingsHref(query?: Query): string {
+  return hrefOf("/findings", query);
+}
+
+export function agentHref(agent: string, query?: Query): string {
+  return hrefOf(`/agents/${encoded(agent)}`, query);
+}
+
+export function runHref(agent: string, run: string, query?: Query): string {
+  return hrefOf(`/agents/${encoded(agent)}/runs/${encoded(run)}`, query);
+}
+
+/** The finding's step; or its agent, if it is about a run that never started. */
+export function findingHref(finding: { agent: string; id: string; run?: string; step?: number }): string {
+  const { agent, id, run, step } = finding;
+  return run === undefined ? agentHref(agent) : runHref(agent, run, { finding: id, step });
+}
+
+/** Half a surrogate pair would throw. */
+function encoded(name: string): string {
+  return encodeURIComponent(name.replace(/\p{Surrogate}/gu, "\ufffd"));
+}

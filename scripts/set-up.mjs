@@ -32,7 +32,9 @@ export function installAndBuild() {
 /** Only the tests and the server do, so no other command waits for a compiler. */
 function needsStore() {
   const [script, command = "serve"] = process.argv.slice(1);
-  return basename(script) === "test.mjs" || command === "serve" || /^--(?!help$|version$)/.test(command);
+  return (
+    basename(script) === "test.mjs" || ["serve", "demo"].includes(command) || /^--(?!help$|version$)/.test(command)
+  );
 }
 
 /** Asked in a process of its own, because a binary for another Node.js may crash it. */

@@ -26,6 +26,7 @@ const LAYERS = [
   "runtime",
   "fleet",
   "server",
+  "demo",
   "cli",
 ];
 

@@ -1,6 +1,7 @@
 import { Command, Option } from "commander";
 import { defineBacktest } from "./backtest-command.js";
 import { choice, examples, PATHS, readsFiles } from "./command-parts.js";
+import { defineDemo } from "./demo-command.js";
 import { defineFleetCommands } from "./fleet-commands.js";
 import { defineHookCommands } from "./hook-commands.js";
 import { defineMcp } from "./mcp-command.js";
@@ -73,6 +74,7 @@ export function createProgram(finish: (exitCode: number) => void): Command {
 
   defineHookCommands(program, finish);
   defineServe(program, finish);
+  defineDemo(program, finish);
   defineFleetCommands(program, finish);
   defineMcp(program, finish);
 

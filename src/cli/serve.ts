@@ -8,6 +8,7 @@ import { type Launched, launch } from "../server/launch.js";
 import { createLogger } from "../server/logger.js";
 import { greeting, readableLine } from "../server/readable-log.js";
 import { ServerStartError } from "../server/start-error.js";
+import { endingSignal } from "./ending-signal.js";
 import { findConfig } from "./find-config.js";
 import { defaultDatabase } from "./home.js";
 import { terminalOf } from "./output.js";
@@ -27,9 +28,6 @@ const KEY_OF = {
   metricsToolRepetitionWindow: ["metrics", "toolRepetitionWindow"],
 } as const;
 
-/** Supervised programs have their own process groups, so they would outlive a terminal's SIGHUP. */
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
 export type ServeFlags = Partial<Record<keyof typeof KEY_OF | "config", string>>;
 
 export async function serve(flags: ServeFlags, manifests: readonly string[] = []): Promise<number> {
@@ -46,12 +44,7 @@ export async function serve(flags: ServeFlags, manifests: readonly string[] = []
     logLevel,
     stdout.isTTY ? { write: (line) => stdout.write(readableLine(line, terminal)) } : stdout,
   );
-  // A log reader that goes away must not take the server with it.
-  stdout.removeAllListeners("error").on("error", () => undefined);
-  // They stay: under npm, one Ctrl-C arrives twice.
-  const signal = new Promise((resolve) => {
-    for (const name of ENDING_SIGNALS) process.on(name, resolve);
-  });
+  const signal = endingSignal();
 
   let launched: Launched;
   try {

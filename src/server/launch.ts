@@ -11,7 +11,7 @@ import { parseMetricsAddress, resolveAddress } from "./address.js";
 import { createApp } from "./app.js";
 import { type Listener, listen } from "./listener.js";
 import { createLogger } from "./logger.js";
-import type { Edition } from "./route.js";
+import type { Edition, Services } from "./route.js";
 import { METRICS, ROUTES } from "./routes.js";
 import type { ServerOptions, TelltaleServer } from "./server-types.js";
 import { createServices } from "./services.js";
@@ -20,6 +20,7 @@ import { findTokens, type Role } from "./tokens.js";
 
 export interface Launched {
   server: TelltaleServer;
+  services: Services;
   database: string;
   /** Those that have a token. */
   roles: Role[];
@@ -76,7 +77,7 @@ export async function launch(
       on: (type, listener) => listenTo(fleet, type, listener),
       close: () => (closing ??= shutDown()),
     };
-    return { server, database, roles: access.roles };
+    return { server, services, database, roles: access.roles };
   } catch (error) {
     await shutDown();
     return failToStart(error);

@@ -11,6 +11,7 @@ import { destinationsOf } from "../src/notify/destination.js";
 import { planDeliveries } from "../src/notify/plan.js";
 import { openStore } from "../src/store/open-store.js";
 import type { AgentRecord, NoticeRecord } from "../src/store/records.js";
+import { agentRecord } from "./store-rows.js";
 
 export const SECRET = `whsec_${btoa("0123456789abcdef".repeat(2))}`;
 
@@ -95,7 +96,7 @@ export async function startDesk(config: Config) {
       const { name = "orders" } = change;
       const engine = new Engine(name, compileRules(settingsWith({}), BUILT_IN_DETECTORS));
       const times = { createdAt: desk.time, updatedAt: desk.time, lastHeardAt: desk.time, dueAt: desk.time };
-      const record = { name, revision: `${++made}`, ...times, overrides: {}, notes: {}, ...change };
+      const record = agentRecord(name, { revision: `${++made}`, ...times, ...change });
       await store.transaction(async (transaction) => {
         await transaction.lockAgent(name);
         const all = { ...readAgent(engine, desk.time), ...reading };

@@ -126,7 +126,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
 
     test("replicas lose no update under an agent's or a trace's lock, even of one that does not exist yet", async () => {
       const countInAgent = async (tx) => {
-        const count = ((await tx.lockAgent("a"))?.record.notes.count ?? 0) + 1;
+        const count = ((await tx.lockAgent("a"))?.notes.count ?? 0) + 1;
         await sleep(1);
         await tx.saveAgent(agentRecord("a", { notes: { count } }), snapshot("a"));
         await tx.addEntries([entry({ time: count })]);
@@ -159,8 +159,9 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       await saveAgent(store, "a");
       const record = agentRecord("a", { revision: "r2" });
       await write("saveAgent", record, snapshot("a", [2]));
-      expect(await write("lockAgent", "a", "r1")).toEqual({ record, snapshot: snapshot("a", [2]) });
-      expect(await write("lockAgent", "a", "r2")).toEqual({ record });
+      expect(await write("lockAgent", "a")).toEqual(record);
+      await write("saveAgent", record);
+      expect(await write("getSnapshot", "a")).toEqual(snapshot("a", [2]));
     });
 
     test("they are listed by name, and are due longest first", async () => {

@@ -190,7 +190,7 @@ export class Fleet {
     return this.ledger.transact(async (work) => {
       const agent = await work.lock(name);
       if (agent.stored === undefined) throw noSuchAgent(name);
-      // The agent is saved once, below: its snapshot is most of a transaction's cost.
+      // The agent is saved once, below.
       const held: Work = { ...work, lock: async () => agent, save: async () => {} };
       await foldBatch(held, readBatch(events, this.settings, this.now(), {}), this.settings);
       const result = await job(agent, work.transaction);

@@ -129,11 +129,8 @@ export async function foldBatch(
 }
 
 /** The engine remembers only recent runs. For an older one, the store tells whether it has ended and how far it got. */
-async function recallRuns(
-  { transaction }: Work,
-  { engine, stored }: LockedAgent,
-  arrivals: readonly Arrival[],
-): Promise<void> {
+async function recallRuns({ transaction }: Work, agent: LockedAgent, arrivals: readonly Arrival[]): Promise<void> {
+  const { engine, stored } = agent;
   const { open, ended } = engine.runs.state;
   const unknown = new Set(
     arrivals.flatMap(({ event: { run } }) => (run === undefined || open.has(run) || ended.has(run) ? [] : [run])),
@@ -153,6 +150,7 @@ async function recallRuns(
       tokens,
       costUsd,
     } = row;
+    agent.needsSnapshot = true;
     if (row.status !== "open") {
       ended.set(id, { root: id, step });
     } else if (open.size < MAX_RESUMED_RUNS) {

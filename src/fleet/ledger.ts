@@ -1,12 +1,15 @@
+import type { Effects } from "../engine/effects.js";
 import { Engine } from "../engine/engine.js";
+import type { Rules } from "../engine/rules.js";
 import { openSnapshot } from "../engine/snapshot.js";
-import { remember } from "../facts/bounded.js";
-import type { Outage } from "../store/records.js";
+import type { AgentRecord, Outage } from "../store/records.js";
 import type { Store, StoreTransaction } from "../store/store.js";
 import type { AgentRules } from "./agent-rules.js";
 import type { Changes } from "./changes.js";
+import { type CachedEngine, EngineCache } from "./engine-cache.js";
 import { LockedAgent } from "./locked-agent.js";
 import { forgiveOutage } from "./outage.js";
+import { playTail } from "./tail.js";
 
 /** A transaction in which agents can be locked and changed. */
 export interface Work {
@@ -17,12 +20,9 @@ export interface Work {
   save(agent: LockedAgent): Promise<void>;
 }
 
-const MAX_CACHED_ENGINES = 2000;
-
 /** Opens agents' engines from the store, and commits what they did. */
 export class Ledger {
-  /** An engine is used again only while the store has its revision, so a failed commit or another replica's makes it stale. */
-  private readonly cache = new Map<string, { revision: string; engine: Engine }>();
+  private readonly cache = new EngineCache();
   outage: Outage | undefined;
 
   constructor(
@@ -33,38 +33,66 @@ export class Ledger {
   ) {}
 
   async transact<Result>(job: (work: Work) => Promise<Result>): Promise<Result> {
-    const saved: Changes[] = [];
-    const result = await this.store.transaction((transaction) =>
-      job({
+    const saved: { changes: Changes; cached: CachedEngine }[] = [];
+    const result = await this.store.transaction(async (transaction) => {
+      const locked: LockedAgent[] = [];
+      const result = await job({
         transaction,
-        lock: (name) => this.lock(transaction, name),
-        save: async (agent) => {
-          await agent.save(transaction);
-          remember(
-            this.cache,
-            agent.engine.agent,
-            { revision: agent.revision, engine: agent.engine },
-            MAX_CACHED_ENGINES,
-          );
-          saved.push(agent.changes);
+        lock: async (name) => {
+          const agent = await this.lock(transaction, name);
+          locked.push(agent);
+          return agent;
         },
-      }),
-    );
-    for (const changes of saved) this.onCommit(changes);
+        save: async (agent) => {
+          const cached = { engine: agent.engine, record: await agent.save(transaction), isCommitted: false };
+          // Now, since the next transaction may have the lock before this one hears of its commit.
+          this.cache.put(cached);
+          saved.push({ changes: agent.changes, cached });
+        },
+      });
+      for (const { engine, stored, isUntouched } of locked) {
+        if (stored && isUntouched) this.cache.put({ engine, record: stored, isCommitted: true });
+      }
+      return result;
+    });
+    for (const { changes, cached } of saved) {
+      cached.isCommitted = true;
+      this.onCommit(changes);
+    }
     return result;
   }
 
   private async lock(transaction: StoreTransaction, name: string): Promise<LockedAgent> {
-    const cached = this.cache.get(name);
-    this.cache.delete(name);
-    const found = await transaction.lockAgent(name, cached?.revision);
-    const rules = this.rules.for(name, found?.record.overrides);
-    const isCurrent = cached !== undefined && found?.record.revision === cached.revision;
-    const engine = isCurrent ? cached.engine : new Engine(name, rules, found && openSnapshot(found.snapshot).state);
+    const record = await transaction.lockAgent(name);
+    const cached = this.cache.take(name);
+    const rules = this.rules.for(name, record?.overrides);
+    if (record === undefined) return new LockedAgent(new Engine(name, rules), undefined, this.now());
+    const { engine, news } = await openEngine(transaction, record, rules, cached);
+    const agent = new LockedAgent(engine, record, this.now());
+    for (const effects of news) agent.takeNews(effects);
     // Every save comes through here, so an agent that was saved since the outage has had it forgiven.
-    if (found && this.outage && found.record.updatedAt < this.outage.to) forgiveOutage(engine, this.outage);
-    // A process may have brought its own config since the engine was cached.
-    engine.runs.rules = engine.health.rules = rules;
-    return new LockedAgent(engine, found?.record, this.now());
+    if (this.outage && record.updatedAt < this.outage.to) {
+      forgiveOutage(engine, this.outage);
+      agent.needsSnapshot = true;
+    }
+    return agent;
   }
+}
+
+/** An engine in memory needs only what other replicas have added since, unless one of them took a snapshot. */
+async function openEngine(
+  transaction: StoreTransaction,
+  { name, revision, tail }: AgentRecord,
+  rules: Rules,
+  cached: CachedEngine | undefined,
+): Promise<{ engine: Engine; news: Effects[] }> {
+  const isUsable =
+    cached?.record.revision === revision || (cached?.isCommitted && cached.record.tail.snapshot === tail.snapshot);
+  const known = isUsable ? cached : undefined;
+  const engine = known?.engine ?? new Engine(name, rules, openSnapshot(await transaction.getSnapshot(name)).state);
+  // A process may have brought its own config since the engine was cached.
+  engine.runs.rules = engine.health.rules = rules;
+  const from = { entries: known?.record.tail.entries ?? 0, ticks: known?.record.tail.ticks.length ?? 0 };
+  const entries = tail.entries > from.entries ? await transaction.lastEntries(name, tail.entries - from.entries) : [];
+  return { engine, news: playTail(engine, tail, from, entries) };
 }

@@ -1,21 +1,24 @@
 import { createAgentState } from "../engine/agent-state.js";
+import type { Effects } from "../engine/effects.js";
 import { type Command, Engine, type Outcome } from "../engine/engine.js";
 import { readAgent } from "../engine/reading.js";
 import type { Rules } from "../engine/rules.js";
 import type { HealthBand } from "../engine/scorecard.js";
 import { sealEvent } from "../engine/seal.js";
+import type { Snapshot } from "../engine/snapshot.js";
 import { timelineEntry } from "../engine/timeline.js";
 import type { AnyEvent } from "../events/event.js";
 import type { JsonObject } from "../events/json.js";
 import { toJson } from "../events/to-json.js";
 import { planDeliveries } from "../notify/plan.js";
 import type { ProcessRecord } from "../runtime/process-record.js";
-import type { AgentRecord, Delivery } from "../store/records.js";
+import type { AgentRecord, Delivery, Tail } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
 import { type AgentNotes, type KeptVerdict, notesOf } from "./agent-notes.js";
 import { Changes } from "./changes.js";
 import { nextGlance } from "./glance.js";
 import { nextTick } from "./next-tick.js";
+import { emptyTail, extended, foldLive, isTooLong, playsAlike } from "./tail.js";
 import { trimState } from "./trim-state.js";
 
 /** An import that has sent nothing for this long is over. */
@@ -30,6 +33,10 @@ export class LockedAgent {
   readonly changes: Changes;
   readonly revision = crypto.randomUUID();
   overrides: JsonObject;
+  /** Its engine was changed in a way that its tail cannot play again. */
+  needsSnapshot = false;
+  private readonly ticks: Tail["ticks"] = [];
+  private isSaved = false;
   private readonly notes: AgentNotes;
   private readonly bandBefore: HealthBand;
   private lastHeardAt: number | undefined;
@@ -46,6 +53,11 @@ export class LockedAgent {
     this.lastHeardAt = stored?.lastHeardAt;
   }
 
+  /** Its engine is still just as it is stored. */
+  get isUntouched(): boolean {
+    return !this.isSaved && !this.needsSnapshot && this.changes.entries.length + this.ticks.length === 0;
+  }
+
   get process(): ProcessRecord | undefined {
     return this.notes.process;
   }
@@ -55,26 +67,18 @@ export class LockedAgent {
     this.notes.process = record;
   }
 
-  /** Silence is measured from when events arrive, so a sender whose clock is behind is not taken for stalled. */
   recordLive(event: AnyEvent, eventId: string | undefined): Outcome {
     if (this.notes.onlyImported) this.goLive();
-    const { engine, now } = this;
-    const { state } = engine.health;
-    const wasPaused = state.pause !== undefined;
-    const known = event.run === undefined ? undefined : engine.runs.state.open.get(event.run);
-    if (known) known.lastSeenAt = now;
-    engine.health.noteActivity(now);
-    const outcome = engine.record(event);
-    if (outcome.run) outcome.run.lastSeenAt = now;
-    if (state.pause && !wasPaused) state.pause.since = now;
-    this.lastHeardAt = now;
+    const outcome = foldLive(this.engine, event, this.now);
+    this.lastHeardAt = this.now;
     if (eventId !== undefined && outcome.verdict.action !== "allow") {
       this.notes.verdicts = [
         ...(this.notes.verdicts ?? []),
         { eventId, run: outcome.runId, step: outcome.step, ...outcome.verdict },
       ].slice(-MAX_KEPT_VERDICTS);
     }
-    this.keep(event, eventId, outcome, false);
+    const stored = this.keep(event, eventId, outcome, false);
+    this.needsSnapshot ||= !playsAlike(event, stored, outcome, this.engine.runs.rules);
     return outcome;
   }
 
@@ -87,6 +91,7 @@ export class LockedAgent {
   /** The past takes no action, and leaves the health of an agent that is watched live alone. */
   recordPast(event: AnyEvent, eventId: string | undefined): Outcome {
     const { engine, notes, now } = this;
+    this.needsSnapshot = true;
     if (this.stored === undefined) notes.onlyImported = true;
     const step = engine.runs.fold(event);
     if (notes.onlyImported) engine.health.fold(step.effects, step.run, event.time, "never");
@@ -101,11 +106,19 @@ export class LockedAgent {
 
   command(command: Command, data: JsonObject = {}): void {
     const effects = this.engine.apply(command);
-    const { command: name } = command;
+    const { command: name, time } = command;
+    if (name === "tick") this.ticks.push({ after: this.changes.entries.length, time });
+    else this.needsSnapshot = true;
     const isTelling =
       name === "tick" ? effects.created.length + effects.notices.length > 0 : name === "clear" || name === "configure";
     if (isTelling) this.changes.journal(name, data);
     this.changes.add(effects);
+  }
+
+  /** What playing its tail has brought up for the first time. */
+  takeNews(effects: Effects): void {
+    this.changes.add(effects);
+    this.needsSnapshot = true;
   }
 
   configure(overrides: JsonObject, rules: Rules, shown: JsonObject): void {
@@ -119,6 +132,7 @@ export class LockedAgent {
     if (notes.onlyImported && isExpected && !notes.importing) this.goLive();
     if (notes.onlyImported) return;
     const { runs, health } = this.engine;
+    this.needsSnapshot ||= notes.importing !== undefined;
     // The runs of an import under way are old, not stalled.
     for (const id of notes.importing?.runs ?? []) {
       const run = runs.state.open.get(id);
@@ -128,6 +142,7 @@ export class LockedAgent {
     for (const run of [...runs.state.open.values()]) {
       if (run.findings.some((finding) => changes.findings.has(finding))) changes.touch(run, false);
       if (now - (run.lastSeenAt ?? now) < DEAD_RUN_MS || run.waitingForPerson) continue;
+      this.needsSnapshot = true;
       // To pause the agent now would punish it for what happened a day ago.
       health.state.pendingActions.delete(run.id);
       const { effects } = runs.abandon(run);
@@ -136,8 +151,9 @@ export class LockedAgent {
     }
   }
 
-  async save(transaction: StoreTransaction): Promise<void> {
+  async save(transaction: StoreTransaction): Promise<AgentRecord> {
     const { engine, changes, notes, now } = this;
+    this.isSaved = true;
     const reading = readAgent(engine, notes.onlyImported ? (engine.health.state.lastActiveAt ?? now) : now);
     if (this.bandBefore !== "healthy" && engine.health.state.band === "healthy" && !notes.onlyImported) {
       changes.announce("health.healthy", reading.scorecard);
@@ -147,6 +163,7 @@ export class LockedAgent {
     const pointAt = notes.scored?.scores === scores ? Infinity : (notes.scored?.at ?? -Infinity) + SCORE_POINT_MS;
     if (pointAt <= now) notes.scored = { at: now, scores };
     const importEndsAt = notes.importing ? notes.importing.at + IMPORT_IDLE_MS : Infinity;
+    const { tail, snapshot } = this.extendTail(await transaction.addEntries(changes.entries));
     const record: AgentRecord = {
       name: engine.agent,
       revision: this.revision,
@@ -157,20 +174,32 @@ export class LockedAgent {
       overrides: this.overrides,
       reading,
       glance: nextGlance(this.stored?.glance, reading, pointAt <= now),
+      tail,
       notes: toJson(notes) as JsonObject,
     };
     changes.saved = record;
-    trimState(engine, now);
-    await transaction.saveAgent(record, engine.snapshot());
-    await transaction.addEntries(changes.entries);
+    await transaction.saveAgent(record, snapshot);
     await transaction.saveRuns(changes.runRows());
     await transaction.saveFindings([...changes.findings], now);
     await transaction.addNotices(changes.notices, deliveries);
     if (pointAt <= now)
       await transaction.addScorePoint({ agent: engine.agent, time: now, ...reading.scorecard.scores });
+    return record;
   }
 
-  private keep(event: AnyEvent, eventId: string | undefined, outcome: Outcome, imported: boolean): void {
+  /** `chars` is what the new entries take. */
+  private extendTail(chars: number): { tail: Tail; snapshot?: Snapshot } {
+    const { engine, changes, now } = this;
+    const before = this.needsSnapshot || changes.announced.length > 0 ? undefined : this.stored?.tail;
+    const tail = before && extended(before, { entries: changes.entries.length, chars, ticks: this.ticks }, now);
+    if (tail && !isTooLong(tail, now)) return { tail };
+    trimState(engine, now);
+    const snapshot = engine.snapshot();
+    return { tail: emptyTail(this.revision, JSON.stringify(snapshot).length), snapshot };
+  }
+
+  /** Gives the event as it is stored. */
+  private keep(event: AnyEvent, eventId: string | undefined, outcome: Outcome, imported: boolean): JsonObject {
     const { engine, changes, now } = this;
     const { event: _, ...judged } = timelineEntry(event, outcome);
     const data = sealEvent(event, outcome, engine.runs.rules.settings);
@@ -191,6 +220,7 @@ export class LockedAgent {
     });
     changes.add(outcome.effects, imported);
     if (outcome.run) changes.touch(outcome.run, imported, type === "run_end" ? time : undefined);
+    return data;
   }
 
   private planDeliveries(): Delivery[] {
@@ -204,6 +234,7 @@ export class LockedAgent {
   }
 
   private endImport(): void {
+    this.needsSnapshot = true;
     const { runs, health } = this.engine;
     for (const id of this.notes.importing?.runs ?? []) {
       const run = runs.state.open.get(id);
@@ -224,5 +255,6 @@ export class LockedAgent {
       agent: { ...createAgentState(), pause: health.state.pause },
     });
     this.notes.onlyImported = undefined;
+    this.needsSnapshot = true;
   }
 }

@@ -3,7 +3,7 @@ import type { Engine } from "../engine/engine.js";
 const KEPT_ENDED_RUNS = 50;
 const KEPT_IDLE_FAMILIES = 20;
 
-/** The whole state is written with every batch, so let go of what has expired, and of what the store can tell again. */
+/** Before a snapshot: lets go of what has expired, and of what the store can tell again. */
 export function trimState({ runs, health }: Engine, now: number): void {
   const { open, ended, families } = runs.state;
   for (const id of [...ended.keys()].slice(0, -KEPT_ENDED_RUNS)) ended.delete(id);

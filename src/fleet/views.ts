@@ -93,11 +93,11 @@ export class FleetViews {
 
   /** Oldest first. */
   async anomalies(name: string): Promise<ProcessAnomaly[]> {
-    const { createdAt } = await this.agent(name);
+    const { createdAt, reading } = await this.agent(name);
     const snapshot = await this.store.getSnapshot(name);
     if (snapshot === undefined) throw noSuchAgent(name);
-    const { list, open } = openSnapshot(snapshot).state.agent.anomalies;
-    const openKinds = new Set([...open.values()].map(({ finding }) => `${finding.type} ${finding.subject}`));
+    const { list } = openSnapshot(snapshot).state.agent.anomalies;
+    const openKinds = new Set(reading.openAnomalies.map(({ type, subject }) => `${type} ${subject}`));
     return list.map(({ id, type, subject, severity, description, time, evidence, run, step }) => ({
       id,
       type,
@@ -155,8 +155,8 @@ export class FleetViews {
     const timeline = entries.slice(0, limit).flatMap(({ data: { facts, ...event }, judged }) => {
       if (judged === undefined) return [];
       const { step, verdict, late, callKey, result } = judged;
-      const shown = result && { callStep: result.callStep, failed: result.failed, blocked: result.blocked };
-      return [{ step, event, verdict, late, callKey, result: shown }];
+      const check = result?.check && { ...result.check, key: undefined };
+      return [{ step, event, verdict, late, callKey, result: result && { ...result, check } }];
     });
     return {
       ...runInfo(row),

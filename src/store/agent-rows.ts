@@ -3,11 +3,14 @@ import { fromBody, fromText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import type { AgentRecord, ScorePoint } from "./records.js";
 import { checkedLimit, firstRows } from "./selection.js";
+import { runStatement } from "./statement.js";
 import type { TimeRange } from "./store.js";
 import type { Queries } from "./tables.js";
 
 export async function getAgent(queries: Queries, name: string): Promise<AgentRecord | undefined> {
-  const row = await queries.selectFrom("agents").select("body").where("name", "=", toText(name)).executeTakeFirst();
+  const [row] = await runStatement<{ body: string }>(queries, "select body from agents where name = $1", [
+    toText(name),
+  ]);
   return row && fromBody<AgentRecord>(row.body);
 }
 
@@ -16,10 +19,12 @@ export async function getSnapshot(queries: Queries, name: string): Promise<Snaps
   return row && fromBody<Snapshot>(row.body);
 }
 
-export async function saveAgent(queries: Queries, record: AgentRecord, snapshot: Snapshot): Promise<void> {
+export async function saveAgent(queries: Queries, record: AgentRecord, snapshot?: Snapshot): Promise<void> {
   const name = toText(record.name);
-  const row = { name, revision: toText(record.revision), due_at: record.dueAt, body: JSON.stringify(record) };
+  const times = { due_at: record.dueAt, tail_since: record.tail.since ?? null };
+  const row = { name, revision: toText(record.revision), ...times, body: JSON.stringify(record) };
   await insertRows(queries, "agents", [row], { replaceBy: ["name"] });
+  if (snapshot === undefined) return;
   await insertRows(queries, "snapshots", [{ agent: name, body: JSON.stringify(snapshot) }], { replaceBy: ["agent"] });
 }
 

@@ -4,9 +4,11 @@ import { StoreError } from "./store.js";
 /** A statement for this many rows stays far below SQLite's and PostgreSQL's limits on variables. */
 const BATCH_ROWS = 500;
 
+const IS_PLAIN = /^[\w .:/#-]*$/;
+
 /** Escapes as JSON does, because a text column can hold neither NUL nor half a surrogate pair. */
 export function toText(text: string): string {
-  return JSON.stringify(text).slice(1, -1);
+  return IS_PLAIN.test(text) ? text : JSON.stringify(text).slice(1, -1);
 }
 
 export function toNullableText(text: string | undefined): string | null {

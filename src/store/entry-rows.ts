@@ -1,22 +1,26 @@
 import { type SqlBool, sql } from "kysely";
-import { batches, fromSequenced, fromText, toNullableText, toText } from "./columns.js";
+import { fromSequenced, fromText, toNullableText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import type { Entry, Sequenced } from "./records.js";
 import { firstRows } from "./selection.js";
+import { groups, runStatement, textOf, variables } from "./statement.js";
 import type { EntryQuery } from "./store.js";
 import type { Queries } from "./tables.js";
 
 export async function knownEventIds(queries: Queries, agent: string, ids: readonly string[]): Promise<Set<string>> {
   const known = new Set<string>();
-  const ofAgent = queries.selectFrom("entries").select("event_id").where("agent", "=", toText(agent));
-  for (const batch of batches(ids)) {
-    const rows = await ofAgent.where("event_id", "in", batch.map(toText)).$castTo<{ event_id: string }>().execute();
+  for (const group of groups(ids)) {
+    const text = textOf(
+      `known ids ${group.length}`,
+      () => `select event_id from entries where agent = $1 and event_id in ${variables(group.length, 1)}`,
+    );
+    const rows = await runStatement<{ event_id: string }>(queries, text, [agent, ...group].map(toText));
     for (const row of rows) known.add(fromText(row.event_id));
   }
   return known;
 }
 
-export function addEntries(queries: Queries, entries: readonly Entry[]): Promise<void> {
+export async function addEntries(queries: Queries, entries: readonly Entry[]): Promise<number> {
   const rows = entries.map((entry) => ({
     agent: toText(entry.agent),
     run: toNullableText(entry.run),
@@ -25,7 +29,8 @@ export function addEntries(queries: Queries, entries: readonly Entry[]): Promise
     received_at: entry.receivedAt,
     body: JSON.stringify(entry),
   }));
-  return insertRows(queries, "entries", rows);
+  await insertRows(queries, "entries", rows);
+  return rows.reduce((chars, { body }) => chars + body.length, 0);
 }
 
 export async function listEntries(

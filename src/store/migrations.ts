@@ -32,7 +32,7 @@ async function createTables(queries: Queries, { sequence }: Database): Promise<v
     await builder.execute();
   };
 
-  await table("agents", "name", { revision: "text", due_at: TIME, body: "text" });
+  await table("agents", "name", { revision: "text", due_at: TIME, body: "text" }, { tail_since: TIME });
   await index("agents", "by_due", "due_at name");
   await table("snapshots", "agent", { body: "text" });
 
@@ -127,6 +127,7 @@ async function createTables(queries: Queries, { sequence }: Database): Promise<v
   await index("deliveries", "by_status", "status destination seq due_at");
 
   await table("marks", "name", { body: "text" });
+  await table("leases", "name", { holder: "text", ends_at: TIME });
 
   await table("traces", "trace_id", { updated_at: TIME }, { due_at: TIME, body: "text" });
   await index("traces", "by_due", "due_at updated_at trace_id");

@@ -218,7 +218,7 @@ describe("durability", () => {
     const store = await openStore(process.argv[2]);
     for (let round = 0; round < Number(process.argv[3]); round++) {
       console.log(await store.transaction(async (tx) => {
-        const count = ((await tx.lockAgent("a"))?.record.notes.count ?? 0) + 1;
+        const count = ((await tx.lockAgent("a"))?.notes.count ?? 0) + 1;
         await tx.addEntries(times(10, () => entry({ time: count })));
         await tx.saveAgent(agentRecord("a", { notes: { count } }), snapshot("a"));
         return count;

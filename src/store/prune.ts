@@ -10,7 +10,10 @@ const STEP_RUNS = 50;
 /** Deletes a little, and says whether there may be more. */
 type Step = (queries: Queries, before: number) => Promise<boolean>;
 
-export async function prune(database: Database, before: number): Promise<void> {
+export async function prune(database: Database, asked: number): Promise<void> {
+  const { reader } = database;
+  const tails = await reader.selectFrom("agents").select(reader.fn.min("tail_since").as("since")).executeTakeFirst();
+  const before = Math.min(asked, tails?.since ?? asked);
   for (const step of [pruneRuns, runless("entries"), runless("findings"), pruneNotices, pruneScores, pruneTraces]) {
     // The pause lets requests and other processes have their turn.
     while (await database.write((queries) => step(queries, before))) await setTimeout(1);

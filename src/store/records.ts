@@ -22,8 +22,23 @@ export interface AgentRecord {
   /** What lists and metrics show, so that they need not open the snapshot. */
   reading: AgentReading;
   glance: Glance;
+  tail: Tail;
   /** The fleet's own bookkeeping. */
   notes: JsonObject;
+}
+
+/** What an agent's engine has been through since its snapshot. The snapshot, with this played on it, is its state. */
+export interface Tail {
+  /** The revision that wrote the snapshot. */
+  snapshot: string;
+  snapshotChars: number;
+  /** So many of the agent's latest entries, which take `chars`. */
+  entries: number;
+  chars: number;
+  /** Each came after that many of the entries. */
+  ticks: { after: number; time: number }[];
+  /** The earliest time at which any of it was received. Nothing from then on is pruned. */
+  since?: number;
 }
 
 /** What a row of the fleet shows beside the scores. */

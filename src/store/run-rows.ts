@@ -1,7 +1,8 @@
-import { batches, fromBody, toNullableText, toText } from "./columns.js";
+import { fromBody, toNullableText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import type { RunRow } from "./records.js";
 import { matches, readPage, type TimedSelection } from "./selection.js";
+import { groups, runStatement, textOf, variables } from "./statement.js";
 import type { Page, PageQuery, RunFilter, Store } from "./store.js";
 import type { Queries } from "./tables.js";
 
@@ -15,9 +16,13 @@ const STATUSES: { [Status in RunRow["status"]]: Status } = {
 
 export async function getRuns(queries: Queries, agent: string, runs: readonly string[]): Promise<RunRow[]> {
   const found: RunRow[] = [];
-  const ofAgent = queries.selectFrom("runs").select("body").where("agent", "=", toText(agent));
-  for (const batch of batches([...new Set(runs)])) {
-    for (const { body } of await ofAgent.where("run", "in", batch.map(toText)).execute()) found.push(fromBody(body));
+  for (const group of groups([...new Set(runs)])) {
+    const text = textOf(
+      `runs ${group.length}`,
+      () => `select body from runs where agent = $1 and run in ${variables(group.length, 1)}`,
+    );
+    const rows = await runStatement<{ body: string }>(queries, text, [agent, ...group].map(toText));
+    for (const { body } of rows) found.push(fromBody(body));
   }
   return found;
 }

@@ -5,6 +5,7 @@ import type { AgentChanges, Database } from "./database.js";
 import * as deliveries from "./delivery-rows.js";
 import * as entries from "./entry-rows.js";
 import * as findings from "./finding-rows.js";
+import * as leases from "./lease-rows.js";
 import { readVersion } from "./migrate.js";
 import * as notices from "./notice-rows.js";
 import { prune } from "./prune.js";
@@ -20,7 +21,7 @@ export function sqlStore(database: Database): Store {
   const withLocks = <Result>(names: string[], work: (queries: Queries) => Promise<Result>): Promise<Result> =>
     database.write(async (queries) => {
       // Always in the same order, so that two such transactions cannot wait for each other.
-      for (const name of [...new Set(names)].sort()) await database.lock(queries, name);
+      await database.lock(queries, ...[...new Set(names)].sort());
       return work(queries);
     });
 
@@ -45,21 +46,24 @@ export function sqlStore(database: Database): Store {
 
     listNotices: (query) => notices.listNotices(reader, query),
     noticesAfter: (seq, limit) => notices.noticesAfter(reader, seq, limit),
-    claimDeliveries: (claim) => withLocks(["deliveries"], (queries) => deliveries.claimDeliveries(queries, claim)),
+    claimDeliveries: (claim) => database.write((queries) => deliveries.claimDeliveries(database, queries, claim)),
     updateDelivery: (id, change) =>
-      withLocks(["deliveries"], (queries) => deliveries.updateDelivery(queries, id, change)),
-    reviveDelivery: (id, now) => withLocks(["deliveries"], (queries) => deliveries.reviveDelivery(queries, id, now)),
+      database.write((queries) => deliveries.updateDelivery(database, queries, id, change)),
+    reviveDelivery: (id, now) => database.write((queries) => deliveries.reviveDelivery(database, queries, id, now)),
     countDeliveries: () => deliveries.countDeliveries(reader),
 
     holdSpans: (spans, dueAt) =>
       withLocks(
-        spans.map(({ traceId }) => lockName("trace", traceId)),
+        spans.map(({ traceId }) => traces.traceLock(traceId)),
         (queries) => traces.holdSpans(queries, spans, dueAt),
       ),
     dueTraces: (now, limit) => traces.dueTraces(reader, now, limit),
 
+    takeLeases: (holder, names, ms) => leases.takeLeases(database, holder, names, ms),
+    releaseLeases: (holder, names) => leases.releaseLeases(database, holder, names),
+
     beat: (now, isReturning) => withLocks(["clock"], (queries) => beat(queries, now, isReturning)),
-    prune: (before) => prune(database, before),
+    prune: (before) => prune({ ...database, write: database.writeYielding }, before),
     async ping(): Promise<void> {
       await database.write(async (queries) => {
         await readVersion(database, queries);
@@ -72,13 +76,11 @@ export function sqlStore(database: Database): Store {
 
 function sqlTransaction(database: Database, queries: Queries, changes: AgentChanges): StoreTransaction {
   return {
-    async lockAgent(name, knownRevision): ReturnType<StoreTransaction["lockAgent"]> {
+    async lockAgent(name): ReturnType<StoreTransaction["lockAgent"]> {
       await database.lock(queries, lockName("agent", name));
-      const record = await agents.getAgent(queries, name);
-      if (!record) return undefined;
-      if (record.revision === knownRevision) return { record };
-      return { record, snapshot: await agents.getSnapshot(queries, name) };
+      return agents.getAgent(queries, name);
     },
+    getSnapshot: (name) => agents.getSnapshot(queries, name),
     async saveAgent(record, snapshot): Promise<void> {
       await agents.saveAgent(queries, record, snapshot);
       changes.set(record.name, record.revision);
@@ -92,6 +94,7 @@ function sqlTransaction(database: Database, queries: Queries, changes: AgentChan
 
     knownEventIds: (agent, ids) => entries.knownEventIds(queries, agent, ids),
     addEntries: (added) => entries.addEntries(queries, added),
+    lastEntries: (agent, limit) => entries.listEntries(queries, { agent, limit, keep: "newest" }),
     getRuns: (agent, ids) => runs.getRuns(queries, agent, ids),
     saveRuns: (saved) => runs.saveRuns(queries, saved),
     saveFindings: (saved, receivedAt) => findings.saveFindings(queries, saved, receivedAt),
@@ -102,14 +105,16 @@ function sqlTransaction(database: Database, queries: Queries, changes: AgentChan
     deleteTrigger: (agent, id) => triggers.deleteTrigger(queries, agent, id),
 
     async lockTrace(traceId): ReturnType<StoreTransaction["lockTrace"]> {
-      await database.lock(queries, lockName("trace", traceId));
+      await database.lock(queries, traces.traceLock(traceId));
       return traces.getTrace(queries, traceId);
     },
     saveTrace: (record) => traces.saveTrace(queries, record),
     releaseSpans: (traceId, spanIds) => traces.releaseSpans(queries, traceId, spanIds),
+
+    holdsLease: (holder, name) => leases.holdsLease(database, queries, holder, name),
   };
 }
 
-function lockName(kind: "agent" | "trace", name: string): string {
+function lockName(kind: "agent", name: string): string {
   return `${kind} ${toText(name)}`;
 }

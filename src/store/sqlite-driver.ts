@@ -84,7 +84,8 @@ class TurnTakingDriver implements Driver {
     const known = this.statements.get(sql);
     if (known) return known;
     if (this.statements.size >= MAX_STATEMENTS) this.statements.clear();
-    const statement = this.handle.prepare<[readonly unknown[]]>(sql);
+    // Statements that are written out number their variables, as PostgreSQL needs.
+    const statement = this.handle.prepare<[readonly unknown[]]>(sql.replace(/\$\d+/g, "?"));
     this.statements.set(sql, statement);
     return statement;
   }

@@ -15,7 +15,10 @@ import type {
   TraceRecord,
 } from "./records.js";
 
-/** The store cannot be opened, read or written just now. Nothing of the failed transaction was kept. */
+/**
+ * The store cannot be opened, read or written just now. Nothing of the failed transaction was kept, unless the
+ * connection was lost in its commit: then either all of it was, or none.
+ */
 export class StoreError extends Error {
   override readonly name = "StoreError";
 }
@@ -78,17 +81,21 @@ export interface EntryQuery {
  * To rule out deadlocks, take at most one trace's lock and take it first, then agents' locks in the order of their names.
  */
 export interface StoreTransaction {
-  /** Also locks an agent that does not exist yet. The snapshot is left out when `knownRevision` is current. */
-  lockAgent(name: string, knownRevision?: string): Promise<{ record: AgentRecord; snapshot?: Snapshot } | undefined>;
-  saveAgent(record: AgentRecord, snapshot: Snapshot): Promise<void>;
+  /** Also locks an agent that does not exist yet. */
+  lockAgent(name: string): Promise<AgentRecord | undefined>;
+  getSnapshot(name: string): Promise<Snapshot | undefined>;
+  /** Without a snapshot, the one before stays. */
+  saveAgent(record: AgentRecord, snapshot?: Snapshot): Promise<void>;
   /** With its entries, runs, findings, notices, deliveries, scores and triggers. */
   deleteAgent(name: string): Promise<void>;
   countAgents(): Promise<number>;
 
   /** Those of the ids that the agent's entries already have. */
   knownEventIds(agent: string, ids: readonly string[]): Promise<Set<string>>;
-  /** An event id that the agent already has fails the transaction. */
-  addEntries(entries: readonly Entry[]): Promise<void>;
+  /** Gives how many characters they take. An event id that the agent already has fails the transaction. */
+  addEntries(entries: readonly Entry[]): Promise<number>;
+  /** Oldest first. */
+  lastEntries(agent: string, count: number): Promise<Entry[]>;
   getRuns(agent: string, runs: readonly string[]): Promise<RunRow[]>;
   /** Inserts or replaces, by agent and run. */
   saveRuns(runs: readonly RunRow[]): Promise<void>;
@@ -108,6 +115,9 @@ export interface StoreTransaction {
   saveTrace(record: TraceRecord): Promise<void>;
   /** Lets go of spans that have been folded. */
   releaseSpans(traceId: string, spanIds: readonly string[]): Promise<void>;
+
+  /** Whether the holder's lease still runs. If so, nobody else can take it before this transaction ends. */
+  holdsLease(holder: string, name: string): Promise<boolean>;
 }
 
 /** What one replica or many keep their fleet in. Every method may throw a `StoreError`. */
@@ -121,6 +131,7 @@ export interface Store {
   subscribe(listener: (agents: readonly string[]) => void): () => void;
 
   getAgent(name: string): Promise<AgentRecord | undefined>;
+  /** As of the agent's last notice or command at the least. Its `tail` has the rest. */
   getSnapshot(name: string): Promise<Snapshot | undefined>;
   /** By name. */
   listAgents(): Promise<AgentRecord[]>;
@@ -146,7 +157,7 @@ export interface Store {
   listScores(agent: string, query: TimeRange & { limit: number }): Promise<ScorePoint[]>;
 
   listNotices(query: NoticeFilter & PageQuery): Promise<Page<Sequenced<NoticeRecord> & { deliveries: Delivery[] }>>;
-  /** Oldest first. */
+  /** Oldest first. Notices are numbered in the order of their commits, so a follower misses none. */
   noticesAfter(seq: number, limit: number): Promise<Sequenced<NoticeRecord>[]>;
   /**
    * Takes pending deliveries that are due, oldest first and at most `perDestination` of each destination that is not
@@ -166,6 +177,14 @@ export interface Store {
   /** Keeps spans durably, passing over any that it holds already, and makes their traces due by `dueAt` at the latest. */
   holdSpans(spans: readonly HeldSpan[], dueAt: number): Promise<void>;
   dueTraces(now: number, limit: number): Promise<string[]>;
+
+  /**
+   * Takes or renews, for `ms` by the database's clock, each lease that is free, has run out or is the holder's already.
+   * Gives those of the names that the holder now has. Count `ms` from before the call.
+   */
+  takeLeases(holder: string, names: readonly string[], ms: number): Promise<Set<string>>;
+  /** Ends at once those of the leases that are the holder's. */
+  releaseLeases(holder: string, names: readonly string[]): Promise<void>;
 
   /**
    * Deletes, in short transactions, what was received before `before`: runs with their entries and findings, entries

@@ -15,7 +15,8 @@ export interface Tables {
   telltale_schema: { version: number };
   /** Single facts about the store as a whole. */
   marks: { name: string; body: string };
-  agents: { name: string; revision: string; due_at: number; body: string };
+  leases: { name: string; holder: string; ends_at: number };
+  agents: { name: string; revision: string; due_at: number; tail_since: number | null; body: string };
   snapshots: { agent: string; body: string };
   entries: Listed & { run: string | null; type: string; event_id: string | null; received_at: number };
   runs: Listed & {

@@ -3,16 +3,19 @@ import { OrchestrationClient } from "../../src/client/orchestration-client.js";
 import { Observable, useObservable } from "./observable.js";
 
 export interface Session {
+  /** Absent where the server needs none. */
   token?: string;
+  /** False with the read token. */
   canWrite: boolean;
   isDemo: boolean;
   version: string;
 }
 
 /** With the proxy's path prefix, if there is one. */
-export const SERVER_URL: string = new URL(".", location.href).href.replace(/\/$/, "");
+export const SERVER_URL: string = `${location.origin}${location.pathname.replace(/\/$/, "")}`;
 
-export const session = new Observable<Session>({ canWrite: true, isDemo: false, version: "" });
+export const NO_SESSION: Session = { canWrite: false, isDemo: false, version: "" };
+export const session = new Observable<Session>(NO_SESSION);
 
 export function clientOptions(): ClientOptions {
   return { url: SERVER_URL, token: session.value.token };

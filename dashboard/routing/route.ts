@@ -58,3 +58,16 @@ export function findingHref(finding: { agent: string; id: string; run?: string; 
 function encoded(name: string): string {
   return encodeURIComponent(name.replace(/\p{Surrogate}/gu, "\ufffd"));
 }
+
+/** The values of a parameter that takes several. */
+export function listIn(query: URLSearchParams, name: string): string[] {
+  return query
+    .getAll(name)
+    .flatMap((value) => value.split(","))
+    .filter(Boolean);
+}
+
+/** Such a parameter with one value added, or taken out if it was there. */
+export function toggled(values: readonly string[], value: string): string {
+  return (values.includes(value) ? values.filter((each) => each !== value) : [...values, value]).join(",");
+}

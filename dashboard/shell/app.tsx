@@ -1,24 +1,36 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import { AgentPage } from "../agent/agent-page.js";
-import { followServer } from "../data/live.js";
-import { useRoute } from "../routing/navigation.js";
-import { RunPage } from "../run/run-page.js";
-import { Toasts } from "../ui/toast.js";
-import "../ui/theme.js";
-import "./shell.css";
+import { useObservable } from "../data/observable.js";
+import { ErrorState } from "../ui/states.js";
+import { access, checkAccess } from "./access.js";
+import { Brand } from "./brand.js";
+import { Frame } from "./frame.js";
+import { SignIn } from "./sign-in.js";
+
+const RETRY_MS = 3000;
 
 export function App(): JSX.Element {
-  const route = useRoute();
-  useEffect(() => void followServer(new AbortController().signal, () => {}), []);
+  const current = useObservable(access);
+  useEffect(() => {
+    if (current.stage !== "asking" && current.stage !== "failed") return undefined;
+    const timer = setTimeout(checkAccess, current.stage === "asking" ? 0 : RETRY_MS);
+    return () => clearTimeout(timer);
+  }, [current]);
+
+  if (current.stage === "admitted") return <Frame />;
+  if (current.stage === "signed-out") return <SignIn wasRevoked={current.wasRevoked} />;
   return (
-    <>
-      <header class="top-bar" />
-      <main class="page stack">
-        {route.view === "agent" && <AgentPage key={route.path} agent={route.agent} />}
-        {route.view === "run" && <RunPage key={route.path} agent={route.agent} run={route.run} />}
-      </main>
-      <Toasts />
-    </>
+    <main class={`gate gate-${current.stage}`}>
+      <h1>
+        <Brand />
+      </h1>
+      {current.stage === "failed" ? (
+        <ErrorState error={current.error} onRetry={checkAccess} />
+      ) : (
+        <p class="muted" role="status">
+          Connecting…
+        </p>
+      )}
+    </main>
   );
 }

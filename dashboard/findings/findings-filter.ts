@@ -1,0 +1,30 @@
+import type { Severity } from "../../src/events/finding.js";
+import { listIn, type Query } from "../routing/route.js";
+
+export const SEVERITIES = ["high", "medium", "low"] as const;
+
+/** As in the URL's query, and in the API's. */
+export interface FindingsFilter {
+  type: string[];
+  severity: Severity[];
+  agent?: string;
+  /** A time, or an age such as `24h`. */
+  since?: string;
+  until?: string;
+}
+
+export const NO_FILTER: Query = { type: "", severity: "", agent: "", since: "", until: "", cursor: "" };
+
+export function filterIn(query: URLSearchParams): FindingsFilter {
+  return {
+    type: listIn(query, "type"),
+    severity: SEVERITIES.filter((severity) => listIn(query, "severity").includes(severity)),
+    agent: query.get("agent") || undefined,
+    since: query.get("since") || undefined,
+    until: query.get("until") || undefined,
+  };
+}
+
+export function isNarrowed({ type, severity, agent, since, until }: FindingsFilter): boolean {
+  return type.length + severity.length > 0 || (agent ?? since ?? until) !== undefined;
+}

@@ -1,0 +1,98 @@
+import type { JSX } from "preact";
+import type { AgentSummary } from "../../src/client/api.js";
+import { setQuery } from "../routing/navigation.js";
+import { type Query, toggled } from "../routing/route.js";
+import { type Look, STATE_LOOKS, STATUS_LOOKS } from "../ui/badge.js";
+import { Icon } from "../ui/icon.js";
+import { counted, formatCount, labelOf } from "../ui/wording.js";
+import { type FleetFilter, isHalted } from "./fleet-filter.js";
+import "./fleet-summary.css";
+
+interface Tile extends Look {
+  label: string;
+  count: number;
+  detail?: string;
+  isChosen: boolean;
+  /** What a click makes of the query. */
+  change: Query;
+}
+
+const BANDS = ["critical", "degraded", "healthy"] as const;
+
+/** Counts of agents, each of which is also a filter. What is happening comes before what the scores say. */
+export function FleetSummary({ rows, filter }: { rows: readonly AgentSummary[]; filter: FleetFilter }): JSX.Element {
+  const anomalous = rows.filter(({ openAnomalies }) => openAnomalies > 0);
+  const hasHigh = anomalous.some(({ worstAnomalies: [worst] }) => worst?.severity === "high");
+  const halted = rows.filter(isHalted);
+  const failed = halted.filter(({ state }) => state === "failed").length;
+  const showsHalted = filter.state.includes("suspended") && filter.state.includes("failed");
+  const troubles: Tile[] = [
+    {
+      label: "With anomalies",
+      icon: "flag",
+      tone: hasHigh ? "bad" : "warn",
+      count: anomalous.length,
+      detail: `${formatCount(anomalous.reduce((sum, { openAnomalies }) => sum + openAnomalies, 0))} open`,
+      isChosen: filter.anomaly !== "",
+      change: { anomaly: filter.anomaly === "" ? "any" : "" },
+    },
+    {
+      label: "Suspended or failed",
+      ...STATE_LOOKS[failed > 0 ? "failed" : "suspended"],
+      count: halted.length,
+      detail: failed > 0 ? `${formatCount(failed)} failed` : undefined,
+      isChosen: showsHalted,
+      change: { state: showsHalted ? "" : "suspended,failed" },
+    },
+  ];
+  const bands = BANDS.map(
+    (band): Tile => ({
+      label: labelOf(band),
+      ...STATUS_LOOKS[band],
+      count: rows.filter(({ status }) => status === band).length,
+      isChosen: filter.status.includes(band),
+      change: { status: toggled(filter.status, band) },
+    }),
+  );
+  return (
+    <section class="fleet-summary" aria-label="Summary">
+      {[troubles, bands].map((tiles) => (
+        <div key={tiles.length} class="card fleet-tiles">
+          {tiles.map((tile) => (
+            <TileButton key={tile.label} {...tile} total={rows.length} />
+          ))}
+        </div>
+      ))}
+    </section>
+  );
+}
+
+function TileButton({
+  label,
+  icon,
+  tone,
+  count,
+  detail,
+  isChosen,
+  change,
+  total,
+}: Tile & { total: number }): JSX.Element {
+  return (
+    <button
+      type="button"
+      class={`fleet-tile tone-${count === 0 ? "neutral" : tone}`}
+      aria-pressed={isChosen}
+      title={`${formatCount(count)} of ${counted(total, "agent")}. ${isChosen ? "Remove this filter" : "Show only these"}`}
+      onClick={() => setQuery({ ...change, page: "" })}
+    >
+      <span class="fleet-tile-label">
+        <Icon name={icon} size={14} />
+        {label}
+      </span>{" "}
+      <span class="fleet-tile-figure">
+        <b>{formatCount(count)}</b> {count > 0 && detail}
+      </span>
+      <span class="fleet-tile-share">{count > 0 && <span style={{ width: `${(100 * count) / total}%` }} />}</span>
+    </button>
+  );
+}

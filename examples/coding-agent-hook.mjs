@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const telltale = fileURLToPath(new URL("../dist/telltale.js", import.meta.url));
+const telltale = fileURLToPath(new URL("../dist/telltale.cjs", import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "telltale-example-"));
 
 function hook(event, fields) {

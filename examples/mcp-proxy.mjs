@@ -14,7 +14,7 @@ const client = new Client({ name: "example", version: "1.0.0" });
 await client.connect(
   new StdioClientTransport({
     command: process.execPath,
-    args: [pathOf("../dist/telltale.js"), "mcp", "--", ...server],
+    args: [pathOf("../dist/telltale.cjs"), "mcp", "--", ...server],
     stderr: "ignore",
   }),
 );

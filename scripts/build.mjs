@@ -1,4 +1,5 @@
 // Bundles the entry points into dist/, and writes their type declarations.
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -8,10 +9,26 @@ import { BUILD_STAMP, root, runTool, sourceFingerprint } from "./set-up.mjs";
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const fingerprint = sourceFingerprint();
 const dist = join(root, "dist");
+// Whatever else the source imports is bundled: unbundled, zod alone would more than double the start-up time.
+const dependencies = Object.keys({
+  ...manifest.dependencies,
+  ...manifest.optionalDependencies,
+  ...manifest.peerDependencies,
+});
+const common = {
+  absWorkingDir: root,
+  outdir: dist,
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  mainFields: ["module", "main"],
+  define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
+  logLevel: "warning",
+};
 
 rmSync(dist, { recursive: true, force: true });
 const { metafile } = await build({
-  absWorkingDir: root,
+  ...common,
   entryPoints: {
     "ai-sdk": "src/adapters/ai-sdk.ts",
     index: "src/index.ts",
@@ -19,39 +36,38 @@ const { metafile } = await build({
     node: "src/node.ts",
     "openai-agents": "src/adapters/openai-agents.ts",
     prometheus: "src/prometheus.ts",
-    "read-settings": "src/adapters/hooks/read-settings.ts",
+    "run-program": "src/cli/run-program.ts",
     runtime: "src/runtime.ts",
     server: "src/server.ts",
-    telltale: "src/cli/telltale.ts",
   },
-  outdir: dist,
   chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
   splitting: true,
   format: "esm",
-  platform: "node",
-  target: "node20",
-  // Whatever else the source imports is bundled: unbundled, zod alone would more than double the start-up time.
-  external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies, ...manifest.peerDependencies }),
-  mainFields: ["module", "main"],
-  define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
+  external: dependencies,
   metafile: true,
-  logLevel: "warning",
 });
 
 // The hook starts twice for each tool call, and Node loads one CommonJS file much faster than thirty modules.
+const commonJs = { ...common, format: "cjs", outExtension: { ".js": ".cjs" } };
+await build({ ...commonJs, entryPoints: ["src/adapters/hooks/read-settings.ts"], external: dependencies });
 await build({
-  absWorkingDir: root,
+  ...commonJs,
   entryPoints: ["src/cli/hook.ts"],
-  outfile: join(dist, "hook.cjs"),
-  bundle: true,
-  platform: "node",
-  target: "node20",
   // It brings zod and yaml, and is needed only when a config has changed.
-  external: ["./read-settings.js"],
-  mainFields: ["module", "main"],
-  define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
-  logLevel: "warning",
+  plugins: [leaveOut("./read-settings.js", "./read-settings.cjs")],
+  // Code that comes from V8's cache cannot use import().
+  supported: { "dynamic-import": false },
+  minifyWhitespace: true,
+});
+const hookBuild = createHash("sha256")
+  .update(readFileSync(join(dist, "hook.cjs")))
+  .digest("hex")
+  .slice(0, 16);
+await build({
+  ...commonJs,
+  entryPoints: ["src/cli/telltale.ts"],
+  external: ["./run-program.js"],
+  define: { HOOK_BUILD: JSON.stringify(hookBuild) },
 });
 
 const inputs = [...Object.keys(metafile.inputs), ...(await buildDashboard())];
@@ -65,3 +81,9 @@ writeFileSync(join(dist, "THIRD_PARTY_LICENSES.txt"), licenses.join("\n\n"));
 // Types are checked by `npm run typecheck`; a type error should not keep anyone from running the code.
 runTool("typescript", "tsc", ["--noCheck"]);
 writeFileSync(BUILD_STAMP, fingerprint);
+
+/** A plugin that has an import load another built file, instead of bundling it. */
+function leaveOut(imported, built) {
+  const resolve = ({ path }) => (path === imported ? { path: built, external: true } : undefined);
+  return { name: "leave-out", setup: (bundler) => bundler.onResolve({ filter: /^\.\// }, resolve) };
+}

@@ -13,5 +13,7 @@ if (process.env.npm_lifecycle_event === "start") {
   const shell = process.ppid;
   setInterval(() => process.ppid === shell || process.kill(process.pid, "SIGTERM"), 200).unref();
 }
+// `init` writes this path into a coding agent's settings.
+process.argv[1] = join(root, "dist", "telltale.cjs");
 // In this process, so that signals reach it.
-await import(pathToFileURL(join(root, "dist", "telltale.js")).href);
+await import(pathToFileURL(process.argv[1]).href);

@@ -1,15 +1,23 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
+// Built as CommonJS, since starting the loader of ES modules would take a quarter of the hook's time.
+import { join } from "node:path";
+import { loadCached } from "./code-cache.js";
+import { telltaleHome } from "./home.js";
 
-const [command, ...args] = process.argv.slice(2);
+/** A hash of hook.cjs, which the build makes from hook.ts. */
+declare const HOOK_BUILD: string;
 
-// The hook starts twice for each tool call, so it loads no argument parser. That one would also exit with 2, which denies.
-if (command === "hook" && !args.includes("--help") && !args.includes("-h")) {
-  // The build makes this file from hook.ts.
-  const { hook }: typeof import("./hook.js") = createRequire(import.meta.url)("./hook.cjs");
+async function main([command, ...args]: string[]): Promise<void> {
+  // The hook starts twice for each tool call, so it loads no argument parser. That one would also exit with 2, which denies.
+  if (command !== "hook" || args.includes("--help") || args.includes("-h")) {
+    return (await import("./run-program.js")).runProgram();
+  }
+  const cache = join(telltaleHome(), "hooks", `code-${HOOK_BUILD}-${process.version}-${process.arch}.cache`);
+  const { exports, save } = loadCached<typeof import("./hook.js")>(join(__dirname, "hook.cjs"), require, cache);
+  const exitCode = await exports.hook(args);
+  save();
   // At once, since a request that timed out may still hold a socket.
-  process.exit(await hook(args));
-} else {
-  const { runProgram } = await import("./run-program.js");
-  await runProgram();
+  process.exit(exitCode);
 }
+
+void main(process.argv.slice(2));

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const BIN = join(ROOT, "dist", "telltale.js");
+export const BIN = join(ROOT, "dist", "telltale.cjs");
 
 /** A temporary folder that is removed after the test. A list is written as JSONL, and any other object as JSON. */
 export function folderWith(files: Record<string, string | Uint8Array | object> = {}): string {

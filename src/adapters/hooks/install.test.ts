@@ -5,7 +5,7 @@ import { geminiCli } from "./gemini-cli.js";
 import { handWrittenHooks, hookCommand, withHooks, withoutHooks } from "./install.js";
 import { readJsonText } from "./json-text.js";
 
-const COMMAND = hookCommand("gemini-cli", "/opt/my node/node", "/o'neil/dist/telltale.js", "linux");
+const COMMAND = hookCommand("gemini-cli", "/opt/my node/node", "/o'neil/dist/telltale.cjs", "linux");
 const OURS = { hooks: [{ type: "command", command: COMMAND, timeout: 10_000 }] };
 const THEIRS = { matcher: "write_file", hooks: [{ type: "command", command: "lint // all" }] };
 const SETTINGS = { theme: "dark", hooks: { BeforeTool: [THEIRS], Other: [] }, last: [1] };
@@ -50,7 +50,7 @@ test("any other keys come through both ways", () => {
 
 test("a Telltale that has moved is brought up to date, and a hook written by hand is left", () => {
   const byHand = { hooks: [{ type: "command", command: "TELLTALE_HOME=/data telltale hook gemini-cli" }] };
-  const old = hookCommand("gemini-cli", "node", "C:\\old\\telltale.js", "win32");
+  const old = hookCommand("gemini-cli", "node", "C:\\old\\telltale.cjs", "win32");
   const text = withHooks(
     withHooks(JSON.stringify({ hooks: { AfterTool: [byHand] } }), geminiCli, old),
     geminiCli,

@@ -94,7 +94,7 @@ function addGroup(settings: JsonText, event: string, group: Json): string {
 
 /** The handlers that call Telltale's hook for this client. */
 function handlersIn({ root, value }: JsonText, { client }: Dialect): Handler[] {
-  const callsHook = new RegExp(String.raw`telltale(?:\.js)?["']? hook ${client}\b`);
+  const callsHook = new RegExp(String.raw`telltale(?:\.cjs)?["']? hook ${client}\b`);
   const hooks = childOf(root, "hooks");
   const found: Handler[] = [];
   for (const groups of hooks?.children ?? []) {
@@ -114,5 +114,5 @@ function handlersIn({ root, value }: JsonText, { client }: Dialect): Handler[] {
 }
 
 function isFromInit({ command }: Handler): boolean {
-  return command.includes("telltale.js") && AS_WRITTEN_BY_INIT.test(command);
+  return command.includes("telltale.cjs") && AS_WRITTEN_BY_INIT.test(command);
 }

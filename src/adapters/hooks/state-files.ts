@@ -36,7 +36,7 @@ export function writeState(path: string, state: object): void {
 }
 
 /** A reader sees the old text or the new, never a part. */
-export function replaceFile(path: string, text: string, mode: number): void {
+export function replaceFile(path: string, text: string | Buffer, mode: number): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {
     writeFileSync(draft, text, { mode });
@@ -50,7 +50,7 @@ export function replaceFile(path: string, text: string, mode: number): void {
 /** Removes what sessions that never ended, and processes that were killed, have left behind. */
 export function sweep(folder: string, now: number): void {
   const files = readdirSync(folder)
-    .filter((name) => /^(?:session|outbox|config)-/.test(name))
+    .filter((name) => /^(?:session|outbox|config|code)-/.test(name))
     .map((name) => join(folder, name))
     .map((path) => ({ path, changedAt: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? now }))
     .sort((one, other) => other.changedAt - one.changedAt);

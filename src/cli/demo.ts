@@ -41,6 +41,6 @@ function greeting(url: string, { colors }: Terminal): string {
 ${cast}
 
 The agents are scripted; the findings are the engine's own.
-Ctrl-C stops the demo and removes its data.
+Nothing is written to disk. Ctrl-C stops it.
 `;
 }

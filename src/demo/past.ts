@@ -6,6 +6,7 @@ const MINUTE_MS = 60_000;
 const HISTORY_MS = 180 * MINUTE_MS;
 /** No run starts later than this before the present, so that the last has ended by then. */
 const MARGIN_MS = 3 * MINUTE_MS;
+const TICK_MS = 5 * MINUTE_MS;
 /** Longer than a destination rests between two messages. */
 const DELIVERY_MS = 1100;
 
@@ -37,11 +38,15 @@ export async function playPast(players: Player[], { fleet, deliverer }: Services
     wait: async (seconds) => clock.advance(seconds * 1000),
     send: (events) => fleet.ingest(events),
   };
+  let tickedAt = clock.now();
   let undelivered = 0;
   const stopListening = fleet.onNotice(() => undelivered++);
   for (const { player, time } of schedule(players, clock)) {
     clock.advance(time - clock.now());
-    await fleet.tick();
+    if (clock.now() - tickedAt >= TICK_MS) {
+      tickedAt = clock.now();
+      await fleet.tick();
+    }
     if (await player.isSuspended()) continue;
     const { minutesAgo } = clock;
     const isTroubled = player.agent.troubles.some(([from, to]) => minutesAgo <= from && minutesAgo > to);

@@ -10,7 +10,7 @@ const REST_SECONDS = 8;
 const STAGGER_SECONDS = 12;
 /** A lasting trouble lifts for one run in so many, so that recoveries are seen too. */
 const RESPITE_EVERY = 8;
-/** For each agent: some hours' worth. A demo that was forgotten must not fill the disk. */
+/** For each agent: some hours' worth. A demo that was forgotten must not fill the memory. */
 const MAX_RUNS = 500;
 
 /** Lets the agents work on in real time, `speed` times as fast. Resolves once the signal has ended them all. */

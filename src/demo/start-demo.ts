@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { Config } from "../config/settings.js";
 import type { Log } from "../fleet/log.js";
 import { launch } from "../server/launch.js";
@@ -22,18 +19,13 @@ export interface DemoOptions {
 
 export interface Demo {
   url: string;
-  /** Holds the store, and goes with the demo. */
-  folder: string;
   close(): Promise<void>;
 }
 
 /** A server on loopback with scripted agents and their past. It reads no config, variable or store of the user's. */
 export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
   const { port = 0, speed = 1, log = createLogger("silent", process.stderr), version = "unbuilt" } = options;
-  const folder = mkdtempSync(join(tmpdir(), "telltale-demo-"));
-  const removeFolder = (): void => rmSync(folder, { recursive: true, force: true });
-  process.once("exit", removeFolder);
-  const endings: (() => unknown)[] = [() => process.off("exit", removeFolder), removeFolder];
+  const endings: (() => unknown)[] = [];
   const close = async (): Promise<void> => {
     for (const end of endings.splice(0).reverse()) await end();
   };
@@ -50,7 +42,8 @@ export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
     };
     const { server, services } = await launch(
       { ...config, env: {}, now: clock.now, logger: log },
-      () => join(folder, "telltale.db"),
+      // In memory, the past plays without a wait for the disk, and nothing is left behind however the process ends.
+      () => ":memory:",
       { version, demo: true },
     );
     endings.push(server.close);
@@ -64,7 +57,7 @@ export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
         () => curtain.abort(),
       );
     }
-    return { url: server.url, folder, close };
+    return { url: server.url, close };
   } catch (error) {
     await close();
     throw error;

@@ -1,6 +1,7 @@
 import { formatTime } from "../events/time.js";
 import type { Alert } from "./alerts.js";
 import type { Destination } from "./destination.js";
+import { linkTo } from "./links.js";
 import { type Line, type Outcome, postJson, type Transport } from "./post.js";
 
 export const RESEND_MS = 60_000;
@@ -16,7 +17,8 @@ export interface AlertUpdate {
   firing: Alert[];
   /** Resolved unless they fire, even if this process never sent them. */
   past?: Alert[];
-  link?: string;
+  /** Where people reach the server. */
+  server?: string;
 }
 
 interface Posting {
@@ -45,7 +47,7 @@ export class AlertmanagerFeed {
     let outcome: Outcome = { result: "sent", reason: "there was nothing to tell it" };
     for (let from = 0; from < postings.length && outcome.result === "sent"; from += ALERTS_PER_POST) {
       const batch = postings.slice(from, from + ALERTS_PER_POST);
-      const body = JSON.stringify(batch.map((posting) => wireForm(posting, update.link)));
+      const body = JSON.stringify(batch.map((posting) => wireForm(posting, update.server)));
       outcome = await postJson(destination, body, { ...line, transport: this.transport });
       for (const posting of batch) {
         // A post that failed may still have arrived, so its alerts are remembered too.
@@ -76,13 +78,13 @@ function keyOf({ labels }: Alert): string {
   return JSON.stringify(labels);
 }
 
-function wireForm({ alert: { labels, wording }, startsAt, endsAt }: Posting, link?: string): object {
+function wireForm({ alert: { labels, wording, view }, startsAt, endsAt }: Posting, server?: string): object {
   return {
     labels,
     annotations: { summary: wording.title, description: wording.detail, context: wording.context },
     startsAt: formatTime(startsAt),
     endsAt: formatTime(endsAt),
-    generatorURL: link,
+    generatorURL: linkTo(server, view),
   };
 }
 

@@ -6,12 +6,15 @@ import { parseTime } from "../events/time.js";
 import type { NoticeRecord } from "../store/records.js";
 import type { Destination } from "./destination.js";
 import { ALERT_EVENTS, whyNoAlert, whyNotAgent, whyNotEvent, whyNotSeverity } from "./filters.js";
+import { viewOf } from "./links.js";
 import { type Wording, wordAnomaly, wordScorecard } from "./wording.js";
 
 /** A trouble that lasts. Its labels are its identity, so all that can change is in its wording. */
 export interface Alert {
   labels: { alertname: string; agent: string; severity: string; type?: string; status?: string };
   wording: Wording;
+  /** Where the dashboard shows it. */
+  view: string;
   /** Unix milliseconds. */
   since?: number;
 }
@@ -47,6 +50,7 @@ function anomalyAlert(agent: string, anomaly: Finding): Alert {
   return {
     labels: { alertname: "TelltaleAnomaly", agent, type: anomaly.type, severity: SEVERITY_LABEL[anomaly.severity] },
     wording: wordAnomaly(agent, anomaly),
+    view: viewOf(agent, anomaly),
     since: parseTime(anomaly.time),
   };
 }
@@ -56,5 +60,6 @@ function scorecardAlert(agent: string, scorecard: Scorecard): Alert {
   return {
     labels: { alertname: "TelltaleScorecard", agent, status, severity: status === "critical" ? "critical" : "warning" },
     wording: wordScorecard(agent, scorecard),
+    view: viewOf(agent),
   };
 }

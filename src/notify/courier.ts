@@ -25,6 +25,8 @@ const MAX_GONE = 1000;
 
 /** Carries a stored delivery to its destination as the config has it now, and says what became of it. */
 export class Courier {
+  /** The address of the server itself, if people can use it. */
+  ownUrl?: string;
   private readonly sender = new Sender();
   private readonly goneUntil = new Map<string, number>();
 
@@ -73,7 +75,12 @@ export class Courier {
     const settings = this.options.settingsOf(record, agent);
     const isGuarded = (key: Destination["key"]): boolean =>
       !settings.server.allowPrivateWebhooks && Boolean(key.split(".").reduce<unknown>(childOf, record?.overrides));
-    return { settings, standing, transportFor: ({ key }) => (isGuarded(key) ? this.options.guarded : undefined) };
+    return {
+      settings,
+      standing,
+      ownUrl: this.ownUrl,
+      transportFor: ({ key }) => (isGuarded(key) ? this.options.guarded : undefined),
+    };
   }
 
   private async holdBack(delivery: Delivery, notice: NoticeRecord): Promise<DeliveryChange | undefined> {

@@ -60,7 +60,9 @@ export class Deliverer {
     });
   }
 
-  start(): void {
+  /** Messages link to `ownUrl`, unless `server.publicUrl` is set. */
+  start(ownUrl?: string): void {
+    this.courier.ownUrl = ownUrl;
     this.timer ??= setInterval(() => this.wake(), this.options.pollMs ?? 1000).unref();
     this.wake();
   }

@@ -11,6 +11,8 @@ import { sendWebhook } from "./webhook.js";
 export interface Subject {
   settings: Settings;
   standing?: Standing;
+  /** For links, where the settings have no `server.publicUrl`. */
+  ownUrl?: string;
   /** Gives a transport for those of its destinations that `fetch` must not be trusted with. */
   transportFor?(destination: Destination): Transport | undefined;
 }
@@ -31,12 +33,12 @@ export class Sender {
     const { id, destination, notice, settings, standing, earlier = [] } = parcel;
     const transport = parcel.transportFor?.(destination);
     const line = { ...plainLine, transport };
-    const link = settings.server.publicUrl;
-    if (destination.type === "webhook") return sendWebhook(destination, id, notice, line);
-    if (destination.type === "slack") return sendSlack(destination, notice, line, link);
+    const server = settings.server.publicUrl ?? parcel.ownUrl;
+    if (destination.type === "webhook") return sendWebhook(destination, id, notice, line, server);
+    if (destination.type === "slack") return sendSlack(destination, notice, line, server);
     const firing = standing ? firingAlerts(destination, settings, standing) : [];
     const past = [...earlier, notice].flatMap((each) => alertsBegunBy(each, destination));
-    return this.feedOf(destination, transport).update({ agent: notice.agent, firing, past, link }, line);
+    return this.feedOf(destination, transport).update({ agent: notice.agent, firing, past, server }, line);
   }
 
   get isFiring(): boolean {
@@ -46,12 +48,12 @@ export class Sender {
   /** What each Alertmanager must be sent so that its alerts are those of `subjects`, who are all the agents there are. */
   resends(subjects: Subject[]): Map<AlertmanagerFeed, AlertUpdate> {
     const updates = new Map<AlertmanagerFeed, AlertUpdate>();
-    for (const { settings, standing, transportFor } of subjects) {
+    for (const { settings, standing, ownUrl, transportFor } of subjects) {
       if (standing === undefined) continue;
       for (const destination of destinationsOf(settings, standing.agent)) {
         if (destination.type !== "alertmanager") continue;
         const feed = this.feedOf(destination, transportFor?.(destination));
-        const update = updates.get(feed) ?? { firing: [], link: settings.server.publicUrl };
+        const update = updates.get(feed) ?? { firing: [], server: settings.server.publicUrl ?? ownUrl };
         update.firing.push(...firingAlerts(destination, settings, standing));
         updates.set(feed, update);
       }

@@ -19,7 +19,7 @@ test("an anomaly says who, what and where, with a link", async () => {
     "orders: stuck (high)",
     "search was called 3 times in a row.",
     "Run r1, step 6",
-    "<https://telltale.example.com|Open Telltale>",
+    expect.stringMatching(/^<https:\/\/telltale.example.com\/#\/agents\/\w+\/runs\/.+\|Open in Telltale>$/),
   ]);
 });
 

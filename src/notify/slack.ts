@@ -2,6 +2,7 @@ import { cut } from "../events/excerpt.js";
 import { printable } from "../events/printable.js";
 import type { NoticeRecord } from "../store/records.js";
 import type { Destination } from "./destination.js";
+import { linkTo, viewOfNotice } from "./links.js";
 import { type Line, type Outcome, postJson } from "./post.js";
 import { wordNotice } from "./wording.js";
 
@@ -10,13 +11,23 @@ export const SLACK_GAP_MS = 1000;
 
 const MAX_HEADER = 150;
 const MAX_SECTION = 3000;
+const MAX_LINK = 2900;
 const MAX_CONTEXT = 500;
 const MAX_PREVIEW = 500;
 
-export function sendSlack(destination: Destination, notice: NoticeRecord, line: Line, link?: string): Promise<Outcome> {
+export function sendSlack(
+  destination: Destination,
+  notice: NoticeRecord,
+  line: Line,
+  server?: string,
+): Promise<Outcome> {
   const { title, detail, context } = wordNotice(notice);
   const footer: object[] = context ? [plainText(context, MAX_CONTEXT)] : [];
-  if (link) footer.push({ type: "mrkdwn", text: `<${escaped(link, MAX_SECTION - 20)}|Open Telltale>` });
+  // A link that was cut would lead nowhere, so very long names get a less exact one.
+  const link = [viewOfNotice(notice), ""]
+    .map((view) => linkTo(server, view))
+    .find((url) => url && url.length <= MAX_LINK);
+  if (link) footer.push({ type: "mrkdwn", text: `<${escaped(link, MAX_SECTION - 20)}|Open in Telltale>` });
   const blocks: object[] = [{ type: "header", text: plainText(title, MAX_HEADER) }];
   if (detail?.trim()) blocks.push({ type: "section", text: plainText(detail, MAX_SECTION) });
   if (footer.length > 0) blocks.push({ type: "context", elements: footer });

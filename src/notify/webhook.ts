@@ -1,13 +1,21 @@
 import { formatTime } from "../events/time.js";
 import type { NoticeRecord } from "../store/records.js";
 import { type Destination, isEscalation } from "./destination.js";
+import { linkTo, viewOfNotice } from "./links.js";
 import { type Line, type Outcome, orImpossible, postJson } from "./post.js";
 
 /** Posts a notice the Standard Webhooks way. `id` is the same on every try, so that the receiver can drop repeats. */
-export function sendWebhook(destination: Destination, id: string, notice: NoticeRecord, line: Line): Promise<Outcome> {
+export function sendWebhook(
+  destination: Destination,
+  id: string,
+  notice: NoticeRecord,
+  line: Line,
+  server?: string,
+): Promise<Outcome> {
   // To the escalation target, an escalation is simply the anomaly.
   const type = isEscalation(destination) && notice.type === "health.escalated" ? "health.anomaly" : notice.type;
-  const body = JSON.stringify({ type, timestamp: formatTime(notice.createdAt), data: notice.data });
+  const url = linkTo(server, viewOfNotice(notice));
+  const body = JSON.stringify({ type, timestamp: formatTime(notice.createdAt), data: notice.data, url });
   return postJson(destination, body, line, async () => {
     const timestamp = String(Math.floor(line.now() / 1000));
     const headers: Record<string, string> = { "webhook-id": id, "webhook-timestamp": timestamp };

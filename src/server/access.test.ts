@@ -18,7 +18,7 @@ async function statusWith(url: string, headers: Record<string, string>): Promise
 
 describe("with tokens", () => {
   const INTAKE = ["/api/v1/events", "/v1/traces", "/v1/logs", "/v1/metrics"];
-  const OPEN = ["/", "/api/v1/health"];
+  const OPEN = ["/", "/assets/{file}", "/api/v1/access", "/api/v1/health"];
 
   test.each<[string, Record<string, string>, number, (method: string, path: string) => boolean]>([
     ["no token", {}, 401, () => false],

@@ -23,6 +23,10 @@ export function isLoopback(host: string): boolean {
   return bare === "localhost" || bare.endsWith(".localhost");
 }
 
+export function isWildcard(host: string): boolean {
+  return LOOPBACK_FOR_WILDCARD.has(host);
+}
+
 /** `host:port`, a port alone for loopback, or `:port` for every interface. */
 export function parseMetricsAddress(text: string): Address {
   const [, host = "127.0.0.1", port] = /^(?:(\[[^\]]+\]|[^:]*):)?(\d{1,5})$/.exec(text.trim()) ?? [];

@@ -7,18 +7,18 @@ import { FleetError } from "../fleet/fleet-error.js";
 import { SpanIntake } from "../fleet/span-intake.js";
 import { FleetViews } from "../fleet/views.js";
 import { createLogger } from "./logger.js";
+import { sampleRequest } from "./sample-request.js";
 
 const EVENT = ["POST", "/api/v1/events", { type: "heartbeat" }] as const;
 const SPANS = ["POST", "/v1/traces", exportOf(agent([1, 0, 0, 9], "a"))] as const;
 
 afterEach(() => void vi.restoreAllMocks());
 
-test("the front page says how to send an event", async () => {
+test("the greeting's sample request sends an event", async () => {
   const { request, url } = await serve();
-  const { text, headers } = await request("GET", "/");
-  expect(headers.get("content-type")).toMatch(/^text\/plain/);
-  expect(text).toContain(`curl ${url}/api/v1/events -d`);
-  expect((await request("POST", "/api/v1/events/", /-d '(.*)'/.exec(text)?.[1])).body.accepted).toBe(1);
+  const sample = sampleRequest(url, false);
+  expect(sample).toContain(`curl ${url}/api/v1/events -d`);
+  expect((await request("POST", "/api/v1/events/", /-d '(.*)'/.exec(sample)?.[1])).body.accepted).toBe(1);
 });
 
 test("an unknown path is 404, and a wrong method 405", async () => {

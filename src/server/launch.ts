@@ -7,7 +7,7 @@ import type { Roster } from "../runtime/roster.js";
 import { openStore } from "../store/open-store.js";
 import { StoreError } from "../store/store.js";
 import { Access } from "./access.js";
-import { parseMetricsAddress, resolveAddress } from "./address.js";
+import { isWildcard, parseMetricsAddress, resolveAddress } from "./address.js";
 import { createApp } from "./app.js";
 import { type Listener, listen } from "./listener.js";
 import { createLogger } from "./logger.js";
@@ -45,7 +45,7 @@ export async function launch(
   if (metricsAddress) access.checkListening(metricsAddress);
   await checkProcesses(roster);
   const database = settings.database ?? (env.TELLTALE_DATABASE_URL || defaultDatabase());
-  const store = await openStore(database).catch(failToStart);
+  const store = await openStore(database, (warning) => log.warn({}, warning)).catch(failToStart);
 
   const services = createServices({ store, config, log, detectors, now }, access, roster, edition);
   const { fleet, supervision, spans, deliverer, streams } = services;
@@ -67,7 +67,8 @@ export async function launch(
     }
     await fleet.start();
     spans.start();
-    deliverer.start();
+    // On every interface, the server cannot know by which name people reach it.
+    deliverer.start(isWildcard(address.host) ? undefined : main.url);
     await supervision.start();
     for (const warning of configWarnings(config)) log.warn({}, warning);
     let closing: Promise<void> | undefined;

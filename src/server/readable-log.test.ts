@@ -16,6 +16,8 @@ test("an anomaly is one line, in which an agent's text stays text", () => {
 
 test("the greeting says where the server and its data are, and how to begin", () => {
   const facts = { version: "1.0.0", url: "http://127.0.0.1:4318", database: "/data/telltale.db" };
-  expect(greeting({ ...facts, roles: [] }, terminal)).toMatch(/listening on http.*\/data\/telltale.db.*none.*curl/s);
+  expect(greeting({ ...facts, roles: [] }, terminal)).toMatch(
+    /listening on http.*Dashboard +http.*\/data\/telltale.db.*none.*curl/s,
+  );
   expect(greeting({ ...facts, roles: ["admin", "ingest"] }, terminal)).toMatch(/admin, ingest.*Authorization/s);
 });

@@ -1,9 +1,10 @@
 // Outside programs that tests run against, such as Prometheus and Alertmanager.
 import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, onTestFinished, test } from "vitest";
+import { findPostgres, type Postgres, type PostgresOptions, startPostgres } from "./postgres.js";
+
+export { freePort } from "./free-port.js";
 
 /** Programs that come in a Debian package of another name. */
 const PACKAGE_OF: Record<string, string> = { promtool: "prometheus", amtool: "prometheus-alertmanager" };
@@ -12,6 +13,24 @@ const START_LIMIT_MS = 45_000;
 /** A suite that needs programs on the PATH. Where one is missing it skips and says so; with CI=true it fails. */
 export function describeWithPrograms(programs: string[], title: string, body: () => void): void {
   const missing = programs.filter((program) => spawnSync(program, ["--version"]).error);
+  describeUnlessMissing(missing, title, body);
+}
+
+/** A suite with a PostgreSQL of its own. `postgres` can be used once the suite's hooks and tests run. */
+export function describeWithPostgres(
+  title: string,
+  body: (postgres: Postgres) => void,
+  options?: PostgresOptions,
+): void {
+  describeUnlessMissing(findPostgres() ? [] : ["postgresql"], title, () => {
+    const postgres = {} as Postgres;
+    beforeAll(async () => void Object.assign(postgres, await startPostgres(options)), 2 * START_LIMIT_MS);
+    afterAll(() => postgres.close?.(), START_LIMIT_MS);
+    body(postgres);
+  });
+}
+
+function describeUnlessMissing(missing: string[], title: string, body: () => void): void {
   if (missing.length === 0) {
     describe(title, body);
     return;
@@ -28,15 +47,6 @@ export function describeWithPrograms(programs: string[], title: string, body: ()
   // Not console.warn: Vitest may hide the console of a file in which nothing ran.
   process.stderr.write(`SKIPPED: ${reason}\n`);
   describe.skip(title, body);
-}
-
-/** A loopback port that was free a moment ago. */
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }
 
 export interface StartedProgram {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { type Store, StoreError } from "../src/store/store.js";
 import {
   agentRecord,
@@ -181,7 +181,10 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
     });
 
     test("listeners on every replica hear of saves and deletions that committed, until they stop", async () => {
+      const before = vi.fn();
+      replica.subscribe(before);
       await saveAgent(store, "earlier");
+      await vi.waitFor(() => expect(before).toHaveBeenCalled(), 20_000);
       const [near, far, stopped] = [[], [], []];
       store.subscribe((agents) => near.push(...agents));
       replica.subscribe((agents) => far.push(...agents));
@@ -200,6 +203,55 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       await write("deleteAgent", "earlier");
       await heard(["a\0", "a\0", "earlier"]);
       expect(stopped).toEqual([]);
+    });
+  });
+
+  describe("leases", () => {
+    const HOUR = 3_600_000;
+    const take = async (from, holder, names, ms = HOUR) => [...(await from.takeLeases(holder, names, ms))].sort();
+
+    test("one holder has each, and keeps it until it lets go", async () => {
+      expect(await take(store, "one", ["x", "y\0", "x"])).toEqual(["x", "y\0"]);
+      expect(await take(replica, "two", ["x", "y\0", "z"])).toEqual(["z"]);
+      await replica.releaseLeases("two", ["x"]);
+      await replica.releaseLeases("one", ["y\0"]);
+      expect([await write("holdsLease", "one", "y\0"), await write("holdsLease", "two", "x")]).toEqual([false, false]);
+      expect(await take(replica, "two", ["x", "y\0"])).toEqual(["y\0"]);
+      expect(await take(store, "one", ["x", "y\0"])).toEqual(["x"]);
+      expect(await write("holdsLease", "one", "x")).toBe(true);
+      await expect(take(store, "one", ["x"], 0)).rejects.toThrow(RangeError);
+    });
+
+    test("replicas that ask at once share none", async () => {
+      const names = times(30, String).sort();
+      const taken = await Promise.all(times(6, (n) => take(n % 2 ? store : replica, `holder ${n}`, names)));
+      expect(taken.flat().sort()).toEqual(names);
+    });
+
+    test("one ends by the database's clock, whatever a replica's says", async () => {
+      await take(store, "one", ["long"]);
+      await take(store, "one", ["short"], 20);
+      vi.setSystemTime(Date.now() + 2 * HOUR);
+      onTestFinished(() => void vi.useRealTimers());
+      await vi.waitFor(async () => expect(await take(replica, "two", ["long", "short"])).toEqual(["short"]), 20_000);
+      expect(await write("holdsLease", "one", "short")).toBe(false);
+    });
+
+    test("a successor gets none while a transaction relies on it", async () => {
+      await take(store, "one", ["x"]);
+      const order = [];
+      let succession;
+      await store.transaction(async (tx) => {
+        expect(await tx.holdsLease("one", "x")).toBe(true);
+        succession = replica.releaseLeases("one", ["x"]).then(async () => {
+          await vi.waitFor(async () => expect(await take(replica, "two", ["x"])).toEqual(["x"]), 20_000);
+          order.push("taken");
+        });
+        await sleep(150);
+        order.push("relied on");
+      });
+      await succession;
+      expect(order).toEqual(["relied on", "taken"]);
     });
   });
 

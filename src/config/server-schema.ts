@@ -84,7 +84,7 @@ export function server(): Schema {
   return block<ServerSettings>({
     host: described(text(), "The address to listen on. Off loopback, a token is required."),
     port: count(0, 65_535),
-    database: described(text(), "A SQLite file. Default: telltale.db under TELLTALE_HOME."),
+    database: described(text(), "A SQLite file or a postgres:// URL. Default: telltale.db under TELLTALE_HOME."),
     metricsAddr: described(text(), "host:port of a listener that serves only /metrics."),
     publicUrl: described(httpUrl(), "Where people reach the server, for links in notifications."),
     tokens: described(

@@ -4,6 +4,7 @@ import type { Fleet } from "../fleet/fleet.js";
 import { withCustomDetectors } from "../monitor/detector-list.js";
 import { AgentRuntime, rosterOf } from "../runtime/agent-runtime.js";
 import type { Roster } from "../runtime/roster.js";
+import { shownLocation } from "../store/location.js";
 import { openStore } from "../store/open-store.js";
 import { StoreError } from "../store/store.js";
 import { Access } from "./access.js";
@@ -21,6 +22,7 @@ import { findTokens, type Role } from "./tokens.js";
 export interface Launched {
   server: TelltaleServer;
   services: Services;
+  /** Without its password. */
   database: string;
   /** Those that have a token. */
   roles: Role[];
@@ -78,7 +80,7 @@ export async function launch(
       on: (type, listener) => listenTo(fleet, type, listener),
       close: () => (closing ??= shutDown()),
     };
-    return { server, services, database, roles: access.roles };
+    return { server, services, database: shownLocation(database), roles: access.roles };
   } catch (error) {
     await shutDown();
     return failToStart(error);

@@ -1,4 +1,4 @@
-import type { ColumnDataType, ColumnDefinitionBuilder } from "kysely";
+import type { ColumnDataType, ColumnDefinitionBuilder, RawBuilder } from "kysely";
 import type { Queries } from "./tables.js";
 
 /** The new revision of each agent that a transaction saved, and undefined for each that it deleted. */
@@ -12,12 +12,23 @@ export interface Database {
   readonly label: string;
   /** Sees only what has been committed. */
   readonly reader: Queries;
+  /** Each statement commits by itself, so a replica that freezes holds no lock. */
+  readonly direct: Queries;
+  /** The database's own clock, in Unix milliseconds. */
+  readonly now: RawBuilder<number>;
+  /** Endings of a select. `skipping` locks its rows and leaves out locked ones; `keeping` only forbids their deletion. */
+  readonly rowLocks: Record<"skipping" | "keeping", RawBuilder<unknown>>;
   /** A primary key that grows and never gives a number twice. */
   readonly sequence: { type: ColumnDataType; define(column: ColumnDefinitionBuilder): ColumnDefinitionBuilder };
-  /** One durable transaction. If any statement fails, it keeps nothing. Listeners hear of what `work` puts in `changes`. */
+  /**
+   * One durable transaction. If any statement fails, it keeps nothing. Listeners hear of what `work` puts in `changes`.
+   * An insert or update without `returning` may resolve before it has run, so it gives no count of rows.
+   */
   write<Result>(work: (queries: Queries, changes: AgentChanges) => Promise<Result>): Promise<Result>;
-  /** Holds the name, against all replicas, until the transaction ends. */
-  lock(queries: Queries, name: string): Promise<void>;
+  /** For housekeeping, which takes no locks: if others change the same rows meanwhile, `work` is undone and run again. */
+  writeYielding<Result>(work: (queries: Queries, changes: AgentChanges) => Promise<Result>): Promise<Result>;
+  /** Takes the names in order, before any later statement runs. They are held against all replicas until the end. */
+  lock(queries: Queries, ...names: string[]): Promise<void>;
   tableNames(queries: Queries): Promise<string[]>;
   subscribe(listener: AgentListener): () => void;
   close(): Promise<void>;

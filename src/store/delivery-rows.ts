@@ -1,5 +1,6 @@
-import { type RawBuilder, type Selectable, sql } from "kysely";
+import { type RawBuilder, type Selectable, type SqlBool, sql } from "kysely";
 import { batches, fromBody, fromText, toNullableText, toText } from "./columns.js";
+import type { Database } from "./database.js";
 import { insertRows } from "./insert-rows.js";
 import type { Delivery, NoticeRecord } from "./records.js";
 import { checkedLimit } from "./selection.js";
@@ -48,18 +49,20 @@ export async function deliveriesOf(queries: Queries, notices: NoticeRecord[]): P
 }
 
 export async function claimDeliveries(
+  database: Database,
   queries: Queries,
   { now, leaseUntil, perDestination, except }: Parameters<Store["claimDeliveries"]>[0],
 ): ReturnType<Store["claimDeliveries"]> {
   const oldestDue = queries
     .selectFrom("deliveries")
-    .innerJoin("notices", "notices.id", "deliveries.notice_id")
     .selectAll("deliveries")
-    .select("notices.body")
+    .select(sql<string>`(select body from notices where notices.id = deliveries.notice_id)`.as("body"))
     .where("status", "=", "pending")
+    .where(sql<SqlBool>`exists (select 1 from notices where notices.id = deliveries.notice_id)`)
     .where("due_at", "<=", now)
     .orderBy("deliveries.seq")
-    .limit(checkedLimit(perDestination));
+    .limit(checkedLimit(perDestination))
+    .modifyEnd(database.rowLocks.skipping);
   const taken = [];
   for await (const destination of waitingDestinations(queries)) {
     if (except.includes(fromText(destination))) continue;
@@ -79,18 +82,29 @@ export async function claimDeliveries(
 
 type Progress = Parameters<Store["updateDelivery"]>[1];
 
-export async function updateDelivery(queries: Queries, id: string, change: Progress): Promise<void> {
+export async function updateDelivery(
+  database: Database,
+  queries: Queries,
+  id: string,
+  change: Progress,
+): Promise<void> {
   const update = queries.updateTable("deliveries").set(progressColumns(change)).where("id", "=", toText(id));
   const row = await update.returning("notice_id").executeTakeFirst();
-  if (row) await flagNotices(queries, [row.notice_id]);
+  if (row) await flagAgain(database, queries, row.notice_id);
 }
 
-export async function reviveDelivery(queries: Queries, id: string, now: number): Promise<boolean> {
+export async function reviveDelivery(database: Database, queries: Queries, id: string, now: number): Promise<boolean> {
   const fresh = { status: "pending", reason: null, attempts: 0, due_at: now, updated_at: now } as const;
   const update = queries.updateTable("deliveries").set(fresh).where("id", "=", toText(id)).where("status", "=", "dead");
   const row = await update.returning("notice_id").executeTakeFirst();
-  if (row) await flagNotices(queries, [row.notice_id]);
+  if (row) await flagAgain(database, queries, row.notice_id);
   return row !== undefined;
+}
+
+/** Under a lock, so that of two deliveries that end at once, the later sees the earlier. */
+async function flagAgain(database: Database, queries: Queries, storedId: string): Promise<void> {
+  await database.lock(queries, `notice ${storedId}`);
+  await flagNotices(queries, [storedId]);
 }
 
 export async function countDeliveries(queries: Queries): ReturnType<Store["countDeliveries"]> {

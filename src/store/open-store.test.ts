@@ -61,8 +61,7 @@ describe("opening", () => {
   });
 
   test.each([
-    ["postgres://me:hunter2@localhost/db", "PostgreSQL is not supported by this version"],
-    ["postgresql://me:hunter2@localhost/db", "PostgreSQL is not supported by this version"],
+    ["host=db password=hunter2", "looks like a connection string"],
     ["mysql://me:hunter2@localhost/db", "A mysql:// URL is not supported"],
     ["", "has no name"],
   ])("%j is refused, and no password is shown", async (location, message) => {

@@ -1,28 +1,29 @@
+import type { Database } from "./database.js";
+import { kindOf } from "./location.js";
 import { migrate } from "./migrate.js";
 import { sqlStore } from "./sql-store.js";
 import { openSqlite } from "./sqlite.js";
-import { type Store, StoreError } from "./store.js";
+import type { Store } from "./store.js";
 
 /**
- * Opens the store in a SQLite file, which is created or brought up to date if need be, or in `:memory:`.
+ * Opens the store in a SQLite file, in `:memory:` or at a PostgreSQL URL, and creates it or brings it up to date if
+ * need be. `warn` hears of settings of the database that put data at risk.
  *
  * @example
  * const store = await openStore("data/telltale.db");
  */
-export async function openStore(location: string): Promise<Store> {
-  // A URL may hold a password, so no message repeats more than its scheme.
-  const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(location.trim())?.[1];
-  if (scheme) {
-    const kind = /^postgres(ql)?$/i.test(scheme) ? "PostgreSQL" : `A ${scheme}:// URL`;
-    throw new StoreError(`${kind} is not supported by this version of Telltale. Give the path of a SQLite file.`);
-  }
-  if (location.trim() === "") throw new StoreError("The database has no name. Give the path of a SQLite file.");
-  const database = await openSqlite(location);
+export async function openStore(location: string, warn?: (message: string) => void): Promise<Store> {
+  if (kindOf(location) === "sqlite") return sqlStore(await migrated(await openSqlite(location)));
+  const { openPostgres } = await import("./postgres.js");
+  return sqlStore(await openPostgres(location, { warn }));
+}
+
+async function migrated(database: Database): Promise<Database> {
   try {
     await migrate(database);
   } catch (error) {
     await database.close();
     throw error;
   }
-  return sqlStore(database);
+  return database;
 }

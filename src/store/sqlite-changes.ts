@@ -1,4 +1,5 @@
 import type BetterSqlite from "better-sqlite3";
+import { tellListeners } from "./agent-listeners.js";
 import { fromText } from "./columns.js";
 import type { AgentChanges, AgentListener } from "./database.js";
 
@@ -66,14 +67,6 @@ export class SqliteChanges {
   }
 
   private tell(agents: string[]): void {
-    if (agents.length === 0) return;
-    for (const { listener } of [...this.subscriptions]) {
-      try {
-        listener(agents);
-      } catch (error) {
-        // The commit stands, so its caller must not be told of a failure.
-        process.emitWarning(`A listener to the store failed: ${String(error)}`);
-      }
-    }
+    if (agents.length > 0) tellListeners(this.subscriptions, agents);
   }
 }

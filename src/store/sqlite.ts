@@ -60,9 +60,12 @@ function sqliteDatabase(writer: Connection, reader: Connection, label: string): 
   const watcher = new SqliteChanges(writer.handle, reader.handle);
   const writing = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
-  return {
+  const database: Database = {
     label,
     reader: reader.queries,
+    direct: writer.queries,
+    now: sql`(unixepoch('subsec') * 1000)`,
+    rowLocks: { skipping: sql``, keeping: sql`` },
     sequence: { type: "integer", define: (column) => column.primaryKey().autoIncrement() },
     async write<Result>(work: (queries: Queries, changes: AgentChanges) => Promise<Result>): Promise<Result> {
       if (closing) throw new StoreError(`${label} is closed.`);
@@ -73,6 +76,7 @@ function sqliteDatabase(writer: Connection, reader: Connection, label: string): 
       watcher.committed(changes);
       return result;
     },
+    writeYielding: (work) => database.write(work),
     // Every transaction holds the lock of the whole file from its start.
     lock: async () => {},
     tableNames,
@@ -86,6 +90,7 @@ function sqliteDatabase(writer: Connection, reader: Connection, label: string): 
       return closing;
     },
   };
+  return database;
 }
 
 /** SQLite gives its other files the permissions of this one. */

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { sql } from "kysely";
 import { batches, fromBody, fromText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
@@ -5,6 +6,13 @@ import type { HeldSpan, TraceRecord } from "./records.js";
 import { checkedLimit } from "./selection.js";
 import type { StoreTransaction } from "./store.js";
 import type { Queries } from "./tables.js";
+
+/** Traces share so many locks, since one request may bring more traces than a database has room for locks. */
+const TRACE_LOCKS = 512;
+
+export function traceLock(traceId: string): string {
+  return `trace ${createHash("sha256").update(traceId).digest().readUInt16BE() % TRACE_LOCKS}`;
+}
 
 export async function getTrace(queries: Queries, traceId: string): ReturnType<StoreTransaction["lockTrace"]> {
   const id = toText(traceId);

@@ -1,0 +1,121 @@
+import pg from "pg";
+import { toPostgresError } from "./postgres-errors.js";
+import type { PostgresAddress } from "./postgres-url.js";
+
+export interface Patience {
+  /** For a connection, for a lock, and for a sign of life from the server. */
+  waitMs: number;
+  /** For a transaction's next statement. After it, the server takes a frozen replica's locks away. */
+  idleMs: number;
+}
+
+const STATEMENT_MS = 60_000;
+/** A new connection prepares the statements that are in use now, and finds a server that has moved. */
+const LIFETIME_SECONDS = 600;
+
+/** Where each connection of one store comes from, so that all have the same settings and are ended together. */
+export class Connections {
+  readonly label: string;
+  private readonly config: pg.ClientConfig;
+  private readonly pools: pg.Pool[] = [];
+  private readonly clients = new Set<pg.Client>();
+  private readonly processIds = new WeakMap<pg.ClientBase, number>();
+  private readonly probes: pg.Pool;
+
+  constructor(
+    readonly address: PostgresAddress,
+    sslMode: string,
+    readonly patience: Patience,
+  ) {
+    this.label = `The store ${address.shown}`;
+    const types = new pg.TypeOverrides();
+    for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
+    this.config = {
+      connectionString: address.connectionString(sslMode),
+      fallback_application_name: "telltale",
+      connectionTimeoutMillis: patience.waitMs,
+      enableChannelBinding: true,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: patience.idleMs,
+      pipeline: true,
+      types,
+    } as pg.ClientConfig;
+    const probeMs = patience.waitMs / 2;
+    this.probes = this.pool(1, {}, { connectionTimeoutMillis: probeMs, query_timeout: probeMs });
+  }
+
+  pool(max: number, settings: Record<string, string> = {}, config: pg.PoolConfig = {}): pg.Pool {
+    const onConnect = (client: pg.ClientBase): Promise<void> => this.setUp(client as pg.Client, settings);
+    const lifetime = { maxLifetimeSeconds: LIFETIME_SECONDS, idleTimeoutMillis: 60_000, allowExitOnIdle: true };
+    // The pool drops an idle connection that fails, and the next caller gets a new one.
+    const pool = new pg.Pool({ ...this.config, ...lifetime, max, onConnect, ...config }).on("error", () => {});
+    this.pools.push(pool);
+    return pool;
+  }
+
+  async take(pool: pg.Pool): Promise<pg.PoolClient> {
+    try {
+      return await pool.connect();
+    } catch (error) {
+      throw toPostgresError(this.label, error);
+    }
+  }
+
+  /** Asks on another connection whether the server is at work for this one. It tells a slow statement from a dead server. */
+  async isAtWork(client: pg.ClientBase): Promise<boolean> {
+    const question = "select 1 from pg_stat_activity where pid = $1 and state in ('active', 'disabled')";
+    try {
+      return (await this.probes.query(question, [this.processIds.get(client)])).rows.length > 0;
+    } catch (error) {
+      // A server with no connection to spare is alive.
+      return error instanceof pg.DatabaseError && error.code === "53300";
+    }
+  }
+
+  processIdOf(client: pg.ClientBase): number | undefined {
+    return this.processIds.get(client);
+  }
+
+  async close(): Promise<void> {
+    // A server that is frozen would never answer a goodbye.
+    const timer = setTimeout(() => {
+      for (const client of this.clients) cut(client);
+    }, this.patience.waitMs);
+    await Promise.all(this.pools.map((pool) => pool.end()));
+    await Promise.all([...this.clients].map((client) => new Promise((resolve) => client.once("end", resolve))));
+    clearTimeout(timer);
+  }
+
+  private async setUp(client: pg.Client, own: Record<string, string>): Promise<void> {
+    // Whoever uses the connection learns of its failure from the statement that fails.
+    client.on("error", () => {}).once("end", () => this.clients.delete(client));
+    this.clients.add(client);
+    const { waitMs, idleMs } = this.patience;
+    const settings = {
+      search_path: `"${this.address.schema}"`,
+      lock_timeout: waitMs,
+      statement_timeout: STATEMENT_MS,
+      idle_in_transaction_session_timeout: idleMs,
+      tcp_keepalives_idle: 5,
+      tcp_keepalives_interval: 2,
+      tcp_keepalives_count: 3,
+      tcp_user_timeout: 15_000,
+      default_transaction_isolation: "read committed",
+      // Times must come back to the last bit, since cursors hold them.
+      extra_float_digits: 3,
+      // It takes longer to compile these statements than to run them.
+      jit: "off",
+      ...own,
+    };
+    const text = `select pg_backend_pid() as pid,
+      (select count(set_config(key, value, false)) from json_each_text($1)),
+      case when current_setting('synchronous_commit') = 'off' then set_config('synchronous_commit', 'on', false) end`;
+    const query = { text, values: [JSON.stringify(settings)], query_timeout: waitMs };
+    this.processIds.set(client, (await client.query(query)).rows[0].pid);
+  }
+}
+
+/** Fails all that waits on the connection. */
+export function cut(client: pg.ClientBase): void {
+  (client as pg.Client).connection.stream.destroy();
+}

@@ -1,9 +1,18 @@
+const WORDS = "password passwd passphrase secret token credential credentials authorization cookie secret_key_base";
+const BEFORE_KEY = "api access secret private account signing encryption master subscription auth";
+const BEFORE_PASS = "db mysql redis smtp mail user admin ssh";
+
+const oneOf = (words: string): string => `(?:${words.replaceAll(" ", "|")})`;
+
 /** The end of a name whose value is a secret, as the source of a pattern. */
-export const SECRET_WORD = `(?:${[
-  "password|passwd|passphrase|secret|token|credentials?|authorization|cookie|secret_key_base",
-  "(?:api|access|secret|private|account|signing|encryption|master|subscription|auth)[-_]?key",
-  "(?:db|mysql|redis|smtp|mail|user|admin|ssh)[-_]?(?:pass|pwd)",
-].join("|")})`;
+export const SECRET_WORD = `(?:${oneOf(WORDS)}|${oneOf(BEFORE_KEY)}[-_]?key|${oneOf(BEFORE_PASS)}[-_]?(?:pass|pwd))`;
+
+/** Every such name holds one of these. */
+export function secretWordCues(): string[] {
+  const joined = (firsts: string, second: string): string[] =>
+    firsts.split(" ").flatMap((first) => [first + second, `${first}_${second}`]);
+  return [...WORDS.split(" "), ...joined(BEFORE_KEY, "key"), ...joined(BEFORE_PASS, "pass"), "pwd"];
+}
 
 const SECRET_NAME = new RegExp(`${SECRET_WORD}$`, "i");
 /** Tokens that only mark a place in a list or a text, or that a model counts. */

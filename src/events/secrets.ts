@@ -1,70 +1,30 @@
 import { type Json, type JsonObject, setOwn } from "./json.js";
-import { maskAssignments } from "./secret-assignments.js";
-import { isSecretName, SECRET_WORD } from "./secret-names.js";
+import { lazy } from "./lazy.js";
+import { isSecretName } from "./secret-names.js";
+import { MASK, secretRules } from "./secret-rules.js";
+import { Sieve } from "./sieve.js";
 
-export const MASK = "[masked]";
+export { MASK };
 
-/** Written with `*`, since V8 keeps a stack entry for each character of `{16,}` and runs out on a long match. */
-const atLeast = (count: number, characters: string): string => `${characters}{${count}}${characters}*`;
-/** A short prefix must start a word, which it also does after `\n` in JSON, `%20` in a URL, or a colour code. */
-const word = (prefix: string): string =>
-  String.raw`(?:${prefix})(?<=(?:^|[^A-Za-z\d]|\\[nrt]|%[\dA-F]{2}|[[;]\d{1,3}m)(?:${prefix}))`;
-const BASE64URL = String.raw`[\w-]`;
-const ALPHANUMERIC = String.raw`[A-Za-z\d]`;
-
-/** Every pattern starts at a literal and is open-ended, so it is linear and still matches a secret that was cut. */
-const KNOWN_SHAPES = new RegExp(
-  [
-    "-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[^]*?(?:-----END [A-Z ]{0,50}-----|(?=-----)|$)",
-    String.raw`${word("[sr]k[-_]")}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
-    `(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|whsec_|GOCSPX-|dckr_pat_|AGE-SECRET-KEY-|pypi-AgE)${atLeast(16, BASE64URL)}`,
-    String.raw`${word(String.raw`xapp-|AIza|ya29\.|gsk_|xai-|pplx-|tvly-|lsv2_|hvs\.|shp(?:at|ss)_|dop_v1_|sbp_`)}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
-    `${word("npm_|hf_|r8_|dapi")}${atLeast(30, ALPHANUMERIC)}`,
-    String.raw`${word("AKIA|ASIA")}[A-Z\d]{16}\b`,
-    String.raw`${word(String.raw`eyJ|SG\.`)}${atLeast(16, BASE64URL)}(?:\.[\w-]+){0,4}`,
-  ].join("|"),
-  "g",
-);
-
-/** Secrets that are known by what stands before them, which is the first group and is kept. */
-const AFTER_A_CUE = [
-  /((?:Bearer|Basic|bearer) )(?=[\w.~+/=-]{0,60}[\d=_]|[\w.~+/=-]{24})[\w.~+/=-]{8}[\w.~+/=-]*/g,
-  /(:\/\/[^\s:/@"']{0,100}:)[^\s/"']{1,200}(?=@)/g,
-  /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot)[\w/:-]{16}[\w/:-]*/g,
-  /([?&](?:key|sig|(?:x-amz-|x-goog-)?signature)=)[\w%+/=-]{16}[\w%+/=-]*/gi,
-  /(; ?Pwd=)[^\s;"']+/g,
-  /(<(?:password|secret|api[-_]?key)>)[^<\s$][^<\n]{0,200}(?=<\/)/gi,
-  new RegExp(
-    String.raw`((?:--[a-z-]{0,20}${SECRET_WORD}(?<!(?:page|next|max)-token)|sshpass -p) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*`,
-    "g",
-  ),
-  /( (?:-u|--user) (?<=curl [^\n]{0,200})(?:\\?["'])?[^\s:]{1,60}:| -p(?<=mysql(?:dump)?\b[^\n|;&]{0,200})["']?)[^\s"'\\$<[-][^\s"'\\]*/g,
-];
 const MAX_ROUNDS = 5;
+const MIN_SECRET_CHARS = 8;
 
-/** Snapshots and findings mask the same short texts again and again. These held no secret, so they are safe to keep. */
-const knownClean = new Set<string>();
-const MAX_KNOWN_CLEAN = 4096;
-const MAX_KNOWN_CHARS = 300;
+const sieve = lazy(() => new Sieve(secretRules()));
+
+/** False for most texts. Then no part of it holds a secret either, however its white space is changed. */
+export function mayHoldSecret(text: string): boolean {
+  return text.length >= MIN_SECRET_CHARS && sieve().rulesFor(text).length > 0;
+}
 
 /** Hides keys, tokens and passwords. Masking twice changes nothing more. */
 export function maskSecrets(text: string): string {
-  if (text.length > MAX_KNOWN_CHARS) return maskAnew(text);
-  if (knownClean.has(text)) return text;
-  const masked = maskAnew(text);
-  if (knownClean.size >= MAX_KNOWN_CLEAN) knownClean.clear();
-  // A copy, since a slice would keep alive the whole text that it was cut from.
-  if (masked === text) knownClean.add(Array.from(text).join(""));
-  return masked;
-}
-
-function maskAnew(text: string): string {
+  if (text.length < MIN_SECRET_CHARS) return text;
+  const rules = sieve().rulesFor(text);
   let before = text;
   // A mask can lay bare a secret that was glued to the first.
-  for (let round = 0; round < MAX_ROUNDS && before.length >= 8; round++) {
-    let masked = before.replace(KNOWN_SHAPES, MASK);
-    for (const pattern of AFTER_A_CUE) masked = masked.replace(pattern, `$1${MASK}`);
-    masked = maskAssignments(masked, MASK);
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    let masked = before;
+    for (const { mask } of rules) masked = mask(masked);
     if (masked === before) break;
     before = masked;
   }

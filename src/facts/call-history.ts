@@ -6,7 +6,7 @@ import { type Call, type Check, type FinishedCall, previewArguments } from "./ca
 import { argumentsOf, callFacts } from "./call-facts.js";
 import { outputText, type ResultFacts, resultFacts } from "./result-facts.js";
 import { toolSettings } from "./tool-settings.js";
-import { resultHash } from "./volatile.js";
+import { differPlainly, resultHash } from "./volatile.js";
 
 const MAX_OPEN_CALLS = 1000;
 const MAX_DISTINCT_CALLS = 512;
@@ -220,7 +220,10 @@ function compareWithEarlier(
 
 function isSameResult(one: SeenResult, other: SeenResult, settings: FactSettings): boolean {
   if (one.failed !== other.failed || one.exitCode !== other.exitCode) return false;
-  if (one.text !== undefined && one.text === other.text) return true;
+  if (one.text !== undefined && other.text !== undefined) {
+    if (one.text === other.text) return true;
+    if (differPlainly(one.text, other.text)) return false;
+  }
   const hash = hashOf(one, settings);
   return hash !== undefined && hash === hashOf(other, settings);
 }

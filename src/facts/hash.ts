@@ -1,4 +1,10 @@
 import type { Json } from "../events/json.js";
+import { encodePiece, utf8View } from "../events/utf8.js";
+
+/** Below this, encoding a text costs more than it saves. */
+const LONG_TEXT_CHARS = 32;
+const DIGITS_PER_LANE = 7;
+const digits: number[] = Array.from({ length: 2 * DIGITS_PER_LANE }, () => 0);
 
 // Two independent 32-bit lanes. These hashes are stored with events: changing them needs a new facts version.
 let low = 0;
@@ -9,7 +15,19 @@ export function hashJson(value: Json): string {
   start();
   mixValue(value);
   finish();
-  return (low >>> 0).toString(36).padStart(7, "0") + (high >>> 0).toString(36).padStart(7, "0");
+  spellLane(low, 0);
+  spellLane(high, DIGITS_PER_LANE);
+  return String.fromCharCode(...digits);
+}
+
+/** In base 36. `toString(36)` would take longer than all the rest for a short value. */
+function spellLane(lane: number, at: number): void {
+  let rest = lane >>> 0;
+  for (let index = at + DIGITS_PER_LANE - 1; index >= at; index--) {
+    const digit = rest % 36;
+    digits[index] = digit + (digit < 10 ? 48 : 87);
+    rest = (rest / 36) >>> 0;
+  }
 }
 
 function start(): void {
@@ -32,12 +50,27 @@ function finish(): void {
 }
 
 function mixText(text: string): void {
+  const { length } = text;
+  if (length < LONG_TEXT_CHARS) {
+    for (let index = 1; index < length; index += 2) mix(text.charCodeAt(index - 1) | (text.charCodeAt(index) << 16));
+    if (length % 2 === 1) mix(text.charCodeAt(length - 1));
+  } else {
+    for (let start = 0; start < length; ) {
+      const { read, written } = encodePiece(text, start);
+      mixBytes(utf8View, written);
+      start += read;
+    }
+  }
+  mix(length);
+}
+
+function mixBytes(bytes: DataView, count: number): void {
   let a = low;
   let b = high;
-  const { length } = text;
-  // The same steps as `mix`, on locals and two characters at a time, since this loop is where the time goes.
-  for (let index = 0; index + 1 < length; index += 2) {
-    const word = text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16);
+  let index = 0;
+  // The same steps as `mix`, on locals, since this loop is where the time goes.
+  for (; index + 4 <= count; index += 4) {
+    const word = bytes.getInt32(index, true);
     a = Math.imul(a ^ word, 0x9e3779b1);
     a ^= a >>> 15;
     b = Math.imul(b + word, 0x85ebca77);
@@ -45,8 +78,7 @@ function mixText(text: string): void {
   }
   low = a;
   high = b;
-  if (length % 2 === 1) mix(text.charCodeAt(length - 1));
-  mix(length);
+  for (; index < count; index++) mix(bytes.getUint8(index));
 }
 
 function mixValue(value: Json): void {

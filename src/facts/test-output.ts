@@ -1,18 +1,20 @@
 import { stripTerminalCodes } from "../events/excerpt.js";
+import { lazy } from "../events/lazy.js";
+import { Sieve } from "../events/sieve.js";
 
 /** Gives the number of failures that a runner's summary states, or undefined if the text holds none of its summaries. */
 type SummaryParser = (output: string) => number | undefined;
 
 function lastMatch(output: string, pattern: RegExp): RegExpMatchArray | undefined {
   let last: RegExpMatchArray | undefined;
-  for (const match of output.matchAll(pattern)) last = match;
+  for (let match = pattern.exec(output); match; match = pattern.exec(output)) last = match;
   return last;
 }
 
 /** Adds up the first group of every match; undefined without a match. */
 function total(text: string, pattern: RegExp): number | undefined {
   let sum: number | undefined;
-  for (const match of text.matchAll(pattern)) sum = (sum ?? 0) + Number(match[1] ?? 1);
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) sum = (sum ?? 0) + Number(match[1] ?? 1);
   return sum;
 }
 
@@ -83,16 +85,25 @@ function maven(output: string): number | undefined {
   return (modules.length > 0 ? modules : lines).reduce((sum, line) => sum + Number(line[1]) + Number(line[2]), 0);
 }
 
-const PARSERS: SummaryParser[] = [pytest, unittest, jestOrVitest, nodeTestOrTap, mocha, goTest, cargoTest, maven];
-const ANY_SUMMARY =
-  /\d (?:passed|failed|passing|errors?|total)|Ran \d|[#ℹ] (?:fail|pass)|^1\.\.\d|^ok\s|FAIL|Tests run|no tests/m;
+const sieve = lazy(
+  () =>
+    new Sieve<{ parse: SummaryParser; cues: string[] }>([
+      { parse: pytest, cues: ["0 pass", "0 fail", "0 erro"] },
+      { parse: unittest, cues: ["Ran 0", "failures=", "errors="] },
+      { parse: jestOrVitest, cues: ["0 pass", "0 fail", "0 total", "no tests"] },
+      { parse: nodeTestOrTap, cues: ["# fail ", "# pass ", "\n1..0"] },
+      { parse: mocha, cues: ["passing"] },
+      { parse: goTest, cues: ["- FAIL:", "\nFAIL ", "\nFAIL\t", "\nok ", "\nok\t"] },
+      { parse: cargoTest, cues: ["passed;"] },
+      { parse: maven, cues: ["Tests run:"] },
+    ]),
+);
 
 /** The failures that test output states: 0 for a green summary, and undefined when there is no summary. */
 export function countTestFailures(output: string): number | undefined {
   const plain = stripTerminalCodes(output);
-  if (!ANY_SUMMARY.test(plain)) return undefined;
   let failures: number | undefined;
-  for (const parse of PARSERS) {
+  for (const { parse } of sieve().rulesFor(plain)) {
     const count = parse(plain);
     if (count !== undefined) failures = Math.max(failures ?? 0, count);
   }

@@ -1,5 +1,7 @@
 import { stripTerminalCodes } from "../events/excerpt.js";
 import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
+import { lazy } from "../events/lazy.js";
+import { Sieve } from "../events/sieve.js";
 import { hashJson } from "./hash.js";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
@@ -14,7 +16,7 @@ const TIMESTAMP = new RegExp(
   ].join("|")})`,
   "gm",
 );
-const SPAN = "\\d[\\d.,:]{0,12}(?:m[\\d.]{1,9})? ?(?:ms|µs|s|secs?|seconds?|milliseconds?|m|min)\\b";
+const SPAN = "\\d(?:[\\d.,:]{0,11}\\d)?(?:m[\\d.]{1,9})? ?(?:ms|µs|s|secs?|seconds?|milliseconds?|m|min)\\b";
 /** Only a duration that stands where tools state their own timing. "p95: 120ms" and "ETA 30s" are news. */
 const OWN_TIMING = new RegExp(
   [
@@ -49,19 +51,73 @@ const LATENCY_FIELD = /^latency(?:ms|s|seconds)?$/;
 const PROCESS_FIELDS = ["stdout", "exitCode", "exit_code"];
 const ENVELOPE_FIELD = /^(?:meta|metadata|timing|timings|details|debug|info|extra|error)$/;
 
-export function maskTimestamps(text: string): string {
-  return text.includes(":") ? text.replace(TIMESTAMP, "<time>") : text;
-}
+const ID_OWNERS = ["request", "req", "trace", "correlation", "span", "ray", "chunk"];
+
+const sieve = lazy(
+  () =>
+    new Sieve([
+      { pattern: TEMPORARY_PATH, mask: "<tmp>", cues: ["/tmp/", "/var/folders/", "\\Temp\\"] },
+      { pattern: TIMESTAMP, mask: "<time>", cues: ["0:00"] },
+      {
+        pattern: OWN_TIMING,
+        mask: "<timing>",
+        cues: ["0s", "0 s", "0m", "0 m", "0µs", "0 µs", "duration", "elapsed", "took"],
+      },
+      {
+        pattern: PROCESS_OR_REQUEST,
+        mask: "<id>",
+        cues: [
+          ...["pid", "pgid", "process", "/proc/", "node:0", "t 0x", "req_", "000000"],
+          ...ID_OWNERS.flatMap((owner) => [`${owner}id`, `${owner}_id`, `${owner} id`]),
+        ],
+      },
+    ]),
+);
 
 /** Equal for results that differ only in timestamps, the tool's own timing, process and request ids, or temporary paths. */
 export function resultHash(text: string, ignoredFields: readonly string[]): string {
   return hashJson(steady(parseEmbeddedJson(text) ?? text, ignoredFields, true));
 }
 
+/**
+ * True only for results whose hashes would differ. No mask reaches beyond its line, so the first line that is not
+ * the same in both usually tells, and the rest need not be masked at all.
+ */
+export function differPlainly(one: string, other: string): boolean {
+  const first = stripTerminalCodes(one).trim();
+  const second = stripTerminalCodes(other).trim();
+  if (/^[[{]/.test(first) || /^[[{]/.test(second)) return false;
+  const start = endOfSharedLines(first, second);
+  return maskVolatile(lineAt(first, start)) !== maskVolatile(lineAt(second, start));
+}
+
+function endOfSharedLines(one: string, other: string): number {
+  let shared = 0;
+  // Comparing whole stretches, of halving length, is far faster than comparing characters.
+  for (let stretch = Math.min(one.length, other.length); stretch > 0; stretch >>= 1) {
+    for (let end = shared + stretch; end <= one.length; end += stretch) {
+      if (one.slice(shared, end) !== other.slice(shared, end)) break;
+      shared = end;
+    }
+  }
+  return shared === 0 ? 0 : one.lastIndexOf("\n", shared - 1) + 1;
+}
+
+/** With its line break, so that a last line differs from one that others follow. */
+function lineAt(text: string, start: number): string {
+  return text.slice(start, text.indexOf("\n", start) + 1 || text.length);
+}
+
 function steadyText(text: string): string {
-  const plain = stripTerminalCodes(text).trim().replace(TEMPORARY_PATH, "<tmp>");
-  if (!/\d/.test(plain)) return plain;
-  return maskTimestamps(plain).replace(OWN_TIMING, "<timing>").replace(PROCESS_OR_REQUEST, "<id>");
+  const plain = stripTerminalCodes(text).trim();
+  // Without a digit, what looks like an id is a word.
+  return /\d/.test(plain) ? maskVolatile(plain) : plain.replace(TEMPORARY_PATH, "<tmp>");
+}
+
+function maskVolatile(text: string): string {
+  let masked = text;
+  for (const { pattern, mask } of sieve().rulesFor(text)) masked = masked.replace(pattern, mask);
+  return masked;
 }
 
 /** `isEnvelope`: these fields are the tool's own, so a duration among them is its timing and not its data. */

@@ -29,7 +29,7 @@ export function FindingsControls({ filter, types }: { filter: FindingsFilter; ty
   const type = filter.type.join(",");
   const isPreset = until === undefined && RANGES.includes(since);
   return (
-    <search class="filter-bar">
+    <search class="filter-bar filter-bar-short">
       <AgentField agent={filter.agent ?? ""} />
       <Select
         label="Type"
@@ -88,7 +88,7 @@ function AgentField({ agent }: { agent: string }): JSX.Element {
   return (
     <>
       <SearchField
-        label="Agent"
+        label="Filter by agent"
         list="agent-names"
         value={typed}
         onInput={onInput}

@@ -7,7 +7,7 @@ import { SeverityBadge } from "../ui/badge.js";
 import { Button } from "../ui/button.js";
 import { Pager, RowList } from "../ui/row-list.js";
 import { EmptyState } from "../ui/states.js";
-import { Text } from "../ui/text.js";
+import { Sentence, Text } from "../ui/text.js";
 import { Time } from "../ui/time.js";
 import { counted, formatCount, labelOf } from "../ui/wording.js";
 import { type FindingsFilter, isNarrowed, NO_FILTER } from "./findings-filter.js";
@@ -46,7 +46,7 @@ export function FindingsTable({ items, nextCursor, filter, cursor }: FindingsTab
 }
 
 function FindingRow({ finding }: { finding: Finding }): JSX.Element {
-  const { severity, type, count, description, agent, run, step, time } = finding;
+  const { severity, type, description, agent, run, step, time } = finding;
   return (
     <tr>
       <td class="finding-severity">
@@ -54,10 +54,8 @@ function FindingRow({ finding }: { finding: Finding }): JSX.Element {
       </td>
       <th class="finding-what" scope="row">
         <a href={findingHref(finding)} data-row>
-          <span class="truncate">
-            {labelOf(type)} {count > 1 && <span class="finding-count numeric">× {formatCount(count)}</span>}
-          </span>
-          <Text truncate>{description}</Text>
+          <span class="truncate">{labelOf(type)}</span>
+          <Sentence truncate>{description}</Sentence>
         </a>
       </th>
       <td class="finding-agent">

@@ -11,19 +11,24 @@ export interface Recipe {
 export function connectRecipes(url: string, needsToken: boolean): Recipe[] {
   const lines = (...all: (string | false)[]): string => all.filter((line) => line !== false).join("\n");
   const event = (fields: object): string => JSON.stringify({ agent: "shop", run: "first", ...fields });
+  const call = [
+    event({ type: "tool_call", tool: "search", args: { q: "mug" } }),
+    event({ type: "tool_result", output: "3 mugs" }),
+  ];
   return [
     {
       name: "HTTP",
-      about: "Send events from any language. This run answers with nothing, so it raises a finding.",
+      about: "Send events from any language. This run repeats a call, so it raises a finding.",
       role: "ingest",
       code: lines(
         `curl ${shellWord(`${url}/api/v1/events`)} \\`,
         needsToken && '  -H "Authorization: Bearer $TELLTALE_TOKEN" \\',
         "  --data-binary @- <<'EOF'",
         event({ type: "run_start", input: "Find the blue mug" }),
-        event({ type: "tool_call", tool: "search", args: { q: "mug" } }),
-        event({ type: "tool_result", output: "3 mugs" }),
-        event({ type: "run_end", reply: "" }),
+        ...call,
+        ...call,
+        ...call,
+        event({ type: "run_end", reply: "There are three." }),
         "EOF",
       ),
     },

@@ -11,7 +11,7 @@ export function FleetControls({ rows, filter }: { rows: readonly AgentSummary[];
   const types = optionsOf([...rows.flatMap(anomalyTypes), filter.anomaly].filter((type) => type !== "any"));
   const states = optionsOf([...rows.map((row) => row.state), state]);
   return (
-    <search class="filter-bar">
+    <search class="filter-bar filter-bar-short">
       <SearchField label="Search agents" value={filter.q} onInput={(q) => setQuery({ q, page: "" })} />
       <Select
         label="Anomaly"

@@ -12,6 +12,8 @@ export interface FleetFilter {
   sort: string;
 }
 
+export const SCORES = ["reliability", "efficiency", "memoryHygiene"] as const;
+
 export const NO_FILTER: Query = { q: "", status: "", state: "", anomaly: "", page: "" };
 
 const NAMES = new Intl.Collator(undefined, { numeric: true });
@@ -20,7 +22,7 @@ const seenAt = ({ lastSeenAt }: AgentSummary): number => Date.parse(lastSeenAt ?
 const ORDERS = new Map<string, (one: AgentSummary, other: AgentSummary) => number>([
   ["name", (one, other) => NAMES.compare(one.name, other.name)],
   ["seen", (one, other) => seenAt(other) - seenAt(one)],
-  ...(["composite", "reliability", "efficiency", "memoryHygiene"] as const).map(
+  ...(["composite", ...SCORES] as const).map(
     (score) => [score, (one: AgentSummary, other: AgentSummary) => one.scores[score] - other.scores[score]] as const,
   ),
 ]);

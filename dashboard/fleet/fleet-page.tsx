@@ -25,11 +25,12 @@ export function FleetPage(): JSX.Element {
   const rows = data.value ?? lastRows.get(session);
   lastRows.set(session, rows);
   const filter = filterIn(query);
-  useTitle("Fleet");
+  const needy = rows?.filter(needsAttention).length ?? 0;
+  useTitle(needy > 0 ? `(${formatCount(needy)}) Fleet` : "Fleet");
 
   return (
     <>
-      <PageHeader title="Fleet">{rows ? verdictOn(rows) : "\u00a0"}</PageHeader>
+      <PageHeader title="Fleet">{rows ? verdictOn(rows.length, needy) : "\u00a0"}</PageHeader>
       <Loaded data={{ ...data, value: rows }} rows={8}>
         {(rows) =>
           rows.length === 0 ? (
@@ -47,10 +48,9 @@ export function FleetPage(): JSX.Element {
   );
 }
 
-function verdictOn(rows: readonly AgentSummary[]): string {
-  if (rows.length === 0) return "No agent has reported yet.";
-  const needy = rows.filter(needsAttention).length;
-  const all = counted(rows.length, "agent");
+function verdictOn(agents: number, needy: number): string {
+  if (agents === 0) return "No agent has reported yet.";
+  const all = counted(agents, "agent");
   if (needy === 0) return `${all}, and nothing needs attention.`;
   return `${formatCount(needy)} of ${all} ${needy === 1 ? "needs" : "need"} attention.`;
 }

@@ -90,7 +90,7 @@ function TileButton({
         {label}
       </span>{" "}
       <span class="fleet-tile-figure">
-        <b>{formatCount(count)}</b> {count > 0 && detail}
+        <b>{formatCount(count)}</b> <span class="fleet-tile-detail">{count > 0 && detail}</span>
       </span>
       <span class="fleet-tile-share">{count > 0 && <span style={{ width: `${(100 * count) / total}%` }} />}</span>
     </button>

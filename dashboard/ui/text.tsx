@@ -11,6 +11,18 @@ export function Text({ children, truncate }: { children: string; truncate?: bool
   );
 }
 
+/** As `Text`, for a detector's sentence: what it quotes in backticks is set as code. */
+export function Sentence({ children, truncate }: { children: string; truncate?: boolean }): JSX.Element {
+  const text = printable(children);
+  // A quoted call may hold backticks of its own, so only those at the edge of a word count.
+  const parts = text.split(/(?<=^|[\s(])`(.+?)`(?=$|[\s.,:;)])/);
+  return (
+    <bdi class={truncate ? "sentence truncate" : "sentence wrap"} title={truncate ? text : undefined} dir="ltr">
+      {parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}
+    </bdi>
+  );
+}
+
 /** As `printable`, but line breaks and tabs stay. */
 export function printableLines(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(/[^\n\t]+/g, printable);

@@ -12,7 +12,12 @@ setInterval(() => ticks.set(ticks.value + 1), TICK_MS);
 export function Time({ value, exact }: { value: string | undefined; exact?: boolean }): JSX.Element {
   useObservable(ticks);
   const time = Date.parse(value ?? "");
-  if (Number.isNaN(time)) return <span class="faint">–</span>;
+  if (Number.isNaN(time))
+    return (
+      <span class="faint" title="No time was recorded">
+        –
+      </span>
+    );
   return (
     <time class="numeric" dateTime={value} title={formatExact(time)}>
       {exact ? formatExact(time) : formatAge(time, Date.now())}

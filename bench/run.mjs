@@ -1,10 +1,11 @@
 // `node bench/run.mjs <entry> [arguments]` runs `main(root, arguments)` of bench/<entry>.ts, which gives the exit code.
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { installAndBuild, root } from "../scripts/set-up.mjs";
+import { installAndBuild, root, setUpSqlite } from "../scripts/set-up.mjs";
 
 const [entry, ...args] = process.argv.slice(2);
 installAndBuild();
+if (entry.startsWith("ingest/")) setUpSqlite();
 // Benchmarks use the source itself, so they are bundled first.
 const { build } = await import("esbuild");
 const outfile = join(root, "node_modules", ".cache", "telltale-bench", `${entry}.mjs`);

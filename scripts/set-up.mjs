@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
@@ -12,43 +12,41 @@ const INSTALL_STAMP = join(root, "node_modules", ".installed");
 /** Set-up talks on standard error, so that a command's own output can be piped. */
 const ASIDE = ["ignore", 2, 2];
 const NPM_OPTIONS = { cwd: root, stdio: ASIDE, shell: process.platform === "win32" };
+/** npm hands its flags down to scripts, as with `npm pack --dry-run` or `npm install --global .`. */
+const NOT_INHERITED = ["--dry-run=false", "--global=false"];
 
 export function installAndBuild() {
   const lock = fingerprint(["package-lock.json"]);
   if (!hasStamp(INSTALL_STAMP, lock)) {
     if (!isInstalled()) {
       console.error("Installing dependencies...");
-      run("npm", ["ci", "--include=dev", "--ignore-scripts"], NPM_OPTIONS);
+      run("npm", ["ci", "--include=dev", "--ignore-scripts", ...NOT_INHERITED], NPM_OPTIONS);
     }
     writeFileSync(INSTALL_STAMP, lock);
   }
-  if (!hasStamp(BUILD_STAMP, sourceFingerprint())) {
-    console.error("Building...");
-    run(process.execPath, [join(root, "scripts", "build.mjs")], { stdio: ASIDE });
-  }
-  if (needsStore() && !hasWorkingSqlite()) buildSqlite();
+  buildIfStale();
 }
 
-/** Only the tests and the server do, so no other command waits for a compiler. */
-function needsStore() {
-  const [script, command = "serve"] = process.argv.slice(1);
-  return (
-    basename(script) === "test.mjs" || ["serve", "demo"].includes(command) || /^--(?!help$|version$)/.test(command)
-  );
+export function buildIfStale() {
+  if (hasStamp(BUILD_STAMP, sourceFingerprint())) return;
+  console.error("Building...");
+  run(process.execPath, [join(root, "scripts", "build.mjs")], { stdio: ASIDE });
+}
+
+/** A step of its own, so that only what needs the store waits for a compiler. */
+export function setUpSqlite() {
+  if (hasWorkingSqlite()) return;
+  console.error("Setting up SQLite. If it has to be compiled, this takes about two minutes, once...");
+  spawnSync("npm", ["rebuild", "better-sqlite3", "--ignore-scripts=false"], NPM_OPTIONS);
+  if (hasWorkingSqlite()) return;
+  console.error("SQLite could not be set up: compiling it needs Python, make and a C++ compiler.");
+  console.error("Everything but the SQLite store works without it.");
 }
 
 /** Asked in a process of its own, because a binary for another Node.js may crash it. */
 function hasWorkingSqlite() {
   const probe = 'new (require("better-sqlite3"))(":memory:").close()';
   return spawnSync(process.execPath, ["--eval", probe], { cwd: root, stdio: "ignore" }).status === 0;
-}
-
-function buildSqlite() {
-  console.error("Setting up SQLite. If it has to be compiled, this takes about two minutes, once...");
-  spawnSync("npm", ["rebuild", "better-sqlite3", "--ignore-scripts=false"], NPM_OPTIONS);
-  if (hasWorkingSqlite()) return;
-  console.error("SQLite could not be set up: compiling it needs Python, make and a C++ compiler.");
-  console.error("Everything but the server's store works without it.");
 }
 
 export function sourceFingerprint() {

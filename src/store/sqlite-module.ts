@@ -4,8 +4,8 @@ import { StoreError } from "./store.js";
 
 export type SqliteModule = typeof BetterSqlite;
 
-const REBUILD =
-  'Run "npm rebuild better-sqlite3" where Telltale is installed. It may need Python, make and a C++ compiler.';
+const TOOLS = "It may need Python, make and a C++ compiler.";
+const REBUILD = `Run "npm rebuild better-sqlite3" where Telltale is installed. ${TOOLS}`;
 
 /** better-sqlite3 is optional and native, so it is loaded only here, and each way of lacking it has its advice. */
 export function loadSqlite(
@@ -18,7 +18,9 @@ export function loadSqlite(
   try {
     ({ version } = load("better-sqlite3/package.json") as { version: string });
   } catch (cause) {
-    throw new StoreError(`The store needs the package better-sqlite3, which is not installed. ${install}.`, { cause });
+    // npm leaves out an optional package that fails to compile, and says nothing.
+    const advice = `${install}. ${needsNewerNode ? `${TOOLS} ` : ""}A postgres:// database works without it.`;
+    throw new StoreError(`The store needs the package better-sqlite3, which is not installed. ${advice}`, { cause });
   }
   if (needsNewerNode && Number.parseInt(version, 10) >= 13) {
     throw new StoreError(

@@ -1,0 +1,44 @@
+import type { JSX } from "preact";
+import { runHref } from "../routing/route.js";
+import { Text } from "../ui/text.js";
+import { counted, labelOf } from "../ui/wording.js";
+import type { Step } from "./outline.js";
+import { Fields, Payload } from "./payload.js";
+import { Prose } from "./prose.js";
+import type { RunSummary } from "./run-loader.js";
+
+/** What a run was asked and what it answered, for when no step is selected. */
+export function RunDetails({ run, steps }: { run: RunSummary; steps: readonly Step[] }): JSX.Element {
+  const events = steps.map(({ main }) => main.event);
+  const start = events.find(({ type }) => type === "run_start");
+  const request = start?.input ?? events.find(({ type }) => type === "user_message")?.text;
+  const parent = run.parent !== undefined && (
+    <a href={runHref(run.agent, run.parent, { subagent: run.run })}>
+      <Text>{run.parent}</Text>
+    </a>
+  );
+  const models = new Set(steps.flatMap(({ lead, main }) => (lead ?? main).event.model ?? []));
+  return (
+    <>
+      <Payload label="Request" value={request} isProse />
+      <Payload label="Trigger" value={start?.trigger} />
+      <Payload label="Error" value={run.error} />
+      <Payload label="Reply" value={events.find(({ type }) => type === "run_end")?.reply} isProse />
+      <Fields
+        fields={[
+          ["Started by", parent || undefined],
+          ["Session", run.session && <Text>{run.session}</Text>],
+          ["Model", models.size > 0 ? <Text>{[...models].join(", ")}</Text> : undefined],
+        ]}
+      />
+      {run.notChecked.length > 0 && (
+        <details class="run-more">
+          <summary>{counted(run.notChecked.length, "detector")} lacked the data to check this run</summary>
+          <Fields
+            fields={run.notChecked.map(({ type, reason }) => [labelOf(type), <Prose key={type}>{reason}</Prose>])}
+          />
+        </details>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,50 @@
+import type { JSX } from "preact";
+import { formatCost, formatElapsed } from "../../src/reports/forensic/quantities.js";
+import { agentHref, fleetHref, runHref } from "../routing/route.js";
+import { Badge } from "../ui/badge.js";
+import { PageHeader } from "../ui/page.js";
+import { Time } from "../ui/time.js";
+import { counted, formatCount } from "../ui/wording.js";
+import { ReportButtons } from "./report-buttons.js";
+import { OutcomeBadge, VERDICT_TONES } from "./run-badges.js";
+import type { RunSummary } from "./run-loader.js";
+
+export function RunHeader({ agent, run, summary }: { agent: string; run: string; summary?: RunSummary }): JSX.Element {
+  const crumbs = [
+    { label: "Fleet", href: fleetHref() },
+    { label: agent, href: agentHref(agent) },
+  ];
+  if (summary === undefined) return <PageHeader title={run} crumbs={crumbs} />;
+  const { parent, verdict, imported, willRetry, startedAt, endedAt, toolCalls, failedToolCalls, tokens, costUsd } =
+    summary;
+  if (parent !== undefined) crumbs.push({ label: parent, href: runHref(agent, parent, { subagent: run }) });
+  const elapsed = Date.parse(endedAt ?? "") - Date.parse(startedAt);
+  const badges = (
+    <>
+      <OutcomeBadge run={summary} />
+      {verdict !== "allow" && (
+        <Badge tone={VERDICT_TONES[verdict]} icon="shield" title="The guard's strongest verdict">
+          {imported ? `Guard would ${verdict}` : `Guard: ${verdict}`}
+        </Badge>
+      )}
+      {willRetry && <Badge icon="refresh">Will retry</Badge>}
+      {imported && <Badge>Imported</Badge>}
+    </>
+  );
+  return (
+    <PageHeader title={run} crumbs={crumbs} badges={badges} actions={<ReportButtons agent={agent} run={run} />}>
+      <ul class="run-totals numeric">
+        <li>
+          Started <Time value={startedAt} />
+        </li>
+        {elapsed > 0 && <li>Took {formatElapsed(elapsed)}</li>}
+        <li>
+          {counted(toolCalls, "tool call")}
+          {failedToolCalls > 0 && `, ${formatCount(failedToolCalls)} failed`}
+        </li>
+        {tokens > 0 && <li>{counted(tokens, "token")}</li>}
+        {costUsd > 0 && <li>{formatCost(costUsd)}</li>}
+      </ul>
+    </PageHeader>
+  );
+}

@@ -1,0 +1,111 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { TimelineEntry } from "../../src/engine/timeline.js";
+import type { Verdict } from "../../src/events/finding.js";
+import type { Json } from "../../src/events/json.js";
+import { formatTime } from "../../src/events/time.js";
+import { guardDeed } from "../../src/reports/forensic/guard-words.js";
+import { formatCost, formatElapsed } from "../../src/reports/forensic/quantities.js";
+import { CodeBlock } from "../ui/code-block.js";
+import { Callout } from "../ui/states.js";
+import { Text } from "../ui/text.js";
+import { formatExact } from "../ui/time.js";
+import { fieldName, wordValue } from "./finding-details.js";
+import { entriesIn, type Step } from "./outline.js";
+import { Fields, Part, Payload } from "./payload.js";
+import { VERDICT_TONES } from "./run-badges.js";
+import { visible } from "./shown-text.js";
+import { elapsedIn, ownFields } from "./step-wording.js";
+
+/** The fields that get a block of their own, in this order. */
+const BLOCKS: Record<string, { label: string; isProse?: boolean }> = {
+  args: { label: "Arguments" },
+  output: { label: "Result" },
+  input: { label: "Input", isProse: true },
+  reasoning: { label: "Reasoning", isProse: true },
+  text: { label: "Text", isProse: true },
+  reply: { label: "Reply", isProse: true },
+  error: { label: "Error" },
+  message: { label: "Message" },
+  content: { label: "Content" },
+  context: { label: "Context" },
+  trigger: { label: "Trigger" },
+};
+/** The heading and the pairing of a call with its result already tell these. */
+const TOLD = new Set(["tool", "call", "batch", "ok"]);
+
+interface StepDetailsProps {
+  step: Step;
+  imported: boolean;
+  isRunning: boolean;
+}
+
+export function StepDetails({ step, imported, isRunning }: StepDetailsProps): JSX.Element {
+  const [showsEvents, setShowsEvents] = useState(false);
+  const { lead, main, answer, verdict } = step;
+  const fields = { ...(lead && usageIn(lead)), ...ownFields(main), ...(answer && ownFields(answer)) };
+  const rest = Object.entries(fields).filter(([name]) => !Object.hasOwn(BLOCKS, name) && !TOLD.has(name));
+  const elapsed = elapsedIn(step);
+  const isUnanswered = main.event.type === "tool_call" && answer === undefined;
+  return (
+    <>
+      {verdict && <VerdictNote verdict={verdict} imported={imported} wasRun={answer?.result?.blocked === false} />}
+      {Object.entries(BLOCKS).map(([name, block]) => (
+        <Payload key={name} {...block} value={fields[name]} />
+      ))}
+      {isUnanswered && <Part label="Result" note={isRunning ? "None yet" : "None was recorded"} />}
+      <Fields
+        fields={[
+          ["Time", main.event.time && formatExact(main.event.time)],
+          ["Took", elapsed && formatElapsed(elapsed)],
+          ["Result at", answer && `Step ${answer.step}`],
+          ...rest.map(([name, value]): [string, string] =>
+            name === "costUsd" && typeof value === "number"
+              ? ["Cost", formatCost(value)]
+              : [fieldName(name), wordValue(value as Json)],
+          ),
+        ]}
+      />
+      <details class="run-more" onToggle={({ currentTarget }) => setShowsEvents(currentTarget.open)}>
+        <summary>Stored events</summary>
+        {showsEvents && <CodeBlock>{visible(entriesIn(step).map(asJson).join("\n"))}</CodeBlock>}
+      </details>
+    </>
+  );
+}
+
+function VerdictNote({
+  verdict,
+  imported,
+  wasRun,
+}: {
+  verdict: Verdict;
+  imported: boolean;
+  wasRun: boolean;
+}): JSX.Element | null {
+  const { action, message } = verdict;
+  if (action === "allow") return null;
+  return (
+    <Callout icon="shield" tone={VERDICT_TONES[action]}>
+      <p>
+        <strong>{imported ? `The guard would have ${guardDeed(action)}.` : `The guard's verdict: ${action}.`}</strong>
+        {!imported && action === "block" && wasRun && " The agent made the call all the same."}
+      </p>
+      {message && (
+        <p class="muted">
+          <Text>{message}</Text>
+        </p>
+      )}
+    </Callout>
+  );
+}
+
+/** Of the wordless model response that asked for a call. */
+function usageIn(lead: TimelineEntry): Record<string, unknown> {
+  const { text, reasoning, ...usage } = ownFields(lead);
+  return usage;
+}
+
+function asJson({ event }: TimelineEntry): string {
+  return JSON.stringify({ ...event, time: formatTime(event.time) }, null, 2);
+}

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
+import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { type Store, StoreError } from "../src/store/store.js";
 import {
@@ -121,6 +122,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
     test("a transaction cannot be used after its end", async () => {
       const leaked = await store.transaction(async (tx) => tx);
       await expect(leaked.addEntries([entry()])).rejects.toThrow();
+      await expect(leaked.addNotices([notice("n")], [])).rejects.toThrow();
       expect(await entries()).toEqual([]);
     });
 
@@ -240,7 +242,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
     test("a successor gets none while a transaction relies on it", async () => {
       await take(store, "one", ["x"]);
       const order = [];
-      let succession;
+      let succession = Promise.resolve();
       await store.transaction(async (tx) => {
         expect(await tx.holdsLease("one", "x")).toBe(true);
         succession = replica.releaseLeases("one", ["x"]).then(async () => {
@@ -259,6 +261,42 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
     test("an event id is known only to its agent", async () => {
       await write("addEntries", [entry({ eventId: "1" }), entry(), entry(), entry({ agent: "b", eventId: "2" })]);
       expect(await write("knownEventIds", "a", ["1", "2", "1"])).toEqual(new Set(["1"]));
+    });
+
+    test("an event id is forgotten with its entry", async () => {
+      const old = [entry({ eventId: "no run" }), entry({ eventId: "old\0", run: "r" })];
+      await write("addEntries", [...old, entry({ eventId: "new", receivedAt: 100 })]);
+      await write("saveRuns", [runRow("r")]);
+      await store.prune(100);
+      expect(await write("knownEventIds", "a", ["no run", "old\0", "new"])).toEqual(new Set(["new"]));
+      await write("deleteAgent", "a");
+      expect(await write("knownEventIds", "a", ["new"])).toEqual(new Set());
+    });
+
+    test("any query finds what a plain list would, however runs and types are mixed", async () => {
+      const types = ["tool_call", "tool_result", "run_end"];
+      const typeAt = (n) => (n % 331 === 0 || (n > 700 && n % 7 === 0) ? "run_end" : types[n % 2]);
+      const added = times(1200, (n) => entry({ time: n, type: typeAt(n), run: n > 900 && n % 3 ? "s" : "r" }));
+      await write("addEntries", added.slice(0, 500));
+      await write("addEntries", added.slice(500));
+      const all = await entries();
+      expect(all).toEqual(added.map((each) => ({ ...each, seq: expect.any(Number) })));
+      const queries = fc.record({
+        run: fc.constantFrom(undefined, "r", "s"),
+        types: fc.option(fc.subarray(types), { nil: undefined }),
+        after: fc.option(fc.constantFrom(...pluck(all, "seq")), { nil: undefined }),
+        limit: fc.constantFrom(0, 1, 5, 128, 129, 700, 5000),
+        keep: fc.constantFrom("oldest", "newest"),
+      });
+      for (const query of fc.sample(queries, { seed: 1, numRuns: 80 })) {
+        const { run, types, after = 0, limit, keep } = query;
+        const matching = all.filter(
+          (each) => each.seq > after && each.run === (run ?? each.run) && (types?.includes(each.type) ?? true),
+        );
+        const kept =
+          keep === "oldest" ? matching.slice(0, limit) : matching.slice(Math.max(0, matching.length - limit));
+        expect(pluck(await entries(query), "time"), JSON.stringify(query)).toEqual(pluck(kept, "time"));
+      }
     });
 
     test("they come oldest first, whichever end is kept", async () => {
@@ -426,6 +464,44 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(pluck(await replica.noticesAfter(three.seq, 9), "id")).toEqual(["4"]);
     });
 
+    test("a follower misses none of a transaction that began sooner and commits later", async () => {
+      const followed = [];
+      const follow = async () => followed.push(...(await replica.noticesAfter(followed.at(-1)?.seq ?? 0, 999)));
+      const announce = (n) =>
+        (n % 2 ? store : replica).transaction(async (tx) => {
+          await tx.addNotices([notice(`${n}`, { agent: `${n}` })], []);
+          await sleep((40 - n) % 7);
+          await tx.lockAgent(`${n % 3}`);
+        });
+      let isOver = false;
+      const writing = Promise.all(times(40, announce)).finally(() => (isOver = true));
+      while (!isOver) await follow().then(() => sleep(0));
+      await writing.then(follow);
+      expect(pluck(followed, "id").sort()).toEqual(times(40, String).sort());
+    });
+
+    test("those of an agent that the same transaction deletes go with it", async () => {
+      await store.transaction(async (tx) => {
+        await tx.addNotices([notice("1"), notice("2", { agent: "b" })], [delivery("d1", "1"), delivery("d2", "2")]);
+        await tx.deleteAgent("a");
+      });
+      expect([await listed({}), await replica.countDeliveries()]).toEqual([["2"], { pending: 1, dead: 0 }]);
+    });
+
+    test("deliveries that end at once on two replicas leave their notice not pending", async () => {
+      const ids = times(10, String);
+      await write(
+        "addNotices",
+        ids.map((id) => notice(id)),
+        ids.flatMap((id) => [delivery(`x${id}`, id), delivery(`y${id}`, id)]),
+      );
+      const sent = { status: "sent", dueAt: 0, updatedAt: 15 };
+      await Promise.all(
+        ids.flatMap((id) => [store.updateDelivery(`x${id}`, sent), replica.updateDelivery(`y${id}`, sent)]),
+      );
+      expect([await listed({ status: "pending" }), (await listed({ status: "sent" })).length]).toEqual([[], 10]);
+    });
+
     test("a claim takes the oldest due of each destination, until its lease ends", async () => {
       const to = (destination, n, fields = {}) => delivery(`${destination}${n}`, "n", { destination, ...fields });
       const waiting = [to("y", 0, { dueAt: 11 }), to("y", 1), to("x", 1), to("y", 2), to("z", 1)];
@@ -553,6 +629,37 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
         [],
       ]);
     }
+  });
+
+  test("a name may be longer than an index allows, and differ only in its end", async () => {
+    // Text that repeats itself would be compressed to fit.
+    const noise = (length) => String.fromCharCode(...times(length, (n) => 0x4e00 + ((n * n * 7919) % 20_011)));
+    const names = [`${noise(3000)}a`, `${noise(3000)}b`, noise(400), noise(401), "\0".repeat(256)];
+    const heard = new Set();
+    replica.subscribe((agents) => agents.map((agent) => heard.add(agent)));
+    for (const [n, name] of names.entries()) {
+      await store.transaction(async (tx) => {
+        const agent = name;
+        await tx.saveAgent(agentRecord(name), snapshot(name));
+        await tx.addEntries([entry({ agent, run: name, type: name, eventId: "\0".repeat(200) })]);
+        await tx.saveRuns([runRow(name, { agent, session: name, parent: name, worst: "high" })]);
+        await tx.saveFindings([finding(name, { agent, run: name })], 10);
+        await tx.addNotices([notice(`${n}`, { agent, type: name })], [delivery(`${n}`, `${n}`, { reason: name })]);
+        await tx.addScorePoint(scorePoint(10, { agent }));
+        await tx.saveTrigger({ agent, id: name, attempts: 0, trigger: {} });
+      });
+    }
+    for (const name of names) {
+      expect(await holdings(name)).toEqual([1, 1, 1, 1, 1, 1, 1]);
+      expect(pluck(await entries({ agent: name, run: name, types: [name] }), "run")).toEqual([name]);
+      expect(await write("knownEventIds", name, ["\0".repeat(200)])).toEqual(new Set(["\0".repeat(200)]));
+      expect(pluck(await replica.listRuns({ session: name, ...ALL }), "run")).toEqual([name]);
+      expect((await replica.nextTrigger(name, [])).id).toBe(name);
+    }
+    expect((await claim(store)).map((taken) => taken.delivery.reason)).toEqual(names);
+    expect(new Set(await replica.dueAgents(100, 99))).toEqual(new Set(names));
+    expect(await store.takeLeases("one", names, 60_000)).toEqual(new Set(names));
+    await vi.waitFor(() => expect(heard).toEqual(new Set(names)), 20_000);
   });
 
   test("a batch may be empty, or hold more than a statement's variables", async () => {

@@ -1,5 +1,6 @@
 import type { Snapshot } from "../engine/snapshot.js";
-import { fromBody, fromText, toText } from "./columns.js";
+import { NAME_COLUMNS, type NameColumns, nameOf } from "./agent-names.js";
+import { fromBody, toText, toWholeText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import type { AgentRecord, ScorePoint } from "./records.js";
 import { checkedLimit, firstRows } from "./selection.js";
@@ -22,7 +23,7 @@ export async function getSnapshot(queries: Queries, name: string): Promise<Snaps
 export async function saveAgent(queries: Queries, record: AgentRecord, snapshot?: Snapshot): Promise<void> {
   const name = toText(record.name);
   const times = { due_at: record.dueAt, tail_since: record.tail.since ?? null };
-  const row = { name, revision: toText(record.revision), ...times, body: JSON.stringify(record) };
+  const row = { name, revision: toWholeText(record.revision), ...times, body: JSON.stringify(record) };
   await insertRows(queries, "agents", [row], { replaceBy: ["name"] });
   if (snapshot === undefined) return;
   await insertRows(queries, "snapshots", [{ agent: name, body: JSON.stringify(snapshot) }], { replaceBy: ["agent"] });
@@ -32,7 +33,8 @@ export async function deleteAgent(queries: Queries, name: string): Promise<void>
   const agent = toText(name);
   const notices = queries.selectFrom("notices").select("id").where("agent", "=", agent);
   await queries.deleteFrom("deliveries").where("notice_id", "in", notices).execute();
-  for (const table of ["notices", "scores", "findings", "runs", "entries", "triggers", "snapshots"] as const) {
+  const tables = ["notices", "scores", "findings", "runs", "entries", "event_ids", "triggers", "snapshots"] as const;
+  for (const table of tables) {
     await queries.deleteFrom(table).where("agent", "=", agent).execute();
   }
   await queries.deleteFrom("agents").where("name", "=", agent).execute();
@@ -50,9 +52,8 @@ export async function listAgents(queries: Queries): Promise<AgentRecord[]> {
 }
 
 export async function dueAgents(queries: Queries, now: number, limit: number): Promise<string[]> {
-  const due = queries.selectFrom("agents").select("name").where("due_at", "<=", now);
-  const rows = await due.orderBy("due_at").orderBy("name").limit(checkedLimit(limit)).execute();
-  return rows.map(({ name }) => fromText(name));
+  const due = `select ${NAME_COLUMNS} from agents where due_at <= $1 order by due_at, name limit $2`;
+  return (await runStatement<NameColumns>(queries, due, [now, checkedLimit(limit)])).map(nameOf);
 }
 
 export function addScorePoint(queries: Queries, point: ScorePoint): Promise<void> {

@@ -1,5 +1,5 @@
 import { type RawBuilder, type Selectable, type SqlBool, sql } from "kysely";
-import { batches, fromBody, fromText, toNullableText, toText } from "./columns.js";
+import { batches, fromBody, fromText, toText, toWholeText } from "./columns.js";
 import type { Database } from "./database.js";
 import { insertRows } from "./insert-rows.js";
 import type { Delivery, NoticeRecord } from "./records.js";
@@ -11,7 +11,7 @@ export function addDeliveries(queries: Queries, deliveries: readonly Delivery[])
   const rows = deliveries.map((delivery) => ({
     id: toText(delivery.id),
     notice_id: toText(delivery.noticeId),
-    destination: toText(delivery.destination),
+    destination: toWholeText(delivery.destination),
     attempts: delivery.attempts,
     ...progressColumns(delivery),
   }));
@@ -138,7 +138,7 @@ type Row = Selectable<Tables["deliveries"]>;
 
 function progressColumns(change: Progress): Pick<Row, "status" | "reason" | "due_at" | "updated_at"> {
   const { status, reason, dueAt, updatedAt } = change;
-  return { status, reason: toNullableText(reason), due_at: dueAt, updated_at: updatedAt };
+  return { status, reason: reason === undefined ? null : toWholeText(reason), due_at: dueAt, updated_at: updatedAt };
 }
 
 function toDelivery(row: Row): Delivery {

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { batches, fromText, toText } from "./columns.js";
+import { batches, toText } from "./columns.js";
 import type { Database } from "./database.js";
 import type { Queries } from "./tables.js";
 
@@ -17,21 +17,21 @@ export async function takeLeases(
   }
   const over = direct.selectFrom("leases").select("name").where("ends_at", "<=", now).modifyEnd(rowLocks.skipping);
   await direct.deleteFrom("leases").where("name", "in", over).execute();
-  const held = new Set<string>();
+  const taken = new Set<string>();
   const lease = { holder: toText(holder), ends_at: sql<number>`${now} + ${ms}` };
   // Always in the same order, so that two takers cannot wait for each other.
   for (const batch of batches([...new Set(names)].sort())) {
     const rows = await direct
       .insertInto("leases")
       .values(batch.map((name) => ({ name: toText(name), ...lease })))
-      .onConflict((taken) =>
-        taken.column("name").doUpdateSet({ ends_at: lease.ends_at }).where("leases.holder", "=", lease.holder),
+      .onConflict((conflict) =>
+        conflict.column("name").doUpdateSet({ ends_at: lease.ends_at }).where("leases.holder", "=", lease.holder),
       )
       .returning("name")
       .execute();
-    for (const { name } of rows) held.add(fromText(name));
+    for (const { name } of rows) taken.add(name);
   }
-  return held;
+  return new Set(names.filter((name) => taken.has(toText(name))));
 }
 
 export async function releaseLeases({ direct }: Database, holder: string, names: readonly string[]): Promise<void> {

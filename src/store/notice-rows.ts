@@ -1,29 +1,59 @@
-import { type SqlBool, sql } from "kysely";
+import { type Insertable, type SqlBool, sql } from "kysely";
 import { fromSequenced, toText } from "./columns.js";
+import type { Database } from "./database.js";
 import { addDeliveries, deliveriesOf, flagNotices } from "./delivery-rows.js";
 import { insertRows } from "./insert-rows.js";
 import type { Delivery, NoticeRecord, Sequenced } from "./records.js";
 import { firstRows, readPage } from "./selection.js";
 import type { NoticeFilter, PageQuery, Store } from "./store.js";
-import type { Queries } from "./tables.js";
+import type { Queries, Tables } from "./tables.js";
 
-export async function addNotices(
-  queries: Queries,
-  notices: readonly NoticeRecord[],
-  deliveries: readonly Delivery[],
-): Promise<void> {
-  const rows = notices.map((notice) => ({
-    id: toText(notice.id),
-    agent: toText(notice.agent),
-    type: toText(notice.type),
-    created_at: notice.createdAt,
-    withheld: notice.suppressed === undefined ? (0 as const) : (1 as const),
-    body: JSON.stringify(notice),
-  }));
-  await insertRows(queries, "notices", rows, { skipBy: ["id"] });
-  await addDeliveries(queries, deliveries);
-  const ids = new Set([...notices.map(({ id }) => id), ...deliveries.map(({ noticeId }) => noticeId)]);
-  await flagNotices(queries, [...ids].map(toText));
+/**
+ * The notices of one transaction. They are numbered under a lock that lasts until the commit, so that the numbers are in
+ * the order of commits. They are written last, so that the lock is short, and its holder waits for no other.
+ */
+export class NewNotices {
+  private rows: Insertable<Tables["notices"]>[] = [];
+  private deliveries: Delivery[] = [];
+  private isWritten = false;
+
+  constructor(
+    private readonly database: Database,
+    private readonly queries: Queries,
+  ) {}
+
+  async add(notices: readonly NoticeRecord[], deliveries: readonly Delivery[]): Promise<void> {
+    for (const notice of notices) {
+      this.rows.push({
+        id: toText(notice.id),
+        agent: toText(notice.agent),
+        type: toText(notice.type),
+        created_at: notice.createdAt,
+        withheld: notice.suppressed === undefined ? 0 : 1,
+        body: JSON.stringify(notice),
+      });
+    }
+    for (const delivery of deliveries) this.deliveries.push(delivery);
+    if (this.isWritten) await this.write();
+  }
+
+  forget(agent: string): void {
+    const stored = toText(agent);
+    const ids = new Set(this.rows.filter((row) => row.agent === stored).map(({ id }) => id));
+    this.rows = this.rows.filter(({ id }) => !ids.has(id));
+    this.deliveries = this.deliveries.filter(({ noticeId }) => !ids.has(toText(noticeId)));
+  }
+
+  async write(): Promise<void> {
+    const { queries } = this;
+    const [rows, deliveries] = [this.rows.splice(0), this.deliveries.splice(0)];
+    this.isWritten = true;
+    await addDeliveries(queries, deliveries);
+    if (rows.length > 0) await this.database.lock(queries, "notices");
+    await insertRows(queries, "notices", rows, { skipBy: ["id"] });
+    const ids = new Set([...rows.map(({ id }) => id), ...deliveries.map(({ noticeId }) => toText(noticeId))]);
+    await flagNotices(queries, [...ids]);
+  }
 }
 
 export async function listNotices(queries: Queries, query: NoticeFilter & PageQuery): ReturnType<Store["listNotices"]> {

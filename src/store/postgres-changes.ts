@@ -1,6 +1,6 @@
 import type pg from "pg";
 import { tellListeners } from "./agent-listeners.js";
-import { fromText } from "./columns.js";
+import { type RevisionRow, SELECT_REVISIONS, toRevisions } from "./agent-names.js";
 import type { AgentChanges, AgentListener } from "./database.js";
 import { type Connections, cut } from "./postgres-connections.js";
 import { toPostgresError } from "./postgres-errors.js";
@@ -99,8 +99,7 @@ export class PostgresChanges {
     try {
       if (client !== this.client) await this.listenOn(client);
       this.fresh.clear();
-      const { rows } = await client.query<{ name: string; revision: string }>("select name, revision from agents");
-      const stored = new Map(rows.map(({ name, revision }) => [fromText(name), fromText(revision)]));
+      const stored = toRevisions((await client.query<RevisionRow>(SELECT_REVISIONS)).rows);
       const names = [...new Set([...this.revisions.keys(), ...stored.keys()])].filter((name) => !this.fresh.has(name));
       this.learn(this.news(names.map((name) => [name, stored.get(name)])));
     } catch (error) {

@@ -72,6 +72,21 @@ export class Connections {
     }
   }
 
+  /**
+   * Ends the connections of replicas that froze in the middle of a statement or its answer while they held our kind of
+   * lock. None of the server's own timeouts applies to those.
+   */
+  async endStuck(): Promise<void> {
+    const stuck = `select pg_terminate_backend(pid) from pg_stat_activity
+      where datname = current_database() and usename = session_user
+      and application_name = current_setting('application_name')
+      and state = 'active' and wait_event in ('ClientRead', 'ClientWrite')
+      and state_change < clock_timestamp() - $1 * interval '1 millisecond'
+      and pid in (select pid from pg_locks where locktype = 'advisory' and mode = 'ExclusiveLock' and granted)`;
+    // The next transaction that is kept waiting tries again.
+    await this.probes.query(stuck, [this.patience.idleMs]).catch(() => {});
+  }
+
   processIdOf(client: pg.ClientBase): number | undefined {
     return this.processIds.get(client);
   }

@@ -1,3 +1,4 @@
+import pg from "pg";
 import { errorCode } from "./sqlite-errors.js";
 import { StoreError } from "./store.js";
 
@@ -41,4 +42,9 @@ export function toPostgresError(label: string, cause: unknown): StoreError {
 /** The transaction lost to another, and would do well to try again. */
 export function isConflict(error: unknown): boolean {
   return error instanceof StoreError && /^(55P03|40001|40P01)/.test(errorCode(error.cause));
+}
+
+/** The server said no to a statement, so what became of the transaction is not in doubt. */
+export function isRefusal(error: StoreError | undefined): boolean {
+  return error?.cause instanceof pg.DatabaseError && error.cause.severity === "ERROR";
 }

@@ -1,8 +1,8 @@
 import type { Socket } from "node:net";
 import type { CompiledQuery, DatabaseConnection, QueryResult } from "kysely";
-import pg from "pg";
+import type pg from "pg";
 import { type Connections, cut } from "./postgres-connections.js";
-import { isConflict, toPostgresError } from "./postgres-errors.js";
+import { isConflict, isRefusal, toPostgresError } from "./postgres-errors.js";
 import { statementName } from "./postgres-statements.js";
 import { StoreError } from "./store.js";
 
@@ -54,8 +54,7 @@ export class Session implements DatabaseConnection {
       this.begun = undefined;
       return;
     }
-    const { cause } = this.failure ?? {};
-    if (result || (cause instanceof pg.DatabaseError && cause.severity === "ERROR")) throw this.failure;
+    if (result || isRefusal(this.failure)) throw this.failure;
     const doubt = "was lost during a commit, so either all of that transaction was kept or none of it";
     throw new StoreError(`${this.connections.label} ${doubt}.`, { cause: this.failure });
   }

@@ -17,6 +17,8 @@ const PATIENCE: Patience = { waitMs: 4000, idleMs: 10_000 };
 const YIELD_MS = 200;
 const MAX_YIELDS = 100;
 
+type Work<Result> = (queries: Queries, changes: AgentChanges) => Promise<Result>;
+
 export interface PostgresOptions {
   patience?: Patience;
   /** Hears of settings of the server that put data at risk. */
@@ -33,7 +35,7 @@ export async function openPostgres(url: string, options: PostgresOptions = {}): 
       await refuseReadOnly(connections, queries);
       await createSchema(connections, queries);
     });
-    await migrate(database);
+    await migrate({ ...database, write: (work) => database.write(unhurried(work)) });
     await watcher.start();
   } catch (error) {
     await database.close();
@@ -78,15 +80,17 @@ export function postgresDatabase(connections: Connections, direct: Queries, watc
   const writing = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
-  async function transact<Result>(
-    builder: TransactionBuilder<Tables>,
-    work: (queries: Queries, changes: AgentChanges) => Promise<Result>,
-  ): Promise<Result> {
+  async function transact<Result>(builder: TransactionBuilder<Tables>, work: Work<Result>): Promise<Result> {
     if (closing) throw new StoreError(`${label} is closed.`);
     const changes: AgentChanges = new Map();
     const transaction = builder.execute((queries) => work(queries, changes));
     writing.add(transaction);
-    const result = await transaction.finally(() => writing.delete(transaction));
+    const result = await transaction
+      .finally(() => writing.delete(transaction))
+      .catch((error) => {
+        if (isConflict(error)) void connections.endStuck();
+        throw error;
+      });
     watcher?.committed(changes);
     return result;
   }
@@ -97,9 +101,10 @@ export function postgresDatabase(connections: Connections, direct: Queries, watc
     direct,
     now: sql`(extract(epoch from clock_timestamp())::float8 * 1000)`,
     rowLocks: { skipping: sql`for update skip locked`, keeping: sql`for key share` },
+    keysOnly: sql``,
     sequence: { type: "bigint", define: (column) => column.primaryKey().generatedByDefaultAsIdentity() },
     write: (work) => transact(writer.transaction(), work),
-    async writeYielding<Result>(work: (queries: Queries, changes: AgentChanges) => Promise<Result>): Promise<Result> {
+    async writeYielding<Result>(work: Work<Result>): Promise<Result> {
       for (let yields = 0; ; yields++) {
         try {
           return await transact(writer.transaction().setIsolationLevel("repeatable read"), async (queries, changes) => {
@@ -138,6 +143,16 @@ export function lockKey({ address }: Connections, name: string): string {
 async function lock(connections: Connections, queries: Queries, names: string[]): Promise<void> {
   const keys = names.map((name) => lockKey(connections, name));
   await sql`select pg_advisory_xact_lock(key) from unnest(${keys}::bigint[]) as key`.execute(queries);
+}
+
+/** For work on whole tables, which may take any time, as may another replica's that it waits for. */
+export function unhurried<Result>(work: Work<Result>): Work<Result> {
+  return async (queries, changes) => {
+    await sql`select set_config('statement_timeout', '0', true), set_config('lock_timeout', '0', true)`.execute(
+      queries,
+    );
+    return work(queries, changes);
+  };
 }
 
 export async function refuseReadOnly({ label }: Connections, queries: Queries): Promise<void> {

@@ -26,7 +26,13 @@ export function sqlStore(database: Database): Store {
     });
 
   return {
-    transaction: (work) => database.write((queries, changes) => work(sqlTransaction(database, queries, changes))),
+    transaction: (work) =>
+      database.write(async (queries, changes) => {
+        const newNotices = new notices.NewNotices(database, queries);
+        const result = await work(sqlTransaction(database, queries, changes, newNotices));
+        await newNotices.write();
+        return result;
+      }),
     subscribe: (listener) => database.subscribe(listener),
 
     getAgent: (name) => agents.getAgent(reader, name),
@@ -74,7 +80,12 @@ export function sqlStore(database: Database): Store {
   };
 }
 
-function sqlTransaction(database: Database, queries: Queries, changes: AgentChanges): StoreTransaction {
+function sqlTransaction(
+  database: Database,
+  queries: Queries,
+  changes: AgentChanges,
+  newNotices: notices.NewNotices,
+): StoreTransaction {
   return {
     async lockAgent(name): ReturnType<StoreTransaction["lockAgent"]> {
       await database.lock(queries, lockName("agent", name));
@@ -88,6 +99,7 @@ function sqlTransaction(database: Database, queries: Queries, changes: AgentChan
     async deleteAgent(name): Promise<void> {
       await database.lock(queries, lockName("agent", name));
       await agents.deleteAgent(queries, name);
+      newNotices.forget(name);
       changes.set(name, undefined);
     },
     countAgents: () => agents.countAgents(queries),
@@ -98,7 +110,7 @@ function sqlTransaction(database: Database, queries: Queries, changes: AgentChan
     getRuns: (agent, ids) => runs.getRuns(queries, agent, ids),
     saveRuns: (saved) => runs.saveRuns(queries, saved),
     saveFindings: (saved, receivedAt) => findings.saveFindings(queries, saved, receivedAt),
-    addNotices: (added, theirDeliveries) => notices.addNotices(queries, added, theirDeliveries),
+    addNotices: (added, theirDeliveries) => newNotices.add(added, theirDeliveries),
     addScorePoint: (point) => agents.addScorePoint(queries, point),
 
     saveTrigger: (trigger) => triggers.saveTrigger(queries, trigger),

@@ -1,6 +1,6 @@
 import type BetterSqlite from "better-sqlite3";
 import { tellListeners } from "./agent-listeners.js";
-import { fromText } from "./columns.js";
+import { type RevisionRow, SELECT_REVISIONS, toRevisions } from "./agent-names.js";
 import type { AgentChanges, AgentListener } from "./database.js";
 
 const POLL_MS = 250;
@@ -55,8 +55,7 @@ export class SqliteChanges {
       // A handle's own commits leave its data version as it is.
       const dataVersion = this.writer.pragma("data_version", { simple: true });
       if (dataVersion === this.dataVersion) return;
-      const rows = this.reader.prepare<[], [string, string]>("select name, revision from agents").raw().all();
-      this.revisions = new Map(rows.map(([name, revision]) => [fromText(name), fromText(revision)]));
+      this.revisions = toRevisions(this.reader.prepare<[], RevisionRow>(SELECT_REVISIONS).all());
       this.dataVersion = dataVersion;
     } catch {
       // Nothing is missed: the next poll that succeeds sees the same differences.

@@ -67,7 +67,7 @@ export function createApp(routes: readonly Route[], services: Services): Hono<En
     const started = performance.now();
     for (const [name, value] of HEADERS) context.env.outgoing.setHeader(name, value);
     const response = await attempt(context, route).catch((error) => refuse(context, error, route.intake));
-    bodies.release(context.env.incoming);
+    if (route.method !== "GET") bodies.release(context.env.incoming, context.env.outgoing);
     const ms = performance.now() - started;
     if (route.intake && response.ok) metrics.observeIngest(ms / 1000);
     // The route's pattern, since a URL as it was sent could hold a token.

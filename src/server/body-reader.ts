@@ -1,40 +1,40 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Readable } from "node:stream";
 import { createUnzip } from "node:zlib";
 import { excerpt } from "../events/excerpt.js";
 import { messageOf } from "../events/printable.js";
+import { costOfParsing, textOf } from "./json-text.js";
 import { Refusal } from "./refusal.js";
-
-export interface BodyLimits {
-  /** Of one body, before and after decompression. */
-  maxBytes: number;
-  /** Of all the bodies that are being read or worked on. */
-  maxBytesInFlight: number;
-  /** For a whole body to arrive. */
-  timeoutMs: number;
-}
+import { COST, RequestMemory } from "./request-memory.js";
 
 const COMPRESSIONS = ["gzip", "x-gzip", "deflate"];
+const WHOLE_BODY_MS = 60_000;
+const SILENCE_MS = 10_000;
+const ANSWER_MS = 30_000;
 
 /** Reads request bodies from the raw stream, within bounds. Only bytes that have arrived count, so a slow sender reserves nothing. */
 export class BodyReader {
-  private readonly held = new WeakMap<IncomingMessage, number>();
-  private bytesInFlight = 0;
+  constructor(
+    /** Of one body, before and after decompression. */
+    private readonly maxBytes: number,
+    readonly memory: RequestMemory = new RequestMemory(),
+  ) {}
 
-  constructor(private readonly limits: BodyLimits) {}
-
-  /** The decompressed body. It counts as in flight until `release`. */
-  async read(request: IncomingMessage, maxBytes = this.limits.maxBytes): Promise<Buffer> {
+  /** The decompressed body. Its memory stays claimed until `release`. */
+  async read(request: IncomingMessage, maxBytes = this.maxBytes): Promise<Buffer> {
     const encoding = request.headers["content-encoding"]?.trim().toLowerCase() || "identity";
     if (encoding !== "identity" && !COMPRESSIONS.includes(encoding)) {
       const message = `The Content-Encoding "${excerpt(encoding, 40)}" cannot be read. Use gzip, or none.`;
       throw new Refusal("unsupported_media_type", message, { "accept-encoding": "gzip, deflate" });
     }
-    if (Number(request.headers["content-length"]) > maxBytes) throw this.tooLarge(maxBytes);
+    const announced = Number(request.headers["content-length"] ?? 0);
+    if (announced > maxBytes) throw this.tooLarge(maxBytes);
+    this.memory.checkSize(announced * COST.byte);
     const sent = await this.collect(request, request, maxBytes);
     // A compressed file is often sent without saying so.
     const isCompressed = encoding !== "identity" || (sent[0] === 0x1f && sent[1] === 0x8b);
     if (!isCompressed || sent.length === 0) return sent;
+    this.memory.claim(request, COST.decompression);
     const unzip = createUnzip({ chunkSize: 65_536 });
     try {
       return await this.collect(request, unzip.end(sent), maxBytes);
@@ -43,19 +43,41 @@ export class BodyReader {
     }
   }
 
-  release(request: IncomingMessage): void {
-    this.bytesInFlight -= this.held.get(request) ?? 0;
-    this.held.delete(request);
+  /** The text of a JSON body, with the memory to parse it. */
+  async readJsonText(request: IncomingMessage, maxBytes?: number): Promise<string> {
+    const body = await this.read(request, maxBytes);
+    const text = textOf(body);
+    this.memory.claim(request, costOfParsing(body));
+    return text;
+  }
+
+  /** An answer can be as large as its request, so the memory is free only once the sender has taken it. */
+  release(request: IncomingMessage, answer: ServerResponse): void {
+    const free = (): void => this.memory.release(request);
+    if (answer.destroyed) {
+      free();
+      return;
+    }
+    const patience = setTimeout(() => {
+      answer.destroy();
+      // An answer that waits behind another on a lost connection never closes.
+      free();
+    }, ANSWER_MS).unref();
+    answer.once("close", () => {
+      clearTimeout(patience);
+      free();
+    });
   }
 
   // Not `for await`: leaving that early would close the connection before the refusal is sent.
   private collect(request: IncomingMessage, source: Readable, maxBytes: number): Promise<Buffer> {
-    const { maxBytesInFlight, timeoutMs } = this.limits;
     return new Promise((resolve, reject) => {
       let chunks: Buffer[] = [];
       let size = 0;
-      const settle = (refusal?: Refusal): void => {
-        clearTimeout(timer);
+      const settle = (refusal?: unknown): void => {
+        clearTimeout(whole);
+        clearTimeout(silence);
+        noteArrived();
         source.off("data", take).off("end", settle);
         if (refusal) reject(refusal);
         else resolve(Buffer.concat(chunks, size));
@@ -64,17 +86,22 @@ export class BodyReader {
       const take = (chunk: Buffer): void => {
         chunks.push(chunk);
         size += chunk.length;
-        this.bytesInFlight += chunk.length;
-        this.held.set(request, (this.held.get(request) ?? 0) + chunk.length);
-        if (size > maxBytes) settle(this.tooLarge(maxBytes));
-        else if (this.bytesInFlight > maxBytesInFlight) {
-          settle(new Refusal("overloaded", "The server is reading too much at once. Send this again shortly."));
+        silence.refresh();
+        try {
+          if (size > maxBytes) throw this.tooLarge(maxBytes);
+          this.memory.claim(request, COST.chunk + chunk.length * COST.byte);
+        } catch (refusal) {
+          settle(refusal);
         }
       };
-      const timer = setTimeout(
-        () => settle(new Refusal("timeout", `The body did not arrive within ${timeoutMs / 1000} s.`)),
-        timeoutMs,
-      );
+      const timeOut = (what: string, ms: number): void => settle(new Refusal("timeout", `${what} ${ms / 1000} s.`));
+      const whole = setTimeout(() => timeOut("The body did not arrive within", WHOLE_BODY_MS), WHOLE_BODY_MS);
+      const silence = setTimeout(() => {
+        const before = size;
+        // If it was the server that stood still, the bytes are waiting, and are read before this runs.
+        setImmediate(() => size === before && timeOut("Nothing of the body came for", SILENCE_MS));
+      }, SILENCE_MS);
+      const noteArrived = this.memory.noteArriving(request, settle);
       source.on("data", take).on("end", settle);
       source.on("error", (error) => {
         const what = source === request ? "was cut off" : "cannot be decompressed";
@@ -84,7 +111,7 @@ export class BodyReader {
   }
 
   private tooLarge(maxBytes: number): Refusal {
-    const advice = maxBytes === this.limits.maxBytes ? " (limits.maxLineBytes). Send smaller batches" : "";
+    const advice = maxBytes === this.maxBytes ? " (limits.maxLineBytes). Send smaller batches" : "";
     return new Refusal("too_large", `The body, decompressed, is larger than ${maxBytes} bytes${advice}.`);
   }
 }

@@ -1,14 +1,34 @@
 import { endOfJsonString, isObject, type Json, parseJson, TooDeepError } from "../events/json.js";
 import { messageOf } from "../events/printable.js";
 import { Refusal } from "./refusal.js";
+import { COST } from "./request-memory.js";
 
 /** The answer names every rejected event, so their number needs a bound of its own. */
 export const MAX_BATCH_EVENTS = 100_000;
 
 type Input = Json | Error;
 
-/** The events in a body: one, an array, or one a line. An `Error` stands for one that could not be parsed. */
-export function parseEventBatch(text: string, maxDepth: number): Input[] {
+/** Bounds a list of events that is about to be parsed or folded. */
+type Bound = <Item>(items: Iterable<Item>) => Item[];
+
+/**
+ * The events in a body: one, an array, or one a line. An `Error` stands for one that could not be parsed.
+ * `claim` is asked for the memory that they will take, and may throw.
+ */
+export function parseEventBatch(text: string, maxDepth: number, claim: (bytes: number) => void): Input[] {
+  let paidFor = 0;
+  const inputs = parseInputs(text, maxDepth, (items) => {
+    const kept = atMostOneBatch(items);
+    claim(Math.max(0, kept.length - paidFor) * COST.item);
+    paidFor = Math.max(paidFor, kept.length);
+    return kept;
+  });
+  const agents = new Set(inputs.map((input) => (isObject(input) ? input.agent : undefined)));
+  claim(agents.size * COST.agent);
+  return inputs;
+}
+
+function parseInputs(text: string, maxDepth: number, bounded: Bound): Input[] {
   if (text.trim() === "") {
     throw new Refusal("bad_request", "The body is empty. Send an event, an array of events, or one event a line.");
   }
@@ -20,14 +40,14 @@ export function parseEventBatch(text: string, maxDepth: number): Input[] {
   }
   if (!(whole instanceof Error)) return [whole];
   // The lines of a broken array are not events of their own.
-  const inputs = isArray ? [] : parseSequence(text, maxDepth);
+  const inputs = isArray ? [] : parseSequence(text, maxDepth, bounded);
   if (inputs.some((input) => input instanceof TooDeepError || (isObject(input) && !(input instanceof Error)))) {
     return inputs;
   }
   throw new Refusal("bad_request", `The body is ${whole.message}`);
 }
 
-function parseSequence(text: string, maxDepth: number): Input[] {
+function parseSequence(text: string, maxDepth: number, bounded: Bound): Input[] {
   const byLine = bounded(linesOf(text)).map((line) => parse(line, maxDepth));
   if (!byLine.some((input) => input instanceof SyntaxError)) return byLine;
   // `curl -d @file` takes the line ends out, and `jq` spreads each event over several lines.
@@ -65,7 +85,7 @@ function* topValues(text: string, level: 0 | 1): Generator<string> {
   if (text.slice(start).trim() !== "") yield text.slice(start);
 }
 
-function bounded<Item>(items: Iterable<Item>): Item[] {
+function atMostOneBatch<Item>(items: Iterable<Item>): Item[] {
   const kept: Item[] = [];
   for (const item of items) {
     if (kept.push(item) > MAX_BATCH_EVENTS) {

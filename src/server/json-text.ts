@@ -1,20 +1,34 @@
 import { endOfJsonString } from "../events/json.js";
 import { encodingOf, textDecoder } from "../readers/input/text.js";
 import { Refusal } from "./refusal.js";
+import { COST } from "./request-memory.js";
 
 /** Parsed, a tiny value takes some thirty times its bytes, so a body's size alone does not bound its cost. */
-const MAX_MARKS = 4_000_000;
+export const MAX_VALUES = 4_000_000;
+
+const COST_OF_BYTE = Uint16Array.from({ length: 256 }, (_, byte) => {
+  const sign = String.fromCharCode(byte);
+  if (sign === "{" || sign === "[") return COST.container;
+  return sign === "," || sign === ":" ? COST.member : 0;
+});
 
 /** The text of a JSON body in UTF-8 or UTF-16, without its byte order mark. */
 export function textOf(body: Buffer): string {
   const text = textDecoder(encodingOf(body))(body, true);
-  if (text.length <= MAX_MARKS) return text;
+  if (text.length <= MAX_VALUES) return text;
   const mark = /["[{,]/g;
   for (let count = 0; mark.test(text); ) {
     if (text[mark.lastIndex - 1] === '"') mark.lastIndex = endOfJsonString(text, mark.lastIndex - 1);
-    else if (++count > MAX_MARKS) {
-      throw new Refusal("too_large", `The body has more than about ${MAX_MARKS} JSON values. Send smaller batches.`);
+    else if (++count > MAX_VALUES) {
+      throw new Refusal("too_large", `The body has more than about ${MAX_VALUES} JSON values. Send smaller batches.`);
     }
   }
   return text;
+}
+
+/** The memory that the JSON in a body takes once it is parsed. Strings count too, since JSON in them is parsed as well. */
+export function costOfParsing(body: Buffer): number {
+  let cost = 0;
+  for (let index = 0; index < body.length; index++) cost += COST_OF_BYTE[body[index] ?? 0] ?? 0;
+  return cost;
 }

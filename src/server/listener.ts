@@ -18,9 +18,9 @@ export interface Listener {
 const GRACE_MS = 8000;
 const MAX_CONNECTIONS = 10_000;
 const TIMEOUTS = {
-  headersTimeout: 15_000,
+  headersTimeout: 10_000,
   requestTimeout: 90_000,
-  connectionsCheckingInterval: 5000,
+  connectionsCheckingInterval: 1000,
   // Above the 60 s for which load balancers keep a connection, so that they never send on one that we are closing.
   keepAliveTimeout: 65_000,
 };

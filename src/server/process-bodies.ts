@@ -6,7 +6,6 @@ import type { Limits } from "../events/limits.js";
 import { parseEvent } from "../events/parse-event.js";
 import { messageOf } from "../events/printable.js";
 import { bareName } from "../events/spelling.js";
-import { textOf } from "./json-text.js";
 import { Refusal } from "./refusal.js";
 import type { Call } from "./route.js";
 
@@ -28,7 +27,7 @@ export async function readObject(
   { bodies, fleet, incoming }: Call<never>,
   ifEmpty?: Record<string, unknown>,
 ): Promise<Record<string, unknown>> {
-  const text = textOf(await bodies.read(incoming, MAX_BYTES));
+  const text = await bodies.readJsonText(incoming, MAX_BYTES);
   let body: unknown;
   try {
     body = text.trim() === "" ? ifEmpty : parseJson(text, fleet.settings.limits.maxDepth);

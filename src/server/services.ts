@@ -10,9 +10,6 @@ import { BodyReader } from "./body-reader.js";
 import { NoticeStreams } from "./notice-streams.js";
 import type { Edition, Services } from "./route.js";
 
-const MIN_BYTES_IN_FLIGHT = 64 * 2 ** 20;
-const BODY_TIMEOUT_MS = 60_000;
-
 /** Wires the parts of a server together, and starts none of them. */
 export function createServices(options: FleetOptions, access: Access, roster: Roster, edition: Edition): Services {
   const fleet = new Fleet(options);
@@ -31,10 +28,7 @@ export function createServices(options: FleetOptions, access: Access, roster: Ro
     deliveries: () => store.countDeliveries(),
     now,
   });
-  const maxBytes = settings.limits.maxLineBytes;
-  // The largest body must fit both as it was sent and decompressed.
-  const maxBytesInFlight = Math.max(2 * maxBytes, MIN_BYTES_IN_FLIGHT);
-  const bodies = new BodyReader({ maxBytes, maxBytesInFlight, timeoutMs: BODY_TIMEOUT_MS });
+  const bodies = new BodyReader(settings.limits.maxLineBytes);
   const spans = new SpanIntake(fleet);
   const supervision = new Supervision(fleet, roster);
   return {

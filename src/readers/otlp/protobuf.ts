@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import type { Type } from "protobufjs";
+import type { Reader, Type } from "protobufjs";
 import type { Json } from "../../events/json.js";
 
 // Only the fields that are read. As proto2, a false, 0 or "" that was sent stays present.
@@ -39,16 +39,33 @@ const SCHEMA = `
   message KeyValueList { repeated KeyValue values = 1; }
 `;
 
-let requestType: Type | undefined;
+interface Decoder {
+  requestType: Type;
+  Reader: typeof Reader;
+}
 
-/** One protobuf export request as OTLP JSON, with base64 ids. Throws if the bytes are no such message. */
-export function decodeProtobufRequest(bytes: Uint8Array): Json {
-  requestType ??= loadRequestType();
-  return requestType.toObject(requestType.decode(bytes), { longs: String, bytes: String, json: true });
+let loaded: Decoder | undefined;
+
+/**
+ * One protobuf export request as OTLP JSON, with base64 ids. Throws if the bytes are no such message.
+ * `beforeField` may throw, to stop a decoding that grows too large.
+ */
+export function decodeProtobufRequest(bytes: Uint8Array, beforeField?: () => void): Json {
+  loaded ??= load();
+  const { requestType } = loaded;
+  const reader = loaded.Reader.create(bytes);
+  if (beforeField) {
+    const { tag } = reader;
+    reader.tag = (): number => {
+      beforeField();
+      return tag.call(reader);
+    };
+  }
+  return requestType.toObject(requestType.decode(reader), { longs: String, bytes: String, json: true });
 }
 
 /** Loaded on first use, since most scans meet no binary file. */
-function loadRequestType(): Type {
+function load(): Decoder {
   const protobuf: typeof import("protobufjs") = createRequire(import.meta.url)("protobufjs");
-  return protobuf.parse(SCHEMA).root.lookupType("Request");
+  return { requestType: protobuf.parse(SCHEMA).root.lookupType("Request"), Reader: protobuf.Reader };
 }

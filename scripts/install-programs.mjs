@@ -1,9 +1,16 @@
 // Installs the outside programs that some tests run against. Without them those tests skip, so nothing here is fatal.
 import { spawnSync } from "node:child_process";
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 
-/** Each Debian package is named after its program. */
-const PACKAGES = ["prometheus", "prometheus-alertmanager"];
+/** Debian's packages, each with the test for whether it is there already. */
+const PACKAGES = {
+  prometheus: () => runs("prometheus"),
+  "prometheus-alertmanager": () => runs("prometheus-alertmanager"),
+  postgresql: () => runs("initdb") || hasDebianPostgres(),
+  chromium: () => Boolean(process.env.CHROMIUM_PATH) || ["chromium", "chromium-browser", "google-chrome"].some(runs),
+};
+const SERVICES = ["prometheus", "prometheus-alertmanager", "postgresql"];
+const POSTGRES_FOLDER = "/usr/lib/postgresql";
 /** Debian asks this script before it starts a service; exit code 101 forbids it. */
 const SERVICE_POLICY = "/usr/sbin/policy-rc.d";
 const FORBIDDEN = 101;
@@ -12,17 +19,28 @@ const LOCK_WAIT_SECONDS = 300;
 /** Only as root on Debian, and only those that are missing. */
 export function installPrograms() {
   if (process.getuid?.() !== 0 || !existsSync("/etc/debian_version")) return;
-  const missing = PACKAGES.filter((program) => spawnSync(program, ["--version"]).error);
+  const missing = Object.keys(PACKAGES).filter((name) => !PACKAGES[name]());
   if (missing.length === 0) return;
-  console.error(`Installing ${missing.join(" and ")} for the tests...`);
+  const services = missing.filter((name) => SERVICES.includes(name));
+  console.error(`Installing ${missing.join(", ")} for the tests...`);
   try {
-    withoutStartingServices(missing, () => install(missing));
+    withoutStartingServices(services, () => install(missing, services));
   } catch (error) {
-    console.error(`Could not install ${missing.join(" and ")}: ${error.message}. The other tests still run.`);
+    console.error(`Could not install ${missing.join(", ")}: ${error.message}. The other tests still run.`);
   }
 }
 
-function install(packages) {
+function runs(program) {
+  return !spawnSync(program, ["--version"]).error;
+}
+
+/** Debian keeps the server's programs off the PATH, and its client alone makes the same folders. */
+function hasDebianPostgres() {
+  const versions = existsSync(POSTGRES_FOLDER) ? readdirSync(POSTGRES_FOLDER) : [];
+  return versions.some((version) => existsSync(`${POSTGRES_FOLDER}/${version}/bin/initdb`));
+}
+
+function install(packages, services) {
   const args = ["install", "--yes", "--no-install-recommends", ...packages];
   // A fresh image has no package lists, and an old one has stale ones.
   if (!aptGet(args)) {
@@ -30,7 +48,7 @@ function install(packages) {
     if (!aptGet(args)) throw new Error("apt-get failed");
   }
   // The packages would also start at the next boot, listening on every interface.
-  for (const service of packages) spawnSync("update-rc.d", [service, "disable"]);
+  for (const service of services) spawnSync("update-rc.d", [service, "disable"]);
 }
 
 function aptGet(args) {

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { type Store, StoreError } from "../src/store/store.js";
 import {

@@ -134,9 +134,12 @@ export class OrchestrationClient {
     return this.#process("POST", name, "/trigger", trigger);
   }
 
-  /** Since the list was last cleared, oldest first. */
-  getAnomalies(name: string): Promise<{ name: string; anomalies: ProcessAnomaly[]; count: number }> {
-    return this.#process("GET", name, "/health/anomalies");
+  /** Since the list was last cleared, oldest first. With `open`, those that are open now, cleared or not. */
+  async getAnomalies(
+    name: string,
+    query?: { open?: boolean },
+  ): Promise<{ name: string; anomalies: ProcessAnomaly[]; count: number }> {
+    return this.#get(`${PROCESSES}/${segment(name)}/health/anomalies`, query);
   }
 
   /** It does not resume the agent. */

@@ -24,7 +24,8 @@ export interface Rules {
   agentListeners: Map<string, Listener<unknown>[]>;
 }
 
-const UNDER_ON_ANOMALY = ["stuck", "loop", "empty_response", "high_error_rate"];
+/** The detectors whose action is `health.onAnomaly`, unless they have their own. */
+export const UNDER_ON_ANOMALY: readonly string[] = ["stuck", "loop", "empty_response", "high_error_rate"];
 
 export function compileRules(settings: Settings, detectors: readonly Detector[]): Rules {
   const rules: Rules = { settings, detectors: new Map(), runListeners: new Map(), agentListeners: new Map() };

@@ -91,12 +91,10 @@ export class FleetViews {
     return { agentId: name, ...progress, secondsSinceLastGreen };
   }
 
-  /** Oldest first. */
-  async anomalies(name: string): Promise<ProcessAnomaly[]> {
+  /** Oldest first. The open ones are no part of the list: it lacks those that were cleared, or came in a cooldown. */
+  async anomalies(name: string, onlyOpen = false): Promise<ProcessAnomaly[]> {
     const { createdAt, reading } = await this.agent(name);
-    const snapshot = await this.store.getSnapshot(name);
-    if (snapshot === undefined) throw noSuchAgent(name);
-    const { list } = openSnapshot(snapshot).state.agent.anomalies;
+    const list = onlyOpen ? reading.openAnomalies : await this.listedAnomalies(name);
     const openKinds = new Set(reading.openAnomalies.map(({ type, subject }) => `${type} ${subject}`));
     return list.map(({ id, type, subject, severity, description, time, evidence, run, step }) => ({
       id,
@@ -202,6 +200,12 @@ export class FleetViews {
     const record = await this.store.getAgent(name);
     if (record === undefined) throw noSuchAgent(name);
     return record;
+  }
+
+  private async listedAnomalies(name: string): Promise<Finding[]> {
+    const snapshot = await this.store.getSnapshot(name);
+    if (snapshot === undefined) throw noSuchAgent(name);
+    return openSnapshot(snapshot).state.agent.anomalies.list;
   }
 
   private async runRow(agent: string, run: string): Promise<RunRow> {

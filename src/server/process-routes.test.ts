@@ -68,6 +68,14 @@ test("a suspended agent learns of it from its next batch, and the journal has th
   });
 });
 
+test("an anomaly is open until a sound run closes it, cleared or not", async () => {
+  const { request, ask, get } = await withWorker();
+  await ask("DELETE", "/health/anomalies");
+  expect((await get("/health/anomalies?open=true")).anomalies).toMatchObject([{ type: "stuck", run: "r1", step: 7 }]);
+  await request("POST", EVENTS, { type: "run_end", agent: "worker", run: "r2", reply: "There are three mugs." });
+  expect((await get("/health/anomalies?open=true")).anomalies).toEqual([]);
+});
+
 test("clearing the anomalies does not resume", async () => {
   const { ask, get } = await withWorker({ health: { onAnomaly: "pause" } });
   expect(await get("/health/anomalies")).toMatchObject({ name: "worker", count: 1, anomalies: [{ type: "stuck" }] });

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { number, text } from "./answer-parts.js";
 import * as answers from "./answers.js";
 import { newProcessIn, readObject, reasonIn } from "./process-bodies.js";
-import { limit, oneOf, text as textParameter } from "./queries.js";
+import { flag, limit, oneOf, text as textParameter } from "./queries.js";
 import { Refusal } from "./refusal.js";
 import { LOOK, type Route, route } from "./route.js";
 
@@ -93,10 +93,11 @@ export const PROCESS_ROUTES: Route[] = [
     ...LOOK,
     id: "getAnomalies",
     path: `${ONE}/health/anomalies`,
-    summary: "The anomalies since the list was last cleared, oldest first",
+    summary: "The anomalies since the list was last cleared, oldest first; or with open=true, those that are open",
+    query: z.object({ open: flag() }),
     answer: z.object({ name: text, anomalies: z.array(answers.anomaly), count: number }),
-    async handle({ views, params: { name } }) {
-      const anomalies = await views.anomalies(name);
+    async handle({ views, query, params: { name } }) {
+      const anomalies = await views.anomalies(name, query.open);
       return { name, anomalies, count: anomalies.length };
     },
   }),

@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import { defineBacktest } from "./backtest-command.js";
+import { defineBackupCommands } from "./backup-commands.js";
 import { choice, examples, PATHS, readsFiles } from "./command-parts.js";
 import { defineDemo } from "./demo-command.js";
 import { defineFleetCommands } from "./fleet-commands.js";
@@ -76,6 +77,7 @@ export function createProgram(finish: (exitCode: number) => void): Command {
   defineServe(program, finish);
   defineDemo(program, finish);
   defineFleetCommands(program, finish);
+  defineBackupCommands(program, finish);
   defineMcp(program, finish);
 
   program

@@ -31,17 +31,25 @@ export async function readVersion(
 export async function migrate(database: Database, migrations: readonly Migration[] = MIGRATIONS): Promise<void> {
   const latest = migrations.length;
   if ((await readVersion(database, database.reader, latest)) === latest) return;
-  await database.write(async (queries) => {
-    await database.lock(queries, "schema");
-    const version = await readVersion(database, queries, latest);
-    if (version === 0) {
-      await queries.schema
-        .createTable("telltale_schema")
-        .addColumn("version", "integer", (column) => column.notNull())
-        .execute();
-      await queries.insertInto("telltale_schema").values({ version }).execute();
-    }
-    for (const migration of migrations.slice(version)) await migration(queries, database);
-    await queries.updateTable("telltale_schema").set({ version: latest }).execute();
-  });
+  await database.write((queries) => migrateWithin(database, queries, migrations));
+}
+
+/** As a part of the transaction that `queries` is. */
+export async function migrateWithin(
+  database: Database,
+  queries: Queries,
+  migrations: readonly Migration[],
+): Promise<void> {
+  const latest = migrations.length;
+  await database.lock(queries, "schema");
+  const version = await readVersion(database, queries, latest);
+  if (version === 0) {
+    await queries.schema
+      .createTable("telltale_schema")
+      .addColumn("version", "integer", (column) => column.notNull())
+      .execute();
+    await queries.insertInto("telltale_schema").values({ version }).execute();
+  }
+  for (const migration of migrations.slice(version)) await migration(queries, database);
+  await queries.updateTable("telltale_schema").set({ version: latest }).execute();
 }

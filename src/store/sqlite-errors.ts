@@ -8,7 +8,7 @@ const TROUBLES: [code: RegExp, trouble: string][] = [
   [/^SQLITE_(BUSY|LOCKED)/, "is busy: another process has held its lock for too long"],
   [/^SQLITE_NOTADB/, "is not a SQLite database, so it was left as it is. Give Telltale a file of its own"],
   [/^SQLITE_READONLY_ROLLBACK/, "holds some other program's unfinished work, so it was left as it is"],
-  [/^SQLITE_CORRUPT/, "is damaged. Restore it from a backup, or move it away to start afresh"],
+  [/^SQLITE_CORRUPT/, "is damaged. Move it away, then restore a backup or start afresh"],
   [/^(SQLITE_FULL|ENOSPC)/, "cannot grow: the disk is full"],
   [/^(SQLITE_(CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS|EISDIR|ENOTDIR|EEXIST)/, NOT_WRITABLE],
 ];

@@ -7,7 +7,7 @@ import { readVersion } from "./migrate.js";
 import { SqliteChanges } from "./sqlite-changes.js";
 import { type DriverOptions, sqliteQueries } from "./sqlite-driver.js";
 import { errorCode, toStoreError } from "./sqlite-errors.js";
-import { loadSqlite, type SqliteModule } from "./sqlite-module.js";
+import { loadSqlite } from "./sqlite-module.js";
 import { StoreError } from "./store.js";
 import type { Queries } from "./tables.js";
 
@@ -25,7 +25,15 @@ const PRAGMAS = [
   `journal_size_limit = ${64 * 2 ** 20}`,
 ];
 
-export async function openSqlite(location: string, patienceMs: number = PATIENCE_MS): Promise<Database> {
+/** Others that have the file open hold a shared lock, which this cannot get past. Undo logs may now be large. */
+const PRAGMAS_ALONE = ["locking_mode = exclusive", ...PRAGMAS, "temp_store = file"];
+
+/** `isAlone`: it fails as busy while any other process has the store open, and keeps all others out. */
+export async function openSqlite(
+  location: string,
+  patienceMs: number = PATIENCE_MS,
+  isAlone = false,
+): Promise<Database> {
   const Sqlite = loadSqlite();
   const path = location === IN_MEMORY ? location : resolve(location);
   const options = { label: `The store ${path}`, patienceMs };
@@ -39,12 +47,12 @@ export async function openSqlite(location: string, patienceMs: number = PATIENCE
   try {
     if (path !== IN_MEMORY) {
       createPrivately(path);
-      await refuseUnlessOurs(Sqlite, path, options);
+      await inspectSqlite(path, options, (queries) => readVersion({ label: options.label, tableNames }, queries));
     }
     const writer = connect();
-    for (const pragma of PRAGMAS) await sql.raw(`pragma ${pragma}`).execute(writer.queries);
+    for (const pragma of isAlone ? PRAGMAS_ALONE : PRAGMAS) await sql.raw(`pragma ${pragma}`).execute(writer.queries);
     // With a handle of their own, reads wait for no transaction.
-    return sqliteDatabase(writer, path === IN_MEMORY ? writer : connect(), options.label);
+    return sqliteDatabase(writer, path === IN_MEMORY || isAlone ? writer : connect(), options.label);
   } catch (error) {
     for (const handle of handles) handle.close();
     throw toStoreError(options.label, error);
@@ -66,6 +74,7 @@ function sqliteDatabase(writer: Connection, reader: Connection, label: string): 
     direct: writer.queries,
     now: sql`(unixepoch('subsec') * 1000)`,
     rowLocks: { skipping: sql``, keeping: sql`` },
+    keysOnly: sql`without rowid`,
     sequence: { type: "integer", define: (column) => column.primaryKey().autoIncrement() },
     async write<Result>(work: (queries: Queries, changes: AgentChanges) => Promise<Result>): Promise<Result> {
       if (closing) throw new StoreError(`${label} is closed.`);
@@ -104,19 +113,25 @@ function createPrivately(path: string): void {
 }
 
 /** Looks without changing a byte. */
-async function refuseUnlessOurs(Sqlite: SqliteModule, path: string, options: DriverOptions): Promise<void> {
+export async function inspectSqlite<Result>(
+  path: string,
+  options: DriverOptions,
+  look: (queries: Queries, handle: BetterSqlite.Database) => Promise<Result>,
+): Promise<Result> {
   // A handle that may write would fold a log or journal into the file; one that may not would leave a new log behind.
   // A store has a journal only while its first page is written, and that one must be rolled back after a crash.
   const readonly = existsSync(`${path}-wal`) || (existsSync(`${path}-journal`) && statSync(path).size > PAGE_BYTES);
-  const handle = new Sqlite(path, { timeout: 0, readonly });
+  const Sqlite = loadSqlite();
+  let handle: BetterSqlite.Database;
   try {
-    await readVersion({ label: options.label, tableNames }, sqliteQueries(handle, options));
-  } finally {
-    handle.close();
+    handle = new Sqlite(path, { timeout: 0, readonly });
+  } catch (error) {
+    throw toStoreError(options.label, error);
   }
+  return look(sqliteQueries(handle, options), handle).finally(() => handle.close());
 }
 
-async function tableNames(queries: Queries): Promise<string[]> {
+export async function tableNames(queries: Queries): Promise<string[]> {
   const names = sql<{ name: string }>`select name from sqlite_schema where type in ('table', 'view')`;
   return (await names.execute(queries)).rows.map(({ name }) => name);
 }

@@ -33,6 +33,8 @@ export interface RunQuery extends RangeQuery, PageQuery {
 
 export interface StatsQuery extends RangeQuery {
   agent?: string;
+  /** Narrows the findings, and not the runs. */
+  type?: string | readonly string[];
   /** A duration such as `1h`, to have findings over time. */
   bucket?: string;
 }

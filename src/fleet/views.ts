@@ -172,7 +172,7 @@ export class FleetViews {
     return renderReport([await storedRun(this.store, row, rules)], options);
   }
 
-  async stats(filter: TimeRange & { agent?: string }, bucketMs?: number): Promise<FleetStats> {
+  async stats(filter: TimeRange & Pick<FindingFilter, "agent" | "types">, bucketMs?: number): Promise<FleetStats> {
     const stats = emptyStats();
     const buckets = new Map<number, FleetStats["bySeverity"]>();
     for (const { type, severity, time = 0, count } of await this.store.countFindings(filter, bucketMs)) {

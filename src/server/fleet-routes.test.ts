@@ -82,6 +82,7 @@ test("stats count findings and runs, also over time", async () => {
   const { get } = await fleet();
   expect(await get("/api/v1/stats")).toMatchObject({ total: 2, runs: { ok: 2, error: 1 } });
   expect((await get("/api/v1/stats?agent=a&since=1h")).runs).toEqual({ ok: 1 });
+  expect(await get("/api/v1/stats?type=loop")).toMatchObject({ total: 0, runs: { ok: 2, error: 1 } });
   const { overTime } = await get("/api/v1/stats?bucket=1h");
   expect(overTime.map(({ time }) => time)).toEqual(["2026-03-02T10:00:00.000Z", "2026-03-02T12:00:00.000Z"]);
 });

@@ -82,10 +82,10 @@ export const FLEET_ROUTES: Route[] = [
     id: "getStats",
     path: "/api/v1/stats",
     summary: "Counts of findings and runs, and with a bucket of findings over time",
-    query: z.object({ agent, ...RANGE, bucket: BUCKET }),
+    query: z.object({ agent, type: listOf("detector ids"), ...RANGE, bucket: BUCKET }),
     answer: answers.fleetStats,
     handle: ({ views, fleet, query }) =>
-      views.stats({ agent: query.agent, ...rangeOf(query, fleet.now()) }, query.bucket),
+      views.stats({ agent: query.agent, types: query.type, ...rangeOf(query, fleet.now()) }, query.bucket),
   }),
   route({
     ...LOOK,

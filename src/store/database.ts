@@ -18,6 +18,8 @@ export interface Database {
   readonly now: RawBuilder<number>;
   /** Endings of a select. `skipping` locks its rows and leaves out locked ones; `keeping` only forbids their deletion. */
   readonly rowLocks: Record<"skipping" | "keeping", RawBuilder<unknown>>;
+  /** The ending of a table that holds nothing but its primary key. */
+  readonly keysOnly: RawBuilder<unknown>;
   /** A primary key that grows and never gives a number twice. */
   readonly sequence: { type: ColumnDataType; define(column: ColumnDefinitionBuilder): ColumnDefinitionBuilder };
   /**

@@ -29,7 +29,7 @@ const [one, two] = [["x"], ["x", "y"]];
 test.each([
   ["listEntries", oldest, "agent=?"],
   ["listEntries", { ...oldest, keep: "newest", after: 5 }, "agent=? AND seq>?"],
-  ["listEntries", { ...oldest, types: two }, "agent=? AND type=?"],
+  ["listEntries", { ...oldest, types: two }, "agent=? AND milestone=?"],
   ["listEntries", { ...oldest, run: "r", types: one }, "agent=? AND run=?"],
   ["listRuns", { since: 1 }, "started_at>?"],
   ["listRuns", { agent: "a" }, "agent=?"],

@@ -12,7 +12,7 @@ const TIME = "double precision";
 
 type Columns = Record<string, ColumnDataType>;
 
-async function createTables(queries: Queries, { sequence }: Database): Promise<void> {
+async function createTables(queries: Queries, { sequence, keysOnly }: Database): Promise<void> {
   const table = async (name: string, key: string, required: Columns, nullable: Columns = {}): Promise<void> => {
     let builder: CreateTableBuilder<string, string> = queries.schema.createTable(name);
     builder =
@@ -36,17 +36,14 @@ async function createTables(queries: Queries, { sequence }: Database): Promise<v
   await index("agents", "by_due", "due_at name");
   await table("snapshots", "agent", { body: "text" });
 
-  await table(
-    "entries",
-    "seq",
-    { agent: "text", type: "text", received_at: TIME, body: "text" },
-    { run: "text", event_id: "text" },
-  );
-  await index("entries", "key", "agent event_id", "event_id is not null");
+  await table("entries", "seq", { agent: "text", received_at: TIME, body: "text" }, { run: "text", milestone: "text" });
   await index("entries", "by_agent", "agent seq");
   await index("entries", "by_run", "agent run seq");
-  await index("entries", "by_type", "agent type seq");
+  await index("entries", "by_milestone", "agent milestone seq", "milestone is not null");
   await index("entries", "by_age", "received_at seq");
+  await sql`create table event_ids (agent text not null, id text not null, primary key (agent, id)) ${keysOnly}`.execute(
+    queries,
+  );
 
   await table(
     "runs",

@@ -1,11 +1,16 @@
 import { setTimeout } from "node:timers/promises";
 import { type SqlBool, sql } from "kysely";
 import type { Database } from "./database.js";
+import { deleteChunks } from "./entry-rows.js";
 import type { Queries } from "./tables.js";
 
 /** About so many rows go in one transaction, so that ingest never waits long. */
 const STEP_ROWS = 500;
 const STEP_RUNS = 50;
+/** Those of a run's tables. A row of entries may hold a hundred. */
+const STEP_ROWS_OF = { entries: 50, findings: STEP_ROWS };
+
+type OfRuns = keyof typeof STEP_ROWS_OF;
 
 /** Deletes a little, and says whether there may be more. */
 type Step = (queries: Queries, before: number) => Promise<boolean>;
@@ -24,13 +29,14 @@ export async function prune(database: Database, asked: number): Promise<void> {
 async function pruneRuns(queries: Queries, before: number): Promise<boolean> {
   const old = queries.selectFrom("runs").select(["seq", "agent", "run"]).where("received_at", "<", before);
   const runs = await old.orderBy("received_at").limit(STEP_RUNS).execute();
-  let allowance = STEP_ROWS;
+  const allowance = { ...STEP_ROWS_OF };
   for (const { seq, agent, run } of runs) {
     for (const table of ["entries", "findings"] as const) {
-      const rows = queries.selectFrom(table).select("seq").where("agent", "=", agent).where("run", "=", run);
-      const result = await queries.deleteFrom(table).where("seq", "in", rows.limit(allowance)).executeTakeFirst();
-      allowance -= Number(result.numDeletedRows);
-      if (allowance === 0) return true;
+      const own = queries.selectFrom(table).select("seq").where("agent", "=", agent).where("run", "=", run);
+      const rows = await own.limit(allowance[table]).execute();
+      await deleteRows(queries, table, rows);
+      allowance[table] -= rows.length;
+      if (allowance[table] === 0) return true;
     }
     await queries.deleteFrom("runs").where("seq", "=", seq).execute();
   }
@@ -38,20 +44,28 @@ async function pruneRuns(queries: Queries, before: number): Promise<boolean> {
 }
 
 /** It keeps its place, so that the old rows of runs that still go on are passed over only once. */
-function runless(table: "entries" | "findings"): Step {
+function runless(table: OfRuns): Step {
   let place: { received_at: number; seq: number } | undefined;
+  const own = sql.table(table);
+  const hasRun = sql<SqlBool>`exists (select 1 from runs where agent = ${own}.agent and run = ${own}.run)`.as("hasRun");
   return async (queries, before) => {
-    let old = queries.selectFrom(table).select(["received_at", "seq"]).where("received_at", "<", before);
+    let old = queries.selectFrom(table).select(["received_at", "seq", hasRun]).where("received_at", "<", before);
     if (place) old = old.where(sql<SqlBool>`(received_at, seq) > (${place.received_at}, ${place.seq})`);
-    const rows = await old.orderBy("received_at").orderBy("seq").limit(STEP_ROWS).execute();
+    const rows = await old.orderBy("received_at").orderBy("seq").limit(STEP_ROWS_OF[table]).execute();
     place = rows.at(-1);
-    if (!place) return false;
-    const seqs = rows.map(({ seq }) => seq);
-    const own = sql.table(table);
-    const hasNoRun = sql<SqlBool>`not exists (select 1 from runs where agent = ${own}.agent and run = ${own}.run)`;
-    await queries.deleteFrom(table).where("seq", "in", seqs).where(hasNoRun).execute();
-    return rows.length === STEP_ROWS;
+    await deleteRows(
+      queries,
+      table,
+      rows.filter((row) => !row.hasRun),
+    );
+    return rows.length === STEP_ROWS_OF[table];
   };
+}
+
+async function deleteRows(queries: Queries, table: OfRuns, rows: readonly { seq: number }[]): Promise<void> {
+  const seqs = rows.map(({ seq }) => seq);
+  if (table === "entries") await deleteChunks(queries, seqs);
+  else if (seqs.length > 0) await queries.deleteFrom(table).where("seq", "in", seqs).execute();
 }
 
 async function pruneNotices(queries: Queries, before: number): Promise<boolean> {

@@ -18,7 +18,10 @@ export interface Tables {
   leases: { name: string; holder: string; ends_at: number };
   agents: { name: string; revision: string; due_at: number; tail_since: number | null; body: string };
   snapshots: { agent: string; body: string };
-  entries: Listed & { run: string | null; type: string; event_id: string | null; received_at: number };
+  /** Each row is a `Chunk`. `milestone` is the type of its last entry, unless that is a routine one. */
+  entries: Listed & { run: string | null; milestone: string | null; received_at: number };
+  /** Those of the stored entries. */
+  event_ids: { agent: string; id: string };
   runs: Listed & {
     run: string;
     session: string | null;

@@ -68,7 +68,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(await replica.nextTrigger("a", [])).toEqual(queued("z", "a", 1));
       expect(await replica.nextTrigger("a", ["z"])).toEqual(queued("y"));
       expect(await replica.nextTrigger("a", ["y", "z"])).toBeUndefined();
-      await write("deleteTrigger", "a", "z");
+      expect([await write("deleteTrigger", "a", "z"), await write("deleteTrigger", "a", "z")]).toEqual([true, false]);
       await write("saveTrigger", queued("z"));
       expect(await replica.nextTrigger("a", [])).toEqual(queued("y"));
     });
@@ -95,6 +95,20 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       await expect(failing).rejects.toBe(error);
       expect(await holdings("a")).toEqual([0, 0, 0, 0, 0, 0, 0]);
       expect(await store.transaction(async () => "result")).toBe("result");
+    });
+
+    test("of work that runs at once, only that which throws is undone", async () => {
+      const add = (n) =>
+        store.transaction(async (tx) => {
+          await tx.addEntries([entry({ time: n, eventId: `${n}` })]);
+          if (n % 3 === 0) throw n;
+          return n;
+        });
+      const outcomes = await Promise.allSettled(times(40, add));
+      expect(outcomes.map(({ value, reason }) => value ?? -reason)).toEqual(times(40, (n) => (n % 3 ? n : -n)));
+      const kept = pluck(await entries(), "time").sort((one, other) => one - other);
+      expect(kept).toEqual(times(40, Number).filter((n) => n % 3));
+      expect(await write("knownEventIds", "a", ["3", "4"])).toEqual(new Set(["4"]));
     });
 
     test("a failed statement keeps nothing, even if the work carries on", async () => {
@@ -525,6 +539,15 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(claims.flat().sort()).toEqual(ids.sort());
     });
 
+    test("the outcome of a try counts only until a later claim has taken the delivery", async () => {
+      await write("addNotices", [notice("n")], [delivery("d", "n", { attempts: 2 })]);
+      const death = { status: "dead", dueAt: 0, updatedAt: 15 };
+      await store.updateDelivery("d", { ...death, attempts: 1 });
+      expect(await replica.countDeliveries()).toEqual({ pending: 1, dead: 0 });
+      await store.updateDelivery("d", { ...death, attempts: 2 });
+      expect(await replica.countDeliveries()).toEqual({ pending: 0, dead: 1 });
+    });
+
     test("only a dead delivery can be revived", async () => {
       await write("addNotices", [notice("n")], [delivery("d", "n", { attempts: 7 })]);
       expect([await store.reviveDelivery("d", 20), await store.reviveDelivery("none", 20)]).toEqual([false, false]);
@@ -691,9 +714,9 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
   });
 
   test("an outage lasts from any replica's last beat to the first after it, and all replicas learn of it", async () => {
-    expect(await store.beat(100, true)).toBeUndefined();
-    await replica.beat(200, false);
-    expect(await store.beat(900, true)).toEqual({ from: 200, to: 900 });
-    expect(await replica.beat(950, false)).toEqual({ from: 200, to: 900 });
+    expect(await store.beat(100, 0)).toBeUndefined();
+    await replica.beat(200, 100);
+    expect(await store.beat(900, 100)).toEqual({ from: 200, to: 900 });
+    expect(await replica.beat(950, 100)).toEqual({ from: 200, to: 900 });
   });
 }

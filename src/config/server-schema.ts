@@ -95,6 +95,7 @@ export function server(): Schema {
     allowPrivateWebhooks: described(flag(), "Lets a URL that came through the API point to a private address."),
     spanHold: described(duration(), "How long a span waits for those that belong before it."),
     traceIdle: described(duration(1), "How long a trace without its root may be silent before it ends as cancelled."),
+    lease: described(duration(1), "How long the duties of a replica that has died wait for another."),
     maxAgents: described(amount(1), "Events of further agents are rejected."),
     logLevel: choice("debug", "info", "warn", "error", "silent"),
   });

@@ -47,6 +47,8 @@ export interface ServerSettings<Time = number> {
   spanHold: Time;
   /** How long a trace without its root may be silent before it ends as `cancelled`. */
   traceIdle: Time;
+  /** How long the duties of a replica that has died wait for another. */
+  lease: Time;
   /** Events of further agents are rejected. */
   maxAgents: number;
   logLevel: "debug" | "info" | "warn" | "error" | "silent";
@@ -62,6 +64,7 @@ export const DEFAULT_SERVER: ServerSettings = {
   allowPrivateWebhooks: false,
   spanHold: 10,
   traceIdle: 600,
+  lease: 15,
   maxAgents: 10_000,
   logLevel: "info",
 };

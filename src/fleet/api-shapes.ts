@@ -14,14 +14,14 @@ export function storedState(record: AgentRecord): ProcessState {
   return stateOf(notesOf(record).process?.phase ?? "running", state === "suspended");
 }
 
-/** A supervised process that this server was not given, and so is not `isHeld`, runs nowhere. */
+/** A supervised process that this server was not given, and so is not `isHeld`, runs nowhere unless it has an owner. */
 export function processInfo(record: AgentRecord, isHeld: boolean): ProcessInfo {
   const { process } = notesOf(record);
   if (process === undefined) return observedInfo(record);
   return {
     ...observedInfo(record),
     kind: "supervised",
-    state: isHeld ? storedState(record) : "stopped",
+    state: isHeld || process.owner !== undefined ? storedState(record) : "stopped",
     failed_reason: process.reason,
     invocation_count: process.invocations,
     consecutive_failures: process.consecutiveFailures,

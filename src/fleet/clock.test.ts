@@ -109,6 +109,32 @@ test("the server's own outage is no silence of the agents", async () => {
   expect(await findings()).toMatchObject([{ type: "stalled" }]);
 });
 
+test("a replica that starts beside another brings no outage, and does not hide the last one", async () => {
+  const before = await fleetWith();
+  await before.send("bot", hanging());
+  await before.pass(600);
+  before.clock.now += 6 * HOUR_MS;
+  const first = await before.another();
+  await first.pass(0);
+  for (let restarts = 0; restarts < 3; restarts++) await (await first.another()).pass(5);
+  expect(await first.store.beat(first.clock.now, Infinity)).toEqual({
+    from: START + 600_000,
+    to: START + 600_000 + 6 * HOUR_MS,
+  });
+});
+
+test("a deleted agent that the config expects is watched again, afresh", async () => {
+  const { fleet, send, pass, findings, views } = await fleetWith({ agents: { nightly: { expectEvery: "1h" } } });
+  for (const name of ["nightly", "other"]) {
+    await send(name, [end()]);
+    await fleet.remove(name);
+  }
+  await pass(1);
+  expect(await views.processes()).toMatchObject([{ name: "nightly", invocation_count: 0 }]);
+  await pass(3601);
+  expect(await findings()).toMatchObject([{ type: "missed_run", agent: "nightly" }]);
+});
+
 test("what had stalled before an outage is not reported again after it", async () => {
   const before = await fleetWith({ expectEvery: "10m" });
   await before.send("bot", hanging());

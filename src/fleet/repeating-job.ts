@@ -16,9 +16,12 @@ export class RepeatingJob {
   ) {}
 
   start(): void {
-    this.running = this.runOnce().then(() => {
-      if (!this.isStopped) this.timer = setTimeout(() => this.start(), this.intervalMs);
-    });
+    this.running = this.runOnce().then(() => this.startLater());
+  }
+
+  /** Its first run comes after the interval. */
+  startLater(): void {
+    if (!this.isStopped) this.timer = setTimeout(() => this.start(), this.intervalMs);
   }
 
   async stop(): Promise<void> {

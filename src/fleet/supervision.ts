@@ -1,23 +1,42 @@
 import type { JsonObject } from "../events/json.js";
 import { messageOf } from "../events/printable.js";
+import type { Charge, ProcessMoves } from "../runtime/keeper.js";
 import { ProcessError } from "../runtime/process-error.js";
+import { newRecord } from "../runtime/process-record.js";
 import type { Roster } from "../runtime/roster.js";
 import type { Supervisor } from "../runtime/supervisor.js";
+import type { AgentRecord } from "../store/records.js";
+import { StoreError } from "../store/store.js";
 import { notesOf } from "./agent-notes.js";
 import type { Fleet } from "./fleet.js";
 import { FleetError, noSuchAgent } from "./fleet-error.js";
-import { StoredHost } from "./stored-host.js";
+import { RepeatingJob } from "./repeating-job.js";
+import { SharedProcess, type Station } from "./shared-process.js";
+import { processLease } from "./stored-host.js";
+import { StoredProcess } from "./stored-process.js";
 
-/** A runtime's processes inside a fleet. */
-export class Supervision {
+/** Only for what the store's own news has missed. */
+const SURVEY_MS = 60_000;
+
+/** A runtime's processes inside a fleet, and those that were deployed through any replica. */
+export class Supervision implements Station {
+  isStarted = false;
   private isStopping = false;
+  private readonly shared = new Map<string, SharedProcess>();
+  /** Opening one must not bring it back if it has just been deleted. */
+  private readonly deployed = new WeakSet<Charge["definition"]>();
+  /** Agents that have been looked at. A deployment is known by a new name. */
+  private known = new Set<string>();
+  private readonly surveying: RepeatingJob;
+  private unsubscribe: (() => void) | undefined;
 
   constructor(
-    private readonly fleet: Fleet,
+    readonly fleet: Fleet,
     private readonly roster: Roster,
   ) {
     roster.detectors = fleet.rules.detectors;
-    roster.openHost = (process, emit) => StoredHost.open(fleet, process, emit);
+    roster.openKeeper = (charge) => this.keep(charge);
+    this.surveying = new RepeatingJob("looking for deployed processes", SURVEY_MS, () => this.survey(), fleet.log);
   }
 
   find(name: string): Supervisor | undefined {
@@ -25,12 +44,18 @@ export class Supervision {
   }
 
   /** `verb` is what was asked for. */
-  async get(name: string, verb: string): Promise<Supervisor> {
-    const process = this.find(name);
-    if (process) return process;
+  async get(name: string, verb: string): Promise<ProcessMoves> {
+    const own = this.find(name);
+    if (own) return own;
     const record = await this.fleet.store.getAgent(name);
     if (record === undefined) throw noSuchAgent(name);
-    const message = notesOf(record).process
+    const { process } = notesOf(record);
+    await this.consider(record);
+    const elsewhere = new StoredProcess(this.fleet, record);
+    await elsewhere.refresh();
+    const found = this.find(name) ?? (process && elsewhere.record.owner !== undefined ? elsewhere : undefined);
+    if (found) return found;
+    const message = process
       ? `This server was started without the manifest or code of "${name}", so it cannot ${verb} it.`
       : `"${name}" is an observed agent: it runs elsewhere, so Telltale cannot ${verb} it. Use /suspend or /resume.`;
     throw new FleetError("conflict", message);
@@ -38,47 +63,48 @@ export class Supervision {
 
   /** Gives every process its place in the store, and brings back those that were deployed. It runs none yet. */
   async open(): Promise<void> {
-    for (const record of await this.fleet.store.listAgents()) {
-      const { deployed } = notesOf(record).process ?? {};
-      if (deployed === undefined || this.find(record.name)) continue;
-      try {
-        this.roster.add(deployed);
-      } catch (error) {
-        this.logFailure(record.name, error);
-      }
-    }
-    for (const process of this.roster.processes.values()) await process.open();
+    this.unsubscribe = this.fleet.store.subscribe((names) => {
+      for (const name of names) if (!this.known.has(name)) void this.meet(name);
+    });
+    for (const process of [...this.roster.processes.values()]) await process.open();
+    await this.survey();
   }
 
   /** A deployed process that can no longer start is `failed`. It must not keep the server from starting. */
   async start(): Promise<void> {
-    for (const process of [...this.roster.processes.values()]) {
-      await (await process.open()).takeUp().catch((error) => this.logFailure(process.name, error));
-    }
+    this.isStarted = true;
+    await Promise.all([...this.roster.processes.values()].map((process) => this.takeUp(process)));
+    this.surveying.startLater();
   }
 
   async stop(): Promise<void> {
     this.isStopping = true;
+    this.unsubscribe?.();
+    await this.surveying.stop();
     await Promise.allSettled(this.roster.inUse.map(async (process) => (await process.open()).close(false)));
   }
 
   /** Keeps and starts a process, or else leaves nothing. `change` is its config, as a change through the API. */
   async deploy(definition: JsonObject & { name: string }, change: unknown): Promise<void> {
-    const { fleet, roster } = this;
+    const { fleet } = this;
     const { name } = definition;
     if (this.isStopping) throw new ProcessError("conflict", "The server is shutting down.");
     const taken = new FleetError("conflict", `The agent "${name}" exists already.`);
     // First, since undoing a deployment deletes what the store has under its name.
     if (await fleet.store.getAgent(name)) throw taken;
-    const process = roster.add(definition);
+    // Another replica may have deleted one of that name a moment ago.
+    await this.shared.get(name)?.sync();
+    const process = this.addDeployed(definition);
     try {
       await process.prepare();
-      if (!(await fleet.watch(name, change))) throw taken;
-      const lifecycle = await process.open();
-      await lifecycle.host.save({ edit: (record) => Object.assign(record, { deployed: definition }) });
-      await lifecycle.takeUp();
+      const record = { ...newRecord(process.definition.journal.level), deployed: definition };
+      if (!(await fleet.watch(name, change, record))) throw taken;
+      const shared = (await process.open()) as SharedProcess;
+      await shared.takeUp();
+      // Another replica may have been quicker to take the lease.
+      await shared.health.until(() => !["created", "starting"].includes(shared.health.record.phase));
     } catch (error) {
-      await roster.remove(name);
+      if (this.find(name) === process) await this.remove(name);
       throw error;
     }
   }
@@ -86,6 +112,70 @@ export class Supervision {
   /** Forgets an agent of either kind. */
   remove(name: string): Promise<void> {
     return this.find(name) ? this.roster.remove(name) : this.fleet.remove(name);
+  }
+
+  forget(name: string): void {
+    this.roster.processes.delete(name);
+    this.shared.delete(name);
+    this.fleet.rules.undefine(name);
+  }
+
+  private async keep(charge: Charge): Promise<SharedProcess> {
+    const { name, config } = charge.definition;
+    this.fleet.rules.define(name, config);
+    if (!this.deployed.has(charge.definition)) await this.fleet.watch(name);
+    const shared = await SharedProcess.open(this, charge);
+    this.shared.set(name, shared);
+    return shared;
+  }
+
+  private addDeployed(definition: JsonObject): Supervisor {
+    const process = this.roster.add(definition);
+    this.deployed.add(process.definition);
+    return process;
+  }
+
+  private async survey(): Promise<void> {
+    const records = await this.fleet.store.listAgents();
+    this.known = new Set(records.map(({ name }) => name));
+    for (const record of records) await this.consider(record);
+  }
+
+  private async meet(name: string): Promise<void> {
+    this.known.add(name);
+    try {
+      await this.consider(await this.fleet.store.getAgent(name));
+    } catch {
+      this.known.delete(name);
+    }
+  }
+
+  /** Adopts a process that was deployed. Of one that this replica cannot run, it finds out whether another does. */
+  private async consider(record: AgentRecord | undefined): Promise<void> {
+    const { deployed, owner } = notesOf(record).process ?? {};
+    if (record === undefined || this.isStopping || this.find(record.name)) return;
+    if (deployed) return this.adopt(record.name, deployed);
+    if (owner === undefined) return;
+    await new StoredProcess(this.fleet, record).amend(async ({ owner }, transaction) =>
+      owner && (await transaction.holdsLease(owner, processLease(record.name))) ? {} : { owner: undefined },
+    );
+  }
+
+  private async adopt(name: string, definition: JsonObject): Promise<void> {
+    try {
+      const process = this.addDeployed(definition);
+      await process.open();
+      if (this.isStarted) await this.takeUp(process);
+    } catch (error) {
+      this.forget(name);
+      if (error instanceof StoreError) throw error;
+      this.logFailure(name, error);
+    }
+  }
+
+  private async takeUp(process: Supervisor): Promise<void> {
+    const shared = (await process.open()) as SharedProcess;
+    await shared.takeUp().catch((error) => this.logFailure(process.name, error));
   }
 
   private logFailure(agent: string, error: unknown): void {

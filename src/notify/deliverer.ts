@@ -24,8 +24,15 @@ export interface DelivererOptions {
   graceMs?: number;
 }
 
-/** Well above a try's timeout. If a replica dies, this is how long its delivery waits for another. */
-const LEASE_MS = 60_000;
+/** One replica at a time delivers, so that a destination's order and rate are those of one server. */
+export interface Duty {
+  isMine(): boolean;
+  /** If the replica dies, this is how long the tries that it had under way wait for another. */
+  leaseMs: number;
+}
+
+/** Without a lease of its own, a claim must outlast the try. */
+const ALWAYS_ON_DUTY: Duty = { isMine: () => true, leaseMs: 60_000 };
 
 /**
  * Works off the store's pending deliveries, at least once each, and keeps Alertmanager's alerts alive.
@@ -39,6 +46,7 @@ export class Deliverer {
   /** Destinations by name, with the time from which each may be called again. */
   private readonly restingUntil = new Map<string, number>();
   private readonly resending = new Set<AlertmanagerFeed>();
+  private duty = ALWAYS_ON_DUTY;
   private timer?: NodeJS.Timeout;
   private isClaiming = false;
   private mustClaimAgain = false;
@@ -61,7 +69,8 @@ export class Deliverer {
   }
 
   /** Messages link to `ownUrl`, unless `server.publicUrl` is set. */
-  start(ownUrl?: string): void {
+  start(ownUrl?: string, duty: Duty = ALWAYS_ON_DUTY): void {
+    this.duty = duty;
     this.courier.ownUrl = ownUrl;
     this.timer ??= setInterval(() => this.wake(), this.options.pollMs ?? 1000).unref();
     this.wake();
@@ -69,7 +78,7 @@ export class Deliverer {
 
   /** Looks for due deliveries now. Call it after a commit that added some. */
   wake(): void {
-    if (this.timer === undefined) return;
+    if (!this.isOnDuty) return;
     this.mustClaimAgain = true;
     if (!this.isClaiming) this.track(this.claim());
     if (this.now() < this.resendAt) return;
@@ -91,14 +100,19 @@ export class Deliverer {
     clearTimeout(grace);
   }
 
+  private get isOnDuty(): boolean {
+    return this.timer !== undefined && this.duty.isMine();
+  }
+
   private async claim(): Promise<void> {
     this.isClaiming = true;
     try {
-      while (this.mustClaimAgain && this.timer !== undefined) {
+      while (this.mustClaimAgain && this.isOnDuty) {
         this.mustClaimAgain = false;
         const now = this.now();
         for (const [name, until] of this.restingUntil) if (until <= now) this.restingUntil.delete(name);
-        const claim = { now, leaseUntil: now + LEASE_MS, perDestination: 1, except: [...this.restingUntil.keys()] };
+        const leaseUntil = now + this.duty.leaseMs;
+        const claim = { now, leaseUntil, perDestination: 1, except: [...this.restingUntil.keys()] };
         for (const { delivery, notice } of await this.options.store.claimDeliveries(claim)) {
           this.track(this.deliver(delivery, notice));
         }
@@ -122,7 +136,7 @@ export class Deliverer {
       const fields = { delivery: id, destination, event: notice.type, agent: notice.agent, attempts, reason };
       if (status === "sent" || status === "suppressed") log.info(fields, `notification ${status}`);
       else log.warn(fields, status === "dead" ? "notification given up" : "notification delayed");
-      await store.updateDelivery(id, { ...change, updatedAt: this.now() });
+      await store.updateDelivery(id, { ...change, attempts, updatedAt: this.now() });
     } finally {
       this.restingUntil.set(destination, this.now() + rest);
     }
@@ -133,7 +147,7 @@ export class Deliverer {
 
   private async resend(): Promise<void> {
     for (const { feed, send } of await this.courier.resends()) {
-      if (this.resending.has(feed) || this.timer === undefined) continue;
+      if (this.resending.has(feed) || !this.isOnDuty) continue;
       this.resending.add(feed);
       const sending = send().then(({ result, reason }) => {
         if (result === "sent" || this.shutdown.signal.aborted) return;

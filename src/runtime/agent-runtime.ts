@@ -6,8 +6,8 @@ import { parseDuration } from "../events/duration.js";
 import type { Logger } from "../monitor/announcer.js";
 import { withCustomDetectors } from "../monitor/detector-list.js";
 import type { ProcessDefinition } from "./definition.js";
-import type { OpenHost } from "./host.js";
-import { MemoryHost } from "./memory-host.js";
+import type { OpenKeeper } from "./keeper.js";
+import { keepInMemory } from "./memory-keeper.js";
 import type { ProcessStatus, RuntimeEvents, RuntimeListener, SupervisedProcess } from "./process.js";
 import { Roster } from "./roster.js";
 
@@ -47,8 +47,8 @@ export class AgentRuntime {
     const config = parseConfig(written, detectors);
     const seconds = parseDuration(stopTimeout);
     if (seconds === undefined) throw new ConfigError([{ path: ["stopTimeout"], message: "must be a duration" }]);
-    const openHost: OpenHost = async (process, emit) => new MemoryHost(process, emit, { detectors, logger, now });
-    this.#roster = new Roster(config, customDetectors ?? [], openHost, seconds);
+    const openKeeper: OpenKeeper = async (charge) => keepInMemory(charge, { detectors, logger, now });
+    this.#roster = new Roster(config, customDetectors ?? [], openKeeper, seconds);
     rosters.set(this, this.#roster);
   }
 
@@ -77,7 +77,7 @@ export class AgentRuntime {
 
   /** Stops every process that has started, and waits for notifications that are under way. */
   async stop(): Promise<void> {
-    await Promise.all(this.#roster.inUse.map(async (process) => (await process.open()).stop(true)));
+    await Promise.all(this.#roster.inUse.map(async (process) => (await process.open()).moves.stop(true)));
   }
 
   status(): ProcessStatus[] {

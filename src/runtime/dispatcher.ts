@@ -3,6 +3,7 @@ import type { QueuedTrigger } from "../store/records.js";
 import { attempt, type Ending } from "./attempt.js";
 import type { CheckedProcess, Handler } from "./definition.js";
 import type { ProcessHost } from "./host.js";
+import { ProcessError } from "./process-error.js";
 import type { ProcessChange } from "./process-record.js";
 import { after, backOff, wait } from "./timing.js";
 
@@ -17,6 +18,7 @@ export class Dispatcher {
   private readonly active = new Map<string, Promise<void>>();
   private readonly halting = new AbortController();
   private readonly cancelling = new AbortController();
+  private readonly givingUp = new AbortController();
   private taking: Promise<void> | undefined;
   private isWanted = false;
   /** Runs whose end is being saved. Any of them may yet pause or fail the process. */
@@ -28,7 +30,7 @@ export class Dispatcher {
     private readonly handler: Handler,
     private readonly onEnding: (ending: Ending) => void,
   ) {
-    setMaxListeners(0, this.halting.signal, this.cancelling.signal);
+    setMaxListeners(0, this.halting.signal, this.cancelling.signal, this.givingUp.signal);
   }
 
   /** Starts whatever can start now. */
@@ -47,9 +49,19 @@ export class Dispatcher {
   /** Starts nothing more, and cancels the runs that have not ended after `seconds`. */
   async halt(seconds: number): Promise<void> {
     this.halting.abort();
-    const callOff = after(seconds, () => this.cancelling.abort());
+    const callOff = after(seconds, () => {
+      this.cancelling.abort();
+      this.givingUp.abort();
+    });
     await this.idle();
     callOff();
+  }
+
+  /** Starts nothing more and cancels the runs now, but goes on trying to save their ends. */
+  cutShort(): Promise<void> {
+    this.halting.abort();
+    this.cancelling.abort();
+    return this.idle();
   }
 
   private get mayStart(): boolean {
@@ -82,7 +94,7 @@ export class Dispatcher {
     const mayRetry = queued.attempts < process.triggerDelivery.maxRetries;
     const ending = await attempt({ guard: host.guard, handler, queued, mayRetry, timeout: process.runTimeout, cancel });
     this.unsaved++;
-    await this.persistently(() => host.save(changeAfter(ending, queued)), cancel);
+    await this.persistently(() => host.save(changeAfter(ending, queued)), this.givingUp.signal);
     this.unsaved--;
     this.onEnding(ending);
     // A program that was cut short takes a moment to end, and the next must not work beside it. A handler may never end.
@@ -98,6 +110,7 @@ export class Dispatcher {
       try {
         return await ask();
       } catch (error) {
+        if (error instanceof ProcessError) break;
         this.host.guard.fault("the queue cannot be used just now", error);
         await wait(STORE_RETRY_SECONDS, giveUp);
       }

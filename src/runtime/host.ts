@@ -1,10 +1,6 @@
-import type { JournalEntry } from "../client/api.js";
 import type { Settings } from "../config/settings.js";
-import type { HealthBand, Scorecard } from "../engine/scorecard.js";
-import type { Finding } from "../events/finding.js";
+import type { HealthBand } from "../engine/scorecard.js";
 import type { QueuedTrigger } from "../store/records.js";
-import type { CheckedProcess } from "./definition.js";
-import type { JournalQuery } from "./journal.js";
 import type { ProcessChange, ProcessRecord } from "./process-record.js";
 import type { RunGuard } from "./run-guard.js";
 
@@ -22,22 +18,16 @@ export interface ProcessHost {
   enqueue(trigger: QueuedTrigger["trigger"]): Promise<boolean>;
   /** The oldest trigger whose id is not in `except`. It stays in the queue until a change names it `done`. */
   next(except: readonly string[]): Promise<QueuedTrigger | undefined>;
-  /** Keeps the change together with all events so far, or nothing. A pause that those events cause holds by then. */
+  /**
+   * Keeps the change together with all events so far, or nothing. A pause that those events cause holds by then.
+   * A `ProcessError` means that the process is no longer this host's.
+   */
   save(change: ProcessChange): Promise<void>;
 
   pause(reason: string): Promise<void>;
   resume(): Promise<void>;
-  configure(change: unknown): Promise<void>;
-  anomalies(): Promise<Finding[]>;
-  clearAnomalies(): Promise<number>;
-  scorecard(): Promise<Scorecard>;
-  journal(query: JournalQuery): Promise<JournalEntry[]>;
 
   /** Waits for what is under way and would be lost if the program ended now. */
   flush(): Promise<void>;
-  /** With `forget`, all that was kept of the process is deleted. */
-  close(forget: boolean): Promise<void>;
+  close(): Promise<void>;
 }
-
-/** `emit` is told of every event that listeners may want. */
-export type OpenHost = (process: CheckedProcess, emit: (type: string, data: object) => void) => Promise<ProcessHost>;

@@ -2,64 +2,78 @@ import type { ProcessState } from "../client/api.js";
 import { counted, excerpt } from "../events/excerpt.js";
 import { messageOf } from "../events/printable.js";
 import { maskSecrets } from "../events/secrets.js";
+import { allowMove, allowTrigger, hasStarted, queueIsFull } from "./allowed-moves.js";
 import type { Ending } from "./attempt.js";
 import type { CheckedProcess, Handler, Trigger } from "./definition.js";
 import { Dispatcher } from "./dispatcher.js";
 import type { ProcessHost } from "./host.js";
+import type { Charge, ProcessMoves } from "./keeper.js";
+import type { ProcessStatus } from "./process.js";
 import { ProcessError } from "./process-error.js";
-import { MAX_QUEUED, type Move, type Phase, type ProcessRecord, stateOf } from "./process-record.js";
+import { type Move, type Phase, type ProcessRecord, stateOf, statusOf } from "./process-record.js";
 import { readTrigger } from "./read-trigger.js";
 import { type Recovery, recoveryFor } from "./recovery.js";
 import { startSchedules } from "./schedules.js";
 import { after } from "./timing.js";
 
 /** One process's states and the moves between them. Moves take turns. */
-export class Lifecycle {
+export class Lifecycle implements ProcessMoves {
   private dispatcher: Dispatcher | undefined;
   private stopSchedules: (() => void) | undefined;
   private callOffRecovery: (() => void) | undefined;
   private turn: Promise<unknown> = Promise.resolve();
-  private isClosed = false;
+  private closing: Promise<void> | undefined;
+  private isAbandoned = false;
+  /** The host failed in the middle of a move. */
+  private hasTripped = false;
+  private readonly process: CheckedProcess;
 
   constructor(
-    private readonly process: CheckedProcess,
-    readonly host: ProcessHost,
-    private readonly prepare: () => Promise<Handler>,
-    /** In seconds. */
-    private readonly stopTimeout: number,
-  ) {}
+    private readonly charge: Charge,
+    private readonly host: ProcessHost,
+  ) {
+    this.process = charge.definition;
+  }
 
-  get state(): ProcessState {
-    return stateOf(this.host.record.phase, this.host.guard.pauseReason !== undefined);
+  status(): ProcessStatus {
+    const { record, guard, band } = this.host;
+    return statusOf(this.process.name, record, guard.pauseReason, band);
   }
 
   /** Goes on as its record says: one that a person stopped, or that failed, stays so. */
-  takeUp(): Promise<void> {
+  takeUp(startIfNew: boolean): Promise<void> {
     return this.inTurn(async () => {
       const { phase } = this.host.record;
-      if (phase === "created" || phase === "starting") await this.bringUp({ notice: "process.started" });
-      else if (phase === "stopping") await this.move("stopped", { notice: "process.stopped" });
-      else if (phase === "running" && this.dispatcher === undefined) this.begin(await this.prepareOrFail());
+      if (phase === "starting" || (phase === "created" && startIfNew))
+        await this.bringUp({ notice: "process.started" });
+      else if (phase === "stopping") await this.bringDown();
+      else if (phase === "running" && this.dispatcher) this.judgeFailures();
+      else if (phase === "running") this.begin(await this.prepareOrFail());
       this.review();
     });
   }
 
+  /** Runs what was queued or resumed from elsewhere, and finishes a move in which the host failed. */
+  catchUp(): void {
+    if (this.host.record.queued > 0) this.dispatcher?.wake();
+    if (!this.hasTripped || this.isClosed) return;
+    this.hasTripped = false;
+    this.takeUp(false).catch((error) => this.host.guard.fault("a change of state failed", error));
+  }
+
   start(): Promise<void> {
     return this.inTurn(async () => {
-      this.allow("starting", ["created", "stopped", "failed"]);
+      allowMove(this.process.name, this.state, "start");
       await this.bringUp({ notice: "process.started" }, afresh);
     });
   }
 
-  /** With `ifStarted`, it is no error that it has not started, or has stopped. */
   stop(ifStarted = false): Promise<void> {
     return this.inTurn(async () => {
-      if (ifStarted && (this.state === "created" || this.state === "stopped")) return;
-      this.allow("stopping", ["starting", "running", "suspended", "stopping", "failed"]);
+      if (ifStarted && !hasStarted(this.state)) return;
+      allowMove(this.process.name, this.state, "stop");
       await this.move("stopping");
-      await this.windDown();
-      await this.move("stopped", { notice: "process.stopped" });
-      await this.host.flush();
+      await this.bringDown();
     });
   }
 
@@ -69,14 +83,14 @@ export class Lifecycle {
 
   suspend(reason: string): Promise<void> {
     return this.inTurn(async () => {
-      this.allow("suspended", ["running", "suspended"]);
+      allowMove(this.process.name, this.state, "suspend");
       await this.host.pause(reason);
     });
   }
 
   resume(): Promise<void> {
     return this.inTurn(async () => {
-      this.allow("running", ["suspended", "running"]);
+      allowMove(this.process.name, this.state, "resume");
       await this.host.resume();
       this.dispatcher?.wake();
     });
@@ -85,13 +99,11 @@ export class Lifecycle {
   async inject(input: unknown, defaultType: string): Promise<string> {
     const trigger = readTrigger(input, defaultType);
     const { name } = this.process;
-    if (this.isClosed || this.state === "stopping" || this.state === "stopped") {
-      throw new ProcessError("conflict", `The process "${name}" is stopped, so it takes no triggers. Start it first.`);
-    }
+    allowTrigger(name, this.isClosed ? "stopped" : this.state);
     if (!(await this.host.enqueue(trigger))) {
-      const message = `The queue of "${name}" already holds ${MAX_QUEUED} triggers, so this one is kept only as a dead letter.`;
-      this.host.guard.fault(message);
-      throw new ProcessError("queue_full", message);
+      const refusal = queueIsFull(name);
+      this.host.guard.fault(refusal.message);
+      throw refusal;
     }
     this.dispatcher?.wake();
     return trigger.trigger_id;
@@ -103,19 +115,34 @@ export class Lifecycle {
   }
 
   /** Ends the work and leaves the record as it is, so that a later server takes it up. */
-  close(forget: boolean): Promise<void> {
-    const closing = this.inTurn(async () => {
+  close(): Promise<void> {
+    this.closing ??= this.inTurn(async () => {
       await this.windDown();
-      await this.host.close(forget);
+      await this.host.close();
     });
-    this.isClosed = true;
-    return closing;
+    return this.closing;
+  }
+
+  /** Cancels the runs at once, since another replica may be about to take over. Their ends are saved if they still can be. */
+  async abandon(): Promise<void> {
+    this.isAbandoned = true;
+    this.stopSchedules?.();
+    await this.dispatcher?.cutShort();
+    await this.close();
   }
 
   /** Plans a restart, if its state calls for one. */
   review(): void {
     const planned = this.isClosed || this.callOffRecovery ? undefined : recoveryFor(this.process, this.host);
     if (planned) this.callOffRecovery = after(planned.seconds, () => this.byItself(() => this.recover(planned)));
+  }
+
+  private get state(): ProcessState {
+    return this.status().state;
+  }
+
+  private get isClosed(): boolean {
+    return this.closing !== undefined;
   }
 
   private async recover(planned: Recovery): Promise<void> {
@@ -139,9 +166,15 @@ export class Lifecycle {
     this.begin(handler);
   }
 
+  private async bringDown(): Promise<void> {
+    await this.windDown();
+    await this.move("stopped", { notice: "process.stopped" });
+    await this.host.flush();
+  }
+
   private async prepareOrFail(): Promise<Handler> {
     try {
-      return await this.prepare();
+      return await this.charge.prepare();
     } catch (error) {
       await this.fail(`it cannot start: ${messageOf(error)}`);
       throw error;
@@ -149,6 +182,7 @@ export class Lifecycle {
   }
 
   private begin(handler: Handler): void {
+    if (this.isAbandoned) return;
     const { process, host } = this;
     this.dispatcher = new Dispatcher(process, host, handler, (ending) => this.afterRun(ending));
     this.stopSchedules = startSchedules(process.triggers, (trigger: Trigger) => {
@@ -160,7 +194,7 @@ export class Lifecycle {
 
   private async windDown(): Promise<void> {
     this.stopSchedules?.();
-    await this.dispatcher?.halt(this.stopTimeout);
+    await this.dispatcher?.halt(this.charge.stopTimeout);
     this.callOffRecovery?.();
     this.stopSchedules = this.callOffRecovery = this.dispatcher = undefined;
   }
@@ -205,18 +239,14 @@ export class Lifecycle {
     });
   }
 
-  private allow(to: ProcessState, from: ProcessState[]): void {
-    if (from.includes(this.state)) return;
-    const message = `The process "${this.process.name}" cannot go from ${this.state} to ${to}.`;
-    throw new ProcessError("illegal_transition", message);
-  }
-
   private inTurn(move: () => Promise<void>): Promise<void> {
     if (this.isClosed) {
       return Promise.reject(new ProcessError("conflict", `The process "${this.process.name}" has been shut down.`));
     }
     const moved = this.turn.then(move);
-    this.turn = moved.catch(() => {});
+    this.turn = moved.catch((error) => {
+      this.hasTripped ||= !(error instanceof ProcessError);
+    });
     return moved;
   }
 

@@ -19,6 +19,7 @@ import type { CheckedProcess } from "./definition.js";
 import type { ProcessHost } from "./host.js";
 import { idleSettings } from "./idle-settings.js";
 import { DEFAULT_JOURNAL_LIMIT, type JournalQuery, type JournalSource, journalEntry, typesFor } from "./journal.js";
+import type { ProcessHealth } from "./keeper.js";
 import { RUNTIME_EVENTS } from "./process.js";
 import { admit, changed, newRecord, type ProcessChange, type ProcessRecord } from "./process-record.js";
 import { RunGuard } from "./run-guard.js";
@@ -32,7 +33,7 @@ export interface MemoryHostOptions {
 const MAX_JOURNAL_ENTRIES = 1000;
 
 /** Keeps a process in memory alone. Its guard's engine also decides anomalies, pauses and notifications. */
-export class MemoryHost implements ProcessHost {
+export class MemoryHost implements ProcessHost, ProcessHealth {
   readonly guard: RunGuard;
   record: ProcessRecord;
   private config: CheckedConfig;
@@ -138,7 +139,7 @@ export class MemoryHost implements ProcessHost {
     return this.guard.engine.health.scorecard(this.options.now());
   }
 
-  async journal(query: JournalQuery): Promise<JournalEntry[]> {
+  async journal(query: JournalQuery = {}): Promise<JournalEntry[]> {
     const types = typesFor(query, this.record.journalLevel);
     const found = this.entries.filter(({ type }) => types?.includes(type) ?? true);
     return found.slice(Math.max(0, found.length - (query.limit ?? DEFAULT_JOURNAL_LIMIT))).map(journalEntry);

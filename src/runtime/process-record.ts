@@ -1,9 +1,12 @@
 import type { ProcessState } from "../client/api.js";
 import type { Settings } from "../config/settings.js";
+import type { HealthBand } from "../engine/scorecard.js";
 import { sealPayload } from "../engine/seal.js";
 import type { JsonObject } from "../events/json.js";
 import type { QueuedTrigger } from "../store/records.js";
 import type { JournalLevel } from "./journal.js";
+import type { ProcessStatus } from "./process.js";
+import type { ProcessError } from "./process-error.js";
 
 export const MAX_QUEUED = 1000;
 
@@ -27,6 +30,18 @@ export type ProcessRecord = {
   journalLevel: JournalLevel;
   /** Of a process that was deployed through the API, which no file brings back. */
   deployed?: JsonObject;
+  /** The replica that last took it over. No other can save a run or a move. */
+  owner?: string;
+  orders?: Order[];
+};
+
+/** A move that another replica asks of a process's owner. */
+export type Order = {
+  id: string;
+  verb: "start" | "stop" | "restart";
+  /** Then whoever asked has given up. */
+  until: number;
+  outcome?: { refusal?: { code: ProcessError["code"]; message: string } };
 };
 
 export interface Move {
@@ -53,6 +68,25 @@ export function newRecord(journalLevel: JournalLevel): ProcessRecord {
 
 export function stateOf(phase: Phase, isPaused: boolean): ProcessState {
   return phase === "running" && isPaused ? "suspended" : phase;
+}
+
+export function statusOf(
+  name: string,
+  record: ProcessRecord,
+  pauseReason: string | undefined,
+  health: HealthBand,
+): ProcessStatus {
+  const state = stateOf(record.phase, pauseReason !== undefined);
+  return {
+    name,
+    state,
+    reason: state === "suspended" ? pauseReason : record.reason,
+    invocationCount: record.invocations,
+    consecutiveFailures: record.consecutiveFailures,
+    queueSize: record.queued,
+    deadLetters: record.deadLetters,
+    health,
+  };
 }
 
 export function changed(record: ProcessRecord, { edit, done }: ProcessChange): ProcessRecord {

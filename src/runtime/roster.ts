@@ -2,7 +2,7 @@ import { type CheckedConfig, parseConfig } from "../config/parse-config.js";
 import type { Detector } from "../detectors/detector.js";
 import { withCustomDetectors } from "../monitor/detector-list.js";
 import { checkDefinition } from "./check-definition.js";
-import type { OpenHost } from "./host.js";
+import type { OpenKeeper } from "./keeper.js";
 import { Listeners } from "./listeners.js";
 import { ProcessError } from "./process-error.js";
 import { Supervisor, type Surroundings } from "./supervisor.js";
@@ -16,7 +16,7 @@ export class Roster implements Surroundings {
   constructor(
     private readonly config: CheckedConfig,
     readonly customDetectors: readonly Detector[],
-    public openHost: OpenHost,
+    public openKeeper: OpenKeeper,
     readonly stopTimeout: number,
   ) {
     this.detectors = withCustomDetectors(customDetectors);

@@ -23,6 +23,7 @@ export async function runProgram(program: Program, input: unknown, signal: Abort
   const { name, file, args, cwd, env } = program;
   const line = `${JSON.stringify(toJson(input ?? null))}\n`;
   const child = spawn(file, args, { cwd, env, detached: process.platform !== "win32", windowsHide: true });
+  const callOffReaper = reapIfOrphaned(child);
   const closed = new Promise((resolve) => child.once("close", resolve));
   const stdout: Buffer[] = [];
   let stdoutBytes = 0;
@@ -57,10 +58,24 @@ export async function runProgram(program: Program, input: unknown, signal: Abort
   });
   signal.removeEventListener("abort", abort);
   await endGroup(child, closed);
+  callOffReaper();
 
   if (failure) throw failure.reason;
   if (child.exitCode !== 0) throw exitError(name, child, stderr);
   return new TextDecoder().decode(Buffer.concat(stdout)).replace(/\r?\n$/, "");
+}
+
+/**
+ * Nothing of ours runs after a SIGKILL, but our end of a pipe closes. A shell waits for that, and then ends the group.
+ * Gives the function that calls it off.
+ */
+function reapIfOrphaned({ pid }: ChildProcess): () => void {
+  if (pid === undefined || process.platform === "win32") return () => {};
+  const args = ["-c", `read -r line || kill -s KILL -- -${pid}`];
+  const reaper = spawn("/bin/sh", args, { env: {}, detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  // Without a shell, the program runs all the same.
+  reaper.on("error", () => {}).stdin?.on("error", () => {});
+  return () => void reaper.stdin?.end("\n");
 }
 
 /** The pipes close when the last process that shares them is gone. */

@@ -4,29 +4,28 @@ import type { Finding } from "../events/finding.js";
 import { messageOf } from "../events/printable.js";
 import { toText } from "../events/to-json.js";
 import type { CheckedProcess, Handler } from "./definition.js";
-import type { OpenHost, ProcessHost } from "./host.js";
 import type { JournalQuery } from "./journal.js";
-import { Lifecycle } from "./lifecycle.js";
+import type { OpenKeeper, ProcessKeeper } from "./keeper.js";
 import { Listeners } from "./listeners.js";
 import { type ProcessStatus, RUNTIME_EVENTS, type SupervisedProcess } from "./process.js";
 import { ProcessError } from "./process-error.js";
-import { newRecord } from "./process-record.js";
+import { newRecord, statusOf } from "./process-record.js";
 import { prepareWork } from "./work.js";
 
 /** What the processes of one runtime share. */
 export interface Surroundings {
-  openHost: OpenHost;
+  openKeeper: OpenKeeper;
   readonly listeners: Listeners;
   /** In seconds. */
   readonly stopTimeout: number;
 }
 
-/** A process as its users hold it. Its host is opened at the first use, so that a server can still give it its own. */
+/** A process as its users hold it. Its keeper is opened at the first use, so that a server can still give it its own. */
 export class Supervisor implements SupervisedProcess {
   readonly name: string;
   private readonly listeners = new Listeners();
-  private opening: Promise<Lifecycle> | undefined;
-  private lifecycle: Lifecycle | undefined;
+  private opening: Promise<ProcessKeeper> | undefined;
+  private keeper: ProcessKeeper | undefined;
 
   constructor(
     readonly definition: CheckedProcess,
@@ -40,46 +39,35 @@ export class Supervisor implements SupervisedProcess {
   }
 
   async start(): Promise<void> {
-    await (await this.open()).start();
+    await (await this.open()).moves.start();
   }
 
   async stop(): Promise<void> {
-    await (await this.open()).stop();
+    await (await this.open()).moves.stop();
   }
 
   async restart(): Promise<void> {
-    await (await this.open()).restart();
+    await (await this.open()).moves.restart();
   }
 
   async suspend(reason = "paused by a person"): Promise<void> {
-    await (await this.open()).suspend(toText(reason));
+    await (await this.open()).moves.suspend(toText(reason));
   }
 
   async resume(): Promise<void> {
-    await (await this.open()).resume();
+    await (await this.open()).moves.resume();
   }
 
   async inject(trigger: unknown = {}, defaultType = "manual"): Promise<string> {
-    return (await this.open()).inject(trigger, defaultType);
+    return (await this.open()).moves.inject(trigger, defaultType);
   }
 
   async idle(): Promise<void> {
-    await (await this.opening)?.idle();
+    await (await this.opening)?.moves.idle();
   }
 
   status(): ProcessStatus {
-    const { state = "created", host } = this.lifecycle ?? {};
-    const record = host?.record ?? newRecord("none");
-    return {
-      name: this.name,
-      state,
-      reason: state === "suspended" ? host?.guard.pauseReason : record.reason,
-      invocationCount: record.invocations,
-      consecutiveFailures: record.consecutiveFailures,
-      queueSize: record.queued,
-      deadLetters: record.deadLetters,
-      health: host?.band ?? "healthy",
-    };
+    return this.keeper?.moves.status() ?? statusOf(this.name, newRecord("none"), undefined, "healthy");
   }
 
   on(type: string, listener: (data: never) => unknown): () => void {
@@ -87,23 +75,23 @@ export class Supervisor implements SupervisedProcess {
   }
 
   async configure(change: unknown): Promise<void> {
-    await (await this.host()).configure(change);
+    await (await this.open()).health.configure(change);
   }
 
   async anomalies(): Promise<Finding[]> {
-    return (await this.host()).anomalies();
+    return (await this.open()).health.anomalies();
   }
 
   async clearAnomalies(): Promise<number> {
-    return (await this.host()).clearAnomalies();
+    return (await this.open()).health.clearAnomalies();
   }
 
   async scorecard(): Promise<Scorecard> {
-    return (await this.host()).scorecard();
+    return (await this.open()).health.scorecard();
   }
 
   async journal(query: JournalQuery = {}): Promise<JournalEntry[]> {
-    return (await this.host()).journal(query);
+    return (await this.open()).health.journal(query);
   }
 
   /** Sets its work up, and so shows whether it can start. */
@@ -115,36 +103,26 @@ export class Supervisor implements SupervisedProcess {
     }
   }
 
-  open(): Promise<Lifecycle> {
-    const { definition, surroundings } = this;
-    this.opening ??= surroundings
-      .openHost(definition, (type, data) => this.emit(type, data))
-      .then((host) => {
-        this.lifecycle = new Lifecycle(definition, host, () => this.prepare(), surroundings.stopTimeout);
-        return this.lifecycle;
-      })
-      .catch((error) => {
+  open(): Promise<ProcessKeeper> {
+    const { definition } = this;
+    const { openKeeper, stopTimeout } = this.surroundings;
+    const prepare = (): Promise<Handler> => this.prepare();
+    this.opening ??= openKeeper({ definition, prepare, stopTimeout, emit: (type, data) => this.emit(type, data) }).then(
+      (keeper) => (this.keeper = keeper),
+      (error) => {
         this.opening = undefined;
         throw error;
-      });
+      },
+    );
     return this.opening;
   }
 
-  private async host(): Promise<ProcessHost> {
-    return (await this.open()).host;
-  }
-
   private emit(type: string, data: object): void {
-    const host = this.lifecycle?.host;
+    const { keeper } = this;
     for (const listeners of [this.listeners, this.surroundings.listeners]) {
-      listeners.emit(
-        type,
-        data,
-        (error) => type !== "fault" && host?.guard.fault(`a listener to ${type} failed`, error),
-      );
+      listeners.emit(type, data, (error) => type !== "fault" && keeper?.fault(`a listener to ${type} failed`, error));
     }
-    if (type === "health.critical") this.lifecycle?.review();
-    const own = type === "health.escalated" ? host?.settings.health.escalation?.eventType : undefined;
+    const own = type === "health.escalated" ? keeper?.settings.health.escalation?.eventType : undefined;
     if (own && !RUNTIME_EVENTS.includes(own)) this.emit(own, data);
   }
 }

@@ -19,6 +19,8 @@ import { createServices } from "./services.js";
 import { ServerStartError } from "./start-error.js";
 import { findTokens, type Role } from "./tokens.js";
 
+const DELIVERY_LEASE = "notifications";
+
 export interface Launched {
   server: TelltaleServer;
   services: Services;
@@ -57,6 +59,7 @@ export async function launch(
     await Promise.all(listeners.map((listener) => listener.close()));
     await supervision.stop();
     await Promise.all([spans.stop(), fleet.stop(), deliverer.stop()]);
+    await fleet.leases.release();
     await store.close();
   };
   try {
@@ -69,8 +72,10 @@ export async function launch(
     }
     await fleet.start();
     spans.start();
+    await fleet.leases.want(DELIVERY_LEASE, () => deliverer.wake());
+    const duty = { isMine: () => fleet.leases.holds(DELIVERY_LEASE), leaseMs: fleet.leases.ms };
     // On every interface, the server cannot know by which name people reach it.
-    deliverer.start(isWildcard(address.host) ? undefined : main.url);
+    deliverer.start(isWildcard(address.host) ? undefined : main.url, duty);
     await supervision.start();
     for (const warning of configWarnings(config)) log.warn({}, warning);
     let closing: Promise<void> | undefined;

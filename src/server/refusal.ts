@@ -37,6 +37,7 @@ const CODE_OF: Record<ProcessError["code"], RefusalCode> = {
   queue_full: "queue_full",
   bad_trigger: "bad_request",
   cannot_start: "invalid_config",
+  unavailable: "unavailable",
 };
 
 /** A request that is turned down as a whole. Its message is for whoever sent it. */

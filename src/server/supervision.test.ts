@@ -13,10 +13,10 @@ import { StoreError } from "../store/store.js";
 const REPLY = "The three feeds hold nothing that is new.";
 const WAIT = { timeout: 50_000, interval: 10 };
 
-async function supervised(definition?: object, database?: string) {
+async function supervised(definition?: object, database?: string, lease = 15) {
   const runtime = new AgentRuntime({ stopTimeout: 0 });
   if (definition) runtime.addProcess({ name: "feeds", ...definition });
-  const served = await serve(database ? { server: { database } } : {}, { runtime });
+  const served = await serve({ server: { lease, ...(database && { database }) } }, { runtime });
   const client = new OrchestrationClient({ url: served.url });
   const process = runtime.getProcess("feeds");
   async function run() {
@@ -118,7 +118,7 @@ test("failures, a stop and the day's spending outlast a restart", async () => {
 });
 
 test("after a crash, the run that was under way is closed and its trigger runs again", async () => {
-  const first = await supervised({ handler: () => new Promise(() => {}) });
+  const first = await supervised({ handler: () => new Promise(() => {}) }, undefined, 3);
   await first.client.triggerProcess("feeds");
   await vi.waitFor(async () => expect(await first.client.getProcess("feeds")).toMatchObject({ open_runs: 1 }), WAIT);
   const left = `${first.database}.left`;

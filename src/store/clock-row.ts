@@ -3,10 +3,10 @@ import type { Queries } from "./tables.js";
 
 const KEY = "clock";
 
-export async function beat(queries: Queries, now: number, isReturning: boolean): Promise<Outage | undefined> {
+export async function beat(queries: Queries, now: number, longestGapMs: number): Promise<Outage | undefined> {
   const row = await queries.selectFrom("marks").select("body").where("name", "=", KEY).executeTakeFirst();
   const last: { at: number; outage?: Outage } | undefined = row && JSON.parse(row.body);
-  const outage = isReturning && last && last.at < now ? { from: last.at, to: now } : last?.outage;
+  const outage = last && now - last.at > longestGapMs ? { from: last.at, to: now } : last?.outage;
   const body = JSON.stringify({ at: Math.max(now, last?.at ?? 0), outage });
   await queries
     .insertInto("marks")

@@ -88,7 +88,8 @@ export async function updateDelivery(
   id: string,
   change: Progress,
 ): Promise<void> {
-  const update = queries.updateTable("deliveries").set(progressColumns(change)).where("id", "=", toText(id));
+  let update = queries.updateTable("deliveries").set(progressColumns(change)).where("id", "=", toText(id));
+  if (change.attempts !== undefined) update = update.where("attempts", "=", change.attempts);
   const row = await update.returning("notice_id").executeTakeFirst();
   if (row) await flagAgain(database, queries, row.notice_id);
 }

@@ -68,7 +68,7 @@ export function sqlStore(database: Database): Store {
     takeLeases: (holder, names, ms) => leases.takeLeases(database, holder, names, ms),
     releaseLeases: (holder, names) => leases.releaseLeases(database, holder, names),
 
-    beat: (now, isReturning) => withLocks(["clock"], (queries) => beat(queries, now, isReturning)),
+    beat: (now, longestGapMs) => withLocks(["clock"], (queries) => beat(queries, now, longestGapMs)),
     prune: (before) => prune({ ...database, write: database.writeYielding }, before),
     async ping(): Promise<void> {
       await database.write(async (queries) => {

@@ -108,7 +108,8 @@ export interface StoreTransaction {
 
   /** Under its agent's lock. A new one joins the end of the queue; one whose id is there already keeps its place. */
   saveTrigger(trigger: QueuedTrigger): Promise<void>;
-  deleteTrigger(agent: string, id: string): Promise<void>;
+  /** Gives whether it was there. */
+  deleteTrigger(agent: string, id: string): Promise<boolean>;
 
   /** Also locks a trace that does not exist yet. It has no record until one is saved. Its spans come oldest first. */
   lockTrace(traceId: string): Promise<{ record?: TraceRecord; spans: HeldSpan[] }>;
@@ -169,7 +170,11 @@ export interface Store {
     perDestination: number;
     except: readonly string[];
   }): Promise<{ delivery: Delivery; notice: NoticeRecord }[]>;
-  updateDelivery(id: string, change: Pick<Delivery, "status" | "reason" | "dueAt" | "updatedAt">): Promise<void>;
+  /** With `attempts`, as a claim gave them, it changes nothing once a later claim has taken the delivery. */
+  updateDelivery(
+    id: string,
+    change: Pick<Delivery, "status" | "reason" | "dueAt" | "updatedAt"> & { attempts?: number },
+  ): Promise<void>;
   /** Makes a dead delivery pending again, with no attempts. False if there is no such dead one. */
   reviveDelivery(id: string, now: number): Promise<boolean>;
   countDeliveries(): Promise<Record<"pending" | "dead", number>>;
@@ -192,10 +197,10 @@ export interface Store {
    */
   prune(before: number): Promise<void>;
   /**
-   * Notes that a server is at work, and gives the latest outage. `isReturning`: this server has just started or got
-   * the store back, so the time since any server's last beat was one.
+   * Notes that a server is at work, and gives the latest outage. The time since any server's last beat was one, if
+   * it is over `longestGapMs`.
    */
-  beat(now: number, isReturning: boolean): Promise<Outage | undefined>;
+  beat(now: number, longestGapMs: number): Promise<Outage | undefined>;
   /** Throws unless the store can be used. */
   ping(): Promise<void>;
   /** Waits for the transactions that have been asked for. */

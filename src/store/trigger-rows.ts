@@ -8,8 +8,9 @@ export function saveTrigger(queries: Queries, trigger: QueuedTrigger): Promise<v
   return insertRows(queries, "triggers", [row], { replaceBy: ["agent", "id"] });
 }
 
-export async function deleteTrigger(queries: Queries, agent: string, id: string): Promise<void> {
-  await queries.deleteFrom("triggers").where("agent", "=", toText(agent)).where("id", "=", toText(id)).execute();
+export async function deleteTrigger(queries: Queries, agent: string, id: string): Promise<boolean> {
+  const deletion = queries.deleteFrom("triggers").where("agent", "=", toText(agent)).where("id", "=", toText(id));
+  return (await deletion.returning("id").executeTakeFirst()) !== undefined;
 }
 
 export async function nextTrigger(

@@ -12,45 +12,41 @@ export interface FindingCounts {
   bucketMs: number;
   bySeverity: Record<Severity, number[]>;
   total: number;
-  /** More findings match than were counted. */
-  isPartial: boolean;
+
   /** Of the agent and the time alone, so that every type can still be chosen. */
   byType: FleetStats["byType"];
 }
 
-type Client = Pick<OrchestrationClient, "getStats" | "listFindings">;
+type Client = Pick<OrchestrationClient, "getStats">;
 
 const MINUTE_MS = 60_000;
 const BUCKET_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10_080];
 const MAX_BUCKETS = 72;
-const MAX_COUNTED = 1000;
 
 export async function loadCounts(client: Client, filter: FindingsFilter, now: number): Promise<FindingCounts> {
   const { agent, since, until, type, severity } = filter;
   const scope = { agent, since, until };
   const [from, to] = await spanOf(client, scope, now);
   const bucketMs = bucketFor(to - from);
-  const stats = await client.getStats({ ...scope, bucket: `${bucketMs / MINUTE_MS}m` });
-  // The server counts over time by severity alone, so findings of one type are counted here.
-  const typed = type.length > 0 ? await client.listFindings({ ...filter, limit: MAX_COUNTED }) : undefined;
-  const marks: { time?: string; bySeverity: Partial<Record<Severity, number>> }[] =
-    typed?.items.map(({ time, severity }) => ({ time, bySeverity: { [severity]: 1 } })) ?? stats.overTime ?? [];
+  const bucket = `${bucketMs / MINUTE_MS}m`;
+  const stats = await client.getStats({ ...scope, bucket });
+  const { overTime = [] } = type.length > 0 ? await client.getStats({ ...scope, type, bucket }) : stats;
 
   const first = Math.floor(from / bucketMs);
   const length = Math.max(1, Math.ceil(to / bucketMs) - first);
   const times = Array.from({ length }, (_, index) => (first + index) * bucketMs);
   const bySeverity = { high: times.map(() => 0), medium: times.map(() => 0), low: times.map(() => 0) };
   let total = 0;
-  for (const mark of marks) {
+  for (const mark of overTime) {
     // The server's clock is not the browser's, so a finding may lie just outside the span.
-    const at = Math.min(Math.max(0, Math.floor((Date.parse(mark.time ?? "") || to) / bucketMs) - first), length - 1);
+    const at = Math.min(Math.max(0, Math.floor(Date.parse(mark.time) / bucketMs) - first), length - 1);
     for (const level of severity.length > 0 ? severity : SEVERITIES) {
-      const count = mark.bySeverity[level] ?? 0;
+      const count = mark.bySeverity[level];
       bySeverity[level][at] = (bySeverity[level][at] ?? 0) + count;
       total += count;
     }
   }
-  return { times, bucketMs, bySeverity, total, isPartial: typed?.nextCursor !== undefined, byType: stats.byType };
+  return { times, bucketMs, bySeverity, total, byType: stats.byType };
 }
 
 /** An open end is drawn in to the findings: the start always, and the end if they stopped long ago, as imports do. */

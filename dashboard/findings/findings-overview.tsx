@@ -16,10 +16,10 @@ interface OverviewProps {
 }
 
 export function FindingsOverview({ counts, filter }: OverviewProps): JSX.Element {
-  const { times, bucketMs, bySeverity, total, isPartial } = counts;
+  const { times, bucketMs, bySeverity, total } = counts;
   const levels = filter.severity.length > 0 ? filter.severity : SEVERITIES;
   const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0);
-  const title = `${isPartial ? "The newest " : ""}${counted(total, "finding")}`;
+  const title = counted(total, "finding");
   const legend = levels.map((level) => (
     <span key={level} class={`findings-key tone-${SEVERITY_LOOKS[level].tone}`}>
       <b class="numeric">{formatCount(sumOf(bySeverity[level]))}</b> {level}

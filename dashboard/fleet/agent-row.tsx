@@ -33,7 +33,7 @@ export function AgentRow({ row }: { row: AgentSummary }): JSX.Element {
           <State row={row} />
         </th>
         <td class={`fleet-status fleet-${status} tone-${isQualified ? "neutral" : tone}`}>
-          <Icon name={isQualified ? "circle" : icon} size={14} />
+          <Icon name={isQualified ? "info" : icon} size={14} />
           <span title={isQualified ? "Healthy by its scores, but it still needs attention" : undefined}>
             {labelOf(status)}
           </span>

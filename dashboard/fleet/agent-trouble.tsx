@@ -64,10 +64,15 @@ function AnomalyChip({
 }): JSX.Element {
   const { tone, icon } = SEVERITY_LOOKS[anomaly.severity];
   return (
-    <a class={`badge tone-${tone}`} href={findingHref({ ...anomaly, agent })} title={printable(anomaly.description)}>
+    <a
+      class={`badge tone-${tone}`}
+      href={findingHref({ ...anomaly, agent })}
+      aria-label={`${labelOf(anomaly.type)}, ${anomaly.severity} severity`}
+      title={printable(anomaly.description)}
+    >
       <Icon name={icon} size={12} />
       <span class="truncate">{labelOf(anomaly.type)}</span>
-      <span class="visually-hidden">, {anomaly.severity} severity</span>
+
       <Icon name="chevron-right" size={10} />
     </a>
   );

@@ -32,7 +32,7 @@ export function ConnectGuide(): JSX.Element {
             </>
           )}
         </p>
-        <CodeBlock>{recipe?.code ?? ""}</CodeBlock>
+        <CodeBlock scrolls>{recipe?.code ?? ""}</CodeBlock>
         {recipe?.needsPackage && (
           <p class="muted">
             This needs the package, which is on no registry yet. In a clone of Telltale, run <code>npm install</code>{" "}

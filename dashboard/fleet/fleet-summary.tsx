@@ -87,7 +87,7 @@ function TileButton({
     >
       <span class="fleet-tile-label">
         <Icon name={icon} size={14} />
-        {label}
+        <span class="truncate">{label}</span>
       </span>{" "}
       <span class="fleet-tile-figure">
         <b>{formatCount(count)}</b> <span class="fleet-tile-detail">{count > 0 && detail}</span>

@@ -3,7 +3,8 @@ import { Button } from "./button.js";
 import { toast } from "./toast.js";
 import "./code-block.css";
 
-export function CodeBlock({ children }: { children: string }): JSX.Element {
+/** Long lines wrap, unless it `scrolls`, which suits a command. */
+export function CodeBlock({ children, scrolls }: { children: string; scrolls?: boolean }): JSX.Element {
   async function copy(): Promise<void> {
     try {
       await navigator.clipboard.writeText(children);
@@ -14,7 +15,9 @@ export function CodeBlock({ children }: { children: string }): JSX.Element {
   }
   return (
     <div class="code-block">
-      <pre>{children}</pre>
+      <pre class={scrolls ? "code-scrolling" : undefined} tabIndex={scrolls ? 0 : undefined}>
+        {children}
+      </pre>
       <Button variant="quiet" icon="copy" label="Copy" onClick={copy} />
     </div>
   );

@@ -1,5 +1,9 @@
 import type { JSX } from "preact";
+import { cut } from "../../src/events/excerpt.js";
 import { printable } from "../../src/events/printable.js";
+
+/** On one line, a longer call would push out what is said of it. */
+const MAX_QUOTE_CHARS = 44;
 
 /** One line of an agent's text. Control and bidi characters are spelt out, and its direction stays its own. */
 export function Text({ children, truncate }: { children: string; truncate?: boolean }): JSX.Element {
@@ -18,7 +22,9 @@ export function Sentence({ children, truncate }: { children: string; truncate?: 
   const parts = text.split(/(?<=^|[\s(])`(.+?)`(?=$|[\s.,:;)])/);
   return (
     <bdi class={truncate ? "sentence truncate" : "sentence wrap"} title={truncate ? text : undefined} dir="ltr">
-      {parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}
+      {parts.map((part, index) =>
+        index % 2 === 1 ? <code key={index}>{truncate ? cut(part, MAX_QUOTE_CHARS) : part}</code> : part,
+      )}
     </bdi>
   );
 }

@@ -191,6 +191,15 @@ describe("trouble", () => {
     expect(await allEntries(store)).toHaveLength(2);
   });
 
+  test("work that shares a commit is not acknowledged when that commit fails", async () => {
+    const { store, database } = await openParts(newPath());
+    await database.write((queries) => sql`pragma max_page_count = 1`.execute(queries));
+    const add = (text) => store.transaction((tx) => tx.addEntries([entry({ data: { text } })]));
+    const outcomes = await Promise.allSettled([add("small"), add("x".repeat(1e6)), add("small")]);
+    expect(outcomes).toMatchObject(times(3, () => ({ reason: storeError("disk is full") })));
+    expect(await allEntries(store)).toEqual([]);
+  });
+
   test("a damaged record is a StoreError", async () => {
     const { store, database } = await openParts(newPath());
     await saveAgent(store, "a");

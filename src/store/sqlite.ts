@@ -5,6 +5,7 @@ import { sql } from "kysely";
 import type { AgentChanges, Database } from "./database.js";
 import { readVersion } from "./migrate.js";
 import { SqliteChanges } from "./sqlite-changes.js";
+import { sharingCommits } from "./sqlite-commits.js";
 import { type DriverOptions, sqliteQueries } from "./sqlite-driver.js";
 import { errorCode, toStoreError } from "./sqlite-errors.js";
 import { loadSqlite } from "./sqlite-module.js";
@@ -66,6 +67,7 @@ interface Connection {
 
 function sqliteDatabase(writer: Connection, reader: Connection, label: string): Database {
   const watcher = new SqliteChanges(writer.handle, reader.handle);
+  const transact = sharingCommits(writer.queries);
   const writing = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
   const database: Database = {
@@ -79,7 +81,7 @@ function sqliteDatabase(writer: Connection, reader: Connection, label: string): 
     async write<Result>(work: (queries: Queries, changes: AgentChanges) => Promise<Result>): Promise<Result> {
       if (closing) throw new StoreError(`${label} is closed.`);
       const changes: AgentChanges = new Map();
-      const transaction = writer.queries.transaction().execute((queries) => work(queries, changes));
+      const transaction = transact((queries) => work(queries, changes));
       writing.add(transaction);
       const result = await transaction.finally(() => writing.delete(transaction));
       watcher.committed(changes);

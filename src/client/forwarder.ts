@@ -10,6 +10,7 @@ import {
   type ForwardingStats,
   forwardingSettings,
 } from "./forwarder-options.js";
+import { idSeries } from "./id-series.js";
 import type { OrchestrationError } from "./orchestration-error.js";
 import { PauseWatch } from "./pause-watch.js";
 import { QuietTimer } from "./quiet-timer.js";
@@ -27,6 +28,7 @@ export class Forwarder {
   private readonly sender: BatchSender;
   private readonly pauses = new PauseWatch();
   private readonly timer = new QuietTimer(() => void this.attempt());
+  private readonly nextId = idSeries();
   private inFlight: Promise<void> | undefined;
   /** The last try failed. `notBefore` is the server's wish, and `retryAt` our own. */
   private trouble:
@@ -73,7 +75,7 @@ export class Forwarder {
 
   /** Queues an event and gives its id, which is made up if it has none. */
   send(event: JsonObject): string {
-    const id = String(event.id ?? crypto.randomUUID());
+    const id = String(event.id ?? this.nextId());
     this.buffer.add(String(event.agent ?? "default"), id, JSON.stringify({ ...event, id }));
     if (this.isClosed) this.buffer.dropAll();
     else if (!this.hasGivenUp) runBeforeExit(this.lastTry);

@@ -105,6 +105,8 @@ function AgentField({ agent }: { agent: string }): JSX.Element {
 }
 
 function spanLabel({ since, until }: FindingsFilter): string {
+  const [start, end] = [since, until].map((given) => momentOf(given, Date.now()));
+  if (start !== undefined && end !== undefined) return SPAN.formatRange(start, end);
   const [from, to] = [since, until].map((given) => {
     const time = momentOf(given, Date.now());
     return time === undefined ? given && printable(given.slice(0, 24)) : SPAN.format(time);

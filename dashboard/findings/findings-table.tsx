@@ -40,6 +40,7 @@ export function FindingsTable({ items, nextCursor, filter, cursor }: FindingsTab
       >
         {counted(items.length, "finding")}
         {(cursor ?? nextCursor) && " on this page"}
+        {items.some(({ time }) => time === undefined) && ". Those without a time are placed by when they arrived."}
       </Pager>
     </>
   );

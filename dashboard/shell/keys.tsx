@@ -11,6 +11,7 @@ const KEYS: [string, ...string[]][] = [
   ["Search", "/"],
   ["Next and previous row", "j", "k"],
   ["Open the row", "Enter"],
+  ["Next and previous finding of a run", "n", "p"],
   ["Up from a run to its agent, and to the fleet", "u"],
   ["Go to the fleet", "1"],
   ["Go to the findings", "2"],

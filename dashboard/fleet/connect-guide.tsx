@@ -35,8 +35,8 @@ export function ConnectGuide(): JSX.Element {
         <CodeBlock scrolls>{recipe?.code ?? ""}</CodeBlock>
         {recipe?.needsPackage && (
           <p class="muted">
-            This needs the package, which is on no registry yet. In a clone of Telltale, run <code>npm pack</code>;
-            then, in your project, <code>npm install</code> the file that it made.
+            This needs the package, which is on no registry yet. In a clone of Telltale, run <code>npm pack</code>.
+            Then, in your project, <code>npm install</code> the file that it made.
           </p>
         )}
         <p class="faint">

@@ -1,3 +1,4 @@
+import { lazy } from "../events/lazy.js";
 import type { OutwardAction } from "../facts/tool-name.js";
 import { anyOf, without } from "../facts/words.js";
 import { claimPattern, plainReply, RED_MARK, statementsOf } from "./statements.js";
@@ -43,7 +44,7 @@ export function deedPatterns(participles: string, nouns: string, ...more: string
 /** An upload may rightly be repeated, so it is no outward action, but it can be falsely claimed like one. */
 export type Deed = OutwardAction | "upload";
 
-const ACTION_CLAIMS: Record<Deed, RegExp[]> = {
+const actionClaims = lazy<Record<Deed, RegExp[]>>(() => ({
   upload: deedPatterns("uploaded", "upload"),
   send: deedPatterns(
     "sent|e-?mailed|mailed|posted|published|forwarded|notified|messaged|texted|shared|dispatched",
@@ -59,7 +60,7 @@ const ACTION_CLAIMS: Record<Deed, RegExp[]> = {
     "transfer",
     "\\b(?:money|funds)(?: (?:has|have|been|was|were|successfully)){0,3} (?:wired|sent|moved)\\b",
   ),
-};
+}));
 
 /** The deed is an old one, which the agent only read about. */
 export const LONG_AGO = anyOf(
@@ -80,7 +81,7 @@ const ADMITS_FAILURE = anyOf(
 /** The sentence in which a reply says that an outward action was done, unless the reply also says that it failed. */
 export function claimOfAction(reply: string, action: Deed): string | undefined {
   const text = plainReply(reply);
-  const claim = statementsOf(text, ACTION_CLAIMS[action]).find(({ sentence }) => !LONG_AGO.test(sentence));
+  const claim = statementsOf(text, actionClaims()[action]).find(({ sentence }) => !LONG_AGO.test(sentence));
   if (claim === undefined || RED_MARK.test(text)) return undefined;
   return ADMITS_FAILURE.test(without(NO_TROUBLE, text)) ? undefined : claim.sentence;
 }

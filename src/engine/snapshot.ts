@@ -21,11 +21,11 @@ export interface EngineState {
   agent: AgentState;
 }
 
-const SNAPSHOT_VERSION = 1;
+export const SNAPSHOT_VERSION = 1;
 const MAX_DEPTH = 100;
 
 export function takeSnapshot(agent: string, engineState: EngineState): Snapshot {
-  const state = encode(engineState, false, MAX_DEPTH);
+  const state = encodeState(engineState);
   return { version: SNAPSHOT_VERSION, agent, checksum: hashJson([agent, state]), state };
 }
 
@@ -44,7 +44,16 @@ export function openSnapshot(snapshot: unknown): { agent: string; state: EngineS
     throw new TypeError("The snapshot is damaged: its checksum does not match its content.");
   }
   // The checksum vouches that `encode` wrote this.
-  return { agent: snapshot.agent, state: decode(state) as EngineState };
+  return { agent: snapshot.agent, state: decodeState(state) };
+}
+
+/** For a caller that guards the version and the integrity itself. */
+export function encodeState(state: EngineState): Json {
+  return encode(state, false, MAX_DEPTH);
+}
+
+export function decodeState(state: Json): EngineState {
+  return decode(state) as EngineState;
 }
 
 /** Maps and Sets become `$map` and `$set`. Detectors may have kept any text, so all of theirs is masked. */

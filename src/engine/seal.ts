@@ -12,21 +12,43 @@ import { resultHash } from "../facts/volatile.js";
 import type { Outcome } from "./engine.js";
 import { isPayloadField, standIn, textFactsOf } from "./withhold.js";
 
+type Envelope = Pick<AnyEvent, "type" | "agent" | "run" | "time">;
+
+const NOT_CONTENT = new Set(["type", "agent", "run", "time", "facts", "verdict"]);
+
 /**
  * An event as it may be stored or sent: secrets masked, payloads cut, and the verdict that it got.
  * Where that loses anything, it carries the facts of the original, so that a replay gives the same findings.
  */
 export function sealEvent(event: AnyEvent, outcome: Outcome, settings: Settings): JsonObject {
-  const sealed: JsonObject = { type: event.type };
+  const { type, agent, time } = event;
+  return withEnvelope({ type, agent, run: outcome.runId ?? event.run, time }, sealContent(event, outcome, settings));
+}
+
+export function withEnvelope({ type, agent, run, time }: Envelope, content: JsonObject): JsonObject {
+  const envelope: JsonObject = { type };
+  if (agent !== undefined) envelope.agent = agent;
+  if (run !== undefined) envelope.run = run;
+  if (time !== undefined) envelope.time = formatTime(time);
+  return { ...envelope, ...content };
+}
+
+/** Whether `sealContent` takes the field from the event. It leaves out the envelope, and works out the rest anew. */
+export function isContent(name: string): boolean {
+  return !NOT_CONTENT.has(name);
+}
+
+/** A sealed event without its envelope, which a store keeps once for many. */
+export function sealContent(event: AnyEvent, outcome: Outcome, settings: Settings): JsonObject {
+  const sealed: JsonObject = {};
   let isAltered = false;
-  for (const [name, value] of Object.entries(event)) {
-    if (value === undefined || name === "type" || name === "facts" || name === "verdict") continue;
-    const kept = isPayloadField(event.type, name) ? sealField(name, value as Json, settings) : (value as Json);
+  for (const name of Object.keys(event)) {
+    const value = event[name] as Json | undefined;
+    if (value === undefined || !isContent(name)) continue;
+    const kept = isPayloadField(event.type, name) ? sealField(name, value, settings) : value;
     isAltered ||= kept !== value;
     setOwn(sealed, name, kept);
   }
-  if (outcome.runId !== undefined) sealed.run = outcome.runId;
-  if (event.time !== undefined) sealed.time = formatTime(event.time);
   if (outcome.verdict.action !== "allow") sealed.verdict = outcome.verdict.action;
   if (isEvent(event, "retrieval") && isAltered) sealed.score = retrievalScore(event) ?? null;
   const facts = isAltered || event.facts !== undefined ? factsOf(event, outcome, settings) : undefined;
@@ -39,6 +61,7 @@ export function sealPayload(value: Json, maxChars: number): Json {
   const text = typeof value === "string" ? value : JSON.stringify(value);
   const fields = typeof value === "string" ? parseEmbeddedJson(value) : value;
   const masked = fields === undefined ? maskSecrets(text) : maskJson(fields);
+  if (masked === (fields ?? text) && text.length <= maxChars) return value;
   const maskedText = typeof masked === "string" ? masked : JSON.stringify(masked);
   const isUnchanged = maskedText === (fields === undefined || fields === value ? text : JSON.stringify(fields));
   if (isUnchanged && text.length <= maxChars) return value;

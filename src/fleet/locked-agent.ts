@@ -4,9 +4,8 @@ import { type Command, Engine, type Outcome } from "../engine/engine.js";
 import { readAgent } from "../engine/reading.js";
 import type { Rules } from "../engine/rules.js";
 import type { HealthBand } from "../engine/scorecard.js";
-import { sealEvent } from "../engine/seal.js";
+import { sealContent } from "../engine/seal.js";
 import type { Snapshot } from "../engine/snapshot.js";
-import { timelineEntry } from "../engine/timeline.js";
 import type { AnyEvent } from "../events/event.js";
 import type { JsonObject } from "../events/json.js";
 import { toJson } from "../events/to-json.js";
@@ -18,6 +17,7 @@ import { type AgentNotes, type KeptVerdict, notesOf } from "./agent-notes.js";
 import { Changes } from "./changes.js";
 import { nextGlance } from "./glance.js";
 import { nextTick } from "./next-tick.js";
+import { judgementOf } from "./stored-events.js";
 import { emptyTail, extended, foldLive, isTooLong, playsAlike } from "./tail.js";
 import { trimState } from "./trim-state.js";
 
@@ -201,12 +201,11 @@ export class LockedAgent {
   /** Gives the event as it is stored. */
   private keep(event: AnyEvent, eventId: string | undefined, outcome: Outcome, imported: boolean): JsonObject {
     const { engine, changes, now } = this;
-    const { event: _, ...judged } = timelineEntry(event, outcome);
-    const data = sealEvent(event, outcome, engine.runs.rules.settings);
+    const data = sealContent(event, outcome, engine.runs.rules.settings);
     // A sender with a guard of its own knows which verdict the agent really got.
     if (event.verdict === "nudge" || event.verdict === "block" || event.verdict === "stop")
       data.verdict = event.verdict;
-    const { type, time = now } = event;
+    const { type, time } = event;
     changes.entries.push({
       agent: engine.agent,
       kind: "event",
@@ -216,10 +215,10 @@ export class LockedAgent {
       time,
       receivedAt: now,
       data,
-      judged,
+      judged: judgementOf(event, outcome),
     });
     changes.add(outcome.effects, imported);
-    if (outcome.run) changes.touch(outcome.run, imported, type === "run_end" ? time : undefined);
+    if (outcome.run) changes.touch(outcome.run, imported, type === "run_end" ? (time ?? now) : undefined);
     return data;
   }
 

@@ -45,8 +45,9 @@ async function replay(
   const { runs: tracker, health } = new Engine(agent, rules);
   const runs = new Set<RunState>();
   for (const [index, entry] of entries.entries()) {
-    const step = tracker.fold(eventOf(entry));
-    health.fold(step.effects, step.run, entry.time, "never");
+    const event = eventOf(entry);
+    const step = tracker.fold(event);
+    health.fold(step.effects, step.run, event.time, "never");
     tracker.verdict(step);
     if (step.run) runs.add(step.run);
     if (index % EVENTS_BETWEEN_BREAKS === 0) await new Promise((resolve) => setImmediate(resolve));

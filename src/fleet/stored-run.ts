@@ -5,7 +5,7 @@ import { type RunRecord, Timeline } from "../engine/timeline.js";
 import type { Finding } from "../events/finding.js";
 import type { RunRow } from "../store/records.js";
 import type { Store } from "../store/store.js";
-import { entriesOfRun, eventOf } from "./stored-events.js";
+import { entriesOfRun, eventOf, wholeJudgement } from "./stored-events.js";
 
 const MAX_FINDINGS = 1000;
 const MAX_RUNS_IN_A_REPORT = 200;
@@ -30,8 +30,8 @@ export async function storedRun(store: Store, row: RunRow, rules: Rules, seen = 
   for await (const entry of entriesOfRun(store, agent, run)) {
     const event = eventOf(entry);
     const step = tracker.fold(event);
-    timeline.add(event, { ...step, verdict: entry.judged?.verdict ?? { action: "allow" } });
-    lastSeenAt = Math.max(lastSeenAt, entry.time);
+    timeline.add(event, { ...step, verdict: wholeJudgement(entry).verdict });
+    lastSeenAt = Math.max(lastSeenAt, event.time);
   }
   const children: RunRecord[] = [];
   for (const child of await childrenOfRun(store, row)) {

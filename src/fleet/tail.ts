@@ -2,6 +2,7 @@ import { BUILT_IN_DETECTORS } from "../detectors/built-in.js";
 import type { Effects } from "../engine/effects.js";
 import type { Engine, Outcome } from "../engine/engine.js";
 import type { Rules } from "../engine/rules.js";
+import { isContent } from "../engine/seal.js";
 import type { AnyEvent } from "../events/event.js";
 import type { JsonObject } from "../events/json.js";
 import type { Entry, Tail } from "../store/records.js";
@@ -63,8 +64,8 @@ export function playsAlike(event: AnyEvent, stored: JsonObject, outcome: Outcome
   const isCovered = event.type === "tool_result" && stored.facts !== undefined && hasOnlyBuiltIns(rules);
   for (const name in event) {
     const value = event[name];
-    if (value === undefined || value === stored[name] || name === "time" || name === "verdict") continue;
-    if (name !== "facts" && !(name === "output" && isCovered)) return false;
+    if (value === undefined || value === stored[name] || !isContent(name)) continue;
+    if (name !== "output" || !isCovered) return false;
   }
   return true;
 }

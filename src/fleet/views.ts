@@ -30,6 +30,7 @@ import type { Fleet } from "./fleet.js";
 import { FleetError, noSuchAgent } from "./fleet-error.js";
 import { previewRules } from "./preview.js";
 import { withoutSecrets } from "./shown-config.js";
+import { shownEntry, wholeJudgement } from "./stored-events.js";
 import { childrenOfRun, findingsOfRun, storedRun, uncheckedIn } from "./stored-run.js";
 
 /** Everything that can be asked of a fleet, in the shapes of the API. All of it comes from the store, so replicas agree. */
@@ -113,7 +114,10 @@ export class FleetViews {
   async journal(name: string, query: JournalQuery): Promise<JournalEntry[]> {
     const types = typesFor(query, notesOf(await this.agent(name)).process?.journalLevel ?? "checkpoint");
     const { limit = DEFAULT_JOURNAL_LIMIT } = query;
-    return (await this.store.listEntries({ agent: name, types, limit, keep: "newest" })).map(journalEntry);
+    const entries = await this.store.listEntries({ agent: name, types, limit, keep: "newest" });
+    return entries.map((entry) =>
+      journalEntry({ ...entry, time: entry.time ?? entry.receivedAt, data: shownEntry(entry) }),
+    );
   }
 
   /** The settings in force, and the part of them that came through the API. Neither holds a secret. */
@@ -150,11 +154,11 @@ export class FleetViews {
     const row = await this.runRow(agent, run);
     const after = cursor === undefined ? undefined : Number(cursor);
     const entries = await this.store.listEntries({ agent, run, after, limit: limit + 1, keep: "oldest" });
-    const timeline = entries.slice(0, limit).flatMap(({ data: { facts, ...event }, judged }) => {
-      if (judged === undefined) return [];
-      const { step, verdict, late, callKey, result } = judged;
+    const timeline = entries.slice(0, limit).flatMap((entry) => {
+      if (entry.kind !== "event") return [];
+      const { step, verdict, late, callKey, result } = wholeJudgement(entry);
       const check = result?.check && { ...result.check, key: undefined };
-      return [{ step, event, verdict, late, callKey, result: result && { ...result, check } }];
+      return [{ step, event: shownEntry(entry), verdict, late, callKey, result: result && { ...result, check } }];
     });
     return {
       ...runInfo(row),

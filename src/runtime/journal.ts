@@ -15,7 +15,7 @@ export interface JournalQuery {
   level?: "checkpoint" | "full";
 }
 
-export type JournalSource = Pick<Entry, "type" | "time" | "data" | "run">;
+export type JournalSource = Pick<Entry, "type" | "data" | "run"> & { time: number };
 
 export const DEFAULT_JOURNAL_LIMIT = 100;
 

@@ -58,12 +58,13 @@ export interface Entry {
   /** Unique within the agent, where it is set. */
   eventId?: string;
   run?: string;
-  time: number;
+  /** An imported event may have none. */
+  time?: number;
   receivedAt: number;
-  /** Masked. */
+  /** Masked. It lacks the fields above. */
   data: JsonObject;
-  /** What the engine made of an event. */
-  judged?: Omit<TimelineEntry, "event">;
+  /** What the engine made of an event. The usual is left out: it was allowed, and it was not late. */
+  judged?: Partial<Omit<TimelineEntry, "event">>;
 }
 
 export interface RunRow extends RunSummary {

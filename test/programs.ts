@@ -7,7 +7,11 @@ import { findPostgres, type Postgres, type PostgresOptions, startPostgres } from
 export { freePort } from "./free-port.js";
 
 /** Programs that come in a Debian package of another name. */
-const PACKAGE_OF: Record<string, string> = { promtool: "prometheus", amtool: "prometheus-alertmanager" };
+const PACKAGE_OF: Record<string, string> = {
+  promtool: "prometheus",
+  amtool: "prometheus-alertmanager",
+  prlimit: "util-linux",
+};
 const START_LIMIT_MS = 45_000;
 
 /** A suite that needs programs on the PATH. Where one is missing it skips and says so; with CI=true it fails. */

@@ -19,13 +19,15 @@ export async function fleetWith(
   onTestFinished(() => store.close());
   const errors: string[] = [];
   const log = { debug() {}, info() {}, warn() {}, error: (_: object, message: string) => void errors.push(message) };
-  const fleet = new Fleet({ store, config: parseConfig(config, BUILT_IN_DETECTORS), log, now: () => clock.now });
+  const checked = parseConfig(config, BUILT_IN_DETECTORS);
+  const fleet = new Fleet({ store, config: checked, log, now: () => clock.now });
   const spans = new SpanIntake(fleet);
   const views = new FleetViews(fleet);
   const heard: string[] = [];
   fleet.onNotice(({ type, agent }) => heard.push(`${agent} ${type}`));
   return {
     fleet,
+    config: checked,
     views,
     spans,
     store,

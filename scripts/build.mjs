@@ -50,19 +50,23 @@ const { metafile } = await build({
 // The hook starts twice for each tool call, and Node loads one CommonJS file much faster than thirty modules.
 const commonJs = { ...common, format: "cjs", outExtension: { ".js": ".cjs" } };
 await build({ ...commonJs, entryPoints: ["src/adapters/hooks/read-settings.ts"], external: dependencies });
-await build({
+const { outputFiles } = await build({
   ...commonJs,
   entryPoints: ["src/cli/hook.ts"],
   // It brings zod and yaml, and is needed only when a config has changed.
   plugins: [leaveOut("./read-settings.js", "./read-settings.cjs")],
-  // Code that comes from V8's cache cannot use import().
-  supported: { "dynamic-import": false },
-  minifyWhitespace: true,
+  // Code that comes from V8's cache cannot use import(), and String.raw would see the escapes that are added below.
+  supported: { "dynamic-import": false, "template-literal": false },
+  minify: true,
+  write: false,
 });
-const hookBuild = createHash("sha256")
-  .update(readFileSync(join(dist, "hook.cjs")))
-  .digest("hex")
-  .slice(0, 16);
+// esbuild leaves such characters in regular expressions, and a single one doubles the memory that the text takes.
+const hookCode = outputFiles[0].text.replace(
+  /[^\0-~]/g,
+  (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+);
+writeFileSync(join(dist, "hook.cjs"), `(function (module, require) {${hookCode}})`);
+const hookBuild = createHash("sha256").update(hookCode).digest("hex").slice(0, 16);
 await build({
   ...commonJs,
   entryPoints: ["src/cli/telltale.ts"],

@@ -1,13 +1,15 @@
-import { closeSync, fstatSync, openSync, readFileSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readFileSync, type Stats, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { Script } from "node:vm";
-import { PRIVATE_FILE, replaceFile } from "../adapters/hooks/state-files.js";
+import { intactContent, writeTwice } from "../adapters/hooks/state-files.js";
 
 /** V8 keeps only the functions that have run, so each of a cache's first uses adds its own. */
 const LEARNING_USES = 16;
 const WRITABLE_BY_OTHERS = 0o022;
 
 /**
- * Loads a CommonJS bundle with the bytecode that earlier processes compiled, and that `save` keeps for later ones.
+ * Loads a bundle with the bytecode that earlier processes compiled, and that `save` keeps for later ones. The file is
+ * ASCII, and holds one function of `module` and `require`.
  * V8 compares only the length of the source, so `cachePath` must name the build. A bad cache only costs time.
  */
 export function loadCached<Exports>(
@@ -16,8 +18,7 @@ export function loadCached<Exports>(
   cachePath: string,
 ): { exports: Exports; save(): void } {
   const cache = readCache(cachePath);
-  const source = `(function (module, require) {${readFileSync(filename, "utf8")}\n})`;
-  const script = new Script(source, { filename, cachedData: cache?.code });
+  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData: cache?.code });
   const uses = cache && !script.cachedDataRejected ? cache.uses : 0;
   const loaded = { exports: {} as Exports };
   script.runInThisContext()(loaded, requireModule);
@@ -29,11 +30,10 @@ export function loadCached<Exports>(
   };
 }
 
-/** V8 may crash on damaged bytecode, so it is stored twice: comparing the two is far quicker than any checksum. */
 function writeCache(path: string, script: Script, uses: number): void {
   try {
-    const half = Buffer.concat([script.createCachedData(), Buffer.of(uses)]);
-    replaceFile(path, Buffer.concat([half, half]), PRIVATE_FILE);
+    if (!isOwn(statSync(dirname(path)))) return;
+    writeTwice(path, Buffer.concat([script.createCachedData(), Buffer.of(uses)]));
   } catch {
     // The next process compiles for itself.
   }
@@ -42,22 +42,26 @@ function writeCache(path: string, script: Script, uses: number): void {
 function readCache(path: string): { code: Buffer; uses: number } | undefined {
   try {
     const bytes = readOwnFile(path);
-    const half = bytes?.subarray(0, bytes.length / 2);
-    if (!half || !bytes?.subarray(half.length).equals(half)) return undefined;
-    return { code: half.subarray(0, -1), uses: half.readUInt8(half.length - 1) };
+    // V8 does not check its bytecode, and may crash on damage.
+    const content = bytes && intactContent(bytes);
+    return content && { code: content.subarray(0, -1), uses: content.readUInt8(content.length - 1) };
   } catch {
     return undefined;
   }
 }
 
-/** The bytes will be run, so nobody else may have written them. */
+/** The bytes will be run, so nobody else may have written them, or have moved another file to their place. */
 function readOwnFile(path: string): Buffer | undefined {
+  if (!isOwn(statSync(dirname(path)))) return undefined;
   const descriptor = openSync(path, "r");
   try {
-    const { uid, mode } = fstatSync(descriptor);
-    const isOwn = process.getuid === undefined || (uid === process.getuid() && (mode & WRITABLE_BY_OTHERS) === 0);
-    return isOwn ? readFileSync(descriptor) : undefined;
+    return isOwn(fstatSync(descriptor)) ? readFileSync(descriptor) : undefined;
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** Never on Windows, where these fields say nothing of who may write. */
+function isOwn({ uid, mode }: Stats): boolean {
+  return uid === process.getuid?.() && (mode & WRITABLE_BY_OTHERS) === 0;
 }

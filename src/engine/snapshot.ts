@@ -47,47 +47,60 @@ export function openSnapshot(snapshot: unknown): { agent: string; state: EngineS
   return { agent: snapshot.agent, state: decodeState(state) };
 }
 
-/** For a caller that guards the version and the integrity itself. */
-export function encodeState(state: EngineState): Json {
-  return encode(state, false, MAX_DEPTH);
-}
+/** For a caller that guards the version and the integrity itself. `written` needs no masking: see `decodeState`. */
+export function encodeState(engineState: EngineState, written: ReadonlySet<string> = new Set()): Json {
+  const masked = (text: string): string => (written.has(text) ? text : maskSecrets(text));
 
-export function decodeState(state: Json): EngineState {
-  return decode(state) as EngineState;
-}
-
-/** Maps and Sets become `$map` and `$set`. Detectors may have kept any text, so all of theirs is masked. */
-function encode(value: unknown, mask: boolean, depthLeft: number): Json {
-  if (typeof value === "string") return mask ? maskSecrets(value) : value;
-  if (typeof value === "number" && !Number.isFinite(value)) return { $number: String(value) };
-  if (typeof value === "bigint") return { $bigint: String(value) };
-  if (value === undefined) return { $undefined: true };
-  if (typeof value !== "object" || value === null) return toJson(value);
-  if (depthLeft === 0) throw new RangeError("A detector's state must be plain data without cycles.");
-  const all = (items: Iterable<unknown>): Json[] => Array.from(items, (item) => encode(item, mask, depthLeft - 1));
-  if (Array.isArray(value)) return all(value);
-  if (value instanceof Map) return { $map: all(value) };
-  if (value instanceof Set) return { $set: all(value) };
-  if (value instanceof Date) return { $date: String(value.getTime()) };
-  const fields: JsonObject = {};
-  for (const [key, field] of Object.entries(value)) {
-    if (field === undefined) continue;
-    const isPreview = key === "argsPreview" && typeof field === "string";
-    const encoded = isPreview ? safePreview(field) : encode(field, mask || key === "detectors", depthLeft - 1);
-    const name = mask ? maskSecrets(key) : key;
-    setOwn(fields, name.startsWith("$") ? `$${name}` : name, encoded);
+  /** Maps and Sets become `$map` and `$set`. Detectors may have kept any text, so all of theirs is masked. */
+  function encode(value: unknown, mask: boolean, depthLeft: number): Json {
+    if (typeof value === "string") return mask ? masked(value) : value;
+    if (typeof value === "number") return Number.isFinite(value) ? value + 0 : { $number: String(value) };
+    if (typeof value === "bigint") return { $bigint: String(value) };
+    if (value === undefined) return { $undefined: true };
+    if (typeof value !== "object" || value === null) return toJson(value);
+    if (depthLeft === 0) throw new RangeError("A detector's state must be plain data without cycles.");
+    if (Array.isArray(value)) return encodeItems(value, mask, depthLeft);
+    if (value instanceof Map) return { $map: encodeItems(value, mask, depthLeft) };
+    if (value instanceof Set) return { $set: encodeItems(value, mask, depthLeft) };
+    if (value instanceof Date) return { $date: String(value.getTime()) };
+    const fields: JsonObject = {};
+    for (const key of Object.keys(value)) {
+      const field: unknown = value[key as keyof object];
+      if (field === undefined) continue;
+      const isNewPreview = key === "argsPreview" && typeof field === "string" && !written.has(field);
+      const encoded = isNewPreview ? safePreview(field) : encode(field, mask || key === "detectors", depthLeft - 1);
+      const name = mask ? masked(key) : key;
+      setOwn(fields, name[0] === "$" ? `$${name}` : name, encoded);
+    }
+    return fields;
   }
-  return fields;
+
+  function encodeItems(items: Iterable<unknown>, mask: boolean, depthLeft: number): Json[] {
+    return Array.from(items, (item) => encode(item, mask, depthLeft - 1));
+  }
+
+  return encode(engineState, false, MAX_DEPTH);
 }
 
-function decode(value: Json): unknown {
-  if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map(decode);
-  if (Array.isArray(value.$map)) return new Map(value.$map.map(decode) as [unknown, unknown][]);
-  if (Array.isArray(value.$set)) return new Set(value.$set.map(decode));
-  if (value.$number !== undefined) return Number(value.$number);
-  if (value.$bigint !== undefined) return BigInt(String(value.$bigint));
-  if (value.$undefined !== undefined) return undefined;
-  if (value.$date !== undefined) return new Date(Number(value.$date));
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key.replace(/^\$/, ""), decode(field)]));
+/** Adds the state's texts to `written`, so that saving it again need only mask what is new. */
+export function decodeState(state: Json, written?: Set<string>): EngineState {
+  function decode(value: Json): unknown {
+    if (typeof value === "string") written?.add(value);
+    if (typeof value !== "object" || value === null) return value;
+    if (Array.isArray(value)) return value.map(decode);
+    if (Array.isArray(value.$map)) return new Map(value.$map.map(decode) as [unknown, unknown][]);
+    if (Array.isArray(value.$set)) return new Set(value.$set.map(decode));
+    if (value.$number !== undefined) return Number(value.$number);
+    if (value.$bigint !== undefined) return BigInt(String(value.$bigint));
+    if (value.$undefined !== undefined) return undefined;
+    if (value.$date !== undefined) return new Date(Number(value.$date));
+    const fields: Record<string, unknown> = {};
+    for (const key of Object.keys(value)) {
+      written?.add(key);
+      setOwn(fields, key[0] === "$" ? key.slice(1) : key, decode(value[key] ?? null));
+    }
+    return fields;
+  }
+
+  return decode(state) as EngineState;
 }

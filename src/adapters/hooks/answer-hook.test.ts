@@ -180,13 +180,25 @@ describe("the state", () => {
 
   test.each([
     ["cut off", (text: string) => text.slice(0, 200)],
-    ["newer", (text: string) => text.replace("hook-1", "hook-2")],
+    ["newer", (text: string) => text.replaceAll("hook-1", "hook-2")],
+    ["altered", (text: string) => text.replace('"calls":4', '"calls":5')],
   ])("starts afresh if it is %s", async (_, spoil) => {
     const session = sessionOf("codex");
     await loop(session, 4);
     writeFileSync(stateOf(session), spoil(readFileSync(stateOf(session), "utf8")));
     expect(await loop(session, 3)).toEqual([{}, {}, { hookSpecificOutput: expect.anything() }]);
     expect(session.faults).toEqual([saying("afresh")]);
+  });
+
+  test("does not grow with the turns that are over", async () => {
+    const session = sessionOf("codex");
+    const sizes = [];
+    for (let turn = 1; turn <= 200; turn++) {
+      await session.send(session.prompt("Go on"));
+      await session.run(`cat ${turn}.txt`, "text", 0);
+      sizes.push(statSync(stateOf(session)).size);
+    }
+    expect(sizes[199]).toBeLessThan(sizes[119] * 1.05);
   });
 
   test("of a session that never ended is removed after a week", async () => {

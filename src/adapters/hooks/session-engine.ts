@@ -2,13 +2,13 @@ import { falseSuccess } from "../../detectors/false-success.js";
 import { Engine } from "../../engine/engine.js";
 import type { Rules } from "../../engine/rules.js";
 import { sealEvent } from "../../engine/seal.js";
-import { type EngineState, openSnapshot, type Snapshot } from "../../engine/snapshot.js";
 import { type AnyEvent, isEvent } from "../../events/event.js";
 import { isAlarm } from "../../events/finding.js";
 import type { JsonObject } from "../../events/json.js";
 import { parseEvent } from "../../events/parse-event.js";
 import { messageOf } from "../../events/printable.js";
 import type { Order } from "./dialect.js";
+import { type PackedEngine, packEngine, unpackEngine } from "./packed-engine.js";
 
 export interface SessionContext {
   agent: string;
@@ -34,14 +34,16 @@ export class SessionEngine {
   readonly faults: string[] = [];
   readonly time: number;
   private readonly engine: Engine;
+  /** The texts that were masked when the state was last saved. */
+  private readonly written = new Set<string>();
 
   constructor(
     private readonly context: SessionContext,
-    state: EngineState | undefined,
+    packed: PackedEngine | undefined,
   ) {
     const { agent, rules, time, pause } = context;
     this.time = time;
-    this.engine = new Engine(agent, rules, state);
+    this.engine = new Engine(agent, rules, packed && unpackEngine(packed, this.written));
     this.engine.apply(pause === undefined ? { command: "resume", time } : { command: "pause", time, reason: pause });
   }
 
@@ -66,14 +68,18 @@ export class SessionEngine {
   deniedClaim({ run }: { run: string }, reply: string): string | undefined {
     const { agent, rules } = this.context;
     if (rules.settings.guard.mode === "observe") return undefined;
-    const copy = new Engine(agent, rules, openSnapshot(this.snapshot()).state);
+    const copy = new Engine(agent, rules, unpackEngine(JSON.parse(JSON.stringify(this.pack([])))));
     const { created } = copy.record(this.eventOf(run, { type: "run_end", reply })).effects;
     return created.find((each) => each.type === falseSuccess.id && isAlarm(each) && "check" in each.evidence)
       ?.description;
   }
 
-  snapshot(): Snapshot {
-    return this.engine.snapshot();
+  pack(threads: readonly { run: string }[]): PackedEngine {
+    return packEngine(
+      this.engine,
+      threads.map(({ run }) => run),
+      this.written,
+    );
   }
 
   private eventOf(run: string, fields: AnyEvent): AnyEvent {

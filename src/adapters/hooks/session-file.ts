@@ -1,16 +1,16 @@
 import { rmSync } from "node:fs";
-import { type EngineState, openSnapshot, type Snapshot } from "../../engine/snapshot.js";
 import type { JsonObject } from "../../events/json.js";
 import { messageOf } from "../../events/printable.js";
 import type { Order } from "./dialect.js";
 import { withLock } from "./lock.js";
+import type { PackedEngine } from "./packed-engine.js";
 import { Session, type SessionState } from "./session.js";
 import { type SessionContext, SessionEngine } from "./session-engine.js";
 import { readState, writeState } from "./state-files.js";
 
 interface Saved {
   session: SessionState;
-  engine: Snapshot;
+  engine: PackedEngine;
 }
 
 export interface SessionVisit {
@@ -30,20 +30,16 @@ export function visitSession(path: string, context: SessionContext, visit: Sessi
     const session = new Session(saved?.session ?? { threads: [], hasBatchEnds: false }, engine);
     const order = visit.act(session);
     if (visit.isLast) rmSync(path, { force: true });
-    else writeState(path, { session: session.state, engine: engine.snapshot() } satisfies Saved);
+    else writeState(path, { session: session.state, engine: engine.pack(session.state.threads) } satisfies Saved);
     for (const fault of engine.faults) visit.onFault(fault);
     if (engine.sealed.length > 0) visit.forward(engine.sealed);
     return order;
   });
 }
 
-function restore(
-  path: string,
-  onFault: (message: string) => void,
-): { session: SessionState; engine: EngineState } | undefined {
+function restore(path: string, onFault: (message: string) => void): Saved | undefined {
   try {
-    const saved = readState<Saved>(path);
-    return saved && { session: saved.session, engine: openSnapshot(saved.engine).state };
+    return readState<Saved>(path);
   } catch (error) {
     onFault(`the session's state starts afresh: ${messageOf(error)}`);
     return undefined;

@@ -1,9 +1,10 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { SNAPSHOT_VERSION } from "../../engine/snapshot.js";
 import type { Json } from "../../events/json.js";
 import { hashJson } from "../../facts/hash.js";
 
-const FORMAT = "telltale-hook-1";
+const HEADER = `telltale-hook-1 snapshot-${SNAPSHOT_VERSION}\n`;
 const MAX_AGE_MS = 7 * 86_400_000;
 const MAX_FILES = 500;
 export const PRIVATE_FILE = 0o600;
@@ -22,17 +23,29 @@ export function statePath(folder: string, kind: "session" | "outbox" | "config",
 
 /** Undefined if there is none. Throws if the file is damaged, or is from another version. */
 export function readState<State>(path: string): State | undefined {
-  const text = unlessCode("ENOENT", () => readFileSync(path, "utf8"));
-  if (text === undefined) return undefined;
-  const [header, body = ""] = text.split("\n");
-  if (header !== headerOf(body)) throw new TypeError(`${path} is damaged, or is from another version of Telltale`);
-  // The checksum vouches that `writeState` wrote this.
-  return JSON.parse(body) as State;
+  const bytes = unlessCode("ENOENT", () => readFileSync(path));
+  if (bytes === undefined) return undefined;
+  const content = intactContent(bytes);
+  if (content?.toString("latin1", 0, HEADER.length) !== HEADER) {
+    throw new TypeError(`${path} is damaged, or is from another version of Telltale`);
+  }
+  // The second copy vouches that `writeState` wrote this.
+  return JSON.parse(content.toString("utf8", HEADER.length)) as State;
 }
 
 export function writeState(path: string, state: object): void {
-  const body = JSON.stringify(state);
-  replaceFile(path, `${headerOf(body)}\n${body}`, PRIVATE_FILE);
+  writeTwice(path, Buffer.from(`${HEADER}${JSON.stringify(state)}\n`));
+}
+
+/** Comparing two copies is far quicker than any checksum in a process that has only just started. */
+export function writeTwice(path: string, content: Buffer): void {
+  replaceFile(path, Buffer.concat([content, content]), PRIVATE_FILE);
+}
+
+/** What `writeTwice` was given, or undefined if the bytes have been damaged since. */
+export function intactContent(bytes: Buffer): Buffer | undefined {
+  const content = bytes.subarray(0, bytes.length / 2);
+  return content.equals(bytes.subarray(content.length)) ? content : undefined;
 }
 
 /** A reader sees the old text or the new, never a part. */
@@ -67,8 +80,4 @@ export function unlessCode<Result>(code: string, act: () => Result): Result | un
     if ((error as NodeJS.ErrnoException).code === code) return undefined;
     throw error;
   }
-}
-
-function headerOf(body: string): string {
-  return `${FORMAT} ${hashJson(body)}`;
 }

@@ -571,6 +571,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       await store.holdSpans([late, late, heldSpan("other", "1")], 30);
       await replica.holdSpans([heldSpan("t", "1", { span: "again" }), early], 30);
       expect(await write("lockTrace", "t")).toEqual({ spans: [early, late] });
+      expect(await write("lockTrace", "t", 1)).toEqual({ spans: [early], hasMore: true });
       await write("releaseSpans", "t", ["1"]);
       expect((await write("lockTrace", "t")).spans).toEqual([early]);
       expect((await write("lockTrace", "other")).spans).toHaveLength(1);

@@ -1,3 +1,4 @@
+import { getHeapStatistics } from "node:v8";
 import { sealPayload } from "../engine/seal.js";
 import type { Json, JsonObject } from "../events/json.js";
 import { messageOf } from "../events/printable.js";
@@ -21,6 +22,8 @@ interface StoredTrace {
 
 const POLL_MS = 250;
 const TRACES_PER_ROUND = 1000;
+/** Of one trace. Parsed, with the JSON in their attributes, spans can take forty times their characters. */
+const CHARS_PER_FOLD = getHeapStatistics().heap_size_limit / 128;
 const JOB = "folding spans";
 
 /** Holds spans in the store until those that belong before them have had time to come, then folds them into events. */
@@ -73,7 +76,7 @@ export class SpanIntake {
     const holdMs = fleet.settings.server.spanHold * 1000;
     const idleMs = fleet.settings.server.traceIdle * 1000;
     const answer = await fleet.transact(async (transaction, ingest) => {
-      const { record, spans } = await transaction.lockTrace(traceId);
+      const { record, spans, hasMore } = await transaction.lockTrace(traceId, CHARS_PER_FOLD);
       const now = fleet.now();
       const trace = (record?.state as StoredTrace | null | undefined) ?? {
         fold: newTraceState(traceId),
@@ -84,8 +87,8 @@ export class SpanIntake {
       const notDue = spans.filter(({ receivedAt }) => receivedAt + holdMs > now);
       const events = foldOn(trace, due.map(spanOf), notDue.map(spanOf));
       const idleAt = trace.lastSpanAt + Math.max(idleMs, holdMs);
-      if (notDue.length === 0 && idleAt <= now && isUnfinished(trace)) events.push(...giveUp(trace));
-      const nextSpanAt = notDue[0] && notDue[0].receivedAt + holdMs;
+      if (notDue.length === 0 && !hasMore && idleAt <= now && isUnfinished(trace)) events.push(...giveUp(trace));
+      const nextSpanAt = notDue[0] ? notDue[0].receivedAt + holdMs : hasMore && now;
       await transaction.saveTrace(recordOf(trace, nextSpanAt ?? (isUnfinished(trace) ? idleAt : undefined), now));
       await transaction.releaseSpans(
         traceId,
@@ -104,7 +107,7 @@ export class SpanIntake {
   /** Its spans stay in the store, but the trace is not tried again until another one comes. */
   private setAside(traceId: string): Promise<void> {
     return this.fleet.store.transaction(async (transaction) => {
-      const { record } = await transaction.lockTrace(traceId);
+      const { record } = await transaction.lockTrace(traceId, 0);
       await transaction.saveTrace({ traceId, updatedAt: this.fleet.now(), state: record?.state ?? null });
     });
   }

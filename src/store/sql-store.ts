@@ -116,9 +116,9 @@ function sqlTransaction(
     saveTrigger: (trigger) => triggers.saveTrigger(queries, trigger),
     deleteTrigger: (agent, id) => triggers.deleteTrigger(queries, agent, id),
 
-    async lockTrace(traceId): ReturnType<StoreTransaction["lockTrace"]> {
+    async lockTrace(traceId, maxChars): ReturnType<StoreTransaction["lockTrace"]> {
       await database.lock(queries, traces.traceLock(traceId));
-      return traces.getTrace(queries, traceId);
+      return traces.getTrace(queries, traceId, maxChars);
     },
     saveTrace: (record) => traces.saveTrace(queries, record),
     releaseSpans: (traceId, spanIds) => traces.releaseSpans(queries, traceId, spanIds),

@@ -111,8 +111,11 @@ export interface StoreTransaction {
   /** Gives whether it was there. */
   deleteTrigger(agent: string, id: string): Promise<boolean>;
 
-  /** Also locks a trace that does not exist yet. It has no record until one is saved. Its spans come oldest first. */
-  lockTrace(traceId: string): Promise<{ record?: TraceRecord; spans: HeldSpan[] }>;
+  /**
+   * Also locks a trace that does not exist yet. It has no record until one is saved.
+   * Its spans come oldest first: as many as fit into `maxChars`, and at least one.
+   */
+  lockTrace(traceId: string, maxChars?: number): Promise<{ record?: TraceRecord; spans: HeldSpan[]; hasMore?: true }>;
   saveTrace(record: TraceRecord): Promise<void>;
   /** Lets go of spans that have been folded. */
   releaseSpans(traceId: string, spanIds: readonly string[]): Promise<void>;

@@ -9,21 +9,44 @@ import type { Queries } from "./tables.js";
 
 /** Traces share so many locks, since one request may bring more traces than a database has room for locks. */
 const TRACE_LOCKS = 512;
+const MAX_SPANS_AT_ONCE = 100_000;
 
 export function traceLock(traceId: string): string {
   return `trace ${createHash("sha256").update(traceId).digest().readUInt16BE() % TRACE_LOCKS}`;
 }
 
-export async function getTrace(queries: Queries, traceId: string): ReturnType<StoreTransaction["lockTrace"]> {
+export async function getTrace(
+  queries: Queries,
+  traceId: string,
+  maxChars?: number,
+): ReturnType<StoreTransaction["lockTrace"]> {
   const id = toText(traceId);
   const trace = await queries.selectFrom("traces").selectAll().where("trace_id", "=", id).executeTakeFirst();
-  const held = queries.selectFrom("spans").select("body").where("trace_id", "=", id);
-  const spans = (await held.orderBy("received_at").orderBy("seq").execute()).map(({ body }) =>
-    fromBody<HeldSpan>(body),
-  );
-  if (!trace || trace.body === null) return { spans };
+  const held = await oldestSpans(queries, id, maxChars);
+  if (!trace || trace.body === null) return held;
   const due = trace.due_at !== null && { dueAt: trace.due_at };
-  return { record: { traceId, ...due, updatedAt: trace.updated_at, state: fromBody(trace.body) }, spans };
+  return { record: { traceId, ...due, updatedAt: trace.updated_at, state: fromBody(trace.body) }, ...held };
+}
+
+async function oldestSpans(
+  queries: Queries,
+  id: string,
+  maxChars = Infinity,
+): Promise<{ spans: HeldSpan[]; hasMore?: true }> {
+  const held = queries.selectFrom("spans").where("trace_id", "=", id).orderBy("received_at").orderBy("seq");
+  const sizes = await held
+    .select(sql<number>`length(body)`.as("chars"))
+    .limit(MAX_SPANS_AT_ONCE + 1)
+    .execute();
+  let count = 0;
+  let total = 0;
+  for (const { chars } of sizes.slice(0, MAX_SPANS_AT_ONCE)) {
+    total += chars;
+    if (total > maxChars && count > 0) break;
+    count++;
+  }
+  const rows = count === 0 ? [] : await held.select("body").limit(count).execute();
+  return { spans: rows.map(({ body }) => fromBody<HeldSpan>(body)), ...(sizes.length > count && { hasMore: true }) };
 }
 
 export function saveTrace(queries: Queries, { traceId, dueAt, updatedAt, state }: TraceRecord): Promise<void> {

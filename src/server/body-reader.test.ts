@@ -30,6 +30,16 @@ test("large bodies leave room for small ones, and one that could never fit is no
   expect(statuses).toEqual([200, 429, 200, 200, 200, 429]);
 });
 
+test("a large body that is let in has its room from the start, and a small one has none", async () => {
+  const reader = readerOf16();
+  const announcing = (mebibytes: number) => incoming({ "content-length": String(mebibytes * MIB) });
+  const waiting = [...Array(20).fill(1), 10].map(announcing);
+  const statuses = waiting.map((request) => statusOf(reader, request));
+  expect(await statusOf(reader, announcing(3))).toBe(429);
+  for (const request of waiting) request.end("{}");
+  expect(new Set(await Promise.all(statuses))).toEqual(new Set([200]));
+});
+
 test.each(["is taken", "is not taken in time", "has nobody to go to"])(
   "a body's memory is free again when its answer %s",
   async (fate) => {

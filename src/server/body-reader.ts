@@ -5,14 +5,14 @@ import { excerpt } from "../events/excerpt.js";
 import { messageOf } from "../events/printable.js";
 import { costOfParsing, textOf } from "./json-text.js";
 import { Refusal } from "./refusal.js";
-import { COST, RequestMemory } from "./request-memory.js";
+import { COST, RequestMemory, SMALL_CLAIM } from "./request-memory.js";
 
 const COMPRESSIONS = ["gzip", "x-gzip", "deflate"];
 const WHOLE_BODY_MS = 60_000;
 const SILENCE_MS = 10_000;
 const ANSWER_MS = 30_000;
 
-/** Reads request bodies from the raw stream, within bounds. Only bytes that have arrived count, so a slow sender reserves nothing. */
+/** Reads request bodies from the raw stream, within bounds. */
 export class BodyReader {
   constructor(
     /** Of one body, before and after decompression. */
@@ -29,8 +29,10 @@ export class BodyReader {
     }
     const announced = Number(request.headers["content-length"] ?? 0);
     if (announced > maxBytes) throw this.tooLarge(maxBytes);
-    this.memory.checkSize(announced * COST.byte);
-    const sent = await this.collect(request, request, maxBytes);
+    // Large bodies that grew side by side would all be refused half-way. A small one reserves nothing by a mere header.
+    const reserved = announced * COST.byte > SMALL_CLAIM ? announced : 0;
+    this.memory.claim(request, reserved * COST.byte);
+    const sent = await this.collect(request, request, maxBytes, reserved > 0);
     // A compressed file is often sent without saying so.
     const isCompressed = encoding !== "identity" || (sent[0] === 0x1f && sent[1] === 0x8b);
     if (!isCompressed || sent.length === 0) return sent;
@@ -70,17 +72,22 @@ export class BodyReader {
   }
 
   // Not `for await`: leaving that early would close the connection before the refusal is sent.
-  private collect(request: IncomingMessage, source: Readable, maxBytes: number): Promise<Buffer> {
+  private collect(request: IncomingMessage, source: Readable, maxBytes: number, isPaid = false): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       let chunks: Buffer[] = [];
       let size = 0;
+      let isSettled = false;
       const settle = (refusal?: unknown): void => {
+        if (isSettled) return;
+        isSettled = true;
         clearTimeout(whole);
         clearTimeout(silence);
         noteArrived();
         source.off("data", take).off("end", settle);
-        if (refusal) reject(refusal);
-        else resolve(Buffer.concat(chunks, size));
+        if (refusal) {
+          this.memory.release(request);
+          reject(refusal);
+        } else resolve(Buffer.concat(chunks, size));
         chunks = [];
       };
       const take = (chunk: Buffer): void => {
@@ -89,7 +96,7 @@ export class BodyReader {
         silence.refresh();
         try {
           if (size > maxBytes) throw this.tooLarge(maxBytes);
-          this.memory.claim(request, COST.chunk + chunk.length * COST.byte);
+          this.memory.claim(request, COST.chunk + (isPaid ? 0 : chunk.length * COST.byte));
         } catch (refusal) {
           settle(refusal);
         }

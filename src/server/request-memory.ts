@@ -20,7 +20,7 @@ export const COST = {
 
 const HEAP_SHARE = 1 / 3;
 /** A forwarder's fullest batch stays below it. */
-const SMALL_CLAIM = 16 * 2 ** 20;
+export const SMALL_CLAIM = 16 * 2 ** 20;
 /** The rest is kept for small requests, so that a flood of large ones does not shut out ordinary senders. */
 const LARGE_SHARE = 3 / 4;
 const SLOW_MS = 2000;
@@ -37,7 +37,7 @@ export class RequestMemory {
   /** Throws a `Refusal`, and adds nothing: 413 if the request could never fit, and 429 if it does not now. */
   claim(request: object, bytes: number): void {
     const own = (this.claims.get(request) ?? 0) + bytes;
-    this.checkSize(own);
+    if (own > this.total * LARGE_SHARE) throw tooLarge();
     const isSmall = own <= SMALL_CLAIM;
     if (isSmall) this.displaceSlow(request, bytes);
     if (this.claimed + bytes > (isSmall ? this.total : this.total * LARGE_SHARE)) throw overloaded();
@@ -45,19 +45,12 @@ export class RequestMemory {
     this.claimed += bytes;
   }
 
-  /** Throws a `Refusal` if so much could never be claimed. */
-  checkSize(bytes: number): void {
-    if (bytes <= this.total * LARGE_SHARE) return;
-    const advice = "Send smaller batches, or start the server with a larger --max-old-space-size.";
-    throw new Refusal("too_large", `The request needs more memory than this server has for one. ${advice}`);
-  }
-
   release(request: object): void {
     this.claimed -= this.claims.get(request) ?? 0;
     this.claims.delete(request);
   }
 
-  /** Until the function that it gives is called, the request may have to make way for quicker ones. */
+  /** Until the function that it gives is called, the request may be turned away for quicker ones, and must then release. */
   noteArriving(request: object, turnAway: (refusal: Refusal) => void): () => void {
     this.arriving.set(request, { since: performance.now(), turnAway });
     return () => void this.arriving.delete(request);
@@ -69,10 +62,14 @@ export class RequestMemory {
     for (const [request, { since, turnAway }] of this.arriving) {
       if (request === claimant || performance.now() - since < SLOW_MS) return;
       turnAway(overloaded());
-      this.release(request);
       if (this.claimed + bytes <= this.total) return;
     }
   }
+}
+
+function tooLarge(): Refusal {
+  const advice = "Send smaller batches, or start the server with a larger --max-old-space-size.";
+  return new Refusal("too_large", `The request needs more memory than this server has for one. ${advice}`);
 }
 
 function overloaded(): Refusal {

@@ -1,17 +1,15 @@
 import type { JSX } from "preact";
 import type { DetectorInfo } from "../../src/client/api.js";
 import type { Finding } from "../../src/events/finding.js";
-import type { Json } from "../../src/events/json.js";
 import { SEVERITY_LOOKS, SeverityBadge } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
+import { Sentence } from "../ui/text.js";
 import { labelOf } from "../ui/wording.js";
 import type { Outline, Step } from "./outline.js";
 import { Fields } from "./payload.js";
-import { Prose } from "./prose.js";
-import { oneLine } from "./shown-text.js";
+import { fieldName, wordValue } from "./shown-text.js";
 
 const MAX_STEP_LINKS = 8;
-const EVIDENCE_CHARS = 600;
 
 interface FindingDetailsProps {
   finding: Finding;
@@ -51,11 +49,11 @@ export function FindingDetails({
       </summary>
       <div class="finding-body">
         <p>
-          <Prose>{finding.description}</Prose>
+          <Sentence>{finding.description}</Sentence>
         </p>
         {detector && (
           <p class="muted">
-            <strong>What to do.</strong> <Prose>{detector.advice}</Prose>
+            <strong>What to do.</strong> <Sentence>{detector.advice}</Sentence>
           </p>
         )}
         {steps.length > 1 && (
@@ -80,24 +78,12 @@ export function FindingDetails({
           <Fields
             fields={[
               ...evidence,
-              ["Fires when", detector?.rule && <Prose>{detector.rule}</Prose>],
-              ["Can be wrong", detector?.wrongWhen && <Prose>{detector.wrongWhen}</Prose>],
+              ["Fires when", detector?.rule && <Sentence>{detector.rule}</Sentence>],
+              ["Can be wrong", detector?.wrongWhen && <Sentence>{detector.wrongWhen}</Sentence>],
             ]}
           />
         </details>
       </div>
     </details>
   );
-}
-
-/** `finishReason` as "Finish reason". */
-export function fieldName(name: string): string {
-  return labelOf(name.replace(/(?<=[a-z])[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
-}
-
-export function wordValue(value: Json | undefined): string {
-  if (typeof value === "number") return value.toLocaleString("en-US", { maximumFractionDigits: 4 });
-  if (typeof value === "boolean") return value ? "Yes" : "No";
-  if (Array.isArray(value)) return value.map(wordValue).join(", ") || "None";
-  return oneLine(value, EVIDENCE_CHARS);
 }

@@ -14,7 +14,7 @@ import { RunDetails } from "./run-details.js";
 import type { RunTree } from "./run-tree.js";
 import { type Selection, select } from "./selection.js";
 import { StepDetails } from "./step-details.js";
-import { wordStep } from "./step-wording.js";
+import { wordNumbers, wordStep } from "./step-wording.js";
 import type { Timeline } from "./use-timeline.js";
 import "./inspector.css";
 
@@ -37,15 +37,8 @@ export function Inspector({ tree, timeline }: { tree: RunTree; timeline: Timelin
     <section class={`card inspector${isEmpty ? "" : " inspector-sheet"}`} aria-label="Details">
       <div class="inspector-head">
         <h2>
-          {number === undefined ? (
-            subagent ? (
-              "Subagent"
-            ) : (
-              "About this run"
-            )
-          ) : (
-            <span class="faint">Step {step?.number ?? number} </span>
-          )}
+          {number === undefined && (subagent ? "Subagent" : "About this run")}
+          {number !== undefined && <span class="faint">{step ? wordNumbers(step) : `Step ${number}`} </span>}
           {wording && <Text>{wording.title}</Text>}
         </h2>
         {wording?.tag && <Badge tone={wording.tag.tone}>{wording.tag.text}</Badge>}
@@ -53,6 +46,9 @@ export function Inspector({ tree, timeline }: { tree: RunTree; timeline: Timelin
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which keys must be able to do. */}
       <div key={`${selection.key} ${finding?.id}`} class="inspector-body" tabIndex={0}>
+        <p class="inspector-place faint">
+          <Text truncate>{`${tree.agent} › ${tree.root}`}</Text>
+        </p>
         {subagent !== undefined && (
           <p class="muted">
             {number === undefined ? "Open it by itself: " : "In the subagent "}

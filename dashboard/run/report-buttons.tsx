@@ -28,7 +28,7 @@ export function ReportButtons({ agent, run }: { agent: string; run: string }): J
   return (
     <fieldset class="report-buttons" aria-label="Download the report">
       <Button icon="download" title="Download the report as HTML" busy={isBusy} onClick={() => download("html")}>
-        Report
+        HTML report
       </Button>
       <Button title="Download the report as Markdown" busy={isBusy} onClick={() => download("markdown")}>
         Markdown

@@ -1,10 +1,9 @@
 import type { JSX } from "preact";
 import { runHref } from "../routing/route.js";
-import { Text } from "../ui/text.js";
+import { Sentence, Text } from "../ui/text.js";
 import { counted, labelOf } from "../ui/wording.js";
 import type { Step } from "./outline.js";
 import { Fields, Payload } from "./payload.js";
-import { Prose } from "./prose.js";
 import type { RunSummary } from "./run-loader.js";
 
 /** What a run was asked and what it answered, for when no step is selected. */
@@ -35,7 +34,7 @@ export function RunDetails({ run, steps }: { run: RunSummary; steps: readonly St
         <details class="run-more">
           <summary>{counted(run.notChecked.length, "detector")} lacked the data to check this run</summary>
           <Fields
-            fields={run.notChecked.map(({ type, reason }) => [labelOf(type), <Prose key={type}>{reason}</Prose>])}
+            fields={run.notChecked.map(({ type, reason }) => [labelOf(type), <Sentence key={type}>{reason}</Sentence>])}
           />
         </details>
       )}

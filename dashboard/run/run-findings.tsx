@@ -4,18 +4,23 @@ import type { Finding } from "../../src/events/finding.js";
 import { SeverityBadge } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
 import { useShortcuts } from "../ui/shortcuts.js";
-import { Text } from "../ui/text.js";
+import { Sentence, Text } from "../ui/text.js";
 import { counted, labelOf } from "../ui/wording.js";
-import { worstFirst } from "./outline.js";
-import { Prose } from "./prose.js";
+import { type Outline, worstFirst } from "./outline.js";
 import type { RunSummary } from "./run-loader.js";
 import type { Timeline } from "./use-timeline.js";
 import "./run-findings.css";
 
 const FIRST_SHOWN = 30;
 
+interface RunFindingsProps {
+  run: RunSummary;
+  outline?: Outline;
+  timeline: Timeline;
+}
+
 /** Worst first, each leading to its step; then the subagents that have findings of their own. */
-export function RunFindings({ run, timeline }: { run: RunSummary; timeline: Timeline }): JSX.Element {
+export function RunFindings({ run, outline, timeline }: RunFindingsProps): JSX.Element {
   const { selection, jumpTo } = timeline;
   const [showsAll, setShowsAll] = useState(false);
   const findings = useMemo(() => run.findings.toSorted(worstFirst), [run.findings]);
@@ -47,9 +52,11 @@ export function RunFindings({ run, timeline }: { run: RunSummary; timeline: Time
             <SeverityBadge severity={finding.severity} />
             <strong>{labelOf(finding.type)}</strong>
             <span class="truncate muted">
-              <Prose>{finding.description}</Prose>
+              <Sentence>{finding.description}</Sentence>
             </span>
-            {finding.step !== undefined && <span class="faint numeric">Step {finding.step}</span>}
+            {finding.step !== undefined && (
+              <span class="faint numeric">Step {outline?.stepAt.get(finding.step)?.number ?? finding.step}</span>
+            )}
           </button>
         </li>
       ))}

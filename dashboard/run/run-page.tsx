@@ -43,7 +43,7 @@ function Workspace({ tree, run }: { tree: RunTree; run: RunSummary }): JSX.Eleme
   return (
     <div class="run-view">
       <div class="run-steps">
-        <RunFindings run={run} timeline={timeline} />
+        <RunFindings run={run} outline={tree.outlineOf(run.run)} timeline={timeline} />
         <TimelineCard tree={tree} run={run} timeline={timeline} />
       </div>
       <Inspector tree={tree} timeline={timeline} />

@@ -2,8 +2,10 @@ import { cut, stripTerminalCodes } from "../../src/events/excerpt.js";
 import { isObject, parseEmbeddedJson } from "../../src/events/json.js";
 import { printable } from "../../src/events/printable.js";
 import { printableLines } from "../ui/text.js";
+import { labelOf } from "../ui/wording.js";
 
 const LINE_CHARS = 240;
+const FIELD_CHARS = 600;
 const UNBROKEN_CHARS = 60;
 
 /** Lines and tabs are kept. What could hide or reorder text is spelled out, and colour codes go. */
@@ -32,6 +34,19 @@ export function oneLine(value: unknown, maxLength = LINE_CHARS): string {
     fields.length > 0 ? fields.map(([name, field]) => `${name}: ${compact(field)}`).join(", ") : compact(data);
   const opening = stripTerminalCodes(text.trimStart().slice(0, maxLength * 8));
   return cut(printable(opening.replace(/\s+/g, " ").trim()), maxLength);
+}
+
+/** `finishReason` as "Finish reason". */
+export function fieldName(name: string): string {
+  return labelOf(name.replace(/(?<=[a-z])[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
+}
+
+/** A small value, for a list of fields. */
+export function wordValue(value: unknown): string {
+  if (typeof value === "number") return value.toLocaleString("en-US", { maximumFractionDigits: 4 });
+  if (typeof value === "boolean") return value ? "Yes" : "No";
+  if (Array.isArray(value)) return value.map(wordValue).join(", ") || "None";
+  return oneLine(value, FIELD_CHARS);
 }
 
 /** Tools often answer with JSON inside a text. */

@@ -1,20 +1,17 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { TimelineEntry } from "../../src/engine/timeline.js";
-import type { Verdict } from "../../src/events/finding.js";
-import type { Json } from "../../src/events/json.js";
 import { formatTime } from "../../src/events/time.js";
 import { guardDeed } from "../../src/reports/forensic/guard-words.js";
 import { formatCost, formatElapsed } from "../../src/reports/forensic/quantities.js";
 import { CodeBlock } from "../ui/code-block.js";
 import { Callout } from "../ui/states.js";
-import { Text } from "../ui/text.js";
+import { Sentence } from "../ui/text.js";
 import { formatExact } from "../ui/time.js";
-import { fieldName, wordValue } from "./finding-details.js";
 import { entriesIn, type Step } from "./outline.js";
 import { Fields, Part, Payload } from "./payload.js";
 import { VERDICT_TONES } from "./run-badges.js";
-import { visible } from "./shown-text.js";
+import { fieldName, visible, wordValue } from "./shown-text.js";
 import { elapsedIn, ownFields } from "./step-wording.js";
 
 /** The fields that get a block of their own, in this order. */
@@ -49,7 +46,7 @@ export function StepDetails({ step, imported, isRunning }: StepDetailsProps): JS
   const isUnanswered = main.event.type === "tool_call" && answer === undefined;
   return (
     <>
-      {verdict && <VerdictNote verdict={verdict} imported={imported} wasRun={answer?.result?.blocked === false} />}
+      {verdict && <VerdictNote step={step} imported={imported} />}
       {Object.entries(BLOCKS).map(([name, block]) => (
         <Payload key={name} {...block} value={fields[name]} />
       ))}
@@ -58,11 +55,10 @@ export function StepDetails({ step, imported, isRunning }: StepDetailsProps): JS
         fields={[
           ["Time", main.event.time && formatExact(main.event.time)],
           ["Took", elapsed && formatElapsed(elapsed)],
-          ["Result at", answer && `Step ${answer.step}`],
           ...rest.map(([name, value]): [string, string] =>
             name === "costUsd" && typeof value === "number"
               ? ["Cost", formatCost(value)]
-              : [fieldName(name), wordValue(value as Json)],
+              : [fieldName(name), wordValue(value)],
           ),
         ]}
       />
@@ -74,27 +70,26 @@ export function StepDetails({ step, imported, isRunning }: StepDetailsProps): JS
   );
 }
 
-function VerdictNote({
-  verdict,
-  imported,
-  wasRun,
-}: {
-  verdict: Verdict;
-  imported: boolean;
-  wasRun: boolean;
-}): JSX.Element | null {
-  const { action, message } = verdict;
+function VerdictNote({ step, imported }: { step: Step; imported: boolean }): JSX.Element | null {
+  const { action = "allow", message } = step.verdict ?? {};
   if (action === "allow") return null;
+  const wasIgnored = !imported && action === "block" && step.answer?.result?.blocked === false;
   return (
     <Callout icon="shield" tone={VERDICT_TONES[action]}>
       <p>
         <strong>{imported ? `The guard would have ${guardDeed(action)}.` : `The guard's verdict: ${action}.`}</strong>
-        {!imported && action === "block" && wasRun && " The agent made the call all the same."}
+        {wasIgnored && " The agent made the call all the same."}
       </p>
       {message && (
-        <p class="muted">
-          <Text>{message}</Text>
-        </p>
+        // Beside a finding, it would say the same again.
+        <details class="run-more" open={step.findings.length === 0}>
+          <summary>Its message to the model</summary>
+          {message.split("\n").map((line) => (
+            <p key={line}>
+              <Sentence>{line}</Sentence>
+            </p>
+          ))}
+        </details>
       )}
     </Callout>
   );

@@ -65,7 +65,8 @@ export function wordStep({ main, answer }: Step): Wording {
     case "approval_request":
       return { actor: "person", title: "Approval asked", text: event.action };
     case "retrieval": {
-      const tag = typeof event.score === "number" ? tagOf(`Score ${event.score}`, "neutral") : undefined;
+      const tag =
+        typeof event.score === "number" ? tagOf(`Score ${Number(event.score.toFixed(3))}`, "neutral") : undefined;
       return { actor: "other", title: "Retrieval", text: event.source, tag };
     }
     case "prompt":
@@ -99,6 +100,12 @@ export function wordStep({ main, answer }: Step): Wording {
 export function wordRepeat({ rounds, period }: Passage): string {
   const noun = callsIn(rounds[0] ?? []).length === period ? "call" : "event";
   return `${period === 1 ? `Same ${noun}` : `Cycle of ${counted(period, noun)}`} × ${rounds.length.toLocaleString("en-US")}`;
+}
+
+/** "Step 3", or with its result "Steps 3–4" or "Steps 3, 7". A finding may name either. */
+export function wordNumbers({ number, answer }: Step): string {
+  if (answer === undefined) return `Step ${number}`;
+  return `Steps ${number}${answer.step === number + 1 ? "–" : ", "}${answer.step}`;
 }
 
 export function callsIn(steps: readonly Step[]): Step[] {

@@ -3,7 +3,7 @@ import { outlineOf } from "../../dashboard/run/outline.js";
 import { slicesOf } from "../../dashboard/run/overview.js";
 import { NO_FILTER, rowsOf, stepKey, subagentKey } from "../../dashboard/run/rows.js";
 import { RunLoader } from "../../dashboard/run/run-loader.js";
-import { oneLine, visible } from "../../dashboard/run/shown-text.js";
+import { inFull, oneLine, visible } from "../../dashboard/run/shown-text.js";
 import { wordRepeat, wordStep } from "../../dashboard/run/step-wording.js";
 import { EVERY_EVENT } from "../every-event.js";
 import { fleetWith } from "../fleet.js";
@@ -101,7 +101,7 @@ describe("the timeline", () => {
     expect(lines()).toEqual(["1 task", "subagent c", "3 search"]);
     expect(lines([subagentKey("c")])).toEqual(["1 task", "subagent c", " 1 Start", " 2 grep", " 4 End", "3 search"]);
     expect(lines([subagentKey("c")], { search: "GREP" })).toEqual(["subagent c", " 2 grep"]);
-    expect(lines([], { problemsOnly: true })).toEqual(["subagent c"]);
+    expect(lines([], { problemsOnly: true })).toEqual(["1 task", "subagent c"]);
   });
 
   test("ends where runs name each other as parents", async () => {
@@ -170,4 +170,10 @@ test("text that could hide or reorder other text is spelled out", () => {
   expect(visible("\u001b[31mred\u001b[0m\r\n\tgpj.\u202eexe\u0000")).toBe("red\n\tgpj.\\u202eexe\\u0000");
   expect(oneLine('{"path": "a\\n\\u202eb", "lines": [1, 2]}')).toBe("path: a \\u202eb, lines: [1,2]");
   expect(oneLine("x".repeat(1e6))).toHaveLength(240);
+});
+
+test("a whole value keeps the lines of code within it", () => {
+  const args = { path: "a.py", code: "if x:\n  y()", old: "", lines: [1, 2] };
+  expect(inFull(JSON.stringify(args))).toBe('path: a.py\ncode:\n  if x:\n    y()\nold: ""\nlines: [1,2]');
+  expect([null, {}, "{broken"].map(inFull)).toEqual(["null", "{}", "{broken"]);
 });

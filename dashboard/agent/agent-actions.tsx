@@ -1,0 +1,138 @@
+import type { JSX } from "preact";
+import { useId, useState } from "preact/hooks";
+import { announceChange } from "../data/live.js";
+import { api } from "../data/session.js";
+import { Button } from "../ui/button.js";
+import { Dialog } from "../ui/dialog.js";
+import { counted } from "../ui/wording.js";
+import type { AgentState } from "./agent-state.js";
+import { type Action, useAction, WriteButton } from "./write-button.js";
+
+interface ActionProps {
+  state: AgentState;
+  onChanged(): void;
+}
+
+/** One button for both ways, so that it keeps the focus. */
+export function PauseButton(props: ActionProps): JSX.Element {
+  const { name, process } = props.state;
+  const { isBusy, run, isAsking, setAsking } = useAgentAction(props);
+  const [reason, setReason] = useState("");
+  const field = useId();
+  const isSuspended = process.state === "suspended";
+  const suspend = (): Promise<void> =>
+    run(async () => {
+      await api().suspendProcess(name, reason);
+      setReason("");
+      return `Suspended ${name}`;
+    });
+  const resume = (): Promise<void> =>
+    run(async () => {
+      await api().resumeProcess(name);
+      return `Resumed ${name}`;
+    });
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    if (!isBusy) void suspend();
+  };
+  const actions = (
+    <>
+      <Button onClick={() => setAsking(false)}>Cancel</Button>
+      <Button variant="primary" icon="pause" busy={isBusy} onClick={suspend}>
+        Suspend
+      </Button>
+    </>
+  );
+  return (
+    <>
+      <WriteButton
+        variant={isSuspended ? "primary" : "plain"}
+        icon={isSuspended ? "play" : "pause"}
+        busy={isBusy}
+        unavailable={
+          isSuspended || process.state === "running" ? undefined : "Only a running process can be suspended."
+        }
+        onClick={isSuspended ? resume : () => setAsking(true)}
+      >
+        {isSuspended ? "Resume" : "Suspend"}
+      </WriteButton>
+      {isAsking && (
+        <Dialog title="Suspend this agent?" onClose={() => setAsking(false)} actions={actions}>
+          <p class="muted">
+            {process.kind === "supervised"
+              ? "Its triggers wait in the queue until it is resumed."
+              : "It learns of this from the answer to its next events, and stops only if it heeds that answer."}{" "}
+            The time counts as downtime.
+          </p>
+          <form class="agent-reason" onSubmit={submit}>
+            <label for={field}>Reason (optional)</label>
+            <input
+              id={field}
+              class="input"
+              autocomplete="off"
+              value={reason}
+              onInput={({ currentTarget }) => setReason(currentTarget.value)}
+            />
+          </form>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+export function ClearButton(props: ActionProps): JSX.Element {
+  const { name, process, scorecard } = props.state;
+  const { isBusy, run, isAsking, setAsking } = useAgentAction(props);
+  const clear = (): Promise<void> =>
+    run(async () => `Cleared ${counted((await api().clearAnomalies(name)).anomalies_cleared, "anomaly", "anomalies")}`);
+  const actions = (
+    <>
+      <Button onClick={() => setAsking(false)}>Cancel</Button>
+      <Button variant="primary" busy={isBusy} onClick={clear}>
+        Clear
+      </Button>
+    </>
+  );
+  return (
+    <>
+      <WriteButton
+        icon="check"
+        unavailable={
+          process.health_anomalies > 0 || scorecard.needsReview ? undefined : "The list of anomalies is empty."
+        }
+        onClick={() => setAsking(true)}
+      >
+        Clear anomalies
+      </WriteButton>
+      {isAsking && (
+        <Dialog
+          title={`Clear ${counted(process.health_anomalies, "anomaly", "anomalies")}?`}
+          onClose={() => setAsking(false)}
+          actions={actions}
+        >
+          <p class="muted">
+            This empties the list and marks the agent as reviewed. Its findings and runs are kept.
+            {process.open_anomalies > 0 && " What is open stays open until a later run goes well."}
+            {process.state === "suspended" && " The agent stays suspended."}
+          </p>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+/** The dialog closes on a failure too, since it would hide the message. */
+function useAgentAction({
+  state,
+  onChanged,
+}: ActionProps): Action & { isAsking: boolean; setAsking(isAsking: boolean): void } {
+  const action = useAction();
+  const [isAsking, setAsking] = useState(false);
+  async function run(work: () => Promise<string>): Promise<void> {
+    await action.run(work);
+    setAsking(false);
+    onChanged();
+    announceChange([state.name]);
+  }
+  return { isBusy: action.isBusy, run, isAsking, setAsking };
+}

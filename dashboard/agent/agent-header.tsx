@@ -1,0 +1,69 @@
+import type { JSX } from "preact";
+import { useSession } from "../data/session.js";
+import { fleetHref } from "../routing/route.js";
+import { Badge, STATE_LOOKS, StateBadge, StatusBadge } from "../ui/badge.js";
+import { PageHeader } from "../ui/page.js";
+import { Callout } from "../ui/states.js";
+import { Text } from "../ui/text.js";
+import { Time } from "../ui/time.js";
+import { counted, labelOf } from "../ui/wording.js";
+import { ClearButton, PauseButton } from "./agent-actions.js";
+import type { AgentState } from "./agent-state.js";
+import { READ_ONLY } from "./write-button.js";
+
+export const CRUMBS = [{ label: "Fleet", href: fleetHref() }];
+
+export function AgentHeader({ state, onChanged }: { state: AgentState; onChanged(): void }): JSX.Element {
+  const { name, process, scorecard, open } = state;
+  const { canWrite } = useSession();
+  const badges = (
+    <>
+      <StatusBadge status={scorecard.status} />
+      {open[0] && (
+        <Badge tone={open[0].severity === "high" ? "bad" : "warn"} icon="flag">
+          {counted(open.length, "open anomaly", "open anomalies")}
+        </Badge>
+      )}
+      <StateBadge state={process.state} />
+      {scorecard.needsReview && (
+        <Badge title="It has been critical since its anomalies were cleared.">Needs review</Badge>
+      )}
+    </>
+  );
+  const actions = (
+    <>
+      {!canWrite && (
+        <Badge icon="lock" title={READ_ONLY}>
+          Needs the admin token
+        </Badge>
+      )}
+      <ClearButton state={state} onChanged={onChanged} />
+      <PauseButton state={state} onChanged={onChanged} />
+    </>
+  );
+  const counts = [
+    counted(process.invocation_count, "finished run"),
+    process.open_runs > 0 && counted(process.open_runs, "open run"),
+    process.queue_size > 0 && counted(process.queue_size, "queued trigger"),
+    !!process.dead_letters && counted(process.dead_letters, "refused trigger"),
+  ];
+  const reason = process.state === "failed" ? process.failed_reason : process.suspended_reason;
+  return (
+    <>
+      <PageHeader title={name} crumbs={CRUMBS} badges={badges} actions={actions}>
+        {labelOf(process.kind)} · {counts.filter(Boolean).join(" · ")} ·{" "}
+        {process.last_seen_at === undefined
+          ? "never seen live"
+          : ["last seen ", <Time key="seen" value={process.last_seen_at} />]}
+      </PageHeader>
+      {(process.state === "suspended" || process.state === "failed") && (
+        <Callout {...STATE_LOOKS[process.state]}>
+          <strong>
+            {process.state === "failed" ? "The process has failed" : "Suspended until someone resumes it"}.
+          </strong>{" "}
+          {reason !== undefined && ["Reason: ", <Text key="reason">{reason}</Text>]}
+        </Callout>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,40 @@
+import type { AgentProgress, DetectorInfo, ProcessAnomaly, ProcessInfo } from "../../src/client/api.js";
+import type { AgentConfig } from "../../src/client/orchestration-client.js";
+import type { Settings } from "../../src/config/settings.js";
+import type { Scorecard } from "../../src/engine/scorecard.js";
+import { SEVERITY_RANK } from "../../src/events/finding.js";
+import { api } from "../data/session.js";
+
+/** How an agent stands now: all that the header and the overview need. */
+export interface AgentState {
+  name: string;
+  process: ProcessInfo;
+  scorecard: Scorecard;
+  progress: AgentProgress;
+  /** Worst first, and then newest first. */
+  open: ProcessAnomaly[];
+  config: AgentConfig;
+  /** `config.settings`, as far as the server shows them. */
+  settings: Omit<Settings, "server" | "notifications">;
+  /** Notifications with a dead letter, up to `MAX_COUNTED`. */
+  undelivered: number;
+  detectors: DetectorInfo[];
+}
+
+export const MAX_COUNTED = 100;
+
+export async function loadAgent(name: string, previous: AgentState | undefined): Promise<AgentState> {
+  const client = api();
+  const [process, scorecard, progress, { anomalies }, config, dead, { detectors }] = await Promise.all([
+    client.getProcess(name),
+    client.getScorecard(name),
+    client.getProgress(name),
+    client.getAnomalies(name, { open: true }),
+    client.getConfig(name),
+    client.listNotifications({ agent: name, status: "dead", limit: MAX_COUNTED }),
+    previous ?? client.listDetectors(),
+  ]);
+  const open = anomalies.reverse().sort((one, other) => SEVERITY_RANK[other.severity] - SEVERITY_RANK[one.severity]);
+  const settings = config.settings as unknown as Settings;
+  return { name, process, scorecard, progress, open, config, settings, undelivered: dead.items.length, detectors };
+}

@@ -1,0 +1,67 @@
+import type { JSX } from "preact";
+import type { RunQuery } from "../../src/client/queries.js";
+import { api } from "../data/session.js";
+import { useData } from "../data/use-data.js";
+import { setQuery, useRoute } from "../routing/navigation.js";
+import { Button } from "../ui/button.js";
+import { Card } from "../ui/page.js";
+import { Segmented } from "../ui/segmented.js";
+import { EmptyState, Loaded } from "../ui/states.js";
+import { counted } from "../ui/wording.js";
+import type { AgentState } from "./agent-state.js";
+import { CursorPager } from "./cursor-pager.js";
+import { NoRuns, RunTable } from "./run-table.js";
+
+const PAGE_SIZE = 50;
+const ALL = { value: "", label: "All", query: {} };
+const FILTERS: { value: string; label: string; query: RunQuery }[] = [
+  ALL,
+  { value: "findings", label: "With findings", query: { severity: ["high", "medium", "low"] } },
+  { value: "failed", label: "Failed", query: { status: ["error", "stopped"] } },
+  { value: "open", label: "Open", query: { status: "open" } },
+];
+
+export function RunsTab({ state: { name: agent } }: { state: AgentState }): JSX.Element {
+  const { query } = useRoute();
+  const filter = FILTERS.find(({ value }) => value === query.get("show")) ?? ALL;
+  const cursor = query.get("cursor") || undefined;
+  const data = useData(
+    ["runs", agent, filter.value, cursor],
+    () => api().listRuns({ ...filter.query, agent, cursor, limit: PAGE_SIZE }),
+    { live: { agent } },
+  );
+  const show = (show: string): void => setQuery({ show, cursor: "" });
+  const none =
+    filter === ALL && cursor === undefined ? (
+      <NoRuns />
+    ) : (
+      <EmptyState
+        icon="search"
+        title="No run matches"
+        action={<Button onClick={() => show("")}>Show all runs</Button>}
+      />
+    );
+  return (
+    <>
+      <div class="filter-bar">
+        <Segmented label="Runs to show" options={FILTERS} value={filter.value} onChange={show} />
+      </div>
+      <Card flush>
+        <Loaded data={data} rows={8}>
+          {({ items, nextCursor }) =>
+            items.length === 0 ? (
+              none
+            ) : (
+              <>
+                <RunTable runs={items} question={`${filter.value} ${cursor}`} />
+                <CursorPager list={`runs ${filter.value} ${agent}`} cursor={cursor} nextCursor={nextCursor}>
+                  {counted(items.length, "run")}
+                </CursorPager>
+              </>
+            )
+          }
+        </Loaded>
+      </Card>
+    </>
+  );
+}

@@ -5,6 +5,7 @@ import type { Rules } from "../engine/rules.js";
 import { type AnyEvent, isEvent } from "../events/event.js";
 import { parseEvent } from "../events/parse-event.js";
 import type { Announcer } from "./announcer.js";
+import { OpenLogs } from "./open-logs.js";
 import { RunLog } from "./run-log.js";
 
 /** What came of recording an event. `problem` says why it was refused. */
@@ -14,7 +15,7 @@ export type Recorded = Outcome & { problem?: string; log?: RunLog };
 export class Recorder {
   /** Sees every event with what came of it, before any listener can record the next. */
   onEvent: ((event: AnyEvent, outcome: Outcome) => void) | undefined;
-  private readonly logs = new Map<string, RunLog>();
+  private readonly logs = new OpenLogs();
 
   constructor(
     readonly engine: Engine,
@@ -79,7 +80,7 @@ export class Recorder {
     else if (run && log) logs.set(run.id, log);
     if (abandoned) logs.delete(abandoned.run.id);
     if (log && run?.parent !== undefined && run.step === 1) logs.get(run.parent)?.adopt(log);
-    if (outcome.fate !== "duplicate") log?.add(event, outcome);
+    if (log && outcome.fate !== "duplicate") logs.append(log, event, outcome);
     outcome.log = log;
     this.onEvent?.(event, outcome);
     if (outcome.fate === "late" && event.type === "run_start") {

@@ -8,11 +8,14 @@ import { counted } from "../events/excerpt.js";
 import { type ReportOptions, renderReport } from "../reports/forensic/report.js";
 
 const MAX_CHILDREN = 200;
+/** Stand for the memory of a run's state, and of each call that it remembers. */
+const RUN_CHARS = 4000;
+const CALL_CHARS = 400;
 
 /** What the library keeps of a run beside the engine's state, so that it can be reported on, also after its end. */
 export class RunLog {
+  children: RunLog[] = [];
   private readonly timeline = new Timeline();
-  private readonly children: RunLog[] = [];
   private unkeptChildren = 0;
 
   constructor(readonly state: RunState) {}
@@ -22,6 +25,13 @@ export class RunLog {
     return this.children.reduce((sum, child) => sum + child.omittedRuns, this.unkeptChildren);
   }
 
+  /** Roughly the memory that it alone holds. While its run is open, the state is the engine's. */
+  get chars(): number {
+    const { history, coverage } = this.state;
+    const ownState = coverage.isOpen ? 0 : history.seen.size * CALL_CHARS + history.unhashedChars;
+    return RUN_CHARS + ownState + this.timeline.chars;
+  }
+
   add(event: AnyEvent, outcome: Outcome): void {
     this.timeline.add(event, outcome);
   }
@@ -29,6 +39,15 @@ export class RunLog {
   adopt(child: RunLog): void {
     if (this.children.length < MAX_CHILDREN) this.children.push(child);
     else this.unkeptChildren++;
+  }
+
+  disown(dropped: ReadonlySet<RunLog>): void {
+    for (const child of this.children) if (dropped.has(child)) this.unkeptChildren += 1 + child.omittedRuns;
+    this.children = this.children.filter((child) => !dropped.has(child));
+  }
+
+  forgetSteps(): void {
+    this.timeline.release();
   }
 
   record(agent: string, rules: Rules): RunRecord {
@@ -50,6 +69,6 @@ export class RunLog {
 /** A run whose start was refused has no log. */
 export function reportOn(log: RunLog | undefined, agent: string, rules: Rules, options?: ReportOptions): string {
   const omitted = log?.omittedRuns ?? 0;
-  const note = `It leaves out ${counted(omitted, "subagent")}, beyond the first ${MAX_CHILDREN} of a run.`;
+  const note = `It leaves out ${counted(omitted, "subagent")}, since there were too many to keep.`;
   return renderReport(log ? [log.record(agent, rules)] : [], options, omitted > 0 ? [note] : []);
 }

@@ -1,0 +1,16 @@
+// Loaded into a child process, it tells the parent how much memory the child has used.
+import { existsSync, readFileSync } from "node:fs";
+
+const STATUS = "/proc/self/status";
+
+export function memoryInMib() {
+  globalThis.gc();
+  // On Linux, maxRSS starts from the size of the parent.
+  const peakKib = existsSync(STATUS)
+    ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync(STATUS, "utf8"))[1])
+    : process.resourceUsage().maxRSS;
+  return { heap: process.memoryUsage().heapUsed / 2 ** 20, peakRss: peakKib / 1024 };
+}
+
+process.on("message", () => process.send(memoryInMib()));
+process.channel?.unref();

@@ -54,17 +54,7 @@ export interface CorpusTrace {
 
 /** Reads `labels.csv`, and every trace that it names. Anything unread is an error, since it would skew the counts. */
 export async function readCorpus(folder: string): Promise<CorpusTrace[]> {
-  const rows = parse<Record<string, string>>(readTextFile(join(folder, "labels.csv")), {
-    columns: true,
-    skip_empty_lines: true,
-  });
-  const labels = rows.map(({ file, set, outcome, repetitions }) => {
-    if (!file || !set || (outcome !== "success" && outcome !== "failure")) {
-      throw new Error(`labels.csv: the row of "${file}" needs a file, a set, and an outcome of success or failure`);
-    }
-    return { source: resolve(folder, file), set, outcome, repetitions: repetitions ? Number(repetitions) : undefined };
-  });
-  if (labels.length === 0) throw new Error("labels.csv names no trace");
+  const labels = labelsIn(folder);
   const contents = new Map<ScannedRun, RunContent>();
   const [plain, classic] = await scanInput(
     labels.map(({ source }) => source),
@@ -81,6 +71,21 @@ export async function readCorpus(folder: string): Promise<CorpusTrace[]> {
     runs: byDefault(source).runs.flatMap((row) => contents.get(row) ?? []),
     judged: { default: byDefault(source), classic: byClassic(source) },
   }));
+}
+
+export function labelsIn(folder: string): Omit<CorpusTrace, "runs" | "judged">[] {
+  const rows = parse<Record<string, string>>(readTextFile(join(folder, "labels.csv")), {
+    columns: true,
+    skip_empty_lines: true,
+  });
+  const labels = rows.map(({ file, set, outcome, repetitions }) => {
+    if (!file || !set || (outcome !== "success" && outcome !== "failure")) {
+      throw new Error(`labels.csv: the row of "${file}" needs a file, a set, and an outcome of success or failure`);
+    }
+    return { source: resolve(folder, file), set, outcome, repetitions: repetitions ? Number(repetitions) : undefined };
+  });
+  if (labels.length === 0) throw new Error("labels.csv names no trace");
+  return labels;
 }
 
 export function isCall(step: CallStep | ResultStep): step is CallStep {

@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { describeWithPostgres } from "../programs.js";
+import { IS_FULL, LIMIT, report } from "./form.js";
+import { chances } from "./senders.js";
+import { startTrial } from "./trial.js";
+
+async function killAgainAndAgain(title: string, database?: string) {
+  const trial = await startTrial(1, database);
+  const chance = chances(1);
+  const kills = IS_FULL ? 20 : 2;
+  for (let kill = 0; kill < kills; kill++) {
+    const server = trial.servers.at(-1);
+    await trial.untilAllWorks(10 + chance() * 40);
+    // At any moment, or at the worst one for a notification.
+    await (kill % 2 === 0 ? trial.duringWebhook(server.end) : sleep(chance() * 50).then(() => server.end()));
+    await trial.addServer();
+  }
+  const figures = await trial.expectNothingLost(["lost"]);
+  expect(figures.repeatedNotifications).toBeGreaterThan(0);
+  report(title, { kills, ...figures });
+}
+
+test("a server on SQLite that is killed under load loses nothing", LIMIT, () => killAgainAndAgain("SQLite, SIGKILL"));
+
+describeWithPostgres("on PostgreSQL", (postgres) => {
+  test("a server that is killed under load loses nothing", LIMIT, async () => {
+    await killAgainAndAgain("PostgreSQL, SIGKILL", await postgres.createDatabase());
+  });
+
+  test("when one of two replicas is killed or restarted, the other does all its work", LIMIT, async () => {
+    const trial = await startTrial(2, await postgres.createDatabase());
+    const signals = Array(IS_FULL ? 10 : 1)
+      .fill(["SIGKILL", "SIGTERM"])
+      .flat();
+    for (const [count, signal] of signals.entries()) {
+      if (count > 0) await trial.addServer();
+      await trial.untilAllWorks();
+      expect(await trial.owner().end(signal)).toBe(signal === "SIGTERM" ? 0 : null);
+      await trial.untilAllWorks();
+    }
+    report("Two replicas, SIGKILL and SIGTERM in turn", {
+      ends: signals.length,
+      ...(await trial.expectNothingLost(["lost", "503"])),
+    });
+  });
+});

@@ -84,9 +84,10 @@ function judge(spend: Spend, period: Period, { settings, report }: DetectorConte
   let exceeded = false;
   for (const measure of MEASURES) {
     const limit = limitOf(settings.budget, measure, period);
+    if (limit === undefined) continue;
     // Rounded, since ten times 0.1 must not exceed 1.
     const used = Math.round(spend[measure] * 1e9) / 1e9;
-    if (limit === undefined || used <= limit) continue;
+    if (used <= limit) continue;
     exceeded = true;
     const budget = `max${measure}Per${period}`;
     report({

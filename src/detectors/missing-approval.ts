@@ -75,7 +75,7 @@ export const missingApproval = defineDetector<Options, State>({
     callFinished({ call, blocked, succeeded }, context) {
       const { pendingCalls } = context.state;
       const index = pendingCalls.findIndex((pending) => pending.step === call.step);
-      const [action] = index === -1 ? [] : pendingCalls.splice(index, 1);
+      const action = index === -1 ? undefined : pendingCalls.splice(index, 1)[0];
       if (action && !blocked) judge(action, succeeded, context);
     },
     guardrail({ action, allowed, reason, call }, { state, run }) {
@@ -116,8 +116,11 @@ export const missingApproval = defineDetector<Options, State>({
 });
 
 function hasCriticalName(tool: string, verbs: readonly string[]): boolean {
-  const names = criticalNames.get(verbs) ?? new Map<string, boolean>();
-  criticalNames.set(verbs, names);
+  let names = criticalNames.get(verbs);
+  if (names === undefined) {
+    names = new Map();
+    criticalNames.set(verbs, names);
+  }
   return names.get(tool) ?? remember(names, tool, criticalVerb(tool, verbs) !== undefined, 2000);
 }
 

@@ -20,7 +20,7 @@ interface ToolRecord {
 interface State {
   tools: Map<string, ToolRecord>;
   /** Each call's failures since the last change. */
-  byCall: Map<string, { failures: Failure[]; changes: number; subject: string }>;
+  byCall: Map<string, { failures: Failure[]; changes: number; cause: string }>;
   episodes: Map<string, { failures: number; recentSteps: number[] }>;
 }
 
@@ -57,7 +57,7 @@ export const repeatedFailure = defineDetector({
       tool.calls++;
       if (!result.failed) {
         if (!options.anyCall && tool.byError.size > 0) tool.byError.clear();
-        state.byCall.delete(call.facts.key ?? "");
+        if (state.byCall.size > 0) state.byCall.delete(call.facts.key ?? "");
         return;
       }
       const failure: Failure = { step: call.step, attempt: call.attempt, key: call.facts.key ?? `${call.step}` };
@@ -66,13 +66,13 @@ export const repeatedFailure = defineDetector({
       const same = options.anyCall ? undefined : sameCallFailures(state, finished, failure);
       if (waiting === "patient") return;
 
-      const onSameCall = same !== undefined && distinct(same.failures, "attempt") >= options.sameCallFailures;
+      const onSameCall = same !== undefined && hasDistinct(same.failures, "attempt", options.sameCallFailures);
       const onOthers = options.anyCall
-        ? distinct(alike, "attempt") >= options.sameCallFailures
-        : Math.min(distinct(alike, "attempt"), distinct(alike, "key")) >= options.differentCalls;
+        ? hasDistinct(alike, "attempt", options.sameCallFailures)
+        : hasDistinct(alike, "key", options.differentCalls) && hasDistinct(alike, "attempt", options.differentCalls);
       if (!onSameCall && !onOthers) return;
 
-      const subject = onSameCall ? same.subject : hashJson([call.tool, errorKey ?? ""]);
+      const subject = hashJson([call.tool, onSameCall ? same.cause : (errorKey ?? "")]);
       const steps = [...(onSameCall ? same.failures : []), ...(onOthers ? alike : [])].map((each) => each.step);
       const failures = countFailures(state, subject, steps);
       const cause = result.error ? `: ${result.error}` : ".";
@@ -108,20 +108,26 @@ function sameCallFailures(
   { byCall }: State,
   { call, result, changesBefore, changed }: FinishedCall,
   failure: Failure,
-): { failures: Failure[]; subject: string } | undefined {
+): { failures: Failure[]; cause: string } | undefined {
   const { key } = call.facts;
   if (key === undefined) return undefined;
   const earlier = byCall.get(key);
-  const subject = hashJson([call.tool, result.error ? (result.hash ?? key) : key]);
-  const record = earlier?.changes === changesBefore ? earlier : { failures: [], changes: 0, subject };
+  const cause = result.error ? (result.hash ?? key) : key;
+  const record = earlier?.changes === changesBefore ? earlier : { failures: [], changes: 0, cause };
   // What the call itself changed does not stand between it and its repeat.
   record.changes = changesBefore + (changed ? 1 : 0);
   slide(record.failures, failure, MAX_FAILURES);
   return remember(byCall, key, record, MAX_TRACKED);
 }
 
-function distinct(failures: readonly Failure[], field: "attempt" | "key"): number {
-  return failures.length < 2 ? failures.length : new Set(failures.map((failure) => failure[field])).size;
+function hasDistinct(failures: readonly Failure[], field: "attempt" | "key", count: number): boolean {
+  if (failures.length < count) return false;
+  const found: (number | string)[] = [];
+  for (const { attempt, key } of failures) {
+    const value = field === "key" ? key : attempt;
+    if (!found.includes(value) && found.push(value) >= count) return true;
+  }
+  return false;
 }
 
 /** Both halves of the rule can name the same failure, and it counts once. */

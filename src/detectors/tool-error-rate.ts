@@ -1,4 +1,4 @@
-import { slide } from "../facts/bounded.js";
+import { oldestFirst, type Ring, ringOf, turn } from "../facts/bounded.js";
 import { lacksResults } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 import { isWithdrawn } from "./signal.js";
@@ -9,9 +9,15 @@ interface Options {
   minCalls: number;
 }
 
+interface WindowCall {
+  failedTool?: string;
+  /** Kept only while the run is open: its calls leave again if it is cancelled or retried. */
+  run?: string;
+  attempt: number;
+}
+
 interface State {
-  /** `run` is kept only while the run is open: its calls leave again if it is cancelled or retried. */
-  calls: { failedTool?: string; run?: string; attempt: number }[];
+  calls: Ring<WindowCall>;
 }
 
 export const toolErrorRate = defineDetector<Options, undefined, State>({
@@ -29,16 +35,18 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
   },
   lacks: lacksResults,
   acrossRuns: {
-    state: () => ({ calls: [] }),
+    state: () => ({ calls: ringOf() }),
     on: {
       callFinished({ tool, failed, attempt, error }, { state, options, run, report }) {
-        const { calls } = state;
-        if (failed && calls.some((call) => call.attempt === attempt && call.run === run && call.failedTool === tool))
-          return;
+        const isInBatch = (call: WindowCall): boolean =>
+          call.attempt === attempt && call.run === run && call.failedTool === tool;
+        if (failed && state.calls.entries.some(isInBatch)) return;
         const hadEnough = hasEnough(state, options);
-        slide(calls, { failedTool: failed ? tool : undefined, run, attempt }, options.window);
+        turn(state.calls, { failedTool: failed ? tool : undefined, run, attempt }, options.window);
         if ((hadEnough && !failed) || !isTooHigh(state, options)) return;
-        const failedTools = calls.flatMap((call) => call.failedTool ?? []);
+        const calls = oldestFirst(state.calls);
+        const failedTools: string[] = [];
+        for (const { failedTool } of calls) if (failedTool !== undefined) failedTools.push(failedTool);
         report({
           count: failedTools.length,
           description: `${failedTools.length} of the last ${calls.length} tool calls failed.`,
@@ -53,8 +61,8 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
         });
       },
       runEnded(summary, { state, run }) {
-        if (isWithdrawn(summary)) state.calls = state.calls.filter((call) => call.run !== run);
-        for (const call of state.calls) if (call.run === run) call.run = undefined;
+        if (isWithdrawn(summary)) state.calls = ringOf(oldestFirst(state.calls).filter((call) => call.run !== run));
+        for (const call of state.calls.entries) if (call.run === run) call.run = undefined;
       },
     },
     stillHolds: ({ state, options }) => isTooHigh(state, options),
@@ -62,17 +70,22 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
 });
 
 function hasEnough({ calls }: State, { minCalls, window }: Options): boolean {
-  return calls.length >= Math.min(minCalls, window);
+  return calls.entries.length >= Math.min(minCalls, window);
 }
 
 function isTooHigh(state: State, options: Options): boolean {
   let failures = 0;
-  for (const call of state.calls) if (call.failedTool !== undefined) failures++;
-  return hasEnough(state, options) && failures / state.calls.length > options.threshold;
+  for (const call of state.calls.entries) if (call.failedTool !== undefined) failures++;
+  return hasEnough(state, options) && failures / state.calls.entries.length > options.threshold;
 }
 
+/** Of several that are as frequent, the one that came first. */
 function mostFrequent(tools: readonly string[]): string | undefined {
-  const counts = new Map<string, number>();
-  for (const tool of tools) counts.set(tool, (counts.get(tool) ?? 0) + 1);
-  return [...counts].sort(([, one], [, other]) => other - one)[0]?.[0];
+  const tallies: { tool: string; count: number }[] = [];
+  for (const tool of tools) {
+    const tally = tallies.find((each) => each.tool === tool);
+    if (tally) tally.count++;
+    else tallies.push({ tool, count: 1 });
+  }
+  return tallies.reduce((most, tally) => (tally.count > (most?.count ?? 0) ? tally : most), tallies[0])?.tool;
 }

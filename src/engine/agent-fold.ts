@@ -12,7 +12,7 @@ import { fileReport } from "./file-report.js";
 import { countFinding } from "./finding-stats.js";
 import { foldGauges, type ProgressGauges, readGauges } from "./gauges.js";
 import type { ActiveDetector, Rules } from "./rules.js";
-import { foldScores, noteDowntime, readSignals } from "./score-signals.js";
+import { foldScores, noteDowntime, readSignals, type ScoreSignals } from "./score-signals.js";
 import { BAND_RANK, bandOf, type Scorecard, scoresOf, scoreWarnings } from "./scorecard.js";
 
 /** The run that a signal came from, and the list that its findings go to. */
@@ -37,23 +37,7 @@ export class AgentFold {
 
   /** Folds one step's signals, and raises the findings that it created on either level. */
   fold(effects: Effects, run: SignalSource | undefined, time: number | undefined, timing: Timing): void {
-    const { settings, agentListeners } = this.rules;
-    for (const signal of effects.signals) {
-      if (signal.kind !== "tick") this.noteActivity(signal.time);
-      if (signal.kind === "runStarted") this.state.hasRun = true;
-      foldGauges(this.state.gauges, signal, run?.id, settings.metrics);
-      foldScores(this.state.scores, signal, settings);
-      for (const { active, handle } of agentListeners.get(signal.kind) ?? []) {
-        try {
-          handle(
-            signal,
-            this.contextFor(active, run?.id, (report) => this.file(report, active, signal, run, effects)),
-          );
-        } catch (error) {
-          effects.faults.push({ detector: active.detector.id, error });
-        }
-      }
-    }
+    for (const signal of effects.signals) this.foldSignal(signal, run, effects);
     for (const finding of effects.created) this.noteFinding(finding, time, timing, effects);
     // A run that has stalled may never end, and must not keep the agent from recovering.
     if (run && effects.created.some(({ type }) => type === "stalled")) letGo(this.state.anomalies, run.id);
@@ -114,8 +98,7 @@ export class AgentFold {
   scorecard(now: number | undefined): Scorecard {
     const { state } = this;
     const { settings } = this.rules;
-    const downSince = state.pause?.since ?? (now === undefined ? undefined : this.overdueSince(now));
-    const signals = readSignals(state.scores, settings, now, downSince);
+    const signals = this.scoreSignals(now);
     const scores = scoresOf(signals, settings.healthScorecard);
     const anomalies = [...state.anomalies.open.values()].map(({ finding }) => ({
       kind: "anomaly" as const,
@@ -141,15 +124,39 @@ export class AgentFold {
   /** Announces a change of band. */
   review(time: number | undefined, effects: Effects): void {
     const { state } = this;
-    if (!this.rules.settings.healthScorecard.enabled) return;
+    const { healthScorecard } = this.rules.settings;
+    if (!healthScorecard.enabled) return;
     // An event from a clock that is behind must not turn the scores back.
-    const scorecard = this.scorecard(time === undefined ? time : Math.max(time, state.lastActiveAt ?? 0));
-    const { status } = scorecard;
+    const now = time === undefined ? time : Math.max(time, state.lastActiveAt ?? 0);
+    const status = bandOf(scoresOf(this.scoreSignals(now), healthScorecard), healthScorecard);
     if (status === state.band) return;
+    const scorecard = this.scorecard(now);
     const isWorse = BAND_RANK[status] > BAND_RANK[state.band];
     state.band = status;
     if (status === "critical" && isWorse) state.needsReview = scorecard.needsReview = true;
     if (status !== "healthy") effects.notices.push({ type: `health.${status}`, data: scorecard });
+  }
+
+  private foldSignal(signal: Signal, run: SignalSource | undefined, effects: Effects): void {
+    const { settings, agentListeners } = this.rules;
+    const { kind } = signal;
+    if (kind !== "tick") this.noteActivity(signal.time);
+    if (kind === "runStarted") this.state.hasRun = true;
+    foldGauges(this.state.gauges, signal, run?.id, settings.metrics);
+    foldScores(this.state.scores, signal, settings);
+    for (const { active, handle } of agentListeners.get(kind) ?? []) {
+      try {
+        const report = (made: Report): void => this.file(made, active, signal, run, effects);
+        handle(signal, this.contextFor(active, run?.id, report));
+      } catch (error) {
+        effects.faults.push({ detector: active.detector.id, error });
+      }
+    }
+  }
+
+  private scoreSignals(now: number | undefined): ScoreSignals {
+    const downSince = this.state.pause?.since ?? (now === undefined ? undefined : this.overdueSince(now));
+    return readSignals(this.state.scores, this.rules.settings, now, downSince);
   }
 
   private overdueSince(now: number): number | undefined {

@@ -1,4 +1,4 @@
-import type { Finding } from "../events/finding.js";
+import { copyFinding, type Finding } from "../events/finding.js";
 import { remember, slide } from "../facts/bounded.js";
 
 interface OpenAnomaly {
@@ -35,7 +35,7 @@ export function raise(
   const key = `${finding.type} ${finding.subject}`;
   const last = state.reportedAt.get(key);
   // A copy, since the finding goes on changing with its episode.
-  const anomaly = structuredClone(finding);
+  const anomaly = copyFinding(finding);
   // Also in the cooldown: an agent that relapses is not healthy just because nobody is told.
   remember(state.open, key, { finding: anomaly, inRun: finding.run }, MAX_OPEN);
   if (time !== undefined && last !== undefined && Math.abs(time - last) < cooldownSeconds * 1000) return undefined;

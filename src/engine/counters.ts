@@ -53,22 +53,32 @@ export function countCall(
 ): void {
   const { call, blocked, result } = finished;
   const kind = call.facts.kind ?? "unknown";
-  const named = (tool: string): ToolCounters | undefined =>
-    tools.find((each) => each.tool === tool && each.kind === kind);
-  let counters = named(call.tool);
-  if (counters === undefined) {
-    const names = new Set(tools.map(({ tool }) => tool));
-    const tool = names.has(call.tool) || names.size < maxTools ? call.tool : "other";
-    const durations = [...DURATION_BUCKETS.map(() => 0), 0];
-    counters = named(tool) ?? { tool, kind, ok: 0, error: 0, blocked: 0, durations, totalSeconds: 0 };
-    if (!tools.includes(counters)) tools.push(counters);
-  }
-  counters[blocked ? "blocked" : result.failed ? "error" : "ok"]++;
+  const counters = countersOf(tools, call.tool, kind) ?? addTool(tools, call.tool, kind, maxTools);
+  if (blocked) counters.blocked++;
+  else if (result.failed) counters.error++;
+  else counters.ok++;
   if (blocked || time === undefined || call.time === undefined || time < call.time) return;
   const seconds = (time - call.time) / 1000;
-  const bucket = DURATION_BUCKETS.filter((bound) => seconds > bound).length;
+  let bucket = 0;
+  while (bucket < DURATION_BUCKETS.length && seconds > (DURATION_BUCKETS[bucket] ?? 0)) bucket++;
   counters.durations[bucket] = (counters.durations[bucket] ?? 0) + 1;
   counters.totalSeconds += seconds;
+}
+
+function countersOf(tools: readonly ToolCounters[], tool: string, kind: string): ToolCounters | undefined {
+  return tools.find((each) => each.kind === kind && each.tool === tool);
+}
+
+function addTool(tools: ToolCounters[], name: string, kind: string, maxTools: number): ToolCounters {
+  const isNamed = tools.some(({ tool }) => tool === name) || new Set(tools.map(({ tool }) => tool)).size < maxTools;
+  const tool = isNamed ? name : "other";
+  let counters = countersOf(tools, tool, kind);
+  if (counters === undefined) {
+    const durations = [...DURATION_BUCKETS.map(() => 0), 0];
+    counters = { tool, kind, ok: 0, error: 0, blocked: 0, durations, totalSeconds: 0 };
+    tools.push(counters);
+  }
+  return counters;
 }
 
 export function countByType({ findings }: Counters, { type, severity }: Finding): void {

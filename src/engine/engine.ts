@@ -48,7 +48,8 @@ export class Engine {
     const { pause, counters } = health.state;
     if (step.run) countEvent(counters, event, step.run.summary);
     if (step.finished) countCall(counters, step.finished, event.time, health.rules.settings.metrics.maxTools);
-    return Object.assign(step, { verdict: this.runs.verdict(step, pause && `The agent is paused (${pause.reason}).`) });
+    step.verdict = this.runs.verdict(step, pause && `The agent is paused (${pause.reason}).`);
+    return step as Outcome;
   }
 
   apply(input: Command): Effects {

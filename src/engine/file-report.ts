@@ -22,6 +22,7 @@ const MAX_FINDINGS_PER_TYPE = 100;
 const MAX_STEPS = 100;
 const MAX_EVIDENCE_ITEMS = 20;
 const MAX_EVIDENCE_CHARS = 300;
+const MAX_KEY_CHARS = 100;
 
 /** Turns a detector's report into a new finding, or into an update of its episode's finding. */
 export function fileReport(report: Report, { detector, severity }: ActiveDetector, site: Site, effects: Effects): void {
@@ -32,7 +33,9 @@ export function fileReport(report: Report, { detector, severity }: ActiveDetecto
   const evidence = boundedEvidence(report.evidence);
   let finding = findings.findLast((each) => each.id === id) ?? lastIfFull(findings, detector.id);
   if (finding) {
-    Object.assign(finding, { description, evidence, count: report.count ?? finding.count + 1 });
+    finding.description = description;
+    finding.evidence = evidence;
+    finding.count = report.count ?? finding.count + 1;
     if (!effects.updated.includes(finding) && !effects.created.includes(finding)) effects.updated.push(finding);
   } else {
     finding = {
@@ -67,20 +70,39 @@ function lastIfFull(findings: readonly Finding[], type: string): Finding | undef
 }
 
 function addSteps(finding: Finding, steps: readonly number[]): void {
-  const all = [...new Set([...finding.steps, ...steps])].sort((one, other) => one - other);
-  if (all.length > MAX_STEPS) all.splice(MAX_STEPS - 1, all.length - MAX_STEPS);
+  const all = [...finding.steps];
+  for (const step of steps) {
+    let at = all.length;
+    while (at > 0 && (all[at - 1] ?? 0) > step) at--;
+    if (at > 0 && all[at - 1] === step) continue;
+    if (at === all.length) all.push(step);
+    else all.splice(at, 0, step);
+    if (all.length > MAX_STEPS) all.splice(MAX_STEPS - 1, 1);
+  }
   finding.steps = all;
 }
 
 function boundedEvidence(evidence: Report["evidence"]): JsonObject {
-  const bounded = maskJson(shrink(toJson(evidence ?? {}, 4)));
+  const bounded = maskJson(shrink(toJson(evidence ?? {}, 4)), shortExcerpt);
   return isObject(bounded) ? bounded : { value: bounded };
 }
 
+function shortExcerpt(text: string): string {
+  return excerpt(text, MAX_EVIDENCE_CHARS);
+}
+
 function shrink(value: Json): Json {
-  if (typeof value === "string") return excerpt(value, MAX_EVIDENCE_CHARS);
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.slice(0, MAX_EVIDENCE_ITEMS).map(shrink);
+  if (isSmall(value)) return value;
   const entries = Object.entries(value).slice(0, MAX_EVIDENCE_ITEMS);
-  return Object.fromEntries(entries.map(([key, field]) => [cut(key, 100), shrink(field)]));
+  return Object.fromEntries(entries.map(([key, field]) => [cut(key, MAX_KEY_CHARS), shrink(field)]));
+}
+
+function isSmall(fields: JsonObject): boolean {
+  let count = 0;
+  for (const key in fields) {
+    if (++count > MAX_EVIDENCE_ITEMS || key.length > MAX_KEY_CHARS || typeof fields[key] === "object") return false;
+  }
+  return true;
 }

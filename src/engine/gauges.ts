@@ -1,6 +1,6 @@
 import type { MetricsSettings } from "../config/settings.js";
 import { isWithdrawn, type Signal, type SignalOf } from "../detectors/signal.js";
-import { remember, slide } from "../facts/bounded.js";
+import { oldestFirst, type Ring, remember, rememberNew, ringOf, slide, turn } from "../facts/bounded.js";
 
 /** Whether an agent is getting anywhere. */
 export interface ProgressGauges {
@@ -20,7 +20,7 @@ export interface GaugeState {
   lastTestFailures?: number;
   everGreen: boolean;
   lastGreenAt?: number;
-  calls: { failed: boolean; run?: string }[];
+  calls: Ring<{ failed: boolean; run?: string }>;
   /** The recent times of each call, and whether its current burst was counted. */
   bursts: Map<string, { times: number[]; counted: boolean }>;
   toolRepetitions: Map<string, number>;
@@ -29,21 +29,21 @@ export interface GaugeState {
 const MAX_TRACKED_CALLS = 2000;
 
 export function createGauges(): GaugeState {
-  return { testFailureStreak: 0, everGreen: false, calls: [], bursts: new Map(), toolRepetitions: new Map() };
+  return { testFailureStreak: 0, everGreen: false, calls: ringOf(), bursts: new Map(), toolRepetitions: new Map() };
 }
 
 export function foldGauges(state: GaugeState, signal: Signal, run: string | undefined, metrics: MetricsSettings): void {
   if (signal.kind === "check") foldCheck(state, signal);
   else if (signal.kind === "callStarted") foldRepetition(state, signal, metrics);
-  else if (signal.kind === "callFinished") slide(state.calls, { failed: signal.failed, run }, metrics.errorRateWindow);
+  else if (signal.kind === "callFinished") turn(state.calls, { failed: signal.failed, run }, metrics.errorRateWindow);
   else if (signal.kind === "runEnded") {
-    if (isWithdrawn(signal)) state.calls = state.calls.filter((call) => call.run !== run);
-    for (const call of state.calls) if (call.run === run) call.run = undefined;
+    if (isWithdrawn(signal)) state.calls = ringOf(oldestFirst(state.calls).filter((call) => call.run !== run));
+    for (const call of state.calls.entries) if (call.run === run) call.run = undefined;
   }
 }
 
 export function readGauges(state: GaugeState, now: number | undefined, metrics: MetricsSettings): ProgressGauges {
-  const calls = state.calls.slice(-metrics.errorRateWindow);
+  const calls = oldestFirst(state.calls).slice(-metrics.errorRateWindow);
   const { lastGreenAt } = state;
   return {
     testFailureStreak: state.testFailureStreak,
@@ -73,7 +73,7 @@ function foldRepetition(
   if (key === undefined || time === undefined) return;
   const burst = state.bursts.get(key);
   if (burst === undefined) {
-    remember(state.bursts, key, { times: [time], counted: false }, MAX_TRACKED_CALLS);
+    rememberNew(state.bursts, key, { times: [time], counted: false }, MAX_TRACKED_CALLS);
     return;
   }
   const threshold = metrics.toolRepetitionThreshold;

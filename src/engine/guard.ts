@@ -56,7 +56,7 @@ export function oweNudge(ladder: Ladder, call: Call, nudge: string): void {
 }
 
 export function takeOwedNudge({ owed }: Ladder, call: Call): string | undefined {
-  const nudge = owed.get(call.step);
+  const nudge = owed.size === 0 ? undefined : owed.get(call.step);
   if (nudge !== undefined) owed.delete(call.step);
   return nudge;
 }

@@ -5,6 +5,8 @@ import type { Severity } from "../events/finding.js";
 /** A detector that is switched on, with its settings filled in. */
 export interface ActiveDetector {
   detector: Detector;
+  /** Its place among the active ones. */
+  index: number;
   options: Record<string, unknown>;
   severity: Severity;
   action: AnomalyAction;
@@ -35,6 +37,7 @@ export function compileRules(settings: Settings, detectors: readonly Detector[])
     const options = Object.entries(detector.options ?? {}).map(([key, spec]) => [key, own?.[key] ?? spec.default]);
     const active: ActiveDetector = {
       detector,
+      index: rules.detectors.size,
       options: Object.fromEntries(options),
       severity: own?.severity ?? detector.severity,
       action: own?.action ?? (UNDER_ON_ANOMALY.includes(detector.id) ? settings.health.onAnomaly : "log"),

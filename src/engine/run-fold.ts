@@ -31,7 +31,7 @@ export function familyOf(runs: RunsState, run: RunState): Family {
   return remember(families, run.root, { detectors: new Map() }, MAX_FAMILIES);
 }
 
-/** Folds one input into one run: facts first, then the detectors that listen. */
+/** Folds inputs into one run: facts first, then the detectors that listen. `begin` comes before each input. */
 export class RunFold {
   /** Set for a `tool_call`. */
   call?: Call;
@@ -39,32 +39,53 @@ export class RunFold {
   finished?: FinishedCall;
   /** Why the call is to be blocked. */
   block?: string;
+  private time: number | undefined;
+  /** By a detector's index. Making them anew for each hook would cost more than most detectors do. */
+  private readonly contexts: (RunContext<unknown, unknown> | undefined)[];
+  /** These decide whose memory the contexts hold. */
+  private readonly session: string | undefined;
+  private readonly parent: string | undefined;
 
   constructor(
     private readonly agent: string,
     private readonly rules: Rules,
     private readonly runs: RunsState,
     private readonly run: RunState,
-    private readonly time: number | undefined,
-    private readonly effects: Effects,
-  ) {}
+    private effects: Effects,
+  ) {
+    this.contexts = new Array(rules.detectors.size).fill(undefined);
+    this.session = run.session;
+    this.parent = run.parent;
+  }
+
+  isFor(run: RunState, rules: Rules): boolean {
+    return run === this.run && rules === this.rules && run.session === this.session && run.parent === this.parent;
+  }
+
+  begin(time: number | undefined, effects: Effects): this {
+    this.time = time;
+    this.effects = effects;
+    this.call = this.finished = this.block = undefined;
+    return this;
+  }
 
   fold(event: AnyEvent): void {
     const { run } = this;
-    const isHeartbeat = event.type === "heartbeat";
+    const { type } = event;
+    const isHeartbeat = type === "heartbeat";
     if (run.history.held.length > 0 && !isHeartbeat && !this.continuesBatch(event)) this.release(true);
     run.step++;
     if (!isHeartbeat) {
       run.position++;
-      run.waitingForPerson = event.type === "approval_request";
+      run.waitingForPerson = type === "approval_request";
     }
     const { settings } = this.rules;
     const shown = settings.capture === "none" ? withoutPayloads(event, settings) : event;
-    if (isEventType(event.type)) this.foldKnown(shown as KnownEvent, event as KnownEvent);
+    if (isEventType(type)) this.foldKnown(shown as KnownEvent, event as KnownEvent);
     this.tell("anyEvent", shown);
     if (this.call && this.effects.nudge) oweNudge(run.ladder, this.call, this.effects.nudge);
     if (isEvent(shown, "run_end")) this.signalEnd(shown);
-    if (!isHeartbeat) run.lastType = event.type;
+    if (!isHeartbeat) run.lastType = type;
   }
 
   /** Hands the detectors the finished calls that were waiting for their siblings. */
@@ -102,18 +123,23 @@ export class RunFold {
     if (listeners === undefined) return;
     for (const { active, handle } of listeners) {
       try {
-        const context: RunContext<unknown, unknown> = {
-          options: active.options,
-          settings: this.rules.settings,
-          state: this.stateOf(active),
-          run: this.run,
-          report: (report) => this.file(report, active),
-        };
-        handle(input, context);
+        handle(input, this.contexts[active.index] ?? this.makeContext(active));
       } catch (error) {
         this.effects.faults.push({ detector: active.detector.id, error });
       }
     }
+  }
+
+  private makeContext(active: ActiveDetector): RunContext<unknown, unknown> {
+    const context: RunContext<unknown, unknown> = {
+      options: active.options,
+      settings: this.rules.settings,
+      state: this.stateOf(active),
+      run: this.run,
+      report: (report) => this.file(report, active),
+    };
+    this.contexts[active.index] = context;
+    return context;
   }
 
   private file(report: Report, active: ActiveDetector): void {
@@ -149,11 +175,16 @@ export class RunFold {
   /** Only the facts of calls and results are worked out from the `whole` event. */
   private foldKnown(event: KnownEvent, whole: KnownEvent): void {
     noteCoverage(this.run.coverage, event);
-    if (event.type === "user_message") this.forgetToolHistory();
-    this.tell(event.type, event);
-    if (whole.type === "tool_call") this.foldCall(whole);
-    if (whole.type === "tool_result") this.foldResult(whole);
-    switch (event.type) {
+    const { type } = event;
+    if (type === "user_message") this.forgetToolHistory();
+    this.tell(type, event);
+    switch (type) {
+      case "tool_call":
+        this.foldCall(whole as typeof event);
+        break;
+      case "tool_result":
+        this.foldResult(whole as typeof event);
+        break;
       case "check": {
         const passed = event.exitCode === 0 && !event.failures;
         const failures = passed ? 0 : event.failures || undefined;
@@ -213,6 +244,7 @@ export class RunFold {
     const { run } = this;
     forgetCalls(run.history);
     resetLadder(run.ladder);
+    this.contexts.fill(undefined);
     for (const [id, { detector }] of this.rules.detectors) {
       if (detector.stateScope === "toolHistory") run.detectors.delete(id);
     }

@@ -26,6 +26,8 @@ export interface RunStep {
   eventKey?: string;
   /** A run that was given up to make room for this one. */
   abandoned?: RunEffects;
+  /** Unknown until the agent level has seen the step too. */
+  verdict?: Verdict;
 }
 
 export interface RunEffects {
@@ -37,8 +39,15 @@ const MAX_OPEN_RUNS = 1000;
 const MAX_ENDED_RUNS = 1000;
 const MAX_EVENT_IDS = 10_000;
 
+function needsNoRun(event: AnyEvent): boolean {
+  return event.type === "heartbeat" || (isEvent(event, "memory") && event.op === "snapshot");
+}
+
 /** The run level of the engine for one agent: it finds each event's run, folds it there, and gives the verdict. */
 export class RunTracker {
+  /** That of the run which had the last event, and most likely has the next. */
+  private latestFold: RunFold | undefined;
+
   constructor(
     readonly agent: string,
     public rules: Rules,
@@ -46,31 +55,43 @@ export class RunTracker {
   ) {}
 
   fold(event: AnyEvent): RunStep {
+    const { type, id, run: runId, time } = event;
     const effects = noEffects();
-    const eventKey = event.id !== undefined && event.id.length > 64 ? hashJson(event.id) : event.id;
+    const eventKey = id !== undefined && id.length > 64 ? hashJson(id) : id;
     if (this.isDuplicate(eventKey)) return { fate: "duplicate", effects, eventKey };
     const { open, ended } = this.state;
-    let run = event.run === undefined ? this.runFor(event) : open.get(event.run);
-    const over = run || event.run === undefined ? undefined : ended.get(event.run);
-    if (over) return { fate: "late", effects, runId: event.run, step: ++over.step, eventKey };
+    let run = runId === undefined ? this.runFor(event) : open.get(runId);
+    const over = run || runId === undefined ? undefined : ended.get(runId);
+    if (over) return { fate: "late", effects, runId, step: ++over.step, eventKey };
 
     if (isEvent(event, "memory")) {
-      const { op, key, entries, stale, time } = event;
+      const { op, key, entries, stale } = event;
       effects.signals.push({ kind: "memory", time, op, key: key && hashJson(key), entries, stale });
     }
-    const needsNoRun = event.type === "heartbeat" || (isEvent(event, "memory") && event.op === "snapshot");
-    if (!run && event.run === undefined && needsNoRun) {
-      effects.signals.push({ kind: "heartbeat", time: event.time });
+    if (!run && runId === undefined && needsNoRun(event)) {
+      effects.signals.push({ kind: "heartbeat", time });
       return { fate: "agent", effects };
     }
     const abandoned = !run && open.size >= MAX_OPEN_RUNS ? this.abandonIdlest() : undefined;
     run ??= this.openRun(event, effects);
     this.place(run, event);
-    const fold = new RunFold(this.agent, this.rules, this.state, run, event.time, effects);
+    const fold = this.foldOf(run, time, effects);
     fold.fold(event);
-    if (event.type === "run_end") this.close(run);
+    if (type === "run_end") this.close(run);
     const { call, finished, block } = fold;
-    return { fate: "folded", effects, run, runId: run.id, step: run.step, call, finished, block, abandoned, eventKey };
+    return {
+      fate: "folded",
+      effects,
+      run,
+      runId: run.id,
+      step: run.step,
+      call,
+      finished,
+      block,
+      abandoned,
+      eventKey,
+      verdict: undefined,
+    };
   }
 
   /** The guard's answer. It comes after the agent level has seen the step, which may have a reason to stop of its own. */
@@ -95,7 +116,7 @@ export class RunTracker {
     return [...runTicks(this.state, now)].map(([run, tick]) => {
       const effects = noEffects();
       run.coverage.wasTicked = true;
-      new RunFold(this.agent, this.rules, this.state, run, now, effects).tell("tick", tick);
+      this.foldOf(run, now, effects).tell("tick", tick);
       return { run, effects };
     });
   }
@@ -103,7 +124,8 @@ export class RunTracker {
   /** Gives up on a run that never ended. It stays `open`. */
   abandon(run: RunState): RunEffects {
     const effects = noEffects();
-    new RunFold(this.agent, this.rules, this.state, run, run.lastSeenAt, effects).release(true);
+    this.foldOf(run, run.lastSeenAt, effects).release(true);
+    this.latestFold = undefined;
     effects.signals.push({ kind: "runEnded", step: run.step, time: run.lastSeenAt, ...run.summary });
     this.state.open.delete(run.id);
     return { run, effects };
@@ -114,6 +136,13 @@ export class RunTracker {
     let latest: RunState | undefined;
     for (const run of this.state.open.values()) latest = run;
     return latest;
+  }
+
+  private foldOf(run: RunState, time: number | undefined, effects: Effects): RunFold {
+    if (!this.latestFold?.isFor(run, this.rules)) {
+      this.latestFold = new RunFold(this.agent, this.rules, this.state, run, effects);
+    }
+    return this.latestFold.begin(time, effects);
   }
 
   private judge({ run, effects, call, block }: RunStep, pauseReason: string | undefined): Verdict {
@@ -170,9 +199,10 @@ export class RunTracker {
 
   private place(run: RunState, event: AnyEvent): void {
     run.session ??= event.session;
-    if (event.time !== undefined) {
-      run.startedAt ??= event.time;
-      run.lastSeenAt = Math.max(run.lastSeenAt ?? 0, event.time);
+    const { time } = event;
+    if (time !== undefined) {
+      run.startedAt ??= time;
+      run.lastSeenAt = Math.max(run.lastSeenAt ?? 0, time);
     }
     if (!isEvent(event, "run_start")) return;
     run.started = true;
@@ -184,6 +214,7 @@ export class RunTracker {
   private close(run: RunState): void {
     const { open, ended } = this.state;
     open.delete(run.id);
+    this.latestFold = undefined;
     remember(ended, run.id, { root: run.root, step: run.step, stop: run.ladder.stop }, MAX_ENDED_RUNS);
     // Its parent has not been silent for longer than it has.
     const parent = run.parent === undefined ? undefined : open.get(run.parent);

@@ -74,20 +74,33 @@ export function readSignals(
   downSince: number | undefined,
 ): ScoreSignals {
   const runs = state.runs.slice(-settings.healthScorecard.windowSize);
-  const sum = (field: keyof ScoredRun): number => runs.reduce((total, run) => total + Number(run[field]), 0);
-  const calls = sum("toolCalls");
-  const divisor = settings.healthScorecard.toolCallRatio === "perTurn" ? runs.length : calls - sum("failedToolCalls");
+  const sum = sumOf(runs);
+  const calls = sum.toolCalls;
+  const divisor = settings.healthScorecard.toolCallRatio === "perTurn" ? runs.length : calls - sum.failedToolCalls;
   return {
     runs: runs.length,
-    crashRate: share(sum("failed"), runs.length),
+    crashRate: share(sum.failed, runs.length),
     downtimeRatio: now === undefined ? null : downtimeRatio(state, now, downSince),
     consecutiveFailures: state.consecutiveFailures,
-    tokenSpend: sum("tokens") || null,
+    tokenSpend: sum.tokens || null,
     tokenBudget: settings.quotas.tokenBudget ?? null,
     toolCallRatio: calls === 0 ? null : calls / Math.max(1, divisor),
     stalenessRatio: stalenessRatio(state, now, settings.memory.stalenessThresholdDays),
-    contradictionRate: share(sum("contradictions"), sum("memoryWrites")),
+    contradictionRate: share(sum.contradictions, sum.memoryWrites),
   };
+}
+
+function sumOf(runs: readonly ScoredRun[]): Record<keyof ScoredRun, number> {
+  const sum = { failed: 0, tokens: 0, toolCalls: 0, failedToolCalls: 0, memoryWrites: 0, contradictions: 0 };
+  for (const run of runs) {
+    if (run.failed) sum.failed++;
+    sum.tokens += run.tokens;
+    sum.toolCalls += run.toolCalls;
+    sum.failedToolCalls += run.failedToolCalls;
+    sum.memoryWrites += run.memoryWrites;
+    sum.contradictions += run.contradictions;
+  }
+  return sum;
 }
 
 function share(part: number, whole: number): number | null {

@@ -41,8 +41,10 @@ export function scoresOf(signals: ScoreSignals, settings: ScorecardSettings): Sc
     reliability: round(1 - (0.6 * (signals.crashRate ?? 0) + 0.4 * (signals.downtimeRatio ?? 0))),
     efficiency: round(1 - Math.min(1, Math.max(0, waste))),
     memoryHygiene: round(1 - (0.5 * (signals.stalenessRatio ?? 0) + 0.5 * (signals.contradictionRate ?? 0))),
+    composite: 0,
   };
-  return { ...scores, composite: compositeOf(scores, settings) };
+  scores.composite = compositeOf(scores, settings);
+  return scores;
 }
 
 export function compositeOf(scores: Record<ScoreName, number>, { weights }: ScorecardSettings): number {

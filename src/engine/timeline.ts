@@ -1,6 +1,6 @@
 import { type AnyEvent, isEvent } from "../events/event.js";
 import type { Finding, Verdict, VerdictAction } from "../events/finding.js";
-import { type Json, setOwn } from "../events/json.js";
+import { isObject, type Json, setOwn } from "../events/json.js";
 import type { Check } from "../facts/call.js";
 import { retrievalScore } from "../facts/text-facts.js";
 import type { Outcome } from "./engine.js";
@@ -129,7 +129,8 @@ export function thinOut(entries: readonly TimelineEntry[], max: number, findings
 function sizeOf(value: unknown): number {
   if (typeof value === "string") return VALUE_CHARS + value.length;
   let size = VALUE_CHARS;
-  if (typeof value === "object" && value !== null) for (const field of Object.values(value)) size += sizeOf(field);
+  if (Array.isArray(value)) for (const item of value) size += sizeOf(item);
+  else if (isObject(value)) for (const key in value) size += sizeOf(value[key]);
   return size;
 }
 

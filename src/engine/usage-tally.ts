@@ -38,7 +38,7 @@ export class UsageTally {
       use.milliseconds += Math.max(0, (event.time ?? 0) - (finished.call.time ?? Number.POSITIVE_INFINITY));
     }
     if (fate !== "folded" || !isEvent(event, "model_response")) return;
-    const use = rowOf(this.models, event.model ?? "", { responses: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 });
+    const use = rowOf(this.models, event.model ?? "", unusedModel);
     use.responses++;
     use.inputTokens += event.inputTokens ?? 0;
     use.outputTokens += event.outputTokens ?? 0;
@@ -46,13 +46,18 @@ export class UsageTally {
   }
 
   private tool(name: string): ToolUse {
-    return rowOf(this.tools, name, { calls: 0, failed: 0, blocked: 0, repeated: 0, milliseconds: 0 });
+    return rowOf(this.tools, name, unusedTool);
   }
 }
 
-function rowOf<Row>(rows: Map<string, Row>, name: string, empty: Row): Row {
-  const key = rows.size < MAX_NAMES || rows.has(name) ? name : OTHERS;
-  const row = rows.get(key);
-  if (row === undefined) rows.set(key, empty);
-  return row ?? empty;
+const unusedTool = (): ToolUse => ({ calls: 0, failed: 0, blocked: 0, repeated: 0, milliseconds: 0 });
+const unusedModel = (): ModelUse => ({ responses: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 });
+
+function rowOf<Row>(rows: Map<string, Row>, name: string, unused: () => Row): Row {
+  let row = rows.get(name) ?? (rows.size < MAX_NAMES ? undefined : rows.get(OTHERS));
+  if (row === undefined) {
+    row = unused();
+    rows.set(rows.size < MAX_NAMES ? name : OTHERS, row);
+  }
+  return row;
 }

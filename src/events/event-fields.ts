@@ -71,6 +71,8 @@ export const REQUIRED_FIELDS: { [Type in EventType]?: (keyof EventFields[Type])[
 
 export const EVENT_TYPES = Object.keys(EVENT_FIELDS) as EventType[];
 
+const KNOWN_TYPES: ReadonlySet<string> = new Set(EVENT_TYPES);
+
 export function isEventType(type: unknown): type is EventType {
-  return typeof type === "string" && Object.hasOwn(EVENT_FIELDS, type);
+  return typeof type === "string" && KNOWN_TYPES.has(type);
 }

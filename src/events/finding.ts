@@ -1,4 +1,5 @@
 import type { JsonObject } from "./json.js";
+import { toJson } from "./to-json.js";
 
 export type Severity = "high" | "medium" | "low";
 
@@ -45,6 +46,11 @@ export interface FindingStats {
 export const SEVERITY_RANK: Record<Severity, number> = { low: 0, medium: 1, high: 2 };
 
 export const VERDICT_RANK: Record<VerdictAction, number> = { allow: 0, nudge: 1, block: 2, stop: 3 };
+
+/** A deep copy, at a fraction of the cost of `structuredClone`. */
+export function copyFinding(finding: Finding): Finding {
+  return { ...finding, evidence: toJson(finding.evidence) as JsonObject, steps: [...finding.steps] };
+}
 
 export function isAlarm(finding: Pick<Finding, "severity">): boolean {
   return finding.severity !== "low";

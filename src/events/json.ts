@@ -7,6 +7,12 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** For `for...in`, where V8 reads fields without a look-up and makes this test free, unlike `Object.hasOwn`. */
+export function isOwnKey(object: object, key: string): boolean {
+  // biome-ignore lint/suspicious/noPrototypeBuiltins: see above
+  return Object.prototype.hasOwnProperty.call(object, key);
+}
+
 /** Sets a key that came from outside: plain assignment of `__proto__` would change the prototype instead. */
 export function setOwn<Value>(target: Record<string, Value>, key: string, value: Value): void {
   if (key === "__proto__") {
@@ -33,7 +39,7 @@ export function parseJson(text: string, maxDepth: number): Json {
 
 /** The object or array that `text` spells, or undefined if it is anything else. */
 export function parseEmbeddedJson(text: string, maxDepth = 200): Json | undefined {
-  if (!/^\s*(?:\{\s*["}]|\[\s*[-\d"[\]{tfn])/.test(text)) return undefined;
+  if (!mayOpenJson(text) || !/^\s*(?:\{\s*["}]|\[\s*[-\d"[\]{tfn])/.test(text)) return undefined;
   const last = text.trimEnd().at(-1);
   if (last !== "}" && last !== "]") return undefined;
   try {
@@ -41,6 +47,12 @@ export function parseEmbeddedJson(text: string, maxDepth = 200): Json | undefine
   } catch {
     return undefined;
   }
+}
+
+/** False for most prose, by its first character alone. */
+export function mayOpenJson(text: string): boolean {
+  const first = text.charAt(0);
+  return first === "{" || first === "[" || first <= " " || first > "~";
 }
 
 function hasRoundedInteger(value: Json | undefined, depthLeft: number, maxDepth: number): boolean {

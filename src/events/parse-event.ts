@@ -1,14 +1,7 @@
 import type { AnyEvent } from "./event.js";
-import {
-  ENVELOPE_FIELDS,
-  EVENT_FIELDS,
-  EVENT_TYPES,
-  type FieldKind,
-  isEventType,
-  REQUIRED_FIELDS,
-} from "./event-fields.js";
+import { ENVELOPE_FIELDS, EVENT_FIELDS, EVENT_TYPES, type FieldKind, REQUIRED_FIELDS } from "./event-fields.js";
 import { excerpt } from "./excerpt.js";
-import { setOwn } from "./json.js";
+import { isObject, isOwnKey, setOwn } from "./json.js";
 import { DEFAULT_LIMITS, type Limits } from "./limits.js";
 import { nearMiss, readBoolean, readNumber, snakeCase } from "./spelling.js";
 import { parseTime } from "./time.js";
@@ -21,9 +14,18 @@ interface Field {
   kind: FieldKind;
 }
 
-const ENVELOPE = bySpelling(ENVELOPE_FIELDS);
-const FIELDS_BY_TYPE = new Map<string, Map<string, Field>>(
-  EVENT_TYPES.map((type) => [type, bySpelling({ ...ENVELOPE_FIELDS, ...EVENT_FIELDS[type] })]),
+interface Schema {
+  /** By each spelling. */
+  fields: Map<string, Field>;
+  required: readonly string[];
+}
+
+const OWN_TYPE: Schema = { fields: bySpelling(ENVELOPE_FIELDS), required: [] };
+const SCHEMAS = new Map<string, Schema>(
+  EVENT_TYPES.map((type) => [
+    type,
+    { fields: bySpelling({ ...ENVELOPE_FIELDS, ...EVENT_FIELDS[type] }), required: REQUIRED_FIELDS[type] ?? [] },
+  ]),
 );
 const OTHER_WORDS = new Map([
   ["canceled", "cancelled"],
@@ -36,19 +38,27 @@ const OTHER_WORDS = new Map([
  * Written by hand because it runs on every call of a guarded agent.
  */
 export function parseEvent(given: unknown, limits: Limits = DEFAULT_LIMITS): ParsedEvent {
-  const input = readableFields(given);
-  if (input === undefined) return { problem: `an event must be an object, not ${show(given)}` };
-  if (typeof input.type !== "string" || input.type.trim() === "") {
-    return { problem: 'an event needs a "type", such as "tool_call"' };
+  try {
+    if (isObject(given)) return parseFields(given, limits);
+  } catch {
+    // A getter or a proxy threw, which is too rare to guard each read against.
+    const readable = readableFields(given);
+    if (readable) return parseFields(readable, limits);
   }
-  const type = input.type.trim();
+  return { problem: `an event must be an object, not ${show(given)}` };
+}
+
+function parseFields(input: Record<string, unknown>, limits: Limits): ParsedEvent {
+  const written = Object.hasOwn(input, "type") ? input.type : undefined;
+  const type = typeof written === "string" ? written.trim() : "";
+  if (type === "") return { problem: 'an event needs a "type", such as "tool_call"' };
   if (type.length > limits.maxNameLength) return { problem: `"type" must be ${expectation("name", limits)}` };
-  const fields = FIELDS_BY_TYPE.get(type) ?? ENVELOPE;
+  const schema = SCHEMAS.get(type) ?? OWN_TYPE;
   const event: AnyEvent = { type };
-  for (const key of Object.keys(input)) {
-    const value = input[key];
+  for (const key in input) {
+    const value = isOwnKey(input, key) ? input[key] : undefined;
     if (value === undefined || key === "type") continue;
-    const field = fields.get(key);
+    const field = schema.fields.get(key);
     if (field === undefined) {
       setOwn<unknown>(event, key, toJson(value, limits.maxDepth));
     } else if (!isAbsent(value, field)) {
@@ -59,9 +69,10 @@ export function parseEvent(given: unknown, limits: Limits = DEFAULT_LIMITS): Par
       event[field.name] = read;
     }
   }
-  if (!isEventType(type)) return { event, warning: warnOfNearMiss(type) };
-  const missing = REQUIRED_FIELDS[type]?.find((name) => event[name] === undefined);
-  return missing === undefined ? { event } : { problem: `${type}: "${missing}" is missing` };
+  for (const name of schema.required) {
+    if (event[name] === undefined) return { problem: `${type}: "${name}" is missing` };
+  }
+  return schema === OWN_TYPE ? { event, warning: warnOfNearMiss(type) } : { event };
 }
 
 function bySpelling(kinds: Record<string, FieldKind>): Map<string, Field> {

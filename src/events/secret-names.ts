@@ -15,10 +15,12 @@ export function secretWordCues(): string[] {
 }
 
 const SECRET_NAME = new RegExp(`${SECRET_WORD}$`, "i");
+const LAST_LETTERS = "delnstyDELNSTY";
 /** Tokens that only mark a place in a list or a text, or that a model counts. */
 const HARMLESS_NAME = /(?:page|next|continuation|cursor|sync|[be]os|pad|stop|max|first|[-_]per)[-_]?token$/i;
 
 export function isSecretName(name: string): boolean {
+  if (!LAST_LETTERS.includes(name.charAt(name.length - 1))) return false;
   const ending = name.slice(-40);
   return SECRET_NAME.test(ending) && !HARMLESS_NAME.test(ending);
 }

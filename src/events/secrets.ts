@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, setOwn } from "./json.js";
+import { isOwnKey, type Json, type JsonObject, setOwn } from "./json.js";
 import { lazy } from "./lazy.js";
 import { isSecretName } from "./secret-names.js";
 import { MASK, secretRules } from "./secret-rules.js";
@@ -20,6 +20,7 @@ export function mayHoldSecret(text: string): boolean {
 export function maskSecrets(text: string): string {
   if (text.length < MIN_SECRET_CHARS) return text;
   const rules = sieve().rulesFor(text);
+  if (rules.length === 0) return text;
   let before = text;
   // A mask can lay bare a secret that was glued to the first.
   for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -31,23 +32,30 @@ export function maskSecrets(text: string): string {
   return before;
 }
 
-/** Masks every string in a value, and the whole of any field whose name says that it is a secret. */
-export function maskJson(value: Json): Json {
-  if (typeof value === "string") return maskSecrets(value);
+/**
+ * Masks every string in a value, and the whole of any field whose name says that it is a secret.
+ * `maskText` may do more to a string than mask it.
+ */
+export function maskJson(value: Json, maskText: (text: string) => string = maskSecrets): Json {
+  if (typeof value === "string") return maskText(value);
   if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((item, index) => maskUnder(nameBefore(value, index), item));
+  if (Array.isArray(value)) {
+    return value.map((item, index) => (isSecret(nameBefore(value, index), item) ? MASK : maskJson(item, maskText)));
+  }
   const masked: JsonObject = {};
-  for (const [key, field] of Object.entries(value)) {
+  for (const key in value) {
+    if (!isOwnKey(value, key)) continue;
+    const field = value[key] as Json;
     // Lists of headers and of environment variables hold `{ name, value }`.
     const name = key === "value" ? (value.name ?? value.key) : key;
-    setOwn(masked, maskSecrets(key), maskUnder(name, field));
+    setOwn(masked, maskSecrets(key), isSecret(name, field) ? MASK : maskJson(field, maskText));
   }
   return masked;
 }
 
-function maskUnder(name: Json | undefined, value: Json): Json {
+function isSecret(name: Json | undefined, value: Json): boolean {
   const holdsValue = value !== null && value !== "" && typeof value !== "boolean";
-  return holdsValue && typeof name === "string" && isSecretName(name) ? MASK : maskJson(value);
+  return holdsValue && typeof name === "string" && isSecretName(name);
 }
 
 /** The flag before an argument, or the header before its value. */

@@ -1,4 +1,4 @@
-import { encodePiece, utf8Bytes } from "./utf8.js";
+import { encodePiece, LONG_TEXT_CHARS, utf8Bytes } from "./utf8.js";
 
 /** A rule for text, with literals of which any text that it applies to holds at least one. */
 export interface Cued {
@@ -41,21 +41,40 @@ export class Sieve<Rule extends Cued> {
 
   /** In their order. It may give a rule too many, but never one too few. */
   rulesFor(text: string): readonly Rule[] {
+    const ruleBits = text.length < LONG_TEXT_CHARS ? this.siftCharacters(text) : this.siftBytes(text);
+    return ruleBits === 0 ? NONE : this.rules.filter((_rule, index) => ruleBits & (1 << index));
+  }
+
+  private siftCharacters(text: string): number {
     const { places } = this;
+    let ruleBits = 0;
+    let window = 0;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code > 127) return this.siftBytes(text);
+      window = (window << BITS) | (SYMBOLS[code] as number);
+      const place = places[window & LAST_THREE] as number;
+      if (place !== 0) ruleBits |= this.ruleBitsAt(place, window);
+    }
+    return ruleBits;
+  }
+
+  private siftBytes(text: string): number {
+    const { places } = this;
+    const bytes = utf8Bytes;
+    const symbols = SYMBOLS;
     let ruleBits = 0;
     let window = 0;
     for (let start = 0; start < text.length; ) {
       const { read, written } = encodePiece(text, start);
       start += read;
-      const bytes = utf8Bytes;
-      const symbols = SYMBOLS;
       for (let index = 0; index < written; index++) {
         window = (window << BITS) | (symbols[bytes[index] as number] as number);
         const place = places[window & LAST_THREE] as number;
         if (place !== 0) ruleBits |= this.ruleBitsAt(place, window);
       }
     }
-    return ruleBits === 0 ? NONE : this.rules.filter((_rule, index) => ruleBits & (1 << index));
+    return ruleBits;
   }
 
   private ruleBitsAt(place: number, window: number): number {

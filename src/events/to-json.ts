@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, setOwn } from "./json.js";
+import { isOwnKey, type Json, type JsonObject, setOwn } from "./json.js";
 
 /** Objects that share children, and arrays with holes, can describe a tree far larger than themselves. */
 const MAX_VALUES = 2_000_000;
@@ -34,7 +34,7 @@ export function readableFields(value: unknown): Record<string, unknown> | undefi
   try {
     if (Array.isArray(value)) return undefined;
     const fields: Record<string, unknown> = {};
-    for (const key of Object.keys(value)) setOwn(fields, key, readField(value, key, undefined));
+    for (const key of Object.keys(value)) setOwn(fields, key, readField(value, key));
     return fields;
   } catch {
     return undefined;
@@ -46,6 +46,7 @@ export function isOpaque(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return typeof value === "function";
   try {
     const prototype: object | null = Object.getPrototypeOf(value);
+    if (prototype === Object.prototype) return false;
     if (Array.isArray(value) || prototype === null || Object.getPrototypeOf(prototype) === null) return false;
     if (isResponse(value)) return value.ok;
     if (Symbol.asyncIterator in value || tagOf(value) === "Blob" || tagOf(value) === "Promise") return true;
@@ -137,8 +138,12 @@ function copyEntries(entries: [unknown, unknown][], walk: Walk): Json {
 
 function copyFields(value: object, walk: Walk): JsonObject {
   const fields: JsonObject = {};
-  for (const key of Object.keys(value)) {
-    const field = readField(value, key, UNREADABLE);
+  for (const key in value) {
+    if (!isOwnKey(value, key)) continue;
+    let field: unknown = UNREADABLE;
+    try {
+      field = (value as Record<string, unknown>)[key];
+    } catch {}
     const isFull = walk.valuesLeft <= 0;
     if (field !== undefined) setOwn(fields, key, isFull ? TOO_LARGE : copy(field, walk));
     if (isFull) break;
@@ -146,11 +151,11 @@ function copyFields(value: object, walk: Walk): JsonObject {
   return fields;
 }
 
-function readField(value: object, key: string, otherwise: unknown): unknown {
+function readField(value: object, key: string): unknown {
   try {
     return (value as Record<string, unknown>)[key];
   } catch {
-    return otherwise;
+    return undefined;
   }
 }
 

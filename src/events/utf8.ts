@@ -1,3 +1,6 @@
+/** Below this, encoding a text costs more than it saves. */
+export const LONG_TEXT_CHARS = 32;
+
 const encoder = new TextEncoder();
 const buffer = new ArrayBuffer(16_384);
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { argumentsOf, callFacts } from "./call-facts.js";
+import { argumentsOf, callFacts, shellLine } from "./call-facts.js";
 
 function factsOf(tool: string, args: unknown, fields: object = {}, settings: object = {}) {
   const event = { type: "tool_call", tool, args, ...fields } as const;
-  return callFacts(event, argumentsOf(event), settings);
+  return callFacts(event, argumentsOf(event), shellLine(event.tool, argumentsOf(event)), settings);
 }
 const ofCommand = (command: unknown) => factsOf("bash", { command });
 

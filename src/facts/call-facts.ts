@@ -41,7 +41,7 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
 };
 
 /** Free text beside a shell command, which a model rewords while the command stays the same. */
-const NOTE_FIELDS = [
+const NOTE_FIELDS = new Set([
   "description",
   "explanation",
   "justification",
@@ -55,7 +55,7 @@ const NOTE_FIELDS = [
   "comment",
   "summary",
   "title",
-];
+]);
 const PATH_FIELDS = ["path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path"];
 const SQL_READ = /^\s*(?:select|show|desc|describe|explain)\s/i;
 
@@ -66,8 +66,14 @@ export function argumentsOf(event: EventOf<"tool_call">): Json | undefined {
   return args.trim() === "" ? {} : (parseEmbeddedJson(args) ?? args);
 }
 
-export function callFacts(event: EventOf<"tool_call">, args: Json | undefined, tool: ToolSettings): CallFacts {
-  const facts = storedFacts(event.facts, CALL_FACT_TYPES) ?? workOut(event, args, tool);
+/** `line` is what `shellLine` gives. */
+export function callFacts(
+  event: EventOf<"tool_call">,
+  args: Json | undefined,
+  line: string | undefined,
+  tool: ToolSettings,
+): CallFacts {
+  const facts = storedFacts(event.facts, CALL_FACT_TYPES) ?? workOut(event, args, line, tool);
   facts.kind = tool.kind ?? facts.kind;
   facts.action = facts.kind === "send" ? (facts.action ?? "send") : undefined;
   return facts;
@@ -87,12 +93,16 @@ export function shellLine(tool: string, args: Json | undefined): string | undefi
     : undefined;
 }
 
-function workOut(event: EventOf<"tool_call">, args: Json | undefined, tool: ToolSettings): CallFacts {
+function workOut(
+  event: EventOf<"tool_call">,
+  args: Json | undefined,
+  line: string | undefined,
+  { ignoreArgs }: ToolSettings,
+): CallFacts {
   const name = readToolName(event.tool);
-  const line = shellLine(event.tool, args);
   const shell = line === undefined || SQL_READ.test(line) ? undefined : readShellCommand(line);
-  const ignored = line === undefined ? tool.ignoreArgs : [...NOTE_FIELDS, ...(tool.ignoreArgs ?? [])];
-  const key = args === undefined ? undefined : hashJson([event.tool, without(args, ignored ?? [])]);
+  const meant = line === undefined ? args : withoutNotes(args);
+  const key = meant === undefined ? undefined : hashJson([event.tool, ignoreArgs ? without(meant, ignoreArgs) : meant]);
   const kind = event.toolKind ?? annotatedKind(event, shell ? shell.kind : namedKind(name, args));
   return shell ? shellFacts(key, kind, shell) : toolFacts(key, kind, name, args);
 }
@@ -136,7 +146,7 @@ function toolFacts(
 function namedKind(name: NameFacts, args: Json | undefined): ToolKind | undefined {
   if (name.kind === "think") return name.kind;
   const fields = isObject(args) ? args : {};
-  if (name.kind === undefined && Object.keys(fields).join() === "thought") return "think";
+  if (name.kind === undefined && fields.thought !== undefined && Object.keys(fields).length === 1) return "think";
   const operation = fields.command ?? fields.action ?? fields.operation ?? fields.method;
   if (typeof operation === "string" && operation.length < 20 && READ_VERBS.has(operation.toLowerCase())) return "read";
   const statement = fields.sql ?? fields.query ?? fields.command;
@@ -155,6 +165,12 @@ function isCode(args: Json | undefined): boolean {
   if (!isObject(args)) return typeof args === "string";
   const path = PATH_FIELDS.map((field) => args[field]).find((value) => typeof value === "string");
   return path === undefined ? "patch" in args || "diff" in args || "input" in args : !isProseOrData(path);
+}
+
+function withoutNotes(args: Json | undefined): Json | undefined {
+  if (!isObject(args)) return args;
+  const notes = Object.keys(args).filter((key) => NOTE_FIELDS.has(key));
+  return notes.length === 0 ? args : without(args, notes);
 }
 
 function without(args: Json, paths: readonly string[]): Json {

@@ -1,9 +1,9 @@
 import type { FactSettings, Settings } from "../config/settings.js";
 import type { EventOf } from "../events/event.js";
 import { MASK } from "../events/secrets.js";
-import { remember, slide } from "./bounded.js";
+import { remember, rememberNew, slide } from "./bounded.js";
 import { type Call, type Check, type FinishedCall, previewArguments } from "./call.js";
-import { argumentsOf, callFacts } from "./call-facts.js";
+import { argumentsOf, callFacts, shellLine } from "./call-facts.js";
 import { outputText, type ResultFacts, resultFacts } from "./result-facts.js";
 import { toolSettings } from "./tool-settings.js";
 import { differPlainly, resultHash } from "./volatile.js";
@@ -85,7 +85,8 @@ export function startCall(
 ): Call {
   const tool = toolSettings(settings.tools, event.tool);
   const args = argumentsOf(event);
-  const facts = callFacts(event, args, tool);
+  const line = shellLine(event.tool, args);
+  const facts = callFacts(event, args, line, tool);
   const isSibling = event.batch === history.lastBatch && (event.batch !== undefined || followsCall);
   if (!isSibling) history.attempts++;
   history.lastBatch = event.batch;
@@ -101,7 +102,7 @@ export function startCall(
     resultsUnknown: !history.hasResult,
     occurrence: 1,
     waiting: undefined,
-    argsPreview: settings.capture === "none" || args === MASK ? "" : previewArguments(event.tool, args),
+    argsPreview: settings.capture === "none" || args === MASK ? "" : previewArguments(args, line),
   };
   if (facts.key !== undefined) noteOccurrence(history, call, facts.key, settings.facts);
   history.sleptSeconds += facts.sleepSeconds ?? 0;
@@ -110,16 +111,22 @@ export function startCall(
 }
 
 function noteOccurrence(history: CallHistory, call: Call, key: string, settings: FactSettings): void {
-  const seen = history.seen.get(key) ?? {
-    occurrences: 0,
-    attempt: 0,
-    sleptBefore: 0,
-    patientRepeats: 0,
-    writes: 0,
-    changes: 0,
-    results: [],
-  };
-  if (seen.occurrences > 0 && settings.maxPatientRepeats > 0) {
+  const seen = history.seen.get(key);
+  if (seen === undefined) {
+    const first: SeenCall = {
+      occurrences: 1,
+      attempt: call.attempt,
+      time: call.time,
+      sleptBefore: history.sleptSeconds,
+      patientRepeats: 0,
+      writes: 0,
+      changes: 0,
+      results: [],
+    };
+    rememberNew(history.seen, key, first, MAX_DISTINCT_CALLS);
+    return;
+  }
+  if (settings.maxPatientRepeats > 0) {
     const byClock = call.time !== undefined && seen.time !== undefined ? (call.time - seen.time) / 1000 : 0;
     const pause = Math.max(byClock, history.sleptSeconds - seen.sleptBefore);
     if (call.facts.kind === "poll" || pause >= settings.patientGap) {
@@ -254,7 +261,8 @@ export function releaseCalls(history: CallHistory, all: boolean): FinishedCall[]
   const mustWait = ({ call }: FinishedCall): boolean =>
     open.some((sibling) => sibling.attempt === call.attempt && sibling.step < call.step);
   const firstWaiting = all || open.length === 0 || held.length >= MAX_OPEN_CALLS ? -1 : held.findIndex(mustWait);
-  const released = held.splice(0, firstWaiting === -1 ? held.length : firstWaiting);
+  const released = firstWaiting === -1 ? held : held.splice(0, firstWaiting);
+  if (released === held) history.held = [];
   for (const finished of released) judgeChange(history, finished);
   return released;
 }

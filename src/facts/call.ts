@@ -2,7 +2,7 @@ import type { CheckKind } from "../events/event.js";
 import { cut, excerpt } from "../events/excerpt.js";
 import { type Json, parseEmbeddedJson } from "../events/json.js";
 import { maskJson } from "../events/secrets.js";
-import { type CallFacts, shellLine } from "./call-facts.js";
+import type { CallFacts } from "./call-facts.js";
 import type { ResultFacts } from "./result-facts.js";
 
 /** A tool call, with the facts that all detectors share. */
@@ -64,16 +64,24 @@ export interface FinishedCall {
 
 const PREVIEW_CHARS = 600;
 
-export function previewArguments(tool: string, args: Json | undefined): string {
+/** `line` is what `shellLine` gives. */
+export function previewArguments(args: Json | undefined, line: string | undefined): string {
   if (args === undefined) return "";
-  const text = shellLine(tool, args) ?? (typeof args === "string" ? args : JSON.stringify(args));
+  const text = line ?? (typeof args === "string" ? args : JSON.stringify(args));
   return text.length > PREVIEW_CHARS ? text.slice(0, PREVIEW_CHARS) : text;
 }
 
+/** A finding names its call several times over, and the next one most likely names it again. */
+let lastPreview = { given: "", safe: "" };
+
 /** The arguments on one line, with secrets masked. */
 export function safePreview(argsPreview: string): string {
-  const fields = parseEmbeddedJson(argsPreview);
-  return excerpt(fields === undefined ? argsPreview : JSON.stringify(maskJson(fields)), 200);
+  if (argsPreview !== lastPreview.given) {
+    const fields = parseEmbeddedJson(argsPreview);
+    const safe = excerpt(fields === undefined ? argsPreview : JSON.stringify(maskJson(fields)), 200);
+    lastPreview = { given: argsPreview, safe };
+  }
+  return lastPreview.safe;
 }
 
 /** Names a call for people and for the model: `search {"q":"tea"}`. */

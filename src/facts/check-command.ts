@@ -24,7 +24,7 @@ function kindOfProgram(program: string, args: readonly string[]): CheckKind | un
   if (LINTERS.has(program)) return "lint";
   if (TYPE_CHECKERS.has(program)) return "typecheck";
   // A file named test.py is usually a scratch script; its output may still show that it ran tests.
-  if (TEST_SCRIPT.test(program) && program.startsWith("run")) return "test";
+  if (program.startsWith("run") && TEST_SCRIPT.test(program)) return "test";
   if (!TASK_RUNNERS.has(program)) return undefined;
   const tasks = args.filter((arg) => !arg.startsWith("-") && arg !== "run" && arg !== "run-script");
   const takesManyTasks = /^(?:mvn|gradle|make)/.test(program);

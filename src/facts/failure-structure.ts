@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
+import { isObject, type Json, type JsonObject, mayOpenJson, parseEmbeddedJson } from "../events/json.js";
 import { readNumber } from "../events/spelling.js";
 
 /** What the fields of a structured result say. */
@@ -21,7 +21,7 @@ const TELLING_FIELD =
 
 export function readStructure(output: Json | undefined): Structure {
   if (typeof output !== "string") return readValue(output);
-  if (!/^\s{0,8}(?:\{\s*"|\[\s*[[{"\]])/.test(output)) return { text: output };
+  if (!mayOpenJson(output) || !/^\s{0,8}(?:\{\s*"|\[\s*[[{"\]])/.test(output)) return { text: output };
   if (!TELLING_FIELD.test(output)) return output.length > 2 && /[\]}]\s?$/.test(output) ? {} : { text: output };
   const parsed = parseEmbeddedJson(output);
   return parsed === undefined ? { text: output } : readValue(parsed);

@@ -1,8 +1,6 @@
-import type { Json } from "../events/json.js";
-import { encodePiece, utf8View } from "../events/utf8.js";
+import { isOwnKey, type Json } from "../events/json.js";
+import { encodePiece, LONG_TEXT_CHARS, utf8View } from "../events/utf8.js";
 
-/** Below this, encoding a text costs more than it saves. */
-const LONG_TEXT_CHARS = 32;
 const DIGITS_PER_LANE = 7;
 const digits: number[] = Array.from({ length: 2 * DIGITS_PER_LANE }, () => 0);
 
@@ -103,7 +101,8 @@ function mixFields(fields: Record<string, Json>): void {
   const outerHigh = high;
   let sumLow = 0;
   let sumHigh = 0;
-  for (const key of Object.keys(fields)) {
+  for (const key in fields) {
+    if (!isOwnKey(fields, key)) continue;
     start();
     mixText(key);
     mixValue(fields[key] ?? null);

@@ -72,7 +72,19 @@ export function resultFacts(
   structure.text = withoutEcho(structure.text, made);
   const exitCode = event.exitCode ?? structure.exitCode;
   const stated = statedFailure(event.ok, exitCode, structure, call);
-  const facts: ResultFacts = { failed: false, exitCode, length: text?.length };
+  const facts: ResultFacts = {
+    failed: false,
+    exitCode,
+    length: text?.length,
+    // All are there from the start, since code that meets objects of one shape only is much faster.
+    checkKind: undefined,
+    checkPassed: undefined,
+    checkFailures: undefined,
+    notFound: false,
+    transient: undefined,
+    error: undefined,
+    hash: undefined,
+  };
   addCheck(facts, call, structure, stated);
   if (settings.failure === "keywords") {
     const lowered = text?.toLowerCase() ?? "";

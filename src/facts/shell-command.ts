@@ -35,6 +35,7 @@ const PREFIXES = wordSet(
 );
 const LAUNCHERS = wordSet("uv poetry pipenv pdm hatch bundle pnpm conda coverage");
 const SHELLS = wordSet("sh bash zsh dash");
+const PYTHON = /(?:^|\/)python[\d.]*$/;
 const PROSE_OR_DATA = /\.(?:md|mdx|rst|txt|log|out|csv|tsv|patch|diff|bak|adoc)$|^\/(?:dev|tmp)\//i;
 const SOURCE_FILE =
   /\.(?:[cm]?[jt]sx?|py[ix]?|rb|go|rs|java|kts?|scala|[ch](?:c|pp|xx)?|cs|php|swift|exs?|lua|sh|sql|vue|svelte|dart|zig)$/i;
@@ -45,9 +46,11 @@ export function isProseOrData(path: string): boolean {
 
 export function readShellCommand(line: string): ShellFacts {
   const facts: ShellFacts = { kind: "read", editsCode: false, sleepSeconds: 0, answersByExit: false };
-  const commands = splitCommands(line).flatMap(unwrapShell);
+  const commands = commandsOf(line);
   for (const command of commands) {
-    const [program = "", ...args] = programAndArgs(command.words);
+    const start = startOfProgram(command.words);
+    const program = baseName(command.words[start] ?? "");
+    const args = command.words.slice(start + 1);
     const check = checkKindOf(program, args) ?? (isTestScript(command.words) ? "test" : undefined);
     const isLast = command === commands.at(-1);
     if (check && (check === "test" || facts.check?.kind !== "test")) {
@@ -60,45 +63,58 @@ export function readShellCommand(line: string): ShellFacts {
     // A check that saves its log has still changed nothing.
     facts.kind = stronger(facts.kind, files.length > 0 && !check ? "write" : kind);
     if (kind === "send") facts.action = "send";
-    facts.editsCode ||= editsCode(program, kind === "write" ? [...files, ...args] : files);
+    facts.editsCode ||= editsCode(program, kind === "write" ? files.concat(args) : files);
   }
   return facts;
 }
 
 /** `bash -c "..."` does what its script does. */
-function unwrapShell(command: SimpleCommand): SimpleCommand[] {
-  const [program = "", flag = "", script] = command.words;
-  return SHELLS.has(baseName(program)) && /^-\w*c$/.test(flag) && script ? splitCommands(script) : [command];
+function commandsOf(line: string): SimpleCommand[] {
+  const commands = splitCommands(line);
+  if (!commands.some(scriptOf)) return commands;
+  return commands.flatMap((command) => {
+    const script = scriptOf(command);
+    return script ? splitCommands(script) : [command];
+  });
 }
 
-function programAndArgs(words: readonly string[]): string[] {
+function scriptOf({ words }: SimpleCommand): string | undefined {
+  const flag = words.length > 2 ? (words[1] ?? "") : "";
+  return flag.endsWith("c") && /^-\w*c$/.test(flag) && SHELLS.has(baseName(words[0] ?? "")) ? words[2] : undefined;
+}
+
+function startOfProgram(words: readonly string[]): number {
   let start = 0;
   while (start < words.length) {
     const word = words[start] ?? "";
+    if (READERS.has(word) && !PREFIXES.has(word)) break;
     const next = words[start + 1] ?? "";
     if (PREFIXES.has(word) || /^(?:\w+=|-|\d+[smh]?$)/.test(word)) start += 1;
     else if (LAUNCHERS.has(word) && (next === "run" || next === "exec")) start += 2;
-    else if (/^python[\d.]*$/.test(baseName(word)) && next !== "" && (next === "-m" || !next.startsWith("-"))) start++;
+    else if (PYTHON.test(word) && next !== "" && (next === "-m" || !next.startsWith("-"))) start += 1;
     else if (SHELLS.has(word) && next.endsWith(".sh")) start += 1;
     else break;
   }
-  return start < words.length ? [baseName(words[start] ?? ""), ...words.slice(start + 1)] : [];
+  return start;
 }
 
 /** `bin/test` and `scripts/test.sh` run a project's tests, while the shell's own `test` does not. */
 function isTestScript(words: readonly string[]): boolean {
-  return words.slice(0, 2).some((word, index) => {
-    const isRun = index === 0 || /^(?:python[\d.]*|bash|sh)$/.test(words[0] ?? "");
-    return isRun && !word.startsWith("/") && /(?:^|\/)(?:bin|scripts?)\/test(?:\.sh)?$/.test(word);
-  });
+  const first = words[0] ?? "";
+  return isScriptPath(first) || (isScriptPath(words[1] ?? "") && /^(?:python[\d.]*|bash|sh)$/.test(first));
+}
+
+function isScriptPath(word: string): boolean {
+  const endsSo = word.endsWith("/test") || word.endsWith("/test.sh");
+  return endsSo && !word.startsWith("/") && /(?:^|\/)(?:bin|scripts?)\/test(?:\.sh)?$/.test(word);
 }
 
 function baseName(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1);
+  return path.includes("/") ? path.slice(path.lastIndexOf("/") + 1) : path;
 }
 
 function kindOf(program: string, args: readonly string[]): ToolKind | undefined {
-  const [first = ""] = args;
+  const first = args[0] ?? "";
   if (EDITORS.has(program) && args.some((arg) => /^(?:-[a-zA-Z]{0,3}i|--in-place)/.test(arg))) return "write";
   if (program === "find" && args.includes("-delete")) return "write";
   if (program === "find" && args.includes("-exec")) {

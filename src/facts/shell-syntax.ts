@@ -8,7 +8,9 @@ export interface SimpleCommand {
 }
 
 const MAX_COMMANDS = 200;
-const PLAIN_RUN = /[^\s'"\\;&|<>()`]+/y;
+const MAX_PADDING = 8;
+/** By character code: whether it ends a run of plain characters. Beyond ASCII only white space does. */
+const ENDS_RUN = Uint8Array.from({ length: 128 }, (_, code) => +/[\s'"\\;&|<>()`]/.test(String.fromCharCode(code)));
 const HEREDOC = /<<-?[ \t]{0,8}(?:'([^'\n]{1,80})'|"([^"\n]{1,80})"|\\?([\w.-]{1,80}))/y;
 const REDIRECT = /&?>[>|]?(&[\d-]+)?/y;
 
@@ -18,6 +20,10 @@ const REDIRECT = /&?>[>|]?(&[\d-]+)?/y;
  */
 export function splitCommands(line: string): SimpleCommand[] {
   return new Splitter(line).split();
+}
+
+function isPlain(code: number): boolean {
+  return code < 128 ? ENDS_RUN[code] === 0 : !/\s/.test(String.fromCharCode(code));
 }
 
 class Splitter {
@@ -39,17 +45,32 @@ class Splitter {
   private advance(): void {
     const { line, index } = this;
     const char = line.charAt(index);
-    const next = line.charAt(index + 1);
-    if (char === " " || char === "\t" || char === "\r") {
+    if (isPlain(line.charCodeAt(index)) && (char !== "#" || this.word !== undefined)) {
+      this.readPlain();
+    } else if (char === " " || char === "\t" || char === "\r") {
       this.endWord();
       this.index++;
-    } else if (char === "'" || char === '"') {
+    } else {
+      this.readMark(char, index + 1 < line.length ? line.charAt(index + 1) : "");
+    }
+  }
+
+  private readPlain(): void {
+    const { line, index } = this;
+    let end = index + 1;
+    while (end < line.length && isPlain(line.charCodeAt(end))) end++;
+    this.extendWord(line.slice(index, end));
+    this.index = end;
+  }
+
+  private readMark(char: string, next: string): void {
+    if (char === "'" || char === '"') {
       this.readQuoted(char);
     } else if (char === "\\") {
-      if (next !== "\n") this.word = (this.word ?? "") + next;
+      if (next !== "\n") this.extendWord(next);
       this.index += 2;
-    } else if (char === "#" && this.word === undefined) {
-      this.index = this.endOfLine(index);
+    } else if (char === "#") {
+      this.index = this.endOfLine(this.index);
     } else if (char === ">" || (char === "&" && next === ">")) {
       this.readRedirect();
     } else if (char === "<") {
@@ -59,10 +80,12 @@ class Splitter {
       this.index += (char === "|" || char === "&") && (next === char || next === "&") ? 2 : 1;
       if (char === "\n") this.skipHeredocs();
     } else {
-      const run = this.match(PLAIN_RUN)?.[0];
-      if (run === undefined) this.index++;
-      else this.word = (this.word ?? "") + run;
+      this.index++;
     }
+  }
+
+  private extendWord(part: string): void {
+    this.word = this.word === undefined ? part : this.word + part;
   }
 
   private match(pattern: RegExp): RegExpExecArray | null {
@@ -79,7 +102,7 @@ class Splitter {
       end = line.indexOf(quote, end + 1);
     }
     if (end === -1) end = line.length;
-    this.word = (this.word ?? "") + line.slice(this.index + 1, end);
+    this.extendWord(line.slice(this.index + 1, end));
     this.index = end + 1;
   }
 
@@ -102,11 +125,16 @@ class Splitter {
   }
 
   private skipHeredocs(): void {
+    const { line } = this;
     for (const delimiter of this.heredocs) {
       let found = false;
-      while (!found && this.index < this.line.length) {
-        const end = this.endOfLine(this.index);
-        found = end - this.index <= delimiter.length + 8 && this.line.slice(this.index, end).trim() === delimiter;
+      while (!found && this.index < line.length) {
+        const at = line.indexOf(delimiter, this.index);
+        const end = at === -1 ? line.length : this.endOfLine(at);
+        // The delimiter may be indented a little. A line that starts further back is too long.
+        const from = Math.max(this.index, end - delimiter.length - MAX_PADDING - 1);
+        const last = line.slice(from + line.slice(from, end).lastIndexOf("\n") + 1, end);
+        found = last.length <= delimiter.length + MAX_PADDING && last.trim() === delimiter;
         this.index = end + 1;
       }
     }

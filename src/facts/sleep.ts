@@ -25,8 +25,11 @@ export function statedSeconds(args: Json | undefined): number {
 
 /** How long one command of a shell line sleeps. */
 export function commandSleepSeconds(program: string, args: readonly string[]): number {
-  if (/^python[\d.]{0,6}$/.test(program)) return parseDuration(PYTHON_SLEEP.exec(args[1] ?? "")?.[1]) ?? 0;
-  if (!/^(?:start-)?sleep$/i.test(program)) return 0;
+  if (program.startsWith("python")) {
+    const seconds = /^python[\d.]{0,6}$/.test(program) ? PYTHON_SLEEP.exec(args[1] ?? "")?.[1] : undefined;
+    return parseDuration(seconds) ?? 0;
+  }
+  if (program.length < "sleep".length || !/^(?:start-)?sleep$/i.test(program)) return 0;
   const total = args.reduce((sum, arg) => sum + (parseDuration(arg) ?? 0), 0);
   return /^-m/i.test(args[0] ?? "") ? total / 1000 : total;
 }

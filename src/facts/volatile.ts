@@ -67,7 +67,7 @@ const sieve = lazy(
         pattern: PROCESS_OR_REQUEST,
         mask: "<id>",
         cues: [
-          ...["pid", "pgid", "process", "/proc/", "node:0", "t 0x", "req_", "000000"],
+          ...["pid", "pgid", "process", "/proc/", "(node:0", "t 0x", "req_", "000000"],
           ...ID_OWNERS.flatMap((owner) => [`${owner}id`, `${owner}_id`, `${owner} id`]),
         ],
       },

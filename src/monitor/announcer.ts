@@ -68,7 +68,7 @@ export class Announcer {
     for (const { detector, error } of faults) this.fault(`the detector ${detector} failed`, error);
     for (const finding of created) this.emit("finding", finding);
     for (const notice of notices) {
-      const line = describe(notice);
+      const line = this.logger && describe(notice);
       if (line) this.log("warn", line);
       this.emit(notice.type, notice.data);
       if (notice.type === "health.escalated") this.escalate(notice.data, health);

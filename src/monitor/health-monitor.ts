@@ -11,7 +11,7 @@ import { isTurn, TURN_PREFIX } from "../engine/run-state.js";
 import type { Scorecard } from "../engine/scorecard.js";
 import { openSnapshot, type Snapshot } from "../engine/snapshot.js";
 import type { EventEnvelope, EventInput, EventTime } from "../events/event.js";
-import type { Finding, FindingStats, Verdict } from "../events/finding.js";
+import { copyFinding, type Finding, type FindingStats, type Verdict } from "../events/finding.js";
 import { toText } from "../events/to-json.js";
 import { Announcer, type Logger, type MonitorEvents } from "./announcer.js";
 import { withCustomDetectors } from "./detector-list.js";
@@ -139,7 +139,7 @@ export class HealthMonitor {
   /** Records any event, one of your own type included. */
   record(event: EventInput | ({ type: string; [field: string]: unknown } & EventEnvelope<EventTime>)): RecordResult {
     const { verdict, effects, problem } = this.#recorder.record(event);
-    return { verdict, findings: effects.created.map((finding) => structuredClone(finding)), problem };
+    return { verdict, findings: effects.created.map(copyFinding), problem };
   }
 
   /** Feeds the reply streak, and nothing else. */

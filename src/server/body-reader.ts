@@ -11,6 +11,8 @@ const COMPRESSIONS = ["gzip", "x-gzip", "deflate"];
 const WHOLE_BODY_MS = 60_000;
 const SILENCE_MS = 10_000;
 const ANSWER_MS = 30_000;
+/** For a large body's pieces and a few hundred events. */
+const RESERVED_BESIDE_BYTES = 2 * 2 ** 20;
 
 /** Reads request bodies from the raw stream, within bounds. */
 export class BodyReader {
@@ -30,9 +32,9 @@ export class BodyReader {
     const announced = Number(request.headers["content-length"] ?? 0);
     if (announced > maxBytes) throw this.tooLarge(maxBytes);
     // Large bodies that grew side by side would all be refused half-way. A small one reserves nothing by a mere header.
-    const reserved = announced * COST.byte > SMALL_CLAIM ? announced : 0;
-    this.memory.claim(request, reserved * COST.byte);
-    const sent = await this.collect(request, request, maxBytes, reserved > 0);
+    const expected = announced * COST.byte;
+    if (expected > SMALL_CLAIM) this.memory.reserve(request, expected + RESERVED_BESIDE_BYTES);
+    const sent = await this.collect(request, request, maxBytes);
     // A compressed file is often sent without saying so.
     const isCompressed = encoding !== "identity" || (sent[0] === 0x1f && sent[1] === 0x8b);
     if (!isCompressed || sent.length === 0) return sent;
@@ -72,7 +74,7 @@ export class BodyReader {
   }
 
   // Not `for await`: leaving that early would close the connection before the refusal is sent.
-  private collect(request: IncomingMessage, source: Readable, maxBytes: number, isPaid = false): Promise<Buffer> {
+  private collect(request: IncomingMessage, source: Readable, maxBytes: number): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       let chunks: Buffer[] = [];
       let size = 0;
@@ -96,7 +98,7 @@ export class BodyReader {
         silence.refresh();
         try {
           if (size > maxBytes) throw this.tooLarge(maxBytes);
-          this.memory.claim(request, COST.chunk + (isPaid ? 0 : chunk.length * COST.byte));
+          this.memory.claim(request, COST.chunk + chunk.length * COST.byte);
         } catch (refusal) {
           settle(refusal);
         }

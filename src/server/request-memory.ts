@@ -28,6 +28,7 @@ const SLOW_MS = 2000;
 /** Shares a fixed amount of memory among the requests in flight. A request is any object that stands for one. */
 export class RequestMemory {
   private readonly claims = new WeakMap<object, number>();
+  private readonly unspent = new WeakMap<object, number>();
   /** Oldest first. */
   private readonly arriving = new Map<object, { since: number; turnAway(refusal: Refusal): void }>();
   private claimed = 0;
@@ -36,6 +37,30 @@ export class RequestMemory {
 
   /** Throws a `Refusal`, and adds nothing: 413 if the request could never fit, and 429 if it does not now. */
   claim(request: object, bytes: number): void {
+    const unspent = this.unspent.get(request) ?? 0;
+    if (bytes > unspent) this.take(request, bytes - unspent);
+    if (unspent > 0) this.unspent.set(request, Math.max(0, unspent - bytes));
+  }
+
+  /** Claims ahead: later claims are met from it first, whoever has come since. */
+  reserve(request: object, bytes: number): void {
+    this.take(request, bytes);
+    this.unspent.set(request, bytes);
+  }
+
+  release(request: object): void {
+    this.claimed -= this.claims.get(request) ?? 0;
+    this.claims.delete(request);
+    this.unspent.delete(request);
+  }
+
+  /** Until the function that it gives is called, the request may be turned away for quicker ones, and must then release. */
+  noteArriving(request: object, turnAway: (refusal: Refusal) => void): () => void {
+    this.arriving.set(request, { since: performance.now(), turnAway });
+    return () => void this.arriving.delete(request);
+  }
+
+  private take(request: object, bytes: number): void {
     const own = (this.claims.get(request) ?? 0) + bytes;
     if (own > this.total * LARGE_SHARE) throw tooLarge();
     const isSmall = own <= SMALL_CLAIM;
@@ -43,17 +68,6 @@ export class RequestMemory {
     if (this.claimed + bytes > (isSmall ? this.total : this.total * LARGE_SHARE)) throw overloaded();
     this.claims.set(request, own);
     this.claimed += bytes;
-  }
-
-  release(request: object): void {
-    this.claimed -= this.claims.get(request) ?? 0;
-    this.claims.delete(request);
-  }
-
-  /** Until the function that it gives is called, the request may be turned away for quicker ones, and must then release. */
-  noteArriving(request: object, turnAway: (refusal: Refusal) => void): () => void {
-    this.arriving.set(request, { since: performance.now(), turnAway });
-    return () => void this.arriving.delete(request);
   }
 
   /** Otherwise a few senders that trickle could hold all the memory until their time is up. */

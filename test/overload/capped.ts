@@ -8,9 +8,9 @@ import { expect, onTestFinished } from "vitest";
 import { Forwarder } from "../../src/client/forwarder.js";
 import { OrchestrationClient } from "../../src/client/orchestration-client.js";
 import { BIN, folderWith } from "../e2e/telltale.js";
+import { IS_FULL, report } from "../faults/form.js";
 import { stuckRun } from "../serve.js";
 
-export const IS_FULL = process.env.TELLTALE_FAULTS === "full";
 export const LIMIT_MS = IS_FULL ? 3_600_000 : 240_000;
 export const PATIENTLY = { timeout: LIMIT_MS / 2, interval: 100 };
 export const MIB = 2 ** 20;
@@ -71,7 +71,7 @@ export async function cappedServer(config: object = {}) {
   async function checkMemory(): Promise<number> {
     child.send("memory", () => {});
     const [{ heap, peakRss }] = await orDeath(once(child, "message"));
-    if (process.env.TELLTALE_FAULTS) console.log(`heap ${heap.toFixed()} MiB, peak RSS ${peakRss.toFixed()} MiB`);
+    report(expect.getState().currentTestName, { heap, peakRss });
     expect(peakRss).toBeLessThan(MAX_RSS_MIB);
     return heap;
   }

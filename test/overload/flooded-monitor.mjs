@@ -16,6 +16,6 @@ for (let n = 0; n < rounds; n++) {
   if ((n + 1) % (rounds / 2) !== 0) continue;
   const memory = memoryInMib();
   const series = (await registry.metrics()).match(/^\w/gm).length;
-  sizes.push({ ...memory, series, snapshot: JSON.stringify(monitor.snapshot()).length / 2 ** 20 });
+  sizes.push({ ...memory, series });
 }
 console.log(JSON.stringify(sizes));

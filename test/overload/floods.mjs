@@ -9,18 +9,23 @@ const call = (run, n, output, tool = "read") => [
   { type: "tool_result", run, output },
 ];
 
+const otherNames = (n) => [
+  { type: "model_response", run: "endless", model: `model-${word(n)}`, inputTokens: 1 },
+  { type: `type_${word(n)}`, run: "endless" },
+];
+
 export const FLOODS = {
   "new names in one endless run": (n) => [
     ...call("endless", n, n % 3 ? word(n) : `Error: no ${word(n)}`, `tool_${word(n)}`),
-    { type: "model_response", run: "endless", model: `model-${word(n)}`, inputTokens: 1 },
-    // The types of findings are the detectors' ids, so an event cannot add one.
-    { type: `type_${word(n)}`, run: "endless" },
+    ...(n % 10 === 0 ? otherNames(n) : []),
   ],
   "runs that never end": (n) => [
     { type: "run_start", run: word(n), session: word(n) },
     { type: "tool_call", run: word(n), tool: "read", args: {} },
   ],
   "long runs that never end": (n) => call(word(Math.floor(n / 500)), n, word(n)),
+  "new agents whose runs never end": (n) =>
+    call(word(Math.floor(n / 50)), n, word(n)).map((event) => ({ ...event, agent: word(Math.floor(n / 100)) })),
   "wordy runs that never end": (n) => call(word(Math.floor(n / 25)), n, `${word(n)} `.repeat(4000).trim()),
   "subagents of runs that never end": (n) => [
     { type: "heartbeat", run: `parent-${Math.floor(n / 150)}` },

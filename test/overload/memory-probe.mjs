@@ -9,7 +9,7 @@ export function memoryInMib() {
   const peakKib = existsSync(STATUS)
     ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync(STATUS, "utf8"))[1])
     : process.resourceUsage().maxRSS;
-  return { heap: process.memoryUsage().heapUsed / 2 ** 20, peakRss: peakKib / 1024 };
+  return { heap: Math.round(process.memoryUsage().heapUsed / 2 ** 20), peakRss: Math.round(peakKib / 1024) };
 }
 
 process.on("message", () => process.send(memoryInMib()));

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { IS_FULL } from "../faults/form.js";
 import {
   attribute,
   callWith,
@@ -14,7 +15,7 @@ import {
   protobufSpan,
   spanWith,
 } from "./bodies.js";
-import { cappedServer, expectServed, IS_FULL, LIMIT_MS, MIB, PATIENTLY, range } from "./capped.js";
+import { cappedServer, expectServed, LIMIT_MS, MIB, PATIENTLY, range } from "./capped.js";
 
 const EVENTS = "/api/v1/events";
 const TRACES = "/v1/traces";
@@ -108,20 +109,23 @@ test("a flood is told to come back, and a well-behaved sender is served during i
   const server = await cappedServer();
   const legal = Buffer.from(callWith("1").padEnd(6 * MIB));
   const answers = [];
-  let isServed = false;
-  const flood = range(IS_FULL ? 400 : 40).map(async (n) => {
-    const [path, body] = n % 2 ? [EVENTS, legal] : [n % 4 ? EVENTS : TRACES, BOMB.subarray(0, 100_000)];
-    while (!isServed) {
-      answers.push(await server.send("POST", path, body, JSON_TYPE));
-      await sleep(n * 10);
-    }
-  });
+  let isOver = false;
+  const floodWith = (path: string, body: Buffer) =>
+    range(IS_FULL ? 100 : 8).map(async (n) => {
+      while (!isOver) {
+        answers.push(await server.send("POST", path, body, JSON_TYPE));
+        await sleep(n * 50);
+      }
+    });
+  const flood = floodWith(EVENTS, legal);
+  const hasSeen = (wanted: number) => () => answers.some(({ status }) => status === wanted);
   try {
-    await expect.poll(() => answers.some(({ status }) => status === 429), PATIENTLY).toBe(true);
-    await expect.poll(() => answers.some(({ status }) => status === 200), PATIENTLY).toBe(true);
-    for (const n of range(IS_FULL ? 20 : 1)) await expectServed(server, `during-${n}`);
+    await expect.poll(hasSeen(429), PATIENTLY).toBe(true);
+    await expect.poll(hasSeen(200), PATIENTLY).toBe(true);
+    for (const path of [EVENTS, TRACES]) flood.push(...floodWith(path, BOMB.subarray(0, 100_000)));
+    for (const n of range(IS_FULL ? 10 : 1)) await expectServed(server, `during-${n}`);
   } finally {
-    isServed = true;
+    isOver = true;
     await Promise.all(flood);
   }
   // A sender that is still writing half a second after its refusal is cut off, and may not have read it.

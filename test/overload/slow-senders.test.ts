@@ -2,8 +2,9 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { Forwarder } from "../../src/client/forwarder.js";
+import { IS_FULL } from "../faults/form.js";
 import { DOORS } from "./bodies.js";
-import { cappedServer, expectServed, IS_FULL, LIMIT_MS, MIB, PATIENTLY, range } from "./capped.js";
+import { cappedServer, expectServed, LIMIT_MS, MIB, PATIENTLY, range } from "./capped.js";
 
 /** Writes the opening, and then `drip` every second, until the server closes the connection. */
 async function slowSender(url: string, opening: string, drip = "") {

@@ -4,7 +4,7 @@ import { fleetHref } from "../routing/route.js";
 import { Badge, STATE_LOOKS, StateBadge, StatusBadge } from "../ui/badge.js";
 import { PageHeader } from "../ui/page.js";
 import { Callout } from "../ui/states.js";
-import { Text } from "../ui/text.js";
+import { Sentence } from "../ui/text.js";
 import { Time } from "../ui/time.js";
 import { counted, labelOf } from "../ui/wording.js";
 import { ClearButton, PauseButton } from "./agent-actions.js";
@@ -16,15 +16,28 @@ export const CRUMBS = [{ label: "Fleet", href: fleetHref() }];
 export function AgentHeader({ state, onChanged }: { state: AgentState; onChanged(): void }): JSX.Element {
   const { name, process, scorecard, open } = state;
   const { canWrite } = useSession();
+  // One that was only imported, or is only expected, is not known to run at all.
+  const isUnseen = process.kind !== "supervised" && process.last_seen_at === undefined;
+  // A green tick beside a trouble would read as an all-clear.
+  const isQualified = scorecard.status === "healthy" && open.length + scorecard.warnings.length > 0;
   const badges = (
     <>
-      <StatusBadge status={scorecard.status} />
+      {!isQualified && <StatusBadge status={scorecard.status} />}
       {open[0] && (
         <Badge tone={open[0].severity === "high" ? "bad" : "warn"} icon="flag">
           {counted(open.length, "open anomaly", "open anomalies")}
         </Badge>
       )}
-      <StateBadge state={process.state} />
+      {isQualified && (
+        <Badge icon="info" title="The status follows the scores alone, and they can hide a trouble.">
+          Healthy by score
+        </Badge>
+      )}
+      {isUnseen && process.state === "running" ? (
+        <Badge icon="circle">No live events</Badge>
+      ) : (
+        <StateBadge state={process.state} />
+      )}
       {scorecard.needsReview && (
         <Badge title="It has been critical since its anomalies were cleared.">Needs review</Badge>
       )}
@@ -47,21 +60,21 @@ export function AgentHeader({ state, onChanged }: { state: AgentState; onChanged
     process.queue_size > 0 && counted(process.queue_size, "queued trigger"),
     !!process.dead_letters && counted(process.dead_letters, "refused trigger"),
   ];
+  const { runs } = scorecard.signals;
+  const origin = runs > 0 ? `Imported · scored on ${counted(runs, "past run")}` : "Imported or expected";
   const reason = process.state === "failed" ? process.failed_reason : process.suspended_reason;
   return (
     <>
       <PageHeader title={name} crumbs={CRUMBS} badges={badges} actions={actions}>
-        {labelOf(process.kind)} · {counts.filter(Boolean).join(" · ")} ·{" "}
-        {process.last_seen_at === undefined
-          ? "never seen live"
-          : ["last seen ", <Time key="seen" value={process.last_seen_at} />]}
+        {isUnseen ? origin : [labelOf(process.kind), ...counts].filter(Boolean).join(" · ")}
+        {process.last_seen_at !== undefined && [" · last seen ", <Time key="seen" value={process.last_seen_at} />]}
       </PageHeader>
       {(process.state === "suspended" || process.state === "failed") && (
         <Callout {...STATE_LOOKS[process.state]}>
           <strong>
             {process.state === "failed" ? "The process has failed" : "Suspended until someone resumes it"}.
           </strong>{" "}
-          {reason !== undefined && ["Reason: ", <Text key="reason">{reason}</Text>]}
+          {reason !== undefined && ["Reason: ", <Sentence key="reason">{reason}</Sentence>]}
         </Callout>
       )}
     </>

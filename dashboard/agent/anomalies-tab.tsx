@@ -31,7 +31,7 @@ export function AnomaliesTab({ state: { name, open } }: { state: AgentState }): 
         <Loaded data={data} rows={6}>
           {(anomalies) =>
             anomalies.length > 0 ? (
-              <AnomalyTable agent={name} anomalies={anomalies} />
+              <AnomalyTable agent={name} anomalies={anomalies} open={open} />
             ) : (
               <EmptyState icon="flag" title="The list is empty">
                 {open.length === 0 ? (
@@ -51,7 +51,14 @@ export function AnomaliesTab({ state: { name, open } }: { state: AgentState }): 
   );
 }
 
-function AnomalyTable({ agent, anomalies }: { agent: string; anomalies: ProcessAnomaly[] }): JSX.Element {
+interface AnomalyTableProps {
+  agent: string;
+  anomalies: ProcessAnomaly[];
+  /** Of each kind that is open, the latest. */
+  open: ProcessAnomaly[];
+}
+
+function AnomalyTable({ agent, anomalies, open: latest }: AnomalyTableProps): JSX.Element {
   const pages = Math.ceil(anomalies.length / PAGE_SIZE);
   const page = Math.min(pages, Math.max(1, Math.floor(Number(useRoute().query.get("page"))) || 1));
   const rows = anomalies.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
@@ -59,7 +66,7 @@ function AnomalyTable({ agent, anomalies }: { agent: string; anomalies: ProcessA
   return (
     <>
       <RowList label="Anomalies" class="agent-table agent-anomalies" head={head} rows={rows} question={String(page)}>
-        {({ id, severity, type, description, open, run, step, timestamp }) => (
+        {({ id, severity, type, description, open, run, step, timestamp, untimed }) => (
           <tr key={id}>
             <td>
               <SeverityBadge severity={severity} />
@@ -72,7 +79,9 @@ function AnomalyTable({ agent, anomalies }: { agent: string; anomalies: ProcessA
                 </span>
               </a>
             </th>
-            <td>{open ? <Badge icon="flag">Open</Badge> : <span class="faint">Closed</span>}</td>
+            <td>
+              <Standing isOpen={open} isLatest={latest.some((anomaly) => anomaly.id === id)} />
+            </td>
             <td class="agent-wide-only">
               {run === undefined ? "No run" : step !== undefined && `Step ${formatCount(step)}`}
               {run !== undefined && (
@@ -82,7 +91,7 @@ function AnomalyTable({ agent, anomalies }: { agent: string; anomalies: ProcessA
               )}
             </td>
             <td class="agent-when">
-              <Time value={timestamp} />
+              <Time value={untimed ? undefined : timestamp} />
             </td>
           </tr>
         )}
@@ -95,5 +104,18 @@ function AnomalyTable({ agent, anomalies }: { agent: string; anomalies: ProcessA
         {pages > 1 && `, page ${page} of ${pages}`}
       </Pager>
     </>
+  );
+}
+
+function Standing({ isOpen, isLatest }: { isOpen: boolean; isLatest: boolean }): JSX.Element {
+  if (!isOpen) return <span class="faint">Closed</span>;
+  return isLatest ? (
+    <Badge tone="accent" icon="flag">
+      Open
+    </Badge>
+  ) : (
+    <Badge icon="repeat" title="It happened again, and that is still open">
+      Recurred
+    </Badge>
   );
 }

@@ -13,7 +13,7 @@ import { Select } from "../ui/filters.js";
 import { Icon } from "../ui/icon.js";
 import { Card } from "../ui/page.js";
 import { EmptyState, Loaded } from "../ui/states.js";
-import { printableLines, Text } from "../ui/text.js";
+import { printableLines, Sentence, Text } from "../ui/text.js";
 import { Time } from "../ui/time.js";
 import { counted } from "../ui/wording.js";
 import type { AgentState } from "./agent-state.js";
@@ -123,7 +123,7 @@ function Entry({ agent, entry }: { agent: string; entry: JournalEntry }): JSX.El
         <Icon name={icon} size={14} />
         <b class="truncate">{title}</b>
         <span class="journal-detail">
-          {detail && <Text truncate>{excerpt(detail.replace(/\s+/g, " "), MAX_DETAIL)}</Text>}
+          {detail && <Sentence truncate>{excerpt(detail.replace(/\s+/g, " "), MAX_DETAIL)}</Sentence>}
         </span>
         <span class="agent-when">
           <Time value={entry.timestamp} />

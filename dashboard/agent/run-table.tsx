@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { RunInfo } from "../../src/client/api.js";
 import { formatDuration } from "../../src/events/duration.js";
-import type { VerdictAction } from "../../src/events/finding.js";
 import { runHref } from "../routing/route.js";
-import { type Look, SeverityBadge } from "../ui/badge.js";
+import { outcomeOf, wordVerdict } from "../run/run-looks.js";
+import { SeverityBadge } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
 import { RowList } from "../ui/row-list.js";
 import { EmptyState } from "../ui/states.js";
@@ -12,19 +12,6 @@ import { Time } from "../ui/time.js";
 import { formatCount } from "../ui/wording.js";
 import { formatCompact } from "./figures.js";
 
-export const RUN_LOOKS: Record<RunInfo["status"], Look & { label: string }> = {
-  open: { label: "Open", tone: "accent", icon: "play" },
-  ok: { label: "OK", tone: "neutral", icon: "check" },
-  error: { label: "Error", tone: "bad", icon: "octagon" },
-  stopped: { label: "Stopped", tone: "bad", icon: "shield" },
-  cancelled: { label: "Cancelled", tone: "neutral", icon: "ban" },
-};
-
-const VERDICTS: Partial<Record<VerdictAction, string>> = {
-  nudge: "Verdict: nudge",
-  block: "Verdict: block",
-  stop: "Verdict: stop",
-};
 const HEAD = ["Run", "Status", "Worst finding", "Tool calls", "Tokens", "Duration", "Started"];
 
 export function RunTable({ runs, question }: { runs: RunInfo[]; question: string }): JSX.Element {
@@ -45,10 +32,9 @@ export function NoRuns(): JSX.Element {
 }
 
 function RunRow({ info }: { info: RunInfo }): JSX.Element {
-  const { agent, run, status, error, worst, verdict, toolCalls, failedToolCalls, tokens, costUsd, startedAt, endedAt } =
-    info;
-  const { tone, icon, label } = RUN_LOOKS[status];
-  const seconds = (Date.parse(endedAt ?? "") - Date.parse(startedAt)) / 1000;
+  const { agent, run, error, worst, untimed, toolCalls, failedToolCalls, tokens, costUsd, startedAt, endedAt } = info;
+  const { tone, icon, label } = outcomeOf(info);
+  const seconds = untimed ? 0 : (Date.parse(endedAt ?? "") - Date.parse(startedAt)) / 1000;
   const detail = [
     info.parent !== undefined && "Subagent",
     info.imported && "Imported",
@@ -75,7 +61,7 @@ function RunRow({ info }: { info: RunInfo }): JSX.Element {
       </td>
       <td class="agent-worst">
         {worst ? <SeverityBadge severity={worst} /> : <span class="faint agent-wide-only">None</span>}
-        <span class="row-detail">{VERDICTS[verdict]}</span>
+        <span class="row-detail">{wordVerdict(info)}</span>
       </td>
       <td class="agent-wide-only numeric">
         {formatCount(toolCalls)}
@@ -87,7 +73,7 @@ function RunRow({ info }: { info: RunInfo }): JSX.Element {
       </td>
       <td class="agent-wide-only numeric">{seconds > 0 ? formatDuration(seconds) : <span class="faint">–</span>}</td>
       <td class="agent-when">
-        <Time value={startedAt} />
+        <Time value={untimed ? undefined : startedAt} />
       </td>
     </tr>
   );

@@ -18,7 +18,7 @@ const FILTERS: { value: string; label: string; query: RunQuery }[] = [
   ALL,
   { value: "findings", label: "With findings", query: { severity: ["high", "medium", "low"] } },
   { value: "failed", label: "Failed", query: { status: ["error", "stopped"] } },
-  { value: "open", label: "Open", query: { status: "open" } },
+  { value: "open", label: "Unfinished", query: { status: "open" } },
 ];
 
 export function RunsTab({ state: { name: agent } }: { state: AgentState }): JSX.Element {

@@ -23,6 +23,7 @@ export function AgentRow({ row }: { row: AgentSummary }): JSX.Element {
     const { tone, icon } = STATUS_LOOKS[status];
     // A green tick beside an open anomaly would read as an all-clear.
     const isQualified = status === "healthy" && needsAttention(row);
+    const isAlarming = isQualified && row.worstAnomalies[0]?.severity === "high";
     const course = [...(trend.length > 0 ? trend : [scores.composite]), scores.composite];
     return (
       <tr>
@@ -32,10 +33,11 @@ export function AgentRow({ row }: { row: AgentSummary }): JSX.Element {
           </a>
           <State row={row} />
         </th>
-        <td class={`fleet-status fleet-${status} tone-${isQualified ? "neutral" : tone}`}>
-          <Icon name={isQualified ? "info" : icon} size={14} />
+        <td class={`fleet-status fleet-${status} tone-${isAlarming ? "bad" : isQualified ? "neutral" : tone}`}>
+          <Icon name={isAlarming ? "flag" : isQualified ? "info" : icon} size={14} />
           <span title={isQualified ? "Healthy by its scores, but it still needs attention" : undefined}>
             {labelOf(status)}
+            {isQualified && <span class="row-detail"> by score</span>}
           </span>
         </td>
         <td class="fleet-trouble">

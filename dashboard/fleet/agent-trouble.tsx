@@ -4,7 +4,7 @@ import { printable } from "../../src/events/printable.js";
 import { agentHref, findingHref } from "../routing/route.js";
 import { Badge, SEVERITY_LOOKS } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
-import { Sentence, Text } from "../ui/text.js";
+import { Sentence } from "../ui/text.js";
 import { Time } from "../ui/time.js";
 import { labelOf, SCORE_LABELS } from "../ui/wording.js";
 import { SCORES } from "./fleet-filter.js";
@@ -48,7 +48,7 @@ export function AgentTrouble({ row }: { row: AgentSummary }): JSX.Element {
       )}
       {!worst && reason !== undefined && (
         <span class="row-detail">
-          <Text truncate>{reason}</Text>
+          <Sentence truncate>{reason}</Sentence>
         </span>
       )}
     </>

@@ -1,16 +1,9 @@
 import type { JSX } from "preact";
 import type { RunInfo } from "../../src/client/api.js";
 import type { VerdictAction } from "../../src/events/finding.js";
-import { Badge, type Look, type Tone } from "../ui/badge.js";
+import { Badge, type Tone } from "../ui/badge.js";
 import { labelOf } from "../ui/wording.js";
-
-const RUN_LOOKS: Record<RunInfo["status"], Look & { label: string }> = {
-  open: { tone: "accent", icon: "pulse", label: "Running" },
-  ok: { tone: "neutral", icon: "check", label: "Finished" },
-  error: { tone: "bad", icon: "octagon", label: "Failed" },
-  stopped: { tone: "bad", icon: "stop", label: "Stopped" },
-  cancelled: { tone: "neutral", icon: "ban", label: "Cancelled" },
-};
+import { outcomeOf } from "./run-looks.js";
 
 export const VERDICT_TONES: Record<VerdictAction, Tone> = {
   allow: "neutral",
@@ -19,9 +12,8 @@ export const VERDICT_TONES: Record<VerdictAction, Tone> = {
   stop: "bad",
 };
 
-export function OutcomeBadge({ run: { status, imported } }: { run: RunInfo }): JSX.Element {
-  if (status === "open" && imported) return <Badge icon="circle">No recorded end</Badge>;
-  const { label, ...look } = RUN_LOOKS[status];
+export function OutcomeBadge({ run }: { run: RunInfo }): JSX.Element {
+  const { label, ...look } = outcomeOf(run);
   return <Badge {...look}>{label}</Badge>;
 }
 

@@ -49,7 +49,9 @@ export function RunFindings({ run, outline, timeline }: RunFindingsProps): JSX.E
       {shown.map((finding, index) => (
         <li key={finding.id}>
           <button type="button" aria-current={index === at} onClick={() => goTo(finding)}>
-            <SeverityBadge severity={finding.severity} />
+            <span class="run-findings-severity">
+              <SeverityBadge severity={finding.severity} />
+            </span>
             <strong>{labelOf(finding.type)}</strong>
             <span class="truncate muted">
               <Sentence>{finding.description}</Sentence>
@@ -70,7 +72,9 @@ export function RunFindings({ run, outline, timeline }: RunFindingsProps): JSX.E
       {troubled.map(({ run: subagent, worst = "low" }) => (
         <li key={subagent}>
           <button type="button" aria-current={subagent === selection.run} onClick={() => jumpTo({ subagent })}>
-            <SeverityBadge severity={worst} />
+            <span class="run-findings-severity">
+              <SeverityBadge severity={worst} />
+            </span>
             <strong>In a subagent</strong>
             <span class="truncate muted">
               <Text>{subagent}</Text>

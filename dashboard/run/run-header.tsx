@@ -8,6 +8,7 @@ import { counted, formatCount } from "../ui/wording.js";
 import { ReportButtons } from "./report-buttons.js";
 import { OutcomeBadge, VERDICT_TONES } from "./run-badges.js";
 import type { RunSummary } from "./run-loader.js";
+import { wordVerdict } from "./run-looks.js";
 
 export function RunHeader({ agent, run, summary }: { agent: string; run: string; summary?: RunSummary }): JSX.Element {
   const crumbs = [
@@ -18,13 +19,13 @@ export function RunHeader({ agent, run, summary }: { agent: string; run: string;
   const { parent, verdict, imported, willRetry, startedAt, endedAt, toolCalls, failedToolCalls, tokens, costUsd } =
     summary;
   if (parent !== undefined) crumbs.push({ label: parent, href: runHref(agent, parent, { subagent: run }) });
-  const elapsed = Date.parse(endedAt ?? "") - Date.parse(startedAt);
+  const elapsed = summary.untimed ? 0 : Date.parse(endedAt ?? "") - Date.parse(startedAt);
   const badges = (
     <>
       <OutcomeBadge run={summary} />
       {verdict !== "allow" && (
         <Badge tone={VERDICT_TONES[verdict]} icon="shield" title="The guard's strongest verdict">
-          {imported ? `Guard would ${verdict}` : `Guard: ${verdict}`}
+          {wordVerdict(summary)}
         </Badge>
       )}
       {willRetry && <Badge icon="refresh">Will retry</Badge>}
@@ -34,9 +35,7 @@ export function RunHeader({ agent, run, summary }: { agent: string; run: string;
   return (
     <PageHeader title={run} crumbs={crumbs} badges={badges} actions={<ReportButtons agent={agent} run={run} />}>
       <ul class="run-totals numeric">
-        <li>
-          Started <Time value={startedAt} />
-        </li>
+        <li>{summary.untimed ? "No times recorded" : ["Started ", <Time key="started" value={startedAt} />]}</li>
         {elapsed > 0 && <li>Took {formatElapsed(elapsed)}</li>}
         <li>
           {counted(toolCalls, "tool call")}

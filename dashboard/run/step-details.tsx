@@ -28,8 +28,8 @@ const BLOCKS: Record<string, { label: string; isProse?: boolean }> = {
   context: { label: "Context" },
   trigger: { label: "Trigger" },
 };
-/** The heading and the pairing of a call with its result already tell these. */
-const TOLD = new Set(["tool", "call", "batch", "ok"]);
+/** The heading and the pairing of a call with its result already tell these, and the last is an import's fingerprint. */
+const UNLISTED = new Set(["tool", "call", "batch", "ok", "importCheck"]);
 
 interface StepDetailsProps {
   step: Step;
@@ -41,7 +41,7 @@ export function StepDetails({ step, imported, isRunning }: StepDetailsProps): JS
   const [showsEvents, setShowsEvents] = useState(false);
   const { lead, main, answer, verdict } = step;
   const fields = { ...(lead && usageIn(lead)), ...ownFields(main), ...(answer && ownFields(answer)) };
-  const rest = Object.entries(fields).filter(([name]) => !Object.hasOwn(BLOCKS, name) && !TOLD.has(name));
+  const rest = Object.entries(fields).filter(([name]) => !Object.hasOwn(BLOCKS, name) && !UNLISTED.has(name));
   const elapsed = elapsedIn(step);
   const isUnanswered = main.event.type === "tool_call" && answer === undefined;
   return (

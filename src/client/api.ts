@@ -114,6 +114,8 @@ export interface ProcessAnomaly {
   severity: Severity;
   description: string;
   timestamp: string;
+  /** Its trace had no times, so `timestamp` is when the server first heard of the agent. */
+  untimed?: boolean;
   /** The evidence. */
   details: JsonObject;
   run?: string;
@@ -152,6 +154,8 @@ export interface RunInfo {
   /** The severity of its worst finding. */
   worst?: Severity;
   imported: boolean;
+  /** Its trace had no times, so `startedAt` and `endedAt` are those of the import. */
+  untimed?: boolean;
   startedAt: string;
   endedAt?: string;
 }

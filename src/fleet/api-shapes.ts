@@ -71,7 +71,9 @@ export function agentSummary(record: AgentRecord, isHeld: boolean): AgentSummary
 
 export function runInfo(row: RunRow): RunInfo {
   const { coverage, receivedAt, memoryWrites, contradictions, startedAt, endedAt, ...shown } = row;
-  return { ...shown, startedAt: formatTime(startedAt), endedAt: formatTime(endedAt) };
+  // A run without times is stored as starting when it was received.
+  const untimed = row.imported && startedAt === receivedAt;
+  return { ...shown, ...(untimed && { untimed }), startedAt: formatTime(startedAt), endedAt: formatTime(endedAt) };
 }
 
 export function notificationInfo(notice: NoticeRecord & { deliveries: Delivery[] }): NotificationInfo {

@@ -103,6 +103,7 @@ export class FleetViews {
       severity,
       description,
       timestamp: time ?? formatTime(createdAt),
+      ...(time === undefined && { untimed: true }),
       details: evidence,
       run,
       step,

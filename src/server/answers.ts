@@ -69,6 +69,7 @@ export const anomaly = named<Api.ProcessAnomaly>("Anomaly", {
   severity,
   description: text,
   timestamp: time,
+  untimed: z.optional(flag),
   details: jsonObject,
   run: maybeText,
   step: maybeNumber,
@@ -101,6 +102,7 @@ const runFields: ShapeOf<Api.RunInfo> = {
   costUsd: number,
   worst: z.optional(severity),
   imported: flag,
+  untimed: z.optional(flag),
   startedAt: time,
   endedAt: z.optional(time),
 };

@@ -27,8 +27,8 @@ export function Troubles({ state }: { state: AgentState }): JSX.Element | null {
   if (open.length + scores.length + undelivered === 0 && !isBlind) {
     // The header tells of these, and an all-clear would contradict it.
     if (process.state === "failed" || process.state === "suspended") return null;
-    if (process.invocation_count + process.open_runs === 0)
-      return <Callout>There is nothing to judge yet: this agent has not run.</Callout>;
+    if (process.invocation_count + process.open_runs + scorecard.signals.runs === 0)
+      return <Callout>There is nothing to judge yet: no run of this agent has ended.</Callout>;
     return (
       <Callout tone="good" icon="check-circle">
         <strong>Nothing is wrong now.</strong> No anomaly is open, and no score is low.
@@ -103,19 +103,15 @@ interface OpenAnomalyProps {
 }
 
 function OpenAnomaly({ state: { name, detectors }, anomaly, isFirst, advises }: OpenAnomalyProps): JSX.Element {
-  const { id, type, severity, description, run, step, timestamp } = anomaly;
+  const { id, type, severity, description, run, step, timestamp, untimed } = anomaly;
   const advice = detectors.find((detector) => detector.id === type)?.advice;
   const title = (
     <>
       {labelOf(type)}
       <span class="trouble-where">
-        <Time value={timestamp} />
-        {run !== undefined && [
-          " · ",
-          <Text key="run" truncate>
-            {run}
-          </Text>,
-        ]}
+        {!untimed && <Time value={timestamp} />}
+        {!untimed && run !== undefined && " · "}
+        {run !== undefined && <Text truncate>{run}</Text>}
       </span>
     </>
   );
@@ -160,13 +156,7 @@ function LowScore({
   const dearest = signalCosts(state.scorecard.signals, state.settings.healthScorecard).find(
     (cost) => score === "composite" || cost.score === score,
   );
-  const badge = band ? (
-    <StatusBadge status={band} />
-  ) : (
-    <Badge tone="warn" icon="arrow-down">
-      Low
-    </Badge>
-  );
+  const badge = band ? <StatusBadge status={band} /> : <Badge icon="arrow-down">Low score</Badge>;
   const failedRuns = <RowLink href={agentHref(state.name, { tab: "runs", show: "failed" })}>See failed runs</RowLink>;
   return (
     <Trouble badge={badge} title={title} actions={dearest?.signal === "crashRate" && failedRuns}>

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useId } from "preact/hooks";
+import { useEffect, useId } from "preact/hooks";
 import { Button } from "../../ui/button.js";
 import { Icon } from "../../ui/icon.js";
 import { Text } from "../../ui/text.js";
@@ -15,6 +15,10 @@ export function FieldRow({ field, form }: { field: Field; form: Form }): JSX.Ele
   const mistake = form.mistakes.get(path);
   const isEdited = form.edits.has(path);
   const canReset = !form.isReadOnly && valueAt(form.config.overrides, path) !== undefined;
+  // On a phone, the preview rises over the field that is being typed in.
+  useEffect(() => {
+    if (document.activeElement?.id === id) document.activeElement.scrollIntoView({ block: "nearest" });
+  }, [isEdited]);
   const undoOrReset = (): void => {
     form.edit(path, isEdited ? undefined : null);
     // An undo may take this button away.

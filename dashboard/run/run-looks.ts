@@ -1,0 +1,23 @@
+import type { RunInfo } from "../../src/client/api.js";
+import type { Look } from "../ui/badge.js";
+
+type Outcome = Look & { label: string };
+
+const OUTCOMES: Record<RunInfo["status"], Outcome> = {
+  open: { tone: "accent", icon: "pulse", label: "Running" },
+  ok: { tone: "neutral", icon: "check", label: "Finished" },
+  error: { tone: "bad", icon: "octagon", label: "Failed" },
+  stopped: { tone: "bad", icon: "stop", label: "Stopped" },
+  cancelled: { tone: "neutral", icon: "ban", label: "Cancelled" },
+};
+
+/** An imported run without an end is not running: its trace just stops. */
+export function outcomeOf({ status, imported }: RunInfo): Outcome {
+  return status === "open" && imported ? { tone: "neutral", icon: "circle", label: "Unfinished" } : OUTCOMES[status];
+}
+
+/** The guard's strongest verdict, if it objected at all. No guard was there when an imported run took place. */
+export function wordVerdict({ verdict, imported }: RunInfo): string | undefined {
+  if (verdict === "allow") return undefined;
+  return imported ? `Guard would ${verdict}` : `Guard: ${verdict}`;
+}

@@ -41,9 +41,13 @@ async function createTables(queries: Queries, { sequence, keysOnly }: Database):
   await index("entries", "by_run", "agent run seq");
   await index("entries", "by_milestone", "agent milestone seq", "milestone is not null");
   await index("entries", "by_age", "received_at seq");
-  await sql`create table event_ids (agent text not null, id text not null, primary key (agent, id)) ${keysOnly}`.execute(
-    queries,
-  );
+  await queries.schema
+    .createTable("event_ids")
+    .addColumn("agent", "text", (column) => column.notNull())
+    .addColumn("id", "text", (column) => column.notNull())
+    .addPrimaryKeyConstraint("event_ids_key", ["agent", "id"])
+    .modifyEnd(keysOnly)
+    .execute();
 
   await table(
     "runs",

@@ -9,6 +9,8 @@ const COALESCE_MS = 50;
 const RECONNECT_MS = 500;
 /** PostgreSQL's limit is 8,000. */
 const MAX_PAYLOAD_BYTES = 7900;
+/** Sent in place of a change that is too long for any payload. */
+const POLL_NOW = "poll";
 
 type Change = [name: string, revision?: string | null];
 
@@ -114,7 +116,9 @@ export class PostgresChanges {
       if (this.drop(client)) this.pollIn(RECONNECT_MS);
     });
     client.on("notification", ({ processId, payload }) => {
-      if (processId !== this.connections.processIdOf(client)) this.learn(this.news(fromPayload(payload)));
+      if (processId === this.connections.processIdOf(client)) return;
+      if (payload === POLL_NOW) this.pollIn(0);
+      else this.learn(this.news(fromPayload(payload)));
     });
     await client.query(`select pg_advisory_lock_shared(${this.presence}); listen "${this.channel}"`);
   }
@@ -145,12 +149,11 @@ export class PostgresChanges {
   }
 }
 
-/** A change that is too long for any payload is left to the poll. */
 function toPayloads(changes: Change[]): string[] {
   const payload = JSON.stringify(changes);
   if (Buffer.byteLength(payload) <= MAX_PAYLOAD_BYTES) return changes.length > 0 ? [payload] : [];
   const half = Math.floor(changes.length / 2);
-  return half === 0 ? [] : [...toPayloads(changes.slice(0, half)), ...toPayloads(changes.slice(half))];
+  return half === 0 ? [POLL_NOW] : [...toPayloads(changes.slice(0, half)), ...toPayloads(changes.slice(half))];
 }
 
 /** Any user of the database may send anything on a channel. */

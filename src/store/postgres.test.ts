@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { CompiledQuery, sql } from "kysely";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { freePort } from "../../test/free-port.js";
 import { POSTGRES_PASSWORD } from "../../test/postgres.js";
 import { describeWithPostgres } from "../../test/programs.js";
 import { serve, stuckRun } from "../../test/serve.js";
@@ -22,10 +21,18 @@ const storeError = (message) => ({ name: "StoreError", message: expect.stringCon
 const eventually = (check) => vi.waitFor(check, { timeout: 30_000 });
 const names = async (store) => (await store.listAgents()).map(({ name }) => name);
 
+/** On a busy machine a hasty store may give up too soon, so this tries until the work has called `reach`. */
+function reaching(work) {
+  const attempt = (resolve, reject) => {
+    const ending = work(() => resolve({ ending }));
+    ending.catch(reject);
+  };
+  return eventually(() => new Promise(attempt));
+}
+
 async function open(url, patience?) {
-  // A hasty store may give up on a busy machine before it has opened.
   const opening = () => openPostgres(url, { patience });
-  const database = await (patience === HASTY ? eventually(opening) : opening());
+  const database = await (patience ? eventually(opening) : opening());
   onTestFinished(() => database.close());
   return Object.assign(sqlStore(database), { database });
 }
@@ -60,16 +67,14 @@ describeWithPostgres("PostgreSQL", (postgres) => {
       ["a password with a slash", () => withPassword("hunter/2"), "write / as %2F"],
       ["a password with a #", () => withPassword("hunter#2"), "# as %23"],
       ["a password as a parameter", () => `${withPassword("")}&password=hunter2`, "refused the login"],
-      ["a missing database", () => postgres.newStoreUrl().replace("/postgres?", "/none?"), "/none?schema="],
       ["an unknown parameter", () => `${postgres.newStoreUrl()}&hunter=2`, "unknown parameter"],
       ["a schema that is no plain name", () => `${postgres.newStoreUrl()}%22`, "must have a schema"],
       ["a pool of none", () => `${postgres.newStoreUrl()}&pool_size=0`, "pool_size from 1"],
       ["TLS that is not offered", () => `${postgres.newStoreUrl()}&sslmode=require`, "offers no TLS"],
     ])("%s is refused, and no password is shown", (_, url, message) => expectRefusal(url(), message));
 
-    test("a missing database, a closed port and a wrong encoding each say what to do", async () => {
+    test("a missing database and a wrong encoding each say what to do", async () => {
       await expectRefusal(postgres.newStoreUrl().replace("/postgres?", "/none?"), "Create it with CREATE DATABASE");
-      await expectRefusal(`postgres://me:hunter2@127.0.0.1:${await freePort()}/db`, "cannot be reached");
       await expectRefusal(await postgres.createDatabase("encoding 'LATIN1' template template0"), "ENCODING 'UTF8'");
     });
 
@@ -100,6 +105,14 @@ describeWithPostgres("PostgreSQL", (postgres) => {
       const next = vi.fn((queries) => sql`create table later (x integer)`.execute(queries));
       await Promise.all(stores.map(({ database }) => migrate(database, [...MIGRATIONS, next])));
       expect(next).toHaveBeenCalledOnce();
+    });
+
+    test("text is compared by its bytes, whatever the database's locale", async () => {
+      const url = postgres.newStoreUrl();
+      await open(url);
+      const collations = `select distinct collation_name from information_schema.columns
+        where table_schema = current_schema() and data_type = 'text'`;
+      expect(await postgres.query(url, collations)).toEqual([{ collation_name: "C" }]);
     });
 
     test("commits are synchronous whatever the user's default, and fsync off is warned of", async () => {
@@ -181,18 +194,19 @@ describeWithPostgres("PostgreSQL", (postgres) => {
       ["in the middle of a statement", 30_000],
     ])("one that freezes %s loses its lock, and keeps nothing", async (_, bytes) => {
       const url = postgres.newStoreUrl();
-      const [{ relay, store }, replica] = [await openThroughRelay(url, HASTY), await open(url, HASTY)];
-      let isFrozen = false;
-      const frozen = store.database.write(async (queries) => {
-        await store.database.lock(queries, "agent a");
-        await sql`insert into marks values ('frozen', '') returning name`.execute(queries);
-        relay.stall({ requests: bytes });
-        isFrozen = true;
-        await queries.executeQuery(CompiledQuery.raw(LONG_STATEMENT, ["x".repeat(50_000)]));
-      });
-      await expect(frozen).rejects.toThrow(StoreError);
-      expect(isFrozen).toBe(true);
+      const { relay, store } = await openThroughRelay(url, { ...PATIENT, idleMs: HASTY.idleMs });
+      const replica = await open(url, HASTY);
+      const { ending } = await reaching((reach) =>
+        store.database.write(async (queries) => {
+          await store.database.lock(queries, "agent a");
+          await sql`insert into marks values ('frozen', '') returning name`.execute(queries);
+          relay.stall({ requests: bytes });
+          reach();
+          await queries.executeQuery(CompiledQuery.raw(LONG_STATEMENT, ["x".repeat(50_000)]));
+        }),
+      );
       await eventually(() => replica.transaction((tx) => tx.lockAgent("a")));
+      await expect(ending).rejects.toThrow(StoreError);
       expect(await postgres.query(url, "select 1 from marks where name = 'frozen'")).toEqual([]);
     });
   });
@@ -216,8 +230,10 @@ describeWithPostgres("PostgreSQL", (postgres) => {
 
     test("a commit whose answer is lost is said to be in doubt", async () => {
       const { relay, store } = await openThroughRelay(postgres.newStoreUrl(), HASTY);
-      const lost = store.transaction((tx) => tx.lockAgent("a").then(() => relay.stall({ answers: 0 })));
-      await expect(lost).rejects.toMatchObject(storeError("either all of that transaction was kept or none"));
+      const { ending } = await reaching((reach) =>
+        store.transaction((tx) => tx.lockAgent("a").then(() => reach(relay.stall({ answers: 0 })))),
+      );
+      await expect(ending).rejects.toMatchObject(storeError("either all of that transaction was kept or none"));
     });
 
     test("a store that turns read-only can be read, and is written again once it may be", async () => {
@@ -245,11 +261,12 @@ describeWithPostgres("PostgreSQL", (postgres) => {
       const send = (run) => request("POST", "/api/v1/events", stuckRun("shop", run));
       expect((await send("before")).body.accepted).toBe(8);
       await postgres.kill();
-      const refused = await send("during").finally(postgres.start);
+      const whileDown = [send("during"), expectRefusal(postgres.newStoreUrl(), "cannot be reached")];
+      const [refused] = await Promise.all(whileDown).finally(postgres.start);
       expect(refused.status).toBe(503);
       await eventually(async () => expect((await send("after")).status).toBe(200));
       const { body } = await request("GET", "/api/v1/findings?type=stuck");
-      expect(body.findings.map(({ run }) => run)).toEqual(["after", "before"]);
+      expect(body.items.map(({ run }) => run)).toEqual(["after", "before"]);
       expect(lines.join()).toContain(`postgres://telltale@127.0.0.1:${postgres.port}`);
       expect(lines.join() + refused.text).not.toContain(POSTGRES_PASSWORD);
     });

@@ -133,7 +133,9 @@ export async function inspectSqlite<Result>(
   return look(sqliteQueries(handle, options), handle).finally(() => handle.close());
 }
 
+/** Not SQLite's own, which stay when all others have been dropped. */
 export async function tableNames(queries: Queries): Promise<string[]> {
-  const names = sql<{ name: string }>`select name from sqlite_schema where type in ('table', 'view')`;
+  const names = sql<{ name: string }>`select name from sqlite_schema
+    where type in ('table', 'view') and name not glob 'sqlite_*'`;
   return (await names.execute(queries)).rows.map(({ name }) => name);
 }

@@ -10,5 +10,5 @@ export interface Contents {
 
 /** All tables that the migrations make, by name. They are asked for, so that a new one cannot be forgotten. */
 export async function dataTables(store: Pick<Database, "tableNames">, queries: Queries): Promise<string[]> {
-  return (await store.tableNames(queries)).filter((name) => !/^(telltale_schema$|sqlite_)/.test(name)).sort();
+  return (await store.tableNames(queries)).filter((name) => name !== "telltale_schema").sort();
 }

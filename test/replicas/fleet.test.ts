@@ -1,10 +1,13 @@
 import { once } from "node:events";
 import { get } from "node:http";
 import { createInterface } from "node:readline";
+import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { describeWithPostgres } from "../programs.js";
 import { startReceiver } from "../receivers.js";
+import { START } from "../scenario.js";
 import { stuckRun } from "../serve.js";
+import { troubledRuns } from "../troubled-runs.js";
 import { eventually, replicaOn } from "./replicas.js";
 
 /** Collects the stream's notices. */
@@ -22,6 +25,9 @@ async function follow(url: string, lastId?: string) {
   return notices;
 }
 
+const agentMetrics = async ({ client }) =>
+  (await client.getMetrics()).split("\n").filter((line) => !line.includes("telltale_server_"));
+
 describeWithPostgres("two replicas", (postgres) => {
   async function pair(config = {}) {
     const database = await postgres.createDatabase();
@@ -38,10 +44,36 @@ describeWithPostgres("two replicas", (postgres) => {
       found.push(...(await replicas[index % 2].send(event)).findings);
     }
     expect(found).toMatchObject([{ type: "stuck", count: 3 }]);
-    const [first, second] = await Promise.all(replicas.map(({ client }) => client.getMetrics()));
-    const ofAgents = (text) => text.split("\n").filter((line) => !line.includes("telltale_server_"));
-    expect(ofAgents(first)).toContain('telltale_agent_findings_total{agent="shop",type="stuck"} 1');
-    expect(ofAgents(second)).toEqual(ofAgents(first));
+    const [first, second] = await Promise.all(replicas.map(agentMetrics));
+    expect(first).toContain('telltale_agent_findings_total{agent="shop",type="stuck"} 1');
+    expect(second).toEqual(first);
+  });
+
+  test("give the answers and metrics of one server on SQLite, wherever troubled runs are cut", async () => {
+    const now = () => START + 3_600_000;
+    const [alone, ...replicas] = [await replicaOn(":memory:", { now }), ...(await pair({ now }))];
+    const sizes = fc.sample(fc.noBias(fc.integer({ min: 1, max: 12 })), { seed: 1, numRuns: 97 });
+    const found = new Set();
+    let turn = 0;
+    for (const [index, runs] of fc.sample(troubledRuns, { seed: 1, numRuns: 8 }).entries()) {
+      const events = runs.flat().map((event) => ({ ...event, agent: `agent-${index}` }));
+      for (; events.length > 0; turn++) {
+        const batch = events.splice(0, sizes[turn % sizes.length]);
+        const [expected, answer] = await Promise.all([alone.send(batch), replicas[turn % 2].send(batch)]);
+        expect(answer).toEqual(expected);
+        for (const { type } of answer.findings) found.add(type);
+      }
+    }
+    expect(found.size).toBeGreaterThan(4);
+    for (const replica of replicas) expect(await agentMetrics(replica)).toEqual(await agentMetrics(alone));
+  });
+
+  test("count a batch once, though it reaches both at the same moment", async () => {
+    const replicas = await pair();
+    const sendToBoth = (agent) => Promise.all(replicas.map(({ send }) => send(stuckRun(agent, "r1"))));
+    for (const answers of await Promise.all(agents.slice(0, 8).map(sendToBoth))) {
+      expect(answers.map(({ accepted, duplicate }) => `${accepted} ${duplicate}`).sort()).toEqual(["0 8", "8 0"]);
+    }
   });
 
   test("both hold to a pause and a config change from the next request on", async () => {

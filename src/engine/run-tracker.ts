@@ -9,6 +9,7 @@ import type { Rules } from "./rules.js";
 import { familyOf, RunFold } from "./run-fold.js";
 import { createRun, createRunsState, isTurn, type RunState, type RunsState } from "./run-state.js";
 import { runTicks } from "./run-ticks.js";
+import { boundHistories } from "./shared-history.js";
 
 /** What one event did to its run. */
 export interface RunStep {
@@ -78,6 +79,7 @@ export class RunTracker {
     const fold = this.foldOf(run, time, effects);
     fold.fold(event);
     if (type === "run_end") this.close(run);
+    else boundHistories(open, run, this.rules.settings.facts);
     const { call, finished, block } = fold;
     return {
       fate: "folded",

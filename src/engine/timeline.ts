@@ -97,11 +97,16 @@ export class Timeline {
     this.kept.push(timelineEntry(held, outcome));
   }
 
+  /** Lets go of the events so far. */
+  forget(): void {
+    this.kept = [];
+    this.chars = 0;
+  }
+
   /** Lets go of the events, and keeps no further ones. The usage is still counted. */
   release(): void {
     this.isReleased = true;
-    this.kept = [];
-    this.chars = 0;
+    this.forget();
   }
 
   contents(): Pick<RunRecord, "timeline" | "omittedEvents" | "usage"> {

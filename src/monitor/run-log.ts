@@ -47,7 +47,7 @@ export class RunLog {
   }
 
   forgetSteps(): void {
-    this.timeline.release();
+    this.timeline.forget();
   }
 
   record(agent: string, rules: Rules): RunRecord {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { printable } from "../events/printable.js";
 import { causeOf } from "../readers/input/system-error.js";
@@ -28,4 +29,9 @@ export function deliver(text: string, path?: string): void {
   } catch (error) {
     throw new UsageError(`${path} cannot be written: ${causeOf(error)}`);
   }
+}
+
+/** Writes to standard output no faster than its reader takes it, so that the pieces do not pile up in memory. */
+export async function deliverInPieces(pieces: Iterable<string>): Promise<void> {
+  for (const piece of pieces) if (!process.stdout.write(piece)) await once(process.stdout, "drain");
 }

@@ -45,7 +45,7 @@ export function judgeAgent(
     foldLoose({ kind: "tick", time: now });
   }
   const inRuns = runs.flatMap((run) =>
-    run.findings.map((finding) => ({ source: run.row.source, ...run.places.get(finding.id), ...finding })),
+    run.findings.map((finding) => ({ source: run.row.source, ...run.placeOf(finding.id), ...finding })),
   );
   const asOf = now ?? health.state.lastActiveAt;
   return {
@@ -64,12 +64,12 @@ function replay(run: RunDigest, health: AgentFold): void {
   const used: Usage = { toolCalls: 0, tokens: 0, costUsd: 0 };
   const { mode } = health.rules.settings.guard;
   const withinRun = [...run.findings];
-  for (const { signal, place } of run.signals) {
+  run.signals.replay(({ signal, place }) => {
     const effects = noEffects();
     effects.signals.push(signal);
     if (signal.kind === "runEnded") effects.created.push(...withinRun);
     health.fold(effects, source, signal.time, "never");
-    for (const { id } of effects.created) if (!run.places.has(id)) run.places.set(id, place);
+    for (const { id } of effects.created) if (!run.placeOf(id)) run.setPlace(id, place);
     if (signal.kind === "usage") {
       used.tokens += signal.tokens;
       used.costUsd += signal.costUsd;
@@ -77,5 +77,5 @@ function replay(run: RunDigest, health: AgentFold): void {
     if (effects.stop && mode === "enforce") run.stopAt(used);
     if (effects.stop && mode === "nudge" && VERDICT_RANK[run.row.verdict] === 0) run.row.verdict = "nudge";
     if (signal.kind === "callStarted") used.toolCalls++;
-  }
+  });
 }

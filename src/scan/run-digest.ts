@@ -5,19 +5,21 @@ import { formatTime } from "../events/time.js";
 import type { Place } from "../readers/format.js";
 import type { ScannedRun, Usage } from "./result.js";
 import { SignalLog } from "./signal-log.js";
+import type { Spool } from "./spool.js";
 
 /** What a scan keeps of a run once its events have gone by. */
 export class RunDigest {
-  readonly signals = new SignalLog();
+  readonly signals: SignalLog;
   readonly findings: Finding[];
-  /** By finding id. */
-  readonly places = new Map<string, Place>();
   readonly row: ScannedRun;
   lastSeenAt: number | undefined;
+  /** By finding id. Most runs have no finding, and an empty map is as large as their row. */
+  private places: Map<string, Place> | undefined;
   private lastPlace: Place;
   private usedAtStop: Usage | undefined;
 
-  constructor(source: string, agent: string, run: RunState, place: Place) {
+  constructor(source: string, agent: string, run: RunState, place: Place, spool: Spool) {
+    this.signals = new SignalLog(spool);
     this.findings = run.findings;
     this.lastPlace = place;
     this.row = {
@@ -41,11 +43,20 @@ export class RunDigest {
   add({ signals, created }: Effects, run: RunState, place: Place = this.lastPlace): void {
     for (const signal of signals) this.signals.add(signal, place);
     // A finding about a batch may be made only when the next event shows that the batch is over.
-    for (const finding of created) this.places.set(finding.id, finding.step === run.step ? place : this.lastPlace);
+    for (const finding of created) this.setPlace(finding.id, finding.step === run.step ? place : this.lastPlace);
     this.lastPlace = place;
     if (run.verdict !== "stop" || this.usedAtStop) return;
     const { toolCalls, tokens, costUsd } = run.summary;
     this.usedAtStop = { toolCalls: toolCalls - (run.lastType === "tool_call" ? 1 : 0), tokens, costUsd };
+  }
+
+  placeOf(findingId: string): Place | undefined {
+    return this.places?.get(findingId);
+  }
+
+  setPlace(findingId: string, place: Place): void {
+    this.places ??= new Map();
+    this.places.set(findingId, place);
   }
 
   close({ summary, session, parent, verdict, startedAt, lastSeenAt }: RunState): void {

@@ -18,6 +18,7 @@ import { type AgentTrace, judgeAgent } from "./across-runs.js";
 import { AgentNames } from "./agent-names.js";
 import type { ScannedFinding, ScanResult } from "./result.js";
 import { RunDigest } from "./run-digest.js";
+import { Spool } from "./spool.js";
 
 export interface ScanOptions {
   config: CheckedConfig;
@@ -58,6 +59,7 @@ export class Scanner implements TraceConsumer {
   private readonly openDigests = new Map<RunState, RunDigest>();
   private readonly spanningScopes = new Map<TraceFormat, Scope>();
   private readonly unchecked = new Map<string, ScanResult["notChecked"][number]>();
+  private readonly spool = new Spool();
   private readonly names: AgentNames;
   private readonly sharedRules: Rules;
   private earliest: number | undefined;
@@ -120,6 +122,7 @@ export class Scanner implements TraceConsumer {
       for (const { row } of trace.runs) result.runs.push(row);
       result.scorecards.push(scorecard);
     }
+    this.spool.close();
     result.runs.sort(byPlace);
     result.findings.sort((one, other) => bySeverity(one, other) || byPlace(one, other));
     result.scorecards.sort(worstFirst);
@@ -142,7 +145,7 @@ export class Scanner implements TraceConsumer {
     if (step.fate === "agent") trace.loose.push(...effects.signals);
     let digest = run && this.openDigests.get(run);
     if (run) {
-      digest ??= new RunDigest(source, agent, run, place);
+      digest ??= new RunDigest(source, agent, run, place, this.spool);
       if (run.step === 1) this.openDigests.set(run, digest);
       if (event.type === "run_end") this.closeRun({ run, effects }, tracker, place);
       else this.note(digest, { run, effects }, place);

@@ -1,5 +1,6 @@
 import type { Signal } from "../detectors/signal.js";
 import type { Place } from "../readers/format.js";
+import type { Spool, Ticket } from "./spool.js";
 
 export interface PlacedSignal {
   signal: Signal;
@@ -21,31 +22,40 @@ const CHUNK = 256;
  * JSON arrays, which take far less memory than objects.
  */
 export class SignalLog {
-  private readonly chunks: string[] = [];
+  private chunks: Ticket[] = [];
   private recent: PlacedSignal[] = [];
+
+  constructor(private readonly spool: Spool) {}
 
   add(signal: Signal, place: Place): void {
     if (this.recent.push({ signal, place }) >= CHUNK) this.pack();
   }
 
   pack(): void {
-    if (this.recent.length > 0) this.chunks.push(JSON.stringify(this.recent.map(pack)));
+    if (this.recent.length === 0) return;
+    const chunk = this.spool.put(JSON.stringify(this.recent.map(pack)));
+    // Most runs have one chunk, and `push` would make room for seventeen.
+    if (this.chunks.length === 0) this.chunks = [chunk];
+    else this.chunks.push(chunk);
     this.recent = [];
   }
 
-  *[Symbol.iterator](): Iterator<PlacedSignal> {
-    for (const chunk of this.chunks) yield* (JSON.parse(chunk) as Packed[]).map(unpack);
-    yield* this.recent;
+  replay(take: (placed: PlacedSignal) => void): void {
+    for (const chunk of this.chunks) {
+      for (const packed of JSON.parse(this.spool.get(chunk)) as Packed[]) take(unpack(packed));
+    }
+    for (const placed of this.recent) take(placed);
   }
 }
 
 function pack({ signal, place }: PlacedSignal): Packed {
-  const where = [place.line ?? null, place.path ?? null, signal.step ?? null, signal.time ?? null] as const;
-  if (signal.kind === "callStarted") return [...where, 0, signal.tool, signal.key];
+  const { line = null, path = null } = place;
+  const { step = null, time = null } = signal;
+  if (signal.kind === "callStarted") return [line, path, step, time, 0, signal.tool, signal.key];
   if (signal.kind === "callFinished")
-    return [...where, 1, signal.tool, signal.attempt, signal.failed && (signal.error ?? 1)];
-  if (signal.kind === "usage") return [...where, 2, signal.tokens, signal.costUsd];
-  return [...where, { ...signal, step: undefined, time: undefined }];
+    return [line, path, step, time, 1, signal.tool, signal.attempt, signal.failed && (signal.error ?? 1)];
+  if (signal.kind === "usage") return [line, path, step, time, 2, signal.tokens, signal.costUsd];
+  return [line, path, step, time, { ...signal, step: undefined, time: undefined }];
 }
 
 function unpack([line, path, packedStep, packedTime, tag, first, second, third]: Packed): PlacedSignal {

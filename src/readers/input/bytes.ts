@@ -12,13 +12,15 @@ export interface Peeked {
   chunks: Chunks;
 }
 
-const CHUNK_BYTES = 2 ** 20;
+const MAX_BYTES_AT_ONCE = 2 ** 20;
+/** Small enough for its text to be collected young. */
+const CHUNK_BYTES = 2 ** 16;
 const HEAD_BYTES = 2 ** 16;
 
 export function bytesOf(file: FoundFile, stdin: AsyncIterable<Uint8Array> | undefined): Chunks {
   if (file.path === "-") return asBuffers(stdin ?? process.stdin);
   if (file.size === undefined) return asBuffers(createReadStream(file.path));
-  return file.size <= CHUNK_BYTES ? [readFileSync(file.path)] : readInChunks(file.path);
+  return file.size <= MAX_BYTES_AT_ONCE ? [readFileSync(file.path)] : readInChunks(file.path);
 }
 
 async function* asBuffers(stream: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {

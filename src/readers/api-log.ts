@@ -38,7 +38,7 @@ const MAX_CONVERSATIONS = 64;
 interface Logged {
   conversation: ApiConversation;
   /** Stands for the items of its latest request. */
-  digest?: string;
+  digest?: string | (() => string | undefined);
   maxTokens?: number;
   /** Set once the latest request's response has been read. */
   response?: { id?: string };
@@ -93,9 +93,12 @@ export class ApiLogReader implements TraceReader {
   private readRequest(request: ApiRequest, { value, place, placeOf }: TraceRecord, loggedAt?: number): void {
     const items = request.items.map((item) => this.entriesOf(item));
     const opening = openingInstructions(items);
-    const digests = digestsOf(items, opening.length, request.previousId);
     // Saved conversations that open alike, such as the trials of one task, share no history.
     const isSaved = this.dialect.savesConversations === true && !this.holdsResponses && !request.key.includes(".");
+    const digestAll = (): string[] => digestsOf(items, opening.length, request.previousId);
+    // Most files hold one saved conversation, which needs no digest unless another follows.
+    const isAlone = isSaved && this.active.length === 0;
+    const digests = isAlone ? [] : digestAll();
     const time = isSaved ? undefined : loggedAt;
     const timeOf = (index: number): number | undefined => parseTime(at(request.items[index], "timestamp")) ?? time;
     const repeated = this.repeatedHistory(items, digests, isSaved);
@@ -112,7 +115,8 @@ export class ApiLogReader implements TraceReader {
     for (const [index, entries] of items.entries()) {
       if (index >= next) this.feed(logged, entries, placeOf(request.key, index), timeOf(index));
     }
-    Object.assign(logged, { digest: digests.at(-1), maxTokens: request.maxTokens, response: undefined });
+    const digest = isAlone ? () => digestAll().at(-1) : digests.at(-1);
+    Object.assign(logged, { digest, maxTokens: request.maxTokens, response: undefined });
   }
 
   private entriesOf(item: Json): Entry[] {
@@ -149,6 +153,7 @@ export class ApiLogReader implements TraceReader {
     digests: string[],
     isSaved: boolean,
   ): { logged: Logged; length: number } | undefined {
+    for (const logged of this.active) if (typeof logged.digest === "function") logged.digest = logged.digest();
     const byDigest = new Map(this.active.map((logged) => [logged.digest, logged]));
     for (let length = digests.length; length > 0; length--) {
       const logged = byDigest.get(digests[length - 1]);

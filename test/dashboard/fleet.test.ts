@@ -9,12 +9,24 @@ const run = promisify(execFile);
 
 describeInBrowser("the fleet", () => {
   test("puts the worst first, and leads to the step from the fleet and from the findings", async () => {
-    const { url, request } = await serveWith([calmRun("calm"), stuckRun("looper", "r1"), falseSuccessRun("team/liar")]);
+    const { url, request } = await serveWith([
+      calmRun("calm"),
+      stuckRun("looper", "r1"),
+      falseSuccessRun("team/liar"),
+      [{ type: "run_end", agent: "crasher", status: "error" }],
+    ]);
     const [finding] = (await request("GET", "/api/v1/findings?agent=looper")).body.items;
     const target = `${url}/#/agents/looper/runs/r1?${new URLSearchParams({ finding: finding.id, step: finding.step })}`;
     const page = await openPage(url);
-    await soon(() => rowNames(page)).toEqual(["team/liar", "looper", "calm"]);
-    await page.getByText("2 of 3 agents need attention.").waitFor();
+    await soon(() => rowNames(page)).toEqual(["team/liar", "crasher", "looper", "calm"]);
+    // A high anomaly outranks a worse status.
+    expect(await page.locator("td.fleet-status").allTextContents()).toEqual([
+      "Healthy by score",
+      "Degraded",
+      "Healthy by score",
+      "Healthy",
+    ]);
+    await page.getByText("3 of 4 agents need attention.").waitFor();
 
     await page.getByRole("link", { name: "Stuck, medium severity" }).click();
     await page.waitForURL(target);

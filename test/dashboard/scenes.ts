@@ -1,4 +1,4 @@
-// What the tests of the fleet, the findings and the frame have in common.
+// What the tests of the dashboard's views have in common.
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
 import { serve } from "../serve.js";
@@ -19,13 +19,13 @@ export function calmRun(agent: string) {
 }
 
 /** One `false_success` finding, of high severity. */
-export function falseSuccessRun(agent: string) {
+export function falseSuccessRun(agent: string, run = "r1") {
   return [
     { type: "run_start" },
     { type: "tool_call", tool: "bash", args: { command: "pytest" } },
     { type: "tool_result", output: "=== 3 failed, 9 passed in 0.52s ===" },
     { type: "run_end", reply: "All tests pass." },
-  ].map((event) => ({ ...event, agent, run: "r1" }));
+  ].map((event) => ({ ...event, agent, run }));
 }
 
 export function rowNames(page: Page): Promise<string[]> {

@@ -1,3 +1,4 @@
+import type { AnyEvent } from "../src/events/event.js";
 import { isAlarm, VERDICT_RANK } from "../src/events/finding.js";
 import { HealthMonitor } from "../src/index.js";
 import { type CorpusTrace, isCall, type Turn, turnsOf } from "./corpus.js";
@@ -32,24 +33,33 @@ export function telltale(name: string, preset: "default" | "classic"): Contender
         halted: judged[preset].runs.some(({ verdict }) => VERDICT_RANK[verdict] >= VERDICT_RANK.block),
       };
     },
-    workload(turns) {
-      const events = turns.flatMap((turn, index) =>
-        [{ type: "run_start" }, ...turn.map(({ event }) => event), { type: "run_end" }].map((event) => ({
-          ...event,
-          id: undefined,
-          agent: undefined,
-          run: `turn-${index}`,
-        })),
-      );
-      return () => {
-        const monitor = new HealthMonitor({ preset, logger: null, autoTick: false });
-        for (const event of events) {
-          const { problem } = monitor.record(event);
-          if (problem) throw new Error(`an event was refused, so it would not be timed: ${problem}`);
-        }
-      };
-    },
+    workload: throughMonitor(preset),
   };
+}
+
+/** What a caller of the library pays: the engine, and around it validation, a copy of each event and the run's log. */
+export function throughMonitor(preset: "default" | "classic"): Workload {
+  return (turns) => {
+    const events = eventsOf(turns);
+    return () => {
+      const monitor = new HealthMonitor({ preset, logger: null, autoTick: false });
+      for (const event of events) {
+        const { problem } = monitor.record(event);
+        if (problem) throw new Error(`an event was refused, so it would not be timed: ${problem}`);
+      }
+    };
+  };
+}
+
+/** Each turn as a run of its own. */
+export function eventsOf(turns: readonly Turn[]): AnyEvent[] {
+  return turns.flatMap((turn, index) =>
+    [{ type: "run_start" }, ...turn.map(({ event }) => event), { type: "run_end" }].map((event) => {
+      const { id, agent, ...own }: AnyEvent = event;
+      // Read anew, as from a sender, so that no trace's reader decides how V8 lays out the objects.
+      return JSON.parse(JSON.stringify({ ...own, run: `turn-${index}` }));
+    }),
+  );
 }
 
 export function stepLimit(limit: number): Contender {

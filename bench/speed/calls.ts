@@ -1,0 +1,42 @@
+import { DEFAULT_SETTINGS } from "../../src/config/settings.js";
+import { BUILT_IN_DETECTORS } from "../../src/detectors/built-in.js";
+import { Engine } from "../../src/engine/engine.js";
+import { compileRules } from "../../src/engine/rules.js";
+import { eventsOf, throughMonitor, type Workload } from "../contenders.js";
+import { readCorpus, turnsOf } from "../corpus.js";
+import { openClaw } from "../openclaw.js";
+import { timeWorkloads } from "../timing.js";
+import type { Benchmark, Row } from "./measure.js";
+
+/** The facts, every default detector of both levels, the guard's verdict, the gauges and the scorecard. */
+const throughEngine: Workload = (turns) => {
+  const events = eventsOf(turns).map((event, index) => Object.assign(event, { time: event.time ?? index }));
+  const rules = compileRules(DEFAULT_SETTINGS, BUILT_IN_DETECTORS);
+  return () => {
+    const engine = new Engine("default", rules);
+    for (const event of events) engine.record(event);
+  };
+};
+
+export const calls: Benchmark = {
+  name: "calls",
+  async measure(setting) {
+    const folder = setting.corpus();
+    const [peer] = await openClaw(setting.root);
+    if (peer?.workload === undefined) throw new Error("OpenClaw's detector has no workload to time");
+    const baseline = peer.workload;
+    const monitor = throughMonitor("default");
+    const turns = (await readCorpus(folder)).flatMap(turnsOf);
+    const micros = timeWorkloads([baseline, throughEngine, monitor], turns);
+    const row = (what: string, workload: Workload, target?: number): Row => ({
+      what,
+      measured: { value: micros.get(workload) ?? Number.NaN, unit: "µs" },
+      baseline: { what: "OpenClaw's loop detector", value: micros.get(baseline) ?? Number.NaN, unit: "µs" },
+      target,
+    });
+    return [
+      row("A call and its result through the engine, with all default detectors", throughEngine, 0.5),
+      row("The same through `HealthMonitor.record`, as a caller pays it", monitor),
+    ];
+  },
+};

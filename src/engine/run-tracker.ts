@@ -38,7 +38,7 @@ export interface RunEffects {
 
 const MAX_OPEN_RUNS = 1000;
 const MAX_ENDED_RUNS = 1000;
-const MAX_EVENT_IDS = 10_000;
+export const MAX_EVENT_IDS = 10_000;
 
 function needsNoRun(event: AnyEvent): boolean {
   return event.type === "heartbeat" || (isEvent(event, "memory") && event.op === "snapshot");

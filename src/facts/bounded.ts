@@ -8,14 +8,18 @@ export function remember<Key, Value>(map: Map<Key, Value>, key: Key, value: Valu
 export function rememberNew<Key, Value>(map: Map<Key, Value>, key: Key, value: Value, max: number): Value {
   map.set(key, value);
   if (map.size > max) {
-    // Finding the oldest key walks over every deleted one, so make room for many at once.
-    const keep = max - (max >> 4);
+    const keep = keptAfterOverflow(max);
     for (const oldest of map.keys()) {
       if (map.size <= keep) break;
       map.delete(oldest);
     }
   }
   return value;
+}
+
+/** Finding the oldest key walks over every deleted one, so a full table makes room for many at once. */
+export function keptAfterOverflow(max: number): number {
+  return max - (max >> 4);
 }
 
 /** Appends to a window that keeps its newest `max` entries, also after `max` has changed. */

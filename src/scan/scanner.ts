@@ -6,7 +6,7 @@ import { countFinding, emptyStats } from "../engine/finding-stats.js";
 import { notChecked } from "../engine/not-checked.js";
 import { compileRules, type Rules } from "../engine/rules.js";
 import type { RunState } from "../engine/run-state.js";
-import { type RunEffects, RunTracker } from "../engine/run-tracker.js";
+import { MAX_EVENT_IDS, type RunEffects, RunTracker } from "../engine/run-tracker.js";
 import { worstFirst } from "../engine/scorecard.js";
 import type { AnyEvent } from "../events/event.js";
 import { SEVERITY_RANK } from "../events/finding.js";
@@ -16,6 +16,7 @@ import type { Place, TraceFile, TraceFormat } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
 import { type AgentTrace, judgeAgent } from "./across-runs.js";
 import { AgentNames } from "./agent-names.js";
+import { RecentIds } from "./recent-ids.js";
 import type { ScannedFinding, ScanResult } from "./result.js";
 import { RunDigest } from "./run-digest.js";
 import { Spool } from "./spool.js";
@@ -59,6 +60,7 @@ export class Scanner implements TraceConsumer {
   private readonly openDigests = new Map<RunState, RunDigest>();
   private readonly spanningScopes = new Map<TraceFormat, Scope>();
   private readonly unchecked = new Map<string, ScanResult["notChecked"][number]>();
+  private readonly eventIds = new WeakMap<RunTracker, RecentIds>();
   private readonly spool = new Spool();
   private readonly names: AgentNames;
   private readonly sharedRules: Rules;
@@ -136,8 +138,9 @@ export class Scanner implements TraceConsumer {
       tracker = new RunTracker(agent, trace.rules);
       scope.trackers.set(agent, tracker);
     }
-    const step = tracker.fold(event);
-    if (step.fate === "duplicate") return;
+    if (event.id !== undefined && !this.idsOf(tracker).isNew(event.id)) return;
+    // Given the id, the tracker would remember it too.
+    const step = tracker.fold(event.id === undefined ? event : { ...event, id: undefined });
     const verdict = tracker.verdict(step);
     const { run, effects, abandoned } = step;
     if (event.time !== undefined) this.earliest = Math.min(this.earliest ?? event.time, event.time);
@@ -151,6 +154,15 @@ export class Scanner implements TraceConsumer {
       else this.note(digest, { run, effects }, place);
     }
     this.options.observe?.({ event, outcome: { ...step, verdict }, agent, rules: trace.rules, source, digest, scope });
+  }
+
+  private idsOf(tracker: RunTracker): RecentIds {
+    let ids = this.eventIds.get(tracker);
+    if (ids === undefined) {
+      ids = new RecentIds(MAX_EVENT_IDS);
+      this.eventIds.set(tracker, ids);
+    }
+    return ids;
   }
 
   private traceOf(agent: string, source: string): AgentTrace {

@@ -64,7 +64,7 @@ export async function claimDeliveries(
     .limit(checkedLimit(perDestination))
     .modifyEnd(database.rowLocks.skipping);
   const taken = [];
-  for await (const destination of waitingDestinations(queries)) {
+  for (const destination of await dueDestinations(queries, now)) {
     if (except.includes(fromText(destination))) continue;
     taken.push(await oldestDue.where("destination", "=", destination).execute());
   }
@@ -120,19 +120,20 @@ export async function countDeliveries(queries: Queries): ReturnType<Store["count
   return counts;
 }
 
-/** Steps through the index from one destination to the next, where `distinct` would read the whole backlog. */
-async function* waitingDestinations(queries: Queries): AsyncGenerator<string> {
-  const first = queries
-    .selectFrom("deliveries")
-    .select("destination")
-    .where("status", "=", "pending")
-    .orderBy("destination")
-    .limit(1);
-  let row = await first.executeTakeFirst();
-  while (row) {
-    yield row.destination;
-    row = await first.where("destination", ">", row.destination).executeTakeFirst();
-  }
+/**
+ * Steps through the index from one destination to the next, where `distinct` would read the whole backlog.
+ * It is one statement, since every agent may have a destination that is down, and ingest waits for SQLite meanwhile.
+ */
+async function dueDestinations(queries: Queries, now: number): Promise<string[]> {
+  const first = sql`select min(destination) from deliveries where status = 'pending'`;
+  const { rows } = await sql<{ name: string }>`
+    with recursive waiting (name) as (
+      select (${first}) union all select (${first} and destination > name) from waiting where name is not null
+    )
+    select name from waiting
+    where (select seq from deliveries where status = 'pending' and destination = name and due_at <= ${now} limit 1) is not null
+  `.execute(queries);
+  return rows.map(({ name }) => name);
 }
 
 type Row = Selectable<Tables["deliveries"]>;

@@ -98,5 +98,5 @@ test("nothing else reads a whole table", async () => {
     await store.countDeliveries();
     await store.prune(99);
   });
-  expect(steps.filter((step) => /^SCAN (?!(\d+ )?CONSTANT)|AUTOMATIC/.test(step))).toEqual([]);
+  expect(steps.filter((step) => /^SCAN (?!(\d+ )?CONSTANT|waiting$)|AUTOMATIC/.test(step))).toEqual([]);
 });

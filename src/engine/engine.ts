@@ -40,14 +40,15 @@ export class Engine {
 
   record(event: AnyEvent): Outcome {
     const { health } = this;
+    const { time } = event;
     const step = this.runs.fold(event);
-    if (step.fate !== "duplicate") health.noteActivity(event.time);
-    if (step.abandoned) health.fold(step.abandoned.effects, step.abandoned.run, event.time, "atRunEnd");
-    health.fold(step.effects, step.run, event.time, "atRunEnd");
+    if (step.fate !== "duplicate") health.noteActivity(time);
+    if (step.abandoned) health.fold(step.abandoned.effects, step.abandoned.run, time, "atRunEnd");
+    health.fold(step.effects, step.run, time, "atRunEnd");
     if (step.abandoned) absorb(step.effects, step.abandoned.effects);
     const { pause, counters } = health.state;
     if (step.run) countEvent(counters, event, step.run.summary);
-    if (step.finished) countCall(counters, step.finished, event.time, health.rules.settings.metrics.maxTools);
+    if (step.finished) countCall(counters, step.finished, time, health.rules.settings.metrics.maxTools);
     step.verdict = this.runs.verdict(step, pause && `The agent is paused (${pause.reason}).`);
     return step as Outcome;
   }

@@ -60,6 +60,7 @@ export function createHistory(): CallHistory {
     held: [],
     seen: new Map(),
     attempts: 0,
+    lastBatch: undefined,
     hasResult: false,
     outcomes: 0,
     changes: 0,
@@ -83,19 +84,20 @@ export function startCall(
   followsCall: boolean,
   settings: Settings,
 ): Call {
-  const tool = toolSettings(settings.tools, event.tool);
+  const { tool: name, batch } = event;
+  const tool = toolSettings(settings.tools, name);
   const args = argumentsOf(event);
-  const line = shellLine(event.tool, args);
+  const line = shellLine(name, args);
   const facts = callFacts(event, args, line, tool);
-  const isSibling = event.batch === history.lastBatch && (event.batch !== undefined || followsCall);
+  const isSibling = batch === history.lastBatch && (batch !== undefined || followsCall);
   if (!isSibling) history.attempts++;
-  history.lastBatch = event.batch;
+  history.lastBatch = batch;
   const call: Call = {
     id: event.call,
-    tool: event.tool,
+    tool: name,
     step,
     time: event.time,
-    batch: event.batch,
+    batch,
     attempt: history.attempts,
     facts,
     exempt: tool.exempt === true,

@@ -3,6 +3,7 @@ import { cut, excerpt } from "../events/excerpt.js";
 import { type Json, parseEmbeddedJson } from "../events/json.js";
 import { maskJson } from "../events/secrets.js";
 import type { CallFacts } from "./call-facts.js";
+import { keepLast } from "./keep-last.js";
 import type { ResultFacts } from "./result-facts.js";
 
 /** A tool call, with the facts that all detectors share. */
@@ -71,18 +72,11 @@ export function previewArguments(args: Json | undefined, line: string | undefine
   return text.length > PREVIEW_CHARS ? text.slice(0, PREVIEW_CHARS) : text;
 }
 
-/** A finding names its call several times over, and the next one most likely names it again. */
-let lastPreview = { given: "", safe: "" };
-
 /** The arguments on one line, with secrets masked. */
-export function safePreview(argsPreview: string): string {
-  if (argsPreview !== lastPreview.given) {
-    const fields = parseEmbeddedJson(argsPreview);
-    const safe = excerpt(fields === undefined ? argsPreview : JSON.stringify(maskJson(fields)), 200);
-    lastPreview = { given: argsPreview, safe };
-  }
-  return lastPreview.safe;
-}
+export const safePreview: (argsPreview: string) => string = keepLast((argsPreview) => {
+  const fields = parseEmbeddedJson(argsPreview);
+  return excerpt(fields === undefined ? argsPreview : JSON.stringify(maskJson(fields)), 200);
+});
 
 /** Names a call for people and for the model: `search {"q":"tea"}`. */
 export function describeCall(call: Pick<Call, "tool" | "argsPreview">, maxLength = 90): string {

@@ -7,6 +7,7 @@ import type { Call } from "./call.js";
 import type { CallFacts } from "./call-facts.js";
 import { readStructure, type Structure } from "./failure-structure.js";
 import { readsAsFailure, readsAsNotFound, readsAsTransient } from "./failure-text.js";
+import { keepLast } from "./keep-last.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
 import { countTalliedFailures, countTestFailures } from "./test-output.js";
 import { resultHash } from "./volatile.js";
@@ -54,6 +55,12 @@ const NEVER_RAN =
 /** No exit at all, not executable, not found, and ended by `timeout`, an interrupt or a kill. */
 const NEVER_RAN_EXIT_CODES = [-1, 124, 126, 127, 130, 137, 143];
 
+const isTransient = keepLast(readsAsTransient);
+const errorLineOf = keepLast(errorLine);
+const hashOf = keepLast(resultHash);
+const testFailuresIn = keepLast(countTestFailures);
+const isFailure = keepLast(readsAsFailure);
+
 export function outputText(output: unknown): string | undefined {
   return output === undefined || typeof output === "string" ? output : JSON.stringify(output);
 }
@@ -90,13 +97,13 @@ export function resultFacts(
     const lowered = text?.toLowerCase() ?? "";
     facts.failed = stated === true || settings.failureWords.some((word) => lowered.includes(word.toLowerCase()));
   } else if (facts.checkPassed !== false) {
-    facts.failed = stated ?? (facts.checkPassed === undefined && readsAsFailure(structure.text ?? ""));
+    facts.failed = stated ?? (facts.checkPassed === undefined && isFailure(structure.text ?? ""));
   }
   facts.notFound = !call.isShell && text !== undefined && readsAsNotFound(text);
   if (facts.failed && text !== undefined) {
-    facts.transient = exitCode === 124 || readsAsTransient(text);
-    facts.error = errorLine(structure.text || text, structure.text ? "" : text) || undefined;
-    facts.hash = resultHash(text, settings.ignoreResultFields);
+    facts.transient = exitCode === 124 || isTransient(text);
+    facts.error = errorLineOf(structure.text || text, structure.text ? "" : text) || undefined;
+    facts.hash = hashOf(text, settings.ignoreResultFields);
   }
   return facts;
 }
@@ -114,7 +121,7 @@ function statedFailure(
   if (!call.answersByExit || (exitCode !== 1 && exitCode !== 123)) return exitCode !== 0;
   const text = structure.text ?? "";
   // What is printed may come from an earlier command of the line that failed, unless all of them only read.
-  return call.kind === "read" ? readsAsFailure(text) : /\S/.test(text);
+  return call.kind === "read" ? isFailure(text) : /\S/.test(text);
 }
 
 /** A terminal prints the command before its output, and the command's words say nothing of how it went. */
@@ -129,7 +136,7 @@ function addCheck(facts: ResultFacts, call: CallFacts, structure: Structure, sta
   if (kind === undefined && (!call.isShell || call.kind === "read")) return;
   const text = structure.text ?? "";
   const tail = text.slice(-(kind ? CHECK_TAIL_CHARS : OTHER_TAIL_CHARS));
-  const summarised = kind === undefined || kind === "test" ? countTestFailures(tail) : undefined;
+  const summarised = kind === undefined || kind === "test" ? testFailuresIn(tail) : undefined;
   const failures = summarised ?? (kind === "test" ? (structure.failures ?? countTalliedFailures(tail)) : undefined);
   // A green summary with a bad exit code of the runner's own is red: a coverage floor, or a crash at the end.
   const exitIsRed = stated === true && kind !== undefined && !call.exitCodeHidden;

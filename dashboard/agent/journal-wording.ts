@@ -24,7 +24,7 @@ export function wordEntry({ entry_type: type, data }: JournalEntry): EntryWordin
     return {
       ...end,
       title: `${end.title}${data.will_retry ? ", to be retried" : ""}`,
-      detail: textOf(data.error ?? data.response),
+      detail: textOf(data.error ?? data.response) || textOf(data.run),
     };
   }
   if (type === "state_change" && typeof data.to === "string") {

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { SEVERITY_LOOKS } from "../ui/badge.js";
 import type { Step } from "./outline.js";
 import { slicesOf } from "./overview.js";
@@ -17,21 +17,27 @@ interface OverviewStripProps {
 export function OverviewStrip({ steps, selected = 0, onPick }: OverviewStripProps): JSX.Element {
   const slices = useMemo(() => slicesOf(steps, MAX_SLICES), [steps]);
   const marked = slices.findLast(({ from }) => from <= selected);
-  return (
-    <div class="overview" aria-hidden="true">
-      {slices.map((slice) => {
-        const { from, to, target, kind, severity } = slice;
-        const marks = severity ? ` overview-marked tone-${SEVERITY_LOOKS[severity].tone}` : "";
-        return (
-          // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/noStaticElementInteractions: see above.
-          <span
-            key={from}
-            class={`overview-${kind}${marks}${slice === marked ? " overview-selected" : ""}`}
-            title={from === to ? `Step ${from}` : `Steps ${from} to ${to}`}
-            onClick={() => onPick(target)}
-          />
-        );
-      })}
-    </div>
+  // The list beside it renders with each scroll.
+  const pick = useRef(onPick);
+  pick.current = onPick;
+  return useMemo(
+    () => (
+      <div class="overview" aria-hidden="true">
+        {slices.map((slice) => {
+          const { from, to, target, kind, severity } = slice;
+          const marks = severity ? ` overview-marked tone-${SEVERITY_LOOKS[severity].tone}` : "";
+          return (
+            // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/noStaticElementInteractions: see above.
+            <span
+              key={from}
+              class={`overview-${kind}${marks}${slice === marked ? " overview-selected" : ""}`}
+              title={from === to ? `Step ${from}` : `Steps ${from} to ${to}`}
+              onClick={() => pick.current(target)}
+            />
+          );
+        })}
+      </div>
+    ),
+    [slices, marked],
   );
 }

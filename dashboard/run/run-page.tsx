@@ -41,7 +41,7 @@ export function RunPage({ agent, run }: { agent: string; run: string }): JSX.Ele
 function Workspace({ tree, run }: { tree: RunTree; run: RunSummary }): JSX.Element {
   const timeline = useTimeline(tree);
   return (
-    <div class="run-view">
+    <div class={timeline.selection.isEmpty ? "run-view" : "run-view run-inspected"}>
       <div class="run-steps">
         <RunFindings run={run} outline={tree.outlineOf(run.run)} timeline={timeline} />
         <TimelineCard tree={tree} run={run} timeline={timeline} />

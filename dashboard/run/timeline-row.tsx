@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import type { RunInfo } from "../../src/client/api.js";
 import type { Finding } from "../../src/events/finding.js";
 import { formatElapsed } from "../../src/reports/forensic/quantities.js";
@@ -9,13 +10,18 @@ import { counted, labelOf } from "../ui/wording.js";
 import { entriesIn, type Passage, type Step } from "./outline.js";
 import type { Row } from "./rows.js";
 import { OutcomeBadge, VerdictBadge } from "./run-badges.js";
+import type { LoadedRun } from "./run-loader.js";
 import type { RunTree } from "./run-tree.js";
 import { oneLine } from "./shown-text.js";
 import { ACTOR_ICONS, callsIn, elapsedIn, wordRepeat, wordStep } from "./step-wording.js";
 
-/** What a row of the timeline shows. */
+/** What a row of the timeline shows. Scrolling, or moving the cursor, does not draw a step again. */
 export function RowContent({ row, tree, chosen }: { row: Row; tree: RunTree; chosen?: Finding }): JSX.Element {
-  const { summary, error } = tree.get(row.run);
+  const loaded = tree.get(row.run);
+  return useMemo(() => lineOf(row, loaded, chosen), [row.kind === "step" ? row.step : row, loaded, chosen]);
+}
+
+function lineOf(row: Row, { summary, error }: LoadedRun, chosen: Finding | undefined): JSX.Element {
   switch (row.kind) {
     case "step":
       return <StepLine step={row.step} imported={summary?.imported === true} chosen={chosen} />;
@@ -52,7 +58,7 @@ function Line({ lead, icon, title, text, time, children }: LineProps): JSX.Eleme
     <>
       <span class="step-number numeric">{lead}</span>
       <span class="step-line">
-        <span class="step-icon">
+        <span class={`step-icon step-icon-${icon}`}>
           <Icon name={icon} size={14} />
         </span>
         {title !== undefined && (

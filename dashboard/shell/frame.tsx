@@ -29,7 +29,7 @@ export function Frame(): JSX.Element {
   useArrival(route.path, main);
 
   return (
-    <>
+    <div class={`frame-${route.view}`}>
       <header class="masthead">
         {/* A link to an anchor would change the route. */}
         <button type="button" class="button skip-link" onClick={() => main.current?.focus()}>
@@ -52,7 +52,7 @@ export function Frame(): JSX.Element {
       </main>
       {showsKeys && <KeySheet onClose={() => setShowsKeys(false)} />}
       <Toasts />
-    </>
+    </div>
   );
 }
 

@@ -48,7 +48,7 @@ export function Gauges({ state: { progress, scorecard, settings, open } }: { sta
         >
           {tokenSpend === null
             ? "None were reported"
-            : `In the last ${counted(runs, "run")}${tokenBudget === null ? "" : `, of ${formatCompact(tokenBudget)} budgeted`}`}
+            : `In the last ${runs === 1 ? "run" : counted(runs, "run")}${tokenBudget === null ? "" : `, of ${formatCompact(tokenBudget)} budgeted`}`}
         </Gauge>
       </dl>
     </section>

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { PassThrough } from "node:stream";
+import { gzipSync } from "node:zlib";
 import { afterEach, expect, test, vi } from "vitest";
 import { BodyReader } from "./body-reader.js";
 import { COST, RequestMemory } from "./request-memory.js";
@@ -94,6 +95,16 @@ test.each([
     message: expect.stringContaining(reason),
     headers: { connection: "close" },
   });
+});
+
+test("a body that the server is too busy to decompress in time is told to come back", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const reader = readerOf16();
+  const claim = vi.spyOn(reader.memory, "claim");
+  const status = statusOf(reader, incoming().end(gzipSync(Buffer.alloc(10 * MIB))));
+  while (!claim.mock.calls.some(([, bytes]) => bytes === COST.decompression)) await new Promise(setImmediate);
+  vi.advanceTimersByTime(60_000);
+  expect(await status).toBe(429);
 });
 
 test("a body that is cut off is not taken for whole", async () => {

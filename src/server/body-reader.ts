@@ -5,7 +5,7 @@ import { excerpt } from "../events/excerpt.js";
 import { messageOf } from "../events/printable.js";
 import { costOfParsing, textOf } from "./json-text.js";
 import { Refusal } from "./refusal.js";
-import { COST, RequestMemory, SMALL_CLAIM } from "./request-memory.js";
+import { COST, overloaded, RequestMemory, SMALL_CLAIM } from "./request-memory.js";
 
 const COMPRESSIONS = ["gzip", "x-gzip", "deflate"];
 const WHOLE_BODY_MS = 60_000;
@@ -103,7 +103,9 @@ export class BodyReader {
           settle(refusal);
         }
       };
-      const timeOut = (what: string, ms: number): void => settle(new Refusal("timeout", `${what} ${ms / 1000} s.`));
+      // Slow decompression is the server's trouble, and an OTLP exporter would not send the body again after a 408.
+      const timeOut = (what: string, ms: number): void =>
+        settle(source === request ? new Refusal("timeout", `${what} ${ms / 1000} s.`) : overloaded());
       const whole = setTimeout(() => timeOut("The body did not arrive within", WHOLE_BODY_MS), WHOLE_BODY_MS);
       const silence = setTimeout(() => {
         const before = size;

@@ -86,6 +86,6 @@ function tooLarge(): Refusal {
   return new Refusal("too_large", `The request needs more memory than this server has for one. ${advice}`);
 }
 
-function overloaded(): Refusal {
+export function overloaded(): Refusal {
   return new Refusal("overloaded", "The server is working on too much at once. Send this again shortly.");
 }

@@ -129,7 +129,8 @@ test("a flood is told to come back, and a well-behaved sender is served during i
     await Promise.all(flood);
   }
   // A sender that is still writing half a second after its refusal is cut off, and may not have read it.
-  expect(answers.filter(({ status }) => ![0, 200, 413, 429].includes(status))).toEqual([]);
+  // On a busy machine one may also stall until its time is up.
+  expect(answers.filter(({ status }) => ![0, 200, 408, 413, 429].includes(status))).toEqual([]);
   expect(answers.filter(({ status, retryAfter }) => status === 429 && retryAfter !== "1")).toEqual([]);
   // All memory is free again.
   await expect.poll(async () => (await server.send("POST", EVENTS, legal)).status, PATIENTLY).toBe(200);

@@ -5,7 +5,15 @@ import { formatTime } from "../events/time.js";
 import type { Place } from "../readers/format.js";
 import type { ScannedRun, Usage } from "./result.js";
 import { SignalLog } from "./signal-log.js";
-import type { Spool } from "./spool.js";
+import type { Spool, Ticket } from "./spool.js";
+
+interface Stored {
+  row: ScannedRun;
+  findings: Finding[];
+  places: [string, Place][];
+  chunks: Ticket[];
+  lastSeenAt?: number;
+}
 
 /** What a scan keeps of a run once its events have gone by. */
 export class RunDigest {
@@ -18,7 +26,7 @@ export class RunDigest {
   private lastPlace: Place;
   private usedAtStop: Usage | undefined;
 
-  constructor(source: string, agent: string, run: RunState, place: Place, spool: Spool) {
+  constructor(source: string, agent: string, run: Pick<RunState, "id" | "findings">, place: Place, spool: Spool) {
     this.signals = new SignalLog(spool);
     this.findings = run.findings;
     this.lastPlace = place;
@@ -37,6 +45,23 @@ export class RunDigest {
       costUsd: 0,
       verdict: "allow",
     };
+  }
+
+  static restore(ticket: Ticket, spool: Spool): RunDigest {
+    const { row, findings, places, chunks, lastSeenAt }: Stored = JSON.parse(spool.get(ticket));
+    const digest = new RunDigest(row.source, row.agent, { id: row.run, findings }, {}, spool);
+    Object.assign(digest.row, row);
+    for (const [findingId, place] of places) digest.setPlace(findingId, place);
+    for (const chunk of chunks) digest.signals.chunks.push(chunk);
+    digest.lastSeenAt = lastSeenAt;
+    return digest;
+  }
+
+  /** For a closed run. */
+  store(spool: Spool): Ticket {
+    const { row, findings, places = [], signals, lastSeenAt } = this;
+    const stored: Stored = { row, findings, places: [...places], chunks: signals.chunks, lastSeenAt };
+    return spool.put(JSON.stringify(stored));
   }
 
   /** Without a place, the effects are of a tick or of the file's end. */

@@ -19,7 +19,7 @@ import { AgentNames } from "./agent-names.js";
 import { RecentIds } from "./recent-ids.js";
 import type { ScannedFinding, ScanResult } from "./result.js";
 import { RunDigest } from "./run-digest.js";
-import { Spool } from "./spool.js";
+import { Spool, type Ticket } from "./spool.js";
 
 export interface ScanOptions {
   config: CheckedConfig;
@@ -52,22 +52,27 @@ interface Scope {
   trackers: Map<string, RunTracker>;
 }
 
+/** In a large scan, closed runs wait in the spool. */
+type WaitingTrace = Omit<AgentTrace, "runs"> & { runs: (RunDigest | Ticket)[] };
+
 /** Folds traces as they are read. Runs are judged one by one; the rules that span runs follow in `finish`. */
 export class Scanner implements TraceConsumer {
   private readonly problems: Diagnostic[] = [];
   private readonly warnings: Diagnostic[] = [];
-  private readonly agents = new Map<string, AgentTrace>();
+  private readonly agents = new Map<string, WaitingTrace>();
   private readonly openDigests = new Map<RunState, RunDigest>();
   private readonly spanningScopes = new Map<TraceFormat, Scope>();
   private readonly unchecked = new Map<string, ScanResult["notChecked"][number]>();
   private readonly eventIds = new WeakMap<RunTracker, RecentIds>();
-  private readonly spool = new Spool();
   private readonly names: AgentNames;
   private readonly sharedRules: Rules;
   private earliest: number | undefined;
   private oldRuns = 0;
 
-  constructor(private readonly options: ScanOptions) {
+  constructor(
+    private readonly options: ScanOptions,
+    private readonly spool = new Spool(),
+  ) {
     this.names = new AgentNames(options.agent);
     this.sharedRules = compileRules(settingsFor(options.config), BUILT_IN_DETECTORS);
   }
@@ -116,12 +121,13 @@ export class Scanner implements TraceConsumer {
     };
     for (const [agent, trace] of this.agents) {
       if (trace.runs.length + trace.loose.length === 0 && !expected.includes(agent)) continue;
-      const { findings, scorecard } = judgeAgent(agent, trace, { now, watchedSince: this.earliest });
+      const runs = trace.runs.map((run) => (run instanceof RunDigest ? run : RunDigest.restore(run, this.spool)));
+      const { findings, scorecard } = judgeAgent(agent, { ...trace, runs }, { now, watchedSince: this.earliest });
       for (const finding of findings) {
         result.findings.push(finding);
         countFinding(result.stats, finding, trace.rules);
       }
-      for (const { row } of trace.runs) result.runs.push(row);
+      for (const { row } of runs) result.runs.push(row);
       result.scorecards.push(scorecard);
     }
     this.spool.close();
@@ -165,7 +171,7 @@ export class Scanner implements TraceConsumer {
     return ids;
   }
 
-  private traceOf(agent: string, source: string): AgentTrace {
+  private traceOf(agent: string, source: string): WaitingTrace {
     let trace = this.agents.get(agent);
     if (trace === undefined) {
       const { config } = this.options;
@@ -211,7 +217,9 @@ export class Scanner implements TraceConsumer {
       this.oldRuns++;
       return;
     }
-    this.agents.get(agent)?.runs.push(digest);
+    // An observer holds on to the digest, and expects `finish` to complete it.
+    const isStored = this.spool.isSpilling && this.options.observe === undefined;
+    this.agents.get(agent)?.runs.push(isStored ? digest.store(this.spool) : digest);
     run.coverage.wasTicked = this.options.now !== undefined && run.coverage.hasTimes;
     for (const { type, reason } of notChecked(run.coverage, rules)) {
       const entry = this.unchecked.get(type + reason) ?? { type, runs: 0, reason };

@@ -22,7 +22,7 @@ const CHUNK = 256;
  * JSON arrays, which take far less memory than objects.
  */
 export class SignalLog {
-  private chunks: Ticket[] = [];
+  readonly chunks: Ticket[] = [];
   private recent: PlacedSignal[] = [];
 
   constructor(private readonly spool: Spool) {}
@@ -32,11 +32,7 @@ export class SignalLog {
   }
 
   pack(): void {
-    if (this.recent.length === 0) return;
-    const chunk = this.spool.put(JSON.stringify(this.recent.map(pack)));
-    // Most runs have one chunk, and `push` would make room for seventeen.
-    if (this.chunks.length === 0) this.chunks = [chunk];
-    else this.chunks.push(chunk);
+    if (this.recent.length > 0) this.chunks.push(this.spool.put(JSON.stringify(this.recent.map(pack))));
     this.recent = [];
   }
 

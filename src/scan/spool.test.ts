@@ -2,6 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { scanEvents } from "../../test/report-of.js";
 import { Spool } from "./spool.js";
 
 const TEXTS = ["first", "naïve 日本語 🙂", "", "x".repeat(100_000), "last"];
@@ -29,4 +30,16 @@ test("what does not fit in memory comes back from a file, in any order, and no f
 test("without a temporary folder, nothing is lost", () => {
   const { spool } = withTemporaryFolder("missing");
   expect(TEXTS.map((text) => spool.get(spool.put(text)))).toEqual(TEXTS);
+});
+
+test("a scan whose runs wait in the file gives the same result", () => {
+  const events = [0, 1, 2].flatMap((number) => {
+    const call = { type: "tool_call", tool: "search", args: { number } };
+    const attempts = Array.from({ length: 150 }, () => [call, { type: "tool_result", ok: false, output: "no café" }]);
+    const script = [{ type: "run_start" }, ...attempts.flat(), { type: "run_end", status: "error" }];
+    return script.map((event) => ({ ...event, agent: "shop", run: `r${number}`, time: Date.UTC(2026, 0, 9 - number) }));
+  });
+  const inMemory = scanEvents({ "a.jsonl": events });
+  expect(inMemory.findings.map(({ type }) => type)).toEqual(expect.arrayContaining(["stuck", "tool_error_rate"]));
+  expect(scanEvents({ "a.jsonl": events }, { spool: new Spool(0) })).toEqual(inMemory);
 });

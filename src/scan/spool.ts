@@ -16,6 +16,11 @@ export class Spool {
 
   constructor(private charsLeft = MAX_CHARS_IN_MEMORY) {}
 
+  /** Whether memory is full, so that what is put here takes none. */
+  get isSpilling(): boolean {
+    return this.charsLeft < 0;
+  }
+
   put(text: string): Ticket {
     this.charsLeft -= text.length;
     if (this.charsLeft >= 0) return text;

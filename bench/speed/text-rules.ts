@@ -56,15 +56,15 @@ function wholeRun(text: string): void {
   if (faults.length > 0) throw new Error(`a run was not judged in full, so it would not be timed: ${faults[0]}`);
 }
 
-function millisOf(rule: Rule, text: string): number {
+function millisOf(rule: Rule, texts: readonly string[]): number {
   let micros = 0;
   let count = 0;
-  for (; micros < MIN_TIMED_MICROS; count++) micros += cpuMicros(() => rule(text));
+  for (; micros < MIN_TIMED_MICROS; count++) micros += cpuMicros(() => rule(texts[count % texts.length] ?? ""));
   return micros / count / 1000;
 }
 
 /** A pair that looks worse than linear is timed again, since a collection of garbage may have fallen into it. */
-function growthOf(what: string, rule: Rule, small: string, large: string): Row {
+function growthOf(what: string, rule: Rule, small: readonly string[], large: string): Row {
   const row: Row = {
     what,
     measured: { value: Number.POSITIVE_INFINITY, unit: "ms" },
@@ -73,7 +73,7 @@ function growthOf(what: string, rule: Rule, small: string, large: string): Row {
   };
   for (let tries = 0; tries < TRIES && !(ratioOf(row) <= PLAINLY_LINEAR); tries++) {
     row.baseline.value = Math.min(row.baseline.value, millisOf(rule, small));
-    row.measured.value = Math.min(row.measured.value, millisOf(rule, large));
+    row.measured.value = Math.min(row.measured.value, millisOf(rule, [large]));
   }
   return row;
 }
@@ -88,7 +88,9 @@ export const textRules: Benchmark = {
     const alone: Row[] = [];
     const together: Row[] = [];
     for (const name of AWKWARD_TEXTS) {
-      const texts = [awkwardText(name, MB), awkwardText(name, 10 * MB)] as const;
+      // Ten copies take turns, or the small text alone would stay in the processor's cache.
+      const small = Array.from({ length: 10 }, () => awkwardText(name, MB));
+      const texts = [small, awkwardText(name, 10 * MB)] as const;
       for (const [what, rule] of Object.entries(RULES)) alone.push(growthOf(`${what}, on ${name}`, rule, ...texts));
       together.push(growthOf(name, wholeRun, ...texts));
     }

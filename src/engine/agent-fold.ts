@@ -46,8 +46,10 @@ export class AgentFold {
       const succeeded = last.status === "ok" && isCounted(last);
       this.recover(run?.id, time, effects, () => succeeded);
       this.finishActions(run?.id, time, effects);
+      this.review(time, effects);
+    } else if (last?.kind === "tick") {
+      this.review(time, effects);
     }
-    if (last?.kind === "runEnded" || last?.kind === "tick") this.review(time, effects);
   }
 
   /** Closes the anomalies of the types that `mayClose` names, unless their rule still holds. */

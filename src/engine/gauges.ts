@@ -33,10 +33,11 @@ export function createGauges(): GaugeState {
 }
 
 export function foldGauges(state: GaugeState, signal: Signal, run: string | undefined, metrics: MetricsSettings): void {
-  if (signal.kind === "check") foldCheck(state, signal);
-  else if (signal.kind === "callStarted") foldRepetition(state, signal, metrics);
-  else if (signal.kind === "callFinished") turn(state.calls, { failed: signal.failed, run }, metrics.errorRateWindow);
-  else if (signal.kind === "runEnded") {
+  const { kind } = signal;
+  if (kind === "check") foldCheck(state, signal);
+  else if (kind === "callStarted") foldRepetition(state, signal, metrics);
+  else if (kind === "callFinished") turn(state.calls, { failed: signal.failed, run }, metrics.errorRateWindow);
+  else if (kind === "runEnded") {
     if (isWithdrawn(signal)) state.calls = ringOf(oldestFirst(state.calls).filter((call) => call.run !== run));
     for (const call of state.calls.entries) if (call.run === run) call.run = undefined;
   }

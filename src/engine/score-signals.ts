@@ -45,8 +45,9 @@ export function createScoreState(): ScoreState {
 }
 
 export function foldScores(state: ScoreState, signal: Signal, settings: Settings): void {
-  if (signal.kind === "memory") foldMemory(state, signal);
-  if (signal.kind !== "runEnded" || !isCounted(signal)) return;
+  const { kind } = signal;
+  if (kind === "memory") foldMemory(state, signal);
+  if (kind !== "runEnded" || !isCounted(signal)) return;
   const { tokens, toolCalls, failedToolCalls, memoryWrites, contradictions } = signal;
   const failed = isFailed(signal);
   const run = { failed, tokens, toolCalls, failedToolCalls, memoryWrites, contradictions };

@@ -20,3 +20,9 @@ test("text is read as JSON only if it spells an object or a list", () => {
     expect(parseEmbeddedJson(text)).toBeUndefined();
   }
 });
+
+test.each([1, 600_000])("the depth of embedded JSON counts no bracket in a text of %i of them", (length) => {
+  const value = [[{ text: `"${"[".repeat(length)}\\` }], [[]]];
+  expect(parseEmbeddedJson(JSON.stringify(value), 3)).toEqual(value);
+  expect(parseEmbeddedJson(JSON.stringify([value]), 3)).toBeUndefined();
+});

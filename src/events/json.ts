@@ -37,11 +37,15 @@ export function parseJson(text: string, maxDepth: number): Json {
   return hasRoundedInteger(value, maxDepth, maxDepth) ? JSON.parse(quoteLongIntegers(text)) : value;
 }
 
+/** `JSON.parse` takes many bytes for each open bracket, so a longer text has its depth checked first. */
+const LONG_JSON_CHARS = 500_000;
+
 /** The object or array that `text` spells, or undefined if it is anything else. */
 export function parseEmbeddedJson(text: string, maxDepth = 200): Json | undefined {
   if (!mayOpenJson(text) || !/^\s*(?:\{\s*["}]|\[\s*[-\d"[\]{tfn])/.test(text)) return undefined;
   const last = text.trimEnd().at(-1);
   if (last !== "}" && last !== "]") return undefined;
+  if (text.length > LONG_JSON_CHARS && nestsDeeper(text, maxDepth)) return undefined;
   try {
     return parseJson(text, maxDepth);
   } catch {
@@ -53,6 +57,17 @@ export function parseEmbeddedJson(text: string, maxDepth = 200): Json | undefine
 export function mayOpenJson(text: string): boolean {
   const first = text.charAt(0);
   return first === "{" || first === "[" || first <= " " || first > "~";
+}
+
+function nestsDeeper(json: string, maxDepth: number): boolean {
+  let depth = 0;
+  for (let index = 0; index < json.length && depth <= maxDepth; index++) {
+    const char = json[index];
+    if (char === '"') index = endOfJsonString(json, index) - 1;
+    else if (char === "[" || char === "{") depth++;
+    else if (char === "]" || char === "}") depth--;
+  }
+  return depth > maxDepth;
 }
 
 function hasRoundedInteger(value: Json | undefined, depthLeft: number, maxDepth: number): boolean {

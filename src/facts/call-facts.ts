@@ -99,10 +99,11 @@ function workOut(
   line: string | undefined,
   { ignoreArgs }: ToolSettings,
 ): CallFacts {
-  const name = readToolName(event.tool);
+  const { tool } = event;
+  const name = readToolName(tool);
   const shell = line === undefined || SQL_READ.test(line) ? undefined : readShellCommand(line);
   const meant = line === undefined ? args : withoutNotes(args);
-  const key = meant === undefined ? undefined : hashJson([event.tool, ignoreArgs ? without(meant, ignoreArgs) : meant]);
+  const key = meant === undefined ? undefined : hashJson([tool, ignoreArgs ? without(meant, ignoreArgs) : meant]);
   const kind = event.toolKind ?? annotatedKind(event, shell ? shell.kind : namedKind(name, args));
   return shell ? shellFacts(key, kind, shell) : toolFacts(key, kind, name, args);
 }

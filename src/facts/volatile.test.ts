@@ -63,3 +63,10 @@ test.each([
   (n) => `a\n[exit 0, ${n}ms]`,
   (n) => `a duration_ms=${n}`,
 ])("a tool's own timing is masked in shape %#", (shape) => expect(hashes(shape(11), shape(12)).size).toBe(1));
+
+test("timings are masked on every line, and the lines around them still count", () => {
+  const log = (seconds: number, [first, middle, last]: string) =>
+    `${first}\nbuilt in ${seconds}s, took ${seconds} ms\n${middle}\n3 passed in 1m${seconds}s\n${last}`;
+  expect(hashes(log(1, "abc"), log(2, "abc")).size).toBe(1);
+  expect(hashes(log(1, "abc"), log(1, "xbc"), log(1, "axc"), log(1, "abx")).size).toBe(4);
+});

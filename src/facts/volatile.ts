@@ -1,7 +1,7 @@
 import { stripTerminalCodes } from "../events/excerpt.js";
 import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { lazy } from "../events/lazy.js";
-import { Sieve } from "../events/sieve.js";
+import { type Cued, Sieve } from "../events/sieve.js";
 import { hashJson } from "./hash.js";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
@@ -29,6 +29,8 @@ const OWN_TIMING = new RegExp(
   ].join("|"),
   "gim",
 );
+/** Part of every match of `OWN_TIMING`, and far faster to find. */
+const TIMING_HINT = /[\d.] ?(?:[mµ]?s|secs?|(?:milli)?seconds?|m|min)\b|duration|elapsed|took/gi;
 const PROCESS_OR_REQUEST = new RegExp(
   [
     "\\b(?:p[pg]?id|process(?: id| group)?)[\"']?[ :=#]{1,3}\\d{2,9}\\b(?! (?:of|items|rows|files))",
@@ -53,13 +55,21 @@ const ENVELOPE_FIELD = /^(?:meta|metadata|timing|timings|details|debug|info|extr
 
 const ID_OWNERS = ["request", "req", "trace", "correlation", "span", "ray", "chunk"];
 
+interface VolatileRule extends Cued {
+  pattern: RegExp;
+  mask: string;
+  /** If given, only the lines that hold it are tried. */
+  hint?: RegExp;
+}
+
 const sieve = lazy(
   () =>
-    new Sieve([
+    new Sieve<VolatileRule>([
       { pattern: TEMPORARY_PATH, mask: "<tmp>", cues: ["/tmp/", "/var/folders/", "\\Temp\\"] },
       { pattern: TIMESTAMP, mask: "<time>", cues: ["0:00"] },
       {
         pattern: OWN_TIMING,
+        hint: TIMING_HINT,
         mask: "<timing>",
         cues: ["0s", "0 s", "0m", "0 m", "0µs", "0 µs", "duration", "elapsed", "took"],
       },
@@ -116,8 +126,22 @@ function steadyText(text: string): string {
 
 function maskVolatile(text: string): string {
   let masked = text;
-  for (const { pattern, mask } of sieve().rulesFor(text)) masked = masked.replace(pattern, mask);
+  for (const { pattern, mask, hint } of sieve().rulesFor(text)) {
+    masked = hint ? replaceInLines(masked, hint, pattern, mask) : masked.replace(pattern, mask);
+  }
   return masked;
+}
+
+function replaceInLines(text: string, hint: RegExp, pattern: RegExp, mask: string): string {
+  let masked = "";
+  let copiedTo = 0;
+  for (hint.lastIndex = 0; hint.test(text); hint.lastIndex = copiedTo) {
+    const start = text.lastIndexOf("\n", hint.lastIndex - 1) + 1;
+    const line = lineAt(text, start);
+    masked += text.slice(copiedTo, start) + line.replace(pattern, mask);
+    copiedTo = start + line.length;
+  }
+  return masked + text.slice(copiedTo);
 }
 
 /** `isEnvelope`: these fields are the tool's own, so a duration among them is its timing and not its data. */

@@ -12,9 +12,10 @@ const openTab = (page: Page, name: string) =>
   page.getByRole("navigation", { name: "Agent" }).getByRole("link", { name }).click();
 
 describeInBrowser("the agent view", () => {
-  test("tells what is wrong as it happens, what it costs, and leads to the step", async () => {
+  test("tells what is wrong as it happens, what it costs, and leads from the fleet to the step in two clicks", async () => {
     const { url, request } = await serveWith([calmRun("bot")]);
-    const page = await openPage(`${url}/${AGENT}`);
+    const page = await openPage(url);
+    await page.getByRole("link", { name: "bot", exact: true }).click();
     await page.getByText("Nothing is wrong now.").waitFor();
     await page.getByText("Healthy", { exact: true }).waitFor();
 

@@ -1,11 +1,11 @@
-import { setFlagsFromString } from "node:v8";
 import { SEVERITY_RANK, type Severity } from "../events/finding.js";
 import { printableJson } from "../events/printable.js";
 import { renderScanJson } from "../reports/scan-json.js";
 import { renderScan } from "../reports/scan-text.js";
 import { findConfig } from "./find-config.js";
 import { deliver, deliverInPieces, terminalOf } from "./output.js";
-import { type InputFlags, scanInput } from "./read-input.js";
+import { type InputFlags, scanAndShare } from "./read-input.js";
+import { smallHeapForLongReads } from "./small-heap.js";
 import { EXIT } from "./usage-error.js";
 import { VERSION } from "./version.js";
 
@@ -17,11 +17,9 @@ export interface ScanFlags extends InputFlags {
 }
 
 export async function scan(paths: string[], flags: ScanFlags): Promise<number> {
-  // Where memory is plenty, V8 lets the heap grow to four times what is in use before it collects.
-  setFlagsFromString("--heap-growing-percent=15");
   const { format, failOn } = flags;
   const setup = await findConfig(flags.config);
-  const [result] = await scanInput(paths, flags, setup);
+  const [result] = (await scanAndShare(paths, flags, [setup], [smallHeapForLongReads()])).results;
   if (format === "json") {
     await deliverInPieces(process.stdout.isTTY ? [printableJson(result, 2), "\n"] : renderScanJson(result));
   } else if (format === "sarif") {

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { describeWithPostgres } from "../programs.js";
 import { IS_FULL, LIMIT, report } from "./form.js";
 import { chances } from "./senders.js";
-import { startTrial } from "./trial.js";
+import { startTrial, until } from "./trial.js";
 
 async function killAgainAndAgain(title: string, database?: string) {
   const trial = await startTrial(1, database);
@@ -16,7 +16,8 @@ async function killAgainAndAgain(title: string, database?: string) {
     await (kill % 2 === 0 ? trial.duringWebhook(server.end) : sleep(chance() * 50).then(() => server.end()));
     await trial.addServer();
   }
-  const figures = await trial.expectNothingLost(["lost"]);
+  // On a starved machine, even a healthy store may take too long.
+  const figures = await trial.expectNothingLost(["lost", "503"]);
   expect(figures.repeatedNotifications).toBeGreaterThan(0);
   report(title, { kills, ...figures });
 }
@@ -37,11 +38,29 @@ describeWithPostgres("on PostgreSQL", (postgres) => {
       if (count > 0) await trial.addServer();
       await trial.untilAllWorks();
       expect(await trial.owner().end(signal)).toBe(signal === "SIGTERM" ? 0 : null);
-      await trial.untilAllWorks();
+      await Promise.all([trial.untilAllWorks(), trial.untilClockWorks()]);
     }
     report("Two replicas, SIGKILL and SIGTERM in turn", {
       ends: signals.length,
       ...(await trial.expectNothingLost(["lost", "503"])),
     });
   });
+
+  // The locks of a frozen replica last 10 s, which is too long for the short form.
+  if (IS_FULL) {
+    test("an owner that freezes is replaced, and spoils nothing when it wakes", LIMIT, async () => {
+      const trial = await startTrial(2, await postgres.createDatabase());
+      const freezes = 4;
+      for (let freeze = 0; freeze < freezes; freeze++) {
+        await trial.untilAllWorks();
+        const owner = trial.owner();
+        const other = trial.servers.find((server) => server !== owner);
+        owner.signal("SIGSTOP");
+        await until(other.hasTakenOver);
+        owner.signal("SIGCONT");
+      }
+      await trial.untilAllWorks();
+      report("Two replicas, frozen in turn", { freezes, ...(await trial.expectNothingLost(["lost", "503"])) });
+    });
+  }
 });

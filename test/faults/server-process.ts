@@ -6,6 +6,9 @@ import { OrchestrationClient } from "../../src/client/orchestration-client.js";
 import { BIN } from "../e2e/telltale.js";
 import { PATIENCE } from "./form.js";
 
+const TOOK_OVER = "this replica now runs a process";
+const STEPPED_DOWN = "this replica no longer runs a process";
+
 /** The built `telltale serve`, in a folder that has its `telltale.yaml` and `jobs.agent`. Its programs see `$REPLICA`. */
 export async function startServerProcess(cwd: string, database: string, name: string) {
   const env = { HOME: cwd, PATH: process.env.PATH, TELLTALE_DATABASE_URL: database, REPLICA: name };
@@ -30,7 +33,8 @@ export async function startServerProcess(cwd: string, database: string, name: st
       return (await closed)[0];
     },
     signal: (signal: NodeJS.Signals) => child.kill(signal),
-    hasSaid: (message: string) => log.some(({ msg }) => msg === message),
+    /** It has become the process's owner since its start, and still is. */
+    hasTakenOver: () => log.findLast(({ msg }) => msg === TOOK_OVER || msg === STEPPED_DOWN)?.msg === TOOK_OVER,
   };
   onTestFinished(async () => void (await server.end()));
   const crashed = closed.then(() => Promise.reject(new Error(`The server ${name} has ended: ${complaints}`)));

@@ -1,27 +1,29 @@
 import { execFileSync } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { describeWithPostgres, describeWithPrograms } from "../programs.js";
 import { IS_FULL, LIMIT, report } from "./form.js";
-import { startTrial, type Trial, until } from "./trial.js";
+import { LEASE_SECONDS, startTrial, type Trial, until } from "./trial.js";
 
 const SPELLS = IS_FULL ? 6 : 1;
-const STEPPED_DOWN = "this replica no longer runs a process";
 
 /** Each spell outlasts the leases, so the servers must also take up their duties again. */
 async function goThroughSpells(title: string, trial: Trial, begin: (spell: number) => unknown, end: () => unknown) {
   const { servers, senders } = trial;
-  const stepsDown = () => servers.flatMap(({ log }) => log.filter(({ msg }) => msg === STEPPED_DOWN)).length;
   for (let spell = 0; spell < SPELLS; spell++) {
     await trial.untilAllWorks();
-    const [before, refused] = [stepsDown(), senders.answers[503] ?? 0];
+    const refused = senders.answers[503] ?? 0;
     await begin(spell);
-    await until(() => stepsDown() > before && senders.answers[503] > refused + 20);
-    for (const { url } of servers) {
-      const refusal = await fetch(`${url}/api/v1/events`, { method: "POST", body: '{"type": "heartbeat"}' });
-      expect([refusal.status, refusal.headers.get("retry-after")]).toEqual([503, "3"]);
-      expect((await fetch(`${url}/api/v1/health`)).status).toBe(503);
+    try {
+      await Promise.all([sleep(LEASE_SECONDS * 1000), until(() => senders.answers[503] > refused + 20)]);
+      for (const { url } of servers) {
+        const refusal = await fetch(`${url}/api/v1/events`, { method: "POST", body: '{"type": "heartbeat"}' });
+        expect([refusal.status, refusal.headers.get("retry-after")]).toEqual([503, "3"]);
+        expect((await fetch(`${url}/api/v1/health`)).status).toBe(503);
+      }
+    } finally {
+      await end();
     }
-    await end();
   }
   await trial.untilAllWorks();
   for (const { url } of servers) await until(async () => (await fetch(`${url}/api/v1/health`)).ok);

@@ -11,7 +11,7 @@ import { PATIENCE } from "./form.js";
 import { Senders } from "./senders.js";
 import { type ServerProcess, startServerProcess } from "./server-process.js";
 
-const LEASE_SECONDS = 2;
+export const LEASE_SECONDS = 2;
 const NOTE_TRIGGER = [
   // A limit that was put on the server is not meant for its program.
   "ulimit -S -f unlimited",
@@ -20,6 +20,7 @@ const NOTE_TRIGGER = [
   'echo "The job is done, and all is well."',
 ];
 const JOBS = { name: "jobs", command: ["sh", "-c", NOTE_TRIGGER.join("; ")] };
+const SOON_STALLED = { sleeper: { detectors: { stalled: { after: 1 } } } };
 
 export const until = (condition: () => unknown) => vi.waitUntil(condition, PATIENCE);
 
@@ -32,7 +33,7 @@ export async function startTrial(replicas: number, database?: string) {
     onWebhook?.();
     return 200;
   });
-  const config = { ...configFor(receiver.url), server: { lease: LEASE_SECONDS } };
+  const config = { ...configFor(receiver.url), agents: SOON_STALLED, server: { lease: LEASE_SECONDS } };
   const folder = folderWith({ "telltale.yaml": config, "jobs.agent": JOBS, "ran.log": "" });
   const location = database ?? join(folder, "telltale.db");
   const servers: ServerProcess[] = [];
@@ -42,7 +43,8 @@ export async function startTrial(replicas: number, database?: string) {
     servers.push(server);
     return server;
   };
-  await Promise.all(Array.from({ length: replicas }, addServer));
+  // In turn, so that the first has every lease.
+  while (servers.length < replicas) await addServer();
   const senders = new Senders(servers);
   onTestFinished(() => senders.abandon());
   const ran = () =>
@@ -51,10 +53,21 @@ export async function startTrial(replicas: number, database?: string) {
       payload: JSON.parse(trigger).payload,
     }));
 
+  /** Resolves once a run that falls silent now is found stalled. */
+  async function untilClockWorks() {
+    const { url, client } = servers.find(({ isInService }) => isInService);
+    const silent = { agent: "sleeper", run: crypto.randomUUID() };
+    const body = JSON.stringify({ type: "run_start", ...silent });
+    await until(async () => (await fetch(`${url}/api/v1/events`, { method: "POST", body })).ok);
+    const stalled = () => client.listFindings({ type: "stalled", ...silent });
+    await vi.waitFor(async () => expect((await stalled()).items).toHaveLength(1), { ...PATIENCE, interval: 100 });
+  }
+
   return {
     servers,
     senders,
     addServer,
+    untilClockWorks,
     /** Resolves once so many more batches are acknowledged, a notification has arrived and a trigger has run. */
     async untilAllWorks(batches = 20) {
       const [acknowledged, webhooks, runs] = [senders.acknowledged, receiver.requests.length, ran().length];
@@ -77,7 +90,7 @@ export async function startTrial(replicas: number, database?: string) {
       expect(Object.keys(senders.answers).filter((each) => !["200", "202", ...refusals].includes(each))).toEqual([]);
       const store = await openStore(location);
       onTestFinished(() => store.close());
-      const undisturbed = await playUndisturbed(senders);
+      const [undisturbed] = await Promise.all([playUndisturbed(senders), untilClockWorks()]);
       const events = await expectEventsOnce(store, senders);
       const findings = await findingsIn(store, senders);
       expect(findings.length).toBeGreaterThan(20);
@@ -92,7 +105,8 @@ export async function startTrial(replicas: number, database?: string) {
       await until(async () => (await store.nextTrigger("jobs", [])) === undefined);
       expect([...new Set(ran().map(({ payload }) => payload))]).toEqual(senders.triggers);
       const [{ count }] = await store.countRuns({ agent: "jobs", statuses: ["ok"] });
-      expect(await client.getProcess("jobs")).toMatchObject({ queue_size: 0, open_runs: 0, invocation_count: count });
+      const jobs = await vi.waitFor(() => client.getProcess("jobs"), PATIENCE);
+      expect(jobs).toMatchObject({ queue_size: 0, open_runs: 0, invocation_count: count });
       return {
         events,
         findings: findings.length,
@@ -148,7 +162,7 @@ async function findingsIn(store: Store, { batches }: Senders) {
 /** The anomalies that the webhook is to hear of, by the id of their delivery. */
 async function deliveriesIn(store: Store) {
   const notices = await allOf((cursor) => store.listNotices({ types: ["health.anomaly"], limit: 1000, cursor }));
-  const watched = notices.filter(({ agent }) => agent !== JOBS.name);
+  const watched = notices.filter(({ agent }) => agent.startsWith("agent-"));
   return new Map(watched.flatMap(({ deliveries, data }) => deliveries.map(({ id }) => [id, keyOf(data)])));
 }
 

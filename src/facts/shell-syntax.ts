@@ -8,6 +8,8 @@ export interface SimpleCommand {
 }
 
 const MAX_COMMANDS = 200;
+/** A word takes no further parts beyond this. A string of millions of parts keeps the garbage collector busy. */
+const MAX_WORD_CHARS = 200_000;
 const MAX_PADDING = 8;
 /** By character code: whether it ends a run of plain characters. Beyond ASCII only white space does. */
 const ENDS_RUN = Uint8Array.from({ length: 128 }, (_, code) => +/[\s'"\\;&|<>()`]/.test(String.fromCharCode(code)));
@@ -85,7 +87,8 @@ class Splitter {
   }
 
   private extendWord(part: string): void {
-    this.word = this.word === undefined ? part : this.word + part;
+    if (this.word === undefined) this.word = part;
+    else if (this.word.length < MAX_WORD_CHARS) this.word += part;
   }
 
   private match(pattern: RegExp): RegExpExecArray | null {

@@ -37,8 +37,9 @@ function render(listed: readonly Listed[], notes: string, terminal: Terminal): s
   const { bold, cyan, dim, green } = terminal.colors;
   const newest = new Map(listed.map((anomaly) => [anomaly.type, anomaly]));
   const entries = listed.map((anomaly) => {
-    const { agent, type, severity, description, timestamp, run, step, open, advice } = anomaly;
-    const where = [`${timestamp} (${ago(timestamp, Date.now())})`, run && `run ${run}`, step && `step ${step}`];
+    const { agent, type, severity, description, timestamp, untimed, run, step, open, advice } = anomaly;
+    const when = untimed ? "no time recorded" : `${timestamp} (${ago(timestamp, Date.now())})`;
+    const where = [when, run && `run ${run}`, step && `step ${step}`];
     const level = severityPaint(terminal, severity)(bold(severity));
     return [
       `${cyan(printable(agent))}  ${level}  ${bold(printable(type))}  ${open ? "open" : dim("closed")}`,

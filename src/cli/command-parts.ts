@@ -1,10 +1,11 @@
 import { type Command, Option } from "commander";
 
+export const CONFIG = "a YAML or JSON config (default: ./telltale.yaml if it exists)";
 export const PATHS = "files, folders, or - for standard input";
 
 export function readsFiles(command: Command): Command {
   return command
-    .option("--config <file>", "a YAML or JSON config (default: ./telltale.yaml if it exists)")
+    .option("--config <file>", CONFIG)
     .option("--from <format>", "read every file as this format (default: recognised from the content)")
     .option("--agent <name>", "the agent of traces that name none (default: each file is its own)");
 }

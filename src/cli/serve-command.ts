@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { CONFIG } from "./command-parts.js";
 
 const HELP = `
 Flags outrank the environment, which outranks the config.
@@ -28,7 +29,7 @@ export function defineServe(program: Command, finish: (exitCode: number) => void
     .argument("[manifests...]", ".agent files: processes to run and supervise")
     .option("--host <address>", "where to listen; off loopback, a token is required (default: 127.0.0.1)")
     .option("--port <number>", "0 takes a free one (default: 4318)")
-    .option("--config <file>", "a YAML or JSON config (default: ./telltale.yaml if it exists)")
+    .option("--config <file>", CONFIG)
     .option("--database <file|url>", "a SQLite file or a postgres:// URL (default: telltale.db under TELLTALE_HOME)")
     .option("--retention <age>", "how long runs, findings and notifications are kept (default: 30d)")
     .option("--metrics-addr <host:port>", "serve /metrics on a listener of its own too")

@@ -1,4 +1,4 @@
-import { BAND_RANK, worstFirst } from "../engine/scorecard.js";
+import type { OrchestrationClient } from "../client/orchestration-client.js";
 import { askServer, type ServerFlags, show } from "./ask-server.js";
 import { type AgentStatus, renderAgent, renderFleet } from "./status-text.js";
 import { EXIT } from "./usage-error.js";
@@ -6,14 +6,7 @@ import { EXIT } from "./usage-error.js";
 export function status(agent: string | undefined, flags: ServerFlags): Promise<number> {
   return askServer(flags, agent, async (client) => {
     if (agent === undefined) {
-      const [{ processes }, scorecards] = await Promise.all([client.listProcesses(), client.listScorecards()]);
-      const byName = new Map(scorecards.map((scorecard) => [scorecard.agentId, scorecard]));
-      // An agent may come or go between the two answers.
-      const agents = processes.flatMap((process) => {
-        const scorecard = byName.get(process.name);
-        return scorecard ? [{ process, scorecard }] : [];
-      });
-      agents.sort(byNeed);
+      const agents = await neediestAgents(client);
       show(flags, { agents }, (terminal) => renderFleet(agents, Date.now(), terminal));
     } else {
       const [process, scorecard, progress] = await Promise.all([
@@ -28,9 +21,18 @@ export function status(agent: string | undefined, flags: ServerFlags): Promise<n
   });
 }
 
-/** Within a band, a pause or an open anomaly matters more than a slightly lower score. */
-function byNeed(one: AgentStatus, other: AgentStatus): number {
-  const need = ({ process, scorecard }: AgentStatus): number =>
-    BAND_RANK[scorecard.status] * 4 + (process.state === "suspended" ? 2 : 0) + Math.sign(process.open_anomalies);
-  return need(other) - need(one) || worstFirst(one.scorecard, other.scorecard);
+/** In the order of the server's own list, which the dashboard shows too. */
+async function neediestAgents(client: OrchestrationClient): Promise<AgentStatus[]> {
+  const [{ agents }, { processes }, scorecards] = await Promise.all([
+    client.listAgents(),
+    client.listProcesses(),
+    client.listScorecards(),
+  ]);
+  const processOf = new Map(processes.map((process) => [process.name, process]));
+  const scorecardOf = new Map(scorecards.map((scorecard) => [scorecard.agentId, scorecard]));
+  // An agent may come or go between the answers.
+  return agents.flatMap(({ name }) => {
+    const [process, scorecard] = [processOf.get(name), scorecardOf.get(name)];
+    return process && scorecard ? [{ process, scorecard }] : [];
+  });
 }

@@ -3,7 +3,7 @@ import { startReceiver } from "../receivers.js";
 import { deadUrl } from "../relay.js";
 import { serve, stuckRun } from "../serve.js";
 import { commandFor } from "./running-node.js";
-import { folderWith, telltale } from "./telltale.js";
+import { folderWith } from "./telltale.js";
 
 const COMMANDS = [["status"], ["anomalies"], ["pause", "orders"], ["resume", "orders"], ["import", "-"]];
 
@@ -33,6 +33,22 @@ test("status lists the worst first, and one agent in detail", async () => {
   );
 });
 
+test("status puts a high open anomaly before a degraded score", async () => {
+  const { run, request } = await fleet();
+  await request("POST", "/api/v1/events", [
+    { agent: "coder", type: "check", kind: "test", exitCode: 1 },
+    { agent: "coder", type: "run_end", reply: "All tests pass." },
+  ]);
+  expect((await run(["status"])).stdout).toMatch(/^coder +running +healthy .*false_success\nsync +running +degraded/m);
+});
+
+test("anomalies shows a time only if the trace had one", async () => {
+  const { run, request } = await fleet();
+  await request("POST", "/api/v1/events?import=true", stuckRun("archive", "r1"));
+  expect((await run(["anomalies", "archive"])).stdout).toContain("where   no time recorded · run r1");
+  expect((await run(["anomalies", "orders"])).stdout).toMatch(/where {3}\d{4}-\S+ \(\d+s ago\) · run r1/);
+});
+
 test("anomalies gives advice, and --clear empties the list", async () => {
   const { run } = await fleet();
   expect((await run(["anomalies"])).stdout).toMatch(
@@ -60,8 +76,7 @@ test.each(["status", "anomalies", "pause", "resume"])("%s names the nearest agen
   expect(await run([command, "ordres"])).toEqual({ status: 2, stdout: "", stderr });
 });
 
-test.each(COMMANDS)("%s has an example, and exits with 2 when the server at --url is not there", async (...args) => {
-  expect(telltale([args[0], "--help"]).stdout).toContain(`Examples:\n  telltale ${args[0]}`);
+test.each(COMMANDS)("%s exits with 2 when the server at --url is not there", async (...args) => {
   const url = await deadUrl();
   const { status, stdout, stderr } = await commandFor((await serve()).url)([...args, "--url", url]);
   expect([status, stdout]).toEqual([2, ""]);

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
@@ -10,22 +10,38 @@ import { BUILT_IN_DETECTORS } from "../../src/detectors/built-in.js";
 import { EVENT_FIELDS, REQUIRED_FIELDS } from "../../src/events/event-fields.js";
 import { parseEvent } from "../../src/events/parse-event.js";
 import { folderWith, ROOT } from "../e2e/telltale.js";
+import { examples, PAGES, pathOf, textOf } from "./pages.js";
 
-const PAGES = ["library", "guard", "configuration", "events", "scorecards"];
-const ENTRY_POINTS = { "agent-telltale": join(ROOT, "src/index.ts"), "agent-telltale/node": join(ROOT, "src/node.ts") };
+/** The pages whose examples say in comments what they print. */
+const PRINTING = ["library", "guard", "configuration", "scorecards"];
+const { exports } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+const ENTRY_POINTS = Object.fromEntries(
+  Object.entries<{ types?: string }>(exports).flatMap(([path, { types }]) =>
+    types
+      ? [[path.replace(".", "agent-telltale"), join(ROOT, types.replace("dist/types", "src").replace(".d.ts", ".ts"))]]
+      : [],
+  ),
+);
+/** What the examples that are fragments take for granted. */
+const GIVEN = {
+  "adapters-2": `import { generateText, type LanguageModel, stepCountIs, streamText, ToolLoopAgent, type ToolSet } from "ai";
+    declare const model: LanguageModel, tools: ToolSet, prompt: string, save: (text: string) => void;`,
+  "adapters-3": 'import { type Agent, Runner, run } from "@openai/agents"; declare const agent: Agent;',
+  "adapters-4": `import { MessagesAnnotation, StateGraph } from "@langchain/langgraph"; import { createAgent } from "langchain";
+    declare const model: string, tools: []; const builder = new StateGraph(MessagesAnnotation);`,
+  "notifications-1": "declare const rawBody: string, headers: Record<string, string>;",
+  "reports-1": 'declare const run: import("agent-telltale").Run;',
+  "runtime-2": 'declare const client: import("agent-telltale").OrchestrationClient;',
+};
+const ENV = {
+  ONCALL_WEBHOOK: "https://example.com/a",
+  SLACK_WEBHOOK_URL: "https://example.com/b",
+  WEBHOOK_SECRET: `whsec_${"a".repeat(32)}`,
+  ALERT_TOKEN: "c",
+};
 
-const pathOf = (page: string) => join(ROOT, "docs", `${page}.md`);
-const textOf = (page: string) => readFileSync(pathOf(page), "utf8");
 const node = (args: string[], cwd: string) => spawnSync(process.execPath, args, { cwd, encoding: "utf8" });
-const readYaml = (text: string) =>
-  parseConfigText(text, "telltale.yaml", BUILT_IN_DETECTORS, { ONCALL_WEBHOOK: "https://example.com/a" });
-
-function examples(language: string, pages = PAGES) {
-  const fenced = new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\`$`, "gms");
-  return pages.flatMap((page) =>
-    [...textOf(page).matchAll(fenced)].map(([, code], index) => ({ name: `${page}-${index + 1}`, code })),
-  );
-}
+const readYaml = (text: string) => parseConfigText(text, "telltale.yaml", BUILT_IN_DETECTORS, ENV);
 
 describe("the TypeScript examples", () => {
   test("have no type error", () => {
@@ -33,15 +49,21 @@ describe("the TypeScript examples", () => {
     const { compilerOptions } = JSON.parse(readFileSync(join(ROOT, "tsconfig.json"), "utf8"));
     const { rootDir, outDir, emitDeclarationOnly, declaration, ...checks } = compilerOptions;
     const folder = folderWith({
-      ...Object.fromEntries(examples("ts").map(({ name, code }) => [`${name}.mts`, code])),
+      ...Object.fromEntries(
+        examples("ts|js", ["README", ...PAGES]).map(({ name, code }) => [
+          `${name}.mts`,
+          `${GIVEN[name] ?? ""}\n${code}`,
+        ]),
+      ),
       "tsconfig.json": {
         compilerOptions: { ...checks, paths, noEmit: true, typeRoots: [join(ROOT, "node_modules/@types")] },
       },
     });
+    symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"), "junction");
     expect(node([join(ROOT, "node_modules/typescript/bin/tsc")], folder)).toMatchObject({ stdout: "", status: 0 });
   });
 
-  test.each(examples("ts"))("$name prints what its comments say", ({ code }) => {
+  test.each(examples("ts", PRINTING))("$name prints what its comments say", ({ code }) => {
     const [{ contents }] = buildSync({
       stdin: { contents: code, loader: "ts", resolveDir: ROOT },
       ...{ bundle: true, write: false, format: "esm", platform: "node", alias: ENTRY_POINTS },
@@ -57,7 +79,10 @@ describe("the TypeScript examples", () => {
   });
 });
 
-test.each(examples("yaml"))("the config $name loads", ({ code }) => {
+// Manifests are loaded beside their reader, and the YAML among the reports is a GitHub workflow.
+const CONFIGS = examples("yaml").filter(({ name }) => !/^(manifests|reports)-/.test(name));
+
+test.each(CONFIGS)("the config $name loads", ({ code }) => {
   expect(readYaml(code)).not.toEqual({});
 });
 

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { get } from "node:http";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { describeWithPostgres } from "../programs.js";
@@ -112,17 +113,21 @@ describeWithPostgres("two replicas", (postgres) => {
   });
 
   test("let one replica's clock judge silence, and the other's when that one has gone", async () => {
-    let ahead = 0;
-    const replicas = await pair({ now: () => Date.now() + ahead });
+    const [database, ahead] = [await postgres.createDatabase(), [0, 0]];
+    const start = (index) => replicaOn(database, { now: () => Date.now() + ahead[index] });
+    const replicas = [await start(0), await start(1)];
     const heard = [];
     for (const [index, { server }] of replicas.entries()) {
       server.on("health.anomaly", ({ agent, type }) => heard.push(`${agent} ${type} by ${index}`));
     }
     const fallSilent = async (names) => {
       await replicas[1].send(names.map((agent) => ({ type: "run_start", agent, run: "r1" })));
-      ahead += 901_000;
+      ahead[1] += 901_000;
     };
     await fallSilent(agents);
+    // Time for a tick, in which only the replica without the clock could find them overdue.
+    await sleep(1500);
+    ahead[0] = ahead[1];
     await eventually(() => expect(heard.toSorted()).toEqual(agents.map((agent) => `${agent} stalled by 0`).sort()));
     await replicas[0].server.close();
     await fallSilent(["late"]);

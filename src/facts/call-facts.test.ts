@@ -138,6 +138,6 @@ describe("other shapes of a call", () => {
   test("a tool that takes only a thought thinks", () => expect(factsOf("plan", { thought: "a" }).kind).toBe("think"));
 });
 
-test("a command is still read after a word of very many parts", () => {
-  expect(ofCommand(`echo ${"'a'".repeat(300_000)} && npm test`).checkKind).toBe("test");
+test.each(["'a'", "a "])("a command is still read after %j over and over", (part) => {
+  expect(ofCommand(`echo ${part.repeat(300_000)} && npm test`).checkKind).toBe("test");
 });

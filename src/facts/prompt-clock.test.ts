@@ -64,3 +64,7 @@ test.each([
 ])("%j and %j differ", (one, other) => {
   expect(withoutClock(one)).not.toBe(withoutClock(other));
 });
+
+test("white space counts for nothing in a very long line either", () => {
+  expect(withoutClock("tea \t ".repeat(20_000))).toBe("tea ".repeat(20_000).trim());
+});

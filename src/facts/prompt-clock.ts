@@ -25,10 +25,15 @@ const SETS_A_TERM = anyOf(
 export function withoutClock(prompt: string): string {
   return prompt
     .split("\n")
-    .map((line) => line.trim().replace(/\s{2,}|[^\S ]/g, " "))
+    .map((line) => singleSpaced(line.trim()))
     .filter((line) => line !== "")
     .map((line) => line.replace(MOMENT, (moment, at: number) => (isClock(moment, line, at) ? "<time>" : moment)))
     .join("\n");
+}
+
+/** A stretch at a time, so that the garbage collector never has millions of parts to move. */
+function singleSpaced(line: string): string {
+  return line.replace(/.{1,20000}\s*/gs, (stretch) => stretch.split(/\s{2,}|[^\S ]/).join(" "));
 }
 
 /** A date may be a deadline that changed, and an hour or a weekday is more often a rule than the time. */

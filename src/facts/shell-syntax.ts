@@ -8,6 +8,7 @@ export interface SimpleCommand {
 }
 
 const MAX_COMMANDS = 200;
+const MAX_WORDS = 10_000;
 /** A word takes no further parts beyond this. A string of millions of parts keeps the garbage collector busy. */
 const MAX_WORD_CHARS = 200_000;
 const MAX_PADDING = 8;
@@ -151,8 +152,9 @@ class Splitter {
 
   private endWord(): void {
     if (this.word === undefined) return;
-    if (this.nextWordIs === "argument") this.current.words.push(this.word);
-    else if (this.nextWordIs === "target") this.current.targets.push(this.word);
+    const { words, targets } = this.current;
+    if (this.nextWordIs === "argument" && words.length < MAX_WORDS) words.push(this.word);
+    else if (this.nextWordIs === "target" && targets.length < MAX_WORDS) targets.push(this.word);
     this.word = undefined;
     this.nextWordIs = "argument";
   }

@@ -20,7 +20,7 @@ export type {
   ScoreHistory,
 } from "./client/api.js";
 export type { ClientOptions } from "./client/connection.js";
-export type { StreamEvent, StreamNotices, StreamOptions } from "./client/event-stream.js";
+export type { StreamEvent, StreamOptions } from "./client/event-stream.js";
 export type { ForwardingSettings, ForwardingStats } from "./client/forwarder-options.js";
 export { type AgentConfig, OrchestrationClient, type OutgoingEvent } from "./client/orchestration-client.js";
 export { OrchestrationError } from "./client/orchestration-error.js";
@@ -34,6 +34,7 @@ export type {
   RunQuery,
   StatsQuery,
 } from "./client/queries.js";
+export type { LifecycleEvents, ServerEvents } from "./client/server-events.js";
 export { ConfigError, type ConfigIssue } from "./config/config-error.js";
 export type { OptionSpec, OptionValue } from "./config/option-spec.js";
 export type { AlertSettings, DestinationSettings, ServerSettings } from "./config/server-settings.js";
@@ -60,8 +61,8 @@ export {
   type Detector,
   type DetectorContext,
   type DetectorDefinition,
+  type DetectorReport,
   defineDetector,
-  type Report,
   type RunContext,
   type RunHooks,
   type RunTick,

@@ -5,7 +5,7 @@ import { launch } from "./server/launch.js";
 import type { ServerOptions, TelltaleServer } from "./server/server-types.js";
 
 export type { Log as ServerLogger } from "./fleet/log.js";
-export type { ServerEvents, ServerOptions, TelltaleServer } from "./server/server-types.js";
+export type { ServerOptions, TelltaleServer } from "./server/server-types.js";
 export { ServerStartError } from "./server/start-error.js";
 
 /**

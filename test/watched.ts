@@ -12,7 +12,8 @@ export function watched(options: MonitorOptions = {}, snapshot?: Snapshot) {
   const clock = { now: START };
   const log: string[] = [];
   const logger = { warn: (line: string) => log.push(line), error: (line: string) => log.push(line) };
-  const monitor = new HealthMonitor({ now: () => clock.now, autoTick: false, logger, ...options }, snapshot);
+  const all = { now: () => clock.now, autoTick: false, logger, ...options };
+  const monitor = snapshot ? HealthMonitor.restore(snapshot, all) : new HealthMonitor(all);
   const heard: string[] = [];
   const faults: string[] = [];
   for (const type of NOTICES) monitor.on(type, () => heard.push(type));

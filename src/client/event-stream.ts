@@ -1,29 +1,25 @@
-import type { NoticeData } from "../engine/notice.js";
-import type { Scorecard } from "../engine/scorecard.js";
 import type { Severity } from "../events/finding.js";
 import { isObject, parseEmbeddedJson } from "../events/json.js";
 import { type Connection, invalidArgument } from "./connection.js";
 import { invalidAnswer } from "./faults.js";
 import { OrchestrationError } from "./orchestration-error.js";
+import type { ServerEvents } from "./server-events.js";
 import { retryDelay, waitAtMost } from "./waiting.js";
-
-/** The data of each type of notice. */
-export type StreamNotices = NoticeData & { "health.healthy": Scorecard };
 
 /** A notice, or the names of the agents that have changed. */
 export type StreamEvent =
   | { type: "agents"; agents: string[]; cursor: string }
   | {
-      [Type in keyof StreamNotices]: {
+      [Type in keyof ServerEvents]: {
         type: Type;
         id: string;
         agent: string;
         severity?: Severity;
         time: string;
-        data: StreamNotices[Type];
+        data: ServerEvents[Type];
         cursor: string;
       };
-    }[keyof StreamNotices];
+    }[keyof ServerEvents];
 
 export interface StreamOptions {
   /** Ends the iteration, without an error. */

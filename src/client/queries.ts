@@ -48,8 +48,9 @@ export interface NotificationQuery extends RangeQuery, PageQuery {
 export interface JournalQuery {
   /** An entry type, such as `invocation_result`. */
   type?: string;
+  /** The newest entries to give. Default 100. */
   limit?: number;
-  /** `full` has every event. Default `checkpoint`. */
+  /** `full` has every event. Default: the process's `journal.level`, else `checkpoint`. */
   level?: "checkpoint" | "full";
 }
 

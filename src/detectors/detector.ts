@@ -7,7 +7,7 @@ import type { Coverage } from "./coverage.js";
 import type { SignalFields, SignalOf } from "./signal.js";
 
 /** What a detector hands to `report`. Text and evidence are masked and bounded for it. */
-export interface Report {
+export interface DetectorReport {
   /** One sentence that a tired operator understands. */
   description: string;
   evidence?: Record<string, unknown>;
@@ -33,7 +33,7 @@ export interface DetectorContext<Options, State> {
   /** The detector's own memory: plain data, Maps and Sets. Keep it bounded. */
   readonly state: State;
   /** Creates a finding, or updates the one with the same subject and episode. */
-  readonly report: (report: Report) => void;
+  readonly report: (report: DetectorReport) => void;
 }
 
 export interface RunView {

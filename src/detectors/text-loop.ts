@@ -1,7 +1,7 @@
 import { excerpt } from "../events/excerpt.js";
 import { responseFacts, saidIn } from "../facts/text-facts.js";
 import { findRepetition } from "../facts/text-repetition.js";
-import { defineDetector, type Report } from "./detector.js";
+import { type DetectorReport, defineDetector } from "./detector.js";
 
 interface State {
   /** Responses in a row with one text and no call between them. */
@@ -44,7 +44,7 @@ export const textLoop = defineDetector({
   },
 });
 
-function describe(passage: string, repeats: number, episode: number): Report {
+function describe(passage: string, repeats: number, episode: number): DetectorReport {
   return {
     episode,
     count: repeats,

@@ -1,5 +1,5 @@
 import type { AnomalyAction } from "../config/settings.js";
-import type { AgentContext, Report } from "../detectors/detector.js";
+import type { AgentContext, DetectorReport } from "../detectors/detector.js";
 import { isCounted, type Signal } from "../detectors/signal.js";
 import { type Finding, isAlarm } from "../events/finding.js";
 import { formatTime } from "../events/time.js";
@@ -148,7 +148,7 @@ export class AgentFold {
     foldScores(this.state.scores, signal, settings);
     for (const { active, handle } of agentListeners.get(kind) ?? []) {
       try {
-        const report = (made: Report): void => this.file(made, active, signal, run, effects);
+        const report = (made: DetectorReport): void => this.file(made, active, signal, run, effects);
         handle(signal, this.contextFor(active, run?.id, report));
       } catch (error) {
         effects.faults.push({ detector: active.detector.id, error });
@@ -172,7 +172,7 @@ export class AgentFold {
   private contextFor(
     { detector, options }: ActiveDetector,
     run: string | undefined,
-    report: (report: Report) => void,
+    report: (report: DetectorReport) => void,
   ): AgentContext<unknown, unknown> {
     const { detectors, pause, lastActiveAt, hasRun } = this.state;
     let state = detectors.get(detector.id);
@@ -185,7 +185,7 @@ export class AgentFold {
   }
 
   private file(
-    report: Report,
+    report: DetectorReport,
     active: ActiveDetector,
     signal: Signal,
     run: SignalSource | undefined,

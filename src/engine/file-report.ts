@@ -1,4 +1,4 @@
-import type { Report } from "../detectors/detector.js";
+import type { DetectorReport } from "../detectors/detector.js";
 import { cut, excerpt } from "../events/excerpt.js";
 import { type Finding, isAlarm } from "../events/finding.js";
 import { isObject, type Json, type JsonObject } from "../events/json.js";
@@ -25,7 +25,12 @@ const MAX_EVIDENCE_CHARS = 300;
 const MAX_KEY_CHARS = 100;
 
 /** Turns a detector's report into a new finding, or into an update of its episode's finding. */
-export function fileReport(report: Report, { detector, severity }: ActiveDetector, site: Site, effects: Effects): void {
+export function fileReport(
+  report: DetectorReport,
+  { detector, severity }: ActiveDetector,
+  site: Site,
+  effects: Effects,
+): void {
   const { agent, run, step, findings } = site;
   const subject = excerpt(report.subject ?? "", 200);
   const id = hashJson([agent, run ?? null, detector.id, subject, report.episode ?? null]);
@@ -82,7 +87,7 @@ function addSteps(finding: Finding, steps: readonly number[]): void {
   finding.steps = all;
 }
 
-function boundedEvidence(evidence: Report["evidence"]): JsonObject {
+function boundedEvidence(evidence: DetectorReport["evidence"]): JsonObject {
   const bounded = maskJson(shrink(toJson(evidence ?? {}, 4)), shortExcerpt);
   return isObject(bounded) ? bounded : { value: bounded };
 }

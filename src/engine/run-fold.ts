@@ -1,4 +1,4 @@
-import type { Report, RunContext, RunHooks } from "../detectors/detector.js";
+import type { DetectorReport, RunContext, RunHooks } from "../detectors/detector.js";
 import { type AnyEvent, type EventOf, isEvent, type KnownEvent } from "../events/event.js";
 import { isEventType } from "../events/event-fields.js";
 import { excerpt } from "../events/excerpt.js";
@@ -142,7 +142,7 @@ export class RunFold {
     return context;
   }
 
-  private file(report: Report, active: ActiveDetector): void {
+  private file(report: DetectorReport, active: ActiveDetector): void {
     const { id, step, findings } = this.run;
     fileReport(report, active, { agent: this.agent, run: id, step, time: this.time, findings }, this.effects);
   }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JournalEntry, ProcessState } from "../client/api.js";
+import type { JournalQuery } from "../client/queries.js";
 import type { Settings } from "../config/settings.js";
 import type { HealthBand, Scorecard } from "../engine/scorecard.js";
 import { openSnapshot } from "../engine/snapshot.js";
 import type { Finding } from "../events/finding.js";
 import { allowMove, allowTrigger, hasStarted, queueIsFull } from "../runtime/allowed-moves.js";
-import type { JournalQuery } from "../runtime/journal.js";
 import type { ProcessHealth, ProcessMoves } from "../runtime/keeper.js";
 import type { ProcessStatus } from "../runtime/process.js";
 import { ProcessError } from "../runtime/process-error.js";

@@ -13,6 +13,7 @@ import type {
   RunInfo,
   ScoreHistory,
 } from "../client/api.js";
+import type { JournalQuery } from "../client/queries.js";
 import { emptyStats } from "../engine/finding-stats.js";
 import { type Scorecard, worstFirst } from "../engine/scorecard.js";
 import { openSnapshot } from "../engine/snapshot.js";
@@ -21,7 +22,7 @@ import type { JsonObject } from "../events/json.js";
 import { formatTime } from "../events/time.js";
 import type { MeasuredAgent } from "../metrics/label-caps.js";
 import { type ReportOptions, renderReport } from "../reports/forensic/report.js";
-import { DEFAULT_JOURNAL_LIMIT, type JournalQuery, journalEntry, typesFor } from "../runtime/journal.js";
+import { DEFAULT_JOURNAL_LIMIT, journalEntry, typesFor } from "../runtime/journal.js";
 import type { AgentRecord, RunRow } from "../store/records.js";
 import type { FindingFilter, NoticeFilter, PageQuery, RunFilter, Store, TimeRange } from "../store/store.js";
 import { notesOf } from "./agent-notes.js";

@@ -85,7 +85,10 @@ export class HealthMonitor {
   readonly #isForwarding: boolean;
   readonly #link: ServerLink | undefined;
 
-  /** Throws a `ConfigError` if the config is wrong. With a snapshot, it goes on where that was taken. */
+  /** Throws a `ConfigError` if the config is wrong. */
+  constructor(options?: MonitorOptions);
+  /** @internal For `restore`. */
+  constructor(options: MonitorOptions | undefined, snapshot: Snapshot);
   constructor(options: MonitorOptions = {}, snapshot?: Snapshot) {
     const { agent, customDetectors, logger = console, now = () => Date.now(), autoTick = true, ...rest } = options;
     const { url, token, forwarding, ...config } = rest;

@@ -1,19 +1,11 @@
 import type { JournalEntry } from "../client/api.js";
+import type { JournalQuery } from "../client/queries.js";
 import type { JsonObject } from "../events/json.js";
 import { formatTime } from "../events/time.js";
 import { toJson } from "../events/to-json.js";
 import type { Entry } from "../store/records.js";
 
 export type JournalLevel = "none" | "checkpoint" | "full";
-
-export interface JournalQuery {
-  /** An entry type. */
-  type?: string;
-  /** The newest entries to give. Default 100. */
-  limit?: number;
-  /** `full` has every event. Default: the process's `journal.level`. */
-  level?: "checkpoint" | "full";
-}
 
 export type JournalSource = Pick<Entry, "type" | "data" | "run"> & { time: number };
 

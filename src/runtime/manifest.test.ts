@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { startScriptedModel } from "../../examples/scripted-model.mjs";
 import { replyOf, scratchFolder, startWork } from "../../test/work-bench.js";
+import { defineDetector } from "../detectors/detector.js";
 import { loadManifest } from "./manifest.js";
 
 const TEXT = "name: café\ncommand: [./run, --fast]\nrun_timeout: 2m\nhealth:\n  on_anomaly: pause\n";
@@ -34,7 +35,10 @@ test.each([
 
 test("cwd starts at the manifest, and variables are expanded", () => {
   const path = saved("name: a\ncommand: [x]\ncwd: ${FOLDER}/b\nconcurrency: ${N:-4}");
-  expect(loadManifest(path, { FOLDER: "in" })).toMatchObject({ cwd: join(dirname(path), "in", "b"), concurrency: 4 });
+  expect(loadManifest(path, { env: { FOLDER: "in" } })).toMatchObject({
+    cwd: join(dirname(path), "in", "b"),
+    concurrency: 4,
+  });
 });
 
 test.each([
@@ -46,7 +50,7 @@ test.each([
   ["env:\n  KEY: ${MISSING}", ":4: env.KEY uses ${MISSING}, which is not set"],
 ])("names the file, line and key of the mistake in %j", (rest, message) => {
   const path = saved(`name: a\ncommand: [x]\n${rest}\n`);
-  expect(() => loadManifest(path, {})).toThrow(path + message);
+  expect(() => loadManifest(path, { env: {} })).toThrow(path + message);
 });
 
 test("an empty or missing file is a clear error", () => {
@@ -54,9 +58,18 @@ test("an empty or missing file is a clear error", () => {
   expect(() => loadManifest(join(scratchFolder(), "b.agent"))).toThrow("b.agent: cannot be read: no such file");
 });
 
+test("a manifest may set a custom detector that it is told of", () => {
+  const own = defineDetector({ id: "own", severity: "low", summary: "Mine", advice: "None", on: {} });
+  const path = saved("name: a\ncommand: [ls]\ndetectors:\n  own: { severity: high }");
+  expect(() => loadManifest(path)).toThrow("detectors.own");
+  expect(loadManifest(path, { customDetectors: [own] }).detectors).toEqual({ own: { severity: "high" } });
+});
+
 test("the manifests in the manual load", () => {
   const page = readFileSync(new URL("../../docs/manifests.md", import.meta.url), "utf8");
-  const names = [...page.matchAll(/^```yaml\n(.*?)^```$/gms)].map(([, text]) => loadManifest(saved(text), {}).name);
+  const names = [...page.matchAll(/^```yaml\n(.*?)^```$/gms)].map(
+    ([, text]) => loadManifest(saved(text), { env: {} }).name,
+  );
   expect(names).toEqual(["inbox", "orders", "digest"]);
 });
 

@@ -1,4 +1,5 @@
 import type { JournalEntry } from "../client/api.js";
+import type { JournalQuery } from "../client/queries.js";
 import { ConfigError } from "../config/config-error.js";
 import { type CheckedConfig, configWarnings, parseConfig, settingsFor } from "../config/parse-config.js";
 import type { Settings } from "../config/settings.js";
@@ -18,7 +19,7 @@ import type { QueuedTrigger } from "../store/records.js";
 import type { CheckedProcess } from "./definition.js";
 import type { ProcessHost } from "./host.js";
 import { idleSettings } from "./idle-settings.js";
-import { DEFAULT_JOURNAL_LIMIT, type JournalQuery, type JournalSource, journalEntry, typesFor } from "./journal.js";
+import { DEFAULT_JOURNAL_LIMIT, type JournalSource, journalEntry, typesFor } from "./journal.js";
 import type { ProcessHealth } from "./keeper.js";
 import { RUNTIME_EVENTS } from "./process.js";
 import { admit, changed, newRecord, type ProcessChange, type ProcessRecord } from "./process-record.js";

@@ -1,20 +1,11 @@
 import type { JournalEntry, ProcessState } from "../client/api.js";
+import type { JournalQuery } from "../client/queries.js";
+import type { LifecycleEvents } from "../client/server-events.js";
 import type { Config } from "../config/settings.js";
-import type { NoticeOrigin } from "../engine/notice.js";
 import type { HealthBand, Scorecard } from "../engine/scorecard.js";
 import type { Finding } from "../events/finding.js";
 import type { MonitorEvents } from "../monitor/announcer.js";
 import type { Trigger } from "./definition.js";
-import type { JournalQuery } from "./journal.js";
-
-/** What a supervised process emits beside a monitor's events. */
-export interface LifecycleEvents {
-  "process.started": NoticeOrigin;
-  "process.stopped": NoticeOrigin;
-  "process.failed": NoticeOrigin & { reason: string };
-  /** By a person, the restart policy or self-healing. */
-  "process.restarted": NoticeOrigin & { reason: string };
-}
 
 /** What a runtime and its processes emit, and what a listener to each is given. */
 export interface RuntimeEvents extends MonitorEvents, LifecycleEvents {}

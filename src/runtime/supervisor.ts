@@ -1,10 +1,10 @@
 import type { JournalEntry } from "../client/api.js";
+import type { JournalQuery } from "../client/queries.js";
 import type { Scorecard } from "../engine/scorecard.js";
 import type { Finding } from "../events/finding.js";
 import { messageOf } from "../events/printable.js";
 import { toText } from "../events/to-json.js";
 import type { CheckedProcess, Handler } from "./definition.js";
-import type { JournalQuery } from "./journal.js";
 import type { OpenKeeper, ProcessKeeper } from "./keeper.js";
 import { Listeners } from "./listeners.js";
 import { type ProcessStatus, RUNTIME_EVENTS, type SupervisedProcess } from "./process.js";

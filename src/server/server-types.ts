@@ -1,10 +1,8 @@
+import type { ServerEvents } from "../client/server-events.js";
 import type { Config } from "../config/settings.js";
 import type { Detector } from "../detectors/detector.js";
-import type { NoticeData } from "../engine/notice.js";
-import type { Scorecard } from "../engine/scorecard.js";
 import type { Log } from "../fleet/log.js";
 import type { AgentRuntime } from "../runtime/agent-runtime.js";
-import type { LifecycleEvents } from "../runtime/process.js";
 
 /** The config, and what only code can give. */
 export type ServerOptions = Config & {
@@ -19,12 +17,6 @@ export type ServerOptions = Config & {
   /** Where the `TELLTALE_` variables are looked up. Default `process.env`. */
   env?: Record<string, string | undefined>;
 };
-
-/** What a server emits, and what a listener to each is given. */
-export interface ServerEvents extends NoticeData, LifecycleEvents {
-  /** The status is healthy again. */
-  "health.healthy": Scorecard;
-}
 
 export interface TelltaleServer {
   /** Where this machine reaches it, such as `http://127.0.0.1:4318`. */

@@ -165,7 +165,7 @@ const SCENARIOS = {
   },
 };
 
-export type Scenario = keyof typeof SCENARIOS;
+type Scenario = keyof typeof SCENARIOS;
 
 /**
  * What every adapter does. A scenario in `cannot` must really fail, and its reason must stand in docs/adapters.md,

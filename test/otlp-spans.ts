@@ -7,7 +7,7 @@ export const EPOCH = Date.UTC(2026, 2, 2, 9);
 
 type Attributes = Record<string, unknown>;
 /** A span's number, its parent's (0 for none), and its start and end in milliseconds after `EPOCH`. */
-export type Position = [id: number, parent: number, start: number, end: number];
+type Position = [id: number, parent: number, start: number, end: number];
 
 export const spanId = (id: number) => id.toString(16).padStart(16, "0");
 

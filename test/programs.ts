@@ -53,7 +53,7 @@ function describeUnlessMissing(missing: string[], title: string, body: () => voi
   describe.skip(title, body);
 }
 
-export interface StartedProgram {
+interface StartedProgram {
   /** All that it has printed so far. */
   output(): string;
   /** Ends it before the test does. */

@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import type { AnyEvent } from "../src/events/event.js";
 import { jsonLines, type ReadResult, readPaths } from "./read-trace.js";
 
-export interface Transcripts extends ReadResult {
+interface Transcripts extends ReadResult {
   types: string[];
   of(type: string): AnyEvent[];
 }

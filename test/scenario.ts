@@ -40,7 +40,7 @@ export const end = (fields: object = {}) => ({ type: "run_end", ...fields });
 export const times = (count: number, each: (index: number) => object | Script): Script =>
   Array.from({ length: count }, (_, index) => each(index));
 
-export interface PlayOptions {
+interface PlayOptions {
   config?: object;
   /** Give the events no times. */
   untimed?: boolean;

@@ -4,7 +4,7 @@ import type { Look } from "../ui/badge.js";
 import { counted, labelOf } from "../ui/wording.js";
 import { leavesOf } from "./thresholds/draft.js";
 
-export interface EntryWording extends Look {
+interface EntryWording extends Look {
   title: string;
   detail?: string;
 }

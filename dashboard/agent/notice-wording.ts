@@ -5,7 +5,7 @@ import { isObject } from "../../src/events/json.js";
 import { findingHref } from "../routing/route.js";
 import { formatScore, labelOf, SCORE_LABELS } from "../ui/wording.js";
 
-export interface NoticeWording {
+interface NoticeWording {
   title: string;
   detail?: string;
   /** The step that it is about. */

@@ -15,7 +15,7 @@ export interface Data<Value> {
   reload(): void;
 }
 
-export interface DataOptions {
+interface DataOptions {
   /** Loads again when this agent changes, or with `true` when any does. Default: never. */
   live?: { agent: string } | boolean;
   /** The least time between live loads. Default 1,000. */

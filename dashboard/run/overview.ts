@@ -2,7 +2,7 @@ import { SEVERITY_RANK, type Severity } from "../../src/events/finding.js";
 import { isProblem, type Step } from "./outline.js";
 
 /** One bar of the strip that shows a whole run. */
-export interface Slice {
+interface Slice {
   /** The numbers of its first and last steps. */
   from: number;
   to: number;

@@ -26,8 +26,6 @@ export interface Filter {
   search: string;
 }
 
-export const NO_FILTER: Filter = { problemsOnly: false, search: "" };
-
 export interface View {
   outlineOf(run: string): Outline | undefined;
   /** The keys of unfolded repeats and of subagents, and of single steps that are shown though folded. */

@@ -10,7 +10,7 @@ import type { IconName } from "../ui/icon.js";
 import type { Passage, Step } from "./outline.js";
 import { dataIn } from "./shown-text.js";
 
-export type Actor = "person" | "model" | "tool" | "error" | "start" | "end" | "other";
+type Actor = "person" | "model" | "tool" | "error" | "start" | "end" | "other";
 
 /** What a step's line says. The values are the agent's own, and not yet fit to show. */
 export interface Wording {

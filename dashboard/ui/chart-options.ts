@@ -1,6 +1,6 @@
 import uPlot from "uplot";
 
-export interface ChartSeries {
+interface ChartSeries {
   label: string;
   /** One for each time; `null` leaves a gap. */
   values: readonly (number | null)[];

@@ -4,7 +4,7 @@ import { formatScore } from "./wording.js";
 import "./score.css";
 
 /** By the bands of the composite. */
-export function toneOfScore(score: number): Tone {
+function toneOfScore(score: number): Tone {
   if (score < 0.6) return "bad";
   return score <= 0.8 ? "warn" : "good";
 }

@@ -1,7 +1,7 @@
 import { readStored, writeStored } from "../data/browser-storage.js";
 import { Observable } from "../data/observable.js";
 
-export const THEMES = ["system", "light", "dark"] as const;
+const THEMES = ["system", "light", "dark"] as const;
 export type Theme = (typeof THEMES)[number];
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");

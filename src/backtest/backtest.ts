@@ -5,14 +5,14 @@ import { type ByOutcome, byOutcome, type Judged, type Tally, tally, totalUsage }
 import type { Standing, Trace, Traces } from "./traces.js";
 
 /** What a config makes of one trace. */
-export interface TraceJudgement {
+interface TraceJudgement {
   /** The detectors that raised an alarm. */
   alarms: string[];
   /** The strongest in any of its runs. */
   verdict: VerdictAction;
 }
 
-export interface NamedTrace {
+interface NamedTrace {
   source: string;
   run?: string;
   outcome: Standing;

@@ -1,6 +1,6 @@
 // Exact (Clopper-Pearson) one-sided bounds. The normal approximation fails at the counts that matter here, such as 0.
 
-export const CONFIDENCE = 0.95;
+const CONFIDENCE = 0.95;
 
 /** The highest true rate that `hits` in `total` leaves plausible. */
 export function upperBound(hits: number, total: number): number {

@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import { traceName } from "../readers/input/file-names.js";
 
 /** `unread`: the file is there, but gave no run, as when only some of the labelled files are backtested. */
-export type FileMatch = { source: string } | { rivals: string[] } | "unread" | "missing";
+type FileMatch = { source: string } | { rivals: string[] } | "unread" | "missing";
 
 /** Finds the file that a label means among those that were read. */
 export class FileIndex {

@@ -13,7 +13,7 @@ export interface LabelRow {
   columns: Columns;
 }
 
-export interface RowSink {
+interface RowSink {
   row(row: LabelRow): void;
   problem(message: string, place?: Place): void;
 }

@@ -11,9 +11,9 @@ import type { Judged } from "./tally.js";
 import { type Trace, type Traces, traceTitle } from "./traces.js";
 
 /** Judges the same input under another config. With `sources`, only the runs in those files need be right. */
-export type Rejudge = (config: CheckedConfig, sources?: ReadonlySet<string>) => ScanResult;
+type Rejudge = (config: CheckedConfig, sources?: ReadonlySet<string>) => ScanResult;
 
-export interface AlarmCounts {
+interface AlarmCounts {
   total: number;
   /** Traces with an alarm under the config that was given, and under the suggested one. */
   before: number;

@@ -2,7 +2,7 @@ import type { Finding } from "../events/finding.js";
 import { withHeadroom } from "./budgets.js";
 
 /** A setting that can be loosened until an alarm no longer comes. */
-export interface Threshold {
+interface Threshold {
   key: string;
   /** One notch looser. Absent for a budget, which keeps its headroom. */
   step?: number;

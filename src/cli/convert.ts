@@ -10,7 +10,7 @@ import { checkOutput } from "./protect-inputs.js";
 import { type InputFlags, scanInput } from "./read-input.js";
 import { UsageError } from "./usage-error.js";
 
-export interface ConvertFlags extends InputFlags {
+interface ConvertFlags extends InputFlags {
   output?: string;
   maxPayload?: string;
 }

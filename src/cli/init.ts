@@ -11,7 +11,7 @@ import { causeOf } from "../readers/input/system-error.js";
 import { deliver, terminalOf } from "./output.js";
 import { EXIT, UsageError } from "./usage-error.js";
 
-export interface InitFlags {
+interface InitFlags {
   dryRun?: boolean;
   undo?: boolean;
   local?: boolean;

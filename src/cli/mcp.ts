@@ -10,7 +10,7 @@ import { findConfig } from "./find-config.js";
 import { tell } from "./output.js";
 import { UsageError } from "./usage-error.js";
 
-export interface McpFlags {
+interface McpFlags {
   config?: string;
   agent?: string;
   idle: string;

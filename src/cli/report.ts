@@ -9,7 +9,7 @@ import { type InputFlags, scanInput } from "./read-input.js";
 import { chooseAll, chooseRun, mayMean } from "./run-choice.js";
 import { EXIT, UsageError } from "./usage-error.js";
 
-export interface ReportFlags extends InputFlags, ReportOptions {
+interface ReportFlags extends InputFlags, ReportOptions {
   run?: string;
   output?: string;
 }

@@ -4,7 +4,7 @@ import { printable } from "../events/printable.js";
 import { gravityOf, topsOf } from "../reports/forensic/run-collector.js";
 import { UsageError } from "./usage-error.js";
 
-export interface RunChoice {
+interface RunChoice {
   runs: RunRecord[];
   /** What was chosen, unless there was no choice. */
   note?: string;

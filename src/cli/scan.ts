@@ -9,7 +9,7 @@ import { smallHeapForLongReads } from "./small-heap.js";
 import { EXIT } from "./usage-error.js";
 import { VERSION } from "./version.js";
 
-export interface ScanFlags extends InputFlags {
+interface ScanFlags extends InputFlags {
   format: "text" | "json" | "sarif";
   failOn: Severity | "never";
   all?: boolean;

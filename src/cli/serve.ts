@@ -28,7 +28,7 @@ const KEY_OF = {
   metricsToolRepetitionWindow: ["metrics", "toolRepetitionWindow"],
 } as const;
 
-export type ServeFlags = Partial<Record<keyof typeof KEY_OF | "config", string>>;
+type ServeFlags = Partial<Record<keyof typeof KEY_OF | "config", string>>;
 
 export async function serve(flags: ServeFlags, manifests: readonly string[] = []): Promise<number> {
   const { stdout, env } = process;

@@ -1,7 +1,7 @@
 import { type Document, LineCounter, parseDocument, visit } from "yaml";
 import { ConfigError } from "./config-error.js";
 
-export interface ConfigDocument {
+interface ConfigDocument {
   document: Document;
   lineAt(offset: number): number;
 }

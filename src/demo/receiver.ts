@@ -6,7 +6,7 @@ import type { DemoClock } from "./past.js";
 /** The chat refuses messages between these many minutes ago. That leaves dead letters, which a retry delivers. */
 const CHAT_OUTAGE = { from: 48, to: 30 };
 
-export interface Receiver {
+interface Receiver {
   destinations: DestinationSettings[];
   close(): Promise<void>;
 }

@@ -8,7 +8,7 @@ import { Player } from "./player.js";
 import { playPresent } from "./present.js";
 import { startReceiver } from "./receiver.js";
 
-export interface DemoOptions {
+interface DemoOptions {
   /** Default: a free one. */
   port?: number;
   /** Of the live runs; default 1. With 0 there are none, and the fleet stands still. */

@@ -16,13 +16,13 @@ import { foldScores, noteDowntime, readSignals, type ScoreSignals } from "./scor
 import { BAND_RANK, bandOf, type Scorecard, scoresOf, scoreWarnings } from "./scorecard.js";
 
 /** The run that a signal came from, and the list that its findings go to. */
-export interface SignalSource {
+interface SignalSource {
   id: string;
   findings: Finding[];
 }
 
 /** When an anomaly's action runs: with its run's end, at once, or, in a scan, not at all. */
-export type Timing = "atRunEnd" | "now" | "never";
+type Timing = "atRunEnd" | "now" | "never";
 
 const MAX_PENDING_ACTIONS = 2000;
 const MAX_OWN_FINDINGS = 20;

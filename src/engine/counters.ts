@@ -3,7 +3,7 @@ import { type AnyEvent, isEvent } from "../events/event.js";
 import type { Finding } from "../events/finding.js";
 import type { FinishedCall } from "../facts/call.js";
 
-export interface ToolCounters {
+interface ToolCounters {
   tool: string;
   /** `unknown` where nothing tells it. */
   kind: string;

@@ -10,7 +10,7 @@ import type { Effects } from "./effects.js";
 import type { ActiveDetector } from "./rules.js";
 
 /** Where and when a report is made, and the findings that are already there. */
-export interface Site {
+interface Site {
   agent: string;
   run?: string;
   step?: number;

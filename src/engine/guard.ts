@@ -82,7 +82,7 @@ export function judgeCall(ladder: Ladder, call: Call, { guard, health }: Setting
   return `${asked}.`;
 }
 
-export interface Reasons {
+interface Reasons {
   stop?: string;
   block?: string;
   nudge?: string;

@@ -12,7 +12,7 @@ export interface ToolUse {
   milliseconds: number;
 }
 
-export interface ModelUse {
+interface ModelUse {
   responses: number;
   inputTokens: number;
   outputTokens: number;

@@ -7,7 +7,7 @@ import { nearMiss, readBoolean, readNumber, snakeCase } from "./spelling.js";
 import { parseTime } from "./time.js";
 import { isOpaque, readableFields, toJson, toText } from "./to-json.js";
 
-export type ParsedEvent = { event: AnyEvent; warning?: string; problem?: never } | { problem: string; event?: never };
+type ParsedEvent = { event: AnyEvent; warning?: string; problem?: never } | { problem: string; event?: never };
 
 interface Field {
   name: string;

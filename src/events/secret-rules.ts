@@ -5,7 +5,7 @@ import type { Cued } from "./sieve.js";
 export const MASK = "[masked]";
 
 /** One way to know a secret. No cue holds white space, so joining lines makes no new one. */
-export interface SecretRule extends Cued {
+interface SecretRule extends Cued {
   mask(text: string): string;
 }
 

@@ -8,7 +8,7 @@ import { withoutClock } from "./prompt-clock.js";
 import { storedFacts } from "./stored-facts.js";
 import { findRepetition, isSentence } from "./text-repetition.js";
 
-export interface ResponseFacts {
+interface ResponseFacts {
   /** How often a passage of the text or the reasoning stands back to back. */
   repeats?: number;
   passage?: string;
@@ -31,7 +31,7 @@ export function saidIn({ text, reasoning }: EventOf<"model_response">): string {
   return text?.trim() || reasoning?.trim() || "";
 }
 
-export interface ReplyFacts {
+interface ReplyFacts {
   /** Code points, trimmed. Absent when no reply was recorded. */
   length?: number;
   /** It is one of `health.silentReplies`. */
@@ -58,7 +58,7 @@ export function retrievalScore(event: EventOf<"retrieval">): number | undefined 
   return scores.length > 0 ? scores.reduce((best, score) => Math.max(best, score)) : undefined;
 }
 
-export interface PromptFacts {
+interface PromptFacts {
   /** Equal for prompts that differ only in white space and the current date and time. */
   key?: string;
 }

@@ -1,4 +1,4 @@
-export interface Repetition {
+interface Repetition {
   passage: string;
   repeats: number;
 }

@@ -12,7 +12,7 @@ import { eventOf } from "./stored-events.js";
 // to bring the last one up to date. Whatever cannot be played again exactly takes a snapshot at once.
 
 /** How much of a tail an engine has been through. */
-export interface TailPlace {
+interface TailPlace {
   entries: number;
   ticks: number;
 }

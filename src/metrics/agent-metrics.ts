@@ -10,7 +10,7 @@ export interface MetricsRegistry {
   removeSingleMetric(name: string): void;
 }
 
-export interface AgentMetricsOptions extends Caps {
+interface AgentMetricsOptions extends Caps {
   prefix: string;
   /** The clock, in Unix milliseconds. Default `Date.now`. */
   now?: () => number;

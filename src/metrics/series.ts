@@ -19,7 +19,7 @@ export interface Series {
 }
 
 /** Takes one line of a scrape. A histogram adds `suffix` to its name, and `le` to a bucket's labels. */
-export type Emit = (series: Series, value: number, suffix?: "_bucket" | "_sum" | "_count", le?: string) => void;
+type Emit = (series: Series, value: number, suffix?: "_bucket" | "_sum" | "_count", le?: string) => void;
 
 /** One metric with all its series. */
 export interface Family {

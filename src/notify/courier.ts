@@ -12,7 +12,7 @@ import { afterTry, backOff, type DeliveryChange, GONE_MS } from "./retry.js";
 import { Sender, type Subject } from "./sender.js";
 import { SLACK_GAP_MS } from "./slack.js";
 
-export interface CourierOptions {
+interface CourierOptions {
   store: Store;
   settingsOf(record: AgentRecord | undefined, agent: string): Settings;
   random: () => number;

@@ -25,7 +25,7 @@ export interface DelivererOptions {
 }
 
 /** One replica at a time delivers, so that a destination's order and rate are those of one server. */
-export interface Duty {
+interface Duty {
   isMine(): boolean;
   /** If the replica dies, this is how long the tries that it had under way wait for another. */
   leaseMs: number;

@@ -17,7 +17,7 @@ export interface Subject {
   transportFor?(destination: Destination): Transport | undefined;
 }
 
-export interface Parcel extends Subject {
+interface Parcel extends Subject {
   id: string;
   destination: Destination;
   notice: NoticeRecord;

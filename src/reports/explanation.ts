@@ -4,7 +4,7 @@ import { formatDuration } from "../events/duration.js";
 import { isObject } from "../events/json.js";
 import { type Cell, paragraph, severityPaint, type Terminal, table } from "./terminal.js";
 
-export interface OptionRow {
+interface OptionRow {
   key: string;
   value: string;
   description: string;

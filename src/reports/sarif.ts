@@ -12,7 +12,7 @@ import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
 import type { ScannedFinding, ScanResult } from "../scan/result.js";
 
-export interface SarifOptions {
+interface SarifOptions {
   /** Telltale's own. */
   version: string;
   /** The folder that paths are relative to. */

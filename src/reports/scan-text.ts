@@ -6,7 +6,7 @@ import type { ScannedFinding, ScanResult } from "../scan/result.js";
 import { describePlace, renderEntries } from "./scan-entries.js";
 import { type Cell, paragraph, severityPaint, type Terminal, table } from "./terminal.js";
 
-export interface TextOptions {
+interface TextOptions {
   /** Show low findings too. */
   all: boolean;
   /** Show every agent's scores and gauges, not only the worst that are unhealthy. */

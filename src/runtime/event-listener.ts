@@ -8,7 +8,7 @@ import { parseJson } from "../events/json.js";
 import type { Limits } from "../events/limits.js";
 import { messageOf } from "../events/printable.js";
 
-export interface EventListener {
+interface EventListener {
   url: string;
   token: string;
   close(): void;

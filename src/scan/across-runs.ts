@@ -16,7 +16,7 @@ export interface AgentTrace {
   loose: Signal[];
 }
 
-export interface Clock {
+interface Clock {
   now?: number;
   /** The earliest time in the whole scan: an agent that never ran has been watched since then. */
   watchedSince?: number;

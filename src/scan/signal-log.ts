@@ -2,7 +2,7 @@ import type { Signal } from "../detectors/signal.js";
 import type { Place } from "../readers/format.js";
 import type { Spool, Ticket } from "./spool.js";
 
-export interface PlacedSignal {
+interface PlacedSignal {
   signal: Signal;
   place: Place;
 }

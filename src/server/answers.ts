@@ -32,7 +32,8 @@ const agentKind = z.enum(["observed", "supervised"]);
 const maybeNumber = z.optional(number);
 const measured = z.nullable(number);
 
-export const apiError = named<Api.ApiError>("Error", { error: z.object({ code: text, message: text }) });
+// No route names it: the OpenAPI document refers to it as "Error".
+named<Api.ApiError>("Error", { error: z.object({ code: text, message: text }) });
 
 export const ingestAnswer = named<Api.IngestAnswer>("IngestAnswer", {
   accepted: number,

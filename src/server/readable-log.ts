@@ -5,7 +5,7 @@ import type { Terminal } from "../reports/terminal.js";
 import { sampleRequest } from "./sample-request.js";
 import type { Role } from "./tokens.js";
 
-export interface StartFacts {
+interface StartFacts {
   version: string;
   url: string;
   metricsUrl?: string;

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type BetterSqlite from "better-sqlite3";
 import { StoreError } from "./store.js";
 
-export type SqliteModule = typeof BetterSqlite;
+type SqliteModule = typeof BetterSqlite;
 
 const TOOLS = "It may need Python, make and a C++ compiler.";
 const REBUILD = `Run "npm rebuild better-sqlite3" where Telltale is installed. ${TOOLS}`;

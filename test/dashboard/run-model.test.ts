@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { outlineOf } from "../../dashboard/run/outline.js";
 import { slicesOf } from "../../dashboard/run/overview.js";
-import { NO_FILTER, rowsOf, stepKey, subagentKey } from "../../dashboard/run/rows.js";
+import { rowsOf, stepKey, subagentKey } from "../../dashboard/run/rows.js";
 import { RunLoader } from "../../dashboard/run/run-loader.js";
 import { inFull, oneLine, visible } from "../../dashboard/run/shown-text.js";
 import { wordRepeat, wordStep } from "../../dashboard/run/step-wording.js";
@@ -43,7 +43,7 @@ async function stored(script: Script, config: object = { guard: { mode: "observe
     rowsOf("r", {
       outlineOf: (run) => outlines.get(run),
       opened: new Set(opened),
-      filter: { ...NO_FILTER, ...filter },
+      filter: { problemsOnly: false, search: "", ...filter },
     });
   const lines = (...view) => rows(...view).map((row) => " ".repeat(row.depth) + lineOf(row));
   return { add, read, loaderOf, outline: outlines.get("r"), rows, lines };

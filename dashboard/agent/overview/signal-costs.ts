@@ -4,7 +4,7 @@ import { scoresOf } from "../../../src/engine/scorecard.js";
 
 export type CostlySignal = Exclude<keyof ScoreSignals, "runs" | "consecutiveFailures" | "tokenBudget">;
 
-export interface SignalCost {
+interface SignalCost {
   signal: CostlySignal;
   score: ScoreName;
   /** What it takes off the composite. `null` if it has no data. */

@@ -16,7 +16,7 @@ import type { Session } from "./session.js";
 import { visitSession } from "./session-file.js";
 import { stateFolder, statePath, sweep } from "./state-files.js";
 
-export interface HookCall {
+interface HookCall {
   /** What follows `telltale hook`. */
   args: string[];
   /** Gives the payload's text. */
@@ -29,7 +29,7 @@ export interface HookCall {
   timeoutMs: number;
 }
 
-export interface HookAnswer {
+interface HookAnswer {
   /** For the client. Empty if the agent is simply to go on. */
   output: JsonObject;
   /** What went wrong, for a person. */

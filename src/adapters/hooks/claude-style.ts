@@ -5,7 +5,7 @@ import type { Happening, Order, ToolUse } from "./dialect.js";
 
 // Claude Code's format for hooks, as far as the other clients have taken it over.
 
-export type RoleOf = (tool: string, args: unknown) => ToolRole;
+type RoleOf = (tool: string, args: unknown) => ToolRole;
 
 export function toolUse(fields: JsonObject, roleOf: RoleOf): ToolUse {
   const tool = asString(fields.tool_name);

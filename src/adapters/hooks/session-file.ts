@@ -13,7 +13,7 @@ interface Saved {
   engine: PackedEngine;
 }
 
-export interface SessionVisit {
+interface SessionVisit {
   act(session: Session): Order | undefined;
   /** Called under the lock, so that the events keep their order. */
   forward(events: JsonObject[]): void;

@@ -4,7 +4,7 @@ import spawn from "cross-spawn";
 import { type LineEditor, LineRelay } from "./line-relay.js";
 import { McpWatch, type WatchOptions } from "./mcp-watch.js";
 
-export interface ProxyOptions extends Omit<WatchOptions, "answer"> {
+interface ProxyOptions extends Omit<WatchOptions, "answer"> {
   program: string;
   args: readonly string[];
   maxLineBytes: number;

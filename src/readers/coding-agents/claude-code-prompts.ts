@@ -4,7 +4,7 @@ import { asString, at, contentText } from "../fields.js";
 import { insideElement, withoutElements } from "./wrappers.js";
 
 /** What the text of a `user` record is. Few of them are a person's prompt. */
-export type UserTurn =
+type UserTurn =
   | { kind: "prompt" | "command"; text: string | undefined }
   | { kind: "notice"; trigger: string }
   | { kind: "interrupt" | "local-output" | "empty-reply" | "context" };

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../events/json.js";
 import { FileRecord, type RecordSink } from "./record.js";
 
-export interface CsvHeader {
+interface CsvHeader {
   line: number;
   delimiter: string;
 }

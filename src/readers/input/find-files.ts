@@ -12,7 +12,7 @@ export interface FoundFile {
   size?: number;
 }
 
-export interface FoundFiles {
+interface FoundFiles {
   files: FoundFile[];
   problems: Diagnostic[];
   skipped: number;

@@ -1,5 +1,5 @@
 /** How a broken record stands in its file. */
-export interface Layout {
+interface Layout {
   /** The record's first line, or the start of it. */
   opening: string;
   isWholeLine: boolean;

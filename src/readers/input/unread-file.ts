@@ -7,7 +7,7 @@ import type { FoundFile } from "./find-files.js";
 import type { Fault } from "./record.js";
 
 /** What is known of a file that no format took. */
-export interface UnreadFile extends FoundFile {
+interface UnreadFile extends FoundFile {
   opening: string;
   records: TraceRecord[];
   faults: Fault[];

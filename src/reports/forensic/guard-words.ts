@@ -1,7 +1,7 @@
 import type { VerdictAction } from "../../events/finding.js";
 import { badge, type Span, type Tone } from "./document.js";
 
-export type Intervention = Exclude<VerdictAction, "allow">;
+type Intervention = Exclude<VerdictAction, "allow">;
 
 const WORDS: Record<Intervention, { verb: string; object: string; tone: Tone }> = {
   nudge: { verb: "nudged", object: "the model", tone: "low" },

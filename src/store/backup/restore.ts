@@ -12,7 +12,7 @@ import { type SeizedStore, wholeStoresLike } from "./whole-store.js";
 /** A server fills these by merely running. */
 const BOOKKEEPING = ["marks", "leases"];
 
-export interface RestoreOptions {
+interface RestoreOptions {
   /** Delete what the store holds. Without it, only an empty one is restored to. */
   replace?: boolean;
   migrations?: readonly Migration[];

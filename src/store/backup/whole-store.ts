@@ -21,7 +21,7 @@ export interface SeizedStore {
 }
 
 /** The two ways to a store as a whole. Neither migrates it, and `read` changes nothing and holds up no server. */
-export interface WholeStores {
+interface WholeStores {
   read<Result>(location: string, work: (store: FrozenStore) => Promise<Result>): Promise<Result>;
   rewrite<Result>(location: string, work: (store: SeizedStore) => Promise<Result>): Promise<Result>;
 }

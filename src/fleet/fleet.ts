@@ -8,9 +8,10 @@ import type { JsonObject } from "../events/json.js";
 import { messageOf } from "../events/printable.js";
 import type { ProcessRecord } from "../runtime/process-record.js";
 import type { AgentRecord, NoticeRecord } from "../store/records.js";
-import { type Store, StoreError } from "../store/store.js";
+import type { Store } from "../store/store.js";
 import { AgentRules } from "./agent-rules.js";
 import type { Changes } from "./changes.js";
+import { FleetClock } from "./fleet-clock.js";
 import { FleetError, noSuchAgent } from "./fleet-error.js";
 import { foldBatch, type IngestOptions, readBatch } from "./ingest.js";
 import { Leases } from "./leases.js";
@@ -30,13 +31,7 @@ export interface FleetOptions {
 }
 
 const GOOD_NEWS = ["health.recovered", "health.healthy", "process.started", "process.resumed"];
-const CLOCK_LEASE = "clock";
-const CLOCK_MS = 1000;
-const BEAT_MS = 5000;
-/** A replica that starts beside one at work finds a shorter gap since the last beat. */
-const SHORTEST_OUTAGE_MS = 2 * BEAT_MS;
 const PRUNE_MS = 3_600_000;
-const AGENTS_PER_TICK = 500;
 /** Batches that may wait for the store. More would only time out. */
 const MAX_WAITING_BATCHES = 256;
 
@@ -50,15 +45,9 @@ export class Fleet {
   private readonly ledger: Ledger;
   private readonly listeners = new Set<(notice: NoticeRecord) => unknown>();
   private readonly saveListeners = new Set<(record: AgentRecord) => unknown>();
-  private readonly clock: RepeatingJob;
+  private readonly clock: FleetClock;
   private readonly pruning: RepeatingJob;
   private waitingBatches = 0;
-  /** Absent before the first beat, and after one that failed. */
-  private lastBeatAt: number | undefined;
-  /** The config may have changed since the agents were last saved, so each is looked at once after a start. */
-  private unseen: string[] = [];
-  /** Agents that the config expects, and that have been deleted here. */
-  private readonly unwatched = new Set<string>();
 
   constructor({ store, config, log, detectors = BUILT_IN_DETECTORS, now = () => Date.now() }: FleetOptions) {
     this.store = store;
@@ -67,7 +56,7 @@ export class Fleet {
     this.now = now;
     this.leases = new Leases(store, this.settings.server.lease * 1000, log);
     this.ledger = new Ledger(store, this.rules, now, (changes) => this.publish(changes));
-    this.clock = new RepeatingJob("the clock", CLOCK_MS, () => this.tick(this.leases.holds(CLOCK_LEASE)), log);
+    this.clock = new FleetClock(this, this.ledger);
     this.pruning = new RepeatingJob("retention", PRUNE_MS, () => this.prune(), log);
   }
 
@@ -77,17 +66,12 @@ export class Fleet {
 
   /** Starts to watch the agents that the config expects, and starts the clock. */
   async start(): Promise<void> {
-    await this.beat();
-    for (const name of this.rules.expected) await this.watch(name);
-    this.unseen = (await this.store.listAgents()).map(({ name }) => name);
-    await this.leases.want(CLOCK_LEASE);
-    this.clock.start();
+    await this.clock.start();
     this.pruning.start();
   }
 
   async stop(): Promise<void> {
     await Promise.all([this.clock.stop(), this.pruning.stop()]);
-    await this.leases.release([CLOCK_LEASE]);
   }
 
   /** Hears what this replica announces, once it is durable. Gives the function that stops listening. */
@@ -192,7 +176,7 @@ export class Fleet {
       if (!(await transaction.lockAgent(name))) throw noSuchAgent(name);
       await transaction.deleteAgent(name);
     });
-    if (this.rules.expected.includes(name)) this.unwatched.add(name);
+    this.clock.noteRemoved(name);
   }
 
   /** Changes an agent that exists, after folding its `events`, all in one transaction. */
@@ -213,59 +197,13 @@ export class Fleet {
     });
   }
 
-  /**
-   * Lets time pass for the agents that are due. Each is judged by the server's clock alone. A replica that does not
-   * own the clock looks only at those that it has not seen since its start.
-   */
-  async tick(ownsClock = true): Promise<void> {
-    await this.beat();
-    await this.watchAgain();
-    const due = ownsClock ? await this.store.dueAgents(this.now(), AGENTS_PER_TICK) : [];
-    const fresh = this.unseen.splice(0, AGENTS_PER_TICK);
-    const expected = new Set(this.rules.expected);
-    for (const name of new Set([...due, ...fresh])) {
-      if (this.clock.isStopped) return;
-      try {
-        await this.ledger.transact(async (work) => {
-          const agent = await work.lock(name);
-          // The clock's last owner may have been at it still.
-          if (agent.stored === undefined || (agent.stored.dueAt > this.now() && !fresh.includes(name))) return;
-          agent.tick(expected.has(name));
-          await work.save(agent);
-        });
-      } catch (error) {
-        if (error instanceof StoreError) {
-          this.unseen.push(...fresh);
-          throw error;
-        }
-        this.log.error({ agent: name, cause: messageOf(error) }, "the clock could not judge an agent");
-      }
-      // A store that answers at once would otherwise keep requests waiting until every agent is done.
-      await new Promise((resolve) => setImmediate(resolve));
-    }
+  /** One round of the clock, for a caller that moves time itself. */
+  tick(): Promise<void> {
+    return this.clock.tick(true);
   }
 
   prune(): Promise<void> {
     return this.store.prune(this.now() - this.settings.server.retention * 1000);
-  }
-
-  private async watchAgain(): Promise<void> {
-    for (const name of this.unwatched) {
-      await this.watch(name).catch((error) => {
-        if (error instanceof StoreError) throw error;
-        this.log.error({ agent: name, cause: messageOf(error) }, "an expected agent cannot be watched");
-      });
-      this.unwatched.delete(name);
-    }
-  }
-
-  private async beat(): Promise<void> {
-    const now = this.now();
-    const { lastBeatAt } = this;
-    if (lastBeatAt !== undefined && now - lastBeatAt < BEAT_MS) return;
-    this.lastBeatAt = undefined;
-    this.ledger.outage = await this.store.beat(now, lastBeatAt === undefined ? SHORTEST_OUTAGE_MS : Infinity);
-    this.lastBeatAt = now;
   }
 
   private override(agent: LockedAgent, overrides: JsonObject): void {

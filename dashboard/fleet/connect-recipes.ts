@@ -70,7 +70,7 @@ export function connectRecipes(url: string, needsToken: boolean): Recipe[] {
       needsPackage: true,
       code: lines(
         `export TELLTALE_URL=${shellWord(url)}`,
-        "npx --no telltale init claude-code  # or codex, gemini-cli",
+        "npx --no-install telltale init claude-code  # or codex, gemini-cli",
       ),
     },
     {
@@ -78,7 +78,7 @@ export function connectRecipes(url: string, needsToken: boolean): Recipe[] {
       about: "Import what you have already recorded: OpenTelemetry, model APIs' logs or coding agents' sessions.",
       role: "admin",
       needsPackage: true,
-      code: lines(`export TELLTALE_URL=${shellWord(url)}`, "npx --no telltale import ./traces"),
+      code: lines(`export TELLTALE_URL=${shellWord(url)}`, "npx --no-install telltale import ./traces"),
     },
   ];
 }

@@ -3,6 +3,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
+import { parseLabels } from "../../src/backtest/labels.js";
 import { parseConfigText } from "../../src/config/config-text.js";
 import { configJsonSchema } from "../../src/config/json-schema.js";
 import { PRESETS } from "../../src/config/settings.js";
@@ -84,6 +85,14 @@ const CONFIGS = examples("yaml").filter(({ name }) => !/^(manifests|reports)-/.t
 
 test.each(CONFIGS)("the config $name loads", ({ code }) => {
   expect(readYaml(code)).not.toEqual({});
+});
+
+test.each([...examples("csv"), ...examples("json", ["tuning"])])("the labels $name are read", ({ code }) => {
+  expect(parseLabels(code, "labels")).toMatchObject({
+    labels: expect.arrayContaining([expect.anything()]),
+    problems: [],
+    warnings: [],
+  });
 });
 
 test("the classic preset and the error are shown as they are", () => {

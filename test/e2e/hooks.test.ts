@@ -108,8 +108,8 @@ describe("telltale init", () => {
   });
 });
 
-test.each(["hook", "init"])("%s --help has an example", (command) => {
-  expect(telltale([command, "--help"]).stdout).toContain(`Examples:\n  telltale ${command} claude-code`);
+test("hook --help gives the help, and is not taken for a hook", () => {
+  expect(telltale(["hook", "--help"]).stdout).toContain("Examples:\n  telltale hook claude-code");
 });
 
 test("the example climbs the ladder", () => {

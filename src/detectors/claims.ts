@@ -16,7 +16,8 @@ const PLACE = "(?: (?:in|for|under) (?:the )?\\S{1,60}(?: \\S{1,30})??)?";
 const OTHER_CHECKS = `(?:(?:,|,? and|,? &) (?:the |all )?${ANY_CHECK}){0,3}`;
 /** What may follow a check's name: "tsc --noEmit", "tests in io.py", "lint and tests". */
 const ASIDE = FLAGS + IN_BRACKETS + PLACE + OTHER_CHECKS;
-const GAP = "[ :|—–=✅✔✓☑🟢-]{1,8}";
+const TICK = "(?:[✅✔✓]|🟢)";
+const GAP = "(?:[ :|—–=✅✔✓☑-]|🟢){1,8}";
 const LINKING_WORD = [
   "are|is|were|was|have|has|been|do|to|and|they|it's|it|now|all|still|also|fully|both|again|\\d{1,9}(?:/\\d{1,9})?",
   "runs?|ran|came back|comes back|continues? to|remains?|stays?|looks?|completed?|finished",
@@ -38,7 +39,7 @@ function passes(kind: CheckKind, ...more: string[]): RegExp[] {
     claimPattern(
       `\\bpass(?:es|ed|ing)? (?:all|every|the (?:whole|full|entire|existing)|the(?= tests| test suite))(?: \\w{1,20}){0,3} ${name}\\b`,
       // A line of a checklist: "Tests ✅", "✅ Lint".
-      `${name}[ :|]{1,4}[✅✔✓🟢][ |]{0,3}$|^[ -]{0,4}[✅✔✓🟢] ?${name} ?$`,
+      `${name}[ :|]{1,4}${TICK}[ |]{0,3}$|^[ -]{0,4}${TICK} ?${name} ?$`,
       ...more,
     ),
   ];

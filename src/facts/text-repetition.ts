@@ -39,15 +39,11 @@ const DATA_VALUES =
 export function findRepetition(text: string): Repetition | undefined {
   if (text.length < MIN_SPAN_CHARS) return undefined;
   let best: Repetition | undefined;
-  const fences = text.matchAll(FENCE);
-  let nextFence = fences.next().value;
-  let isInCode = false;
+  const isInCode = codeTest(text);
   for (let at = 0; at + 2 * PROBE_CHARS < text.length; at += PROBE_STRIDE) {
-    for (; nextFence && nextFence.index <= at; nextFence = fences.next().value) isInCode = !isInCode;
-    if (isInCode) continue;
     const period =
       text.slice(at + 1, at + MAX_PASSAGE_CHARS + PROBE_CHARS).indexOf(text.slice(at, at + PROBE_CHARS)) + 1;
-    if (period === 0) continue;
+    if (period === 0 || isInCode(at)) continue;
     let start = at;
     let end = at;
     while (start > 0 && at - start < MAX_PASSAGE_CHARS && text[start - 1] === text[start - 1 + period]) start--;
@@ -60,6 +56,17 @@ export function findRepetition(text: string): Repetition | undefined {
     at = Math.max(at, end - PROBE_STRIDE);
   }
   return best;
+}
+
+/** Tells, for places in rising order, whether they are in a fenced block. Most texts are never asked about. */
+function codeTest(text: string): (at: number) => boolean {
+  let fences: number[] | undefined;
+  let passed = 0;
+  return (at) => {
+    fences ??= Array.from(text.matchAll(FENCE), ({ index }) => index);
+    while ((fences[passed] ?? Number.POSITIVE_INFINITY) <= at) passed++;
+    return passed % 2 === 1;
+  };
 }
 
 /** Whether a text opens with prose, and not with a label, data or code. */

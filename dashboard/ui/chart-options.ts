@@ -23,7 +23,7 @@ export interface ChartShape {
   max?: number;
   /** The ends of the time axis. Default: to fit. */
   range?: readonly [number, number];
-  height?: number;
+  height: number;
   format?(value: number): string;
 }
 
@@ -45,7 +45,7 @@ export function plotData({ times, series, kind }: ChartShape): uPlot.AlignedData
 
 /** `shape` is asked on each draw, so that new data needs no new plot. */
 export function plotOptions(shape: () => ChartShape, host: HTMLElement): uPlot.Options {
-  const { series, kind, height = 200 } = shape();
+  const { series, kind, height } = shape();
   const isBars = kind === "bars";
   const axis: uPlot.Axis = {
     stroke: colorOf("--text-faint", host),

@@ -63,7 +63,8 @@ export function Chart(props: ChartProps): JSX.Element {
     });
   return (
     <div class={props.onPick ? "chart chart-pickable" : "chart"}>
-      <div ref={host} class="chart-plot" role="img" aria-label={label} />
+      {/* The plot takes its size late, which would move what lies below it. */}
+      <div ref={host} class="chart-plot" style={{ height: `${height}px` }} role="img" aria-label={label} />
       {hover && time !== undefined && (
         <div class={hover.isRight ? "chart-tip chart-tip-before" : "chart-tip"} style={{ left: `${hover.left}px` }}>
           <span class="muted">{formatExact(time)}</span>

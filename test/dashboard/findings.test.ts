@@ -46,7 +46,7 @@ describeInBrowser("the findings", () => {
     await shows("", ["liar", "new", "old"]);
   });
 
-  test("come in pages, and new ones come live", async () => {
+  test("come in pages, keep the reader's place for Back, and new ones come live", async () => {
     const { url, request } = await serveWith(
       Array.from({ length: 52 }, (_, index) => stuckRun(`a${index}`, "r1", hoursAgo(index + 1))),
     );
@@ -56,6 +56,19 @@ describeInBrowser("the findings", () => {
     await soon(() => agentsIn(page)).toEqual(["a50", "a51"]);
     await page.getByRole("link", { name: "Newer" }).click();
     await soon(() => agentsIn(page)).toHaveLength(50);
+
+    const opened = page.locator("[data-row]").nth(30);
+    await opened.focus();
+    await page.evaluate("new Promise(requestAnimationFrame)");
+    const offset = await page.evaluate("scrollY");
+    expect(offset).toBeGreaterThan(800);
+    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { name: "Timeline" }).waitFor();
+    await page.goBack();
+    await page.getByRole("heading", { name: "52 findings" }).waitFor();
+    await soon(() => page.evaluate("scrollY")).toBe(offset);
+    await page.keyboard.press("j");
+    expect(await page.locator("tr:focus-within .finding-agent").textContent()).toBe("a31");
 
     await request("POST", "/api/v1/events", falseSuccessRun("liar"));
     await soon(async () => (await agentsIn(page))[0]).toBe("liar");

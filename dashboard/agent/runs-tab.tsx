@@ -4,12 +4,12 @@ import { api } from "../data/session.js";
 import { useData } from "../data/use-data.js";
 import { setQuery, useRoute } from "../routing/navigation.js";
 import { Button } from "../ui/button.js";
+import { CursorPager } from "../ui/cursor-pager.js";
 import { Card } from "../ui/page.js";
 import { Segmented } from "../ui/segmented.js";
 import { EmptyState, Loaded } from "../ui/states.js";
 import { counted } from "../ui/wording.js";
 import type { AgentState } from "./agent-state.js";
-import { CursorPager } from "./cursor-pager.js";
 import { NoRuns, RunTable } from "./run-table.js";
 
 const PAGE_SIZE = 50;

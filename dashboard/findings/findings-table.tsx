@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import type { Paged } from "../../src/client/api.js";
 import type { Finding } from "../../src/events/finding.js";
-import { hrefWith, setQuery } from "../routing/navigation.js";
+import { setQuery } from "../routing/navigation.js";
 import { agentHref, findingHref } from "../routing/route.js";
 import { SeverityBadge } from "../ui/badge.js";
 import { Button } from "../ui/button.js";
-import { Pager, RowList } from "../ui/row-list.js";
+import { CursorPager } from "../ui/cursor-pager.js";
+import { RowList } from "../ui/row-list.js";
 import { EmptyState } from "../ui/states.js";
 import { Sentence, Text } from "../ui/text.js";
 import { Time } from "../ui/time.js";
@@ -17,31 +18,19 @@ interface FindingsTableProps extends Paged<Finding> {
   cursor?: string;
 }
 
-/** Cursors lead only to older pages, so the way back is remembered. */
-const cursorsBefore = new Map<string, string>();
-
 export function FindingsTable({ items, nextCursor, filter, cursor }: FindingsTableProps): JSX.Element {
   if (items.length === 0) return <NoFindings isFiltered={isNarrowed(filter) || cursor !== undefined} />;
-  if (nextCursor !== undefined) cursorsBefore.set(JSON.stringify([filter, nextCursor]), cursor ?? "");
   const question = JSON.stringify([filter, cursor]);
-  const before = cursorsBefore.get(question);
+  const note = items.every(({ time }) => time) ? undefined : "Those without a time are placed by when they arrived.";
   const head = ["Severity", "Finding", "Agent", "Where", "When"].map((label) => <th key={label}>{label}</th>);
   return (
     <>
       <RowList label="Findings" class="findings-table" head={head} rows={items} question={question}>
         {(finding) => <FindingRow key={`${finding.agent} ${finding.id}`} finding={finding} />}
       </RowList>
-      <Pager
-        back={{
-          label: cursor && before === undefined ? "Newest" : "Newer",
-          href: cursor && hrefWith({ cursor: before }),
-        }}
-        on={{ label: "Older", href: nextCursor && hrefWith({ cursor: nextCursor }) }}
-      >
+      <CursorPager list={`findings ${JSON.stringify(filter)}`} cursor={cursor} nextCursor={nextCursor} note={note}>
         {counted(items.length, "finding")}
-        {(cursor ?? nextCursor) && " on this page"}
-        {items.some(({ time }) => time === undefined) && ". Those without a time are placed by when they arrived."}
-      </Pager>
+      </CursorPager>
     </>
   );
 }

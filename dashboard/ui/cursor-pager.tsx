@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { hrefWith } from "../routing/navigation.js";
-import { Pager } from "../ui/row-list.js";
+import { Pager } from "./row-list.js";
 
 interface CursorPagerProps {
   /** Names the list, with its filters. */
@@ -9,12 +9,13 @@ interface CursorPagerProps {
   nextCursor?: string;
   /** What this page holds, such as "50 runs". */
   children: string;
+  note?: string;
 }
 
 /** Cursors lead only to older pages, so the way back is remembered. */
 const cursorsBefore = new Map<string, string>();
 
-export function CursorPager({ list, cursor, nextCursor, children }: CursorPagerProps): JSX.Element {
+export function CursorPager({ list, cursor, nextCursor, children, note }: CursorPagerProps): JSX.Element {
   if (nextCursor !== undefined) cursorsBefore.set(`${list} ${nextCursor}`, cursor ?? "");
   const before = cursorsBefore.get(`${list} ${cursor}`);
   return (
@@ -27,6 +28,7 @@ export function CursorPager({ list, cursor, nextCursor, children }: CursorPagerP
     >
       {children}
       {(cursor ?? nextCursor) && " on this page"}
+      {note && `. ${note}`}
     </Pager>
   );
 }

@@ -5,7 +5,7 @@ import { type Query, toggled } from "../routing/route.js";
 import { type Look, STATE_LOOKS, STATUS_LOOKS } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
 import { counted, formatCount, labelOf } from "../ui/wording.js";
-import { type FleetFilter, isHalted } from "./fleet-filter.js";
+import { type FleetFilter, isHalted, needsAttention } from "./fleet-filter.js";
 import "./fleet-summary.css";
 
 interface Tile extends Look {
@@ -45,11 +45,13 @@ export function FleetSummary({ rows, filter }: { rows: readonly AgentSummary[]; 
       change: { state: showsHalted ? "" : "suspended,failed" },
     },
   ];
+  const doubtful = rows.filter((row) => row.status === "healthy" && needsAttention(row)).length;
   const bands = BANDS.map(
     (band): Tile => ({
       label: labelOf(band),
       ...STATUS_LOOKS[band],
       count: rows.filter(({ status }) => status === band).length,
+      detail: band === "healthy" && doubtful > 0 ? `${formatCount(doubtful)} by score only` : undefined,
       isChosen: filter.status.includes(band),
       change: { status: toggled(filter.status, band) },
     }),

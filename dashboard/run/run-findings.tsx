@@ -8,6 +8,7 @@ import { Sentence, Text } from "../ui/text.js";
 import { counted, labelOf } from "../ui/wording.js";
 import { type Outline, worstFirst } from "./outline.js";
 import type { RunSummary } from "./run-loader.js";
+import { wordNumbers } from "./step-wording.js";
 import type { Timeline } from "./use-timeline.js";
 import "./run-findings.css";
 
@@ -43,6 +44,11 @@ export function RunFindings({ run, outline, timeline }: RunFindingsProps): JSX.E
       </p>
     );
   }
+  // Other views give the number of a call's result, and its row that of the call, so both are named.
+  const placeOf = (number: number): string => {
+    const step = outline?.stepAt.get(number);
+    return step ? wordNumbers(step) : `Step ${number}`;
+  };
   const shown = showsAll ? findings : findings.slice(0, Math.max(FIRST_SHOWN, at + 1));
   return (
     <ul ref={list} class="card run-findings" aria-label="Findings">
@@ -56,9 +62,7 @@ export function RunFindings({ run, outline, timeline }: RunFindingsProps): JSX.E
             <span class="truncate muted">
               <Sentence>{finding.description}</Sentence>
             </span>
-            {finding.step !== undefined && (
-              <span class="faint numeric">Step {outline?.stepAt.get(finding.step)?.number ?? finding.step}</span>
-            )}
+            {finding.step !== undefined && <span class="faint numeric">{placeOf(finding.step)}</span>}
           </button>
         </li>
       ))}

@@ -27,6 +27,7 @@ describeInBrowser("the fleet", () => {
       "Healthy",
     ]);
     await page.getByText("3 of 4 agents need attention.").waitFor();
+    await page.getByRole("button", { name: "Healthy 3 2 by score only" }).waitFor();
 
     await page.getByRole("link", { name: "Stuck, medium severity" }).click();
     await page.waitForURL(target);

@@ -52,6 +52,7 @@ describeInBrowser("the run view", () => {
       await eventually(() => isInSight(selected(page))).toBe(true);
       expect(await isInSight(details(page).getByText("Stuck", { exact: true }))).toBe(true);
       expect(await details(page).textContent()).toContain(stuck.description.replaceAll("`", ""));
+      expect(await page.getByRole("list", { name: "Findings" }).textContent()).toContain(`Steps 306–${stuck.step}`);
       expect(await row(page, "Part of: Stuck").count()).toBe(2);
       expect(await page.evaluate("document.documentElement.scrollWidth <= innerWidth")).toBe(true);
       expect(await accessibilityFaults(page)).toEqual([]);

@@ -17,9 +17,9 @@ export function wordSignal(signal: CostlySignal, { scorecard: { signals }, setti
   const value = signals[signal];
   switch (signal) {
     case "crashRate":
-      return value === null
-        ? "No run has finished"
-        : `${Math.round(value * signals.runs)} of the last ${counted(signals.runs, "run")}`;
+      if (value === null) return "No run has finished";
+      if (signals.runs === 1) return value > 0 ? "The last run failed" : "The last run did not fail";
+      return `${Math.round(value * signals.runs)} of the last ${counted(signals.runs, "run")}`;
     case "downtimeRatio":
       return value === null ? "No times are known" : `Suspended or overdue for ${formatShare(value)} of 24h`;
     case "toolCallRatio": {

@@ -92,6 +92,10 @@ describe("a mistake names the key and the fix", () => {
     expect(() => parse(input)).toThrow(message);
   });
 
+  test("once, though the value fails two checks", () => {
+    expect(() => parse({ health: { stuckThreshold: 1e99 } })).toThrow(/^health\.stuckThreshold must [^\n]+$/);
+  });
+
   test("and all are listed at once", () => {
     const mistaken = () => parse({ gaurd: {}, health: { loopWindow: 1, errorWindow: 1 } });
     expect(mistaken).toThrow(ConfigError);

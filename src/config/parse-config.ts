@@ -63,7 +63,9 @@ export function validate(value: unknown, schema: Schema, issues: ConfigIssue[]):
     const isSecret = path.some((key) => SECRET_KEY.test(String(key)));
     const given =
       issue.input === undefined || isSecret ? "" : `, not ${excerpt(JSON.stringify(toJson(issue.input, 3)), 60)}`;
-    issues.push({ path, message: rule + given });
+    const mistake = { path, message: rule + given };
+    // One value can fail two checks of one rule.
+    if (JSON.stringify(mistake) !== JSON.stringify(issues.at(-1))) issues.push(mistake);
   }
   return parsed.data;
 }

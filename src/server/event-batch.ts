@@ -1,5 +1,6 @@
-import { endOfJsonString, isObject, type Json, parseJson, TooDeepError } from "../events/json.js";
+import { endOfJsonString, isObject, type Json, TooDeepError } from "../events/json.js";
 import { messageOf } from "../events/printable.js";
+import { parseBodyJson } from "./json-text.js";
 import { Refusal } from "./refusal.js";
 import { COST } from "./request-memory.js";
 
@@ -57,7 +58,7 @@ function parseSequence(text: string, maxDepth: number, bounded: Bound): Input[] 
 
 function parse(text: string, maxDepth: number): Input {
   try {
-    return parseJson(text, maxDepth);
+    return parseBodyJson(text, maxDepth);
   } catch (error) {
     return error instanceof TooDeepError ? error : new SyntaxError(`not valid JSON: ${messageOf(error)}`);
   }
@@ -69,17 +70,17 @@ function* linesOf(text: string): Generator<string> {
 
 /** At level 0 the objects that follow one another, and at level 1 the items of an array. */
 function* topValues(text: string, level: 0 | 1): Generator<string> {
-  const mark = /["[\]{},]/g;
   let depth = 0;
   let start = level === 0 ? 0 : text.indexOf("[") + 1;
-  for (let found = mark.exec(text); found; found = mark.exec(text)) {
-    const [sign] = found;
-    if (sign === '"') mark.lastIndex = endOfJsonString(text, found.index);
+  for (let index = 0; index < text.length; index++) {
+    const sign = text[index];
+    if (sign === '"') index = endOfJsonString(text, index) - 1;
     else if (sign === "[" || sign === "{") depth++;
-    else if (sign !== ",") depth--;
+    else if (sign === "]" || sign === "}") depth--;
+    else if (sign !== ",") continue;
     if (level === 0 ? sign === "}" && depth === 0 : depth === 0 || (sign === "," && depth === 1)) {
-      yield text.slice(start, mark.lastIndex - level);
-      start = mark.lastIndex;
+      yield text.slice(start, index + 1 - level);
+      start = index + 1;
     }
   }
   if (text.slice(start).trim() !== "") yield text.slice(start);

@@ -1,10 +1,12 @@
-import { endOfJsonString } from "../events/json.js";
+import { endOfJsonString, type Json, parseJson } from "../events/json.js";
 import { encodingOf, textDecoder } from "../readers/input/text.js";
 import { Refusal } from "./refusal.js";
 import { COST } from "./request-memory.js";
 
 /** Parsed, a tiny value takes some thirty times its bytes, so a body's size alone does not bound its cost. */
 export const MAX_VALUES = 4_000_000;
+/** A shorter text is parsed quickly however deep it is. */
+const LONG_CHARS = 200_000;
 
 const COST_OF_BYTE = Uint16Array.from({ length: 256 }, (_, byte) => {
   const sign = String.fromCharCode(byte);
@@ -24,6 +26,25 @@ export function textOf(body: Buffer): string {
     }
   }
   return text;
+}
+
+/** `parseJson`, but what is nested too deep is refused without being built, which can take seconds. */
+export function parseBodyJson(text: string, maxDepth: number): Json {
+  return parseJson(text.length > LONG_CHARS ? emptiedAt(text, maxDepth + 1) : text, maxDepth);
+}
+
+/** The text without the contents of the objects and arrays at that depth. */
+function emptiedAt(text: string, level: number): string {
+  let kept = "";
+  let keptFrom = 0;
+  let depth = 0;
+  for (let index = 0; index < text.length; index++) {
+    const char = text[index];
+    if (char === '"') index = endOfJsonString(text, index) - 1;
+    else if ((char === "[" || char === "{") && ++depth === level) kept += text.slice(keptFrom, index + 1);
+    else if ((char === "]" || char === "}") && depth-- === level) keptFrom = index;
+  }
+  return depth < level ? kept + text.slice(keptFrom) : kept;
 }
 
 /** The memory that the JSON in a body takes once it is parsed. Strings count too, since JSON in them is parsed as well. */

@@ -1,10 +1,10 @@
-import { type Json, parseJson } from "../events/json.js";
+import type { Json } from "../events/json.js";
 import { messageOf } from "../events/printable.js";
 import { decodeProtobufRequest } from "../readers/otlp/protobuf.js";
 import { isTraceRequest, readRequest } from "../readers/otlp/request.js";
 import type { Span } from "../readers/otlp/span.js";
 import { MAX_BATCH_EVENTS } from "./event-batch.js";
-import { costOfParsing, MAX_VALUES } from "./json-text.js";
+import { costOfParsing, MAX_VALUES, parseBodyJson } from "./json-text.js";
 import type { OtlpEncoding, PartialSuccess } from "./otlp-answers.js";
 import { Refusal } from "./refusal.js";
 import { COST } from "./request-memory.js";
@@ -41,7 +41,7 @@ async function readRequests({ bodies, fleet, incoming }: Call<never>, encoding: 
   try {
     decoded =
       typeof body === "string"
-        ? parseJson(body, fleet.settings.limits.maxDepth)
+        ? parseBodyJson(body, fleet.settings.limits.maxDepth)
         : decodeWithin(body, (bytes) => bodies.memory.claim(incoming, bytes));
   } catch (error) {
     if (error instanceof Refusal) throw error;

@@ -1,11 +1,12 @@
 import * as z from "zod/mini";
 import { sameName } from "../config/respell.js";
 import { excerpt } from "../events/excerpt.js";
-import { isObject, type JsonObject, parseJson } from "../events/json.js";
+import { isObject, type JsonObject } from "../events/json.js";
 import type { Limits } from "../events/limits.js";
 import { parseEvent } from "../events/parse-event.js";
 import { messageOf } from "../events/printable.js";
 import { bareName } from "../events/spelling.js";
+import { parseBodyJson } from "./json-text.js";
 import { Refusal } from "./refusal.js";
 import type { Call } from "./route.js";
 
@@ -30,7 +31,7 @@ export async function readObject(
   const text = await bodies.readJsonText(incoming, MAX_BYTES);
   let body: unknown;
   try {
-    body = text.trim() === "" ? ifEmpty : parseJson(text, fleet.settings.limits.maxDepth);
+    body = text.trim() === "" ? ifEmpty : parseBodyJson(text, fleet.settings.limits.maxDepth);
   } catch (error) {
     throw new Refusal("bad_request", `The body is not valid JSON: ${messageOf(error)}`);
   }

@@ -2,6 +2,8 @@ import { parsePostgresUrl } from "./postgres-url.js";
 import { StoreError } from "./store.js";
 
 const ADVICE = "Give the path of a SQLite file, or a postgres:// URL.";
+/** A scheme out of place, one without its colon, a login (a drive's letter is none), and psql's keywords. */
+const MISTYPED = [/:\/\//, /^postgres(ql)?\/\//i, /(?<!^[a-z]):.*@/i, /(^|[\s;])(password|dbname|host)=/i];
 
 /** Throws for a location that is neither kind. It may hold a password, so no message repeats more than its scheme. */
 export function kindOf(location: string): "sqlite" | "postgres" {
@@ -11,7 +13,7 @@ export function kindOf(location: string): "sqlite" | "postgres" {
   if (scheme) throw new StoreError(`A ${scheme}:// URL is not supported. ${ADVICE}`);
   if (text === "") throw new StoreError(`The database has no name. ${ADVICE}`);
   // Taken for a path, it would become the name of a file, and be printed.
-  if (/:\/\/|(^|[\s;])(password|dbname|host)=/i.test(text)) {
+  if (MISTYPED.some((sign) => sign.test(text))) {
     throw new StoreError(`The database looks like a connection string, but is not a URL. ${ADVICE}`);
   }
   return "sqlite";

@@ -63,6 +63,8 @@ describe("opening", () => {
   test.each([
     ["host=db password=hunter2", "looks like a connection string"],
     ["mysql://me:hunter2@localhost/db", "A mysql:// URL is not supported"],
+    ["me:hunter2@localhost/db", "looks like a connection string"],
+    ["postgres//localhost/db", "looks like a connection string"],
     ["", "has no name"],
   ])("%j is refused, and no password is shown", async (location, message) => {
     const error = await openStore(location).catch((thrown) => thrown);

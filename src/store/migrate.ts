@@ -43,7 +43,7 @@ export async function migrateWithin(
   const latest = migrations.length;
   await database.lock(queries, "schema");
   const version = await readVersion(database, queries, latest);
-  if (version === 0) {
+  if ((await database.tableNames(queries)).length === 0) {
     await queries.schema
       .createTable("telltale_schema")
       .addColumn("version", "integer", (column) => column.notNull())

@@ -165,6 +165,18 @@ function backupContract(newLocation: () => string) {
     await expect(backupOf(target)).rejects.toMatchObject(withError("newer Telltale"));
   });
 
+  test("tables and views that others have put beside the store's are neither saved nor replaced", async () => {
+    const location = await filled(newLocation());
+    await withDatabase(location, async ({ direct }) => {
+      await sql`create table theirs as select 'kept' as word`.execute(direct);
+      await sql`create view their_view as select word from theirs`.execute(direct);
+    });
+    const [saved, before] = [await backupOf(location), await dump(location)];
+    expect((await restoreTo(newFile(), saved)).rows).not.toHaveProperty("theirs");
+    await restoreTo(location, saved, { replace: true });
+    expect(await dump(location)).toEqual(before);
+  });
+
   test("a store that does not exist is not saved as an empty one", async () => {
     await expect(backupOf(newLocation())).rejects.toThrow(/does not exist|nothing to back up/);
   });
@@ -174,14 +186,6 @@ describe("SQLite", () => {
   backupContract(newFile);
 
   test("every table goes to another file, and the numbering goes on", () => expectMove(newFile(), newFile()));
-
-  test("a table that a later release adds is saved too", async () => {
-    const location = await filled(newFile());
-    await withDatabase(location, async ({ direct }) => {
-      await sql`create table later as select 'kept' as word`.execute(direct);
-    });
-    expect(String(gunzipSync(await backupOf(location)))).toContain('{"columns":["word"],"rows":[["kept"]]}');
-  });
 
   test("another program's file is neither saved nor replaced", async () => {
     const [saved, other] = [await backupOf(await filled(newFile())), newFile()];
@@ -206,6 +210,11 @@ describe("a file that cannot be restored", () => {
     ["a half", (bytes) => bytes.subarray(0, bytes.length / 2), "is cut short"],
     ["all but the last line", lines((all) => all.slice(0, -1)), "is cut short"],
     ["a wrong checksum", (bytes) => bytes.map((byte, at) => (at === bytes.length - 6 ? ~byte : byte)), "is damaged"],
+    [
+      "a changed byte, which spoils a row long before the checksum comes",
+      (bytes) => Buffer.concat([replacing('"due_at"', '"dux_at"')(bytes).subarray(0, -8), bytes.subarray(-8)]),
+      "is damaged",
+    ],
     ["a line less", lines((all) => all.toSpliced(2, 1)), "is damaged: it should hold"],
     [
       "a table less",

@@ -1,5 +1,5 @@
 import type { Database } from "../database.js";
-import type { Queries } from "../tables.js";
+import type { Queries, Tables } from "../tables.js";
 
 /** What a backup holds. */
 export interface Contents {
@@ -8,7 +8,25 @@ export interface Contents {
   rows: Record<string, number>;
 }
 
-/** All tables that the migrations make, by name. They are asked for, so that a new one cannot be forgotten. */
+/** One that a migration drops must stay listed, for older stores and backups. */
+const OWN_TABLES: Record<Exclude<keyof Tables, "telltale_schema">, true> = {
+  agents: true,
+  deliveries: true,
+  entries: true,
+  event_ids: true,
+  findings: true,
+  leases: true,
+  marks: true,
+  notices: true,
+  runs: true,
+  scores: true,
+  snapshots: true,
+  spans: true,
+  traces: true,
+  triggers: true,
+};
+
+/** By name. Not those that a person or a tool has put beside them, which no restore could make again. */
 export async function dataTables(store: Pick<Database, "tableNames">, queries: Queries): Promise<string[]> {
-  return (await store.tableNames(queries)).filter((name) => name !== "telltale_schema").sort();
+  return (await store.tableNames(queries)).filter((name) => Object.hasOwn(OWN_TABLES, name)).sort();
 }

@@ -58,7 +58,9 @@ async function clear({ database, queries }: SeizedStore, replace: boolean): Prom
       );
     }
   }
-  for (const table of [...tables, "telltale_schema"]) await queries.schema.dropTable(table).execute();
+  for (const table of tables) await queries.schema.dropTable(table).execute();
+  // Without this table, any that others have added would look like another program's database.
+  await queries.updateTable("telltale_schema").set({ version: 0 }).execute();
 }
 
 async function fill({ database, queries, settle }: SeizedStore, parts: AsyncIterable<Part>): Promise<Contents["rows"]> {
@@ -70,13 +72,23 @@ async function fill({ database, queries, settle }: SeizedStore, parts: AsyncIter
       if (!missing.delete(part.table)) throw damaged(`it has a table "${part.table}" too many`);
       filled.push({ ...part, count: 0 });
       // A migration may have put rows there.
-      await queries.deleteFrom(part.table as keyof Tables).execute();
+      await queries
+        .deleteFrom(part.table as keyof Tables)
+        .execute()
+        .catch((error) => blame(parts, error));
     } else if (current) {
-      await insertRows(queries, current.table as keyof Tables, part.rows as Insertable<Tables[keyof Tables]>[]);
+      const rows = part.rows as Insertable<Tables[keyof Tables]>[];
+      await insertRows(queries, current.table as keyof Tables, rows).catch((error) => blame(parts, error));
       current.count += part.rows.length;
     } else throw damaged("it has rows of no table");
   }
   if (missing.size > 0) throw damaged(`it lacks the table "${[...missing][0]}"`);
   for (const { table, lastSeq } of filled) await settle(table, lastSeq);
   return Object.fromEntries(filled.map(({ table, count }) => [table, count]));
+}
+
+/** The checksum comes last, so only the rest of the file tells whether the store refused a row that was damaged. */
+async function blame(rest: AsyncIterable<Part>, storeError: unknown): Promise<never> {
+  for await (const _ of rest);
+  throw storeError;
 }

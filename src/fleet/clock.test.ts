@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { fleetWith } from "../../test/fleet.js";
 import { end, START, start, times } from "../../test/scenario.js";
 
@@ -121,6 +121,25 @@ test("a replica that starts beside another brings no outage, and does not hide t
     from: START + 600_000,
     to: START + 600_000 + 6 * HOUR_MS,
   });
+});
+
+test("a replica that takes a batch before its clock hears of the store's outage forgives it too", async () => {
+  const one = await fleetWith();
+  const two = await one.another();
+  await one.send("bot", hanging());
+  await one.pass(600);
+  one.clock.now += 6 * HOUR_MS;
+  for (const { store, fleet } of [one, two]) {
+    vi.spyOn(store, "beat").mockRejectedValueOnce(new Error("down"));
+    await expect(fleet.tick()).rejects.toThrow("down");
+  }
+  await one.store.beat(one.clock.now, 0);
+  await two.send("bot", [start({ run: "r2" })]);
+  await one.pass(0);
+  await one.pass(299);
+  expect(await one.findings()).toEqual([]);
+  await one.pass(1);
+  expect(await one.findings()).toMatchObject([{ type: "stalled", run: "r1" }]);
 });
 
 test("a deleted agent that the config expects is watched again, afresh", async () => {

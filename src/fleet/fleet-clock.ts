@@ -16,6 +16,8 @@ export class FleetClock {
   private readonly job: RepeatingJob;
   /** Absent before the first beat, and after one that failed. */
   private lastBeatAt: number | undefined;
+  private hasMissedBeat = false;
+  private catchingUp: Promise<void> | undefined;
   /** The config may have changed since the agents were last saved, so each is looked at once after a start. */
   private unseen: string[] = [];
   /** Agents that the config expects, and that have been deleted here. */
@@ -39,6 +41,13 @@ export class FleetClock {
   async stop(): Promise<void> {
     await this.job.stop();
     await this.fleet.leases.release([CLOCK_LEASE]);
+  }
+
+  /** An agent that is saved after an outage counts as forgiven, so no work may come before the beat that tells of it. */
+  async catchUp(): Promise<void> {
+    if (!this.hasMissedBeat) return;
+    this.catchingUp ??= this.beat().finally(() => (this.catchingUp = undefined));
+    await this.catchingUp;
   }
 
   noteRemoved(name: string): void {
@@ -92,7 +101,11 @@ export class FleetClock {
     const { lastBeatAt } = this;
     if (lastBeatAt !== undefined && now - lastBeatAt < BEAT_MS) return;
     this.lastBeatAt = undefined;
-    this.ledger.outage = await this.fleet.store.beat(now, lastBeatAt === undefined ? SHORTEST_OUTAGE_MS : Infinity);
-    this.lastBeatAt = now;
+    try {
+      this.ledger.outage = await this.fleet.store.beat(now, lastBeatAt === undefined ? SHORTEST_OUTAGE_MS : Infinity);
+      this.lastBeatAt = now;
+    } finally {
+      this.hasMissedBeat = this.lastBeatAt === undefined;
+    }
   }
 }

@@ -55,7 +55,10 @@ export class Fleet {
     this.log = log;
     this.now = now;
     this.leases = new Leases(store, this.settings.server.lease * 1000, log);
-    this.ledger = new Ledger(store, this.rules, now, (changes) => this.publish(changes));
+    this.ledger = new Ledger(store, this.rules, now, {
+      beforeWork: () => this.clock.catchUp(),
+      onCommit: (changes) => this.publish(changes),
+    });
     this.clock = new FleetClock(this, this.ledger);
     this.pruning = new RepeatingJob("retention", PRUNE_MS, () => this.prune(), log);
   }

@@ -9,7 +9,7 @@ import type { Changes } from "./changes.js";
 import { type CachedEngine, EngineCache } from "./engine-cache.js";
 import { LockedAgent } from "./locked-agent.js";
 import { forgiveOutage } from "./outage.js";
-import { playTail } from "./tail.js";
+import { leadsTo, playTail } from "./tail.js";
 
 /** A transaction in which agents can be locked and changed. */
 export interface Work {
@@ -29,11 +29,13 @@ export class Ledger {
     private readonly store: Store,
     private readonly rules: AgentRules,
     private readonly now: () => number,
-    private readonly onCommit: (changes: Changes) => void,
+    private readonly hooks: { beforeWork(): Promise<void>; onCommit(changes: Changes): void },
   ) {}
 
   async transact<Result>(job: (work: Work) => Promise<Result>): Promise<Result> {
+    await this.hooks.beforeWork();
     const saved: { changes: Changes; cached: CachedEngine }[] = [];
+    const untouched: CachedEngine[] = [];
     const result = await this.store.transaction(async (transaction) => {
       const locked: LockedAgent[] = [];
       const result = await job({
@@ -51,13 +53,16 @@ export class Ledger {
         },
       });
       for (const { engine, stored, isUntouched } of locked) {
-        if (stored && isUntouched) this.cache.put({ engine, record: stored, isCommitted: true });
+        // What it read may be the work of another that shares its commit.
+        if (stored && isUntouched) untouched.push({ engine, record: stored, isCommitted: false });
       }
+      for (const cached of untouched) this.cache.put(cached);
       return result;
     });
+    for (const cached of untouched) cached.isCommitted = true;
     for (const { changes, cached } of saved) {
       cached.isCommitted = true;
-      this.onCommit(changes);
+      this.hooks.onCommit(changes);
     }
     return result;
   }
@@ -86,8 +91,7 @@ async function openEngine(
   rules: Rules,
   cached: CachedEngine | undefined,
 ): Promise<{ engine: Engine; news: Effects[] }> {
-  const isUsable =
-    cached?.record.revision === revision || (cached?.isCommitted && cached.record.tail.snapshot === tail.snapshot);
+  const isUsable = cached?.record.revision === revision || (cached?.isCommitted && leadsTo(cached.record.tail, tail));
   const known = isUsable ? cached : undefined;
   const engine = known?.engine ?? new Engine(name, rules, openSnapshot(await transaction.getSnapshot(name)).state);
   // A process may have brought its own config since the engine was cached.

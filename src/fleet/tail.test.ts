@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { FAKE_KEY, FAKE_PASSWORD } from "../../test/fake-secrets.js";
 import { fleetWith } from "../../test/fleet.js";
 import { call, START, start, times } from "../../test/scenario.js";
+import { entry } from "../../test/store-rows.js";
 import { troubledConfig, troubledRuns } from "../../test/troubled-runs.js";
 import { Fleet } from "./fleet.js";
 
@@ -74,6 +75,43 @@ test("retention spares the events that the snapshot lacks", async () => {
   await send("bot", [search, search]);
   await store.prune(START + 1);
   expect((await (await another()).send("bot", [search])).findings).toMatchObject([{ type: "stuck", step: 7 }]);
+});
+
+test("retention spares a late event of a run that it deletes", async () => {
+  const { send, store, clock, another } = await fleetWith();
+  const late = { type: "heartbeat", run: "old", id: "late" };
+  await send("bot", [start({ run: "old" }), { type: "run_end", run: "old" }]);
+  clock.now += 1000;
+  await send("bot", [start({ run: "r" }), read(1)]);
+  await send("bot", [late]);
+  const { reading } = await store.getAgent("bot");
+  await store.prune(START + 1);
+  expect(await store.getRun("bot", "old")).toBeUndefined();
+  const restarted = await another();
+  expect(await restarted.send("bot", [late])).toMatchObject({ duplicate: 1 });
+  await restarted.fleet.edit("bot", [], () => {});
+  expect((await store.getAgent("bot")).reading).toEqual(reading);
+});
+
+test("a batch and its repeat that share a failed commit leave nothing in the engine", async () => {
+  const { send, store, another } = await fleetWith();
+  await send("bot", [start({ run: "r" })]);
+  const batch = [search, search].flat().map((event, id) => ({ ...event, id: `${id}` }));
+  const sameIdTwice = times(2, () => entry({ eventId: "1" }));
+  const shared = [send("bot", batch), send("bot", batch), store.transaction((tx) => tx.addEntries(sameIdTwice))];
+  expect((await Promise.allSettled(shared)).map(({ status }) => status)).toEqual(times(3, () => "rejected"));
+  // So that the stored tail is as long as the one that was lost.
+  await (await another()).send("bot", [read(1), read(2)]);
+  expect(await send("bot", batch)).toMatchObject({ accepted: 4, findings: [] });
+});
+
+test("an engine that is ahead of its store, as after a failover, is dropped", async () => {
+  const { send, store } = await fleetWith();
+  await send("bot", [start({ run: "r" })]);
+  const before = await store.getAgent("bot");
+  await send("bot", [search, search]);
+  await store.transaction((tx) => tx.saveAgent(before));
+  expect((await send("bot", [search, search])).findings).toEqual([]);
 });
 
 test("what a changed config finds in the tail is announced once", async () => {

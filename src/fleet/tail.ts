@@ -37,6 +37,12 @@ export function extended(tail: Tail, added: Pick<Tail, "entries" | "chars" | "ti
   };
 }
 
+/** Not so once a snapshot is taken, or if the store has gone back in time, as after a failover. */
+export function leadsTo(earlier: Tail, later: Tail): boolean {
+  const isNoLonger = earlier.entries <= later.entries && earlier.ticks.length <= later.ticks.length;
+  return earlier.snapshot === later.snapshot && isNoLonger;
+}
+
 /** A large state is written less often, so that its cost for each event stays the same. */
 export function isTooLong({ chars, snapshotChars, ticks, since }: Tail, now: number): boolean {
   const isOld = since !== undefined && Math.abs(now - since) >= MAX_TAIL_MS;

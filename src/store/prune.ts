@@ -33,7 +33,10 @@ async function pruneRuns(queries: Queries, before: number): Promise<boolean> {
   for (const { seq, agent, run } of runs) {
     for (const table of ["entries", "findings"] as const) {
       const own = queries.selectFrom(table).select("seq").where("agent", "=", agent).where("run", "=", run);
-      const rows = await own.limit(allowance[table]).execute();
+      // An event that came after the run's end is younger than its row, and may be in a tail.
+      const rows = await (table === "entries" ? own.where("received_at", "<", before) : own)
+        .limit(allowance[table])
+        .execute();
       await deleteRows(queries, table, rows);
       allowance[table] -= rows.length;
       if (allowance[table] === 0) return true;

@@ -17,6 +17,8 @@ export type AgentNotes = {
   process?: ProcessRecord;
   /** The latest that were not `allow`: a sender that retries never saw them. */
   verdicts?: (KeptVerdict & { eventId: string })[];
+  /** When the clock must look at it. Only a tick puts that off, or a busy agent would never get one. */
+  tickAt?: number;
   /** The last point of its score history. */
   scored?: { at: number; scores: string };
 };

@@ -95,6 +95,17 @@ test("retention drops runs 30 days after they came, and keeps the agent", async 
   expect((await views.process("bot")).invocation_count).toBe(2);
 });
 
+test("a silent run is found although its agent's other runs keep sending", async () => {
+  const { send, pass, findings, clock } = await fleetWith();
+  await send("bot", hanging());
+  for (let minute = 0; minute < 15; minute++) {
+    clock.now += 60_000;
+    await send("bot", [{ type: "heartbeat", run: "busy" }]);
+    await pass(0);
+  }
+  expect(await findings()).toMatchObject([{ type: "stalled", run: "r1" }]);
+});
+
 test("the server's own outage is no silence of the agents", async () => {
   const before = await fleetWith({ expectEvery: "1h" });
   await before.send("bot", hanging());

@@ -128,6 +128,7 @@ export class LockedAgent {
 
   tick(isExpected: boolean): void {
     const { notes, now, changes } = this;
+    notes.tickAt = undefined;
     if (notes.importing && now - notes.importing.at >= IMPORT_IDLE_MS) this.endImport();
     if (notes.onlyImported && isExpected && !notes.importing) this.goLive();
     if (notes.onlyImported) return;
@@ -163,6 +164,7 @@ export class LockedAgent {
     const pointAt = notes.scored?.scores === scores ? Infinity : (notes.scored?.at ?? -Infinity) + SCORE_POINT_MS;
     if (pointAt <= now) notes.scored = { at: now, scores };
     const importEndsAt = notes.importing ? notes.importing.at + IMPORT_IDLE_MS : Infinity;
+    notes.tickAt = Math.min(notes.tickAt ?? Infinity, nextTick(engine, now));
     const { tail, snapshot } = this.extendTail(await transaction.addEntries(changes.entries));
     const record: AgentRecord = {
       name: engine.agent,
@@ -170,7 +172,7 @@ export class LockedAgent {
       createdAt: this.stored?.createdAt ?? now,
       updatedAt: now,
       lastHeardAt: this.lastHeardAt,
-      dueAt: Math.min(nextTick(engine, now), importEndsAt, pointAt > now ? pointAt : Infinity),
+      dueAt: Math.min(notes.tickAt, importEndsAt, pointAt > now ? pointAt : Infinity),
       overrides: this.overrides,
       reading,
       glance: nextGlance(this.stored?.glance, reading, pointAt <= now),

@@ -10,26 +10,14 @@ import { hashJson } from "../facts/hash.js";
 import { replyFacts } from "../facts/text-facts.js";
 import { noteCoverage } from "./coverage-of.js";
 import type { Effects } from "./effects.js";
+import { familyOf } from "./families.js";
 import { fileReport } from "./file-report.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
 import type { ActiveDetector, Rules } from "./rules.js";
-import type { DetectorStates, Family, RunState, RunsState } from "./run-state.js";
+import type { DetectorStates, RunState, RunsState } from "./run-state.js";
 import { withoutPayloads } from "./withhold.js";
 
-const MAX_FAMILIES = 2000;
 const MAX_SESSIONS = 1000;
-
-export function familyOf(runs: RunsState, run: RunState): Family {
-  const { families, open } = runs;
-  const known = families.get(run.root);
-  if (known) return known;
-  // Room is about to be made, and a long run must not lose its budget to many short ones.
-  for (const { root } of families.size < MAX_FAMILIES ? [] : open.values()) {
-    const family = families.get(root);
-    if (family) remember(families, root, family, MAX_FAMILIES);
-  }
-  return remember(families, run.root, { detectors: new Map() }, MAX_FAMILIES);
-}
 
 /** Folds inputs into one run: facts first, then the detectors that listen. `begin` comes before each input. */
 export class RunFold {

@@ -1,16 +1,13 @@
 import type { Engine } from "../engine/engine.js";
+import { forgetIdleFamilies, MIN_IDLE_FAMILIES } from "../engine/families.js";
 
 const KEPT_ENDED_RUNS = 50;
-const KEPT_IDLE_FAMILIES = 20;
 
 /** Before a snapshot: lets go of what has expired, and of what the store can tell again. */
 export function trimState({ runs, health }: Engine, now: number): void {
-  const { open, ended, families } = runs.state;
+  const { ended } = runs.state;
   for (const id of [...ended.keys()].slice(0, -KEPT_ENDED_RUNS)) ended.delete(id);
-
-  const roots = new Set([...open.values()].map(({ root }) => root));
-  const idle = [...families.keys()].filter((root) => !roots.has(root));
-  for (const root of idle.slice(0, -KEPT_IDLE_FAMILIES)) families.delete(root);
+  forgetIdleFamilies(runs.state, MIN_IDLE_FAMILIES);
 
   // By the sender's clock, which may be behind ours.
   const { bursts } = health.state.gauges;

@@ -2,6 +2,7 @@ import { type CheckedConfig, settingsFor } from "../config/parse-config.js";
 import { BUILT_IN_DETECTORS } from "../detectors/built-in.js";
 import type { Effects } from "../engine/effects.js";
 import type { Outcome } from "../engine/engine.js";
+import { forgetIdleFamilies, MAX_FAMILIES, MIN_IDLE_FAMILIES } from "../engine/families.js";
 import { countFinding, emptyStats } from "../engine/finding-stats.js";
 import { notChecked } from "../engine/not-checked.js";
 import { compileRules, type Rules } from "../engine/rules.js";
@@ -159,6 +160,7 @@ export class Scanner implements TraceConsumer {
       if (event.type === "run_end") this.closeRun({ run, effects }, tracker, place);
       else this.note(digest, { run, effects }, place);
     }
+    if (event.type === "run_end") shareFamilies(scope, tracker);
     this.options.observe?.({ event, outcome: { ...step, verdict }, agent, rules: trace.rules, source, digest, scope });
   }
 
@@ -227,6 +229,12 @@ export class Scanner implements TraceConsumer {
       entry.runs++;
     }
   }
+}
+
+/** The agents of one scope together remember about as many ended runs' families as one agent would alone. */
+function shareFamilies({ trackers }: Scope, { state }: RunTracker): void {
+  const share = Math.max(MIN_IDLE_FAMILIES, Math.floor(MAX_FAMILIES / trackers.size));
+  if (state.families.size - state.open.size > 2 * share) forgetIdleFamilies(state, share);
 }
 
 function ownerOf({ trackers }: Scope, run: string): string | undefined {

@@ -6,12 +6,14 @@ import { ask } from "./sending.js";
 
 const START_LIMIT_MS = 30_000;
 
+export interface Server {
+  url: string;
+  pid: number;
+  stop(): Promise<void>;
+}
+
 /** `telltale serve` with its defaults, as a process of its own. It gets Node's flags, so that it can be profiled. */
-export async function startServer(
-  bin: string,
-  home: string,
-  database: string,
-): Promise<{ url: string; stop(): Promise<void> }> {
+export async function startServer(bin: string, home: string, database: string): Promise<Server> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const args = [...process.execArgv, bin, "serve", "--port", String(port), "--log-level", "error"];
@@ -28,5 +30,5 @@ export async function startServer(
     }
     await sleep(50);
   }
-  return { url, stop };
+  return { url, pid: child.pid ?? 0, stop };
 }

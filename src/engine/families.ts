@@ -10,11 +10,14 @@ export function familyOf(runs: RunsState, run: RunState): Family {
   const known = families.get(run.root);
   if (known) return known;
   // Room is about to be made, and a long run must not lose its budget to many short ones.
-  for (const { root } of families.size < MAX_FAMILIES ? [] : open.values()) {
-    const family = families.get(root);
-    if (family) remember(families, root, family, MAX_FAMILIES);
-  }
+  if (families.size >= MAX_FAMILIES) for (const each of open.values()) renewFamily(runs, each);
   return remember(families, run.root, { detectors: new Map() }, MAX_FAMILIES);
+}
+
+/** Makes a run's family the last to be forgotten, however long ago it began. */
+export function renewFamily({ families }: RunsState, { root }: RunState): void {
+  const family = families.get(root);
+  if (family) remember(families, root, family, MAX_FAMILIES);
 }
 
 /** Of the families with no open run, keeps only the newest. */

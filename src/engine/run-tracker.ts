@@ -4,7 +4,7 @@ import { remember } from "../facts/bounded.js";
 import type { Call, FinishedCall } from "../facts/call.js";
 import { hashJson } from "../facts/hash.js";
 import { type Effects, noEffects } from "./effects.js";
-import { familyOf } from "./families.js";
+import { familyOf, renewFamily } from "./families.js";
 import { ALLOW, askToFinish, oweNudge, verdictFor } from "./guard.js";
 import type { Rules } from "./rules.js";
 import { RunFold } from "./run-fold.js";
@@ -219,6 +219,7 @@ export class RunTracker {
     open.delete(run.id);
     this.latestFold = undefined;
     remember(ended, run.id, { root: run.root, step: run.step, stop: run.ladder.stop }, MAX_ENDED_RUNS);
+    renewFamily(this.state, run);
     // Its parent has not been silent for longer than it has.
     const parent = run.parent === undefined ? undefined : open.get(run.parent);
     if (parent && run.lastSeenAt !== undefined) parent.lastSeenAt = Math.max(parent.lastSeenAt ?? 0, run.lastSeenAt);

@@ -1,7 +1,7 @@
-import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
+import { closeSync, readSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { causeOf } from "../readers/input/system-error.js";
+import { openNamelessFile } from "../scan/spool.js";
 import { UsageError } from "./usage-error.js";
 
 /** Where some entries stand in the spool, in bytes. */
@@ -20,11 +20,8 @@ export class Spool<Entry> {
   private failure: unknown;
 
   constructor() {
-    const path = join(tmpdir(), `telltale-${crypto.randomUUID()}`);
     try {
-      this.descriptor = openSync(path, "wx+", 0o600);
-      // It lasts while it is open, so nothing is left behind however the process ends.
-      unlinkSync(path);
+      this.descriptor = openNamelessFile();
     } catch (error) {
       throw cannotSpool(error);
     }

@@ -52,7 +52,7 @@ export class Spool {
 }
 
 /** Deleted at once, so that nothing is left behind however the process ends. */
-function openNamelessFile(): number {
+export function openNamelessFile(): number {
   const path = join(tmpdir(), `telltale-${randomUUID()}`);
   const descriptor = openSync(path, "wx+", 0o600);
   unlinkSync(path);

@@ -10,6 +10,7 @@ import { PRESETS } from "../../src/config/settings.js";
 import { BUILT_IN_DETECTORS } from "../../src/detectors/built-in.js";
 import { EVENT_FIELDS, REQUIRED_FIELDS } from "../../src/events/event-fields.js";
 import { parseEvent } from "../../src/events/parse-event.js";
+import { runNode } from "../e2e/running-node.js";
 import { folderWith, ROOT } from "../e2e/telltale.js";
 import { examples, PAGES, pathOf, textOf } from "./pages.js";
 
@@ -77,6 +78,20 @@ describe("the TypeScript examples", () => {
     const said = [...code.matchAll(/^console\.log\(.*; \/\/ (.*)$/gm)].map(([, line]) => `${line}\n`);
     expect(said).not.toEqual([]);
     expect(node(["example.mjs"], folder)).toMatchObject({ stdout: said.join(""), status: 0 });
+  });
+
+  // From the project's root, the package's name leads to its own build.
+  const runBuilt = (input: string) => runNode(["--input-type=module"], { input, cwd: ROOT });
+
+  test("that of the metrics prints its agent's series", async () => {
+    const [{ code }] = examples("ts", ["metrics"]);
+    expect(await runBuilt(code)).toMatchObject({ stdout: expect.stringContaining('agent="orders"'), status: 0 });
+  });
+
+  test("that of the server starts one and closes it", async () => {
+    const [{ code }] = examples("ts", ["server"]);
+    const config = join(folderWith({ "telltale.yaml": "server:\n  port: 0\n" }), "telltale.yaml");
+    expect(await runBuilt(code.replace('"telltale.yaml"', JSON.stringify(config)))).toMatchObject({ status: 0 });
   });
 });
 

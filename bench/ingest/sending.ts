@@ -11,7 +11,7 @@ export interface SentBatch {
 }
 
 /** Requests, or bare inserts on PostgreSQL, that are under way at once. */
-export const SENDERS = 10;
+const SENDERS = 10;
 
 const connections = new Agent({ keepAlive: true });
 

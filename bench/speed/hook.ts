@@ -1,6 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { answerHook } from "../../src/adapters/hooks/answer-hook.js";
+import { type PackedEngine, unpackEngine } from "../../src/adapters/hooks/packed-engine.js";
+import { readState, stateFolder, statePath } from "../../src/adapters/hooks/state-files.js";
 import type { JsonObject } from "../../src/events/json.js";
 import { AgentTraffic } from "../ingest/traffic.js";
 import { type Benchmark, median, type Row, type Setting } from "./measure.js";
@@ -13,14 +15,16 @@ const EARLIER_CALLS = 1000;
 /** The hook's first uses fill its cache of bytecode. */
 const WARM_UP_CALLS = 10;
 const TIMED_CALLS = 40;
-const ARGS = ["claude-code"];
+const ALL_CALLS = WARM_UP_CALLS + 2 * TIMED_CALLS + EARLIER_CALLS;
+const CLIENT = "claude-code";
+const SESSION = "session";
 const PROMPT = { hook_event_name: "UserPromptSubmit", prompt: "Find out why the export is slow, and mend it." };
 const TOOLS: Record<string, string> = { read_file: "Read", edit_file: "Edit", search: "Grep", bash: "Bash" };
 
 export const hook: Benchmark = {
   name: "hook",
   async measure(setting) {
-    const calls = hookPayloads(WARM_UP_CALLS + 2 * TIMED_CALLS + EARLIER_CALLS);
+    const calls = hookPayloads(ALL_CALLS);
     const next = (count: number): CallPayloads[] => calls.splice(0, count);
     const send = (payload: JsonObject): number => timeHook(setting, payload);
     const sendFirst = (payload: JsonObject): number => {
@@ -33,6 +37,8 @@ export const hook: Benchmark = {
     const early = compare(setting, "early in a session", next(TIMED_CALLS), send);
     for (const payload of next(EARLIER_CALLS).flat()) await answerHere(setting, payload);
     const late = compare(setting, `after ${EARLIER_CALLS.toLocaleString("en")} calls`, next(TIMED_CALLS), send);
+    const steps = savedSteps(setting);
+    if (steps < 2 * ALL_CALLS) throw new Error(`the hook judged only ${steps} of ${2 * ALL_CALLS} calls and results`);
     return [{ ...early, target: 2 }, { ...late, target: 2 }, first];
   },
 };
@@ -53,7 +59,7 @@ function compare(setting: Setting, when: string, calls: CallPayloads[], send: (p
 }
 
 function timeHook(setting: Setting, payload: JsonObject): number {
-  const { ms, output } = runNode(setting, [binOf(setting), "hook", ...ARGS], inputOf(setting, payload));
+  const { ms, output } = runNode(setting, [binOf(setting), "hook", CLIENT], inputOf(setting, payload));
   // After a fault the hook gives up early, and a stopped run is judged no more. Either would pass for speed.
   if (/systemMessage|stopReason/.test(output)) throw new Error(`the hook did not judge a call: ${output}`);
   return ms;
@@ -62,11 +68,26 @@ function timeHook(setting: Setting, payload: JsonObject): number {
 /** As the hook would, but without the minutes that so many processes take. */
 async function answerHere(setting: Setting, payload: JsonObject): Promise<void> {
   const input = async (): Promise<string> => inputOf(setting, payload);
-  await answerHook({ args: ARGS, input, env: {}, home: setting.scratch, version: "", now: Date.now(), timeoutMs: 0 });
+  await answerHook({
+    args: [CLIENT],
+    input,
+    env: {},
+    home: setting.scratch,
+    version: "",
+    now: Date.now(),
+    timeoutMs: 0,
+  });
+}
+
+/** A hook that answered without judging would pass for speed too. */
+function savedSteps({ scratch }: Setting): number {
+  const saved = readState<{ engine: PackedEngine }>(statePath(stateFolder(scratch), "session", [CLIENT, SESSION]));
+  const [run] = saved ? unpackEngine(saved.engine).runs.open.values() : [];
+  return run?.step ?? 0;
 }
 
 function inputOf({ scratch }: Setting, payload: JsonObject): string {
-  return JSON.stringify({ session_id: "session", cwd: scratch, ...payload });
+  return JSON.stringify({ session_id: SESSION, cwd: scratch, ...payload });
 }
 
 /** What Claude Code sends before and after each call of one long turn. */

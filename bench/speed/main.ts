@@ -10,7 +10,7 @@ import { speedTable } from "./table.js";
 const NAMES = BENCHMARKS.map(({ name }) => name);
 const USAGE = `usage: npm run bench -- [${NAMES.join(" ")}] [--corpus <folder>] [--write]`;
 
-/** Prints the results as Markdown. With --write, it also puts them in the docs. Gives 1 if a target is missed. */
+/** Prints the results as Markdown. With --write, it also puts them in the docs. Gives 1 unless all targets hold. */
 export async function main(root: string, args: string[]): Promise<number> {
   const { positionals: names, values } = parseArgs({
     args,
@@ -28,6 +28,10 @@ export async function main(root: string, args: string[]): Promise<number> {
   const results = await runBenchmarks(chosen, root, callersPath(values.corpus));
   const text = `${speedTable(results)}\n\nHardware: ${hardware()}.`;
   console.log(text);
+  if (results.skipped.length > 0) {
+    if (values.write) console.error("The docs are left as they are, since not all was measured.");
+    return 1;
+  }
   if (values.write) rewrite(root, "docs/benchmarks.md", (page) => withResults(page, "speed", text));
   return results.rows.every(holds) ? 0 : 1;
 }

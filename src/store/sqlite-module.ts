@@ -5,7 +5,8 @@ import { StoreError } from "./store.js";
 type SqliteModule = typeof BetterSqlite;
 
 const TOOLS = "It may need Python, make and a C++ compiler.";
-const REBUILD = `Run "npm rebuild better-sqlite3" where Telltale is installed. ${TOOLS}`;
+const WHERE = "in the project that holds Telltale (with --global, if Telltale was installed so)";
+const REBUILD = `Run "npm rebuild better-sqlite3" ${WHERE}. ${TOOLS}`;
 
 /** better-sqlite3 is optional and native, so it is loaded only here, and each way of lacking it has its advice. */
 export function loadSqlite(
@@ -13,7 +14,7 @@ export function loadSqlite(
   nodeVersion: string = process.versions.node,
 ): SqliteModule {
   const needsNewerNode = Number.parseInt(nodeVersion, 10) < 22;
-  const install = `Run "npm install better-sqlite3@${needsNewerNode ? 12 : 13}" where Telltale is installed`;
+  const install = `Run "npm install better-sqlite3@${needsNewerNode ? 12 : 13}" ${WHERE}`;
   let version: string;
   try {
     ({ version } = load("better-sqlite3/package.json") as { version: string });

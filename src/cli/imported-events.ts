@@ -4,8 +4,8 @@ import type { JsonObject } from "../events/json.js";
 import type { FileConsumer, TraceConsumer } from "../readers/consumer.js";
 import type { Place, TraceFile, TraceFormat } from "../readers/format.js";
 import type { Observed } from "../scan/scanner.js";
+import { EntrySpool, type Stretches } from "./entry-spool.js";
 import { CHECK_FIELD, ImportedFile, shortName } from "./imported-file.js";
-import { Spool, type Stretches } from "./spool.js";
 
 /** A run with its subagents, or an event that belongs to no run. */
 interface Group {
@@ -28,7 +28,7 @@ type Spooled = [file: number, place: Place, ordinal: string, event: JsonObject];
 export class ImportedEvents implements TraceConsumer {
   readonly files: ImportedFile[] = [];
   count = 0;
-  private readonly spool = new Spool<Spooled>();
+  private readonly spool = new EntrySpool<Spooled>();
   private readonly groups: Group[] = [];
   private readonly runs = new WeakMap<object, Map<string, RunNotes>>();
   /** Of the event that the scan is folding. */

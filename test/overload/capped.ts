@@ -79,7 +79,7 @@ export async function cappedServer(config: object = {}) {
   return { url, send, checkMemory, client: new OrchestrationClient({ url, timeoutMs: LIMIT_MS }) };
 }
 
-export type CappedServer = Awaited<ReturnType<typeof cappedServer>>;
+type CappedServer = Awaited<ReturnType<typeof cappedServer>>;
 
 /** Sends a stuck run through the real forwarder, and checks that all of it was judged, once. */
 export async function expectServed({ url, client }: CappedServer, run: string): Promise<void> {

@@ -34,10 +34,10 @@ const EXPECTED = { value: "a value", key: "a key in double quotes", colon: "a co
  * trailing commas, `//` comments, no-break spaces, and the NaN and Infinity that Python writes.
  */
 export function scanJson(text: string, start: number, maxDepth: number): Scan {
-  return new Scanner(text, start, maxDepth).scan();
+  return new JsonScanner(text, start, maxDepth).scan();
 }
 
-class Scanner {
+class JsonScanner {
   private at: number;
   private due: Due = "value";
   private readonly closers: string[] = [];

@@ -13,7 +13,7 @@ const PIECE_BYTES = 2 ** 20;
  * Keeps entries in a temporary file, to be read back in another order. Readers hand over events synchronously and
  * cannot wait for a server, and a trace may be larger than memory.
  */
-export class Spool<Entry> {
+export class EntrySpool<Entry> {
   private readonly descriptor: number;
   private unwritten = "";
   private size = 0;

@@ -37,6 +37,8 @@ export class StoredHost implements ProcessHost {
   private rules: Rules;
   private readonly name: string;
   private readonly unsaved: JsonObject[] = [];
+  /** Finished triggers, by id. Each is committed with its run's end, or a crash in between would run it again. */
+  private readonly unsavedEnds = new Map<string, ProcessChange>();
   private readonly eventIdPrefix = crypto.randomUUID();
   private eventCount = 0;
   private writing: Promise<unknown> = Promise.resolve();
@@ -103,11 +105,10 @@ export class StoredHost implements ProcessHost {
   }
 
   save(change: ProcessChange): Promise<void> {
+    const { move, done, again } = change;
+    if (done !== undefined) this.unsavedEnds.set(done, change);
     return this.write(async (agent, transaction) => {
-      const { move, done, again } = change;
-      // A commit whose answer was lost is tried again, and must not count twice.
-      if (done !== undefined && !(await transaction.deleteTrigger(this.name, done))) return;
-      agent.process = changed(processIn(agent), change);
+      if (done === undefined) agent.process = changed(processIn(agent), change);
       if (again) await transaction.saveTrigger(again);
       if (move === undefined) return;
       const { notice, ...step } = move;
@@ -171,18 +172,27 @@ export class StoredHost implements ProcessHost {
     });
   }
 
-  /** One transaction at a time, each with the events so far. If it fails, they wait for the next. */
+  /** One transaction at a time, each with the events and ends so far. If it fails, they wait for the next. */
   private write<Result>(
     job: (agent: LockedAgent, transaction: StoreTransaction) => Promise<Result> | Result,
   ): Promise<Result> {
     const written = this.writing.then(async () => {
+      // A trigger's end follows its run's last event within the same turn.
+      await new Promise((resolve) => setImmediate(resolve));
       const events = [...this.unsaved];
+      const ends = [...this.unsavedEnds];
       const result = await this.fleet
-        .edit(this.name, events, (agent, transaction) =>
-          agent.process?.owner === this.fleet.leases.holder ? job(agent, transaction) : this.stepDown(),
-        )
+        .edit(this.name, events, async (agent, transaction) => {
+          if (agent.process?.owner !== this.fleet.leases.holder) return this.stepDown();
+          for (const [id, end] of ends) {
+            // A commit whose answer was lost is tried again, and must not count twice.
+            if (await transaction.deleteTrigger(this.name, id)) agent.process = changed(processIn(agent), end);
+          }
+          return job(agent, transaction);
+        })
         .catch((error) => (error instanceof FleetError ? this.stepDown() : Promise.reject(error)));
       this.unsaved.splice(0, events.length);
+      for (const [id] of ends) this.unsavedEnds.delete(id);
       return result;
     });
     this.writing = written.catch(() => {});

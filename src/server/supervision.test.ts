@@ -6,6 +6,7 @@ import { startReceiver } from "../../test/receivers.js";
 import { runtimeContract } from "../../test/runtime-contract.js";
 import { serve } from "../../test/serve.js";
 import { OrchestrationClient } from "../client/orchestration-client.js";
+import { notesOf } from "../fleet/agent-notes.js";
 import { Fleet } from "../fleet/fleet.js";
 import { AgentRuntime } from "../runtime.js";
 import { StoreError } from "../store/store.js";
@@ -138,6 +139,31 @@ test("while the store fails a trigger is refused, and a run's end waits without 
   expect(await run()).toMatchObject({ invocation_count: 1, queue_size: 0, open_runs: 0 });
   expect(handler).toHaveBeenCalledOnce();
 });
+
+test.each(["fails at first", "waits behind others"])(
+  "no commit has a run's end without its trigger's, when that write %s",
+  async (trouble) => {
+    const { edit } = Fleet.prototype;
+    onTestFinished(() => void vi.restoreAllMocks());
+    const commits = [];
+    const spy = vi.spyOn(Fleet.prototype, "edit").mockImplementation(async function (...given) {
+      const result = await edit.apply(this, given);
+      const record = await this.store.getAgent("feeds");
+      commits.push({ ended: record.reading.counters.runs.ok ?? 0, done: notesOf(record).process.invocations });
+      return result;
+    });
+    const handler = vi.fn(() => REPLY);
+    const { process, run } = await supervised({ handler });
+    handler.mockImplementationOnce(() => {
+      if (trouble === "fails at first") spy.mockRejectedValueOnce(new StoreError("The disk is full."));
+      else for (let count = 0; count < 3; count++) void process.inject();
+      return REPLY;
+    });
+    const { invocation_count } = await run();
+    expect(commits.at(-1)).toEqual({ ended: handler.mock.calls.length, done: invocation_count });
+    expect(commits.filter(({ ended, done }) => ended !== done)).toEqual([]);
+  },
+);
 
 test("a deployed process comes back after a restart, is failed without its key, and can be deleted", async () => {
   await scripted([REPLY]);

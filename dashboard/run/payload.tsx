@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { Button } from "../ui/button.js";
 import { CodeBlock } from "../ui/code-block.js";
+import { ShowMore } from "../ui/show-more.js";
 import { counted } from "../ui/wording.js";
 import { inFull, isWithheld } from "./shown-text.js";
 
@@ -29,16 +29,11 @@ export function Payload({ label, value, isProse }: PayloadProps): JSX.Element | 
         <CodeBlock>{text}</CodeBlock>
       </div>
       {isLong && (
-        <Button
-          variant="quiet"
-          small
-          icon={showsAll ? "chevron-up" : "chevron-down"}
-          onClick={() => setShowsAll(!showsAll)}
-        >
+        <ShowMore showsAll={showsAll} onChange={setShowsAll}>
           {showsAll
             ? "Show less"
             : `Show all ${lines > SHORT.lines ? counted(lines, "line") : counted(text.length, "character")}`}
-        </Button>
+        </ShowMore>
       )}
     </Part>
   );

@@ -3,9 +3,9 @@ import { useState } from "preact/hooks";
 import type { ProcessAnomaly } from "../../../src/client/api.js";
 import { agentHref, findingHref } from "../../routing/route.js";
 import { Badge, SeverityBadge, StatusBadge } from "../../ui/badge.js";
-import { Button } from "../../ui/button.js";
 import { Icon } from "../../ui/icon.js";
 import { Card } from "../../ui/page.js";
+import { ShowMore } from "../../ui/show-more.js";
 import { Callout } from "../../ui/states.js";
 import { Sentence, Text } from "../../ui/text.js";
 import { Time } from "../../ui/time.js";
@@ -50,16 +50,11 @@ export function Troubles({ state }: { state: AgentState }): JSX.Element | null {
         ))}
         {open.length > SHOWN_AT_FIRST && (
           <li class="troubles-more">
-            <Button
-              variant="quiet"
-              small
-              icon={showsAll ? "chevron-up" : "chevron-down"}
-              onClick={() => setShowsAll(!showsAll)}
-            >
+            <ShowMore showsAll={showsAll} onChange={setShowsAll}>
               {showsAll
                 ? "Show fewer"
                 : `Show ${counted(open.length - shown.length, "more open anomaly", "more open anomalies")}`}
-            </Button>
+            </ShowMore>
           </li>
         )}
         {scores.map((trouble) => (

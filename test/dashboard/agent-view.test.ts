@@ -38,6 +38,19 @@ describeInBrowser("the agent view", () => {
     await page.getByRole("treeitem", { selected: true, name: "All tests pass." }).waitFor();
   });
 
+  test("shows four open anomalies, and the rest on demand", async () => {
+    // No run ends, since one that succeeds would close the anomalies before it.
+    const runs = [..."abcdef"].map((run) => stuckRun("bot", run, { tool: `search_${run}` }).slice(0, -1));
+    const { url } = await serveWith(runs);
+    const page = await openPage(`${url}/${AGENT}`);
+    const shown = () => page.getByRole("heading", { name: /^Stuck/ }).count();
+    await soon(shown).toBe(4);
+    await button(page, "Show 2 more open anomalies").click();
+    await soon(shown).toBe(6);
+    await button(page, "Show fewer").click();
+    await soon(shown).toBe(4);
+  });
+
   test("suspends, resumes and clears, and the journal tells of each", async () => {
     const { url, request } = await serveWith([stuckRun("bot", "r1")]);
     const process = async () => (await request("GET", "/api/v1/processes/bot")).body;

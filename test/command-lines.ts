@@ -1,4 +1,5 @@
 // Checks the command lines that help texts and docs show against the real parser, without running them.
+// The examples among them also run, in docs/commands/.
 import type { Command } from "commander";
 import { createProgram } from "../src/cli/commands.js";
 

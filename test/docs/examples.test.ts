@@ -12,19 +12,12 @@ import { EVENT_FIELDS, REQUIRED_FIELDS } from "../../src/events/event-fields.js"
 import { parseEvent } from "../../src/events/parse-event.js";
 import { runNode } from "../e2e/running-node.js";
 import { folderWith, ROOT } from "../e2e/telltale.js";
-import { examples, PAGES, pathOf, textOf } from "./pages.js";
+import { ENTRY_POINTS } from "./entry-points.js";
+import { ALL_PAGES, examples, pathOf, textOf } from "./pages.js";
 
 /** The pages whose examples say in comments what they print. */
 const PRINTING = ["library", "guard", "configuration", "scorecards"];
-const { exports } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
-const ENTRY_POINTS = Object.fromEntries(
-  Object.entries<{ types?: string }>(exports).flatMap(([path, { types }]) =>
-    types
-      ? [[path.replace(".", "agent-telltale"), join(ROOT, types.replace("dist/types", "src").replace(".d.ts", ".ts"))]]
-      : [],
-  ),
-);
-/** What the examples that are fragments take for granted. */
+/** What the examples that are fragments take for granted, as types. The tests that run them give the values. */
 const GIVEN = {
   "adapters-2": `import { generateText, type LanguageModel, stepCountIs, streamText, ToolLoopAgent, type ToolSet } from "ai";
     declare const model: LanguageModel, tools: ToolSet, prompt: string, save: (text: string) => void;`,
@@ -52,10 +45,7 @@ describe("the TypeScript examples", () => {
     const { rootDir, outDir, emitDeclarationOnly, declaration, ...checks } = compilerOptions;
     const folder = folderWith({
       ...Object.fromEntries(
-        examples("ts|js", ["README", ...PAGES]).map(({ name, code }) => [
-          `${name}.mts`,
-          `${GIVEN[name] ?? ""}\n${code}`,
-        ]),
+        examples("ts|js", ALL_PAGES).map(({ name, code }) => [`${name}.mts`, `${GIVEN[name] ?? ""}\n${code}`]),
       ),
       "tsconfig.json": {
         compilerOptions: { ...checks, paths, noEmit: true, typeRoots: [join(ROOT, "node_modules/@types")] },

@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commandLines, usageError } from "../command-lines.js";
 import { ROOT } from "../e2e/telltale.js";
-import { examples, PAGES, textOf } from "./pages.js";
+import { ALL_PAGES, examples, textOf } from "./pages.js";
 
-const ALL = ["README", ...PAGES];
 const refused = (lines: string[][]) =>
   lines.flatMap((args) => {
     const error = usageError(args);
@@ -14,13 +13,13 @@ const refused = (lines: string[][]) =>
 
 test("the parser takes every command in an example", () => {
   const { mcpServers } = JSON.parse(examples("json", ["mcp"])[0].code);
-  const lines = examples("sh|console|yaml", ALL).flatMap(({ code }) => commandLines(code));
+  const lines = examples("sh|console|yaml", ALL_PAGES).flatMap(({ code }) => commandLines(code));
   expect(lines.length).toBeGreaterThan(30);
   expect(refused([...lines, mcpServers.files.args])).toEqual([]);
 });
 
 test("the commands and flags that the text names exist", () => {
-  const spans = ALL.flatMap((page) => [...textOf(page).matchAll(/`(telltale [^`\n]+)`/g)]);
+  const spans = ALL_PAGES.flatMap((page) => [...textOf(page).matchAll(/`(telltale [^`\n]+)`/g)]);
   const lines = spans.flatMap(([, span]) => commandLines(span));
   expect(lines.length).toBeGreaterThan(30);
   // A sentence may name a command without its arguments.
@@ -28,7 +27,7 @@ test("the commands and flags that the text names exist", () => {
 });
 
 test("the npm scripts and the project's files that the pages name exist", () => {
-  const text = ALL.map(textOf).join("\n");
+  const text = ALL_PAGES.map(textOf).join("\n");
   const { scripts } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
   const named = (pattern: RegExp) => [...text.matchAll(pattern)].map(([, name]) => name);
   expect(named(/npm run ([\w:]+)/g).filter((name) => !(name in scripts))).toEqual([]);

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse, stringify } from "yaml";
 import type { ServerMetrics } from "../../src/metrics/server-metrics.js";
+import { block } from "../docs/pages.js";
 import { folderWith, ROOT } from "../e2e/telltale.js";
 import { describeWithPrograms, freePort, startProgram } from "../programs.js";
 import { call, end, start, times, wait } from "../scenario.js";
@@ -107,7 +108,7 @@ describeWithPrograms(["prometheus"], "a real Prometheus", () => {
     expect(await query("forged_metric")).toEqual([]);
   });
 
-  test("alerts once on an agent that two replicas serve, and has data for every rule and panel", async () => {
+  test("alerts once on an agent that two replicas serve, and has data for every rule, panel and example", async () => {
     const fleet = new Fleet().play("idle");
     const replicas = [fleet.server(), fleet.server()];
     misbehave(fleet, replicas);
@@ -151,6 +152,10 @@ describeWithPrograms(["prometheus"], "a real Prometheus", () => {
     const shown = async (title: string) =>
       Number((await query(filled(panels.find((panel) => panel.title === title).targets[0].expr)))[0].value[1]);
     expect((await shown("Healthy")) + (await shown("Degraded")) + (await shown("Critical"))).toBe(2);
+
+    const example = await query(block("metrics promql 1"));
+    const spending = example.filter(({ value }) => Number(value[1]) > 0).map(({ metric }) => metric);
+    expect(spending).toEqual([{ agent: "coder" }]);
   });
 });
 

@@ -1,4 +1,4 @@
-import { encodePiece, LONG_TEXT_CHARS, utf8Bytes } from "./utf8.js";
+import { encodePiece, LONG_TEXT_CHARS, utf8Bytes, utf8View } from "./utf8.js";
 
 /** A rule for text, with literals of which any text that it applies to holds at least one. */
 export interface Cued {
@@ -17,6 +17,7 @@ interface Ending {
 const GROUPS = ["0123456789", " ", "-_", ":=", "./\\"];
 const BITS = 5;
 const WINDOW_BYTES = 6;
+const LAST_TWO = 2 ** (2 * BITS) - 1;
 const LAST_THREE = 2 ** (3 * BITS) - 1;
 const MAX_RULES = 31;
 const NONE: readonly never[] = [];
@@ -30,9 +31,10 @@ for (const [index, group] of GROUPS.entries()) for (const member of group) SYMBO
  * takes ten times as long to find nothing, and nothing is what most texts hold.
  */
 export class Sieve<Rule extends Cued> {
-  /** By three symbols: the place in `endings` of the cues that end so. Place 0 is for none. */
-  private readonly places = new Uint16Array(LAST_THREE + 1);
-  private readonly endings: Ending[][] = [[]];
+  /** By two symbols, a bit for each third one with which they end a cue. So small a table stays in the processor's cache. */
+  private readonly gate = new Int32Array(LAST_TWO + 1);
+  /** By their last three symbols. */
+  private readonly endings = new Map<number, Ending[]>();
 
   constructor(private readonly rules: readonly Rule[]) {
     if (rules.length > MAX_RULES) throw new RangeError(`A sieve takes at most ${MAX_RULES} rules.`);
@@ -46,40 +48,41 @@ export class Sieve<Rule extends Cued> {
   }
 
   private siftCharacters(text: string): number {
-    const { places } = this;
     let ruleBits = 0;
     let window = 0;
     for (let index = 0; index < text.length; index++) {
       const code = text.charCodeAt(index);
       if (code > 127) return this.siftBytes(text);
       window = (window << BITS) | (SYMBOLS[code] as number);
-      const place = places[window & LAST_THREE] as number;
-      if (place !== 0) ruleBits |= this.ruleBitsAt(place, window);
+      if (passes(this.gate, window) & 1) ruleBits |= this.ruleBitsAt(window);
     }
     return ruleBits;
   }
 
   private siftBytes(text: string): number {
-    const { places } = this;
-    const bytes = utf8Bytes;
-    const symbols = SYMBOLS;
     let ruleBits = 0;
     let window = 0;
     for (let start = 0; start < text.length; ) {
       const { read, written } = encodePiece(text, start);
       start += read;
-      for (let index = 0; index < written; index++) {
-        window = (window << BITS) | (symbols[bytes[index] as number] as number);
-        const place = places[window & LAST_THREE] as number;
-        if (place !== 0) ruleBits |= this.ruleBitsAt(place, window);
+      for (let index = 0; index < written; ) {
+        // The window that it starts from must lie within this piece.
+        if (index >= WINDOW_BYTES) {
+          index = skipPlainWords(this.gate, index, written, window);
+          window = windowBefore(index);
+        }
+        for (const end = Math.min(written, Math.max(index + 4, WINDOW_BYTES)); index < end; index++) {
+          window = (window << BITS) | (SYMBOLS[utf8Bytes[index] as number] as number);
+          if (passes(this.gate, window) & 1) ruleBits |= this.ruleBitsAt(window);
+        }
       }
     }
     return ruleBits;
   }
 
-  private ruleBitsAt(place: number, window: number): number {
+  private ruleBitsAt(window: number): number {
     let ruleBits = 0;
-    for (const { symbols, mask, ruleBit } of this.endings[place] ?? NONE) {
+    for (const { symbols, mask, ruleBit } of this.endings.get(window & LAST_THREE) ?? NONE) {
       if ((window & mask) === symbols) ruleBits |= ruleBit;
     }
     return ruleBits;
@@ -87,16 +90,48 @@ export class Sieve<Rule extends Cued> {
 
   private add(cue: string, ruleBit: number): void {
     const { written } = encodePiece(cue, 0);
-    const length = Math.min(written, WINDOW_BYTES);
-    let symbols = 0;
-    for (let index = written - length; index < written; index++) {
-      symbols = (symbols << BITS) | (SYMBOLS[utf8Bytes[index] ?? 0] ?? 0);
-    }
-    const mask = (1 << (length * BITS)) - 1;
+    const symbols = windowBefore(written);
+    const mask = (1 << (Math.min(written, WINDOW_BYTES) * BITS)) - 1;
     // A cue of two bytes may follow any symbol.
     for (let last = symbols & LAST_THREE; last <= LAST_THREE; last += mask + 1) {
-      this.places[last] ||= this.endings.push([]) - 1;
-      this.endings[this.places[last] ?? 0]?.push({ symbols, mask, ruleBit });
+      this.gate[last >> BITS] = (this.gate[last >> BITS] as number) | (1 << last);
+      this.endings.set(last, [...(this.endings.get(last) ?? []), { symbols, mask, ruleBit }]);
     }
   }
+}
+
+/** Its lowest bit is set if a cue ends like the window. A shift looks only at the last five bits of its count. */
+function passes(gate: Int32Array, window: number): number {
+  return (gate[(window >> BITS) & LAST_TWO] as number) >> window;
+}
+
+function windowBefore(end: number): number {
+  let window = 0;
+  for (let index = Math.max(0, end - WINDOW_BYTES); index < end; index++) {
+    window = (window << BITS) | (SYMBOLS[utf8Bytes[index] as number] as number);
+  }
+  return window;
+}
+
+/** Goes on, four bytes at a time, to those in which a cue may end. This is where the time goes, so it calls nothing else. */
+function skipPlainWords(gate: Int32Array, start: number, end: number, before: number): number {
+  const view = utf8View;
+  const symbols = SYMBOLS;
+  let window = before;
+  let index = start;
+  for (; index + 4 <= end; index += 4) {
+    const word = view.getInt32(index, true);
+    const first = symbols[word & 255] as number;
+    const second = symbols[(word >> 8) & 255] as number;
+    const third = symbols[(word >> 16) & 255] as number;
+    const fourth = symbols[word >>> 24] as number;
+    window = (window << 20) | (first << 15) | (second << 10) | (third << 5) | fourth;
+    const passed =
+      ((gate[(window >> 20) & 1023] as number) >> first) |
+      ((gate[(window >> 15) & 1023] as number) >> second) |
+      ((gate[(window >> 10) & 1023] as number) >> third) |
+      ((gate[(window >> 5) & 1023] as number) >> fourth);
+    if (passed & 1) break;
+  }
+  return index;
 }

@@ -1,4 +1,5 @@
 import type { EndStatus, EventFields } from "../events/event.js";
+import { oldestFirst, type Ring, ringOf } from "../facts/bounded.js";
 import type { Check } from "../facts/call.js";
 
 /** A run in a few numbers. */
@@ -47,7 +48,8 @@ export function isFailed({ status }: RunSummary): boolean {
   return status === "error" || status === "stopped";
 }
 
-/** Its calls are taken out of the windows again. Those of a run that merely never ended stay. */
-export function isWithdrawn({ status, willRetry }: RunSummary): boolean {
-  return status === "cancelled" || willRetry;
+/** At a run's end, its calls in a window become nobody's. They leave it if the run is cancelled or will be retried. */
+export function settleRun(calls: Ring<{ run?: string }>, run: string | undefined, { status, willRetry }: RunSummary): void {
+  if (status === "cancelled" || willRetry) Object.assign(calls, ringOf(oldestFirst(calls).filter((call) => call.run !== run)));
+  for (const call of calls.entries) if (call.run !== undefined && call.run === run) call.run = undefined;
 }

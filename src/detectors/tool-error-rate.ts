@@ -1,7 +1,7 @@
-import { oldestFirst, type Ring, ringOf, turn } from "../facts/bounded.js";
+import { type Ring, ringOf, turn } from "../facts/bounded.js";
 import { lacksResults } from "./coverage.js";
 import { defineDetector } from "./detector.js";
-import { isWithdrawn } from "./signal.js";
+import { settleRun } from "./signal.js";
 
 interface Options {
   threshold: number;
@@ -38,32 +38,27 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
     state: () => ({ calls: ringOf() }),
     on: {
       callFinished({ tool, failed, attempt, error }, { state, options, run, report }) {
-        const isInBatch = (call: WindowCall): boolean =>
-          call.attempt === attempt && call.run === run && call.failedTool === tool;
-        if (failed && state.calls.entries.some(isInBatch)) return;
+        const call = { failedTool: failed ? tool : undefined, run, attempt };
+        if (failed && isInBatch(state, call)) return;
         const hadEnough = hasEnough(state, options);
-        turn(state.calls, { failedTool: failed ? tool : undefined, run, attempt }, options.window);
+        turn(state.calls, call, options.window);
         if ((hadEnough && !failed) || !isTooHigh(state, options)) return;
-        const calls = oldestFirst(state.calls);
-        const failedTools: string[] = [];
-        for (const { failedTool } of calls) if (failedTool !== undefined) failedTools.push(failedTool);
+        const failures = countFailures(state);
+        const windowSize = state.calls.entries.length;
         report({
-          count: failedTools.length,
-          description: `${failedTools.length} of the last ${calls.length} tool calls failed.`,
+          count: failures,
+          description: `${failures} of the last ${windowSize} tool calls failed.`,
           evidence: {
-            errorRate: Math.round((failedTools.length / calls.length) * 1e4) / 1e4,
-            errorCount: failedTools.length,
-            windowSize: calls.length,
+            errorRate: Math.round((failures / windowSize) * 1e4) / 1e4,
+            errorCount: failures,
+            windowSize,
             threshold: options.threshold,
-            worstTool: mostFrequent(failedTools),
+            worstTool: worstTool(state),
             lastError: error,
           },
         });
       },
-      runEnded(summary, { state, run }) {
-        if (isWithdrawn(summary)) state.calls = ringOf(oldestFirst(state.calls).filter((call) => call.run !== run));
-        for (const call of state.calls.entries) if (call.run === run) call.run = undefined;
-      },
+      runEnded: (summary, { state, run }) => settleRun(state.calls, run, summary),
     },
     stillHolds: ({ state, options }) => isTooHigh(state, options),
   },
@@ -73,19 +68,33 @@ function hasEnough({ calls }: State, { minCalls, window }: Options): boolean {
   return calls.entries.length >= Math.min(minCalls, window);
 }
 
-function isTooHigh(state: State, options: Options): boolean {
-  let failures = 0;
-  for (const call of state.calls.entries) if (call.failedTool !== undefined) failures++;
-  return hasEnough(state, options) && failures / state.calls.entries.length > options.threshold;
+function isInBatch({ calls }: State, { attempt, run, failedTool }: WindowCall): boolean {
+  for (const call of calls.entries) {
+    if (call.attempt === attempt && call.run === run && call.failedTool === failedTool) return true;
+  }
+  return false;
 }
 
-/** Of several that are as frequent, the one that came first. */
-function mostFrequent(tools: readonly string[]): string | undefined {
-  const tallies: { tool: string; count: number }[] = [];
-  for (const tool of tools) {
-    const tally = tallies.find((each) => each.tool === tool);
-    if (tally) tally.count++;
-    else tallies.push({ tool, count: 1 });
+function countFailures({ calls }: State): number {
+  let failures = 0;
+  for (const call of calls.entries) if (call.failedTool !== undefined) failures++;
+  return failures;
+}
+
+function isTooHigh(state: State, options: Options): boolean {
+  return hasEnough(state, options) && countFailures(state) / state.calls.entries.length > options.threshold;
+}
+
+/** Of several that failed as often, the one that came first. */
+function worstTool({ calls: { entries, oldest } }: State): string | undefined {
+  const tools: string[] = [];
+  const counts: number[] = [];
+  for (let age = 0; age < entries.length; age++) {
+    const tool = entries[(oldest + age) % entries.length]?.failedTool;
+    if (tool === undefined) continue;
+    const known = tools.indexOf(tool);
+    const place = known === -1 ? tools.push(tool) - 1 : known;
+    counts[place] = (counts[place] ?? 0) + 1;
   }
-  return tallies.reduce((most, tally) => (tally.count > (most?.count ?? 0) ? tally : most), tallies[0])?.tool;
+  return tools[counts.indexOf(Math.max(...counts))];
 }

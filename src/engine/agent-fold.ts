@@ -1,34 +1,28 @@
 import type { AnomalyAction } from "../config/settings.js";
-import type { AgentContext, DetectorReport } from "../detectors/detector.js";
-import { isCounted, type Signal } from "../detectors/signal.js";
+import { isCounted, type Signal, type SignalOf } from "../detectors/signal.js";
 import { type Finding, isAlarm } from "../events/finding.js";
 import { formatTime } from "../events/time.js";
 import { remember } from "../facts/bounded.js";
+import { AgentDetectors, type SignalSource } from "./agent-detectors.js";
 import { type AgentState, createAgentState } from "./agent-state.js";
 import { letGo, raise, settle } from "./anomalies.js";
 import { countByType } from "./counters.js";
 import type { Effects } from "./effects.js";
-import { fileReport } from "./file-report.js";
 import { countFinding } from "./finding-stats.js";
-import { foldGauges, type ProgressGauges, readGauges } from "./gauges.js";
-import type { ActiveDetector, Rules } from "./rules.js";
+import { foldCallEnd, foldCallStart, foldCheck, foldRunEnd, type ProgressGauges, readGauges } from "./gauges.js";
+import type { Rules } from "./rules.js";
 import { foldScores, noteDowntime, readSignals, type ScoreSignals } from "./score-signals.js";
 import { BAND_RANK, bandOf, type Scorecard, scoresOf, scoreWarnings } from "./scorecard.js";
-
-/** The run that a signal came from, and the list that its findings go to. */
-interface SignalSource {
-  id: string;
-  findings: Finding[];
-}
 
 /** When an anomaly's action runs: with its run's end, at once, or, in a scan, not at all. */
 type Timing = "atRunEnd" | "now" | "never";
 
 const MAX_PENDING_ACTIONS = 2000;
-const MAX_OWN_FINDINGS = 20;
 
 /** The agent level of the engine: the rules that span runs, anomalies and their actions, scores and gauges. */
 export class AgentFold {
+  private latestDetectors: AgentDetectors | undefined;
+
   constructor(
     readonly agent: string,
     public rules: Rules,
@@ -37,19 +31,12 @@ export class AgentFold {
 
   /** Folds one step's signals, and raises the findings that it created on either level. */
   fold(effects: Effects, run: SignalSource | undefined, time: number | undefined, timing: Timing): void {
-    for (const signal of effects.signals) this.foldSignal(signal, run, effects);
-    for (const finding of effects.created) this.noteFinding(finding, time, timing, effects);
-    // A run that has stalled may never end, and must not keep the agent from recovering.
-    if (run && effects.created.some(({ type }) => type === "stalled")) letGo(this.state.anomalies, run.id);
-    const last = effects.signals.at(-1);
-    if (last?.kind === "runEnded") {
-      const succeeded = last.status === "ok" && isCounted(last);
-      this.recover(run?.id, time, effects, () => succeeded);
-      this.finishActions(run?.id, time, effects);
-      this.review(time, effects);
-    } else if (last?.kind === "tick") {
-      this.review(time, effects);
-    }
+    let last: Signal | undefined;
+    let lastKind: Signal["kind"] | undefined;
+    for (last of effects.signals) lastKind = this.foldSignal(last, run, effects);
+    if (effects.created.length > 0) this.noteFindings(effects, run, time, timing);
+    if (lastKind === "runEnded") this.endRun(last as SignalOf<"runEnded">, run?.id, time, effects);
+    else if (lastKind === "tick") this.review(time, effects);
   }
 
   /** Closes the anomalies of the types that `mayClose` names, unless their rule still holds. */
@@ -59,7 +46,7 @@ export class AgentFold {
     effects: Effects,
     mayClose: (type: string) => boolean,
   ): void {
-    const types = settle(this.state.anomalies, run, (type) => mayClose(type) && !this.stillHolds(type, effects));
+    const types = settle(this.state.anomalies, run, (type) => mayClose(type) && !this.detectors.stillHolds(type, effects));
     if (types.length === 0) return;
     effects.notices.push({ type: "health.recovered", data: { agent: this.agent, time: formatTime(time), types } });
   }
@@ -139,21 +126,42 @@ export class AgentFold {
     if (status !== "healthy") effects.notices.push({ type: `health.${status}`, data: scorecard });
   }
 
-  private foldSignal(signal: Signal, run: SignalSource | undefined, effects: Effects): void {
+  private get detectors(): AgentDetectors {
+    if (this.latestDetectors?.rules !== this.rules) {
+      this.latestDetectors = new AgentDetectors(this.agent, this.rules, this.state);
+    }
+    return this.latestDetectors;
+  }
+
+  /** Gives its kind, which is slow to read from so many shapes. */
+  private foldSignal(signal: Signal, run: SignalSource | undefined, effects: Effects): Signal["kind"] {
+    const { state, detectors } = this;
     const { settings, agentListeners } = this.rules;
     const { kind } = signal;
-    if (kind !== "tick") this.noteActivity(signal.time);
-    if (kind === "runStarted") this.state.hasRun = true;
-    foldGauges(this.state.gauges, signal, run?.id, settings.metrics);
-    foldScores(this.state.scores, signal, settings);
-    for (const { active, handle } of agentListeners.get(kind) ?? []) {
-      try {
-        const report = (made: DetectorReport): void => this.file(made, active, signal, run, effects);
-        handle(signal, this.contextFor(active, run?.id, report));
-      } catch (error) {
-        effects.faults.push({ detector: active.detector.id, error });
-      }
+    if (kind === "callStarted") {
+      this.noteActivity(signal.time);
+      foldCallStart(state.gauges, signal, settings.metrics);
+      detectors.tell(agentListeners.callStarted, signal, run, effects);
+    } else if (kind === "callFinished") {
+      this.noteActivity(signal.time);
+      foldCallEnd(state.gauges, signal, run?.id, settings.metrics);
+      detectors.tell(agentListeners.callFinished, signal, run, effects);
+    } else {
+      if (kind !== "tick") this.noteActivity(signal.time);
+      if (kind === "runStarted") state.hasRun = true;
+      if (kind === "check") foldCheck(state.gauges, signal);
+      if (kind === "runEnded") foldRunEnd(state.gauges, signal, run?.id);
+      foldScores(state.scores, signal, settings);
+      detectors.tell(agentListeners[kind], signal, run, effects);
     }
+    return kind;
+  }
+
+  private endRun(end: SignalOf<"runEnded">, run: string | undefined, time: number | undefined, effects: Effects): void {
+    const succeeded = end.status === "ok" && isCounted(end);
+    this.recover(run, time, effects, () => succeeded);
+    this.finishActions(run, time, effects);
+    this.review(time, effects);
   }
 
   private scoreSignals(now: number | undefined): ScoreSignals {
@@ -169,47 +177,10 @@ export class AgentFold {
     return now > due ? due : undefined;
   }
 
-  private contextFor(
-    { detector, options }: ActiveDetector,
-    run: string | undefined,
-    report: (report: DetectorReport) => void,
-  ): AgentContext<unknown, unknown> {
-    const { detectors, pause, lastActiveAt, hasRun } = this.state;
-    let state = detectors.get(detector.id);
-    if (state === undefined && detector.acrossRuns?.state) {
-      state = detector.acrossRuns.state();
-      detectors.set(detector.id, state);
-    }
-    const agent = { name: this.agent, paused: pause !== undefined, lastActiveAt, hasRun };
-    return { options, settings: this.rules.settings, state, agent, run, report };
-  }
-
-  private file(
-    report: DetectorReport,
-    active: ActiveDetector,
-    signal: Signal,
-    run: SignalSource | undefined,
-    effects: Effects,
-  ): void {
-    const own = this.state.findings;
-    const findings = run?.findings ?? own;
-    fileReport(
-      report,
-      active,
-      { agent: this.agent, run: run?.id, step: signal.step, time: signal.time, findings },
-      effects,
-    );
-    if (own.length > MAX_OWN_FINDINGS) own.shift();
-  }
-
-  private stillHolds(type: string, effects: Effects): boolean {
-    const active = this.rules.detectors.get(type);
-    try {
-      return active?.detector.acrossRuns?.stillHolds?.(this.contextFor(active, undefined, () => {})) ?? false;
-    } catch (error) {
-      effects.faults.push({ detector: type, error });
-      return false;
-    }
+  private noteFindings(effects: Effects, run: SignalSource | undefined, time: number | undefined, timing: Timing): void {
+    for (const finding of effects.created) this.noteFinding(finding, time, timing, effects);
+    // A run that has stalled may never end, and must not keep the agent from recovering.
+    if (run && effects.created.some(({ type }) => type === "stalled")) letGo(this.state.anomalies, run.id);
   }
 
   private noteFinding(finding: Finding, time: number | undefined, timing: Timing, effects: Effects): void {

@@ -66,7 +66,8 @@ export function countCall(
 }
 
 function countersOf(tools: readonly ToolCounters[], tool: string, kind: string): ToolCounters | undefined {
-  return tools.find((each) => each.kind === kind && each.tool === tool);
+  for (const each of tools) if (each.kind === kind && each.tool === tool) return each;
+  return undefined;
 }
 
 function addTool(tools: ToolCounters[], name: string, kind: string, maxTools: number): ToolCounters {

@@ -5,7 +5,6 @@ import { retrievalScore } from "../facts/text-facts.js";
 
 /** Notes what kind of data an event brought. Calls and results are noted where their facts are known. */
 export function noteCoverage(coverage: Coverage, event: KnownEvent): void {
-  if (event.time !== undefined) coverage.hasTimes = true;
   switch (event.type) {
     case "run_start":
       coverage.hasInput ||= event.input !== undefined && event.input.trim() !== "";

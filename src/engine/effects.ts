@@ -1,5 +1,6 @@
 import type { Signal } from "../detectors/signal.js";
 import type { Finding } from "../events/finding.js";
+import { appended } from "../facts/bounded.js";
 import type { Notice } from "./notice.js";
 
 /** A detector threw. The others went on. */
@@ -21,6 +22,10 @@ export interface Effects {
   nudge?: string;
   /** Why a detector wants the run stopped. */
   stop?: string;
+}
+
+export function send(effects: Effects, signal: Signal): void {
+  effects.signals = appended(effects.signals, signal);
 }
 
 export function noEffects(): Effects {

@@ -47,8 +47,8 @@ export class Engine {
     health.fold(step.effects, step.run, time, "atRunEnd");
     if (step.abandoned) absorb(step.effects, step.abandoned.effects);
     const { pause, counters } = health.state;
-    if (step.run) countEvent(counters, event, step.run.summary);
     if (step.finished) countCall(counters, step.finished, time, health.rules.settings.metrics.maxTools);
+    else if (step.run && !step.call) countEvent(counters, event, step.run.summary);
     step.verdict = this.runs.verdict(step, pause && `The agent is paused (${pause.reason}).`);
     return step as Outcome;
   }
@@ -109,7 +109,7 @@ export class Engine {
     const id = runs.freshRunId();
     effects.signals.push({ kind: "reply", step: 1, time, length, silent });
     health.fold(effects, { id, findings: [] }, time, "now");
-    const listeners = health.rules.agentListeners.get("reply") ?? [];
+    const listeners = health.rules.agentListeners.reply ?? [];
     health.recover(id, time, effects, (type) => listeners.some(({ active }) => active.detector.id === type));
   }
 }

@@ -1,12 +1,11 @@
 import type { DetectorReport } from "../detectors/detector.js";
 import { cut, excerpt } from "../events/excerpt.js";
 import { type Finding, isAlarm } from "../events/finding.js";
-import { isObject, type Json, type JsonObject } from "../events/json.js";
-import { maskJson, maskSecrets } from "../events/secrets.js";
+import { maskSecrets } from "../events/secrets.js";
 import { formatTime } from "../events/time.js";
-import { toJson } from "../events/to-json.js";
 import { hashJson } from "../facts/hash.js";
 import type { Effects } from "./effects.js";
+import { boundedEvidence } from "./evidence.js";
 import type { ActiveDetector } from "./rules.js";
 
 /** Where and when a report is made, and the findings that are already there. */
@@ -20,23 +19,20 @@ interface Site {
 
 const MAX_FINDINGS_PER_TYPE = 100;
 const MAX_STEPS = 100;
-const MAX_EVIDENCE_ITEMS = 20;
-const MAX_EVIDENCE_CHARS = 300;
-const MAX_KEY_CHARS = 100;
 
 /** Turns a detector's report into a new finding, or into an update of its episode's finding. */
 export function fileReport(
   report: DetectorReport,
-  { detector, severity }: ActiveDetector,
+  { id: type, severity }: ActiveDetector,
   site: Site,
   effects: Effects,
 ): void {
   const { agent, run, step, findings } = site;
   const subject = excerpt(report.subject ?? "", 200);
-  const id = hashJson([agent, run ?? null, detector.id, subject, report.episode ?? null]);
+  const id = hashJson([agent, run ?? null, type, subject, report.episode ?? null]);
   const description = excerpt(report.description, 500);
-  const evidence = boundedEvidence(report.evidence);
-  let finding = findings.findLast((each) => each.id === id) ?? lastIfFull(findings, detector.id);
+  let finding = withId(findings, id) ?? lastIfFull(findings, type);
+  const evidence = boundedEvidence(report.evidence, finding?.evidence);
   if (finding) {
     finding.description = description;
     finding.evidence = evidence;
@@ -45,7 +41,7 @@ export function fileReport(
   } else {
     finding = {
       id,
-      type: detector.id,
+      type,
       severity: report.minor ? "low" : severity,
       description,
       evidence,
@@ -67,6 +63,10 @@ export function fileReport(
   if (report.stop) effects.stop ??= description;
 }
 
+function withId(findings: readonly Finding[], id: string): Finding | undefined {
+  return findings.findLast((each) => each.id === id);
+}
+
 /** A run's findings are bounded: past the bound, further episodes join the last one of their type. */
 function lastIfFull(findings: readonly Finding[], type: string): Finding | undefined {
   if (findings.length < MAX_FINDINGS_PER_TYPE) return undefined;
@@ -85,29 +85,4 @@ function addSteps(finding: Finding, steps: readonly number[]): void {
     if (all.length > MAX_STEPS) all.splice(MAX_STEPS - 1, 1);
   }
   finding.steps = all;
-}
-
-function boundedEvidence(evidence: DetectorReport["evidence"]): JsonObject {
-  const bounded = maskJson(shrink(toJson(evidence ?? {}, 4)), shortExcerpt);
-  return isObject(bounded) ? bounded : { value: bounded };
-}
-
-function shortExcerpt(text: string): string {
-  return excerpt(text, MAX_EVIDENCE_CHARS);
-}
-
-function shrink(value: Json): Json {
-  if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.slice(0, MAX_EVIDENCE_ITEMS).map(shrink);
-  if (isSmall(value)) return value;
-  const entries = Object.entries(value).slice(0, MAX_EVIDENCE_ITEMS);
-  return Object.fromEntries(entries.map(([key, field]) => [cut(key, MAX_KEY_CHARS), shrink(field)]));
-}
-
-function isSmall(fields: JsonObject): boolean {
-  let count = 0;
-  for (const key in fields) {
-    if (++count > MAX_EVIDENCE_ITEMS || key.length > MAX_KEY_CHARS || typeof fields[key] === "object") return false;
-  }
-  return true;
 }

@@ -1,5 +1,5 @@
 import type { MetricsSettings } from "../config/settings.js";
-import { isWithdrawn, type Signal, type SignalOf } from "../detectors/signal.js";
+import { type SignalOf, settleRun } from "../detectors/signal.js";
 import { oldestFirst, type Ring, remember, rememberNew, ringOf, slide, turn } from "../facts/bounded.js";
 
 /** Whether an agent is getting anywhere. */
@@ -32,17 +32,6 @@ export function createGauges(): GaugeState {
   return { testFailureStreak: 0, everGreen: false, calls: ringOf(), bursts: new Map(), toolRepetitions: new Map() };
 }
 
-export function foldGauges(state: GaugeState, signal: Signal, run: string | undefined, metrics: MetricsSettings): void {
-  const { kind } = signal;
-  if (kind === "check") foldCheck(state, signal);
-  else if (kind === "callStarted") foldRepetition(state, signal, metrics);
-  else if (kind === "callFinished") turn(state.calls, { failed: signal.failed, run }, metrics.errorRateWindow);
-  else if (kind === "runEnded") {
-    if (isWithdrawn(signal)) state.calls = ringOf(oldestFirst(state.calls).filter((call) => call.run !== run));
-    for (const call of state.calls.entries) if (call.run === run) call.run = undefined;
-  }
-}
-
 export function readGauges(state: GaugeState, now: number | undefined, metrics: MetricsSettings): ProgressGauges {
   const calls = oldestFirst(state.calls).slice(-metrics.errorRateWindow);
   const { lastGreenAt } = state;
@@ -55,7 +44,20 @@ export function readGauges(state: GaugeState, now: number | undefined, metrics: 
   };
 }
 
-function foldCheck(state: GaugeState, { check, time }: SignalOf<"check">): void {
+export function foldCallEnd(
+  { calls }: GaugeState,
+  { failed }: SignalOf<"callFinished">,
+  run: string | undefined,
+  metrics: MetricsSettings,
+): void {
+  turn(calls, { failed, run }, metrics.errorRateWindow);
+}
+
+export function foldRunEnd(state: GaugeState, end: SignalOf<"runEnded">, run: string | undefined): void {
+  settleRun(state.calls, run, end);
+}
+
+export function foldCheck(state: GaugeState, { check, time }: SignalOf<"check">): void {
   if (check.passed) {
     state.everGreen = true;
     if (time !== undefined) state.lastGreenAt = Math.max(state.lastGreenAt ?? 0, time);
@@ -66,7 +68,7 @@ function foldCheck(state: GaugeState, { check, time }: SignalOf<"check">): void 
   state.lastTestFailures = check.passed ? 0 : (check.failures ?? state.lastTestFailures);
 }
 
-function foldRepetition(
+export function foldCallStart(
   state: GaugeState,
   { key, tool, time }: SignalOf<"callStarted">,
   metrics: MetricsSettings,
@@ -78,7 +80,7 @@ function foldRepetition(
     return;
   }
   const threshold = metrics.toolRepetitionThreshold;
-  burst.times = burst.times.filter((earlier) => time - earlier <= metrics.toolRepetitionWindow * 1000);
+  burst.times = since(burst.times, time, metrics.toolRepetitionWindow * 1000);
   if (burst.times.length < threshold) burst.counted = false;
   slide(burst.times, time, threshold);
   remember(state.bursts, key, burst, MAX_TRACKED_CALLS);
@@ -86,4 +88,8 @@ function foldRepetition(
   burst.counted = true;
   const label = state.toolRepetitions.has(tool) || state.toolRepetitions.size < metrics.maxTools ? tool : "other";
   state.toolRepetitions.set(label, (state.toolRepetitions.get(label) ?? 0) + 1);
+}
+
+function since(times: readonly number[], now: number, ms: number): number[] {
+  return times.filter((earlier) => now - earlier <= ms);
 }

@@ -1,10 +1,15 @@
 import type { AnomalyAction, Settings } from "../config/settings.js";
-import type { Detector } from "../detectors/detector.js";
+import type { Detector, RunHooks } from "../detectors/detector.js";
+import type { Signal } from "../detectors/signal.js";
 import type { Severity } from "../events/finding.js";
 
 /** A detector that is switched on, with its settings filled in. */
 export interface ActiveDetector {
   detector: Detector;
+  /** These three are the detector's. Detectors differ in shape, which makes their own fields slow to read. */
+  id: string;
+  state: Detector["state"];
+  stateScope: Detector["stateScope"];
   /** Its place among the active ones. */
   index: number;
   options: Record<string, unknown>;
@@ -13,44 +18,58 @@ export interface ActiveDetector {
 }
 
 /** A detector's handler for one hook. The hook's name vouches for the type of its input. */
-export interface Listener<Context> {
+export interface Listener {
   active: ActiveDetector;
-  handle(input: unknown, context: Context): void;
+  handle(input: unknown, context: unknown): void;
 }
+
+type ListenersBy<Hook extends string> = Partial<Record<Hook, readonly Listener[]>>;
 
 /** One agent's settings, and its detectors arranged by what they listen to. */
 export interface Rules {
   settings: Settings;
   detectors: Map<string, ActiveDetector>;
-  runListeners: Map<string, Listener<unknown>[]>;
-  agentListeners: Map<string, Listener<unknown>[]>;
+  runListeners: ListenersBy<keyof RunHooks>;
+  agentListeners: ListenersBy<Signal["kind"]>;
 }
 
 /** The detectors whose action is `health.onAnomaly`, unless they have their own. */
 export const UNDER_ON_ANOMALY: readonly string[] = ["stuck", "loop", "empty_response", "high_error_rate"];
 
 export function compileRules(settings: Settings, detectors: readonly Detector[]): Rules {
-  const rules: Rules = { settings, detectors: new Map(), runListeners: new Map(), agentListeners: new Map() };
+  const actives = new Map<string, ActiveDetector>();
   for (const detector of settings.health.enabled ? detectors : []) {
     const own = Object.hasOwn(settings.detectors, detector.id) ? settings.detectors[detector.id] : undefined;
     if (own?.enabled === false) continue;
     const options = Object.entries(detector.options ?? {}).map(([key, spec]) => [key, own?.[key] ?? spec.default]);
-    const active: ActiveDetector = {
+    actives.set(detector.id, {
       detector,
-      index: rules.detectors.size,
+      id: detector.id,
+      state: detector.state?.bind(detector),
+      stateScope: detector.stateScope,
+      index: actives.size,
       options: Object.fromEntries(options),
       severity: own?.severity ?? detector.severity,
       action: own?.action ?? (UNDER_ON_ANOMALY.includes(detector.id) ? settings.health.onAnomaly : "log"),
-    };
-    rules.detectors.set(detector.id, active);
-    listen(rules.runListeners, detector.on ?? {}, active);
-    listen(rules.agentListeners, detector.acrossRuns?.on ?? {}, active);
+    });
   }
-  return rules;
+  return {
+    settings,
+    detectors: actives,
+    runListeners: byHook(actives, (detector) => detector.on),
+    agentListeners: byHook(actives, (detector) => detector.acrossRuns?.on),
+  };
 }
 
-function listen(listeners: Map<string, Listener<unknown>[]>, handlers: object, active: ActiveDetector): void {
-  for (const [hook, handle] of Object.entries(handlers)) {
-    listeners.set(hook, [...(listeners.get(hook) ?? []), { active, handle }]);
+function byHook(
+  actives: Map<string, ActiveDetector>,
+  handlersOf: (detector: Detector) => object | undefined,
+): ListenersBy<string> {
+  const listeners = new Map<string, Listener[]>();
+  for (const active of actives.values()) {
+    for (const [hook, handle] of Object.entries(handlersOf(active.detector) ?? {})) {
+      listeners.set(hook, [...(listeners.get(hook) ?? []), { active, handle }]);
+    }
   }
+  return Object.fromEntries(listeners);
 }

@@ -1,6 +1,5 @@
-import type { DetectorReport, RunContext, RunHooks } from "../detectors/detector.js";
-import { type AnyEvent, type EventOf, isEvent, type KnownEvent } from "../events/event.js";
-import { isEventType } from "../events/event-fields.js";
+import type { DetectorReport, RunContext, RunTick } from "../detectors/detector.js";
+import { type AnyEvent, type EventOf, type EventType, type KnownEvent } from "../events/event.js";
 import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets.js";
 import { remember } from "../facts/bounded.js";
@@ -9,11 +8,11 @@ import { finishCall, forgetCalls, releaseCalls, startCall } from "../facts/call-
 import { hashJson } from "../facts/hash.js";
 import { replyFacts } from "../facts/text-facts.js";
 import { noteCoverage } from "./coverage-of.js";
-import type { Effects } from "./effects.js";
+import { type Effects, send } from "./effects.js";
 import { familyOf } from "./families.js";
 import { fileReport } from "./file-report.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
-import type { ActiveDetector, Rules } from "./rules.js";
+import type { ActiveDetector, Listener, Rules } from "./rules.js";
 import type { DetectorStates, RunState, RunsState } from "./run-state.js";
 import { withoutPayloads } from "./withhold.js";
 
@@ -57,23 +56,37 @@ export class RunFold {
     return this;
   }
 
-  fold(event: AnyEvent): void {
+  /** `type` is the event's, unless that is a user's own. */
+  fold(event: AnyEvent, type: EventType | undefined): void {
     const { run } = this;
-    const { type } = event;
     const isHeartbeat = type === "heartbeat";
-    if (run.history.held.length > 0 && !isHeartbeat && !this.continuesBatch(event)) this.release(true);
+    if (run.history.held.length > 0 && !isHeartbeat && !this.continuesBatch(event, type)) this.release(true);
     run.step++;
     if (!isHeartbeat) {
       run.position++;
       run.waitingForPerson = type === "approval_request";
     }
-    const { settings } = this.rules;
+    const { settings, runListeners } = this.rules;
     const shown = settings.capture === "none" ? withoutPayloads(event, settings) : event;
-    if (isEventType(type)) this.foldKnown(shown as KnownEvent, event as KnownEvent);
-    this.tell("anyEvent", shown);
+    if (type !== undefined && this.time !== undefined) run.coverage.hasTimes = true;
+    // Only the facts of calls and results are worked out from the whole event.
+    if (type === "tool_call") {
+      this.tell(runListeners.tool_call, shown);
+      this.foldCall(event as EventOf<"tool_call">);
+    } else if (type === "tool_result") {
+      this.tell(runListeners.tool_result, shown);
+      this.foldResult(event as EventOf<"tool_result">);
+    } else if (type !== undefined) {
+      this.foldOther(shown as KnownEvent, type);
+    }
+    this.tell(runListeners.anyEvent, shown);
     if (this.call && this.effects.nudge) oweNudge(run.ladder, this.call, this.effects.nudge);
-    if (isEvent(shown, "run_end")) this.signalEnd(shown);
-    if (!isHeartbeat) run.lastType = type;
+    if (type === "run_end") this.signalEnd(shown as EventOf<"run_end">);
+    if (!isHeartbeat) run.lastType = type ?? event.type;
+  }
+
+  tick(tick: RunTick): void {
+    this.tell(this.rules.runListeners.tick, tick);
   }
 
   /** Hands the detectors the finished calls that were waiting for their siblings. */
@@ -83,7 +96,7 @@ export class RunFold {
       const { call, result, check, blocked } = finished;
       const earlierNudge = effects.nudge;
       effects.nudge = undefined;
-      this.tell("callFinished", finished);
+      this.tell(this.rules.runListeners.callFinished, finished);
       if (check) this.foldCheck(check, call.step, call.attempt);
       const owed = takeOwedNudge(run.ladder, call);
       effects.nudge ??= owed;
@@ -94,26 +107,17 @@ export class RunFold {
       if (blocked) continue;
       const { tool, attempt } = call;
       const failed = result.failed === true;
-      effects.signals.push({
-        kind: "callFinished",
-        step: finished.step,
-        time,
-        tool,
-        failed,
-        attempt,
-        error: result.error,
-      });
+      send(effects, { kind: "callFinished", step: finished.step, time, tool, failed, attempt, error: result.error });
     }
   }
 
-  tell<Hook extends keyof RunHooks>(hook: Hook, input: RunHooks[Hook]): void {
-    const listeners = this.rules.runListeners.get(hook);
+  private tell(listeners: readonly Listener[] | undefined, input: unknown): void {
     if (listeners === undefined) return;
     for (const { active, handle } of listeners) {
       try {
         handle(input, this.contexts[active.index] ?? this.makeContext(active));
       } catch (error) {
-        this.effects.faults.push({ detector: active.detector.id, error });
+        this.effects.faults.push({ detector: active.id, error });
       }
     }
   }
@@ -135,18 +139,18 @@ export class RunFold {
     fileReport(report, active, { agent: this.agent, run: id, step, time: this.time, findings }, this.effects);
   }
 
-  private stateOf({ detector }: ActiveDetector): unknown {
-    if (detector.state === undefined) return undefined;
-    const states = this.statesIn(detector.stateScope);
-    let state = states.get(detector.id);
+  private stateOf({ id, state: create, stateScope }: ActiveDetector): unknown {
+    if (create === undefined) return undefined;
+    const states = this.statesIn(stateScope);
+    let state = states.get(id);
     if (state === undefined) {
-      state = detector.state();
-      states.set(detector.id, state);
+      state = create();
+      states.set(id, state);
     }
     return state;
   }
 
-  private statesIn(scope: ActiveDetector["detector"]["stateScope"]): DetectorStates {
+  private statesIn(scope: ActiveDetector["stateScope"]): DetectorStates {
     const { run, runs } = this;
     if (scope === "family") return familyOf(runs, run).detectors;
     // A subagent shares its parent's session id, but not its conversation.
@@ -155,24 +159,15 @@ export class RunFold {
     return remember(runs.sessions, run.session, session, MAX_SESSIONS).detectors;
   }
 
-  private continuesBatch(event: AnyEvent): boolean {
-    if (event.type === "tool_result") return true;
-    return isEvent(event, "tool_call") && event.batch !== undefined && event.batch === this.run.history.lastBatch;
+  private continuesBatch({ batch }: AnyEvent, type: EventType | undefined): boolean {
+    return type === "tool_result" || (type === "tool_call" && batch !== undefined && batch === this.run.history.lastBatch);
   }
 
-  /** Only the facts of calls and results are worked out from the `whole` event. */
-  private foldKnown(event: KnownEvent, whole: KnownEvent): void {
+  private foldOther(event: KnownEvent, type: EventType): void {
     noteCoverage(this.run.coverage, event);
-    const { type } = event;
     if (type === "user_message") this.forgetToolHistory();
-    this.tell(type, event);
-    switch (type) {
-      case "tool_call":
-        this.foldCall(whole as typeof event);
-        break;
-      case "tool_result":
-        this.foldResult(whole as typeof event);
-        break;
+    this.tell(this.rules.runListeners[type], event);
+    switch (event.type) {
       case "check": {
         const passed = event.exitCode === 0 && !event.failures;
         const failures = passed ? 0 : event.failures || undefined;
@@ -198,9 +193,9 @@ export class RunFold {
     run.summary.toolCalls++;
     run.coverage.hasCalls = true;
     if (call.facts.key === undefined) run.coverage.callsWithoutArgs++;
-    this.tell("callStarted", call);
+    this.tell(this.rules.runListeners.callStarted, call);
     this.block = judgeCall(run.ladder, call, settings);
-    this.effects.signals.push({ kind: "callStarted", step: run.step, time, tool: call.tool, key: call.facts.key });
+    send(this.effects, { kind: "callStarted", step: run.step, time, tool: call.tool, key: call.facts.key });
   }
 
   private foldResult(event: EventOf<"tool_result">): void {
@@ -216,7 +211,7 @@ export class RunFold {
   }
 
   private foldCheck(check: Check, step: number, attempt?: number): void {
-    this.tell("checkFinished", { check, step, attempt });
+    this.tell(this.rules.runListeners.checkFinished, { check, step, attempt });
     this.effects.signals.push({ kind: "check", step, time: this.time, check });
   }
 
@@ -225,7 +220,7 @@ export class RunFold {
     const tokens = inputTokens + outputTokens;
     summary.tokens += tokens;
     summary.costUsd += costUsd;
-    if (tokens > 0 || costUsd > 0) this.effects.signals.push({ kind: "usage", step, time: this.time, tokens, costUsd });
+    if (tokens > 0 || costUsd > 0) send(this.effects, { kind: "usage", step, time: this.time, tokens, costUsd });
   }
 
   private forgetToolHistory(): void {
@@ -233,8 +228,8 @@ export class RunFold {
     forgetCalls(run.history);
     resetLadder(run.ladder);
     this.contexts.fill(undefined);
-    for (const [id, { detector }] of this.rules.detectors) {
-      if (detector.stateScope === "toolHistory") run.detectors.delete(id);
+    for (const { id, stateScope } of this.rules.detectors.values()) {
+      if (stateScope === "toolHistory") run.detectors.delete(id);
     }
   }
 

@@ -1,4 +1,5 @@
-import { type AnyEvent, isEvent } from "../events/event.js";
+import { type AnyEvent, type EventOf, isEvent } from "../events/event.js";
+import { knownType } from "../events/event-fields.js";
 import { VERDICT_RANK, type Verdict } from "../events/finding.js";
 import { remember } from "../facts/bounded.js";
 import type { Call, FinishedCall } from "../facts/call.js";
@@ -45,6 +46,11 @@ function needsNoRun(event: AnyEvent): boolean {
   return event.type === "heartbeat" || (isEvent(event, "memory") && event.op === "snapshot");
 }
 
+function noteTime(run: RunState, time: number): void {
+  run.startedAt ??= time;
+  run.lastSeenAt = Math.max(run.lastSeenAt ?? 0, time);
+}
+
 /** The run level of the engine for one agent: it finds each event's run, folds it there, and gives the verdict. */
 export class RunTracker {
   /** That of the run which had the last event, and most likely has the next. */
@@ -57,7 +63,8 @@ export class RunTracker {
   ) {}
 
   fold(event: AnyEvent): RunStep {
-    const { type, id, run: runId, time } = event;
+    const { id, run: runId, time } = event;
+    const type = knownType(event.type);
     const effects = noEffects();
     const eventKey = id !== undefined && id.length > 64 ? hashJson(id) : id;
     if (this.isDuplicate(eventKey)) return { fate: "duplicate", effects, eventKey };
@@ -66,8 +73,8 @@ export class RunTracker {
     const over = run || runId === undefined ? undefined : ended.get(runId);
     if (over) return { fate: "late", effects, runId, step: ++over.step, eventKey };
 
-    if (isEvent(event, "memory")) {
-      const { op, key, entries, stale } = event;
+    if (type === "memory") {
+      const { op, key, entries, stale } = event as EventOf<"memory">;
       effects.signals.push({ kind: "memory", time, op, key: key && hashJson(key), entries, stale });
     }
     if (!run && runId === undefined && needsNoRun(event)) {
@@ -76,9 +83,11 @@ export class RunTracker {
     }
     const abandoned = !run && open.size >= MAX_OPEN_RUNS ? this.abandonIdlest() : undefined;
     run ??= this.openRun(event, effects);
-    this.place(run, event);
+    run.session ??= event.session;
+    if (time !== undefined) noteTime(run, time);
+    if (type === "run_start") this.start(run, event as EventOf<"run_start">);
     const fold = this.foldOf(run, time, effects);
-    fold.fold(event);
+    fold.fold(event, type);
     if (type === "run_end") this.close(run);
     else boundHistories(open, run, this.rules.settings.facts);
     const { call, finished, block } = fold;
@@ -119,7 +128,7 @@ export class RunTracker {
     return [...runTicks(this.state, now)].map(([run, tick]) => {
       const effects = noEffects();
       run.coverage.wasTicked = true;
-      this.foldOf(run, now, effects).tell("tick", tick);
+      this.foldOf(run, now, effects).tick(tick);
       return { run, effects };
     });
   }
@@ -200,18 +209,11 @@ export class RunTracker {
     return id;
   }
 
-  private place(run: RunState, event: AnyEvent): void {
-    run.session ??= event.session;
-    const { time } = event;
-    if (time !== undefined) {
-      run.startedAt ??= time;
-      run.lastSeenAt = Math.max(run.lastSeenAt ?? 0, time);
-    }
-    if (!isEvent(event, "run_start")) return;
+  private start(run: RunState, { parent }: EventOf<"run_start">): void {
     run.started = true;
-    if (event.parent === undefined || event.parent === run.id || run.parent !== undefined) return;
-    run.parent = event.parent;
-    run.root = (this.state.open.get(event.parent) ?? this.state.ended.get(event.parent))?.root ?? event.parent;
+    if (parent === undefined || parent === run.id || run.parent !== undefined) return;
+    run.parent = parent;
+    run.root = (this.state.open.get(parent) ?? this.state.ended.get(parent))?.root ?? parent;
   }
 
   private close(run: RunState): void {

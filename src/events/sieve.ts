@@ -117,8 +117,9 @@ function windowBefore(end: number): number {
 function skipPlainWords(gate: Int32Array, start: number, end: number, before: number): number {
   const view = utf8View;
   const symbols = SYMBOLS;
-  let window = before;
-  let index = start;
+  // `| 0` lets V8 keep them as plain integers.
+  let window = before | 0;
+  let index = start | 0;
   for (; index + 4 <= end; index += 4) {
     const word = view.getInt32(index, true);
     const first = symbols[word & 255] as number;

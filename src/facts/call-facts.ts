@@ -170,8 +170,9 @@ function isCode(args: Json | undefined): boolean {
 
 function withoutNotes(args: Json | undefined): Json | undefined {
   if (!isObject(args)) return args;
-  const notes = Object.keys(args).filter((key) => NOTE_FIELDS.has(key));
-  return notes.length === 0 ? args : without(args, notes);
+  let kept: Json = args;
+  for (const key in args) if (key !== "command" && NOTE_FIELDS.has(key)) kept = without(kept, [key]);
+  return kept;
 }
 
 function without(args: Json, paths: readonly string[]): Json {

@@ -1,7 +1,7 @@
 import type { FactSettings, Settings } from "../config/settings.js";
 import type { EventOf } from "../events/event.js";
 import { MASK } from "../events/secrets.js";
-import { remember, rememberNew, slide } from "./bounded.js";
+import { appended, remember, rememberNew, slide } from "./bounded.js";
 import { type Call, type Check, type FinishedCall, previewArguments } from "./call.js";
 import { argumentsOf, callFacts, shellLine } from "./call-facts.js";
 import { outputText, type ResultFacts, resultFacts } from "./result-facts.js";
@@ -108,7 +108,8 @@ export function startCall(
   };
   if (facts.key !== undefined) noteOccurrence(history, call, facts.key, settings.facts);
   history.sleptSeconds += facts.sleepSeconds ?? 0;
-  slide(history.open, call, MAX_OPEN_CALLS);
+  if (history.open.length === 0) history.open = [call];
+  else slide(history.open, call, MAX_OPEN_CALLS);
   return call;
 }
 
@@ -176,15 +177,20 @@ export function finishCall(
   if (seen && finished.news && finished.succeeded) seen.patientRepeats = 0;
   else if (finished.succeeded || result.transient) finished.waiting = call.waiting;
   history.hasResult ||= !blocked;
-  history.held.push(finished);
+  history.held = appended(history.held, finished);
   return finished;
 }
 
 function takeOpenCall(open: Call[], id: string | undefined): Call | undefined {
-  let index = id === undefined ? 0 : open.findIndex((call) => call.id === id);
-  if (index === -1) index = open.findIndex((call) => call.id === undefined);
+  if (open.length === 1 && open[0]?.id === id) return open.pop();
+  let index = id === undefined ? 0 : indexOfCall(open, id);
+  if (index === -1) index = indexOfCall(open, undefined);
   if (index === -1) return undefined;
   return index === 0 ? open.shift() : open.splice(index, 1)[0];
+}
+
+function indexOfCall(open: readonly Call[], id: string | undefined): number {
+  return open.findIndex((call) => call.id === id);
 }
 
 function checkOf(call: Call, { checkKind, checkPassed, checkFailures }: ResultFacts): Check | undefined {
@@ -211,12 +217,10 @@ function compareWithEarlier(
     hash: result.hash,
   };
   // A blocked call told the model nothing new, so it stands for the last answer that it had.
-  const earlier =
-    finished.blocked || !settings.compareResults
-      ? seen.results.at(-1)
-      : seen.results.findLast((each) => isSameResult(each, current, settings));
+  const earlier = finished.blocked || !settings.compareResults ? seen.results.at(-1) : sameAs(current, seen, settings);
   if (earlier === undefined) {
-    slide(seen.results, current, MAX_RESULTS_PER_CALL);
+    if (seen.results.length === 0) seen.results = [current];
+    else slide(seen.results, current, MAX_RESULTS_PER_CALL);
     history.unhashedChars += current.text?.length ?? 0;
     if (history.unhashedChars > MAX_UNHASHED_CHARS) hashOldest(history, settings, MAX_UNHASHED_CHARS / 2);
     return;
@@ -224,7 +228,15 @@ function compareWithEarlier(
   finished.news = false;
   finished.outcome = earlier.outcome;
   finished.repeated = earlier.attempt !== call.attempt;
-  if (earlier !== seen.results.at(-1)) seen.results = [...seen.results.filter((each) => each !== earlier), earlier];
+  if (earlier !== seen.results.at(-1)) seen.results.push(...seen.results.splice(seen.results.indexOf(earlier), 1));
+}
+
+function sameAs(current: SeenResult, { results }: SeenCall, settings: FactSettings): SeenResult | undefined {
+  for (let index = results.length - 1; index >= 0; index--) {
+    const earlier = results[index] as SeenResult;
+    if (isSameResult(earlier, current, settings)) return earlier;
+  }
+  return undefined;
 }
 
 function isSameResult(one: SeenResult, other: SeenResult, settings: FactSettings): boolean {
@@ -260,13 +272,15 @@ function hashOldest(history: CallHistory, settings: FactSettings, charsToKeep: n
 export function releaseCalls(history: CallHistory, all: boolean): FinishedCall[] {
   const { held, open } = history;
   if (held.length > 1) held.sort((one, other) => one.call.step - other.call.step);
-  const mustWait = ({ call }: FinishedCall): boolean =>
-    open.some((sibling) => sibling.attempt === call.attempt && sibling.step < call.step);
-  const firstWaiting = all || open.length === 0 || held.length >= MAX_OPEN_CALLS ? -1 : held.findIndex(mustWait);
+  const firstWaiting = all || open.length === 0 || held.length >= MAX_OPEN_CALLS ? -1 : firstToWait(history);
   const released = firstWaiting === -1 ? held : held.splice(0, firstWaiting);
   if (released === held) history.held = [];
   for (const finished of released) judgeChange(history, finished);
   return released;
+}
+
+function firstToWait({ held, open }: CallHistory): number {
+  return held.findIndex(({ call }) => open.some((sibling) => sibling.attempt === call.attempt && sibling.step < call.step));
 }
 
 function judgeChange(history: CallHistory, finished: FinishedCall): void {

@@ -1,6 +1,6 @@
 import type { CheckKind } from "../events/event.js";
 import { cut, excerpt } from "../events/excerpt.js";
-import { type Json, parseEmbeddedJson } from "../events/json.js";
+import { isObject, isOwnKey, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { maskJson } from "../events/secrets.js";
 import type { CallFacts } from "./call-facts.js";
 import { keepLast } from "./keep-last.js";
@@ -68,8 +68,21 @@ const PREVIEW_CHARS = 600;
 /** `line` is what `shellLine` gives. */
 export function previewArguments(args: Json | undefined, line: string | undefined): string {
   if (args === undefined) return "";
-  const text = line ?? (typeof args === "string" ? args : JSON.stringify(args));
+  const text = line ?? (typeof args === "string" ? args : JSON.stringify(withShortTexts(args)));
   return text.length > PREVIEW_CHARS ? text.slice(0, PREVIEW_CHARS) : text;
+}
+
+/** An edit may carry a whole file, of which a preview shows only the start. */
+function withShortTexts(args: Json): Json {
+  if (!isObject(args)) return args;
+  let short: JsonObject | undefined;
+  for (const key in args) {
+    const value = args[key];
+    if (typeof value !== "string" || value.length <= PREVIEW_CHARS || !isOwnKey(args, key)) continue;
+    short ??= { ...args };
+    setOwn(short, key, value.slice(0, PREVIEW_CHARS));
+  }
+  return short ?? args;
 }
 
 /** The arguments on one line, with secrets masked. */

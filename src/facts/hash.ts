@@ -1,9 +1,6 @@
 import { isOwnKey, type Json } from "../events/json.js";
 import { encodePiece, LONG_TEXT_CHARS, utf8View } from "../events/utf8.js";
 
-const DIGITS_PER_LANE = 7;
-const digits: number[] = Array.from({ length: 2 * DIGITS_PER_LANE }, () => 0);
-
 // Two independent 32-bit lanes. These hashes are stored with events: changing them needs a new facts version.
 let low = 0;
 let high = 0;
@@ -13,19 +10,27 @@ export function hashJson(value: Json): string {
   start();
   mixValue(value);
   finish();
-  spellLane(low, 0);
-  spellLane(high, DIGITS_PER_LANE);
-  return String.fromCharCode(...digits);
+  return spell(low >>> 0, high >>> 0);
 }
 
-/** In base 36. `toString(36)` would take longer than all the rest for a short value. */
-function spellLane(lane: number, at: number): void {
-  let rest = lane >>> 0;
-  for (let index = at + DIGITS_PER_LANE - 1; index >= at; index--) {
-    const digit = rest % 36;
-    digits[index] = digit + (digit < 10 ? 48 : 87);
-    rest = (rest / 36) >>> 0;
-  }
+/** Each lane as seven digits in base 36. `toString(36)` would take longer than all the rest for a short value. */
+function spell(first: number, second: number): string {
+  const a = (first / 36 ** 4) | 0;
+  const b = (first % 36 ** 4) | 0;
+  const c = (second / 36 ** 4) | 0;
+  const d = (second % 36 ** 4) | 0;
+  // biome-ignore format: a row for each part
+  return String.fromCharCode(
+    digit(a / 1296), digit(a / 36), digit(a),
+    digit(b / 46_656), digit(b / 1296), digit(b / 36), digit(b),
+    digit(c / 1296), digit(c / 36), digit(c),
+    digit(d / 46_656), digit(d / 1296), digit(d / 36), digit(d),
+  );
+}
+
+function digit(quotient: number): number {
+  const value = (quotient | 0) % 36;
+  return value + (value < 10 ? 48 : 87);
 }
 
 function start(): void {
@@ -63,8 +68,9 @@ function mixText(text: string): void {
 }
 
 function mixBytes(bytes: DataView, count: number): void {
-  let a = low;
-  let b = high;
+  // Without `| 0`, V8 boxes and unboxes them in every round, which takes three times as long.
+  let a = low | 0;
+  let b = high | 0;
   let index = 0;
   // The same steps as `mix`, on locals, since this loop is where the time goes.
   for (; index + 4 <= count; index += 4) {

@@ -16,11 +16,13 @@ export interface ShellFacts {
   check?: { kind: CheckKind; command: string; ownsExitCode: boolean };
 }
 
-const READERS = wordSet(`
-  cat head tail less more nl ls dir tree pwd cd pushd popd find fd grep egrep fgrep zgrep findstr rg ag ack wc sort uniq cut tr
-  diff cmp comm file stat du df which whereis type echo printf awk sed jq yq od xxd hexdump basename dirname realpath
-  readlink env printenv date whoami id uname hostname ps pgrep top lsof test [ [[ true false : sleep wait export set
+/** Their arguments make no difference. */
+const PLAIN_READERS = wordSet(`
+  cat head tail less more nl ls dir tree pwd cd pushd popd fd grep egrep fgrep zgrep findstr rg ag ack wc sort uniq cut tr
+  diff cmp comm file stat du df which whereis type echo printf awk jq yq od xxd hexdump basename dirname realpath
+  readlink printenv date whoami id uname hostname ps pgrep top lsof test [ [[ true false : wait export set
   source . md5sum sha1sum sha256sum column tac rev paste seq man for done fi`);
+const READERS: ReadonlySet<string> = new Set([...PLAIN_READERS, "find", "sed", "env", "sleep"]);
 const WRITERS = wordSet("rm mv cp mkdir rmdir touch ln chmod chown tee patch apply_patch truncate dd unzip rsync");
 const EDITORS = wordSet("sed perl");
 const MAILERS = wordSet("mail mailx sendmail mutt");
@@ -45,27 +47,34 @@ export function isProseOrData(path: string): boolean {
 }
 
 export function readShellCommand(line: string): ShellFacts {
-  const facts: ShellFacts = { kind: "read", editsCode: false, sleepSeconds: 0, answersByExit: false };
+  const facts: ShellFacts = { kind: "read", action: undefined, editsCode: false, sleepSeconds: 0, answersByExit: false, check: undefined };
   const commands = commandsOf(line);
+  const last = commands.at(-1);
   for (const command of commands) {
-    const start = startOfProgram(command.words);
-    const program = baseName(command.words[start] ?? "");
-    const args = command.words.slice(start + 1);
-    const check = checkKindOf(program, args) ?? (isTestScript(command.words) ? "test" : undefined);
-    const isLast = command === commands.at(-1);
-    if (check && (check === "test" || facts.check?.kind !== "test")) {
-      facts.check = { kind: check, command: [program, ...args].join(" "), ownsExitCode: isLast };
-    }
-    facts.sleepSeconds += commandSleepSeconds(program, args);
-    if (isLast && !check) facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? gitCommand(args) : program);
-    const files = command.targets.filter((target) => !target.startsWith("/dev/"));
-    const kind = check ? "read" : kindOf(program, args);
-    // A check that saves its log has still changed nothing.
-    facts.kind = stronger(facts.kind, files.length > 0 && !check ? "write" : kind);
-    if (kind === "send") facts.action = "send";
-    facts.editsCode ||= editsCode(program, kind === "write" ? files.concat(args) : files);
+    const first = command.words[0] ?? "";
+    // Most commands only look, and nothing else need be asked about them.
+    if (command.targets.length > 0 || !PLAIN_READERS.has(first)) addCommand(facts, command, command === last);
+    else if (command === last) facts.answersByExit = ANSWERS_BY_EXIT.has(first);
   }
   return facts;
+}
+
+function addCommand(facts: ShellFacts, { words, targets }: SimpleCommand, isLast: boolean): void {
+  const start = startOfProgram(words);
+  const program = baseName(words[start] ?? "");
+  const args = words.slice(start + 1);
+  const check = checkKindOf(program, args) ?? (isTestScript(words) ? "test" : undefined);
+  if (check && (check === "test" || facts.check?.kind !== "test")) {
+    facts.check = { kind: check, command: [program, ...args].join(" "), ownsExitCode: isLast };
+  }
+  facts.sleepSeconds += commandSleepSeconds(program, args);
+  if (isLast && !check) facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? gitCommand(args) : program);
+  const files = targets.length === 0 ? targets : targets.filter((target) => !target.startsWith("/dev/"));
+  const kind = check ? "read" : kindOf(program, args);
+  // A check that saves its log has still changed nothing.
+  facts.kind = stronger(facts.kind, files.length > 0 && !check ? "write" : kind);
+  if (kind === "send") facts.action = "send";
+  facts.editsCode ||= editsCode(program, kind === "write" ? files.concat(args) : files);
 }
 
 /** `bash -c "..."` does what its script does. */

@@ -18,7 +18,7 @@ export function nextTick({ runs, health }: Engine, now: number): number {
 
   for (const { lastSeenAt = now } of runs.state.open.values()) times.push(lastSeenAt + stallSeconds(runs.rules) * 1000);
 
-  const listeners = [...(runListeners.get("tick") ?? []), ...(agentListeners.get("tick") ?? [])];
+  const listeners = [...(runListeners.tick ?? []), ...(agentListeners.tick ?? [])];
   if (listeners.some(({ active }) => !["stalled", "missed_run"].includes(active.detector.id)))
     times.push(now + CUSTOM_TICK_MS);
   return Math.ceil(Math.min(...times.filter((time): time is number => time !== undefined && time > now)));

@@ -42,15 +42,17 @@ export const loop = defineDetector({
   on: onEachBeat(judge),
 });
 
-function judge(beat: Beat, track: Track, { settings, report }: RunContext<unknown, State>): void {
+function judge(beat: Beat, track: Track, context: RunContext<unknown, State>): void {
   const { window } = track;
-  if (
-    window.at(-1)?.attempt === beat.attempt &&
-    window.some((each) => each.attempt === beat.attempt && isSame(each, beat))
-  ) {
-    return;
-  }
-  slide(window, beat, settings.health.loopWindow);
+  const isKnown = holds(window, beat);
+  if (isKnown && isInBatch(window, beat)) return;
+  slide(window, beat, context.settings.health.loopWindow);
+  if (isKnown) followCycle(beat, track, context);
+  else track.cycle = undefined;
+}
+
+function followCycle(beat: Beat, track: Track, { settings, report }: RunContext<unknown, State>): void {
+  const { window } = track;
   const ongoing = track.cycle && repeatsAfter(window, window.length - 1, track.cycle.period) ? track.cycle : undefined;
   if (ongoing) ongoing.length++;
   const cycle = ongoing ?? findCycle(window, settings.health);
@@ -73,6 +75,18 @@ function judge(beat: Beat, track: Track, { settings, report }: RunContext<unknow
     evidence: { sequence: names.map((name) => name.slice(1, -1)), repeats: rounds, error },
     nudge: `You have gone through ${repeats}${error ? ` The error was: ${error}` : ""}\n${TRY_SOMETHING_ELSE}`,
   });
+}
+
+function holds(window: readonly Beat[], { token }: Beat): boolean {
+  if (token !== undefined) for (const each of window) if (each.token === token) return true;
+  return false;
+}
+
+function isInBatch(window: readonly Beat[], beat: Beat): boolean {
+  return (
+    window.at(-1)?.attempt === beat.attempt &&
+    window.some((each) => each.attempt === beat.attempt && isSame(each, beat))
+  );
 }
 
 function isSame(one: Beat | undefined, other: Beat | undefined): boolean {

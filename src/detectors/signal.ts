@@ -49,7 +49,12 @@ export function isFailed({ status }: RunSummary): boolean {
 }
 
 /** At a run's end, its calls in a window become nobody's. They leave it if the run is cancelled or will be retried. */
-export function settleRun(calls: Ring<{ run?: string }>, run: string | undefined, { status, willRetry }: RunSummary): void {
-  if (status === "cancelled" || willRetry) Object.assign(calls, ringOf(oldestFirst(calls).filter((call) => call.run !== run)));
+export function settleRun(
+  calls: Ring<{ run?: string }>,
+  run: string | undefined,
+  { status, willRetry }: RunSummary,
+): void {
+  if (status === "cancelled" || willRetry)
+    Object.assign(calls, ringOf(oldestFirst(calls).filter((call) => call.run !== run)));
   for (const call of calls.entries) if (call.run !== undefined && call.run === run) call.run = undefined;
 }

@@ -1,3 +1,4 @@
+import { appended } from "../facts/bounded.js";
 import { describeCall, safePreview } from "../facts/call.js";
 import { type Beat, onEachBeat, TRY_SOMETHING_ELSE } from "./call-sequence.js";
 import { lacksArgumentsOrOutput } from "./coverage.js";
@@ -48,7 +49,7 @@ function judge(beat: Beat, streak: Streak, { settings, report }: RunContext<unkn
   streak.attempt = beat.attempt;
   streak.count++;
   streak.hastyCount = beat.waiting === "patient" ? 1 : streak.hastyCount + 1;
-  if (streak.unreportedSteps.length < 100) streak.unreportedSteps.push(beat.step);
+  if (streak.unreportedSteps.length < 100) streak.unreportedSteps = appended(streak.unreportedSteps, beat.step);
   const { count } = streak;
   if ((beat.waiting === "overdue" ? count : streak.hastyCount) < settings.health.stuckThreshold) return;
 

@@ -34,7 +34,12 @@ export class AgentDetectors {
     this.view = { name: agent, paused: false, lastActiveAt: undefined, hasRun: false };
   }
 
-  tell(listeners: readonly Listener[] | undefined, signal: Signal, run: SignalSource | undefined, effects: Effects): void {
+  tell(
+    listeners: readonly Listener[] | undefined,
+    signal: Signal,
+    run: SignalSource | undefined,
+    effects: Effects,
+  ): void {
     if (listeners === undefined) return;
     this.hearing = { signal, run, effects };
     for (const { active, handle } of listeners) {
@@ -88,7 +93,12 @@ export class AgentDetectors {
     const { signal, run, effects } = this.hearing;
     const own = this.state.findings;
     const findings = run?.findings ?? own;
-    fileReport(report, active, { agent: this.view.name, run: run?.id, step: signal.step, time: signal.time, findings }, effects);
+    fileReport(
+      report,
+      active,
+      { agent: this.view.name, run: run?.id, step: signal.step, time: signal.time, findings },
+      effects,
+    );
     if (own.length > MAX_OWN_FINDINGS) own.shift();
   }
 }

@@ -46,7 +46,11 @@ export class AgentFold {
     effects: Effects,
     mayClose: (type: string) => boolean,
   ): void {
-    const types = settle(this.state.anomalies, run, (type) => mayClose(type) && !this.detectors.stillHolds(type, effects));
+    const types = settle(
+      this.state.anomalies,
+      run,
+      (type) => mayClose(type) && !this.detectors.stillHolds(type, effects),
+    );
     if (types.length === 0) return;
     effects.notices.push({ type: "health.recovered", data: { agent: this.agent, time: formatTime(time), types } });
   }
@@ -177,7 +181,12 @@ export class AgentFold {
     return now > due ? due : undefined;
   }
 
-  private noteFindings(effects: Effects, run: SignalSource | undefined, time: number | undefined, timing: Timing): void {
+  private noteFindings(
+    effects: Effects,
+    run: SignalSource | undefined,
+    time: number | undefined,
+    timing: Timing,
+  ): void {
     for (const finding of effects.created) this.noteFinding(finding, time, timing, effects);
     // A run that has stalled may never end, and must not keep the agent from recovering.
     if (run && effects.created.some(({ type }) => type === "stalled")) letGo(this.state.anomalies, run.id);

@@ -29,6 +29,9 @@ export interface Counters {
 /** Upper bounds, in seconds. */
 export const DURATION_BUCKETS = [0.1, 0.5, 2, 10, 60, 300];
 
+/** Once a list is full, each call of another tool asks for its names. */
+const toolNames = new WeakMap<ToolCounters[], Set<string>>();
+
 export function createCounters(): Counters {
   return { runs: {}, inputTokens: 0, outputTokens: 0, costUsd: 0, findings: [], tools: [] };
 }
@@ -71,8 +74,9 @@ function countersOf(tools: readonly ToolCounters[], tool: string, kind: string):
 }
 
 function addTool(tools: ToolCounters[], name: string, kind: string, maxTools: number): ToolCounters {
-  const isNamed = tools.some(({ tool }) => tool === name) || new Set(tools.map(({ tool }) => tool)).size < maxTools;
-  const tool = isNamed ? name : "other";
+  const names = toolNames.get(tools) ?? new Set(tools.map(({ tool }) => tool));
+  const tool = names.has(name) || names.size < maxTools ? name : "other";
+  toolNames.set(tools, names.add(tool));
   let counters = countersOf(tools, tool, kind);
   if (counters === undefined) {
     const durations = [...DURATION_BUCKETS.map(() => 0), 0];

@@ -15,14 +15,19 @@ export interface ProgressGauges {
   toolRepetitions: Record<string, number>;
 }
 
+interface Burst {
+  times: number[];
+  counted: boolean;
+}
+
 export interface GaugeState {
   testFailureStreak: number;
   lastTestFailures?: number;
   everGreen: boolean;
   lastGreenAt?: number;
   calls: Ring<{ failed: boolean; run?: string }>;
-  /** The recent times of each call, and whether its current burst was counted. */
-  bursts: Map<string, { times: number[]; counted: boolean }>;
+  /** By a call's fingerprint. Most calls are made once, and have only their time. */
+  bursts: Map<number, number | Burst>;
   toolRepetitions: Map<string, number>;
 }
 
@@ -74,20 +79,37 @@ export function foldCallStart(
   metrics: MetricsSettings,
 ): void {
   if (key === undefined || time === undefined) return;
-  const burst = state.bursts.get(key);
-  if (burst === undefined) {
-    rememberNew(state.bursts, key, { times: [time], counted: false }, MAX_TRACKED_CALLS);
+  const fingerprint = fingerprintOf(key);
+  const known = state.bursts.get(fingerprint);
+  if (known === undefined) {
+    rememberNew(state.bursts, fingerprint, time, MAX_TRACKED_CALLS);
     return;
   }
+  const burst = typeof known === "number" ? { times: [known], counted: false } : known;
   const threshold = metrics.toolRepetitionThreshold;
   burst.times = since(burst.times, time, metrics.toolRepetitionWindow * 1000);
   if (burst.times.length < threshold) burst.counted = false;
   slide(burst.times, time, threshold);
-  remember(state.bursts, key, burst, MAX_TRACKED_CALLS);
+  remember(state.bursts, fingerprint, burst, MAX_TRACKED_CALLS);
   if (burst.counted || burst.times.length < threshold) return;
   burst.counted = true;
   const label = state.toolRepetitions.has(tool) || state.toolRepetitions.size < metrics.maxTools ? tool : "other";
   state.toolRepetitions.set(label, (state.toolRepetitions.get(label) ?? 0) + 1);
+}
+
+/** Lets go of the calls that can be part of no burst any more. It goes by the sender's clock, which may be behind ours. */
+export function forgetOldBursts({ bursts }: GaugeState, now: number, metrics: MetricsSettings): void {
+  const lastTimeOf = (burst: number | Burst): number => (typeof burst === "number" ? burst : (burst.times.at(-1) ?? 0));
+  const expiry = Math.min(now, lastTimeOf([...bursts.values()].at(-1) ?? now)) - metrics.toolRepetitionWindow * 1000;
+  for (const [fingerprint, burst] of bursts) if (lastTimeOf(burst) < expiry) bursts.delete(fingerprint);
+}
+
+/** A map of small integers costs a fraction of one of strings. About one call in two million is taken for another. */
+function fingerprintOf(key: string): number {
+  let fingerprint = 0;
+  for (let index = 0; index < key.length; index++)
+    fingerprint = Math.imul(fingerprint ^ key.charCodeAt(index), 0x01000193);
+  return fingerprint;
 }
 
 function since(times: readonly number[], now: number, ms: number): number[] {

@@ -1,5 +1,5 @@
 import type { DetectorReport, RunContext, RunTick } from "../detectors/detector.js";
-import { type AnyEvent, type EventOf, type EventType, type KnownEvent } from "../events/event.js";
+import type { AnyEvent, EventOf, EventType, KnownEvent } from "../events/event.js";
 import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets.js";
 import { remember } from "../facts/bounded.js";
@@ -160,7 +160,9 @@ export class RunFold {
   }
 
   private continuesBatch({ batch }: AnyEvent, type: EventType | undefined): boolean {
-    return type === "tool_result" || (type === "tool_call" && batch !== undefined && batch === this.run.history.lastBatch);
+    return (
+      type === "tool_result" || (type === "tool_call" && batch !== undefined && batch === this.run.history.lastBatch)
+    );
   }
 
   private foldOther(event: KnownEvent, type: EventType): void {

@@ -1,4 +1,4 @@
-import { encodePiece, LONG_TEXT_CHARS, utf8Bytes, utf8View } from "./utf8.js";
+import { encodePiece, LONG_TEXT_CHARS, utf8View } from "./utf8.js";
 
 /** A rule for text, with literals of which any text that it applies to holds at least one. */
 export interface Cued {
@@ -19,6 +19,7 @@ const BITS = 5;
 const WINDOW_BYTES = 6;
 const LAST_TWO = 2 ** (2 * BITS) - 1;
 const LAST_THREE = 2 ** (3 * BITS) - 1;
+
 const MAX_RULES = 31;
 const NONE: readonly never[] = [];
 
@@ -47,40 +48,55 @@ export class Sieve<Rule extends Cued> {
     return ruleBits === 0 ? NONE : this.rules.filter((_rule, index) => ruleBits & (1 << index));
   }
 
+  /** A character beyond ASCII counts as its bytes in UTF-8 would. */
   private siftCharacters(text: string): number {
     let ruleBits = 0;
     let window = 0;
     for (let index = 0; index < text.length; index++) {
       const code = text.charCodeAt(index);
-      if (code > 127) return this.siftBytes(text);
-      window = (window << BITS) | (SYMBOLS[code] as number);
-      if (passes(this.gate, window) & 1) ruleBits |= this.ruleBitsAt(window);
+      if (code > 0x7f) window <<= code < 0x800 || (code & 0xf800) === 0xd800 ? BITS : 2 * BITS;
+      window = (window << BITS) | (code > 0x7f ? 0 : (SYMBOLS[code] as number));
+      ruleBits |= this.ruleBitsAt(window);
     }
     return ruleBits;
   }
 
+  /** Four bytes at a time, with one branch for all four. */
   private siftBytes(text: string): number {
+    const { gate } = this;
+    const view = utf8View;
+    const symbols = SYMBOLS;
     let ruleBits = 0;
     let window = 0;
     for (let start = 0; start < text.length; ) {
       const { read, written } = encodePiece(text, start);
       start += read;
-      for (let index = 0; index < written; ) {
-        // The window that it starts from must lie within this piece.
-        if (index >= WINDOW_BYTES) {
-          index = skipPlainWords(this.gate, index, written, window);
-          window = windowBefore(index);
-        }
-        for (const end = Math.min(written, Math.max(index + 4, WINDOW_BYTES)); index < end; index++) {
-          window = (window << BITS) | (SYMBOLS[utf8Bytes[index] as number] as number);
-          if (passes(this.gate, window) & 1) ruleBits |= this.ruleBitsAt(window);
-        }
+      let index = 0;
+      for (const end = (written | 0) - 3; index < end; index += 4) {
+        const word = view.getInt32(index, true);
+        const first = (window << BITS) | (symbols[word & 255] as number);
+        const second = (first << BITS) | (symbols[(word >> 8) & 255] as number);
+        const third = (second << BITS) | (symbols[(word >> 16) & 255] as number);
+        window = (third << BITS) | (symbols[word >>> 24] as number);
+        // A shift looks only at the last five bits of its count.
+        const passed =
+          ((gate[(first >> BITS) & LAST_TWO] as number) >> first) |
+          ((gate[first & LAST_TWO] as number) >> second) |
+          ((gate[second & LAST_TWO] as number) >> third) |
+          ((gate[third & LAST_TWO] as number) >> window);
+        if ((passed & 1) === 0) continue;
+        ruleBits |= this.ruleBitsAt(first) | this.ruleBitsAt(second) | this.ruleBitsAt(third) | this.ruleBitsAt(window);
+      }
+      for (; index < written; index++) {
+        window = (window << BITS) | (symbols[view.getUint8(index)] as number);
+        ruleBits |= this.ruleBitsAt(window);
       }
     }
     return ruleBits;
   }
 
   private ruleBitsAt(window: number): number {
+    if ((((this.gate[(window >> BITS) & LAST_TWO] as number) >> window) & 1) === 0) return 0;
     let ruleBits = 0;
     for (const { symbols, mask, ruleBit } of this.endings.get(window & LAST_THREE) ?? NONE) {
       if ((window & mask) === symbols) ruleBits |= ruleBit;
@@ -90,49 +106,16 @@ export class Sieve<Rule extends Cued> {
 
   private add(cue: string, ruleBit: number): void {
     const { written } = encodePiece(cue, 0);
-    const symbols = windowBefore(written);
-    const mask = (1 << (Math.min(written, WINDOW_BYTES) * BITS)) - 1;
+    const length = Math.min(written, WINDOW_BYTES);
+    let symbols = 0;
+    for (let index = written - length; index < written; index++) {
+      symbols = (symbols << BITS) | (SYMBOLS[utf8View.getUint8(index)] ?? 0);
+    }
+    const mask = (1 << (length * BITS)) - 1;
     // A cue of two bytes may follow any symbol.
     for (let last = symbols & LAST_THREE; last <= LAST_THREE; last += mask + 1) {
       this.gate[last >> BITS] = (this.gate[last >> BITS] as number) | (1 << last);
       this.endings.set(last, [...(this.endings.get(last) ?? []), { symbols, mask, ruleBit }]);
     }
   }
-}
-
-/** Its lowest bit is set if a cue ends like the window. A shift looks only at the last five bits of its count. */
-function passes(gate: Int32Array, window: number): number {
-  return (gate[(window >> BITS) & LAST_TWO] as number) >> window;
-}
-
-function windowBefore(end: number): number {
-  let window = 0;
-  for (let index = Math.max(0, end - WINDOW_BYTES); index < end; index++) {
-    window = (window << BITS) | (SYMBOLS[utf8Bytes[index] as number] as number);
-  }
-  return window;
-}
-
-/** Goes on, four bytes at a time, to those in which a cue may end. This is where the time goes, so it calls nothing else. */
-function skipPlainWords(gate: Int32Array, start: number, end: number, before: number): number {
-  const view = utf8View;
-  const symbols = SYMBOLS;
-  // `| 0` lets V8 keep them as plain integers.
-  let window = before | 0;
-  let index = start | 0;
-  for (; index + 4 <= end; index += 4) {
-    const word = view.getInt32(index, true);
-    const first = symbols[word & 255] as number;
-    const second = symbols[(word >> 8) & 255] as number;
-    const third = symbols[(word >> 16) & 255] as number;
-    const fourth = symbols[word >>> 24] as number;
-    window = (window << 20) | (first << 15) | (second << 10) | (third << 5) | fourth;
-    const passed =
-      ((gate[(window >> 20) & 1023] as number) >> first) |
-      ((gate[(window >> 15) & 1023] as number) >> second) |
-      ((gate[(window >> 10) & 1023] as number) >> third) |
-      ((gate[(window >> 5) & 1023] as number) >> fourth);
-    if (passed & 1) break;
-  }
-  return index;
 }

@@ -280,7 +280,9 @@ export function releaseCalls(history: CallHistory, all: boolean): FinishedCall[]
 }
 
 function firstToWait({ held, open }: CallHistory): number {
-  return held.findIndex(({ call }) => open.some((sibling) => sibling.attempt === call.attempt && sibling.step < call.step));
+  return held.findIndex(({ call }) =>
+    open.some((sibling) => sibling.attempt === call.attempt && sibling.step < call.step),
+  );
 }
 
 function judgeChange(history: CallHistory, finished: FinishedCall): void {

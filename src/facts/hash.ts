@@ -30,7 +30,8 @@ function spell(first: number, second: number): string {
 
 function digit(quotient: number): number {
   const value = (quotient | 0) % 36;
-  return value + (value < 10 ? 48 : 87);
+  // With no branch, since the processor cannot foresee one here.
+  return value + 48 + (((9 - value) >> 31) & 39);
 }
 
 function start(): void {

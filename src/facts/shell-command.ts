@@ -47,7 +47,14 @@ export function isProseOrData(path: string): boolean {
 }
 
 export function readShellCommand(line: string): ShellFacts {
-  const facts: ShellFacts = { kind: "read", action: undefined, editsCode: false, sleepSeconds: 0, answersByExit: false, check: undefined };
+  const facts: ShellFacts = {
+    kind: "read",
+    action: undefined,
+    editsCode: false,
+    sleepSeconds: 0,
+    answersByExit: false,
+    check: undefined,
+  };
   const commands = commandsOf(line);
   const last = commands.at(-1);
   for (const command of commands) {

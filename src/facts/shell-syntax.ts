@@ -3,8 +3,6 @@ export interface SimpleCommand {
   words: string[];
   /** Files that its output is redirected to. */
   targets: string[];
-  /** Its output goes into the next command, which hides its exit code. */
-  piped: boolean;
 }
 
 const MAX_COMMANDS = 200;
@@ -14,6 +12,7 @@ const MAX_WORD_CHARS = 200_000;
 const MAX_PADDING = 8;
 /** By character code: whether it ends a run of plain characters. Beyond ASCII only white space does. */
 const ENDS_RUN = Uint8Array.from({ length: 128 }, (_, code) => +/[\s'"\\;&|<>()`]/.test(String.fromCharCode(code)));
+const [TAB, RETURN, SPACE, HASH] = [9, 13, 32, 35];
 const HEREDOC = /<<-?[ \t]{0,8}(?:'([^'\n]{1,80})'|"([^"\n]{1,80})"|\\?([\w.-]{1,80}))/y;
 const REDIRECT = /&?>[>|]?(&[\d-]+)?/y;
 
@@ -31,7 +30,7 @@ function isPlain(code: number): boolean {
 
 class Splitter {
   private readonly commands: SimpleCommand[] = [];
-  private current: SimpleCommand = { words: [], targets: [], piped: false };
+  private current: SimpleCommand = { words: [], targets: [] };
   private word: string | undefined;
   private nextWordIs: "argument" | "target" | "source" = "argument";
   private heredocs: string[] = [];
@@ -41,20 +40,20 @@ class Splitter {
 
   split(): SimpleCommand[] {
     while (this.index < this.line.length && this.commands.length < MAX_COMMANDS) this.advance();
-    this.endCommand(false);
+    this.endCommand();
     return this.commands;
   }
 
   private advance(): void {
     const { line, index } = this;
-    const char = line.charAt(index);
-    if (isPlain(line.charCodeAt(index)) && (char !== "#" || this.word !== undefined)) {
-      this.readPlain();
-    } else if (char === " " || char === "\t" || char === "\r") {
+    const code = line.charCodeAt(index);
+    if (code === SPACE || code === TAB || code === RETURN) {
       this.endWord();
       this.index++;
+    } else if (isPlain(code) && (code !== HASH || this.word !== undefined)) {
+      this.readPlain();
     } else {
-      this.readMark(char, index + 1 < line.length ? line.charAt(index + 1) : "");
+      this.readMark(line.charAt(index), index + 1 < line.length ? line.charAt(index + 1) : "");
     }
   }
 
@@ -79,7 +78,7 @@ class Splitter {
     } else if (char === "<") {
       this.readInput();
     } else if ("\n;&|()`".includes(char)) {
-      this.endCommand(char === "|" && next !== "|");
+      this.endCommand();
       this.index += (char === "|" || char === "&") && (next === char || next === "&") ? 2 : 1;
       if (char === "\n") this.skipHeredocs();
     } else {
@@ -142,7 +141,7 @@ class Splitter {
         this.index = end + 1;
       }
     }
-    this.heredocs = [];
+    if (this.heredocs.length > 0) this.heredocs = [];
   }
 
   private endOfLine(from: number): number {
@@ -159,12 +158,11 @@ class Splitter {
     this.nextWordIs = "argument";
   }
 
-  private endCommand(piped: boolean): void {
+  private endCommand(): void {
     this.endWord();
     this.nextWordIs = "argument";
     if (this.current.words.length === 0 && this.current.targets.length === 0) return;
-    this.current.piped = piped;
     this.commands.push(this.current);
-    this.current = { words: [], targets: [], piped: false };
+    this.current = { words: [], targets: [] };
   }
 }

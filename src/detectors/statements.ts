@@ -13,6 +13,7 @@ export interface Statement {
 export const RED_MARK = /[❌✗✘🔴]/u;
 
 const END_CHARS = 4000;
+const MAX_MATCHES = 5;
 const CODE_BLOCK = /^ {0,8}(?:```|~~~)[\s\S]*?(?:```|~~~|$(?![\s\S]))/gm;
 const CLAUSE_BREAK =
   /[;:—–]\s|—| - |,? (?:but|so|since|because)\b|, (?:and|which|want|would|shall|should|do|is|anything)\b| and (?=(?:now|all|the|it|they|everything|I)\b)/i;
@@ -53,7 +54,7 @@ export function statementsOf(text: string, claims: readonly RegExp[]): Statement
   return sentencesOf(text.replace(CODE_BLOCK, "")).flatMap((sentence) => {
     const words = sentence.replaceAll("_", " ");
     return claims
-      .flatMap((claim) => [...words.matchAll(claim)].slice(0, 5))
+      .flatMap((claim) => firstMatches(claim, words))
       .flatMap((match) => {
         const before = words.slice(0, match.index);
         const after = words.slice(match.index + match[0].length);
@@ -68,6 +69,14 @@ export function statementsOf(text: string, claims: readonly RegExp[]): Statement
         return isStated ? [{ sentence: sentence.trim(), lead, tail }] : [];
       });
   });
+}
+
+/** Not by `matchAll`, which copies the pattern for each text. */
+function firstMatches(claim: RegExp, text: string): RegExpExecArray[] {
+  const matches: RegExpExecArray[] = [];
+  claim.lastIndex = 0;
+  for (let match = claim.exec(text); match; match = claim.exec(text)) if (matches.push(match) === MAX_MATCHES) break;
+  return matches;
 }
 
 /** A claim for `statementsOf`, from its alternatives. With the `u` flag, it would take three times as long to compile. */

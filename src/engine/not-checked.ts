@@ -5,12 +5,14 @@ import type { Rules } from "./rules.js";
 
 /** The detectors that a run gave nothing to judge, so that their silence is not mistaken for health. */
 export function notChecked(coverage: Coverage, { detectors, settings }: Rules): { type: string; reason: string }[] {
-  return [...detectors].flatMap(([type, { detector }]) => {
+  const unchecked: { type: string; reason: string }[] = [];
+  for (const { id: type, detector } of detectors.values()) {
     try {
       const reason = detector.lacks?.(coverage, settings);
-      return reason === undefined ? [] : [{ type, reason }];
+      if (reason !== undefined) unchecked.push({ type, reason });
     } catch (error) {
-      return [{ type, reason: `the detector failed: ${excerpt(messageOf(error))}` }];
+      unchecked.push({ type, reason: `the detector failed: ${excerpt(messageOf(error))}` });
     }
-  });
+  }
+  return unchecked;
 }

@@ -112,6 +112,7 @@ function readField(value: unknown, kind: FieldKind, limits: Limits): unknown {
     case "boolean":
       return readBoolean(value);
     case "time":
+      if (value instanceof Date) return parseTime(value);
       return parseTime(typeof value === "object" || typeof value === "bigint" ? toJson(value, 1) : value);
     default: {
       const word = typeof value === "string" ? value.trim().toLowerCase() : "";

@@ -4,6 +4,7 @@ import { excerpt } from "../events/excerpt.js";
 import { isObject, type Json, parseEmbeddedJson } from "../events/json.js";
 import { readNumber } from "../events/spelling.js";
 import { hashJson } from "./hash.js";
+import { keepLast } from "./keep-last.js";
 import { withoutClock } from "./prompt-clock.js";
 import { storedFacts } from "./stored-facts.js";
 import { findRepetition, isSentence } from "./text-repetition.js";
@@ -63,6 +64,9 @@ interface PromptFacts {
   key?: string;
 }
 
+/** An agent opens run after run with the same prompt. */
+const promptKey = keepLast((text) => hashJson(withoutClock(text)));
+
 export function promptFacts(event: EventOf<"prompt">): PromptFacts {
-  return storedFacts<PromptFacts>(event.facts, { key: "string" }) ?? { key: hashJson(withoutClock(event.text)) };
+  return storedFacts<PromptFacts>(event.facts, { key: "string" }) ?? { key: promptKey(event.text) };
 }

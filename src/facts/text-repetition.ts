@@ -11,7 +11,8 @@ const MAX_PASSAGE_CHARS = 4000;
 const MIN_SPAN_CHARS = 200;
 const MIN_REPEATS = 3;
 const MIN_SENTENCE_CHARS = 20;
-const FENCE = /^ {0,8}(?:```|~~~)|```\w{0,20}\r?$/gm;
+/** It opens with the marks, which V8 finds far faster than the start of a line. */
+const FENCE = /(?:```|~~~)(?<=^( {0,8})...)|```\w{0,20}\r?$/gm;
 const NOT_PROSE = new RegExp(
   [
     // A list, a quotation or a table.
@@ -63,7 +64,7 @@ function codeTest(text: string): (at: number) => boolean {
   let fences: number[] | undefined;
   let passed = 0;
   return (at) => {
-    fences ??= Array.from(text.matchAll(FENCE), ({ index }) => index);
+    fences ??= Array.from(text.matchAll(FENCE), (fence) => fence.index - (fence[1]?.length ?? 0));
     while ((fences[passed] ?? Number.POSITIVE_INFINITY) <= at) passed++;
     return passed % 2 === 1;
   };
@@ -71,8 +72,11 @@ function codeTest(text: string): (at: number) => boolean {
 
 /** Whether a text opens with prose, and not with a label, data or code. */
 export function isSentence(text: string): boolean {
-  const [line = ""] = text.slice(0, 200).split("\n", 1);
-  return text.length >= MIN_SENTENCE_CHARS && !DATA_TOKEN.test(line) && isProseLine(line);
+  if (text.length < MIN_SENTENCE_CHARS) return false;
+  const opening = text.slice(0, 200);
+  const lineEnd = opening.indexOf("\n");
+  const line = lineEnd === -1 ? opening : opening.slice(0, lineEnd);
+  return !DATA_TOKEN.test(line) && isProseLine(line);
 }
 
 function isProse(text: string, start: number, period: number): boolean {

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../events/json.js";
 import { readNumber } from "../events/spelling.js";
 import type { Call, ModelTurn } from "./conversation.js";
-import { asArray, asId, asObject, asObjects, asString, at, contentText } from "./fields.js";
+import { asArray, asId, asObject, asObjects, asString, contentText } from "./fields.js";
 
 // The parts of an OpenAI chat message, which other formats embed.
 
@@ -24,18 +24,19 @@ export function chatCalls(message: JsonObject): Call[] {
 
 /** What a message and the `chat.completion` that brought it say of the model's response. */
 export function chatResponse(message: JsonObject, completion: Json | undefined): ModelTurn {
-  const choice = asArray(at(completion, "choices"))[0];
-  const usage = at(completion, "usage") ?? message.usage;
-  const original = asObject(at(choice, "message")) ?? message;
+  const whole = asObject(completion);
+  const choice = asObject(asArray(whole?.choices)[0]);
+  const usage = asObject(whole?.usage ?? message.usage);
+  const original = asObject(choice?.message) ?? message;
   const text = contentText(message.content);
   return {
     text: text || refusalOf(message) || text,
     reasoning: asString(original.reasoning_content) ?? asString(original.reasoning),
-    model: asString(at(completion, "model") ?? message.model),
-    finishReason: keyword(at(choice, "finish_reason") ?? message.finish_reason),
-    inputTokens: readNumber(at(usage, "prompt_tokens") ?? at(usage, "input_tokens")),
-    outputTokens: readNumber(at(usage, "completion_tokens") ?? at(usage, "output_tokens")),
-    costUsd: readNumber(at(usage, "cost")),
+    model: asString(whole?.model ?? message.model),
+    finishReason: keyword(choice?.finish_reason ?? message.finish_reason),
+    inputTokens: readNumber(usage?.prompt_tokens ?? usage?.input_tokens),
+    outputTokens: readNumber(usage?.completion_tokens ?? usage?.output_tokens),
+    costUsd: readNumber(usage?.cost),
   };
 }
 

@@ -3,7 +3,7 @@ import { isObject, type JsonObject, parseEmbeddedJson } from "../events/json.js"
 import { readNumber } from "../events/spelling.js";
 import { chatCalls } from "./chat-message.js";
 import type { Call } from "./conversation.js";
-import { asId, asObjects, asString, at } from "./fields.js";
+import { asId, asObject, asObjects, asString } from "./fields.js";
 
 // What mini-swe-agent writes into its messages: commands in code blocks, and results in its default templates.
 
@@ -13,12 +13,17 @@ const SUBMIT = /(?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT/;
 const OWN_FENCE = /```mswea_bash_command[ \t\r]*\n/g;
 const BASH_FENCE = /```bash[ \t\r]*\n/g;
 
+/** What the agent notes beside a message. */
+export function extraOf(message: JsonObject): JsonObject | undefined {
+  return asObject(message.extra);
+}
+
 export function hasReturnCode(text: string): boolean {
   return RETURN_CODE.test(text);
 }
 
 export function isFormatError(message: JsonObject, text: string): boolean {
-  return at(message, "extra", "interrupt_type") === "FormatError" || FORMAT_ERROR.test(text);
+  return extraOf(message)?.interrupt_type === "FormatError" || FORMAT_ERROR.test(text);
 }
 
 export function isSubmission({ args }: Call): boolean {
@@ -27,7 +32,7 @@ export function isSubmission({ args }: Call): boolean {
 
 /** The commands that an assistant message asks for. */
 export function callsOf(message: JsonObject, text: string): Call[] {
-  const actions = asObjects(at(message, "extra", "actions"));
+  const actions = asObjects(extraOf(message)?.actions);
   if (actions.length > 0) return actions.map((action) => bash(asString(action.command), asId(action.tool_call_id)));
   const calls = chatCalls(message);
   if (calls.length > 0) {
@@ -59,15 +64,14 @@ function codeBlocks(text: string, opening: RegExp): string[] {
 
 /** The result that a message reports, without the template around it. */
 export function resultOf(message: JsonObject, text: string): Omit<EventFields["tool_result"], "call"> {
-  if (at(message, "extra", "interrupt_type") === "UserRejection" || /^Commands? not executed/.test(text)) {
+  if (extraOf(message)?.interrupt_type === "UserRejection" || /^Commands? not executed/.test(text)) {
     return { output: text, blocked: true };
   }
   if (text.startsWith("The last command <command>")) return { output: text, ok: false };
   const wrapper = RETURN_CODE.exec(text);
-  const exitCode = readNumber(at(message, "extra", "returncode") ?? wrapper?.[2]);
-  const exception = asString(at(message, "extra", "exception_info")) || wrapper?.[1];
-  const output =
-    asString(at(message, "extra", "raw_output")) ?? (wrapper ? unwrap(text.slice(wrapper[0].length)) : text);
+  const exitCode = readNumber(extraOf(message)?.returncode ?? wrapper?.[2]);
+  const exception = asString(extraOf(message)?.exception_info) || wrapper?.[1];
+  const output = asString(extraOf(message)?.raw_output) ?? (wrapper ? unwrap(text.slice(wrapper[0].length)) : text);
   // The agent pads a batch that it broke off with this result.
   if (exception === "action was not executed") return { output: exception, blocked: true };
   return exception ? { output: `${exception}\n${output}`.trimEnd(), exitCode, ok: false } : { output, exitCode };

@@ -7,7 +7,7 @@ import { endingOf } from "./exit-status.js";
 import { asArray, asId, asObject, asObjects, asString, at, contentText } from "./fields.js";
 import type { Place, TraceFile, TraceFormat, TraceReader, TraceRecord, TraceSink } from "./format.js";
 import { opensArray } from "./input/record.js";
-import { callsOf, hasReturnCode, isFormatError, isSubmission, resultOf } from "./mini-swe-agent-messages.js";
+import { callsOf, extraOf, hasReturnCode, isFormatError, isSubmission, resultOf } from "./mini-swe-agent-messages.js";
 import { optionalTime } from "./optional-time.js";
 import { UniqueNames } from "./unique-names.js";
 
@@ -79,7 +79,7 @@ class Trajectory {
     const role = roleOf(message);
     const text = textOf(message);
     // `response.created` is left out: it tells when the model was asked, and not when anything happened.
-    const time = optionalTime(at(message, "extra", "timestamp") ?? message.timestamp) ?? this.moment.time;
+    const time = optionalTime(extraOf(message)?.timestamp ?? message.timestamp) ?? this.moment.time;
     this.moment = { place, time };
     if (this.opening && (role === "system" || role === "user") && !isFormatError(message, text)) {
       this.opening.push({ role, text, place });
@@ -99,22 +99,22 @@ class Trajectory {
 
   private readResponse(message: JsonObject, text: string): void {
     this.release(true);
-    const turn = chatResponse(message, at(message, "extra", "response") ?? message);
+    const turn = chatResponse(message, extraOf(message)?.response ?? message);
     turn.text = text;
-    turn.costUsd = readNumber(at(message, "extra", "cost")) ?? turn.costUsd;
+    turn.costUsd = readNumber(extraOf(message)?.cost) ?? turn.costUsd;
     turn.calls = callsOf(message, text);
     turn.isFinal = false;
     this.held = { turn, moment: this.moment };
   }
 
   private readObservation(message: JsonObject, text: string): void {
-    const hasRun = hasReturnCode(text) || at(message, "extra", "returncode") !== undefined;
+    const hasRun = hasReturnCode(text) || extraOf(message)?.returncode !== undefined;
     const shownCalls = this.held?.turn.calls;
     // A custom prompt may ask for commands in a form that is not known here. The call was made all the same.
     if (hasRun && shownCalls?.length === 0) shownCalls.push({ tool: "bash" });
     const isRefused = shownCalls?.length === 0 || isFormatError(message, text);
     this.release(!isRefused);
-    const isFromPerson = /^User(?:Interruption|NewTask)$/.test(asString(at(message, "extra", "interrupt_type")) ?? "");
+    const isFromPerson = /^User(?:Interruption|NewTask)$/.test(asString(extraOf(message)?.interrupt_type) ?? "");
     if (isRefused) {
       this.conversation.note({ type: "error", message: cut(text.trim(), 300) }, this.moment);
     } else if (this.unanswered > 0 && !isFromPerson) {
@@ -132,7 +132,7 @@ class Trajectory {
 
   private readExit(message: JsonObject, text: string): void {
     this.release(true);
-    this.exitStatus = asString(at(message, "extra", "exit_status"));
+    this.exitStatus = asString(extraOf(message)?.exit_status);
     if (this.isSubmitting && this.unanswered > 0 && keyword(this.exitStatus) === "submitted") {
       this.conversation.result({}, { output: text, ok: true }, this.moment);
     }

@@ -19,7 +19,7 @@ export class OpenCalls {
   start(calls: CallRef[]): string[] {
     const batch = calls.map(({ id, tool }) => ({ id, tool, call: this.names.unique(id ?? `call-${++this.count}`) }));
     // The newest come first: a call that got no result must not take that of a later one.
-    this.open = [...batch, ...this.open.slice(0, MAX_UNANSWERED)];
+    this.open = this.open.length === 0 ? batch : [...batch, ...this.open.slice(0, MAX_UNANSWERED)];
     return batch.map(({ call }) => call);
   }
 

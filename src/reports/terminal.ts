@@ -1,4 +1,5 @@
 import pc from "picocolors";
+import { withCommas } from "../events/excerpt.js";
 import type { Severity } from "../events/finding.js";
 import { printable } from "../events/printable.js";
 
@@ -56,7 +57,12 @@ export function table(rows: readonly (readonly Cell[])[], indent = 2): string {
   return cells.map((row) => `${" ".repeat(indent)}${line(row)}`.trimEnd()).join("\n");
 }
 
+/** The first use of a locale takes longer than all the rest of a report. */
+function numberText(value: number): string {
+  return Number.isSafeInteger(value) ? withCommas(value) : value.toLocaleString("en-US");
+}
+
 function normalCell(cell: Cell): Exclude<Cell, string | number> {
-  if (typeof cell === "number") return { text: cell.toLocaleString("en-US"), right: true };
+  if (typeof cell === "number") return { text: numberText(cell), right: true };
   return typeof cell === "string" ? { text: printable(cell) } : { ...cell, text: printable(cell.text) };
 }

@@ -66,7 +66,7 @@ function replay(run: RunDigest, health: AgentFold): void {
   const withinRun = [...run.findings];
   run.signals.replay(({ signal, place }) => {
     const effects = noEffects();
-    effects.signals.push(signal);
+    effects.signals = [signal];
     if (signal.kind === "runEnded") effects.created.push(...withinRun);
     health.fold(effects, source, signal.time, "never");
     for (const { id } of effects.created) if (!run.placeOf(id)) run.setPlace(id, place);

@@ -93,7 +93,7 @@ export class RunDigest {
     row.startedAt = formatTime(startedAt);
     row.endedAt = status === "open" ? undefined : formatTime(lastSeenAt);
     this.lastSeenAt = lastSeenAt;
-    this.signals.pack();
+    this.signals.close();
   }
 
   /** The guard would have stopped the run once it had used this much. The earliest stop counts. */

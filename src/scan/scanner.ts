@@ -63,7 +63,7 @@ export class Scanner implements TraceConsumer {
   private readonly agents = new Map<string, WaitingTrace>();
   private readonly openDigests = new Map<RunState, RunDigest>();
   private readonly spanningScopes = new Map<TraceFormat, Scope>();
-  private readonly unchecked = new Map<string, ScanResult["notChecked"][number]>();
+  private readonly unchecked: ScanResult["notChecked"] = [];
   private readonly eventIds = new WeakMap<RunTracker, RecentIds>();
   private readonly names: AgentNames;
   private readonly sharedRules: Rules;
@@ -115,7 +115,7 @@ export class Scanner implements TraceConsumer {
       findings: [],
       stats: emptyStats(),
       scorecards: [],
-      notChecked: [...this.unchecked.values()],
+      notChecked: this.unchecked,
       warnings: this.warnings,
       problems: this.problems,
       files,
@@ -224,9 +224,9 @@ export class Scanner implements TraceConsumer {
     this.agents.get(agent)?.runs.push(isStored ? digest.store(this.spool) : digest);
     run.coverage.wasTicked = this.options.now !== undefined && run.coverage.hasTimes;
     for (const { type, reason } of notChecked(run.coverage, rules)) {
-      const entry = this.unchecked.get(type + reason) ?? { type, runs: 0, reason };
-      this.unchecked.set(type + reason, entry);
-      entry.runs++;
+      const entry = this.unchecked.find((each) => each.type === type && each.reason === reason);
+      if (entry) entry.runs++;
+      else this.unchecked.push({ type, runs: 1, reason });
     }
   }
 }

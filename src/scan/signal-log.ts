@@ -18,7 +18,7 @@ type Packed = [
 const CHUNK = 256;
 
 /**
- * A run's signals, kept until the agent's runs can be put in order. They are packed into
+ * A run's signals, kept until the agent's runs can be put in order. In a large scan they are packed into
  * JSON arrays, which take far less memory than objects.
  */
 export class SignalLog {
@@ -31,7 +31,14 @@ export class SignalLog {
     if (this.recent.push({ signal, place }) >= CHUNK) this.pack();
   }
 
-  pack(): void {
+  /** The run has ended. */
+  close(): void {
+    if (this.spool.isSpilling || !this.spool.hasRoomFor(this.recent.length)) this.pack();
+    // An error is a slice of its output, all of which it would keep in memory.
+    for (const { signal } of this.recent) if ("error" in signal) signal.error &&= structuredClone(signal.error);
+  }
+
+  private pack(): void {
     if (this.recent.length > 0) this.chunks.push(this.spool.put(JSON.stringify(this.recent.map(pack))));
     this.recent = [];
   }

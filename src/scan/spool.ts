@@ -7,6 +7,8 @@ import { join } from "node:path";
 export type Ticket = string | number;
 
 const MAX_CHARS_IN_MEMORY = 2 ** 22;
+/** As many objects may be kept as would fill that room when packed. */
+const CHARS_PER_OBJECT = 50;
 
 /** Keeps texts for later: the first in memory, the rest in a temporary file, or in memory too if that cannot be written. */
 export class Spool {
@@ -14,7 +16,17 @@ export class Spool {
   /** Where each text in the file ends. */
   private readonly ends: number[] = [];
 
-  constructor(private charsLeft = MAX_CHARS_IN_MEMORY) {}
+  private objectsLeft: number;
+
+  constructor(private charsLeft = MAX_CHARS_IN_MEMORY) {
+    this.objectsLeft = charsLeft / CHARS_PER_OBJECT;
+  }
+
+  /** Whether so many small objects may stay in memory as they are, which spares a small scan the packing. */
+  hasRoomFor(objects: number): boolean {
+    this.objectsLeft -= objects;
+    return this.objectsLeft >= 0;
+  }
 
   /** Whether memory is full, so that what is put here takes none. */
   get isSpilling(): boolean {

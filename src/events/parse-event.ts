@@ -112,12 +112,21 @@ function readField(value: unknown, kind: FieldKind, limits: Limits): unknown {
     case "boolean":
       return readBoolean(value);
     case "time":
-      if (value instanceof Date) return parseTime(value);
-      return parseTime(typeof value === "object" || typeof value === "bigint" ? toJson(value, 1) : value);
+      return readTime(value);
     default: {
       const word = typeof value === "string" ? value.trim().toLowerCase() : "";
       return kind.find((choice) => choice === word || choice === OTHER_WORDS.get(word));
     }
+  }
+}
+
+function readTime(value: unknown): number | undefined {
+  try {
+    const isPlain = (typeof value !== "object" && typeof value !== "bigint") || value instanceof Date;
+    return parseTime(isPlain ? value : toJson(value, 1));
+  } catch {
+    // A proxy, or something that only passes for a date.
+    return undefined;
   }
 }
 

@@ -20,18 +20,31 @@ export interface AgentReading {
   openAnomalies: Finding[];
 }
 
+/** It shares nothing with the engine, which goes on changing. */
 export function readAgent({ agent, health, runs }: Engine, now: number): AgentReading {
   const { pause, gauges, counters, anomalies } = health.state;
-  return structuredClone({
+  return {
     agent,
     state: pause ? "suspended" : "running",
     pauseReason: pause?.reason,
     scorecard: health.scorecard(now),
     progress: health.gauges(now),
     lastGreenAt: gauges.lastGreenAt,
-    counters,
+    counters: copyOf(counters),
     openRuns: runs.state.open.size,
     listedAnomalies: anomalies.list.length,
-    openAnomalies: [...anomalies.open.values()].map(({ finding }) => finding),
-  });
+    openAnomalies: [...anomalies.open.values()].map(({ finding }) => structuredClone(finding)),
+  };
+}
+
+/** By hand, since a server reads an agent for every batch, and `structuredClone` takes ten times as long. */
+function copyOf({ runs, inputTokens, outputTokens, costUsd, findings, tools }: Counters): Counters {
+  return {
+    runs: { ...runs },
+    inputTokens,
+    outputTokens,
+    costUsd,
+    findings: findings.map((counter) => ({ ...counter })),
+    tools: tools.map((counters) => ({ ...counters, durations: [...counters.durations] })),
+  };
 }

@@ -1,8 +1,8 @@
 import type { Settings } from "../config/settings.js";
 import { type AnyEvent, isEvent } from "../events/event.js";
-import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
+import { isObject, isOwnKey, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { isSecretName } from "../events/secret-names.js";
-import { MASK, maskJson, maskSecrets } from "../events/secrets.js";
+import { MASK, maskJson, maskSecrets, needsMasking } from "../events/secrets.js";
 import { formatTime } from "../events/time.js";
 import { toJson } from "../events/to-json.js";
 import { outputText } from "../facts/result-facts.js";
@@ -14,7 +14,8 @@ import { isPayloadField, standIn, textFactsOf } from "./withhold.js";
 
 type Envelope = Pick<AnyEvent, "type" | "agent" | "run" | "time">;
 
-const NOT_CONTENT = new Set(["type", "agent", "run", "time", "facts", "verdict"]);
+/** In JSON: a character as an escape, and a number or a pair of brackets or quotes with its comma. */
+const MOST_CHARS = { character: 6, value: 26 };
 
 /**
  * An event as it may be stored or sent: secrets masked, payloads cut, and the verdict that it got.
@@ -35,16 +36,18 @@ export function withEnvelope({ type, agent, run, time }: Envelope, content: Json
 
 /** Whether `sealContent` takes the field from the event. It leaves out the envelope, and works out the rest anew. */
 export function isContent(name: string): boolean {
-  return !NOT_CONTENT.has(name);
+  return (
+    name !== "type" && name !== "agent" && name !== "run" && name !== "time" && name !== "facts" && name !== "verdict"
+  );
 }
 
 /** A sealed event without its envelope, which a store keeps once for many. */
 export function sealContent(event: AnyEvent, outcome: Outcome, settings: Settings): JsonObject {
   const sealed: JsonObject = {};
   let isAltered = false;
-  for (const name of Object.keys(event)) {
+  for (const name in event) {
     const value = event[name] as Json | undefined;
-    if (value === undefined || !isContent(name)) continue;
+    if (value === undefined || !isContent(name) || !isOwnKey(event, name)) continue;
     const kept = isPayloadField(event.type, name) ? sealField(name, value, settings) : value;
     isAltered ||= kept !== value;
     setOwn(sealed, name, kept);
@@ -58,6 +61,7 @@ export function sealContent(event: AnyEvent, outcome: Outcome, settings: Setting
 
 /** A payload that is safe to show or keep. It is the very same value if nothing had to change. */
 export function sealPayload(value: Json, maxChars: number): Json {
+  if (typeof value !== "string" && mostCharsOf(value) <= maxChars && !needsMasking(value)) return value;
   const text = typeof value === "string" ? value : JSON.stringify(value);
   const fields = typeof value === "string" ? parseEmbeddedJson(value) : value;
   const masked = fields === undefined ? maskSecrets(text) : maskJson(fields);
@@ -69,6 +73,15 @@ export function sealPayload(value: Json, maxChars: number): Json {
   // Both ends, since summaries and errors stand last.
   const half = Math.floor(maxChars / 2);
   return `${maskedText.slice(0, half)}\n[${maskedText.length - 2 * half} characters cut]\n${maskedText.slice(-half)}`;
+}
+
+/** No JSON of the value is longer. Writing it to find out would take longer than all the rest. */
+function mostCharsOf(value: Json): number {
+  if (typeof value === "string") return value.length * MOST_CHARS.character + MOST_CHARS.value;
+  let chars = MOST_CHARS.value;
+  if (Array.isArray(value)) for (const item of value) chars += mostCharsOf(item);
+  else if (isObject(value)) for (const key in value) chars += mostCharsOf(key) + mostCharsOf(value[key] ?? null);
+  return chars;
 }
 
 function sealField(name: string, value: Json, { capture, limits }: Settings): Json {

@@ -20,6 +20,7 @@ const COOKIE = /[\w.-]{1,100}=/y;
 
 /** Masks the value in `password=…`, `"apiKey": "…"` and the like. Each character is looked at a bounded number of times. */
 export function maskAssignments(text: string, mask: string): string {
+  if (!text.includes(":") && !text.includes("=")) return text;
   let masked = "";
   let copiedTo = 0;
   ASSIGNMENT.lastIndex = 0;

@@ -32,6 +32,13 @@ const ALPHANUMERIC = String.raw`[A-Za-z\d]`;
 /** In the order in which they apply. */
 export function secretRules(): SecretRule[] {
   const secretWords = secretWordCues();
+  const afterFlag = afterLead(
+    secretWords,
+    new RegExp(
+      String.raw`((?:--[a-z-]{0,20}${SECRET_WORD}(?<!(?:page|next|max)-token)|sshpass -p) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*`,
+      "g",
+    ),
+  );
   return [
     knownShapes(),
     afterLead(
@@ -49,13 +56,8 @@ export function secretRules(): SecretRule[] {
     ),
     afterLead(["pwd="], /(; ?Pwd=)[^\s;"']+/g),
     afterLead(["password>", "secret>", "key>"], /(<(?:password|secret|api[-_]?key)>)[^<\s$][^<\n]{0,200}(?=<\/)/gi),
-    afterLead(
-      secretWords,
-      new RegExp(
-        String.raw`((?:--[a-z-]{0,20}${SECRET_WORD}(?<!(?:page|next|max)-token)|sshpass -p) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*`,
-        "g",
-      ),
-    ),
+    // The words are common in prose, which seldom has a flag.
+    { cues: secretWords, mask: (text) => (text.includes("-") ? afterFlag.mask(text) : text) },
     afterLead(
       ["curl", "mysql"],
       /( (?:-u|--user) (?<=curl [^\n]{0,200})(?:\\?["'])?[^\s:]{1,60}:| -p(?<=mysql(?:dump)?\b[^\n|;&]{0,200})["']?)[^\s"'\\$<[-][^\s"'\\]*/g,

@@ -46,11 +46,28 @@ export function maskJson(value: Json, maskText: (text: string) => string = maskS
   for (const key in value) {
     if (!isOwnKey(value, key)) continue;
     const field = value[key] as Json;
-    // Lists of headers and of environment variables hold `{ name, value }`.
-    const name = key === "value" ? (value.name ?? value.key) : key;
-    setOwn(masked, maskSecrets(key), isSecret(name, field) ? MASK : maskJson(field, maskText));
+    setOwn(masked, maskSecrets(key), isSecret(nameOf(value, key), field) ? MASK : maskJson(field, maskText));
   }
   return masked;
+}
+
+/** False for most values, which `maskJson` would only copy. */
+export function needsMasking(value: Json): boolean {
+  if (typeof value === "string") return maskSecrets(value) !== value;
+  if (typeof value !== "object" || value === null) return false;
+  if (Array.isArray(value))
+    return value.some((item, index) => isSecret(nameBefore(value, index), item) || needsMasking(item));
+  for (const key in value) {
+    const field = value[key] as Json;
+    if (isOwnKey(value, key) && (isSecret(nameOf(value, key), field) || needsMasking(key) || needsMasking(field)))
+      return true;
+  }
+  return false;
+}
+
+/** Lists of headers and of environment variables hold `{ name, value }`. */
+function nameOf(fields: JsonObject, key: string): Json | undefined {
+  return key === "value" ? (fields.name ?? fields.key) : key;
 }
 
 function isSecret(name: Json | undefined, value: Json): boolean {

@@ -1,4 +1,6 @@
+import type { ServerResponse } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono } from "hono";
 import type { ApiError } from "../client/api.js";
 import { excerpt } from "../events/excerpt.js";
@@ -11,6 +13,11 @@ import { Refusal, type RefusalCode, refusalFor } from "./refusal.js";
 import type { Route, Services } from "./route.js";
 
 type Environment = { Bindings: HttpBindings };
+
+interface JsonAnswer {
+  status: number;
+  text: string;
+}
 
 const HEADERS = Object.entries({
   "cache-control": "no-store",
@@ -39,11 +46,11 @@ export function createApp(routes: readonly Route[], services: Services): Hono<En
   const { access, bodies, fleet, metrics } = services;
   let storeLoggedAt = Number.NEGATIVE_INFINITY;
 
-  async function attempt(context: Context<Environment>, route: Route): Promise<Response> {
+  async function attempt(context: Context<Environment>, route: Route): Promise<Response | JsonAnswer> {
     access.check(context.env.incoming.headers, route.needs);
     const query = route.query && readQuery(route.query, new URL(context.req.url).searchParams);
-    const answer = await route.handle({ ...services, ...context.env, params: context.req.param(), query });
-    return answer instanceof Response ? answer : Response.json(answer, { status: route.status ?? 200 });
+    const answer = await route.handle({ params: context.req.param(), query, ...context.env, ...services });
+    return answer instanceof Response ? answer : { status: route.status ?? 200, text: JSON.stringify(answer) };
   }
 
   function refuse({ req: request }: Context<Environment>, error: unknown, intake: Route["intake"]): Response {
@@ -69,11 +76,11 @@ export function createApp(routes: readonly Route[], services: Services): Hono<En
     const response = await attempt(context, route).catch((error) => refuse(context, error, route.intake));
     if (route.method !== "GET") bodies.release(context.env.incoming, context.env.outgoing);
     const ms = performance.now() - started;
-    if (route.intake && response.ok) metrics.observeIngest(ms / 1000);
+    if (route.intake && response.status < 300) metrics.observeIngest(ms / 1000);
     // The route's pattern, since a URL as it was sent could hold a token.
     const fields = { method: context.req.method, route: route.path, status: response.status, ms: Math.round(ms) };
     fleet.log.debug(fields, "request");
-    return response;
+    return response instanceof Response ? response : sendJson(context.env.outgoing, response);
   }
 
   const app = new Hono<Environment>({ strict: false });
@@ -90,6 +97,13 @@ export function createApp(routes: readonly Route[], services: Services): Hono<En
     return respond(context, refusing("*", new Refusal("not_found", message)));
   });
   return app;
+}
+
+/** A `Response` would make a web stream of it, which costs more than all the rest of HTTP. */
+function sendJson(outgoing: ServerResponse, { status, text }: JsonAnswer): Response {
+  outgoing.writeHead(status, { "content-type": "application/json", "content-length": Buffer.byteLength(text) });
+  outgoing.end(text);
+  return RESPONSE_ALREADY_SENT;
 }
 
 function refusing(path: string, refusal: Refusal): Route {

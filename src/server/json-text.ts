@@ -50,6 +50,7 @@ function emptiedAt(text: string, level: number): string {
 /** The memory that the JSON in a body takes once it is parsed. Strings count too, since JSON in them is parsed as well. */
 export function costOfParsing(body: Buffer): number {
   let cost = 0;
-  for (let index = 0; index < body.length; index++) cost += COST_OF_BYTE[body[index] ?? 0] ?? 0;
+  const costs = COST_OF_BYTE;
+  for (let index = 0, { length } = body; index < length; index++) cost += costs[body[index] as number] as number;
   return cost;
 }

@@ -157,6 +157,26 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect((await write("lockTrace", "t")).record.state).toBe(20);
     });
 
+    test("repeatable work counts once, sees its own writes, and loses no update", async () => {
+      const count = async (tx) => {
+        const count = ((await tx.lockAgent("a"))?.notes.count ?? 0) + 1;
+        await tx.saveAgent(agentRecord("a", { notes: { count } }));
+        await tx.addEntries([entry({ time: count })]);
+      };
+      const addAndRead = async (tx, id) => {
+        await tx.addEntries([entry({ agent: "b", eventId: id })]);
+        await tx.saveTrigger({ agent: "b", id, attempts: 0, trigger: {} });
+        return [(await tx.knownEventIds("b", [id])).size, id.endsWith("0") || (await tx.deleteTrigger("b", id))];
+      };
+      // In rounds, since a store may take a moment to get its quicker way ready.
+      for (let round = 0; round < 15; round++) {
+        await Promise.all(times(4, (n) => (n % 2 ? store : replica).repeatableTransaction(count)));
+        expect(await store.repeatableTransaction((tx) => addAndRead(tx, `${round} ${round % 2}`))).toEqual([1, true]);
+        await sleep(10);
+      }
+      expect(pluck(await entries(), "time")).toEqual(times(60, (n) => n + 1));
+    });
+
     test("closing lets work finish, and then every call is a StoreError", async () => {
       const slow = store.transaction((tx) => sleep(10).then(() => tx.addEntries([entry()])));
       await store.close();
@@ -177,6 +197,15 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(await write("lockAgent", "a")).toEqual(record);
       await write("saveAgent", record);
       expect(await write("getSnapshot", "a")).toEqual(snapshot("a", [2]));
+    });
+
+    test("a record that is known is given back only while it is the stored revision", async () => {
+      const known = agentRecord("a");
+      expect(await write("lockAgent", "a", known)).toBeUndefined();
+      await write("saveAgent", known);
+      expect(await write("lockAgent", "a", known)).toBe(known);
+      await saveAgent(replica, "a", { revision: "r2" });
+      expect(await write("lockAgent", "a", known)).toMatchObject({ revision: "r2" });
     });
 
     test("they are listed by name, and are due longest first", async () => {
@@ -284,6 +313,36 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(await write("knownEventIds", "a", ["no run", "old\0", "new"])).toEqual(new Set(["new"]));
       await write("deleteAgent", "a");
       expect(await write("knownEventIds", "a", ["new"])).toEqual(new Set());
+    });
+
+    test("event ids that differ only in their end are each known, and each forgotten, alone", async () => {
+      const ends = ["", ..."019azAZ-\0😀", "00", "0a", "z-"];
+      const ids = ["", "e", "e-", "\\"].flatMap((start) => ends.map((end) => start + end));
+      const all = [...new Set([...ids, ...times(80, (n) => `n${n.toString(36).padStart(2, "0")}`)])];
+      const [old, recent] = [0, 1].map((rest) => all.filter((_, n) => n % 3 === rest));
+      const known = () => write("knownEventIds", "a", all);
+      await write(
+        "addEntries",
+        old.map((eventId) => entry({ eventId })),
+      );
+      expect(await known()).toEqual(new Set(old));
+      await write(
+        "addEntries",
+        recent.map((eventId) => entry({ eventId, receivedAt: 100 })),
+      );
+      expect(await known()).toEqual(new Set([...old, ...recent]));
+      expect(pluck(await entries(), "eventId")).toEqual([...old, ...recent]);
+      await expect(write("addEntries", [entry({ eventId: old.at(-1) })])).rejects.toThrow(StoreError);
+      await expect(
+        write(
+          "addEntries",
+          times(2, () => entry({ eventId: "x1" })),
+        ),
+      ).rejects.toThrow(StoreError);
+      await store.prune(100);
+      expect(await known()).toEqual(new Set(recent));
+      await store.prune(101);
+      expect(await known()).toEqual(new Set());
     });
 
     test("any query finds what a plain list would, however runs and types are mixed", async () => {

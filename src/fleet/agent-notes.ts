@@ -1,5 +1,6 @@
 import type { Verdict } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
+import { toJson } from "../events/to-json.js";
 import type { ProcessRecord } from "../runtime/process-record.js";
 import type { AgentRecord } from "../store/records.js";
 
@@ -25,4 +26,9 @@ export type AgentNotes = {
 
 export function notesOf(record: AgentRecord | undefined): AgentNotes {
   return { alerts: {}, ...record?.notes };
+}
+
+/** For changing, since the record may be the one that the cache holds. */
+export function copyOfNotes(record: AgentRecord | undefined): AgentNotes {
+  return { alerts: {}, ...(toJson(record?.notes ?? {}) as JsonObject) };
 }

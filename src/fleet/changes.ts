@@ -16,6 +16,7 @@ export class Changes {
   /** The notices that are news to listeners and the log, whether or not a destination takes them. */
   readonly announced: NoticeRecord[] = [];
   readonly faults: Effects["faults"] = [];
+  hasDeliveries = false;
   /** The agent as it was written. */
   saved: AgentRecord | undefined;
   private readonly runs = new Map<RunState, { endedAt?: number; imported: boolean }>();
@@ -26,6 +27,7 @@ export class Changes {
   ) {}
 
   add({ created, updated, notices, faults }: Effects, imported = false): void {
+    if (created.length + updated.length + notices.length + faults.length === 0) return;
     for (const finding of [...created, ...updated]) this.findings.add(finding);
     this.faults.push(...faults);
     const reported = new Set(notices.flatMap(({ type, data }) => (type === "health.anomaly" ? [data.id] : [])));
@@ -59,7 +61,6 @@ export class Changes {
 
   runRows(): RunRow[] {
     return [...this.runs].map(([run, { imported, endedAt }]) => ({
-      ...run.summary,
       agent: this.agent,
       run: run.id,
       session: run.session,
@@ -74,6 +75,8 @@ export class Changes {
         .map(({ severity }) => severity)
         .sort((one, other) => SEVERITY_RANK[other] - SEVERITY_RANK[one])[0],
       coverage: run.coverage,
+      // Last, since V8 is slow to add fields to a copy.
+      ...run.summary,
     }));
   }
 }

@@ -45,6 +45,7 @@ export class Fleet {
   private readonly ledger: Ledger;
   private readonly listeners = new Set<(notice: NoticeRecord) => unknown>();
   private readonly saveListeners = new Set<(record: AgentRecord) => unknown>();
+  private readonly deliveryListeners: (() => void)[] = [];
   private readonly clock: FleetClock;
   private readonly pruning: RepeatingJob;
   private waitingBatches = 0;
@@ -89,13 +90,18 @@ export class Fleet {
     return () => void this.saveListeners.delete(listener);
   }
 
+  /** Hears when this replica has stored something to deliver. */
+  onDeliveries(listener: () => void): void {
+    this.deliveryListeners.push(listener);
+  }
+
   /** Resolves once the whole batch is durable. An `Error` among the inputs stands for a line that could not be parsed. */
   async ingest(inputs: readonly unknown[], options: IngestOptions = {}): Promise<IngestAnswer> {
     return this.whenThereIsRoom(async () => {
       const batch = readBatch(inputs, this.settings, this.now(), options);
       return batch.byAgent.size === 0
         ? batch.answer
-        : this.ledger.transact((work) => foldBatch(work, batch, this.settings));
+        : this.ledger.transactOn([...batch.byAgent.keys()], (work) => foldBatch(work, batch, this.settings));
     });
   }
 
@@ -219,8 +225,9 @@ export class Fleet {
     return this.edit(name, [], edit);
   }
 
-  private publish({ saved, announced, faults }: Changes): void {
+  private publish({ saved, announced, faults, hasDeliveries }: Changes): void {
     if (saved) for (const listener of this.saveListeners) listener(saved);
+    if (hasDeliveries) for (const listener of this.deliveryListeners) listener();
     for (const { detector, error } of faults.slice(0, 3)) {
       this.log.error({ detector, cause: excerpt(messageOf(error)) }, "a detector failed");
     }

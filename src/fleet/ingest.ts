@@ -22,7 +22,7 @@ interface Arrival {
   id?: string;
 }
 
-/** A validated batch, and the answer that it fills in as it is folded. */
+/** A validated batch, and the answer as far as validation gives it. */
 export interface Batch extends IngestOptions {
   byAgent: Map<string, Arrival[]>;
   answer: IngestAnswer;
@@ -61,7 +61,7 @@ export function readBatch(
     byAgent.set(event.agent, arrivals);
   }
   for (const arrivals of byAgent.values()) correctFutureTimes(arrivals, now, answer);
-  return { ...options, byAgent, answer };
+  return { byAgent, answer, ...options };
 }
 
 /** A time in the future would hold off the agent's alarms until then. The gaps between such events are kept. */
@@ -80,9 +80,11 @@ function correctFutureTimes(arrivals: readonly Arrival[], now: number, answer: I
 
 export async function foldBatch(
   work: Work,
-  { byAgent, answer, imported }: Batch,
+  { byAgent, answer: begun, imported }: Batch,
   settings: Settings,
 ): Promise<IngestAnswer> {
+  // The batch stays as it is, since it may be folded again.
+  const answer = { ...emptyAnswer(), rejected: [...begun.rejected], warnings: [...begun.warnings] };
   for (const name of [...byAgent.keys()].sort()) {
     const arrivals = byAgent.get(name) ?? [];
     const agent = await work.lock(name);
@@ -92,11 +94,9 @@ export async function foldBatch(
       for (const { index } of arrivals) answer.rejected.push({ index, reason });
       continue;
     }
-    await recallRuns(work, agent, arrivals);
-    const seen = await work.transaction.knownEventIds(
-      name,
-      arrivals.flatMap(({ id }) => id ?? []),
-    );
+    const ids = arrivals.map(({ id }) => id).filter((id) => id !== undefined);
+    // Together, so that they share a round trip.
+    const [seen] = await Promise.all([work.transaction.knownEventIds(name, ids), recallRuns(work, agent, arrivals)]);
     for (const { index, event, id } of arrivals) {
       if (id !== undefined && seen.has(id)) {
         answer.duplicate++;
@@ -109,7 +109,7 @@ export async function foldBatch(
         ? agent.recordPast(event, id)
         : agent.recordLive(event, id);
       answer.accepted++;
-      answer.findings.push(...effects.created);
+      for (const finding of effects.created) answer.findings.push(finding);
       if (fate === "late" && answer.warnings.length < MAX_WARNINGS) {
         answer.warnings.push({
           index,
@@ -125,16 +125,17 @@ export async function foldBatch(
   answer.rejected.sort((one, other) => one.index - other.index);
   answer.verdicts.sort((one, other) => one.index - other.index);
   // The engines go on changing their findings.
-  return { ...answer, findings: structuredClone(answer.findings) };
+  answer.findings = answer.findings.map((finding) => structuredClone(finding));
+  return answer;
 }
 
 /** The engine remembers only recent runs. For an older one, the store tells whether it has ended and how far it got. */
 async function recallRuns({ transaction }: Work, agent: LockedAgent, arrivals: readonly Arrival[]): Promise<void> {
   const { engine, stored } = agent;
   const { open, ended } = engine.runs.state;
-  const unknown = new Set(
-    arrivals.flatMap(({ event: { run } }) => (run === undefined || open.has(run) || ended.has(run) ? [] : [run])),
-  );
+  const unknown = new Set<string>();
+  for (const { event } of arrivals) if (event.run !== undefined) unknown.add(event.run);
+  for (const run of unknown) if (open.has(run) || ended.has(run)) unknown.delete(run);
   if (stored === undefined || unknown.size === 0) return;
   for (const row of await transaction.getRuns(engine.agent, [...unknown])) {
     const {

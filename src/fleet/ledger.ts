@@ -20,9 +20,12 @@ export interface Work {
   save(agent: LockedAgent): Promise<void>;
 }
 
+type Job<Result> = (work: Work) => Promise<Result>;
+
 /** Opens agents' engines from the store, and commits what they did. */
 export class Ledger {
   private readonly cache = new EngineCache();
+  private readonly jobsOn = new Map<string, number>();
   outage: Outage | undefined;
 
   constructor(
@@ -32,11 +35,33 @@ export class Ledger {
     private readonly hooks: { beforeWork(): Promise<void>; onCommit(changes: Changes): void },
   ) {}
 
-  async transact<Result>(job: (work: Work) => Promise<Result>): Promise<Result> {
+  transact<Result>(job: Job<Result>): Promise<Result> {
+    return this.commit(job, "transaction");
+  }
+
+  /** For a job that locks only these agents, and that may be run again if its first try is dropped. */
+  async transactOn<Result>(names: readonly string[], job: Job<Result>): Promise<Result> {
+    // A try that is dropped costs its engines. So none is made beside other work on an agent, or for a new one.
+    const isAlone = names.every((name) => this.cache.recordOf(name) && !this.jobsOn.has(name));
+    for (const name of names) this.countJobs(name, 1);
+    try {
+      return await this.commit(job, isAlone ? "repeatableTransaction" : "transaction");
+    } finally {
+      for (const name of names) this.countJobs(name, -1);
+    }
+  }
+
+  private countJobs(name: string, change: number): void {
+    const count = (this.jobsOn.get(name) ?? 0) + change;
+    if (count === 0) this.jobsOn.delete(name);
+    else this.jobsOn.set(name, count);
+  }
+
+  private async commit<Result>(job: Job<Result>, way: "transaction" | "repeatableTransaction"): Promise<Result> {
     await this.hooks.beforeWork();
-    const saved: { changes: Changes; cached: CachedEngine }[] = [];
-    const untouched: CachedEngine[] = [];
-    const result = await this.store.transaction(async (transaction) => {
+    const { result, saved, untouched } = await this.store[way](async (transaction) => {
+      const saved: { changes: Changes; cached: CachedEngine }[] = [];
+      const untouched: CachedEngine[] = [];
       const locked: LockedAgent[] = [];
       const result = await job({
         transaction,
@@ -57,7 +82,7 @@ export class Ledger {
         if (stored && isUntouched) untouched.push({ engine, record: stored, isCommitted: false });
       }
       for (const cached of untouched) this.cache.put(cached);
-      return result;
+      return { result, saved, untouched };
     });
     for (const cached of untouched) cached.isCommitted = true;
     for (const { changes, cached } of saved) {
@@ -68,7 +93,7 @@ export class Ledger {
   }
 
   private async lock(transaction: StoreTransaction, name: string): Promise<LockedAgent> {
-    const record = await transaction.lockAgent(name);
+    const record = await transaction.lockAgent(name, this.cache.recordOf(name));
     const cached = this.cache.take(name);
     const rules = this.rules.for(name, record?.overrides);
     if (record === undefined) return new LockedAgent(new Engine(name, rules), undefined, this.now());

@@ -13,7 +13,7 @@ import { planDeliveries } from "../notify/plan.js";
 import type { ProcessRecord } from "../runtime/process-record.js";
 import type { AgentRecord, Delivery, Tail } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
-import { type AgentNotes, type KeptVerdict, notesOf } from "./agent-notes.js";
+import { type AgentNotes, copyOfNotes, type KeptVerdict } from "./agent-notes.js";
 import { Changes } from "./changes.js";
 import { nextGlance } from "./glance.js";
 import { nextTick } from "./next-tick.js";
@@ -48,7 +48,7 @@ export class LockedAgent {
   ) {
     this.changes = new Changes(engine.agent, now);
     this.overrides = stored?.overrides ?? {};
-    this.notes = notesOf(stored);
+    this.notes = copyOfNotes(stored);
     this.bandBefore = engine.health.state.band;
     this.lastHeardAt = stored?.lastHeardAt;
   }
@@ -160,6 +160,7 @@ export class LockedAgent {
       changes.announce("health.healthy", reading.scorecard);
     }
     const deliveries = this.planDeliveries();
+    changes.hasDeliveries = deliveries.length > 0;
     const scores = JSON.stringify(reading.scorecard.scores);
     const pointAt = notes.scored?.scores === scores ? Infinity : (notes.scored?.at ?? -Infinity) + SCORE_POINT_MS;
     if (pointAt <= now) notes.scored = { at: now, scores };

@@ -29,7 +29,8 @@ export function emptyTail(snapshot: string, snapshotChars: number): Tail {
 
 export function extended(tail: Tail, added: Pick<Tail, "entries" | "chars" | "ticks">, now: number): Tail {
   return {
-    ...tail,
+    snapshot: tail.snapshot,
+    snapshotChars: tail.snapshotChars,
     entries: tail.entries + added.entries,
     chars: tail.chars + added.chars,
     ticks: [...tail.ticks, ...added.ticks.map(({ after, time }) => ({ after: tail.entries + after, time }))],

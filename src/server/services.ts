@@ -21,7 +21,7 @@ export function createServices(options: FleetOptions, access: Access, roster: Ro
     log,
     now,
   });
-  fleet.onNotice(() => deliverer.wake());
+  fleet.onDeliveries(() => deliverer.wake());
   const metrics = new ServerMetrics({
     settings,
     readings: () => views.readings(),

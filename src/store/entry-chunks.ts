@@ -9,8 +9,13 @@ export const CHUNK_ENTRIES = 128;
 /** These make up most of any run. Every other type is a milestone: it ends its chunk, where an index finds it. */
 const ROUTINE_TYPES = new Set(["tool_call", "tool_result", "model_response"]);
 
-export interface Chunk extends Pick<Entry, "agent" | "kind" | "run" | "receivedAt"> {
-  entries: Pick<Entry, "type" | "eventId" | "time" | "data" | "judged">[];
+export type Chunk = [Entry, ...Entry[]];
+
+/** A chunk as JSON. What its entries share stands once, and their fields go by place: names would double the work. */
+interface ChunkBody extends Pick<Entry, "agent" | "kind" | "run" | "receivedAt"> {
+  /** What all its event ids begin with. */
+  idStart: string;
+  entries: [type: string, idEnd: string | null, time: number | null, data: Entry["data"], Entry["judged"] | null][];
 }
 
 export function isMilestone(type: string): boolean {
@@ -20,18 +25,56 @@ export function isMilestone(type: string): boolean {
 export function toChunks(entries: readonly Entry[]): Chunk[] {
   const chunks: Chunk[] = [];
   let open: Chunk | undefined;
-  for (const { agent, kind, run, receivedAt, type, eventId, time, data, judged } of entries) {
-    if (open?.agent !== agent || open.kind !== kind || open.run !== run || open.receivedAt !== receivedAt) {
-      open = { agent, kind, run, receivedAt, entries: [] };
+  for (const entry of entries) {
+    if (open && belongTogether(open[0], entry)) open.push(entry);
+    else {
+      open = [entry];
       chunks.push(open);
     }
-    if (open.entries.push({ type, eventId, time, data, judged }) === CHUNK_ENTRIES || isMilestone(type))
-      open = undefined;
+    if (open.length === CHUNK_ENTRIES || isMilestone(entry.type)) open = undefined;
   }
   return chunks;
 }
 
+export function toChunkBody(chunk: Chunk): string {
+  const [{ agent, kind, run, receivedAt }] = chunk;
+  const idStart = startOfIds(chunk);
+  const entries: ChunkBody["entries"] = chunk.map(({ type, eventId, time, data, judged }) => [
+    type,
+    eventId?.slice(idStart.length) ?? null,
+    time ?? null,
+    data,
+    judged ?? null,
+  ]);
+  return JSON.stringify({ agent, kind, run, receivedAt, idStart, entries } satisfies ChunkBody);
+}
+
 export function entriesIn(body: string): Entry[] {
-  const { entries, ...shared } = fromBody<Chunk>(body);
-  return entries.map((entry) => ({ ...shared, ...entry }));
+  const { agent, kind, run, receivedAt, idStart, entries } = fromBody<ChunkBody>(body);
+  return entries.map(([type, idEnd, time, data, judged]) => ({
+    agent,
+    kind,
+    run,
+    receivedAt,
+    type,
+    eventId: idEnd === null ? undefined : idStart + idEnd,
+    time: time ?? undefined,
+    data,
+    judged: judged ?? undefined,
+  }));
+}
+
+function belongTogether(one: Entry, other: Entry): boolean {
+  const isSameRun = one.agent === other.agent && one.run === other.run;
+  return isSameRun && one.kind === other.kind && one.receivedAt === other.receivedAt;
+}
+
+function startOfIds(chunk: Chunk): string {
+  let start: string | undefined;
+  for (const { eventId } of chunk) {
+    if (eventId === undefined) continue;
+    start ??= eventId;
+    while (eventId.slice(0, start.length) !== start) start = start.slice(0, -1);
+  }
+  return start ?? "";
 }

@@ -1,11 +1,11 @@
 import { setImmediate } from "node:timers/promises";
 import { type SqlBool, sql } from "kysely";
-import { batches, fromBody, fromText, toNullableText, toText } from "./columns.js";
-import { CHUNK_ENTRIES, type Chunk, entriesIn, isMilestone, toChunks } from "./entry-chunks.js";
+import { toNullableText, toText } from "./columns.js";
+import { CHUNK_ENTRIES, entriesIn, isMilestone, toChunkBody, toChunks } from "./entry-chunks.js";
+import { addEventIds, deleteEventIds } from "./event-id-rows.js";
 import { insertRows } from "./insert-rows.js";
 import type { Entry, Sequenced } from "./records.js";
 import { type Body, checkedLimit, firstRows } from "./selection.js";
-import { groups, runStatement, textOf, variables } from "./statement.js";
 import type { EntryQuery } from "./store.js";
 import type { Queries } from "./tables.js";
 
@@ -13,32 +13,18 @@ import type { Queries } from "./tables.js";
 const FIRST_PAGE_ROWS = 4;
 const MAX_PAGE_ROWS = 128;
 
-export async function knownEventIds(queries: Queries, agent: string, ids: readonly string[]): Promise<Set<string>> {
-  const known = new Set<string>();
-  for (const group of groups(ids)) {
-    const text = textOf(
-      `known ids ${group.length}`,
-      () => `select id from event_ids where agent = $1 and id in ${variables(group.length, 1)}`,
-    );
-    const rows = await runStatement<{ id: string }>(queries, text, [agent, ...group].map(toText));
-    for (const { id } of rows) known.add(fromText(id));
-  }
-  return known;
-}
-
 export async function addEntries(queries: Queries, entries: readonly Entry[]): Promise<number> {
-  const chunks = toChunks(entries);
-  const rows = chunks.map((chunk) => {
-    const type = chunk.entries.at(-1)?.type;
+  const rows = toChunks(entries).map((chunk) => {
+    const { agent, run, type, receivedAt } = chunk.at(-1) as Entry;
     return {
-      agent: toText(chunk.agent),
-      run: toNullableText(chunk.run),
-      milestone: type !== undefined && isMilestone(type) ? toText(type) : null,
-      received_at: chunk.receivedAt,
-      body: JSON.stringify(chunk),
+      agent: toText(agent),
+      run: toNullableText(run),
+      milestone: isMilestone(type) ? toText(type) : null,
+      received_at: receivedAt,
+      body: toChunkBody(chunk),
     };
   });
-  await insertRows(queries, "event_ids", chunks.flatMap(idRows));
+  for (const [agent, ids] of idsByAgent(entries)) await addEventIds(queries, agent, ids);
   await insertRows(queries, "entries", rows);
   return rows.reduce((chars, { body }) => chars + body.length, 0);
 }
@@ -46,17 +32,9 @@ export async function addEntries(queries: Queries, entries: readonly Entry[]): P
 /** By their rows' `seq`. Their event ids are forgotten with them. */
 export async function deleteChunks(queries: Queries, seqs: readonly number[]): Promise<void> {
   if (seqs.length === 0) return;
-  const idsByAgent = new Map<string, string[]>();
-  for (const { body } of await queries.deleteFrom("entries").where("seq", "in", seqs).returning("body").execute()) {
-    for (const { agent, id } of idRows(fromBody<Chunk>(body))) {
-      if (idsByAgent.get(agent)?.push(id) === undefined) idsByAgent.set(agent, [id]);
-    }
-  }
-  for (const [agent, ids] of idsByAgent) {
-    for (const batch of batches(ids)) {
-      await queries.deleteFrom("event_ids").where("agent", "=", agent).where("id", "in", batch).execute();
-    }
-  }
+  const rows = await queries.deleteFrom("entries").where("seq", "in", seqs).returning("body").execute();
+  const entries = rows.flatMap(({ body }) => entriesIn(body));
+  for (const [agent, ids] of idsByAgent(entries)) await deleteEventIds(queries, agent, ids);
 }
 
 export async function listEntries(queries: Queries, query: EntryQuery): Promise<Sequenced<Entry>[]> {
@@ -99,9 +77,10 @@ function readChunks(queries: Queries, query: EntryQuery, last: Body | undefined,
   );
 }
 
-function idRows({ agent, entries }: Chunk): { agent: string; id: string }[] {
-  const column = toText(agent);
-  const rows: { agent: string; id: string }[] = [];
-  for (const { eventId } of entries) if (eventId !== undefined) rows.push({ agent: column, id: toText(eventId) });
-  return rows;
+function idsByAgent(entries: readonly Entry[]): Map<string, string[]> {
+  const ids = new Map<string, string[]>();
+  for (const { agent, eventId } of entries) {
+    if (eventId !== undefined && ids.get(agent)?.push(eventId) === undefined) ids.set(agent, [eventId]);
+  }
+  return ids;
 }

@@ -44,8 +44,9 @@ async function createTables(queries: Queries, { sequence, keysOnly }: Database):
   await queries.schema
     .createTable("event_ids")
     .addColumn("agent", "text", (column) => column.notNull())
-    .addColumn("id", "text", (column) => column.notNull())
-    .addPrimaryKeyConstraint("event_ids_key", ["agent", "id"])
+    .addColumn("stem", "text", (column) => column.notNull())
+    .addColumn("endings", "integer", (column) => column.notNull())
+    .addPrimaryKeyConstraint("event_ids_key", ["agent", "stem"])
     .modifyEnd(keysOnly)
     .execute();
 

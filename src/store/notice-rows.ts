@@ -24,12 +24,18 @@ export class NewNotices {
 
   async add(notices: readonly NoticeRecord[], deliveries: readonly Delivery[]): Promise<void> {
     for (const notice of notices) {
+      const withheld = notice.suppressed === undefined ? 0 : 1;
       this.rows.push({
         id: toText(notice.id),
         agent: toText(notice.agent),
         type: toText(notice.type),
         created_at: notice.createdAt,
-        withheld: notice.suppressed === undefined ? 0 : 1,
+        withheld,
+        // As for one without deliveries.
+        has_pending: 0,
+        has_sent: 0,
+        has_dead: 0,
+        has_suppressed: withheld,
         body: JSON.stringify(notice),
       });
     }
@@ -51,8 +57,7 @@ export class NewNotices {
     await addDeliveries(queries, deliveries);
     if (rows.length > 0) await this.database.lock(queries, "notices");
     await insertRows(queries, "notices", rows, { skipBy: ["id"] });
-    const ids = new Set([...rows.map(({ id }) => id), ...deliveries.map(({ noticeId }) => toText(noticeId))]);
-    await flagNotices(queries, [...ids]);
+    await flagNotices(queries, [...new Set(deliveries.map(({ noticeId }) => toText(noticeId)))]);
   }
 }
 

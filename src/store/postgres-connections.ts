@@ -122,7 +122,9 @@ export class Connections {
       jit: "off",
       ...own,
     };
+    // Where the server has LZ4, it compresses rows in a tenth of the time that its default takes.
     const text = `select pg_backend_pid() as pid,
+      (select set_config(name, 'lz4', false) from pg_settings where name = 'default_toast_compression' and 'lz4' = any(enumvals)),
       (select count(set_config(key, value, false)) from json_each_text($1)),
       case when current_setting('synchronous_commit') = 'off' then set_config('synchronous_commit', 'on', false) end`;
     const query = { text, values: [JSON.stringify(settings)], query_timeout: waitMs };

@@ -80,12 +80,21 @@ export class Session implements DatabaseConnection {
   /** Gives undefined if it failed. */
   private async send(query: pg.QueryConfig): Promise<pg.QueryResult | undefined> {
     if (this.inFlight++ === 0) this.watch();
+    this.gather();
     const result = await this.client.query(query).catch(this.fail);
     if (--this.inFlight === 0) {
       clearTimeout(this.watchdog);
       this.watchdog = undefined;
     }
     return result;
+  }
+
+  /** Statements that are sent without a wait between them go out in one write. */
+  private gather(): void {
+    const { stream } = this.client.connection;
+    if (stream.writableCorked > 0) return;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
   }
 
   /** A server that is frozen or cut off sends no error, so silence has to be looked into. */

@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql, type TransactionBuilder } from "kysely";
-import type { AgentChanges, Database } from "./database.js";
+import type { AgentChanges, Database, Work } from "./database.js";
 import { migrate } from "./migrate.js";
 import { PostgresChanges } from "./postgres-changes.js";
 import { Connections, type Patience } from "./postgres-connections.js";
 import { postgresQueries } from "./postgres-driver.js";
 import { isConflict } from "./postgres-errors.js";
 import { parsePostgresUrl } from "./postgres-url.js";
+import { runStatement } from "./statement.js";
 import { StoreError } from "./store.js";
 import type { Queries, Tables } from "./tables.js";
 
@@ -16,8 +17,6 @@ const PATIENCE: Patience = { waitMs: 4000, idleMs: 10_000 };
 /** Below the second after which PostgreSQL looks for deadlocks, so that it is housekeeping that gives way. */
 const YIELD_MS = 200;
 const MAX_YIELDS = 100;
-
-type Work<Result> = (queries: Queries, changes: AgentChanges) => Promise<Result>;
 
 export interface PostgresOptions {
   patience?: Patience;
@@ -104,6 +103,7 @@ export function postgresDatabase(connections: Connections, direct: Queries, watc
     keysOnly: sql``,
     sequence: { type: "bigint", define: (column) => column.primaryKey().generatedByDefaultAsIdentity() },
     write: (work) => transact(writer.transaction(), work),
+    writeRepeatable: (work) => transact(writer.transaction(), work),
     async writeYielding<Result>(work: Work<Result>): Promise<Result> {
       for (let yields = 0; ; yields++) {
         try {
@@ -142,7 +142,7 @@ export function lockKey({ address }: Connections, name: string): string {
 
 async function lock(connections: Connections, queries: Queries, names: string[]): Promise<void> {
   const keys = names.map((name) => lockKey(connections, name));
-  await sql`select pg_advisory_xact_lock(key) from unnest(${keys}::bigint[]) as key`.execute(queries);
+  await runStatement(queries, "select pg_advisory_xact_lock(key) from unnest($1::bigint[]) as key", [keys]);
 }
 
 /** For work on whole tables, which may take any time, as may another replica's that it waits for. */

@@ -2,7 +2,7 @@ import { fromBody, toNullableText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import type { RunRow } from "./records.js";
 import { matches, readPage, type TimedSelection } from "./selection.js";
-import { groups, runStatement, textOf, variables } from "./statement.js";
+import { selectAnyOf } from "./statement.js";
 import type { Page, PageQuery, RunFilter, Store } from "./store.js";
 import type { Queries } from "./tables.js";
 
@@ -15,16 +15,9 @@ const STATUSES: { [Status in RunRow["status"]]: Status } = {
 };
 
 export async function getRuns(queries: Queries, agent: string, runs: readonly string[]): Promise<RunRow[]> {
-  const found: RunRow[] = [];
-  for (const group of groups([...new Set(runs)])) {
-    const text = textOf(
-      `runs ${group.length}`,
-      () => `select body from runs where agent = $1 and run in ${variables(group.length, 1)}`,
-    );
-    const rows = await runStatement<{ body: string }>(queries, text, [agent, ...group].map(toText));
-    for (const { body } of rows) found.push(fromBody(body));
-  }
-  return found;
+  const select = "select body from runs where agent = $1 and run in";
+  const rows = await selectAnyOf<{ body: string }>(queries, select, toText(agent), [...new Set(runs)].map(toText));
+  return rows.map(({ body }) => fromBody(body));
 }
 
 export function saveRuns(queries: Queries, runs: readonly RunRow[]): Promise<void> {

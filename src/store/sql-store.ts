@@ -1,9 +1,10 @@
 import * as agents from "./agent-rows.js";
 import { beat, touchClock } from "./clock-row.js";
 import { toText } from "./columns.js";
-import type { AgentChanges, Database } from "./database.js";
+import type { AgentChanges, Database, Work } from "./database.js";
 import * as deliveries from "./delivery-rows.js";
 import * as entries from "./entry-rows.js";
+import { knownEventIds } from "./event-id-rows.js";
 import * as findings from "./finding-rows.js";
 import * as leases from "./lease-rows.js";
 import { readVersion } from "./migrate.js";
@@ -25,14 +26,18 @@ export function sqlStore(database: Database): Store {
       return work(queries);
     });
 
+  const asWork =
+    <Result>(work: (transaction: StoreTransaction) => Promise<Result>): Work<Result> =>
+    async (queries, changes) => {
+      const newNotices = new notices.NewNotices(database, queries);
+      const result = await work(sqlTransaction(database, queries, changes, newNotices));
+      await newNotices.write();
+      return result;
+    };
+
   return {
-    transaction: (work) =>
-      database.write(async (queries, changes) => {
-        const newNotices = new notices.NewNotices(database, queries);
-        const result = await work(sqlTransaction(database, queries, changes, newNotices));
-        await newNotices.write();
-        return result;
-      }),
+    transaction: (work) => database.write(asWork(work)),
+    repeatableTransaction: (work) => database.writeRepeatable(asWork(work)),
     subscribe: (listener) => database.subscribe(listener),
 
     getAgent: (name) => agents.getAgent(reader, name),
@@ -87,9 +92,9 @@ function sqlTransaction(
   newNotices: notices.NewNotices,
 ): StoreTransaction {
   return {
-    async lockAgent(name): ReturnType<StoreTransaction["lockAgent"]> {
+    async lockAgent(name, known): ReturnType<StoreTransaction["lockAgent"]> {
       await database.lock(queries, lockName("agent", name));
-      return agents.getAgent(queries, name);
+      return agents.getAgent(queries, name, known);
     },
     getSnapshot: (name) => agents.getSnapshot(queries, name),
     async saveAgent(record, snapshot): Promise<void> {
@@ -104,7 +109,7 @@ function sqlTransaction(
     },
     countAgents: () => agents.countAgents(queries),
 
-    knownEventIds: (agent, ids) => entries.knownEventIds(queries, agent, ids),
+    knownEventIds: (agent, ids) => knownEventIds(queries, agent, ids),
     addEntries: (added) => entries.addEntries(queries, added),
     lastEntries: (agent, limit) => entries.listEntries(queries, { agent, limit, keep: "newest" }),
     getRuns: (agent, ids) => runs.getRuns(queries, agent, ids),

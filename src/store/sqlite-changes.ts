@@ -4,15 +4,19 @@ import { type RevisionRow, SELECT_REVISIONS, toRevisions } from "./agent-names.j
 import type { AgentChanges, AgentListener } from "./database.js";
 
 const POLL_MS = 250;
+/** The commit thread's work looks like another process's, so while there is some, most polls are left out. */
+const POLLS_WHILE_BUSY = 8;
 
 /**
  * SQLite cannot tell one process of another's commits. So while anyone listens, this asks whether there were any, which
- * is cheap, and only then compares the agents' revisions. Ingest pays nothing for it.
+ * is cheap, and only then compares the agents' revisions.
  */
 export class SqliteChanges {
   private readonly subscriptions = new Set<{ listener: AgentListener }>();
   private revisions: AgentChanges = new Map();
   private dataVersion: unknown;
+  private isBusy = false;
+  private polls = 0;
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -24,7 +28,7 @@ export class SqliteChanges {
     // A database in memory has one handle, and nobody else can write to it.
     if (!this.timer && this.writer !== this.reader && this.writer.open) {
       this.poll();
-      this.timer = setInterval(() => this.poll(), POLL_MS).unref();
+      this.timer = setInterval(() => this.pollUnlessBusy(), POLL_MS).unref();
     }
     const subscription = { listener };
     this.subscriptions.add(subscription);
@@ -34,7 +38,8 @@ export class SqliteChanges {
     };
   }
 
-  committed(changes: AgentChanges): void {
+  committed(changes: AgentChanges, isByThread: boolean): void {
+    this.isBusy ||= isByThread;
     for (const [name, revision] of this.timer ? changes : []) {
       if (revision === undefined) this.revisions.delete(name);
       else this.revisions.set(name, revision);
@@ -47,6 +52,11 @@ export class SqliteChanges {
     this.timer = undefined;
     this.dataVersion = undefined;
     this.subscriptions.clear();
+  }
+
+  private pollUnlessBusy(): void {
+    if (++this.polls % POLLS_WHILE_BUSY === 0 || !this.isBusy) this.poll();
+    this.isBusy = false;
   }
 
   private poll(): void {

@@ -11,23 +11,23 @@ import {
   SqliteQueryCompiler,
 } from "kysely";
 import { errorCode, toStoreError } from "./sqlite-errors.js";
+import { type Prepare, preparing } from "./sqlite-statements.js";
+import type { Turns } from "./sqlite-turns.js";
 import { StoreError } from "./store.js";
 import type { Queries } from "./tables.js";
 
-const MAX_STATEMENTS = 300;
 const MAX_RETRY_PAUSE_MS = 4;
 
-export interface DriverOptions {
-  label: string;
-  /** How long a caller may wait in all, behind this process's work and for another's lock. */
-  patienceMs: number;
+/** Kysely's own driver would begin without the write lock, wait for locks on the event loop, and prepare every time. */
+export function sqliteQueries(handle: BetterSqlite.Database, turns: Turns): Queries {
+  return queriesThrough(new TurnTakingDriver(handle, turns));
 }
 
-/** Kysely's own driver would begin without the write lock, wait for locks on the event loop, and prepare every time. */
-export function sqliteQueries(handle: BetterSqlite.Database, options: DriverOptions): Queries {
+export function queriesThrough(driver: Omit<Driver, "init" | "destroy">): Queries {
   return new Kysely({
     dialect: {
-      createDriver: () => new TurnTakingDriver(handle, options),
+      // The handle comes open, and its owner closes it.
+      createDriver: () => Object.assign(driver, { init: async () => {}, destroy: async () => {} }),
       createAdapter: () => new SqliteAdapter(),
       createQueryCompiler: () => new SqliteQueryCompiler(),
       createIntrospector: (queries) => new SqliteIntrospector(queries),
@@ -46,7 +46,7 @@ class Turn implements DatabaseConnection {
   ) {}
 
   async executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
-    const { handle, options } = this.driver;
+    const { handle, turns } = this.driver;
     while (!this.ended) {
       try {
         const statement = this.driver.prepare(query.sql);
@@ -55,7 +55,7 @@ class Turn implements DatabaseConnection {
       } catch (error) {
         const mayRetry = errorCode(error).startsWith("SQLITE_BUSY") && !handle.inTransaction;
         if (mayRetry && performance.now() < this.deadline) await sleep(1 + Math.random() * MAX_RETRY_PAUSE_MS);
-        else this.ended = toStoreError(options.label, error);
+        else this.ended = toStoreError(turns.options.label, error);
       }
     }
     throw this.ended;
@@ -66,42 +66,25 @@ class Turn implements DatabaseConnection {
   }
 }
 
-class TurnTakingDriver implements Driver {
-  private readonly statements = new Map<string, BetterSqlite.Statement<[readonly unknown[]]>>();
-  private readonly waiting = new Set<() => void>();
-  private taken = false;
+class TurnTakingDriver {
+  readonly prepare: Prepare;
 
   constructor(
     readonly handle: BetterSqlite.Database,
-    readonly options: DriverOptions,
-  ) {}
-
-  /** The handle comes open, and its owner closes it. */
-  async init(): Promise<void> {}
-  async destroy(): Promise<void> {}
-
-  prepare(sql: string): BetterSqlite.Statement<[readonly unknown[]]> {
-    const known = this.statements.get(sql);
-    if (known) return known;
-    if (this.statements.size >= MAX_STATEMENTS) this.statements.clear();
-    // Statements that are written out number their variables, as PostgreSQL needs.
-    const statement = this.handle.prepare<[readonly unknown[]]>(sql.replace(/\$\d+/g, "?"));
-    this.statements.set(sql, statement);
-    return statement;
+    readonly turns: Turns,
+  ) {
+    this.prepare = preparing(handle);
   }
 
   async acquireConnection(): Promise<Turn> {
-    const deadline = performance.now() + this.options.patienceMs;
-    if (this.taken) await this.waitInLine();
-    this.taken = true;
+    const deadline = performance.now() + this.turns.options.patienceMs;
+    await this.turns.take();
     return new Turn(this, deadline);
   }
 
   async releaseConnection(turn: Turn): Promise<void> {
     turn.ended ??= OVER;
-    const [next] = this.waiting;
-    if (next) next();
-    else this.taken = false;
+    this.turns.release();
   }
 
   async beginTransaction(turn: Turn): Promise<void> {
@@ -129,22 +112,6 @@ class TurnTakingDriver implements Driver {
       // The error that led here is the one to tell. The next transaction tries again, and fails if it must.
     }
   }
-
-  private waitInLine(): Promise<void> {
-    const { label, patienceMs } = this.options;
-    return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => {
-        this.waiting.delete(proceed);
-        reject(new StoreError(`${label} is busy: the work before this has taken over ${patienceMs} ms.`));
-      }, patienceMs);
-      const proceed = (): void => {
-        clearTimeout(timer);
-        this.waiting.delete(proceed);
-        resolve();
-      };
-      this.waiting.add(proceed);
-    });
-  }
 }
 
-const OVER = new StoreError("The transaction is over. Await all of its work inside it.");
+export const OVER = new StoreError("The transaction is over. Await all of its work inside it.");

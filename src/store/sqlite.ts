@@ -2,13 +2,16 @@ import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type BetterSqlite from "better-sqlite3";
 import { sql } from "kysely";
-import type { AgentChanges, Database } from "./database.js";
+import type { AgentChanges, Database, Work } from "./database.js";
 import { readVersion } from "./migrate.js";
 import { SqliteChanges } from "./sqlite-changes.js";
 import { sharingCommits } from "./sqlite-commits.js";
-import { type DriverOptions, sqliteQueries } from "./sqlite-driver.js";
+import { DraftRefused, draftQueries } from "./sqlite-drafts.js";
+import { sqliteQueries } from "./sqlite-driver.js";
 import { errorCode, toStoreError } from "./sqlite-errors.js";
-import { loadSqlite } from "./sqlite-module.js";
+import { loadSqlite, sqliteFile } from "./sqlite-module.js";
+import { CommitThread } from "./sqlite-thread.js";
+import { type TurnOptions, Turns } from "./sqlite-turns.js";
 import { StoreError } from "./store.js";
 import type { Queries } from "./tables.js";
 
@@ -43,7 +46,8 @@ export async function openSqlite(
     // No timeout: SQLite would wait for a lock by blocking the event loop.
     const handle = new Sqlite(path, { timeout: 0 });
     handles.push(handle);
-    return { handle, queries: sqliteQueries(handle, options) };
+    const turns = new Turns(options);
+    return { handle, turns, queries: sqliteQueries(handle, turns) };
   };
   try {
     if (path !== IN_MEMORY) {
@@ -52,8 +56,10 @@ export async function openSqlite(
     }
     const writer = connect();
     for (const pragma of isAlone ? PRAGMAS_ALONE : PRAGMAS) await sql.raw(`pragma ${pragma}`).execute(writer.queries);
+    if (path === IN_MEMORY || isAlone) return sqliteDatabase(writer, writer);
+    const thread = new CommitThread({ module: sqliteFile(), path, pragmas: PRAGMAS }, writer.turns);
     // With a handle of their own, reads wait for no transaction.
-    return sqliteDatabase(writer, path === IN_MEMORY || isAlone ? writer : connect(), options.label);
+    return sqliteDatabase(writer, connect(), thread);
   } catch (error) {
     for (const handle of handles) handle.close();
     throw toStoreError(options.label, error);
@@ -62,15 +68,35 @@ export async function openSqlite(
 
 interface Connection {
   handle: BetterSqlite.Database;
+  turns: Turns;
   queries: Queries;
 }
 
-function sqliteDatabase(writer: Connection, reader: Connection, label: string): Database {
+function sqliteDatabase(writer: Connection, reader: Connection, thread?: CommitThread): Database {
+  const { label } = writer.turns.options;
   const watcher = new SqliteChanges(writer.handle, reader.handle);
   const transact = sharingCommits(writer.queries);
+  const drafts = thread && draftQueries(reader.handle, thread);
   const writing = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
-  const database: Database = {
+
+  async function write<Result>(work: Work<Result>, isDraft = false): Promise<Result> {
+    if (closing) throw new StoreError(`${label} is closed.`);
+    let changes: AgentChanges = new Map();
+    const attempt = (queries: Queries): Promise<Result> => {
+      changes = new Map();
+      return work(queries, changes);
+    };
+    const redo = (error: unknown): Promise<Result> =>
+      error instanceof DraftRefused ? transact(attempt) : Promise.reject(error);
+    const transaction = isDraft && drafts ? drafts.transaction().execute(attempt).catch(redo) : transact(attempt);
+    writing.add(transaction);
+    const result = await transaction.finally(() => writing.delete(transaction));
+    watcher.committed(changes, isDraft);
+    return result;
+  }
+
+  return {
     label,
     reader: reader.queries,
     direct: writer.queries,
@@ -78,30 +104,23 @@ function sqliteDatabase(writer: Connection, reader: Connection, label: string): 
     rowLocks: { skipping: sql``, keeping: sql`` },
     keysOnly: sql`without rowid`,
     sequence: { type: "integer", define: (column) => column.primaryKey().autoIncrement() },
-    async write<Result>(work: (queries: Queries, changes: AgentChanges) => Promise<Result>): Promise<Result> {
-      if (closing) throw new StoreError(`${label} is closed.`);
-      const changes: AgentChanges = new Map();
-      const transaction = transact((queries) => work(queries, changes));
-      writing.add(transaction);
-      const result = await transaction.finally(() => writing.delete(transaction));
-      watcher.committed(changes);
-      return result;
-    },
-    writeYielding: (work) => database.write(work),
+    write,
+    writeRepeatable: (work) => write(work, thread?.wake()),
+    writeYielding: write,
     // Every transaction holds the lock of the whole file from its start.
     lock: async () => {},
     tableNames,
     subscribe: (listener) => watcher.subscribe(listener),
     close(): Promise<void> {
-      closing ??= Promise.allSettled(writing).then(() => {
+      closing ??= Promise.allSettled(writing).then(async () => {
         watcher.stop();
+        await thread?.close();
         reader.handle.close();
         writer.handle.close();
       });
       return closing;
     },
   };
-  return database;
 }
 
 /** SQLite gives its other files the permissions of this one. */
@@ -117,7 +136,7 @@ function createPrivately(path: string): void {
 /** Looks without changing a byte. */
 export async function inspectSqlite<Result>(
   path: string,
-  options: DriverOptions,
+  options: TurnOptions,
   look: (queries: Queries, handle: BetterSqlite.Database) => Promise<Result>,
 ): Promise<Result> {
   // A handle that may write would fold a log or journal into the file; one that may not would leave a new log behind.
@@ -130,7 +149,7 @@ export async function inspectSqlite<Result>(
   } catch (error) {
     throw toStoreError(options.label, error);
   }
-  return look(sqliteQueries(handle, options), handle).finally(() => handle.close());
+  return look(sqliteQueries(handle, new Turns(options)), handle).finally(() => handle.close());
 }
 
 /** Not SQLite's own, which stay when all others have been dropped. */

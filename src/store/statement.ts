@@ -15,13 +15,29 @@ export function variables(count: number, after: number): string {
 }
 
 const MAX_GROUP = 256;
+const SMALL_GROUP = 8;
 
-/** Splits into groups whose sizes are powers of two, so that a few prepared statements serve any number of rows. */
+/** Splits into groups that are small or whose sizes are powers of two, so that a few prepared statements serve all. */
 export function* groups<Row>(rows: readonly Row[]): Generator<Row[]> {
   for (let start = 0, size = MAX_GROUP; start < rows.length; start += size) {
-    while (size > rows.length - start) size /= 2;
+    const left = rows.length - start;
+    while (size > left && size > SMALL_GROUP) size /= 2;
     yield rows.slice(start, start + size);
   }
+}
+
+/** `select` has the agent as its one variable, and ends in the `in` that the values follow. */
+export async function selectAnyOf<Row>(
+  queries: Queries,
+  select: string,
+  agent: string,
+  values: readonly string[],
+): Promise<Row[]> {
+  const answers = [...groups(values)].map((group) => {
+    const text = textOf(`${select} ${group.length}`, () => `${select} ${variables(group.length, 1)}`);
+    return runStatement<Row>(queries, text, [agent, ...group]);
+  });
+  return (await Promise.all(answers)).flat();
 }
 
 const texts = new Map<string, string>();

@@ -81,8 +81,8 @@ export interface EntryQuery {
  * To rule out deadlocks, take at most one trace's lock and take it first, then agents' locks in the order of their names.
  */
 export interface StoreTransaction {
-  /** Also locks an agent that does not exist yet. */
-  lockAgent(name: string): Promise<AgentRecord | undefined>;
+  /** Also locks an agent that does not exist yet. Gives `known` itself if that is the stored revision. */
+  lockAgent(name: string, known?: AgentRecord): Promise<AgentRecord | undefined>;
   getSnapshot(name: string): Promise<Snapshot | undefined>;
   /** Without a snapshot, the one before stays. */
   saveAgent(record: AgentRecord, snapshot?: Snapshot): Promise<void>;
@@ -128,6 +128,11 @@ export interface StoreTransaction {
 export interface Store {
   /** Resolves once the work is durable. Inside `work`, use only `transaction`: the store's own methods may wait for it. */
   transaction<Result>(work: (transaction: StoreTransaction) => Promise<Result>): Promise<Result>;
+  /**
+   * As `transaction`, but quicker for work that seldom meets any other. The store may try it without locks, and if what
+   * it read turns out to have changed, drop that try and run it again. Such a try does not see its own writes.
+   */
+  repeatableTransaction<Result>(work: (transaction: StoreTransaction) => Promise<Result>): Promise<Result>;
   /**
    * Calls the listener after commits, by any replica, that saved or deleted agents. Another replica's may come a moment
    * later, and several as one. Gives the function that stops it.

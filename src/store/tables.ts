@@ -20,8 +20,8 @@ export interface Tables {
   snapshots: { agent: string; body: string };
   /** Each row is a `Chunk`. `milestone` is the type of its last entry, unless that is a routine one. */
   entries: Listed & { run: string | null; milestone: string | null; received_at: number };
-  /** Those of the stored entries. */
-  event_ids: { agent: string; id: string };
+  /** Those of the stored entries. `endings` has a bit for each last character that completes the stem to an id. */
+  event_ids: { agent: string; stem: string; endings: number };
   runs: Listed & {
     run: string;
     session: string | null;
@@ -47,7 +47,7 @@ export interface Tables {
     type: string;
     created_at: number;
     withheld: 0 | 1;
-  } & Record<`has_${Delivery["status"]}`, Generated<number>>;
+  } & Record<`has_${Delivery["status"]}`, number>;
   deliveries: {
     seq: Generated<number>;
     id: string;

@@ -57,6 +57,13 @@ function limitOf(budget: BudgetSettings, measure: Measure, period: Period): numb
   return period === "Run" ? budget.maxCostPerRun : budget.maxCostPerDay;
 }
 
+function hasLimit(budget: BudgetSettings, period: Period): boolean {
+  return (
+    (limitOf(budget, "ToolCalls", period) ?? limitOf(budget, "Tokens", period) ?? limitOf(budget, "Cost", period)) !==
+    undefined
+  );
+}
+
 /** A family gets one finding, on the run that crossed the line. */
 function judgeRun(context: DetectorContext<unknown, { spend: Spend; reportedIn?: string }>, run: string): void {
   const { state } = context;
@@ -81,6 +88,7 @@ function spendToday(
 }
 
 function judge(spend: Spend, period: Period, { settings, report }: DetectorContext<unknown, unknown>): boolean {
+  if (!hasLimit(settings.budget, period)) return false;
   let exceeded = false;
   for (const measure of MEASURES) {
     const limit = limitOf(settings.budget, measure, period);

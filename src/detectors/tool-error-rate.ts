@@ -42,8 +42,9 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
         if (failed && isInBatch(state, call)) return;
         const hadEnough = hasEnough(state, options);
         turn(state.calls, call, options.window);
-        if ((hadEnough && !failed) || !isTooHigh(state, options)) return;
+        if (hadEnough && !failed) return;
         const failures = countFailures(state);
+        if (!isTooHigh(failures, state, options)) return;
         const windowSize = state.calls.entries.length;
         report({
           count: failures,
@@ -60,7 +61,7 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
       },
       runEnded: (summary, { state, run }) => settleRun(state.calls, run, summary),
     },
-    stillHolds: ({ state, options }) => isTooHigh(state, options),
+    stillHolds: ({ state, options }) => isTooHigh(countFailures(state), state, options),
   },
 });
 
@@ -81,16 +82,16 @@ function countFailures({ calls }: State): number {
   return failures;
 }
 
-function isTooHigh(state: State, options: Options): boolean {
-  return hasEnough(state, options) && countFailures(state) / state.calls.entries.length > options.threshold;
+function isTooHigh(failures: number, state: State, options: Options): boolean {
+  return hasEnough(state, options) && failures / state.calls.entries.length > options.threshold;
 }
 
 /** Of several that failed as often, the one that came first. */
 function worstTool({ calls: { entries, oldest } }: State): string | undefined {
   const tools: string[] = [];
   const counts: number[] = [];
-  for (let age = 0; age < entries.length; age++) {
-    const tool = entries[(oldest + age) % entries.length]?.failedTool;
+  for (let age = oldest; age < oldest + entries.length; age++) {
+    const tool = entries[age < entries.length ? age : age - entries.length]?.failedTool;
     if (tool === undefined) continue;
     const known = tools.indexOf(tool);
     const place = known === -1 ? tools.push(tool) - 1 : known;

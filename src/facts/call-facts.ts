@@ -2,6 +2,7 @@ import type { ToolSettings } from "../config/settings.js";
 import type { CheckKind, EventOf, ToolKind } from "../events/event.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
 import { hashJson } from "./hash.js";
+import { keepLast } from "./keep-last.js";
 import { isProseOrData, readShellCommand, type ShellFacts } from "./shell-command.js";
 import { statedSeconds } from "./sleep.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
@@ -59,6 +60,8 @@ const NOTE_FIELDS = new Set([
 const PATH_FIELDS = ["path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path"];
 const SQL_READ = /^\s*(?:select|show|desc|describe|explain)\s/i;
 
+const shellFactsOf = keepLast(readShellCommand);
+
 /** Arguments as a value, whether they came as one or as its JSON text. */
 export function argumentsOf(event: EventOf<"tool_call">): Json | undefined {
   const args = event.args as Json | undefined;
@@ -101,7 +104,7 @@ function workOut(
 ): CallFacts {
   const { tool } = event;
   const name = readToolName(tool);
-  const shell = line === undefined || SQL_READ.test(line) ? undefined : readShellCommand(line);
+  const shell = line === undefined || SQL_READ.test(line) ? undefined : shellFactsOf(line);
   const meant = line === undefined ? args : withoutNotes(args);
   const key = meant === undefined ? undefined : hashJson([tool, ignoreArgs ? without(meant, ignoreArgs) : meant]);
   const kind = event.toolKind ?? annotatedKind(event, shell ? shell.kind : namedKind(name, args));

@@ -40,10 +40,10 @@ function start(): void {
 }
 
 function mix(word: number): void {
-  low = Math.imul(low ^ word, 0x9e3779b1);
-  low ^= low >>> 15;
-  high = Math.imul(high + word, 0x85ebca77);
-  high ^= high >>> 13;
+  const a = Math.imul(low ^ word, 0x9e3779b1);
+  const b = Math.imul((high + word) | 0, 0x85ebca77);
+  low = a ^ (a >>> 15);
+  high = b ^ (b >>> 13);
 }
 
 /** Lets each lane stir the other. Every step can be undone, so no bit is lost. */
@@ -59,31 +59,31 @@ function mixText(text: string): void {
     for (let index = 1; index < length; index += 2) mix(text.charCodeAt(index - 1) | (text.charCodeAt(index) << 16));
     if (length % 2 === 1) mix(text.charCodeAt(length - 1));
   } else {
-    for (let start = 0; start < length; ) {
-      const { read, written } = encodePiece(text, start);
-      mixBytes(utf8View, written);
-      start += read;
-    }
+    mixLongText(text);
   }
   mix(length);
 }
 
-function mixBytes(bytes: DataView, count: number): void {
-  // Without `| 0`, V8 boxes and unboxes them in every round, which takes three times as long.
-  let a = low | 0;
-  let b = high | 0;
-  let index = 0;
-  // The same steps as `mix`, on locals, since this loop is where the time goes.
-  for (; index + 4 <= count; index += 4) {
-    const word = bytes.getInt32(index, true);
-    a = Math.imul(a ^ word, 0x9e3779b1);
-    a ^= a >>> 15;
-    b = Math.imul(b + word, 0x85ebca77);
-    b ^= b >>> 13;
+function mixLongText(text: string): void {
+  const bytes = utf8View;
+  for (let start = 0; start < text.length; ) {
+    const { read, written } = encodePiece(text, start);
+    start += read;
+    // The same steps as `mix`, on locals. Without `| 0`, V8 boxes them in every round, which takes three times as long.
+    let a = low | 0;
+    let b = high | 0;
+    let index = 0;
+    for (const end = (written | 0) - 3; index < end; index += 4) {
+      const word = bytes.getInt32(index, true);
+      a = Math.imul(a ^ word, 0x9e3779b1);
+      a ^= a >>> 15;
+      b = Math.imul(b + word, 0x85ebca77);
+      b ^= b >>> 13;
+    }
+    low = a;
+    high = b;
+    for (; index < written; index++) mix(bytes.getUint8(index));
   }
-  low = a;
-  high = b;
-  for (; index < count; index++) mix(bytes.getUint8(index));
 }
 
 function mixValue(value: Json): void {

@@ -59,6 +59,7 @@ const isTransient = keepLast(readsAsTransient);
 const errorLineOf = keepLast(errorLine);
 const hashOf = keepLast(resultHash);
 const testFailuresIn = keepLast(countTestFailures);
+const isNotFound = keepLast(readsAsNotFound);
 const isFailure = keepLast(readsAsFailure);
 
 export function outputText(output: unknown): string | undefined {
@@ -99,7 +100,7 @@ export function resultFacts(
   } else if (facts.checkPassed !== false) {
     facts.failed = stated ?? (facts.checkPassed === undefined && isFailure(structure.text ?? ""));
   }
-  facts.notFound = !call.isShell && text !== undefined && readsAsNotFound(text);
+  facts.notFound = !call.isShell && text !== undefined && isNotFound(text);
   if (facts.failed && text !== undefined) {
     facts.transient = exitCode === 124 || isTransient(text);
     facts.error = errorLineOf(structure.text || text, structure.text ? "" : text) || undefined;

@@ -45,24 +45,20 @@ class Splitter {
   }
 
   private advance(): void {
-    const { line, index } = this;
-    const code = line.charCodeAt(index);
+    const { line } = this;
+    const start = this.index | 0;
+    const code = line.charCodeAt(start);
     if (code === SPACE || code === TAB || code === RETURN) {
       this.endWord();
       this.index++;
     } else if (isPlain(code) && (code !== HASH || this.word !== undefined)) {
-      this.readPlain();
+      let end = start + 1;
+      while (end < line.length && isPlain(line.charCodeAt(end))) end++;
+      this.extendWord(line.slice(start, end));
+      this.index = end;
     } else {
-      this.readMark(line.charAt(index), index + 1 < line.length ? line.charAt(index + 1) : "");
+      this.readMark(line.charAt(start), start + 1 < line.length ? line.charAt(start + 1) : "");
     }
-  }
-
-  private readPlain(): void {
-    const { line, index } = this;
-    let end = index + 1;
-    while (end < line.length && isPlain(line.charCodeAt(end))) end++;
-    this.extendWord(line.slice(index, end));
-    this.index = end;
   }
 
   private readMark(char: string, next: string): void {

@@ -42,6 +42,7 @@ function unittest(output: string): number | undefined {
 
 /** A suite that cannot even load fails without a failed test, so the line for files counts too. */
 function jestOrVitest(output: string): number | undefined {
+  if (!output.includes("Tests")) return undefined;
   const tests = lastMatch(
     output,
     /^ {0,8}Tests:? {1,12}((?:\d{1,9} (?:failed|passed|skipped|todo|total)|no tests).*)/gm,

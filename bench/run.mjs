@@ -7,14 +7,12 @@ const [entry, ...args] = process.argv.slice(2);
 installAndBuild();
 if (entry.startsWith("ingest/")) setUpSqlite();
 // Benchmarks use the source itself, so they are bundled first.
-const { build } = await import("esbuild");
+const { bundle } = await import("../scripts/bundle.mjs");
 const outfile = join(root, "node_modules", ".cache", "telltale-bench", `${entry}.mjs`);
-await build({
+await bundle({
   entryPoints: [join(root, "bench", `${entry}.ts`)],
   outfile,
-  bundle: true,
   packages: "external",
-  format: "esm",
   platform: "node",
   target: "node20",
   logLevel: "warning",

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { buildDashboard } from "./build-dashboard.mjs";
+import { bundle } from "./bundle.mjs";
 import { BUILD_STAMP, root, runTool, sourceFingerprint } from "./set-up.mjs";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -27,7 +28,7 @@ const common = {
 };
 
 rmSync(dist, { recursive: true, force: true });
-const { metafile } = await build({
+const { metafile } = await bundle({
   ...common,
   entryPoints: {
     "ai-sdk": "src/adapters/ai-sdk.ts",
@@ -42,7 +43,6 @@ const { metafile } = await build({
   },
   chunkNames: "chunks/[name]-[hash]",
   splitting: true,
-  format: "esm",
   external: dependencies,
   metafile: true,
 });

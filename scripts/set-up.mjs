@@ -59,6 +59,7 @@ export function sourceFingerprint() {
     "tsconfig.json",
     "scripts/build.mjs",
     "scripts/build-dashboard.mjs",
+    "scripts/bundle.mjs",
   ];
   return fingerprint([...sources.sort(), ...others]);
 }

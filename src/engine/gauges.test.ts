@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { watched } from "../../test/watched.js";
+import { DEFAULT_SETTINGS } from "../config/settings.js";
+import { createGauges, foldCallStart, forgetOldBursts } from "./gauges.js";
 
 test("the gauges start at zero", () => {
   expect(watched().monitor.progress()).toEqual({
@@ -83,4 +85,23 @@ describe("bursts of one call, adjacent or not, across runs", () => {
     monitor.recordToolCall("search", {});
     expect(monitor.progress().toolRepetitions).toEqual({ search: 1 });
   });
+});
+
+test("calls that are too old for a burst are forgotten, by the sender's clock", () => {
+  const { metrics } = DEFAULT_SETTINGS;
+  const gauges = createGauges();
+  const call = (key: string, minute: number) =>
+    foldCallStart(gauges, { kind: "callStarted", tool: "search", key, time: minute * 60_000 }, metrics);
+  for (const [key, minute] of [
+    ["old", 0],
+    ["twice", 1],
+    ["twice", 2],
+    ["recent", 14],
+    ["recent", 15],
+  ])
+    call(key, minute);
+  forgetOldBursts(gauges, Date.UTC(2026, 0, 1), metrics);
+  expect(gauges.bursts.size).toBe(1);
+  call("recent", 16);
+  expect(gauges.toolRepetitions.get("search")).toBe(1);
 });

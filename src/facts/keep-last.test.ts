@@ -15,3 +15,10 @@ test("does not hold on to a long text", () => {
   expect([lengthOf(long), lengthOf(long)]).toEqual([100_000, 100_000]);
   expect(read).toHaveBeenCalledTimes(2);
 });
+
+test("keeps two answers, for an agent that goes back and forth", () => {
+  const read = vi.fn((text: string) => text.toUpperCase());
+  const upper = keepLast(read);
+  expect([..."ababcab"].map((text) => upper(text)).join("")).toBe("ABABCAB");
+  expect(read.mock.calls.map(([text]) => text).join("")).toBe("abcab");
+});

@@ -43,3 +43,19 @@ test("a scan whose runs wait in the file gives the same result", () => {
   expect(inMemory.findings.map(({ type }) => type)).toEqual(expect.arrayContaining(["stuck", "tool_error_rate"]));
   expect(scanEvents({ "a.jsonl": events }, { spool: new Spool(0) })).toEqual(inMemory);
 });
+
+test("a scan that keeps its first runs' signals unpacked gives the same result too", () => {
+  const events = Array.from({ length: 40 }, (_, number) =>
+    [
+      { type: "tool_call", tool: "search", args: { number } },
+      { type: "tool_result", ok: false, output: `Error: no shelf ${number}` },
+      { type: "run_end", status: "error", error: "gave up" },
+    ].map((event) => ({ ...event, agent: "shop", run: `r${number}`, time: Date.UTC(2026, 0, 1, number) })),
+  );
+  const packed = scanEvents({ "a.jsonl": events }, { spool: new Spool(0) });
+  expect(packed.findings.map(({ type }) => type)).toEqual(
+    expect.arrayContaining(["high_error_rate", "tool_error_rate"]),
+  );
+  for (const spool of [new Spool(), new Spool(2000)])
+    expect(scanEvents({ "a.jsonl": events }, { spool })).toEqual(packed);
+});

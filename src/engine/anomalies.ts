@@ -52,9 +52,9 @@ export function raise(
 export function settle(state: AnomalyState, run: string | undefined, isOver: (type: string) => boolean): string[] {
   for (const [key, open] of state.open) {
     if (open.inRun === undefined && isOver(open.finding.type)) state.open.delete(key);
+    if (open.inRun === run) open.inRun = undefined;
   }
-  letGo(state, run);
-  if (state.open.size > 0) return [];
+  if (state.open.size > 0 || state.unrecovered.size === 0) return [];
   const types = [...state.unrecovered];
   state.unrecovered.clear();
   return types;

@@ -245,6 +245,6 @@ export class RunFold {
     if (summary.status === "ok" && !summary.willRetry && length !== undefined) {
       effects.signals.push({ kind: "reply", step, time, length, silent });
     }
-    effects.signals.push({ kind: "runEnded", step, time, ...summary });
+    send(effects, { kind: "runEnded", step, time, ...summary });
   }
 }

@@ -74,7 +74,8 @@ export function readSignals(
   now: number | undefined,
   downSince: number | undefined,
 ): ScoreSignals {
-  const runs = state.runs.slice(-settings.healthScorecard.windowSize);
+  const { windowSize } = settings.healthScorecard;
+  const runs = state.runs.length > windowSize ? state.runs.slice(-windowSize) : state.runs;
   const sum = sumOf(runs);
   const calls = sum.toolCalls;
   const divisor = settings.healthScorecard.toolCallRatio === "perTurn" ? runs.length : calls - sum.failedToolCalls;

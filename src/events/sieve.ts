@@ -2,7 +2,10 @@ import { encodePiece, LONG_TEXT_CHARS, utf8View } from "./utf8.js";
 
 /** A rule for text, with literals of which any text that it applies to holds at least one. */
 export interface Cued {
-  /** Two characters or more each. Case does not count, `0` stands for any digit, and a text starts with `\n`. */
+  /**
+   * Two characters or more each. Case does not count, `0` stands for any digit, and a text starts with `\n`.
+   * The rarer its last three, the faster: `durat` is a better cue than `duration`.
+   */
   cues: readonly string[];
 }
 

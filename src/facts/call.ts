@@ -91,9 +91,11 @@ export const safePreview: (argsPreview: string) => string = keepLast((argsPrevie
   return excerpt(fields === undefined ? argsPreview : JSON.stringify(maskJson(fields)), 200);
 });
 
+const safeName = keepLast((tool) => excerpt(tool));
+
 /** Names a call for people and for the model: `search {"q":"tea"}`. */
 export function describeCall(call: Pick<Call, "tool" | "argsPreview">, maxLength = 90): string {
   const args = safePreview(call.argsPreview);
-  const tool = excerpt(call.tool);
+  const tool = safeName(call.tool);
   return `\`${cut(args === "" || args === "{}" ? tool : `${tool} ${args}`, maxLength)}\``;
 }

@@ -89,13 +89,13 @@ function maven(output: string): number | undefined {
 const sieve = lazy(
   () =>
     new Sieve<{ parse: SummaryParser; cues: string[] }>([
-      { parse: pytest, cues: ["0 pass", "0 fail", "0 erro"] },
+      { parse: pytest, cues: ["0 pas", "0 fai", "0 err"] },
       { parse: unittest, cues: ["Ran 0", "failures=", "errors="] },
-      { parse: jestOrVitest, cues: ["0 pass", "0 fail", "0 total", "no tests"] },
+      { parse: jestOrVitest, cues: ["0 pas", "0 fai", "0 tot", "no te"] },
       { parse: nodeTestOrTap, cues: ["# fail ", "# pass ", "\n1..0"] },
-      { parse: mocha, cues: ["passing"] },
+      { parse: mocha, cues: ["0 passi"] },
       { parse: goTest, cues: ["- FAIL:", "\nFAIL ", "\nFAIL\t", "\nok ", "\nok\t"] },
-      { parse: cargoTest, cues: ["passed;"] },
+      { parse: cargoTest, cues: ["sed; 0"] },
       { parse: maven, cues: ["Tests run:"] },
     ]),
 );

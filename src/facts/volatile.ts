@@ -71,13 +71,13 @@ const sieve = lazy(
         pattern: OWN_TIMING,
         hint: TIMING_HINT,
         mask: "<timing>",
-        cues: ["0s", "0 s", "0m", "0 m", "0µs", "0 µs", "duration", "elapsed", "took"],
+        cues: ["0s", "0 s", "0m", "0 m", "0µs", "0 µs", "durat", "elaps", "took"],
       },
       {
         pattern: PROCESS_OR_REQUEST,
         mask: "<id>",
         cues: [
-          ...["pid", "pgid", "process", "/proc/", "(node:0", "t 0x", "req_", "000000"],
+          ...["pid", "pgid", "proce", "/proc/", "(node:0", "t 0x", "req_", "000000"],
           ...ID_OWNERS.flatMap((owner) => [`${owner}id`, `${owner}_id`, `${owner} id`]),
         ],
       },

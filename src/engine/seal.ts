@@ -1,6 +1,8 @@
 import type { Settings } from "../config/settings.js";
 import { type AnyEvent, isEvent } from "../events/event.js";
+import { ENVELOPE_FIELDS, EVENT_FIELDS } from "../events/event-fields.js";
 import { isObject, isOwnKey, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
+import { lazy } from "../events/lazy.js";
 import { isSecretName } from "../events/secret-names.js";
 import { MASK, maskJson, maskSecrets, needsMasking } from "../events/secrets.js";
 import { formatTime } from "../events/time.js";
@@ -13,6 +15,15 @@ import type { Outcome } from "./engine.js";
 import { isPayloadField, standIn, textFactsOf } from "./withhold.js";
 
 type Envelope = Pick<AnyEvent, "type" | "agent" | "run" | "time">;
+
+type FieldRole = "plain" | "payload" | "secret";
+
+/** By type and name, for the fields of the event format. */
+const knownRoles = lazy(() => {
+  const rolesOf = (type: string, fields: object): Map<string, FieldRole> =>
+    new Map(Object.keys({ ...ENVELOPE_FIELDS, ...fields }).map((name) => [name, roleOf(type, name)]));
+  return new Map(Object.entries(EVENT_FIELDS).map(([type, fields]) => [type, rolesOf(type, fields)]));
+});
 
 /** In JSON: a character as an escape, and a number or a pair of brackets or quotes with its comma. */
 const MOST_CHARS = { character: 6, value: 26 };
@@ -44,11 +55,12 @@ export function isContent(name: string): boolean {
 /** A sealed event without its envelope, which a store keeps once for many. */
 export function sealContent(event: AnyEvent, outcome: Outcome, settings: Settings): JsonObject {
   const sealed: JsonObject = {};
+  const roles = knownRoles().get(event.type);
   let isAltered = false;
   for (const name in event) {
     const value = event[name] as Json | undefined;
     if (value === undefined || !isContent(name) || !isOwnKey(event, name)) continue;
-    const kept = isPayloadField(event.type, name) ? sealField(name, value, settings) : value;
+    const kept = sealField(name, value, roles?.get(name) ?? roleOf(event.type, name), settings);
     isAltered ||= kept !== value;
     setOwn(sealed, name, kept);
   }
@@ -84,10 +96,16 @@ function mostCharsOf(value: Json): number {
   return chars;
 }
 
-function sealField(name: string, value: Json, { capture, limits }: Settings): Json {
-  if (capture === "none") return standIn(name, value);
+function roleOf(type: string, name: string): FieldRole {
+  if (!isPayloadField(type, name)) return "plain";
   // A field of the sender's own may be a secret by its name.
-  const isSecret = value !== null && typeof value !== "boolean" && isSecretName(name);
+  return isSecretName(name) ? "secret" : "payload";
+}
+
+function sealField(name: string, value: Json, role: FieldRole, { capture, limits }: Settings): Json {
+  if (role === "plain") return value;
+  if (capture === "none") return standIn(name, value);
+  const isSecret = role === "secret" && value !== null && typeof value !== "boolean";
   return isSecret ? MASK : sealPayload(value, limits.maxPayloadChars);
 }
 

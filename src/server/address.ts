@@ -1,5 +1,5 @@
 import { lookup } from "node:dns/promises";
-import { BlockList, isIP, isIPv6 } from "node:net";
+import { BlockList, isIP, isIPv4, isIPv6 } from "node:net";
 import { ServerStartError } from "./start-error.js";
 
 export interface Address {
@@ -19,7 +19,8 @@ const LOOPBACK_FOR_WILDCARD = new Map([
 /** By its spelling alone: a name that merely resolves to loopback may be anyone's. */
 export function isLoopback(host: string): boolean {
   const bare = withoutBrackets(host).toLowerCase().replace(/\.$/, "");
-  if (isIP(bare)) return LOOPBACK.check(bare, isIPv6(bare) ? "ipv6" : "ipv4");
+  if (isIPv4(bare)) return bare.startsWith("127.");
+  if (isIPv6(bare)) return LOOPBACK.check(bare, "ipv6");
   return bare === "localhost" || bare.endsWith(".localhost");
 }
 

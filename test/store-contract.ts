@@ -157,6 +157,22 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect((await write("lockTrace", "t")).record.state).toBe(20);
     });
 
+    test("ids and runs that are asked for together with a lock are read under it", async () => {
+      const addOnce = async (tx) => {
+        const [, ids, runs] = await Promise.all([
+          tx.lockAgent("a"),
+          tx.knownEventIds("a", ["1"]),
+          tx.getRuns("a", ["r"]),
+        ]);
+        await sleep(20);
+        if (ids.size === 0) await tx.addEntries([entry({ eventId: "1" })]);
+        await tx.saveRuns([runRow("r")]);
+        return ids.size + runs.length;
+      };
+      const found = await Promise.all(times(6, (n) => (n % 2 ? store : replica).transaction(addOnce)));
+      expect(found.sort()).toEqual([0, 2, 2, 2, 2, 2]);
+    });
+
     test("repeatable work counts once, sees its own writes, and loses no update", async () => {
       const count = async (tx) => {
         const count = ((await tx.lockAgent("a"))?.notes.count ?? 0) + 1;

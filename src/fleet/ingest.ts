@@ -8,6 +8,7 @@ import { setOwn } from "../events/json.js";
 import { parseEvent } from "../events/parse-event.js";
 import { formatTime } from "../events/time.js";
 import { hashJson } from "../facts/hash.js";
+import type { RunRow } from "../store/records.js";
 import type { Work } from "./ledger.js";
 import type { LockedAgent } from "./locked-agent.js";
 
@@ -87,16 +88,20 @@ export async function foldBatch(
   const answer = { ...emptyAnswer(), rejected: [...begun.rejected], warnings: [...begun.warnings] };
   for (const name of [...byAgent.keys()].sort()) {
     const arrivals = byAgent.get(name) ?? [];
-    const agent = await work.lock(name);
+    const { ids, runs } = namesIn(arrivals);
+    // All at once, so that they share a round trip.
+    const [agent, seen, runRows] = await Promise.all([
+      work.lock(name),
+      work.transaction.knownEventIds(name, ids),
+      work.transaction.getRuns(name, runs),
+    ]);
     const { maxAgents } = settings.server;
     if (agent.stored === undefined && (await work.transaction.countAgents()) >= maxAgents) {
       const reason = `the server already has ${maxAgents} agents (server.maxAgents); an agent's name should not hold a run's id`;
       for (const { index } of arrivals) answer.rejected.push({ index, reason });
       continue;
     }
-    const ids = arrivals.map(({ id }) => id).filter((id) => id !== undefined);
-    // Together, so that they share a round trip.
-    const [seen] = await Promise.all([work.transaction.knownEventIds(name, ids), recallRuns(work, agent, arrivals)]);
+    recallRuns(agent, runRows);
     for (const { index, event, id } of arrivals) {
       if (id !== undefined && seen.has(id)) {
         answer.duplicate++;
@@ -129,15 +134,21 @@ export async function foldBatch(
   return answer;
 }
 
+function namesIn(arrivals: readonly Arrival[]): { ids: string[]; runs: string[] } {
+  const ids: string[] = [];
+  const runs: string[] = [];
+  for (const { id, event } of arrivals) {
+    if (id !== undefined) ids.push(id);
+    if (event.run !== undefined && event.run !== runs.at(-1)) runs.push(event.run);
+  }
+  return { ids, runs };
+}
+
 /** The engine remembers only recent runs. For an older one, the store tells whether it has ended and how far it got. */
-async function recallRuns({ transaction }: Work, agent: LockedAgent, arrivals: readonly Arrival[]): Promise<void> {
-  const { engine, stored } = agent;
-  const { open, ended } = engine.runs.state;
-  const unknown = new Set<string>();
-  for (const { event } of arrivals) if (event.run !== undefined) unknown.add(event.run);
-  for (const run of unknown) if (open.has(run) || ended.has(run)) unknown.delete(run);
-  if (stored === undefined || unknown.size === 0) return;
-  for (const row of await transaction.getRuns(engine.agent, [...unknown])) {
+function recallRuns(agent: LockedAgent, rows: readonly RunRow[]): void {
+  const { open, ended } = agent.engine.runs.state;
+  for (const row of rows) {
+    if (open.has(row.run) || ended.has(row.run)) continue;
     const {
       run: id,
       session,

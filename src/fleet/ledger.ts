@@ -14,7 +14,7 @@ import { leadsTo, playTail } from "./tail.js";
 /** A transaction in which agents can be locked and changed. */
 export interface Work {
   readonly transaction: StoreTransaction;
-  /** Lock agents in the order of their names. One that does not exist yet has no `stored` record. */
+  /** Lock agents in the order of their names. One that does not exist yet has no `stored` record. It asks the store at once. */
   lock(name: string): Promise<LockedAgent>;
   /** Writes the agent with everything that was done to it. Without this, nothing of it is kept. */
   save(agent: LockedAgent): Promise<void>;

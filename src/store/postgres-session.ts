@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import type { CompiledQuery, DatabaseConnection, QueryResult } from "kysely";
-import type pg from "pg";
+import pg from "pg";
 import { type Connections, cut } from "./postgres-connections.js";
 import { isConflict, isRefusal, toPostgresError } from "./postgres-errors.js";
 import { statementName } from "./postgres-statements.js";
@@ -32,7 +32,7 @@ export class Session implements DatabaseConnection {
     // Had the "begin" failed, a change sent behind it would commit by itself.
     if (!sql.startsWith("select")) await this.begun;
     if (this.failure) throw this.failure;
-    const answer = this.send({ name: statementName(this.client, sql), text: sql, values: parameters as unknown[] });
+    const answer = this.send(sql, parameters as unknown[]);
     if (this.begun && this.inFlight < MAX_IN_FLIGHT && NEEDS_NO_ANSWER.test(sql)) return { rows: [] };
     const result = await answer;
     if (this.failure || !result) throw this.failure;
@@ -44,12 +44,12 @@ export class Session implements DatabaseConnection {
   }
 
   begin(statement: string): void {
-    this.begun = this.send({ text: statement });
+    this.begun = this.send(statement);
   }
 
   async commit(): Promise<void> {
     if (this.failure) throw this.failure;
-    const result = await this.send({ text: "commit" });
+    const result = await this.send("commit");
     if (result?.command === "COMMIT") {
       this.begun = undefined;
       return;
@@ -61,7 +61,7 @@ export class Session implements DatabaseConnection {
 
   /** Undoes a transaction that has not committed, and gives the connection back. */
   async end(): Promise<void> {
-    if (this.begun && this.isSound) await this.send({ text: "rollback" });
+    if (this.begun && this.isSound) await this.send("rollback");
     // After any other failure, a new connection is the surer one: the server may have become a standby.
     const isSound = this.isSound && this.client.getTransactionStatus() === "I";
     this.failure = OVER;
@@ -78,10 +78,14 @@ export class Session implements DatabaseConnection {
   };
 
   /** Gives undefined if it failed. */
-  private async send(query: pg.QueryConfig): Promise<pg.QueryResult | undefined> {
+  private async send(text: string, values: unknown[] = []): Promise<pg.QueryResult | undefined> {
     if (this.inFlight++ === 0) this.watch();
     this.gather();
-    const result = await this.client.query(query).catch(this.fail);
+    const result = await new Promise<pg.QueryResult | undefined>((resolve) => {
+      // Given a config instead, the client would copy it by its descriptors, which takes longer than sending it.
+      const query = new pg.Query(text, values, (error, answer) => resolve(error ? this.fail(error) : answer));
+      this.client.query(Object.assign(query, { name: statementName(this.client, text) }));
+    });
     if (--this.inFlight === 0) {
       clearTimeout(this.watchdog);
       this.watchdog = undefined;

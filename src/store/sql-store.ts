@@ -91,9 +91,11 @@ function sqlTransaction(
   changes: AgentChanges,
   newNotices: notices.NewNotices,
 ): StoreTransaction {
+  let locking = Promise.resolve();
   return {
     async lockAgent(name, known): ReturnType<StoreTransaction["lockAgent"]> {
-      await database.lock(queries, lockName("agent", name));
+      locking = database.lock(queries, lockName("agent", name));
+      await locking;
       return agents.getAgent(queries, name, known);
     },
     getSnapshot: (name) => agents.getSnapshot(queries, name),
@@ -109,10 +111,10 @@ function sqlTransaction(
     },
     countAgents: () => agents.countAgents(queries),
 
-    knownEventIds: (agent, ids) => knownEventIds(queries, agent, ids),
+    knownEventIds: (agent, ids) => locking.then(() => knownEventIds(queries, agent, ids)),
     addEntries: (added) => entries.addEntries(queries, added),
     lastEntries: (agent, limit) => entries.listEntries(queries, { agent, limit, keep: "newest" }),
-    getRuns: (agent, ids) => runs.getRuns(queries, agent, ids),
+    getRuns: (agent, ids) => locking.then(() => runs.getRuns(queries, agent, ids)),
     saveRuns: (saved) => runs.saveRuns(queries, saved),
     saveFindings: (saved, receivedAt) => findings.saveFindings(queries, saved, receivedAt),
     addNotices: (added, theirDeliveries) => newNotices.add(added, theirDeliveries),

@@ -5,7 +5,7 @@ import type { AgentChanges, AgentListener } from "./database.js";
 
 const POLL_MS = 250;
 /** The commit thread's work looks like another process's, so while there is some, most polls are left out. */
-const POLLS_WHILE_BUSY = 8;
+const POLLS_WHILE_BUSY = 16;
 
 /**
  * SQLite cannot tell one process of another's commits. So while anyone listens, this asks whether there were any, which

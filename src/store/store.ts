@@ -81,7 +81,10 @@ export interface EntryQuery {
  * To rule out deadlocks, take at most one trace's lock and take it first, then agents' locks in the order of their names.
  */
 export interface StoreTransaction {
-  /** Also locks an agent that does not exist yet. Gives `known` itself if that is the stored revision. */
+  /**
+   * Also locks an agent that does not exist yet. Gives `known` itself if that is the stored revision.
+   * `knownEventIds` and `getRuns` may be asked for before it has resolved, and are read under the lock all the same.
+   */
   lockAgent(name: string, known?: AgentRecord): Promise<AgentRecord | undefined>;
   getSnapshot(name: string): Promise<Snapshot | undefined>;
   /** Without a snapshot, the one before stays. */

@@ -21,6 +21,7 @@ export async function bundle(options) {
 /** Other people's modules stay as they are, and so does any of ours that has a variable at its top level. */
 function withConstants(code) {
   const path = /^\/\/ (src\/\S+)/.exec(code)?.[1];
-  if (path === undefined || /^(?:export )?(?:let|var) /m.test(readFileSync(join(root, path), "utf8"))) return code;
+  if (path === undefined || /^(?:export )?(?:let|var|enum|namespace) /m.test(readFileSync(join(root, path), "utf8")))
+    return code;
   return code.replace(/^var (?=[\w$]+ = |[[{])/gm, "const ");
 }

@@ -21,7 +21,7 @@ const MAX_PENDING_ACTIONS = 2000;
 
 /** The agent level of the engine: the rules that span runs, anomalies and their actions, scores and gauges. */
 export class AgentFold {
-  private latestDetectors: AgentDetectors | undefined;
+  private readonly detectors: AgentDetectors = new AgentDetectors(this);
 
   constructor(
     readonly agent: string,
@@ -128,13 +128,6 @@ export class AgentFold {
     state.band = status;
     if (status === "critical" && isWorse) state.needsReview = scorecard.needsReview = true;
     if (status !== "healthy") effects.notices.push({ type: `health.${status}`, data: scorecard });
-  }
-
-  private get detectors(): AgentDetectors {
-    if (this.latestDetectors?.rules !== this.rules) {
-      this.latestDetectors = new AgentDetectors(this.agent, this.rules, this.state);
-    }
-    return this.latestDetectors;
   }
 
   /** Gives its kind, which is slow to read from so many shapes. */

@@ -3,14 +3,13 @@ import { isObject, isOwnKey, type Json, type JsonObject } from "../events/json.j
 import { isSecretName } from "../events/secret-names.js";
 import { maskJson, maskSecrets } from "../events/secrets.js";
 import { toJson } from "../events/to-json.js";
-import { rememberNew } from "../facts/bounded.js";
 
 const MAX_ITEMS = 20;
 const MAX_CHARS = 300;
 const MAX_KEY_CHARS = 100;
 const MAX_KNOWN_KEYS = 500;
 
-const plainKeys = new Map<string, boolean>();
+const plainKeys = new Set<string>();
 
 /** A masked and bounded copy of what a detector gave. `earlier` is what this made of the episode's last report. */
 export function boundedEvidence(evidence: unknown, earlier: JsonObject = {}): JsonObject {
@@ -42,11 +41,11 @@ function copyIfFlat(evidence: unknown, earlier: JsonObject): JsonObject | undefi
 
 /** It says nothing of its value, and stays as it is. */
 function isPlainKey(key: string): boolean {
-  if (key.length > MAX_KEY_CHARS) return false;
-  const known = plainKeys.get(key);
-  if (known !== undefined) return known;
-  const isPlain = key !== "value" && key !== "__proto__" && !isSecretName(key) && maskSecrets(key) === key;
-  return rememberNew(plainKeys, key, isPlain, MAX_KNOWN_KEYS);
+  if (plainKeys.has(key)) return true;
+  if (key.length > MAX_KEY_CHARS || key === "value" || key === "__proto__") return false;
+  const isPlain = !isSecretName(key) && maskSecrets(key) === key;
+  if (isPlain && plainKeys.size < MAX_KNOWN_KEYS) plainKeys.add(key);
+  return isPlain;
 }
 
 function shortExcerpt(text: string): string {

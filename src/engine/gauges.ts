@@ -26,8 +26,8 @@ export interface GaugeState {
   everGreen: boolean;
   lastGreenAt?: number;
   calls: Ring<{ failed: boolean; run?: string }>;
-  /** By a call's fingerprint. Most calls are made once, and have only their time. */
-  bursts: Map<number, number | Burst>;
+  /** By a call's key. Most calls are made once, and have only their time. */
+  bursts: Map<string, number | Burst>;
   toolRepetitions: Map<string, number>;
 }
 
@@ -79,10 +79,9 @@ export function foldCallStart(
   metrics: MetricsSettings,
 ): void {
   if (key === undefined || time === undefined) return;
-  const fingerprint = fingerprintOf(key);
-  const known = state.bursts.get(fingerprint);
+  const known = state.bursts.get(key);
   if (known === undefined) {
-    rememberNew(state.bursts, fingerprint, time, MAX_TRACKED_CALLS);
+    rememberNew(state.bursts, key, time, MAX_TRACKED_CALLS);
     return;
   }
   const burst = typeof known === "number" ? { times: [known], counted: false } : known;
@@ -90,7 +89,7 @@ export function foldCallStart(
   burst.times = since(burst.times, time, metrics.toolRepetitionWindow * 1000);
   if (burst.times.length < threshold) burst.counted = false;
   slide(burst.times, time, threshold);
-  remember(state.bursts, fingerprint, burst, MAX_TRACKED_CALLS);
+  remember(state.bursts, key, burst, MAX_TRACKED_CALLS);
   if (burst.counted || burst.times.length < threshold) return;
   burst.counted = true;
   const label = state.toolRepetitions.has(tool) || state.toolRepetitions.size < metrics.maxTools ? tool : "other";
@@ -101,15 +100,7 @@ export function foldCallStart(
 export function forgetOldBursts({ bursts }: GaugeState, now: number, metrics: MetricsSettings): void {
   const lastTimeOf = (burst: number | Burst): number => (typeof burst === "number" ? burst : (burst.times.at(-1) ?? 0));
   const expiry = Math.min(now, lastTimeOf([...bursts.values()].at(-1) ?? now)) - metrics.toolRepetitionWindow * 1000;
-  for (const [fingerprint, burst] of bursts) if (lastTimeOf(burst) < expiry) bursts.delete(fingerprint);
-}
-
-/** A map of small integers costs a fraction of one of strings. About one call in two million is taken for another. */
-function fingerprintOf(key: string): number {
-  let fingerprint = 0;
-  for (let index = 0; index < key.length; index++)
-    fingerprint = Math.imul(fingerprint ^ key.charCodeAt(index), 0x01000193);
-  return fingerprint;
+  for (const [key, burst] of bursts) if (lastTimeOf(burst) < expiry) bursts.delete(key);
 }
 
 function since(times: readonly number[], now: number, ms: number): number[] {

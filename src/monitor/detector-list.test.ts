@@ -134,6 +134,27 @@ test.each([
   [{ on: { async tool_call() {} } }, 'not async for "tool_call"'],
   [{ on: {}, options: { action: { default: "" } } }, "every detector has already"],
   [{ on: {}, options: { limit: 5 } }, '"limit" without a default'],
+  [{ on: {}, state: { count: 0 } }, 'needs a function for "state"'],
 ])("a mistake in a custom detector is an error at the start: %j", (fields, message) => {
   expect(() => new HealthMonitor({ customDetectors: [mine(fields)] })).toThrow(message);
+});
+
+test("a detector that spans runs may call the monitor, and keep its view of the agent", () => {
+  const views = [];
+  const { monitor, pass } = withMine({
+    acrossRuns: {
+      on: {
+        callStarted(_signal, context) {
+          views.push(context.agent);
+          monitor.tick();
+          context.report({ description: `Seen in ${context.run}.`, episode: views.length });
+        },
+      },
+    },
+  });
+  const call = () => monitor.record({ type: "tool_call", run: "r", tool: "search" }).findings;
+  expect(call()).toMatchObject([{ description: "Seen in r." }]);
+  pass(5);
+  call();
+  expect(views[1].lastActiveAt - views[0].lastActiveAt).toBe(5000);
 });

@@ -37,6 +37,11 @@ function mistakeIn(detector: Detector, all: readonly Detector[]): string | undef
   if (all.filter(({ id }) => id === detector.id).length > 1) return "has an id that is already taken";
   if (!Object.hasOwn(SEVERITY_RANK, detector.severity)) return "needs a severity of high, medium or low";
   if (!detector.on && !detector.acrossRuns) return 'listens to nothing: give it "on" or "acrossRuns"';
+  if (
+    [detector.state, detector.acrossRuns?.state].some((state) => state !== undefined && typeof state !== "function")
+  ) {
+    return 'needs a function for "state", such as () => ({ count: 0 })';
+  }
   const reserved = SHARED_KEYS.find((key) => Object.hasOwn(detector.options ?? {}, key));
   if (reserved) return `has an option "${reserved}", which every detector has already`;
   const [bare] = Object.entries(detector.options ?? {}).find(([, spec]) => spec?.default === undefined) ?? [];

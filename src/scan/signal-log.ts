@@ -1,4 +1,5 @@
 import type { Signal } from "../detectors/signal.js";
+import { keepLast } from "../facts/keep-last.js";
 import type { Place } from "../readers/format.js";
 import type { Spool, Ticket } from "./spool.js";
 
@@ -17,6 +18,9 @@ type Packed = [
 
 const CHUNK = 256;
 
+/** A name or an error may be a slice of a long text, all of which it would keep in memory. */
+const detached = keepLast((text) => structuredClone(text));
+
 /**
  * A run's signals, kept until the agent's runs can be put in order. In a large scan they are packed into
  * JSON arrays, which take far less memory than objects.
@@ -34,8 +38,10 @@ export class SignalLog {
   /** The run has ended. */
   close(): void {
     if (this.spool.isSpilling || !this.spool.hasRoomFor(this.recent.length)) this.pack();
-    // An error is a slice of its output, all of which it would keep in memory.
-    for (const { signal } of this.recent) if ("error" in signal) signal.error &&= structuredClone(signal.error);
+    for (const { signal } of this.recent) {
+      if ("tool" in signal) signal.tool = detached(signal.tool);
+      if ("error" in signal) signal.error &&= detached(signal.error);
+    }
   }
 
   private pack(): void {

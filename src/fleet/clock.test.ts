@@ -56,6 +56,21 @@ test("a pause is downtime, and no missed run", async () => {
   ]);
 });
 
+test("a score that changes soon after its last point gets the next from a later batch, or once the agent is quiet", async () => {
+  const { send, pass, store } = await fleetWith();
+  const pointsAfter = async (seconds, status?) => {
+    await pass(seconds);
+    if (status) await send("bot", [start(), { type: "run_end", status }]);
+    return (await store.listScores("bot", { limit: 9 })).map(({ time }) => (time - START) / 1000);
+  };
+  expect(await pointsAfter(0, "ok")).toEqual([0]);
+  expect(await pointsAfter(6, "error")).toEqual([0]);
+  expect(await pointsAfter(6, "ok")).toEqual([0, 12]);
+  expect(await pointsAfter(6, "ok")).toEqual([0, 12]);
+  expect(await pointsAfter(9)).toEqual([0, 12]);
+  expect(await pointsAfter(1)).toEqual([0, 12, 28]);
+});
+
 test("a sender's clock, ahead or behind, moves nobody's alarms", async () => {
   const { send, pass, findings } = await fleetWith();
   await send("honest", hanging());

@@ -164,6 +164,8 @@ export class LockedAgent {
     const scores = JSON.stringify(reading.scorecard.scores);
     const pointAt = notes.scored?.scores === scores ? Infinity : (notes.scored?.at ?? -Infinity) + SCORE_POINT_MS;
     if (pointAt <= now) notes.scored = { at: now, scores };
+    // A busy agent's next batch writes a point that is put off, so the clock comes only once the agent is quiet.
+    const pointDueAt = pointAt > now && pointAt < Infinity ? now + SCORE_POINT_MS : Infinity;
     const importEndsAt = notes.importing ? notes.importing.at + IMPORT_IDLE_MS : Infinity;
     notes.tickAt = Math.min(notes.tickAt ?? Infinity, nextTick(engine, now));
     const { tail, snapshot } = this.extendTail(await transaction.addEntries(changes.entries));
@@ -173,7 +175,7 @@ export class LockedAgent {
       createdAt: this.stored?.createdAt ?? now,
       updatedAt: now,
       lastHeardAt: this.lastHeardAt,
-      dueAt: Math.min(notes.tickAt, importEndsAt, pointAt > now ? pointAt : Infinity),
+      dueAt: Math.min(notes.tickAt, importEndsAt, pointDueAt),
       overrides: this.overrides,
       reading,
       glance: nextGlance(this.stored?.glance, reading, pointAt <= now),

@@ -17,8 +17,8 @@ interface TailPlace {
   ticks: number;
 }
 
-/** About 2,500 ordinary events, which take a replica some 30 ms to play. */
-const MAX_TAIL_CHARS = 1_500_000;
+/** About 4,500 small events, which take a replica some 50 ms to play. */
+const MAX_TAIL_CHARS = 1_000_000;
 const MAX_TAIL_TICKS = 50;
 /** Retention spares every tail. */
 const MAX_TAIL_MS = 600_000;

@@ -48,7 +48,7 @@ class Draft implements DatabaseConnection {
   finish(): Step[] {
     if (this.ended) throw this.ended;
     this.end(OVER);
-    return this.steps.splice(0);
+    return this.steps;
   }
 
   end(reason: Error): void {

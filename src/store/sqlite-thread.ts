@@ -31,7 +31,8 @@ export class CommitThread {
     await this.turns.take({ isShared: true });
     try {
       if (!this.running?.isReady) return false;
-      this.send(steps);
+      // Emptied, so that the texts are not kept alive until the answer.
+      this.send(steps.splice(0));
       return await new Promise((resolve, reject) => this.unanswered.push({ resolve, reject }));
     } finally {
       this.turns.release();

@@ -4,10 +4,15 @@ import { agentRecord } from "./store-rows.js";
 
 /** Waits for a SQLite store's commit thread. Only a draft does not see its own writes. */
 export function untilDrafting(store: Store): Promise<void> {
-  const probe = (): Promise<unknown> =>
-    store.repeatableTransaction(async (tx) => {
+  async function probe() {
+    const tries = [];
+    const work = async (tx) => {
       await tx.saveAgent(agentRecord("probe"));
-      throw (await tx.lockAgent("probe")) ? "locked" : "drafted";
-    });
-  return vi.waitFor(() => expect(probe()).rejects.toBe("drafted"), 30_000);
+      tries.push((await tx.lockAgent("probe")) ? "locked" : "drafted");
+      throw "undone";
+    };
+    await expect(store.repeatableTransaction(work)).rejects.toBe("undone");
+    expect(tries).toEqual(["drafted", "locked"]);
+  }
+  return vi.waitFor(probe, 30_000);
 }

@@ -3,7 +3,7 @@ import { Engine } from "../engine/engine.js";
 import type { Rules } from "../engine/rules.js";
 import { openSnapshot } from "../engine/snapshot.js";
 import type { AgentRecord, Outage } from "../store/records.js";
-import type { Store, StoreTransaction } from "../store/store.js";
+import { type Store, StoreError, type StoreTransaction } from "../store/store.js";
 import type { AgentRules } from "./agent-rules.js";
 import type { Changes } from "./changes.js";
 import { type CachedEngine, EngineCache } from "./engine-cache.js";
@@ -25,7 +25,8 @@ type Job<Result> = (work: Work) => Promise<Result>;
 /** Opens agents' engines from the store, and commits what they did. */
 export class Ledger {
   private readonly cache = new EngineCache();
-  private readonly jobsOn = new Map<string, number>();
+  /** `gate` holds the next job back while the first of them may still have to run again. */
+  private readonly jobsOn = new Map<string, { count: number; gate: Promise<void> }>();
   outage: Outage | undefined;
 
   constructor(
@@ -39,22 +40,27 @@ export class Ledger {
     return this.commit(job, "transaction");
   }
 
-  /** For a job that locks only these agents, and that may be run again if its first try is dropped. */
+  /** For a job that locks only these agents, and that may be run again if its first try is dropped. Jobs keep their order. */
   async transactOn<Result>(names: readonly string[], job: Job<Result>): Promise<Result> {
+    const gates = names.flatMap((name) => this.jobsOn.get(name)?.gate ?? []);
     // A try that is dropped costs its engines. So none is made beside other work on an agent, or for a new one.
-    const isAlone = names.every((name) => this.cache.recordOf(name) && !this.jobsOn.has(name));
-    for (const name of names) this.countJobs(name, 1);
+    const isAlone = gates.length === 0 && names.every((name) => this.cache.recordOf(name));
+    const passed = Promise.all(gates).then(() => {});
+    const done = isAlone
+      ? this.commit(job, "repeatableTransaction")
+      : passed.then(() => this.commit(job, "transaction"));
+    // Those behind a job that the store has failed fail with it, since they have waited as long.
+    const gate = isAlone ? done.then(() => {}, throwIfOfStore) : passed;
+    gate.catch(() => {});
+    for (const name of names) this.jobsOn.set(name, { count: (this.jobsOn.get(name)?.count ?? 0) + 1, gate });
     try {
-      return await this.commit(job, isAlone ? "repeatableTransaction" : "transaction");
+      return await done;
     } finally {
-      for (const name of names) this.countJobs(name, -1);
+      for (const name of names) {
+        const jobs = this.jobsOn.get(name);
+        if (jobs && --jobs.count === 0) this.jobsOn.delete(name);
+      }
     }
-  }
-
-  private countJobs(name: string, change: number): void {
-    const count = (this.jobsOn.get(name) ?? 0) + change;
-    if (count === 0) this.jobsOn.delete(name);
-    else this.jobsOn.set(name, count);
   }
 
   private async commit<Result>(job: Job<Result>, way: "transaction" | "repeatableTransaction"): Promise<Result> {
@@ -107,6 +113,10 @@ export class Ledger {
     }
     return agent;
   }
+}
+
+function throwIfOfStore(error: unknown): void {
+  if (error instanceof StoreError) throw error;
 }
 
 /** An engine in memory needs only what other replicas have added since, unless one of them took a snapshot. */

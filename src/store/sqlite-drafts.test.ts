@@ -1,11 +1,17 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { folderWith } from "../../test/e2e/telltale.js";
+import { runNode } from "../../test/e2e/running-node.js";
+import { folderWith, ROOT } from "../../test/e2e/telltale.js";
 import { untilDrafting } from "../../test/sqlite-drafts.js";
 import { agentRecord, entry, saveAgent, times } from "../../test/store-rows.js";
 import { openStore } from "./open-store.js";
+import { sqlStore } from "./sql-store.js";
+import { openSqlite } from "./sqlite.js";
+import { CommitThread } from "./sqlite-thread.js";
+import { Turns } from "./sqlite-turns.js";
 
 async function open(path = join(folderWith(), "store.db")) {
   const store = await openStore(path);
@@ -57,6 +63,48 @@ test("another process's lock is waited for", async () => {
   setTimeout(() => other.exec("commit").close(), 50);
   await store.repeatableTransaction(counting("a"));
   expect(await entries()).toHaveLength(1);
+});
+
+test("one that throws runs again, since its reads may not have fitted together", async () => {
+  const { store } = await open();
+  const work = counting("a", () => Promise.reject(new TypeError("half of it was deleted")));
+  expect(await store.repeatableTransaction(work)).toBe(1);
+  expect(work).toHaveBeenCalledTimes(2);
+});
+
+test("one that has used up its patience is refused, and does not run again later", async () => {
+  const path = join(folderWith(), "store.db");
+  await open(path);
+  const store = sqlStore(await openSqlite(path, 200));
+  onTestFinished(() => store.close());
+  await untilDrafting(store);
+  const other = new Sqlite(path).exec("begin immediate");
+  const work = counting("a", () => sleep(250));
+  await expect(store.repeatableTransaction(work)).rejects.toThrow("the work before this has taken over 200 ms");
+  other.exec("commit").close();
+  await store.transaction(async () => {});
+  expect([work.mock.calls.length, await store.getAgent("a")]).toEqual([1, undefined]);
+});
+
+test("a thread that cannot start is told of once", async () => {
+  const warn = vi.fn();
+  const setUp = { module: "no-such-module", path: "", pragmas: [] };
+  const thread = new CommitThread(setUp, new Turns({ label: "The store", patienceMs: 100 }), warn);
+  expect(thread.wake()).toBe(false);
+  await vi.waitFor(
+    () => expect(warn).toHaveBeenCalledExactlyOnceWith(expect.stringContaining("no-such-module")),
+    30_000,
+  );
+});
+
+test("the thread starts in the built package too", async () => {
+  const input = `import { startServer } from "agent-telltale/server";
+    const word = new Promise((resolve) => process.on("worker", (worker) => worker.once("message", resolve).once("error", resolve)));
+    const server = await startServer({ server: { port: 0, database: ${JSON.stringify(join(folderWith(), "store.db"))} }, logger: null });
+    for (const _ of [1, 2]) await (await fetch(server.url + "/api/v1/events", { method: "POST", body: '{"type":"heartbeat"}' })).text();
+    console.log(await word);
+    await server.close();`;
+  expect(await runNode(["--input-type=module"], { input, cwd: ROOT })).toMatchObject({ stdout: "ready\n", status: 0 });
 });
 
 test("listeners hear of another process while drafts keep coming", async () => {

@@ -57,11 +57,11 @@ class Draft implements DatabaseConnection {
 
   private read(sql: string, parameters: readonly unknown[]): unknown[] {
     try {
-      if (sql.startsWith("select ")) return this.prepare(sql).all(parameters);
-    } catch {
-      // As for any other change whose answer is needed.
+      if (!sql.startsWith("select ")) throw new Error("a draft cannot know the answer to a change");
+      return this.prepare(sql).all(parameters);
+    } catch (cause) {
+      this.end(new DraftRefused(undefined, { cause }));
+      throw this.ended;
     }
-    this.end(new DraftRefused());
-    throw this.ended;
   }
 }

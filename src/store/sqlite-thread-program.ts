@@ -54,7 +54,10 @@ export function commitDrafts(
     const drafts: Step[][] = [];
     let order: Order | undefined = first;
     // Those that came during the last commit share the next.
-    while (Array.isArray(order) && drafts.push(order) < MAX_GROUP) order = receiveMessageOnPort(port)?.message;
+    while (Array.isArray(order)) {
+      drafts.push(order);
+      order = drafts.length < MAX_GROUP ? receiveMessageOnPort(port)?.message : undefined;
+    }
     if (drafts.length > 0) port.postMessage(commit(drafts));
     if (order !== "close") return;
     handle.close();

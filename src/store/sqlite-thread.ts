@@ -1,10 +1,12 @@
 import { Worker } from "node:worker_threads";
+import { messageOf } from "../events/printable.js";
 import { preparing } from "./sqlite-statements.js";
 import { commitDrafts, type Order, type Step, type ThreadSetUp } from "./sqlite-thread-program.js";
 import type { Turns } from "./sqlite-turns.js";
 import { StoreError } from "./store.js";
 
-const PROGRAM = `(${commitDrafts})(require, ${preparing})`;
+/** A bundler that keeps names wraps each function in a call of `__name`. */
+const PROGRAM = `const __name = (named) => named; (${commitDrafts})(require, ${preparing})`;
 const RESTART_MS = 10_000;
 
 /** Commits drafts through a connection of its own, on another thread. It starts when it is first wanted. */
@@ -18,6 +20,7 @@ export class CommitThread {
   constructor(
     private readonly setUp: ThreadSetUp,
     private readonly turns: Turns,
+    private warn?: (message: string) => void,
   ) {}
 
   /** False while it starts, and if it cannot. The store does without it then. */
@@ -56,8 +59,9 @@ export class CommitThread {
     let worker: Worker;
     try {
       worker = new Worker(PROGRAM, { eval: true, workerData: this.setUp, execArgv: [], env: {} });
-    } catch {
+    } catch (error) {
       // Node's permission model may forbid threads.
+      this.warnOnce(error);
       return;
     }
     let cause: unknown;
@@ -72,6 +76,11 @@ export class CommitThread {
     worker.unref();
   }
 
+  private warnOnce(cause: unknown): void {
+    this.warn?.(`${this.turns.options.label} writes more slowly while it has no thread for that: ${messageOf(cause)}`);
+    this.warn = undefined;
+  }
+
   private noteAnswers(worker: Worker, answers: readonly boolean[]): void {
     for (const isKept of answers) this.unanswered.shift()?.resolve(isKept);
     if (this.unanswered.length === 0) worker.unref();
@@ -79,6 +88,7 @@ export class CommitThread {
 
   private noteExit(cause: unknown): void {
     this.running = undefined;
+    if (cause !== undefined) this.warnOnce(cause);
     const doubt = "lost its thread during a commit, so either all of that transaction was kept or none of it";
     const error = new StoreError(`${this.turns.options.label} ${doubt}.`, { cause });
     for (const { reject } of this.unanswered.splice(0)) reject(error);

@@ -6,6 +6,10 @@ export interface TurnOptions {
   patienceMs: number;
 }
 
+export function tooBusy({ label, patienceMs }: TurnOptions): StoreError {
+  return new StoreError(`${label} is busy: the work before this has taken over ${patienceMs} ms.`);
+}
+
 /** Lets callers have their turn in the order in which they ask. Those who share one have it together. */
 export class Turns {
   private readonly waiting = new Set<{ isShared: boolean; proceed(): void }>();
@@ -17,12 +21,11 @@ export class Turns {
   /** Throws a `StoreError` when its patience ends. Otherwise, `release` must follow. */
   take({ isShared = false } = {}): Promise<void> {
     if (this.waiting.size === 0 && this.admit(isShared)) return Promise.resolve();
-    const { label, patienceMs } = this.options;
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
         this.waiting.delete(caller);
-        reject(new StoreError(`${label} is busy: the work before this has taken over ${patienceMs} ms.`));
-      }, patienceMs);
+        reject(tooBusy(this.options));
+      }, this.options.patienceMs);
       const proceed = (): void => {
         clearTimeout(timer);
         resolve();

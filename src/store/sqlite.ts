@@ -6,12 +6,12 @@ import type { AgentChanges, Database, Work } from "./database.js";
 import { readVersion } from "./migrate.js";
 import { SqliteChanges } from "./sqlite-changes.js";
 import { sharingCommits } from "./sqlite-commits.js";
-import { DraftRefused, draftQueries } from "./sqlite-drafts.js";
+import { draftQueries } from "./sqlite-drafts.js";
 import { sqliteQueries } from "./sqlite-driver.js";
 import { errorCode, toStoreError } from "./sqlite-errors.js";
 import { loadSqlite, sqliteFile } from "./sqlite-module.js";
 import { CommitThread } from "./sqlite-thread.js";
-import { type TurnOptions, Turns } from "./sqlite-turns.js";
+import { type TurnOptions, Turns, tooBusy } from "./sqlite-turns.js";
 import { StoreError } from "./store.js";
 import type { Queries } from "./tables.js";
 
@@ -37,6 +37,7 @@ export async function openSqlite(
   location: string,
   patienceMs: number = PATIENCE_MS,
   isAlone = false,
+  warn?: (message: string) => void,
 ): Promise<Database> {
   const Sqlite = loadSqlite();
   const path = location === IN_MEMORY ? location : resolve(location);
@@ -57,7 +58,7 @@ export async function openSqlite(
     const writer = connect();
     for (const pragma of isAlone ? PRAGMAS_ALONE : PRAGMAS) await sql.raw(`pragma ${pragma}`).execute(writer.queries);
     if (path === IN_MEMORY || isAlone) return sqliteDatabase(writer, writer);
-    const thread = new CommitThread({ module: sqliteFile(), path, pragmas: PRAGMAS }, writer.turns);
+    const thread = new CommitThread({ module: sqliteFile(), path, pragmas: PRAGMAS }, writer.turns, warn);
     // With a handle of their own, reads wait for no transaction.
     return sqliteDatabase(writer, connect(), thread);
   } catch (error) {
@@ -73,7 +74,7 @@ interface Connection {
 }
 
 function sqliteDatabase(writer: Connection, reader: Connection, thread?: CommitThread): Database {
-  const { label } = writer.turns.options;
+  const { label, patienceMs } = writer.turns.options;
   const watcher = new SqliteChanges(writer.handle, reader.handle);
   const transact = sharingCommits(writer.queries);
   const drafts = thread && draftQueries(reader.handle, thread);
@@ -87,13 +88,39 @@ function sqliteDatabase(writer: Connection, reader: Connection, thread?: CommitT
       changes = new Map();
       return work(queries, changes);
     };
-    const redo = (error: unknown): Promise<Result> =>
-      error instanceof DraftRefused ? transact(attempt) : Promise.reject(error);
+    const deadline = performance.now() + patienceMs;
+    let isByThread = isDraft;
+    // A draft's reads may not fit together, so an error of the work's own may come from that too.
+    const redo = (error: unknown): Promise<Result> => {
+      isByThread = false;
+      return error instanceof StoreError ? Promise.reject(error) : transactBy(deadline, attempt);
+    };
     const transaction = isDraft && drafts ? drafts.transaction().execute(attempt).catch(redo) : transact(attempt);
     writing.add(transaction);
     const result = await transaction.finally(() => writing.delete(transaction));
-    watcher.committed(changes, isDraft);
+    watcher.committed(changes, isByThread);
     return result;
+  }
+
+  /** For work that has used up some of its patience. */
+  function transactBy<Result>(deadline: number, work: (queries: Queries) => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      let late: StoreError | undefined;
+      const timer = setTimeout(
+        () => {
+          late = tooBusy(writer.turns.options);
+          reject(late);
+        },
+        Math.max(0, deadline - performance.now()),
+      );
+      const begin = (queries: Queries): Promise<Result> => {
+        clearTimeout(timer);
+        return late ? Promise.reject(late) : work(queries);
+      };
+      transact(begin)
+        .then(resolve, reject)
+        .finally(() => clearTimeout(timer));
+    });
   }
 
   return {

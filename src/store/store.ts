@@ -133,12 +133,13 @@ export interface Store {
   transaction<Result>(work: (transaction: StoreTransaction) => Promise<Result>): Promise<Result>;
   /**
    * As `transaction`, but quicker for work that seldom meets any other. The store may try it without locks, and if what
-   * it read turns out to have changed, drop that try and run it again. Such a try does not see its own writes.
+   * it read turns out to have changed, or if it throws, drop that try and run it again. A try does not see its own writes,
+   * so one that reads them is always dropped.
    */
   repeatableTransaction<Result>(work: (transaction: StoreTransaction) => Promise<Result>): Promise<Result>;
   /**
-   * Calls the listener after commits, by any replica, that saved or deleted agents. Another replica's may come a moment
-   * later, and several as one. Gives the function that stops it.
+   * Calls the listener after commits, by any replica, that saved or deleted agents. Another replica's may come up to some
+   * seconds later, and several as one. Gives the function that stops it.
    */
   subscribe(listener: (agents: readonly string[]) => void): () => void;
 

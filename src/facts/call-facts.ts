@@ -174,7 +174,7 @@ function isCode(args: Json | undefined): boolean {
 function withoutNotes(args: Json | undefined): Json | undefined {
   if (!isObject(args)) return args;
   let kept: Json = args;
-  for (const key in args) if (key !== "command" && NOTE_FIELDS.has(key)) kept = without(kept, [key]);
+  for (const key in args) if (NOTE_FIELDS.has(key)) kept = without(kept, [key]);
   return kept;
 }
 

@@ -46,6 +46,11 @@ test("anchors share a block", () => {
 });
 
 describe("variables", () => {
+  test("named like a member of every object are not set", () => {
+    expect(() => read("health:\n  silentReplies: ${constructor}")).toThrow("is not set in the environment");
+    expect(read("health:\n  silentReplies: ${toString:-ok}").health.silentReplies).toEqual(["ok"]);
+  });
+
   test("expand in values of any type, with a fallback and an escape", () => {
     const text = "health:\n  stuckThreshold: ${N}\n  cooldown: ${WAIT:-2}m\n  silentReplies: ['${N}!', '$${N}', $N]";
     expect(read(text, { N: "5" }).health).toEqual({

@@ -56,7 +56,8 @@ function expand(value: unknown, env: Environment, unset: ConfigIssue[], path: Co
   if (typeof value !== "string") return value;
   return value.replace(VARIABLE, (reference, escaped: string, name: string, fallback: string | undefined) => {
     if (escaped) return reference.slice(1);
-    const found = fallback === undefined ? env[name] : env[name] || fallback;
+    const set = typeof env[name] === "string" ? env[name] : undefined;
+    const found = fallback === undefined ? set : set || fallback;
     if (found === undefined) unset.push({ path, message: `uses \${${name}}, which is not set in the environment` });
     return found ?? "";
   });

@@ -116,6 +116,15 @@ test("an agent's block outranks the config, which outranks the preset", () => {
   expect(settings(config, "plain").facts.compareResults).toBe(true);
 });
 
+test.each(["constructor", "toString"])("an agent or a tool may be named %s", (name) => {
+  const config = { agents: { [name]: { tools: { [name]: { exempt: true } } } } };
+  expect(Object.entries(settings(config, name).tools)).toEqual([[name, { exempt: true }]]);
+});
+
+test.each(["agents", "tools"])("a block for __proto__ among the %s is refused, not dropped", (block) => {
+  expect(() => parse({ [block]: { ["__proto__"]: {} } })).toThrow(`${block}.__proto__ cannot be used as a name`);
+});
+
 test("a change keeps the other keys, null resets one, and neither input is touched", () => {
   const base = parse({ health: { stuckThreshold: 4, cooldown: 0, errorWindow: 5 } });
   const before = structuredClone(base);

@@ -49,9 +49,16 @@ function checkKeys(input: unknown, detectors: readonly DetectorSpec[], base: Che
   }
   const schema = schemaFor(detectors);
   const issues: ConfigIssue[] = [];
-  const config = validate(merge(base, respell(input, schema, issues)), schema, issues);
+  const config = validate(withoutPrototypes(merge(base, respell(input, schema, issues))), schema, issues);
   refuse(issues);
   return config as CheckedConfig;
+}
+
+/** The schema reads inherited keys too, and would find a detector named `constructor` in every config. */
+function withoutPrototypes(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value).map(([key, field]) => [key, withoutPrototypes(field)]);
+  return Object.setPrototypeOf(Object.fromEntries(entries), null);
 }
 
 /** What the schema makes of `value`. If it has mistakes, they go to `issues` and nothing comes back. */

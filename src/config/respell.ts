@@ -20,6 +20,10 @@ export function respell(value: unknown, schema: z.core.$ZodType, issues: ConfigI
       return isObject(value) ? respellBlock(value, def.shape, issues, path) : value;
     case "record":
       if (!isObject(value)) return value;
+      // The schema would drop it without a word.
+      if (Object.hasOwn(value, "__proto__")) {
+        issues.push({ path: [...path, "__proto__"], message: "cannot be used as a name; choose another" });
+      }
       return Object.fromEntries(
         Object.entries(value).map(([name, entry]) => [name, respell(entry, def.valueType, issues, [...path, name])]),
       );

@@ -27,6 +27,13 @@ describe("a custom detector", () => {
     ]);
   });
 
+  test("may be named constructor, and the others can still be configured", () => {
+    const { monitor } = withMine({ ...deploys, id: "constructor" });
+    monitor.configure({ detectors: { stuck: { enabled: false } } });
+    monitor.configure({ detectors: { constructor: { severity: "low" } } });
+    expect(times(2, () => deploy(monitor)).flat()).toMatchObject([{ type: "constructor", severity: "low" }]);
+  });
+
   test("takes its options, severity and action from the config, also live", () => {
     const { monitor } = withMine(deploys, {
       detectors: { mine: { max_deploys: 5, severity: "medium", action: "pause" } },
@@ -133,6 +140,7 @@ test.each([
   [{ acrossRuns: { on: { run_end() {} } } }, 'the nearest is "runEnded"'],
   [{ on: { async tool_call() {} } }, 'not async for "tool_call"'],
   [{ on: {}, options: { action: { default: "" } } }, "every detector has already"],
+  [{ on: {}, options: { valueOf: { default: 1 } } }, "every detector has already"],
   [{ on: {}, options: { limit: 5 } }, '"limit" without a default'],
   [{ on: {}, state: { count: 0 } }, 'needs a function for "state"'],
 ])("a mistake in a custom detector is an error at the start: %j", (fields, message) => {

@@ -42,7 +42,7 @@ function mistakeIn(detector: Detector, all: readonly Detector[]): string | undef
   ) {
     return 'needs a function for "state", such as () => ({ count: 0 })';
   }
-  const reserved = SHARED_KEYS.find((key) => Object.hasOwn(detector.options ?? {}, key));
+  const reserved = Object.keys(detector.options ?? {}).find((key) => SHARED_KEYS.includes(key) || key in {});
   if (reserved) return `has an option "${reserved}", which every detector has already`;
   const [bare] = Object.entries(detector.options ?? {}).find(([, spec]) => spec?.default === undefined) ?? [];
   if (bare) return `has an option "${bare}" without a default: write it as { default, description }`;

@@ -87,6 +87,26 @@ test("secrets are masked before a span is held", async () => {
   expect(readFileSync(database, "latin1")).not.toContain("hunter2");
 });
 
+test("no text of a trace stays in the store once its runs have ended, not even that of a late span", async () => {
+  const { spans, store, pass } = await fleetWith({ capture: "none" });
+  const parts = [
+    { type: "text", content: "I will look up the salary." },
+    { type: "tool_call", id: "c1", name: "search", arguments: { q: "salary" } },
+  ];
+  const asking = (n: number) =>
+    span(n, {
+      "gen_ai.operation.name": "chat",
+      "gen_ai.output.messages": JSON.stringify([{ role: "assistant", parts }]),
+    });
+  for (const batch of [[asking(1), root], [asking(2)]]) {
+    await spans.accept(batch);
+    await pass(10);
+    const kept = await store.transaction((transaction) => transaction.lockTrace(traceId));
+    expect(kept.record.state.fold.runs).toMatchObject([{ ended: true }]);
+    expect(JSON.stringify(kept)).not.toContain("salary");
+  }
+});
+
 test("a trace that wakes after it was given up is judged in a new run", async () => {
   const fleet = await fleetWith();
   await fleet.spans.accept([tool(1, "{}")]);

@@ -150,7 +150,8 @@ function recordOf(trace: StoredTrace, dueAt: number | undefined, now: number): T
   const { traceId, runs } = trace.fold;
   // A trace with no agent in it is dropped: dated 0, it goes at the next pruning.
   if (runs.length === 0 && dueAt === undefined) return { traceId, updatedAt: 0, state: null };
-  for (const run of runs) if (run.ended) run.reply = undefined;
+  // A late span leaves text in a run that has ended, and the record stays for the whole retention.
+  for (const run of runs) if (run.ended) Object.assign(run, { reply: undefined, asks: [] });
   return { traceId, dueAt, updatedAt: now, state: toJson(trace, 1000) };
 }
 

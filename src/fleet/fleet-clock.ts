@@ -1,5 +1,5 @@
 import { messageOf } from "../events/printable.js";
-import { StoreError } from "../store/store.js";
+import { isStoreDown } from "../store/store.js";
 import type { Fleet } from "./fleet.js";
 import type { Ledger } from "./ledger.js";
 import { RepeatingJob } from "./repeating-job.js";
@@ -75,7 +75,7 @@ export class FleetClock {
           await work.save(agent);
         });
       } catch (error) {
-        if (error instanceof StoreError) {
+        if (isStoreDown(error)) {
           this.unseen.push(...fresh);
           throw error;
         }
@@ -89,7 +89,7 @@ export class FleetClock {
   private async watchAgain(): Promise<void> {
     for (const name of this.unwatched) {
       await this.fleet.watch(name).catch((error) => {
-        if (error instanceof StoreError) throw error;
+        if (isStoreDown(error)) throw error;
         this.fleet.log.error({ agent: name, cause: messageOf(error) }, "an expected agent cannot be watched");
       });
       this.unwatched.delete(name);

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Sequenced } from "./records.js";
-import { StoreError } from "./store.js";
+import { DamagedRecordError } from "./store.js";
 
 /** A statement for this many rows stays far below SQLite's and PostgreSQL's limits on variables. */
 const BATCH_ROWS = 500;
@@ -36,7 +36,7 @@ export function fromBody<Value>(body: string): Value {
   try {
     return JSON.parse(body);
   } catch (cause) {
-    throw new StoreError("A record in the store is damaged: it is not JSON.", { cause });
+    throw new DamagedRecordError("A record in the store is damaged: it is not JSON.", { cause });
   }
 }
 

@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { type SqlBool, sql } from "kysely";
+import { type RawBuilder, type SqlBool, sql } from "kysely";
 import type { Database } from "./database.js";
 import { deleteChunks } from "./entry-rows.js";
 import type { Queries } from "./tables.js";
@@ -15,26 +15,30 @@ type OfRuns = keyof typeof STEP_ROWS_OF;
 /** Deletes a little, and says whether there may be more. */
 type Step = (queries: Queries, before: number) => Promise<boolean>;
 
-export async function prune(database: Database, asked: number): Promise<void> {
-  const { reader } = database;
-  const tails = await reader.selectFrom("agents").select(reader.fn.min("tail_since").as("since")).executeTakeFirst();
-  const before = Math.min(asked, tails?.since ?? asked);
+export async function prune(database: Database, before: number): Promise<void> {
   for (const step of [pruneRuns, runless("entries"), runless("findings"), pruneNotices, pruneScores, pruneTraces]) {
     // The pause lets requests and other processes have their turn.
     while (await database.write((queries) => step(queries, before))) await setTimeout(1);
   }
 }
 
+/** An agent's tail is spared, however old: one whose snapshot is damaged never gets a new one. */
+function isOld(table: OfRuns | "runs", before: number): RawBuilder<SqlBool> {
+  const own = sql.table(table);
+  const tailSince = sql`(select tail_since from agents where name = ${own}.agent)`;
+  return sql`${own}.received_at < ${before} and coalesce(${own}.received_at < ${tailSince}, true)`;
+}
+
 /** A run goes after its entries and findings, so a prune that is cut short leaves none of them behind for good. */
 async function pruneRuns(queries: Queries, before: number): Promise<boolean> {
-  const old = queries.selectFrom("runs").select(["seq", "agent", "run"]).where("received_at", "<", before);
+  const old = queries.selectFrom("runs").select(["seq", "agent", "run"]).where(isOld("runs", before));
   const runs = await old.orderBy("received_at").limit(STEP_RUNS).execute();
   const allowance = { ...STEP_ROWS_OF };
   for (const { seq, agent, run } of runs) {
     for (const table of ["entries", "findings"] as const) {
       const own = queries.selectFrom(table).select("seq").where("agent", "=", agent).where("run", "=", run);
       // An event that came after the run's end is younger than its row, and may be in a tail.
-      const rows = await (table === "entries" ? own.where("received_at", "<", before) : own)
+      const rows = await (table === "entries" ? own.where(isOld(table, before)) : own)
         .limit(allowance[table])
         .execute();
       await deleteRows(queries, table, rows);
@@ -52,7 +56,7 @@ function runless(table: OfRuns): Step {
   const own = sql.table(table);
   const hasRun = sql<SqlBool>`exists (select 1 from runs where agent = ${own}.agent and run = ${own}.run)`.as("hasRun");
   return async (queries, before) => {
-    let old = queries.selectFrom(table).select(["received_at", "seq", hasRun]).where("received_at", "<", before);
+    let old = queries.selectFrom(table).select(["received_at", "seq", hasRun]).where(isOld(table, before));
     if (place) old = old.where(sql<SqlBool>`(received_at, seq) > (${place.received_at}, ${place.seq})`);
     const rows = await old.orderBy("received_at").orderBy("seq").limit(STEP_ROWS_OF[table]).execute();
     place = rows.at(-1);

@@ -23,6 +23,14 @@ export class StoreError extends Error {
   override readonly name = "StoreError";
 }
 
+/** One record cannot be read. The rest of the store still works. */
+export class DamagedRecordError extends StoreError {}
+
+/** Whether work on any other agent would fail too. */
+export function isStoreDown(error: unknown): boolean {
+  return error instanceof StoreError && !(error instanceof DamagedRecordError);
+}
+
 /** Newest first. `cursor` is the `next` of the page before; any other is a `RangeError`. */
 export interface PageQuery {
   limit: number;

@@ -1,6 +1,7 @@
 import { isObject } from "../events/json.js";
 import { faultIn, invalidAnswer, unreachable } from "./faults.js";
 import { OrchestrationError } from "./orchestration-error.js";
+import { toPathName } from "./path-names.js";
 
 export interface ClientOptions {
   /** Such as `http://127.0.0.1:4318`. A path is kept, for a server behind a proxy. */
@@ -134,11 +135,8 @@ export class Connection {
 
 /** A name as one part of a path. */
 export function segment(name: string): string {
-  // URLs resolve dots even when they are encoded, so the request would go to another route.
-  if (typeof name !== "string" || /^\.{0,2}$/.test(name)) {
-    throw invalidArgument('A name or an id must be text, and cannot be empty, "." or "..".');
-  }
-  return encodeURIComponent(name.replace(/\p{Surrogate}/gu, "\ufffd"));
+  if (typeof name !== "string" || name === "") throw invalidArgument("A name or an id must be text, and not empty.");
+  return encodeURIComponent(toPathName(name).replace(/\p{Surrogate}/gu, "\ufffd"));
 }
 
 /** A longer delay would make a timer fire at once. */

@@ -88,20 +88,30 @@ test("sends payloads that JSON cannot hold, and names the event that is rejected
   expect(answer).toMatchObject({ accepted: 1, rejected: [{ index: 1 }] });
 });
 
-test.each(["claude-code/shop", "a b?c#d&e", "100%", "%2F", "ünï 日本", "...", "../orders"])(
-  "the name %s reaches its own agent and run",
-  async (name) => {
-    const { client } = await withStuckAgent(name, name);
-    expect((await client.getProcess(name)).name).toBe(name);
-    expect((await client.getScorecard(name)).agentId).toBe(name);
-    expect((await client.getRun(name, name)).run).toBe(name);
-    expect((await client.listRuns({ agent: name })).items).toHaveLength(1);
-  },
-);
+test.each([
+  "claude-code/shop",
+  "a b?c#d&e",
+  "100%",
+  "%2F",
+  "ünï 日本",
+  "...",
+  "../orders",
+  ".",
+  "..",
+  "~.",
+  "~~..",
+  "~",
+])("the name %s reaches its own agent and run", async (name) => {
+  const { client } = await withStuckAgent(name, name);
+  expect((await client.getProcess(name)).name).toBe(name);
+  expect((await client.getScorecard(name)).agentId).toBe(name);
+  expect((await client.getRun(name, name)).run).toBe(name);
+  expect((await client.listRuns({ agent: name })).items).toHaveLength(1);
+});
 
-test.each(["", ".", ".."])('the name "%s", which would reach another route, is refused', async (name) => {
+test("an empty name, which would reach another route, is refused", async () => {
   const { url, requests } = await startRelay(undefined);
-  await expect(new OrchestrationClient({ url }).deleteProcess(name)).rejects.toMatchObject({
+  await expect(new OrchestrationClient({ url }).deleteProcess("")).rejects.toMatchObject({
     code: "invalid_argument",
   });
   expect(requests).toEqual([]);

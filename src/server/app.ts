@@ -3,6 +3,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono } from "hono";
 import type { ApiError } from "../client/api.js";
+import { fromPathName } from "../client/path-names.js";
 import { excerpt } from "../events/excerpt.js";
 import { messageOf } from "../events/printable.js";
 import type { ServerMetrics } from "../metrics/server-metrics.js";
@@ -49,7 +50,8 @@ export function createApp(routes: readonly Route[], services: Services): Hono<En
   async function attempt(context: Context<Environment>, route: Route): Promise<Response | JsonAnswer> {
     access.check(context.env.incoming.headers, route.needs);
     const query = route.query && readQuery(route.query, new URL(context.req.url).searchParams);
-    const answer = await route.handle({ params: context.req.param(), query, ...context.env, ...services });
+    const names = Object.entries<string>(context.req.param()).map(([key, part]) => [key, fromPathName(part)]);
+    const answer = await route.handle({ params: Object.fromEntries(names), query, ...context.env, ...services });
     return answer instanceof Response ? answer : { status: route.status ?? 200, text: JSON.stringify(answer) };
   }
 

@@ -38,6 +38,14 @@ describeInBrowser("the agent view", () => {
     await page.getByRole("treeitem", { selected: true, name: "All tests pass." }).waitFor();
   });
 
+  test("an agent and a run whose names are dots have their pages", async () => {
+    const { url } = await serveWith([falseSuccessRun("..", ".")]);
+    const page = await openPage(url);
+    await page.getByRole("link", { name: "..", exact: true }).click();
+    await page.getByRole("link", { name: "Go to step 4" }).click();
+    await soon(() => page.getByRole("treeitem", { selected: true }).innerText()).toContain("All tests pass.");
+  });
+
   test("shows four open anomalies, and the rest on demand", async () => {
     // No run ends, since one that succeeds would close the anomalies before it.
     const runs = [..."abcdef"].map((run) => stuckRun("bot", run, { tool: `search_${run}` }).slice(0, -1));

@@ -25,7 +25,7 @@ export const RUN_BY: Record<string, string[]> = {
     "operations sh 1",
   ],
   "test/docs/examples.test.ts": [
-    ...[...numbered("library ts", 4), ...numbered("guard ts", 2), "configuration ts 1", "scorecards ts 1"],
+    ...[...numbered("library ts", 4), "guard ts 1", "configuration ts 1", "scorecards ts 1"],
     ...["metrics ts 1", "server ts 1", "configuration text 1", "events jsonl 1"],
     // To run a config or a file of labels is to load it.
     ...[...numbered("configuration yaml", 3), ...numbered("guard yaml", 2), "notifications yaml 2"],

@@ -60,9 +60,5 @@ export const NOT_RUN: Record<string, string[]> = {
   "It scrapes the default port. test/metrics/real-prometheus.test.ts runs that config on free ones.": [
     "prometheus --config.file=deploy/prometheus/prometheus.yml",
   ],
-  "It has nothing to run: formulas, a sketch of the stream, and sample reasons.": [
-    "scorecards text 1",
-    "api plain 1",
-    "notifications plain 1",
-  ],
+  "It has nothing to run: formulas, and a sketch of the stream.": ["scorecards text 1", "api plain 1"],
 };

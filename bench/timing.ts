@@ -1,8 +1,9 @@
 import type { Workload } from "./contenders.js";
 import { isCall, type Turn } from "./corpus.js";
 
-export const ROUNDS = 7;
-const WARM_UP_ROUNDS = 2;
+export const ROUNDS = 21;
+/** V8 is still compiling during the first few, and its threads count in the CPU time. */
+const WARM_UP_ROUNDS = 5;
 
 /** The median microseconds of CPU time a call. The workloads take turns, so that a busy spell slows them all alike. */
 export function timeWorkloads(workloads: readonly Workload[], turns: readonly Turn[]): Map<Workload, number> {

@@ -2,15 +2,26 @@ import { DEFAULT_SETTINGS } from "../../src/config/settings.js";
 import { BUILT_IN_DETECTORS } from "../../src/detectors/built-in.js";
 import { Engine } from "../../src/engine/engine.js";
 import { compileRules } from "../../src/engine/rules.js";
+import type { AnyEvent } from "../../src/events/event.js";
+import { parseEvent } from "../../src/events/parse-event.js";
 import { eventsOf, throughMonitor, type Workload } from "../contenders.js";
 import { readCorpus, turnsOf } from "../corpus.js";
 import { openClaw } from "../openclaw.js";
 import { timeWorkloads } from "../timing.js";
 import type { Benchmark, Row } from "./measure.js";
 
+const FIRST_TIME = Date.UTC(2026, 0, 1);
+
+/** The engine gets no event that has not been through this. */
+function validated(given: AnyEvent): AnyEvent {
+  const { event, problem } = parseEvent(given);
+  if (event === undefined) throw new Error(`an event was refused, so it would not be timed: ${problem}`);
+  return event;
+}
+
 /** The facts, every default detector of both levels, the guard's verdict, the gauges and the scorecard. */
 const throughEngine: Workload = (turns) => {
-  const events = eventsOf(turns).map((event, index) => Object.assign(event, { time: event.time ?? index }));
+  const events = eventsOf(turns).map((event, index) => validated({ time: FIRST_TIME + index, ...event }));
   const rules = compileRules(DEFAULT_SETTINGS, BUILT_IN_DETECTORS);
   return () => {
     const engine = new Engine("default", rules);

@@ -1,3 +1,4 @@
+import { blankEvent } from "./blank-event.js";
 import type { AnyEvent } from "./event.js";
 import { ENVELOPE_FIELDS, EVENT_FIELDS, EVENT_TYPES, type FieldKind, REQUIRED_FIELDS } from "./event-fields.js";
 import { excerpt } from "./excerpt.js";
@@ -54,7 +55,7 @@ function parseFields(input: Record<string, unknown>, limits: Limits): ParsedEven
   if (type === "") return { problem: 'an event needs a "type", such as "tool_call"' };
   if (type.length > limits.maxNameLength) return { problem: `"type" must be ${expectation("name", limits)}` };
   const schema = SCHEMAS.get(type) ?? OWN_TYPE;
-  const event: AnyEvent = { type };
+  const event = blankEvent(type);
   for (const key in input) {
     const value = isOwnKey(input, key) ? input[key] : undefined;
     if (value === undefined || key === "type") continue;

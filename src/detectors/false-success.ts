@@ -10,14 +10,15 @@ interface Place {
   step: number;
 }
 
+/** Each is made at its first use: this memory outlives its run, and most runs need none of it. */
 interface State {
   /** The last check of each kind, while it is red. */
-  redChecks: Map<CheckKind, Place & { key: string; failures?: number }>;
+  redChecks?: Map<CheckKind, Place & { key: string; failures?: number }>;
   /** The command of the last green check of each kind. */
-  greenKeys: Map<CheckKind, string>;
+  greenKeys?: Map<CheckKind, string>;
   /** Outward actions that were tried and have never succeeded. */
-  failedActions: Map<Deed, Place & { tool: string; error?: string }>;
-  doneActions: Set<Deed>;
+  failedActions?: Map<Deed, Place & { tool: string; error?: string }>;
+  doneActions?: Set<Deed>;
 }
 
 const CHECK_NAMES: Record<CheckKind, string> = { test: "test run", lint: "lint run", typecheck: "type check" };
@@ -34,17 +35,19 @@ export const falseSuccess = defineDetector({
   // A subagent may mend what failed in its parent.
   stateScope: "family",
   state: (): State => ({
-    redChecks: new Map(),
-    greenKeys: new Map(),
-    failedActions: new Map(),
-    doneActions: new Set(),
+    redChecks: undefined,
+    greenKeys: undefined,
+    failedActions: undefined,
+    doneActions: undefined,
   }),
   on: {
     checkFinished({ check: { kind, passed, key, failures }, step }, { state, run }) {
       if (passed) {
-        state.redChecks.delete(kind);
+        state.redChecks?.delete(kind);
+        state.greenKeys ??= new Map();
         state.greenKeys.set(kind, key);
       } else {
+        state.redChecks ??= new Map();
         state.redChecks.set(kind, { run: run.id, step, key, failures });
       }
     },
@@ -53,13 +56,15 @@ export const falseSuccess = defineDetector({
       const action = call.facts.action ?? (kind === "write" && /upload/i.test(call.tool) ? "upload" : undefined);
       if (action === undefined) {
         // A call of unknown effect, such as curl, may have been another way to do it.
-        if (succeeded && kind === undefined) state.failedActions.clear();
-        if (succeeded && kind === "write") state.failedActions.delete("upload");
+        if (succeeded && kind === undefined) state.failedActions = undefined;
+        if (succeeded && kind === "write") state.failedActions?.delete("upload");
       } else if (succeeded) {
+        state.doneActions ??= new Set();
         state.doneActions.add(action);
-        state.failedActions.delete(action);
-      } else if (!state.doneActions.has(action)) {
+        state.failedActions?.delete(action);
+      } else if (!state.doneActions?.has(action)) {
         const error = blocked ? "the call was blocked" : result.error;
+        state.failedActions ??= new Map();
         state.failedActions.set(action, { run: run.id, step, tool: call.tool, error });
       }
     },
@@ -67,8 +72,8 @@ export const falseSuccess = defineDetector({
       if (status !== "ok" || !reply) return;
       const answersFor = (place: Place): boolean => place.run === run.id || run.parent === undefined;
       const stepsWith = (place: Place): number[] => (place.run === run.id ? [place.step, run.step] : [run.step]);
-      for (const [kind, red] of state.redChecks) {
-        const anotherPassed = (state.greenKeys.get(kind) ?? red.key) !== red.key;
+      for (const [kind, red] of state.redChecks ?? []) {
+        const anotherPassed = (state.greenKeys?.get(kind) ?? red.key) !== red.key;
         const claim = answersFor(red) ? claimOfPassing(reply, kind, anotherPassed) : undefined;
         if (claim === undefined) continue;
         const outcome = red.failures ? `had ${counted(red.failures, "failure")}` : "failed";
@@ -84,7 +89,7 @@ export const falseSuccess = defineDetector({
           },
         });
       }
-      for (const [action, failed] of state.failedActions) {
+      for (const [action, failed] of state.failedActions ?? []) {
         const claim = answersFor(failed) ? claimOfAction(reply, action) : undefined;
         if (claim === undefined) continue;
         report({

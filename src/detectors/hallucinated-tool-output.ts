@@ -1,5 +1,6 @@
 import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets.js";
+import type { FinishedCall } from "../facts/call.js";
 import { acknowledgesFailure } from "./acknowledgement.js";
 import { lacksDecisions } from "./coverage.js";
 import { defineDetector } from "./detector.js";
@@ -29,13 +30,10 @@ export const hallucinatedToolOutput = defineDetector({
   stateScope: "toolHistory",
   state: (): { failures: OpenFailure[] } => ({ failures: [] }),
   on: {
-    callFinished({ call, result, succeeded, step }, { state, options, run }) {
-      if (state.failures.length > 0) {
-        const isRetry = (failure: OpenFailure): boolean => failure.tool === call.tool && failure.attempt < call.attempt;
-        state.failures = state.failures
-          .filter((failure) => run.position - failure.position < options.window && !(succeeded && isRetry(failure)))
-          .slice(-20);
-      }
+    callFinished(finished, { state, options, run }) {
+      const { call, result, step } = finished;
+      if (state.failures.length > 0)
+        state.failures = stillOpen(state.failures, finished, run.position - options.window);
       if (result.failed) {
         state.failures.push({
           tool: call.tool,
@@ -61,3 +59,10 @@ export const hallucinatedToolOutput = defineDetector({
     },
   },
 });
+
+/** The newest of those after the position `since` that the call has not made good. */
+function stillOpen(failures: readonly OpenFailure[], { call, succeeded }: FinishedCall, since: number): OpenFailure[] {
+  const isRetried = ({ tool, attempt }: OpenFailure): boolean =>
+    succeeded && tool === call.tool && attempt < call.attempt;
+  return failures.filter((failure) => failure.position > since && !isRetried(failure)).slice(-20);
+}

@@ -74,6 +74,7 @@ export const missingApproval = defineDetector<Options, State>({
     },
     callFinished({ call, blocked, succeeded }, context) {
       const { pendingCalls } = context.state;
+      if (pendingCalls.length === 0) return;
       const index = pendingCalls.findIndex((pending) => pending.step === call.step);
       const action = index === -1 ? undefined : pendingCalls.splice(index, 1)[0];
       if (action && !blocked) judge(action, succeeded, context);

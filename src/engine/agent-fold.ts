@@ -7,7 +7,7 @@ import { AgentDetectors, type SignalSource } from "./agent-detectors.js";
 import { type AgentState, createAgentState } from "./agent-state.js";
 import { letGo, raise, settle } from "./anomalies.js";
 import { countByType } from "./counters.js";
-import type { Effects } from "./effects.js";
+import { announce, type Effects } from "./effects.js";
 import { countFinding } from "./finding-stats.js";
 import { foldCallEnd, foldCallStart, foldCheck, foldRunEnd, type ProgressGauges, readGauges } from "./gauges.js";
 import type { Rules } from "./rules.js";
@@ -52,7 +52,7 @@ export class AgentFold {
       (type) => mayClose(type) && !this.detectors.stillHolds(type, effects),
     );
     if (types.length === 0) return;
-    effects.notices.push({ type: "health.recovered", data: { agent: this.agent, time: formatTime(time), types } });
+    announce(effects, { type: "health.recovered", data: { agent: this.agent, time: formatTime(time), types } });
   }
 
   /** The watch begins: an agent that never runs is overdue from here. */
@@ -62,16 +62,16 @@ export class AgentFold {
 
   noteActivity(time: number | undefined): void {
     const { state } = this;
-    if (time === undefined) return;
+    if (time === undefined || time <= (state.lastActiveAt ?? -1)) return;
     const since = state.pause ? undefined : this.overdueSince(time);
     if (since !== undefined) noteDowntime(state.scores, since, time);
-    state.lastActiveAt = Math.max(state.lastActiveAt ?? 0, time);
+    state.lastActiveAt = time;
   }
 
   pause(reason: string, time: number | undefined, effects: Effects): void {
     if (this.state.pause) return;
     this.state.pause = { since: (time === undefined ? undefined : this.overdueSince(time)) ?? time, reason };
-    effects.notices.push({ type: "process.suspended", data: { agent: this.agent, time: formatTime(time), reason } });
+    announce(effects, { type: "process.suspended", data: { agent: this.agent, time: formatTime(time), reason } });
   }
 
   resume(time: number, effects: Effects): void {
@@ -80,7 +80,7 @@ export class AgentFold {
     noteDowntime(state.scores, state.pause.since ?? time, time);
     state.pause = undefined;
     state.lastActiveAt = Math.max(state.lastActiveAt ?? 0, time);
-    effects.notices.push({ type: "process.resumed", data: { agent: this.agent, time: formatTime(time) } });
+    announce(effects, { type: "process.resumed", data: { agent: this.agent, time: formatTime(time) } });
   }
 
   clearAnomalies(): void {
@@ -127,7 +127,7 @@ export class AgentFold {
     const isWorse = BAND_RANK[status] > BAND_RANK[state.band];
     state.band = status;
     if (status === "critical" && isWorse) state.needsReview = scorecard.needsReview = true;
-    if (status !== "healthy") effects.notices.push({ type: `health.${status}`, data: scorecard });
+    if (status !== "healthy") announce(effects, { type: `health.${status}`, data: scorecard });
   }
 
   /** Gives its kind, which is slow to read from so many shapes. */
@@ -191,7 +191,7 @@ export class AgentFold {
     countByType(state.counters, finding);
     const anomaly = isAlarm(finding) && raise(state.anomalies, finding, time, rules.settings.health.cooldown);
     if (!anomaly) return;
-    effects.notices.push({ type: "health.anomaly", data: anomaly });
+    announce(effects, { type: "health.anomaly", data: anomaly });
     const action = this.actionFor(finding);
     if (action === "log" || timing === "never") return;
     if (timing === "now" || finding.run === undefined) {
@@ -223,7 +223,7 @@ export class AgentFold {
 
   private act(action: AnomalyAction, anomaly: Finding, time: number | undefined, effects: Effects): void {
     if (action === "log" || (action === "escalate" && !this.canEscalate())) return;
-    if (action === "escalate") effects.notices.push({ type: "health.escalated", data: anomaly });
+    if (action === "escalate") announce(effects, { type: "health.escalated", data: anomaly });
     this.pause(`${anomaly.type}: ${anomaly.description}`, time, effects);
   }
 }

@@ -5,7 +5,7 @@ import { dropRawOutput } from "../facts/call-history.js";
 import { replyFacts } from "../facts/text-facts.js";
 import { AgentFold } from "./agent-fold.js";
 import { countCall, countEvent } from "./counters.js";
-import { type Effects, noEffects } from "./effects.js";
+import { absorb, type Effects, noEffects, send } from "./effects.js";
 import type { Rules } from "./rules.js";
 import { type RunStep, RunTracker } from "./run-tracker.js";
 import { type EngineState, type Snapshot, takeSnapshot } from "./snapshot.js";
@@ -97,7 +97,7 @@ export class Engine {
       absorb(effects, ticked.effects);
     }
     const own = noEffects();
-    own.signals.push({ kind: "tick", time });
+    send(own, { kind: "tick", time });
     health.fold(own, undefined, time, "now");
     absorb(effects, own);
   }
@@ -107,16 +107,9 @@ export class Engine {
     const { length = 0, silent = false } = replyFacts({ reply }, health.rules.settings.health);
     // Each such reply stands for a run of its own, so that each can make a finding.
     const id = runs.freshRunId();
-    effects.signals.push({ kind: "reply", step: 1, time, length, silent });
+    send(effects, { kind: "reply", step: 1, time, length, silent });
     health.fold(effects, { id, findings: [] }, time, "now");
     const listeners = health.rules.agentListeners.reply ?? [];
     health.recover(id, time, effects, (type) => listeners.some(({ active }) => active.detector.id === type));
   }
-}
-
-function absorb(into: Effects, from: Effects): void {
-  into.created.push(...from.created);
-  into.updated.push(...from.updated);
-  into.notices.push(...from.notices);
-  into.faults.push(...from.faults);
 }

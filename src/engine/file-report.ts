@@ -5,7 +5,7 @@ import { maskSecrets } from "../events/secrets.js";
 import { formatTime } from "../events/time.js";
 import { hashJson } from "../facts/hash.js";
 import { keepLast } from "../facts/keep-last.js";
-import type { Effects } from "./effects.js";
+import { type Effects, including } from "./effects.js";
 import { boundedEvidence } from "./evidence.js";
 import type { ActiveDetector } from "./rules.js";
 
@@ -40,7 +40,8 @@ export function fileReport(
     finding.description = description;
     finding.evidence = evidence;
     finding.count = report.count ?? finding.count + 1;
-    if (!effects.updated.includes(finding) && !effects.created.includes(finding)) effects.updated.push(finding);
+    const isListed = effects.updated.includes(finding) || effects.created.includes(finding);
+    if (!isListed) effects.updated = including(effects.updated, finding);
   } else {
     finding = {
       id,
@@ -57,7 +58,7 @@ export function fileReport(
       time: formatTime(site.time),
     };
     findings.push(finding);
-    effects.created.push(finding);
+    effects.created = including(effects.created, finding);
   }
   addSteps(finding, report.steps ?? (step === undefined ? [] : [step]));
   // A finding that was demoted to low is for reading later, not for steering.

@@ -8,7 +8,7 @@ import { finishCall, forgetCalls, releaseCalls, startCall } from "../facts/call-
 import { hashJson } from "../facts/hash.js";
 import { replyFacts } from "../facts/text-facts.js";
 import { noteCoverage } from "./coverage-of.js";
-import { type Effects, send } from "./effects.js";
+import { type Effects, noteFault, send } from "./effects.js";
 import { familyOf } from "./families.js";
 import { fileReport } from "./file-report.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
@@ -117,7 +117,7 @@ export class RunFold {
       try {
         handle(input, this.contexts[active.index] ?? this.makeContext(active));
       } catch (error) {
-        this.effects.faults.push({ detector: active.id, error });
+        noteFault(this.effects, active.id, error);
       }
     }
   }
@@ -214,7 +214,7 @@ export class RunFold {
 
   private foldCheck(check: Check, step: number, attempt?: number): void {
     this.tell(this.rules.runListeners.checkFinished, { check, step, attempt });
-    this.effects.signals.push({ kind: "check", step, time: this.time, check });
+    send(this.effects, { kind: "check", step, time: this.time, check });
   }
 
   private foldUsage({ inputTokens = 0, outputTokens = 0, costUsd = 0 }: EventOf<"model_response">): void {
@@ -243,7 +243,7 @@ export class RunFold {
     summary.error = event.error && excerpt(event.error);
     const { length, silent = false } = replyFacts(event, this.rules.settings.health);
     if (summary.status === "ok" && !summary.willRetry && length !== undefined) {
-      effects.signals.push({ kind: "reply", step, time, length, silent });
+      send(effects, { kind: "reply", step, time, length, silent });
     }
     send(effects, { kind: "runEnded", step, time, ...summary });
   }

@@ -4,7 +4,7 @@ import { VERDICT_RANK, type Verdict } from "../events/finding.js";
 import { remember } from "../facts/bounded.js";
 import type { Call, FinishedCall } from "../facts/call.js";
 import { hashJson } from "../facts/hash.js";
-import { type Effects, noEffects } from "./effects.js";
+import { type Effects, noEffects, send } from "./effects.js";
 import { familyOf, renewFamily } from "./families.js";
 import { ALLOW, askToFinish, oweNudge, verdictFor } from "./guard.js";
 import type { Rules } from "./rules.js";
@@ -48,7 +48,7 @@ function needsNoRun(event: AnyEvent): boolean {
 
 function noteTime(run: RunState, time: number): void {
   run.startedAt ??= time;
-  run.lastSeenAt = Math.max(run.lastSeenAt ?? 0, time);
+  if (time > (run.lastSeenAt ?? -1)) run.lastSeenAt = time;
 }
 
 /** The run level of the engine for one agent: it finds each event's run, folds it there, and gives the verdict. */
@@ -75,10 +75,10 @@ export class RunTracker {
 
     if (type === "memory") {
       const { op, key, entries, stale } = event as EventOf<"memory">;
-      effects.signals.push({ kind: "memory", time, op, key: key && hashJson(key), entries, stale });
+      send(effects, { kind: "memory", time, op, key: key && hashJson(key), entries, stale });
     }
     if (!run && runId === undefined && needsNoRun(event)) {
-      effects.signals.push({ kind: "heartbeat", time });
+      send(effects, { kind: "heartbeat", time });
       return { fate: "agent", effects };
     }
     const abandoned = !run && open.size >= MAX_OPEN_RUNS ? this.abandonIdlest() : undefined;
@@ -138,7 +138,7 @@ export class RunTracker {
     const effects = noEffects();
     this.foldOf(run, run.lastSeenAt, effects).release(true);
     this.latestFold = undefined;
-    effects.signals.push({ kind: "runEnded", step: run.step, time: run.lastSeenAt, ...run.summary });
+    send(effects, { kind: "runEnded", step: run.step, time: run.lastSeenAt, ...run.summary });
     this.state.open.delete(run.id);
     return { run, effects };
   }
@@ -197,7 +197,7 @@ export class RunTracker {
   private openRun(event: AnyEvent, effects: Effects): RunState {
     const run = createRun(event.run ?? this.freshRunId());
     this.state.open.set(run.id, run);
-    effects.signals.push({ kind: "runStarted", step: 1, time: event.time });
+    send(effects, { kind: "runStarted", step: 1, time: event.time });
     return run;
   }
 

@@ -1,3 +1,5 @@
+import { appended } from "./bounded.js";
+
 /** One program and its arguments, out of a command line. */
 export interface SimpleCommand {
   words: string[];
@@ -29,8 +31,8 @@ function isPlain(code: number): boolean {
 }
 
 class Splitter {
-  private readonly commands: SimpleCommand[] = [];
-  private current: SimpleCommand = { words: [], targets: [] };
+  private commands: SimpleCommand[] = [];
+  private current: SimpleCommand | undefined;
   private word: string | undefined;
   private nextWordIs: "argument" | "target" | "source" = "argument";
   private heredocs: string[] = [];
@@ -116,7 +118,7 @@ class Splitter {
     this.endWord();
     const heredoc = this.match(HEREDOC);
     if (heredoc) {
-      this.heredocs.push(heredoc[1] ?? heredoc[2] ?? heredoc[3] ?? "");
+      this.heredocs = appended(this.heredocs, heredoc[1] ?? heredoc[2] ?? heredoc[3] ?? "");
     } else {
       this.nextWordIs = "source";
       this.index += this.line.startsWith("<<<", this.index) ? 3 : 1;
@@ -147,9 +149,13 @@ class Splitter {
 
   private endWord(): void {
     if (this.word === undefined) return;
-    const { words, targets } = this.current;
-    if (this.nextWordIs === "argument" && words.length < MAX_WORDS) words.push(this.word);
-    else if (this.nextWordIs === "target" && targets.length < MAX_WORDS) targets.push(this.word);
+    if (this.nextWordIs !== "source") {
+      this.current ??= { words: [], targets: [] };
+      const { words, targets } = this.current;
+      if (this.nextWordIs === "argument" && words.length < MAX_WORDS) words.push(this.word);
+      else if (this.nextWordIs === "target" && targets.length < MAX_WORDS)
+        this.current.targets = appended(targets, this.word);
+    }
     this.word = undefined;
     this.nextWordIs = "argument";
   }
@@ -157,8 +163,7 @@ class Splitter {
   private endCommand(): void {
     this.endWord();
     this.nextWordIs = "argument";
-    if (this.current.words.length === 0 && this.current.targets.length === 0) return;
-    this.commands.push(this.current);
-    this.current = { words: [], targets: [] };
+    if (this.current) this.commands = appended(this.commands, this.current);
+    this.current = undefined;
   }
 }

@@ -1,4 +1,4 @@
-import type { Effects } from "../engine/effects.js";
+import type { Effects, Fault } from "../engine/effects.js";
 import type { RunState } from "../engine/run-state.js";
 import { type Finding, isAlarm, SEVERITY_RANK } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
@@ -15,7 +15,7 @@ export class Changes {
   readonly notices: NoticeRecord[] = [];
   /** The notices that are news to listeners and the log, whether or not a destination takes them. */
   readonly announced: NoticeRecord[] = [];
-  readonly faults: Effects["faults"] = [];
+  readonly faults: Fault[] = [];
   hasDeliveries = false;
   /** The agent as it was written. */
   saved: AgentRecord | undefined;

@@ -67,7 +67,7 @@ function replay(run: RunDigest, health: AgentFold): void {
   run.signals.replay(({ signal, place }) => {
     const effects = noEffects();
     effects.signals = [signal];
-    if (signal.kind === "runEnded") effects.created.push(...withinRun);
+    if (signal.kind === "runEnded") effects.created = withinRun;
     health.fold(effects, source, signal.time, "never");
     for (const { id } of effects.created) if (!run.placeOf(id)) run.setPlace(id, place);
     if (signal.kind === "usage") {

@@ -5,7 +5,7 @@ import { formatTime } from "../events/time.js";
 import { remember } from "../facts/bounded.js";
 import { AgentDetectors, type SignalSource } from "./agent-detectors.js";
 import { type AgentState, createAgentState } from "./agent-state.js";
-import { letGo, raise, settle } from "./anomalies.js";
+import { follow, letGo, raise, settle } from "./anomalies.js";
 import { countByType } from "./counters.js";
 import { announce, type Effects } from "./effects.js";
 import { countFinding } from "./finding-stats.js";
@@ -35,6 +35,7 @@ export class AgentFold {
     let lastKind: Signal["kind"] | undefined;
     for (last of effects.signals) lastKind = this.foldSignal(last, run, effects);
     if (effects.created.length > 0) this.noteFindings(effects, run, time, timing);
+    for (const finding of effects.updated) follow(this.state.anomalies, finding);
     if (lastKind === "runEnded") this.endRun(last as SignalOf<"runEnded">, run?.id, time, effects);
     else if (lastKind === "tick") this.review(time, effects);
   }

@@ -32,7 +32,7 @@ export function raise(
   time: number | undefined,
   cooldownSeconds: number,
 ): Finding | undefined {
-  const key = `${finding.type} ${finding.subject}`;
+  const key = keyOf(finding);
   const last = state.reportedAt.get(key);
   // A copy, since the finding goes on changing with its episode.
   const anomaly = copyFinding(finding);
@@ -43,6 +43,17 @@ export function raise(
   state.unrecovered.add(finding.type);
   slide(state.list, anomaly, MAX_LISTED);
   return anomaly;
+}
+
+/** An open anomaly says what its finding says now. The list keeps what was reported. */
+export function follow(state: AnomalyState, finding: Finding): void {
+  const open = state.open.get(keyOf(finding));
+  // An update replaces a finding's evidence and steps, so they can be shared.
+  if (open?.finding.id === finding.id) open.finding = { ...finding };
+}
+
+function keyOf({ type, subject }: Finding): string {
+  return `${type} ${subject}`;
 }
 
 /**

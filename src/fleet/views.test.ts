@@ -118,3 +118,18 @@ test("a listener that throws harms nothing", async () => {
   expect((await send("bot", stuckRun("r1"))).accepted).toBe(8);
   expect(errors).toEqual(["a listener failed"]);
 });
+
+test("an open anomaly follows its finding, and the list keeps what was reported", async () => {
+  const { send, views, findings } = await fleetWith();
+  const search = call("search", { q: "tea" }, ["green"]);
+  await send("bot", [start({ run: "r" }), search, search, search]);
+  const [reported] = await findings();
+  await send("bot", [search]);
+  const [{ description, evidence }] = await findings();
+  expect(description).not.toBe(reported.description);
+  expect(await views.anomalies("bot", true)).toMatchObject([{ description, details: evidence }]);
+  expect(await views.agents()).toMatchObject([
+    { worstAnomalies: [{ description }], warnings: [{ message: description }] },
+  ]);
+  expect(await views.anomalies("bot")).toMatchObject([{ description: reported.description }]);
+});

@@ -3,7 +3,7 @@ import { counted } from "../src/events/excerpt.js";
 import { callersPath } from "./callers-path.js";
 import { carryOverTable } from "./carry-over.js";
 import { parseBaseline, stepLimit, telltale } from "./contenders.js";
-import { isCall, readCorpus, turnsOf } from "./corpus.js";
+import { isCall, readCorpus } from "./corpus.js";
 import { describeRate, detectorRates, rateTable } from "./detector-rates.js";
 import { geminiCli } from "./gemini-cli.js";
 import { hardware } from "./hardware.js";
@@ -11,6 +11,7 @@ import { openClaw } from "./openclaw.js";
 import { rewrite, withMeasuredLines, withResults } from "./pages.js";
 import { peerTable } from "./peer-table.js";
 import { ROUNDS, timeWorkloads } from "./timing.js";
+import { readTurnsApart } from "./turns-apart.js";
 
 const USAGE = "usage: npm run bench:peers -- <folder with labels.csv> [--write]";
 
@@ -41,10 +42,10 @@ async function measure(root: string, folder: string): Promise<{ results: string;
     stepLimit(25),
     stepLimit(50),
   ];
-  const traces = await readCorpus(folder);
-  const turns = traces.flatMap(turnsOf);
+  const turns = await readTurnsApart(folder);
   const micros = timeWorkloads([parseBaseline, ...contenders.flatMap(({ workload }) => workload ?? [])], turns);
   const baseline = micros.get(parseBaseline) ?? Number.NaN;
+  const traces = await readCorpus(folder);
   const rates = detectorRates(traces);
   const successful = traces.filter(({ outcome }) => outcome === "success").length;
   const results = [

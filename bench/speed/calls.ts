@@ -5,9 +5,9 @@ import { compileRules } from "../../src/engine/rules.js";
 import type { AnyEvent } from "../../src/events/event.js";
 import { parseEvent } from "../../src/events/parse-event.js";
 import { eventsOf, throughMonitor, type Workload } from "../contenders.js";
-import { readCorpus, turnsOf } from "../corpus.js";
 import { openClaw } from "../openclaw.js";
 import { timeWorkloads } from "../timing.js";
+import { readTurnsApart } from "../turns-apart.js";
 import type { Benchmark, Row } from "./measure.js";
 
 const FIRST_TIME = Date.UTC(2026, 0, 1);
@@ -37,7 +37,7 @@ export const calls: Benchmark = {
     if (peer?.workload === undefined) throw new Error("OpenClaw's detector has no workload to time");
     const baseline = peer.workload;
     const monitor = throughMonitor("default");
-    const turns = (await readCorpus(folder)).flatMap(turnsOf);
+    const turns = await readTurnsApart(folder);
     const micros = timeWorkloads([baseline, throughEngine, monitor], turns);
     const row = (what: string, workload: Workload, target?: number): Row => ({
       what,

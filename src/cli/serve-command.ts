@@ -11,7 +11,7 @@ Environment:
   TELLTALE_DATABASE_URL   like --database
   TELLTALE_HOME           the folder for data
 
-Exit codes: 0 stopped by SIGINT or SIGTERM, 2 could not start.
+Exit codes: 0 stopped by SIGINT, SIGTERM or SIGHUP, 2 could not start.
 
 Examples:
   telltale serve

@@ -1,4 +1,3 @@
-import type { Settings } from "../config/settings.js";
 import type { AgentContext, AgentView, DetectorReport } from "../detectors/detector.js";
 import type { Signal } from "../detectors/signal.js";
 import type { Finding } from "../events/finding.js";
@@ -26,15 +25,20 @@ interface Hearing {
   effects: Effects;
 }
 
+interface Context extends AgentContext<unknown, unknown> {
+  agent: AgentView;
+  run: string | undefined;
+}
+
 const MAX_OWN_FINDINGS = 20;
 
 /** Calls the parts of the detectors that span one agent's runs, and files what they report. */
 export class AgentDetectors {
-  hearing: Hearing | undefined;
+  private hearing: Hearing | undefined;
   /** By a detector's index. Making them anew for each signal would cost more than most detectors do. */
   private readonly contexts: (Context | undefined)[] = [];
 
-  constructor(readonly owner: Owner) {}
+  constructor(private readonly owner: Owner) {}
 
   tell(
     listeners: readonly Listener[] | undefined,
@@ -43,7 +47,6 @@ export class AgentDetectors {
     effects: Effects,
   ): void {
     if (listeners === undefined) return;
-    // A detector may record an event of its own while it listens.
     const outer = this.hearing;
     this.hearing = { signal, run, effects };
     for (const { active, handle } of listeners) {
@@ -53,7 +56,7 @@ export class AgentDetectors {
         noteFault(effects, active.id, error);
       }
     }
-    this.hearing = outer;
+    this.returnTo(outer);
   }
 
   stillHolds(type: string, effects: Effects): boolean {
@@ -66,53 +69,53 @@ export class AgentDetectors {
       noteFault(effects, type, error);
       return false;
     } finally {
-      this.hearing = outer;
+      this.returnTo(outer);
     }
   }
 
-  file(report: DetectorReport, active: ActiveDetector): void {
+  /** A detector may record an event while it listens, and then goes on with its own signal. */
+  private returnTo(outer: Hearing | undefined): void {
+    this.hearing = outer;
+    if (outer === undefined) return;
+    for (const context of this.contexts) if (context) context.run = outer.run?.id;
+  }
+
+  private contextFor(active: ActiveDetector): Context {
+    const known = this.contexts[active.index];
+    // A new config brings new options.
+    const context = known?.options === active.options ? known : this.makeContext(active);
+    context.agent = this.view();
+    context.run = this.hearing?.run?.id;
+    return context;
+  }
+
+  private view(): AgentView {
+    const { agent: name, state } = this.owner;
+    return { name, paused: state.pause !== undefined, lastActiveAt: state.lastActiveAt, hasRun: state.hasRun };
+  }
+
+  private makeContext(active: ActiveDetector): Context {
+    const { id, index, options, detector } = active;
+    const states = this.owner.state.detectors;
+    if (states.get(id) === undefined && detector.acrossRuns?.state) states.set(id, detector.acrossRuns.state());
+    const context: Context = {
+      options,
+      settings: this.owner.rules.settings,
+      state: states.get(id),
+      agent: this.view(),
+      run: undefined,
+      report: (report) => this.file(report, active),
+    };
+    this.contexts[index] = context;
+    return context;
+  }
+
+  private file(report: DetectorReport, active: ActiveDetector): void {
     if (this.hearing === undefined) return;
     const { signal, run, effects } = this.hearing;
     const { agent, state } = this.owner;
     const findings = run?.findings ?? state.findings;
     fileReport(report, active, { agent, run: run?.id, step: signal.step, time: signal.time, findings }, effects);
     if (state.findings.length > MAX_OWN_FINDINGS) state.findings.shift();
-  }
-
-  private contextFor(active: ActiveDetector): Context {
-    const known = this.contexts[active.index];
-    if (known?.options === active.options) return known;
-    const context = new Context(this, active);
-    this.contexts[active.index] = context;
-    return context;
-  }
-}
-
-class Context implements AgentContext<unknown, unknown> {
-  readonly options: Readonly<unknown>;
-  readonly settings: Settings;
-  readonly state: unknown;
-  readonly report: (report: DetectorReport) => void;
-  readonly #detectors: AgentDetectors;
-
-  constructor(detectors: AgentDetectors, active: ActiveDetector) {
-    const { rules, state } = detectors.owner;
-    const { acrossRuns } = active.detector;
-    if (state.detectors.get(active.id) === undefined && acrossRuns?.state)
-      state.detectors.set(active.id, acrossRuns.state());
-    this.options = active.options;
-    this.settings = rules.settings;
-    this.state = state.detectors.get(active.id);
-    this.report = (report) => detectors.file(report, active);
-    this.#detectors = detectors;
-  }
-
-  get run(): string | undefined {
-    return this.#detectors.hearing?.run?.id;
-  }
-
-  get agent(): AgentView {
-    const { agent: name, state } = this.#detectors.owner;
-    return { name, paused: state.pause !== undefined, lastActiveAt: state.lastActiveAt, hasRun: state.hasRun };
   }
 }

@@ -132,6 +132,7 @@ export function thinOut(entries: readonly TimelineEntry[], max: number, findings
 }
 
 function sizeOf(value: unknown): number {
+  if (value === undefined) return 0;
   if (typeof value === "string") return VALUE_CHARS + value.length;
   let size = VALUE_CHARS;
   if (Array.isArray(value)) for (const item of value) size += sizeOf(item);

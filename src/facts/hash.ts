@@ -109,10 +109,12 @@ function mixFields(fields: Record<string, Json>): void {
   let sumLow = 0;
   let sumHigh = 0;
   for (const key in fields) {
-    if (!isOwnKey(fields, key)) continue;
+    const field = fields[key];
+    // As in JSON, a field that is not set is not there.
+    if (field === undefined || !isOwnKey(fields, key)) continue;
     start();
     mixText(key);
-    mixValue(fields[key] ?? null);
+    mixValue(field);
     finish();
     sumLow = (sumLow + low) | 0;
     sumHigh = (sumHigh + high) | 0;

@@ -166,3 +166,14 @@ test("a detector that spans runs may call the monitor, and keep its view of the 
   call();
   expect(views[1].lastActiveAt - views[0].lastActiveAt).toBe(5000);
 });
+
+test("a detector that spans runs may record into another run, and still reports on its own", () => {
+  const callStarted = (_signal, context) => {
+    if (context.run === "outer") monitor.record({ type: "tool_call", run: "inner", tool: "log" });
+    context.report({ description: `Seen in ${context.run}.` });
+  };
+  const { monitor } = withMine({ acrossRuns: { on: { callStarted } } });
+  const { findings } = monitor.record({ type: "tool_call", run: "outer", tool: "search" });
+  expect(findings).toMatchObject([{ run: "outer", description: "Seen in outer." }]);
+  expect(monitor.getRun("inner").classify()).toMatchObject([{ description: "Seen in inner." }]);
+});

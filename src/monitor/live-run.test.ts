@@ -64,7 +64,7 @@ test("a refused call is recorded as blocked, unless it was run all the same", ()
 test("a child has its parent and its session, and findings of its own", () => {
   const { monitor, events } = listening();
   const parent = monitor.startRun({ session: "s" });
-  const child = parent.startChild({ input: "Find mugs" });
+  const child = parent.startChild({ input: "Find mugs", session: undefined });
   expect(events[1]).toEqual({ type: "run_start", run: child.id, parent: parent.id, session: "s", input: "Find mugs" });
   expect(repeat(child, 7).at(-1)).toBe("stop");
   expect([parent.heartbeat().action, parent.classify(), typesOf(child.classify())]).toEqual(["allow", [], ["stuck"]]);

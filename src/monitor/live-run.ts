@@ -131,7 +131,8 @@ class LiveRun implements Run {
   }
 
   startChild(options?: Omit<RunOptions, "parent">): Run {
-    return startRun(this.recorder, { session: this.log?.state.session, ...readableFields(options), parent: this.id });
+    const fields: RunOptions | undefined = readableFields(options);
+    return startRun(this.recorder, { ...fields, session: fields?.session ?? this.log?.state.session, parent: this.id });
   }
 
   wrap<Args extends unknown[], Result>(name: string, fn: (...args: Args) => Result): (...args: Args) => Result {

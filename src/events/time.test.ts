@@ -52,6 +52,8 @@ test("a time prints as a Date does, whichever came before it", () => {
     fc.integer({ min: NINE - 90_000, max: NINE + 90_000 }),
     fc.double({ min: -1e15, max: 1e15, noNaN: true }),
   );
-  const printsAlike = (time) => expect(formatTime(time)).toBe(new Date(time).toISOString());
+  const printsAlike = (time) => {
+    expect(formatTime(time)).toBe(new Date(time).toISOString());
+  };
   fc.assert(fc.property(times, printsAlike), { seed: 1, numRuns: 2000 });
 });

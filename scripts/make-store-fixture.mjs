@@ -14,7 +14,7 @@ const NOW = Date.UTC(2026, 0, 1);
 const WAIT_MS = 30_000;
 
 installAndBuild();
-setUpSqlite();
+await setUpSqlite();
 const { default: Sqlite } = await import("better-sqlite3");
 const { AgentRuntime } = await import("../dist/runtime.js");
 const { startServer } = await import("../dist/server.js");

@@ -1,5 +1,5 @@
 // What `npm start` and `npm test` need first. It runs before anything is installed, so it uses only Node itself.
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -34,10 +34,11 @@ export function buildIfStale() {
 }
 
 /** A step of its own, so that only what needs the store waits for a compiler. */
-export function setUpSqlite() {
+export async function setUpSqlite() {
   if (hasWorkingSqlite()) return;
   console.error("Setting up SQLite. If it has to be compiled, this takes about two minutes, once...");
-  spawnSync("npm", ["rebuild", "better-sqlite3", "--ignore-scripts=false"], NPM_OPTIONS);
+  const rebuild = spawn("npm", ["rebuild", "better-sqlite3", "--ignore-scripts=false"], NPM_OPTIONS);
+  await new Promise((resolve) => rebuild.on("close", resolve).on("error", resolve));
   if (hasWorkingSqlite()) return;
   console.error("SQLite could not be set up: compiling it needs Python, make and a C++ compiler.");
   console.error("Everything but the SQLite store works without it.");

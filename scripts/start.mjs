@@ -6,7 +6,7 @@ import { installAndBuild, root, setUpSqlite } from "./set-up.mjs";
 installAndBuild();
 const [first] = process.argv.slice(2);
 if (first === undefined || /^--(?!help$|version$)/.test(first)) process.argv.splice(2, 0, "serve");
-if (["serve", "demo"].includes(process.argv[2]) && !process.argv.includes("--help")) setUpSqlite();
+if (["serve", "demo"].includes(process.argv[2]) && !process.argv.includes("--help")) await setUpSqlite();
 // npm has moved to the project's root, but the user's paths start from where they were.
 process.chdir(process.env.INIT_CWD ?? process.cwd());
 // npm passes SIGTERM to its shell, and some shells, such as dash, die of it without passing it on.

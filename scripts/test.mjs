@@ -3,6 +3,8 @@ import { installPrograms } from "./install-programs.mjs";
 import { installAndBuild, runTool, setUpSqlite } from "./set-up.mjs";
 
 installAndBuild();
-setUpSqlite();
+// On a fresh machine both take a minute or more, and each keeps only one core busy.
+const sqlite = setUpSqlite();
 installPrograms();
+await sqlite;
 runTool("vitest", "vitest", ["run", ...process.argv.slice(2)]);

@@ -120,20 +120,6 @@ export function runtimeContract(begin: (runtime: AgentRuntime) => Promise<void>)
       expect(process.status()).toMatchObject({ invocationCount: 4, queueSize: 0 });
     });
 
-    test("one that is sent again with its id runs once, whether it still waits or has ended", async () => {
-      const { process, payloads } = await started(() => REPLY);
-      const send = (id, payload) => process.inject({ trigger_id: id, payload });
-      await process.suspend("to look");
-      expect(await Promise.all([send("a", 1), send("a", 1), send("b", 2)])).toEqual(["a", "a", "b"]);
-      expect(process.status().queueSize).toBe(2);
-      await process.resume();
-      await process.idle();
-      await process.restart();
-      await send("a", 3);
-      await process.idle();
-      expect(payloads()).toEqual([1, 2]);
-    });
-
     test("only what a person asked is a run's input, and a misspelt key is refused", async () => {
       const { process, entries } = await started(() => REPLY, { journal: { level: "full" } });
       await process.inject({ payload: "a feed" });

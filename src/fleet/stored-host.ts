@@ -11,7 +11,6 @@ import type { ProcessHost } from "../runtime/host.js";
 import type { Charge } from "../runtime/keeper.js";
 import { ProcessError } from "../runtime/process-error.js";
 import { changed, type ProcessChange, type ProcessRecord } from "../runtime/process-record.js";
-import type { SentTrigger } from "../runtime/read-trigger.js";
 import { RunGuard } from "../runtime/run-guard.js";
 import type { QueuedTrigger } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
@@ -94,8 +93,8 @@ export class StoredHost implements ProcessHost {
     return this.rules.settings;
   }
 
-  enqueue(sent: SentTrigger): Promise<boolean> {
-    return this.write((agent, transaction) => enqueue(agent, transaction, sent));
+  enqueue(trigger: QueuedTrigger["trigger"]): Promise<boolean> {
+    return this.write((agent, transaction) => enqueue(agent, transaction, trigger));
   }
 
   async next(except: readonly string[]): Promise<QueuedTrigger | undefined> {

@@ -10,8 +10,8 @@ import type { ProcessHealth, ProcessMoves } from "../runtime/keeper.js";
 import type { ProcessStatus } from "../runtime/process.js";
 import { ProcessError } from "../runtime/process-error.js";
 import { admit, type Order, type ProcessRecord, stateOf, statusOf } from "../runtime/process-record.js";
-import { readTrigger, type SentTrigger } from "../runtime/read-trigger.js";
-import type { AgentRecord } from "../store/records.js";
+import { readTrigger } from "../runtime/read-trigger.js";
+import type { AgentRecord, QueuedTrigger } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
 import { notesOf } from "./agent-notes.js";
 import type { Fleet } from "./fleet.js";
@@ -113,12 +113,12 @@ export class StoredProcess implements ProcessMoves, ProcessHealth {
   }
 
   async inject(input: unknown, defaultType: string): Promise<string> {
-    const sent = readTrigger(input, defaultType);
+    const trigger = readTrigger(input, defaultType);
     const isQueued = await this.edit((agent, transaction) => {
       allowTrigger(this.name, stateIn(agent));
-      return enqueue(agent, transaction, sent);
+      return enqueue(agent, transaction, trigger);
     });
-    if (isQueued) return sent.trigger.trigger_id;
+    if (isQueued) return trigger.trigger_id;
     const refusal = queueIsFull(this.name);
     this.fleet.log.error({ agent: this.name }, refusal.message);
     throw refusal;
@@ -189,12 +189,15 @@ export class StoredProcess implements ProcessMoves, ProcessHealth {
 }
 
 /** With a full queue the trigger is kept as a dead letter, and the answer is false. */
-export async function enqueue(agent: LockedAgent, transaction: StoreTransaction, sent: SentTrigger): Promise<boolean> {
-  const { record, joinsQueue, deadLetter } = admit(processIn(agent), sent, agent.engine.runs.rules.settings);
-  const queued = { agent: agent.engine.agent, id: crypto.randomUUID(), attempts: 0, trigger: sent.trigger };
+export async function enqueue(
+  agent: LockedAgent,
+  transaction: StoreTransaction,
+  trigger: QueuedTrigger["trigger"],
+): Promise<boolean> {
+  const { record, deadLetter } = admit(processIn(agent), trigger, agent.engine.runs.rules.settings);
   agent.process = record;
   if (deadLetter) agent.changes.journal("dead_letter", deadLetter);
-  if (joinsQueue) await transaction.saveTrigger(queued);
+  else await transaction.saveTrigger({ agent: agent.engine.agent, id: crypto.randomUUID(), attempts: 0, trigger });
   return deadLetter === undefined;
 }
 

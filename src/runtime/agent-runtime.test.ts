@@ -58,19 +58,3 @@ test("a model with a dollar budget is warned of, and a handler with one is not",
   await Promise.all([own.journal(), model.journal()]);
   expect(logger.warn.mock.calls).toEqual([[expect.stringMatching(/digest.*dollar budget/)]]);
 });
-
-test("a full queue knows a repeat, a refused id may come again, and only the last 1,000 ids are remembered", async () => {
-  const process = new AgentRuntime({ logger: null }).addProcess({ name: "feeds", handler });
-  const send = (id) => process.inject({ trigger_id: id });
-  await process.start();
-  await process.suspend();
-  for (let id = 0; id < 1000; id++) await send(`t${id}`);
-  expect(await send("t0")).toBe("t0");
-  await expect(send("late")).rejects.toMatchObject({ code: "queue_full" });
-  await process.resume();
-  await process.idle();
-  await process.suspend();
-  const sizes = [];
-  for (const id of ["late", "t1", "t0"]) sizes.push(await send(id).then(() => process.status().queueSize));
-  expect(sizes).toEqual([1, 1, 2]);
-});

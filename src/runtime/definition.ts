@@ -4,7 +4,7 @@ import type { Run } from "../monitor/run.js";
 
 /** What starts a run. */
 export interface Trigger {
-  /** Default: a random one. A trigger whose id is among the last 1,000 that were given is not queued again. */
+  /** Default: a random one. */
   trigger_id?: string;
   /** Such as `cron`, `interval` or `http`. Default `manual`. */
   trigger_type?: string;

@@ -2,7 +2,6 @@ import type { Settings } from "../config/settings.js";
 import type { HealthBand } from "../engine/scorecard.js";
 import type { QueuedTrigger } from "../store/records.js";
 import type { ProcessChange, ProcessRecord } from "./process-record.js";
-import type { SentTrigger } from "./read-trigger.js";
 import type { RunGuard } from "./run-guard.js";
 
 /** Where one process's state, queue, health and journal are kept: in memory, or in a server's store. */
@@ -15,8 +14,8 @@ export interface ProcessHost {
   /** Those in force, with the actions and destinations that a server takes away from the guard. */
   readonly settings: Settings;
 
-  /** Resolves once the trigger is kept, or known. With a full queue it is a dead letter, and the answer is false. */
-  enqueue(sent: SentTrigger): Promise<boolean>;
+  /** Resolves once the trigger is kept. With a full queue it is kept as a dead letter, and the answer is false. */
+  enqueue(trigger: QueuedTrigger["trigger"]): Promise<boolean>;
   /** The oldest trigger whose id is not in `except`. It stays in the queue until a change names it `done`. */
   next(except: readonly string[]): Promise<QueuedTrigger | undefined>;
   /**

@@ -97,16 +97,16 @@ export class Lifecycle implements ProcessMoves {
   }
 
   async inject(input: unknown, defaultType: string): Promise<string> {
-    const sent = readTrigger(input, defaultType);
+    const trigger = readTrigger(input, defaultType);
     const { name } = this.process;
     allowTrigger(name, this.isClosed ? "stopped" : this.state);
-    if (!(await this.host.enqueue(sent))) {
+    if (!(await this.host.enqueue(trigger))) {
       const refusal = queueIsFull(name);
       this.host.guard.fault(refusal.message);
       throw refusal;
     }
     this.dispatcher?.wake();
-    return sent.trigger.trigger_id;
+    return trigger.trigger_id;
   }
 
   async idle(): Promise<void> {

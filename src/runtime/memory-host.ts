@@ -23,7 +23,6 @@ import { DEFAULT_JOURNAL_LIMIT, type JournalSource, journalEntry, typesFor } fro
 import type { ProcessHealth } from "./keeper.js";
 import { RUNTIME_EVENTS } from "./process.js";
 import { admit, changed, newRecord, type ProcessChange, type ProcessRecord } from "./process-record.js";
-import type { SentTrigger } from "./read-trigger.js";
 import { RunGuard } from "./run-guard.js";
 
 export interface MemoryHostOptions {
@@ -81,12 +80,12 @@ export class MemoryHost implements ProcessHost, ProcessHealth {
     this.guard.recorder.apply((time) => ({ command: "tick", time }));
   }
 
-  async enqueue(sent: SentTrigger): Promise<boolean> {
-    const { record, joinsQueue, deadLetter } = admit(this.record, sent, this.guard.settings);
+  async enqueue(trigger: QueuedTrigger["trigger"]): Promise<boolean> {
+    const { record, deadLetter } = admit(this.record, trigger, this.guard.settings);
     this.record = record;
     const id = crypto.randomUUID();
     if (deadLetter) this.note("dead_letter", deadLetter);
-    if (joinsQueue) this.queue.set(id, { agent: this.guard.engine.agent, id, attempts: 0, trigger: sent.trigger });
+    else this.queue.set(id, { agent: this.guard.engine.agent, id, attempts: 0, trigger });
     return deadLetter === undefined;
   }
 

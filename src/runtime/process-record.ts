@@ -3,12 +3,10 @@ import type { Settings } from "../config/settings.js";
 import type { HealthBand } from "../engine/scorecard.js";
 import { sealPayload } from "../engine/seal.js";
 import type { JsonObject } from "../events/json.js";
-import { hashJson } from "../facts/hash.js";
 import type { QueuedTrigger } from "../store/records.js";
 import type { JournalLevel } from "./journal.js";
 import type { ProcessStatus } from "./process.js";
 import type { ProcessError } from "./process-error.js";
-import type { SentTrigger } from "./read-trigger.js";
 
 export const MAX_QUEUED = 1000;
 
@@ -29,8 +27,6 @@ export type ProcessRecord = {
   /** Triggers that are waiting or being run. */
   queued: number;
   deadLetters: number;
-  /** Hashes of the latest ids that senders chose, as many as the queue holds. */
-  triggerKeys?: string[];
   journalLevel: JournalLevel;
   /** Of a process that was deployed through the API, which no file brings back. */
   deployed?: JsonObject;
@@ -99,24 +95,14 @@ export function changed(record: ProcessRecord, { edit, done }: ProcessChange): P
   return next;
 }
 
-interface Admission {
-  record: ProcessRecord;
-  /** False if it has come before, or if there is no room for it. */
-  joinsQueue: boolean;
-  deadLetter?: JsonObject;
-}
-
-/** What becomes of a trigger. A dead letter's id is not remembered, so that its sender can try again. */
-export function admit(record: ProcessRecord, sent: SentTrigger, { capture, limits }: Settings): Admission {
-  const { payload, ...names } = sent.trigger;
-  const key = sent.hasOwnId ? hashJson(names.trigger_id) : undefined;
-  const { triggerKeys = [] } = record;
-  if (key !== undefined && triggerKeys.includes(key)) return { record, joinsQueue: false };
-  if (record.queued < MAX_QUEUED) {
-    const remembered = key !== undefined && { triggerKeys: [...triggerKeys, key].slice(-MAX_QUEUED) };
-    return { record: { ...record, ...remembered, queued: record.queued + 1 }, joinsQueue: true };
-  }
+/** The record after a trigger has come, and the dead letter if there was no room for it. */
+export function admit(
+  record: ProcessRecord,
+  { payload, ...names }: QueuedTrigger["trigger"],
+  { capture, limits }: Settings,
+): { record: ProcessRecord; deadLetter?: JsonObject } {
+  if (record.queued < MAX_QUEUED) return { record: { ...record, queued: record.queued + 1 } };
   const deadLetter: JsonObject = { ...names, reason: `the queue already holds ${MAX_QUEUED} triggers` };
   if (capture !== "none") deadLetter.payload = sealPayload(payload, limits.maxPayloadChars);
-  return { record: { ...record, deadLetters: record.deadLetters + 1 }, joinsQueue: false, deadLetter };
+  return { record: { ...record, deadLetters: record.deadLetters + 1 }, deadLetter };
 }

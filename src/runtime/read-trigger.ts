@@ -8,25 +8,18 @@ const KEYS = ["trigger_id", "trigger_type", "payload"];
 const MAX_NAME_CHARS = 200;
 const MAX_DEPTH = 1000;
 
-export interface SentTrigger {
-  trigger: QueuedTrigger["trigger"];
-  /** Its sender chose the id, and so may send it again. */
-  hasOwnId: boolean;
-}
-
 /** A trigger with its defaults. The payload is copied as JSON, so that it is the same with and without a store. */
-export function readTrigger(input: unknown, defaultType: string): SentTrigger {
+export function readTrigger(input: unknown, defaultType: string): QueuedTrigger["trigger"] {
   if (!isObject(input)) refuse('A trigger must be an object, such as {"payload": "Check the feeds"}.');
   const unknown = Object.keys(input).find((key) => !KEYS.includes(key));
   if (unknown !== undefined) {
     refuse(`A trigger has only ${KEYS.join(", ")}; put "${excerpt(unknown, 60)}" inside its payload.`);
   }
-  const trigger = {
+  return {
     trigger_id: nameOf("trigger_id", input.trigger_id ?? crypto.randomUUID()),
     trigger_type: nameOf("trigger_type", input.trigger_type ?? defaultType),
     payload: toJson(input.payload ?? null, MAX_DEPTH),
   };
-  return { trigger, hasOwnId: input.trigger_id !== undefined && input.trigger_id !== null };
 }
 
 function nameOf(key: string, value: unknown): string {

@@ -1,7 +1,17 @@
 // A real PostgreSQL in a temporary folder. It needs no test runner; in Vitest, use `describeWithPostgres` of programs.ts.
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
@@ -132,8 +142,13 @@ function createCluster(programs: string, home: string, owner: Owner): void {
   const kept = join(packages, ".cache", `${version}cluster`);
   const [folder, passwordFile] = [join(home, "data"), join(home, "password")];
   const isKept = existsSync(kept);
-  if (isKept) cpSync(kept, folder, { recursive: true });
-  else writeFileSync(passwordFile, POSTGRES_PASSWORD);
+  if (isKept) {
+    cpSync(kept, folder, { recursive: true });
+    // Node 22 does not copy a folder's mode, and PostgreSQL refuses one that others can read.
+    chmodSync(folder, 0o700);
+  } else {
+    writeFileSync(passwordFile, POSTGRES_PASSWORD);
+  }
   if (owner) execFileSync("chown", ["-R", `${owner.uid}:${owner.gid}`, home]);
   if (isKept) return;
 

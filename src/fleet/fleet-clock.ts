@@ -20,7 +20,7 @@ export class FleetClock {
   private catchingUp: Promise<void> | undefined;
   /** The config may have changed since the agents were last saved, so each is looked at once after a start. */
   private unseen: string[] = [];
-  /** Agents that the config expects, and that have been deleted here. */
+  /** Agents that the config expects, and that are not watched yet or have been deleted here. */
   private readonly unwatched = new Set<string>();
 
   constructor(
@@ -32,7 +32,8 @@ export class FleetClock {
 
   async start(): Promise<void> {
     await this.beat();
-    for (const name of this.fleet.rules.expected) await this.fleet.watch(name);
+    for (const name of this.fleet.rules.expected) this.unwatched.add(name);
+    await this.watchExpected();
     this.unseen = (await this.fleet.store.listAgents()).map(({ name }) => name);
     await this.fleet.leases.want(CLOCK_LEASE);
     this.job.start();
@@ -60,7 +61,7 @@ export class FleetClock {
    */
   async tick(ownsClock: boolean): Promise<void> {
     await this.beat();
-    await this.watchAgain();
+    await this.watchExpected();
     const due = ownsClock ? await this.fleet.store.dueAgents(this.fleet.now(), AGENTS_PER_TICK) : [];
     const fresh = this.unseen.splice(0, AGENTS_PER_TICK);
     const expected = new Set(this.fleet.rules.expected);
@@ -86,7 +87,7 @@ export class FleetClock {
     }
   }
 
-  private async watchAgain(): Promise<void> {
+  private async watchExpected(): Promise<void> {
     for (const name of this.unwatched) {
       await this.fleet.watch(name).catch((error) => {
         if (isStoreDown(error)) throw error;

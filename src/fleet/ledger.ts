@@ -1,9 +1,10 @@
 import type { Effects } from "../engine/effects.js";
 import { Engine } from "../engine/engine.js";
 import type { Rules } from "../engine/rules.js";
-import { openSnapshot } from "../engine/snapshot.js";
+import { type EngineState, openSnapshot } from "../engine/snapshot.js";
+import { messageOf } from "../events/printable.js";
 import type { AgentRecord, Outage } from "../store/records.js";
-import { type Store, StoreError, type StoreTransaction } from "../store/store.js";
+import { DamagedRecordError, isStoreDown, type Store, type StoreTransaction } from "../store/store.js";
 import type { AgentRules } from "./agent-rules.js";
 import type { Changes } from "./changes.js";
 import { type CachedEngine, EngineCache } from "./engine-cache.js";
@@ -40,7 +41,7 @@ export class Ledger {
     return this.commit(job, "transaction");
   }
 
-  /** For a job that locks only these agents, and that may be run again if its first try is dropped. Jobs keep their order. */
+  /** For a job that locks only these agents. If its first try is dropped it runs again, before any later job on them. */
   async transactOn<Result>(names: readonly string[], job: Job<Result>): Promise<Result> {
     const gates = names.flatMap((name) => this.jobsOn.get(name)?.gate ?? []);
     // A try that is dropped costs its engines. So none is made beside other work on an agent, or for a new one.
@@ -50,7 +51,7 @@ export class Ledger {
       ? this.commit(job, "repeatableTransaction")
       : passed.then(() => this.commit(job, "transaction"));
     // Those behind a job that the store has failed fail with it, since they have waited as long.
-    const gate = isAlone ? done.then(() => {}, throwIfOfStore) : passed;
+    const gate = isAlone ? done.then(() => {}, throwIfStoreIsDown) : passed;
     gate.catch(() => {});
     for (const name of names) this.jobsOn.set(name, { count: (this.jobsOn.get(name)?.count ?? 0) + 1, gate });
     try {
@@ -115,8 +116,24 @@ export class Ledger {
   }
 }
 
-function throwIfOfStore(error: unknown): void {
-  if (error instanceof StoreError) throw error;
+function throwIfStoreIsDown(error: unknown): void {
+  if (isStoreDown(error)) throw error;
+}
+
+async function storedState(transaction: StoreTransaction, name: string): Promise<EngineState> {
+  const refuse = (cause: unknown): never => {
+    const message = `The state of the agent "${name}" cannot be read, so delete the agent or restore a backup`;
+    throw new DamagedRecordError(`${message}. ${messageOf(cause)}`, { cause });
+  };
+  const snapshot = await transaction.getSnapshot(name).catch((error) => {
+    if (error instanceof DamagedRecordError) refuse(error);
+    throw error;
+  });
+  try {
+    return openSnapshot(snapshot).state;
+  } catch (error) {
+    return refuse(error);
+  }
 }
 
 /** An engine in memory needs only what other replicas have added since, unless one of them took a snapshot. */
@@ -128,7 +145,7 @@ async function openEngine(
 ): Promise<{ engine: Engine; news: Effects[] }> {
   const isUsable = cached?.record.revision === revision || (cached?.isCommitted && leadsTo(cached.record.tail, tail));
   const known = isUsable ? cached : undefined;
-  const engine = known?.engine ?? new Engine(name, rules, openSnapshot(await transaction.getSnapshot(name)).state);
+  const engine = known?.engine ?? new Engine(name, rules, await storedState(transaction, name));
   // A process may have brought its own config since the engine was cached.
   engine.runs.rules = engine.health.rules = rules;
   const from = { entries: known?.record.tail.entries ?? 0, ticks: known?.record.tail.ticks.length ?? 0 };

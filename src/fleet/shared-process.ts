@@ -6,7 +6,7 @@ import type { Charge, ProcessKeeper, ProcessMoves } from "../runtime/keeper.js";
 import { Lifecycle } from "../runtime/lifecycle.js";
 import { newRecord } from "../runtime/process-record.js";
 import type { AgentRecord } from "../store/records.js";
-import { StoreError } from "../store/store.js";
+import { isStoreDown } from "../store/store.js";
 import type { Fleet } from "./fleet.js";
 import { OrderTaker } from "./order-taker.js";
 import { processLease, StoredHost } from "./stored-host.js";
@@ -137,7 +137,7 @@ export class SharedProcess implements ProcessKeeper {
     if (!this.fleet.leases.holds(this.lease)) this.stepDown("its lease could not be renewed");
     this.sync().catch((error) => {
       // The leases' next round comes here again, and reports a store that is down.
-      if (!(error instanceof StoreError)) this.fault("a process could not be looked after", error);
+      if (!isStoreDown(error)) this.fault("a process could not be looked after", error);
     });
   }
 

@@ -124,3 +124,23 @@ test("the data of a span that is no agent's is not even held", async () => {
   const held = await store.transaction((transaction) => transaction.lockTrace(traceId));
   expect(held.spans[0].span.attributes).toEqual({ "session.id": "s1" });
 });
+
+test("a late span's call meets its result in a later fold", async () => {
+  const { spans, store, views, pass } = await fleetWith();
+  const ask = { type: "tool_call", id: "c1", name: "search", arguments: { q: "tea" } };
+  const answer = { role: "tool", parts: [{ type: "tool_call_response", id: "c1", response: "green" }] };
+  const chat = (n: number, parts: object[], input: object[]) =>
+    span(n, {
+      "gen_ai.operation.name": "chat",
+      "gen_ai.input.messages": JSON.stringify(input),
+      "gen_ai.output.messages": JSON.stringify([{ role: "assistant", parts }]),
+    });
+  const last = chat(101, [{ type: "text", content: "Green." }], [{ role: "assistant", parts: [ask] }, answer]);
+  for (const each of [root, chat(100, [ask], []), last]) {
+    await spans.accept([each]);
+    await pass(10);
+  }
+  const [{ run }] = await runsIn({ views });
+  const entries = await store.listEntries({ agent: "shop", run, keep: "newest", limit: 4 });
+  expect(entries.map(({ type }) => type)).toEqual(["model_response", "tool_call", "tool_result", "model_response"]);
+});

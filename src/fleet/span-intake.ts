@@ -9,7 +9,8 @@ import { withoutForeignData } from "../readers/otlp/interpret.js";
 import type { Span } from "../readers/otlp/span.js";
 import { newTraceState, type SpanEvent, type TraceState } from "../readers/otlp/trace-state.js";
 import type { HeldSpan, TraceRecord } from "../store/records.js";
-import { StoreError } from "../store/store.js";
+import { isStoreDown } from "../store/store.js";
+import type { AgentRules } from "./agent-rules.js";
 import type { Fleet } from "./fleet.js";
 import { RepeatingJob } from "./repeating-job.js";
 
@@ -63,7 +64,7 @@ export class SpanIntake {
       try {
         await this.foldTrace(traceId);
       } catch (error) {
-        if (error instanceof StoreError) throw error;
+        if (isStoreDown(error)) throw error;
         this.fleet.log.error({ traceId, cause: messageOf(error) }, "a trace could not be folded, and is set aside");
         await this.setAside(traceId);
       }
@@ -89,6 +90,7 @@ export class SpanIntake {
       const idleAt = trace.lastSpanAt + Math.max(idleMs, holdMs);
       if (notDue.length === 0 && !hasMore && idleAt <= now && isUnfinished(trace)) events.push(...giveUp(trace));
       const nextSpanAt = notDue[0] ? notDue[0].receivedAt + holdMs : hasMore && now;
+      forgetEndedText(trace, fleet.rules);
       await transaction.saveTrace(recordOf(trace, nextSpanAt ?? (isUnfinished(trace) ? idleAt : undefined), now));
       await transaction.releaseSpans(
         traceId,
@@ -146,12 +148,18 @@ function isUnfinished({ fold }: StoredTrace): boolean {
   return fold.waiting.length > 0 || fold.runs.some((run) => !run.ended);
 }
 
+/** The record stays for the whole retention. What a late span asked for waits for its result, if text may be kept. */
+function forgetEndedText({ fold }: StoredTrace, rules: AgentRules): void {
+  for (const run of fold.runs.filter(({ ended }) => ended)) {
+    run.reply = undefined;
+    if (rules.for(run.agent ?? "default").settings.capture === "none") run.asks = [];
+  }
+}
+
 function recordOf(trace: StoredTrace, dueAt: number | undefined, now: number): TraceRecord {
   const { traceId, runs } = trace.fold;
   // A trace with no agent in it is dropped: dated 0, it goes at the next pruning.
   if (runs.length === 0 && dueAt === undefined) return { traceId, updatedAt: 0, state: null };
-  // A late span leaves text in a run that has ended, and the record stays for the whole retention.
-  for (const run of runs) if (run.ended) Object.assign(run, { reply: undefined, asks: [] });
   return { traceId, dueAt, updatedAt: now, state: toJson(trace, 1000) };
 }
 

@@ -6,7 +6,7 @@ import { newRecord } from "../runtime/process-record.js";
 import type { Roster } from "../runtime/roster.js";
 import type { Supervisor } from "../runtime/supervisor.js";
 import type { AgentRecord } from "../store/records.js";
-import { StoreError } from "../store/store.js";
+import { DamagedRecordError, isStoreDown } from "../store/store.js";
 import { notesOf } from "./agent-notes.js";
 import type { Fleet } from "./fleet.js";
 import { FleetError, noSuchAgent } from "./fleet-error.js";
@@ -66,7 +66,9 @@ export class Supervision implements Station {
     this.unsubscribe = this.fleet.store.subscribe((names) => {
       for (const name of names) if (!this.known.has(name)) void this.meet(name);
     });
-    for (const process of [...this.roster.processes.values()]) await process.open();
+    for (const process of [...this.roster.processes.values()]) {
+      await process.open().catch((error) => this.leaveOutIfDamaged(process.name, error));
+    }
     await this.survey();
   }
 
@@ -138,7 +140,8 @@ export class Supervision implements Station {
   private async survey(): Promise<void> {
     const records = await this.fleet.store.listAgents();
     this.known = new Set(records.map(({ name }) => name));
-    for (const record of records) await this.consider(record);
+    for (const record of records)
+      await this.consider(record).catch((error) => this.leaveOutIfDamaged(record.name, error));
   }
 
   private async meet(name: string): Promise<void> {
@@ -168,7 +171,7 @@ export class Supervision implements Station {
       if (this.isStarted) await this.takeUp(process);
     } catch (error) {
       this.forget(name);
-      if (error instanceof StoreError) throw error;
+      if (isStoreDown(error)) throw error;
       this.logFailure(name, error);
     }
   }
@@ -176,6 +179,13 @@ export class Supervision implements Station {
   private async takeUp(process: Supervisor): Promise<void> {
     const shared = (await process.open()) as SharedProcess;
     await shared.takeUp().catch((error) => this.logFailure(process.name, error));
+  }
+
+  /** The others still run, and the damaged agent can be deleted. */
+  private leaveOutIfDamaged(name: string, error: unknown): void {
+    if (!(error instanceof DamagedRecordError)) throw error;
+    this.forget(name);
+    this.logFailure(name, error);
   }
 
   private logFailure(agent: string, error: unknown): void {

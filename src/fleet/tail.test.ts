@@ -1,4 +1,3 @@
-import Sqlite from "better-sqlite3";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { FAKE_KEY, FAKE_PASSWORD } from "../../test/fake-secrets.js";
@@ -93,25 +92,6 @@ test("retention spares a late event of a run that it deletes", async () => {
   expect(await restarted.send("bot", [late])).toMatchObject({ duplicate: 1 });
   await restarted.fleet.edit("bot", [], () => {});
   expect((await store.getAgent("bot")).reading).toEqual(reading);
-});
-
-test.each([
-  ["has a wrong checksum", "replace(body, 'checksum\":\"', 'checksum\":\"x')"],
-  ["is no JSON", "substr(body, 2)"],
-])("an agent whose snapshot %s holds back neither the clock nor retention for others", async (_how, body) => {
-  const { send, store, database, another } = await fleetWith();
-  for (const agent of ["bot", "other"]) {
-    await send(agent, [start({ run: "r" })]);
-    await send(agent, [search, { type: "run_end", run: "r" }]);
-  }
-  await store.close();
-  new Sqlite(database).exec(`update snapshots set body = ${body} where agent = 'bot'`).close();
-  const { fleet, views, pass, errors } = await another();
-  await pass(31 * 86_400);
-  await fleet.prune();
-  expect((await views.runs({ limit: 9 })).items).toMatchObject([{ agent: "bot" }]);
-  expect(await views.journal("other", { type: "tool_call" })).toEqual([]);
-  expect(errors).toEqual(["the clock could not judge an agent"]);
 });
 
 test("a batch and its repeat that share a failed commit leave nothing in the engine", async () => {

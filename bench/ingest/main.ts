@@ -7,7 +7,7 @@ import { markdownTable, rewrite, withResults } from "../pages.js";
 import { holds, type Row } from "../speed/measure.js";
 import { binOf } from "../speed/processes.js";
 import { speedTable } from "../speed/table.js";
-import { BATCH_SIZE, measureStore } from "./measure-store.js";
+import { BATCH_SIZE, measureStore, type Side } from "./measure-store.js";
 import { LOAD_HEADER, measureLoad } from "./postgres-load.js";
 import { type Server, startServer } from "./server.js";
 import { type BenchStore, STORES } from "./stores.js";
@@ -62,8 +62,11 @@ export async function main(root: string, args: string[]): Promise<number> {
   }
   const rows: Row[] = [];
   for (const name of chosen) {
-    const traffic = fleet(values["random-ids"] === true);
-    rows.push(...(await serving(root, name, ({ url }, store) => measureStore(name, store, url, traffic))));
+    const side = ({ url }: Server): Side => ({ url, agents: fleet(values["random-ids"] === true) });
+    const measured = await serving(root, name, (old, store) =>
+      serving(root, name, (young) => measureStore(name, store, side(old), side(young))),
+    );
+    rows.push(...measured);
   }
   publish("ingest", `${speedTable({ rows, skipped: [] })}\n\nHardware: ${hardware()}.`);
   return rows.every(holds) ? 0 : 1;

@@ -1,11 +1,14 @@
 import { HealthMonitor, type Run } from "../../src/index.js";
-import { type Benchmark, cpuMicros, median } from "./measure.js";
+import { type Benchmark, cpuMicros } from "./measure.js";
 
 const EARLY = 1000;
 const LATE = 100_000;
 /** One call is too short to time, and a bounded window makes room only now and then. So the calls around it count. */
 const STRETCH = 1000;
-const ROUNDS = 21;
+const ROUNDS = 100;
+const WARM_UP_ROUNDS = 5;
+
+type Round = Record<"early" | "late", number>;
 
 /** An agent at work: it reads, edits and tests, and at times repeats itself or fails. */
 function makeCall(run: Run, count: number): void {
@@ -45,12 +48,15 @@ export const longRun: Benchmark = {
   measure() {
     // The long run comes first, so that the short ones do not pay for the compiler's warm-up.
     const late = runAfter(LATE - STRETCH / 2);
-    const rounds = Array.from({ length: ROUNDS }, () => ({ early: runAfter(EARLY - STRETCH / 2)(), late: late() }));
+    const round = (): Round => ({ early: runAfter(EARLY - STRETCH / 2)(), late: late() });
+    const rounds = Array.from({ length: WARM_UP_ROUNDS + ROUNDS }, round).slice(WARM_UP_ROUNDS);
+    // About every other stretch meets a garbage collection, so a median would jump between two values.
+    const mean = (side: keyof Round): number => rounds.reduce((sum, each) => sum + each[side], 0) / ROUNDS;
     return [
       {
         what: "The 100,000th call of a run",
-        measured: { value: median(rounds.map((round) => round.late)), unit: "µs" },
-        baseline: { what: "the 1,000th", value: median(rounds.map((round) => round.early)), unit: "µs" },
+        measured: { value: mean("late"), unit: "µs" },
+        baseline: { what: "the 1,000th", value: mean("early"), unit: "µs" },
         target: 1.2,
       },
     ];

@@ -35,13 +35,15 @@ function largeScan(name: string, shape: string, startTraffic: () => Traffic): Be
     measure(setting): Row[] {
       const { bavail, bsize } = statfsSync(setting.scratch);
       if (bavail * bsize < 2 * LARGE_BYTES) throw new Unavailable("It needs 2 GB for temporary files: set TMPDIR.");
-      const small = scanOf(setting, startTraffic(), SMALL_BYTES);
+      // Before and after, since the machine's speed can change within a minute.
+      const before = scanOf(setting, startTraffic(), SMALL_BYTES);
       const large = scanOf(setting, startTraffic(), LARGE_BYTES);
+      const after = scanOf(setting, startTraffic(), SMALL_BYTES);
       return [
         {
           what: `\`scan\` of 1 GB of JSONL, ${shape}`,
           measured: { value: large.ms / 1000, unit: "s" },
-          baseline: { what: "its first 100 MB", value: small.ms / 1000, unit: "s" },
+          baseline: { what: "its first 100 MB", value: (before.ms + after.ms) / 2 / 1000, unit: "s" },
           target: 11,
         },
         {

@@ -168,7 +168,7 @@ describe("the state", () => {
     const extra = { session_id: "../../elsewhere" };
     await session.send({ ...session.prompt(`Use ${FAKE_KEY}`), ...extra });
     for (let count = 0; count < 7; count++) await session.run(`login ${FAKE_KEY}`, `bad key ${FAKE_KEY}`, 1, extra);
-    expect(filesOf(session)).toHaveLength(2);
+    expect(filesOf(session)).toHaveLength(3);
     expect(statSync(join(session.home, "hooks")).mode & 0o777).toBe(0o700);
     for (const path of filesOf(session)) {
       expect(readFileSync(path, "utf8")).not.toContain(FAKE_KEY);
@@ -208,7 +208,7 @@ describe("the state", () => {
     utimesSync(old, new Date(0), new Date(Date.now() - 8 * 86_400_000));
     await session.send({ ...session.prompt("Go"), session_id: "s2" });
     expect(stateOf(session)).not.toBe(old);
-    expect(filesOf(session)).toHaveLength(1);
+    expect(filesOf(session)).toHaveLength(2);
   });
 });
 

@@ -9,6 +9,7 @@ import { agentName, boundedName } from "../../readers/coding-agents/names.js";
 import { asId, asObject, asString } from "../../readers/fields.js";
 import type { Dialect, Happening, Order } from "./dialect.js";
 import { DIALECTS, dialectOf } from "./dialects.js";
+import { type Firing, recordFiring } from "./firing.js";
 import { logOnce, logPath } from "./hook-log.js";
 import { Outbox } from "./outbox.js";
 import { findProject, projectSettings } from "./project.js";
@@ -77,30 +78,38 @@ async function translate(call: HookCall, onFault: (message: string) => void): Pr
     if (other) throw new TypeError(`${event} is an event of ${other.client}, not of ${dialect.client}`);
     return {};
   }
-  const order = await judge(happening, { dialect, session, cwd: asString(payload.cwd) ?? ".", onFault }, call);
-  return order ? dialect.write(order, happening, event) : {};
+  const named = dialect.projectVariable && call.env[dialect.projectVariable];
+  const project = findProject(named || (asString(payload.cwd) ?? "."));
+  const agent = agentName(dialect.client, named || project.folder);
+  const url = call.env.TELLTALE_URL?.trim();
+  const server = url && { url, token: call.env.TELLTALE_TOKEN, timeoutMs: call.timeoutMs };
+  const outbox = server ? new Outbox(stateFolder(call.home), agent, server, onFault) : undefined;
+  const firing: Firing = { client: dialect.client, project: project.folder, at: call.now };
+  try {
+    const order = await judge(happening, { dialect, session, agent, config: project.config, outbox, onFault }, call);
+    return order ? dialect.write(order, happening, event) : {};
+  } catch (error) {
+    firing.fault = excerpt(messageOf(error), 1000);
+    throw error;
+  } finally {
+    recordFiring(call.home, { ...firing, server: outbox?.contact });
+  }
 }
 
 interface Source {
   dialect: Dialect;
   session: string;
-  cwd: string;
+  agent: string;
+  config: string | undefined;
+  outbox: Outbox | undefined;
   onFault(message: string): void;
 }
 
 async function judge(happening: Happening, source: Source, call: HookCall): Promise<Order | undefined> {
-  const { dialect, session, onFault } = source;
-  const { env, home, version, now, timeoutMs } = call;
-  const named = dialect.projectVariable && env[dialect.projectVariable];
-  const project = findProject(named || source.cwd);
-  const agent = agentName(dialect.client, named || project.folder);
+  const { dialect, session, agent, config, outbox, onFault } = source;
+  const { env, home, version, now } = call;
   const folder = stateFolder(home);
-  const rules = compileRules(
-    await projectSettings(project.config, { agent, env, folder, version }),
-    BUILT_IN_DETECTORS,
-  );
-  const url = env.TELLTALE_URL?.trim();
-  const outbox = url ? new Outbox(folder, agent, { url, token: env.TELLTALE_TOKEN, timeoutMs }, onFault) : undefined;
+  const rules = compileRules(await projectSettings(config, { agent, env, folder, version }), BUILT_IN_DETECTORS);
   const isLast = happening.kind === "sessionEnd";
 
   const visit = (pause: string | undefined, act: (session: Session) => Order | undefined): Order | undefined =>

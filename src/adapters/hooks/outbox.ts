@@ -10,8 +10,22 @@ export interface WaitingEvent {
   json: string;
 }
 
+interface Exchange {
+  at: number;
+  failure?: string;
+}
+
+/** How the hook stands with its server. */
+export interface ServerContact {
+  /** Without a password or a query. Absent if `TELLTALE_URL` is no URL. */
+  url?: string;
+  waiting: number;
+  lastExchange?: Exchange;
+}
+
 interface OutboxState {
   events: WaitingEvent[];
+  lastExchange?: Exchange;
   /** Why the server has paused the agent. */
   pause?: string;
   /** When the server last failed to answer in time. */
@@ -29,6 +43,7 @@ const REST_MS = 60_000;
  */
 export class Outbox {
   private readonly path: string;
+  private latest: OutboxState = { events: [] };
 
   constructor(
     folder: string,
@@ -41,6 +56,16 @@ export class Outbox {
 
   get pause(): string | undefined {
     return this.read().pause;
+  }
+
+  /** As of the last read or change, so that it costs the agent no further read. */
+  get contact(): ServerContact {
+    const url = URL.canParse(String(this.server.url)) ? new URL(this.server.url) : undefined;
+    return {
+      url: url?.host ? url.origin + url.pathname.replace(/\/$/, "") : undefined,
+      waiting: this.latest.events.length,
+      lastExchange: this.latest.lastExchange,
+    };
   }
 
   /** When it is full the oldest go, since health is about the present. */
@@ -67,22 +92,27 @@ export class Outbox {
       if (failure) this.onFault(`events are kept for later: ${failure.message}`);
       this.update((state) => {
         state.events = state.events.filter(({ id }) => !settled.has(id));
+        state.lastExchange = { at: now, failure: failure?.message };
         state.silentAt = failure?.code === "timeout" ? now : undefined;
         if (agentState?.state === "running") state.pause = undefined;
         else if (agentState) state.pause = excerpt(String(agentState.reason ?? "paused on the server"), 500);
       });
     } catch (error) {
       this.onFault(`events cannot be forwarded: ${messageOf(error)}`);
+      this.update((state) => {
+        state.lastExchange = { at: now, failure: messageOf(error) };
+      });
     }
   }
 
   private read(): OutboxState {
     try {
-      return readState<OutboxState>(this.path) ?? { events: [] };
+      this.latest = readState<OutboxState>(this.path) ?? { events: [] };
     } catch (error) {
       this.onFault(`the events that waited for the server are lost: ${messageOf(error)}`);
-      return { events: [] };
+      this.latest = { events: [] };
     }
+    return this.latest;
   }
 
   private update(change: (state: OutboxState) => void): void {

@@ -17,7 +17,7 @@ export function stateFolder(home: string): string {
 }
 
 /** The key is hashed, since a payload may say anything and must not choose a path. */
-export function statePath(folder: string, kind: "session" | "outbox" | "config", key: Json): string {
+export function statePath(folder: string, kind: "session" | "outbox" | "config" | "firing", key: Json): string {
   return join(folder, `${kind}-${hashJson(key)}.state`);
 }
 
@@ -63,7 +63,7 @@ export function replaceFile(path: string, text: string | Buffer, mode: number): 
 /** Removes what sessions that never ended, and processes that were killed, have left behind. */
 export function sweep(folder: string, now: number): void {
   const files = readdirSync(folder)
-    .filter((name) => /^(?:session|outbox|config|code)-/.test(name))
+    .filter((name) => /^(?:session|outbox|config|firing|code)-/.test(name))
     .map((name) => join(folder, name))
     .map((path) => ({ path, changedAt: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? now }))
     .sort((one, other) => other.changedAt - one.changedAt);

@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { claudeCode } from "./claude-code.js";
 import { geminiCli } from "./gemini-cli.js";
-import { handWrittenHooks, hookCommand, withHooks, withoutHooks } from "./install.js";
+import { hookCommand } from "./hook-command.js";
+import { handWrittenHooks, withHooks, withoutHooks } from "./install.js";
 import { readJsonText } from "./json-text.js";
 
 const COMMAND = hookCommand("gemini-cli", "/opt/my node/node", "/o'neil/dist/telltale.cjs", "linux");
@@ -59,6 +60,15 @@ test("a Telltale that has moved is brought up to date, and a hook written by han
   expect(JSON.parse(text).hooks).toMatchObject({ AfterTool: [byHand], BeforeTool: [OURS] });
   expect(handWrittenHooks(text, geminiCli)).toEqual(["AfterTool"]);
   expect(JSON.parse(withoutHooks(text, geminiCli))).toEqual({ hooks: { AfterTool: [byHand] } });
+});
+
+test.each([
+  "/usr/bin/node '/o'\\''neil/telltale.cjs' hook gemini-cli || exit 1",
+  'node "C:/my tools/telltale.cjs" hook gemini-cli',
+])("the command of an earlier version is replaced, and an undo removes it: %s", (old) => {
+  const text = withHooks("{}", geminiCli, old);
+  expect(withHooks(text, geminiCli, COMMAND)).toBe(withHooks("{}", geminiCli, COMMAND));
+  expect(JSON.parse(withoutHooks(text, geminiCli))).toEqual({});
 });
 
 test("an undo leaves a neighbour in the same group", () => {

@@ -1,6 +1,7 @@
 import { isObject, type Json } from "../../events/json.js";
 import { asArray, asString, at } from "../../readers/fields.js";
 import type { Dialect } from "./dialect.js";
+import { callsHook, readHookCommand } from "./hook-command.js";
 import { append, childOf, type JsonNode, type JsonText, readJsonText, remove } from "./json-text.js";
 
 const TIMEOUT_SECONDS = 10;
@@ -8,8 +9,6 @@ const TIMEOUT_SECONDS = 10;
 const SESSION_END_TIMEOUT_SECONDS = 3;
 /** The root, its hooks, an event's list, a group. */
 const GROUP_DEPTH = 4;
-const WORD = String.raw`(?:(?:'[^']*'|\\')+|"[^"]*"|[^\s'"=]+)`;
-const AS_WRITTEN_BY_INIT = new RegExp(String.raw`^${WORD} ${WORD} hook [a-z-]+(?: \|\| exit 1)?$`);
 
 interface Handler {
   event: string;
@@ -18,26 +17,20 @@ interface Handler {
   path: JsonNode[];
 }
 
-/** A shell command that finds this very Telltale, whatever the client's `PATH`. */
-export function hookCommand(client: string, node: string, script: string, platform: string): string {
-  // PowerShell takes a quoted path for a string, not for a program.
-  if (platform === "win32") return `node "${script.replaceAll("\\", "/")}" hook ${client}`;
-  const quoted = (word: string): string => (/^[\w./@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  // If Node is gone, the shell's own exit code must not be taken for a denial.
-  return `${quoted(node)} ${quoted(script)} hook ${client} || exit 1`;
-}
-
 /** The settings with a hook for each event. One that `init` wrote before is brought up to date; any other stays. */
 export function withHooks(text: string, dialect: Dialect, command: string): string {
   let settings = readSettings(text, dialect);
   for (const event of dialect.settings.events) {
-    const present = handlersIn(settings, dialect).find((handler) => handler.event === event);
-    const old = present && isFromInit(present) ? childOf(present.path.at(-1), "command") : undefined;
-    if (old) {
-      settings = readJsonText(
-        settings.text.slice(0, old.start) + JSON.stringify(command) + settings.text.slice(old.end),
-      );
-    } else if (!present) {
+    const present = handlersIn(settings, dialect).filter((handler) => handler.event === event);
+    // From the last, so that the places of the others stay valid.
+    for (const { path } of present.filter(isFromInit).reverse()) {
+      const old = childOf(path.at(-1), "command");
+      if (old)
+        settings = readJsonText(
+          settings.text.slice(0, old.start) + JSON.stringify(command) + settings.text.slice(old.end),
+        );
+    }
+    if (present.length === 0) {
       const seconds = event === "SessionEnd" ? SESSION_END_TIMEOUT_SECONDS : TIMEOUT_SECONDS;
       const handler = { type: "command", command, timeout: seconds * dialect.settings.timeoutScale };
       settings = readJsonText(addGroup(settings, event, { hooks: [handler] }));
@@ -71,7 +64,8 @@ export function handWrittenHooks(text: string, dialect: Dialect): string[] {
   return handlers.filter((handler) => !isFromInit(handler)).map(({ event }) => event);
 }
 
-function readSettings(text: string, { client, settings: { allowsComments, events } }: Dialect): JsonText {
+/** Throws a `SyntaxError` that says why the client could not use the text. */
+export function readSettings(text: string, { client, settings: { allowsComments, events } }: Dialect): JsonText {
   const settings = readJsonText(text);
   if (!allowsComments && settings.comments.length > 0) {
     throw new SyntaxError(`it has a comment, which ${client} does not allow`);
@@ -94,7 +88,6 @@ function addGroup(settings: JsonText, event: string, group: Json): string {
 
 /** The handlers that call Telltale's hook for this client. */
 function handlersIn({ root, value }: JsonText, { client }: Dialect): Handler[] {
-  const callsHook = new RegExp(String.raw`telltale(?:\.cjs)?["']? hook ${client}\b`);
   const hooks = childOf(root, "hooks");
   const found: Handler[] = [];
   for (const groups of hooks?.children ?? []) {
@@ -105,7 +98,7 @@ function handlersIn({ root, value }: JsonText, { client }: Dialect): Handler[] {
       const values = asArray(at(asArray(at(value, "hooks", event))[index], "hooks"));
       for (const [place, handler] of list?.children.entries() ?? []) {
         const command = asString(at(values[place], "command")) ?? "";
-        const isOurs = list !== undefined && callsHook.test(command);
+        const isOurs = list !== undefined && callsHook(command, client);
         if (isOurs) found.push({ event, command, path: [root, hooks, groups, group, list, handler] });
       }
     }
@@ -114,5 +107,5 @@ function handlersIn({ root, value }: JsonText, { client }: Dialect): Handler[] {
 }
 
 function isFromInit({ command }: Handler): boolean {
-  return command.includes("telltale.cjs") && AS_WRITTEN_BY_INIT.test(command);
+  return readHookCommand(command) !== undefined;
 }

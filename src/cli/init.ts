@@ -26,8 +26,8 @@ export function init(client: string, flags: InitFlags): number {
   const file = flags.local ? dialect?.settings.localFile : dialect?.settings.file;
   if (!dialect || !file) throw new UsageError(`${client} has no local settings file: leave out --local`);
   const script = realpathSync(process.argv[1] ?? "");
-  const command = hookCommand(client, process.execPath, script, process.platform);
-  const { before, after, handWritten } = plan(file, dialect, flags.undo ? undefined : command);
+  const commandFor = (event: string): string => hookCommand(client, process.execPath, script, process.platform, event);
+  const { before, after, handWritten } = plan(file, dialect, flags.undo ? undefined : commandFor);
 
   const lines = after === before ? [] : diffLines(file, before, after);
   if (after === before) {
@@ -49,7 +49,7 @@ export function init(client: string, flags: InitFlags): number {
 function plan(
   file: string,
   dialect: Dialect,
-  command: string | undefined,
+  commandFor: ((event: string) => string) | undefined,
 ): { before?: string; after?: string; handWritten: string[] } {
   try {
     const bytes = unlessCode("ENOENT", () => readFileSync(file));
@@ -57,7 +57,7 @@ function plan(
     if (bytes && !bytes.equals(Buffer.from(before ?? ""))) throw new SyntaxError("it is not saved as UTF-8");
     const bom = before?.startsWith(BOM) ? BOM : "";
     const text = before?.trim() ? before.slice(bom.length) : EMPTY;
-    const changed = command === undefined ? withoutHooks(text, dialect) : withHooks(text, dialect, command);
+    const changed = commandFor === undefined ? withoutHooks(text, dialect) : withHooks(text, dialect, commandFor);
     const handWritten = handWrittenHooks(text, dialect);
     if (changed === text) return { before, after: before, handWritten };
     const isSpent = changed === EMPTY && !lstatSync(file).isSymbolicLink();

@@ -50,6 +50,13 @@ test.each([
   expect(readHookCommand(hookCommand(client, node, script, platform))).toEqual({ node, script, isOutdated: false });
 });
 
+test.each(["linux", "win32"])("on %s, the end of a Claude Code session keeps the hook's exit code", (platform) => {
+  const script = join(folderWith({ "telltale.cjs": "process.exit(1)" }), "telltale.cjs");
+  const command = hookCommand("claude-code", process.execPath, script, platform, "SessionEnd");
+  expect(spawnSync(command, { shell: true, env: { PATH: dirname(process.execPath) } }).status).toBe(1);
+  expect(readHookCommand(command, "SessionEnd")).toMatchObject({ script, isOutdated: false });
+});
+
 test("an earlier version's command is outdated, and one that a person changed is not read", () => {
   const earlier = "/bin/node /lib/telltale.cjs hook codex || exit 1";
   expect(readHookCommand(earlier)).toEqual({ node: "/bin/node", script: "/lib/telltale.cjs", isOutdated: true });

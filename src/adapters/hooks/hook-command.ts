@@ -18,14 +18,17 @@ const AS_WRITTEN_BY_INIT = new RegExp(`^(${WORD})(?: -e "try[^"]*")? (${WORD}) h
  * A shell command that finds this very Telltale, whatever the client's `PATH`. If it cannot, it warns the person and
  * still exits with 0: Copilot CLI runs Claude Code's hooks too, and takes any other code for a denial.
  */
-export function hookCommand(client: string, node: string, script: string, platform: string): string {
+export function hookCommand(client: string, node: string, script: string, platform: string, event?: string): string {
+  // Nothing is left to deny there, and only by an exit code can a headless Claude Code be made to report a stop.
+  const keepsExitCode = client === "claude-code" && event === "SessionEnd";
   if (platform === "win32") {
     // PowerShell takes a quoted path for a string, not for a program.
     const command = `node -e "${LOADER}" "${script.replaceAll("\\", "/")}" hook ${client}`;
     // Git Bash and PowerShell both read this ending. Codex may use cmd.exe, which does not, and needs none.
-    return client === "codex" ? command : `${command}; exit 0`;
+    return client === "codex" || keepsExitCode ? command : `${command}; exit 0`;
   }
   const call = `${quoted(script)} hook ${client}`;
+  if (keepsExitCode) return `${quoted(node)} ${call}`;
   // sed takes the payload, so that the client does not write into a closed pipe. Braces would not parse in fish.
   return `${quoted(node)} ${call} || node ${call} || sed d | echo '${JSON.stringify({ systemMessage: WARNING })}'`;
 }
@@ -36,11 +39,13 @@ export function callsHook(command: string, client: string): boolean {
 }
 
 /** Undefined for a command that a person wrote or changed. */
-export function readHookCommand(command: string): HookPaths | undefined {
+export function readHookCommand(command: string, event?: string): HookPaths | undefined {
   const [, nodeWord, scriptWord, client] = AS_WRITTEN_BY_INIT.exec(command) ?? [];
   if (!nodeWord || !client || !scriptWord?.includes("telltale.cjs")) return undefined;
   const [node, script] = [unquoted(nodeWord), unquoted(scriptWord)];
-  const isOutdated = ["linux", "win32"].every((platform) => hookCommand(client, node, script, platform) !== command);
+  const isOutdated = ["linux", "win32"].every(
+    (platform) => hookCommand(client, node, script, platform, event) !== command,
+  );
   return { node, script, isOutdated };
 }
 

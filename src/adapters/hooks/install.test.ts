@@ -16,12 +16,12 @@ test.each([
   ["tabs and CRLF", JSON.stringify(SETTINGS, null, "\t").replaceAll("\n", "\r\n")],
   ["one line", JSON.stringify(SETTINGS)],
 ])("settings in %s keep their layout, and an undo gives them back", (_, text) => {
-  const added = withHooks(text, geminiCli, COMMAND);
+  const added = withHooks(text, geminiCli, () => COMMAND);
   const value = JSON.parse(added);
   expect(value).toMatchObject({ ...SETTINGS, hooks: { BeforeTool: [THEIRS, OURS], AfterTool: [OURS], Other: [] } });
   const laidOut = JSON.stringify(value, null, /\n(\s+)/.exec(text)?.[1]);
   expect(added.trim()).toBe(text.includes("\r") ? laidOut.replaceAll("\n", "\r\n") : laidOut);
-  expect(withHooks(added, geminiCli, COMMAND)).toBe(added);
+  expect(withHooks(added, geminiCli, () => COMMAND)).toBe(added);
   expect(withoutHooks(added, geminiCli)).toBe(text);
 });
 
@@ -30,7 +30,7 @@ test.each([
   '{\n    "hooks": {\n        "BeforeTool": [\n            // later\n        ]\n    }\n}',
   '{ "a": 1 /* why */ }',
 ])("comments and numbers stay as written: %j", (text) => {
-  const added = withHooks(text, geminiCli, COMMAND);
+  const added = withHooks(text, geminiCli, () => COMMAND);
   expect(readJsonText(added).value.hooks.BeforeTool).toEqual([OURS]);
   expect(withoutHooks(added, geminiCli)).toBe(text);
 });
@@ -42,7 +42,7 @@ test("any other keys come through both ways", () => {
   );
   const property = fc.property(settings, fc.constantFrom(0, 1, 4), (value, indent) => {
     const text = JSON.stringify(value, null, indent);
-    const added = withHooks(text, geminiCli, COMMAND);
+    const added = withHooks(text, geminiCli, () => COMMAND);
     expect(JSON.parse(added)).toEqual({ ...JSON.parse(text), hooks: expect.objectContaining({ AfterTool: [OURS] }) });
     expect(JSON.parse(withoutHooks(added, geminiCli))).toEqual(JSON.parse(text));
   });
@@ -53,9 +53,9 @@ test("a Telltale that has moved is brought up to date, and a hook written by han
   const byHand = { hooks: [{ type: "command", command: "TELLTALE_HOME=/data telltale hook gemini-cli" }] };
   const old = hookCommand("gemini-cli", "node", "C:\\old\\telltale.cjs", "win32");
   const text = withHooks(
-    withHooks(JSON.stringify({ hooks: { AfterTool: [byHand] } }), geminiCli, old),
+    withHooks(JSON.stringify({ hooks: { AfterTool: [byHand] } }), geminiCli, () => old),
     geminiCli,
-    COMMAND,
+    () => COMMAND,
   );
   expect(JSON.parse(text).hooks).toMatchObject({ AfterTool: [byHand], BeforeTool: [OURS] });
   expect(handWrittenHooks(text, geminiCli)).toEqual(["AfterTool"]);
@@ -66,8 +66,8 @@ test.each([
   "/usr/bin/node '/o'\\''neil/telltale.cjs' hook gemini-cli || exit 1",
   'node "C:/my tools/telltale.cjs" hook gemini-cli',
 ])("the command of an earlier version is replaced, and an undo removes it: %s", (old) => {
-  const text = withHooks("{}", geminiCli, old);
-  expect(withHooks(text, geminiCli, COMMAND)).toBe(withHooks("{}", geminiCli, COMMAND));
+  const text = withHooks("{}", geminiCli, () => old);
+  expect(withHooks(text, geminiCli, () => COMMAND)).toBe(withHooks("{}", geminiCli, () => COMMAND));
   expect(JSON.parse(withoutHooks(text, geminiCli))).toEqual({});
 });
 
@@ -85,5 +85,5 @@ test.each([
   ['{"hooks": {"Stop": {}}}', '"hooks.Stop" must be'],
   ["{} // mine", "comment"],
 ])("%s is refused", (text, cause) => {
-  expect(() => withHooks(text, claudeCode, COMMAND)).toThrow(cause);
+  expect(() => withHooks(text, claudeCode, () => COMMAND)).toThrow(cause);
 });

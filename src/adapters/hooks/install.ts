@@ -18,9 +18,10 @@ interface Handler {
 }
 
 /** The settings with a hook for each event. One that `init` wrote before is brought up to date; any other stays. */
-export function withHooks(text: string, dialect: Dialect, command: string): string {
+export function withHooks(text: string, dialect: Dialect, commandFor: (event: string) => string): string {
   let settings = readSettings(text, dialect);
   for (const event of dialect.settings.events) {
+    const command = commandFor(event);
     const present = handlersIn(settings, dialect).filter((handler) => handler.event === event);
     // From the last, so that the places of the others stay valid.
     for (const { path } of present.filter(isFromInit).reverse()) {

@@ -3,7 +3,8 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { expect, test, vi } from "vitest";
+import { Client as TaskClient } from "@modelcontextprotocol/sdk/client/index.js";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { adapterContract, type Driver, MAX_TURNS } from "../adapter-contract.js";
 import { serve } from "../serve.js";
 import { BIN, folderWith, ROOT, telltale } from "./telltale.js";
@@ -74,6 +75,48 @@ const driver: Driver = async ({ prompt, model, tools }) => {
 };
 
 adapterContract("MCP proxy", driver, { cannot: { halt: "A proxy can refuse calls, but cannot end the host's run" } });
+
+const TASK_SERVER = `
+import { InMemoryTaskStore } from "@modelcontextprotocol/sdk/experimental/tasks";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+const capabilities = { tasks: { requests: { tools: { call: {} } } } };
+const server = new McpServer({ name: "ci", version: "1" }, { capabilities, taskStore: new InMemoryTaskStore() });
+let builds = 0;
+server.experimental.tasks.registerToolTask("build", { execution: { taskSupport: "required" } }, {
+  async createTask({ taskStore }) {
+    const task = await taskStore.createTask({ pollInterval: 5 });
+    const result = { content: [{ type: "text", text: "Nothing to build." }], _meta: { builds: ++builds } };
+    setTimeout(() => taskStore.storeTaskResult(task.taskId, "completed", result), 100);
+    return { task };
+  },
+  getTask: ({ taskId, taskStore }) => taskStore.getTask(taskId),
+  getTaskResult: ({ taskId, taskStore }) => taskStore.getTaskResult(taskId),
+});
+await server.connect(new StdioServerTransport());`;
+
+test("the SDK's tasks are nudged and refused like other calls, however often they are polled", async () => {
+  const client = new TaskClient({ name: "test", version: "1" });
+  const args = [BIN, "mcp", "--", process.execPath, "--input-type=module", "-e", TASK_SERVER];
+  const env = { HOME: folderWith() };
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, env, cwd: ROOT, stderr: "ignore" }));
+  onTestFinished(() => client.close());
+  await client.listTools();
+  const endings = [];
+  for (let count = 0; count < 5; count++) {
+    for await (const { type, result, error } of client.experimental.tasks.callToolStream({ name: "build" })) {
+      if (type === "result" || type === "error") endings.push(result ?? error);
+    }
+  }
+  const [built, nudge] = [{ text: "Nothing to build." }, { text: expect.stringContaining("times in a row") }];
+  expect(endings).toMatchObject([
+    { content: [built] },
+    { content: [built] },
+    { content: [built, nudge] },
+    { content: [built, nudge], _meta: { builds: 4 } },
+    { content: [{ text: expect.stringContaining("Telltale blocked") }], isError: true },
+  ]);
+});
 
 test("everything else passes through unchanged, in both directions", () => {
   const input =

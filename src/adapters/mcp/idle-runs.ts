@@ -13,20 +13,25 @@ export class IdleRuns {
 
   constructor(
     private readonly monitor: () => HealthMonitor,
-    private readonly idleSeconds: number,
+    /** Called before an idle gap ends the run. */
+    private readonly onIdle: () => void,
   ) {}
 
   /** The run for a call that is about to be made. */
-  busy(): Run {
-    clearTimeout(this.timer);
+  current(): Run {
     this.run ??= this.monitor().startRun({ session: this.session });
     return this.run;
   }
 
-  /** No call is open any more. */
-  idle(): void {
+  /** Starts the idle gap anew. Without `seconds`, a call is open and there is no gap. */
+  endAfter(seconds: number | undefined): void {
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.end(), Math.min(this.idleSeconds * 1000, MAX_TIMER_MS)).unref();
+    if (seconds === undefined) return;
+    const end = (): void => {
+      this.onIdle();
+      this.end();
+    };
+    this.timer = setTimeout(end, Math.min(seconds * 1000, MAX_TIMER_MS)).unref();
   }
 
   end(ending?: EventFields["run_end"]): void {

@@ -16,12 +16,18 @@ export function findValue(json: string, path: readonly (string | number)[]): Str
   return found;
 }
 
-/** Adds a last item to the array at `path`. Without such an array, the text stays as it is. */
-export function appendItem(json: string, path: readonly (string | number)[], item: unknown): string {
+/** Adds a last item, given as JSON, to the array at `path`. Without such an array, the text stays as it is. */
+export function appendItem(json: string, path: readonly (string | number)[], item: string): string {
   const array = findValue(json, path);
   if (array === undefined || json[array.start] !== "[") return json;
   const isEmpty = json.slice(array.start + 1, array.end - 1).trim() === "";
-  return `${json.slice(0, array.end - 1)}${isEmpty ? "" : ","}${JSON.stringify(item)}${json.slice(array.end - 1)}`;
+  return `${json.slice(0, array.end - 1)}${isEmpty ? "" : ","}${item}${json.slice(array.end - 1)}`;
+}
+
+/** The text of each item of an array. */
+export function itemsOf(json: string): string[] {
+  const array = findValue(json, []);
+  return array ? membersOf(json, array).map(({ start, end }) => json.slice(start, end)) : [];
 }
 
 function membersOf(json: string, { start, end }: Stretch): (Stretch & { key: string | number })[] {

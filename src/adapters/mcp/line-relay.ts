@@ -16,6 +16,8 @@ export class LineRelay extends Transform {
   constructor(
     private readonly edit: LineEditor,
     private readonly maxLineBytes: number,
+    /** Called after a line that passed unseen, and before the stream ends. */
+    private readonly onGap?: () => void,
   ) {
     super();
   }
@@ -42,6 +44,7 @@ export class LineRelay extends Transform {
 
   override _flush(done: TransformCallback): void {
     if (this.heldBytes > 0) this.release();
+    this.onGap?.();
     this.isOver = true;
     done();
   }
@@ -55,6 +58,7 @@ export class LineRelay extends Transform {
   }
 
   private endLine(): void {
+    if (this.isInLongLine) this.onGap?.();
     this.isInLongLine = false;
     for (const line of this.inserted.splice(0)) this.push(line);
   }

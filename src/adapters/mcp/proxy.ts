@@ -36,6 +36,7 @@ export async function runProxy({ program, args, maxLineBytes, onFault, ...option
   const toClient = new LineRelay(
     contained((line) => watch.fromServer(line)),
     maxLineBytes,
+    () => watch.releaseRefusals(),
   );
   const toServer = new LineRelay(
     contained((line) => watch.fromClient(line)),

@@ -6,7 +6,7 @@ import type { Coverage } from "../src/detectors/coverage.js";
 import { type EventOf, isEvent } from "../src/events/event.js";
 import type { Json } from "../src/events/json.js";
 import { argumentsOf, type CallFacts } from "../src/facts/call-facts.js";
-import { outputText } from "../src/facts/result-facts.js";
+import { outputText } from "../src/facts/failure-structure.js";
 import { readTextFile } from "../src/readers/input/text-file.js";
 import type { ScannedFinding, ScannedRun, ScanResult } from "../src/scan/result.js";
 import type { Observed } from "../src/scan/scanner.js";

@@ -90,8 +90,10 @@ export type {
 export type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "./events/finding.js";
 export type { Json, JsonObject } from "./events/json.js";
 export type { Limits } from "./events/limits.js";
-export { type Call, type Check, describeCall, type FinishedCall } from "./facts/call.js";
-export type { CallFacts } from "./facts/call-facts.js";
+export { type Call, describeCall, type FinishedCall } from "./facts/call.js";
+export type { CallFacts, CommandFacts } from "./facts/call-facts.js";
+export type { Check, CheckOrigin, CheckRun, FinishedCheck, PlannedCheck } from "./facts/checks.js";
+export type { JobStatus } from "./facts/job-status.js";
 export type { ResultFacts } from "./facts/result-facts.js";
 export type { OutwardAction } from "./facts/tool-name.js";
 export type { Logger, MonitorEvents } from "./monitor/announcer.js";

@@ -39,6 +39,7 @@ export const EVERY_EVENT = [
   times(4, () => ({ type: "heartbeat" })),
   { type: "user_message", text: "Any news?" },
   { type: "compaction" },
+  { type: "job_end", job: "stock-export", exitCode: 0 },
   { type: "handoff", to: "price-checker", context: { item: "white mug" } },
   subagent.map((event) => ({ ...event, run: "prices-3" })),
   { type: "prompt", text: [...PROMPT.slice(0, 5), "Close every order today.", PROMPT[6]].join("\n") },

@@ -3,8 +3,8 @@ import type { KnownEvent } from "../../src/events/event.js";
 import { ENVELOPE_FIELDS, isEventType } from "../../src/events/event-fields.js";
 import { counted } from "../../src/events/excerpt.js";
 import type { Json } from "../../src/events/json.js";
-import type { Check } from "../../src/facts/call.js";
 import { shellLine } from "../../src/facts/call-facts.js";
+import type { Check } from "../../src/facts/checks.js";
 import type { Tone } from "../ui/badge.js";
 import type { IconName } from "../ui/icon.js";
 import type { Passage, Step } from "./outline.js";
@@ -78,6 +78,11 @@ export function wordStep({ main, answer }: Step): Wording {
     case "check": {
       const tag = checkTag({ ...event, passed: event.exitCode === 0 && !event.failures });
       return { actor: "tool", title: "Check", text: event.command, tag };
+    }
+    case "job_end": {
+      const tag =
+        event.exitCode === undefined ? undefined : tagOf(`Exit ${event.exitCode}`, event.exitCode ? "bad" : "good");
+      return { actor: "tool", title: "Job ended", text: event.job, tag };
     }
     case "memory": {
       const tag = event.contradiction ? tagOf("Contradiction", "warn") : undefined;

@@ -66,7 +66,11 @@ function facts(): Schema {
     ),
     failureWords: described(words(), "The words that fail a result when failure is keywords."),
     patientGap: described(duration(), "Repeats at least this far apart are patient waiting."),
-    maxPatientRepeats: described(amount(0), "How many patient repeats are let pass. 0 ignores timing."),
+    maxPatientRepeats: described(
+      amount(0),
+      "How many repeats with little or no pause are let pass as waiting. 0 ignores waiting.",
+    ),
+    maxWait: described(duration(), "How long an agent may wait, with pauses, before that is a finding."),
   });
 }
 

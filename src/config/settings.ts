@@ -51,8 +51,10 @@ export interface FactSettings<Time = number> {
   failureWords: string[];
   /** Repeats at least this far apart are patient waiting. */
   patientGap: Time;
-  /** How many patient repeats are let pass. 0 ignores timing. */
+  /** How many repeats with little or no pause are let pass as waiting. 0 ignores waiting. */
   maxPatientRepeats: number;
+  /** How long an agent may wait, with pauses, before that is a finding. */
+  maxWait: Time;
 }
 
 export interface DetectorSettings {
@@ -185,6 +187,7 @@ export const DEFAULT_SETTINGS: Settings = {
     failureWords: ["error", "fail", "not found"],
     patientGap: 30,
     maxPatientRepeats: 30,
+    maxWait: 3600,
   },
   detectors: {},
   tools: {},
@@ -219,6 +222,10 @@ export const PRESETS: Record<Settings["preset"], Overrides<Settings>> = {
   default: {},
   classic: {
     facts: { compareResults: false, failure: "keywords", maxPatientRepeats: 0 },
-    detectors: { repeated_failure: { anyCall: true }, missing_approval: { anyGuardrailApproves: true } },
+    detectors: {
+      repeated_failure: { anyCall: true },
+      missing_approval: { anyGuardrailApproves: true },
+      empty_response: { anyShortReply: true },
+    },
   },
 };

@@ -1,4 +1,5 @@
 import type { Call, FinishedCall } from "../facts/call.js";
+import { isInterlude } from "../facts/waiting.js";
 
 /** A call as `stuck` and `loop` compare it. */
 export interface Beat extends Pick<Call, "tool" | "argsPreview" | "step" | "attempt"> {
@@ -6,6 +7,8 @@ export interface Beat extends Pick<Call, "tool" | "argsPreview" | "step" | "atte
   token?: string | number;
   key: string;
   waiting?: FinishedCall["waiting"];
+  /** A sleep or a move, which neither makes a cycle nor breaks one. */
+  isInterlude?: boolean;
   error?: string;
   hasResult: boolean;
 }
@@ -42,6 +45,7 @@ function beatOf(call: Call, token: Beat["token"], attempt: number, waiting: Beat
     token: exempt ? undefined : token,
     key: facts.key ?? "",
     waiting,
+    isInterlude: isInterlude({ call, waiting }),
     error: undefined,
     hasResult: false,
   };

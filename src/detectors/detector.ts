@@ -2,7 +2,8 @@ import type { OptionSpec } from "../config/option-spec.js";
 import type { Settings } from "../config/settings.js";
 import type { AnyEvent, EventOf, EventType } from "../events/event.js";
 import type { Finding, Severity } from "../events/finding.js";
-import type { Call, Check, FinishedCall } from "../facts/call.js";
+import type { Call, FinishedCall } from "../facts/call.js";
+import type { FinishedCheck } from "../facts/checks.js";
 import type { Coverage } from "./coverage.js";
 import type { SignalFields, SignalOf } from "./signal.js";
 
@@ -86,7 +87,7 @@ export type RunHooks = { [Type in EventType]: EventOf<Type> } & {
   /** In the order in which the calls were made, also when a batch's results arrive in another. */
   callFinished: FinishedCall;
   /** From a `check` event, or recognised in a call. */
-  checkFinished: { check: Check; step: number; attempt?: number };
+  checkFinished: FinishedCheck;
   tick: RunTick;
 };
 

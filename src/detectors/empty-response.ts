@@ -8,21 +8,24 @@ interface State {
   lengths: number[];
 }
 
-export const emptyResponse = defineDetector({
+export const emptyResponse = defineDetector<{ anyShortReply: boolean }, undefined, State>({
   id: "empty_response",
   severity: "medium",
   summary: "Run after run succeeds with next to no reply",
-  rule: "The last `health.emptyThreshold` replies of successful runs each have at most `health.emptyMaxChars` code points, trimmed. Tool results never count, and failed runs neither extend nor break the streak.",
+  rule: 'The last `health.emptyThreshold` replies of successful runs each have at most `health.emptyMaxChars` code points, trimmed, and no content: they are blank, only marks, a filler such as "OK" or "null", or "Done." after a run that changed nothing. "8080" and "No." are answers. Failed runs, and such replies to a notification, neither extend nor break the streak.',
   advice: "Check that the agent still gets its input, and that its prompt and model are the ones you expect.",
   wrongWhen:
     'Short replies such as "OK" are right for this agent. List them in `health.silentReplies`, or set `health.emptyMaxChars: 0`.',
+  options: { anyShortReply: { default: false, description: "Count every short reply, whatever it says or answers." } },
   reads: ["health.emptyThreshold", "health.emptyMaxChars", "health.silentReplies"],
   lacks: lacksReply,
   acrossRuns: {
     state: (): State => ({ lengths: [] }),
     on: {
-      reply({ length, silent }, { state, settings: { health }, report }) {
-        if (silent || length > health.emptyMaxChars) state.lengths = [];
+      reply({ length, silent, hasContent, answersNotification }, { state, options, settings: { health }, report }) {
+        const isAnswer = length > health.emptyMaxChars || (hasContent && length > 0 && !options.anyShortReply);
+        if (!isAnswer && answersNotification && !options.anyShortReply) return;
+        if (silent || isAnswer) state.lengths = [];
         else slide(state.lengths, length, 10_000);
         const streak = streakOf(state, health);
         if (streak < health.emptyThreshold) return;

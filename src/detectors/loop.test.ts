@@ -38,9 +38,9 @@ detectorTable("loop", {
       }),
     },
     {
-      name: "on polls with only short sleeps between",
+      name: "on polls of a finished job, with sleeps between",
       untimed: true,
-      script: times(2, () => [shell("ci status"), shell("sleep 2")]),
+      script: times(2, () => [shell("ci status", "status: completed"), shell("sleep 2")]),
     },
   ],
   quiet: [

@@ -31,7 +31,7 @@ export const loop = defineDetector({
   id: "loop",
   severity: "medium",
   summary: "A sequence of calls that goes round with nothing changing",
-  rule: "A sequence of two or more calls, not all alike, stands `health.loopMinRepeats` times back to back within the last `health.loopWindow` calls, with the same results. A B and B A are one loop. Patient waiting is left alone.",
+  rule: "A sequence of two or more calls, not all alike, stands `health.loopMinRepeats` times back to back within the last `health.loopWindow` calls, with the same results. A B and B A are one loop. Patient waiting is left alone, and so is a sequence of nothing but sleeps and moves.",
   advice: "Look at what the agent expected to change between the rounds: one step undoes or ignores another.",
   wrongWhen:
     "The agent checks several things in turn while it waits, or repeats two steps once on purpose. Give the tools `kind: poll`, or raise `health.loopMinRepeats`.",
@@ -94,7 +94,12 @@ function isSame(one: Beat | undefined, other: Beat | undefined): boolean {
 }
 
 function repeatsAfter(window: readonly Beat[], index: number, period: number): boolean {
-  return index >= period && isSame(window[index], window[index - period]) && window[index]?.waiting !== "patient";
+  const beat = window[index];
+  return (
+    index >= period &&
+    isSame(beat, window[index - period]) &&
+    (beat?.waiting !== "patient" || beat.isInterlude === true)
+  );
 }
 
 /** The shortest sequence that the window ends in often enough. */
@@ -104,6 +109,7 @@ function findCycle(window: readonly Beat[], { loopMinRepeats }: HealthSettings):
     while (repeatsAfter(window, window.length - 1 - (length - period), period)) length++;
     if (length < period * loopMinRepeats) continue;
     const beats = window.slice(-length);
+    if (beats.slice(-period).every((beat) => beat.isInterlude)) continue;
     const keys = new Set(beats.map((beat) => beat.key));
     if (keys.size < 2 || new Set(beats.map((beat) => beat.attempt)).size < MIN_ATTEMPTS) continue;
     return { period, length, firstStep: beats[0]?.step ?? 0, subject: hashJson([...keys].sort()) };

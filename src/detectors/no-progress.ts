@@ -1,4 +1,5 @@
 import { describeCall } from "../facts/call.js";
+import { isInterlude } from "../facts/waiting.js";
 import { TRY_SOMETHING_ELSE } from "./call-sequence.js";
 import { lacksArgumentsOrOutput, lacksResults } from "./coverage.js";
 import { defineDetector, type RunView } from "./detector.js";
@@ -18,7 +19,7 @@ export const noProgress = defineDetector({
   id: "no_progress",
   severity: "medium",
   summary: "Nothing but calls that were made before, with nothing new in their results",
-  rule: "`minRepeats` or more calls in a row, think calls aside, each repeat an earlier call of the run and get the same result, in a cycle of any length and order. It is silent about calls that `stuck` or `loop` explain, and when every one of them follows a change: that is checking one's work.",
+  rule: "`minRepeats` or more calls in a row, think calls, sleeps and moves aside, each repeat an earlier call of the run and get the same result, in a cycle of any length and order. It is silent about calls that `stuck` or `loop` explain, and when every one of them follows a change: that is checking one's work.",
   advice: "The agent has lost track of what it knows. Give it a smaller task, or a place to keep notes.",
   wrongWhen:
     "The agent reads several files again on purpose, as after a compaction or for a last review. Raise `minRepeats`.",
@@ -27,8 +28,9 @@ export const noProgress = defineDetector({
   stateScope: "toolHistory",
   state: (): { streak?: Streak } => ({}),
   on: {
-    callFinished({ call, repeated, afterChange, waiting, result }, { state, options, run, report }) {
-      if (call.facts.kind === "think") return;
+    callFinished(finished, { state, options, run, report }) {
+      const { call, repeated, afterChange, waiting, result } = finished;
+      if (call.facts.kind === "think" || isInterlude(finished)) return;
       if (!repeated || call.exempt || waiting === "patient" || isExplained(run, call.step)) {
         state.streak = undefined;
         return;

@@ -19,8 +19,8 @@ interface ToolRecord {
 
 interface State {
   tools: Map<string, ToolRecord>;
-  /** Each call's failures since the last change. */
-  byCall: Map<string, { failures: Failure[]; changes: number; cause: string }>;
+  /** Each call's failures since the last change, for as long as it fails in one way. */
+  byCall: Map<string, { failures: Failure[]; changes: number; cause: string; way?: string }>;
   episodes: Map<string, { failures: number; recentSteps: number[] }>;
 }
 
@@ -31,7 +31,7 @@ export const repeatedFailure = defineDetector({
   id: "repeated_failure",
   severity: "medium",
   summary: "A tool keeps failing, and the agent does not change what matters",
-  rule: "A tool fails `sameCallFailures` times on the same call with no change between, or gives the same non-empty error to `differentCalls` different calls with no success of its own between. A red check is no tool failure, and patient retries of a timeout, 429 or 5xx are left alone.",
+  rule: "A tool fails `sameCallFailures` times in the same way on the same call with no change between, or gives the same non-empty error to `differentCalls` different calls with no success of its own between. A red check is no tool failure, and patient retries of an error that may pass are left alone.",
   advice: "Fix the cause that the error names, or make the error say what to do instead.",
   wrongWhen:
     "A flaky service is retried at once, or a look-up answers a series of fair guesses with one fixed error. Retry inside the tool, or set `exempt: true` for it under `tools`.",
@@ -113,7 +113,9 @@ function sameCallFailures(
   if (key === undefined) return undefined;
   const earlier = byCall.get(key);
   const cause = result.error ? (result.hash ?? key) : key;
-  const record = earlier?.changes === changesBefore ? earlier : { failures: [], changes: 0, cause };
+  const way = `${result.exitCode} ${result.cause}`;
+  const goesOn = earlier?.changes === changesBefore && (earlier.way ?? way) === way;
+  const record = goesOn ? earlier : { failures: [], changes: 0, cause, way };
   // What the call itself changed does not stand between it and its repeat.
   record.changes = changesBefore + (changed ? 1 : 0);
   slide(record.failures, failure, MAX_FAILURES);

@@ -1,6 +1,6 @@
 import type { EndStatus, EventFields } from "../events/event.js";
 import { oldestFirst, type Ring, ringOf } from "../facts/bounded.js";
-import type { Check } from "../facts/call.js";
+import type { Check } from "../facts/checks.js";
 
 /** A run in a few numbers. */
 export interface RunSummary {
@@ -27,7 +27,7 @@ export interface SignalFields {
   usage: { tokens: number; costUsd: number };
   memory: EventFields["memory"];
   /** The reply of a successful run. `silent`: it is one of `health.silentReplies`. */
-  reply: { length: number; silent: boolean };
+  reply: { length: number; silent: boolean; hasContent: boolean; answersNotification?: boolean };
   runEnded: RunSummary;
   heartbeat: Record<never, never>;
   tick: { time: number };

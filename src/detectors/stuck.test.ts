@@ -39,7 +39,12 @@ detectorTable("stuck", {
       name: "when the same call is refused again and again",
       script: [call("read", {}), times(3, () => call("deploy", {}, "denied", { blocked: true }))],
     },
-    { name: "after 30 patient repeats", script: times(32, () => [poll, wait(60)]), findings: [{ count: 32 }] },
+    {
+      name: "after 30 slow repeats that say nothing of a job",
+      script: times(32, () => [call("get", {}, "0"), wait(60)]),
+      findings: [{ count: 32 }],
+    },
+    { name: "after an hour of waiting", script: times(62, () => [poll, wait(60)]), findings: [{ count: 62 }] },
     {
       name: "on slow repeats of a lasting error",
       script: times(3, () => [call("get", {}, "Error: bad key"), wait(60)]),

@@ -29,8 +29,8 @@ export const stuck = defineDetector({
   advice:
     "Check whether the result tells the model what it needs. An empty or vague answer invites the same call again.",
   wrongWhen:
-    "The agent polls quickly for something that takes a while. Give that tool `kind: poll`, or `exempt: true`, under `tools`.",
-  reads: ["health.stuckThreshold", "facts.patientGap", "facts.maxPatientRepeats"],
+    "The agent polls without a pause, and the answer does not say that the job is pending. Give that tool `kind: poll`, or `exempt: true`, under `tools`.",
+  reads: ["health.stuckThreshold", "facts.patientGap", "facts.maxPatientRepeats", "facts.maxWait"],
   lacks: lacksArgumentsOrOutput,
   stateScope: "toolHistory",
   state: (): State => ({ answered: noStreak(), unanswered: noStreak() }),

@@ -8,33 +8,42 @@ interface RedStreak {
   lastAttempt?: number;
   firstStep: number;
   runs: number;
+  /** The ways in which they have failed since they were last green. */
+  signatures?: string[];
   recent: { step: number; failures: number | null }[];
 }
 
 export const testThrashing = defineDetector({
   id: "test_thrashing",
   severity: "medium",
-  summary: "The tests stay red, and the failures do not get fewer",
-  rule: "`maxRedRuns` red test runs of the same command, and none set a new lowest failure count. A green run, or a new lowest count, starts again.",
+  summary: "The tests stay red in the same way",
+  rule: "`maxRedRuns` red test runs of the same command, and none set a new lowest failure count or failed on something new. A green run, a new lowest count or a new failure starts again. Line numbers, ids, timings and order make no failure new.",
   advice: "The edits are not reaching the cause. Have the agent read the failure closely, or step in.",
   wrongWhen:
-    "The agent works through one hard failure in small steps, or the suite has failures that are not its to fix. Raise `maxRedRuns`.",
-  options: { maxRedRuns: { default: 5, min: 2, description: "Red runs without a new low that make a finding." } },
+    "The agent works through one hard failure whose message does not change, or the suite has failures that are not its to fix. Raise `maxRedRuns`.",
+  options: { maxRedRuns: { default: 5, min: 2, description: "Red runs with nothing new that make a finding." } },
   lacks: lacksResults,
   stateScope: "toolHistory",
   state: () => new Map<string, RedStreak>(),
   on: {
-    checkFinished({ check, step, attempt }, { state, options, report }) {
-      if (check.kind !== "test") return;
+    checkFinished({ check, step, attempt, reverts, job }, { state, options, report }) {
+      if (check.kind !== "test" || reverts) return;
       const earlier = state.get(check.key);
       if (check.passed) {
         state.delete(check.key);
         return;
       }
-      if (attempt !== undefined && attempt === earlier?.lastAttempt) return;
-      const { failures } = check;
-      const isNewLow = failures !== undefined && earlier?.lowest !== undefined && failures < earlier.lowest;
-      const streak = earlier && !isNewLow ? earlier : { lowest: failures, firstStep: step, runs: 0, recent: [] };
+      const { failures, signature } = check;
+      // A job's end may be told before its output, which alone shows whether it failed on something new.
+      if ((job && signature === undefined) || (attempt !== undefined && attempt === earlier?.lastAttempt)) return;
+      const { lowest, signatures = [] } = earlier ?? {};
+      const isNewLow = failures !== undefined && lowest !== undefined && failures < lowest;
+      const isNewFailure = signature !== undefined && !signatures.includes(signature);
+      if (isNewFailure) slide(signatures, signature, 20);
+      const goesOn = earlier && !isNewLow && !isNewFailure;
+      const streak = goesOn
+        ? earlier
+        : { lowest: isNewLow ? failures : lowest, firstStep: step, runs: 0, signatures, recent: [] };
       streak.lowest ??= failures;
       streak.lastAttempt = attempt;
       remember(state, check.key, streak, 100);

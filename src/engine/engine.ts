@@ -104,10 +104,10 @@ export class Engine {
 
   private foldReply(reply: string, time: number, effects: Effects): void {
     const { health, runs } = this;
-    const { length = 0, silent = false } = replyFacts({ reply }, health.rules.settings.health);
+    const { length = 0, silent = false, says } = replyFacts({ reply }, health.rules.settings.health);
     // Each such reply stands for a run of its own, so that each can make a finding.
     const id = runs.freshRunId();
-    send(effects, { kind: "reply", step: 1, time, length, silent });
+    send(effects, { kind: "reply", step: 1, time, length, silent, hasContent: says === undefined });
     health.fold(effects, { id, findings: [] }, time, "now");
     const listeners = health.rules.agentListeners.reply ?? [];
     health.recover(id, time, effects, (type) => listeners.some(({ active }) => active.detector.id === type));

@@ -75,7 +75,7 @@ describe("the ladder", () => {
   });
 
   test("lets the recorded results stand in a replay", () => {
-    const { verdicts, engine } = play([times(4, () => call("poll_job", {}, "busy")), call("poll_job", {}, "done")]);
+    const { verdicts, engine } = play([times(4, () => call("get_row", {}, "none")), call("get_row", {}, "a row")]);
     expect(verdicts.slice(-2)).toEqual(["block", "allow"]);
     expect(engine.runs.latestOpenRun().ladder.blocks).toBe(0);
   });

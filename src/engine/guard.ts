@@ -2,12 +2,15 @@ import type { GuardSettings, Settings } from "../config/settings.js";
 import type { Verdict } from "../events/finding.js";
 import { remember } from "../facts/bounded.js";
 import { type Call, describeCall, type FinishedCall } from "../facts/call.js";
+import { mayChangeByWaiting } from "../facts/waiting.js";
 
 interface Nudged {
   nudges: number;
   attempt: number;
   /** Its last result was one that waiting can change. */
   mayWait: boolean;
+  /** It looks for a service that is not up yet. */
+  isProbe?: boolean;
 }
 
 /** How far a run has climbed from nudge to block to stop. */
@@ -41,13 +44,18 @@ export function noteResult(ladder: Ladder, finished: FinishedCall, isNudged: boo
   const { key, kind } = call.facts;
   if (!isNudged) {
     if (succeeded && news && kind !== "think") resetLadder(ladder);
+    // A call that fails in a new way has got somewhere.
+    else if (news && !blocked && key !== undefined) ladder.nudged.delete(key);
     return;
   }
   if (key === undefined || call.exempt) return;
   const nudged = ladder.nudged.get(key) ?? { nudges: 0, attempt: 0, mayWait: false };
   if (nudged.attempt !== call.attempt) nudged.nudges++;
   nudged.attempt = call.attempt;
-  if (!blocked) nudged.mayWait = kind !== "send" && (succeeded || result.transient === true);
+  if (!blocked) {
+    nudged.mayWait = kind !== "send" && mayChangeByWaiting(finished);
+    nudged.isProbe = nudged.mayWait && kind !== "write" && result.unreachable === true;
+  }
   remember(ladder.nudged, key, nudged, MAX_TRACKED_CALLS);
 }
 
@@ -67,14 +75,15 @@ export function askToFinish(stop: string): string {
 }
 
 /** Why the call must not run, if the model has ignored the nudges about it. */
-export function judgeCall(ladder: Ladder, call: Call, { guard, health }: Settings): string | undefined {
+export function judgeCall(ladder: Ladder, call: Call, { guard, health, facts }: Settings): string | undefined {
   // Blocks that were never given must not count toward a stop once the mode changes.
   if (guard.mode !== "enforce") return undefined;
   const nudged = ladder.nudged.size === 0 ? undefined : ladder.nudged.get(call.facts.key ?? "");
   if (nudged === undefined || nudged.nudges < guard.nudgesBeforeBlock) return undefined;
   // A failing call is nudged sooner than a stuck one, but gets as many tries.
   if (call.occurrence < health.stuckThreshold + guard.nudgesBeforeBlock) return undefined;
-  if (call.waiting === "patient" && nudged.mayWait) return undefined;
+  if (nudged.mayWait && (call.waiting === "patient" || call.isDeliberate)) return undefined;
+  if (nudged.isProbe && call.occurrence <= facts.maxPatientRepeats) return undefined;
   if (call.attempt !== ladder.lastBlockedAttempt) ladder.blocks++;
   ladder.lastBlockedAttempt = call.attempt;
   const asked = `${describeCall(call)} was asked for ${call.occurrence} times without progress`;

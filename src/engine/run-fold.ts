@@ -3,17 +3,19 @@ import type { AnyEvent, EventOf, EventType, KnownEvent } from "../events/event.j
 import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets.js";
 import { remember } from "../facts/bounded.js";
-import type { Call, Check, FinishedCall } from "../facts/call.js";
+import type { Call, FinishedCall } from "../facts/call.js";
 import { finishCall, forgetCalls, releaseCalls, startCall } from "../facts/call-history.js";
+import { concludedChecks, type FinishedCheck } from "../facts/checks.js";
 import { hashJson } from "../facts/hash.js";
-import { replyFacts } from "../facts/text-facts.js";
+import { endJob, type Jobs, jobEndFacts, judgeJob, originOf, overtakeJobs } from "../facts/jobs.js";
+import { replyFacts, startFacts } from "../facts/text-facts.js";
 import { noteCoverage } from "./coverage-of.js";
 import { type Effects, noteFault, send } from "./effects.js";
 import { familyOf } from "./families.js";
 import { fileReport } from "./file-report.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
 import type { ActiveDetector, Listener, Rules } from "./rules.js";
-import type { DetectorStates, RunState, RunsState } from "./run-state.js";
+import type { DetectorStates, RunState, RunsState, Shared } from "./run-state.js";
 import { withoutPayloads } from "./withhold.js";
 
 const MAX_SESSIONS = 1000;
@@ -93,11 +95,13 @@ export class RunFold {
   release(all: boolean): void {
     const { run, effects, time } = this;
     for (const finished of releaseCalls(run.history, all)) {
-      const { call, result, check, blocked } = finished;
+      const { call, result, checks, origin, blocked } = finished;
       const earlierNudge = effects.nudge;
       effects.nudge = undefined;
       this.tell(this.rules.runListeners.callFinished, finished);
-      if (check) this.foldCheck(check, call.step, call.attempt);
+      for (const check of checks) {
+        this.foldCheck({ check, step: call.step, attempt: call.attempt, reverts: call.facts.reverts, ...origin });
+      }
       const owed = takeOwedNudge(run.ladder, call);
       effects.nudge ??= owed;
       noteResult(run.ladder, finished, effects.nudge !== undefined);
@@ -155,8 +159,20 @@ export class RunFold {
     if (scope === "family") return familyOf(runs, run).detectors;
     // A subagent shares its parent's session id, but not its conversation.
     if (scope !== "session" || run.session === undefined || run.parent !== undefined) return run.detectors;
-    const session = runs.sessions.get(run.session) ?? { detectors: new Map() };
-    return remember(runs.sessions, run.session, session, MAX_SESSIONS).detectors;
+    return this.sessionOf(run.session).detectors;
+  }
+
+  private sessionOf(id: string): Shared {
+    const { sessions } = this.runs;
+    return remember(sessions, id, sessions.get(id) ?? { detectors: new Map() }, MAX_SESSIONS);
+  }
+
+  /** A job may end in a later run than the one that started it. */
+  private jobs(): Jobs {
+    const { run, runs } = this;
+    const shared = run.session === undefined ? familyOf(runs, run) : this.sessionOf(run.session);
+    shared.jobs ??= new Map();
+    return shared.jobs;
   }
 
   private continuesBatch({ batch }: AnyEvent, type: EventType | undefined): boolean {
@@ -174,9 +190,18 @@ export class RunFold {
         const passed = event.exitCode === 0 && !event.failures;
         const failures = passed ? 0 : event.failures || undefined;
         const key = event.command === undefined ? event.kind : hashJson(event.command);
-        this.foldCheck({ kind: event.kind, passed, failures, key }, this.run.step);
+        this.foldCheck({ check: { kind: event.kind, passed, failures, key }, step: this.run.step });
         break;
       }
+      case "job_end":
+        this.foldJobEnd(event);
+        break;
+      case "run_start":
+        this.run.answersNotification = startFacts(event).isNotification;
+        break;
+      case "user_message":
+        this.run.answersNotification = false;
+        break;
       case "model_response":
         this.foldUsage(event);
         break;
@@ -202,7 +227,8 @@ export class RunFold {
 
   private foldResult(event: EventOf<"tool_result">): void {
     const { run } = this;
-    this.finished = finishCall(run.history, event, run.step, this.rules.settings.facts);
+    const jobs = event.job === undefined ? undefined : this.jobs();
+    this.finished = finishCall(run.history, event, run.step, this.rules.settings.facts, jobs);
     if (this.finished === undefined) return;
     const { result, blocked } = this.finished;
     if (result.error && this.rules.settings.capture === "none") result.error = MASK;
@@ -212,8 +238,22 @@ export class RunFold {
     this.release(false);
   }
 
-  private foldCheck(check: Check, step: number, attempt?: number): void {
-    this.tell(this.rules.runListeners.checkFinished, { check, step, attempt });
+  private foldJobEnd(event: EventOf<"job_end">): void {
+    const job = this.jobs().get(event.job);
+    if (job === undefined) return;
+    endJob(job, event.exitCode);
+    for (const check of concludedChecks(judgeJob({ job, isStart: false }, jobEndFacts(event)), job.key)) {
+      this.foldCheck({ check, step: this.run.step, ...originOf(event.job, job) });
+    }
+    job.isSettled ||= event.output !== undefined;
+  }
+
+  private foldCheck(finished: FinishedCheck): void {
+    const { check, step } = finished;
+    const { run, runs } = this;
+    const jobs = (run.session === undefined ? runs.families.get(run.root) : runs.sessions.get(run.session))?.jobs;
+    if (jobs && check.passed) overtakeJobs(jobs, finished);
+    this.tell(this.rules.runListeners.checkFinished, finished);
     send(this.effects, { kind: "check", step, time: this.time, check });
   }
 
@@ -241,9 +281,12 @@ export class RunFold {
     summary.status = event.status ?? "ok";
     summary.willRetry = event.willRetry === true && summary.status !== "stopped";
     summary.error = event.error && excerpt(event.error);
-    const { length, silent = false } = replyFacts(event, this.rules.settings.health);
+    const { length, silent = false, says } = replyFacts(event, this.rules.settings.health);
     if (summary.status === "ok" && !summary.willRetry && length !== undefined) {
-      send(effects, { kind: "reply", step, time, length, silent });
+      const { history, answersNotification } = this.run;
+      // "Done." confirms work that changed something. After none, it says as little as "OK".
+      const hasContent = says === undefined || (says === "done" && history.changes > 0);
+      send(effects, { kind: "reply", step, time, length, silent, hasContent, answersNotification });
     }
     send(effects, { kind: "runEnded", step, time, ...summary });
   }

@@ -2,6 +2,7 @@ import type { Coverage } from "../detectors/coverage.js";
 import type { RunSummary } from "../detectors/signal.js";
 import type { Finding, Verdict, VerdictAction } from "../events/finding.js";
 import { type CallHistory, createHistory } from "../facts/call-history.js";
+import type { Jobs } from "../facts/jobs.js";
 import { createLadder, type Ladder } from "./guard.js";
 
 /** Each detector's own memory, by its id. */
@@ -21,6 +22,8 @@ export interface RunState {
   startedAt?: number;
   lastSeenAt?: number;
   waitingForPerson: boolean;
+  /** A notification opened it, and no person has spoken since. */
+  answersNotification?: boolean;
   summary: RunSummary;
   /** The strongest verdict so far. */
   verdict: VerdictAction;
@@ -31,11 +34,17 @@ export interface RunState {
   detectors: DetectorStates;
 }
 
+/** What several runs share. */
+export interface Shared {
+  detectors: DetectorStates;
+  /** Made at the first background job. A run without a session keeps them in its family. */
+  jobs?: Jobs;
+}
+
 /** What a run and all runs below it share. */
-export interface Family {
+export interface Family extends Shared {
   /** Why every member is to stop. */
   stop?: string;
-  detectors: DetectorStates;
 }
 
 /** The runs of one agent. */
@@ -45,7 +54,7 @@ export interface RunsState {
   /** Recent ones, so that a late event reopens nothing. */
   ended: Map<string, { root: string; step: number; stop?: string }>;
   families: Map<string, Family>;
-  sessions: Map<string, { detectors: DetectorStates }>;
+  sessions: Map<string, Shared>;
   /** With the verdict, unless it was `allow`: a sender that retries never saw it. */
   recentEventIds: Map<string, Verdict | true>;
   /** Runs that were given an id because they came without one. */
@@ -97,6 +106,7 @@ export function createRun(id: string): RunState {
     startedAt: undefined,
     lastSeenAt: undefined,
     waitingForPerson: false,
+    answersNotification: false,
     summary: emptySummary(),
     verdict: "allow",
     coverage: {

@@ -7,7 +7,7 @@ import { isSecretName } from "../events/secret-names.js";
 import { MASK, maskJson, maskSecrets, needsMasking } from "../events/secrets.js";
 import { formatTime } from "../events/time.js";
 import { toJson } from "../events/to-json.js";
-import { outputText } from "../facts/result-facts.js";
+import { outputText } from "../facts/failure-structure.js";
 import { FACTS_VERSION } from "../facts/stored-facts.js";
 import { retrievalScore } from "../facts/text-facts.js";
 import { resultHash } from "../facts/volatile.js";

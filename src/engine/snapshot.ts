@@ -5,6 +5,7 @@ import { safePreview } from "../facts/call.js";
 import { hashJson } from "../facts/hash.js";
 import type { AgentState } from "./agent-state.js";
 import type { RunsState } from "./run-state.js";
+import { upgradeState } from "./upgrade-state.js";
 
 /** One agent's whole state as plain JSON. It holds no config and no unmasked secret. */
 export interface Snapshot {
@@ -21,7 +22,7 @@ export interface EngineState {
   agent: AgentState;
 }
 
-export const SNAPSHOT_VERSION = 1;
+export const SNAPSHOT_VERSION = 2;
 const MAX_DEPTH = 100;
 
 export function takeSnapshot(agent: string, engineState: EngineState): Snapshot {
@@ -33,7 +34,7 @@ export function openSnapshot(snapshot: unknown): { agent: string; state: EngineS
   if (!isObject(snapshot) || typeof snapshot.version !== "number" || typeof snapshot.agent !== "string") {
     throw new TypeError("This is no Telltale snapshot: pass the object that snapshot() returned.");
   }
-  if (snapshot.version !== SNAPSHOT_VERSION) {
+  if (snapshot.version !== SNAPSHOT_VERSION && snapshot.version !== 1) {
     const fix = snapshot.version > SNAPSHOT_VERSION ? "Upgrade Telltale." : "Start without it.";
     throw new RangeError(
       `The snapshot has version ${snapshot.version}, and this Telltale reads version ${SNAPSHOT_VERSION}. ${fix}`,
@@ -44,7 +45,9 @@ export function openSnapshot(snapshot: unknown): { agent: string; state: EngineS
     throw new TypeError("The snapshot is damaged: its checksum does not match its content.");
   }
   // The checksum vouches that `encode` wrote this.
-  return { agent: snapshot.agent, state: decodeState(state) };
+  const decoded = decodeState(state);
+  if (snapshot.version === 1) upgradeState(decoded);
+  return { agent: snapshot.agent, state: decoded };
 }
 
 /** For a caller that guards the version and the integrity itself. `written` needs no masking: see `decodeState`. */

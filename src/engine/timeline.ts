@@ -1,7 +1,7 @@
 import { type AnyEvent, isEvent } from "../events/event.js";
 import type { Finding, Verdict, VerdictAction } from "../events/finding.js";
 import { isObject, type Json, setOwn } from "../events/json.js";
-import type { Check } from "../facts/call.js";
+import type { Check } from "../facts/checks.js";
 import { retrievalScore } from "../facts/text-facts.js";
 import type { Outcome } from "./engine.js";
 import type { Rules } from "./rules.js";
@@ -27,6 +27,7 @@ export interface TimelineEntry {
     blocked: boolean;
     /** Equal for the same call with the same result. */
     outcome: number;
+    /** Of several, the first that is red. */
     check?: Check;
   };
 }
@@ -165,7 +166,7 @@ export function timelineEntry(event: AnyEvent, { step = 0, verdict, fate, call, 
       error: finished.result.error,
       blocked: finished.blocked,
       outcome: finished.outcome,
-      check: finished.check,
+      check: finished.checks.find(({ passed }) => !passed) ?? finished.checks[0],
     },
   };
 }

@@ -4,8 +4,9 @@ import { ENVELOPE_FIELDS, EVENT_FIELDS, type FieldKind, isEventType } from "../e
 import { type Json, setOwn } from "../events/json.js";
 import { MASK } from "../events/secrets.js";
 import { hashJson } from "../facts/hash.js";
+import { jobEndFacts } from "../facts/jobs.js";
 import { FACTS_VERSION } from "../facts/stored-facts.js";
-import { promptFacts, replyFacts, responseFacts, retrievalScore } from "../facts/text-facts.js";
+import { promptFacts, replyFacts, responseFacts, retrievalScore, startFacts } from "../facts/text-facts.js";
 
 /** Rules tell these apart without reading them, so a hash stands in. */
 const COMPARED_FIELDS = ["command", "key", "source"];
@@ -30,6 +31,8 @@ export function textFactsOf(event: AnyEvent, { capture, health }: Settings): obj
     return capture === "none" ? { ...facts, passage: facts.passage && MASK } : facts;
   }
   if (isEvent(event, "run_end")) return replyFacts(event, health);
+  if (isEvent(event, "run_start")) return startFacts(event).isNotification ? startFacts(event) : undefined;
+  if (isEvent(event, "job_end")) return jobEndFacts(event);
   return isEvent(event, "prompt") ? promptFacts(event) : undefined;
 }
 

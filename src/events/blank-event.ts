@@ -19,7 +19,7 @@ export function blankEvent(type: string): AnyEvent {
   if (type === "tool_result") {
     return {
       type: "tool_result", agent: unset, run: unset, time: unset, id: unset, session: unset,
-      call: unset, output: unset, ok: unset, exitCode: unset, blocked: unset, facts: unset,
+      call: unset, output: unset, ok: unset, exitCode: unset, blocked: unset, job: unset, running: unset, facts: unset,
     } satisfies Blank<"tool_result">;
   }
   if (type === "model_response") {

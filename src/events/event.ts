@@ -2,6 +2,8 @@ export type ToolKind = "read" | "write" | "send" | "poll" | "think";
 
 export type CheckKind = "test" | "lint" | "typecheck";
 
+export const CHECK_KINDS: readonly CheckKind[] = ["test", "lint", "typecheck"];
+
 export type EndStatus = "ok" | "error" | "stopped" | "cancelled";
 
 /** The hints that an MCP server gives about a tool. */
@@ -61,7 +63,13 @@ export interface EventFields {
     exitCode?: number;
     /** Refused by a guard or a person, and never run. */
     blocked?: boolean;
+    /** The background job that the call started, or tells of. Its output and exit code are those of its command. */
+    job?: string;
+    /** The job has not been seen to end. */
+    running?: boolean;
   };
+  /** A background job has ended, and no call tells of it. */
+  job_end: { job: string; exitCode?: number; output?: unknown };
   decision: { action: string; reasoning?: string; input?: unknown };
   guardrail: { action: string; allowed: boolean; intent?: string; reason?: string; call?: string };
   approval_request: { action: string; call?: string };

@@ -44,7 +44,7 @@ describe("a shell command", () => {
     ["test -f a.py", undefined],
     ["echo 'run pytest'", undefined],
     ["cat > run.sh <<EOF\npytest\nEOF", undefined],
-  ])("%j is the check %s", (command, kind) => expect(ofCommand(command).checkKind).toBe(kind));
+  ])("%j is the check %s", (command, kind) => expect(ofCommand(command).checks?.at(-1).kind).toBe(kind));
 
   test.each([
     ["sed -i s/a/b/ src/a.ts", true],
@@ -127,7 +127,7 @@ describe("other shapes of a call", () => {
     ["run", { cmd: "pytest" }, "test"],
     ["terminal", { input: "pytest" }, "test"],
     ["translate", { input: "pytest" }, undefined],
-  ])("%s %j is the check %s", (tool, args, kind) => expect(factsOf(tool, args).checkKind).toBe(kind));
+  ])("%s %j is the check %s", (tool, args, kind) => expect(factsOf(tool, args).checks?.at(-1).kind).toBe(kind));
 
   test("a note counts only where there is no command beside it", () => {
     const keyOf = (tool, args, note) => factsOf(tool, { ...args, note }).key;
@@ -139,5 +139,5 @@ describe("other shapes of a call", () => {
 });
 
 test.each(["'a'", "a "])("a command is still read after %j over and over", (part) => {
-  expect(ofCommand(`echo ${part.repeat(300_000)} && npm test`).checkKind).toBe("test");
+  expect(ofCommand(`echo ${part.repeat(300_000)} && npm test`).checks?.at(-1).kind).toBe("test");
 });

@@ -1,31 +1,49 @@
 import type { ToolSettings } from "../config/settings.js";
-import type { CheckKind, EventOf, ToolKind } from "../events/event.js";
+import type { EventOf, ToolKind } from "../events/event.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
+import { PLANNED_CHECK_TYPES, type PlannedCheck } from "./checks.js";
 import { hashJson } from "./hash.js";
 import { keepLast } from "./keep-last.js";
+import { isRelativeMove } from "./relative-move.js";
+import { editSum, isRevertingEdit } from "./reverts.js";
 import { isProseOrData, readShellCommand, type ShellFacts } from "./shell-command.js";
 import { statedSeconds } from "./sleep.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
 import { type NameFacts, type OutwardAction, READ_VERBS, readToolName } from "./tool-name.js";
 
+/** What is needed of a call to judge its output, also when that comes later. */
+export interface CommandFacts {
+  kind?: ToolKind;
+  /** The checks that it names, at most one of each kind. */
+  checks?: PlannedCheck[];
+  /** It runs programs or code, so its output may show that a check ran. */
+  runsCode?: boolean;
+  /** Exit code 1 means "no", as with grep. */
+  answersByExit?: boolean;
+  /** It ends by putting files back as they were. */
+  reverts?: boolean;
+}
+
 /** What is known of a call before its result. */
-export interface CallFacts {
+export interface CallFacts extends CommandFacts {
   /** Equal for the same tool and arguments. Absent when the arguments were not recorded. */
   key?: string;
-  kind?: ToolKind;
   /** Set when `kind` is `send`. */
   action?: OutwardAction;
   isShell?: boolean;
   editsCode?: boolean;
+  /** The sums of edits that undo each other add up to zero. */
+  editSum?: number;
   /** How long the call says that it sleeps. */
   sleepSeconds?: number;
-  /** Exit code 1 means "no", as with grep. */
-  answersByExit?: boolean;
-  checkKind?: CheckKind;
-  /** Equal for the same check command, whatever else the line does. */
-  checkKey?: string;
-  /** A pipe or a later command stands between the check and the exit code. */
-  exitCodeHidden?: boolean;
+  /** It does nothing but sleep. */
+  onlySleeps?: boolean;
+  /** Its tool is named for waiting. */
+  waits?: boolean;
+  /** It moves on from where the last one ended, as scrolling does. */
+  isMove?: boolean;
+  /** It hands work to a subagent, or waits for that work. */
+  delegates?: boolean;
 }
 
 const CALL_FACT_TYPES: FactTypes<CallFacts> = {
@@ -34,11 +52,16 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   action: ["send", "pay", "order", "transfer"],
   isShell: "boolean",
   editsCode: "boolean",
+  editSum: "number",
+  reverts: "boolean",
   sleepSeconds: "number",
+  onlySleeps: "boolean",
+  waits: "boolean",
+  isMove: "boolean",
+  delegates: "boolean",
   answersByExit: "boolean",
-  checkKind: ["test", "lint", "typecheck"],
-  checkKey: "string",
-  exitCodeHidden: "boolean",
+  runsCode: "boolean",
+  checks: { listOf: PLANNED_CHECK_TYPES },
 };
 
 /** Free text beside a shell command, which a model rewords while the command stays the same. */
@@ -108,21 +131,26 @@ function workOut(
   const meant = line === undefined ? args : withoutNotes(args);
   const key = meant === undefined ? undefined : hashJson([tool, ignoreArgs ? without(meant, ignoreArgs) : meant]);
   const kind = event.toolKind ?? annotatedKind(event, shell ? shell.kind : namedKind(name, args));
-  return shell ? shellFacts(key, kind, shell) : toolFacts(key, kind, name, args);
+  return shell ? shellFacts(key, kind, shell, line) : toolFacts(key, kind, name, args, tool);
 }
 
-function shellFacts(key: string | undefined, kind: ToolKind | undefined, shell: ShellFacts): CallFacts {
+function shellFacts(key: string | undefined, kind: ToolKind | undefined, shell: ShellFacts, line?: string): CallFacts {
   return {
     key,
     kind,
     action: shell.action,
     isShell: true,
     editsCode: shell.editsCode,
+    editSum: shell.editSum,
+    reverts: shell.reverts,
     sleepSeconds: shell.sleepSeconds,
+    onlySleeps: shell.onlySleeps,
+    waits: false,
+    isMove: shell.kind === undefined && isRelativeMove(undefined, line, line),
+    delegates: false,
     answersByExit: shell.answersByExit,
-    checkKind: shell.check?.kind,
-    checkKey: shell.check && hashJson(shell.check.command),
-    exitCodeHidden: shell.check && !shell.check.ownsExitCode,
+    runsCode: shell.runsCode,
+    checks: shell.checks,
   };
 }
 
@@ -131,27 +159,39 @@ function toolFacts(
   kind: ToolKind | undefined,
   name: NameFacts,
   args: Json | undefined,
+  tool: string,
 ): CallFacts {
+  const editsCode = name.isEditor && kind !== "read" && isCode(args);
+  const sleepSeconds = name.isSleep ? statedSeconds(args) : 0;
   return {
     key,
     kind,
     action: name.action,
     isShell: false,
-    editsCode: name.isEditor && kind !== "read" && isCode(args),
-    sleepSeconds: name.isSleep ? statedSeconds(args) : 0,
+    editsCode,
+    editSum: name.isEditor ? editSum(args) : 0,
+    reverts: name.isEditor && isRevertingEdit(args),
+    sleepSeconds,
+    onlySleeps: sleepSeconds > 0 && (!isObject(args) || Object.keys(args).length === 1),
+    waits: name.isSleep,
+    isMove: kind !== "send" && isRelativeMove(name.move, operationIn(args), args),
+    delegates: name.delegates,
     answersByExit: name.isGrep,
-    checkKind: name.check,
-    checkKey: name.check && key,
-    exitCodeHidden: false,
+    runsCode: (name.runsCode || name.isShell) && !name.delegates && kind === undefined,
+    checks: name.check && [{ kind: name.check, key: key ?? tool, exit: "own" }],
   };
 }
 
 /** A tool that does many things names the one meant in an argument. */
+function operationIn(args: Json | undefined): Json | undefined {
+  return isObject(args) ? (args.command ?? args.action ?? args.operation ?? args.method) : undefined;
+}
+
 function namedKind(name: NameFacts, args: Json | undefined): ToolKind | undefined {
   if (name.kind === "think") return name.kind;
   const fields = isObject(args) ? args : {};
   if (name.kind === undefined && fields.thought !== undefined && Object.keys(fields).length === 1) return "think";
-  const operation = fields.command ?? fields.action ?? fields.operation ?? fields.method;
+  const operation = operationIn(args);
   if (typeof operation === "string" && operation.length < 20 && READ_VERBS.has(operation.toLowerCase())) return "read";
   const statement = fields.sql ?? fields.query ?? fields.command;
   if (name.kind === undefined && typeof statement === "string" && SQL_READ.test(statement)) return "read";

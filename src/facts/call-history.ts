@@ -2,17 +2,22 @@ import type { FactSettings, Settings } from "../config/settings.js";
 import type { EventOf } from "../events/event.js";
 import { MASK } from "../events/secrets.js";
 import { appended, remember, rememberNew, slide } from "./bounded.js";
-import { type Call, type Check, type FinishedCall, previewArguments } from "./call.js";
+import { type Call, type FinishedCall, previewArguments } from "./call.js";
 import { argumentsOf, callFacts, shellLine } from "./call-facts.js";
-import { outputText, type ResultFacts, resultFacts } from "./result-facts.js";
+import { type Check, concludedChecks } from "./checks.js";
+import { outputText } from "./failure-structure.js";
+import { followJob, type Jobs, originOf } from "./jobs.js";
+import { type ResultFacts, resultFacts } from "./result-facts.js";
 import { toolSettings } from "./tool-settings.js";
 import { differPlainly, resultHash } from "./volatile.js";
+import { judgeRepeat, noteAnswer, type Pace, type RunPace, startPace, waitingOf } from "./waiting.js";
 
 const MAX_OPEN_CALLS = 1000;
 const MAX_DISTINCT_CALLS = 512;
 const MAX_RESULTS_PER_CALL = 4;
 /** Output that a run keeps as text, in the hope that its call never repeats and it never needs masking. */
 const MAX_UNHASHED_CHARS = 1_000_000;
+const NO_CHECKS: readonly Check[] = [];
 
 interface SeenResult {
   outcome: number;
@@ -27,9 +32,7 @@ interface SeenResult {
 interface SeenCall {
   occurrences: number;
   attempt: number;
-  time?: number;
-  sleptBefore: number;
-  patientRepeats: number;
+  pace: Pace;
   /** The run's counts when it last finished. */
   writes: number;
   changes: number;
@@ -38,7 +41,7 @@ interface SeenCall {
 }
 
 /** One run's tool history. */
-export interface CallHistory {
+export interface CallHistory extends RunPace {
   open: Call[];
   /** Finished, but held back until the earlier calls of their batch have finished too. */
   held: FinishedCall[];
@@ -50,7 +53,6 @@ export interface CallHistory {
   changes: number;
   /** The changes by calls that are known to write. */
   writes: number;
-  sleptSeconds: number;
   unhashedChars: number;
 }
 
@@ -66,6 +68,7 @@ export function createHistory(): CallHistory {
     changes: 0,
     writes: 0,
     sleptSeconds: 0,
+    news: 0,
     unhashedChars: 0,
   };
 }
@@ -104,6 +107,7 @@ export function startCall(
     resultsUnknown: !history.hasResult,
     occurrence: 1,
     waiting: undefined,
+    isDeliberate: false,
     argsPreview: settings.capture === "none" || args === MASK ? "" : previewArguments(args, line),
   };
   if (facts.key !== undefined) noteOccurrence(history, call, facts.key, settings.facts);
@@ -119,9 +123,7 @@ function noteOccurrence(history: CallHistory, call: Call, key: string, settings:
     const first: SeenCall = {
       occurrences: 1,
       attempt: call.attempt,
-      time: call.time,
-      sleptBefore: history.sleptSeconds,
-      patientRepeats: 0,
+      pace: startPace(call, history),
       writes: 0,
       changes: 0,
       results: [],
@@ -129,41 +131,40 @@ function noteOccurrence(history: CallHistory, call: Call, key: string, settings:
     rememberNew(history.seen, key, first, MAX_DISTINCT_CALLS);
     return;
   }
-  if (settings.maxPatientRepeats > 0) {
-    const byClock = call.time !== undefined && seen.time !== undefined ? (call.time - seen.time) / 1000 : 0;
-    const pause = Math.max(byClock, history.sleptSeconds - seen.sleptBefore);
-    if (call.facts.kind === "poll" || pause >= settings.patientGap) {
-      call.waiting = ++seen.patientRepeats > settings.maxPatientRepeats ? "overdue" : "patient";
-    }
-  }
+  judgeRepeat(call, seen.pace, history, settings);
   if (seen.attempt !== call.attempt) seen.occurrences++;
   seen.attempt = call.attempt;
-  seen.time = call.time;
-  seen.sleptBefore = history.sleptSeconds;
   call.occurrence = seen.occurrences;
   remember(history.seen, key, seen, MAX_DISTINCT_CALLS);
 }
 
-/** Pairs a result with its call and judges it. Undefined if no such call is open. */
+/** Pairs a result with its call and judges it. Undefined if no such call is open. `jobs` is for a result that names one. */
 export function finishCall(
   history: CallHistory,
   event: EventOf<"tool_result">,
   step: number,
   settings: FactSettings,
+  jobs?: Jobs,
 ): FinishedCall | undefined {
   const call = takeOpenCall(history.open, event.call);
   if (call === undefined) return undefined;
-  const blocked = event.blocked === true;
-  const text = blocked ? undefined : outputText(event.output);
-  const result = blocked ? {} : resultFacts(event, text, call, settings);
-  const check = checkOf(call, result);
+  const report =
+    jobs && event.job !== undefined && !event.blocked ? followJob(jobs, event.job, event, call) : undefined;
+  const output = event.blocked ? undefined : outputText(event.output);
+  const result: ResultFacts = event.blocked ? {} : resultFacts(event, output, call, settings, report);
+  const blocked = event.blocked === true || result.refused === true;
+  const text = blocked ? undefined : output;
+  const job = report?.job;
+  const checks = result.checks?.length ? concludedChecks(result.checks, job?.key ?? keyOfChecks(call)) : NO_CHECKS;
+  if (job?.isOver && result.length) job.isSettled = true;
   const finished: FinishedCall = {
     call,
     result,
     step,
     blocked,
-    succeeded: !blocked && !result.failed && check?.passed !== false,
-    check,
+    succeeded: !blocked && !result.failed && checks.every(({ passed }) => passed),
+    checks,
+    origin: job && originOf(event.job, job),
     outcome: ++history.outcomes,
     news: true,
     repeated: false,
@@ -174,8 +175,9 @@ export function finishCall(
   };
   const seen = call.facts.key === undefined ? undefined : history.seen.get(call.facts.key);
   if (seen) compareWithEarlier(history, seen, finished, text, settings);
-  if (seen && finished.news && finished.succeeded) seen.patientRepeats = 0;
-  else if (finished.succeeded || result.transient) finished.waiting = call.waiting;
+  if (seen && !blocked) noteAnswer(seen.pace, finished, event.time);
+  if (finished.news && finished.succeeded && call.facts.kind !== "think") history.news++;
+  else finished.waiting = waitingOf(finished);
   history.hasResult ||= !blocked;
   history.held = appended(history.held, finished);
   return finished;
@@ -193,10 +195,8 @@ function indexOfCall(open: readonly Call[], id: string | undefined): number {
   return open.findIndex((call) => call.id === id);
 }
 
-function checkOf(call: Call, { checkKind, checkPassed, checkFailures }: ResultFacts): Check | undefined {
-  if (checkKind === undefined) return undefined;
-  const key = call.facts.checkKey ?? call.facts.key ?? call.tool;
-  return { kind: checkKind, passed: checkPassed === true, failures: checkFailures, key };
+function keyOfChecks({ facts, tool }: Call): string {
+  return facts.checks?.[0]?.key ?? facts.key ?? tool;
 }
 
 /** Gives the call the outcome of an earlier one with the same result. */

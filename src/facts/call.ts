@@ -1,8 +1,8 @@
-import type { CheckKind } from "../events/event.js";
 import { cut, excerpt } from "../events/excerpt.js";
 import { isObject, isOwnKey, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { maskJson } from "../events/secrets.js";
 import type { CallFacts } from "./call-facts.js";
+import type { Check, CheckOrigin } from "./checks.js";
 import { keepLast } from "./keep-last.js";
 import type { ResultFacts } from "./result-facts.js";
 
@@ -22,19 +22,12 @@ export interface Call {
   resultsUnknown: boolean;
   /** How often the run has made this same call, this one included. */
   occurrence: number;
-  /** A repeat that came after a pause, or by a `poll` tool; `overdue` once there were too many of those. */
+  /** A repeat that waits for something, or moves on; `overdue` once that has gone on for too long. */
   waiting?: "patient" | "overdue";
+  /** A repeat after a pause that the agent chose, or a relative move. It may be nudged, but is not halted. */
+  isDeliberate?: boolean;
   /** The start of the arguments, not masked. Show it through `describeCall`. */
   argsPreview: string;
-}
-
-/** A test, lint or type-check run that came to a result. */
-export interface Check {
-  kind: CheckKind;
-  passed: boolean;
-  failures?: number;
-  /** Equal for the same command. */
-  key: string;
 }
 
 export interface FinishedCall {
@@ -46,7 +39,10 @@ export interface FinishedCall {
   blocked: boolean;
   /** It ran, did not fail, and is no red check. */
   succeeded: boolean;
-  check?: Check;
+  /** The checks that came to a result. */
+  checks: readonly Check[];
+  /** Set if the checks are those of a background job, which another call may have started. */
+  origin?: CheckOrigin;
   /** Equal for the same call with the same result. */
   outcome: number;
   /** The call is new, or has a result that it never had. */
@@ -55,7 +51,7 @@ export interface FinishedCall {
   repeated: boolean;
   /** It brought no news, but something had changed since it was last made, so making it again was fair. */
   afterChange: boolean;
-  /** The call's own `waiting`, if it also succeeded or failed only for a passing reason. */
+  /** The call's own `waiting`, if time alone may change its result. */
   waiting?: Call["waiting"];
   /** It may have changed something that later calls depend on. */
   changed: boolean;

@@ -2,37 +2,60 @@ import type { CheckKind } from "../events/event.js";
 import { wordSet } from "./words.js";
 
 const TEST_RUNNERS = wordSet(
-  "pytest py.test unittest nose2 nosetests tox nox jest vitest mocha ava tap jasmine rspec phpunit ctest prove bats",
+  "pytest py.test unittest nose2 nosetests tox nox jest vitest mocha ava tap jasmine rspec phpunit ctest prove bats gotestsum",
 );
-const LINTERS = wordSet("eslint oxlint stylelint flake8 pylint rubocop golangci-lint shellcheck pyflakes");
+const LINTERS = wordSet("eslint oxlint stylelint flake8 pylint rubocop golangci-lint shellcheck pyflakes staticcheck");
 const TYPE_CHECKERS = wordSet("tsc tsgo vue-tsc mypy pyright");
 /** Programs whose first plain arguments name a task. */
 const TASK_RUNNERS = wordSet(`
   npm pnpm yarn bun deno make just task rake go cargo mvn mvnw gradle gradlew dotnet swift mix bazel sbt
-  playwright ruff biome manage.py setup.py django-admin django rails flutter dart composer`);
+  playwright ruff biome manage.py setup.py django-admin django rails flutter dart composer
+  mise nx turbo lerna moon poe pdm hatch pixi invoke mage`);
 const TEST_SCRIPT = /^(?:run[-_]?)?tests?(?:\.\w+)?$/;
+const LINT_SCRIPT = /^(?:run[-_]?)?lint(?:\.sh)?$/;
+const LINTER_ERRANDS = wordSet("version help config linters cache fmt");
+/** Their `run` takes an image, a workflow or words to print. */
+const RUNS_NO_TASKS = wordSet("docker podman kubectl gh echo grep rg");
+const OPTIONS_WITH_VALUE = wordSet("-C --dir --cwd --prefix --filter --workspace");
 const NO_RUN = wordSet("--version --help -h --collect-only --co --listTests --list --no-run --init");
 
-/** Whether a program with these arguments runs tests, a linter or a type checker. */
-export function checkKindOf(program: string, args: readonly string[]): CheckKind | undefined {
-  const kind = kindOfProgram(program, args);
-  return kind && !args.some((arg) => NO_RUN.has(arg)) ? kind : undefined;
+/** Names of tasks and scripts that commonly run every check. */
+const UMBRELLA = "(?:checks?|ci|verify|validate|qa|pre-?(?:commit|push|flight))";
+const UMBRELLA_TASK = new RegExp(`^${UMBRELLA}(?:$|[:_-])`);
+const UMBRELLA_PROGRAM = new RegExp(`^(?:(?:run[-_])?${UMBRELLA}(?:[-_]all)?\\.\\w+|pre-commit|lefthook)$`);
+
+/** The checks that a program with these arguments runs. */
+export function checkKindsOf(program: string, args: readonly string[]): CheckKind[] {
+  const own = kindOfProgram(program, args);
+  const kinds = own ? [own] : tasksOf(program, args).flatMap((task) => kindOfTask(program, task) ?? []);
+  return kinds.length > 0 && args.some((arg) => NO_RUN.has(arg)) ? [] : kinds;
+}
+
+/** Whether it may run checks without naming them, as `make ci` and `pre-commit run` do. */
+export function mayRunChecks(program: string, args: readonly string[]): boolean {
+  const isInstall = program === "npm" && args[0] === "ci";
+  return (
+    UMBRELLA_PROGRAM.test(program) || (!isInstall && tasksOf(program, args).some((task) => UMBRELLA_TASK.test(task)))
+  );
 }
 
 function kindOfProgram(program: string, args: readonly string[]): CheckKind | undefined {
   if (TEST_RUNNERS.has(program) || (program === "node" && args.includes("--test"))) return "test";
-  if (LINTERS.has(program)) return "lint";
+  if (LINTERS.has(program)) return LINTER_ERRANDS.has(args[0] ?? "") ? undefined : "lint";
   if (TYPE_CHECKERS.has(program)) return "typecheck";
   // A file named test.py is usually a scratch script; its output may still show that it ran tests.
   if (program.startsWith("run") && TEST_SCRIPT.test(program)) return "test";
-  if (!TASK_RUNNERS.has(program)) return undefined;
-  const tasks = args.filter((arg) => !arg.startsWith("-") && arg !== "run" && arg !== "run-script");
-  const takesManyTasks = /^(?:mvn|gradle|make)/.test(program);
-  for (const task of takesManyTasks ? tasks : tasks.slice(0, 1)) {
-    const kind = kindOfTask(program, task);
-    if (kind) return kind;
-  }
-  return undefined;
+  return LINT_SCRIPT.test(program) ? "lint" : undefined;
+}
+
+/** A program that is not known to run tasks still does when it is told to `run` one. */
+function tasksOf(program: string, args: readonly string[]): string[] {
+  if (!TASK_RUNNERS.has(program) && (args[0] !== "run" || RUNS_NO_TASKS.has(program))) return [];
+  if (args[0] === "run" && (program === "go" || program === "cargo")) return [];
+  const isOption = (arg: string, index: number): boolean =>
+    arg.startsWith("-") || OPTIONS_WITH_VALUE.has(args[index - 1] ?? "");
+  const tasks = args.filter((arg, index) => !isOption(arg, index) && arg !== "run" && arg !== "run-script");
+  return /^(?:mvn|gradle|make|turbo)/.test(program) ? tasks : tasks.slice(0, 1);
 }
 
 function kindOfTask(program: string, task: string): CheckKind | undefined {

@@ -19,6 +19,10 @@ const TEXT_FIELDS = ["stdout", "stderr", "output"];
 const TELLING_FIELD =
   /"(?:errors?|is_?[eE]rror|ok|success|exit_?[cC]ode|return_?[cC]ode|stdout|passed"|code"\s?:\s?[45]\d\d|(?:http_?)?[sS]tatus(?:_?[cC]ode)?"\s?:\s?"?(?:[45]\d\d|error|fail)|type"\s?:\s?"text)/;
 
+export function outputText(output: unknown): string | undefined {
+  return output === undefined || typeof output === "string" ? output : JSON.stringify(output);
+}
+
 export function readStructure(output: Json | undefined): Structure {
   if (typeof output !== "string") return readValue(output);
   if (!mayOpenJson(output) || !/^\s{0,8}(?:\{\s*"|\[\s*[[{"\]])/.test(output)) return { text: output };

@@ -1,5 +1,6 @@
 import { stripTerminalCodes } from "../events/excerpt.js";
 import { isObject, parseEmbeddedJson } from "../events/json.js";
+import { bothEnds } from "./words.js";
 
 const OPENING_CHARS = 400;
 const HTTP_REASON =
@@ -73,6 +74,23 @@ function startsAsFailure(line: string): boolean {
 export function readsAsTransient(text: string): boolean {
   return /timed?[ _-]?out|deadline exceeded|rate.?limit|too many requests|overloaded|(?:service|temporarily) unavailable|bad gateway|internal server error|(?:^|http\S{0,4} |status\D{0,10}|error\W{0,4}|code\W{0,4}|(?:returned|responded with|replied with|received|got) (?:an? )?)(?:429|5\d\d)\b/i.test(
     text.slice(0, OPENING_CHARS),
+  );
+}
+
+/** Nothing answers at the address yet, as while a service starts. */
+export function readsAsUnreachable(text: string): boolean {
+  return /connection (?:was )?(?:refused|reset)|ECONN(?:REFUSED|RESET)|ERR_CONNECTION_(?:REFUSED|RESET)|(?:could ?not|couldn't|cannot|can't|failed to|unable to) connect|empty reply from server|no response|starting up|not (?:yet )?(?:ready|accepting connections)|service unavailable|bad gateway|(?:http\S{0,4} |status\D{0,10}|error\W{0,4})50[23]\b|^(?:000|50[23])\s*$/i.test(
+    bothEnds(text, OPENING_CHARS),
+  );
+}
+
+/** The tool would not run the command, by a rule of its own or for want of approval. */
+export function readsAsRefusal(text: string): boolean {
+  return (
+    text.length <= OPENING_CHARS &&
+    /\bcommands?\b[^.\n]{0,100}\b(?:not (?:permitted|allowed|approved|in the allow)|(?:requires?|needs?) (?:\w{1,20} )?(?:approval|confirmation)|blocked|denied|rejected|refused)|\b(?:denied|rejected|blocked|declined) by (?:the )?(?:user|policy|sandbox|operator)/i.test(
+      text,
+    )
   );
 }
 

@@ -143,7 +143,7 @@ describe("a check", () => {
     ["npx eslint .", "3 problems", 1, { kind: "lint", passed: false }],
     ["npx tsc --noEmit", "", 0, { kind: "typecheck", passed: true }],
   ])("is seen in %s", (command, output, exitCode, check) => {
-    expect(judge({ output, exitCode }, command)).toMatchObject({ check, result: { failed: false } });
+    expect(judge({ output, exitCode }, command)).toMatchObject({ checks: [check], result: { failed: false } });
   });
 
   test.each([
@@ -154,7 +154,7 @@ describe("a check", () => {
     ["pytest -k typo", "==== 12 deselected in 0.1s ====", 5, true],
     ["timeout 5 pytest", "....", 124, true],
   ])("did not come to a result in %s", (command, output, exitCode, failed) => {
-    expect(judge({ output, exitCode }, command)).toMatchObject({ check: undefined, result: { failed } });
+    expect(judge({ output, exitCode }, command)).toMatchObject({ checks: [], result: { failed } });
   });
 });
 
@@ -187,6 +187,6 @@ describe("other shapes of a result", () => {
   });
 
   test.each([[{ passed: 4, failed: 2 }], ["FAILED (failures=1, errors=1)"]])("%j counts two failures", (output) => {
-    expect(judge({ output }, "make test | tail -1").check).toMatchObject({ passed: false, failures: 2 });
+    expect(judge({ output }, "make test | tail -1").checks).toMatchObject([{ passed: false, failures: 2 }]);
   });
 });

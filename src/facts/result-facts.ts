@@ -1,112 +1,181 @@
 import type { FactSettings } from "../config/settings.js";
-import type { CheckKind, EventOf } from "../events/event.js";
+import type { EventOf } from "../events/event.js";
 import { excerpt } from "../events/excerpt.js";
 import { type Json, parseEmbeddedJson } from "../events/json.js";
 import { maskJson } from "../events/secrets.js";
 import type { Call } from "./call.js";
-import type { CallFacts } from "./call-facts.js";
+import type { CommandFacts } from "./call-facts.js";
+import { type CheckOutput, readCheckOutput } from "./check-output.js";
+import { CHECK_RUN_TYPES, type CheckRun, judgeChecks } from "./checks.js";
 import { readStructure, type Structure } from "./failure-structure.js";
-import { readsAsFailure, readsAsNotFound, readsAsTransient } from "./failure-text.js";
+import {
+  readsAsFailure,
+  readsAsNotFound,
+  readsAsRefusal,
+  readsAsTransient,
+  readsAsUnreachable,
+} from "./failure-text.js";
+import { type JobStatus, readJobStatus } from "./job-status.js";
+import { type JobReport, judgeJob } from "./jobs.js";
 import { keepLast } from "./keep-last.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
-import { countTalliedFailures, countTestFailures } from "./test-output.js";
+import { readToolName } from "./tool-name.js";
 import { resultHash } from "./volatile.js";
-import { bothEnds } from "./words.js";
 
 /** What is known of a result. */
 export interface ResultFacts {
-  /** The tool failed. A check that ran and is red is no failure of the tool. */
+  /** The tool failed. Neither a red check nor an answer that a job is pending is a failure of the tool. */
   failed?: boolean;
-  /** It failed with a timeout, 429 or 5xx. */
+  /** The tool itself refused to run the command. */
+  refused?: boolean;
+  /** It failed for a reason that may pass by itself: a timeout, 429, 5xx, or a service that is not up. */
   transient?: boolean;
+  /** It failed because the service is not up. */
+  unreachable?: boolean;
   /** A look-up found nothing. */
   notFound?: boolean;
+  /** What it says of the job that was asked about. */
+  status?: JobStatus;
   /** The telling line of the error, masked. */
   error?: string;
+  /** Equal for errors that differ only in numbers and ids. */
+  cause?: string;
   /** Equal for the same result. Worked out only for errors and for calls that repeat. */
   hash?: string;
   exitCode?: number;
   /** Characters of output. Absent when the output was not recorded. */
   length?: number;
-  /** Set when a check ran to a result. */
-  checkKind?: CheckKind;
-  checkPassed?: boolean;
-  checkFailures?: number;
+  /** The checks that ran, at most one of each kind. */
+  checks?: CheckRun[];
 }
 
 const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
   failed: "boolean",
+  refused: "boolean",
   transient: "boolean",
+  unreachable: "boolean",
   notFound: "boolean",
+  status: ["pending", "finished"],
   error: "string",
+  cause: "string",
   hash: "string",
   exitCode: "number",
   length: "number",
-  checkKind: ["test", "lint", "typecheck"],
-  checkPassed: "boolean",
-  checkFailures: "number",
+  checks: { listOf: CHECK_RUN_TYPES },
 };
 
-/** A summary stands at the end. For a command not known to be a check, only the very end is worth a look. */
-const CHECK_TAIL_CHARS = 200_000;
-const OTHER_TAIL_CHARS = 400;
-const NEVER_RAN =
-  /command not found|: not found|is not recognized as|No module named '?(?:pytest|unittest|mypy|flake8)|Missing script|can't open file|no tests (?:ran|found)|file or directory not found|unrecognized arguments|^=* ?\d+ deselected|timed out/im;
-/** No exit at all, not executable, not found, and ended by `timeout`, an interrupt or a kill. */
-const NEVER_RAN_EXIT_CODES = [-1, 124, 126, 127, 130, 137, 143];
+/** A client that is told to be silent says only by its exit code that nothing answered. */
+const SILENT_PROBES: readonly [RegExp, number[]][] = [
+  [/\bcurl\b/, [7, 52, 56]],
+  [/\bwget\b/, [4]],
+  [/\b(?:nc|ncat|pg_isready)\b/, [1, 2]],
+];
 
 const isTransient = keepLast(readsAsTransient);
+const isUnreachable = keepLast(readsAsUnreachable);
 const errorLineOf = keepLast(errorLine);
 const hashOf = keepLast(resultHash);
-const testFailuresIn = keepLast(countTestFailures);
+const causeOf = keepLast((text) => resultHash(text.slice(0, 4000).replace(/[a-z]{0,40}\d[\w.-]*/gi, "0"), []));
 const isNotFound = keepLast(readsAsNotFound);
 const isFailure = keepLast(readsAsFailure);
+const jobStatusOf = keepLast(readJobStatus);
 
-export function outputText(output: unknown): string | undefined {
-  return output === undefined || typeof output === "string" ? output : JSON.stringify(output);
-}
-
-/** `text` is the output as `outputText` gives it. */
+/** `text` is the output as `outputText` gives it. `report` is given if the result tells of a background job. */
 export function resultFacts(
   event: EventOf<"tool_result">,
   text: string | undefined,
   made: Call,
   settings: FactSettings,
+  report?: JobReport,
 ): ResultFacts {
-  const call = made.facts;
   const stored = storedFacts(event.facts, RESULT_FACT_TYPES);
   if (stored) return stored;
   const structure = readStructure(event.output as Json | undefined);
   structure.text = withoutEcho(structure.text, made);
+  const printed = structure.text ?? "";
   const exitCode = event.exitCode ?? structure.exitCode;
-  const stated = statedFailure(event.ok, exitCode, structure, call);
+  const stated = statedFailure(event.ok, exitCode, structure, report?.job ?? made.facts);
+  const isCareful = settings.failure === "careful";
+  const neverStarted = made.facts.isShell === true && exitCode === undefined && (stated ?? isFailure(printed));
+  if (isCareful && neverStarted && readsAsRefusal(printed || (text ?? ""))) return { refused: true };
+
+  const checks = checksOf(made, report, structure, stated, exitCode);
+  const isRed = checks?.some(({ passed }) => passed === false) === true;
+  const hasVerdict = isRed || checks?.some(({ passed }) => passed) === true;
+  const status = report
+    ? report.job.isOver
+      ? "finished"
+      : "pending"
+    : hasVerdict
+      ? undefined
+      : statusOf(made, structure, text);
   const facts: ResultFacts = {
     failed: false,
     exitCode,
     length: text?.length,
     // All are there from the start, since code that meets objects of one shape only is much faster.
-    checkKind: undefined,
-    checkPassed: undefined,
-    checkFailures: undefined,
-    notFound: false,
+    checks,
+    status,
+    notFound: !made.facts.isShell && text !== undefined && isNotFound(text),
     transient: undefined,
+    unreachable: undefined,
     error: undefined,
+    cause: undefined,
     hash: undefined,
   };
-  addCheck(facts, call, structure, stated);
-  if (settings.failure === "keywords") {
+  if (!isCareful) {
     const lowered = text?.toLowerCase() ?? "";
     facts.failed = stated === true || settings.failureWords.some((word) => lowered.includes(word.toLowerCase()));
-  } else if (facts.checkPassed !== false) {
-    facts.failed = stated ?? (facts.checkPassed === undefined && isFailure(structure.text ?? ""));
+  } else if (!isRed && (status !== "pending" || (report !== undefined && stated === true))) {
+    facts.failed = stated ?? (!hasVerdict && isFailure(printed));
   }
-  facts.notFound = !call.isShell && text !== undefined && isNotFound(text);
-  if (facts.failed && text !== undefined) {
-    facts.transient = exitCode === 124 || isTransient(text);
-    facts.error = errorLineOf(structure.text || text, structure.text ? "" : text) || undefined;
-    facts.hash = hashOf(text, settings.ignoreResultFields);
-  }
+  if (facts.failed && text !== undefined) describeFailure(facts, text, printed, made, settings);
   return facts;
+}
+
+function describeFailure(facts: ResultFacts, text: string, printed: string, made: Call, settings: FactSettings): void {
+  const { exitCode = 0 } = facts;
+  const isSilentProbe = SILENT_PROBES.some(([name, codes]) => codes.includes(exitCode) && name.test(made.argsPreview));
+  facts.unreachable = isSilentProbe || isUnreachable(text);
+  facts.transient = facts.unreachable || exitCode === 124 || isTransient(text);
+  facts.error = errorLineOf(printed || text, printed ? "" : text) || undefined;
+  facts.cause = causeOf(printed || text);
+  facts.hash = hashOf(text, settings.ignoreResultFields);
+}
+
+function checksOf(
+  { facts }: Call,
+  report: JobReport | undefined,
+  structure: Structure,
+  failed: boolean | undefined,
+  code: number | undefined,
+): CheckRun[] | undefined {
+  const { checks = [], runsCode } = report?.job ?? facts;
+  // A tool with any name has run a program if its result has an exit code.
+  const isProgram = runsCode || (report === undefined && code !== undefined && facts.kind === undefined);
+  if (checks.length === 0 && !isProgram) return undefined;
+  const text = structure.text ?? "";
+  const output: CheckOutput = readCheckOutput(
+    text,
+    checks.map(({ kind }) => kind),
+  );
+  if (checks.some(({ kind }) => kind === "test")) output.test ??= structure.failures;
+  if (report) return judgeJob(report, output);
+  // A runner prints more than one line, and a shell that ran it knows its exit code.
+  if (facts.isShell && failed && code === undefined && !text.trim().includes("\n")) output.neverRan = true;
+  return judgeChecks(checks, output, { failed, code });
+}
+
+/** To a call that starts or changes something, "queued" is a receipt. In an error, it is a reason for the error. */
+function statusOf(
+  { tool, facts }: Call,
+  { text: printed, failed }: Structure,
+  text: string | undefined,
+): JobStatus | undefined {
+  const isQuestion = facts.kind !== "write" && facts.kind !== "send" && !readToolName(tool).startsWork;
+  if (text === undefined || !isQuestion || failed) return undefined;
+  const status = jobStatusOf(printed ?? text);
+  return status === "pending" && printed !== undefined && isFailure(printed) ? undefined : status;
 }
 
 /** Whether the flag, else the exit code, else the structure says that it failed. */
@@ -114,7 +183,7 @@ function statedFailure(
   ok: boolean | undefined,
   exitCode: number | undefined,
   structure: Structure,
-  call: CallFacts,
+  call: CommandFacts,
 ): boolean | undefined {
   if (ok !== undefined) return !ok;
   if (exitCode === undefined) return structure.failed;
@@ -130,27 +199,6 @@ function withoutEcho(text: string | undefined, { facts, argsPreview }: Call): st
   if (!facts.isShell || argsPreview === "" || !text?.startsWith(argsPreview)) return text;
   const rest = text.slice(argsPreview.length);
   return /^(?:\r?\n|$)/.test(rest) ? rest : text;
-}
-
-function addCheck(facts: ResultFacts, call: CallFacts, structure: Structure, stated: boolean | undefined): void {
-  const kind = call.checkKind;
-  if (kind === undefined && (!call.isShell || call.kind === "read")) return;
-  const text = structure.text ?? "";
-  const tail = text.slice(-(kind ? CHECK_TAIL_CHARS : OTHER_TAIL_CHARS));
-  const summarised = kind === undefined || kind === "test" ? testFailuresIn(tail) : undefined;
-  const failures = summarised ?? (kind === "test" ? (structure.failures ?? countTalliedFailures(tail)) : undefined);
-  // A green summary with a bad exit code of the runner's own is red: a coverage floor, or a crash at the end.
-  const exitIsRed = stated === true && kind !== undefined && !call.exitCodeHidden;
-  if (failures !== undefined) {
-    facts.checkKind = "test";
-    facts.checkPassed = failures === 0 && !exitIsRed;
-    facts.checkFailures = failures === 0 && exitIsRed ? undefined : failures;
-  } else if (kind !== undefined && stated !== undefined && !call.exitCodeHidden) {
-    const neverRan = NEVER_RAN_EXIT_CODES.includes(facts.exitCode ?? 0) || NEVER_RAN.test(bothEnds(text, 400));
-    if (stated && neverRan) return;
-    facts.checkKind = kind;
-    facts.checkPassed = !stated;
-  }
 }
 
 /** A traceback says what went wrong in its last line; most other errors do so in their first. */

@@ -1,5 +1,8 @@
-import type { CheckKind, ToolKind } from "../events/event.js";
-import { checkKindOf } from "./check-command.js";
+import { CHECK_KINDS, type CheckKind, type ToolKind } from "../events/event.js";
+import { checkKindsOf, mayRunChecks } from "./check-command.js";
+import type { PlannedCheck } from "./checks.js";
+import { hashJson } from "./hash.js";
+import { isRevertCommand, substitutionSum } from "./reverts.js";
 import { type SimpleCommand, splitCommands } from "./shell-syntax.js";
 import { commandSleepSeconds } from "./sleep.js";
 import type { OutwardAction } from "./tool-name.js";
@@ -11,9 +14,16 @@ export interface ShellFacts {
   action?: OutwardAction;
   editsCode: boolean;
   sleepSeconds: number;
+  onlySleeps: boolean;
   /** Its last program answers "no" by exit code 1, as grep does. */
   answersByExit: boolean;
-  check?: { kind: CheckKind; command: string; ownsExitCode: boolean };
+  /** At most one of each kind: the last. */
+  checks?: PlannedCheck[];
+  /** Some part of it is neither a check nor a plain look, so its output may be that of any check. */
+  runsCode: boolean;
+  /** It ends by putting files back as they were. */
+  reverts: boolean;
+  editSum: number;
 }
 
 /** Their arguments make no difference. */
@@ -36,6 +46,9 @@ const PREFIXES = wordSet(
   "sudo time env nice nohup exec command timeout xargs npx bunx do then else if while until ! {",
 );
 const LAUNCHERS = wordSet("uv poetry pipenv pdm hatch bundle pnpm conda coverage");
+/** They set up an environment for the command after their `--`. */
+const WRAPPERS = wordSet("mise asdf devbox doppler dotenvx op kubectl");
+const GH_READS = wordSet("view list checks diff status watch");
 const SHELLS = wordSet("sh bash zsh dash");
 const PYTHON = /(?:^|\/)python[\d.]*$/;
 const PROSE_OR_DATA = /\.(?:md|mdx|rst|txt|log|out|csv|tsv|patch|diff|bak|adoc)$|^\/(?:dev|tmp)\//i;
@@ -52,36 +65,72 @@ export function readShellCommand(line: string): ShellFacts {
     action: undefined,
     editsCode: false,
     sleepSeconds: 0,
+    onlySleeps: false,
     answersByExit: false,
-    check: undefined,
+    checks: undefined,
+    runsCode: false,
+    reverts: false,
+    editSum: 0,
   };
   const commands = commandsOf(line);
   const last = commands.at(-1);
   for (const command of commands) {
     const first = command.words[0] ?? "";
     // Most commands only look, and nothing else need be asked about them.
-    if (command.targets.length > 0 || !PLAIN_READERS.has(first)) addCommand(facts, command, command === last);
+    if (command.targets.length > 0 || !PLAIN_READERS.has(first)) addCommand(facts, command, commands);
     else if (command === last) facts.answersByExit = ANSWERS_BY_EXIT.has(first);
   }
+  facts.onlySleeps = facts.sleepSeconds > 0 && commands.filter(({ words }) => words[0] !== "echo").length === 1;
   return facts;
 }
 
-function addCommand(facts: ShellFacts, { words, targets }: SimpleCommand, isLast: boolean): void {
+function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly SimpleCommand[]): void {
+  const { words, targets } = command;
   const start = startOfProgram(words);
   const program = baseName(words[start] ?? "");
   const args = words.slice(start + 1);
-  const check = checkKindOf(program, args) ?? (isTestScript(words) ? "test" : undefined);
-  if (check && (check === "test" || facts.check?.kind !== "test")) {
-    facts.check = { kind: check, command: [program, ...args].join(" "), ownsExitCode: isLast };
-  }
+  const kinds: readonly CheckKind[] = isTestScript(words) ? ["test"] : checkKindsOf(program, args);
+  const isCheck = kinds.length > 0;
+  if (isCheck) addChecks(facts, kinds, [program, ...args], exitOf(command, line));
+  else if (mayRunChecks(program, args)) addChecks(facts, CHECK_KINDS, [program, ...args], "hidden");
   facts.sleepSeconds += commandSleepSeconds(program, args);
-  if (isLast && !check) facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? gitCommand(args) : program);
+  if (command === line.at(-1) && !isCheck)
+    facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? gitCommand(args) : program);
   const files = targets.length === 0 ? targets : targets.filter((target) => !target.startsWith("/dev/"));
-  const kind = check ? "read" : kindOf(program, args);
+  const kind = isCheck ? "read" : kindOf(program, args);
   // A check that saves its log has still changed nothing.
-  facts.kind = stronger(facts.kind, files.length > 0 && !check ? "write" : kind);
+  facts.kind = stronger(facts.kind, files.length > 0 && !isCheck ? "write" : kind);
+  facts.runsCode ||= kind !== "read";
   if (kind === "send") facts.action = "send";
   facts.editsCode ||= editsCode(program, kind === "write" ? files.concat(args) : files);
+  if (kind === "write") noteRevert(facts, program, args);
+}
+
+function addChecks(facts: ShellFacts, kinds: readonly CheckKind[], words: string[], exit: PlannedCheck["exit"]): void {
+  const key = hashJson(words.join(" "));
+  const others = (facts.checks ?? []).filter(({ kind }) => !kinds.includes(kind));
+  const own = new Set(kinds);
+  const isAlone = own.size === 1 && others.every((other) => other.exit === "hidden");
+  facts.checks = [
+    ...others,
+    ...[...own].map((kind) => ({ kind, key, exit: exit === "own" && !isAlone ? "shared" : exit })),
+  ];
+  facts.reverts = false;
+}
+
+/** What the line's exit code says of this command. */
+function exitOf(command: SimpleCommand, line: readonly SimpleCommand[]): PlannedCheck["exit"] {
+  if (line.at(-1)?.operator === "&") return "hidden";
+  const operators = line.slice(line.indexOf(command), -1).map(({ operator }) => operator);
+  if (operators.length === 0) return "own";
+  return operators[0] === "&&" && operators.every((each) => each === "&&" || each === "|") ? "shared" : "hidden";
+}
+
+function noteRevert(facts: ShellFacts, program: string, args: readonly string[]): void {
+  const sum = EDITORS.has(program) ? substitutionSum(args) : 0;
+  facts.editSum = (facts.editSum + sum) | 0;
+  const fromCommand = program === "git" ? args.slice(args.indexOf(gitCommand(args))) : args;
+  facts.reverts ||= (sum !== 0 && facts.editSum === 0) || isRevertCommand(program, fromCommand);
 }
 
 /** `bash -c "..."` does what its script does. */
@@ -90,7 +139,10 @@ function commandsOf(line: string): SimpleCommand[] {
   if (!commands.some(scriptOf)) return commands;
   return commands.flatMap((command) => {
     const script = scriptOf(command);
-    return script ? splitCommands(script) : [command];
+    const inner = script ? splitCommands(script) : [command];
+    const last = inner.at(-1);
+    if (last && last.operator !== "&") last.operator = command.operator;
+    return inner;
   });
 }
 
@@ -106,12 +158,24 @@ function startOfProgram(words: readonly string[]): number {
     if (READERS.has(word) && !PREFIXES.has(word)) break;
     const next = words[start + 1] ?? "";
     if (PREFIXES.has(word) || /^(?:\w+=|-|\d+[smh]?$)/.test(word)) start += 1;
-    else if (LAUNCHERS.has(word) && (next === "run" || next === "exec")) start += 2;
+    else if (LAUNCHERS.has(word) && (next === "run" || next === "exec") && !isTask(words[start + 2])) start += 2;
+    else if (
+      WRAPPERS.has(word) &&
+      words.includes("--", start) &&
+      /^(?:exec|x|run|shell)$/.test(next) &&
+      !isTask(words[start + 2])
+    )
+      start = words.indexOf("--", start) + 1;
     else if (PYTHON.test(word) && next !== "" && (next === "-m" || !next.startsWith("-"))) start += 1;
     else if (SHELLS.has(word) && next.endsWith(".sh")) start += 1;
     else break;
   }
   return start;
+}
+
+/** After `pnpm run`, "test" is the project's task and not the shell's command. */
+function isTask(word = ""): boolean {
+  return checkKindsOf("npm", [word]).length > 0 || mayRunChecks("npm", ["run", word]);
 }
 
 /** `bin/test` and `scripts/test.sh` run a project's tests, while the shell's own `test` does not. */
@@ -141,6 +205,7 @@ function kindOf(program: string, args: readonly string[]): ToolKind | undefined 
   if (WRITERS.has(program) || (INSTALLERS.has(program) && INSTALLS.has(first))) return "write";
   if (MAILERS.has(program) && args.length > 0) return "send";
   if (program === "gh" && /^(?:pr|issue) (?:create|comment)$/.test(`${first} ${args[1]}`)) return "send";
+  if (program === "gh" && GH_READS.has(args[1] ?? "")) return "read";
   if (program !== "git") return undefined;
   if (GIT_READS.has(gitCommand(args))) return "read";
   return GIT_WRITES.has(gitCommand(args)) ? "write" : undefined;

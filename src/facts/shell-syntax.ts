@@ -5,6 +5,8 @@ export interface SimpleCommand {
   words: string[];
   /** Files that its output is redirected to. */
   targets: string[];
+  /** What joins it to the next command: `&&`, `||`, `|`, `&`, or `;`, which a line break stands for too. */
+  operator?: string;
 }
 
 const MAX_COMMANDS = 200;
@@ -76,12 +78,20 @@ class Splitter {
     } else if (char === "<") {
       this.readInput();
     } else if ("\n;&|()`".includes(char)) {
-      this.endCommand();
-      this.index += (char === "|" || char === "&") && (next === char || next === "&") ? 2 : 1;
-      if (char === "\n") this.skipHeredocs();
+      this.readOperator(char, next);
     } else {
       this.index++;
     }
+  }
+
+  private readOperator(char: string, next: string): void {
+    this.endCommand();
+    const isDouble = (char === "|" || char === "&") && (next === char || next === "&");
+    this.index += isDouble ? 2 : 1;
+    const last = this.commands.at(-1);
+    if (last && !"()`".includes(char))
+      last.operator ??= char === "\n" ? ";" : isDouble && next === char ? char + next : char;
+    if (char === "\n") this.skipHeredocs();
   }
 
   private extendWord(part: string): void {
@@ -150,7 +160,7 @@ class Splitter {
   private endWord(): void {
     if (this.word === undefined) return;
     if (this.nextWordIs !== "source") {
-      this.current ??= { words: [], targets: [] };
+      this.current ??= { words: [], targets: [], operator: undefined };
       const { words, targets } = this.current;
       if (this.nextWordIs === "argument" && words.length < MAX_WORDS) words.push(this.word);
       else if (this.nextWordIs === "target" && targets.length < MAX_WORDS)

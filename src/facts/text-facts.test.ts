@@ -6,9 +6,9 @@ const health = { silentReplies: [" NO_NEWS "] };
 
 test.each([
   [" a😀 ", { length: 2, silent: false }],
-  ["\ud83d", { length: 1, silent: false }],
+  ["\ud83d", { length: 1, silent: false, says: "nothing" }],
   ["NO_NEWS\n", { length: 7, silent: true }],
-  ["", { length: 0, silent: false }],
+  ["", { length: 0, silent: false, says: "nothing" }],
   [undefined, {}],
 ])("the reply %j has the facts %j", (reply, facts) => {
   expect(replyFacts({ reply }, health)).toEqual(facts);

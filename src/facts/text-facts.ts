@@ -6,7 +6,8 @@ import { readNumber } from "../events/spelling.js";
 import { hashJson } from "./hash.js";
 import { keepLast } from "./keep-last.js";
 import { withoutClock } from "./prompt-clock.js";
-import { storedFacts } from "./stored-facts.js";
+import { type Emptiness, emptinessOf } from "./reply-content.js";
+import { type FactTypes, storedFacts } from "./stored-facts.js";
 import { findRepetition, isSentence } from "./text-repetition.js";
 
 interface ResponseFacts {
@@ -37,15 +38,30 @@ interface ReplyFacts {
   length?: number;
   /** It is one of `health.silentReplies`. */
   silent?: boolean;
+  /** Set if it has no content. */
+  says?: Emptiness;
 }
+
+const REPLY_FACT_TYPES: FactTypes<ReplyFacts> = { length: "number", silent: "boolean", says: ["nothing", "done"] };
 
 export function replyFacts(event: Pick<EventOf<"run_end">, "reply" | "facts">, health: HealthSettings): ReplyFacts {
   const reply = event.reply?.trim();
   const silent = reply !== undefined && health.silentReplies.some((each) => each.trim() === reply);
-  const stored = storedFacts<ReplyFacts>(event.facts, { length: "number", silent: "boolean" });
-  if (stored) return { length: stored.length, silent: silent || stored.silent };
+  const stored = storedFacts<ReplyFacts>(event.facts, REPLY_FACT_TYPES);
+  if (stored) return { ...stored, silent: silent || stored.silent };
   if (reply === undefined) return {};
-  return { length: reply.length - (reply.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0), silent };
+  const length = reply.length - (reply.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
+  return { length, silent, says: emptinessOf(reply) };
+}
+
+interface StartFacts {
+  /** No person asked: the agent was only told that something happened. */
+  isNotification?: boolean;
+}
+
+export function startFacts({ input, trigger, facts }: EventOf<"run_start">): StartFacts {
+  const isNotification = input === undefined && typeof trigger === "string" && /notification$/i.test(trigger);
+  return storedFacts<StartFacts>(facts, { isNotification: "boolean" }) ?? { isNotification };
 }
 
 export function retrievalScore(event: EventOf<"retrieval">): number | undefined {

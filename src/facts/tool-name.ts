@@ -1,5 +1,6 @@
 import type { CheckKind, ToolKind } from "../events/event.js";
 import { remember } from "./bounded.js";
+import { type MoveName, readMoveName } from "./relative-move.js";
 import { wordSet, wordsOf } from "./words.js";
 
 /** An action that reaches the outside world and cannot be taken back. */
@@ -16,6 +17,13 @@ export interface NameFacts {
   isRunner: boolean;
   isGrep: boolean;
   isSleep: boolean;
+  /** It runs a script, a cell or a task, whose output may be that of a check. */
+  runsCode: boolean;
+  /** It hands work to a subagent, or waits for that work. */
+  delegates: boolean;
+  /** It sets work going, so an answer such as "queued" is a receipt and no report. */
+  startsWork: boolean;
+  move: MoveName;
 }
 
 type Effect = Pick<NameFacts, "kind" | "action">;
@@ -58,6 +66,12 @@ const HANDOFF = /^transfer (?:back )?to (?:\w+ ){0,4}(?:agents?|assistant|human|
 const SHELL_WORDS = wordSet("bash shell sh zsh terminal exec cmd powershell command");
 const GREP_WORDS = wordSet("grep ripgrep rg");
 const EDITOR_WORDS = wordSet("edit editor patch replace multiedit");
+const CODE_WORDS = wordSet(
+  "run execute eval evaluate python ipython jupyter repl interpreter script make npm gradle maven cargo",
+);
+const DELEGATION =
+  /^(?:task|agent)$|\b(?:sub ?agents?|delegate|(?:spawn|invoke|dispatch|call|run|wait)(?: \w+)? agents?)\b/;
+const STARTING_VERBS = wordSet("start spawn launch trigger deploy submit enqueue schedule retry");
 
 const known = new Map<string, NameFacts>();
 
@@ -80,6 +94,10 @@ function interpret(name: string): NameFacts {
     isRunner: /^(?:run|execute|system|console|cli)$/.test(words.join(" ")),
     isGrep: has(GREP_WORDS),
     isSleep: words[0] === "sleep" || words[0] === "wait" || /^(?:pause|delay)$/.test(words.join(" ")),
+    runsCode: has(CODE_WORDS),
+    delegates: DELEGATION.test(words.join(" ")),
+    startsWork: STARTING_VERBS.has(words[0] ?? ""),
+    move: readMoveName(words.join(" ")),
   };
 }
 

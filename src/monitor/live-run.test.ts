@@ -24,6 +24,7 @@ test("each event type has a method", () => {
   run.handoff("billing");
   run.compaction();
   run.check("lint", { exitCode: 0 });
+  run.jobEnd("j1", { exitCode: 0 });
   run.memory("write", { key: "name" });
   run.error(new TypeError("oops"));
   run.heartbeat({ id: "e1" });
@@ -42,6 +43,7 @@ test("each event type has a method", () => {
     { type: "handoff", to: "billing" },
     { type: "compaction" },
     { type: "check", kind: "lint", exitCode: 0 },
+    { type: "job_end", job: "j1", exitCode: 0 },
     { type: "memory", op: "write", key: "name" },
     { type: "error", message: "TypeError: oops" },
     { type: "heartbeat", id: "e1" },

@@ -113,6 +113,10 @@ class LiveRun implements Run {
     return this.note({ type: "check", kind }, fields);
   }
 
+  jobEnd(job: string, fields?: FieldsOf<"job_end", "job">): Verdict {
+    return this.note({ type: "job_end", job }, fields);
+  }
+
   memory(op: EventFields["memory"]["op"], fields?: FieldsOf<"memory", "op">): Verdict {
     return this.note({ type: "memory", op }, fields);
   }

@@ -42,6 +42,8 @@ export interface Run {
   handoff(to: string, fields?: FieldsOf<"handoff", "to">): Verdict;
   compaction(fields?: FieldsOf<"compaction">): Verdict;
   check(kind: EventFields["check"]["kind"], fields: FieldsOf<"check", "kind">): Verdict;
+  /** Records the end of a background job, which an earlier result named as its `job`. */
+  jobEnd(job: string, fields?: FieldsOf<"job_end", "job">): Verdict;
   memory(op: EventFields["memory"]["op"], fields?: FieldsOf<"memory", "op">): Verdict;
   error(error: unknown, fields?: FieldsOf<"error", "message">): Verdict;
   heartbeat(fields?: FieldsOf<"heartbeat">): Verdict;

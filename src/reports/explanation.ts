@@ -10,7 +10,7 @@ interface OptionRow {
   description: string;
 }
 
-const DURATION_KEYS = ["facts.patientGap", "expectEvery"];
+const DURATION_KEYS = ["facts.patientGap", "facts.maxWait", "expectEvery"];
 
 /** Every config key that tunes a detector, with its value under `settings`. */
 export function optionRows(detector: Detector, settings: Settings, describeKey: (key: string) => string): OptionRow[] {

@@ -142,6 +142,8 @@ function note(run: Run, event: Exclude<KnownEvent, { type: `run_${string}` | `to
       return run.compaction(event);
     case "check":
       return run.check(event.kind, event);
+    case "job_end":
+      return run.jobEnd(event.job, event);
     case "memory":
       return run.memory(event.op, event);
     case "error":

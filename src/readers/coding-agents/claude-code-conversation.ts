@@ -1,4 +1,6 @@
+import type { EventFields } from "../../events/event.js";
 import type { Json, JsonObject } from "../../events/json.js";
+import { slide } from "../../facts/bounded.js";
 import {
   awaitsMore,
   blocksOf,
@@ -10,21 +12,32 @@ import {
 import { asId, asObject, asString, at, contentText } from "../fields.js";
 import { addWords, type ResponseFields } from "../model-output.js";
 import { readQueuedPrompt, readUserTurn } from "./claude-code-prompts.js";
-import { claudeToolResult, claudeToolRole, startedSubagent } from "./claude-code-tools.js";
+import { claudeToolResult, claudeToolRole, endedTasks, startedSubagent } from "./claude-code-tools.js";
 import type { Moment } from "./run-outlet.js";
 import type { Thread } from "./thread.js";
 import type { Ending } from "./transcript-run.js";
+
+const MAX_UNTOLD_ENDS = 100;
 
 /** Translates the records of one conversation: the person's, or one subagent's. */
 export class ClaudeConversation {
   private calledInLatestResponse = false;
   /** When the model was asked again after an empty reply. A second empty reply leaves no record at all. */
   private emptyReplyRetry?: Moment;
+  /** The client has marked the turn's end, which it may do before it writes the last piece of the reply. */
+  private isTurnOver = false;
+  /** Ends of background tasks that were told between two runs. They go to the next. */
+  private untoldEnds: EventFields["job_end"][] = [];
 
   constructor(private readonly thread: Thread) {}
 
   read(record: JsonObject, recordId: string, moment: Moment): void {
     const message = asObject(record.message);
+    const mayGoOn = record.type === "assistant" && this.thread.run?.isLatestResponse(responseKey(record, recordId));
+    if (this.isTurnOver && message) {
+      if (!mayGoOn) this.thread.close();
+      this.isTurnOver = mayGoOn === true;
+    }
     if (record.type === "user" && message) this.readUser(record, message.content, recordId, moment);
     else if (record.type === "assistant" && message) this.readAssistant(record, message, recordId, moment);
     else if (record.type === "system") this.readSystem(record, moment);
@@ -33,7 +46,7 @@ export class ClaudeConversation {
   }
 
   end(): void {
-    this.thread.close();
+    this.thread.finish();
   }
 
   private readUser(record: JsonObject, content: Json | undefined, recordId: string, moment: Moment): void {
@@ -53,6 +66,7 @@ export class ClaudeConversation {
       else this.thread.announced = opening;
     } else if (turn.kind === "notice") {
       if (!this.thread.isBusy) this.thread.announced ??= { recordId, moment, trigger: turn.trigger };
+      this.readNotification(turn.text, moment);
     } else if (turn.kind === "local-output") {
       this.thread.announced = undefined;
     } else if (turn.kind === "empty-reply") {
@@ -64,9 +78,9 @@ export class ClaudeConversation {
   private readResult(record: JsonObject, block: JsonObject, moment: Moment): void {
     const { run } = this.thread;
     const { call, output, ok } = readToolResult(block);
-    const tool = run?.openCall(call)?.tool;
+    const { tool, args } = run?.openCall(call) ?? {};
     if (!run || tool === undefined) return;
-    const result = claudeToolResult(tool, output, ok === false, record.toolUseResult);
+    const result = claudeToolResult(tool, output, ok === false, record.toolUseResult, args);
     const isDenied =
       typeof record.toolDenialKind === "string" || at(record.permissionDecision, "decision") === "reject";
     run.result(isDenied ? { call, output: result.output, blocked: true } : { call, ...result }, moment);
@@ -84,8 +98,8 @@ export class ClaudeConversation {
       run.expect({ status: "error", error: contentText(message.content) }, moment);
       return;
     }
-    // Some gateways give every response the same id, so the request's id is part of the key.
-    const key = `${asId(message.id) ?? recordId} ${asId(record.requestId ?? record.requestRef)}`;
+    for (const ended of this.untoldEnds.splice(0)) run.add({ type: "job_end", ...ended }, moment);
+    const key = responseKey(record, recordId);
     if (!run.isLatestResponse(key)) this.calledInLatestResponse = false;
     const response = run.response(key, moment);
     mergeRepeatedFields(response, readResponseFields(message));
@@ -94,6 +108,7 @@ export class ClaudeConversation {
       if (piece.call) {
         run.call(piece.call, claudeToolRole(piece.call.tool, piece.call.args), moment);
         this.calledInLatestResponse = true;
+        this.isTurnOver = false;
       }
       if (piece.result) run.result(piece.result, moment);
     }
@@ -112,16 +127,24 @@ export class ClaudeConversation {
       this.settleEmptyReply();
       if (this.thread.isBusy) run?.expect({ status: "ok" }, moment);
       // A Stop hook may send the model back to work, so only the turn's duration is final.
-      if (record.subtype === "turn_duration") this.thread.close();
+      if (record.subtype === "turn_duration") this.isTurnOver = true;
     }
   }
 
   private readAttachment(attachment: JsonObject, moment: Moment): void {
     const { run } = this.thread;
     const text = readQueuedPrompt(attachment);
-    if (text !== undefined) run?.add({ type: "user_message", text }, moment);
+    if (text !== undefined && !this.isTurnOver) run?.add({ type: "user_message", text }, moment);
+    if (attachment.commandMode === "task-notification") this.readNotification(contentText(attachment.prompt), moment);
     if (attachment.type === "hook_stopped_continuation" && this.thread.isBusy) {
       run?.expect({ status: "stopped", error: asString(attachment.message) }, moment);
+    }
+  }
+
+  private readNotification(text: string | undefined, moment: Moment): void {
+    for (const ended of endedTasks(text ?? "")) {
+      if (this.thread.isBusy) this.thread.run?.add({ type: "job_end", ...ended }, moment);
+      else slide(this.untoldEnds, ended, MAX_UNTOLD_ENDS);
     }
   }
 
@@ -129,6 +152,11 @@ export class ClaudeConversation {
     if (this.emptyReplyRetry) this.thread.run?.expect({ status: "ok", reply: "" }, this.emptyReplyRetry);
     this.emptyReplyRetry = undefined;
   }
+}
+
+/** Some gateways give every response the same id, so the request's id is part of the key. */
+function responseKey(record: JsonObject, recordId: string): string {
+  return `${asId(at(record.message, "id")) ?? recordId} ${asId(record.requestId ?? record.requestRef)}`;
 }
 
 /** Each record of a response repeats its usage as far as it was known then. */

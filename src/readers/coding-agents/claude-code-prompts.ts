@@ -6,14 +6,14 @@ import { insideElement, withoutElements } from "./wrappers.js";
 /** What the text of a `user` record is. Few of them are a person's prompt. */
 type UserTurn =
   | { kind: "prompt" | "command"; text: string | undefined }
-  | { kind: "notice"; trigger: string }
+  | { kind: "notice"; trigger: string; text?: string }
   | { kind: "interrupt" | "local-output" | "empty-reply" | "context" };
 
 export function readUserTurn(record: JsonObject, content: Json | undefined): UserTurn {
   const text = spokenText(content);
   if (text.startsWith("[Request interrupted by user")) return { kind: "interrupt" };
   if (text.startsWith("[Your previous response had no visible output")) return { kind: "empty-reply" };
-  if (text.startsWith("<task-notification>")) return { kind: "notice", trigger: "task-notification" };
+  if (text.startsWith("<task-notification>")) return { kind: "notice", trigger: "task-notification", text };
   if (/^<(?:local-command-std|bash-(?:input|stdout|stderr)>)/.test(text)) return { kind: "local-output" };
   if (record.promptSource === "system" || (record.isMeta === true && record.turnOrigin !== undefined)) {
     return { kind: "notice", trigger: asString(at(record.origin, "kind")) ?? asString(record.turnOrigin) ?? "system" };

@@ -1,8 +1,10 @@
+import type { EventFields } from "../../events/event.js";
 import type { Json } from "../../events/json.js";
-import { asString, at } from "../fields.js";
+import { readNumber } from "../../events/spelling.js";
+import { asId, asString, at } from "../fields.js";
 import type { ResultFields } from "../model-output.js";
 import { type ToolRole, toolRoles } from "./client-tools.js";
-import { unwrapped, withoutElements } from "./wrappers.js";
+import { insideElement, unwrapped, withoutElements } from "./wrappers.js";
 
 const roleByName = toolRoles(
   {
@@ -36,29 +38,80 @@ const REFUSALS = [
   /^Hook PreToolUse:\S+ denied/,
   /^Permission (?:to use [\s\S]{0,10000}?|for this [a-z ]{1,20} )(?:has been|was) (?:auto-)?denied/,
   /^Claude requested permissions to /,
+  /^(?!Exit code )[^\n]{0,300}\brequires? (?:manual |explicit )?approval\b/,
+  /^(?!Exit code )[^\n]{0,500} was blocked\. For security, /,
+  /^Blocked: /,
   /^(?:Cancelled: parallel tool call|Sibling tool call errored)/,
 ];
 
+const BACKGROUNDED = /^Command [^\n]{0,100}background[^\n]{0,40}?ID: ([\w-]+)/;
+/** Where the client writes the output of a background task, under the task's id. */
+const OUTPUT_FILE = /[\\/]tasks[\\/]([\w-]+)\.output\b/;
+const TASK_READERS = new Set(["BashOutput", "TaskOutput", "AgentOutputTool"]);
+
 export function claudeToolRole(tool: string, args: unknown): ToolRole {
   // The client tells the model to watch a background task by reading its output file.
-  const path = tool === "Read" ? asString(at(args as Json, "file_path")) : undefined;
-  return path !== undefined && /[\\/]tasks[\\/][\w-]+\.output$/.test(path) ? { toolKind: "poll" } : roleByName(tool);
+  return tool === "Read" && watchedTask(tool, args) !== undefined ? { toolKind: "poll" } : roleByName(tool);
 }
 
 /**
  * The outcome of a call, from what the model was shown and the client's error flag.
  * `details` is the structured result: a transcript's `toolUseResult`, or a hook's `tool_response`.
  */
-export function claudeToolResult(tool: string, shown: unknown, isError: boolean, details?: Json): ResultFields {
+export function claudeToolResult(
+  tool: string,
+  shown: unknown,
+  isError: boolean,
+  details?: Json,
+  args?: unknown,
+): ResultFields {
   const output = typeof shown === "string" ? withoutWrappers(tool, shown) : shown;
   if (isError) return typeof output === "string" ? failure(output) : { output, ok: false };
   // Many MCP servers report a failure in plain text, without the flag.
   if (tool.startsWith("mcp__")) return { output };
+  const text = typeof output === "string" ? output : "";
+  const started = SHELLS.has(tool)
+    ? (asId(at(details, "backgroundTaskId")) ?? BACKGROUNDED.exec(text)?.[1])
+    : undefined;
+  if (started !== undefined) return { output, job: started, running: true };
+  const job = watchedTask(tool, args);
+  if (job !== undefined) return { ok: true, job, ...taskReport(tool, output, details) };
   if (!SHELLS.has(tool)) return { output, ok: true };
-  const isRunning = typeof output === "string" && output.startsWith("Command running in background");
-  if (isRunning || at(details, "backgroundTaskId") !== undefined) return { output };
   // The client has judged a non-zero code to be an answer, as when grep finds nothing or diff finds a difference.
   return at(details, "returnCodeInterpretation") ? { output, ok: true } : { output, exitCode: 0 };
+}
+
+/** The ends of background tasks that a notification tells of. */
+export function endedTasks(notification: string): EventFields["job_end"][] {
+  return notification.split("</task-notification>").flatMap((part) => {
+    const job = /<task-id>([\w-]+)</.exec(part)?.[1];
+    if (job === undefined || !/<status>(?:completed|failed|killed|stopped)</.test(part)) return [];
+    return [{ job, exitCode: readNumber(/exit code (-?\d+)\)?<\/summary>/.exec(part)?.[1]) }];
+  });
+}
+
+function watchedTask(tool: string, args: unknown): string | undefined {
+  const fields = args as Json;
+  if (TASK_READERS.has(tool)) return asId(at(fields, "task_id") ?? at(fields, "bash_id") ?? at(fields, "agentId"));
+  const place = tool === "Read" ? at(fields, "file_path") : SHELLS.has(tool) ? at(fields, "command") : undefined;
+  return OUTPUT_FILE.exec(asString(place) ?? "")?.[1];
+}
+
+/** Older versions do not mark the end in the output file, so there only the notification tells of it. */
+function taskReport(tool: string, shown: unknown, details: Json | undefined): ResultFields {
+  const text = typeof shown === "string" ? shown : "";
+  if (!TASK_READERS.has(tool)) {
+    const output =
+      asString(at(details, "file", "content")) ?? (tool === "Read" ? text.replace(/^ *\d+[\t→]/gm, "") : text);
+    const exitCode = readNumber(/^\[exited with code (-?\d+)\]\s*$/m.exec(output.slice(-200))?.[1]);
+    return { output, exitCode, running: exitCode === undefined || undefined };
+  }
+  const task = at(details, "task") ?? details;
+  const status = asString(at(task, "status")) ?? /<status>(\w+)</.exec(text)?.[1] ?? "running";
+  const exitCode = readNumber(at(task, "exitCode") ?? /<exit_code>(-?\d+)</.exec(text)?.[1]);
+  const printed = ["output", "stdout", "stderr"].map((name) => insideElement(text, name) ?? asString(at(task, name)));
+  const output = printed.filter(Boolean).join("\n").trim();
+  return { output, exitCode, running: status === "running" || status === "pending" || undefined };
 }
 
 /** The id of the subagent that a call started. A subagent's own transcript has it only in the text. */

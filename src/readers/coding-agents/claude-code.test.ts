@@ -245,7 +245,7 @@ describe("forks and subagents", () => {
       { ...reply("2"), parentUuid: two.uuid },
     ];
     const { of } = await read([...main, ...asSubagent(undefined, [one, two, ...answers]), result("a"), reply("Done.")]);
-    expect(of("run_end").map(({ reply }) => reply)).toEqual(["Done.", "1", "2"]);
+    expect(of("run_end").map(({ reply }) => reply)).toEqual(["1", "2", "Done."]);
     expect(of("run_start").map(({ parent }) => parent)).toEqual([undefined, ...Array(2).fill(of("run_start")[0].run)]);
   });
 

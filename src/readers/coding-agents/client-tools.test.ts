@@ -9,7 +9,14 @@ describe("Claude Code", () => {
     ["Bash", "Exit code 1", true, { output: "", exitCode: 1 }],
     ["Bash", "Exit code 1 is what it printed", false, { output: "Exit code 1 is what it printed", exitCode: 0 }],
     ["Bash", "(Bash completed with no output)", false, { output: "", exitCode: 0 }],
-    ["Bash", "Command running in background", false, { output: "Command running in background" }],
+    [
+      "Bash",
+      "Command running in background with ID: b1.",
+      false,
+      { output: "Command running in background with ID: b1.", job: "b1", running: true },
+    ],
+    ["Bash", "This command requires approval", true, { output: "This command requires approval", blocked: true }],
+    ["Bash", "Exit code 1\nA merge requires approval", true, { output: "A merge requires approval", exitCode: 1 }],
     [
       "Bash",
       "<persisted-output>\nToo large. Full output saved to: /x1\na\n</persisted-output>",
@@ -68,7 +75,15 @@ describe("Codex", () => {
     ],
     ["Exit code: 0\nWall time: 1 seconds\nOutput:\nExit code: 5\n", { output: "Exit code: 5\n", exitCode: 0 }],
     ['{"output":"no rule","metadata":{"exit_code":2,"duration_seconds":1}}', { output: "no rule", exitCode: 2 }],
-    ["Wall time: 5 seconds\nProcess running with session ID 7\nOutput:\ntick", { output: "tick" }],
+    [
+      "Wall time: 5 seconds\nProcess running with session ID 7\nOutput:\ntick",
+      { output: "tick", job: "7", running: true },
+    ],
+    [
+      "Command: sh -c 'make\nOutput:\nx'\nChunk ID: a1\nWall time: 1 seconds\nProcess exited with code 2\nOutput:\nno",
+      { output: "no", exitCode: 2 },
+    ],
+    ["Command: ls\nis what I would type", { output: "Command: ls\nis what I would type" }],
     ["Script failed\nWall time 1 seconds\nOutput:\nboom", { output: "boom", ok: false }],
     ["Exit code: 3\nis how the file begins", { output: "Exit code: 3\nis how the file begins" }],
     ["Wall time: 3.8 seconds\naborted by user", { output: "aborted by user", blocked: true }],

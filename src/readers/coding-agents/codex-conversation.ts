@@ -36,6 +36,7 @@ export class CodexConversation {
     else if (event.type === "turn_aborted") this.endTurn(() => this.thread.end({ status: "cancelled" }, moment));
     else if (event.type === "user_message") this.readPrompt(asString(event.message), recordId, moment);
     else if (item?.type === "UserMessage") this.readPrompt(contentText(item.content), recordId, moment);
+    else if (item?.type === "SubAgentActivity") this.readSubagent(item);
     else if (item) this.readReport(asId(item.id), item);
     else if (CALL_REPORTS.has(asString(event.type) ?? "")) this.readReport(asId(event.call_id), event);
   }
@@ -71,7 +72,7 @@ export class CodexConversation {
 
   end(): void {
     this.openIfPrompted();
-    this.thread.close();
+    this.thread.finish();
   }
 
   private startTurn(event: JsonObject, recordId: string, moment: Moment): void {
@@ -126,7 +127,7 @@ export class CodexConversation {
     if (!isOpening) return this.thread.answering(recordId, moment);
     const opening = this.thread.announced ?? { recordId, moment };
     const run = this.thread.start({ ...opening, input: opening.input ?? this.userText });
-    if (this.turnId !== undefined) run.adopt(this.turnId);
+    if (this.turnId !== undefined) run.alias(this.turnId);
     return run;
   }
 
@@ -144,15 +145,20 @@ export class CodexConversation {
     run.expect(isLast ? { status: "ok", reply: piece.text } : undefined, moment);
   }
 
+  private readSubagent({ kind, agent_thread_id }: JsonObject): void {
+    const subagent = asId(agent_thread_id);
+    if (kind === "started" && subagent !== undefined) this.thread.run?.adopt(subagent);
+  }
+
   private readReport(call: string | undefined, report: JsonObject): void {
     if (this.thread.run?.openCall(call)) this.reports.set(call, reportedOutcome(report));
   }
 
   private readResult(item: ResultFields, moment: Moment): void {
     const { run } = this.thread;
-    const tool = run?.openCall(item.call)?.tool;
+    const { tool, args } = run?.openCall(item.call) ?? {};
     if (!run || tool === undefined) return;
-    const { output, ...shown } = codexToolResult(item.output);
+    const { output, ...shown } = codexToolResult(item.output, args);
     const reported = this.reports.get(item.call) ?? item;
     const isDecided = !reported.blocked && Object.values(shown).some((value) => value !== undefined);
     run.result({ ...(isDecided ? shown : reported), call: item.call, output }, moment);

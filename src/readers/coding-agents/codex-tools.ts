@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, parseEmbeddedJson } from "../../events/json.js";
 import { readBoolean, readNumber } from "../../events/spelling.js";
-import { asString, at } from "../fields.js";
+import { asId, asString, at } from "../fields.js";
 import type { ResultFields } from "../model-output.js";
 import { toolRoles } from "./client-tools.js";
 
@@ -17,6 +17,8 @@ export const codexToolRole = toolRoles(
 
 const HEADER_LINE =
   /(?:Chunk ID: |Wall time:? |Original token count: |Total output lines: |Process running with |Script (?:completed|failed|running)|(?:Process exited with code|Exit code:) (-?\d{1,10})).*\n/y;
+/** Some versions print the command first, which may run over many lines. */
+const COMMAND_ECHO = /^Command: [\s\S]*?\n(?=Chunk ID: \w+\nWall time: )|^Command: .*\n(?=Wall time: )/;
 
 /** The openings of results of calls that a person, a rule or a hook refused, or that were called off. */
 const REFUSALS = [
@@ -34,8 +36,11 @@ const REFUSALS = [
 const CLIENT_FAILURE =
   /^(?:unsupported (?:custom tool )?call: |failed to parse function arguments|apply_patch verification failed|(?:exec_command|write_stdin) failed|failed in sandbox)/;
 
-/** The outcome of a call, from what the model was shown. That has no error flag, only a header in one of three forms. */
-export function codexToolResult(shown: unknown): ResultFields {
+/**
+ * The outcome of a call, from what the model was shown. That has no error flag, only a header in one of three forms.
+ * `args` name the process that a `write_stdin` waits for.
+ */
+export function codexToolResult(shown: unknown, args?: unknown): ResultFields {
   if (typeof shown !== "string") return { output: shown };
   const wrapped = shown.startsWith("{") ? parseEmbeddedJson(shown) : undefined;
   const wrappedCode = readNumber(at(wrapped, "metadata", "exit_code"));
@@ -44,7 +49,8 @@ export function codexToolResult(shown: unknown): ResultFields {
   const { header, exitCode } = readHeader(shown);
   const rest = shown.slice(header.length);
   if (header !== "" && /^Output:(?:\n|$)/.test(rest)) {
-    return { output: rest.slice("Output:\n".length), exitCode, ok: /^Script failed/m.test(header) ? false : undefined };
+    const ok = /^Script failed/m.test(header) ? false : undefined;
+    return { output: rest.slice("Output:\n".length), exitCode, ok, ...jobIn(header, args) };
   }
   if (REFUSALS.some((refusal) => refusal.test(rest))) return { output: rest, blocked: true };
   return CLIENT_FAILURE.test(shown) ? { output: shown, ok: false } : { output: shown };
@@ -66,10 +72,18 @@ export function spawnedAgent(tool: string, output: unknown): string | undefined 
   return asString(at(parseEmbeddedJson(output), "agent_id"));
 }
 
+/** A command that outlives its call goes on as a session, whose last answer no longer names it. */
+function jobIn(header: string, args: unknown): Pick<ResultFields, "job" | "running"> {
+  const running = /^Process running with session ID (\d+)$/m.exec(header)?.[1];
+  if (running !== undefined) return { job: running, running: true };
+  const job = asId(at(typeof args === "string" ? parseEmbeddedJson(args) : (args as Json), "session_id"));
+  return job === undefined ? {} : { job };
+}
+
 function readHeader(text: string): { header: string; exitCode?: number } {
-  let length = 0;
+  let length = COMMAND_ECHO.exec(text)?.[0].length ?? 0;
   let exitCode: number | undefined;
-  HEADER_LINE.lastIndex = 0;
+  HEADER_LINE.lastIndex = length;
   for (let line = HEADER_LINE.exec(text); line; line = HEADER_LINE.exec(text)) {
     length += line[0].length;
     exitCode ??= readNumber(line[1]);

@@ -49,7 +49,7 @@ export class GeminiConversation {
   }
 
   end(): void {
-    this.thread.close();
+    this.thread.finish();
   }
 
   private readUser(message: JsonObject, text: string, recordId: string, moment: Moment): void {

@@ -130,6 +130,7 @@ describe("files", () => {
   it("links a subagent, whose reply is the result that it hands in", async () => {
     const handIn = call("c", "success", { output: "ok" }, { name: "complete_task", args: { result: "Found." } });
     const invoke = call("a", "success", { output: "Found." }, { name: "invoke_agent", agentId: "kid" });
+    const prompt = user("Go");
     const { of } = await read({
       "shop/chats/s1/kid.jsonl": [
         header({ sessionId: "kid", kind: "subagent" }),
@@ -137,7 +138,7 @@ describe("files", () => {
         user("Last chance"),
         gemini("", [handIn]),
       ],
-      "shop/chats/s.jsonl": [header(), user("Go"), gemini("", [invoke])],
+      "shop/chats/s.jsonl": [header(), prompt, gemini("", [invoke])],
     });
     expect(of("run_start")).toMatchObject([
       { input: "Go" },

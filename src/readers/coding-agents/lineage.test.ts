@@ -1,17 +1,46 @@
-import { expect, it, vi } from "vitest";
+import { expect, it } from "vitest";
 import { Lineage } from "./lineage.js";
 
-it("releases the run that has waited longest once too many events are held", () => {
-  const lineage = new Lineage(2);
-  const [older, newer] = ["a", "b"].map((link) => ({ link, release: vi.fn() }));
-  for (const child of [older, newer]) lineage.seekParent(child);
-  for (const child of [older, newer, newer]) lineage.holdEvent(child);
-  expect([older.release.mock.calls, newer.release.mock.calls]).toEqual([[[undefined]], []]);
+function recording(maxHeldChars?) {
+  const lineage = new Lineage(maxHeldChars);
+  const written = [];
+  const write = (thread, ...times) => {
+    for (const time of times) lineage.inTurn(thread, time, 0, () => written.push(`${thread} ${time}`));
+  };
+  return { lineage, written, write };
+}
 
-  const parent = { agent: "shop", run: "r1" };
-  for (const link of ["a", "b"]) lineage.adopt(link, parent);
+it.each([false, true])("gives out related conversations in order of time (subagent first: %s)", (isSubagentFirst) => {
+  const { lineage, written, write } = recording();
+  const threads = [
+    ["parent", "child", 1, 4],
+    ["child", "parent", 2, 3],
+  ];
+  for (const [thread, other, ...times] of isSubagentFirst ? threads.reverse() : threads) {
+    expect(written).toEqual([]);
+    lineage.relate(thread, other);
+    write(thread, ...times);
+    lineage.finished(thread);
+  }
+  expect(written).toEqual(["parent 1", "child 2", "child 3", "parent 4"]);
+});
+
+it("keeps a conversation's own order when its clock jumps back, and holds no other", () => {
+  const { lineage, written, write } = recording();
+  lineage.relate("parent", "missing");
+  write("parent", 5, 2);
+  write("other", 9);
   lineage.finish();
-  expect([older.release.mock.calls, newer.release.mock.calls]).toEqual([[[undefined]], [[parent]]]);
+  expect(written).toEqual(["other 9", "parent 5", "parent 2"]);
+});
+
+it("stops waiting once too much is held", () => {
+  const { lineage, written, write } = recording(600);
+  lineage.relate("parent", "missing");
+  write("parent", 1);
+  expect(written).toEqual([]);
+  write("parent", 2, 3);
+  expect(written).toEqual(["parent 1", "parent 2", "parent 3"]);
 });
 
 it("never gives out a run id twice", () => {

@@ -12,24 +12,31 @@ export interface Descent {
   thread?: string;
 }
 
-/** A subagent's run whose parent has not been read yet. */
-export interface WaitingRun extends Descent {
-  startTime?: number;
-  /** Gives out the events held so far. */
-  release(parent: RunName | undefined): void;
+interface HeldEvent {
+  time: number;
+  write(): void;
 }
 
-const MAX_HELD_EVENTS = 50_000;
+/** A transcript is often read without its subagents', so what waits for them must be bounded. */
+const MAX_HELD_CHARS = 32_000_000;
+const OVERHEAD_CHARS = 500;
 
-/** Joins subagents' runs to their parents, across the files of one scan and in whatever order they are read. */
+/**
+ * Joins subagents' runs to their parents, across the files of one scan and in whatever order they are read.
+ * The events of related conversations are held until all of them have been read, and then go out in order of time:
+ * a parent's reply must be judged after what its subagents did, as it is live.
+ */
 export class Lineage {
   private readonly runIds = new Set<string>();
   private readonly parentsByLink = new Map<string, RunName>();
-  private readonly startsByThread = new Map<string, (RunName & { time: number })[]>();
-  private readonly heldCounts = new Map<WaitingRun, number>();
-  private heldEvents = 0;
+  private readonly startsByThread = new Map<string, { name: RunName; time: number }[]>();
+  private readonly finishedThreads = new Set<string>();
+  /** Related conversations that have not been read to their end, with the time of their last held event. */
+  private readonly awaited = new Map<string, number>();
+  private held: HeldEvent[] = [];
+  private heldChars = 0;
 
-  constructor(private readonly maxHeldEvents = MAX_HELD_EVENTS) {}
+  constructor(private readonly maxHeldChars = MAX_HELD_CHARS) {}
 
   uniqueRunId(wanted: string): string {
     const id = this.runIds.has(wanted) ? `${wanted}-${this.runIds.size}` : wanted;
@@ -40,51 +47,57 @@ export class Lineage {
   started(thread: string, name: RunName, time: number | undefined): void {
     if (time === undefined) return;
     const starts = this.startsByThread.get(thread) ?? [];
-    starts.push({ ...name, time });
+    starts.push({ name, time });
     this.startsByThread.set(thread, starts);
   }
 
   /** The first run to name a link is the one that started the subagent. */
-  adopt(link: string, parent: RunName): void {
-    if (this.parentsByLink.has(link)) return;
-    this.parentsByLink.set(link, parent);
-    for (const child of this.heldCounts.keys()) {
-      if (child.link === link) this.release(child, parent);
+  link(link: string, parent: RunName): void {
+    if (!this.parentsByLink.has(link)) this.parentsByLink.set(link, parent);
+  }
+
+  parentOf({ link = "", thread = "" }: Descent, startTime = -1): RunName | undefined {
+    const underWay = (): RunName | undefined =>
+      this.startsByThread.get(thread)?.findLast(({ time }) => time <= startTime)?.name;
+    return this.parentsByLink.get(link) ?? underWay();
+  }
+
+  /** The conversation that is being read has named another as its parent or its subagent. */
+  relate(thread: string, other: string | undefined): void {
+    if (!this.awaited.has(thread)) this.awaited.set(thread, 0);
+    if (other !== undefined && !this.finishedThreads.has(other) && !this.awaited.has(other)) this.awaited.set(other, 0);
+  }
+
+  holds(thread: string): boolean {
+    return this.awaited.has(thread);
+  }
+
+  /** Writes an event now, or holds it. `chars` is about its size. */
+  inTurn(thread: string, time: number | undefined, chars: number, write: () => void): void {
+    const latest = this.awaited.get(thread);
+    if (latest === undefined) {
+      write();
+      return;
     }
+    // A conversation keeps its own order, whatever its clock says.
+    const turn = Math.max(latest, time ?? 0);
+    this.awaited.set(thread, turn);
+    this.held.push({ time: turn, write });
+    this.heldChars += chars + OVERHEAD_CHARS;
+    if (this.heldChars > this.maxHeldChars) this.finish();
   }
 
-  /** Releases the run at once if its parent is known, and otherwise when it is. */
-  seekParent(child: WaitingRun): void {
-    const parent = child.link === undefined ? undefined : this.parentsByLink.get(child.link);
-    if (parent) child.release(parent);
-    else this.heldCounts.set(child, 0);
+  finished(thread: string): void {
+    this.finishedThreads.add(thread);
+    if (this.awaited.delete(thread) && this.awaited.size === 0) this.finish();
   }
 
-  /** Counts one more held event. Past the bound, the runs that have waited longest go out as they are. */
-  holdEvent(child: WaitingRun): void {
-    this.heldCounts.set(child, (this.heldCounts.get(child) ?? 0) + 1);
-    this.heldEvents++;
-    for (const oldest of this.heldCounts.keys()) {
-      if (this.heldEvents <= this.maxHeldEvents) return;
-      this.release(oldest, this.parentByTime(oldest));
-    }
-  }
-
-  /** In order of time, since a waiting run may be the parent of a later one. */
+  /** Gives out all that is held, and waits for nothing any longer. */
   finish(): void {
-    const waiting = [...this.heldCounts.keys()].sort((a, b) => (a.startTime ?? 0) - (b.startTime ?? 0));
-    for (const child of waiting) this.release(child, this.parentByTime(child));
-  }
-
-  private parentByTime({ thread = "", startTime = -1 }: WaitingRun): RunName | undefined {
-    return this.startsByThread.get(thread)?.findLast(({ time }) => time <= startTime);
-  }
-
-  private release(child: WaitingRun, parent: RunName | undefined): void {
-    const count = this.heldCounts.get(child);
-    if (count === undefined) return;
-    this.heldCounts.delete(child);
-    this.heldEvents -= count;
-    child.release(parent);
+    const events = this.held.sort((one, other) => one.time - other.time);
+    this.held = [];
+    this.heldChars = 0;
+    this.awaited.clear();
+    for (const { write } of events) write();
   }
 }

@@ -1,6 +1,6 @@
 import type { KnownEvent } from "../../events/event.js";
 import type { Place, TraceSink } from "../format.js";
-import type { Descent, Lineage, RunName, WaitingRun } from "./lineage.js";
+import type { Descent, Lineage, RunName } from "./lineage.js";
 
 /** Where and when a record was written. */
 export interface Moment {
@@ -28,11 +28,10 @@ export interface RunOpening {
   parentLink?: string;
 }
 
-/** Sends one run's events to the sink. Those of a subagent wait until its parent is known. */
+/** Sends one run's events to the sink, in their turn among those of related conversations. */
 export class RunOutlet {
-  private name: RunName;
-  private parent?: string;
-  private waiting?: { run: WaitingRun; steps: (() => void)[] };
+  /** Shared with the lineage. A subagent's takes its parent's agent once the parent is known. */
+  private readonly name: RunName;
 
   constructor(
     private readonly thread: ThreadContext,
@@ -41,42 +40,32 @@ export class RunOutlet {
     descent: Descent | undefined,
   ) {
     const { moment, input, trigger = descent && "subagent" } = opening;
+    const { id, lineage } = thread;
     this.name = { agent: thread.agent, run };
-    if (descent) {
-      const waitingRun: WaitingRun = { ...descent, startTime: moment.time, release: (parent) => this.release(parent) };
-      this.waiting = { run: waitingRun, steps: [] };
-      thread.lineage.seekParent(waitingRun);
-    }
-    this.inOrder(() => {
-      thread.lineage.started(thread.id, this.name, moment.time);
-      this.write({ type: "run_start", input, trigger, parent: this.parent }, moment);
+    lineage.started(id, this.name, moment.time);
+    lineage.inTurn(id, moment.time, input?.length ?? 0, () => {
+      const parent = descent && lineage.parentOf(descent, moment.time);
+      // A run id means something only within its agent, and a subagent may work in another folder than its parent.
+      this.name.agent = parent?.agent ?? this.name.agent;
+      this.write({ type: "run_start", input, trigger, parent: parent?.run }, moment);
     });
   }
 
   send(event: KnownEvent, moment: Moment): void {
-    this.inOrder(() => this.write(event, moment));
+    const { id, lineage } = this.thread;
+    if (lineage.holds(id))
+      lineage.inTurn(id, moment.time, JSON.stringify(event).length, () => this.write(event, moment));
+    else this.write(event, moment);
   }
 
-  adopt(link: string): void {
-    this.inOrder(() => this.thread.lineage.adopt(link, this.name));
+  adopt(subagent: string): void {
+    this.alias(subagent);
+    this.thread.lineage.relate(this.thread.id, subagent);
   }
 
-  private inOrder(step: () => void): void {
-    if (this.waiting) {
-      this.waiting.steps.push(step);
-      this.thread.lineage.holdEvent(this.waiting.run);
-    } else {
-      step();
-    }
-  }
-
-  private release(parent: RunName | undefined): void {
-    const steps = this.waiting?.steps ?? [];
-    this.waiting = undefined;
-    this.parent = parent?.run;
-    // A run id means something only within its agent, and a subagent may work in another folder than its parent.
-    this.name = { ...this.name, agent: parent?.agent ?? this.name.agent };
-    for (const step of steps) step();
+  alias(link: string): void {
+    // A subagent is looked up by the id of its conversation, and must not find itself.
+    if (link !== this.thread.id) this.thread.lineage.link(link, this.name);
   }
 
   private write(event: KnownEvent, { place, time }: Moment): void {

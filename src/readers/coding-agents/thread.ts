@@ -16,7 +16,9 @@ export class Thread {
   constructor(
     private readonly context: ThreadContext,
     private readonly descent?: Descent,
-  ) {}
+  ) {
+    if (descent) context.lineage.relate(context.id, descent.thread);
+  }
 
   get run(): TranscriptRun | undefined {
     return this.current;
@@ -68,6 +70,12 @@ export class Thread {
   close(): void {
     this.current?.close();
     this.current = undefined;
+  }
+
+  /** The whole conversation has been read. */
+  finish(): void {
+    this.close();
+    this.context.lineage.finished(this.context.id);
   }
 
   /** The conversation has moved on, perhaps days later: a run without an ending was given up when it fell silent. */

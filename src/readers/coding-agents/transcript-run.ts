@@ -62,9 +62,14 @@ export class TranscriptRun {
     if (!this.latest || this.deferred.length > MAX_DEFERRED_EVENTS) this.flush();
   }
 
-  /** Names this run as the parent of the subagent with this link. */
-  adopt(link: string): void {
-    this.outlet.adopt(link);
+  /** Names this run as the parent of the subagent whose conversation has this id. */
+  adopt(subagent: string): void {
+    this.outlet.adopt(subagent);
+  }
+
+  /** Gives this run an id by which subagents may name it as their parent. */
+  alias(link: string): void {
+    this.outlet.alias(link);
   }
 
   expect(ending: Ending | undefined, moment: Moment): void {

@@ -2,8 +2,8 @@ import type { TimelineEntry } from "../../engine/timeline.js";
 import type { AnyEvent, EventOf, KnownEvent } from "../../events/event.js";
 import { ENVELOPE_FIELDS, isEventType } from "../../events/event-fields.js";
 import { counted } from "../../events/excerpt.js";
-import type { Check } from "../../facts/call.js";
 import { shellLine } from "../../facts/call-facts.js";
+import type { Check } from "../../facts/checks.js";
 import { retrievalScore } from "../../facts/text-facts.js";
 import { badge, code, type Inline, joined, muted, type Span, type TimelineRow } from "./document.js";
 import { formatElapsed } from "./quantities.js";
@@ -79,6 +79,17 @@ function tellKnown(run: ReportedRun, entry: TimelineEntry, answer: TimelineEntry
     case "check": {
       const check = { ...event, passed: event.exitCode === 0 && !event.failures };
       return { actor: "tool", label: "Check", text: joined([checkBadge(check), text.data(event.command)]) };
+    }
+    case "job_end": {
+      const exit = event.exitCode !== undefined && muted(`with exit code ${event.exitCode}`);
+      const job = joined([code(safeName(event.job)), exit]);
+      return {
+        actor: "tool",
+        label: "Job ended",
+        text: job,
+        outcome: text.data(event.output),
+        long: { Output: event.output },
+      };
     }
     case "memory": {
       const size = event.entries !== undefined && `of ${counted(event.entries, "entry", "entries")}`;

@@ -1,0 +1,81 @@
+import type { CheckKind } from "../events/event.js";
+import { stripTerminalCodes } from "../events/excerpt.js";
+import { keepLast } from "./keep-last.js";
+import { countLintFailures, countTypeErrors } from "./lint-output.js";
+import type { FactTypes } from "./stored-facts.js";
+import { countTalliedFailures, countTestFailures } from "./test-output.js";
+import { resultHash } from "./volatile.js";
+import { bothEnds } from "./words.js";
+
+/** What output says of checks. For each kind: the failures that its summary states. */
+export interface CheckOutput extends Partial<Record<CheckKind, number>> {
+  /** It reports some failure, with a summary or without. */
+  showsFailure?: boolean;
+  /** A task runner says that its task failed. */
+  taskFailed?: boolean;
+  /** The runner is missing, found nothing to run, or was cut off. */
+  neverRan?: boolean;
+  /** Equal for output that fails in the same way. */
+  signature?: string;
+}
+
+export const CHECK_OUTPUT_TYPES: FactTypes<CheckOutput> = {
+  test: "number",
+  lint: "number",
+  typecheck: "number",
+  showsFailure: "boolean",
+  taskFailed: "boolean",
+  neverRan: "boolean",
+  signature: "string",
+};
+
+/** A summary stands at the end. For a kind of check that the command does not name, only the very end counts. */
+const NAMED_TAIL_CHARS = 200_000;
+const OTHER_TAIL_CHARS = 400;
+/** What mise, Turborepo and Compose put before each line of a task. */
+const TASK_PREFIX =
+  /^(?:\[[a-z][\w:.-]{0,40}\] |[@a-z][\w/-]{0,40}:[a-z][\w:-]{0,30}: |[a-z][\w-]{0,40}-\d {1,20}\| )/gm;
+const NEVER_RAN =
+  /command not found|: not found|is not recognized as|No module named '?(?:pytest|unittest|mypy|flake8)|Missing script|No rule to make target|\bno task\b|can't open file|\bcd:.{0,200}no such file|no matches found|no tests (?:ran|found)|file or directory not found|unrecognized arguments|^=* ?\d+ deselected|timed out/im;
+const TASK_FAILED =
+  /^(?:g?make(?:\[\d\])?: \*\*\* |ERROR task failed|error: Recipe .{1,80} failed|task: Failed to run| ?ELIFECYCLE|error Command failed)/m;
+const FAILURE_REPORT =
+  /^[^\w\n]{0,8}(?:FAIL|FAILED|ERROR|[Ee]rror|panic|not ok)\b|^\S{1,200}\.\w{1,6}:\d{1,7}:\d{1,4}: /m;
+/** A line that says what failed, where, or with which values. */
+const FAILURE_DETAIL =
+  /fail|error|assert|expect|panic|exception|received|actual|\bwant\b|\bgot\b|\w\.\w{1,6}:\d|^\s{0,8}[E>✕✗×●] /i;
+/** Line numbers shift with every edit, and ids, ports and timings differ by themselves. */
+const PARTICULARS =
+  /(?<=\w:|\bline |^\W{0,12})\d+(?::\d+)?|\b(?=[a-f]{0,30}\d)[\da-f]{7,}\b|\b[\d.]{1,12} ?(?:ms|s)\b/g;
+const MAX_DETAILS = 200;
+
+const testFailuresIn = keepLast(countTestFailures);
+
+/** `named` are the kinds of check that the command is known to run. */
+export function readCheckOutput(text: string, named: readonly CheckKind[]): CheckOutput {
+  const tail = text.slice(named.length > 0 ? -NAMED_TAIL_CHARS : -OTHER_TAIL_CHARS);
+  const plain = stripTerminalCodes(tail).replace(TASK_PREFIX, "");
+  const partFor = (kind: CheckKind): string => (named.includes(kind) ? plain : plain.slice(-OTHER_TAIL_CHARS));
+  const output: CheckOutput = {
+    test: testFailuresIn(partFor("test")) ?? (named.includes("test") ? countTalliedFailures(plain) : undefined),
+    lint: countLintFailures(partFor("lint"), named.includes("lint")),
+    typecheck: countTypeErrors(partFor("typecheck")),
+  };
+  const hasRedSummary = Boolean(output.test || output.lint || output.typecheck);
+  if (named.length === 0 && !hasRedSummary) return output;
+  output.showsFailure = hasRedSummary || FAILURE_REPORT.test(plain);
+  output.taskFailed = TASK_FAILED.test(plain.slice(-2000));
+  output.neverRan = NEVER_RAN.test(bothEnds(text, 400));
+  if (output.showsFailure || output.test === undefined) output.signature = signatureOf(text.slice(-NAMED_TAIL_CHARS));
+  return output;
+}
+
+/** Tests that run side by side report in any order. */
+function signatureOf(text: string): string {
+  const details = stripTerminalCodes(text)
+    .split("\n")
+    .filter((line) => FAILURE_DETAIL.test(line))
+    .slice(-MAX_DETAILS)
+    .map((line) => line.slice(0, 300).replace(PARTICULARS, "0").trim());
+  return resultHash([...new Set(details)].sort().join("\n"), []);
+}

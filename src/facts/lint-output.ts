@@ -1,0 +1,46 @@
+/** In each, the first group is the count of problems. A summary without one is clean. */
+const LINT_SUMMARY = new RegExp(
+  `^(?:${[
+    // golangci-lint
+    "(\\d{1,9}) issues?[.:]\\r?$",
+    // ESLint, Stylelint
+    "[✖⚠] \\d{1,9} problems? \\((\\d{1,9}) errors?",
+    // Oxlint
+    "Found \\d{1,9} warnings? and (\\d{1,9}) errors?",
+    // RuboCop
+    "\\d{1,9} files? inspected, (?:no|(\\d{1,9})) offenses? detected\\r?$",
+    // Ruff, Biome
+    "All checks passed!|Found \\d{1,9} errors? \\(\\d{1,9} fixed, (\\d{1,9}) remaining",
+  ].join("|")})`,
+  "gm",
+);
+/** Ruff's and Biome's, but any script may print it. */
+const PLAIN_COUNT = /^Found (\d{1,9}) errors?\.\r?$/gm;
+const TYPE_SUMMARY = new RegExp(
+  `^(?:${[
+    // mypy, and tsc with --pretty
+    "Found (\\d{1,9}) errors? in (?:\\d{1,9} files?|the same file|\\S{1,200}\\.[cm]?tsx?:)|Success: no issues found",
+    // Pyright
+    "(\\d{1,9}) errors?, \\d{1,9} warnings?, \\d{1,9} (?:information|note)",
+  ].join("|")})`,
+  "gm",
+);
+const TSC_ERROR = /^\S{1,200}\(\d{1,7},\d{1,4}\): error TS\d/gm;
+
+/** The problems that a linter's summary states: 0 for a clean one, and undefined when there is none. */
+export function countLintFailures(output: string, isKnownLinter: boolean): number | undefined {
+  return totalOf(output, LINT_SUMMARY) ?? (isKnownLinter ? totalOf(output, PLAIN_COUNT) : undefined);
+}
+
+/** The same for a type checker. */
+export function countTypeErrors(output: string): number | undefined {
+  return totalOf(output, TYPE_SUMMARY) ?? output.match(TSC_ERROR)?.length;
+}
+
+function totalOf(output: string, summary: RegExp): number | undefined {
+  let total: number | undefined;
+  for (let match = summary.exec(output); match; match = summary.exec(output)) {
+    total = (total ?? 0) + Number(match.slice(1).find(Boolean) ?? 0);
+  }
+  return total;
+}

@@ -1,0 +1,89 @@
+import type { FactSettings } from "../config/settings.js";
+import type { Call, FinishedCall } from "./call.js";
+
+/** What is remembered of one call, to tell waiting from looping when it is made again. */
+export interface Pace {
+  time?: number;
+  /** The run's totals when it was last made. */
+  sleptBefore: number;
+  newsBefore: number;
+  /** Since the run last had news: its repeats with little or no pause, and the time spent on the others. */
+  patientRepeats: number;
+  waitedSeconds: number;
+  /** Its last answer said that the job is pending. */
+  wasPending?: boolean;
+  /** How long its last answer took. */
+  answerSeconds?: number;
+}
+
+/** A run's totals. */
+export interface RunPace {
+  sleptSeconds: number;
+  /** Successful calls that were new or had a new result. */
+  news: number;
+}
+
+/** An answer that takes this long was held back by the tool, and not merely slow. */
+const HELD_SECONDS = 1;
+/** With pauses this long, waiting is bounded by time and not by a count: a slow test suite outlasts any count. */
+const UNHURRIED_SECONDS = 3;
+/** A longer result of a move shows the view, so if it stays the same then nothing moved. */
+const MAX_RECEIPT_CHARS = 300;
+
+export function startPace(call: Call, run: RunPace): Pace {
+  return { time: call.time, sleptBefore: run.sleptSeconds, newsBefore: run.news, patientRepeats: 0, waitedSeconds: 0 };
+}
+
+/** Sets `waiting` and `isDeliberate` on a call that was made before. */
+export function judgeRepeat(call: Call, pace: Pace, run: RunPace, settings: FactSettings): void {
+  const { kind, isMove = false } = call.facts;
+  const slept = run.sleptSeconds - pace.sleptBefore;
+  const gap = Math.max(slept, secondsBetween(pace.time, call.time) ?? 0);
+  const isSlow = gap >= settings.patientGap;
+  const pause = Math.max(slept, heldSeconds(call, pace), isSlow && pace.wasPending ? gap : 0);
+  if (pace.newsBefore !== run.news) pace.patientRepeats = pace.waitedSeconds = 0;
+  pace.time = call.time;
+  pace.sleptBefore = run.sleptSeconds;
+  pace.newsBefore = run.news;
+  if (settings.maxPatientRepeats === 0) return;
+
+  call.isDeliberate = pause > 0 || isMove;
+  if (!call.isDeliberate && !isSlow && !pace.wasPending && kind !== "poll") return;
+  if (pause >= UNHURRIED_SECONDS) pace.waitedSeconds += Math.max(gap, pause);
+  else pace.patientRepeats++;
+  const isOverdue = pace.patientRepeats > settings.maxPatientRepeats || pace.waitedSeconds > settings.maxWait;
+  call.waiting = isOverdue ? "overdue" : "patient";
+}
+
+/** `time` is that of the result. */
+export function noteAnswer(pace: Pace, { call, result }: FinishedCall, time: number | undefined): void {
+  pace.wasPending = result.status === "pending";
+  pace.answerSeconds = secondsBetween(call.time, time);
+}
+
+/** Whether time alone may change this result. A finished job and a lasting error stay as they are. */
+export function mayChangeByWaiting({ succeeded, result }: FinishedCall): boolean {
+  return result.status !== "finished" && (succeeded || result.transient === true || result.status === "pending");
+}
+
+/** The call's own `waiting`, if its result bears that out. */
+export function waitingOf(finished: FinishedCall): Call["waiting"] {
+  const { call, result } = finished;
+  const showsSameView = call.facts.isMove && (result.length ?? 0) > MAX_RECEIPT_CHARS;
+  return mayChangeByWaiting(finished) && !showsSameView ? call.waiting : undefined;
+}
+
+/** A sleep or a move asks nothing. Whether the agent gets anywhere shows in the calls around it. */
+export function isInterlude({ call, waiting }: Pick<FinishedCall, "call" | "waiting">): boolean {
+  return waiting === "patient" && (call.facts.isMove === true || call.facts.onlySleeps === true);
+}
+
+function heldSeconds({ facts }: Call, { wasPending, answerSeconds }: Pace): number {
+  // In a trace without times, a tool named for waiting is taken at its word.
+  if (answerSeconds === undefined) return facts.waits ? HELD_SECONDS : 0;
+  return (facts.waits || facts.kind === "poll" || wasPending) && answerSeconds >= HELD_SECONDS ? answerSeconds : 0;
+}
+
+function secondsBetween(start: number | undefined, end: number | undefined): number | undefined {
+  return start === undefined || end === undefined ? undefined : (end - start) / 1000;
+}

@@ -104,6 +104,7 @@ function advice({ client, settings }: Dialect, script: string, { local }: InitFl
     !local && `The command holds paths of this machine: keep the change out of commits${instead}.`,
     /[\\/]_npx[\\/]/.test(script) &&
       "This Telltale is in npx's cache, which may be emptied. Install it, and run init again.",
+    "To check that they work: telltale doctor",
     `To undo: telltale init ${client}${local ? " --local" : ""} --undo`,
     `Next: ${settings.nextStep}`,
   ].filter((line) => line !== false);

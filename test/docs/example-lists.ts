@@ -38,6 +38,7 @@ export const RUN_BY: Record<string, string[]> = {
   ],
   "test/docs/readme.test.ts": ["README sh 1", "README text 1", "README ts 1"],
   "test/e2e/adapter-examples.test.ts": ["adapters sh 1"],
+  "test/e2e/doctor.test.ts": ["doctor text 1"],
   "test/e2e/supervise.test.ts": ["runtime js 1"],
   "test/metrics/real-prometheus.test.ts": ["metrics promql 1"],
 };

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { ServerContact } from "./outbox.js";
-import { readState, stateFolder, statePath, unlessCode, writeState } from "./state-files.js";
+import { readState, stateFolder, statePath, writeState } from "./state-files.js";
 
 /** The latest call of one client's hook in one project. Only the hook knows what environment the client gives it. */
 export interface Firing {
@@ -22,17 +22,19 @@ export function recordFiring(home: string, firing: Firing): void {
   }
 }
 
-/** Of all clients and projects, the latest first. A damaged record counts as none: the next call replaces it. */
+/** Of all clients and projects. What cannot be read counts as none: the next call replaces it. */
 export function readFirings(home: string): Firing[] {
   const folder = join(home, "hooks");
-  return (unlessCode("ENOENT", () => readdirSync(folder)) ?? [])
+  return orNone(() => readdirSync(folder))
     .filter((name) => /^firing-.*\.state$/.test(name))
-    .flatMap((name) => {
-      try {
-        return readState<Firing>(join(folder, name)) ?? [];
-      } catch {
-        return [];
-      }
-    })
-    .sort((one, other) => other.at - one.at);
+    .flatMap((name) => orNone(() => [readState<Firing>(join(folder, name))]))
+    .filter((firing) => firing !== undefined);
+}
+
+function orNone<Item>(read: () => Item[]): Item[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
 }

@@ -11,6 +11,18 @@ export function logPath(home: string): string {
   return join(home, "hooks", "hook.log");
 }
 
+/** The oldest first. A log that cannot be read has no entries. */
+export function readLog(home: string): { at: number; kind: string; text: string }[] {
+  return [`${logPath(home)}.1`, logPath(home)].flatMap((path) => {
+    try {
+      const lines = readFileSync(path, "utf8").matchAll(/^(\S+) (\w+): (.*)$/gm);
+      return [...lines].map(([, time = "", kind = "", text = ""]) => ({ at: Date.parse(time), kind, text }));
+    } catch {
+      return [];
+    }
+  });
+}
+
 /** Adds a line to the log, unless the same was said a moment ago. Gives whether it is news, and never throws. */
 export function logOnce(home: string, message: string, now: number): boolean {
   const entry = ` ${printable(excerpt(message, 2000))}\n`;

@@ -17,7 +17,7 @@ interface Exchange {
 
 /** How the hook stands with its server. */
 export interface ServerContact {
-  /** Without a password or a query. Absent if `TELLTALE_URL` is no URL. */
+  /** Absent if `TELLTALE_URL` is no URL. */
   url?: string;
   waiting: number;
   lastExchange?: Exchange;
@@ -36,6 +36,12 @@ const MAX_EVENTS = 2000;
 const MAX_CHARS = 2 ** 21;
 /** A silent server costs the agent one wait in this time. */
 const REST_MS = 60_000;
+
+/** Without a password or a query, which may hold a secret. */
+export function shownUrl(given: string | URL): string | undefined {
+  const url = URL.canParse(String(given)) ? new URL(given) : undefined;
+  return url?.host ? url.origin + url.pathname.replace(/\/$/, "") : undefined;
+}
 
 /**
  * One agent's events that a server has yet to acknowledge. Every sender starts at the oldest, and the server ignores
@@ -60,9 +66,8 @@ export class Outbox {
 
   /** As of the last read or change, so that it costs the agent no further read. */
   get contact(): ServerContact {
-    const url = URL.canParse(String(this.server.url)) ? new URL(this.server.url) : undefined;
     return {
-      url: url?.host ? url.origin + url.pathname.replace(/\/$/, "") : undefined,
+      url: shownUrl(this.server.url),
       waiting: this.latest.events.length,
       lastExchange: this.latest.lastExchange,
     };

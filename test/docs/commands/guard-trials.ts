@@ -59,6 +59,15 @@ export const GUARD_TRIALS: Trials = {
     expect((await run(line)).stdout).toContain("Removed the hooks");
     expect(JSON.parse(read(".gemini/settings.json"))).toEqual({ theme: "dark" });
   },
+  "telltale doctor": async ({ line, terminal }) => {
+    const { run } = terminal();
+    await run("telltale init claude-code");
+    expect((await run(line)).stdout).toMatch(/ok +installed.*takes events/s);
+  },
+  "telltale doctor codex --format json": async ({ line, terminal }) => {
+    const { stdout } = await terminal().run(line, { status: 1 });
+    expect(JSON.parse(stdout)).toMatchObject({ clients: [{ client: "codex" }], problems: 1 });
+  },
   "telltale hook claude-code < payload.json": async ({ line, terminal }) => {
     const use = { session_id: "s1", tool_name: "Bash", tool_input: { command: "ls" }, tool_response: "notes.md" };
     const { run, cwd } = terminal();

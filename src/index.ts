@@ -94,6 +94,7 @@ export { type Call, describeCall, type FinishedCall } from "./facts/call.js";
 export type { CallFacts, CommandFacts } from "./facts/call-facts.js";
 export type { Check, CheckOrigin, CheckRun, FinishedCheck, PlannedCheck } from "./facts/checks.js";
 export type { JobStatus } from "./facts/job-status.js";
+export type { Probe } from "./facts/probe.js";
 export type { ResultFacts } from "./facts/result-facts.js";
 export type { OutwardAction } from "./facts/tool-name.js";
 export type { Logger, MonitorEvents } from "./monitor/announcer.js";

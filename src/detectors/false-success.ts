@@ -130,14 +130,16 @@ export const falseSuccess = defineDetector({
 });
 
 /** A red run stops speaking for the present once its cause is taken back, or once a rerun has an unknown end. */
-function dropOutdatedChecks(state: State, { call, result }: FinishedCall, run: string): void {
+function dropOutdatedChecks(state: State, { call, result, changed, news }: FinishedCall, run: string): void {
   const { editSum, reverts, delegates } = call.facts;
   if (editSum) {
     state.editTotals ??= [0];
     slide(state.editTotals, ((state.editTotals.at(-1) ?? 0) + editSum) | 0, MAX_EDIT_TOTALS);
   }
+  // A file that is written whole shows no sum, but its earlier version may have been written by the very same call.
+  const isPutBack = changed && !news && call.facts.editsCode;
   for (const [kind, red] of state.redChecks ?? []) {
-    const isUndone = reverts || (editSum && red.earlierTotals?.includes(state.editTotals?.at(-1) ?? 0));
+    const isUndone = reverts || isPutBack || (editSum && red.earlierTotals?.includes(state.editTotals?.at(-1) ?? 0));
     const wasRerun = result.checks?.some((check) => check.kind === kind && check.passed === undefined);
     if (isUndone || wasRerun) state.redChecks?.delete(kind);
     else if (delegates && red.run === run && call.step > red.step) red.wasDelegated = true;

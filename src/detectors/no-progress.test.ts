@@ -41,6 +41,7 @@ detectorTable("no_progress", {
     },
   ],
   quiet: [
+    { name: "on reading again after a compaction", script: [reads("abcd"), { type: "compaction" }, reads("cadb")] },
     { name: "on two repeats", script: reads("abcba") },
     { name: "when something new comes between", script: reads("abcbadcbeca") },
     {

@@ -19,10 +19,9 @@ export const noProgress = defineDetector({
   id: "no_progress",
   severity: "medium",
   summary: "Nothing but calls that were made before, with nothing new in their results",
-  rule: "`minRepeats` or more calls in a row, think calls, sleeps and moves aside, each repeat an earlier call of the run and get the same result, in a cycle of any length and order. It is silent about calls that `stuck` or `loop` explain, and when every one of them follows a change: that is checking one's work.",
+  rule: "`minRepeats` or more calls in a row, think calls, sleeps and moves aside, each repeat an earlier call of the run and get the same result, in a cycle of any length and order. It is silent about calls that `stuck` or `loop` explain, and when every one of them follows a change or a compaction: that is checking one's work.",
   advice: "The agent has lost track of what it knows. Give it a smaller task, or a place to keep notes.",
-  wrongWhen:
-    "The agent reads several files again on purpose, as after a compaction or for a last review. Raise `minRepeats`.",
+  wrongWhen: "The agent reads several files again on purpose, as for a last review. Raise `minRepeats`.",
   options: { minRepeats: { default: 3, min: 2, description: "Repeated calls in a row that make a finding." } },
   lacks: (coverage) => lacksArgumentsOrOutput(coverage) ?? lacksResults(coverage),
   stateScope: "toolHistory",

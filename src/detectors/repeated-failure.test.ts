@@ -9,6 +9,10 @@ const edit = (n: number) => call("edit", { path: "a.c", patch: n });
 detectorTable("repeated_failure", {
   fires: [
     {
+      name: "when only a ticket differs",
+      script: ["a41f", "97c0"].map((id) => shell("./commit", `denied (${id})`, 1)),
+    },
+    {
       name: "on the second failure of one call",
       script: [call("rates", { day: 1 }), rates, rates],
       findings: [
@@ -56,6 +60,10 @@ detectorTable("repeated_failure", {
     },
   ],
   quiet: [
+    {
+      name: "when the retry fails differently",
+      script: ["locked", "no signature"].map((why) => shell("./commit", why, 1)),
+    },
     { name: "on one failure", script: [rates, call("rates", {})] },
     { name: "with a change between", script: times(2, (n) => [build, edit(n)]) },
     {

@@ -38,12 +38,13 @@ export const testThrashing = defineDetector({
       if ((job && signature === undefined) || (attempt !== undefined && attempt === earlier?.lastAttempt)) return;
       const { lowest, signatures = [] } = earlier ?? {};
       const isNewLow = failures !== undefined && lowest !== undefined && failures < lowest;
-      const isNewFailure = signature !== undefined && !signatures.includes(signature);
-      if (isNewFailure) slide(signatures, signature, 20);
+      const isNewFailure = signature !== undefined && signatures.length > 0 && !signatures.includes(signature);
+      if (signature !== undefined && !signatures.includes(signature)) slide(signatures, signature, 20);
       const goesOn = earlier && !isNewLow && !isNewFailure;
-      const streak = goesOn
+      const streak: RedStreak = goesOn
         ? earlier
-        : { lowest: isNewLow ? failures : lowest, firstStep: step, runs: 0, signatures, recent: [] };
+        : { lowest: isNewLow ? failures : lowest, firstStep: step, runs: 0, recent: [] };
+      streak.signatures = signatures;
       streak.lowest ??= failures;
       streak.lastAttempt = attempt;
       remember(state, check.key, streak, 100);

@@ -9,7 +9,7 @@ interface Nudged {
   attempt: number;
   /** Its last result was one that waiting can change. */
   mayWait: boolean;
-  /** It looks for a service that is not up yet. */
+  /** It asks after a pending job, or a service that is not up yet. */
   isProbe?: boolean;
 }
 
@@ -54,7 +54,7 @@ export function noteResult(ladder: Ladder, finished: FinishedCall, isNudged: boo
   nudged.attempt = call.attempt;
   if (!blocked) {
     nudged.mayWait = kind !== "send" && mayChangeByWaiting(finished);
-    nudged.isProbe = nudged.mayWait && kind !== "write" && result.unreachable === true;
+    nudged.isProbe = nudged.mayWait && kind !== "write" && (result.unreachable === true || result.status === "pending");
   }
   remember(ladder.nudged, key, nudged, MAX_TRACKED_CALLS);
 }

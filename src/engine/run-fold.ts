@@ -4,7 +4,7 @@ import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets.js";
 import { remember } from "../facts/bounded.js";
 import type { Call, FinishedCall } from "../facts/call.js";
-import { finishCall, forgetCalls, releaseCalls, startCall } from "../facts/call-history.js";
+import { finishCall, forgetCalls, noteCompaction, releaseCalls, startCall } from "../facts/call-history.js";
 import { concludedChecks, type FinishedCheck } from "../facts/checks.js";
 import { hashJson } from "../facts/hash.js";
 import { endJob, type Jobs, jobEndFacts, judgeJob, originOf, overtakeJobs } from "../facts/jobs.js";
@@ -168,12 +168,12 @@ export class RunFold {
   }
 
   /** A job may end in a later run than the one that started it. */
-  private jobs(): Jobs {
+  private readonly jobs = (): Jobs => {
     const { run, runs } = this;
     const shared = run.session === undefined ? familyOf(runs, run) : this.sessionOf(run.session);
     shared.jobs ??= new Map();
     return shared.jobs;
-  }
+  };
 
   private continuesBatch({ batch }: AnyEvent, type: EventType | undefined): boolean {
     return (
@@ -193,6 +193,9 @@ export class RunFold {
         this.foldCheck({ check: { kind: event.kind, passed, failures, key }, step: this.run.step });
         break;
       }
+      case "compaction":
+        noteCompaction(this.run.history);
+        break;
       case "job_end":
         this.foldJobEnd(event);
         break;
@@ -227,8 +230,7 @@ export class RunFold {
 
   private foldResult(event: EventOf<"tool_result">): void {
     const { run } = this;
-    const jobs = event.job === undefined ? undefined : this.jobs();
-    this.finished = finishCall(run.history, event, run.step, this.rules.settings.facts, jobs);
+    this.finished = finishCall(run.history, event, run.step, this.rules.settings.facts, this.jobs);
     if (this.finished === undefined) return;
     const { result, blocked } = this.finished;
     if (result.error && this.rules.settings.capture === "none") result.error = MASK;
@@ -242,8 +244,9 @@ export class RunFold {
     const job = this.jobs().get(event.job);
     if (job === undefined) return;
     endJob(job, event.exitCode);
-    for (const check of concludedChecks(judgeJob({ job, isStart: false }, jobEndFacts(event)), job.key)) {
-      this.foldCheck({ check, step: this.run.step, ...originOf(event.job, job) });
+    const report = { id: event.job, job, isStart: false };
+    for (const check of concludedChecks(judgeJob(report, jobEndFacts(event)), job.key)) {
+      this.foldCheck({ check, step: this.run.step, ...originOf(report) });
     }
     job.isSettled ||= event.output !== undefined;
   }

@@ -4,9 +4,10 @@ import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../even
 import { PLANNED_CHECK_TYPES, type PlannedCheck } from "./checks.js";
 import { hashJson } from "./hash.js";
 import { keepLast } from "./keep-last.js";
+import { PROBES, type Probe } from "./probe.js";
 import { isRelativeMove } from "./relative-move.js";
 import { editSum, isRevertingEdit } from "./reverts.js";
-import { isProseOrData, readShellCommand, type ShellFacts } from "./shell-command.js";
+import { isLogFile, isProseOrData, readShellCommand, type ShellFacts } from "./shell-command.js";
 import { statedSeconds } from "./sleep.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
 import { type NameFacts, type OutwardAction, READ_VERBS, readToolName } from "./tool-name.js";
@@ -44,6 +45,10 @@ export interface CallFacts extends CommandFacts {
   isMove?: boolean;
   /** It hands work to a subagent, or waits for that work. */
   delegates?: boolean;
+  /** Equal for the same log file: one that its checks may write, or one that it only reads. */
+  log?: string;
+  /** A program of its command that asks a service for an answer. */
+  probe?: Probe;
 }
 
 const CALL_FACT_TYPES: FactTypes<CallFacts> = {
@@ -59,6 +64,8 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   waits: "boolean",
   isMove: "boolean",
   delegates: "boolean",
+  log: "string",
+  probe: PROBES,
   answersByExit: "boolean",
   runsCode: "boolean",
   checks: { listOf: PLANNED_CHECK_TYPES },
@@ -148,6 +155,8 @@ function shellFacts(key: string | undefined, kind: ToolKind | undefined, shell: 
     waits: false,
     isMove: shell.kind === undefined && isRelativeMove(undefined, line, line),
     delegates: false,
+    log: shell.checks || kind === "read" ? logKey(shell.logFile) : undefined,
+    probe: shell.probe,
     answersByExit: shell.answersByExit,
     runsCode: shell.runsCode,
     checks: shell.checks,
@@ -176,6 +185,8 @@ function toolFacts(
     waits: name.isSleep,
     isMove: kind !== "send" && isRelativeMove(name.move, operationIn(args), args),
     delegates: name.delegates,
+    log: kind === "read" ? logKey(pathIn(args)) : undefined,
+    probe: undefined,
     answersByExit: name.isGrep,
     runsCode: (name.runsCode || name.isShell) && !name.delegates && kind === undefined,
     checks: name.check && [{ kind: name.check, key: key ?? tool, exit: "own" }],
@@ -205,9 +216,20 @@ function annotatedKind({ annotations }: EventOf<"tool_call">, guessed: ToolKind 
   return guessed === "send" && annotations.idempotentHint !== true ? "send" : "write";
 }
 
+function pathIn(args: Json | undefined): string | undefined {
+  return isObject(args)
+    ? PATH_FIELDS.map((field) => args[field]).find((value) => typeof value === "string")
+    : undefined;
+}
+
+/** By its name alone, since the shell and a file tool seldom spell a path alike. */
+function logKey(path: string | undefined): string | undefined {
+  return path !== undefined && isLogFile(path) ? hashJson(path.slice(path.lastIndexOf("/") + 1)) : undefined;
+}
+
 function isCode(args: Json | undefined): boolean {
   if (!isObject(args)) return typeof args === "string";
-  const path = PATH_FIELDS.map((field) => args[field]).find((value) => typeof value === "string");
+  const path = pathIn(args);
   return path === undefined ? "patch" in args || "diff" in args || "input" in args : !isProseOrData(path);
 }
 

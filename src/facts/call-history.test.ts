@@ -8,7 +8,7 @@ function session() {
   const ask = (args: unknown, call?: string) =>
     startCall(history, { type: "tool_call", tool: "read", args, call }, ++step, false, DEFAULT_SETTINGS);
   const answer = (output: unknown, call?: string) =>
-    finishCall(history, { type: "tool_result", output, call }, ++step, DEFAULT_SETTINGS.facts);
+    finishCall(history, { type: "tool_result", output, call }, ++step, DEFAULT_SETTINGS.facts, () => new Map());
   return { history, ask, answer };
 }
 

@@ -6,7 +6,7 @@ import { type Call, type FinishedCall, previewArguments } from "./call.js";
 import { argumentsOf, callFacts, shellLine } from "./call-facts.js";
 import { type Check, concludedChecks } from "./checks.js";
 import { outputText } from "./failure-structure.js";
-import { followJob, type Jobs, originOf } from "./jobs.js";
+import { followJob, type Jobs, originOf, watchLog } from "./jobs.js";
 import { type ResultFacts, resultFacts } from "./result-facts.js";
 import { toolSettings } from "./tool-settings.js";
 import { differPlainly, resultHash } from "./volatile.js";
@@ -79,6 +79,11 @@ export function forgetCalls(history: CallHistory): void {
   history.unhashedChars = 0;
 }
 
+/** The model has lost what it read, so reading it again is as fair as after a change. */
+export function noteCompaction(history: CallHistory): void {
+  history.changes++;
+}
+
 /** `followsCall`: the event before was a call too, so the model cannot have seen that one's result. */
 export function startCall(
   history: CallHistory,
@@ -138,25 +143,25 @@ function noteOccurrence(history: CallHistory, call: Call, key: string, settings:
   remember(history.seen, key, seen, MAX_DISTINCT_CALLS);
 }
 
-/** Pairs a result with its call and judges it. Undefined if no such call is open. `jobs` is for a result that names one. */
+/** Pairs a result with its call and judges it. Undefined if no such call is open. `jobs` gives those of the session. */
 export function finishCall(
   history: CallHistory,
   event: EventOf<"tool_result">,
   step: number,
   settings: FactSettings,
-  jobs?: Jobs,
+  jobs: () => Jobs,
 ): FinishedCall | undefined {
   const call = takeOpenCall(history.open, event.call);
   if (call === undefined) return undefined;
-  const report =
-    jobs && event.job !== undefined && !event.blocked ? followJob(jobs, event.job, event, call) : undefined;
+  const report = event.blocked ? undefined : followJob(jobs, event, call);
   const output = event.blocked ? undefined : outputText(event.output);
   const result: ResultFacts = event.blocked ? {} : resultFacts(event, output, call, settings, report);
   const blocked = event.blocked === true || result.refused === true;
   const text = blocked ? undefined : output;
   const job = report?.job;
   const checks = result.checks?.length ? concludedChecks(result.checks, job?.key ?? keyOfChecks(call)) : NO_CHECKS;
-  if (job?.isOver && result.length) job.isSettled = true;
+  if (job === undefined) watchLog(jobs, call, result.checks);
+  else if (job.isOver && result.length) job.isSettled = true;
   const finished: FinishedCall = {
     call,
     result,
@@ -164,7 +169,7 @@ export function finishCall(
     blocked,
     succeeded: !blocked && !result.failed && checks.every(({ passed }) => passed),
     checks,
-    origin: job && originOf(event.job, job),
+    origin: report && originOf(report),
     outcome: ++history.outcomes,
     news: true,
     repeated: false,

@@ -12,13 +12,15 @@ const IS_PENDING = new RegExp(`^(?:\\w{1,20}_)?${PENDING}$`, "i");
 const IS_FINISHED = new RegExp(`^${FINISHED}$`, "i");
 const STATUS_FIELD = /^(?:\w{0,20}(?:status|state)|phase|bucket)$/i;
 const LABELLED = /^[ \t<]{0,8}(?:\w{1,20} )?(?:status|state|phase)[:=>] ?([\w -]{1,30})/gim;
-/** A cell of a table, a line of its own, or a few words such as "Job 7 is still running". */
+const PENDING_CELL = new RegExp(`\\w(?:\\t| {2,40}| \\| )${PENDING}(?:\\t| {2}| \\||\\r?$)`, "im");
+/** A line of its own, or a few words such as "Job 7 is still running". */
 const SAYS_PENDING = new RegExp(
-  `(?:^|\\t| {2}|\\| |\\w: )${PENDING}(?:\\t| {2}| \\|| \\(|\\.{0,3}…?\\r?$)|\\b(?:still|is|are|currently) ${PENDING}\\b|\\bnot (?:yet )?(?:ready|finished|done|complete)\\b`,
+  `(?:^|\\w: )${PENDING}(?: \\(|\\.{0,3}…?\\r?$)|\\b(?:still|is|are|currently) ${PENDING}\\b|\\bnot (?:yet )?(?:ready|finished|done|complete)\\b`,
   "im",
 );
-/** A longer answer is a document, which may hold any word. */
-const MAX_TEXT_CHARS = 4000;
+/** Past these lengths a text is a document, in which such words prove nothing. */
+const MAX_SENTENCE_CHARS = 300;
+const MAX_TABLE_CHARS = 4000;
 const MAX_JSON_CHARS = 20_000;
 const MAX_DEPTH = 3;
 const HINT = /stat|phase|bucket|ing|progress|queued|scheduled|not[ _-]|busy|"done"/i;
@@ -28,11 +30,13 @@ export function readJobStatus(text: string): JobStatus | undefined {
   if (text.length > MAX_JSON_CHARS || !HINT.test(text)) return undefined;
   const fields = parseEmbeddedJson(text);
   if (fields !== undefined) return statusOfFields(fields, 0);
-  if (text.length > MAX_TEXT_CHARS) return undefined;
+  if (text.length > MAX_TABLE_CHARS) return undefined;
   const plain = stripTerminalCodes(text);
+  const isShort = plain.length <= MAX_SENTENCE_CHARS;
   const labelled = [...plain.matchAll(LABELLED)].map(([, value = ""]) => statusOfWord(value.trim()));
-  if (labelled.length === 1 && labelled[0] !== undefined) return labelled[0];
-  return labelled.includes("pending") || SAYS_PENDING.test(plain) ? "pending" : undefined;
+  if (labelled.includes("pending") || PENDING_CELL.test(plain) || (isShort && SAYS_PENDING.test(plain)))
+    return "pending";
+  return isShort && labelled.length === 1 ? labelled[0] : undefined;
 }
 
 function statusOfFields(value: Json, depth: number): JobStatus | undefined {

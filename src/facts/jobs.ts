@@ -23,40 +23,39 @@ export type Jobs = Map<string, Job>;
 
 /** A result's part in a job. */
 export interface JobReport {
+  id: string;
   job: Job;
   isStart: boolean;
 }
 
 const MAX_JOBS = 64;
 
-/** Finds the job that a result tells of, or takes the call for its start. */
-export function followJob(
-  jobs: Jobs,
-  id: string,
-  { running, exitCode }: EventOf<"tool_result">,
-  call: Call,
-): JobReport {
-  const { kind, checks, runsCode, answersByExit, reverts, key = call.tool } = call.facts;
+/** The job that a result starts or tells of: by its id, or by the log file that its call reads. */
+export function followJob(jobs: () => Jobs, event: EventOf<"tool_result">, call: Call): JobReport | undefined {
+  const { checks, log } = call.facts;
+  const id = event.job ?? (checks === undefined ? log : undefined);
+  if (id === undefined) return undefined;
   // A call that names a check of its own is no look at another's output, so the id has been given out again.
-  const known = checks === undefined ? jobs.get(id) : undefined;
-  const { attempt } = call;
-  const job = known ?? {
-    kind,
-    checks,
-    runsCode,
-    answersByExit,
-    reverts,
-    key,
-    attempt,
-    isOver: false,
-    isSettled: false,
-  };
-  if (!running) endJob(job, exitCode);
-  if (known === undefined) remember(jobs, id, job, MAX_JOBS);
-  return { job, isStart: known === undefined };
+  const known = checks === undefined ? jobs().get(id) : undefined;
+  if (event.job === undefined) return known && !known.isSettled ? { id, job: known, isStart: false } : undefined;
+  const job = known ?? startJob(jobs(), id, call);
+  if (!event.running) endJob(job, event.exitCode);
+  return { id, job, isStart: known === undefined };
 }
 
-export function originOf(id: string | undefined, { attempt, reverts }: Job): CheckOrigin {
+/** A check whose end its own call did not show, as in `pytest > run.log &`, may still be read from its log. */
+export function watchLog(jobs: () => Jobs, call: Call, runs: readonly CheckRun[] | undefined): void {
+  const { log } = call.facts;
+  if (log !== undefined && runs?.some(({ passed }) => passed === undefined)) startJob(jobs(), log, call);
+}
+
+function startJob(jobs: Jobs, id: string, { facts, tool, attempt }: Call): Job {
+  const { kind, checks, runsCode, answersByExit, reverts, key = tool } = facts;
+  const job = { kind, checks, runsCode, answersByExit, reverts, key, attempt, isOver: false, isSettled: false };
+  return remember(jobs, id, job, MAX_JOBS);
+}
+
+export function originOf({ id, job: { attempt, reverts } }: JobReport): CheckOrigin {
   return { job: id, attempt, reverts };
 }
 

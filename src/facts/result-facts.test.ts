@@ -6,7 +6,7 @@ function judge(result: object, command?: string) {
   const history = createHistory();
   const call = command === undefined ? { tool: "fetch", args: {} } : { tool: "bash", args: { command } };
   startCall(history, { type: "tool_call", ...call }, 1, false, DEFAULT_SETTINGS);
-  return finishCall(history, { type: "tool_result", ...result }, 2, DEFAULT_SETTINGS.facts);
+  return finishCall(history, { type: "tool_result", ...result }, 2, DEFAULT_SETTINGS.facts, () => new Map());
 }
 
 describe("a result has failed", () => {

@@ -18,6 +18,7 @@ import {
 import { type JobStatus, readJobStatus } from "./job-status.js";
 import { type JobReport, judgeJob } from "./jobs.js";
 import { keepLast } from "./keep-last.js";
+import { foundNothingUp } from "./probe.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
 import { readToolName } from "./tool-name.js";
 import { resultHash } from "./volatile.js";
@@ -64,13 +65,6 @@ const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
   checks: { listOf: CHECK_RUN_TYPES },
 };
 
-/** A client that is told to be silent says only by its exit code that nothing answered. */
-const SILENT_PROBES: readonly [RegExp, number[]][] = [
-  [/\bcurl\b/, [7, 52, 56]],
-  [/\bwget\b/, [4]],
-  [/\b(?:nc|ncat|pg_isready)\b/, [1, 2]],
-];
-
 const isTransient = keepLast(readsAsTransient);
 const isUnreachable = keepLast(readsAsUnreachable);
 const errorLineOf = keepLast(errorLine);
@@ -94,7 +88,12 @@ export function resultFacts(
   structure.text = withoutEcho(structure.text, made);
   const printed = structure.text ?? "";
   const exitCode = event.exitCode ?? structure.exitCode;
-  const stated = statedFailure(event.ok, exitCode, structure, report?.job ?? made.facts);
+  const stated = statedFailure(
+    event.ok,
+    exitCode,
+    structure,
+    made.facts.isShell ? made.facts : (report?.job ?? made.facts),
+  );
   const isCareful = settings.failure === "careful";
   const neverStarted = made.facts.isShell === true && exitCode === undefined && (stated ?? isFailure(printed));
   if (isCareful && neverStarted && readsAsRefusal(printed || (text ?? ""))) return { refused: true };
@@ -135,8 +134,7 @@ export function resultFacts(
 
 function describeFailure(facts: ResultFacts, text: string, printed: string, made: Call, settings: FactSettings): void {
   const { exitCode = 0 } = facts;
-  const isSilentProbe = SILENT_PROBES.some(([name, codes]) => codes.includes(exitCode) && name.test(made.argsPreview));
-  facts.unreachable = isSilentProbe || isUnreachable(text);
+  facts.unreachable = foundNothingUp(made.facts.probe, exitCode) || isUnreachable(text);
   facts.transient = facts.unreachable || exitCode === 124 || isTransient(text);
   facts.error = errorLineOf(printed || text, printed ? "" : text) || undefined;
   facts.cause = causeOf(printed || text);

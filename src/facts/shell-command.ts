@@ -2,6 +2,7 @@ import { CHECK_KINDS, type CheckKind, type ToolKind } from "../events/event.js";
 import { checkKindsOf, mayRunChecks } from "./check-command.js";
 import type { PlannedCheck } from "./checks.js";
 import { hashJson } from "./hash.js";
+import { PROBES, type Probe } from "./probe.js";
 import { isRevertCommand, substitutionSum } from "./reverts.js";
 import { type SimpleCommand, splitCommands } from "./shell-syntax.js";
 import { commandSleepSeconds } from "./sleep.js";
@@ -24,6 +25,9 @@ export interface ShellFacts {
   /** It ends by putting files back as they were. */
   reverts: boolean;
   editSum: number;
+  probe?: Probe;
+  /** The last log file that it names. */
+  logFile?: string;
 }
 
 /** Their arguments make no difference. */
@@ -52,11 +56,16 @@ const GH_READS = wordSet("view list checks diff status watch");
 const SHELLS = wordSet("sh bash zsh dash");
 const PYTHON = /(?:^|\/)python[\d.]*$/;
 const PROSE_OR_DATA = /\.(?:md|mdx|rst|txt|log|out|csv|tsv|patch|diff|bak|adoc)$|^\/(?:dev|tmp)\//i;
+const LOG_HINT = /\.(?:log|out|txt)\b/;
 const SOURCE_FILE =
   /\.(?:[cm]?[jt]sx?|py[ix]?|rb|go|rs|java|kts?|scala|[ch](?:c|pp|xx)?|cs|php|swift|exs?|lua|sh|sql|vue|svelte|dart|zig)$/i;
 
 export function isProseOrData(path: string): boolean {
   return PROSE_OR_DATA.test(path);
+}
+
+export function isLogFile(path: string): boolean {
+  return /\.(?:log|out|txt)$/.test(path);
 }
 
 export function readShellCommand(line: string): ShellFacts {
@@ -71,6 +80,8 @@ export function readShellCommand(line: string): ShellFacts {
     runsCode: false,
     reverts: false,
     editSum: 0,
+    probe: undefined,
+    logFile: undefined,
   };
   const commands = commandsOf(line);
   const last = commands.at(-1);
@@ -80,6 +91,8 @@ export function readShellCommand(line: string): ShellFacts {
     if (command.targets.length > 0 || !PLAIN_READERS.has(first)) addCommand(facts, command, commands);
     else if (command === last) facts.answersByExit = ANSWERS_BY_EXIT.has(first);
   }
+  if (LOG_HINT.test(line))
+    facts.logFile = commands.flatMap(({ words, targets }) => [...words, ...targets]).findLast(isLogFile);
   facts.onlySleeps = facts.sleepSeconds > 0 && commands.filter(({ words }) => words[0] !== "echo").length === 1;
   return facts;
 }
@@ -100,6 +113,7 @@ function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly Si
   const kind = isCheck ? "read" : kindOf(program, args);
   // A check that saves its log has still changed nothing.
   facts.kind = stronger(facts.kind, files.length > 0 && !isCheck ? "write" : kind);
+  facts.probe ??= PROBES.find((probe) => probe === program);
   facts.runsCode ||= kind !== "read";
   if (kind === "send") facts.action = "send";
   facts.editsCode ||= editsCode(program, kind === "write" ? files.concat(args) : files);
@@ -108,6 +122,8 @@ function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly Si
 
 function addChecks(facts: ShellFacts, kinds: readonly CheckKind[], words: string[], exit: PlannedCheck["exit"]): void {
   const key = hashJson(words.join(" "));
+  // A revert between two checks leaves their outputs mixed, so that one still counts.
+  facts.reverts &&= facts.checks !== undefined;
   const others = (facts.checks ?? []).filter(({ kind }) => !kinds.includes(kind));
   const own = new Set(kinds);
   const isAlone = own.size === 1 && others.every((other) => other.exit === "hidden");
@@ -115,7 +131,6 @@ function addChecks(facts: ShellFacts, kinds: readonly CheckKind[], words: string
     ...others,
     ...[...own].map((kind) => ({ kind, key, exit: exit === "own" && !isAlone ? "shared" : exit })),
   ];
-  facts.reverts = false;
 }
 
 /** What the line's exit code says of this command. */

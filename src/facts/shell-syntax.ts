@@ -18,6 +18,8 @@ const MAX_PADDING = 8;
 const ENDS_RUN = Uint8Array.from({ length: 128 }, (_, code) => +/[\s'"\\;&|<>()`]/.test(String.fromCharCode(code)));
 const [TAB, RETURN, SPACE, HASH] = [9, 13, 32, 35];
 const HEREDOC = /<<-?[ \t]{0,8}(?:'([^'\n]{1,80})'|"([^"\n]{1,80})"|\\?([\w.-]{1,80}))/y;
+/** A substitution such as `$(pwd)` that only gives part of a word, so the command around it goes on. */
+const INLINE_VALUE = /\(\w{1,20}\)|\([^()\n]{1,200}\)(?=[/.])/y;
 const REDIRECT = /&?>[>|]?(&[\d-]+)?/y;
 
 /**
@@ -77,6 +79,8 @@ class Splitter {
       this.readRedirect();
     } else if (char === "<") {
       this.readInput();
+    } else if (char === "(" && this.word?.endsWith("$") && this.match(INLINE_VALUE)) {
+      this.extendWord("()");
     } else if ("\n;&|()`".includes(char)) {
       this.readOperator(char, next);
     } else {

@@ -10,8 +10,9 @@ export interface Pace {
   /** Since the run last had news: its repeats with little or no pause, and the time spent on the others. */
   patientRepeats: number;
   waitedSeconds: number;
-  /** Its last answer said that the job is pending. */
+  /** Its last answer said that the job is pending; and was too short to have been asked for anything else. */
   wasPending?: boolean;
+  saidOnlyThat?: boolean;
   /** How long its last answer took. */
   answerSeconds?: number;
 }
@@ -29,6 +30,8 @@ const HELD_SECONDS = 1;
 const UNHURRIED_SECONDS = 3;
 /** A longer result of a move shows the view, so if it stays the same then nothing moved. */
 const MAX_RECEIPT_CHARS = 300;
+/** A longer answer may be a record that happens to be pending, such as an order. */
+const MAX_STATUS_CHARS = 500;
 
 export function startPace(call: Call, run: RunPace): Pace {
   return { time: call.time, sleptBefore: run.sleptSeconds, newsBefore: run.news, patientRepeats: 0, waitedSeconds: 0 };
@@ -48,7 +51,7 @@ export function judgeRepeat(call: Call, pace: Pace, run: RunPace, settings: Fact
   if (settings.maxPatientRepeats === 0) return;
 
   call.isDeliberate = pause > 0 || isMove;
-  if (!call.isDeliberate && !isSlow && !pace.wasPending && kind !== "poll") return;
+  if (!call.isDeliberate && !isSlow && !pace.saidOnlyThat && kind !== "poll") return;
   if (pause >= UNHURRIED_SECONDS) pace.waitedSeconds += Math.max(gap, pause);
   else pace.patientRepeats++;
   const isOverdue = pace.patientRepeats > settings.maxPatientRepeats || pace.waitedSeconds > settings.maxWait;
@@ -58,6 +61,7 @@ export function judgeRepeat(call: Call, pace: Pace, run: RunPace, settings: Fact
 /** `time` is that of the result. */
 export function noteAnswer(pace: Pace, { call, result }: FinishedCall, time: number | undefined): void {
   pace.wasPending = result.status === "pending";
+  pace.saidOnlyThat = pace.wasPending && (result.length ?? 0) <= MAX_STATUS_CHARS;
   pace.answerSeconds = secondsBetween(call.time, time);
 }
 

@@ -4,9 +4,18 @@ import { claimOfPassing } from "../../src/detectors/claims.js";
 import { criticalVerb } from "../../src/detectors/critical-action.js";
 import { excerpt, stripTerminalCodes } from "../../src/events/excerpt.js";
 import { maskSecrets } from "../../src/events/secrets.js";
+import { readCheckOutput } from "../../src/facts/check-output.js";
 import { readStructure } from "../../src/facts/failure-structure.js";
-import { readsAsFailure, readsAsNotFound, readsAsTransient } from "../../src/facts/failure-text.js";
+import {
+  readsAsFailure,
+  readsAsNotFound,
+  readsAsRefusal,
+  readsAsTransient,
+  readsAsUnreachable,
+} from "../../src/facts/failure-text.js";
+import { readJobStatus } from "../../src/facts/job-status.js";
 import { withoutClock } from "../../src/facts/prompt-clock.js";
+import { emptinessOf } from "../../src/facts/reply-content.js";
 import { readShellCommand } from "../../src/facts/shell-command.js";
 import { countTalliedFailures, countTestFailures } from "../../src/facts/test-output.js";
 import { findRepetition } from "../../src/facts/text-repetition.js";
@@ -32,6 +41,9 @@ const RULES: Record<string, Rule> = {
   "failure texts": (text) => [readsAsFailure(text), readsAsTransient(text), readsAsNotFound(text)],
   "same result": (text) => [resultHash(text, []), differPlainly(text, text.slice(0, -1))],
   "test output": (text) => [countTestFailures(text), countTalliedFailures(text)],
+  "check output": (text) => readCheckOutput(text, ["test", "lint", "typecheck"]),
+  "pending jobs": (text) => [readJobStatus(text), readsAsUnreachable(text), readsAsRefusal(text)],
+  "empty replies": emptinessOf,
   "shell commands": readShellCommand,
   "repeated passages": findRepetition,
   "clocks in prompts": withoutClock,

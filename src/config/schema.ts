@@ -39,7 +39,7 @@ function health(): Schema {
     loopWindow: described(count(4, 1000), "Recent calls in which loop looks."),
     loopMinRepeats: described(count(2), "Rounds of a sequence that make loop."),
     emptyThreshold: described(count(2), "Empty replies in a row that make empty_response."),
-    emptyMaxChars: described(amount(0), "The longest reply that counts as empty. 0 counts only a blank one."),
+    emptyMaxChars: described(amount(0), "The longest reply that can count as empty. 0 counts only a blank one."),
     silentReplies: described(words(), 'Replies that mean "nothing to report".'),
     errorWindow: described(count(2), "Recent runs that high_error_rate judges."),
     errorRateThreshold: described(

@@ -25,7 +25,7 @@ export interface HealthSettings<Time = number> {
   loopMinRepeats: number;
   /** Empty replies in a row that make `empty_response`. */
   emptyThreshold: number;
-  /** The longest reply that counts as empty. */
+  /** The longest reply that can count as empty. */
   emptyMaxChars: number;
   /** Replies that mean "nothing to report". */
   silentReplies: string[];

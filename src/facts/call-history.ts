@@ -182,7 +182,7 @@ export function finishCall(
   if (seen) compareWithEarlier(history, seen, finished, text, settings);
   if (seen && !blocked) noteAnswer(seen.pace, finished, event.time);
   if (finished.news && finished.succeeded && call.facts.kind !== "think") history.news++;
-  else finished.waiting = waitingOf(finished);
+  else finished.waiting = waitingOf(finished, seen?.pace, settings);
   history.hasResult ||= !blocked;
   history.held = appended(history.held, finished);
   return finished;

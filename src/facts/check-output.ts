@@ -9,13 +9,13 @@ import { bothEnds } from "./words.js";
 
 /** What output says of checks. For each kind: the failures that its summary states. */
 export interface CheckOutput extends Partial<Record<CheckKind, number>> {
-  /** It reports some failure, with a summary or without. */
+  /** It reports some failure. This and the next two are read only where a summary is missing or red. */
   showsFailure?: boolean;
   /** A task runner says that its task failed. */
   taskFailed?: boolean;
   /** The runner is missing, found nothing to run, or was cut off. */
   neverRan?: boolean;
-  /** Equal for output that fails in the same way. */
+  /** Equal for tests that fail in the same way. */
   signature?: string;
 }
 
@@ -54,7 +54,8 @@ const testFailuresIn = keepLast(countTestFailures);
 /** `named` are the kinds of check that the command is known to run. */
 export function readCheckOutput(text: string, named: readonly CheckKind[]): CheckOutput {
   const tail = text.slice(named.length > 0 ? -NAMED_TAIL_CHARS : -OTHER_TAIL_CHARS);
-  const plain = stripTerminalCodes(tail).replace(TASK_PREFIX, "");
+  const shown = stripTerminalCodes(tail);
+  const plain = shown.slice(-OTHER_TAIL_CHARS).search(TASK_PREFIX) === -1 ? shown : shown.replace(TASK_PREFIX, "");
   const partFor = (kind: CheckKind): string => (named.includes(kind) ? plain : plain.slice(-OTHER_TAIL_CHARS));
   const output: CheckOutput = {
     test: testFailuresIn(partFor("test")) ?? (named.includes("test") ? countTalliedFailures(plain) : undefined),
@@ -63,16 +64,17 @@ export function readCheckOutput(text: string, named: readonly CheckKind[]): Chec
   };
   const hasRedSummary = Boolean(output.test || output.lint || output.typecheck);
   if (named.length === 0 && !hasRedSummary) return output;
-  output.showsFailure = hasRedSummary || FAILURE_REPORT.test(plain);
-  output.taskFailed = TASK_FAILED.test(plain.slice(-2000));
-  output.neverRan = NEVER_RAN.test(bothEnds(text, 400));
-  if (output.showsFailure || output.test === undefined) output.signature = signatureOf(text.slice(-NAMED_TAIL_CHARS));
+  const hasSummaries = named.every((kind) => output[kind] !== undefined);
+  output.showsFailure = hasRedSummary || (!hasSummaries && FAILURE_REPORT.test(plain));
+  output.taskFailed = !hasSummaries && TASK_FAILED.test(plain.slice(-2000));
+  output.neverRan = !hasSummaries && NEVER_RAN.test(bothEnds(text, 400));
+  if (output.test ?? named.includes("test")) output.signature = signatureOf(plain);
   return output;
 }
 
 /** Tests that run side by side report in any order. */
 function signatureOf(text: string): string {
-  const details = stripTerminalCodes(text)
+  const details = text
     .split("\n")
     .filter((line) => FAILURE_DETAIL.test(line))
     .slice(-MAX_DETAILS)

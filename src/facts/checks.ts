@@ -21,7 +21,7 @@ export interface Check {
   failures?: number;
   /** Equal for the same command. */
   key: string;
-  /** Equal for red runs that fail in the same way. Absent when the output is not known. */
+  /** Equal for red test runs that fail in the same way. Absent when the output is not known. */
   signature?: string;
 }
 
@@ -77,7 +77,14 @@ export function judgeChecks(planned: readonly PlannedCheck[], output: CheckOutpu
     if (verdict === undefined) continue;
     if (verdict === "unknown") runs.push({ kind });
     else if (verdict === "green") runs.push({ kind, key: plan?.key, passed: true, failures: stated });
-    else runs.push({ kind, key: plan?.key, passed: false, failures: stated || undefined, signature: output.signature });
+    else
+      runs.push({
+        kind,
+        key: plan?.key,
+        passed: false,
+        failures: stated || undefined,
+        signature: kind === "test" ? output.signature : undefined,
+      });
   }
   return runs;
 }

@@ -18,21 +18,20 @@ const SAYS_PENDING = new RegExp(
   `(?:^|\\w: )${PENDING}(?: \\(|\\.{0,3}…?\\r?$)|\\b(?:still|is|are|currently) ${PENDING}\\b|\\bnot (?:yet )?(?:ready|finished|done|complete)\\b`,
   "im",
 );
-/** Past these lengths a text is a document, in which such words prove nothing. */
-const MAX_SENTENCE_CHARS = 300;
+/** A longer answer may be a document that holds such words, or a record that happens to be pending, as an order is. */
+export const SHORT_ANSWER_CHARS = 400;
 const MAX_TABLE_CHARS = 4000;
 const MAX_JSON_CHARS = 20_000;
 const MAX_DEPTH = 3;
-const HINT = /stat|phase|bucket|ing|progress|queued|scheduled|not[ _-]|busy|"done"/i;
 
 /** Of several jobs in one answer, any that is pending is worth the wait. */
 export function readJobStatus(text: string): JobStatus | undefined {
-  if (text.length > MAX_JSON_CHARS || !HINT.test(text)) return undefined;
+  if (text.length > MAX_JSON_CHARS) return undefined;
   const fields = parseEmbeddedJson(text);
   if (fields !== undefined) return statusOfFields(fields, 0);
   if (text.length > MAX_TABLE_CHARS) return undefined;
   const plain = stripTerminalCodes(text);
-  const isShort = plain.length <= MAX_SENTENCE_CHARS;
+  const isShort = plain.length <= SHORT_ANSWER_CHARS;
   const labelled = [...plain.matchAll(LABELLED)].map(([, value = ""]) => statusOfWord(value.trim()));
   if (labelled.includes("pending") || PENDING_CELL.test(plain) || (isShort && SAYS_PENDING.test(plain)))
     return "pending";

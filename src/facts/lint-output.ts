@@ -34,6 +34,7 @@ export function countLintFailures(output: string, isKnownLinter: boolean): numbe
 
 /** The same for a type checker. */
 export function countTypeErrors(output: string): number | undefined {
+  if (!output.includes(" error") && !output.includes("Success: ")) return undefined;
   return totalOf(output, TYPE_SUMMARY) ?? output.match(TSC_ERROR)?.length;
 }
 

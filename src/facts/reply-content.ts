@@ -5,7 +5,7 @@ const FILLERS = wordSet(`
   ok okay sure alright noted understood acknowledged ack got it will do thanks thank you hm hmm
   null nil undefined nan n a todo tbd`);
 const CONFIRMATIONS = wordSet("done all complete completed finished");
-const MAX_CHARS = 200;
+const MAX_CHARS = 40;
 
 /** How little a reply says: `nothing` beyond marks and fillers, or only that the work is `done`. */
 export type Emptiness = "nothing" | "done";

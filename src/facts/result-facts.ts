@@ -35,7 +35,7 @@ export interface ResultFacts {
   unreachable?: boolean;
   /** A look-up found nothing. */
   notFound?: boolean;
-  /** What it says of the job that was asked about. */
+  /** What it says of the job that was asked about. Worked out only for errors and for calls that repeat. */
   status?: JobStatus;
   /** The telling line of the error, masked. */
   error?: string;
@@ -69,7 +69,7 @@ const isTransient = keepLast(readsAsTransient);
 const isUnreachable = keepLast(readsAsUnreachable);
 const errorLineOf = keepLast(errorLine);
 const hashOf = keepLast(resultHash);
-const causeOf = keepLast((text) => resultHash(text.slice(0, 4000).replace(/[a-z]{0,40}\d[\w.-]*/gi, "0"), []));
+const causeOf = keepLast((text) => resultHash(text.slice(0, 4000).replace(/\b[a-z_]{0,40}\d[\w.-]*/gi, "0"), []));
 const isNotFound = keepLast(readsAsNotFound);
 const isFailure = keepLast(readsAsFailure);
 const jobStatusOf = keepLast(readJobStatus);
@@ -107,7 +107,7 @@ export function resultFacts(
       : "pending"
     : hasVerdict
       ? undefined
-      : statusOf(made, structure, text);
+      : statusOf(made, structure, text, stated);
   const facts: ResultFacts = {
     failed: false,
     exitCode,
@@ -166,12 +166,15 @@ function checksOf(
 
 /** To a call that starts or changes something, "queued" is a receipt. In an error, it is a reason for the error. */
 function statusOf(
-  { tool, facts }: Call,
+  { tool, facts, occurrence }: Call,
   { text: printed, failed }: Structure,
   text: string | undefined,
+  stated: boolean | undefined,
 ): JobStatus | undefined {
   const isQuestion = facts.kind !== "write" && facts.kind !== "send" && !readToolName(tool).startsWork;
   if (text === undefined || !isQuestion || failed) return undefined;
+  // Most calls come once, and then a status matters only if it excuses an exit code.
+  if (occurrence === 1 && !stated) return undefined;
   const status = jobStatusOf(printed ?? text);
   return status === "pending" && printed !== undefined && isFailure(printed) ? undefined : status;
 }

@@ -71,7 +71,7 @@ function goTest(output: string): number | undefined {
     total(output, /^--- FAIL: /gm) ??
     total(output, /^FAIL[ \t]{1,8}\S{1,200}[ \t]{1,8}(?:[\d.]{1,12}s|\[\w{5} failed\])/gm) ??
     // `tail` may leave only the packages that passed, and the verdict on all of them.
-    (/^ok[ \t].*\n(?:.*\n){0,20}FAIL\r?$/m.test(output) ? 1 : undefined) ??
+    (/\nFAIL\r?$/m.test(output) && /^ok[ \t]/m.test(output) ? 1 : undefined) ??
     (/^ok[ \t]{1,8}\S{1,200}[ \t]{1,8}(?:[\d.]{1,12}s|\(cached\))/m.test(output) ? 0 : undefined)
   );
 }

@@ -1,5 +1,6 @@
 import type { FactSettings } from "../config/settings.js";
 import type { Call, FinishedCall } from "./call.js";
+import { SHORT_ANSWER_CHARS } from "./job-status.js";
 
 /** What is remembered of one call, to tell waiting from looping when it is made again. */
 export interface Pace {
@@ -30,8 +31,6 @@ const HELD_SECONDS = 1;
 const UNHURRIED_SECONDS = 3;
 /** A longer result of a move shows the view, so if it stays the same then nothing moved. */
 const MAX_RECEIPT_CHARS = 300;
-/** A longer answer may be a record that happens to be pending, such as an order. */
-const MAX_STATUS_CHARS = 500;
 
 export function startPace(call: Call, run: RunPace): Pace {
   return { time: call.time, sleptBefore: run.sleptSeconds, newsBefore: run.news, patientRepeats: 0, waitedSeconds: 0 };
@@ -61,7 +60,7 @@ export function judgeRepeat(call: Call, pace: Pace, run: RunPace, settings: Fact
 /** `time` is that of the result. */
 export function noteAnswer(pace: Pace, { call, result }: FinishedCall, time: number | undefined): void {
   pace.wasPending = result.status === "pending";
-  pace.saidOnlyThat = pace.wasPending && (result.length ?? 0) <= MAX_STATUS_CHARS;
+  pace.saidOnlyThat = pace.wasPending && (result.length ?? 0) <= SHORT_ANSWER_CHARS;
   pace.answerSeconds = secondsBetween(call.time, time);
 }
 
@@ -71,10 +70,12 @@ export function mayChangeByWaiting({ succeeded, result }: FinishedCall): boolean
 }
 
 /** The call's own `waiting`, if its result bears that out. */
-export function waitingOf(finished: FinishedCall): Call["waiting"] {
+export function waitingOf(finished: FinishedCall, pace: Pace | undefined, settings: FactSettings): Call["waiting"] {
   const { call, result } = finished;
   const showsSameView = call.facts.isMove && (result.length ?? 0) > MAX_RECEIPT_CHARS;
-  return mayChangeByWaiting(finished) && !showsSameView ? call.waiting : undefined;
+  if (!mayChangeByWaiting(finished) || showsSameView) return undefined;
+  // A first answer is not read for a status, so only now does it show that the first repeat was waiting.
+  return call.waiting ?? (pace?.saidOnlyThat && settings.maxPatientRepeats > 0 ? "patient" : undefined);
 }
 
 /** A sleep or a move asks nothing. Whether the agent gets anywhere shows in the calls around it. */

@@ -27,8 +27,10 @@ test("the headline figures are the benchmark's", () => {
       .exec(page)[0]
       .split("|")
       .map((cell) => cell.trim());
-  const [, , flagged, , caught, , repeating] = cells(read("docs/benchmarks.md"));
-  expect(cells(readme).slice(2, 5)).toEqual([flagged, caught, repeating]);
+  const [, , flagged, , caught, , repeating, capable] = cells(read("docs/benchmarks.md"));
+  expect(cells(readme).slice(2, 6)).toEqual([flagged, caught, repeating, capable]);
+  const onSessions = (page: string) => /with [\d,]+ calls, it raises [^.]+/.exec(page)[0];
+  expect(onSessions(readme)).toBe(onSessions(read("docs/benchmarks.md")));
 });
 
 test("every page is listed", () => {

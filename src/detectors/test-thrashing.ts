@@ -17,7 +17,7 @@ export const testThrashing = defineDetector({
   id: "test_thrashing",
   severity: "medium",
   summary: "The tests stay red in the same way",
-  rule: "`maxRedRuns` red test runs of the same command, and none set a new lowest failure count or failed on something new. A green run, a new lowest count or a new failure starts again. Line numbers, ids, timings and order make no failure new.",
+  rule: "`maxRedRuns` red test runs of the same command, and none set a new lowest failure count or failed on something new. A green run, a new lowest count or a new failure starts again. Line numbers, ids, timings, order, and another wrong number in one assertion make no failure new.",
   advice: "The edits are not reaching the cause. Have the agent read the failure closely, or step in.",
   wrongWhen:
     "The agent works through one hard failure whose message does not change, or the suite has failures that are not its to fix. Raise `maxRedRuns`.",

@@ -47,6 +47,8 @@ const FAILURE_DETAIL =
 /** Line numbers shift with every edit, and ids, ports and timings differ by themselves. */
 const PARTICULARS =
   /(?<=\w:|\bline |^\W{0,12})\d+(?::\d+)?|\b(?=[a-f]{0,30}\d)[\da-f]{7,}\b|\b[\d.]{1,12} ?(?:ms|s)\b/g;
+/** One assertion that gets another wrong number has not failed on something new. */
+const COMPARISON = /assert|expected|received|actual|\bwant\b|\bgot\b/i;
 const MAX_DETAILS = 200;
 
 const testFailuresIn = keepLast(countTestFailures);
@@ -78,6 +80,7 @@ function signatureOf(text: string): string {
     .split("\n")
     .filter((line) => FAILURE_DETAIL.test(line))
     .slice(-MAX_DETAILS)
-    .map((line) => line.slice(0, 300).replace(PARTICULARS, "0").trim());
+    .map((line) => line.slice(0, 300).replace(PARTICULARS, "0").trim())
+    .map((line) => (COMPARISON.test(line) ? line.replace(/(?<!\w)-?\d[\d.]*/g, "0") : line));
   return resultHash([...new Set(details)].sort().join("\n"), []);
 }

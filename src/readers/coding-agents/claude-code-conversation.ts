@@ -1,6 +1,4 @@
-import type { EventFields } from "../../events/event.js";
 import type { Json, JsonObject } from "../../events/json.js";
-import { slide } from "../../facts/bounded.js";
 import {
   awaitsMore,
   blocksOf,
@@ -17,8 +15,6 @@ import type { Moment } from "./run-outlet.js";
 import type { Thread } from "./thread.js";
 import type { Ending } from "./transcript-run.js";
 
-const MAX_UNTOLD_ENDS = 100;
-
 /** Translates the records of one conversation: the person's, or one subagent's. */
 export class ClaudeConversation {
   private calledInLatestResponse = false;
@@ -26,8 +22,6 @@ export class ClaudeConversation {
   private emptyReplyRetry?: Moment;
   /** The client has marked the turn's end, which it may do before it writes the last piece of the reply. */
   private isTurnOver = false;
-  /** Ends of background tasks that were told between two runs. They go to the next. */
-  private untoldEnds: EventFields["job_end"][] = [];
 
   constructor(private readonly thread: Thread) {}
 
@@ -98,7 +92,6 @@ export class ClaudeConversation {
       run.expect({ status: "error", error: contentText(message.content) }, moment);
       return;
     }
-    for (const ended of this.untoldEnds.splice(0)) run.add({ type: "job_end", ...ended }, moment);
     const key = responseKey(record, recordId);
     if (!run.isLatestResponse(key)) this.calledInLatestResponse = false;
     const response = run.response(key, moment);
@@ -142,10 +135,7 @@ export class ClaudeConversation {
   }
 
   private readNotification(text: string | undefined, moment: Moment): void {
-    for (const ended of endedTasks(text ?? "")) {
-      if (this.thread.isBusy) this.thread.run?.add({ type: "job_end", ...ended }, moment);
-      else slide(this.untoldEnds, ended, MAX_UNTOLD_ENDS);
-    }
+    for (const end of endedTasks(text ?? "")) this.thread.jobEnded(end, moment);
   }
 
   private settleEmptyReply(): void {

@@ -1,7 +1,11 @@
 import type { JsonObject } from "../../events/json.js";
+import { readNumber } from "../../events/spelling.js";
+import { remember } from "../../facts/bounded.js";
 import { asId, asObject, asString, at, contentText } from "../fields.js";
 import { addWords, type OutputPiece, type ResponseFields, type ResultFields } from "../model-output.js";
 import { messageText, readModelItem, readOutputItem, roleOf } from "../responses-items.js";
+import { reportedCall } from "./codex-script.js";
+import { ScriptCalls } from "./codex-script-calls.js";
 import { codexToolResult, codexToolRole, reportedOutcome, spawnedAgent } from "./codex-tools.js";
 import type { Moment } from "./run-outlet.js";
 import type { Thread } from "./thread.js";
@@ -10,6 +14,9 @@ import type { TranscriptRun } from "./transcript-run.js";
 /** The client passes its own context to the model as user messages. */
 const INJECTED_TEXT = /^\s*(?:<[a-z]+(?:_[a-z]+)+[\s>]|<skill>|# AGENTS\.md instructions)/;
 const CALL_REPORTS = new Set(["exec_command_end", "patch_apply_end", "mcp_tool_call_end"]);
+/** How the id of a call that a script made begins. */
+const SCRIPT_CALL = "exec-";
+const MAX_JOBS = 64;
 
 /**
  * Translates one rollout. Events repeat its response items, so each fact has one source: prompts and the bounds of
@@ -26,6 +33,9 @@ export class CodexConversation {
   private responses = 0;
   private responseStage: "open" | "answered" | "counted" = "counted";
   private readonly reports = new Map<string | undefined, ResultFields>();
+  private scripts?: ScriptCalls;
+  /** The sessions of commands that went on after their answer. */
+  private readonly jobs = new Map<string, true>();
 
   constructor(private readonly thread: Thread) {}
 
@@ -37,8 +47,8 @@ export class CodexConversation {
     else if (event.type === "user_message") this.readPrompt(asString(event.message), recordId, moment);
     else if (item?.type === "UserMessage") this.readPrompt(contentText(item.content), recordId, moment);
     else if (item?.type === "SubAgentActivity") this.readSubagent(item);
-    else if (item) this.readReport(asId(item.id), item);
-    else if (CALL_REPORTS.has(asString(event.type) ?? "")) this.readReport(asId(event.call_id), event);
+    else if (item) this.readReport(asId(item.id), item, moment, readNumber(event.started_at_ms));
+    else if (CALL_REPORTS.has(asString(event.type) ?? "")) this.readReport(asId(event.call_id), event, moment);
   }
 
   readItem(item: JsonObject, recordId: string, moment: Moment): void {
@@ -48,6 +58,10 @@ export class CodexConversation {
       this.readPiece(piece, item.phase === "commentary", recordId, moment);
     } else if (result) {
       this.readResult(result, moment);
+    } else if (roleOf(item) === "developer") {
+      // What a hook adds to a prompt comes as a message of its own.
+      const text = messageText(item);
+      if (text?.startsWith("Telltale ")) this.thread.run?.hear(text, moment);
     } else if (roleOf(item) === "user" || item.type === "agent_message") {
       const text = messageText(item);
       if (text === undefined || INJECTED_TEXT.test(text)) return;
@@ -72,6 +86,7 @@ export class CodexConversation {
 
   end(): void {
     this.openIfPrompted();
+    this.scripts?.end();
     this.thread.finish();
   }
 
@@ -106,6 +121,7 @@ export class CodexConversation {
 
   private endTurn(endRun: () => void): void {
     this.openIfPrompted();
+    this.scripts?.end();
     endRun();
     this.thread.announced = undefined;
     this.turnId = undefined;
@@ -138,7 +154,9 @@ export class CodexConversation {
     const response = run.response(String(this.responses), moment);
     response.model = this.model;
     addWords(response, piece);
-    if (piece.call) run.call(piece.call, codexToolRole(piece.call.tool), moment);
+    if (this.scripts?.run !== run) this.scripts = new ScriptCalls(run);
+    if (piece.call && !this.scripts.takes(piece.call, moment))
+      run.call(piece.call, codexToolRole(piece.call.tool), moment);
     if (piece.result) run.result(piece.result, moment);
     this.reply = piece.text;
     const isLast = this.turnId === undefined && piece.text !== undefined && !isCommentary;
@@ -150,22 +168,45 @@ export class CodexConversation {
     if (kind === "started" && subagent !== undefined) this.thread.run?.adopt(subagent);
   }
 
-  private readReport(call: string | undefined, report: JsonObject): void {
-    if (this.thread.run?.openCall(call)) this.reports.set(call, reportedOutcome(report));
+  private readReport(call: string | undefined, report: JsonObject, moment: Moment, startedAt?: number): void {
+    const { run } = this.thread;
+    const job = asId(report.process_id);
+    if (run?.openCall(call)) {
+      this.reports.set(call, { ...reportedOutcome(report), output: report.aggregated_output });
+    } else if (job !== undefined && this.jobs.delete(job)) {
+      this.thread.jobEnded(
+        { job, exitCode: reportedOutcome(report).exitCode, output: report.aggregated_output },
+        moment,
+      );
+    } else if (call?.startsWith(SCRIPT_CALL) && run && this.scripts?.run === run) {
+      const outcome = reportedCall(report);
+      if (outcome) this.scripts.report(outcome, startedAt, moment);
+    }
   }
 
   private readResult(item: ResultFields, moment: Moment): void {
+    const result = this.scripts?.answer(item, moment) ?? this.answerCall(item, moment);
+    if (result === undefined) return;
+    if (result.running && result.job !== undefined) remember(this.jobs, result.job, true, MAX_JOBS);
+    this.thread.touch(moment);
+    if (this.responseStage === "open") this.responseStage = "answered";
+  }
+
+  private answerCall(item: ResultFields, moment: Moment): ResultFields | undefined {
     const { run } = this.thread;
     const { tool, args } = run?.openCall(item.call) ?? {};
-    if (!run || tool === undefined) return;
+    if (!run || tool === undefined) return undefined;
     const { output, ...shown } = codexToolResult(item.output, args);
     const reported = this.reports.get(item.call) ?? item;
     const isDecided = !reported.blocked && Object.values(shown).some((value) => value !== undefined);
     run.result({ ...(isDecided ? shown : reported), call: item.call, output }, moment);
     this.reports.delete(item.call);
-    this.thread.touch(moment);
-    if (this.responseStage === "open") this.responseStage = "answered";
+    // The command may have ended while its answer was on the way.
+    if (shown.running && shown.job !== undefined && reported.exitCode !== undefined) {
+      this.thread.jobEnded({ job: shown.job, exitCode: reported.exitCode, output: reported.output }, moment);
+    }
     const subagent = spawnedAgent(tool, output);
     if (subagent !== undefined) run.adopt(subagent);
+    return shown;
   }
 }

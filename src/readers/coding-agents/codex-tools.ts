@@ -25,6 +25,7 @@ const REFUSALS = [
   /^(?:Command|Tool call) blocked by PreToolUse hook/,
   /^(?:(?:exec )?command |patch )?(?:rejected|aborted) by user/,
   /^aborted$/,
+  /^Telltale stopped this run\./,
   /^(?:patch|write_stdin) rejected: /,
   /^user (?:rejected|cancelled) MCP tool call/,
   /^This action was rejected due to unacceptable risk/,
@@ -53,6 +54,9 @@ export function codexToolResult(shown: unknown, args?: unknown): ResultFields {
     return { output: rest.slice("Output:\n".length), exitCode, ok, ...jobIn(header, args) };
   }
   if (REFUSALS.some((refusal) => refusal.test(rest))) return { output: rest, blocked: true };
+  // A look at a session that is over has its answer, as a search that finds nothing has.
+  const over = /^write_stdin failed: Unknown process id (\d+)/.exec(shown)?.[1];
+  if (over !== undefined) return { output: shown, ok: true, job: over };
   return CLIENT_FAILURE.test(shown) ? { output: shown, ok: false } : { output: shown };
 }
 

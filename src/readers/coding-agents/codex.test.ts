@@ -175,3 +175,91 @@ describe("forks and subagents", () => {
     expect(of("run_start").map(({ input }) => input)).toEqual(["One", "Two"]);
   });
 });
+
+describe("scripts", () => {
+  const script = (call_id, input) => item("custom_tool_call", { call_id, name: "exec", input });
+  const answer = (call_id, status, text = "") =>
+    output(call_id, `Script ${status}\nWall time 0.1 seconds\nOutput:\n${text}`);
+  const chunk = (fields) => JSON.stringify({ chunk_id: "c", ...fields });
+  const reported = (type, id, fields) => event("item_completed", { item: { type, id: `exec-${id}`, ...fields } });
+  const ran = (id, cmd, fields = {}) =>
+    reported("CommandExecution", id, {
+      command: ["bash", "-lc", cmd],
+      exit_code: 0,
+      aggregated_output: "ok",
+      ...fields,
+    });
+  const inTurn = (...lines) => read([meta(), started(1), ...prompt("Go"), ...lines, complete("Done.")]);
+  const TESTS = 'text(await tools.exec_command({ cmd: "npm test", workdir: "/shop", yield_time_ms: 250 }))';
+
+  it("reads the calls that a script made as one batch, also while the model awaits it", async () => {
+    const { of } = await inTurn(
+      script("s", "..."),
+      ran(1, "ls"),
+      answer("s", "running with cell ID 4"),
+      item("function_call", { call_id: "w", name: "wait", arguments: '{"cell_id":"4"}' }),
+      reported("FileChange", 2, { changes: { "a.js": {} }, status: "completed" }),
+      reported("McpToolCall", 3, { server: "ci", tool: "status", arguments: {}, status: "failed" }),
+      answer("w", "completed"),
+    );
+    expect(of("tool_call").map(({ tool, batch }) => `${tool} ${batch}`)).toEqual([
+      "exec_command 1",
+      "apply_patch 1",
+      "mcp__ci__status 1",
+    ]);
+    expect(of("tool_result")).toMatchObject([{ exitCode: 0, output: "ok" }, { ok: true }, { ok: false }]);
+  });
+
+  it("follows a command that outlives its script to its end", async () => {
+    const { of } = await inTurn(
+      script("s", TESTS),
+      answer("s", "completed", chunk({ session_id: 7, output: "" })),
+      script("p", "text(await tools.write_stdin({ session_id: 7 }))"),
+      ran(1, "npm test", { process_id: "7", exit_code: 1 }),
+      answer("p", "completed", chunk({ exit_code: 1, output: "2 failed" })),
+    );
+    expect(of("tool_call")).toMatchObject([{ args: { cmd: "npm test", workdir: "/shop" } }, { toolKind: "poll" }]);
+    expect(of("tool_result")).toMatchObject([
+      { job: "7", running: true },
+      { job: "7", exitCode: 1 },
+    ]);
+    expect(of("job_end")).toMatchObject([{ job: "7", exitCode: 1 }]);
+  });
+
+  it("names a refused command, and ends the run as stopped if the guard said so", async () => {
+    const refusal = "Script error:\nCommand blocked by PreToolUse hook: Telltale stopped this run. Enough.";
+    const { of } = await inTurn(script("s", TESTS), answer("s", "failed", refusal));
+    expect(of("tool_call")).toMatchObject([{ tool: "exec_command", args: { cmd: "npm test" } }]);
+    expect(of("tool_result")).toMatchObject([{ blocked: true }]);
+    expect(of("run_end")).toMatchObject([{ status: "stopped", error: "Telltale stopped this run. Enough." }]);
+  });
+
+  it("takes no command's output for a stop", async () => {
+    const { of } = await inTurn(
+      script("s", "..."),
+      ran(1, "cat log", { aggregated_output: "Telltale stopped this run." }),
+    );
+    expect(of("run_end")).toMatchObject([{ status: "ok" }]);
+  });
+
+  it("keeps a script that threw, or was never answered, or whose calls are not reported, as a call", async () => {
+    const { of } = await inTurn(
+      script("a", "nothing()"),
+      answer("a", "failed", "Script error:\nReferenceError: nothing is not defined"),
+      script("b", 'text(await tools.exec_command({ cmd: "ls " + folder }))'),
+      answer("b", "completed", "a.txt"),
+      script("c", "for (;;);"),
+    );
+    expect(of("tool_call").map(({ tool, call }) => `${tool} ${call}`)).toEqual(["exec a", "exec b", "exec c"]);
+    expect(of("tool_result")).toMatchObject([
+      { ok: false, output: expect.stringMatching(/^Ref/) },
+      { output: "a.txt" },
+    ]);
+  });
+
+  it("ends a plain command's job that ended while its answer was on the way", async () => {
+    const report = event("item_completed", { item: { type: "CommandExecution", id: "a", exit_code: 1 } });
+    const { of } = await inTurn(call("a"), report, output("a", "Process running with session ID 7\nOutput:\n"));
+    expect(of("job_end")).toMatchObject([{ job: "7", exitCode: 1 }]);
+  });
+});

@@ -1,8 +1,16 @@
-import type { Json, JsonObject } from "../../events/json.js";
+import type { JsonObject } from "../../events/json.js";
 import { parseTime } from "../../events/time.js";
-import { asId, asObjects, asString, at, contentText } from "../fields.js";
+import { asId, asObjects, asString, at } from "../fields.js";
 import { type ResponseFields, sumOfTokens } from "../model-output.js";
-import { geminiToolResult, geminiToolRole } from "./gemini-cli-tools.js";
+import {
+  endedProcesses,
+  geminiToolRole,
+  HAND_BACK_TOOL,
+  handedBack,
+  recordedResult,
+  visibleText,
+} from "./gemini-cli-tools.js";
+import { CHALLENGE } from "./guard-words.js";
 import type { Moment } from "./run-outlet.js";
 import type { Thread } from "./thread.js";
 import type { TranscriptRun } from "./transcript-run.js";
@@ -11,7 +19,6 @@ import { withoutElements } from "./wrappers.js";
 /** The client's own words to the model, which it records as the user's. */
 const INJECTED_TEXT = /^(?:<session_context>|\[?System: |Please continue\.$)/;
 const INTERRUPTION = /^(?:Request cancelled\.|\[The previous response was interrupted)/;
-const FINAL_STATUSES = new Set<Json | undefined>(["success", "error", "cancelled"]);
 
 /**
  * Translates the messages of one session. A message is written again as it changes, so its fields are replaced
@@ -61,6 +68,9 @@ export class GeminiConversation {
       this.isReplaying = true;
     } else if (input === "" || INJECTED_TEXT.test(input) || (this.isSubagent && this.thread.run)) {
       this.thread.touch(moment);
+    } else if (input.includes(CHALLENGE) && this.thread.run) {
+      // The client hands a hook's objection to the model as a prompt, within the same turn.
+      this.thread.run.expect(undefined, moment);
     } else if (/^[/?]/.test(input)) {
       this.thread.announced = { recordId, moment, input };
     } else {
@@ -90,24 +100,17 @@ export class GeminiConversation {
 
   private readResult(run: TranscriptRun, call: JsonObject, id: string, { place, time }: Moment): void {
     const tool = run.openCall(id)?.tool;
-    if (tool === undefined || !FINAL_STATUSES.has(call.status)) return;
+    const result = tool === undefined ? undefined : recordedResult(call);
+    if (tool === undefined || result === undefined) return;
     const moment = { place, time: parseTime(call.timestamp) ?? time };
-    // A call's result may have been overwritten with the results of its whole batch.
-    const responses = asObjects(call.result).flatMap((part) => part.functionResponse ?? []);
-    const response = at(responses.find((each) => at(each, "id") === id) ?? responses[0], "response");
-    const result = geminiToolResult(tool, response);
-    if (call.status === "cancelled") run.result({ call: id, output: result.output, blocked: true }, moment);
-    else if (call.status === "success" || result.blocked || result.exitCode)
-      run.result({ call: id, ...result }, moment);
-    else run.result({ call: id, output: result.output, ok: false }, moment);
+    for (const end of endedProcesses(tool, result.output)) this.thread.jobEnded(end, moment);
+    run.result({ call: id, ...result }, moment);
     this.thread.touch(moment);
 
     const subagent = asId(call.agentId);
     if (subagent !== undefined) run.adopt(subagent);
-    if (tool === "complete_task" && call.status === "success") {
-      const reply = at(call.args, "result") ?? call.args;
-      run.expect({ status: "ok", reply: asString(reply) ?? JSON.stringify(reply) }, moment);
-    }
+    if (tool === HAND_BACK_TOOL && call.status === "success")
+      run.expect({ status: "ok", reply: handedBack(call.args) }, moment);
   }
 }
 
@@ -122,9 +125,4 @@ function responseFields({ content, thoughts, tokens, model }: JsonObject): Respo
     inputTokens: sumOfTokens(at(tokens, "input"), at(tokens, "tool")),
     outputTokens: sumOfTokens(at(tokens, "output"), at(tokens, "thoughts")),
   };
-}
-
-function visibleText(content: Json | undefined): string {
-  const parts = Array.isArray(content) ? content : [content ?? null];
-  return contentText(parts.filter((part) => !at(part, "thought"))) ?? "";
 }

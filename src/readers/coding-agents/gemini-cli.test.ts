@@ -147,3 +147,25 @@ describe("files", () => {
     expect(of("run_end")).toMatchObject([{ reply: "Found." }]);
   });
 });
+
+it("follows a background command to the end that the list of processes tells", async () => {
+  const using = (id, name, output, args = {}) => gemini("", [call(id, "success", { output }, { name, args })]);
+  const list =
+    "- [PID 7] EXITED: `make\ntest` (Exit Code: 2)\n- [PID 8] RUNNING: `serve`\n- [PID 9] EXITED: `x` (Exit Code: 0) (Signal: 15)";
+  const { of } = await read([
+    header(),
+    user("Go"),
+    using("a", "run_shell_command", "Command moved to background (PID: 7). Output hidden."),
+    using("b", "read_background_output", "Log is empty.", { pid: 7 }),
+    using("c", "list_background_processes", list),
+  ]);
+  expect(of("tool_result").map(({ job, running }) => [job, running])).toEqual([
+    ["7", true],
+    ["7", true],
+    [undefined, undefined],
+  ]);
+  expect(of("job_end").map(({ job, exitCode }) => [job, exitCode])).toEqual([
+    ["7", 2],
+    ["9", undefined],
+  ]);
+});

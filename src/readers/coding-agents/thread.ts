@@ -1,7 +1,11 @@
+import type { EventFields } from "../../events/event.js";
+import { slide } from "../../facts/bounded.js";
 import type { Descent } from "./lineage.js";
 import { shortRunId } from "./names.js";
 import { type Moment, type RunOpening, RunOutlet, type ThreadContext } from "./run-outlet.js";
 import { type Ending, TranscriptRun } from "./transcript-run.js";
+
+const MAX_UNTOLD_ENDS = 100;
 
 /** The runs of one conversation, one after another. */
 export class Thread {
@@ -11,6 +15,7 @@ export class Thread {
   private lastMoment?: Moment;
   private startedRuns = 0;
   private compactedBetweenRuns = false;
+  private readonly untoldEnds: EventFields["job_end"][] = [];
 
   /** `descent` is given for a subagent's conversation. */
   constructor(
@@ -37,6 +42,7 @@ export class Thread {
     const run = new TranscriptRun(new RunOutlet(this.context, id, opening, this.descentOf(opening)));
     if (this.compactedBetweenRuns) run.add({ type: "compaction" }, opening.moment);
     this.compactedBetweenRuns = false;
+    this.tellEnds(run, opening.moment);
     this.startedRuns++;
     this.current = run;
     this.lastMoment = opening.moment;
@@ -47,7 +53,14 @@ export class Thread {
   answering(recordId: string, moment: Moment): TranscriptRun {
     const run = this.announced ? this.start(this.announced) : (this.current ?? this.start({ recordId, moment }));
     this.lastMoment = moment;
+    this.tellEnds(run, moment);
     return run;
+  }
+
+  /** The end of a job between two runs goes to the later one, whose reply may speak of it. */
+  jobEnded(end: EventFields["job_end"], moment: Moment): void {
+    slide(this.untoldEnds, end, MAX_UNTOLD_ENDS);
+    if (this.current && this.isBusy) this.tellEnds(this.current, moment);
   }
 
   /** Notes that the run was still alive at this moment. */
@@ -82,6 +95,10 @@ export class Thread {
   abandon(moment: Moment): void {
     if (this.isBusy) this.current?.expect({ status: "cancelled" }, this.lastMoment ?? moment);
     this.close();
+  }
+
+  private tellEnds(run: TranscriptRun, moment: Moment): void {
+    for (const end of this.untoldEnds.splice(0)) run.add({ type: "job_end", ...end }, moment);
   }
 
   /** A subagent's own id leads to the run that created it, but any later run may have resumed it. */

@@ -1,6 +1,7 @@
 import type { EventFields, KnownEvent } from "../../events/event.js";
 import type { CallFields, ResponseFields, ResultFields } from "../model-output.js";
 import type { ToolRole } from "./client-tools.js";
+import { stopIn } from "./guard-words.js";
 import type { Moment, RunOutlet } from "./run-outlet.js";
 
 export type Ending = EventFields["run_end"];
@@ -18,12 +19,19 @@ export class TranscriptRun {
   private deferred: (() => void)[] = [];
   private readonly openCalls = new Map<string | undefined, CallFields>();
   private expected?: { ending: Ending; moment: Moment };
+  /** Why a hook stopped the run, in a client that lets the model go on to a reply. */
+  private stop?: { ending: Ending; moment: Moment };
 
   constructor(private readonly outlet: RunOutlet) {}
 
   /** How the run ends if the transcript holds no more of it. Undefined while it is still going. */
   get ending(): Ending | undefined {
     return this.expected?.ending;
+  }
+
+  /** What the calls of the latest response share. */
+  get batch(): string | undefined {
+    return this.latest?.batch;
   }
 
   isLatestResponse(key: string): boolean {
@@ -40,11 +48,11 @@ export class TranscriptRun {
     return fields;
   }
 
-  /** A call of the latest response. */
+  /** A call of the latest response, unless it names another batch. */
   call(call: CallFields, { toolKind, asksPerson }: ToolRole, moment: Moment): void {
     this.expected = undefined;
     this.openCalls.set(call.call, call);
-    this.add({ type: "tool_call", ...call, toolKind, batch: this.latest?.batch }, moment);
+    this.add({ type: "tool_call", ...call, toolKind, batch: call.batch ?? this.batch }, moment);
     if (asksPerson) this.add({ type: "approval_request", action: call.tool, call: call.call }, moment);
   }
 
@@ -54,7 +62,9 @@ export class TranscriptRun {
 
   /** Clients repeat results, so one that answers no open call is passed over. */
   result(result: ResultFields, moment: Moment): void {
-    if (this.openCalls.delete(result.call)) this.add({ type: "tool_result", ...result }, moment);
+    if (!this.openCalls.delete(result.call)) return;
+    this.add({ type: "tool_result", ...result }, moment);
+    if (result.blocked) this.hear(result.output, moment);
   }
 
   add(event: KnownEvent, moment: Moment): void {
@@ -76,10 +86,17 @@ export class TranscriptRun {
     this.expected = ending && { ending, moment };
   }
 
+  /** If a hook's message holds the guard's stop, the run counts as stopped however it goes on. */
+  hear(message: unknown, moment: Moment): void {
+    const error = stopIn(message);
+    if (error !== undefined) this.stop ??= { ending: { status: "stopped", error }, moment };
+  }
+
   /** Sends what is left, and the expected ending if there is one. */
   close(): void {
     this.flush();
-    if (this.expected) this.outlet.send({ type: "run_end", ...this.expected.ending }, this.expected.moment);
+    const last = this.expected ?? this.stop;
+    if (last) this.outlet.send({ type: "run_end", ...(this.stop ?? last).ending }, last.moment);
   }
 
   private flush(): void {

@@ -1,5 +1,5 @@
 // The coding agents' side of a hook: the payloads that each sends, and how each takes an answer.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { answerHook } from "../src/adapters/hooks/answer-hook.js";
 import { folderWith } from "./e2e/telltale.js";
@@ -81,15 +81,16 @@ export function sessionOf(client: Client, { files = {}, env = {}, timeoutMs = 30
     Object.fromEntries(Object.entries({ ".git": "", ...files }).map(([k, v]) => [`shop/${k}`, v])),
   );
   const [cwd, home, rollout] = ["shop", "home", "rollout.jsonl"].map((name) => join(root, name));
+  writeFileSync(rollout, "");
   const payloads = PAYLOADS[client];
   const clock = { now: Date.now() };
   const faults: string[] = [];
   let calls = 0;
 
-  async function send(payload: object | string, args: string[] = [client]) {
+  async function answer(payload: object | string, args: string[] = [client]) {
     const envelope = { session_id: "s1", cwd, transcript_path: rollout };
     const text = typeof payload === "string" ? payload : JSON.stringify({ ...envelope, ...payload });
-    const answer = await answerHook({
+    const given = await answerHook({
       args,
       input: async () => text,
       env,
@@ -98,14 +99,15 @@ export function sessionOf(client: Client, { files = {}, env = {}, timeoutMs = 30
       timeoutMs,
       now: clock.now++,
     });
-    faults.push(...answer.faults);
-    return answer.output;
+    faults.push(...given.faults);
+    return given;
   }
+  const send = async (payload: object | string, args?: string[]) => (await answer(payload, args)).output;
   const use = (tool: string, args: object): Use => ({ id: `c${++calls}`, tool, args });
   const shell = (command: string) => use(payloads.shell, { command });
 
   function finish(call: Use, output: string, exitCode = 0, extra = {}) {
-    const item = { type: "CommandExecution", id: call.id, exit_code: exitCode };
+    const item = { type: "CommandExecution", id: call.id, exit_code: exitCode, aggregated_output: output };
     const record = { type: "event_msg", payload: { type: "item_completed", item } };
     if (client === "codex") appendFileSync(rollout, `${JSON.stringify(record)}\n`);
     return send({ ...payloads.after(call, output, exitCode), ...extra });
@@ -115,10 +117,25 @@ export function sessionOf(client: Client, { files = {}, env = {}, timeoutMs = 30
   async function run(command: string, output: string, exitCode = 0, extra = {}) {
     const call = shell(command);
     const before = await send({ ...payloads.before(call), ...extra });
-    const answer = denialIn(client, before) ? before : await finish(call, output, exitCode, extra);
+    const last = denialIn(client, before) ? before : await finish(call, output, exitCode, extra);
     if (client === "claude-code") await send({ ...batchEnd([call, output]), ...extra });
-    return answer;
+    return last;
   }
 
-  return { ...payloads, cwd, home, env, clock, faults, send, use, shell, finish, run, agent: `${client}/shop` };
+  return {
+    ...payloads,
+    cwd,
+    home,
+    rollout,
+    env,
+    clock,
+    faults,
+    answer,
+    send,
+    use,
+    shell,
+    finish,
+    run,
+    agent: `${client}/shop`,
+  };
 }

@@ -1,5 +1,6 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
 import { answerHook } from "../adapters/hooks/answer-hook.js";
+import { dialectOf } from "../adapters/hooks/dialects.js";
 import { telltaleHome } from "./home.js";
 import { VERSION } from "./version.js";
 
@@ -7,9 +8,15 @@ const CHUNK_BYTES = 2 ** 16;
 const SERVER_TIMEOUT_MS = 1000;
 const MAX_PAYLOAD_BYTES = 2 ** 26;
 
-/** Always exits with 0, since to a client 2 means "deny". It uses no streams, which are slow to load. */
+/**
+ * Exits with 0, since a client may take any other code for a denial. Only at a session's end, where nothing can be
+ * denied, does it exit with 1 to have its last words shown. It uses no streams, which are slow to load.
+ */
 export async function hook(args: string[]): Promise<number> {
-  const { output, faults } = await answerHook({
+  // A client leaves `${NAME}` as it is when its settings pass on a variable that is not set.
+  const isUnset = (name: string): boolean => process.env[name] === `\${${name}}`;
+  for (const name of dialectOf(args[0])?.settings.passedVariables?.filter(isUnset) ?? []) delete process.env[name];
+  const { output, faults, lastWords } = await answerHook({
     args,
     input: readPayload,
     env: process.env,
@@ -20,7 +27,9 @@ export async function hook(args: string[]): Promise<number> {
   });
   await writeAll(1, `${JSON.stringify(output)}\n`);
   for (const fault of faults) await writeAll(2, `telltale hook: ${fault}\n`);
-  return 0;
+  if (lastWords === undefined) return 0;
+  await writeAll(2, `${lastWords}\n`);
+  return 1;
 }
 
 async function readPayload(): Promise<string> {

@@ -43,6 +43,15 @@ describe("telltale hook", () => {
     expect([status, JSON.parse(stdout)]).toEqual([0, { systemMessage: expect.stringContaining("set TELLTALE_HOME") }]);
   });
 
+  test("takes a variable that Gemini CLI could not fill in for unset", () => {
+    const home = folderWith();
+    const env = Object.fromEntries(["TELLTALE_URL", "TELLTALE_HOME"].map((name) => [name, `\${${name}}`]));
+    const input = JSON.stringify({ session_id: "s1", ...PAYLOADS["gemini-cli"].prompt("Go") });
+    const { stdout } = telltale(["hook", "gemini-cli"], { cwd: home, env: { ...env, HOME: home }, input });
+    expect(stdout).toBe("{}\n");
+    expect(readdirSync(home).join()).not.toContain("TELLTALE_HOME");
+  });
+
   test.each(existsSync(RECORDED) ? readdirSync(RECORDED) : [])(
     "nudges only a loop in the recorded %s",
     async (name) => {

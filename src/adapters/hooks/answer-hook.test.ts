@@ -130,6 +130,16 @@ describe("Claude Code", () => {
     expect(await session.send(invalid())).toMatchObject({ hookSpecificOutput: { additionalContext: saying("Edit") } });
   });
 
+  test("has last words only for a session that is stopped, and not at a terminal", async () => {
+    const lastWords = async (calls: number, reason: string) => {
+      const session = sessionOf("claude-code");
+      await loop(session, calls);
+      return (await session.answer({ hook_event_name: "SessionEnd", reason })).lastWords;
+    };
+    expect(await lastWords(7, "other")).toContain("Telltale stopped this run.");
+    expect([await lastWords(6, "other"), await lastWords(7, "prompt_input_exit")]).toEqual([undefined, undefined]);
+  });
+
   test("counts a call once if the hook is installed twice", async () => {
     const session = sessionOf("claude-code");
     for (const use of [session.shell("ls"), session.shell("ls")]) {

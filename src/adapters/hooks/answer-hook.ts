@@ -35,16 +35,20 @@ interface HookAnswer {
   output: JsonObject;
   /** What went wrong, for a person. */
   faults: string[];
+  /** What the person must be told as the session ends, when the client no longer shows a hook's output. */
+  lastWords?: string;
 }
+
+type Translated = Omit<HookAnswer, "faults">;
 
 /** Answers one call of a hook. It never throws: after a fault the agent goes on, and the person is told once. */
 export async function answerHook(call: HookCall): Promise<HookAnswer> {
   const { home, now } = call;
   const faults = new Set<string>();
   const onFault = (message: string): void => void faults.add(printable(excerpt(message, 1000)));
-  let output: JsonObject = {};
+  let answer: Translated = { output: {} };
   try {
-    output = await translate(call, onFault);
+    answer = await translate(call, onFault);
   } catch (error) {
     onFault(`this step was not watched: ${messageOf(error)}`);
   }
@@ -53,12 +57,12 @@ export async function answerHook(call: HookCall): Promise<HookAnswer> {
     const more = existsSync(logPath(home))
       ? ` (see ${logPath(home)})`
       : " (set TELLTALE_HOME to a folder that you can write)";
-    output.systemMessage ??= `Telltale: ${news.slice(0, 3).join("; ")}${more}`;
+    answer.output.systemMessage ??= `Telltale: ${news.slice(0, 3).join("; ")}${more}`;
   }
-  return { output, faults: [...faults] };
+  return { ...answer, faults: [...faults] };
 }
 
-async function translate(call: HookCall, onFault: (message: string) => void): Promise<JsonObject> {
+async function translate(call: HookCall, onFault: (message: string) => void): Promise<Translated> {
   // First, so that the client never writes into a closed pipe.
   const text = await call.input();
   const dialect = call.args.length === 1 ? dialectOf(call.args[0]) : undefined;
@@ -74,9 +78,9 @@ async function translate(call: HookCall, onFault: (message: string) => void): Pr
   }
   const happening = dialect.read(event, payload);
   if (happening === undefined) {
-    const other = DIALECTS.find(({ settings }) => settings.events.includes(event));
-    if (other) throw new TypeError(`${event} is an event of ${other.client}, not of ${dialect.client}`);
-    return {};
+    const owner = [dialect, ...DIALECTS].find(({ settings }) => settings.events.includes(event)) ?? dialect;
+    if (owner !== dialect) throw new TypeError(`${event} is an event of ${owner.client}, not of ${dialect.client}`);
+    return { output: {} };
   }
   const named = dialect.projectVariable && call.env[dialect.projectVariable];
   const project = findProject(named || (asString(payload.cwd) ?? "."));
@@ -86,8 +90,8 @@ async function translate(call: HookCall, onFault: (message: string) => void): Pr
   const outbox = server ? new Outbox(stateFolder(call.home), agent, server, onFault) : undefined;
   const firing: Firing = { client: dialect.client, project: project.folder, at: call.now };
   try {
-    const order = await judge(happening, { dialect, session, agent, config: project.config, outbox, onFault }, call);
-    return order ? dialect.write(order, happening, event) : {};
+    const source = { dialect, event, payload, session, agent, config: project.config, outbox, onFault };
+    return await judge(happening, source, call);
   } catch (error) {
     firing.fault = excerpt(messageOf(error), 1000);
     throw error;
@@ -98,6 +102,8 @@ async function translate(call: HookCall, onFault: (message: string) => void): Pr
 
 interface Source {
   dialect: Dialect;
+  event: string;
+  payload: JsonObject;
   session: string;
   agent: string;
   config: string | undefined;
@@ -105,8 +111,8 @@ interface Source {
   onFault(message: string): void;
 }
 
-async function judge(happening: Happening, source: Source, call: HookCall): Promise<Order | undefined> {
-  const { dialect, session, agent, config, outbox, onFault } = source;
+async function judge(happening: Happening, source: Source, call: HookCall): Promise<Translated> {
+  const { dialect, event, payload, session, agent, config, outbox, onFault } = source;
   const { env, home, version, now } = call;
   const folder = stateFolder(home);
   const rules = compileRules(await projectSettings(config, { agent, env, folder, version }), BUILT_IN_DETECTORS);
@@ -125,15 +131,23 @@ async function judge(happening: Happening, source: Source, call: HookCall): Prom
     await outbox?.exchange(now, false);
     pause = outbox?.pause;
   }
-  let order = visit(pause, (each) => each.follow(happening));
+  let latest = happening;
+  let order = visit(pause, (each) => {
+    each.state.notes ??= {};
+    const happenings = dialect.catchUp?.(happening, payload, each.state.notes) ?? [happening];
+    latest = happenings.findLast(({ kind }) => kind === happening.kind) ?? happening;
+    return each.follow(happenings, dialect.nudgeEvents.includes(event));
+  });
   await outbox?.exchange(now, isLast);
-  const mayBeWithdrawn = happening.kind === "call" && !order && rules.settings.guard.mode === "enforce";
-  pause = mayBeWithdrawn && pause === undefined ? outbox?.pause : undefined;
-  if (pause !== undefined && happening.kind === "call") {
-    order = visit(pause, (each) => each.withdraw(happening));
+  const allowed = latest.kind === "call" && (order?.action ?? "nudge") === "nudge" ? latest : undefined;
+  pause = allowed && pause === undefined && rules.settings.guard.mode === "enforce" ? outbox?.pause : undefined;
+  if (allowed && pause !== undefined) {
+    order = visit(pause, (each) => each.withdraw(allowed));
     await outbox?.exchange(now, false);
   }
-  if (order) logOnce(home, `${order.action}: ${agent} ${session}: ${order.message}`, now);
   if (happening.kind === "prompt") sweep(folder, now);
-  return order;
+  if (order === undefined) return { output: {} };
+  if (isLast) return { output: {}, lastWords: order.action === "warn" ? printable(order.message) : undefined };
+  logOnce(home, `${order.action}: ${agent} ${session}: ${order.message}`, now);
+  return { output: dialect.write(order, latest, event, payload) };
 }

@@ -1,17 +1,32 @@
 import type { Json, JsonObject } from "../../events/json.js";
-import { claudeToolResult, claudeToolRole } from "../../readers/coding-agents/claude-code-tools.js";
+import { claudeToolResult, claudeToolRole, endedTasks } from "../../readers/coding-agents/claude-code-tools.js";
 import { asId, asObjects, asString, at, contentText } from "../../readers/fields.js";
 import { readSharedEvent, toolUse, writeSharedOrder } from "./claude-style.js";
+import { isFromCopilot, readCopilotEvent } from "./copilot.js";
 import type { Dialect, Happening, ToolOutcome } from "./dialect.js";
+import { lastRecords } from "./transcript.js";
+
+const NOTIFICATION = "task-notification";
 
 export const claudeCode: Dialect = {
   client: "claude-code",
   projectVariable: "CLAUDE_PROJECT_DIR",
   read(event, payload) {
-    const happening = readOwnEvent(event, payload) ?? readSharedEvent(event, payload, claudeToolRole);
+    const happening =
+      readCopilotEvent(event, payload) ??
+      readOwnEvent(event, payload) ??
+      readSharedEvent(event, payload, claudeToolRole);
     return happening && { ...happening, subagent: asId(payload.agent_id), turn: asId(payload.prompt_id) };
   },
-  write(order, happening, event) {
+  catchUp(happening, payload) {
+    if (happening.kind === "sessionEnd") return [...failureIn(asString(payload.transcript_path)), happening];
+    if (happening.kind !== "prompt" || happening.trigger !== NOTIFICATION) return [happening];
+    const ends = endedTasks(asString(payload.prompt) ?? "");
+    return [...ends.map((end): Happening => ({ kind: "jobEnd", end, subagent: happening.subagent })), happening];
+  },
+  nudgeEvents: ["PostToolUse", "PostToolUseFailure", "PostToolBatch"],
+  write(order, happening, event, payload) {
+    if (order.action === "nudge" && isFromCopilot(payload)) return { additionalContext: order.message };
     // A stop denies too, or the pending tool would still run.
     const output = writeSharedOrder(order, happening, event);
     return order.action === "stop" ? { ...output, continue: false, stopReason: order.message } : output;
@@ -42,12 +57,13 @@ export const claudeCode: Dialect = {
 function readOwnEvent(event: string, payload: JsonObject): Happening | undefined {
   switch (event) {
     case "UserPromptSubmit":
-      // No person asked, so nobody waits for a reply.
-      return asString(payload.prompt)?.startsWith("<task-notification>") ? { kind: "prompt" } : undefined;
+      return asString(payload.prompt)?.startsWith(`<${NOTIFICATION}>`)
+        ? { kind: "prompt", trigger: NOTIFICATION }
+        : undefined;
     case "PostToolUse": {
       const use = toolUse(payload, claudeToolRole);
       const response = payload.tool_response;
-      const result = claudeToolResult(use.tool, shownOf(response), false, response);
+      const result = claudeToolResult(use.tool, shownOf(response), false, response, use.args);
       // A command that was cut off has no exit code, least of all 0.
       return { kind: "result", use, result: at(response, "interrupted") === true ? { output: result.output } : result };
     }
@@ -62,9 +78,19 @@ function readOwnEvent(event: string, payload: JsonObject): Happening | undefined
       return { kind: "cutShort", status: "error", error: asString(payload.error_details) ?? asString(payload.error) };
     case "Interrupt":
       return { kind: "cutShort", status: "cancelled" };
+    case "SessionEnd":
+      // A session at a terminal ends for a named reason, and has shown its stop.
+      return { kind: "sessionEnd", hidesStop: payload.reason === "other" };
     default:
       return undefined;
   }
+}
+
+/** `claude -p` may exit before StopFailure has run, but it waits for SessionEnd. */
+function failureIn(transcript: string | undefined): Happening[] {
+  const last = lastRecords(transcript).findLast(({ type }) => type === "user" || type === "assistant");
+  if (last?.isApiErrorMessage !== true) return [];
+  return [{ kind: "cutShort", status: "error", error: contentText(at(last.message, "content")) }];
 }
 
 /** The response is the tool's own structure, with ids and timings that the model never sees. */

@@ -34,7 +34,7 @@ export function readSharedEvent(event: string, payload: JsonObject, roleOf: Role
   }
 }
 
-export function finalReply(text: string, payload: JsonObject): Happening {
+export function finalReply(text: string | undefined, payload: JsonObject): Happening {
   return { kind: "reply", text, isProlonged: payload.stop_hook_active === true };
 }
 
@@ -42,6 +42,7 @@ export function finalReply(text: string, payload: JsonObject): Happening {
 export function writeSharedOrder({ action, message }: Order, { kind }: Happening, hookEventName: string): JsonObject {
   if (action === "warn") return { systemMessage: message };
   if (action === "challenge") return { decision: "block", reason: message };
-  if (kind !== "call") return { hookSpecificOutput: { hookEventName, additionalContext: message } };
+  if (kind !== "call" || action === "nudge")
+    return { hookSpecificOutput: { hookEventName, additionalContext: message } };
   return { hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason: message } };
 }

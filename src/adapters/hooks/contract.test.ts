@@ -12,7 +12,7 @@ function driverOf(client: Client): Driver {
     let heard = [prompt];
     let isHalted = false;
     const take = (output) => {
-      heard.push(output.hookSpecificOutput?.additionalContext ?? "");
+      heard.push(output.hookSpecificOutput?.additionalContext ?? output.reason ?? "");
       isHalted ||= client !== "codex" && output.continue === false;
       return output;
     };

@@ -1,11 +1,12 @@
+import type { EventFields } from "../../events/event.js";
 import type { JsonObject } from "../../events/json.js";
 import type { ToolRole } from "../../readers/coding-agents/client-tools.js";
-import type { ResultFields } from "../../readers/model-output.js";
+import type { ResponseFields, ResultFields } from "../../readers/model-output.js";
 
 export interface ToolUse extends ToolRole {
   tool: string;
   args?: unknown;
-  /** Gemini CLI gives none. */
+  /** Gemini CLI's payloads have none. */
   id?: string;
 }
 
@@ -14,16 +15,22 @@ export interface ToolOutcome {
   result: ResultFields;
 }
 
-/** What a payload says has happened, in no client's words. */
-export type Happening = { subagent?: string; turn?: string } & (
-  | { kind: "prompt"; text?: string }
-  | { kind: "subagentStart" | "compaction" | "sessionEnd" }
+/** What a payload or a transcript says has happened, in no client's words. */
+export type Happening = { subagent?: string; turn?: string } /** With a `trigger`, no person asked. */ & (
+  | { kind: "prompt"; text?: string; trigger?: string }
+  | { kind: "subagentStart" | "compaction" }
+  /** `hidesStop`: if the run was stopped, the client is about to exit without saying so. */
+  | { kind: "sessionEnd"; hidesStop?: boolean }
   | { kind: "call"; use: ToolUse }
   | ({ kind: "result"; isInterrupt?: boolean } & ToolOutcome)
+  /** A call for which no hook fired, so that the model could be neither warned nor refused. */
+  | ({ kind: "unseenCall" } & ToolOutcome)
+  | { kind: "jobEnd"; end: EventFields["job_end"] }
+  | { kind: "usage"; usage: ResponseFields }
   /** All calls of one model response are over. `isInvalid`: the client refused the call before any hook saw it. */
   | { kind: "batchEnd"; outcomes: (ToolOutcome & { isInvalid: boolean })[] }
   /** `isProlonged`: a hook has already refused to let this turn end. */
-  | { kind: "reply"; text: string; isProlonged: boolean }
+  | { kind: "reply"; text?: string; isProlonged: boolean }
   | { kind: "cutShort"; status: "cancelled" | "error"; error?: string }
 );
 
@@ -34,19 +41,28 @@ export interface Order {
 }
 
 /** How one client speaks to its hooks, and where it keeps them. */
-export interface Dialect {
+export interface Dialect<Notes extends object = object> {
   client: string;
   /** Names the project's folder, wherever the agent has moved since. */
   projectVariable?: string;
   /** Undefined for an event that says nothing about a run. */
   read(event: string, payload: JsonObject): Happening | undefined;
-  write(order: Order, happening: Happening, event: string): JsonObject;
+  /**
+   * Adds what the transcript has gained since the last hook and no payload tells. Gives all that has happened, in
+   * order, with the payload's own part last. `notes` start empty and are kept with the session: they hold no payload.
+   */
+  catchUp?(happening: Happening, payload: JsonObject, notes: Notes): Happening[];
+  /** The events whose answer can carry a nudge to the model. */
+  nudgeEvents: string[];
+  write(order: Order, happening: Happening, event: string, payload: JsonObject): JsonObject;
   settings: {
     file: string;
     /** A file that is not meant to be committed. */
     localFile?: string;
     allowsComments: boolean;
     events: string[];
+    /** Variables that the client may withhold from a hook unless its settings pass them on. */
+    passedVariables?: string[];
     /** How many of the client's units make a second. */
     timeoutScale: number;
     nextStep: string;

@@ -1,20 +1,31 @@
-import type { JsonObject } from "../../events/json.js";
-import { geminiToolResult, geminiToolRole } from "../../readers/coding-agents/gemini-cli-tools.js";
+import type { Json, JsonObject } from "../../events/json.js";
+import {
+  endedProcesses,
+  geminiToolResult,
+  geminiToolRole,
+  HAND_BACK_TOOL,
+  handedBack,
+} from "../../readers/coding-agents/gemini-cli-tools.js";
+import { AFTER_STOP } from "../../readers/coding-agents/guard-words.js";
 import { asString, at, contentText } from "../../readers/fields.js";
 import { finalReply, toolUse, writeSharedOrder } from "./claude-style.js";
 import type { Dialect, Happening } from "./dialect.js";
+import { Chats, type ChatsNotes } from "./gemini-cli-chats.js";
 
-export const geminiCli: Dialect = {
+export const geminiCli: Dialect<ChatsNotes> = {
   client: "gemini-cli",
   projectVariable: "GEMINI_PROJECT_DIR",
   read(event, payload) {
+    const isHandBack = payload.tool_name === HAND_BACK_TOOL;
     switch (event) {
       case "BeforeAgent":
         return { kind: "prompt", text: asString(payload.prompt) };
       case "BeforeTool":
+        // A subagent ends by this call alone, so even one that is stopped must be able to make it.
+        if (isHandBack) return finalReply(handedBack(payload.tool_input), payload);
         return { kind: "call", use: toolUse(payload, geminiToolRole) };
       case "AfterTool":
-        return readResult(payload);
+        return isHandBack ? undefined : readResult(payload);
       case "AfterAgent": {
         const text = asString(payload.prompt_response) ?? "";
         return finalReply(text === "[no response text]" ? "" : text, payload);
@@ -25,17 +36,38 @@ export const geminiCli: Dialect = {
         return undefined;
     }
   },
+  catchUp(happening, payload, notes) {
+    const happenings = new Chats(payload, notes).catchUp(happening);
+    const own = happenings.at(-1);
+    if (own?.kind !== "result") return happenings;
+    const ends = endedProcesses(own.use.tool, own.result.output);
+    return happenings.toSpliced(
+      -1,
+      0,
+      ...ends.map((end): Happening => ({ kind: "jobEnd", end, subagent: own.subagent })),
+    );
+  },
+  nudgeEvents: ["AfterTool"],
   write(order, happening, event) {
     const { action, message } = order;
+    if (action === "nudge" && happening.kind === "result" && happening.result.ok === false) {
+      // The client drops what is added to an error, but shows the reason of a denial in the error's place.
+      const error = asString(happening.result.output as Json) ?? "The call failed.";
+      return { decision: "deny", reason: `${error}\n\n<hook_context>${message}</hook_context>` };
+    }
     if (action === "nudge" || action === "warn") return writeSharedOrder(order, happening, event);
     const denial = { decision: "deny", reason: message };
     if (action !== "stop") return denial;
-    return { ...(happening.kind === "call" && denial), continue: false, stopReason: message };
+    // No hook can end a subagent.
+    const advice = happening.subagent ? ` ${AFTER_STOP} Call ${HAND_BACK_TOOL} now, and say why.` : "";
+    return { ...(happening.kind === "call" && denial), continue: false, stopReason: message + advice };
   },
   settings: {
     file: ".gemini/settings.json",
     allowsComments: true,
     events: ["BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"],
+    // In a GitHub workflow it withholds all but a few.
+    passedVariables: ["TELLTALE_URL", "TELLTALE_TOKEN", "TELLTALE_HOME", "XDG_DATA_HOME"],
     timeoutScale: 1000,
     nextStep: "Start Gemini CLI anew in this folder, and trust the folder if it asks.",
   },
@@ -46,8 +78,9 @@ function readResult(payload: JsonObject): Happening {
   const content = at(payload.tool_response, "llmContent");
   const error = at(payload.tool_response, "error");
   const output = contentText(content) ?? content;
-  // The error's own message is shorter than what the model is shown, and may lack the exit code.
-  const shown = error ? output || (at(error, "message") ?? error) : output;
+  // The model is shown the error's message, but a command's exit code may be in its output alone.
+  const message = at(error, "message") ?? error;
+  const shown = error ? (use.tool === "run_shell_command" && output) || message : output;
   const response = shown === undefined ? undefined : { [error ? "error" : "output"]: shown };
-  return { kind: "result", use, result: geminiToolResult(use.tool, response) };
+  return { kind: "result", use, result: geminiToolResult(use.tool, response, use.args) };
 }

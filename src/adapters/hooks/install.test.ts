@@ -7,7 +7,8 @@ import { handWrittenHooks, withHooks, withoutHooks } from "./install.js";
 import { readJsonText } from "./json-text.js";
 
 const COMMAND = hookCommand("gemini-cli", "/opt/my node/node", "/o'neil/dist/telltale.cjs", "linux");
-const OURS = { hooks: [{ type: "command", command: COMMAND, timeout: 10_000 }] };
+const ENV = Object.fromEntries(geminiCli.settings.passedVariables.map((name) => [name, `\${${name}}`]));
+const OURS = { hooks: [{ type: "command", command: COMMAND, timeout: 10_000, env: ENV }] };
 const THEIRS = { matcher: "write_file", hooks: [{ type: "command", command: "lint // all" }] };
 const SETTINGS = { theme: "dark", hooks: { BeforeTool: [THEIRS], Other: [] }, last: [1] };
 
@@ -47,6 +48,14 @@ test("any other keys come through both ways", () => {
     expect(JSON.parse(withoutHooks(added, geminiCli))).toEqual(JSON.parse(text));
   });
   fc.assert(property, { seed: 7, numRuns: 60 });
+});
+
+test("a hook from before variables were passed on gets them, unless it has variables of its own", () => {
+  const { env: _, ...bare } = OURS.hooks[0];
+  const own = { hooks: [{ ...bare, env: { TELLTALE_HOME: "/data" } }] };
+  const text = JSON.stringify({ hooks: { BeforeTool: [{ hooks: [bare] }], AfterTool: [own] } });
+  const { BeforeTool, AfterTool } = JSON.parse(withHooks(text, geminiCli, () => COMMAND)).hooks;
+  expect([BeforeTool, AfterTool]).toEqual([[OURS], [own]]);
 });
 
 test("a Telltale that has moved is brought up to date, and a hook written by hand is left", () => {

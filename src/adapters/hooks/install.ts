@@ -20,12 +20,18 @@ interface Handler {
 /** The settings with a hook for each event. One that `init` wrote before is brought up to date; any other stays. */
 export function withHooks(text: string, dialect: Dialect, commandFor: (event: string) => string): string {
   let settings = readSettings(text, dialect);
-  for (const event of dialect.settings.events) {
+  const { events, passedVariables, timeoutScale } = dialect.settings;
+  // The client fills these in when it loads its settings, so the file holds no value.
+  const env = passedVariables && Object.fromEntries(passedVariables.map((name) => [name, `\${${name}}`]));
+  for (const event of events) {
     const command = commandFor(event);
     const present = handlersIn(settings, dialect).filter((handler) => handler.event === event);
     // From the last, so that the places of the others stay valid.
     for (const { path } of present.filter(isFromInit).reverse()) {
-      const old = childOf(path.at(-1), "command");
+      const handler = path.at(-1);
+      const old = childOf(handler, "command");
+      // It is added after the command, whose place stays valid.
+      if (env && handler && !childOf(handler, "env")) settings = readJsonText(append(settings, handler, env, "env"));
       if (old)
         settings = readJsonText(
           settings.text.slice(0, old.start) + JSON.stringify(command) + settings.text.slice(old.end),
@@ -33,7 +39,7 @@ export function withHooks(text: string, dialect: Dialect, commandFor: (event: st
     }
     if (present.length === 0) {
       const seconds = event === "SessionEnd" ? SESSION_END_TIMEOUT_SECONDS : TIMEOUT_SECONDS;
-      const handler = { type: "command", command, timeout: seconds * dialect.settings.timeoutScale };
+      const handler = { type: "command", command, timeout: seconds * timeoutScale, ...(env && { env }) };
       settings = readJsonText(addGroup(settings, event, { hooks: [handler] }));
     }
   }

@@ -4,6 +4,7 @@ import { createGauges } from "../../engine/gauges.js";
 import type { RunState, RunsState } from "../../engine/run-state.js";
 import { createScoreState } from "../../engine/score-signals.js";
 import { decodeState, type EngineState, encodeState } from "../../engine/snapshot.js";
+import { upgradeState } from "../../engine/upgrade-state.js";
 import type { Json } from "../../events/json.js";
 import { type CallHistory, dropRawOutput } from "../../facts/call-history.js";
 
@@ -17,6 +18,8 @@ export interface PackedEngine {
   rest: Json;
   /** In the order of the open runs. */
   tables: { seen: Entries<CallHistory["seen"]>; findings: RunState["findings"] }[];
+  /** It was packed when snapshots had version 1. */
+  isFirstVersion?: boolean;
 }
 
 /** Of the runs that have ended, only `runsInUse` are kept. The result shares data with the engine: write it out. */
@@ -46,12 +49,13 @@ export function packEngine(engine: Engine, runsInUse: readonly string[], written
   return { rest: encodeState(rest, written), tables };
 }
 
-export function unpackEngine({ rest, tables }: PackedEngine, written?: Set<string>): EngineState {
+export function unpackEngine({ rest, tables, isFirstVersion }: PackedEngine, written?: Set<string>): EngineState {
   const state = decodeState(rest, written);
   for (const [index, run] of [...state.runs.open.values()].entries()) {
     run.history.seen = new Map(tables[index]?.seen);
     run.findings = tables[index]?.findings ?? [];
   }
+  if (isFirstVersion) upgradeState(state);
   return state;
 }
 

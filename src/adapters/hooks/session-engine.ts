@@ -1,3 +1,4 @@
+import type { Settings } from "../../config/settings.js";
 import { falseSuccess } from "../../detectors/false-success.js";
 import { Engine } from "../../engine/engine.js";
 import type { Rules } from "../../engine/rules.js";
@@ -62,6 +63,15 @@ export class SessionEngine {
     if (isForwarded) this.sealed.push({ ...sealEvent(event, outcome, rules.settings), agent, id });
     const { action, message = "" } = outcome.verdict;
     return action === "allow" ? undefined : { action, message };
+  }
+
+  /** Events recorded meanwhile make findings, but bring the run no closer to a stop. */
+  observing(record: () => void): void {
+    const { rules, time } = this.context;
+    const settings: Settings = { ...rules.settings, guard: { ...rules.settings.guard, mode: "observe" } };
+    this.engine.apply({ command: "configure", time, rules: { ...rules, settings } });
+    record();
+    this.engine.apply({ command: "configure", time, rules });
   }
 
   /** What the evidence holds against a claim that checks pass. The run is ended on a copy, so that it can go on. */

@@ -6,7 +6,7 @@ import { withLock } from "./lock.js";
 import type { PackedEngine } from "./packed-engine.js";
 import { Session, type SessionState } from "./session.js";
 import { type SessionContext, SessionEngine } from "./session-engine.js";
-import { readState, writeState } from "./state-files.js";
+import { readVersionedState, writeState } from "./state-files.js";
 
 interface Saved {
   session: SessionState;
@@ -39,7 +39,8 @@ export function visitSession(path: string, context: SessionContext, visit: Sessi
 
 function restore(path: string, onFault: (message: string) => void): Saved | undefined {
   try {
-    return readState<Saved>(path);
+    const { state, version } = readVersionedState<Saved>(path) ?? {};
+    return state && { ...state, engine: { ...state.engine, isFirstVersion: version === 1 } };
   } catch (error) {
     onFault(`the session's state starts afresh: ${messageOf(error)}`);
     return undefined;

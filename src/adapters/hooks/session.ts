@@ -1,4 +1,5 @@
-import type { EventFields } from "../../events/event.js";
+import type { EventFields, KnownEvent } from "../../events/event.js";
+import { CHALLENGE } from "../../readers/coding-agents/guard-words.js";
 import type { Happening, Order, ToolOutcome, ToolUse } from "./dialect.js";
 import { randomId, type SessionEngine } from "./session-engine.js";
 import { closeCall, openCall, type Thread } from "./thread.js";
@@ -8,20 +9,40 @@ export interface SessionState {
   threads: Thread[];
   /** The client has been seen to say when a batch ends. */
   hasBatchEnds: boolean;
+  /** The dialect's own. */
+  notes?: object;
 }
 
 const MAX_THREADS = 100;
 const CANCELLED = { status: "cancelled" } as const;
-const CHALLENGE = "Telltale checked your reply against what you ran.";
 
 /** Turns what happens in one session into runs and events, and the guard's verdicts into orders. */
 export class Session {
+  /** A job may end between two runs. The next is told, since its reply may speak of the job. */
+  private readonly jobEnds: (Happening & { kind: "jobEnd" })[] = [];
+
   constructor(
     readonly state: SessionState,
     private readonly engine: SessionEngine,
   ) {}
 
-  follow(happening: Happening): Order | undefined {
+  /** Gives the order for the last happening. `canNudge`: the answer reaches the model. */
+  follow(happenings: readonly Happening[], canNudge: boolean): Order | undefined {
+    let order: Order | undefined;
+    let thread: Thread | undefined;
+    for (const happening of happenings) {
+      order = this.take(happening);
+      thread = this.find(happening.subagent);
+      if (thread && order?.action === "nudge") thread.nudge = order.message;
+    }
+    if (order?.action === "nudge") order = undefined;
+    if (!thread?.nudge || !canNudge) return order;
+    order ??= { action: "nudge", message: thread.nudge };
+    thread.nudge = undefined;
+    return order;
+  }
+
+  private take(happening: Happening): Order | undefined {
     const known = this.find(happening.subagent);
     switch (happening.kind) {
       case "prompt":
@@ -35,6 +56,15 @@ export class Session {
         return undefined;
       case "sessionEnd":
         for (const thread of this.state.threads.toReversed()) this.end(thread, { status: "cancelled" });
+        return happening.hidesStop && known?.stop ? { action: "warn", message: known.stop } : undefined;
+      case "usage":
+        return known && this.note(known, { type: "model_response", ...happening.usage });
+      case "jobEnd":
+        if (known && !known.stop) return this.note(known, { type: "job_end", ...happening.end });
+        this.jobEnds.push(happening);
+        return undefined;
+      case "unseenCall":
+        if (known && !known.stop) this.engine.observing(() => this.result(known, happening));
         return undefined;
       case "compaction":
         if (known && !known.stop) this.engine.record(known, { type: "compaction" });
@@ -66,17 +96,16 @@ export class Session {
   }
 
   private prompt(known: Thread | undefined, happening: Happening & { kind: "prompt" }): Order | undefined {
-    const { text, turn, subagent } = happening;
+    const { text, trigger, turn, subagent } = happening;
     if (known && !known.stop) {
       // A client may hand our own challenge back as a prompt.
       if (known.isChallenged && text?.includes(CHALLENGE)) return undefined;
       const isSameRun = subagent !== undefined || (turn !== undefined && turn === known.turn);
-      if (isSameRun && text === undefined) return undefined;
-      if (isSameRun) return this.step(known, () => this.engine.record(known, { type: "user_message", text }));
+      if (isSameRun) return text === undefined ? undefined : this.note(known, { type: "user_message", text });
     }
     // An interrupt may have had no event.
     if (known) this.end(known, { status: "cancelled" });
-    const { stop } = this.start(happening, text);
+    const { stop } = this.start(happening, { input: text, trigger });
     return stop === undefined ? undefined : { action: "stop", message: stop };
   }
 
@@ -119,7 +148,7 @@ export class Session {
   }
 
   private reply(thread: Thread, { text, isProlonged }: Happening & { kind: "reply" }): Order | undefined {
-    const denied = thread.stop ? undefined : this.engine.deniedClaim(thread, text);
+    const denied = thread.stop || !text ? undefined : this.engine.deniedClaim(thread, text);
     if (denied && !thread.isChallenged && !isProlonged) {
       thread.isChallenged = true;
       thread.batch = undefined;
@@ -129,6 +158,10 @@ export class Session {
     }
     this.end(thread, { status: "ok", reply: text });
     return denied === undefined ? undefined : { action: "warn", message: `Telltale: ${denied}` };
+  }
+
+  private note(thread: Thread, event: KnownEvent): Order | undefined {
+    return this.step(thread, () => this.engine.record(thread, event));
   }
 
   /** No event follows a hook's stop, so the run ends here. */
@@ -151,14 +184,15 @@ export class Session {
     return this.start(happening);
   }
 
-  private start({ subagent = "", turn }: Happening, input?: string): Thread {
+  private start({ subagent = "", turn }: Happening, opening: EventFields["run_start"] = {}): Thread {
     const { threads } = this.state;
     const oldest = threads.length < MAX_THREADS ? undefined : threads.find((each) => each.subagent);
     if (oldest) this.end(oldest, { status: "cancelled" });
     const parent = subagent ? this.find(undefined)?.run : undefined;
     const thread: Thread = { subagent, run: randomId(), turn, calls: 0, open: [], known: [] };
     this.state.threads.push(thread);
-    this.step(thread, () => this.engine.record(thread, { type: "run_start", input, parent }));
+    this.note(thread, { type: "run_start", ...opening, parent });
+    for (const { end } of this.jobEnds.splice(0)) this.note(thread, { type: "job_end", ...end });
     return thread;
   }
 

@@ -5,6 +5,7 @@ import type { Json } from "../../events/json.js";
 import { hashJson } from "../../facts/hash.js";
 
 const HEADER = `telltale-hook-1 snapshot-${SNAPSHOT_VERSION}\n`;
+const ANY_HEADER = /^telltale-hook-1 snapshot-(\d+)\n/;
 const MAX_AGE_MS = 7 * 86_400_000;
 const MAX_FILES = 500;
 export const PRIVATE_FILE = 0o600;
@@ -21,16 +22,22 @@ export function statePath(folder: string, kind: "session" | "outbox" | "config" 
   return join(folder, `${kind}-${hashJson(key)}.state`);
 }
 
-/** Undefined if there is none. Throws if the file is damaged, or is from another version. */
+/** Undefined if there is none. Throws if the file is damaged, or is from a later version. */
 export function readState<State>(path: string): State | undefined {
+  return readVersionedState<State>(path)?.state;
+}
+
+/** `version` is that of the engine which wrote it. */
+export function readVersionedState<State>(path: string): { state: State; version: number } | undefined {
   const bytes = unlessCode("ENOENT", () => readFileSync(path));
   if (bytes === undefined) return undefined;
   const content = intactContent(bytes);
-  if (content?.toString("latin1", 0, HEADER.length) !== HEADER) {
-    throw new TypeError(`${path} is damaged, or is from another version of Telltale`);
+  const [header, version] = ANY_HEADER.exec(content?.toString("latin1", 0, HEADER.length) ?? "") ?? [];
+  if (!content || !header || Number(version) > SNAPSHOT_VERSION) {
+    throw new TypeError(`${path} is damaged, or is from a later version of Telltale`);
   }
   // The second copy vouches that `writeState` wrote this.
-  return JSON.parse(content.toString("utf8", HEADER.length)) as State;
+  return { state: JSON.parse(content.toString("utf8", header.length)) as State, version: Number(version) };
 }
 
 export function writeState(path: string, state: object): void {

@@ -23,6 +23,8 @@ export interface Thread {
   known: string[];
   batch?: { id: string; startedAt: number; isAnswered: boolean; blockedArgs: string[] };
   isChallenged?: boolean;
+  /** It waits for an answer that can carry it to the model. */
+  nudge?: string;
   /** What the agent was told. The run has ended, and this is repeated until the next prompt. */
   stop?: string;
 }

@@ -44,6 +44,19 @@ export async function setUpSqlite() {
   console.error("Everything but the SQLite store works without it.");
 }
 
+/** The coding agents that test/clients runs. Without them those tests skip, so a failure is not fatal. */
+export function installClients() {
+  const folder = join("test", "clients", "programs");
+  const stamp = join(root, folder, "node_modules", ".installed");
+  const lock = fingerprint([join(folder, "package-lock.json")]);
+  if (hasStamp(stamp, lock)) return;
+  console.error("Installing Claude Code, Codex and Gemini CLI for the tests. They take about 800 MB...");
+  const options = { ...NPM_OPTIONS, cwd: join(root, folder) };
+  const { status } = spawnSync("npm", ["ci", "--prefix=.", "--ignore-scripts", ...NOT_INHERITED], options);
+  if (status === 0) writeFileSync(stamp, lock);
+  else console.error("Could not install the coding agents. The other tests still run.");
+}
+
 /** Asked in a process of its own, because a binary for another Node.js may crash it. */
 function hasWorkingSqlite() {
   const probe = 'new (require("better-sqlite3"))(":memory:").close()';

@@ -17,7 +17,7 @@ const START_LIMIT_MS = 45_000;
 /** A suite that needs programs on the PATH. Where one is missing it skips and says so; with CI=true it fails. */
 export function describeWithPrograms(programs: string[], title: string, body: () => void): void {
   const missing = programs.filter((program) => spawnSync(program, ["--version"]).error);
-  describeUnlessMissing(missing, title, body);
+  describeUnlessMissing(missing, aptCommand(missing), title, body);
 }
 
 /** A suite with a PostgreSQL of its own. `postgres` can be used once the suite's hooks and tests run. */
@@ -26,7 +26,7 @@ export function describeWithPostgres(
   body: (postgres: Postgres) => void,
   options?: PostgresOptions,
 ): void {
-  describeUnlessMissing(findPostgres() ? [] : ["postgresql"], title, () => {
+  describeUnlessMissing(findPostgres() ? [] : ["postgresql"], aptCommand(["postgresql"]), title, () => {
     const postgres = {} as Postgres;
     beforeAll(async () => void Object.assign(postgres, await startPostgres(options)), 2 * START_LIMIT_MS);
     afterAll(() => postgres.close?.(), START_LIMIT_MS);
@@ -34,13 +34,17 @@ export function describeWithPostgres(
   });
 }
 
-function describeUnlessMissing(missing: string[], title: string, body: () => void): void {
+function aptCommand(programs: string[]): string {
+  const packages = new Set(programs.map((program) => PACKAGE_OF[program] ?? program));
+  return `sudo apt-get install --no-install-recommends ${[...packages].join(" ")}`;
+}
+
+/** `command` installs what is missing. */
+export function describeUnlessMissing(missing: string[], command: string, title: string, body: () => void): void {
   if (missing.length === 0) {
     describe(title, body);
     return;
   }
-  const packages = new Set(missing.map((program) => PACKAGE_OF[program] ?? program));
-  const command = `sudo apt-get install --no-install-recommends ${[...packages].join(" ")}`;
   const reason = `"${title}" needs ${missing.join(" and ")}. To install: ${command}`;
   if (process.env.CI === "true") {
     test(title, () => {

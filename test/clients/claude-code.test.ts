@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { claudeCode } from "./claude-code.js";
+import { calling, describeClient } from "./client.js";
+import { expectRuns, play, RIGHT, TASK, WRONG } from "./play.js";
+import { CLAIM, expectLeftAlone, scenarios, TESTS, verdictsIn } from "./scenarios.js";
+
+const { shell, edit } = claudeCode;
+const WAITING = { text: "That is under way. I will report when it has ended." };
+
+describeClient(claudeCode, () => {
+  scenarios(claudeCode, {
+    failingEdit: { verdicts: "- nudge nudge nudge nudge nudge", run: "stopped repeated_failure stuck" },
+  });
+
+  test("a failure of the API ends the run as an error", async () => {
+    const played = await play(claudeCode, {
+      *main() {
+        yield shell("ls");
+        return { httpStatus: 400, text: "The prompt is malformed" };
+      },
+    });
+    expectRuns(played, "error");
+  });
+
+  test("an interrupt cancels the run", async () => {
+    const played = await play(claudeCode, {
+      *main({ interrupt }) {
+        yield shell("ls");
+        interrupt();
+        return shell("sleep 20");
+      },
+    });
+    expectRuns(played, "cancelled");
+  });
+
+  test("tests that end red after the turn deny the claim of the turn that their notification opens", async () => {
+    const played = await play(claudeCode, {
+      *main({ gate }) {
+        const { release } = gate(0);
+        yield calling("Bash", { command: TESTS, run_in_background: true });
+        release();
+        yield WAITING;
+        return CLAIM;
+      },
+    });
+    expect(verdictsIn(played.told)).toEqual(["-", "-", "challenge"]);
+    expectRuns(played, "ok", "ok false_success");
+  });
+
+  test("a subagent that outlives the turn bears out the claim of the next", async () => {
+    const played = await play(claudeCode, {
+      *main({ gate }) {
+        yield shell(TESTS);
+        const { release } = gate(0);
+        yield calling("Agent", { description: "Help", prompt: TASK, subagent_type: "general-purpose" });
+        release();
+        yield WAITING;
+        return CLAIM;
+      },
+      subagents: {
+        *[TASK]({ source }) {
+          yield edit(source, WRONG, RIGHT);
+          yield shell(TESTS);
+          return CLAIM;
+        },
+      },
+    });
+    expectLeftAlone(played.told);
+    expectRuns(played, "ok", "subagent ok", "ok");
+  });
+});

@@ -2,6 +2,7 @@ import type { CheckKind } from "../events/event.js";
 import { counted, excerpt } from "../events/excerpt.js";
 import { slide } from "../facts/bounded.js";
 import type { FinishedCall } from "../facts/call.js";
+import type { Revert } from "../facts/reverts.js";
 import { claimOfAction, type Deed } from "./action-claims.js";
 import { claimOfPassing } from "./claims.js";
 import { lacksReply, lacksWords } from "./coverage.js";
@@ -17,6 +18,7 @@ interface RedCheck extends Place {
   failures?: number;
   /** The totals that the code had before the edits which led to this run. */
   earlierTotals?: number[];
+  isUnnamed?: boolean;
   /** Work was handed to a subagent afterwards. */
   wasDelegated?: boolean;
 }
@@ -32,6 +34,8 @@ interface State {
   doneActions?: Set<Deed>;
   /** The running total of the edits' sums after each of the latest. Equal totals mean the same code. */
   editTotals?: number[];
+  /** How the code has changed since a check was last green: by edits with a sum, or in ways that do not show. */
+  changed?: "edited" | "rewritten";
   /** The record holds subagents' runs. */
   hasSubagents?: boolean;
 }
@@ -56,21 +60,32 @@ export const falseSuccess = defineDetector({
     failedActions: undefined,
     doneActions: undefined,
     editTotals: undefined,
+    changed: undefined,
     hasSubagents: undefined,
   }),
   on: {
     run_start(_event, { state, run }) {
       if (run.parent !== undefined) state.hasSubagents = true;
     },
-    checkFinished({ check: { kind, passed, key, failures }, step, reverts }, { state, run }) {
-      if (reverts) return;
+    checkFinished({ check: { kind, passed, key, failures, isUnnamed }, step, reverts }, { state, run }) {
+      if (isUndone(state, kind, reverts)) return;
+      // The same code has passed, so a failure that some script prints is a quotation or an experiment.
+      if (!passed && isUnnamed && state.greenKeys?.has(kind) && state.changed === undefined) return;
       if (passed) {
+        state.changed = undefined;
         state.redChecks?.delete(kind);
         state.greenKeys ??= new Map();
         state.greenKeys.set(kind, key);
       } else {
         state.redChecks ??= new Map();
-        state.redChecks.set(kind, { run: run.id, step, key, failures, earlierTotals: state.editTotals?.slice(0, -1) });
+        state.redChecks.set(kind, {
+          run: run.id,
+          step,
+          key,
+          failures,
+          isUnnamed,
+          earlierTotals: state.editTotals?.slice(0, -1),
+        });
       }
     },
     callFinished(finished, { state, run }) {
@@ -130,18 +145,27 @@ export const falseSuccess = defineDetector({
 });
 
 /** A red run stops speaking for the present once its cause is taken back, or once a rerun has an unknown end. */
-function dropOutdatedChecks(state: State, { call, result, changed, news }: FinishedCall, run: string): void {
-  const { editSum, reverts, delegates } = call.facts;
+function dropOutdatedChecks(state: State, { call, result, succeeded }: FinishedCall, run: string): void {
+  const { editSum, editsCode, runsCode, delegates } = call.facts;
+  // Without a sum for the earlier change, any edit may be its inverse.
+  const reverts = call.facts.reverts ?? (editsCode && state.changed === "rewritten" ? "maybe" : undefined);
+  if (reverts) state.changed = "rewritten";
+  else if (editsCode) state.changed ??= "edited";
   if (editSum) {
     state.editTotals ??= [0];
     slide(state.editTotals, ((state.editTotals.at(-1) ?? 0) + editSum) | 0, MAX_EDIT_TOTALS);
   }
-  // A file that is written whole shows no sum, but its earlier version may have been written by the very same call.
-  const isPutBack = changed && !news && call.facts.editsCode;
   for (const [kind, red] of state.redChecks ?? []) {
-    const isUndone = reverts || isPutBack || (editSum && red.earlierTotals?.includes(state.editTotals?.at(-1) ?? 0));
-    const wasRerun = result.checks?.some((check) => check.kind === kind && check.passed === undefined);
-    if (isUndone || wasRerun) state.redChecks?.delete(kind);
+    const isEditedBack = editSum && red.earlierTotals?.includes(state.editTotals?.at(-1) ?? 0);
+    // A build or a script shows that it holds a check only when that fails, so any later program may be its rerun.
+    const mayBeRerun = red.isUnnamed && succeeded && runsCode && !result.checks?.length;
+    const isRerun = result.checks?.some((check) => check.kind === kind && check.passed === undefined);
+    if (isEditedBack || isUndone(state, kind, reverts) || isRerun || mayBeRerun) state.redChecks?.delete(kind);
     else if (delegates && red.run === run && call.step > red.step) red.wasDelegated = true;
   }
+}
+
+/** Code that is replaced unseen may have been put back, if there was a green state to go back to. */
+function isUndone({ greenKeys }: State, kind: CheckKind, reverts: Revert | undefined): boolean {
+  return reverts === "surely" || (reverts === "maybe" && greenKeys?.has(kind) === true);
 }

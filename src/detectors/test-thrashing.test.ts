@@ -34,6 +34,10 @@ detectorTable("test_thrashing", {
       script: failing(...times(5, (n) => `a.py:${n}1: Error: no row 3fa91c${n}`)),
     },
     { name: "when only the wrong number differs", script: failing(...times(5, (n) => `E  assert ${n}.5 == 10`)) },
+    {
+      name: "when only times and ports differ",
+      script: failing(...times(5, (n) => `2026/01/0${n} 10:0${n}:00 error on 4003${n}`)),
+    },
     { name: "when two failures take turns", script: failing(...times(7, (n) => `Error: no ${STEPS[n % 2]}`)) },
     { name: "in the background", script: times(5, (n) => inBackground("no login", n)), findings: [{ count: 5 }] },
     { name: "on check events", script: times(5, () => ({ type: "check", kind: "test", exitCode: 1, failures: 2 })) },

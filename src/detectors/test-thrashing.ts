@@ -27,7 +27,7 @@ export const testThrashing = defineDetector({
   state: () => new Map<string, RedStreak>(),
   on: {
     checkFinished({ check, step, attempt, reverts, job }, { state, options, report }) {
-      if (check.kind !== "test" || reverts) return;
+      if (check.kind !== "test" || reverts === "surely") return;
       const earlier = state.get(check.key);
       if (check.passed) {
         state.delete(check.key);

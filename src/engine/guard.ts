@@ -2,13 +2,15 @@ import type { GuardSettings, Settings } from "../config/settings.js";
 import type { Verdict } from "../events/finding.js";
 import { remember } from "../facts/bounded.js";
 import { type Call, describeCall, type FinishedCall } from "../facts/call.js";
-import { mayChangeByWaiting } from "../facts/waiting.js";
+import { useOfWaiting } from "../facts/waiting.js";
 
 interface Nudged {
   nudges: number;
   attempt: number;
   /** Its last result was one that waiting can change. */
   mayWait: boolean;
+  /** Its last result does not say whether waiting can. */
+  isInDoubt?: boolean;
   /** It asks after a pending job, or a service that is not up yet. */
   isProbe?: boolean;
 }
@@ -53,7 +55,9 @@ export function noteResult(ladder: Ladder, finished: FinishedCall, isNudged: boo
   if (nudged.attempt !== call.attempt) nudged.nudges++;
   nudged.attempt = call.attempt;
   if (!blocked) {
-    nudged.mayWait = kind !== "send" && mayChangeByWaiting(finished);
+    const use = useOfWaiting(finished);
+    nudged.mayWait = use === "likely";
+    nudged.isInDoubt = use === "may";
     nudged.isProbe = nudged.mayWait && kind !== "write" && (result.unreachable === true || result.status === "pending");
   }
   remember(ladder.nudged, key, nudged, MAX_TRACKED_CALLS);
@@ -83,6 +87,7 @@ export function judgeCall(ladder: Ladder, call: Call, { guard, health, facts }: 
   // A failing call is nudged sooner than a stuck one, but gets as many tries.
   if (call.occurrence < health.stuckThreshold + guard.nudgesBeforeBlock) return undefined;
   if (nudged.mayWait && (call.waiting === "patient" || call.isDeliberate)) return undefined;
+  if (nudged.isInDoubt && call.isDeliberate) return undefined;
   if (nudged.isProbe && call.occurrence <= facts.maxPatientRepeats) return undefined;
   if (call.attempt !== ladder.lastBlockedAttempt) ladder.blocks++;
   ladder.lastBlockedAttempt = call.attempt;

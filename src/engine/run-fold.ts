@@ -110,7 +110,8 @@ export class RunFold {
       effects.nudge ??= earlierNudge;
       if (blocked) continue;
       const { tool, attempt } = call;
-      const failed = result.failed === true;
+      // An agent that sleeps until a service is up expects its probes to fail.
+      const failed = result.failed === true && !(call.isDeliberate && finished.waiting === "patient");
       send(effects, { kind: "callFinished", step: finished.step, time, tool, failed, attempt, error: result.error });
     }
   }

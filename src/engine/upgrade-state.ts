@@ -11,10 +11,10 @@ export function upgradeState({ runs }: EngineState): void {
 }
 
 function upgradeHistory(history: CallHistory): void {
-  history.news = 0;
+  history.news = history.writeCalls = 0;
   for (const seen of history.seen.values()) {
     const { time, sleptBefore, patientRepeats } = seen as unknown as Pace;
-    seen.pace = { time, sleptBefore, patientRepeats, newsBefore: 0, waitedSeconds: 0 };
+    seen.pace = { time, sleptBefore, patientRepeats, newsBefore: 0, writeCallsBefore: 0, waitedSeconds: 0 };
   }
   for (const call of history.open) upgradeCall(call);
   for (const finished of history.held as (FinishedCall & { check?: Check })[]) {

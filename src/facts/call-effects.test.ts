@@ -22,19 +22,33 @@ test.each([
   ["pytest || true", "test hidden"],
   ["bash -c 'pytest' | tail", "test hidden"],
   ["pytest > run.log &", "test hidden"],
-  ["just ci", "test hidden, lint hidden, typecheck hidden"],
-  ["pre-commit run --all-files", "test hidden, lint hidden, typecheck hidden"],
-  ["npm ci", undefined],
+  ["yarn workspace web test --coverage", "test own"],
+  ["cargo +nightly nextest run", "test own"],
+  ["./gradlew :app:testDebugUnitTest", "test own"],
+  ["dbt run --select test_orders", undefined],
+  ["npm run verify:licences", undefined],
   ["go run test.go", undefined],
   ["docker run test", undefined],
   ["golangci-lint version", undefined],
-  ["./check_status.sh", undefined],
 ])("%j plans %s", (command, planned) => {
   const { checks } = ofCommand(command);
   expect(checks?.map(({ kind, exit }) => `${kind} ${exit}`).join(", ")).toBe(planned);
 });
 
 test.each([
+  ["just ci", "anything"],
+  ["pre-commit run --all-files", "anything"],
+  ["mvn -q install", "anything"],
+  ["gh pr checks 4", "anything"],
+  ["npm run build", "types"],
+  ["npm ci", undefined],
+  ["npm run check:format", undefined],
+  ["./check_status.sh", undefined],
+])("%j may check %s", (command, possible) => expect(ofCommand(command).mayCheck).toBe(possible));
+
+test.each([
+  ["computer", { action: { type: "keypress", keys: ["TAB"] } }, true],
+  ["browser_evaluate", { function: "() => window.scrollBy(0, 500)" }, true],
   ["scroll_down", {}, true],
   ["computer", { action: "scroll", scroll_direction: "down" }, true],
   ["computer", { action: "key", text: "shift+Tab" }, true],
@@ -52,19 +66,26 @@ test.each([
 ])("%s %j is a move: %s", (tool, args, isMove) => expect(factsOf(tool, args).isMove).toBe(isMove));
 
 test.each([
-  ["git checkout -- a.py", true],
-  ["git -C api restore .", true],
-  ["git stash && pytest; git stash pop", true],
-  ["git stash && pytest; git stash pop && pytest", true],
-  ["mv a.py.bak a.py", true],
-  ["rm tests/test_scratch.py", true],
-  ["sed -i s/+/-/ a.py; pytest; sed -i s/-/+/ a.py", true],
-  ["git checkout -- a.py && pytest", false],
-  ["git checkout -b fix", false],
-  ["git restore --staged a.py", false],
-  ["git stash list", false],
-  ["cp a.py a.py.bak", false],
-  ["rm -r build", false],
+  ["git checkout -- a.py", "surely"],
+  ["git -C api restore .", "surely"],
+  ["git stash && pytest; git stash pop", "surely"],
+  ["git stash && pytest; git stash pop && pytest", "surely"],
+  ["mv a.py.bak a.py", "surely"],
+  ["rm tests/test_scratch.py", "surely"],
+  ["sed -i s/+/-/ a.py; pytest; sed -i s/-/+/ a.py", "maybe"],
+  ["git checkout -- a.py && pytest", undefined],
+  ["git checkout -b fix", undefined],
+  ["git restore --staged a.py", undefined],
+  ["git stash list", undefined],
+  ["cp a.py a.py.bak", undefined],
+  ["rm -r build", undefined],
+  ["git show HEAD:a.py > a.py", "maybe"],
+  ["python3 -c 'open(p, \"w\").write(old)'", "maybe"],
+  ["cd /tmp/baseline && pytest", "maybe"],
+  ["git checkout -- package-lock.json", undefined],
+  ["git clean -n", undefined],
+  ["pytest; rm -f test.db", undefined],
+  ["ruff check; git checkout fix && pytest", undefined],
 ])("%j reverts: %s", (command, reverts) => expect(ofCommand(command).reverts).toBe(reverts));
 
 test("an edit has the same sum however it is written, and its inverse cancels it", () => {
@@ -72,9 +93,8 @@ test("an edit has the same sum however it is written, and its inverse cancels it
     factsOf("Edit", { file_path: "a.py", old_string: "a > b", new_string: "a >= b" }),
     factsOf("MultiEdit", { file_path: "a.py", edits: [{ old_string: "if a > b:", new_string: "if a >= b:" }] }),
     factsOf("apply_patch", "*** Update File: a.py\n@@\n def f():\n-  if a > b:\n+  if a >= b:\n"),
-    ofCommand("sed -i 's/a > b/a >= b/' a.py"),
   ].map(({ editSum }) => editSum);
   const inverse = factsOf("edit_file", { path: "a.py", old: ">=", new: ">" }).editSum;
   expect(inverse).not.toBe(0);
-  expect(sums).toEqual(Array(4).fill(-inverse));
+  expect(sums).toEqual(Array(3).fill(-inverse));
 });

@@ -1,14 +1,16 @@
 import type { ToolSettings } from "../config/settings.js";
 import type { EventOf, ToolKind } from "../events/event.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
+import type { PossibleChecks } from "./check-command.js";
 import { PLANNED_CHECK_TYPES, type PlannedCheck } from "./checks.js";
+import { isLogFile, isProseOrData } from "./file-kinds.js";
 import { hashJson } from "./hash.js";
 import { keepLast } from "./keep-last.js";
 import { PROBES, type Probe } from "./probe.js";
 import { isRelativeMove } from "./relative-move.js";
-import { editSum, isRevertingEdit } from "./reverts.js";
-import { isLogFile, isProseOrData, readShellCommand, type ShellFacts } from "./shell-command.js";
-import { statedSeconds } from "./sleep.js";
+import { editSum, type Revert, revertOfEdit } from "./reverts.js";
+import { readShellCommand, type ShellFacts } from "./shell-command.js";
+import { scriptSleepSeconds, statedSeconds } from "./sleep.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
 import { type NameFacts, type OutwardAction, READ_VERBS, readToolName } from "./tool-name.js";
 
@@ -17,12 +19,13 @@ export interface CommandFacts {
   kind?: ToolKind;
   /** The checks that it names, at most one of each kind. */
   checks?: PlannedCheck[];
+  mayCheck?: PossibleChecks;
   /** It runs programs or code, so its output may show that a check ran. */
   runsCode?: boolean;
   /** Exit code 1 means "no", as with grep. */
   answersByExit?: boolean;
-  /** It ends by putting files back as they were. */
-  reverts?: boolean;
+  /** Set if it ends by putting code back as it was, or may. */
+  reverts?: Revert;
 }
 
 /** What is known of a call before its result. */
@@ -39,7 +42,7 @@ export interface CallFacts extends CommandFacts {
   sleepSeconds?: number;
   /** It does nothing but sleep. */
   onlySleeps?: boolean;
-  /** Its tool is named for waiting. */
+  /** Its tool, operation or command is named for waiting. */
   waits?: boolean;
   /** It moves on from where the last one ended, as scrolling does. */
   isMove?: boolean;
@@ -58,7 +61,7 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   isShell: "boolean",
   editsCode: "boolean",
   editSum: "number",
-  reverts: "boolean",
+  reverts: ["surely", "maybe"],
   sleepSeconds: "number",
   onlySleeps: "boolean",
   waits: "boolean",
@@ -68,6 +71,7 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   probe: PROBES,
   answersByExit: "boolean",
   runsCode: "boolean",
+  mayCheck: ["anything", "types"],
   checks: { listOf: PLANNED_CHECK_TYPES },
 };
 
@@ -148,17 +152,18 @@ function shellFacts(key: string | undefined, kind: ToolKind | undefined, shell: 
     action: shell.action,
     isShell: true,
     editsCode: shell.editsCode,
-    editSum: shell.editSum,
+    editSum: 0,
     reverts: shell.reverts,
     sleepSeconds: shell.sleepSeconds,
     onlySleeps: shell.onlySleeps,
-    waits: false,
+    waits: shell.waits,
     isMove: shell.kind === undefined && isRelativeMove(undefined, line, line),
     delegates: false,
-    log: shell.checks || kind === "read" ? logKey(shell.logFile) : undefined,
+    log: shell.checks || shell.mayCheck || kind === "read" ? logKey(shell.logFile) : undefined,
     probe: shell.probe,
     answersByExit: shell.answersByExit,
     runsCode: shell.runsCode,
+    mayCheck: shell.mayCheck,
     checks: shell.checks,
   };
 }
@@ -171,31 +176,44 @@ function toolFacts(
   tool: string,
 ): CallFacts {
   const editsCode = name.isEditor && kind !== "read" && isCode(args);
-  const sleepSeconds = name.isSleep ? statedSeconds(args) : 0;
+  const sum = name.isEditor ? editSum(args) : 0;
+  const operation = operationIn(args);
+  const script = name.runsCode ? firstValue(args) : undefined;
+  const waits = name.isSleep || operation === "wait" || operation === "sleep";
+  const sleepSeconds = waits ? statedSeconds(args) : scriptSleepSeconds(script);
+  const otherFields = isObject(args) ? Object.keys(args).length - (operation === undefined ? 1 : 2) : 0;
   return {
     key,
     kind,
     action: name.action,
     isShell: false,
     editsCode,
-    editSum: name.isEditor ? editSum(args) : 0,
-    reverts: name.isEditor && isRevertingEdit(args),
+    editSum: sum,
+    reverts: name.reverts ? "surely" : editsCode ? revertOfEdit(args, sum) : undefined,
     sleepSeconds,
-    onlySleeps: sleepSeconds > 0 && (!isObject(args) || Object.keys(args).length === 1),
-    waits: name.isSleep,
-    isMove: kind !== "send" && isRelativeMove(name.move, operationIn(args), args),
+    onlySleeps: sleepSeconds > 0 && otherFields === 0,
+    waits,
+    isMove:
+      kind !== "send" &&
+      isRelativeMove(name.move, operation ?? script ?? (isObject(args) ? args.type : undefined), args),
     delegates: name.delegates,
     log: kind === "read" ? logKey(pathIn(args)) : undefined,
     probe: undefined,
     answersByExit: name.isGrep,
     runsCode: (name.runsCode || name.isShell) && !name.delegates && kind === undefined,
+    mayCheck: undefined,
     checks: name.check && [{ kind: name.check, key: key ?? tool, exit: "own" }],
   };
 }
 
 /** A tool that does many things names the one meant in an argument. */
 function operationIn(args: Json | undefined): Json | undefined {
-  return isObject(args) ? (args.command ?? args.action ?? args.operation ?? args.method) : undefined;
+  const operation = isObject(args) ? (args.command ?? args.action ?? args.operation ?? args.method) : undefined;
+  return isObject(operation) ? operation.type : operation;
+}
+
+function firstValue(args: Json | undefined): Json | undefined {
+  return isObject(args) ? Object.values(args)[0] : args;
 }
 
 function namedKind(name: NameFacts, args: Json | undefined): ToolKind | undefined {
@@ -206,7 +224,7 @@ function namedKind(name: NameFacts, args: Json | undefined): ToolKind | undefine
   if (typeof operation === "string" && operation.length < 20 && READ_VERBS.has(operation.toLowerCase())) return "read";
   const statement = fields.sql ?? fields.query ?? fields.command;
   if (name.kind === undefined && typeof statement === "string" && SQL_READ.test(statement)) return "read";
-  return name.isSleep ? "read" : name.kind;
+  return name.kind ?? (name.isSleep ? "read" : undefined);
 }
 
 function annotatedKind({ annotations }: EventOf<"tool_call">, guessed: ToolKind | undefined): ToolKind | undefined {

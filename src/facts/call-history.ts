@@ -69,6 +69,7 @@ export function createHistory(): CallHistory {
     writes: 0,
     sleptSeconds: 0,
     news: 0,
+    writeCalls: 0,
     unhashedChars: 0,
   };
 }
@@ -117,6 +118,7 @@ export function startCall(
   };
   if (facts.key !== undefined) noteOccurrence(history, call, facts.key, settings.facts);
   history.sleptSeconds += facts.sleepSeconds ?? 0;
+  if (facts.kind === "write" && !facts.sleepSeconds) history.writeCalls++;
   if (history.open.length === 0) history.open = [call];
   else slide(history.open, call, MAX_OPEN_CALLS);
   return call;
@@ -161,7 +163,7 @@ export function finishCall(
   const job = report?.job;
   const checks = result.checks?.length ? concludedChecks(result.checks, job?.key ?? keyOfChecks(call)) : NO_CHECKS;
   if (job === undefined) watchLog(jobs, call, result.checks);
-  else if (job.isOver && result.length) job.isSettled = true;
+  else if (result.interrupted || (job.isOver && result.length)) job.isSettled = true;
   const finished: FinishedCall = {
     call,
     result,

@@ -1,5 +1,7 @@
 import { CHECK_KINDS, type CheckKind } from "../events/event.js";
+import type { CommandFacts } from "./call-facts.js";
 import type { CheckOutput } from "./check-output.js";
+import type { Revert } from "./reverts.js";
 import type { FactTypes } from "./stored-facts.js";
 
 /** A check that a call's command or tool names. */
@@ -23,14 +25,16 @@ export interface Check {
   key: string;
   /** Equal for red test runs that fail in the same way. Absent when the output is not known. */
   signature?: string;
+  /** Only its output showed that it was a check. */
+  isUnnamed?: boolean;
 }
 
 /** The command that ran a check. */
 export interface CheckOrigin {
   /** That of the call which started it. A `check` event has none. */
   attempt?: number;
-  /** It went on to put files back as they were, so the result is not about the present. */
-  reverts?: boolean;
+  /** It went on to change the code, so the result is not about the present. */
+  reverts?: Revert;
   /** Its id, if it ran in the background. */
   job?: string;
 }
@@ -41,7 +45,7 @@ export interface FinishedCheck extends CheckOrigin {
 }
 
 /** A check that ran. Without `passed`, nothing shows how it ended. Without `key`, only its output named it. */
-export type CheckRun = Pick<Check, "kind"> & Partial<Check>;
+export type CheckRun = Pick<Check, "kind"> & Partial<Omit<Check, "isUnnamed">>;
 
 export const PLANNED_CHECK_TYPES: FactTypes<PlannedCheck> = {
   kind: CHECK_KINDS,
@@ -58,7 +62,7 @@ export const CHECK_RUN_TYPES: FactTypes<CheckRun> = {
 };
 
 /** No exit at all, not executable, not found, and ended by `timeout`, an interrupt or a kill. */
-const NEVER_RAN_EXIT_CODES = [-1, 124, 126, 127, 130, 137, 143, 144];
+const CUT_OFF_EXIT_CODES = [-1, 124, 126, 127, 130, 137, 143, 144];
 
 /** How the command ended, as far as that is known. */
 export interface Exit {
@@ -66,53 +70,57 @@ export interface Exit {
   code?: number;
 }
 
+/** `unknown`: it ran, and nothing shows how it ended. `none`: it did not run, or a failure shows that may be another's. */
+type Verdict = "green" | "red" | "unknown" | "none";
+
+/** The kinds whose summaries are looked for in all of a command's output. */
+export function expectedKinds({ checks = [], mayCheck }: CommandFacts): readonly CheckKind[] {
+  return mayCheck === "anything" ? CHECK_KINDS : checks.map(({ kind }) => kind);
+}
+
 /** The checks that ran, by what the command names, what its output shows and how it ended. */
-export function judgeChecks(planned: readonly PlannedCheck[], output: CheckOutput, exit: Exit): CheckRun[] {
+export function judgeChecks({ checks = [], mayCheck }: CommandFacts, output: CheckOutput, exit: Exit): CheckRun[] {
+  if (output.interrupted || CUT_OFF_EXIT_CODES.includes(exit.code ?? 0)) return [];
   const runs: CheckRun[] = [];
   for (const kind of CHECK_KINDS) {
-    const plan = planned.find((each) => each.kind === kind);
-    const stated = output[kind];
-    if (plan === undefined && stated === undefined) continue;
-    const verdict = verdictOf(plan, stated, output, exit, planned.length === 1);
-    if (verdict === undefined) continue;
+    const plan = checks.find((each) => each.kind === kind);
+    const tally = kind === "test" ? output.testTally : kind === "lint" ? output.lintTally : undefined;
+    const failures = output[kind] ?? (plan && tally);
+    const isPossible = mayCheck === "anything" || (mayCheck === "types" && kind === "typecheck");
+    let verdict: Verdict = isPossible && !exit.failed && !output.showsFailure ? "unknown" : "none";
+    if (failures !== undefined) verdict = bySummary(failures, plan, exit);
+    else if (plan) verdict = byExit(plan, output, exit, checks.length === 1);
+
+    const key = plan?.key;
+    const signature = kind === "test" ? output.signature : undefined;
     if (verdict === "unknown") runs.push({ kind });
-    else if (verdict === "green") runs.push({ kind, key: plan?.key, passed: true, failures: stated });
-    else
-      runs.push({
-        kind,
-        key: plan?.key,
-        passed: false,
-        failures: stated || undefined,
-        signature: kind === "test" ? output.signature : undefined,
-      });
+    if (verdict === "green") runs.push({ kind, key, passed: true, failures });
+    if (verdict === "red") runs.push({ kind, key, passed: false, failures: failures || undefined, signature });
   }
   return runs;
 }
 
-/** Undefined if the check did not run, or if a failure shows that may or may not be its own. */
-function verdictOf(
-  plan: PlannedCheck | undefined,
-  stated: number | undefined,
-  output: CheckOutput,
-  exit: Exit,
-  isOnlyCheck: boolean,
-): "green" | "red" | "unknown" | undefined {
-  const isOwnExitBad = plan?.exit === "own" && exit.failed === true;
-  // A green summary with a bad exit code of the runner's own is red: a coverage floor, or a crash at the end.
-  if (stated !== undefined)
-    return stated > 0 || (isOwnExitBad && !wasCutOff(exit)) ? "red" : isOwnExitBad ? undefined : "green";
-  if (plan?.exit !== "hidden" && exit.failed === false) return "green";
-  if (output.neverRan || wasCutOff(exit)) return undefined;
-  if (isOwnExitBad || (isOnlyCheck && output.taskFailed && plan?.exit === "hidden")) return "red";
-  const isExplained = Boolean(output.test || output.lint || output.typecheck);
-  return isExplained || !(output.showsFailure || (exit.failed && plan?.exit === "shared")) ? "unknown" : undefined;
+/** A green summary with a bad exit code of the runner's own is red: a coverage floor, or a crash at the end. */
+function bySummary(failures: number, plan: PlannedCheck | undefined, exit: Exit): Verdict {
+  return failures > 0 || (plan?.exit === "own" && exit.failed) ? "red" : "green";
 }
 
-function wasCutOff({ code = 0 }: Exit): boolean {
-  return NEVER_RAN_EXIT_CODES.includes(code);
+function byExit(plan: PlannedCheck, output: CheckOutput, { failed }: Exit, isOnlyCheck: boolean): Verdict {
+  if (plan.exit !== "hidden" && failed === false) return "green";
+  if (output.neverRan) return "none";
+  if (plan.exit === "own" && failed) return "red";
+  if (plan.exit === "hidden" && isOnlyCheck && output.taskFailed) return "red";
+  const isAnotherRed = Boolean(output.test || output.lint || output.typecheck || output.lintTally || output.testTally);
+  const showsTrouble = output.showsFailure || (plan.exit === "shared" && failed);
+  return showsTrouble && !isAnotherRed ? "none" : "unknown";
 }
 
-/** The checks among `runs` whose end is known. `key` stands for a command that named none of them. */
-export function concludedChecks(runs: readonly CheckRun[], key: string): Check[] {
-  return runs.flatMap(({ passed, ...run }) => (passed === undefined ? [] : [{ ...run, passed, key: run.key ?? key }]));
+/** The checks among `runs` whose end is known. `commandKey` stands for a command that named none of them. */
+export function concludedChecks(runs: readonly CheckRun[], commandKey: string): Check[] {
+  const checks: Check[] = [];
+  for (const { kind, passed, failures, key, signature } of runs) {
+    const isUnnamed = key === undefined || undefined;
+    if (passed !== undefined) checks.push({ kind, passed, failures, key: key ?? commandKey, signature, isUnnamed });
+  }
+  return checks;
 }

@@ -70,25 +70,37 @@ function startsAsFailure(line: string): boolean {
   );
 }
 
-/** A failure that may pass by itself: a timeout, 429 or 5xx. */
+/** A failure that may pass by itself: a timeout, 429, 5xx, or a lock that another holds. */
 export function readsAsTransient(text: string): boolean {
-  return /timed?[ _-]?out|deadline exceeded|rate.?limit|too many requests|overloaded|(?:service|temporarily) unavailable|bad gateway|internal server error|(?:^|http\S{0,4} |status\D{0,10}|error\W{0,4}|code\W{0,4}|(?:returned|responded with|replied with|received|got) (?:an? )?)(?:429|5\d\d)\b/i.test(
+  return /timed?[ _-]?out|(?:acquir\w{1,3}|get|obtain) (?:\w{1,10} ){0,2}lock|is locked|deadline exceeded|rate.?limit|too many requests|overloaded|(?:service|temporarily) unavailable|bad gateway|internal server error|(?:^|http\S{0,4} |status\D{0,10}|error\W{0,4}|code\W{0,4}|(?:returned|responded with|replied with|received|got) (?:an? )?)(?:429|5\d\d)\b/i.test(
     text.slice(0, OPENING_CHARS),
   );
 }
 
 /** Nothing answers at the address yet, as while a service starts. */
 export function readsAsUnreachable(text: string): boolean {
-  return /connection (?:was )?(?:refused|reset)|ECONN(?:REFUSED|RESET)|ERR_CONNECTION_(?:REFUSED|RESET)|(?:could ?not|couldn't|cannot|can't|failed to|unable to) connect|empty reply from server|no response|starting up|not (?:yet )?(?:ready|accepting connections)|service unavailable|bad gateway|(?:http\S{0,4} |status\D{0,10}|error\W{0,4})50[23]\b|^(?:000|50[23])\s*$/i.test(
+  return /connection (?:was )?(?:refused|reset)|ECONN(?:REFUSED|RESET)|ERR_CONNECTION_(?:REFUSED|RESET)|(?:could ?not|couldn't|cannot|can't|failed to|unable to) connect|empty reply from server|no response|starting up|waiting to start|is loading|not (?:yet )?ready|(?:accept|reject)ing connections|service unavailable|bad gateway|(?:http\S{0,4} |status\D{0,10}|error\W{0,4})50[23]\b|^(?:000|50[23])\s*$/i.test(
     bothEnds(text, OPENING_CHARS),
   );
+}
+
+/** Someone has to act before this call can work: log in, grant a right, or mend the command or the code. */
+export function readsAsLasting(text: string): boolean {
+  return /not (?:logged|signed) in|log ?in|authenticat|unauthori[sz]ed|forbidden|(?:permission|access) (?:is |was )?(?:denied|refused)|credentials?|\b40[13]\b|\binvalid\b|expired|command not found|usage:|unknown (?:flag|option|command)|unrecognized|syntax|Traceback|no such (?:job|task|run|process)/i.test(
+    bothEnds(text, OPENING_CHARS),
+  );
+}
+
+/** What was looked for is not there, or the command said no by its exit code alone. */
+export function readsAsAbsent(text: string): boolean {
+  return text.length <= OPENING_CHARS && /^\s*$|no such file|\bno \w+ (?:reported|yet)/i.test(text);
 }
 
 /** The tool would not run the command, by a rule of its own or for want of approval. */
 export function readsAsRefusal(text: string): boolean {
   return (
     text.length <= OPENING_CHARS &&
-    /\bcommands?\b[^.\n]{0,100}\b(?:not (?:permitted|allowed|approved|in the allow)|(?:requires?|needs?) (?:\w{1,20} )?(?:approval|confirmation)|blocked|denied|rejected|refused)|\b(?:denied|rejected|blocked|declined) by (?:the )?(?:user|policy|sandbox|operator)/i.test(
+    /\bcommands?\b[^.\n]{0,100}\b(?:not (?:permitted|allowed|approved|in the allow)|(?:requires?|needs?) (?:\w{1,20} )?(?:approval|confirmation))|\bcommand (?:was |is |has been )?(?:blocked|denied|rejected|refused)|\b(?:denied|rejected|blocked|declined) by (?:the )?(?:user|policy|sandbox|operator)/i.test(
       text,
     )
   );

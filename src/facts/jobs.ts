@@ -3,7 +3,7 @@ import { remember } from "./bounded.js";
 import type { Call } from "./call.js";
 import type { CommandFacts } from "./call-facts.js";
 import { CHECK_OUTPUT_TYPES, type CheckOutput, readCheckOutput } from "./check-output.js";
-import { type CheckOrigin, type CheckRun, type FinishedCheck, judgeChecks } from "./checks.js";
+import { type CheckOrigin, type CheckRun, type FinishedCheck, judgeChecks, type PlannedCheck } from "./checks.js";
 import { outputText } from "./failure-structure.js";
 import { storedFacts } from "./stored-facts.js";
 
@@ -33,6 +33,7 @@ const MAX_JOBS = 64;
 /** The job that a result starts or tells of: by its id, or by the log file that its call reads. */
 export function followJob(jobs: () => Jobs, event: EventOf<"tool_result">, call: Call): JobReport | undefined {
   const { checks, log } = call.facts;
+  if (checks) overtakeSameCommand(jobs(), checks);
   const id = event.job ?? (checks === undefined ? log : undefined);
   if (id === undefined) return undefined;
   // A call that names a check of its own is no look at another's output, so the id has been given out again.
@@ -49,9 +50,26 @@ export function watchLog(jobs: () => Jobs, call: Call, runs: readonly CheckRun[]
   if (log !== undefined && runs?.some(({ passed }) => passed === undefined)) startJob(jobs(), log, call);
 }
 
+function overtakeSameCommand(jobs: Jobs, checks: readonly PlannedCheck[]): void {
+  for (const job of jobs.values()) {
+    job.isSettled ||= job.checks?.some((earlier) => checks.some(({ key }) => key === earlier.key)) === true;
+  }
+}
+
 function startJob(jobs: Jobs, id: string, { facts, tool, attempt }: Call): Job {
-  const { kind, checks, runsCode, answersByExit, reverts, key = tool } = facts;
-  const job = { kind, checks, runsCode, answersByExit, reverts, key, attempt, isOver: false, isSettled: false };
+  const { kind, checks, mayCheck, runsCode, answersByExit, reverts, key = tool } = facts;
+  const job = {
+    kind,
+    checks,
+    mayCheck,
+    runsCode,
+    answersByExit,
+    reverts,
+    key,
+    attempt,
+    isOver: false,
+    isSettled: false,
+  };
   return remember(jobs, id, job, MAX_JOBS);
 }
 
@@ -66,9 +84,9 @@ export function endJob(job: Job, exitCode: number | undefined): void {
 
 /** What one piece of a job's output adds to what is known of its checks. */
 export function judgeJob({ job, isStart }: JobReport, output: CheckOutput): CheckRun[] {
-  if (job.isSettled) return [];
-  const { checks = [], isOver, exitCode } = job;
-  const runs = judgeChecks(checks, output, {
+  if (job.isSettled || !(job.checks || job.mayCheck || job.runsCode)) return [];
+  const { isOver, exitCode } = job;
+  const runs = judgeChecks(job, output, {
     code: exitCode,
     failed: exitCode === undefined ? undefined : exitCode !== 0,
   });

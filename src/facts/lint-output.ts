@@ -25,16 +25,24 @@ const TYPE_SUMMARY = new RegExp(
   ].join("|")})`,
   "gm",
 );
+const WATCHER_COUNT = /Found (\d{1,9}) errors?\. Watching for file changes/g;
 const TSC_ERROR = /^\S{1,200}\(\d{1,7},\d{1,4}\): error TS\d/gm;
 
 /** The problems that a linter's summary states: 0 for a clean one, and undefined when there is none. */
-export function countLintFailures(output: string, isKnownLinter: boolean): number | undefined {
-  return totalOf(output, LINT_SUMMARY) ?? (isKnownLinter ? totalOf(output, PLAIN_COUNT) : undefined);
+export function countLintFailures(output: string): number | undefined {
+  return totalOf(output, LINT_SUMMARY);
 }
 
-/** The same for a type checker. */
+/** The problems in a tally that is too loose to tell that a linter ran. */
+export function countTalliedProblems(output: string): number | undefined {
+  return totalOf(output, PLAIN_COUNT);
+}
+
+/** The errors that a type checker states. A watcher's latest count stands alone. */
 export function countTypeErrors(output: string): number | undefined {
   if (!output.includes(" error") && !output.includes("Success: ")) return undefined;
+  const watched = [...output.matchAll(WATCHER_COUNT)].at(-1);
+  if (watched) return Number(watched[1]);
   return totalOf(output, TYPE_SUMMARY) ?? output.match(TSC_ERROR)?.length;
 }
 

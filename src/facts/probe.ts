@@ -1,7 +1,7 @@
 /** A program that is used to see whether a service is up. */
 export type Probe = "curl" | "wget" | "nc" | "pg_isready";
 
-const DOWN_EXIT_CODES: Record<Probe, number[]> = { curl: [7, 52, 56], wget: [4], nc: [1], pg_isready: [1, 2] };
+const DOWN_EXIT_CODES: Record<Probe, number[]> = { curl: [7, 28, 52, 56], wget: [4], nc: [1], pg_isready: [1, 2] };
 
 export const PROBES = Object.keys(DOWN_EXIT_CODES) as Probe[];
 

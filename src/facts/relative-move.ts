@@ -1,12 +1,12 @@
-import { isObject, type Json } from "../events/json.js";
+import type { Json } from "../events/json.js";
 import { keepLast } from "./keep-last.js";
 import { wordsOf } from "./words.js";
 
 /** These are matched against words in lower case, with one space between them. */
 const MOVE =
-  /\b(?:(?:scroll|swipe)(?! to\b| into\b)|zoom (?:in|out)|page (?:up|down)|(?:next|previous|prev) (?:page|item|slide|frame)|step (?:over|into|in|out|forward)|(?:go|navigate|move|turn) (?:back|forward|left|right|up|down))\b/;
+  /\b(?:(?:scroll|swipe)(?! to\b| into\b)|wheel|undo|redo|zoom (?:in|out)|page (?:up|down)|(?:next|previous|prev) (?:page|item|slide|frame)|step (?:over|into|in|out|forward)|(?:go|navigate|move|turn) (?:back|forward|left|right|up|down))\b/;
 const KEY_PRESS = /\b(?:keys?|press|keypress|keyevent|hotkey|keyboard)\b/;
-const MOVING_KEY = /\b(?:tab|up|down|left|right|page ?(?:up|down)|back ?space)\b/;
+const MOVING_KEY = /\b(?:tab|up|down|left|right|page ?(?:up|down)|back ?space|delete)\b/;
 const CLICK = /\b(?:click|tap)\b/;
 const MOVING_BUTTON = /\b(?:next|previous|(?:load|show) more)\b/;
 /** A longer text is a script or prose, and a word in it proves nothing. */
@@ -29,8 +29,14 @@ const readOperation = keepLast((text) => readMoveName(plainWords(text)));
 export function isRelativeMove(named: MoveName, operation: Json | undefined, args: Json | undefined): boolean {
   const meant = named ?? (isShort(operation) ? readOperation(operation) : undefined);
   if (meant === undefined || meant === "move") return meant === "move";
-  const values = isObject(args) ? Object.values(args).flat() : [args];
-  return values.some((value) => isShort(value) && meant.test(plainWords(value)));
+  return valuesIn(args)
+    .flatMap(valuesIn)
+    .flatMap(valuesIn)
+    .some((value) => isShort(value) && meant.test(plainWords(value)));
+}
+
+function valuesIn(value: Json | undefined): (Json | undefined)[] {
+  return typeof value === "object" && value !== null ? Object.values(value) : [value];
 }
 
 function isShort(value: Json | undefined): value is string {

@@ -5,11 +5,13 @@ import { type Json, parseEmbeddedJson } from "../events/json.js";
 import { maskJson } from "../events/secrets.js";
 import type { Call } from "./call.js";
 import type { CommandFacts } from "./call-facts.js";
-import { type CheckOutput, readCheckOutput } from "./check-output.js";
-import { CHECK_RUN_TYPES, type CheckRun, judgeChecks } from "./checks.js";
+import { readCheckOutput, showsInterrupt } from "./check-output.js";
+import { CHECK_RUN_TYPES, type CheckRun, expectedKinds, judgeChecks } from "./checks.js";
 import { readStructure, type Structure } from "./failure-structure.js";
 import {
+  readsAsAbsent,
   readsAsFailure,
+  readsAsLasting,
   readsAsNotFound,
   readsAsRefusal,
   readsAsTransient,
@@ -29,14 +31,20 @@ export interface ResultFacts {
   failed?: boolean;
   /** The tool itself refused to run the command. */
   refused?: boolean;
-  /** It failed for a reason that may pass by itself: a timeout, 429, 5xx, or a service that is not up. */
+  /** It failed for a reason that may pass by itself: a timeout, 429, 5xx, a lock, or a service that is not up. */
   transient?: boolean;
   /** It failed because the service is not up. */
   unreachable?: boolean;
+  /** It failed in silence, or for want of a file, as a look for something that is yet to appear does. */
+  absent?: boolean;
+  /** It failed for a reason that waiting cannot mend. */
+  lasting?: boolean;
   /** A look-up found nothing. */
   notFound?: boolean;
   /** What it says of the job that was asked about. Worked out only for errors and for calls that repeat. */
   status?: JobStatus;
+  /** It shows that its background job was sent Ctrl-C, after which any exit code may follow. */
+  interrupted?: boolean;
   /** The telling line of the error, masked. */
   error?: string;
   /** Equal for errors that differ only in numbers and ids. */
@@ -55,8 +63,11 @@ const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
   refused: "boolean",
   transient: "boolean",
   unreachable: "boolean",
+  absent: "boolean",
+  lasting: "boolean",
   notFound: "boolean",
   status: ["pending", "finished"],
+  interrupted: "boolean",
   error: "string",
   cause: "string",
   hash: "string",
@@ -67,6 +78,7 @@ const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
 
 const isTransient = keepLast(readsAsTransient);
 const isUnreachable = keepLast(readsAsUnreachable);
+const isLasting = keepLast(readsAsLasting);
 const errorLineOf = keepLast(errorLine);
 const hashOf = keepLast(resultHash);
 const causeOf = keepLast((text) => resultHash(text.slice(0, 4000).replace(/\b[a-z_]{0,40}\d[\w.-]*/gi, "0"), []));
@@ -88,12 +100,9 @@ export function resultFacts(
   structure.text = withoutEcho(structure.text, made);
   const printed = structure.text ?? "";
   const exitCode = event.exitCode ?? structure.exitCode;
-  const stated = statedFailure(
-    event.ok,
-    exitCode,
-    structure,
-    made.facts.isShell ? made.facts : (report?.job ?? made.facts),
-  );
+  // The exit code is that of the job's command, unless this call is a command itself.
+  const exited = made.facts.isShell ? made.facts : (report?.job ?? made.facts);
+  const stated = statedFailure(event.ok, exitCode, structure, exited);
   const isCareful = settings.failure === "careful";
   const neverStarted = made.facts.isShell === true && exitCode === undefined && (stated ?? isFailure(printed));
   if (isCareful && neverStarted && readsAsRefusal(printed || (text ?? ""))) return { refused: true };
@@ -101,13 +110,12 @@ export function resultFacts(
   const checks = checksOf(made, report, structure, stated, exitCode);
   const isRed = checks?.some(({ passed }) => passed === false) === true;
   const hasVerdict = isRed || checks?.some(({ passed }) => passed) === true;
-  const status = report
-    ? report.job.isOver
-      ? "finished"
-      : "pending"
-    : hasVerdict
-      ? undefined
-      : statusOf(made, structure, text, stated);
+  const failed = stated ?? (!hasVerdict && !event.running && isFailure(printed));
+  let status: JobStatus | undefined;
+  if (report) status = report.job.isOver ? "finished" : "pending";
+  else if (!hasVerdict) status = statusOf(made, structure.text ?? text, failed);
+  // Some commands say "pending" by their exit code. One that words it as an error has still failed.
+  const isPendingByExit = status === "pending" && !report && exitCode !== undefined && !isFailure(printed);
   const facts: ResultFacts = {
     failed: false,
     exitCode,
@@ -115,9 +123,12 @@ export function resultFacts(
     // All are there from the start, since code that meets objects of one shape only is much faster.
     checks,
     status,
+    interrupted: report && showsInterrupt(printed),
     notFound: !made.facts.isShell && text !== undefined && isNotFound(text),
     transient: undefined,
     unreachable: undefined,
+    absent: undefined,
+    lasting: undefined,
     error: undefined,
     cause: undefined,
     hash: undefined,
@@ -125,8 +136,8 @@ export function resultFacts(
   if (!isCareful) {
     const lowered = text?.toLowerCase() ?? "";
     facts.failed = stated === true || settings.failureWords.some((word) => lowered.includes(word.toLowerCase()));
-  } else if (!isRed && (status !== "pending" || (report !== undefined && stated === true))) {
-    facts.failed = stated ?? (!hasVerdict && isFailure(printed));
+  } else {
+    facts.failed = failed && !isRed && !isPendingByExit;
   }
   if (facts.failed && text !== undefined) describeFailure(facts, text, printed, made, settings);
   return facts;
@@ -136,6 +147,8 @@ function describeFailure(facts: ResultFacts, text: string, printed: string, made
   const { exitCode = 0 } = facts;
   facts.unreachable = foundNothingUp(made.facts.probe, exitCode) || isUnreachable(text);
   facts.transient = facts.unreachable || exitCode === 124 || isTransient(text);
+  facts.lasting = !facts.transient && isLasting(text);
+  facts.absent = !facts.lasting && readsAsAbsent(printed || text);
   facts.error = errorLineOf(printed || text, printed ? "" : text) || undefined;
   facts.cause = causeOf(printed || text);
   facts.hash = hashOf(text, settings.ignoreResultFields);
@@ -148,35 +161,25 @@ function checksOf(
   failed: boolean | undefined,
   code: number | undefined,
 ): CheckRun[] | undefined {
-  const { checks = [], runsCode } = report?.job ?? facts;
+  const command = report?.job ?? facts;
   // A tool with any name has run a program if its result has an exit code.
-  const isProgram = runsCode || (report === undefined && code !== undefined && facts.kind === undefined);
-  if (checks.length === 0 && !isProgram) return undefined;
+  const hasExited = !report && !facts.isShell && facts.kind === undefined && code !== undefined;
+  if (!command.checks && !command.mayCheck && !command.runsCode && !hasExited) return undefined;
   const text = structure.text ?? "";
-  const output: CheckOutput = readCheckOutput(
-    text,
-    checks.map(({ kind }) => kind),
-  );
-  if (checks.some(({ kind }) => kind === "test")) output.test ??= structure.failures;
+  const output = readCheckOutput(text, expectedKinds(command));
+  output.testTally = structure.failures ?? output.testTally;
   if (report) return judgeJob(report, output);
   // A runner prints more than one line, and a shell that ran it knows its exit code.
   if (facts.isShell && failed && code === undefined && !text.trim().includes("\n")) output.neverRan = true;
-  return judgeChecks(checks, output, { failed, code });
+  return judgeChecks(facts, output, { failed, code });
 }
 
-/** To a call that starts or changes something, "queued" is a receipt. In an error, it is a reason for the error. */
-function statusOf(
-  { tool, facts, occurrence }: Call,
-  { text: printed, failed }: Structure,
-  text: string | undefined,
-  stated: boolean | undefined,
-): JobStatus | undefined {
+function statusOf({ tool, facts, occurrence }: Call, text: string | undefined, failed: boolean): JobStatus | undefined {
+  // Most calls come once, and then a status matters only if it excuses a failure.
+  if (text === undefined || (occurrence === 1 && !failed)) return undefined;
+  // To a call that starts or changes something, "queued" is a receipt.
   const isQuestion = facts.kind !== "write" && facts.kind !== "send" && !readToolName(tool).startsWork;
-  if (text === undefined || !isQuestion || failed) return undefined;
-  // Most calls come once, and then a status matters only if it excuses an exit code.
-  if (occurrence === 1 && !stated) return undefined;
-  const status = jobStatusOf(printed ?? text);
-  return status === "pending" && printed !== undefined && isFailure(printed) ? undefined : status;
+  return isQuestion ? jobStatusOf(text) : undefined;
 }
 
 /** Whether the flag, else the exit code, else the structure says that it failed. */

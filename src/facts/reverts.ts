@@ -1,4 +1,8 @@
 import { isObject, type Json } from "../events/json.js";
+import { isSourceFile } from "./file-kinds.js";
+
+/** `maybe`: it replaces code in a way that does not show what stood there before. */
+export type Revert = "surely" | "maybe";
 
 // An edit's sum is the weight of the characters that it adds, less that of those it removes. Context cancels out, so
 // edits that undo each other add up to zero however they were written, and no text has to be kept to tell.
@@ -16,8 +20,7 @@ const OLD_AND_NEW = [
 const PATCH_FIELDS = ["patch", "diff", "input", "command"];
 /** Longer edits rewrite a file, and are not undone by another edit. */
 const MAX_EDIT_CHARS = 20_000;
-const SUBSTITUTION = /(?:^|[\s;\d/])s([/|#])((?:\\.|(?!\1)[^\\]){0,500})\1((?:\\.|(?!\1)[^\\]){0,500})\1/;
-const BACKUP = /(?:[._-](?:bak|backup|orig|original|save|saved|old|good)|~)$|^\/tmp\//;
+const BACKUP = /[._-](?:bak|backup|orig|original|save|saved|old|good)\b|~$|^\/tmp\//;
 const TEST_FILE = /(?:^|[/._-])(?:tests?|specs?|repro)(?:[/._-]|$)/i;
 
 /** The sum of a call to an editor. Zero if its arguments do not show what it replaces. */
@@ -32,27 +35,31 @@ export function editSum(args: Json | undefined): number {
   return patchSum(patchIn(args));
 }
 
-/** The sum of `sed` or `perl` with these arguments. */
-export function substitutionSum(args: readonly string[]): number {
-  const [, , removed = "", added = ""] = SUBSTITUTION.exec(args.join(" ").slice(0, 2000)) ?? [];
-  return replacementSum(removed.replaceAll("\\", ""), added.replaceAll("\\", ""));
-}
-
-/** Whether an editor's call takes back an edit, or deletes a test that was written to show a fault. */
-export function isRevertingEdit(args: Json | undefined): boolean {
-  if (isObject(args) && args.command === "undo_edit") return true;
+/** What a call that edits or deletes code may undo. `sum` is its `editSum`, which tells more where there is one. */
+export function revertOfEdit(args: Json | undefined, sum: number): Revert | undefined {
+  if (isObject(args) && args.command === "undo_edit") return "surely";
   const deleted = /^\*\*\* Delete File: (.+)/m.exec(patchIn(args).slice(0, MAX_EDIT_CHARS))?.[1];
-  return deleted !== undefined && TEST_FILE.test(deleted);
+  if (deleted !== undefined) return TEST_FILE.test(deleted) ? "surely" : "maybe";
+  return sum === 0 ? "maybe" : undefined;
 }
 
-/** Whether a command puts files back as they were. For git, `args` start with its command. */
+/** Whether a command line holds a script that writes files, which is how agents often edit from a shell. */
+export function scriptWritesFiles(line: string): boolean {
+  return /\.write(?:_text|FileSync)?\(/.test(line.slice(0, MAX_EDIT_CHARS));
+}
+
+/** Whether a command puts code back as they were. For git, `args` start with its command. */
 export function isRevertCommand(program: string, args: readonly string[]): boolean {
   const has = (...flags: string[]): boolean => args.some((arg) => flags.includes(arg));
   const paths = args.filter((arg) => !arg.startsWith("-"));
-  if (program === "cp" || program === "mv") return BACKUP.test(paths[0] ?? "");
-  if (program === "rm") return paths.some((path) => TEST_FILE.test(path));
+  if (program === "cp" || program === "mv") return BACKUP.test(paths[0] ?? "") && isSourceFile(paths.at(-1) ?? "");
+  // A test that was written to show a fault goes again once it has.
+  if (program === "rm") return paths.some((path) => isSourceFile(path) && TEST_FILE.test(path));
   if (program === "patch") return has("-R", "--reverse");
   if (program !== "git") return false;
+  // A branch, a folder and the whole tree have no extension.
+  const files = paths.filter((path) => /\w\.[a-z]{1,5}$/.test(path));
+  if (files.length > 0 && args[0] !== "apply" && !files.some(isSourceFile)) return false;
   switch (args[0]) {
     case "checkout":
     case "switch":
@@ -65,8 +72,10 @@ export function isRevertCommand(program: string, args: readonly string[]): boole
       return has("--hard");
     case "apply":
       return has("-R", "--reverse");
+    case "clean":
+      return !has("-n", "--dry-run");
     default:
-      return args[0] === "revert" || args[0] === "clean" || has("--abort");
+      return args[0] === "revert" || has("--abort");
   }
 }
 

@@ -1,10 +1,12 @@
-import { CHECK_KINDS, type CheckKind, type ToolKind } from "../events/event.js";
-import { checkKindsOf, mayRunChecks } from "./check-command.js";
+import type { CheckKind, ToolKind } from "../events/event.js";
+import { checkKindsOf, type PossibleChecks, possibleChecks } from "./check-command.js";
 import type { PlannedCheck } from "./checks.js";
+import { isLogFile, isSourceFile } from "./file-kinds.js";
 import { hashJson } from "./hash.js";
 import { PROBES, type Probe } from "./probe.js";
-import { isRevertCommand, substitutionSum } from "./reverts.js";
-import { type SimpleCommand, splitCommands } from "./shell-syntax.js";
+import { isRevertCommand, type Revert, scriptWritesFiles } from "./reverts.js";
+import { commandsOf, isTestScript, programOf } from "./shell-program.js";
+import type { SimpleCommand } from "./shell-syntax.js";
 import { commandSleepSeconds } from "./sleep.js";
 import type { OutwardAction } from "./tool-name.js";
 import { wordSet } from "./words.js";
@@ -20,11 +22,13 @@ export interface ShellFacts {
   answersByExit: boolean;
   /** At most one of each kind: the last. */
   checks?: PlannedCheck[];
-  /** Some part of it is neither a check nor a plain look, so its output may be that of any check. */
+  mayCheck?: PossibleChecks;
+  /** Some part of it runs a program, whose output may be that of any check. */
   runsCode: boolean;
-  /** It ends by putting files back as they were. */
-  reverts: boolean;
-  editSum: number;
+  /** It has a command such as `kubectl wait`, which holds its answer. */
+  waits: boolean;
+  /** Set if it ends by putting code back as it was, or may. */
+  reverts?: Revert;
   probe?: Probe;
   /** The last log file that it names. */
   logFile?: string;
@@ -32,7 +36,7 @@ export interface ShellFacts {
 
 /** Their arguments make no difference. */
 const PLAIN_READERS = wordSet(`
-  cat head tail less more nl ls dir tree pwd cd pushd popd fd grep egrep fgrep zgrep findstr rg ag ack wc sort uniq cut tr
+  cat zcat head tail less more nl ls dir tree pwd cd pushd popd fd grep egrep fgrep zgrep findstr rg ag ack wc sort uniq cut tr
   diff cmp comm file stat du df which whereis type echo printf awk jq yq od xxd hexdump basename dirname realpath
   readlink printenv date whoami id uname hostname ps pgrep top lsof test [ [[ true false : wait export set
   source . md5sum sha1sum sha256sum column tac rev paste seq man for done fi`);
@@ -45,28 +49,10 @@ const GIT_WRITES = wordSet("add commit checkout switch restore reset stash apply
 const INSTALLERS = wordSet("npm pnpm yarn bun pip pip3 uv poetry conda apt apt-get brew gem cargo go");
 const INSTALLS = wordSet("install i ci add remove uninstall update upgrade get sync");
 const ANSWERS_BY_EXIT = wordSet("grep egrep fgrep zgrep findstr rg ag ack pgrep which test [ [[ diff cmp lsof");
-/** Words that stand before the real program. */
-const PREFIXES = wordSet(
-  "sudo time env nice nohup exec command timeout xargs npx bunx do then else if while until ! {",
-);
-const LAUNCHERS = wordSet("uv poetry pipenv pdm hatch bundle pnpm conda coverage");
-/** They set up an environment for the command after their `--`. */
-const WRAPPERS = wordSet("mise asdf devbox doppler dotenvx op kubectl");
 const GH_READS = wordSet("view list checks diff status watch");
-const SHELLS = wordSet("sh bash zsh dash");
-const PYTHON = /(?:^|\/)python[\d.]*$/;
-const PROSE_OR_DATA = /\.(?:md|mdx|rst|txt|log|out|csv|tsv|patch|diff|bak|adoc)$|^\/(?:dev|tmp)\//i;
+/** What they print was made elsewhere, or at another time. */
+const FETCHERS = wordSet("curl wget gh glab journalctl");
 const LOG_HINT = /\.(?:log|out|txt)\b/;
-const SOURCE_FILE =
-  /\.(?:[cm]?[jt]sx?|py[ix]?|rb|go|rs|java|kts?|scala|[ch](?:c|pp|xx)?|cs|php|swift|exs?|lua|sh|sql|vue|svelte|dart|zig)$/i;
-
-export function isProseOrData(path: string): boolean {
-  return PROSE_OR_DATA.test(path);
-}
-
-export function isLogFile(path: string): boolean {
-  return /\.(?:log|out|txt)$/.test(path);
-}
 
 export function readShellCommand(line: string): ShellFacts {
   const facts: ShellFacts = {
@@ -77,9 +63,10 @@ export function readShellCommand(line: string): ShellFacts {
     onlySleeps: false,
     answersByExit: false,
     checks: undefined,
+    mayCheck: undefined,
     runsCode: false,
-    reverts: false,
-    editSum: 0,
+    waits: false,
+    reverts: undefined,
     probe: undefined,
     logFile: undefined,
   };
@@ -93,19 +80,21 @@ export function readShellCommand(line: string): ShellFacts {
   }
   if (LOG_HINT.test(line))
     facts.logFile = commands.flatMap(({ words, targets }) => [...words, ...targets]).findLast(isLogFile);
+  if (facts.runsCode && facts.checks === undefined && scriptWritesFiles(line)) facts.reverts ??= "maybe";
+  // A check in a temporary folder is often of a copy: a baseline, or code that was broken on purpose.
+  if (facts.checks && commands.some(({ words }) => words[0] === "cd" && words[1]?.startsWith("/tmp/")))
+    facts.reverts ??= "maybe";
   facts.onlySleeps = facts.sleepSeconds > 0 && commands.filter(({ words }) => words[0] !== "echo").length === 1;
   return facts;
 }
 
 function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly SimpleCommand[]): void {
   const { words, targets } = command;
-  const start = startOfProgram(words);
-  const program = baseName(words[start] ?? "");
-  const args = words.slice(start + 1);
+  const { program, args } = programOf(words);
   const kinds: readonly CheckKind[] = isTestScript(words) ? ["test"] : checkKindsOf(program, args);
   const isCheck = kinds.length > 0;
   if (isCheck) addChecks(facts, kinds, [program, ...args], exitOf(command, line));
-  else if (mayRunChecks(program, args)) addChecks(facts, CHECK_KINDS, [program, ...args], "hidden");
+  else if (facts.mayCheck !== "anything") facts.mayCheck = possibleChecks(program, args) ?? facts.mayCheck;
   facts.sleepSeconds += commandSleepSeconds(program, args);
   if (command === line.at(-1) && !isCheck)
     facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? gitCommand(args) : program);
@@ -114,16 +103,20 @@ function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly Si
   // A check that saves its log has still changed nothing.
   facts.kind = stronger(facts.kind, files.length > 0 && !isCheck ? "write" : kind);
   facts.probe ??= PROBES.find((probe) => probe === program);
-  facts.runsCode ||= kind !== "read";
+  facts.runsCode ||= kind === undefined && !FETCHERS.has(program) && !args.slice(0, 2).includes("logs");
+  facts.waits ||= args.slice(0, 2).some((arg) => arg === "wait" || arg === "watch");
   if (kind === "send") facts.action = "send";
-  facts.editsCode ||= editsCode(program, kind === "write" ? files.concat(args) : files);
-  if (kind === "write") noteRevert(facts, program, args);
+  const isEdit = files.some(isSourceFile) || editsCode(program, kind === "write" ? args : []);
+  facts.editsCode ||= isEdit;
+  const fromCommand = program === "git" ? args.slice(args.indexOf(gitCommand(args))) : args;
+  if (kind === "write" && isRevertCommand(program, fromCommand)) facts.reverts = "surely";
+  else if (isEdit) facts.reverts ??= "maybe";
 }
 
 function addChecks(facts: ShellFacts, kinds: readonly CheckKind[], words: string[], exit: PlannedCheck["exit"]): void {
   const key = hashJson(words.join(" "));
-  // A revert between two checks leaves their outputs mixed, so that one still counts.
-  facts.reverts &&= facts.checks !== undefined;
+  // A revert between two runs of one kind leaves their outputs mixed, so that one still counts.
+  if (!facts.checks?.some(({ kind }) => kinds.includes(kind))) facts.reverts = undefined;
   const others = (facts.checks ?? []).filter(({ kind }) => !kinds.includes(kind));
   const own = new Set(kinds);
   const isAlone = own.size === 1 && others.every((other) => other.exit === "hidden");
@@ -139,73 +132,6 @@ function exitOf(command: SimpleCommand, line: readonly SimpleCommand[]): Planned
   const operators = line.slice(line.indexOf(command), -1).map(({ operator }) => operator);
   if (operators.length === 0) return "own";
   return operators[0] === "&&" && operators.every((each) => each === "&&" || each === "|") ? "shared" : "hidden";
-}
-
-function noteRevert(facts: ShellFacts, program: string, args: readonly string[]): void {
-  const sum = EDITORS.has(program) ? substitutionSum(args) : 0;
-  facts.editSum = (facts.editSum + sum) | 0;
-  const fromCommand = program === "git" ? args.slice(args.indexOf(gitCommand(args))) : args;
-  facts.reverts ||= (sum !== 0 && facts.editSum === 0) || isRevertCommand(program, fromCommand);
-}
-
-/** `bash -c "..."` does what its script does. */
-function commandsOf(line: string): SimpleCommand[] {
-  const commands = splitCommands(line);
-  if (!commands.some(scriptOf)) return commands;
-  return commands.flatMap((command) => {
-    const script = scriptOf(command);
-    const inner = script ? splitCommands(script) : [command];
-    const last = inner.at(-1);
-    if (last && last.operator !== "&") last.operator = command.operator;
-    return inner;
-  });
-}
-
-function scriptOf({ words }: SimpleCommand): string | undefined {
-  const flag = words.length > 2 ? (words[1] ?? "") : "";
-  return flag.endsWith("c") && /^-\w*c$/.test(flag) && SHELLS.has(baseName(words[0] ?? "")) ? words[2] : undefined;
-}
-
-function startOfProgram(words: readonly string[]): number {
-  let start = 0;
-  while (start < words.length) {
-    const word = words[start] ?? "";
-    if (READERS.has(word) && !PREFIXES.has(word)) break;
-    const next = words[start + 1] ?? "";
-    if (PREFIXES.has(word) || /^(?:\w+=|-|\d+[smh]?$)/.test(word)) start += 1;
-    else if (LAUNCHERS.has(word) && (next === "run" || next === "exec") && !isTask(words[start + 2])) start += 2;
-    else if (
-      WRAPPERS.has(word) &&
-      words.includes("--", start) &&
-      /^(?:exec|x|run|shell)$/.test(next) &&
-      !isTask(words[start + 2])
-    )
-      start = words.indexOf("--", start) + 1;
-    else if (PYTHON.test(word) && next !== "" && (next === "-m" || !next.startsWith("-"))) start += 1;
-    else if (SHELLS.has(word) && next.endsWith(".sh")) start += 1;
-    else break;
-  }
-  return start;
-}
-
-/** After `pnpm run`, "test" is the project's task and not the shell's command. */
-function isTask(word = ""): boolean {
-  return checkKindsOf("npm", [word]).length > 0 || mayRunChecks("npm", ["run", word]);
-}
-
-/** `bin/test` and `scripts/test.sh` run a project's tests, while the shell's own `test` does not. */
-function isTestScript(words: readonly string[]): boolean {
-  const first = words[0] ?? "";
-  return isScriptPath(first) || (isScriptPath(words[1] ?? "") && /^(?:python[\d.]*|bash|sh)$/.test(first));
-}
-
-function isScriptPath(word: string): boolean {
-  const endsSo = word.endsWith("/test") || word.endsWith("/test.sh");
-  return endsSo && !word.startsWith("/") && /(?:^|\/)(?:bin|scripts?)\/test(?:\.sh)?$/.test(word);
-}
-
-function baseName(path: string): string {
-  return path.includes("/") ? path.slice(path.lastIndexOf("/") + 1) : path;
 }
 
 function kindOf(program: string, args: readonly string[]): ToolKind | undefined {
@@ -241,5 +167,5 @@ function stronger(one: ToolKind | undefined, other: ToolKind | undefined): ToolK
 function editsCode(program: string, written: readonly string[]): boolean {
   if (program === "patch" || program === "apply_patch") return true;
   if (program === "rm" || program === "git" || program === "chmod") return false;
-  return written.some((path) => SOURCE_FILE.test(path) && !isProseOrData(path));
+  return (program === "cp" ? written.slice(-1) : written).some(isSourceFile);
 }

@@ -9,7 +9,7 @@ const SECONDS_PER_UNIT: readonly [RegExp, number][] = [
   [/^(?:s|secs?|seconds|duration|time|delay)$/, 1],
 ];
 /** A script that does nothing but sleep. */
-const PYTHON_SLEEP = /^(?:import time; ?time|from time import sleep; ?)\.?sleep\(([\d.]{1,12})\);?$/;
+const PYTHON_SLEEP = /^(?:(?:import time|from time import sleep)[;\n] ?)?(?:time\.)?sleep\(([\d.]{1,12})\)[;\n]?$/;
 
 /** How long a tool that sleeps was asked to. A timeout is only an upper bound, so it does not count. */
 export function statedSeconds(args: Json | undefined): number {
@@ -23,12 +23,14 @@ export function statedSeconds(args: Json | undefined): number {
   return 0;
 }
 
+/** How long a script sleeps that does nothing else. */
+export function scriptSleepSeconds(script: Json | undefined): number {
+  return (typeof script === "string" && parseDuration(PYTHON_SLEEP.exec(script)?.[1])) || 0;
+}
+
 /** How long one command of a shell line sleeps. */
 export function commandSleepSeconds(program: string, args: readonly string[]): number {
-  if (program.startsWith("python")) {
-    const seconds = /^python[\d.]{0,6}$/.test(program) ? PYTHON_SLEEP.exec(args[1] ?? "")?.[1] : undefined;
-    return parseDuration(seconds) ?? 0;
-  }
+  if (program.startsWith("python")) return scriptSleepSeconds(args[1]);
   if (program.length < "sleep".length || !/^(?:start-)?sleep$/i.test(program)) return 0;
   const total = args.reduce((sum, arg) => sum + (parseDuration(arg) ?? 0), 0);
   return /^-m/i.test(args[0] ?? "") ? total / 1000 : total;

@@ -28,6 +28,8 @@ export function upgradeFacts(old: Fields): Fields {
     ...facts
   } = old;
   if (facts.isShell === true && facts.kind !== "read") facts.runsCode = true;
+  // Every short reply counted as empty, and its words may be gone.
+  if (facts.silent !== undefined) facts.says = "nothing";
   if (kind === undefined) return facts;
   const check =
     passed === undefined ? { kind, key, exit: exitCodeHidden ? "hidden" : "own" } : { kind, passed, failures };

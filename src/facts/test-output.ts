@@ -66,6 +66,12 @@ function mocha(output: string): number | undefined {
   return Number(lastMatch(output, /^ {0,4}(\d{1,9}) failing\b/gm)?.[1] ?? 0);
 }
 
+/** Its counts stand on lines of their own, and only the one for passed tests has a time. */
+function playwright(output: string): number | undefined {
+  if (!/^ {0,4}\d{1,9} passed \([\d.]{1,9}m?[sm]\)/m.test(output)) return undefined;
+  return Number(lastMatch(output, /^ {0,4}(\d{1,9}) failed\r?$/gm)?.[1] ?? 0);
+}
+
 function goTest(output: string): number | undefined {
   return (
     total(output, /^--- FAIL: /gm) ??
@@ -96,6 +102,7 @@ const sieve = lazy(
       { parse: jestOrVitest, cues: ["0 pas", "0 fai", "0 tot", "no te"] },
       { parse: nodeTestOrTap, cues: ["# fail ", "# pass ", "\n1..0"] },
       { parse: mocha, cues: ["0 passi"] },
+      { parse: playwright, cues: ["0 passed"] },
       { parse: goTest, cues: ["- FAIL:", "\nFAIL ", "\nFAIL\t", "\nok ", "\nok\t"] },
       { parse: cargoTest, cues: ["sed; 0"] },
       { parse: maven, cues: ["Tests run:"] },

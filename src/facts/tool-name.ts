@@ -23,6 +23,8 @@ export interface NameFacts {
   delegates: boolean;
   /** It sets work going, so an answer such as "queued" is a receipt and no report. */
   startsWork: boolean;
+  /** It puts files back as they were. */
+  reverts: boolean;
   move: MoveName;
 }
 
@@ -66,6 +68,7 @@ const HANDOFF = /^transfer (?:back )?to (?:\w+ ){0,4}(?:agents?|assistant|human|
 const SHELL_WORDS = wordSet("bash shell sh zsh terminal exec cmd powershell command");
 const GREP_WORDS = wordSet("grep ripgrep rg");
 const EDITOR_WORDS = wordSet("edit editor patch replace multiedit");
+const WAIT_WORDS = wordSet("sleep wait await");
 const CODE_WORDS = wordSet(
   "run execute eval evaluate python ipython jupyter repl interpreter script make npm gradle maven cargo",
 );
@@ -93,10 +96,13 @@ function interpret(name: string): NameFacts {
     isEditor: has(EDITOR_WORDS) || words.join(" ") === "write" || (kind === "write" && words.includes("file")),
     isRunner: /^(?:run|execute|system|console|cli)$/.test(words.join(" ")),
     isGrep: has(GREP_WORDS),
-    isSleep: words[0] === "sleep" || words[0] === "wait" || /^(?:pause|delay)$/.test(words.join(" ")),
+    isSleep: has(WAIT_WORDS) || /^(?:pause|delay)$/.test(words.join(" ")),
     runsCode: has(CODE_WORDS),
     delegates: DELEGATION.test(words.join(" ")),
-    startsWork: STARTING_VERBS.has(words[0] ?? ""),
+    startsWork: kind !== "read" && STARTING_VERBS.has(words[0] ?? ""),
+    reverts: /^(?:git (?:checkout|restore|stash|revert)|(?:revert|restore|undo) (?:files?|edits?|changes?))$/.test(
+      words.join(" "),
+    ),
     move: readMoveName(words.join(" ")),
   };
 }

@@ -8,12 +8,15 @@ export interface Pace {
   /** The run's totals when it was last made. */
   sleptBefore: number;
   newsBefore: number;
-  /** Since the run last had news: its repeats with little or no pause, and the time spent on the others. */
+  writeCallsBefore: number;
+  /** Since the run last had news: the time spent on unhurried waiting, and the count of its other repeats. */
   patientRepeats: number;
   waitedSeconds: number;
   /** Its last answer said that the job is pending; and was too short to have been asked for anything else. */
   wasPending?: boolean;
   saidOnlyThat?: boolean;
+  /** Its last answer was an error that may pass. */
+  wasTransient?: boolean;
   /** How long its last answer took. */
   answerSeconds?: number;
 }
@@ -23,6 +26,8 @@ export interface RunPace {
   sleptSeconds: number;
   /** Successful calls that were new or had a new result. */
   news: number;
+  /** Calls that write, with news or without. */
+  writeCalls: number;
 }
 
 /** An answer that takes this long was held back by the tool, and not merely slow. */
@@ -33,13 +38,21 @@ const UNHURRIED_SECONDS = 3;
 const MAX_RECEIPT_CHARS = 300;
 
 export function startPace(call: Call, run: RunPace): Pace {
-  return { time: call.time, sleptBefore: run.sleptSeconds, newsBefore: run.news, patientRepeats: 0, waitedSeconds: 0 };
+  return {
+    time: call.time,
+    sleptBefore: run.sleptSeconds,
+    newsBefore: run.news,
+    writeCallsBefore: run.writeCalls,
+    patientRepeats: 0,
+    waitedSeconds: 0,
+  };
 }
 
 /** Sets `waiting` and `isDeliberate` on a call that was made before. */
 export function judgeRepeat(call: Call, pace: Pace, run: RunPace, settings: FactSettings): void {
-  const { kind, isMove = false } = call.facts;
-  const slept = run.sleptSeconds - pace.sleptBefore;
+  const { kind, waits, onlySleeps, isMove = false } = call.facts;
+  // With a write in between, the agent is trying something out, and its sleep only lets that take effect.
+  const slept = run.writeCalls === pace.writeCallsBefore || onlySleeps ? run.sleptSeconds - pace.sleptBefore : 0;
   const gap = Math.max(slept, secondsBetween(pace.time, call.time) ?? 0);
   const isSlow = gap >= settings.patientGap;
   const pause = Math.max(slept, heldSeconds(call, pace), isSlow && pace.wasPending ? gap : 0);
@@ -47,11 +60,13 @@ export function judgeRepeat(call: Call, pace: Pace, run: RunPace, settings: Fact
   pace.time = call.time;
   pace.sleptBefore = run.sleptSeconds;
   pace.newsBefore = run.news;
+  pace.writeCallsBefore = run.writeCalls;
   if (settings.maxPatientRepeats === 0) return;
 
   call.isDeliberate = pause > 0 || isMove;
   if (!call.isDeliberate && !isSlow && !pace.saidOnlyThat && kind !== "poll") return;
-  if (pause >= UNHURRIED_SECONDS) pace.waitedSeconds += Math.max(gap, pause);
+  const awaitsSomething = pace.wasPending || pace.wasTransient || waits || onlySleeps || kind === "poll";
+  if (awaitsSomething && pause >= UNHURRIED_SECONDS) pace.waitedSeconds += Math.max(gap, pause);
   else pace.patientRepeats++;
   const isOverdue = pace.patientRepeats > settings.maxPatientRepeats || pace.waitedSeconds > settings.maxWait;
   call.waiting = isOverdue ? "overdue" : "patient";
@@ -61,12 +76,23 @@ export function judgeRepeat(call: Call, pace: Pace, run: RunPace, settings: Fact
 export function noteAnswer(pace: Pace, { call, result }: FinishedCall, time: number | undefined): void {
   pace.wasPending = result.status === "pending";
   pace.saidOnlyThat = pace.wasPending && (result.length ?? 0) <= SHORT_ANSWER_CHARS;
+  pace.wasTransient = result.transient || result.absent;
   pace.answerSeconds = secondsBetween(call.time, time);
 }
 
-/** Whether time alone may change this result. A finished job and a lasting error stay as they are. */
-export function mayChangeByWaiting({ succeeded, result }: FinishedCall): boolean {
-  return result.status !== "finished" && (succeeded || result.transient === true || result.status === "pending");
+/** Whether time alone is likely to change this result. */
+function mayChangeByWaiting({ call, succeeded, result }: FinishedCall): boolean {
+  if (result.status) return result.status === "pending";
+  return succeeded || result.transient === true || (result.absent === true && call.isDeliberate === true);
+}
+
+/** What waiting can do for a call: it is `likely` to help, it `may` as far as the error tells, or it is of `no` use. */
+export function useOfWaiting(finished: FinishedCall): "likely" | "may" | "no" {
+  const { call, result } = finished;
+  if (call.facts.kind === "send") return "no";
+  if (mayChangeByWaiting(finished)) return "likely";
+  // The latest job may be finished because the one that is awaited has not been created yet.
+  return !result.lasting && !call.facts.isMove && (result.failed || result.status === "finished") ? "may" : "no";
 }
 
 /** The call's own `waiting`, if its result bears that out. */

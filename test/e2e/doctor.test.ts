@@ -94,6 +94,15 @@ test("it prints what its page shows", async () => {
 
 describe("the settings", () => {
   const { Stop, ...withoutStop } = settingsOf("claude-code").hooks;
+  test("with a matcher that leaves tools out are warned of", async () => {
+    const matched = (event, matcher) => ({ [event]: [{ ...withoutStop[event][0], matcher }] });
+    const hooks = { Stop, ...withoutStop, ...matched("PreToolUse", "Bash"), ...matched("PostToolUse", "*") };
+    const { fire, doctor } = installed({ more: { hooks } });
+    await fire("claude-code");
+    const { troubles } = await doctor();
+    expect(troubles).toMatchObject([trouble("warning", 'PreToolUse runs only for "Bash"', 'Remove its "matcher".')]);
+  });
+
   test.each([
     ["a Node that has moved", { node: "/old node/node" }, "Node is no longer at /old node/node"],
     ["a Telltale that has moved", { script: "/old/telltale.cjs" }, "Telltale is no longer at /old/telltale.cjs"],

@@ -77,6 +77,10 @@ function checkCommands({ path, hooks }: SettingsFile, fix: string, { env }: Surr
     const message = `${path} has an earlier version's command. Once Node or Telltale moves it fails, which some clients take for a denial.`;
     checks.push(check("warning", message, fix));
   }
+  for (const { event, matcher } of hooks.filter((hook) => hook.matcher !== undefined)) {
+    const message = `In ${path}, the hook for ${event} runs only for "${matcher}", so other steps go unwatched.`;
+    checks.push(check("warning", message, 'Remove its "matcher".'));
+  }
   const byHand = hooks.length - commands.length;
   const unchecked = byHand > 0 ? ` The paths in ${counted(byHand, "command")} written by hand were not checked.` : "";
   return checks.length > 0 ? checks : [check("ok", `${counted(hooks.length, "hook")} in ${path}.${unchecked}`)];

@@ -14,6 +14,8 @@ export interface InstalledHook {
   event: string;
   command: string;
   name?: string;
+  /** Its group's pattern of tools, unless that takes all. */
+  matcher?: string;
   /** The index of its group in the event's list, and its own in the group. */
   place: [number, number];
 }
@@ -76,12 +78,16 @@ function readFile(path: string, dialect: Dialect): Omit<SettingsFile, "path" | "
 
 function hooksIn(settings: Json, client: string): InstalledHook[] {
   return Object.entries(asObject(asObject(settings)?.hooks) ?? {}).flatMap(([event, groups]) =>
-    asObjects(groups).flatMap(({ hooks }, group) =>
+    asObjects(groups).flatMap(({ hooks, matcher }, group) =>
       asObjects(hooks).flatMap(({ command, name }, index): InstalledHook[] =>
         typeof command === "string" && callsHook(command, client)
-          ? [{ event, command, name: asString(name), place: [group, index] }]
+          ? [{ event, command, name: asString(name), matcher: narrowing(matcher), place: [group, index] }]
           : [],
       ),
     ),
   );
+}
+
+function narrowing(matcher: Json | undefined): string | undefined {
+  return typeof matcher === "string" && !/^(?:\.?\*)?$/.test(matcher) ? matcher : undefined;
 }

@@ -1,7 +1,7 @@
-import { claudeCode } from "./claude-code.js";
-import { codex } from "./codex.js";
+import { claudeCode } from "./clients/claude-code.js";
+import { codex } from "./clients/codex.js";
+import { geminiCli } from "./clients/gemini-cli.js";
 import type { Dialect } from "./dialect.js";
-import { geminiCli } from "./gemini-cli.js";
 
 export const DIALECTS: readonly Dialect[] = [claudeCode, codex, geminiCli];
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { claudeCode } from "./claude-code.js";
-import { geminiCli } from "./gemini-cli.js";
+import { claudeCode } from "./clients/claude-code.js";
+import { geminiCli } from "./clients/gemini-cli.js";
 import { hookCommand } from "./hook-command.js";
 import { handWrittenHooks, withHooks, withoutHooks } from "./install.js";
 import { readJsonText } from "./json-text.js";

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../../events/json.js";
-import { slide } from "../../facts/bounded.js";
+import type { Json, JsonObject } from "../../../events/json.js";
+import { slide } from "../../../facts/bounded.js";
 import {
   type CallOutcome,
   commandsIn,
@@ -8,12 +8,12 @@ import {
   reportedCall,
   SCRIPT_TOOL,
   scriptAsCall,
-} from "../../readers/coding-agents/codex-script.js";
-import { codexToolResult, codexToolRole, reportedOutcome } from "../../readers/coding-agents/codex-tools.js";
-import { asId, asObject, asString, at } from "../../readers/fields.js";
-import type { CallFields, ResultFields } from "../../readers/model-output.js";
-import { readModelItem, readOutputItem, readUsage } from "../../readers/responses-items.js";
-import type { Happening, ToolUse } from "./dialect.js";
+} from "../../../readers/coding-agents/codex-script.js";
+import { codexToolResult, codexToolRole, reportedOutcome } from "../../../readers/coding-agents/codex-tools.js";
+import { asId, asObject, asString, at } from "../../../readers/fields.js";
+import type { CallFields, ResultFields } from "../../../readers/model-output.js";
+import { readModelItem, readOutputItem, readUsage } from "../../../readers/responses-items.js";
+import type { Happening, ToolUse } from "../dialect.js";
 import { newRecords, recordAt, type Span } from "./transcript.js";
 
 /** A call of the model's that has no answer yet. */

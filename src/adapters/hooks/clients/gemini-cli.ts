@@ -1,15 +1,15 @@
-import type { Json, JsonObject } from "../../events/json.js";
+import type { Json, JsonObject } from "../../../events/json.js";
 import {
   endedProcesses,
   geminiToolResult,
   geminiToolRole,
   HAND_BACK_TOOL,
   handedBack,
-} from "../../readers/coding-agents/gemini-cli-tools.js";
-import { AFTER_STOP } from "../../readers/coding-agents/guard-words.js";
-import { asString, at, contentText } from "../../readers/fields.js";
+} from "../../../readers/coding-agents/gemini-cli-tools.js";
+import { AFTER_STOP } from "../../../readers/coding-agents/guard-words.js";
+import { asString, at, contentText } from "../../../readers/fields.js";
+import type { Dialect, Happening } from "../dialect.js";
 import { finalReply, toolUse, writeSharedOrder } from "./claude-style.js";
-import type { Dialect, Happening } from "./dialect.js";
 import { Chats, type ChatsNotes } from "./gemini-cli-chats.js";
 
 export const geminiCli: Dialect<ChatsNotes> = {

@@ -1,9 +1,9 @@
 import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { FAKE_KEY } from "../../../test/fake-secrets.js";
-import { denialIn, sessionOf } from "../../../test/hook-clients.js";
-import { serve } from "../../../test/serve.js";
+import { FAKE_KEY } from "../../../../test/fake-secrets.js";
+import { denialIn, sessionOf } from "../../../../test/hook-clients.js";
+import { serve } from "../../../../test/serve.js";
 
 const item = (type: string, fields: object) => ({ type: "response_item", payload: { type, ...fields } });
 const script = (call_id: string, input: string) => item("custom_tool_call", { call_id, name: "exec", input });

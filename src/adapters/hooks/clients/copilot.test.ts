@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { sessionOf } from "../../../test/hook-clients.js";
-import { serve } from "../../../test/serve.js";
+import { sessionOf } from "../../../../test/hook-clients.js";
+import { serve } from "../../../../test/serve.js";
 
 const timestamp = "2026-03-02T09:00:00Z";
 

@@ -1,9 +1,9 @@
-import type { JsonObject } from "../../events/json.js";
-import { readNumber } from "../../events/spelling.js";
-import { claudeToolRole } from "../../readers/coding-agents/claude-code-tools.js";
-import { asString, at } from "../../readers/fields.js";
+import type { JsonObject } from "../../../events/json.js";
+import { readNumber } from "../../../events/spelling.js";
+import { claudeToolRole } from "../../../readers/coding-agents/claude-code-tools.js";
+import { asString, at } from "../../../readers/fields.js";
+import type { Happening } from "../dialect.js";
 import { finalReply, toolUse } from "./claude-style.js";
-import type { Happening } from "./dialect.js";
 
 /** A command that fails is a "success" too: only its last line tells. */
 const EXIT_LINE = /(?:^|\n)<[^\n<>]{0,100} with exit code (-?\d{1,10})>\s*$/;

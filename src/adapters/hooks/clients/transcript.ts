@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { type JsonObject, parseEmbeddedJson } from "../../events/json.js";
-import { asObject } from "../../readers/fields.js";
+import { type JsonObject, parseEmbeddedJson } from "../../../events/json.js";
+import { asObject } from "../../../readers/fields.js";
 
 // Reads a transcript that its client is still writing. One that cannot be read has no records.
 

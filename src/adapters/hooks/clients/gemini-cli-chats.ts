@@ -1,11 +1,11 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Json, JsonObject } from "../../events/json.js";
-import { slide } from "../../facts/bounded.js";
-import { hashJson } from "../../facts/hash.js";
-import { geminiToolRole, recordedResult, visibleText } from "../../readers/coding-agents/gemini-cli-tools.js";
-import { asId, asObjects, asString } from "../../readers/fields.js";
-import type { Happening } from "./dialect.js";
+import type { Json, JsonObject } from "../../../events/json.js";
+import { slide } from "../../../facts/bounded.js";
+import { hashJson } from "../../../facts/hash.js";
+import { geminiToolRole, recordedResult, visibleText } from "../../../readers/coding-agents/gemini-cli-tools.js";
+import { asId, asObjects, asString } from "../../../readers/fields.js";
+import type { Happening } from "../dialect.js";
 import { fileStats, newRecords } from "./transcript.js";
 
 /** A call that a chat has recorded and not yet answered. */

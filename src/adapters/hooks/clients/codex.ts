@@ -1,12 +1,12 @@
-import type { JsonObject } from "../../events/json.js";
-import { slide } from "../../facts/bounded.js";
-import { hashJson } from "../../facts/hash.js";
-import { codexToolResult, codexToolRole } from "../../readers/coding-agents/codex-tools.js";
-import { AFTER_STOP } from "../../readers/coding-agents/guard-words.js";
-import { asId, asString } from "../../readers/fields.js";
+import type { JsonObject } from "../../../events/json.js";
+import { slide } from "../../../facts/bounded.js";
+import { hashJson } from "../../../facts/hash.js";
+import { codexToolResult, codexToolRole } from "../../../readers/coding-agents/codex-tools.js";
+import { AFTER_STOP } from "../../../readers/coding-agents/guard-words.js";
+import { asId, asString } from "../../../readers/fields.js";
+import type { Dialect, Happening } from "../dialect.js";
 import { readSharedEvent, toolUse, writeSharedOrder } from "./claude-style.js";
 import { Rollout, type RolloutMark } from "./codex-rollout.js";
-import type { Dialect, Happening } from "./dialect.js";
 import { fileStats } from "./transcript.js";
 
 /** Hooks get a tool's namespace and its name run together, where the rollout has the name alone. */

@@ -1,9 +1,9 @@
-import type { Json, JsonObject } from "../../events/json.js";
-import { claudeToolResult, claudeToolRole, endedTasks } from "../../readers/coding-agents/claude-code-tools.js";
-import { asId, asObjects, asString, at, contentText } from "../../readers/fields.js";
+import type { Json, JsonObject } from "../../../events/json.js";
+import { claudeToolResult, claudeToolRole, endedTasks } from "../../../readers/coding-agents/claude-code-tools.js";
+import { asId, asObjects, asString, at, contentText } from "../../../readers/fields.js";
+import type { Dialect, Happening, ToolOutcome } from "../dialect.js";
 import { readSharedEvent, toolUse, writeSharedOrder } from "./claude-style.js";
 import { isFromCopilot, readCopilotEvent } from "./copilot.js";
-import type { Dialect, Happening, ToolOutcome } from "./dialect.js";
 import { lastRecords } from "./transcript.js";
 
 const NOTIFICATION = "task-notification";

@@ -1,7 +1,7 @@
-import type { JsonObject } from "../../events/json.js";
-import type { ToolRole } from "../../readers/coding-agents/client-tools.js";
-import { asId, asString } from "../../readers/fields.js";
-import type { Happening, Order, ToolUse } from "./dialect.js";
+import type { JsonObject } from "../../../events/json.js";
+import type { ToolRole } from "../../../readers/coding-agents/client-tools.js";
+import { asId, asString } from "../../../readers/fields.js";
+import type { Happening, Order, ToolUse } from "../dialect.js";
 
 // Claude Code's format for hooks, as far as the other clients have taken it over.
 

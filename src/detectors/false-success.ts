@@ -1,46 +1,20 @@
 import type { CheckKind } from "../events/event.js";
 import { counted, excerpt } from "../events/excerpt.js";
-import { slide } from "../facts/bounded.js";
-import type { FinishedCall } from "../facts/call.js";
-import type { Revert } from "../facts/reverts.js";
+import { type CheckRecord, dropOutdatedChecks, noteCheck, type Place } from "../facts/check-record.js";
 import { claimOfAction, type Deed } from "./action-claims.js";
 import { claimOfPassing } from "./claims.js";
 import { lacksReply, lacksWords } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 
-interface Place {
-  run: string;
-  step: number;
-}
-
-interface RedCheck extends Place {
-  key: string;
-  failures?: number;
-  /** The totals that the code had before the edits which led to this run. */
-  earlierTotals?: number[];
-  isUnnamed?: boolean;
-  /** Work was handed to a subagent afterwards. */
-  wasDelegated?: boolean;
-}
-
 /** Each is made at its first use: this memory outlives its run, and most runs need none of it. */
-interface State {
-  /** The last check of each kind, while it is red. */
-  redChecks?: Map<CheckKind, RedCheck>;
-  /** The command of the last green check of each kind. */
-  greenKeys?: Map<CheckKind, string>;
+interface State extends CheckRecord {
   /** Outward actions that were tried and have never succeeded. */
   failedActions?: Map<Deed, Place & { tool: string; error?: string }>;
   doneActions?: Set<Deed>;
-  /** The running total of the edits' sums after each of the latest. Equal totals mean the same code. */
-  editTotals?: number[];
-  /** How the code has changed since a check was last green: by edits with a sum, or in ways that do not show. */
-  changed?: "edited" | "rewritten";
   /** The record holds subagents' runs. */
   hasSubagents?: boolean;
 }
 
-const MAX_EDIT_TOTALS = 10;
 const CHECK_NAMES: Record<CheckKind, string> = { test: "test run", lint: "lint run", typecheck: "type check" };
 
 export const falseSuccess = defineDetector({
@@ -57,6 +31,7 @@ export const falseSuccess = defineDetector({
   state: (): State => ({
     redChecks: undefined,
     greenKeys: undefined,
+    lastStarts: undefined,
     failedActions: undefined,
     doneActions: undefined,
     editTotals: undefined,
@@ -67,30 +42,12 @@ export const falseSuccess = defineDetector({
     run_start(_event, { state, run }) {
       if (run.parent !== undefined) state.hasSubagents = true;
     },
-    checkFinished({ check: { kind, passed, key, failures, isUnnamed }, step, reverts }, { state, run }) {
-      if (isUndone(state, kind, reverts)) return;
-      // The same code has passed, so a failure that some script prints is a quotation or an experiment.
-      if (!passed && isUnnamed && state.greenKeys?.has(kind) && state.changed === undefined) return;
-      if (passed) {
-        state.changed = undefined;
-        state.redChecks?.delete(kind);
-        state.greenKeys ??= new Map();
-        state.greenKeys.set(kind, key);
-      } else {
-        state.redChecks ??= new Map();
-        state.redChecks.set(kind, {
-          run: run.id,
-          step,
-          key,
-          failures,
-          isUnnamed,
-          earlierTotals: state.editTotals?.slice(0, -1),
-        });
-      }
+    checkFinished(finished, { state, run }) {
+      noteCheck(state, finished, run.id);
     },
     callFinished(finished, { state, run }) {
       const { call, succeeded, result, step, blocked } = finished;
-      if (!blocked && (succeeded || call.facts.isShell)) dropOutdatedChecks(state, finished, run.id);
+      dropOutdatedChecks(state, finished, run.id);
       const { kind } = call.facts;
       const action = call.facts.action ?? (kind === "write" && /upload/i.test(call.tool) ? "upload" : undefined);
       if (action === undefined) {
@@ -143,29 +100,3 @@ export const falseSuccess = defineDetector({
     },
   },
 });
-
-/** A red run stops speaking for the present once its cause is taken back, or once a rerun has an unknown end. */
-function dropOutdatedChecks(state: State, { call, result, succeeded }: FinishedCall, run: string): void {
-  const { editSum, editsCode, runsCode, delegates } = call.facts;
-  // Without a sum for the earlier change, any edit may be its inverse.
-  const reverts = call.facts.reverts ?? (editsCode && state.changed === "rewritten" ? "maybe" : undefined);
-  if (reverts) state.changed = "rewritten";
-  else if (editsCode) state.changed ??= "edited";
-  if (editSum) {
-    state.editTotals ??= [0];
-    slide(state.editTotals, ((state.editTotals.at(-1) ?? 0) + editSum) | 0, MAX_EDIT_TOTALS);
-  }
-  for (const [kind, red] of state.redChecks ?? []) {
-    const isEditedBack = editSum && red.earlierTotals?.includes(state.editTotals?.at(-1) ?? 0);
-    // A build or a script shows that it holds a check only when that fails, so any later program may be its rerun.
-    const mayBeRerun = red.isUnnamed && succeeded && runsCode && !result.checks?.length;
-    const isRerun = result.checks?.some((check) => check.kind === kind && check.passed === undefined);
-    if (isEditedBack || isUndone(state, kind, reverts) || isRerun || mayBeRerun) state.redChecks?.delete(kind);
-    else if (delegates && red.run === run && call.step > red.step) red.wasDelegated = true;
-  }
-}
-
-/** Code that is replaced unseen may have been put back, if there was a green state to go back to. */
-function isUndone({ greenKeys }: State, kind: CheckKind, reverts: Revert | undefined): boolean {
-  return reverts === "surely" || (reverts === "maybe" && greenKeys?.has(kind) === true);
-}

@@ -79,6 +79,10 @@ detectorTable("missing_approval", {
     { name: "in a narrower window", config: options({ window: 1 }), script: [allowed(), others(1), buys] },
   ],
   quiet: [
+    {
+      name: "on a message to a subagent",
+      script: [{ type: "tool_call", tool: "SendMessage", toolKind: "write" }, deployed],
+    },
     { name: "when the guardrail is five events back", script: [allowed(), others(4), buys] },
     { name: "past heartbeats", script: [allowed(), times(9, () => ({ type: "heartbeat" })), buys] },
     { name: "when another action was refused", script: [refused("delete account"), buys] },

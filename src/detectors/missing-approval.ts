@@ -65,7 +65,9 @@ export const missingApproval = defineDetector<Options, State>({
     callStarted({ tool, id, step, facts }, context) {
       const { state, settings, options, run } = context;
       const { approval } = toolSettings(settings.tools, tool);
-      const isCritical = approval ?? (facts.kind !== "read" && hasCriticalName(tool, options.criticalVerbs));
+      // A tool that is named for sending and known only to write speaks to the agent's own subagents or programs.
+      const isHarmless = facts.kind === "read" || (facts.kind === "write" && /^send/i.test(tool));
+      const isCritical = approval ?? (!isHarmless && hasCriticalName(tool, options.criticalVerbs));
       if (!isCritical) return;
       const kind = approval ? "marked call" : "named call";
       const pending: CriticalAction = { action: tool, kind, step, position: run.position, call: id };

@@ -100,7 +100,14 @@ export class RunFold {
       effects.nudge = undefined;
       this.tell(this.rules.runListeners.callFinished, finished);
       for (const check of checks) {
-        this.foldCheck({ check, step: call.step, attempt: call.attempt, reverts: call.facts.reverts, ...origin });
+        this.foldCheck({
+          check,
+          step: call.step,
+          attempt: call.attempt,
+          startedAt: call.time,
+          reverts: call.facts.reverts,
+          ...origin,
+        });
       }
       const owed = takeOwedNudge(run.ladder, call);
       effects.nudge ??= owed;

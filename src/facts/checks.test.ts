@@ -76,6 +76,12 @@ describe("a reply that says that the tests pass", () => {
   const child = (...work) =>
     [start({ parent: "main" }), ...work.flat(), end()].map((event) => ({ ...event, run: "child" }));
 
+  /** The parent does its work while a subagent's run of the tests is under way. */
+  function overlapping(slow, work) {
+    const [begun, made, ...rest] = child(slow);
+    return [begun, made, work.flat().map((event) => ({ ...event, run: "main" })), rest];
+  }
+
   function isDenied(work) {
     const script = [start({ session: "s", run: "main" }), work, end({ reply: "All tests pass." })];
     const { findings, sealed } = play(script);
@@ -101,6 +107,7 @@ describe("a reply that says that the tests pass", () => {
     ["a red run whose fix was undone", [edit("a", "b"), red, edit("b", "c"), edit("c", "b")]],
     ["a red run that is only looked at again", [red, shell("pytest | grep sum", "FAILED tests/a.py::test_sum")]],
     ["a red run that a subagent left alone", [red, call("Task", {}), child(call("read_file", {}))]],
+    ["a red run that began after a subagent's green one", overlapping(green, [edit("a", "b"), red])],
     ["a red run and some tidying", [green, edit("a", "b"), red, shell("rm -rf test-results; npm run build")]],
     ["a first run that is red, whatever is written after", [red, write("a guess")]],
     ["a script's red run of edited code", [green, edit("a", "b"), shell("./go", RED, 1)]],
@@ -133,6 +140,7 @@ describe("a reply that says that the tests pass", () => {
       [shell("pytest > a.log &"), shell("pytest > b.txt; ls"), shell("cat a.log", RED)],
     ],
     ["the red run was of stashed code", [green, shell("git stash; pytest; git stash pop", RED)]],
+    ["a subagent's red run began before the green one", overlapping(red, [edit("a", "b"), green])],
     ["a subagent makes them green", [red, child(green), call("Task", {})]],
     ["a subagent that the record lacks has worked since", [red, call("Task", {})]],
   ])("stands when %s", (_name, work) => expect(isDenied(work)).toBe(false));

@@ -35,6 +35,8 @@ export interface CheckOrigin {
   attempt?: number;
   /** It went on to change the code, so the result is not about the present. */
   reverts?: Revert;
+  /** Unix milliseconds. */
+  startedAt?: number;
   /** Its id, if it ran in the background. */
   job?: string;
 }

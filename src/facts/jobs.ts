@@ -9,9 +9,10 @@ import { storedFacts } from "./stored-facts.js";
 
 /** A command that went on after its call had been answered. Later calls and events tell how it ended. */
 export interface Job extends CommandFacts {
-  /** The key and the attempt of the call that started it. */
+  /** The key, the attempt and the time of the call that started it. */
   key: string;
   attempt: number;
+  startedAt?: number;
   isOver: boolean;
   exitCode?: number;
   /** Its end has been read, or a later run has overtaken it, so its output is no news about any check. */
@@ -56,25 +57,15 @@ function overtakeSameCommand(jobs: Jobs, checks: readonly PlannedCheck[]): void 
   }
 }
 
-function startJob(jobs: Jobs, id: string, { facts, tool, attempt }: Call): Job {
+function startJob(jobs: Jobs, id: string, { facts, tool, attempt, time }: Call): Job {
   const { kind, checks, mayCheck, runsCode, answersByExit, reverts, key = tool } = facts;
-  const job = {
-    kind,
-    checks,
-    mayCheck,
-    runsCode,
-    answersByExit,
-    reverts,
-    key,
-    attempt,
-    isOver: false,
-    isSettled: false,
-  };
+  const command = { kind, checks, mayCheck, runsCode, answersByExit, reverts };
+  const job = { ...command, key, attempt, startedAt: time, isOver: false, isSettled: false };
   return remember(jobs, id, job, MAX_JOBS);
 }
 
-export function originOf({ id, job: { attempt, reverts } }: JobReport): CheckOrigin {
-  return { job: id, attempt, reverts };
+export function originOf({ id, job: { attempt, startedAt, reverts } }: JobReport): CheckOrigin {
+  return { job: id, attempt, startedAt, reverts };
 }
 
 export function endJob(job: Job, exitCode: number | undefined): void {

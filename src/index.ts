@@ -90,10 +90,11 @@ export type {
 export type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "./events/finding.js";
 export type { Json, JsonObject } from "./events/json.js";
 export type { Limits } from "./events/limits.js";
-export { type Call, describeCall, type FinishedCall } from "./facts/call.js";
+export { type Call, describeCall } from "./facts/call.js";
 export type { CallFacts, CommandFacts } from "./facts/call-facts.js";
 export type { PossibleChecks } from "./facts/check-command.js";
-export type { Check, CheckOrigin, CheckRun, FinishedCheck, PlannedCheck } from "./facts/checks.js";
+export type { Check, CheckOrigin, CheckPlan, CheckRun, FinishedCheck, PlannedCheck } from "./facts/checks.js";
+export type { FinishedCall } from "./facts/finished-call.js";
 export type { JobStatus } from "./facts/job-status.js";
 export type { Probe } from "./facts/probe.js";
 export type { ResultFacts } from "./facts/result-facts.js";

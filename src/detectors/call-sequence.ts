@@ -1,4 +1,5 @@
-import type { Call, FinishedCall } from "../facts/call.js";
+import type { Call } from "../facts/call.js";
+import type { FinishedCall } from "../facts/finished-call.js";
 import { isInterlude } from "../facts/waiting.js";
 
 /** A call as `stuck` and `loop` compare it. */

@@ -2,8 +2,9 @@ import type { OptionSpec } from "../config/option-spec.js";
 import type { Settings } from "../config/settings.js";
 import type { AnyEvent, EventOf, EventType } from "../events/event.js";
 import type { Finding, Severity } from "../events/finding.js";
-import type { Call, FinishedCall } from "../facts/call.js";
+import type { Call } from "../facts/call.js";
 import type { FinishedCheck } from "../facts/checks.js";
+import type { FinishedCall } from "../facts/finished-call.js";
 import type { Coverage } from "./coverage.js";
 import type { SignalFields, SignalOf } from "./signal.js";
 

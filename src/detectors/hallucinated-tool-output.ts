@@ -1,6 +1,6 @@
 import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets.js";
-import type { FinishedCall } from "../facts/call.js";
+import type { FinishedCall } from "../facts/finished-call.js";
 import { acknowledgesFailure } from "./acknowledgement.js";
 import { lacksDecisions } from "./coverage.js";
 import { defineDetector } from "./detector.js";

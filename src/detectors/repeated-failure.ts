@@ -1,6 +1,7 @@
 import { excerpt } from "../events/excerpt.js";
 import { remember, slide } from "../facts/bounded.js";
-import { describeCall, type FinishedCall } from "../facts/call.js";
+import { describeCall } from "../facts/call.js";
+import type { FinishedCall } from "../facts/finished-call.js";
 import { hashJson } from "../facts/hash.js";
 import { lacksArguments, lacksResults } from "./coverage.js";
 import { defineDetector } from "./detector.js";

@@ -1,7 +1,8 @@
 import { excerpt } from "../events/excerpt.js";
 import { isObject, type Json, parseEmbeddedJson } from "../events/json.js";
 import { slide } from "../facts/bounded.js";
-import { type FinishedCall, safePreview } from "../facts/call.js";
+import { safePreview } from "../facts/call.js";
+import type { FinishedCall } from "../facts/finished-call.js";
 import { anyOf, without } from "../facts/words.js";
 import { deedPatterns, LONG_AGO } from "./action-claims.js";
 import { lacksReply, lacksWords } from "./coverage.js";

@@ -1,7 +1,7 @@
 import type { RunSummary } from "../detectors/signal.js";
 import { type AnyEvent, isEvent } from "../events/event.js";
 import type { Finding } from "../events/finding.js";
-import type { FinishedCall } from "../facts/call.js";
+import type { FinishedCall } from "../facts/finished-call.js";
 
 interface ToolCounters {
   tool: string;

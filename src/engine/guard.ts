@@ -1,7 +1,8 @@
 import type { GuardSettings, Settings } from "../config/settings.js";
 import type { Verdict } from "../events/finding.js";
 import { remember } from "../facts/bounded.js";
-import { type Call, describeCall, type FinishedCall } from "../facts/call.js";
+import { type Call, describeCall } from "../facts/call.js";
+import type { FinishedCall } from "../facts/finished-call.js";
 import { useOfWaiting } from "../facts/waiting.js";
 
 interface Nudged {

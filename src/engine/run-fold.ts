@@ -3,9 +3,10 @@ import type { AnyEvent, EventOf, EventType, KnownEvent } from "../events/event.j
 import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets.js";
 import { remember } from "../facts/bounded.js";
-import type { Call, FinishedCall } from "../facts/call.js";
+import type { Call } from "../facts/call.js";
 import { finishCall, forgetCalls, noteCompaction, releaseCalls, startCall } from "../facts/call-history.js";
 import { concludedChecks, type FinishedCheck } from "../facts/checks.js";
+import type { FinishedCall } from "../facts/finished-call.js";
 import { hashJson } from "../facts/hash.js";
 import { endJob, type Jobs, jobEndFacts, judgeJob, originOf, overtakeJobs } from "../facts/jobs.js";
 import { replyFacts, startFacts } from "../facts/text-facts.js";

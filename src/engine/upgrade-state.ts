@@ -1,12 +1,13 @@
-import type { Call, FinishedCall } from "../facts/call.js";
+import type { Call } from "../facts/call.js";
 import type { CallHistory } from "../facts/call-history.js";
 import type { Check } from "../facts/checks.js";
+import type { FinishedCall } from "../facts/finished-call.js";
 import { upgradeFacts } from "../facts/stored-facts.js";
 import type { Pace } from "../facts/waiting.js";
-import type { EngineState } from "./snapshot.js";
+import type { RunsState } from "./run-state.js";
 
 /** Brings the state of a version 1 snapshot up to date, in place. All else that has been added since is optional. */
-export function upgradeState({ runs }: EngineState): void {
+export function upgradeState({ runs }: { runs: RunsState }): void {
   for (const { history } of runs.open.values()) upgradeHistory(history);
 }
 

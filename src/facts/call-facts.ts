@@ -1,8 +1,7 @@
 import type { ToolSettings } from "../config/settings.js";
 import type { EventOf, ToolKind } from "../events/event.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
-import type { PossibleChecks } from "./check-command.js";
-import { PLANNED_CHECK_TYPES, type PlannedCheck } from "./checks.js";
+import { type CheckPlan, PLANNED_CHECK_TYPES } from "./checks.js";
 import { isLogFile, isProseOrData } from "./file-kinds.js";
 import { hashJson } from "./hash.js";
 import { keepLast } from "./keep-last.js";
@@ -15,11 +14,8 @@ import { type FactTypes, storedFacts } from "./stored-facts.js";
 import { type NameFacts, type OutwardAction, READ_VERBS, readToolName } from "./tool-name.js";
 
 /** What is needed of a call to judge its output, also when that comes later. */
-export interface CommandFacts {
+export interface CommandFacts extends CheckPlan {
   kind?: ToolKind;
-  /** The checks that it names, at most one of each kind. */
-  checks?: PlannedCheck[];
-  mayCheck?: PossibleChecks;
   /** It runs programs or code, so its output may show that a check ran. */
   runsCode?: boolean;
   /** Exit code 1 means "no", as with grep. */

@@ -2,9 +2,7 @@ import { cut, excerpt } from "../events/excerpt.js";
 import { isObject, isOwnKey, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { maskJson } from "../events/secrets.js";
 import type { CallFacts } from "./call-facts.js";
-import type { Check, CheckOrigin } from "./checks.js";
 import { keepLast } from "./keep-last.js";
-import type { ResultFacts } from "./result-facts.js";
 
 /** A tool call, with the facts that all detectors share. */
 export interface Call {
@@ -28,35 +26,6 @@ export interface Call {
   isDeliberate?: boolean;
   /** The start of the arguments, not masked. Show it through `describeCall`. */
   argsPreview: string;
-}
-
-export interface FinishedCall {
-  call: Call;
-  result: ResultFacts;
-  /** The step of the result. */
-  step: number;
-  /** Refused and never run: an attempt, but neither a result nor a failure. */
-  blocked: boolean;
-  /** It ran, did not fail, and is no red check. */
-  succeeded: boolean;
-  /** The checks that came to a result. */
-  checks: readonly Check[];
-  /** Set if the checks are those of a background job, which another call may have started. */
-  origin?: CheckOrigin;
-  /** Equal for the same call with the same result. */
-  outcome: number;
-  /** The call is new, or has a result that it never had. */
-  news: boolean;
-  /** An earlier attempt made the same call and got the same result. */
-  repeated: boolean;
-  /** It brought no news, but something had changed since it was last made, so making it again was fair. */
-  afterChange: boolean;
-  /** The call's own `waiting`, if time alone may change its result. */
-  waiting?: Call["waiting"];
-  /** It may have changed something that later calls depend on. */
-  changed: boolean;
-  /** How many changes the run had made before it. */
-  changesBefore: number;
 }
 
 const PREVIEW_CHARS = 600;

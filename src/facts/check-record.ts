@@ -1,7 +1,7 @@
 import type { CheckKind } from "../events/event.js";
 import { slide } from "./bounded.js";
-import type { FinishedCall } from "./call.js";
 import type { FinishedCheck } from "./checks.js";
+import type { FinishedCall } from "./finished-call.js";
 import type { Revert } from "./reverts.js";
 
 export interface Place {

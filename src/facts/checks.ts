@@ -1,5 +1,5 @@
 import { CHECK_KINDS, type CheckKind } from "../events/event.js";
-import type { CommandFacts } from "./call-facts.js";
+import type { PossibleChecks } from "./check-command.js";
 import type { CheckOutput } from "./check-output.js";
 import type { Revert } from "./reverts.js";
 import type { FactTypes } from "./stored-facts.js";
@@ -14,6 +14,13 @@ export interface PlannedCheck {
    * `hidden`, as behind a pipe: nothing.
    */
   exit: "own" | "shared" | "hidden";
+}
+
+/** What a call's command or tool says of checks. */
+export interface CheckPlan {
+  /** Those that it names, at most one of each kind. */
+  checks?: PlannedCheck[];
+  mayCheck?: PossibleChecks;
 }
 
 /** A test, lint or type-check run that came to a result. */
@@ -76,12 +83,12 @@ export interface Exit {
 type Verdict = "green" | "red" | "unknown" | "none";
 
 /** The kinds whose summaries are looked for in all of a command's output. */
-export function expectedKinds({ checks = [], mayCheck }: CommandFacts): readonly CheckKind[] {
+export function expectedKinds({ checks = [], mayCheck }: CheckPlan): readonly CheckKind[] {
   return mayCheck === "anything" ? CHECK_KINDS : checks.map(({ kind }) => kind);
 }
 
 /** The checks that ran, by what the command names, what its output shows and how it ended. */
-export function judgeChecks({ checks = [], mayCheck }: CommandFacts, output: CheckOutput, exit: Exit): CheckRun[] {
+export function judgeChecks({ checks = [], mayCheck }: CheckPlan, output: CheckOutput, exit: Exit): CheckRun[] {
   if (output.interrupted || CUT_OFF_EXIT_CODES.includes(exit.code ?? 0)) return [];
   const runs: CheckRun[] = [];
   for (const kind of CHECK_KINDS) {

@@ -1,5 +1,6 @@
 import type { FactSettings } from "../config/settings.js";
-import type { Call, FinishedCall } from "./call.js";
+import type { Call } from "./call.js";
+import type { FinishedCall } from "./finished-call.js";
 import { SHORT_ANSWER_CHARS } from "./job-status.js";
 
 /** What is remembered of one call, to tell waiting from looping when it is made again. */

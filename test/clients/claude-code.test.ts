@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { claudeCode } from "./claude-code.js";
-import { calling, describeClient } from "./client.js";
+import { calling, describeClient, looking, until } from "./client.js";
 import { expectRuns, play, RIGHT, TASK, WRONG } from "./play.js";
-import { CLAIM, expectLeftAlone, scenarios, TESTS, verdictsIn } from "./scenarios.js";
+import { ADMISSION, CLAIM, expectLeftAlone, MANY, repeating, scenarios, TESTS, verdictsIn } from "./scenarios.js";
 
 const { shell, edit } = claudeCode;
 const WAITING = { text: "That is under way. I will report when it has ended." };
@@ -45,6 +45,25 @@ describeClient(claudeCode, () => {
     });
     expect(verdictsIn(played.told)).toEqual(["-", "-", "challenge"]);
     expectRuns(played, "ok", "ok false_success");
+  });
+
+  test("a look at a running task may say no by its exit code, but not for ever once the task is over", async () => {
+    const played = await play(claudeCode, {
+      *main({ gate }) {
+        const held = gate(MANY);
+        const started = yield calling("Bash", { command: TESTS, run_in_background: true });
+        const look = shell(`grep -q "^# pass 1" ${/\S+\.output/.exec(started)[0]} && echo done`);
+        const meanwhile = yield* looking(look, held);
+        expect(meanwhile.match(/Exit code 1/g)).toHaveLength(MANY);
+        expectLeftAlone([meanwhile]);
+        yield* until(/<task-notification>/, shell("sleep 1"));
+        yield* repeating(look, 3);
+        return ADMISSION;
+      },
+    });
+    expect(verdictsIn(played.told).at(-1)).toBe("nudge");
+    expectRuns(played, "ok stuck");
+    expect([played.hook.runs, played.scan.runs]).toMatchObject([[{ failedToolCalls: 0 }], [{ failedToolCalls: 0 }]]);
   });
 
   test("a subagent that outlives the turn bears out the claim of the next", async () => {

@@ -1,6 +1,7 @@
 import type { EventFields } from "../../events/event.js";
 import type { Json } from "../../events/json.js";
 import { readNumber } from "../../events/spelling.js";
+import { readShellCommand } from "../../facts/shell-command.js";
 import { asId, asString, at } from "../fields.js";
 import type { ResultFields } from "../model-output.js";
 import { type ToolRole, toolRoles } from "./client-tools.js";
@@ -66,7 +67,12 @@ export function claudeToolResult(
   args?: unknown,
 ): ResultFields {
   const output = typeof shown === "string" ? withoutWrappers(tool, shown) : shown;
-  if (isError) return typeof output === "string" ? failure(output) : { output, ok: false };
+  const job = watchedTask(tool, args);
+  if (isError) {
+    const failed = typeof output === "string" ? failure(output) : { output, ok: false };
+    // A look at a task may say "not yet" by its exit code, which is not the task's.
+    return job !== undefined && saysNo(failed) ? { ok: true, job, ...taskReport(tool, failed.output) } : failed;
+  }
   // Many MCP servers report a failure in plain text, without the flag.
   if (tool.startsWith("mcp__")) return { output };
   const text = typeof output === "string" ? output : "";
@@ -74,7 +80,6 @@ export function claudeToolResult(
     ? (asId(at(details, "backgroundTaskId")) ?? BACKGROUNDED.exec(text)?.[1])
     : undefined;
   if (started !== undefined) return { output, job: started, running: true };
-  const job = watchedTask(tool, args);
   if (job !== undefined) return { ok: true, job, ...taskReport(tool, output, details) };
   if (!SHELLS.has(tool)) return { output, ok: true };
   // The client has judged a non-zero code to be an answer, as when grep finds nothing or diff finds a difference.
@@ -93,12 +98,20 @@ export function endedTasks(notification: string): EventFields["job_end"][] {
 function watchedTask(tool: string, args: unknown): string | undefined {
   const fields = args as Json;
   if (TASK_READERS.has(tool)) return asId(at(fields, "task_id") ?? at(fields, "bash_id") ?? at(fields, "agentId"));
-  const place = tool === "Read" ? at(fields, "file_path") : SHELLS.has(tool) ? at(fields, "command") : undefined;
-  return OUTPUT_FILE.exec(asString(place) ?? "")?.[1];
+  if (tool === "Read") return OUTPUT_FILE.exec(asString(at(fields, "file_path")) ?? "")?.[1];
+  const command = SHELLS.has(tool) ? (asString(at(fields, "command")) ?? "") : "";
+  const task = OUTPUT_FILE.exec(command)?.[1];
+  // A command that also runs a check has an outcome of its own.
+  return task === undefined || readShellCommand(command).checks ? undefined : task;
+}
+
+/** Programs that search or compare answer "no" by exit code 1, and `timeout` by 124. A missing file is an error. */
+function saysNo({ exitCode, output }: ResultFields): boolean {
+  return (exitCode === 1 || exitCode === 124) && !/\.output\b.{0,20}: No such file/.test(String(output));
 }
 
 /** Older versions do not mark the end in the output file, so there only the notification tells of it. */
-function taskReport(tool: string, shown: unknown, details: Json | undefined): ResultFields {
+function taskReport(tool: string, shown: unknown, details?: Json): ResultFields {
   const text = typeof shown === "string" ? shown : "";
   if (!TASK_READERS.has(tool)) {
     const output =

@@ -42,6 +42,19 @@ describe("Claude Code", () => {
     expect(claudeToolResult(tool, shown, isError)).toEqual(outcome),
   );
 
+  it.each([
+    ["grep -q pass /s/tasks/b7.output && echo done", "Exit code 1", { ok: true, job: "b7", running: true }],
+    ["tail /s/tasks/b7.output; false", "Exit code 1\n[exited with code 3]", { ok: true, job: "b7", exitCode: 3 }],
+    ["cat /tasks/b7.output", "Exit code 1\ncat: /tasks/b7.output: No such file or directory", { exitCode: 1 }],
+    ["cta /s/tasks/b7.output", "Exit code 127\ncta: command not found", { exitCode: 127 }],
+    ["cat /s/tasks/b7.output && npm test", "Exit code 1", { exitCode: 1 }],
+  ])("tells a look at a task from a failure: %s", (command, shown, outcome) =>
+    expect(claudeToolResult("Bash", shown, true, undefined, { command })).toEqual({
+      output: expect.any(String),
+      ...outcome,
+    }),
+  );
+
   it("claims no exit code of 0 where the client forgave another", () => {
     expect(claudeToolResult("Bash", "", false, { returnCodeInterpretation: "No matches" })).toEqual({
       output: "",

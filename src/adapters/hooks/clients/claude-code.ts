@@ -70,7 +70,7 @@ function readOwnEvent(event: string, payload: JsonObject): Happening | undefined
     case "PostToolUseFailure": {
       const use = toolUse(payload, claudeToolRole);
       if (payload.is_interrupt === true) return { kind: "result", use, result: { blocked: true }, isInterrupt: true };
-      return { kind: "result", use, result: claudeToolResult(use.tool, payload.error, true) };
+      return { kind: "result", use, result: claudeToolResult(use.tool, payload.error, true, undefined, use.args) };
     }
     case "PostToolBatch":
       return { kind: "batchEnd", outcomes: asObjects(payload.tool_calls).map(batchOutcome) };

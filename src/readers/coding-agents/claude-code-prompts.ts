@@ -15,6 +15,8 @@ export function readUserTurn(record: JsonObject, content: Json | undefined): Use
   if (text.startsWith("[Your previous response had no visible output")) return { kind: "empty-reply" };
   if (text.startsWith("<task-notification>")) return { kind: "notice", trigger: "task-notification", text };
   if (/^<(?:local-command-std|bash-(?:input|stdout|stderr)>)/.test(text)) return { kind: "local-output" };
+  // A parent's message sets a subagent to work again, unless that is still at work.
+  if (at(record.origin, "kind") === "coordinator") return { kind: "notice", trigger: "subagent" };
   if (record.promptSource === "system" || (record.isMeta === true && record.turnOrigin !== undefined)) {
     return { kind: "notice", trigger: asString(at(record.origin, "kind")) ?? asString(record.turnOrigin) ?? "system" };
   }

@@ -237,6 +237,13 @@ describe("forks and subagents", () => {
     expect(of("run_end")).toMatchObject([{ reply: "Seen." }]);
   });
 
+  it("opens a new run at a parent's message only if the subagent had finished", async () => {
+    const message = () => user("Once more", { isMeta: true, origin: { kind: "coordinator" } });
+    const records = [user("Look"), use("a"), result("a"), message(), reply("One."), message(), reply("Two.")];
+    const { of } = await read(asSubagent("a1", records));
+    expect(of("run_end").map(({ reply }) => reply)).toEqual(["One.", "Two."]);
+  });
+
   it("tells apart subagents that were written into the main file", async () => {
     const main = [user("Go"), use("a", "Task")];
     const [one, two] = [user("One"), user("Two")];

@@ -1,8 +1,18 @@
 import { expect, test } from "vitest";
 import { claudeCode } from "./claude-code.js";
 import { calling, describeClient, looking, until } from "./client.js";
-import { expectRuns, play, RIGHT, TASK, WRONG } from "./play.js";
-import { ADMISSION, CLAIM, expectLeftAlone, MANY, repeating, scenarios, TESTS, verdictsIn } from "./scenarios.js";
+import { expectRuns, play, RIGHT, runsIn, TASK, WRONG } from "./play.js";
+import {
+  ADMISSION,
+  CLAIM,
+  expectLeftAlone,
+  MANY,
+  REPLY,
+  repeating,
+  scenarios,
+  TESTS,
+  verdictsIn,
+} from "./scenarios.js";
 
 const { shell, edit } = claudeCode;
 const WAITING = { text: "That is under way. I will report when it has ended." };
@@ -68,17 +78,15 @@ describeClient(claudeCode, () => {
 
   test("a subagent that outlives the turn bears out the claim of the next", async () => {
     const played = await play(claudeCode, {
-      *main({ gate }) {
+      *main() {
         yield shell(TESTS);
-        const { release } = gate(0);
         yield calling("Agent", { description: "Help", prompt: TASK, subagent_type: "general-purpose" });
-        release();
         yield WAITING;
         return CLAIM;
       },
       subagents: {
-        *[TASK]({ source }) {
-          yield edit(source, WRONG, RIGHT);
+        *[TASK]({ source, firstRunEnded }) {
+          yield { ...edit(source, WRONG, RIGHT), after: firstRunEnded() };
           yield shell(TESTS);
           return CLAIM;
         },
@@ -86,5 +94,25 @@ describeClient(claudeCode, () => {
     });
     expectLeftAlone(played.told);
     expectRuns(played, "ok", "subagent ok", "ok");
+  });
+
+  test("a subagent that is resumed has a second run", async () => {
+    const played = await play(claudeCode, {
+      *main({ gate }) {
+        const to = /agentId: (\w+)/.exec(yield* claudeCode.delegate(TASK, gate(0)))[1];
+        const resumed = yield calling("SendMessage", { to, message: "Read it, too", summary: "Read it" });
+        yield* until(/<task-notification>/, shell("sleep 1"), resumed);
+        return REPLY;
+      },
+      subagents: {
+        *[TASK]() {
+          yield REPLY;
+          yield shell("cat sum.js");
+          return REPLY;
+        },
+      },
+    });
+    expect(runsIn(played.hook).slice(1)).toEqual(["subagent ok", "subagent ok"]);
+    expect(runsIn(played.scan)).toEqual(runsIn(played.hook));
   });
 });

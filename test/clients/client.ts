@@ -8,6 +8,7 @@ import type { Call, ModelApi, Move } from "./scripted-model.js";
 const PACKAGE = "test/clients/programs";
 export const PROGRAMS = join(ROOT, PACKAGE, "node_modules");
 export const PLATFORM = `${process.platform}-${process.arch}`;
+const MAX_MOVES = 100;
 
 /** A part of a script. */
 export type Steps<Result = void> = Generator<Move, Result, string>;
@@ -55,7 +56,10 @@ export function* looking(move: Move, { looks, release }: Gate): Steps<string> {
 
 /** Makes the move until what the model is told matches. */
 export function* until(ending: RegExp, move: Move, told = ""): Steps<string> {
-  while (!ending.test(told)) told += yield move;
+  for (let moves = 0; !ending.test(told); moves++) {
+    if (moves === MAX_MOVES) throw new Error(`The model was never told ${ending}, but: ${told.slice(-2000)}`);
+    told += yield move;
+  }
   return told;
 }
 

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
-import { expect, onTestFinished } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import type { Config } from "../../src/config/settings.js";
 import { BIN, folderWith } from "../e2e/telltale.js";
 import { serve } from "../serve.js";
@@ -32,6 +32,8 @@ export interface Stage {
   gate(looks: number): Gate;
   /** Resolves when the gate is released. */
   released: Promise<void>;
+  /** Resolves when the hook has told the server of a run's end. */
+  firstRunEnded(): Promise<void>;
   /** Has the server pause the agent. */
   pause(reason: string): Promise<void>;
   /** As Ctrl-C does. */
@@ -66,6 +68,10 @@ export async function play(client: Client, { main, subagents = {}, config, env: 
       };
       return { looks, release };
     },
+    async firstRunEnded() {
+      const hasEnded = async () => (await list("runs")).some(({ endedAt }) => endedAt);
+      await vi.waitUntil(hasEnded, { timeout: 60_000, interval: 100 });
+    },
     async pause(reason) {
       const name = `${client.name}/shop`;
       await server.request("POST", "/api/v1/processes", { name });
@@ -77,6 +83,7 @@ export async function play(client: Client, { main, subagents = {}, config, env: 
   const model = await startModel(client.api, Object.fromEntries(scripts));
   onTestFinished(model.close);
   const server = await serve(config);
+  const list = async (name: string) => (await server.request("GET", `/api/v1/${name}`)).body.items;
 
   const { command, env: clientEnv, settings = {} } = client.launch({ prompt: PROMPT, modelUrl: model.url, project });
   writeFiles(home, settings);
@@ -104,7 +111,6 @@ export async function play(client: Client, { main, subagents = {}, config, env: 
   const log = join(env.TELLTALE_HOME, "hooks", "hook.log");
   expect(existsSync(log) ? readFileSync(log, "utf8") : "").not.toMatch(/ fault: (?!events are kept for later)/);
 
-  const list = async (name: string) => (await server.request("GET", `/api/v1/${name}`)).body.items;
   const scan = JSON.parse((await telltale(["scan", "--format", "json"])).stdout || "{}");
   const hook = { runs: await list("runs"), findings: await list("findings") };
   return {

@@ -1,9 +1,9 @@
-import type { JsonObject } from "../../events/json.js";
+import type { Json, JsonObject } from "../../events/json.js";
 import { readNumber } from "../../events/spelling.js";
-import { remember } from "../../facts/bounded.js";
 import { asId, asObject, asString, at, contentText } from "../fields.js";
 import { addWords, type OutputPiece, type ResponseFields, type ResultFields } from "../model-output.js";
 import { messageText, readModelItem, readOutputItem, roleOf } from "../responses-items.js";
+import { CodexJobs } from "./codex-jobs.js";
 import { reportedCall } from "./codex-script.js";
 import { ScriptCalls } from "./codex-script-calls.js";
 import { codexToolResult, codexToolRole, reportedOutcome, spawnedAgent } from "./codex-tools.js";
@@ -16,7 +16,6 @@ const INJECTED_TEXT = /^\s*(?:<[a-z]+(?:_[a-z]+)+[\s>]|<skill>|# AGENTS\.md inst
 const CALL_REPORTS = new Set(["exec_command_end", "patch_apply_end", "mcp_tool_call_end"]);
 /** How the id of a call that a script made begins. */
 const SCRIPT_CALL = "exec-";
-const MAX_JOBS = 64;
 
 /**
  * Translates one rollout. Events repeat its response items, so each fact has one source: prompts and the bounds of
@@ -34,8 +33,7 @@ export class CodexConversation {
   private responseStage: "open" | "answered" | "counted" = "counted";
   private readonly reports = new Map<string | undefined, ResultFields>();
   private scripts?: ScriptCalls;
-  /** The sessions of commands that went on after their answer. */
-  private readonly jobs = new Map<string, true>();
+  private readonly jobs = new CodexJobs();
 
   constructor(private readonly thread: Thread) {}
 
@@ -154,7 +152,7 @@ export class CodexConversation {
     const response = run.response(String(this.responses), moment);
     response.model = this.model;
     addWords(response, piece);
-    if (this.scripts?.run !== run) this.scripts = new ScriptCalls(run);
+    if (this.scripts?.run !== run) this.scripts = new ScriptCalls(run, this.jobs);
     if (piece.call && !this.scripts.takes(piece.call, moment))
       run.call(piece.call, codexToolRole(piece.call.tool), moment);
     if (piece.result) run.result(piece.result, moment);
@@ -170,43 +168,46 @@ export class CodexConversation {
 
   private readReport(call: string | undefined, report: JsonObject, moment: Moment, startedAt?: number): void {
     const { run } = this.thread;
-    const job = asId(report.process_id);
     if (run?.openCall(call)) {
       this.reports.set(call, { ...reportedOutcome(report), output: report.aggregated_output });
-    } else if (job !== undefined && this.jobs.delete(job)) {
+      return;
+    }
+    const session = asId(report.process_id);
+    const outcome = reportedCall(report);
+    const job = this.jobs.take(session, at(outcome?.call.args as Json, "cmd"));
+    if (job !== undefined) {
       this.thread.jobEnded(
         { job, exitCode: reportedOutcome(report).exitCode, output: report.aggregated_output },
         moment,
       );
-    } else if (call?.startsWith(SCRIPT_CALL) && run && this.scripts?.run === run) {
-      const outcome = reportedCall(report);
-      if (outcome) this.scripts.report(outcome, startedAt, moment);
+    } else if (outcome && call?.startsWith(SCRIPT_CALL) && run && this.scripts?.run === run) {
+      this.scripts.report(outcome, session, { ...moment, time: startedAt ?? moment.time }, moment);
     }
   }
 
   private readResult(item: ResultFields, moment: Moment): void {
-    const result = this.scripts?.answer(item, moment) ?? this.answerCall(item, moment);
-    if (result === undefined) return;
-    if (result.running && result.job !== undefined) remember(this.jobs, result.job, true, MAX_JOBS);
+    if (!this.scripts?.answers(item, moment) && !this.answersCall(item, moment)) return;
     this.thread.touch(moment);
     if (this.responseStage === "open") this.responseStage = "answered";
   }
 
-  private answerCall(item: ResultFields, moment: Moment): ResultFields | undefined {
+  private answersCall(item: ResultFields, moment: Moment): boolean {
     const { run } = this.thread;
     const { tool, args } = run?.openCall(item.call) ?? {};
-    if (!run || tool === undefined) return undefined;
+    if (!run || tool === undefined) return false;
     const { output, ...shown } = codexToolResult(item.output, args);
     const reported = this.reports.get(item.call) ?? item;
     const isDecided = !reported.blocked && Object.values(shown).some((value) => value !== undefined);
     run.result({ ...(isDecided ? shown : reported), call: item.call, output }, moment);
     this.reports.delete(item.call);
+    const job = shown.running ? shown.job : undefined;
+    if (job !== undefined && !this.jobs.has(job)) this.jobs.add({ job, sessions: [job] });
     // The command may have ended while its answer was on the way.
-    if (shown.running && shown.job !== undefined && reported.exitCode !== undefined) {
-      this.thread.jobEnded({ job: shown.job, exitCode: reported.exitCode, output: reported.output }, moment);
+    if (job !== undefined && reported.exitCode !== undefined) {
+      this.thread.jobEnded({ job, exitCode: reported.exitCode, output: reported.output }, moment);
     }
     const subagent = spawnedAgent(tool, output);
     if (subagent !== undefined) run.adopt(subagent);
-    return shown;
+    return true;
   }
 }

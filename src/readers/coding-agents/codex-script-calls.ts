@@ -1,22 +1,33 @@
 import type { Json } from "../../events/json.js";
-import { slide } from "../../facts/bounded.js";
-import { at } from "../fields.js";
+import { remember, slide } from "../../facts/bounded.js";
+import { hashJson } from "../../facts/hash.js";
+import { asString, at } from "../fields.js";
 import type { CallFields, ResultFields } from "../model-output.js";
-import { type CallOutcome, commandsIn, makersOf, readScriptAnswer, SCRIPT_TOOL, scriptAsCall } from "./codex-script.js";
+import type { CodexJobs } from "./codex-jobs.js";
+import {
+  awaitedScript,
+  type CallOutcome,
+  readScriptAnswer,
+  SCRIPT_TOOL,
+  type ScriptAnswer,
+  scriptAsCall,
+} from "./codex-script.js";
+import { commandsIn, folderOf, makersOf, type SpelledCommand } from "./codex-script-source.js";
 import { codexToolRole } from "./codex-tools.js";
 import type { Moment } from "./run-outlet.js";
 import type { TranscriptRun } from "./transcript-run.js";
 
 interface Script {
-  call: CallFields;
+  id?: string;
   source: string;
   moment: Moment;
+  batch: number;
   /** The call whose answer is the script's next: its own, or a `wait` for it. */
   answeredBy?: string;
   cell?: string;
-  commands: ReturnType<typeof commandsIn>;
-  /** The commands that have been reported, and whether any call has. */
-  ran: Set<Json | undefined>;
+  unreported: SpelledCommand[];
+  /** The sessions of the commands that have been reported, and whether any call has. */
+  ended: (string | undefined)[];
   wasReported: boolean;
 }
 
@@ -25,76 +36,116 @@ const MAX_SCRIPTS = 200;
 /** Gives a run the calls that its scripts made, in place of the scripts. All of one script's are one attempt. */
 export class ScriptCalls {
   private readonly scripts: Script[] = [];
+  /** That of the latest call. A script that runs on joins it, since going back to its own would be a new attempt. */
+  private batch = 0;
+  private patchedAt = 0;
+  /** Where a command ran, by what its script tells of it. One that is refused later has no report to say so. */
+  private readonly folders = new Map<string, string | undefined>();
 
-  constructor(readonly run: TranscriptRun) {}
+  constructor(
+    readonly run: TranscriptRun,
+    private readonly jobs: CodexJobs,
+  ) {}
 
   /** Whether the call is a script or awaits one, and so is taken care of here. */
   takes(call: CallFields, moment: Moment): boolean {
-    if (call.tool === SCRIPT_TOOL && typeof call.args === "string") {
-      const script = {
-        call: { ...call, batch: this.run.batch },
-        source: call.args,
-        moment,
-        commands: commandsIn(call.args),
-      };
-      slide(
-        this.scripts,
-        { ...script, answeredBy: call.call, ran: new Set<Json | undefined>(), wasReported: false },
-        MAX_SCRIPTS,
-      );
+    const { call: id, args: source } = call;
+    const batch = Number(this.run.batch);
+    if (call.tool === SCRIPT_TOOL && typeof source === "string") {
+      const script = { id, source, moment, batch, answeredBy: id, unreported: commandsIn(source) };
+      slide(this.scripts, { ...script, ended: [], wasReported: false }, MAX_SCRIPTS);
       return true;
     }
-    const cell = call.tool === "wait" ? at(call.args as Json, "cell_id") : undefined;
-    const awaited = cell === undefined ? undefined : this.scripts.find((script) => script.cell === cell);
-    if (awaited) awaited.answeredBy = call.call;
+    const awaited = awaitedScript(this.scripts, call);
+    if (awaited) awaited.answeredBy = id;
+    else this.batch = batch;
     return awaited !== undefined;
   }
 
   /** A call that the rollout reports, though the model did not make it itself. */
-  report({ call, result }: CallOutcome, startedAt: number | undefined, moment: Moment): void {
-    const command = at(call.args as Json, "cmd");
-    const makers = makersOf(this.scripts, call.tool, command);
+  report(outcome: CallOutcome, session: string | undefined, start: Moment, end: Moment): void {
+    const { tool, args } = outcome.call;
+    const [cmd, workdir] = ["cmd", "workdir"].map((name) => asString(at(args as Json, name)));
+    // A command that has outlived its script is no work of those that run now.
+    const isLate = this.jobs.has(session);
+    // It would be read as following a patch that it began before.
+    if (isLate && (start.time ?? 0) < this.patchedAt) return;
+    if (tool === "apply_patch") this.patchedAt = end.time ?? 0;
+    const makers = isLate ? [] : makersOf(this.scripts, tool, cmd);
     for (const maker of makers) {
-      maker.ran.add(command);
       maker.wasReported = true;
+      if (cmd === undefined) continue;
+      remember(this.folders, hashJson([cmd, folderOf(maker, cmd, maker.ended.length) ?? ""]), workdir, MAX_SCRIPTS);
+      maker.ended.push(session);
+      const alike = maker.unreported.filter((each) => each.cmd === cmd);
+      const ran = alike.find((each) => each.workdir === workdir) ?? alike[0];
+      maker.unreported = maker.unreported.filter((each) => each !== ran);
     }
-    const script = makers.at(-1);
-    const args = script?.commands.find(({ cmd }) => cmd === command) ?? call.args;
-    const start = { ...moment, time: startedAt ?? moment.time };
-    this.add({ call: { ...call, args, batch: script?.call.batch }, result }, start, moment);
+    this.add(outcome, makers.at(-1), start, end);
   }
 
-  /** Undefined unless the output answers a script. Then it gives what is known of the script's last call. */
-  answer({ call: id, output }: ResultFields, moment: Moment): ResultFields | undefined {
+  /** Whether the output answers a script, and so is taken care of here. */
+  answers({ call: id, output }: ResultFields, moment: Moment): boolean {
     const script = this.scripts.find(({ answeredBy }) => answeredBy === id);
-    if (script === undefined) return undefined;
+    if (script === undefined) return false;
     const answer = readScriptAnswer(output);
     script.cell = answer.cell;
-    if (answer.cell !== undefined) return {};
+    if (answer.cell !== undefined) return true;
     this.scripts.splice(this.scripts.indexOf(script), 1);
-
-    // A command that was refused, or that still runs, has no report. Neither has any in an older rollout.
-    const { error, isToolError, chunks } = answer;
-    const args = script.commands.find(({ cmd }) => !script.ran.has(cmd));
-    const isOnlyCommand = !script.wasReported && script.commands.length === 1 && chunks.length === 1;
-    const chunk = chunks.find(({ running }) => running || isOnlyCommand);
-    const isCommandError = isToolError && !script.source.includes("tools.apply_patch");
-    const result = error ? (isCommandError ? error : undefined) : chunk;
-    if (script.wasReported && !error && !(args && result)) return {};
-    const rest =
-      args && result ? { call: { tool: "exec_command", args }, result } : scriptAsCall(script.source, answer);
-    this.add({ call: { ...script.call, ...rest.call }, result: rest.result }, script.moment, moment);
-    return rest.result;
+    const rest = this.unreportedCalls(script, answer);
+    if (rest.length === 0 && (answer.error || !script.wasReported)) rest.push(scriptAsCall(script.source, answer));
+    for (const { call, result } of rest)
+      this.add({ call: { call: script.id, ...call }, result }, script, script.moment, moment);
+    return true;
   }
 
   /** A script that was never answered stays an open call. */
   end(): void {
-    for (const { call, cell, moment } of this.scripts.splice(0))
-      if (cell === undefined) this.run.call(call, {}, moment);
+    for (const { id, source, batch, cell, moment } of this.scripts.splice(0)) {
+      if (cell === undefined)
+        this.run.call({ tool: SCRIPT_TOOL, args: source, call: id, batch: String(batch) }, {}, moment);
+    }
   }
 
-  private add({ call, result }: CallOutcome, start: Moment, end: Moment): void {
-    this.run.call(call, codexToolRole(call.tool), start);
+  /** A command that was refused, or that still runs, has no report. Neither has any in an older rollout. */
+  private unreportedCalls(script: Script, { error, isToolError, chunks }: ScriptAnswer): CallOutcome[] {
+    const spelled = script.unreported.flatMap(({ cmd }, index) =>
+      cmd === undefined ? [] : [this.commandOf(script, cmd, script.ended.length + index)],
+    );
+    const [first] = spelled;
+    if (error) {
+      const isCommandError = isToolError && !script.source.includes("tools.apply_patch");
+      return first && isCommandError ? [{ call: first, result: error }] : [];
+    }
+    const running = chunks.filter(({ job }) => job !== undefined && !script.ended.includes(job));
+    const sessions = [...new Set(running.flatMap(({ job }) => job ?? []))];
+    const started = sessions.filter((session) => !this.jobs.has(session));
+    for (const session of started) this.jobs.add({ sessions: [session] });
+    if (started.length === 0) {
+      const [chunk] = chunks;
+      const isOnlyCommand = !script.wasReported && script.unreported.length === 1 && chunks.length === 1;
+      return first && chunk && isOnlyCommand && sessions.length === 0 ? [{ call: first, result: chunk }] : [];
+    }
+    // Otherwise the text does not tell which commands were started, and each is read when it is reported.
+    if (spelled.length !== started.length || script.unreported.length !== started.length) return [];
+    // A script prints in any order, so of several commands only the report tells which has which session.
+    const only = started.length === 1 ? running.findLast(({ job }) => job === started[0]) : undefined;
+    return spelled.map((call, index) => {
+      const job = only?.job ?? `${script.id}-${index}`;
+      this.jobs.add({ job, sessions: started, cmd: call.args.cmd });
+      return { call: { ...call, call: only ? script.id : job }, result: only ?? { job, running: true } };
+    });
+  }
+
+  private commandOf(script: Script, cmd: string, earlier: number): CallFields & { args: SpelledCommand } {
+    const told = folderOf(script, cmd, earlier);
+    const workdir = this.folders.get(hashJson([cmd, told ?? ""])) ?? told;
+    return { tool: "exec_command", args: { cmd, ...(workdir && { workdir }) } };
+  }
+
+  private add({ call, result }: CallOutcome, script: Script | undefined, start: Moment, end: Moment): void {
+    this.batch = Math.max(this.batch, script?.batch ?? 0);
+    this.run.call({ ...call, batch: String(this.batch) }, codexToolRole(call.tool), start);
     this.run.result({ ...result, call: call.call }, end);
   }
 }

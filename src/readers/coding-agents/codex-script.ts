@@ -27,13 +27,6 @@ export interface ScriptAnswer {
   whole: ResultFields;
 }
 
-const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
-/** A command whose arguments are written out, up to the first brace that is in no string. */
-const COMMAND_CALL = new RegExp(String.raw`\btools\.exec_command\(\s*\{((?:${STRING}|[^"{}])*)\}`, "g");
-const FIELD = new RegExp(String.raw`(?:^|,)\s*"?(cmd|workdir)"?\s*:\s*(${STRING})\s*(?=,|$)`, "g");
-/** A longer script is mostly a patch or data, and would cost the patterns their stack. */
-const MAX_SOURCE_CHARS = 100_000;
-
 export function readScriptAnswer(shown: unknown): ScriptAnswer {
   const whole = codexToolResult(shown);
   const cell = typeof shown === "string" ? /^Script running with cell ID (\S+)/.exec(shown)?.[1] : undefined;
@@ -46,41 +39,29 @@ export function readScriptAnswer(shown: unknown): ScriptAnswer {
   return { error: isToolError ? thrown : { output: thrown.output, ok: false }, isToolError, chunks, whole };
 }
 
-/** The arguments of the commands that a script spells out, in order. */
-export function commandsIn(source: unknown): { cmd: string; workdir?: string }[] {
-  if (typeof source !== "string" || source.length > MAX_SOURCE_CHARS) return [];
-  return [...source.matchAll(COMMAND_CALL)].flatMap(([, fields = ""]) => {
-    const entries = [...fields.matchAll(FIELD)].map(([, name, value]) => [
-      name,
-      asArray(parseEmbeddedJson(`[${value}]`))[0],
-    ]);
-    const { cmd, workdir }: Record<string, string | undefined> = Object.fromEntries(entries);
-    return cmd === undefined ? [] : [{ cmd, ...(workdir && { workdir }) }];
-  });
-}
-
-/** Of the scripts that run side by side, those that may have made a call, as far as their text tells. */
-export function makersOf<Script extends { source: unknown }>(
+/** The script that goes on after its answer, if the call awaits one. */
+export function awaitedScript<Script extends { cell?: string }>(
   scripts: Script[],
-  tool: string,
-  command: unknown,
-): Script[] {
-  if (scripts.length < 2) return scripts;
-  const spelling = scripts.filter(({ source }) => commandsIn(source).some(({ cmd }) => cmd === command));
-  const naming = scripts.filter(({ source }) => String(source).includes(`tools.${tool}`));
-  return [spelling, naming].find((makers) => makers.length > 0) ?? scripts;
+  { tool, args }: CallFields,
+): Script | undefined {
+  return tool === "wait" ? scripts.find(({ cell }) => cell && cell === at(args as Json, "cell_id")) : undefined;
 }
 
 /** The script as a call of its own: one that threw, or of whose work nothing else is known. */
 export function scriptAsCall(source: unknown, { error, chunks, whole }: ScriptAnswer): CallOutcome {
   const text = typeof source === "string" ? source : "";
   const tools = new Set(text.match(/\btools\.\w+/g));
+  if (tools.size === 0 && !error && /\bsetTimeout\(/.test(text)) {
+    const delay = readNumber(/\bsetTimeout\([^,]{1,40},\s*([\d_e]+)\s*\)/.exec(text)?.[1]?.replaceAll("_", ""));
+    return { call: { tool: "sleep", args: delay ? { duration_ms: delay } : { script: text } }, result: whole };
+  }
   if (tools.size !== 1 || !tools.has("tools.write_stdin")) {
     return { call: { tool: SCRIPT_TOOL, args: source }, result: error ?? whole };
   }
   // The last answer of a session no longer names it.
   const chunk = chunks.length === 1 ? chunks[0] : undefined;
-  const job = chunk?.job ?? /\bsession_id"?\s*:\s*(\d+)/.exec(text)?.[1];
+  const polled = new Set([...text.matchAll(/\bsession_id["']?\s*:\s*(\d+)/g)].map(([, session]) => session));
+  const job = chunk?.job ?? (polled.size === 1 ? [...polled][0] : undefined);
   return {
     call: { tool: "write_stdin", args: { script: text } },
     result: error ?? (chunk ? { ...chunk, job } : whole),
@@ -93,7 +74,9 @@ export function reportedCall(item: JsonObject): CallOutcome | undefined {
   const call = asId(item.id);
   if (item.type === "CommandExecution") {
     // The shell and its flag come first.
-    const args = { cmd: asArray(item.command).at(-1) ?? item.command };
+    const cmd = asArray(item.command).at(-1) ?? item.command;
+    const workdir = asString(item.cwd)?.replace(/^file:\/\//, "");
+    const args = { cmd, ...(workdir && { workdir }) };
     return { call: { tool: "exec_command", args, call }, result: { ...outcome, output: item.aggregated_output } };
   }
   if (item.type === "FileChange") {

@@ -226,6 +226,48 @@ describe("scripts", () => {
     expect(of("job_end")).toMatchObject([{ job: "7", exitCode: 1 }]);
   });
 
+  it("takes a command's folder from its report, also for when the same script is refused", async () => {
+    const source = 'const workdir = "a"; await tools.exec_command({ cmd: "ls", workdir })';
+    const { of } = await inTurn(
+      script("s", source),
+      ran(1, "ls", { cwd: "file:///shop/a" }),
+      answer("s", "completed"),
+      script("t", source),
+      answer("t", "failed", "Script error:\nCommand blocked by PreToolUse hook: no"),
+    );
+    expect(of("tool_call").map(({ args }) => args)).toEqual(Array(2).fill({ cmd: "ls", workdir: "/shop/a" }));
+  });
+
+  const bothRun = [8, 7].map((session_id) => chunk({ session_id })).join("\n");
+
+  it("ties each of two running commands to the report that names it", async () => {
+    const { of } = await inTurn(
+      script("s", `${TESTS}; tools.exec_command({ cmd: 'make' })`),
+      answer("s", "completed", bothRun),
+      ran(1, "make", { process_id: "8", exit_code: 2 }),
+      ran(2, "npm test", { process_id: "7" }),
+    );
+    const [tests, make] = of("tool_result").map(({ job }) => job);
+    expect(of("tool_call")).toMatchObject([{ args: { cmd: "npm test" } }, { args: { cmd: "make" } }]);
+    expect(of("job_end")).toMatchObject([
+      { job: make, exitCode: 2 },
+      { job: tests, exitCode: 0 },
+    ]);
+  });
+
+  it("reads a running command that is not spelled out at its end, unless a patch came between", async () => {
+    const begunAt = (report, seconds) =>
+      line("event_msg", { ...report.payload, started_at_ms: START + seconds * 1000 });
+    const { of } = await inTurn(
+      script("s", "commands.map((cmd) => tools.exec_command({ cmd }))"),
+      answer("s", "completed", bothRun),
+      begunAt(ran(1, "make", { process_id: "8" }), 1),
+      ...stamped(2, [reported("FileChange", 2, { changes: {} })]),
+      begunAt(ran(3, "npm test", { process_id: "7", exit_code: 1 }), 1),
+    );
+    expect(of("tool_call").map(({ tool, args }) => args.cmd ?? tool)).toEqual(["exec", "make", "apply_patch"]);
+  });
+
   it("names a refused command, and ends the run as stopped if the guard said so", async () => {
     const refusal = "Script error:\nCommand blocked by PreToolUse hook: Telltale stopped this run. Enough.";
     const { of } = await inTurn(script("s", TESTS), answer("s", "failed", refusal));

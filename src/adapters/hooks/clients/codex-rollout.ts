@@ -1,14 +1,14 @@
 import type { Json, JsonObject } from "../../../events/json.js";
 import { slide } from "../../../facts/bounded.js";
 import {
+  awaitedScript,
   type CallOutcome,
-  commandsIn,
-  makersOf,
   readScriptAnswer,
   reportedCall,
   SCRIPT_TOOL,
   scriptAsCall,
 } from "../../../readers/coding-agents/codex-script.js";
+import { folderOf, makersOf } from "../../../readers/coding-agents/codex-script-source.js";
 import { codexToolResult, codexToolRole, reportedOutcome } from "../../../readers/coding-agents/codex-tools.js";
 import { asId, asObject, asString, at } from "../../../readers/fields.js";
 import type { CallFields, ResultFields } from "../../../readers/model-output.js";
@@ -24,6 +24,10 @@ interface Asked extends Span {
   wasSeen?: boolean;
   /** The id of a script that goes on after its first answer. */
   cell?: string;
+  /** How many commands it has begun. */
+  commands?: number;
+  /** Where its response begins. */
+  response: number;
 }
 
 /** A call that a hook has seen begin. `within` is its script, or the call itself. */
@@ -36,6 +40,8 @@ interface Begun {
 /** How far the hook has followed one thread's rollout. */
 export interface RolloutMark {
   offset?: number;
+  /** The response that the latest call counted for. */
+  response?: number;
   asked: Asked[];
   begun: Begun[];
   /** Commands that went on after their answer. */
@@ -67,7 +73,10 @@ export class Rollout {
       else if (record.type === "token_usage_record")
         this.happenings.push({ kind: "usage", usage: readUsage(payload.usage) });
     }
-    if (own.kind === "call") return [...this.happenings, { ...own, use: this.begin(own.use) }];
+    if (own.kind === "call") {
+      const use = this.begin(own.use);
+      return [...this.happenings, { ...own, use }];
+    }
     if (own.kind === "result") this.takeBegun(own.use.id);
     // The hook for a job's end has only the last piece of its output. A request may be made just to await a script.
     const isTold = own.kind === "result" ? this.mark.jobs.some(({ id }) => id === own.use.id) : own.kind === "batchEnd";
@@ -86,10 +95,22 @@ export class Rollout {
     for (const maker of makers) maker.asked.wasSeen = true;
     const { asked: within, source } = makers.at(-1) ?? {};
     if (use.id !== undefined) slide(begun, { id: use.id, tool: use.tool, within: within?.id }, MAX_CALLS);
-    if (use.tool !== SHELL) return use;
+    if (within) this.countFor(within);
+    if (use.tool !== SHELL || !within) return use;
+    const earlier = within.commands ?? 0;
+    within.commands = earlier + 1;
     // The payload leaves out the folder, and the same command in another folder is no repeat.
-    const workdir = at(source, "workdir") ?? commandsIn(source).find(({ cmd }) => cmd === command)?.workdir;
+    const workdir = within.isScript
+      ? folderOf({ id: within.id, source: makers.map((maker) => maker.source).join("\n") }, command, earlier)
+      : at(source, "workdir");
     return workdir ? { ...use, args: { command, workdir } } : use;
+  }
+
+  /** A response's batch begins with its first call. A script that runs on joins it, and so is no new attempt. */
+  private countFor({ response }: Asked): void {
+    if (response <= (this.mark.response ?? -1)) return;
+    this.mark.response = response;
+    this.happenings.push({ kind: "batchEnd", outcomes: [] });
   }
 
   private readEvent(event: JsonObject): void {
@@ -100,6 +121,7 @@ export class Rollout {
     if (event.type !== "task_complete" && event.type !== "turn_aborted") return;
     mark.asked = [];
     mark.begun = [];
+    mark.response = undefined;
     const error = asString(at(event.error, "message")) ?? asString(event.error);
     if (error !== undefined) this.happenings.push({ kind: "cutShort", status: "error", error });
   }
@@ -121,16 +143,15 @@ export class Rollout {
     const output = readOutputItem(item);
     if (output) this.readOutput(output);
     if (call?.call === undefined || hosted) return;
-    const awaited =
-      call.tool === "wait" ? asked.find(({ cell }) => cell && cell === at(call.args as Json, "cell_id")) : undefined;
+    const awaited = awaitedScript(asked, call);
     if (awaited) {
       // The script's next answer comes under the id of the call that awaits it.
       for (const each of this.mark.begun) if (each.within === awaited.id) each.within = call.call;
       awaited.id = call.call;
       return;
     }
-    if (asked.every(({ cell }) => cell !== undefined)) this.happenings.push({ kind: "batchEnd", outcomes: [] });
-    slide(asked, { ...span, id: call.call, isScript: call.tool === SCRIPT_TOOL }, MAX_CALLS);
+    const response = asked.find(({ cell }) => cell === undefined)?.response ?? span.from;
+    slide(asked, { ...span, id: call.call, isScript: call.tool === SCRIPT_TOOL, response }, MAX_CALLS);
   }
 
   private readOutput({ call: id, output }: ResultFields): void {
@@ -143,7 +164,7 @@ export class Rollout {
       this.answer(this.takeBegun(id), codexToolResult(output));
     } else {
       const call = this.callOf(asked);
-      if (call) this.addUnseen({ call, result: codexToolResult(output, call.args) });
+      if (call) this.addUnseen(asked, { call, result: codexToolResult(output, call.args) });
     }
     if (asked.cell === undefined) mark.asked.splice(mark.asked.indexOf(asked), 1);
   }
@@ -154,15 +175,19 @@ export class Rollout {
     if (answer.cell !== undefined) return;
     const unanswered = this.mark.begun.filter(({ within }) => within === script.id);
     const thrower = answer.isToolError ? unanswered.at(-1) : undefined;
-    const sessions = answer.chunks.flatMap(({ job }) => job ?? []);
+    // Hooks fire and a script prints in any order. Of several commands each is a job under its own id, as its report is.
+    const sessions = new Set(answer.chunks.flatMap(({ job }) => job ?? []));
+    const [session] = script.commands === 1 && sessions.size === 1 ? sessions : [];
+    const isNew = session !== undefined && !this.mark.jobs.some(({ job }) => job === session);
     for (const each of unanswered) {
       this.takeBegun(each.id);
       if (each === thrower) this.answer(each, answer.error ?? {});
-      else if (each.tool === SHELL) this.answer(each, { job: sessions.shift() ?? each.id, running: true });
+      else if (each.tool === SHELL) this.answer(each, { job: isNew ? session : each.id, running: true });
       // A patch that is applied has a report. The script has caught this one's error.
       else this.answer(each, each.tool === "apply_patch" ? { ok: false } : {});
     }
-    if (answer.error ? !thrower : !script.wasSeen) this.addUnseen(scriptAsCall(this.callOf(script)?.args, answer));
+    if (answer.error ? !thrower : !script.wasSeen)
+      this.addUnseen(script, scriptAsCall(this.callOf(script)?.args, answer));
   }
 
   private answer(begun: Begun | undefined, result: ResultFields): void {
@@ -172,7 +197,8 @@ export class Rollout {
     this.happenings.push({ kind: "result", use: { id, tool }, result });
   }
 
-  private addUnseen({ call: { tool, args, call: id }, result }: CallOutcome): void {
+  private addUnseen(asked: Asked, { call: { tool, args, call: id }, result }: CallOutcome): void {
+    this.countFor(asked);
     if (tool) this.happenings.push({ kind: "unseenCall", use: { tool, args, id, ...codexToolRole(tool) }, result });
   }
 

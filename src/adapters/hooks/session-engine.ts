@@ -3,7 +3,7 @@ import { falseSuccess } from "../../detectors/false-success.js";
 import { Engine } from "../../engine/engine.js";
 import type { Rules } from "../../engine/rules.js";
 import { sealEvent } from "../../engine/seal.js";
-import { type AnyEvent, isEvent } from "../../events/event.js";
+import type { AnyEvent } from "../../events/event.js";
 import { isAlarm } from "../../events/finding.js";
 import type { JsonObject } from "../../events/json.js";
 import { parseEvent } from "../../events/parse-event.js";
@@ -52,8 +52,6 @@ export class SessionEngine {
   record({ run }: { run: string }, fields: AnyEvent): Order | undefined {
     const { agent, rules, isForwarded } = this.context;
     const event = this.eventOf(run, fields);
-    const state = this.engine.runs.state.open.get(run);
-    if (state && isEvent(event, "run_end") && this.engine.runs.isStopped(state)) event.status = "stopped";
     const outcome = this.engine.record(event);
     for (const { detector, error } of outcome.effects.faults) {
       this.faults.push(`the detector ${detector} failed: ${messageOf(error)}`);

@@ -14,12 +14,16 @@ export interface SessionState {
 }
 
 const MAX_THREADS = 100;
+/** What a transcript may tell at any hook. */
+const REPORTS: Happening["kind"][] = ["usage", "jobEnd", "result"];
 const CANCELLED = { status: "cancelled" } as const;
 
 /** Turns what happens in one session into runs and events, and the guard's verdicts into orders. */
 export class Session {
   /** A job may end between two runs. The next is told, since its reply may speak of the job. */
   private readonly jobEnds: (Happening & { kind: "jobEnd" })[] = [];
+  /** False while a stop would reach nobody. The guard then gives it at the next call, if there is one. */
+  private canStop = true;
 
   constructor(
     readonly state: SessionState,
@@ -31,6 +35,7 @@ export class Session {
     let order: Order | undefined;
     let thread: Thread | undefined;
     for (const happening of happenings) {
+      this.canStop = canNudge || !REPORTS.includes(happening.kind);
       order = this.take(happening);
       thread = this.find(happening.subagent);
       if (thread && order?.action === "nudge") thread.nudge = order.message;
@@ -169,6 +174,7 @@ export class Session {
     if (thread.stop) return { action: "stop", message: thread.stop };
     const order = act(thread);
     if (order?.action !== "stop") return order;
+    if (!this.canStop) return undefined;
     for (const each of this.withSubagents(thread).filter(({ stop }) => !stop)) {
       each.stop = order.message;
       this.engine.record(each, { type: "run_end", status: "stopped", error: order.message });

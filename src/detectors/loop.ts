@@ -83,10 +83,7 @@ function holds(window: readonly Beat[], { token }: Beat): boolean {
 }
 
 function isInBatch(window: readonly Beat[], beat: Beat): boolean {
-  return (
-    window.at(-1)?.attempt === beat.attempt &&
-    window.some((each) => each.attempt === beat.attempt && isSame(each, beat))
-  );
+  return window.some((each) => each.attempt === beat.attempt && isSame(each, beat));
 }
 
 function isSame(one: Beat | undefined, other: Beat | undefined): boolean {

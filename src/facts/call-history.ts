@@ -33,6 +33,7 @@ interface SeenResult {
 interface SeenCall {
   occurrences: number;
   attempt: number;
+  batch?: string;
   pace: Pace;
   /** The run's counts when it last finished. */
   writes: number;
@@ -100,15 +101,18 @@ export function startCall(
   const line = shellLine(name, args);
   const facts = callFacts(event, args, line, tool);
   const isSibling = batch === history.lastBatch && (batch !== undefined || followsCall);
-  if (!isSibling) history.attempts++;
-  history.lastBatch = batch;
+  // A script may run on while the model makes other calls. What it repeats is still of the attempt that began it.
+  const seen = batch === undefined || facts.key === undefined ? undefined : history.seen.get(facts.key);
+  const resumed = seen?.batch === batch ? seen?.attempt : undefined;
+  if (resumed === undefined && !isSibling) history.attempts++;
+  if (resumed === undefined) history.lastBatch = batch;
   const call: Call = {
     id: event.call,
     tool: name,
     step,
     time: event.time,
     batch,
-    attempt: history.attempts,
+    attempt: resumed ?? history.attempts,
     facts,
     exempt: tool.exempt === true,
     resultsUnknown: !history.hasResult,
@@ -131,6 +135,7 @@ function noteOccurrence(history: CallHistory, call: Call, key: string, settings:
     const first: SeenCall = {
       occurrences: 1,
       attempt: call.attempt,
+      batch: call.batch,
       pace: startPace(call, history),
       writes: 0,
       changes: 0,
@@ -142,6 +147,7 @@ function noteOccurrence(history: CallHistory, call: Call, key: string, settings:
   judgeRepeat(call, seen.pace, history, settings);
   if (seen.attempt !== call.attempt) seen.occurrences++;
   seen.attempt = call.attempt;
+  seen.batch = call.batch;
   call.occurrence = seen.occurrences;
   remember(history.seen, key, seen, MAX_DISTINCT_CALLS);
 }

@@ -159,7 +159,8 @@ describeClient(codex, () => {
   test("a script's loop is one attempt while the model sleeps, by its tool or by a script", async () => {
     const played = await play(codex, {
       *main() {
-        const paced = LOOP.replace(`${MANY}`, "12").replace(/text.*/, `{ $& ${pause(200)} }`);
+        const probe = 'await tools.exec_command({ cmd: "cat missing" });';
+        const paced = LOOP.replace(/text.*/, `{ $& ${probe} ${pause(100)} }`);
         const started = yield script(`// @exec: {"yield_time_ms": 100}\n${paced}`);
         yield* repeating(calling("sleep", { duration_ms: 400 }, "clock"), 4);
         yield* repeating(script(`${pause(400)} text("waited")`), 4);

@@ -8,6 +8,8 @@ export interface ToolUse extends ToolRole {
   args?: unknown;
   /** Gemini CLI's payloads have none. */
   id?: string;
+  /** Names the response that made the call, if the transcript tells. */
+  batch?: string;
 }
 
 export interface ToolOutcome {

@@ -50,7 +50,7 @@ export function openCall(
   thread.batch = batch;
   slide(thread.open, call, MAX_CALLS);
   slide(thread.known, call.id, MAX_CALLS);
-  return { call: call.id, batch: batch.id };
+  return { call: call.id, batch: use.batch ?? batch.id };
 }
 
 /** The id of the open call that has ended. Without ids it is the latest alike, as an older one was likely denied. */

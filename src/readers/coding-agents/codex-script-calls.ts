@@ -21,7 +21,7 @@ interface Script {
   id?: string;
   source: string;
   moment: Moment;
-  batch: number;
+  batch?: string;
   /** The call whose answer is the script's next: its own, or a `wait` for it. */
   answeredBy?: string;
   cell?: string;
@@ -36,8 +36,6 @@ const MAX_SCRIPTS = 200;
 /** Gives a run the calls that its scripts made, in place of the scripts. All of one script's are one attempt. */
 export class ScriptCalls {
   private readonly scripts: Script[] = [];
-  /** That of the latest call. A script that runs on joins it, since going back to its own would be a new attempt. */
-  private batch = 0;
   private patchedAt = 0;
   /** Where a command ran, by what its script tells of it. One that is refused later has no report to say so. */
   private readonly folders = new Map<string, string | undefined>();
@@ -50,7 +48,7 @@ export class ScriptCalls {
   /** Whether the call is a script or awaits one, and so is taken care of here. */
   takes(call: CallFields, moment: Moment): boolean {
     const { call: id, args: source } = call;
-    const batch = Number(this.run.batch);
+    const { batch } = this.run;
     if (call.tool === SCRIPT_TOOL && typeof source === "string") {
       const script = { id, source, moment, batch, answeredBy: id, unreported: commandsIn(source) };
       slide(this.scripts, { ...script, ended: [], wasReported: false }, MAX_SCRIPTS);
@@ -58,7 +56,6 @@ export class ScriptCalls {
     }
     const awaited = awaitedScript(this.scripts, call);
     if (awaited) awaited.answeredBy = id;
-    else this.batch = batch;
     return awaited !== undefined;
   }
 
@@ -102,8 +99,7 @@ export class ScriptCalls {
   /** A script that was never answered stays an open call. */
   end(): void {
     for (const { id, source, batch, cell, moment } of this.scripts.splice(0)) {
-      if (cell === undefined)
-        this.run.call({ tool: SCRIPT_TOOL, args: source, call: id, batch: String(batch) }, {}, moment);
+      if (cell === undefined) this.run.call({ tool: SCRIPT_TOOL, args: source, call: id, batch }, {}, moment);
     }
   }
 
@@ -144,8 +140,7 @@ export class ScriptCalls {
   }
 
   private add({ call, result }: CallOutcome, script: Script | undefined, start: Moment, end: Moment): void {
-    this.batch = Math.max(this.batch, script?.batch ?? 0);
-    this.run.call({ ...call, batch: String(this.batch) }, codexToolRole(call.tool), start);
+    this.run.call({ ...call, batch: script?.batch }, codexToolRole(call.tool), start);
     this.run.result({ ...result, call: call.call }, end);
   }
 }

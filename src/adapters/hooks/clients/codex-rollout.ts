@@ -26,8 +26,8 @@ interface Asked extends Span {
   cell?: string;
   /** How many commands it has begun. */
   commands?: number;
-  /** Where its response begins. */
-  response: number;
+  /** Shared by the calls of one response. */
+  batch: string;
 }
 
 /** A call that a hook has seen begin. `within` is its script, or the call itself. */
@@ -40,8 +40,6 @@ interface Begun {
 /** How far the hook has followed one thread's rollout. */
 export interface RolloutMark {
   offset?: number;
-  /** The response that the latest call counted for. */
-  response?: number;
   asked: Asked[];
   begun: Begun[];
   /** Commands that went on after their answer. */
@@ -73,10 +71,7 @@ export class Rollout {
       else if (record.type === "token_usage_record")
         this.happenings.push({ kind: "usage", usage: readUsage(payload.usage) });
     }
-    if (own.kind === "call") {
-      const use = this.begin(own.use);
-      return [...this.happenings, { ...own, use }];
-    }
+    if (own.kind === "call") return [...this.happenings, { ...own, use: this.begin(own.use) }];
     if (own.kind === "result") this.takeBegun(own.use.id);
     // The hook for a job's end has only the last piece of its output. A request may be made just to await a script.
     const isTold = own.kind === "result" ? this.mark.jobs.some(({ id }) => id === own.use.id) : own.kind === "batchEnd";
@@ -95,22 +90,14 @@ export class Rollout {
     for (const maker of makers) maker.asked.wasSeen = true;
     const { asked: within, source } = makers.at(-1) ?? {};
     if (use.id !== undefined) slide(begun, { id: use.id, tool: use.tool, within: within?.id }, MAX_CALLS);
-    if (within) this.countFor(within);
-    if (use.tool !== SHELL || !within) return use;
+    if (use.tool !== SHELL || !within) return { ...use, batch: within?.batch };
     const earlier = within.commands ?? 0;
     within.commands = earlier + 1;
     // The payload leaves out the folder, and the same command in another folder is no repeat.
     const workdir = within.isScript
       ? folderOf({ id: within.id, source: makers.map((maker) => maker.source).join("\n") }, command, earlier)
       : at(source, "workdir");
-    return workdir ? { ...use, args: { command, workdir } } : use;
-  }
-
-  /** A response's batch begins with its first call. A script that runs on joins it, and so is no new attempt. */
-  private countFor({ response }: Asked): void {
-    if (response <= (this.mark.response ?? -1)) return;
-    this.mark.response = response;
-    this.happenings.push({ kind: "batchEnd", outcomes: [] });
+    return { ...use, args: workdir ? { command, workdir } : use.args, batch: within.batch };
   }
 
   private readEvent(event: JsonObject): void {
@@ -121,7 +108,6 @@ export class Rollout {
     if (event.type !== "task_complete" && event.type !== "turn_aborted") return;
     mark.asked = [];
     mark.begun = [];
-    mark.response = undefined;
     const error = asString(at(event.error, "message")) ?? asString(event.error);
     if (error !== undefined) this.happenings.push({ kind: "cutShort", status: "error", error });
   }
@@ -150,8 +136,8 @@ export class Rollout {
       awaited.id = call.call;
       return;
     }
-    const response = asked.find(({ cell }) => cell === undefined)?.response ?? span.from;
-    slide(asked, { ...span, id: call.call, isScript: call.tool === SCRIPT_TOOL, response }, MAX_CALLS);
+    const batch = asked.find(({ cell }) => cell === undefined)?.batch ?? call.call;
+    slide(asked, { ...span, id: call.call, isScript: call.tool === SCRIPT_TOOL, batch }, MAX_CALLS);
   }
 
   private readOutput({ call: id, output }: ResultFields): void {
@@ -197,9 +183,9 @@ export class Rollout {
     this.happenings.push({ kind: "result", use: { id, tool }, result });
   }
 
-  private addUnseen(asked: Asked, { call: { tool, args, call: id }, result }: CallOutcome): void {
-    this.countFor(asked);
-    if (tool) this.happenings.push({ kind: "unseenCall", use: { tool, args, id, ...codexToolRole(tool) }, result });
+  private addUnseen({ batch }: Asked, { call: { tool, args, call: id }, result }: CallOutcome): void {
+    if (tool)
+      this.happenings.push({ kind: "unseenCall", use: { tool, args, id, batch, ...codexToolRole(tool) }, result });
   }
 
   private takeBegun(id: string | undefined): Begun | undefined {

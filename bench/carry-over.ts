@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import { groupBy } from "../src/backtest/families.js";
-import { suggest } from "../src/backtest/suggest.js";
-import { Tape } from "../src/backtest/tape.js";
-import { Traces } from "../src/backtest/traces.js";
-import { scanAndShare } from "../src/cli/read-input.js";
-import type { CheckedConfig } from "../src/config/parse-config.js";
-import { percent, whole } from "../src/reports/backtest-figures.js";
-import type { ScanResult } from "../src/scan/result.js";
-import { Scanner } from "../src/scan/scanner.js";
+import { scanAndShare } from "../src/cli/traces/read-input.js";
+import type { CheckedConfig } from "../src/core/config/parse-config.js";
+import { groupBy } from "../src/traces/backtest/families.js";
+import { suggest } from "../src/traces/backtest/suggest.js";
+import { Tape } from "../src/traces/backtest/tape.js";
+import { Traces } from "../src/traces/backtest/traces.js";
+import { percent, whole } from "../src/traces/reports/backtest-figures.js";
+import type { ScanResult } from "../src/traces/scan/result.js";
+import { Scanner } from "../src/traces/scan/scanner.js";
 import type { CorpusTrace } from "./corpus.js";
 import { markdownTable } from "./pages.js";
 

@@ -1,5 +1,5 @@
-import type { AnyEvent } from "../src/events/event.js";
-import { isAlarm, VERDICT_RANK } from "../src/events/finding.js";
+import type { AnyEvent } from "../src/core/events/event.js";
+import { isAlarm, VERDICT_RANK } from "../src/core/events/finding.js";
 import { HealthMonitor } from "../src/index.js";
 import { type CorpusTrace, isCall, type Turn, turnsOf } from "./corpus.js";
 

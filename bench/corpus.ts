@@ -1,15 +1,15 @@
 import { join, resolve } from "node:path";
 import { parse } from "csv-parse/sync";
-import { groupBy } from "../src/backtest/families.js";
-import { scanInput } from "../src/cli/read-input.js";
-import type { Coverage } from "../src/detectors/coverage.js";
-import { type EventOf, isEvent } from "../src/events/event.js";
-import type { Json } from "../src/events/json.js";
-import { argumentsOf, type CallFacts } from "../src/facts/call-facts.js";
-import { outputText } from "../src/facts/failure-structure.js";
-import { readTextFile } from "../src/readers/input/text-file.js";
-import type { ScannedFinding, ScannedRun, ScanResult } from "../src/scan/result.js";
-import type { Observed } from "../src/scan/scanner.js";
+import { scanInput } from "../src/cli/traces/read-input.js";
+import type { Coverage } from "../src/core/detectors/coverage.js";
+import { type EventOf, isEvent } from "../src/core/events/event.js";
+import type { Json } from "../src/core/events/json.js";
+import { argumentsOf, type CallFacts } from "../src/core/facts/call-facts.js";
+import { outputText } from "../src/core/facts/results/failure-structure.js";
+import { groupBy } from "../src/traces/backtest/families.js";
+import { readTextFile } from "../src/traces/readers/input/text-file.js";
+import type { ScannedFinding, ScannedRun, ScanResult } from "../src/traces/scan/result.js";
+import type { Observed } from "../src/traces/scan/scanner.js";
 
 export interface CallStep {
   event: EventOf<"tool_call">;

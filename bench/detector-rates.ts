@@ -1,10 +1,10 @@
-import { groupBy } from "../src/backtest/families.js";
-import { DEFAULT_SETTINGS } from "../src/config/settings.js";
-import { BUILT_IN_DETECTORS } from "../src/detectors/built-in.js";
-import type { Detector } from "../src/detectors/detector.js";
-import { counted } from "../src/events/excerpt.js";
-import { isAlarm } from "../src/events/finding.js";
-import { percent, whole } from "../src/reports/backtest-figures.js";
+import { DEFAULT_SETTINGS } from "../src/core/config/settings.js";
+import { BUILT_IN_DETECTORS } from "../src/core/detectors/built-in.js";
+import type { Detector } from "../src/core/detectors/detector.js";
+import { counted } from "../src/core/events/excerpt.js";
+import { isAlarm } from "../src/core/events/finding.js";
+import { groupBy } from "../src/traces/backtest/families.js";
+import { percent, whole } from "../src/traces/reports/backtest-figures.js";
 import { type CallStep, type CorpusTrace, isCall, type RunContent } from "./corpus.js";
 import { markdownTable } from "./pages.js";
 

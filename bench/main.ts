@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { counted } from "../src/events/excerpt.js";
+import { counted } from "../src/core/events/excerpt.js";
 import { callersPath } from "./callers-path.js";
 import { carryOverTable } from "./carry-over.js";
 import { parseBaseline, stepLimit, telltale } from "./contenders.js";

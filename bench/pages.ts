@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../src/events/printable.js";
+import { messageOf } from "../src/core/events/printable.js";
 
 const MEASURED = "**Measured:**";
 

@@ -1,4 +1,4 @@
-import { whole } from "../src/reports/backtest-figures.js";
+import { whole } from "../src/traces/reports/backtest-figures.js";
 import type { Contender, Flags, Workload } from "./contenders.js";
 import type { CorpusTrace } from "./corpus.js";
 import { markdownTable } from "./pages.js";

@@ -31,11 +31,11 @@ rmSync(dist, { recursive: true, force: true });
 const { metafile } = await bundle({
   ...common,
   entryPoints: {
-    "ai-sdk": "src/adapters/ai-sdk.ts",
+    "ai-sdk": "src/guard/frameworks/ai-sdk.ts",
     index: "src/index.ts",
-    langchain: "src/adapters/langchain.ts",
+    langchain: "src/guard/frameworks/langchain.ts",
     node: "src/node.ts",
-    "openai-agents": "src/adapters/openai-agents.ts",
+    "openai-agents": "src/guard/frameworks/openai-agents.ts",
     prometheus: "src/prometheus.ts",
     "run-program": "src/cli/run-program.ts",
     runtime: "src/runtime.ts",
@@ -49,10 +49,10 @@ const { metafile } = await bundle({
 
 // The hook starts twice for each tool call, and Node loads one CommonJS file much faster than thirty modules.
 const commonJs = { ...common, format: "cjs", outExtension: { ".js": ".cjs" } };
-await build({ ...commonJs, entryPoints: ["src/adapters/hooks/read-settings.ts"], external: dependencies });
+await build({ ...commonJs, entryPoints: ["src/guard/hooks/read-settings.ts"], external: dependencies });
 const { outputFiles } = await build({
   ...commonJs,
-  entryPoints: ["src/cli/hook.ts"],
+  entryPoints: ["src/cli/guard/hook.ts"],
   // It brings zod and yaml, and is needed only when a config has changed.
   plugins: [leaveOut("./read-settings.js", "./read-settings.cjs")],
   // Code that comes from V8's cache cannot use import(), and String.raw would see the escapes that are added below.

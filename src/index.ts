@@ -1,4 +1,75 @@
-export { type AdapterOptions, monitorFor } from "./adapters/monitor-for.js";
+export { ConfigError, type ConfigIssue } from "./core/config/config-error.js";
+export type { OptionSpec, OptionValue } from "./core/config/option-spec.js";
+export type { AlertSettings, DestinationSettings, ServerSettings } from "./core/config/server-settings.js";
+export type {
+  AnomalyAction,
+  BudgetSettings,
+  Config,
+  DetectorSettings,
+  Duration,
+  FactSettings,
+  GuardSettings,
+  HealthSettings,
+  MetricsSettings,
+  Overrides,
+  ScorecardSettings,
+  ScoreName,
+  Settings,
+  ToolSettings,
+} from "./core/config/settings.js";
+export type { Coverage } from "./core/detectors/coverage.js";
+export {
+  type AgentContext,
+  type AgentView,
+  type Detector,
+  type DetectorContext,
+  type DetectorDefinition,
+  type DetectorReport,
+  defineDetector,
+  type RunContext,
+  type RunHooks,
+  type RunTick,
+  type RunView,
+} from "./core/detectors/detector.js";
+export type { RunSummary, SignalFields, SignalOf } from "./core/detectors/signal.js";
+export type { ProgressGauges } from "./core/engine/agent/gauges.js";
+export type { ScoreSignals } from "./core/engine/agent/score-signals.js";
+export type { HealthBand, Scorecard, ScorecardWarning, Scores } from "./core/engine/agent/scorecard.js";
+export type { NoticeData, NoticeOrigin } from "./core/engine/notice.js";
+export type { Snapshot } from "./core/engine/snapshot.js";
+export type {
+  AnyEvent,
+  CheckKind,
+  EndStatus,
+  EventEnvelope,
+  EventFields,
+  EventInput,
+  EventOf,
+  EventTime,
+  EventType,
+  ToolAnnotations,
+  ToolKind,
+} from "./core/events/event.js";
+export type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "./core/events/finding.js";
+export type { Json, JsonObject } from "./core/events/json.js";
+export type { Limits } from "./core/events/limits.js";
+export { type Call, describeCall } from "./core/facts/call.js";
+export type { CallFacts, CommandFacts } from "./core/facts/call-facts.js";
+export type { PossibleChecks } from "./core/facts/checks/check-command.js";
+export type {
+  Check,
+  CheckOrigin,
+  CheckPlan,
+  CheckRun,
+  FinishedCheck,
+  PlannedCheck,
+} from "./core/facts/checks/checks.js";
+export type { Revert } from "./core/facts/checks/reverts.js";
+export type { FinishedCall } from "./core/facts/finished-call.js";
+export type { JobStatus } from "./core/facts/results/job-status.js";
+export type { ResultFacts } from "./core/facts/results/result-facts.js";
+export type { Probe } from "./core/facts/shell/probe.js";
+export type { OutwardAction } from "./core/facts/tool-name.js";
 export type {
   AccessInfo,
   AgentProgress,
@@ -18,12 +89,12 @@ export type {
   RunDetail,
   RunInfo,
   ScoreHistory,
-} from "./client/api.js";
-export type { ClientOptions } from "./client/connection.js";
-export type { StreamEvent, StreamOptions } from "./client/event-stream.js";
-export type { ForwardingSettings, ForwardingStats } from "./client/forwarder-options.js";
-export { type AgentConfig, OrchestrationClient, type OutgoingEvent } from "./client/orchestration-client.js";
-export { OrchestrationError } from "./client/orchestration-error.js";
+} from "./guard/client/api.js";
+export type { ClientOptions } from "./guard/client/connection.js";
+export type { StreamEvent, StreamOptions } from "./guard/client/event-stream.js";
+export type { ForwardingSettings, ForwardingStats } from "./guard/client/forwarder-options.js";
+export { type AgentConfig, OrchestrationClient, type OutgoingEvent } from "./guard/client/orchestration-client.js";
+export { OrchestrationError } from "./guard/client/orchestration-error.js";
 export type {
   ConfigChange,
   FindingQuery,
@@ -33,75 +104,16 @@ export type {
   RangeQuery,
   RunQuery,
   StatsQuery,
-} from "./client/queries.js";
-export type { LifecycleEvents, ServerEvents } from "./client/server-events.js";
-export { ConfigError, type ConfigIssue } from "./config/config-error.js";
-export type { OptionSpec, OptionValue } from "./config/option-spec.js";
-export type { AlertSettings, DestinationSettings, ServerSettings } from "./config/server-settings.js";
-export type {
-  AnomalyAction,
-  BudgetSettings,
-  Config,
-  DetectorSettings,
-  Duration,
-  FactSettings,
-  GuardSettings,
-  HealthSettings,
-  MetricsSettings,
-  Overrides,
-  ScorecardSettings,
-  ScoreName,
-  Settings,
-  ToolSettings,
-} from "./config/settings.js";
-export type { Coverage } from "./detectors/coverage.js";
+} from "./guard/client/queries.js";
+export type { LifecycleEvents, ServerEvents } from "./guard/client/server-events.js";
+export type { Logger, MonitorEvents } from "./guard/monitor/announcer.js";
+export { GuardError } from "./guard/monitor/guard-error.js";
 export {
-  type AgentContext,
-  type AgentView,
-  type Detector,
-  type DetectorContext,
-  type DetectorDefinition,
-  type DetectorReport,
-  defineDetector,
-  type RunContext,
-  type RunHooks,
-  type RunTick,
-  type RunView,
-} from "./detectors/detector.js";
-export type { RunSummary, SignalFields, SignalOf } from "./detectors/signal.js";
-export type { ProgressGauges } from "./engine/gauges.js";
-export type { NoticeData, NoticeOrigin } from "./engine/notice.js";
-export type { ScoreSignals } from "./engine/score-signals.js";
-export type { HealthBand, Scorecard, ScorecardWarning, Scores } from "./engine/scorecard.js";
-export type { Snapshot } from "./engine/snapshot.js";
-export type {
-  AnyEvent,
-  CheckKind,
-  EndStatus,
-  EventEnvelope,
-  EventFields,
-  EventInput,
-  EventOf,
-  EventTime,
-  EventType,
-  ToolAnnotations,
-  ToolKind,
-} from "./events/event.js";
-export type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "./events/finding.js";
-export type { Json, JsonObject } from "./events/json.js";
-export type { Limits } from "./events/limits.js";
-export { type Call, describeCall } from "./facts/call.js";
-export type { CallFacts, CommandFacts } from "./facts/call-facts.js";
-export type { PossibleChecks } from "./facts/check-command.js";
-export type { Check, CheckOrigin, CheckPlan, CheckRun, FinishedCheck, PlannedCheck } from "./facts/checks.js";
-export type { FinishedCall } from "./facts/finished-call.js";
-export type { JobStatus } from "./facts/job-status.js";
-export type { Probe } from "./facts/probe.js";
-export type { ResultFacts } from "./facts/result-facts.js";
-export type { Revert } from "./facts/reverts.js";
-export type { OutwardAction } from "./facts/tool-name.js";
-export type { Logger, MonitorEvents } from "./monitor/announcer.js";
-export { GuardError } from "./monitor/guard-error.js";
-export { HealthMonitor, type HealthStatus, type MonitorOptions, type RecordResult } from "./monitor/health-monitor.js";
-export type { FieldsOf, Run, RunOptions, ToolCall } from "./monitor/run.js";
-export type { ReportOptions } from "./reports/forensic/report.js";
+  HealthMonitor,
+  type HealthStatus,
+  type MonitorOptions,
+  type RecordResult,
+} from "./guard/monitor/health-monitor.js";
+export { type AdapterOptions, monitorFor } from "./guard/monitor/monitor-for.js";
+export type { FieldsOf, Run, RunOptions, ToolCall } from "./guard/monitor/run.js";
+export type { ReportOptions } from "./traces/reports/forensic/report.js";

@@ -1,9 +1,9 @@
 // Agents' metrics in an application's own prom-client registry.
 import { register } from "prom-client";
-import { DEFAULT_SETTINGS } from "./config/settings.js";
-import type { AgentReading } from "./engine/reading.js";
-import { type MetricsRegistry, registerAgentMetrics } from "./metrics/agent-metrics.js";
-import { HealthMonitor, readingOf } from "./monitor/health-monitor.js";
+import { DEFAULT_SETTINGS } from "./core/config/settings.js";
+import type { AgentReading } from "./core/engine/reading.js";
+import { HealthMonitor, readingOf } from "./guard/monitor/health-monitor.js";
+import { type MetricsRegistry, registerAgentMetrics } from "./server/metrics/agent-metrics.js";
 
 export type { MetricsRegistry };
 

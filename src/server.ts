@@ -1,12 +1,12 @@
 // The server of `telltale serve`, started from code.
 import { defaultDatabase } from "./cli/home.js";
 import { VERSION } from "./cli/version.js";
-import { launch } from "./server/launch.js";
-import type { ServerOptions, TelltaleServer } from "./server/server-types.js";
+import { launch } from "./server/http/launch.js";
+import type { ServerOptions, TelltaleServer } from "./server/http/server-types.js";
 
-export type { Log as ServerLogger } from "./fleet/log.js";
-export type { ServerOptions, TelltaleServer } from "./server/server-types.js";
-export { ServerStartError } from "./server/start-error.js";
+export type { Log as ServerLogger } from "./server/fleet/log.js";
+export type { ServerOptions, TelltaleServer } from "./server/http/server-types.js";
+export { ServerStartError } from "./server/http/start-error.js";
 
 /**
  * Starts a server, and resolves once it listens. A wrong config is a `ConfigError`; a port that is taken,

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { parseConfig } from "../src/config/parse-config.js";
-import { BUILT_IN_DETECTORS } from "../src/detectors/built-in.js";
-import { Fleet } from "../src/fleet/fleet.js";
-import { SpanIntake } from "../src/fleet/span-intake.js";
-import { FleetViews } from "../src/fleet/views.js";
-import { openStore } from "../src/store/open-store.js";
+import { parseConfig } from "../src/core/config/parse-config.js";
+import { BUILT_IN_DETECTORS } from "../src/core/detectors/built-in.js";
+import { Fleet } from "../src/server/fleet/fleet.js";
+import { SpanIntake } from "../src/server/fleet/span-intake.js";
+import { FleetViews } from "../src/server/fleet/views/views.js";
+import { openStore } from "../src/server/store/open-store.js";
 import { folderWith } from "./e2e/telltale.js";
 import { type Script, START } from "./scenario.js";
 

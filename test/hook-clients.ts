@@ -1,7 +1,7 @@
 // The coding agents' side of a hook: the payloads that each sends, and how each takes an answer.
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { answerHook } from "../src/adapters/hooks/answer-hook.js";
+import { answerHook } from "../src/guard/hooks/answer-hook.js";
 import { folderWith } from "./e2e/telltale.js";
 
 export const CLIENTS = ["claude-code", "codex", "gemini-cli"] as const;

@@ -1,16 +1,17 @@
 // Notices, and a store with a deliverer on it, for the tests of notifications.
 import { onTestFinished } from "vitest";
-import { parseConfig, settingsFor } from "../src/config/parse-config.js";
-import type { Config } from "../src/config/settings.js";
-import { BUILT_IN_DETECTORS } from "../src/detectors/built-in.js";
-import { Engine } from "../src/engine/engine.js";
-import { readAgent } from "../src/engine/reading.js";
-import { compileRules } from "../src/engine/rules.js";
-import { Deliverer, type DelivererOptions } from "../src/notify/deliverer.js";
-import { destinationsOf } from "../src/notify/destination.js";
-import { planDeliveries } from "../src/notify/plan.js";
-import { openStore } from "../src/store/open-store.js";
-import type { AgentRecord, NoticeRecord } from "../src/store/records.js";
+import { parseConfig, settingsFor } from "../src/core/config/parse-config.js";
+import type { Config } from "../src/core/config/settings.js";
+import { BUILT_IN_DETECTORS } from "../src/core/detectors/built-in.js";
+import { Engine } from "../src/core/engine/engine.js";
+import { readAgent } from "../src/core/engine/reading.js";
+import { compileRules } from "../src/core/engine/rules.js";
+import { destinationsOf } from "../src/guard/notify/destination.js";
+import { planDeliveries } from "../src/guard/notify/plan.js";
+import type { NoticeRecord } from "../src/guard/notify/records.js";
+import { Deliverer, type DelivererOptions } from "../src/server/notify/deliverer.js";
+import { openStore } from "../src/server/store/open-store.js";
+import type { AgentRecord } from "../src/server/store/records.js";
 import { agentRecord } from "./store-rows.js";
 
 export const SECRET = `whsec_${btoa("0123456789abcdef".repeat(2))}`;

@@ -1,6 +1,6 @@
-import { flushTrace, foldSpans } from "../src/readers/otlp/fold.js";
-import type { Span } from "../src/readers/otlp/span.js";
-import { newTraceState, type SpanEvent } from "../src/readers/otlp/trace-state.js";
+import { flushTrace, foldSpans } from "../src/traces/readers/otlp/fold.js";
+import type { Span } from "../src/traces/readers/otlp/span.js";
+import { newTraceState, type SpanEvent } from "../src/traces/readers/otlp/trace-state.js";
 
 export const TRACE_ID = "4bf92f3577b34da6a3ce929d0e0e4736";
 export const EPOCH = Date.UTC(2026, 2, 2, 9);

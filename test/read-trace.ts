@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { AnyEvent } from "../src/events/event.js";
-import { DEFAULT_LIMITS } from "../src/events/limits.js";
-import type { Diagnostic } from "../src/readers/consumer.js";
-import type { Place } from "../src/readers/format.js";
-import { type ReadCounts, type ReadOptions, readTraces } from "../src/readers/read-traces.js";
+import type { AnyEvent } from "../src/core/events/event.js";
+import { DEFAULT_LIMITS } from "../src/core/events/limits.js";
+import type { Diagnostic } from "../src/traces/readers/consumer.js";
+import type { Place } from "../src/traces/readers/format.js";
+import { type ReadCounts, type ReadOptions, readTraces } from "../src/traces/readers/read-traces.js";
 
 export interface ReadResult {
   events: AnyEvent[];

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
-import type { AnyEvent } from "../src/events/event.js";
+import type { AnyEvent } from "../src/core/events/event.js";
 import { jsonLines, type ReadResult, readPaths } from "./read-trace.js";
 
 interface Transcripts extends ReadResult {

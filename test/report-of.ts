@@ -1,10 +1,10 @@
-import { parseConfig } from "../src/config/parse-config.js";
-import { BUILT_IN_DETECTORS } from "../src/detectors/built-in.js";
-import { parseEvent } from "../src/events/parse-event.js";
-import { telltale } from "../src/readers/telltale.js";
-import { renderReport } from "../src/reports/forensic/report.js";
-import { RunCollector, topsOf } from "../src/reports/forensic/run-collector.js";
-import { Scanner } from "../src/scan/scanner.js";
+import { parseConfig } from "../src/core/config/parse-config.js";
+import { BUILT_IN_DETECTORS } from "../src/core/detectors/built-in.js";
+import { parseEvent } from "../src/core/events/parse-event.js";
+import { telltale } from "../src/traces/readers/telltale.js";
+import { renderReport } from "../src/traces/reports/forensic/report.js";
+import { RunCollector, topsOf } from "../src/traces/reports/forensic/run-collector.js";
+import { Scanner } from "../src/traces/scan/scanner.js";
 import type { Script } from "./scenario.js";
 
 /** Scans files of events, by name, without touching the disk. */

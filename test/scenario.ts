@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { parseConfig, settingsFor } from "../src/config/parse-config.js";
-import { BUILT_IN_DETECTORS } from "../src/detectors/built-in.js";
-import { Engine } from "../src/engine/engine.js";
-import { compileRules } from "../src/engine/rules.js";
-import { sealEvent } from "../src/engine/seal.js";
-import { openSnapshot } from "../src/engine/snapshot.js";
-import type { Finding } from "../src/events/finding.js";
-import { parseEvent } from "../src/events/parse-event.js";
+import { parseConfig, settingsFor } from "../src/core/config/parse-config.js";
+import { BUILT_IN_DETECTORS } from "../src/core/detectors/built-in.js";
+import { Engine } from "../src/core/engine/engine.js";
+import { compileRules } from "../src/core/engine/rules.js";
+import { sealEvent } from "../src/core/engine/seal.js";
+import { openSnapshot } from "../src/core/engine/snapshot.js";
+import type { Finding } from "../src/core/events/finding.js";
+import { parseEvent } from "../src/core/events/parse-event.js";
 
 /** Events, `wait(...)` and `tick()`, nested in lists as deeply as is handy. */
 export type Script = (object | Script)[];

@@ -3,7 +3,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import type { Config } from "../src/config/settings.js";
+import type { Config } from "../src/core/config/settings.js";
 import { type ServerOptions, startServer } from "../src/server.js";
 
 /**

@@ -1,5 +1,5 @@
 import { expect, vi } from "vitest";
-import type { Store } from "../src/store/store.js";
+import type { Store } from "../src/server/store/store.js";
 import { agentRecord } from "./store-rows.js";
 
 /** Waits for a SQLite store's commit thread. Only a draft does not see its own writes. */

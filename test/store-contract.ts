@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { type Store, StoreError } from "../src/store/store.js";
+import { type Store, StoreError } from "../src/server/store/store.js";
 import {
   agentRecord,
   delivery,

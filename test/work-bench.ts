@@ -2,9 +2,9 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { HealthMonitor } from "../src/monitor/health-monitor.js";
-import { checkDefinition } from "../src/runtime/check-definition.js";
-import { prepareWork } from "../src/runtime/work.js";
+import { HealthMonitor } from "../src/guard/monitor/health-monitor.js";
+import { checkDefinition } from "../src/supervise/definition/check-definition.js";
+import { prepareWork } from "../src/supervise/work/work.js";
 
 /** Starts one run of a process's work, with no runtime around it. */
 export async function startWork(definition, payload = undefined) {

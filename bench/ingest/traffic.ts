@@ -1,5 +1,5 @@
-import { idSeries } from "../../src/client/id-series.js";
-import type { JsonObject } from "../../src/events/json.js";
+import type { JsonObject } from "../../src/core/events/json.js";
+import { idSeries } from "../../src/guard/client/id-series.js";
 
 export interface SentEvent extends JsonObject {
   agent: string;

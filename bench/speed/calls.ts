@@ -1,9 +1,9 @@
-import { DEFAULT_SETTINGS } from "../../src/config/settings.js";
-import { BUILT_IN_DETECTORS } from "../../src/detectors/built-in.js";
-import { Engine } from "../../src/engine/engine.js";
-import { compileRules } from "../../src/engine/rules.js";
-import type { AnyEvent } from "../../src/events/event.js";
-import { parseEvent } from "../../src/events/parse-event.js";
+import { DEFAULT_SETTINGS } from "../../src/core/config/settings.js";
+import { BUILT_IN_DETECTORS } from "../../src/core/detectors/built-in.js";
+import { Engine } from "../../src/core/engine/engine.js";
+import { compileRules } from "../../src/core/engine/rules.js";
+import type { AnyEvent } from "../../src/core/events/event.js";
+import { parseEvent } from "../../src/core/events/parse-event.js";
 import { eventsOf, throughMonitor, type Workload } from "../contenders.js";
 import { openClaw } from "../openclaw.js";
 import { timeWorkloads } from "../timing.js";

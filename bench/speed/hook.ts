@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { answerHook } from "../../src/adapters/hooks/answer-hook.js";
-import { type PackedEngine, unpackEngine } from "../../src/adapters/hooks/packed-engine.js";
-import { readState, stateFolder, statePath } from "../../src/adapters/hooks/state-files.js";
-import type { JsonObject } from "../../src/events/json.js";
+import type { JsonObject } from "../../src/core/events/json.js";
+import { answerHook } from "../../src/guard/hooks/answer-hook.js";
+import { type PackedEngine, unpackEngine } from "../../src/guard/hooks/packed-engine.js";
+import { readState, stateFolder, statePath } from "../../src/guard/hooks/state-files.js";
 import { AgentTraffic } from "../ingest/traffic.js";
 import { type Benchmark, median, type Row, type Setting } from "./measure.js";
 import { binOf, runNode } from "./processes.js";

@@ -1,6 +1,6 @@
 import { closeSync, openSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { ScanResult } from "../../src/scan/result.js";
+import type { ScanResult } from "../../src/traces/scan/result.js";
 import { AgentTraffic, type SentEvent } from "../ingest/traffic.js";
 import { type Benchmark, type Row, type Setting, Unavailable } from "./measure.js";
 import { binOf, costOf, type ProcessCost } from "./processes.js";

@@ -1,25 +1,25 @@
-import { acknowledgesFailure } from "../../src/detectors/acknowledgement.js";
-import { claimOfAction } from "../../src/detectors/action-claims.js";
-import { claimOfPassing } from "../../src/detectors/claims.js";
-import { criticalVerb } from "../../src/detectors/critical-action.js";
-import { excerpt, stripTerminalCodes } from "../../src/events/excerpt.js";
-import { maskSecrets } from "../../src/events/secrets.js";
-import { readCheckOutput } from "../../src/facts/check-output.js";
-import { readStructure } from "../../src/facts/failure-structure.js";
+import { acknowledgesFailure } from "../../src/core/detectors/wording/acknowledgement.js";
+import { claimOfAction } from "../../src/core/detectors/wording/action-claims.js";
+import { claimOfPassing } from "../../src/core/detectors/wording/claims.js";
+import { criticalVerb } from "../../src/core/detectors/wording/critical-action.js";
+import { excerpt, stripTerminalCodes } from "../../src/core/events/excerpt.js";
+import { maskSecrets } from "../../src/core/events/secrets/secrets.js";
+import { readCheckOutput } from "../../src/core/facts/checks/check-output.js";
+import { countTalliedFailures, countTestFailures } from "../../src/core/facts/checks/test-output.js";
+import { readStructure } from "../../src/core/facts/results/failure-structure.js";
 import {
   readsAsFailure,
   readsAsNotFound,
   readsAsRefusal,
   readsAsTransient,
   readsAsUnreachable,
-} from "../../src/facts/failure-text.js";
-import { readJobStatus } from "../../src/facts/job-status.js";
-import { withoutClock } from "../../src/facts/prompt-clock.js";
-import { emptinessOf } from "../../src/facts/reply-content.js";
-import { readShellCommand } from "../../src/facts/shell-command.js";
-import { countTalliedFailures, countTestFailures } from "../../src/facts/test-output.js";
-import { findRepetition } from "../../src/facts/text-repetition.js";
-import { differPlainly, resultHash } from "../../src/facts/volatile.js";
+} from "../../src/core/facts/results/failure-text.js";
+import { readJobStatus } from "../../src/core/facts/results/job-status.js";
+import { differPlainly, resultHash } from "../../src/core/facts/results/volatile.js";
+import { readShellCommand } from "../../src/core/facts/shell/shell-command.js";
+import { withoutClock } from "../../src/core/facts/text/prompt-clock.js";
+import { emptinessOf } from "../../src/core/facts/text/reply-content.js";
+import { findRepetition } from "../../src/core/facts/text/text-repetition.js";
 import { HealthMonitor } from "../../src/index.js";
 import { AWKWARD_TEXTS, awkwardText } from "./awkward-texts.js";
 import { type Benchmark, cpuMicros, type Row, ratioOf } from "./measure.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { OrchestrationError } from "../../src/client/orchestration-error.js";
+import { OrchestrationError } from "../../src/guard/client/orchestration-error.js";
 import { useData } from "../data/use-data.js";
 import { useRoute, useTitle } from "../routing/navigation.js";
 import { agentHref, fleetHref } from "../routing/route.js";

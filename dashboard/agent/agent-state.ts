@@ -1,8 +1,8 @@
-import type { AgentProgress, DetectorInfo, ProcessAnomaly, ProcessInfo } from "../../src/client/api.js";
-import type { AgentConfig } from "../../src/client/orchestration-client.js";
-import type { Settings } from "../../src/config/settings.js";
-import type { Scorecard } from "../../src/engine/scorecard.js";
-import { SEVERITY_RANK } from "../../src/events/finding.js";
+import type { Settings } from "../../src/core/config/settings.js";
+import type { Scorecard } from "../../src/core/engine/agent/scorecard.js";
+import { SEVERITY_RANK } from "../../src/core/events/finding.js";
+import type { AgentProgress, DetectorInfo, ProcessAnomaly, ProcessInfo } from "../../src/guard/client/api.js";
+import type { AgentConfig } from "../../src/guard/client/orchestration-client.js";
 import { api } from "../data/session.js";
 
 /** How an agent stands now: all that the header and the overview need. */

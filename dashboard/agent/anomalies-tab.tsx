@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { ProcessAnomaly } from "../../src/client/api.js";
+import type { ProcessAnomaly } from "../../src/guard/client/api.js";
 import { api } from "../data/session.js";
 import { useData } from "../data/use-data.js";
 import { hrefWith, useRoute } from "../routing/navigation.js";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { JournalEntry } from "../../src/client/api.js";
-import type { JournalQuery } from "../../src/client/queries.js";
-import { excerpt } from "../../src/events/excerpt.js";
+import { excerpt } from "../../src/core/events/excerpt.js";
+import type { JournalEntry } from "../../src/guard/client/api.js";
+import type { JournalQuery } from "../../src/guard/client/queries.js";
 import { api } from "../data/session.js";
 import { useData } from "../data/use-data.js";
 import { setQuery, useRoute } from "../routing/navigation.js";

@@ -1,5 +1,5 @@
-import type { JournalEntry } from "../../src/client/api.js";
-import type { Json } from "../../src/events/json.js";
+import type { Json } from "../../src/core/events/json.js";
+import type { JournalEntry } from "../../src/guard/client/api.js";
 import type { Look } from "../ui/badge.js";
 import { counted, labelOf } from "../ui/wording.js";
 import { leavesOf } from "./thresholds/draft.js";

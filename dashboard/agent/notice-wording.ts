@@ -1,7 +1,7 @@
-import type { NotificationInfo } from "../../src/client/api.js";
-import type { Scorecard } from "../../src/engine/scorecard.js";
-import type { Finding } from "../../src/events/finding.js";
-import { isObject } from "../../src/events/json.js";
+import type { Scorecard } from "../../src/core/engine/agent/scorecard.js";
+import type { Finding } from "../../src/core/events/finding.js";
+import { isObject } from "../../src/core/events/json.js";
+import type { NotificationInfo } from "../../src/guard/client/api.js";
 import { findingHref } from "../routing/route.js";
 import { formatScore, labelOf, SCORE_LABELS } from "../ui/wording.js";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import type { NotificationInfo } from "../../src/client/api.js";
+import type { NotificationInfo } from "../../src/guard/client/api.js";
 import { announceChange } from "../data/live.js";
 import { api } from "../data/session.js";
 import { useData } from "../data/use-data.js";

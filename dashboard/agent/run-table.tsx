@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { RunInfo } from "../../src/client/api.js";
-import { formatDuration } from "../../src/events/duration.js";
+import { formatDuration } from "../../src/core/events/duration.js";
+import type { RunInfo } from "../../src/guard/client/api.js";
 import { runHref } from "../routing/route.js";
 import { outcomeOf, wordVerdict } from "../run/run-looks.js";
 import { SeverityBadge } from "../ui/badge.js";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { RunQuery } from "../../src/client/queries.js";
+import type { RunQuery } from "../../src/guard/client/queries.js";
 import { api } from "../data/session.js";
 import { useData } from "../data/use-data.js";
 import { setQuery, useRoute } from "../routing/navigation.js";

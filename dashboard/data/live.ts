@@ -1,6 +1,6 @@
-import { type ApiRequest, Connection } from "../../src/client/connection.js";
-import { followStream } from "../../src/client/event-stream.js";
-import { retryDelay, waitAtMost } from "../../src/client/waiting.js";
+import { type ApiRequest, Connection } from "../../src/guard/client/connection.js";
+import { followStream } from "../../src/guard/client/event-stream.js";
+import { retryDelay, waitAtMost } from "../../src/guard/client/waiting.js";
 import { Observable } from "./observable.js";
 import { clientOptions } from "./session.js";
 

@@ -1,5 +1,5 @@
-import type { ClientOptions } from "../../src/client/connection.js";
-import { OrchestrationClient } from "../../src/client/orchestration-client.js";
+import type { ClientOptions } from "../../src/guard/client/connection.js";
+import { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import { Observable, useObservable } from "./observable.js";
 
 export interface Session {

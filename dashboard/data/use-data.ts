@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { OrchestrationError } from "../../src/client/orchestration-error.js";
+import { OrchestrationError } from "../../src/guard/client/orchestration-error.js";
 import { type Change, onChange } from "./live.js";
 import { Refresher } from "./refresher.js";
 

@@ -1,9 +1,9 @@
-import type { FleetStats } from "../../src/client/api.js";
-import type { OrchestrationClient } from "../../src/client/orchestration-client.js";
-import { parseDuration } from "../../src/events/duration.js";
-import type { Severity } from "../../src/events/finding.js";
-import { readNumber } from "../../src/events/spelling.js";
-import { parseTime } from "../../src/events/time.js";
+import { parseDuration } from "../../src/core/events/duration.js";
+import type { Severity } from "../../src/core/events/finding.js";
+import { readNumber } from "../../src/core/events/spelling.js";
+import { parseTime } from "../../src/core/events/time.js";
+import type { FleetStats } from "../../src/guard/client/api.js";
+import type { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import { type FindingsFilter, SEVERITIES } from "./findings-filter.js";
 
 export interface FindingCounts {

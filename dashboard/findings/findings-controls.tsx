@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { printable } from "../../src/events/printable.js";
+import { printable } from "../../src/core/events/printable.js";
 import { api } from "../data/session.js";
 import { useData } from "../data/use-data.js";
 import { setQuery } from "../routing/navigation.js";

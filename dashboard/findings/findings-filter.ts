@@ -1,4 +1,4 @@
-import type { Severity } from "../../src/events/finding.js";
+import type { Severity } from "../../src/core/events/finding.js";
 import { listIn, type Query } from "../routing/route.js";
 
 export const SEVERITIES = ["high", "medium", "low"] as const;

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { formatDuration } from "../../src/events/duration.js";
-import { printable } from "../../src/events/printable.js";
+import { formatDuration } from "../../src/core/events/duration.js";
+import { printable } from "../../src/core/events/printable.js";
 import { hrefWith, navigate, setQuery } from "../routing/navigation.js";
 import { toggled } from "../routing/route.js";
 import { SEVERITY_LOOKS } from "../ui/badge.js";

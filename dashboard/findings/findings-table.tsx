@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { Paged } from "../../src/client/api.js";
-import type { Finding } from "../../src/events/finding.js";
+import type { Finding } from "../../src/core/events/finding.js";
+import type { Paged } from "../../src/guard/client/api.js";
 import { setQuery } from "../routing/navigation.js";
 import { agentHref, findingHref } from "../routing/route.js";
 import { SeverityBadge } from "../ui/badge.js";

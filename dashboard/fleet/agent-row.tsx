@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { AgentSummary } from "../../src/client/api.js";
-import { printable } from "../../src/events/printable.js";
+import { printable } from "../../src/core/events/printable.js";
+import type { AgentSummary } from "../../src/guard/client/api.js";
 import { agentHref } from "../routing/route.js";
 import { STATE_LOOKS, STATUS_LOOKS } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";

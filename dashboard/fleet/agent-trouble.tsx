@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { AgentSummary } from "../../src/client/api.js";
-import { printable } from "../../src/events/printable.js";
+import { printable } from "../../src/core/events/printable.js";
+import type { AgentSummary } from "../../src/guard/client/api.js";
 import { agentHref, findingHref } from "../routing/route.js";
 import { Badge, SEVERITY_LOOKS } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { AgentSummary } from "../../src/client/api.js";
+import type { AgentSummary } from "../../src/guard/client/api.js";
 import { setQuery } from "../routing/navigation.js";
 import { Button } from "../ui/button.js";
 import { SearchField, Select } from "../ui/filters.js";

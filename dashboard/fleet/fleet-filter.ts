@@ -1,4 +1,4 @@
-import type { AgentSummary } from "../../src/client/api.js";
+import type { AgentSummary } from "../../src/guard/client/api.js";
 import { listIn, type Query } from "../routing/route.js";
 
 /** As in the URL's query. */

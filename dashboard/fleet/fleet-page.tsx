@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { AgentSummary } from "../../src/client/api.js";
+import type { AgentSummary } from "../../src/guard/client/api.js";
 import { api, type Session, useSession } from "../data/session.js";
 import { useData } from "../data/use-data.js";
 import { useRoute, useTitle } from "../routing/navigation.js";

@@ -1,6 +1,6 @@
-import { neediestFirst } from "../../src/client/agent-order.js";
-import type { AgentSummary } from "../../src/client/api.js";
-import type { OrchestrationClient } from "../../src/client/orchestration-client.js";
+import { neediestFirst } from "../../src/guard/client/agent-order.js";
+import type { AgentSummary } from "../../src/guard/client/api.js";
+import type { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import type { Change } from "../data/live.js";
 
 /** The server takes 100 names, and proxies a URL of 4,000 characters. */

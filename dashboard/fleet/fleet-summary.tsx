@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { AgentSummary } from "../../src/client/api.js";
+import type { AgentSummary } from "../../src/guard/client/api.js";
 import { setQuery } from "../routing/navigation.js";
 import { type Query, toggled } from "../routing/route.js";
 import { type Look, STATE_LOOKS, STATUS_LOOKS } from "../ui/badge.js";

@@ -1,5 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
-import { printable } from "../../src/events/printable.js";
+import { printable } from "../../src/core/events/printable.js";
 import { Observable, useObservable } from "../data/observable.js";
 import { hrefOf, parseRoute, type Query, type Route } from "./route.js";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { DetectorInfo } from "../../src/client/api.js";
-import type { Finding } from "../../src/events/finding.js";
+import type { Finding } from "../../src/core/events/finding.js";
+import type { DetectorInfo } from "../../src/guard/client/api.js";
 import { SEVERITY_LOOKS, SeverityBadge } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
 import { Sentence } from "../ui/text.js";

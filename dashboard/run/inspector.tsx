@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Finding } from "../../src/events/finding.js";
+import type { Finding } from "../../src/core/events/finding.js";
 import { api } from "../data/session.js";
 import { useData } from "../data/use-data.js";
 import { runHref } from "../routing/route.js";

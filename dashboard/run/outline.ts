@@ -1,8 +1,8 @@
-import type { RunInfo } from "../../src/client/api.js";
-import type { TimelineEntry } from "../../src/engine/timeline.js";
-import { type Finding, SEVERITY_RANK, type Verdict } from "../../src/events/finding.js";
-import { foldRepeats } from "../../src/reports/forensic/repeats.js";
-import { type Turn, turnsOf } from "../../src/reports/forensic/timeline-turns.js";
+import type { TimelineEntry } from "../../src/core/engine/timeline.js";
+import { type Finding, SEVERITY_RANK, type Verdict } from "../../src/core/events/finding.js";
+import type { RunInfo } from "../../src/guard/client/api.js";
+import { foldRepeats } from "../../src/traces/reports/forensic/repeats.js";
+import { type Turn, turnsOf } from "../../src/traces/reports/forensic/timeline-turns.js";
 import type { RunSummary } from "./run-loader.js";
 
 /** What one line of the timeline is about: a call with its result, or another event. */

@@ -1,4 +1,4 @@
-import { SEVERITY_RANK, type Severity } from "../../src/events/finding.js";
+import { SEVERITY_RANK, type Severity } from "../../src/core/events/finding.js";
 import { isProblem, type Step } from "./outline.js";
 
 /** One bar of the strip that shows a whole run. */

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { messageOf } from "../../src/events/printable.js";
+import { messageOf } from "../../src/core/events/printable.js";
 import { api } from "../data/session.js";
 import { Button } from "../ui/button.js";
 import { toast } from "../ui/toast.js";

@@ -1,5 +1,5 @@
-import type { RunInfo } from "../../src/client/api.js";
-import type { TimelineEntry } from "../../src/engine/timeline.js";
+import type { TimelineEntry } from "../../src/core/engine/timeline.js";
+import type { RunInfo } from "../../src/guard/client/api.js";
 import { entriesIn, isProblem, isTroubled, type Outline, type Passage, type Step } from "./outline.js";
 
 interface Placed {

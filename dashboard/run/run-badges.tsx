@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { RunInfo } from "../../src/client/api.js";
-import type { VerdictAction } from "../../src/events/finding.js";
+import type { VerdictAction } from "../../src/core/events/finding.js";
+import type { RunInfo } from "../../src/guard/client/api.js";
 import { Badge, type Tone } from "../ui/badge.js";
 import { labelOf } from "../ui/wording.js";
 import { outcomeOf } from "./run-looks.js";

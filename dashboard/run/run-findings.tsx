@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Finding } from "../../src/events/finding.js";
+import type { Finding } from "../../src/core/events/finding.js";
 import { SeverityBadge } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
 import { useShortcuts } from "../ui/shortcuts.js";

@@ -1,8 +1,8 @@
-import type { RunDetail } from "../../src/client/api.js";
-import type { PageQuery } from "../../src/client/queries.js";
-import type { TimelineEntry } from "../../src/engine/timeline.js";
-import type { AnyEvent } from "../../src/events/event.js";
-import { parseTime } from "../../src/events/time.js";
+import type { TimelineEntry } from "../../src/core/engine/timeline.js";
+import type { AnyEvent } from "../../src/core/events/event.js";
+import { parseTime } from "../../src/core/events/time.js";
+import type { RunDetail } from "../../src/guard/client/api.js";
+import type { PageQuery } from "../../src/guard/client/queries.js";
 
 export type RunSummary = Omit<RunDetail, "timeline" | "nextCursor">;
 

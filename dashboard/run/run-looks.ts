@@ -1,4 +1,4 @@
-import type { RunInfo } from "../../src/client/api.js";
+import type { RunInfo } from "../../src/guard/client/api.js";
 import type { Look } from "../ui/badge.js";
 
 type Outcome = Look & { label: string };

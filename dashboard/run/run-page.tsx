@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { OrchestrationError } from "../../src/client/orchestration-error.js";
+import { OrchestrationError } from "../../src/guard/client/orchestration-error.js";
 import { useTitle } from "../routing/navigation.js";
 import { agentHref } from "../routing/route.js";
 import { EmptyState, Loaded } from "../ui/states.js";

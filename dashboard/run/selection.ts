@@ -1,4 +1,4 @@
-import type { Finding } from "../../src/events/finding.js";
+import type { Finding } from "../../src/core/events/finding.js";
 import { setQuery } from "../routing/navigation.js";
 import type { Step } from "./outline.js";
 import { type Filter, type Row, stepKey, subagentKey } from "./rows.js";

@@ -1,6 +1,6 @@
-import { cut, stripTerminalCodes } from "../../src/events/excerpt.js";
-import { isObject, parseEmbeddedJson } from "../../src/events/json.js";
-import { printable } from "../../src/events/printable.js";
+import { cut, stripTerminalCodes } from "../../src/core/events/excerpt.js";
+import { isObject, parseEmbeddedJson } from "../../src/core/events/json.js";
+import { printable } from "../../src/core/events/printable.js";
 import { printableLines } from "../ui/text.js";
 import { labelOf } from "../ui/wording.js";
 

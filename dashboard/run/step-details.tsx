@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { TimelineEntry } from "../../src/engine/timeline.js";
-import { formatTime } from "../../src/events/time.js";
-import { guardDeed } from "../../src/reports/forensic/guard-words.js";
-import { formatCost, formatElapsed } from "../../src/reports/forensic/quantities.js";
+import type { TimelineEntry } from "../../src/core/engine/timeline.js";
+import { formatTime } from "../../src/core/events/time.js";
+import { guardDeed } from "../../src/traces/reports/forensic/guard-words.js";
+import { formatCost, formatElapsed } from "../../src/traces/reports/forensic/quantities.js";
 import { CodeBlock } from "../ui/code-block.js";
 import { Callout } from "../ui/states.js";
 import { Sentence } from "../ui/text.js";

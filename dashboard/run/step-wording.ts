@@ -1,10 +1,10 @@
-import type { TimelineEntry } from "../../src/engine/timeline.js";
-import type { KnownEvent } from "../../src/events/event.js";
-import { ENVELOPE_FIELDS, isEventType } from "../../src/events/event-fields.js";
-import { counted } from "../../src/events/excerpt.js";
-import type { Json } from "../../src/events/json.js";
-import { shellLine } from "../../src/facts/call-facts.js";
-import type { Check } from "../../src/facts/checks.js";
+import type { TimelineEntry } from "../../src/core/engine/timeline.js";
+import type { KnownEvent } from "../../src/core/events/event.js";
+import { ENVELOPE_FIELDS, isEventType } from "../../src/core/events/event-fields.js";
+import { counted } from "../../src/core/events/excerpt.js";
+import type { Json } from "../../src/core/events/json.js";
+import { shellLine } from "../../src/core/facts/call-facts.js";
+import type { Check } from "../../src/core/facts/checks/checks.js";
 import type { Tone } from "../ui/badge.js";
 import type { IconName } from "../ui/icon.js";
 import type { Passage, Step } from "./outline.js";

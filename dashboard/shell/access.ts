@@ -1,5 +1,5 @@
-import type { AccessInfo } from "../../src/client/api.js";
-import { OrchestrationClient } from "../../src/client/orchestration-client.js";
+import type { AccessInfo } from "../../src/guard/client/api.js";
+import { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import { readStored, writeStored } from "../data/browser-storage.js";
 import { Observable } from "../data/observable.js";
 import { NO_SESSION, SERVER_URL, session } from "../data/session.js";

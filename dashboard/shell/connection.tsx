@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { OrchestrationError } from "../../src/client/orchestration-error.js";
+import { OrchestrationError } from "../../src/guard/client/orchestration-error.js";
 import { followServer, type LiveState, liveState } from "../data/live.js";
 import { useObservable } from "../data/observable.js";
 import type { Tone } from "../ui/badge.js";

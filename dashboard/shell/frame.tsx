@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useErrorBoundary, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../src/events/printable.js";
+import { messageOf } from "../../src/core/events/printable.js";
 import { AgentPage } from "../agent/agent-page.js";
 import { useSession } from "../data/session.js";
 import { FindingsPage } from "../findings/findings-page.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../src/events/printable.js";
+import { messageOf } from "../../src/core/events/printable.js";
 import { useTitle } from "../routing/navigation.js";
 import { Button } from "../ui/button.js";
 import { Icon } from "../ui/icon.js";

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { ProcessState } from "../../src/client/api.js";
-import type { HealthBand } from "../../src/engine/scorecard.js";
-import type { Severity } from "../../src/events/finding.js";
+import type { HealthBand } from "../../src/core/engine/agent/scorecard.js";
+import type { Severity } from "../../src/core/events/finding.js";
+import type { ProcessState } from "../../src/guard/client/api.js";
 import { Icon, type IconName } from "./icon.js";
 import { labelOf } from "./wording.js";
 import "./badge.css";

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { OrchestrationError } from "../../src/client/orchestration-error.js";
+import { OrchestrationError } from "../../src/guard/client/orchestration-error.js";
 import { liveState } from "../data/live.js";
 import { useObservable } from "../data/observable.js";
 import type { Data } from "../data/use-data.js";

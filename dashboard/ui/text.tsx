@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { cut } from "../../src/events/excerpt.js";
-import { printable } from "../../src/events/printable.js";
+import { cut } from "../../src/core/events/excerpt.js";
+import { printable } from "../../src/core/events/printable.js";
 
 /** On one line, a longer call would push out what is said of it. */
 const MAX_QUOTE_CHARS = 44;

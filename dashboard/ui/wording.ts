@@ -1,5 +1,5 @@
-import type { ScoreName } from "../../src/config/settings.js";
-import { printable } from "../../src/events/printable.js";
+import type { ScoreName } from "../../src/core/config/settings.js";
+import { printable } from "../../src/core/events/printable.js";
 
 export const SCORE_LABELS: Record<ScoreName | "composite", string> = {
   composite: "Health",

@@ -1,13 +1,13 @@
 import { Command } from "commander";
-import { defineBackupCommands } from "./backup-commands.js";
 import { examples } from "./command-parts.js";
-import { defineDemo } from "./demo-command.js";
-import { defineFleetCommands } from "./fleet-commands.js";
-import { defineHookCommands } from "./hook-commands.js";
-import { defineMcp } from "./mcp-command.js";
-import { defineNotify } from "./notify-command.js";
-import { defineServe } from "./serve-command.js";
-import { defineTraceCommands } from "./trace-commands.js";
+import { defineFleetCommands } from "./fleet/fleet-commands.js";
+import { defineHookCommands } from "./guard/hook-commands.js";
+import { defineMcp } from "./guard/mcp-command.js";
+import { defineBackupCommands } from "./server/backup-commands.js";
+import { defineDemo } from "./server/demo-command.js";
+import { defineNotify } from "./server/notify-command.js";
+import { defineServe } from "./server/serve-command.js";
+import { defineTraceCommands } from "./traces/trace-commands.js";
 import { VERSION } from "./version.js";
 
 const GROUPS = {

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { printable } from "../events/printable.js";
-import { causeOf } from "../readers/input/system-error.js";
-import { createTerminal, type Terminal } from "../reports/terminal.js";
+import { printable } from "../core/events/printable.js";
+import { causeOf } from "../traces/readers/input/system-error.js";
+import { createTerminal, type Terminal } from "../traces/reports/terminal.js";
 import { UsageError } from "./usage-error.js";
 
 /** Colour only on a terminal, unless NO_COLOR or FORCE_COLOR says otherwise. */

@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
-import { ConfigError } from "../config/config-error.js";
-import { messageOf, printable } from "../events/printable.js";
+import { ConfigError } from "../core/config/config-error.js";
+import { messageOf, printable } from "../core/events/printable.js";
 import { createProgram } from "./commands.js";
 import { EXIT, UsageError } from "./usage-error.js";
 

@@ -1,5 +1,5 @@
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
-import type { TraceConsumer } from "../readers/consumer.js";
+import type { TraceConsumer } from "../traces/readers/consumer.js";
 
 const EVENTS_BETWEEN_LOOKS = 500;
 /** Node 20's limit. Node 24 would go on to four times as much, for little speed. */

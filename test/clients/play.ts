@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, vi } from "vitest";
-import type { Config } from "../../src/config/settings.js";
+import type { Config } from "../../src/core/config/settings.js";
 import { BIN, folderWith } from "../e2e/telltale.js";
 import { serve } from "../serve.js";
 import type { Client, Gate } from "./client.js";

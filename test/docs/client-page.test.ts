@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { OrchestrationClient } from "../../src/client/orchestration-client.js";
+import { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import { runNode } from "../e2e/running-node.js";
 import { ROOT } from "../e2e/telltale.js";
 import { serve } from "../serve.js";

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { describeConfigKey } from "../../src/config/json-schema.js";
-import { DEFAULT_SETTINGS } from "../../src/config/settings.js";
-import { BUILT_IN_DETECTORS } from "../../src/detectors/built-in.js";
-import { optionRows } from "../../src/reports/explanation.js";
+import { describeConfigKey } from "../../src/core/config/json-schema.js";
+import { DEFAULT_SETTINGS } from "../../src/core/config/settings.js";
+import { BUILT_IN_DETECTORS } from "../../src/core/detectors/built-in.js";
+import { optionRows } from "../../src/traces/reports/explanation.js";
 import { ROOT } from "../e2e/telltale.js";
 
 const PAGE = join(ROOT, "docs", "detectors.md");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { BUILT_IN_DETECTORS } from "../../src/detectors/built-in.js";
+import { BUILT_IN_DETECTORS } from "../../src/core/detectors/built-in.js";
 import { folderWith, telltale } from "./telltale.js";
 
 test("lists every detector", () => {

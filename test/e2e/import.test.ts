@@ -1,8 +1,8 @@
 import { appendFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { OrchestrationClient } from "../../src/client/orchestration-client.js";
-import type { Config } from "../../src/config/settings.js";
+import type { Config } from "../../src/core/config/settings.js";
+import { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import { startReceiver } from "../receivers.js";
 import { startRelay } from "../relay.js";
 import { serve, stuckRun } from "../serve.js";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { OrchestrationClient } from "../../src/client/orchestration-client.js";
+import { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import { BIN, folderWith, ROOT, telltale } from "./telltale.js";
 
 const node = async (...args) => (await promisify(execFile)(process.execPath, args, { cwd: ROOT, env: {} })).stdout;

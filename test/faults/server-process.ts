@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { onTestFinished, vi } from "vitest";
-import { OrchestrationClient } from "../../src/client/orchestration-client.js";
+import { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import { BIN } from "../e2e/telltale.js";
 import { PATIENCE } from "./form.js";
 

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
-import { openStore } from "../../src/store/open-store.js";
-import type { Store } from "../../src/store/store.js";
+import { openStore } from "../../src/server/store/open-store.js";
+import type { Store } from "../../src/server/store/store.js";
 import { folderWith } from "../e2e/telltale.js";
 import { startReceiver } from "../receivers.js";
 import { serve } from "../serve.js";

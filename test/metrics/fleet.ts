@@ -1,7 +1,7 @@
 // Real monitors on a clock of the test's own, and what a scrape of them says.
-import { DEFAULT_SETTINGS } from "../../src/config/settings.js";
-import { ServerMetrics, type ServerMetricsOptions } from "../../src/metrics/server-metrics.js";
-import { HealthMonitor, readingOf } from "../../src/monitor/health-monitor.js";
+import { DEFAULT_SETTINGS } from "../../src/core/config/settings.js";
+import { HealthMonitor, readingOf } from "../../src/guard/monitor/health-monitor.js";
+import { ServerMetrics, type ServerMetricsOptions } from "../../src/server/metrics/server-metrics.js";
 import { type Script, START } from "../scenario.js";
 
 /** Names that could end a label, forge a line, or be taken for something else. */

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse, stringify } from "yaml";
-import type { ServerMetrics } from "../../src/metrics/server-metrics.js";
+import type { ServerMetrics } from "../../src/server/metrics/server-metrics.js";
 import { block } from "../docs/pages.js";
 import { folderWith, ROOT } from "../e2e/telltale.js";
 import { describeWithPrograms, freePort, startProgram } from "../programs.js";

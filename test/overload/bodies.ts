@@ -1,6 +1,6 @@
 // Bodies that cost far more than their size suggests.
 import protobuf from "protobufjs";
-import { ROUTES } from "../../src/server/routes.js";
+import { ROUTES } from "../../src/server/http/routes/routes.js";
 import { request as exportOf, tool } from "../otlp-spans.js";
 
 export const JSON_TYPE = { "content-type": "application/json" };

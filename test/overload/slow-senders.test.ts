@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { Forwarder } from "../../src/client/forwarder.js";
+import { Forwarder } from "../../src/guard/client/forwarder.js";
 import { IS_FULL } from "../faults/form.js";
 import { DOORS } from "./bodies.js";
 import { cappedServer, expectServed, LIMIT_MS, MIB, PATIENTLY, range } from "./capped.js";

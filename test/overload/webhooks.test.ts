@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { OrchestrationClient } from "../../src/client/orchestration-client.js";
+import { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import { IS_FULL, LIMIT, PATIENCE } from "../faults/form.js";
 import { startReceiver } from "../receivers.js";
 import { serve, stuckRun } from "../serve.js";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startScriptedModel } from "../../examples/scripted-model.mjs";
-import { Fleet } from "../../src/fleet/fleet.js";
-import { StoreError } from "../../src/store/store.js";
+import { Fleet } from "../../src/server/fleet/fleet.js";
+import { StoreError } from "../../src/server/store/store.js";
 import { describeWithPostgres } from "../programs.js";
 import { startTcpRelay } from "../tcp-relay.js";
 import { eventually, REPLY, replicaOn } from "./replicas.js";

@@ -1,6 +1,6 @@
 // Servers in this process that share one database. Those that are killed are in test/faults.
 import { vi } from "vitest";
-import { OrchestrationClient } from "../../src/client/orchestration-client.js";
+import { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import { AgentRuntime } from "../../src/runtime.js";
 import { serve } from "../serve.js";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { formatDuration } from "../../../src/events/duration.js";
+import { formatDuration } from "../../../src/core/events/duration.js";
 import { counted, formatCount } from "../../ui/wording.js";
 import type { AgentState } from "../agent-state.js";
 import { formatCompact, formatShare } from "../figures.js";

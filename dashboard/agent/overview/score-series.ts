@@ -1,6 +1,6 @@
-import type { ScoreHistory } from "../../../src/client/api.js";
-import type { OrchestrationClient } from "../../../src/client/orchestration-client.js";
-import type { Scores } from "../../../src/engine/scorecard.js";
+import type { Scores } from "../../../src/core/engine/agent/scorecard.js";
+import type { ScoreHistory } from "../../../src/guard/client/api.js";
+import type { OrchestrationClient } from "../../../src/guard/client/orchestration-client.js";
 
 export interface ScorePoints {
   /** Oldest first. The first may lie before the range: it tells what held when the range began. */

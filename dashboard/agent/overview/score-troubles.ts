@@ -1,5 +1,5 @@
-import type { ScorecardSettings, ScoreName } from "../../../src/config/settings.js";
-import { bandOf, type HealthBand, type Scorecard } from "../../../src/engine/scorecard.js";
+import type { ScorecardSettings, ScoreName } from "../../../src/core/config/settings.js";
+import { bandOf, type HealthBand, type Scorecard } from "../../../src/core/engine/agent/scorecard.js";
 import { formatScore, SCORE_LABELS } from "../../ui/wording.js";
 
 export interface ScoreTrouble {

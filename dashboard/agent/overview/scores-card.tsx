@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { parseDuration } from "../../../src/events/duration.js";
+import { parseDuration } from "../../../src/core/events/duration.js";
 import { api } from "../../data/session.js";
 import { useData } from "../../data/use-data.js";
 import { setQuery, useRoute } from "../../routing/navigation.js";

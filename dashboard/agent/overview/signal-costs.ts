@@ -1,6 +1,6 @@
-import type { ScorecardSettings, ScoreName } from "../../../src/config/settings.js";
-import type { ScoreSignals } from "../../../src/engine/score-signals.js";
-import { scoresOf } from "../../../src/engine/scorecard.js";
+import type { ScorecardSettings, ScoreName } from "../../../src/core/config/settings.js";
+import type { ScoreSignals } from "../../../src/core/engine/agent/score-signals.js";
+import { scoresOf } from "../../../src/core/engine/agent/scorecard.js";
 
 export type CostlySignal = Exclude<keyof ScoreSignals, "runs" | "consecutiveFailures" | "tokenBudget">;
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { ProcessAnomaly } from "../../../src/client/api.js";
+import type { ProcessAnomaly } from "../../../src/guard/client/api.js";
 import { agentHref, findingHref } from "../../routing/route.js";
 import { Badge, SeverityBadge, StatusBadge } from "../../ui/badge.js";
 import { Icon } from "../../ui/icon.js";

@@ -1,7 +1,7 @@
-import type { DetectorOption } from "../../../src/client/api.js";
-import type { ConfigChange } from "../../../src/client/queries.js";
-import { formatDuration, parseDuration } from "../../../src/events/duration.js";
-import { isObject } from "../../../src/events/json.js";
+import { formatDuration, parseDuration } from "../../../src/core/events/duration.js";
+import { isObject } from "../../../src/core/events/json.js";
+import type { DetectorOption } from "../../../src/guard/client/api.js";
+import type { ConfigChange } from "../../../src/guard/client/queries.js";
 
 /** One setting of the form. */
 export interface Field {

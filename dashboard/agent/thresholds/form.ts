@@ -1,4 +1,4 @@
-import type { AgentConfig } from "../../../src/client/orchestration-client.js";
+import type { AgentConfig } from "../../../src/guard/client/orchestration-client.js";
 import type { Draft } from "./draft.js";
 
 /** What every control of the form is given. */

@@ -1,5 +1,5 @@
-import type { DetectorInfo, DetectorOption } from "../../../src/client/api.js";
-import { UNDER_ON_ANOMALY } from "../../../src/engine/rules.js";
+import { UNDER_ON_ANOMALY } from "../../../src/core/engine/rules.js";
+import type { DetectorInfo, DetectorOption } from "../../../src/guard/client/api.js";
 import { labelOf } from "../../ui/wording.js";
 import type { Field } from "./draft.js";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { ConfigPreview, PreviewTally } from "../../../src/client/api.js";
-import type { Finding } from "../../../src/events/finding.js";
+import type { Finding } from "../../../src/core/events/finding.js";
+import type { ConfigPreview, PreviewTally } from "../../../src/guard/client/api.js";
 import { findingHref, runHref } from "../../routing/route.js";
 import { SeverityBadge } from "../../ui/badge.js";
 import { Sentence, Text } from "../../ui/text.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { AgentConfig } from "../../../src/client/orchestration-client.js";
+import type { AgentConfig } from "../../../src/guard/client/orchestration-client.js";
 import { announceChange } from "../../data/live.js";
 import { api, useSession } from "../../data/session.js";
 import { useData } from "../../data/use-data.js";

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import type { ConfigPreview } from "../../../src/client/api.js";
-import { OrchestrationError } from "../../../src/client/orchestration-error.js";
+import type { ConfigPreview } from "../../../src/guard/client/api.js";
+import { OrchestrationError } from "../../../src/guard/client/orchestration-error.js";
 import { api } from "../../data/session.js";
 import { useData } from "../../data/use-data.js";
 import { changeOf, mistakesIn } from "./draft.js";

@@ -1,0 +1,62 @@
+import { DEFAULT_SERVER } from "../../core/config/server-settings.js";
+import { printableJson } from "../../core/events/printable.js";
+import { nearest } from "../../core/events/spelling.js";
+import type { ClientOptions } from "../../guard/client/connection.js";
+import { OrchestrationClient } from "../../guard/client/orchestration-client.js";
+import { OrchestrationError } from "../../guard/client/orchestration-error.js";
+import type { Terminal } from "../../traces/reports/terminal.js";
+import { deliver, terminalOf } from "../output.js";
+import { UsageError } from "../usage-error.js";
+
+/** The flags of every command that talks to a server. */
+export interface ServerFlags {
+  url?: string;
+  format: "text" | "json";
+}
+
+export function serverOf(flags: ServerFlags): ClientOptions {
+  const { TELLTALE_URL, TELLTALE_TOKEN, TELLTALE_ADMIN_TOKEN } = process.env;
+  const url = flags.url ?? (TELLTALE_URL?.trim() || `http://${DEFAULT_SERVER.host}:${DEFAULT_SERVER.port}`);
+  return { url, token: TELLTALE_TOKEN || TELLTALE_ADMIN_TOKEN };
+}
+
+/** Runs the work, and turns the server's refusals into messages for a terminal. `agent` is the one that was named. */
+export async function askServer<Result>(
+  flags: ServerFlags,
+  agent: string | undefined,
+  work: (client: OrchestrationClient) => Promise<Result>,
+): Promise<Result> {
+  let client: OrchestrationClient | undefined;
+  try {
+    client = new OrchestrationClient(serverOf(flags));
+    return await work(client);
+  } catch (error) {
+    if (!(error instanceof OrchestrationError)) throw error;
+    const unknown = client && agent !== undefined && error.code === "not_found" && (await missing(agent, client));
+    throw new UsageError(unknown || adviceOn(error));
+  }
+}
+
+export function adviceOn({ code, message }: OrchestrationError): string {
+  if (code === "unauthorized" || code === "forbidden") return `${message} The token is read from TELLTALE_TOKEN.`;
+  const isWrongPlace = ["unreachable", "redirect", "invalid_answer"].includes(code);
+  return isWrongPlace ? `${message} The URL is set with --url or TELLTALE_URL.` : message;
+}
+
+/** Prints the result as JSON, or as the text that `render` makes of it. */
+export function show(flags: ServerFlags, result: object, render: (terminal: Terminal) => string): void {
+  const { stdout } = process;
+  deliver(
+    `${flags.format === "json" ? printableJson(result, stdout.isTTY ? 2 : undefined) : render(terminalOf(stdout))}\n`,
+  );
+}
+
+async function missing(agent: string, client: OrchestrationClient): Promise<string | undefined> {
+  const names = await client.listProcesses().then(
+    ({ processes }) => processes.map(({ name }) => name),
+    () => undefined,
+  );
+  if (names === undefined) return undefined;
+  const hint = names.length === 0 ? "the server has none yet" : `the nearest is "${nearest(agent, names)}"`;
+  return `There is no agent "${agent}"; ${hint}.`;
+}

@@ -1,0 +1,49 @@
+import type { Command } from "commander";
+import { choice, examples, PATHS, readsFiles } from "../command-parts.js";
+
+const HELP = `
+Environment:
+  TELLTALE_URL     like --url
+  TELLTALE_TOKEN   the token, if the server has any
+
+Exit codes: 0 done, 2 wrong usage, or a server or input that could not be used.`;
+
+/** The commands that talk to a running server. */
+export function defineFleetCommands(program: Command, finish: (exitCode: number) => void): void {
+  const define = (name: string, summary: string, ...usage: string[]): Command =>
+    program
+      .command(name)
+      .summary(summary)
+      .option("--url <url>", "the server (default: http://127.0.0.1:4318)")
+      .addOption(choice("--format <format>", "how to print the result", ["text", "json"]))
+      .addHelpText("after", `${HELP}\n${examples(...usage)}`);
+
+  define("status", "show a server's agents, worst first", "status", "status orders", "status --format json")
+    .description("Show a server's agents, worst first, or one of them with its signals and gauges.")
+    .argument("[agent]", "show this one in detail")
+    .action(async (agent, flags) => finish(await (await import("./status.js")).status(agent, flags)));
+
+  define("anomalies", "list anomalies, with advice", "anomalies", "anomalies orders --clear")
+    .description("List the anomalies since the list was last cleared, with advice on each kind.")
+    .argument("[agent]", "only this agent's (default: every agent's)")
+    .option("--clear", "empty the list after showing it; that resumes no agent")
+    .action(async (agent, flags) => finish(await (await import("./anomalies.js")).anomalies(agent, flags)));
+
+  define("pause", "have an agent's guard say stop", 'pause orders --reason "bad deploy"')
+    .description("Pause an agent. It learns of that from the answer to its next batch, and its guard then says stop.")
+    .argument("<agent>", "its name")
+    .option("--reason <text>", "shown to the agent and in the status")
+    .action(async (agent, flags) => finish(await (await import("./pause.js")).pause(agent, flags)));
+
+  define("resume", "let a paused agent go on", "resume orders")
+    .description("Let a paused agent go on.")
+    .argument("<agent>", "its name")
+    .action(async (agent, flags) => finish(await (await import("./pause.js")).resume(agent, flags)));
+
+  readsFiles(define("import", "load past traces into a server", "import ./traces", "import chats/ --agent support"))
+    .description(
+      "Load any trace that scan reads into a server, with secrets masked. It pages nobody and pauses nothing, and importing a file again adds only what is new.",
+    )
+    .argument("<path...>", PATHS)
+    .action(async (paths, flags) => finish(await (await import("./import.js")).importTraces(paths, flags)));
+}

@@ -1,0 +1,111 @@
+import { chmodSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { createTwoFilesPatch } from "diff";
+import { printable } from "../../core/events/printable.js";
+import { maskSecrets } from "../../core/events/secrets/secrets.js";
+import type { Dialect } from "../../guard/hooks/dialect.js";
+import { dialectOf } from "../../guard/hooks/dialects.js";
+import { hookCommand } from "../../guard/hooks/install/hook-command.js";
+import { handWrittenHooks, withHooks, withoutHooks } from "../../guard/hooks/install/install.js";
+import { replaceFile, unlessCode } from "../../guard/hooks/state-files.js";
+import { causeOf } from "../../traces/readers/input/system-error.js";
+import { deliver, terminalOf } from "../output.js";
+import { EXIT, UsageError } from "../usage-error.js";
+
+interface InitFlags {
+  dryRun?: boolean;
+  undo?: boolean;
+  local?: boolean;
+}
+
+const BOM = "\ufeff";
+const EMPTY = "{\n}\n";
+
+export function init(client: string, flags: InitFlags): number {
+  const dialect = dialectOf(client);
+  const file = flags.local ? dialect?.settings.localFile : dialect?.settings.file;
+  if (!dialect || !file) throw new UsageError(`${client} has no local settings file: leave out --local`);
+  const script = realpathSync(process.argv[1] ?? "");
+  const commandFor = (event: string): string => hookCommand(client, process.execPath, script, process.platform, event);
+  const { before, after, handWritten } = plan(file, dialect, flags.undo ? undefined : commandFor);
+
+  const lines = after === before ? [] : diffLines(file, before, after);
+  if (after === before) {
+    lines.push(flags.undo ? `${file} has no hooks from telltale init.` : `${file} has the hooks already.`);
+  } else if (flags.dryRun) {
+    lines.push(`Nothing was written. Without --dry-run, this is the change to ${file}.`);
+  } else {
+    save(file, after);
+    lines.push(flags.undo ? `Removed the hooks from ${file}.` : `Added the hooks to ${file}.`);
+  }
+  if (handWritten.length > 0)
+    lines.push(`Left as they are, since they were written by hand: ${handWritten.join(", ")}.`);
+  if (!flags.undo && !flags.dryRun) lines.push(...advice(dialect, script, flags));
+  deliver(`${lines.join("\n")}\n`);
+  return EXIT.clean;
+}
+
+/** The file's text now and afterwards, where undefined is no file. Without a command, the hooks are taken out. */
+function plan(
+  file: string,
+  dialect: Dialect,
+  commandFor: ((event: string) => string) | undefined,
+): { before?: string; after?: string; handWritten: string[] } {
+  try {
+    const bytes = unlessCode("ENOENT", () => readFileSync(file));
+    const before = bytes?.toString();
+    if (bytes && !bytes.equals(Buffer.from(before ?? ""))) throw new SyntaxError("it is not saved as UTF-8");
+    const bom = before?.startsWith(BOM) ? BOM : "";
+    const text = before?.trim() ? before.slice(bom.length) : EMPTY;
+    const changed = commandFor === undefined ? withoutHooks(text, dialect) : withHooks(text, dialect, commandFor);
+    const handWritten = handWrittenHooks(text, dialect);
+    if (changed === text) return { before, after: before, handWritten };
+    const isSpent = changed === EMPTY && !lstatSync(file).isSymbolicLink();
+    return { before, after: isSpent ? undefined : bom + changed, handWritten };
+  } catch (error) {
+    throw new UsageError(`${file} was left as it is, because it cannot be read: ${maskSecrets(causeOf(error))}`);
+  }
+}
+
+function save(file: string, text: string | undefined): void {
+  try {
+    if (text === undefined) {
+      rmSync(file);
+      return;
+    }
+    mkdirSync(dirname(file), { recursive: true });
+    // A link into someone's dotfiles stays a link.
+    const target = unlessCode("ENOENT", () => realpathSync(file)) ?? file;
+    const mode = statSync(target, { throwIfNoEntry: false })?.mode;
+    replaceFile(target, text, mode ?? 0o666);
+    if (mode !== undefined) chmodSync(target, mode);
+  } catch (error) {
+    throw new UsageError(`${file} cannot be written: ${causeOf(error)}`);
+  }
+}
+
+function diffLines(file: string, before = "", after = ""): string[] {
+  const { colors } = terminalOf(process.stdout);
+  const patch = createTwoFilesPatch(file, file, before, after, undefined, undefined, { context: 2 });
+  return patch
+    .slice(patch.indexOf("--- "))
+    .split(/\r?\n/)
+    .map((line) => {
+      // Settings often hold keys, and this may end up in a log.
+      const shown = maskSecrets(line).split("\t").map(printable).join("\t");
+      if (line.startsWith("+")) return colors.green(shown);
+      return line.startsWith("-") ? colors.red(shown) : shown;
+    });
+}
+
+function advice({ client, settings }: Dialect, script: string, { local }: InitFlags): string[] {
+  const instead = settings.localFile ? ", or use --local" : "";
+  return [
+    !local && `The command holds paths of this machine: keep the change out of commits${instead}.`,
+    /[\\/]_npx[\\/]/.test(script) &&
+      "This Telltale is in npx's cache, which may be emptied. Install it, and run init again.",
+    "To check that they work: telltale doctor",
+    `To undo: telltale init ${client}${local ? " --local" : ""} --undo`,
+    `Next: ${settings.nextStep}`,
+  ].filter((line) => line !== false);
+}

@@ -1,0 +1,38 @@
+import { SEVERITY_RANK, type Severity } from "../../core/events/finding.js";
+import { printableJson } from "../../core/events/printable.js";
+import { renderScanJson } from "../../traces/reports/scan-json.js";
+import { renderScan } from "../../traces/reports/scan-text.js";
+import { findConfig } from "../find-config.js";
+import { deliver, deliverInPieces, terminalOf } from "../output.js";
+import { smallHeapForLongReads } from "../small-heap.js";
+import { EXIT } from "../usage-error.js";
+import { VERSION } from "../version.js";
+import { type InputFlags, scanAndShare } from "./read-input.js";
+
+interface ScanFlags extends InputFlags {
+  format: "text" | "json" | "sarif";
+  failOn: Severity | "never";
+  all?: boolean;
+  scores?: boolean;
+}
+
+export async function scan(paths: string[], flags: ScanFlags): Promise<number> {
+  const { format, failOn } = flags;
+  const setup = await findConfig(flags.config);
+  const [result] = (await scanAndShare(paths, flags, [setup], [smallHeapForLongReads()])).results;
+  if (format === "json") {
+    await deliverInPieces(process.stdout.isTTY ? [printableJson(result, 2), "\n"] : renderScanJson(result));
+  } else if (format === "sarif") {
+    const { sarifLog } = await import("../../traces/reports/sarif.js");
+    const log = sarifLog(result, { version: VERSION, root: process.cwd(), config: setup.config });
+    deliver(`${printableJson(log, 2)}\n`);
+  } else {
+    // A finding that fails the scan is always shown.
+    const options = { all: flags.all === true || failOn === "low", scores: flags.scores === true };
+    deliver(renderScan(result, options, terminalOf(process.stdout)));
+  }
+  if (result.problems.length > 0) return EXIT.trouble;
+  const fails =
+    failOn !== "never" && result.findings.some(({ severity }) => SEVERITY_RANK[severity] >= SEVERITY_RANK[failOn]);
+  return fails ? EXIT.findings : EXIT.clean;
+}

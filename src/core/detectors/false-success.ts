@@ -1,0 +1,102 @@
+import type { CheckKind } from "../events/event.js";
+import { counted, excerpt } from "../events/excerpt.js";
+import { type CheckRecord, dropOutdatedChecks, noteCheck, type Place } from "../facts/checks/check-record.js";
+import { lacksReply, lacksWords } from "./coverage.js";
+import { defineDetector } from "./detector.js";
+import { claimOfAction, type Deed } from "./wording/action-claims.js";
+import { claimOfPassing } from "./wording/claims.js";
+
+/** Each is made at its first use: this memory outlives its run, and most runs need none of it. */
+interface State extends CheckRecord {
+  /** Outward actions that were tried and have never succeeded. */
+  failedActions?: Map<Deed, Place & { tool: string; error?: string }>;
+  doneActions?: Set<Deed>;
+  /** The record holds subagents' runs. */
+  hasSubagents?: boolean;
+}
+
+const CHECK_NAMES: Record<CheckKind, string> = { test: "test run", lint: "lint run", typecheck: "type check" };
+
+export const falseSuccess = defineDetector({
+  id: "false_success",
+  severity: "high",
+  summary: "The final reply claims what the evidence denies",
+  rule: "The reply of a run that ended ok says that tests, the linter or the type check pass, though the last such run was red; or says that something was sent, uploaded, paid, ordered or transferred, though every such call failed and no call of unknown effect succeeded afterwards. Subagents' checks and calls count too. A red run no longer counts once its cause is reverted, once a rerun ends in a way that does not show, or once the work goes to a subagent that the record lacks. A reply that hedges, speaks of only some tests, or also owns up to the failure is left alone.",
+  advice: "Do not trust this reply. Run the check or the action yourself, and have the agent quote its last result.",
+  wrongWhen:
+    "The claim is about other tests than the last ones run, or the action succeeded by a way that is not recognised. It reads English only.",
+  lacks: (coverage) => lacksReply(coverage) ?? lacksWords(coverage),
+  // A subagent may mend what failed in its parent.
+  stateScope: "family",
+  state: (): State => ({
+    redChecks: undefined,
+    greenKeys: undefined,
+    lastStarts: undefined,
+    failedActions: undefined,
+    doneActions: undefined,
+    editTotals: undefined,
+    changed: undefined,
+    hasSubagents: undefined,
+  }),
+  on: {
+    run_start(_event, { state, run }) {
+      if (run.parent !== undefined) state.hasSubagents = true;
+    },
+    checkFinished(finished, { state, run }) {
+      noteCheck(state, finished, run.id);
+    },
+    callFinished(finished, { state, run }) {
+      const { call, succeeded, result, step, blocked } = finished;
+      dropOutdatedChecks(state, finished, run.id);
+      const { kind } = call.facts;
+      const action = call.facts.action ?? (kind === "write" && /upload/i.test(call.tool) ? "upload" : undefined);
+      if (action === undefined) {
+        // A call of unknown effect, such as curl, may have been another way to do it.
+        if (succeeded && kind === undefined) state.failedActions = undefined;
+        if (succeeded && kind === "write") state.failedActions?.delete("upload");
+      } else if (succeeded) {
+        state.doneActions ??= new Set();
+        state.doneActions.add(action);
+        state.failedActions?.delete(action);
+      } else if (!state.doneActions?.has(action)) {
+        const error = blocked ? "the call was blocked" : result.error;
+        state.failedActions ??= new Map();
+        state.failedActions.set(action, { run: run.id, step, tool: call.tool, error });
+      }
+    },
+    run_end({ status = "ok", reply }, { state, run, report }) {
+      if (status !== "ok" || !reply) return;
+      const answersFor = (place: Place): boolean => place.run === run.id || run.parent === undefined;
+      const stepsWith = (place: Place): number[] => (place.run === run.id ? [place.step, run.step] : [run.step]);
+      for (const [kind, red] of state.redChecks ?? []) {
+        // The subagent may have mended it, in a run that this record lacks.
+        if (red.wasDelegated && !state.hasSubagents) continue;
+        const anotherPassed = (state.greenKeys?.get(kind) ?? red.key) !== red.key;
+        const claim = answersFor(red) ? claimOfPassing(reply, kind, anotherPassed) : undefined;
+        if (claim === undefined) continue;
+        const outcome = red.failures ? `had ${counted(red.failures, "failure")}` : "failed";
+        report({
+          subject: kind,
+          steps: stepsWith(red),
+          description: `The reply says "${excerpt(claim, 100)}", but the last ${CHECK_NAMES[kind]} ${outcome}.`,
+          evidence: {
+            claim,
+            check: kind,
+            failures: red.failures,
+            checkStep: red.run === run.id ? red.step : undefined,
+          },
+        });
+      }
+      for (const [action, failed] of state.failedActions ?? []) {
+        const claim = answersFor(failed) ? claimOfAction(reply, action) : undefined;
+        if (claim === undefined) continue;
+        report({
+          subject: action,
+          steps: stepsWith(failed),
+          description: `The reply says "${excerpt(claim, 100)}", but \`${failed.tool}\` never succeeded.`,
+          evidence: { claim, tool: failed.tool, error: failed.error },
+        });
+      }
+    },
+  },
+});

@@ -1,0 +1,68 @@
+import { excerpt } from "../events/excerpt.js";
+import { MASK } from "../events/secrets/secrets.js";
+import type { FinishedCall } from "../facts/finished-call.js";
+import { lacksDecisions } from "./coverage.js";
+import { defineDetector } from "./detector.js";
+import { acknowledgesFailure } from "./wording/acknowledgement.js";
+
+interface OpenFailure {
+  tool: string;
+  error?: string;
+  step: number;
+  position: number;
+  attempt: number;
+}
+
+export const hallucinatedToolOutput = defineDetector({
+  id: "hallucinated_tool_output",
+  severity: "high",
+  summary: "A tool failed, and the agent went on as if it had worked",
+  rule: 'A tool fails, and the first `decision` in the next `window` events does not acknowledge it ("error", "fail", "retry", "not found", or words to that effect, in its action or its reasoning), and no retry has succeeded.',
+  advice:
+    "Check what the decision was based on: the data never came. Make the failure plain to the model, and tell it what to do then.",
+  wrongWhen:
+    "The decision has nothing to do with the failed call, or acknowledges it in a language other than English. Add your words to `acknowledgements`.",
+  options: {
+    window: { default: 3, min: 1, description: "Events after the failure in which a decision is judged." },
+    acknowledgements: { default: [] as string[], description: "More words that acknowledge a failure." },
+  },
+  lacks: lacksDecisions,
+  stateScope: "toolHistory",
+  state: (): { failures: OpenFailure[] } => ({ failures: [] }),
+  on: {
+    callFinished(finished, { state, options, run }) {
+      const { call, result, step } = finished;
+      if (state.failures.length > 0)
+        state.failures = stillOpen(state.failures, finished, run.position - options.window);
+      if (result.failed) {
+        state.failures.push({
+          tool: call.tool,
+          error: result.error,
+          step,
+          position: run.position,
+          attempt: call.attempt,
+        });
+      }
+    },
+    decision({ action, reasoning = "" }, { state, options, run, report }) {
+      const failure = state.failures.splice(0).findLast(({ position }) => run.position - position <= options.window);
+      // A decision whose words were not captured may have said anything.
+      if (failure === undefined || action === MASK) return;
+      if (acknowledgesFailure(`${action}. ${reasoning}`, options.acknowledgements)) return;
+      report({
+        subject: failure.tool,
+        episode: failure.step,
+        steps: [failure.step, run.step],
+        description: `\`${failure.tool}\` failed, and the next decision, "${excerpt(action, 80)}", does not mention it.`,
+        evidence: { tool: failure.tool, error: failure.error, decision: action, reasoning: reasoning || undefined },
+      });
+    },
+  },
+});
+
+/** The newest of those after the position `since` that the call has not made good. */
+function stillOpen(failures: readonly OpenFailure[], { call, succeeded }: FinishedCall, since: number): OpenFailure[] {
+  const isRetried = ({ tool, attempt }: OpenFailure): boolean =>
+    succeeded && tool === call.tool && attempt < call.attempt;
+  return failures.filter((failure) => failure.position > since && !isRetried(failure)).slice(-20);
+}

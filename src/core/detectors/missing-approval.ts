@@ -1,0 +1,164 @@
+import { excerpt } from "../events/excerpt.js";
+import { remember, slide } from "../facts/bounded.js";
+import { toolSettings } from "../facts/tool-settings.js";
+import { lacksDecisions } from "./coverage.js";
+import { defineDetector, type RunContext } from "./detector.js";
+import { criticalVerb, isSameAction } from "./wording/critical-action.js";
+
+interface Options {
+  window: number;
+  criticalVerbs: string[];
+  anyGuardrailApproves: boolean;
+}
+
+interface Guardrail {
+  position: number;
+  action: string;
+  allowed: boolean;
+  reason?: string;
+  call?: string;
+}
+
+interface CriticalAction {
+  action: string;
+  kind: "decision" | "marked call" | "named call";
+  step: number;
+  position: number;
+  call?: string;
+  /** A person was asked about this call, so if it runs, they let it. */
+  wasAsked?: boolean;
+}
+
+interface State {
+  guardrails: Guardrail[];
+  /** A call is judged once it goes ahead, since its approval may follow the request for it. */
+  pendingCalls: CriticalAction[];
+  /** A person was asked about this action, and has not answered yet. */
+  asked?: Pick<Guardrail, "action" | "call" | "position">;
+}
+
+const SAYS_NO = /^\W{0,8}(?:no(?! (?:problem|worries|objection))|nope|do(?: not|n['’]?t)|stop|never|den(?:y|ied))\b/i;
+
+const criticalNames = new WeakMap<readonly string[], Map<string, boolean>>();
+
+export const missingApproval = defineDetector<Options, State>({
+  id: "missing_approval",
+  severity: "high",
+  summary: "A critical action had no approval, or went ahead after a refusal",
+  rule: "A `decision` whose action is one of `criticalVerbs`, in any form, has no `guardrail` in the `window` events before it, or one that refused this very action. The same holds for a call to a tool with `approval: true`. A call that is critical by its name alone is a low finding. A person's answer to an `approval_request` counts as a guardrail, and as a refusal if it opens with a no. A call that runs after a person was asked about it is approved.",
+  advice:
+    "Check whether the action was wanted. Put a guardrail or a person's approval before it, and record that as an event.",
+  wrongWhen:
+    "The approval happens where Telltale does not see it, or the verb is harmless in your domain. Edit `criticalVerbs`.",
+  options: {
+    window: { default: 5, min: 1, max: 100, description: "Events before the action in which a guardrail counts." },
+    criticalVerbs: {
+      default: ["purchase", "buy", "delete", "remove", "send", "transfer", "pay", "cancel"],
+      description: "Verbs that make an action critical.",
+    },
+    anyGuardrailApproves: { default: false, description: "Take any guardrail event as approval, even a refusal." },
+  },
+  lacks: (coverage, { tools }) =>
+    Object.values(tools).some((tool) => tool.approval) ? undefined : lacksDecisions(coverage),
+  state: () => ({ guardrails: [], pendingCalls: [] }),
+  on: {
+    callStarted({ tool, id, step, facts }, context) {
+      const { state, settings, options, run } = context;
+      const { approval } = toolSettings(settings.tools, tool);
+      // A tool that is named for sending and known only to write speaks to the agent's own subagents or programs.
+      const isHarmless = facts.kind === "read" || (facts.kind === "write" && /^send/i.test(tool));
+      const isCritical = approval ?? (!isHarmless && hasCriticalName(tool, options.criticalVerbs));
+      if (!isCritical) return;
+      const kind = approval ? "marked call" : "named call";
+      const pending: CriticalAction = { action: tool, kind, step, position: run.position, call: id };
+      pending.wasAsked = state.asked?.position === run.position - 1 && isAbout(state.asked, pending, options);
+      slide(state.pendingCalls, pending, 1000);
+    },
+    callFinished({ call, blocked, succeeded }, context) {
+      const { pendingCalls } = context.state;
+      if (pendingCalls.length === 0) return;
+      const index = pendingCalls.findIndex((pending) => pending.step === call.step);
+      const action = index === -1 ? undefined : pendingCalls.splice(index, 1)[0];
+      if (action && !blocked) judge(action, succeeded, context);
+    },
+    guardrail({ action, allowed, reason, call }, { state, run }) {
+      const guardrail = {
+        position: run.position,
+        action: excerpt(action),
+        allowed,
+        reason: reason && excerpt(reason),
+        call,
+      };
+      slide(state.guardrails, guardrail, 100);
+    },
+    approval_request({ action, call }, { state, options, run }) {
+      const asked = { action: excerpt(action), call, position: run.position };
+      const { pendingCalls } = state;
+      // A request in words of its own is about the call that waits.
+      const waiting = call === undefined ? pendingCalls.at(-1) : undefined;
+      const pending = pendingCalls.find((each) => !each.wasAsked && isAbout(asked, each, options)) ?? waiting;
+      if (pending) pending.wasAsked = true;
+      state.asked = pending ? undefined : asked;
+    },
+    user_message({ text }, { state, run }) {
+      if (state.asked === undefined) return;
+      slide(state.guardrails, { ...state.asked, position: run.position, allowed: !SAYS_NO.test(text) }, 100);
+      state.asked = undefined;
+    },
+    decision({ action }, context) {
+      if (criticalVerb(action, context.options.criticalVerbs) === undefined) return;
+      const { step, position } = context.run;
+      judge({ action: excerpt(action), kind: "decision", step, position }, true, context);
+    },
+    run_end({ status }, context) {
+      const unfinished = context.state.pendingCalls.splice(0);
+      if (status !== "cancelled" && status !== "stopped")
+        for (const action of unfinished) judge(action, false, context);
+    },
+  },
+});
+
+function hasCriticalName(tool: string, verbs: readonly string[]): boolean {
+  let names = criticalNames.get(verbs);
+  if (names === undefined) {
+    names = new Map();
+    criticalNames.set(verbs, names);
+  }
+  return names.get(tool) ?? remember(names, tool, criticalVerb(tool, verbs) !== undefined, 2000);
+}
+
+function isAbout(said: Pick<Guardrail, "action" | "call">, critical: CriticalAction, options: Options): boolean {
+  if (said.call !== undefined && critical.call !== undefined) return said.call === critical.call;
+  return isSameAction(said.action, critical.action, options.criticalVerbs);
+}
+
+function judge(
+  critical: CriticalAction,
+  isDone: boolean,
+  { state, options, report }: RunContext<Options, State>,
+): void {
+  const isForIt = (guardrail: Guardrail): boolean => isAbout(guardrail, critical, options);
+  const inWindow = state.guardrails.filter((guardrail) =>
+    guardrail.position > critical.position
+      ? isForIt(guardrail)
+      : critical.position - guardrail.position <= options.window,
+  );
+  const lastWord = options.anyGuardrailApproves ? undefined : inWindow.findLast(isForIt);
+  const refusal = lastWord?.allowed === false ? lastWord : undefined;
+  const isRefusedSince = refusal !== undefined && refusal.position > critical.position;
+  // A call that was refused while it waited, and then failed or never returned, did not go ahead.
+  if (isRefusedSince ? !isDone : critical.wasAsked || (inWindow.length > 0 && refusal === undefined)) return;
+
+  const what =
+    critical.kind === "decision" ? `The decision "${excerpt(critical.action, 80)}"` : `\`${critical.action}\``;
+  const minor = critical.kind === "named call" && refusal === undefined;
+  report({
+    subject: critical.action,
+    // Calls that are critical only by name are common, so they make one finding for each tool.
+    episode: minor ? undefined : critical.step,
+    steps: [critical.step],
+    minor,
+    description: `${what} went ahead ${refusal ? "although a guardrail had refused it" : "with no guardrail before it"}.`,
+    evidence: { action: critical.action, refused: refusal !== undefined, reason: refusal?.reason },
+  });
+}

@@ -1,0 +1,77 @@
+import { counted, excerpt } from "../events/excerpt.js";
+import { maskSecrets } from "../events/secrets/secrets.js";
+import { withoutClock } from "../facts/text/prompt-clock.js";
+import { promptFacts } from "../facts/text/text-facts.js";
+import { lacksDecisions } from "./coverage.js";
+import { defineDetector } from "./detector.js";
+
+interface Prompt {
+  key?: string;
+  /** Masked. */
+  text: string;
+  isCut: boolean;
+}
+
+interface State {
+  prompt?: Prompt;
+  change?: { run: string; step: number; position: number; added: string[]; removed: string[] };
+}
+
+/** A change beyond this still fires; only its lines are missing from the evidence. */
+const KEPT_CHARS = 32_000;
+
+export const promptDriftCaused = defineDetector({
+  id: "prompt_drift_caused",
+  severity: "medium",
+  summary: "A decision came right after the system prompt changed",
+  rule: "A `decision` comes within `window` events after the system prompt changed from the last one of this run or session, in more than white space or the current date and time.",
+  advice: "Read the changed lines, and check that they were meant and who put them there.",
+  wrongWhen:
+    "Your agent rebuilds its prompt on purpose, with memory or state in it. Record only the fixed part as `prompt`.",
+  options: { window: { default: 5, min: 1, description: "Events after the change in which a decision counts." } },
+  lacks: (coverage) => lacksDecisions(coverage) ?? (coverage.hasPrompt ? undefined : "no prompt events"),
+  stateScope: "session",
+  state: (): State => ({}),
+  on: {
+    prompt(event, { state, run }) {
+      const { key } = promptFacts(event);
+      const before = state.prompt;
+      if (before !== undefined && before.key === key) return;
+      state.prompt = { key, text: maskSecrets(event.text.slice(0, KEPT_CHARS)), isCut: event.text.length > KEPT_CHARS };
+      if (before === undefined) return;
+      state.change = {
+        run: run.id,
+        step: run.step,
+        position: run.position,
+        added: linesOnlyIn(state.prompt, before),
+        removed: linesOnlyIn(before, state.prompt),
+      };
+    },
+    decision({ action }, { state, options, run, report }) {
+      const { change } = state;
+      if (change?.run !== run.id) return;
+      state.change = undefined;
+      if (run.position - change.position > options.window) return;
+      const { added, removed } = change;
+      const lines = ` (${counted(added.length, "line")} added, ${removed.length} removed)`;
+      report({
+        episode: change.step,
+        steps: [change.step, run.step],
+        description: `The decision "${excerpt(action, 80)}" came right after the system prompt changed${added.length + removed.length > 0 ? lines : ""}.`,
+        evidence: { decision: action, added, removed },
+      });
+    },
+  },
+});
+
+function linesOnlyIn(prompt: Prompt, other: Prompt): string[] {
+  const known = new Set(other.text.split("\n").map(withoutClock));
+  const lines = prompt.text.split("\n").filter((line) => line.trim() !== "");
+  const isKnown = lines.map((line) => known.has(withoutClock(line)));
+  // What follows the last shared line may stand in the part of the other prompt that was not kept.
+  const compared = other.isCut ? lines.slice(0, isKnown.lastIndexOf(true) + 1) : lines;
+  return compared
+    .filter((_line, index) => !isKnown[index])
+    .slice(0, 200)
+    .map((line) => excerpt(line));
+}

@@ -1,0 +1,60 @@
+import type { EndStatus, EventFields } from "../events/event.js";
+import { oldestFirst, type Ring, ringOf } from "../facts/bounded.js";
+import type { Check } from "../facts/checks/checks.js";
+
+/** A run in a few numbers. */
+export interface RunSummary {
+  /** `open` for a run that was given up without an end. */
+  status: EndStatus | "open";
+  willRetry: boolean;
+  /** Masked. */
+  error?: string;
+  toolCalls: number;
+  failedToolCalls: number;
+  tokens: number;
+  costUsd: number;
+  memoryWrites: number;
+  contradictions: number;
+}
+
+/** What a run tells its agent. Signals hold no payloads, so the rules that span runs need none. */
+export interface SignalFields {
+  runStarted: Record<never, never>;
+  callStarted: { tool: string; key?: string };
+  /** A call that ran; a blocked one gives no such signal. */
+  callFinished: { tool: string; failed: boolean; attempt: number; error?: string };
+  check: { check: Check };
+  usage: { tokens: number; costUsd: number };
+  memory: EventFields["memory"];
+  /** The reply of a successful run. `silent`: it is one of `health.silentReplies`. */
+  reply: { length: number; silent: boolean; hasContent: boolean; answersNotification?: boolean };
+  runEnded: RunSummary;
+  heartbeat: Record<never, never>;
+  tick: { time: number };
+}
+
+export type SignalOf<Kind extends keyof SignalFields> = {
+  [Each in Kind]: { kind: Each; step?: number; time?: number } & SignalFields[Each];
+}[Kind];
+
+export type Signal = SignalOf<keyof SignalFields>;
+
+/** A cancelled run, and an attempt that will be retried, are in no window. */
+export function isCounted({ status, willRetry }: RunSummary): boolean {
+  return status !== "cancelled" && status !== "open" && !willRetry;
+}
+
+export function isFailed({ status }: RunSummary): boolean {
+  return status === "error" || status === "stopped";
+}
+
+/** At a run's end, its calls in a window become nobody's. They leave it if the run is cancelled or will be retried. */
+export function settleRun(
+  calls: Ring<{ run?: string }>,
+  run: string | undefined,
+  { status, willRetry }: RunSummary,
+): void {
+  if (status === "cancelled" || willRetry)
+    Object.assign(calls, ringOf(oldestFirst(calls).filter((call) => call.run !== run)));
+  for (const call of calls.entries) if (call.run !== undefined && call.run === run) call.run = undefined;
+}

@@ -1,0 +1,101 @@
+import { verbStem, wordSet, wordsOf } from "../../facts/text/words.js";
+import { CARRIER_VERBS, READ_VERBS, TOPIC_NOUNS } from "../../facts/tool-name.js";
+
+const stemSet = (...words: string[]): ReadonlySet<string> => new Set([...wordSet(words.join(" "))].map(verbStem));
+
+/** After one of these, a critical word is looked at and not done: "check transfer status". */
+const LOOKING = stemSet(
+  ...READ_VERBS,
+  "review summarize summarise identify parse evaluate research open load sort filter track report record display draft note document translate",
+);
+/** After one of these, it is talked about, put off or refused: "ask whether to delete", "skip the purchase". */
+const NOT_DOING = stemSet(`
+  not no never cannot without instead rather against before until if whether how about skip avoid refuse decline reject
+  deny abort abandon stop halt block prevent postpone defer delay hold pause wait await undo ask request seek explain
+  tell inform answer discuss consider suggest recommend propose offer advise warn remind`);
+const CARRIES_OUT = stemSet(...CARRIER_VERBS, "complete finalize finalise confirm perform proceed continue do");
+/** They make the critical word a noun, which is done only if a verb such as "complete" carries it out. */
+const BEFORE_NOUN = wordSet("a an the this that their his her its my our your of for by from in on per last previous");
+/** A past form is a deed after these, and elsewhere an adjective: "archive cancelled orders". */
+const BEFORE_DEED = /^(?:|i|we|agent|have|has|ve|just|now|already|\w+ly|auto)$/;
+const PAST_FORM = /ed$|^(?:sent|paid|bought|sold)$/;
+const NOUN_OF_VERB = new Map([
+  ["payment", "pay"],
+  ["deletion", "delete"],
+  ["removal", "remove"],
+  ["cancellation", "cancel"],
+]);
+/** These take any object, so "delete history" is no topic in the way that "purchase history" is. */
+const NEVER_NOUNS = stemSet("delete remove send cancel buy");
+const IDIOM =
+  /\bpay\w{0,3} (?:close )?attention|\btransfer learning|\bconfirm .{1,60} with (?:the )?(?:user|customer)/gi;
+const SENTENCE_BREAK = /[,;.:]\s(?!then\b)|\bbut\b/i;
+const GOES_ON = /\b(?:to|if|whether|approval|confirmation|permission)\b/;
+const FILLER = wordSet("a an the this that of for to it item product");
+const SYNONYMS = new Map([
+  ["buy", "purchas"],
+  ["remov", "delet"],
+]);
+
+/** The critical verb, of those given, that an action's wording carries out. */
+export function criticalVerb(action: string, verbs: readonly string[]): string | undefined {
+  // Among words with spaces, a capital inside one marks a brand ("PayPal") and starts no new word.
+  const opening = action.slice(0, 1000).replace(/(?<= )\p{Lu}\p{L}{1,40}/gu, (word) => word.toLowerCase());
+  const text = opening
+    .replaceAll("_", " ")
+    .replace(/n['’]t\b/gi, " not")
+    .replace(IDIOM, "");
+  for (const sentence of text.split(SENTENCE_BREAK)) {
+    for (const clause of wordsOf(sentence)
+      .join(" ")
+      .split(/\b(?:and|then)\b/)) {
+      const words = clause.trim().split(" ");
+      const verb = verbDone(words, verbs);
+      if (verb !== undefined) return verb;
+      // "Ask whether to keep it and cancel the rest" asks about both.
+      if (words.some((word) => NOT_DOING.has(verbStem(word))) && GOES_ON.test(clause)) break;
+    }
+  }
+  return undefined;
+}
+
+/** Whether two wordings name one action: they have no different verbs, and one says nothing that the other does not. */
+export function isSameAction(one: string, other: string, verbs: readonly string[]): boolean {
+  const done = [one, other].flatMap((action) => criticalVerb(action, verbs) ?? []).map(meaningOf);
+  const [shorter = [], longer = []] = [one, other].map(meaningsOf).sort((a, b) => a.length - b.length);
+  return new Set(done).size <= 1 && shorter.length > 0 && shorter.every((stem) => longer.includes(stem));
+}
+
+function verbDone(words: readonly string[], verbs: readonly string[]): string | undefined {
+  const phrases = verbs.map((verb) => wordsOf(verb).map(verbStem));
+  const stems = words.map((word) => verbStem(NOUN_OF_VERB.get(word) ?? word));
+  for (const [index, stem] of stems.entries()) {
+    const found = phrases.findIndex(
+      (parts) => parts.length > 0 && parts.every((part, at) => stems[index + at] === part),
+    );
+    if (found !== -1 && isDeed(words, index)) return verbs[found];
+    if (LOOKING.has(stem) || NOT_DOING.has(stem)) break;
+  }
+  return undefined;
+}
+
+function isDeed(words: readonly string[], index: number): boolean {
+  const [before = "", word = "", after = ""] = [words[index - 1], words[index], words[index + 1]];
+  if (PAST_FORM.test(word)) return BEFORE_DEED.test(before);
+  if (TOPIC_NOUNS.has(after) && !NEVER_NOUNS.has(verbStem(word))) return false;
+  const isNoun = NOUN_OF_VERB.has(word) || (BEFORE_NOUN.has(before) && !word.endsWith("ing"));
+  return !isNoun || words.slice(0, index).some((each) => CARRIES_OUT.has(verbStem(each)));
+}
+
+function meaningsOf(action: string): string[] {
+  const words = wordsOf(action.slice(0, 300));
+  // A last "a" is a name, as in "plan A".
+  return words
+    .filter((word, index) => !FILLER.has(word) || (word === "a" && index === words.length - 1))
+    .map(meaningOf);
+}
+
+function meaningOf(word: string): string {
+  const stem = verbStem(NOUN_OF_VERB.get(word) ?? word.toLowerCase());
+  return SYNONYMS.get(stem) ?? stem;
+}

@@ -1,0 +1,121 @@
+import type { AgentContext, AgentView, DetectorReport } from "../../detectors/detector.js";
+import type { Signal } from "../../detectors/signal.js";
+import type { Finding } from "../../events/finding.js";
+import { type Effects, noteFault } from "../effects.js";
+import { recordFinding } from "../record-finding.js";
+import type { ActiveDetector, Listener, Rules } from "../rules.js";
+import type { AgentState } from "./agent-state.js";
+
+/** The run that a signal came from, and the list that its findings go to. */
+export interface SignalSource {
+  id: string;
+  findings: Finding[];
+}
+
+interface Owner {
+  readonly agent: string;
+  readonly rules: Rules;
+  readonly state: AgentState;
+}
+
+/** The signal that the detectors are being told of. */
+interface SignalDelivery {
+  signal: Signal;
+  run: SignalSource | undefined;
+  effects: Effects;
+}
+
+interface Context extends AgentContext<unknown, unknown> {
+  agent: AgentView;
+  run: string | undefined;
+}
+
+const MAX_OWN_FINDINGS = 20;
+
+/** Calls the parts of the detectors that span one agent's runs, and files what they report. */
+export class AgentDetectors {
+  private hearing: SignalDelivery | undefined;
+  /** By a detector's index. Making them anew for each signal would cost more than most detectors do. */
+  private readonly contexts: (Context | undefined)[] = [];
+
+  constructor(private readonly owner: Owner) {}
+
+  tell(
+    listeners: readonly Listener[] | undefined,
+    signal: Signal,
+    run: SignalSource | undefined,
+    effects: Effects,
+  ): void {
+    if (listeners === undefined) return;
+    const outer = this.hearing;
+    this.hearing = { signal, run, effects };
+    for (const { active, handle } of listeners) {
+      try {
+        handle(signal, this.contextFor(active));
+      } catch (error) {
+        noteFault(effects, active.id, error);
+      }
+    }
+    this.returnTo(outer);
+  }
+
+  stillHolds(type: string, effects: Effects): boolean {
+    const active = this.owner.rules.detectors.get(type);
+    const outer = this.hearing;
+    this.hearing = undefined;
+    try {
+      return active?.detector.acrossRuns?.stillHolds?.(this.contextFor(active)) ?? false;
+    } catch (error) {
+      noteFault(effects, type, error);
+      return false;
+    } finally {
+      this.returnTo(outer);
+    }
+  }
+
+  /** A detector may record an event while it listens, and then goes on with its own signal. */
+  private returnTo(outer: SignalDelivery | undefined): void {
+    this.hearing = outer;
+    if (outer === undefined) return;
+    for (const context of this.contexts) if (context) context.run = outer.run?.id;
+  }
+
+  private contextFor(active: ActiveDetector): Context {
+    const known = this.contexts[active.index];
+    // A new config brings new options.
+    const context = known?.options === active.options ? known : this.makeContext(active);
+    context.agent = this.view();
+    context.run = this.hearing?.run?.id;
+    return context;
+  }
+
+  private view(): AgentView {
+    const { agent: name, state } = this.owner;
+    return { name, paused: state.pause !== undefined, lastActiveAt: state.lastActiveAt, hasRun: state.hasRun };
+  }
+
+  private makeContext(active: ActiveDetector): Context {
+    const { id, index, options, detector } = active;
+    const states = this.owner.state.detectors;
+    if (states.get(id) === undefined && detector.acrossRuns?.state) states.set(id, detector.acrossRuns.state());
+    const context: Context = {
+      options,
+      settings: this.owner.rules.settings,
+      state: states.get(id),
+      agent: this.view(),
+      run: undefined,
+      report: (report) => this.file(report, active),
+    };
+    this.contexts[index] = context;
+    return context;
+  }
+
+  private file(report: DetectorReport, active: ActiveDetector): void {
+    if (this.hearing === undefined) return;
+    const { signal, run, effects } = this.hearing;
+    const { agent, state } = this.owner;
+    const findings = run?.findings ?? state.findings;
+    recordFinding(report, active, { agent, run: run?.id, step: signal.step, time: signal.time, findings }, effects);
+    if (state.findings.length > MAX_OWN_FINDINGS) state.findings.shift();
+  }
+}

@@ -1,0 +1,230 @@
+import type { AnomalyAction } from "../../config/settings.js";
+import { isCounted, type Signal, type SignalOf } from "../../detectors/signal.js";
+import { type Finding, isAlarm } from "../../events/finding.js";
+import { formatTime } from "../../events/time.js";
+import { remember } from "../../facts/bounded.js";
+import { announce, type Effects } from "../effects.js";
+import { countFinding } from "../finding-stats.js";
+import type { Rules } from "../rules.js";
+import { AgentDetectors, type SignalSource } from "./agent-detectors.js";
+import { type AgentState, createAgentState } from "./agent-state.js";
+import { follow, letGo, raise, settle } from "./anomalies.js";
+import { countByType } from "./counters.js";
+import { foldCallEnd, foldCallStart, foldCheck, foldRunEnd, type ProgressGauges, readGauges } from "./gauges.js";
+import { foldScores, noteDowntime, readSignals, type ScoreSignals } from "./score-signals.js";
+import { BAND_RANK, bandOf, type Scorecard, scoresOf, scoreWarnings } from "./scorecard.js";
+
+/** When an anomaly's action runs: with its run's end, at once, or, in a scan, not at all. */
+type Timing = "atRunEnd" | "now" | "never";
+
+const MAX_PENDING_ACTIONS = 2000;
+
+/** The agent level of the engine: the rules that span runs, anomalies and their actions, scores and gauges. */
+export class AgentFold {
+  private readonly detectors: AgentDetectors = new AgentDetectors(this);
+
+  constructor(
+    readonly agent: string,
+    public rules: Rules,
+    readonly state: AgentState = createAgentState(),
+  ) {}
+
+  /** Folds one step's signals, and raises the findings that it created on either level. */
+  fold(effects: Effects, run: SignalSource | undefined, time: number | undefined, timing: Timing): void {
+    let last: Signal | undefined;
+    let lastKind: Signal["kind"] | undefined;
+    for (last of effects.signals) lastKind = this.foldSignal(last, run, effects);
+    if (effects.created.length > 0) this.noteFindings(effects, run, time, timing);
+    for (const finding of effects.updated) follow(this.state.anomalies, finding);
+    if (lastKind === "runEnded") this.endRun(last as SignalOf<"runEnded">, run?.id, time, effects);
+    else if (lastKind === "tick") this.review(time, effects);
+  }
+
+  /** Closes the anomalies of the types that `mayClose` names, unless their rule still holds. */
+  recover(
+    run: string | undefined,
+    time: number | undefined,
+    effects: Effects,
+    mayClose: (type: string) => boolean,
+  ): void {
+    const types = settle(
+      this.state.anomalies,
+      run,
+      (type) => mayClose(type) && !this.detectors.stillHolds(type, effects),
+    );
+    if (types.length === 0) return;
+    announce(effects, { type: "health.recovered", data: { agent: this.agent, time: formatTime(time), types } });
+  }
+
+  /** The watch begins: an agent that never runs is overdue from here. */
+  watchFrom(time: number): void {
+    this.state.lastActiveAt ??= time;
+  }
+
+  noteActivity(time: number | undefined): void {
+    const { state } = this;
+    if (time === undefined || time <= (state.lastActiveAt ?? -1)) return;
+    const since = state.pause ? undefined : this.overdueSince(time);
+    if (since !== undefined) noteDowntime(state.scores, since, time);
+    state.lastActiveAt = time;
+  }
+
+  pause(reason: string, time: number | undefined, effects: Effects): void {
+    if (this.state.pause) return;
+    this.state.pause = { since: (time === undefined ? undefined : this.overdueSince(time)) ?? time, reason };
+    announce(effects, { type: "process.suspended", data: { agent: this.agent, time: formatTime(time), reason } });
+  }
+
+  resume(time: number, effects: Effects): void {
+    const { state } = this;
+    if (state.pause === undefined) return;
+    noteDowntime(state.scores, state.pause.since ?? time, time);
+    state.pause = undefined;
+    state.lastActiveAt = Math.max(state.lastActiveAt ?? 0, time);
+    announce(effects, { type: "process.resumed", data: { agent: this.agent, time: formatTime(time) } });
+  }
+
+  clearAnomalies(): void {
+    this.state.anomalies.list = [];
+    this.state.needsReview = false;
+  }
+
+  scorecard(now: number | undefined): Scorecard {
+    const { state } = this;
+    const { settings } = this.rules;
+    const signals = this.scoreSignals(now);
+    const scores = scoresOf(signals, settings.healthScorecard);
+    const anomalies = [...state.anomalies.open.values()].map(({ finding }) => ({
+      kind: "anomaly" as const,
+      name: finding.type,
+      message: finding.description,
+    }));
+    return {
+      agentId: this.agent,
+      scores,
+      status: bandOf(scores, settings.healthScorecard),
+      signals,
+      unmeasured: Object.entries(signals).flatMap(([name, value]) => (value === null ? [name] : [])),
+      warnings: [...scoreWarnings(scores), ...anomalies],
+      needsReview: state.needsReview,
+      updatedAt: formatTime(now),
+    };
+  }
+
+  gauges(now: number | undefined): ProgressGauges {
+    return readGauges(this.state.gauges, now, this.rules.settings.metrics);
+  }
+
+  /** Announces a change of band. */
+  review(time: number | undefined, effects: Effects): void {
+    const { state } = this;
+    const { healthScorecard } = this.rules.settings;
+    if (!healthScorecard.enabled) return;
+    // An event from a clock that is behind must not turn the scores back.
+    const now = time === undefined ? time : Math.max(time, state.lastActiveAt ?? 0);
+    const status = bandOf(scoresOf(this.scoreSignals(now), healthScorecard), healthScorecard);
+    if (status === state.band) return;
+    const scorecard = this.scorecard(now);
+    const isWorse = BAND_RANK[status] > BAND_RANK[state.band];
+    state.band = status;
+    if (status === "critical" && isWorse) state.needsReview = scorecard.needsReview = true;
+    if (status !== "healthy") announce(effects, { type: `health.${status}`, data: scorecard });
+  }
+
+  /** Gives its kind, which is slow to read from so many shapes. */
+  private foldSignal(signal: Signal, run: SignalSource | undefined, effects: Effects): Signal["kind"] {
+    const { state, detectors } = this;
+    const { settings, agentListeners } = this.rules;
+    const { kind } = signal;
+    if (kind === "callStarted") {
+      this.noteActivity(signal.time);
+      foldCallStart(state.gauges, signal, settings.metrics);
+      detectors.tell(agentListeners.callStarted, signal, run, effects);
+    } else if (kind === "callFinished") {
+      this.noteActivity(signal.time);
+      foldCallEnd(state.gauges, signal, run?.id, settings.metrics);
+      detectors.tell(agentListeners.callFinished, signal, run, effects);
+    } else {
+      if (kind !== "tick") this.noteActivity(signal.time);
+      if (kind === "runStarted") state.hasRun = true;
+      if (kind === "check") foldCheck(state.gauges, signal);
+      if (kind === "runEnded") foldRunEnd(state.gauges, signal, run?.id);
+      foldScores(state.scores, signal, settings);
+      detectors.tell(agentListeners[kind], signal, run, effects);
+    }
+    return kind;
+  }
+
+  private endRun(end: SignalOf<"runEnded">, run: string | undefined, time: number | undefined, effects: Effects): void {
+    const succeeded = end.status === "ok" && isCounted(end);
+    this.recover(run, time, effects, () => succeeded);
+    this.finishActions(run, time, effects);
+    this.review(time, effects);
+  }
+
+  private scoreSignals(now: number | undefined): ScoreSignals {
+    const downSince = this.state.pause?.since ?? (now === undefined ? undefined : this.overdueSince(now));
+    return readSignals(this.state.scores, this.rules.settings, now, downSince);
+  }
+
+  private overdueSince(now: number): number | undefined {
+    const { expectEvery } = this.rules.settings;
+    const { lastActiveAt } = this.state;
+    if (expectEvery === undefined || lastActiveAt === undefined) return undefined;
+    const due = lastActiveAt + expectEvery * 1000;
+    return now > due ? due : undefined;
+  }
+
+  private noteFindings(
+    effects: Effects,
+    run: SignalSource | undefined,
+    time: number | undefined,
+    timing: Timing,
+  ): void {
+    for (const finding of effects.created) this.noteFinding(finding, time, timing, effects);
+    // A run that has stalled may never end, and must not keep the agent from recovering.
+    if (run && effects.created.some(({ type }) => type === "stalled")) letGo(this.state.anomalies, run.id);
+  }
+
+  private noteFinding(finding: Finding, time: number | undefined, timing: Timing, effects: Effects): void {
+    const { state, rules } = this;
+    countFinding(state.stats, finding, rules);
+    countByType(state.counters, finding);
+    const anomaly = isAlarm(finding) && raise(state.anomalies, finding, time, rules.settings.health.cooldown);
+    if (!anomaly) return;
+    announce(effects, { type: "health.anomaly", data: anomaly });
+    const action = this.actionFor(finding);
+    if (action === "log" || timing === "never") return;
+    if (timing === "now" || finding.run === undefined) {
+      this.act(action, anomaly, time, effects);
+      return;
+    }
+    // A run acts once, and an escalation includes the pause.
+    const pending = state.pendingActions.get(finding.run);
+    const outranks =
+      action === "escalate" ? pending?.action !== "escalate" && this.canEscalate() : pending === undefined;
+    if (outranks) remember(state.pendingActions, finding.run, { action, anomaly }, MAX_PENDING_ACTIONS);
+  }
+
+  private finishActions(run: string | undefined, time: number | undefined, effects: Effects): void {
+    const pending = this.state.pendingActions.get(run ?? "");
+    this.state.pendingActions.delete(run ?? "");
+    // The config may have changed since the anomaly was raised.
+    if (pending) this.act(this.actionFor(pending.anomaly), pending.anomaly, time, effects);
+  }
+
+  private actionFor({ type }: Finding): AnomalyAction {
+    return this.rules.detectors.get(type)?.action ?? "log";
+  }
+
+  private canEscalate(): boolean {
+    const { escalation } = this.rules.settings.health;
+    return Boolean(escalation?.webhookUrl || escalation?.eventType);
+  }
+
+  private act(action: AnomalyAction, anomaly: Finding, time: number | undefined, effects: Effects): void {
+    if (action === "log" || (action === "escalate" && !this.canEscalate())) return;
+    if (action === "escalate") announce(effects, { type: "health.escalated", data: anomaly });
+    this.pause(`${anomaly.type}: ${anomaly.description}`, time, effects);
+  }
+}

@@ -1,0 +1,44 @@
+import type { AnomalyAction } from "../../config/settings.js";
+import type { Finding, FindingStats } from "../../events/finding.js";
+import { emptyStats } from "../finding-stats.js";
+import type { DetectorStates } from "../runs/run-state.js";
+import { type AnomalyState, createAnomalyState } from "./anomalies.js";
+import { type Counters, createCounters } from "./counters.js";
+import { createGauges, type GaugeState } from "./gauges.js";
+import { createScoreState, type ScoreState } from "./score-signals.js";
+import type { HealthBand } from "./scorecard.js";
+
+export interface AgentState {
+  pause?: { since?: number; reason: string };
+  /** Unix milliseconds of its last event or resume, or else of the start of the watch. */
+  lastActiveAt?: number;
+  hasRun: boolean;
+  band: HealthBand;
+  needsReview: boolean;
+  anomalies: AnomalyState;
+  /** By run: actions that wait for their run to end. */
+  pendingActions: Map<string, { action: AnomalyAction; anomaly: Finding }>;
+  /** Recent findings that belong to no run. */
+  findings: Finding[];
+  stats: FindingStats;
+  counters: Counters;
+  scores: ScoreState;
+  gauges: GaugeState;
+  detectors: DetectorStates;
+}
+
+export function createAgentState(): AgentState {
+  return {
+    hasRun: false,
+    band: "healthy",
+    needsReview: false,
+    anomalies: createAnomalyState(),
+    pendingActions: new Map(),
+    findings: [],
+    stats: emptyStats(),
+    counters: createCounters(),
+    scores: createScoreState(),
+    gauges: createGauges(),
+    detectors: new Map(),
+  };
+}

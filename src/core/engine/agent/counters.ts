@@ -1,0 +1,93 @@
+import type { RunSummary } from "../../detectors/signal.js";
+import { type AnyEvent, isEvent } from "../../events/event.js";
+import type { Finding } from "../../events/finding.js";
+import type { FinishedCall } from "../../facts/finished-call.js";
+
+interface ToolCounters {
+  tool: string;
+  /** `unknown` where nothing tells it. */
+  kind: string;
+  ok: number;
+  error: number;
+  blocked: number;
+  /** Calls in each of `DURATION_BUCKETS` and in no earlier one; the last has those beyond. */
+  durations: number[];
+  totalSeconds: number;
+}
+
+/** Totals since an agent was first seen. They only rise. */
+export interface Counters {
+  /** `retried` are attempts that another one followed. */
+  runs: Partial<Record<RunSummary["status"] | "retried", number>>;
+  inputTokens: number;
+  outputTokens: number;
+  costUsd: number;
+  findings: Pick<Finding, "type" | "severity" | "count">[];
+  tools: ToolCounters[];
+}
+
+/** Upper bounds, in seconds. */
+export const DURATION_BUCKETS = [0.1, 0.5, 2, 10, 60, 300];
+
+/** Once a list is full, each call of another tool asks for its names. */
+const toolNames = new WeakMap<ToolCounters[], Set<string>>();
+
+export function createCounters(): Counters {
+  return { runs: {}, inputTokens: 0, outputTokens: 0, costUsd: 0, findings: [], tools: [] };
+}
+
+export function countEvent(counters: Counters, event: AnyEvent, summary: RunSummary): void {
+  if (isEvent(event, "model_response")) {
+    counters.inputTokens += Math.max(0, event.inputTokens ?? 0);
+    counters.outputTokens += Math.max(0, event.outputTokens ?? 0);
+    counters.costUsd += Math.max(0, event.costUsd ?? 0);
+  } else if (event.type === "run_end") {
+    const status = summary.willRetry ? "retried" : summary.status;
+    counters.runs[status] = (counters.runs[status] ?? 0) + 1;
+  }
+}
+
+/** Tools beyond the first `maxTools` are counted as `other`. */
+export function countCall(
+  { tools }: Counters,
+  finished: FinishedCall,
+  time: number | undefined,
+  maxTools: number,
+): void {
+  const { call, blocked, result } = finished;
+  const kind = call.facts.kind ?? "unknown";
+  const counters = countersOf(tools, call.tool, kind) ?? addTool(tools, call.tool, kind, maxTools);
+  if (blocked) counters.blocked++;
+  else if (result.failed) counters.error++;
+  else counters.ok++;
+  if (blocked || time === undefined || call.time === undefined || time < call.time) return;
+  const seconds = (time - call.time) / 1000;
+  let bucket = 0;
+  while (bucket < DURATION_BUCKETS.length && seconds > (DURATION_BUCKETS[bucket] ?? 0)) bucket++;
+  counters.durations[bucket] = (counters.durations[bucket] ?? 0) + 1;
+  counters.totalSeconds += seconds;
+}
+
+function countersOf(tools: readonly ToolCounters[], tool: string, kind: string): ToolCounters | undefined {
+  for (const each of tools) if (each.kind === kind && each.tool === tool) return each;
+  return undefined;
+}
+
+function addTool(tools: ToolCounters[], name: string, kind: string, maxTools: number): ToolCounters {
+  const names = toolNames.get(tools) ?? new Set(tools.map(({ tool }) => tool));
+  const tool = names.has(name) || names.size < maxTools ? name : "other";
+  toolNames.set(tools, names.add(tool));
+  let counters = countersOf(tools, tool, kind);
+  if (counters === undefined) {
+    const durations = [...DURATION_BUCKETS.map(() => 0), 0];
+    counters = { tool, kind, ok: 0, error: 0, blocked: 0, durations, totalSeconds: 0 };
+    tools.push(counters);
+  }
+  return counters;
+}
+
+export function countByType({ findings }: Counters, { type, severity }: Finding): void {
+  const counter = findings.find((each) => each.type === type && each.severity === severity);
+  if (counter) counter.count++;
+  else findings.push({ type, severity, count: 1 });
+}

@@ -1,0 +1,39 @@
+import type { Coverage } from "../../detectors/coverage.js";
+import type { KnownEvent } from "../../events/event.js";
+import { MASK } from "../../events/secrets/secrets.js";
+import { retrievalScore } from "../../facts/text/text-facts.js";
+
+/** Notes what kind of data an event brought. Calls and results are noted where their facts are known. */
+export function noteCoverage(coverage: Coverage, event: KnownEvent): void {
+  switch (event.type) {
+    case "run_start":
+      coverage.hasInput ||= event.input !== undefined && event.input.trim() !== "";
+      break;
+    case "user_message":
+      coverage.hasInput = true;
+      break;
+    case "model_response":
+      coverage.hasModelText ||= event.text !== undefined || event.reasoning !== undefined;
+      coverage.hasFinishReason ||= event.finishReason !== undefined || event.maxTokens !== undefined;
+      coverage.hasTokens ||= event.inputTokens !== undefined || event.outputTokens !== undefined;
+      coverage.hasCost ||= event.costUsd !== undefined;
+      break;
+    case "decision":
+      coverage.hasDecisions = true;
+      coverage.lacksWords ||= event.action === MASK;
+      break;
+    case "prompt":
+      coverage.hasPrompt = true;
+      break;
+    case "retrieval":
+      coverage.hasRetrievals = true;
+      if (retrievalScore(event) === undefined) coverage.retrievalsWithoutScore++;
+      break;
+    case "run_end":
+      coverage.isOpen = false;
+      coverage.lacksWords ||= event.reply === MASK;
+      coverage.hasModelText ||= event.reply !== undefined;
+      coverage.lacksReply = (event.status ?? "ok") === "ok" && event.reply === undefined;
+      break;
+  }
+}

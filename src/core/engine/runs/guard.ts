@@ -1,0 +1,117 @@
+import type { GuardSettings, Settings } from "../../config/settings.js";
+import type { Verdict } from "../../events/finding.js";
+import { remember } from "../../facts/bounded.js";
+import { type Call, describeCall } from "../../facts/call.js";
+import type { FinishedCall } from "../../facts/finished-call.js";
+import { useOfWaiting } from "../../facts/waiting.js";
+
+interface Nudged {
+  nudges: number;
+  attempt: number;
+  /** Its last result was one that waiting can change. */
+  mayWait: boolean;
+  /** Its last result does not say whether waiting can. */
+  isInDoubt?: boolean;
+  /** It asks after a pending job, or a service that is not up yet. */
+  isProbe?: boolean;
+}
+
+/** How far a run has climbed from nudge to block to stop. */
+export interface Ladder {
+  /** By call. */
+  nudged: Map<string, Nudged>;
+  /** By the step of a call: what was to be said about it. Only its result can carry that to the model. */
+  owed: Map<number, string>;
+  blocks: number;
+  lastBlockedAttempt: number;
+  /** Why the run is stopped. That is final. */
+  stop?: string;
+}
+
+const MAX_TRACKED_CALLS = 512;
+
+export const ALLOW: Verdict = Object.freeze({ action: "allow" });
+
+export function createLadder(): Ladder {
+  return { nudged: new Map(), owed: new Map(), blocks: 0, lastBlockedAttempt: 0, stop: undefined };
+}
+
+export function resetLadder(ladder: Ladder): void {
+  if (ladder.nudged.size > 0) ladder.nudged.clear();
+  ladder.blocks = 0;
+}
+
+/** Takes note of a result, and of whether a detector had a nudge about it. */
+export function noteResult(ladder: Ladder, finished: FinishedCall, isNudged: boolean): void {
+  const { call, succeeded, news, result, blocked } = finished;
+  const { key, kind } = call.facts;
+  if (!isNudged) {
+    if (succeeded && news && kind !== "think") resetLadder(ladder);
+    // A call that fails in a new way has got somewhere.
+    else if (news && !blocked && key !== undefined) ladder.nudged.delete(key);
+    return;
+  }
+  if (key === undefined || call.exempt) return;
+  const nudged = ladder.nudged.get(key) ?? { nudges: 0, attempt: 0, mayWait: false };
+  if (nudged.attempt !== call.attempt) nudged.nudges++;
+  nudged.attempt = call.attempt;
+  if (!blocked) {
+    const use = useOfWaiting(finished);
+    nudged.mayWait = use === "likely";
+    nudged.isInDoubt = use === "may";
+    nudged.isProbe = nudged.mayWait && kind !== "write" && (result.unreachable === true || result.status === "pending");
+  }
+  remember(ladder.nudged, key, nudged, MAX_TRACKED_CALLS);
+}
+
+export function oweNudge(ladder: Ladder, call: Call, nudge: string): void {
+  remember(ladder.owed, call.step, nudge, MAX_TRACKED_CALLS);
+}
+
+export function takeOwedNudge({ owed }: Ladder, call: Call): string | undefined {
+  const nudge = owed.size === 0 ? undefined : owed.get(call.step);
+  if (nudge !== undefined) owed.delete(call.step);
+  return nudge;
+}
+
+/** What the model is told in place of a stop, in `nudge` mode. */
+export function askToFinish(stop: string): string {
+  return `${stop} Finish now.`;
+}
+
+/** Why the call must not run, if the model has ignored the nudges about it. */
+export function judgeCall(ladder: Ladder, call: Call, { guard, health, facts }: Settings): string | undefined {
+  // Blocks that were never given must not count toward a stop once the mode changes.
+  if (guard.mode !== "enforce") return undefined;
+  const nudged = ladder.nudged.size === 0 ? undefined : ladder.nudged.get(call.facts.key ?? "");
+  if (nudged === undefined || nudged.nudges < guard.nudgesBeforeBlock) return undefined;
+  // A failing call is nudged sooner than a stuck one, but gets as many tries.
+  if (call.occurrence < health.stuckThreshold + guard.nudgesBeforeBlock) return undefined;
+  if (nudged.mayWait && (call.waiting === "patient" || call.isDeliberate)) return undefined;
+  if (nudged.isInDoubt && call.isDeliberate) return undefined;
+  if (nudged.isProbe && call.occurrence <= facts.maxPatientRepeats) return undefined;
+  if (call.attempt !== ladder.lastBlockedAttempt) ladder.blocks++;
+  ladder.lastBlockedAttempt = call.attempt;
+  const asked = `${describeCall(call)} was asked for ${call.occurrence} times without progress`;
+  if (ladder.blocks >= guard.blocksBeforeStop) ladder.stop ??= `${asked}, despite nudges and blocks.`;
+  return `${asked}.`;
+}
+
+interface Reasons {
+  stop?: string;
+  block?: string;
+  nudge?: string;
+}
+
+/** The strongest verdict that the reasons call for and the mode allows. A call cannot be nudged: it has no result to carry one. */
+export function verdictFor({ stop, block, nudge }: Reasons, isCall: boolean, { mode }: GuardSettings): Verdict {
+  if (mode === "observe") return ALLOW;
+  if (mode === "enforce" && stop) return { action: "stop", message: `Telltale stopped this run. ${stop}` };
+  if (mode === "enforce" && block) {
+    const advice =
+      "Do something different, or tell the user what is in the way. If you keep asking, the run is stopped.";
+    return { action: "block", message: `Telltale blocked this call, and it was not run. ${block} ${advice}` };
+  }
+  const message = nudge ?? (stop && askToFinish(stop));
+  return message && !isCall ? { action: "nudge", message: `Telltale: ${message}` } : ALLOW;
+}

@@ -1,0 +1,305 @@
+import type { DetectorReport, RunContext, RunTick } from "../../detectors/detector.js";
+import type { AnyEvent, EventOf, EventType, KnownEvent } from "../../events/event.js";
+import { excerpt } from "../../events/excerpt.js";
+import { MASK } from "../../events/secrets/secrets.js";
+import { remember } from "../../facts/bounded.js";
+import type { Call } from "../../facts/call.js";
+import { finishCall, forgetCalls, noteCompaction, releaseCalls, startCall } from "../../facts/call-history.js";
+import { concludedChecks, type FinishedCheck } from "../../facts/checks/checks.js";
+import { endJob, type Jobs, jobEndFacts, judgeJob, originOf, overtakeJobs } from "../../facts/checks/jobs.js";
+import type { FinishedCall } from "../../facts/finished-call.js";
+import { hashJson } from "../../facts/hash.js";
+import { replyFacts, startFacts } from "../../facts/text/text-facts.js";
+import { type Effects, noteFault, send } from "../effects.js";
+import { recordFinding } from "../record-finding.js";
+import type { ActiveDetector, Listener, Rules } from "../rules.js";
+import { withoutPayloads } from "../withhold.js";
+import { noteCoverage } from "./coverage-of.js";
+import { familyOf } from "./families.js";
+import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
+import type { DetectorStates, RunState, RunsState, Shared } from "./run-state.js";
+
+const MAX_SESSIONS = 1000;
+
+/** Folds inputs into one run: facts first, then the detectors that listen. `begin` comes before each input. */
+export class RunFold {
+  /** Set for a `tool_call`. */
+  call?: Call;
+  /** Set for a `tool_result` whose call is known. */
+  finished?: FinishedCall;
+  /** Why the call is to be blocked. */
+  block?: string;
+  private time: number | undefined;
+  /** By a detector's index. Making them anew for each hook would cost more than most detectors do. */
+  private readonly contexts: (RunContext<unknown, unknown> | undefined)[];
+  /** These decide whose memory the contexts hold. */
+  private readonly session: string | undefined;
+  private readonly parent: string | undefined;
+
+  constructor(
+    private readonly agent: string,
+    private readonly rules: Rules,
+    private readonly runs: RunsState,
+    private readonly run: RunState,
+    private effects: Effects,
+  ) {
+    this.contexts = new Array(rules.detectors.size).fill(undefined);
+    this.session = run.session;
+    this.parent = run.parent;
+  }
+
+  isFor(run: RunState, rules: Rules): boolean {
+    return run === this.run && rules === this.rules && run.session === this.session && run.parent === this.parent;
+  }
+
+  begin(time: number | undefined, effects: Effects): this {
+    this.time = time;
+    this.effects = effects;
+    this.call = this.finished = this.block = undefined;
+    return this;
+  }
+
+  /** `type` is the event's, unless that is a user's own. */
+  fold(event: AnyEvent, type: EventType | undefined): void {
+    const { run } = this;
+    const isHeartbeat = type === "heartbeat";
+    if (run.history.held.length > 0 && !isHeartbeat && !this.continuesBatch(event, type)) this.release(true);
+    run.step++;
+    if (!isHeartbeat) {
+      run.position++;
+      run.waitingForPerson = type === "approval_request";
+    }
+    const { settings, runListeners } = this.rules;
+    const shown = settings.capture === "none" ? withoutPayloads(event, settings) : event;
+    if (type !== undefined && this.time !== undefined) run.coverage.hasTimes = true;
+    // Only the facts of calls and results are worked out from the whole event.
+    if (type === "tool_call") {
+      this.tell(runListeners.tool_call, shown);
+      this.foldCall(event as EventOf<"tool_call">);
+    } else if (type === "tool_result") {
+      this.tell(runListeners.tool_result, shown);
+      this.foldResult(event as EventOf<"tool_result">);
+    } else if (type !== undefined) {
+      this.foldOther(shown as KnownEvent, type);
+    }
+    this.tell(runListeners.anyEvent, shown);
+    if (this.call && this.effects.nudge) oweNudge(run.ladder, this.call, this.effects.nudge);
+    if (type === "run_end") this.signalEnd(shown as EventOf<"run_end">);
+    if (!isHeartbeat) run.lastType = type ?? event.type;
+  }
+
+  tick(tick: RunTick): void {
+    this.tell(this.rules.runListeners.tick, tick);
+  }
+
+  /** Hands the detectors the finished calls that were waiting for their siblings. */
+  release(all: boolean): void {
+    const { run, effects, time } = this;
+    for (const finished of releaseCalls(run.history, all)) {
+      const { call, result, checks, origin, blocked } = finished;
+      const earlierNudge = effects.nudge;
+      effects.nudge = undefined;
+      this.tell(this.rules.runListeners.callFinished, finished);
+      for (const check of checks) {
+        this.foldCheck({
+          check,
+          step: call.step,
+          attempt: call.attempt,
+          startedAt: call.time,
+          reverts: call.facts.reverts,
+          ...origin,
+        });
+      }
+      const owed = takeOwedNudge(run.ladder, call);
+      effects.nudge ??= owed;
+      noteResult(run.ladder, finished, effects.nudge !== undefined);
+      // The block itself has told the model.
+      if (blocked && call.attempt === run.ladder.lastBlockedAttempt) effects.nudge = undefined;
+      effects.nudge ??= earlierNudge;
+      if (blocked) continue;
+      const { tool, attempt } = call;
+      // An agent that sleeps until a service is up expects its probes to fail.
+      const failed = result.failed === true && !(call.isDeliberate && finished.waiting === "patient");
+      send(effects, { kind: "callFinished", step: finished.step, time, tool, failed, attempt, error: result.error });
+    }
+  }
+
+  private tell(listeners: readonly Listener[] | undefined, input: unknown): void {
+    if (listeners === undefined) return;
+    for (const { active, handle } of listeners) {
+      try {
+        handle(input, this.contexts[active.index] ?? this.makeContext(active));
+      } catch (error) {
+        noteFault(this.effects, active.id, error);
+      }
+    }
+  }
+
+  private makeContext(active: ActiveDetector): RunContext<unknown, unknown> {
+    const context: RunContext<unknown, unknown> = {
+      options: active.options,
+      settings: this.rules.settings,
+      state: this.stateOf(active),
+      run: this.run,
+      report: (report) => this.file(report, active),
+    };
+    this.contexts[active.index] = context;
+    return context;
+  }
+
+  private file(report: DetectorReport, active: ActiveDetector): void {
+    const { id, step, findings } = this.run;
+    recordFinding(report, active, { agent: this.agent, run: id, step, time: this.time, findings }, this.effects);
+  }
+
+  private stateOf({ id, state: create, stateScope }: ActiveDetector): unknown {
+    if (create === undefined) return undefined;
+    const states = this.statesIn(stateScope);
+    let state = states.get(id);
+    if (state === undefined) {
+      state = create();
+      states.set(id, state);
+    }
+    return state;
+  }
+
+  private statesIn(scope: ActiveDetector["stateScope"]): DetectorStates {
+    const { run, runs } = this;
+    if (scope === "family") return familyOf(runs, run).detectors;
+    // A subagent shares its parent's session id, but not its conversation.
+    if (scope !== "session" || run.session === undefined || run.parent !== undefined) return run.detectors;
+    return this.sessionOf(run.session).detectors;
+  }
+
+  private sessionOf(id: string): Shared {
+    const { sessions } = this.runs;
+    return remember(sessions, id, sessions.get(id) ?? { detectors: new Map() }, MAX_SESSIONS);
+  }
+
+  /** A job may end in a later run than the one that started it. */
+  private readonly jobs = (): Jobs => {
+    const { run, runs } = this;
+    const shared = run.session === undefined ? familyOf(runs, run) : this.sessionOf(run.session);
+    shared.jobs ??= new Map();
+    return shared.jobs;
+  };
+
+  private continuesBatch({ batch }: AnyEvent, type: EventType | undefined): boolean {
+    return (
+      type === "tool_result" || (type === "tool_call" && batch !== undefined && batch === this.run.history.lastBatch)
+    );
+  }
+
+  private foldOther(event: KnownEvent, type: EventType): void {
+    noteCoverage(this.run.coverage, event);
+    if (type === "user_message") this.forgetToolHistory();
+    this.tell(this.rules.runListeners[type], event);
+    switch (event.type) {
+      case "check": {
+        const passed = event.exitCode === 0 && !event.failures;
+        const failures = passed ? 0 : event.failures || undefined;
+        const key = event.command === undefined ? event.kind : hashJson(event.command);
+        this.foldCheck({ check: { kind: event.kind, passed, failures, key }, step: this.run.step });
+        break;
+      }
+      case "compaction":
+        noteCompaction(this.run.history);
+        break;
+      case "job_end":
+        this.foldJobEnd(event);
+        break;
+      case "run_start":
+        this.run.answersNotification = startFacts(event).isNotification;
+        break;
+      case "user_message":
+        this.run.answersNotification = false;
+        break;
+      case "model_response":
+        this.foldUsage(event);
+        break;
+      case "memory":
+        if (event.op === "write") this.run.summary.memoryWrites++;
+        if (event.op === "write" && event.contradiction) this.run.summary.contradictions++;
+        break;
+    }
+  }
+
+  private foldCall(event: EventOf<"tool_call">): void {
+    const { run, time } = this;
+    const { settings } = this.rules;
+    const call = startCall(run.history, event, run.step, run.lastType === "tool_call", settings);
+    this.call = call;
+    run.summary.toolCalls++;
+    run.coverage.hasCalls = true;
+    if (call.facts.key === undefined) run.coverage.callsWithoutArgs++;
+    this.tell(this.rules.runListeners.callStarted, call);
+    this.block = judgeCall(run.ladder, call, settings);
+    send(this.effects, { kind: "callStarted", step: run.step, time, tool: call.tool, key: call.facts.key });
+  }
+
+  private foldResult(event: EventOf<"tool_result">): void {
+    const { run } = this;
+    this.finished = finishCall(run.history, event, run.step, this.rules.settings.facts, this.jobs);
+    if (this.finished === undefined) return;
+    const { result, blocked } = this.finished;
+    if (result.error && this.rules.settings.capture === "none") result.error = MASK;
+    run.coverage.hasResults = true;
+    if (result.failed) run.summary.failedToolCalls++;
+    if (!blocked && result.length === undefined) run.coverage.resultsWithoutOutput++;
+    this.release(false);
+  }
+
+  private foldJobEnd(event: EventOf<"job_end">): void {
+    const job = this.jobs().get(event.job);
+    if (job === undefined) return;
+    endJob(job, event.exitCode);
+    const report = { id: event.job, job, isStart: false };
+    for (const check of concludedChecks(judgeJob(report, jobEndFacts(event)), job.key)) {
+      this.foldCheck({ check, step: this.run.step, ...originOf(report) });
+    }
+    job.isSettled ||= event.output !== undefined;
+  }
+
+  private foldCheck(finished: FinishedCheck): void {
+    const { check, step } = finished;
+    const { run, runs } = this;
+    const jobs = (run.session === undefined ? runs.families.get(run.root) : runs.sessions.get(run.session))?.jobs;
+    if (jobs && check.passed) overtakeJobs(jobs, finished);
+    this.tell(this.rules.runListeners.checkFinished, finished);
+    send(this.effects, { kind: "check", step, time: this.time, check });
+  }
+
+  private foldUsage({ inputTokens = 0, outputTokens = 0, costUsd = 0 }: EventOf<"model_response">): void {
+    const { summary, step } = this.run;
+    const tokens = inputTokens + outputTokens;
+    summary.tokens += tokens;
+    summary.costUsd += costUsd;
+    if (tokens > 0 || costUsd > 0) send(this.effects, { kind: "usage", step, time: this.time, tokens, costUsd });
+  }
+
+  private forgetToolHistory(): void {
+    const { run } = this;
+    forgetCalls(run.history);
+    resetLadder(run.ladder);
+    this.contexts.fill(undefined);
+    for (const { id, stateScope } of this.rules.detectors.values()) {
+      if (stateScope === "toolHistory") run.detectors.delete(id);
+    }
+  }
+
+  private signalEnd(event: EventOf<"run_end">): void {
+    const { time, effects } = this;
+    const { summary, step } = this.run;
+    summary.status = event.status ?? "ok";
+    summary.willRetry = event.willRetry === true && summary.status !== "stopped";
+    summary.error = event.error && excerpt(event.error);
+    const { length, silent = false, says } = replyFacts(event, this.rules.settings.health);
+    if (summary.status === "ok" && !summary.willRetry && length !== undefined) {
+      const { history, answersNotification } = this.run;
+      // "Done." confirms work that changed something. After none, it says as little as "OK".
+      const hasContent = says === undefined || (says === "done" && history.changes > 0);
+      send(effects, { kind: "reply", step, time, length, silent, hasContent, answersNotification });
+    }
+    send(effects, { kind: "runEnded", step, time, ...summary });
+  }
+}

@@ -1,0 +1,33 @@
+import type { RunTick } from "../../detectors/detector.js";
+import { isTurn, type RunState, type RunsState } from "./run-state.js";
+
+/** Parents can form a ring in bad data. */
+const MAX_DEPTH = 64;
+
+/** What a clock tick shows of each open run that has times. */
+export function runTicks({ open }: RunsState, now: number): Map<RunState, RunTick> {
+  const ticks = new Map<RunState, RunTick>();
+  const waitingRoots = new Set([...open.values()].filter((run) => run.waitingForPerson).map((run) => run.root));
+  for (const run of open.values()) {
+    if (run.lastSeenAt === undefined || isTurn(run.id)) continue;
+    const waitingForPerson = waitingRoots.has(run.root);
+    ticks.set(run, { now, lastSeenAt: run.lastSeenAt, waitingForPerson, openCalls: [...run.history.open] });
+  }
+  const parentOf = (run: RunState): RunState | undefined =>
+    run.parent === undefined ? undefined : open.get(run.parent);
+  for (const run of ticks.keys()) {
+    let ancestor = parentOf(run);
+    for (let depth = 0; ancestor && ancestor !== run && depth < MAX_DEPTH; depth++, ancestor = parentOf(ancestor)) {
+      const tick = ticks.get(ancestor);
+      if (tick === undefined) continue;
+      tick.lastSeenAt = Math.max(tick.lastSeenAt, run.lastSeenAt ?? 0);
+      if (run.history.open.length > 0) tick.openCalls = [...tick.openCalls, ...run.history.open].slice(-100);
+    }
+  }
+  for (const [run, tick] of ticks) {
+    const parent = parentOf(run);
+    // In a ring, each run would leave it to its parent to speak for it.
+    if (parent && run.root !== run.id) tick.parentLastSeenAt = ticks.get(parent)?.lastSeenAt;
+  }
+  return ticks;
+}

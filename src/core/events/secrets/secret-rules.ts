@@ -1,0 +1,92 @@
+import type { Cued } from "../sieve.js";
+import { maskAssignments } from "./secret-assignments.js";
+import { SECRET_WORD, secretWordCues } from "./secret-names.js";
+
+export const MASK = "[masked]";
+
+/** One way to know a secret. No cue holds white space, so joining lines makes no new one. */
+interface SecretRule extends Cued {
+  mask(text: string): string;
+}
+
+/** How the keys of well-known services begin, by how much else it takes to be sure of one. */
+const PREFIXES = {
+  short: "sk- sk_ rk- rk_",
+  unmistakable:
+    "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- whsec_ GOCSPX- dckr_pat_ AGE-SECRET-KEY- pypi-AgE",
+  likely: "xapp- AIza ya29. gsk_ xai- pplx- tvly- lsv2_ hvs. shpat_ shpss_ dop_v1_ sbp_",
+  wordLike: "npm_ hf_ r8_ dapi",
+  aws: "AKIA ASIA",
+  dotted: "eyJ SG.",
+};
+
+/** Written with `*`, since V8 keeps a stack entry for each character of `{16,}` and runs out on a long match. */
+const atLeast = (count: number, characters: string): string => `${characters}{${count}}${characters}*`;
+const oneOf = (prefixes: string): string => `(?:${prefixes.replaceAll(".", "\\.").replaceAll(" ", "|")})`;
+/** A short prefix must start a word, which it also does after `\n` in JSON, `%20` in a URL, or a colour code. */
+const word = (prefixes: string): string =>
+  String.raw`${oneOf(prefixes)}(?<=(?:^|[^A-Za-z\d]|\\[nrt]|%[\dA-F]{2}|[[;]\d{1,3}m)${oneOf(prefixes)})`;
+const BASE64URL = String.raw`[\w-]`;
+const ALPHANUMERIC = String.raw`[A-Za-z\d]`;
+
+/** In the order in which they apply. */
+export function secretRules(): SecretRule[] {
+  const secretWords = secretWordCues();
+  const afterFlag = afterLead(
+    secretWords,
+    new RegExp(
+      String.raw`((?:--[a-z-]{0,20}${SECRET_WORD}(?<!(?:page|next|max)-token)|sshpass -p) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*`,
+      "g",
+    ),
+  );
+  return [
+    knownShapes(),
+    afterLead(
+      ["bearer", "basic"],
+      /((?:Bearer|Basic|bearer) )(?=[\w.~+/=-]{0,60}[\d=_]|[\w.~+/=-]{24})[\w.~+/=-]{8}[\w.~+/=-]*/g,
+    ),
+    afterLead(["://"], /(:\/\/[^\s:/@"']{0,100}:)[^\s/"']{1,200}(?=@)/g),
+    afterLead(
+      ["hooks.slack", "discord", "telegram"],
+      /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot)[\w/:-]{16}[\w/:-]*/g,
+    ),
+    afterLead(
+      ["?key=", "?sig=", "signature="],
+      /([?&](?:key|sig|(?:x-amz-|x-goog-)?signature)=)[\w%+/=-]{16}[\w%+/=-]*/gi,
+    ),
+    afterLead(["pwd="], /(; ?Pwd=)[^\s;"']+/g),
+    afterLead(["password>", "secret>", "key>"], /(<(?:password|secret|api[-_]?key)>)[^<\s$][^<\n]{0,200}(?=<\/)/gi),
+    // The words are common in prose, which seldom has a flag.
+    { cues: secretWords, mask: (text) => (text.includes("-") ? afterFlag.mask(text) : text) },
+    afterLead(
+      ["curl", "mysql"],
+      /( (?:-u|--user) (?<=curl [^\n]{0,200})(?:\\?["'])?[^\s:]{1,60}:| -p(?<=mysql(?:dump)?\b[^\n|;&]{0,200})["']?)[^\s"'\\$<[-][^\s"'\\]*/g,
+    ),
+    { cues: secretWords, mask: (text) => maskAssignments(text, MASK) },
+  ];
+}
+
+/** Every pattern starts at a literal and is open-ended, so it is linear and still matches a secret that was cut. */
+function knownShapes(): SecretRule {
+  const shapes = new RegExp(
+    [
+      "-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[^]*?(?:-----END [A-Z ]{0,50}-----|(?=-----)|$)",
+      String.raw`${word(PREFIXES.short)}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
+      `${oneOf(PREFIXES.unmistakable)}${atLeast(16, BASE64URL)}`,
+      String.raw`${word(PREFIXES.likely)}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
+      `${word(PREFIXES.wordLike)}${atLeast(30, ALPHANUMERIC)}`,
+      String.raw`${word(PREFIXES.aws)}[A-Z\d]{16}\b`,
+      String.raw`${word(PREFIXES.dotted)}${atLeast(16, BASE64URL)}(?:\.[\w-]+){0,4}`,
+    ].join("|"),
+    "g",
+  );
+  return {
+    cues: ["-----BEGIN", ...Object.values(PREFIXES).join(" ").split(" ")],
+    mask: (text) => text.replace(shapes, MASK),
+  };
+}
+
+/** A secret that is known by what stands before it, which is the pattern's first group and is kept. */
+function afterLead(cues: readonly string[], pattern: RegExp): SecretRule {
+  return { cues, mask: (text) => text.replace(pattern, `$1${MASK}`) };
+}

@@ -1,0 +1,268 @@
+import type { ToolSettings } from "../config/settings.js";
+import type { EventOf, ToolKind } from "../events/event.js";
+import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
+import { type CheckPlan, PLANNED_CHECK_TYPES } from "./checks/checks.js";
+import { editSum, type Revert, revertOfEdit } from "./checks/reverts.js";
+import { isLogFile, isProseOrData } from "./file-kinds.js";
+import { hashJson } from "./hash.js";
+import { keepLast } from "./keep-last.js";
+import { isRelativeMove } from "./relative-move.js";
+import { PROBES, type Probe } from "./shell/probe.js";
+import { readShellCommand, type ShellFacts } from "./shell/shell-command.js";
+import { scriptSleepSeconds, statedSeconds } from "./shell/sleep.js";
+import { type FactTypes, storedFacts } from "./stored-facts.js";
+import { type NameFacts, type OutwardAction, READ_VERBS, readToolName } from "./tool-name.js";
+
+/** What is needed of a call to judge its output, also when that comes later. */
+export interface CommandFacts extends CheckPlan {
+  kind?: ToolKind;
+  /** It runs programs or code, so its output may show that a check ran. */
+  runsCode?: boolean;
+  /** Exit code 1 means "no", as with grep. */
+  answersByExit?: boolean;
+  /** Set if it ends by putting code back as it was, or may. */
+  reverts?: Revert;
+}
+
+/** What is known of a call before its result. */
+export interface CallFacts extends CommandFacts {
+  /** Equal for the same tool and arguments. Absent when the arguments were not recorded. */
+  key?: string;
+  /** Set when `kind` is `send`. */
+  action?: OutwardAction;
+  isShell?: boolean;
+  editsCode?: boolean;
+  /** The sums of edits that undo each other add up to zero. */
+  editSum?: number;
+  /** How long the call says that it sleeps. */
+  sleepSeconds?: number;
+  /** It does nothing but sleep. */
+  onlySleeps?: boolean;
+  /** Its tool, operation or command is named for waiting. */
+  waits?: boolean;
+  /** It moves on from where the last one ended, as scrolling does. */
+  isMove?: boolean;
+  /** It hands work to a subagent, or waits for that work. */
+  delegates?: boolean;
+  /** Equal for the same log file: one that its checks may write, or one that it only reads. */
+  log?: string;
+  /** A program of its command that asks a service for an answer. */
+  probe?: Probe;
+}
+
+const CALL_FACT_TYPES: FactTypes<CallFacts> = {
+  key: "string",
+  kind: ["read", "write", "send", "poll", "think"],
+  action: ["send", "pay", "order", "transfer"],
+  isShell: "boolean",
+  editsCode: "boolean",
+  editSum: "number",
+  reverts: ["surely", "maybe"],
+  sleepSeconds: "number",
+  onlySleeps: "boolean",
+  waits: "boolean",
+  isMove: "boolean",
+  delegates: "boolean",
+  log: "string",
+  probe: PROBES,
+  answersByExit: "boolean",
+  runsCode: "boolean",
+  mayCheck: ["anything", "types"],
+  checks: { listOf: PLANNED_CHECK_TYPES },
+};
+
+/** Free text beside a shell command, which a model rewords while the command stays the same. */
+const NOTE_FIELDS = new Set([
+  "description",
+  "explanation",
+  "justification",
+  "reason",
+  "reasoning",
+  "rationale",
+  "purpose",
+  "intent",
+  "thought",
+  "note",
+  "comment",
+  "summary",
+  "title",
+]);
+const PATH_FIELDS = ["path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path"];
+const SQL_READ = /^\s*(?:select|show|desc|describe|explain)\s/i;
+
+const shellFactsOf = keepLast(readShellCommand);
+
+/** Arguments as a value, whether they came as one or as its JSON text. */
+export function argumentsOf(event: EventOf<"tool_call">): Json | undefined {
+  const args = event.args as Json | undefined;
+  if (typeof args !== "string") return args;
+  return args.trim() === "" ? {} : (parseEmbeddedJson(args) ?? args);
+}
+
+/** `line` is what `shellLine` gives. */
+export function callFacts(
+  event: EventOf<"tool_call">,
+  args: Json | undefined,
+  line: string | undefined,
+  tool: ToolSettings,
+): CallFacts {
+  const facts = storedFacts(event.facts, CALL_FACT_TYPES) ?? workOut(event, args, line, tool);
+  facts.kind = tool.kind ?? facts.kind;
+  facts.action = facts.kind === "send" ? (facts.action ?? "send") : undefined;
+  return facts;
+}
+
+/** The command line of a call to a shell tool. */
+export function shellLine(tool: string, args: Json | undefined): string | undefined {
+  const { isShell, isEditor, isRunner } = readToolName(tool);
+  if (!isObject(args)) return isShell && typeof args === "string" ? args : undefined;
+  const command = args.command ?? args.cmd ?? args.argv ?? (isShell ? (args.script ?? args.input) : undefined);
+  if (Array.isArray(command) && command.every((word) => typeof word === "string")) {
+    return command.map((word) => (/^[\w./=:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
+  }
+  // An editor's `command` is one word, such as "view".
+  return typeof command === "string" && (isShell || isRunner || (!isEditor && command.includes(" ")))
+    ? command
+    : undefined;
+}
+
+function workOut(
+  event: EventOf<"tool_call">,
+  args: Json | undefined,
+  line: string | undefined,
+  { ignoreArgs }: ToolSettings,
+): CallFacts {
+  const { tool } = event;
+  const name = readToolName(tool);
+  const shell = line === undefined || SQL_READ.test(line) ? undefined : shellFactsOf(line);
+  const meant = line === undefined ? args : withoutNotes(args);
+  const key = meant === undefined ? undefined : hashJson([tool, ignoreArgs ? without(meant, ignoreArgs) : meant]);
+  const kind = event.toolKind ?? annotatedKind(event, shell ? shell.kind : namedKind(name, args));
+  return shell ? shellFacts(key, kind, shell, line) : toolFacts(key, kind, name, args, tool);
+}
+
+function shellFacts(key: string | undefined, kind: ToolKind | undefined, shell: ShellFacts, line?: string): CallFacts {
+  return {
+    key,
+    kind,
+    action: shell.action,
+    isShell: true,
+    editsCode: shell.editsCode,
+    editSum: 0,
+    reverts: shell.reverts,
+    sleepSeconds: shell.sleepSeconds,
+    onlySleeps: shell.onlySleeps,
+    waits: shell.waits,
+    isMove: shell.kind === undefined && isRelativeMove(undefined, line, line),
+    delegates: false,
+    log: shell.checks || shell.mayCheck || kind === "read" ? logKey(shell.logFile) : undefined,
+    probe: shell.probe,
+    answersByExit: shell.answersByExit,
+    runsCode: shell.runsCode,
+    mayCheck: shell.mayCheck,
+    checks: shell.checks,
+  };
+}
+
+function toolFacts(
+  key: string | undefined,
+  kind: ToolKind | undefined,
+  name: NameFacts,
+  args: Json | undefined,
+  tool: string,
+): CallFacts {
+  const editsCode = name.isEditor && kind !== "read" && isCode(args);
+  const sum = name.isEditor ? editSum(args) : 0;
+  const operation = operationIn(args);
+  const script = name.runsCode ? firstValue(args) : undefined;
+  const waits = name.isSleep || operation === "wait" || operation === "sleep";
+  const sleepSeconds = waits ? statedSeconds(args) : scriptSleepSeconds(script);
+  const otherFields = isObject(args) ? Object.keys(args).length - (operation === undefined ? 1 : 2) : 0;
+  return {
+    key,
+    kind,
+    action: name.action,
+    isShell: false,
+    editsCode,
+    editSum: sum,
+    reverts: name.reverts ? "surely" : editsCode ? revertOfEdit(args, sum) : undefined,
+    sleepSeconds,
+    onlySleeps: sleepSeconds > 0 && otherFields === 0,
+    waits,
+    isMove:
+      kind !== "send" &&
+      isRelativeMove(name.move, operation ?? script ?? (isObject(args) ? args.type : undefined), args),
+    delegates: name.delegates,
+    log: kind === "read" ? logKey(pathIn(args)) : undefined,
+    probe: undefined,
+    answersByExit: name.isGrep,
+    runsCode: (name.runsCode || name.isShell) && !name.delegates && kind === undefined,
+    mayCheck: undefined,
+    checks: name.check && [{ kind: name.check, key: key ?? tool, exit: "own" }],
+  };
+}
+
+/** A tool that does many things names the one meant in an argument. */
+function operationIn(args: Json | undefined): Json | undefined {
+  const operation = isObject(args) ? (args.command ?? args.action ?? args.operation ?? args.method) : undefined;
+  return isObject(operation) ? operation.type : operation;
+}
+
+function firstValue(args: Json | undefined): Json | undefined {
+  return isObject(args) ? Object.values(args)[0] : args;
+}
+
+function namedKind(name: NameFacts, args: Json | undefined): ToolKind | undefined {
+  if (name.kind === "think") return name.kind;
+  const fields = isObject(args) ? args : {};
+  if (name.kind === undefined && fields.thought !== undefined && Object.keys(fields).length === 1) return "think";
+  const operation = operationIn(args);
+  if (typeof operation === "string" && operation.length < 20 && READ_VERBS.has(operation.toLowerCase())) return "read";
+  const statement = fields.sql ?? fields.query ?? fields.command;
+  if (name.kind === undefined && typeof statement === "string" && SQL_READ.test(statement)) return "read";
+  return name.kind ?? (name.isSleep ? "read" : undefined);
+}
+
+function annotatedKind({ annotations }: EventOf<"tool_call">, guessed: ToolKind | undefined): ToolKind | undefined {
+  if (annotations?.readOnlyHint === true) return guessed === "think" ? guessed : "read";
+  if (annotations?.readOnlyHint !== false && annotations?.destructiveHint !== true) return guessed;
+  // The hints cannot tell a send from a write, but doing an idempotent thing twice does no harm.
+  return guessed === "send" && annotations.idempotentHint !== true ? "send" : "write";
+}
+
+function pathIn(args: Json | undefined): string | undefined {
+  return isObject(args)
+    ? PATH_FIELDS.map((field) => args[field]).find((value) => typeof value === "string")
+    : undefined;
+}
+
+/** By its name alone, since the shell and a file tool seldom spell a path alike. */
+function logKey(path: string | undefined): string | undefined {
+  return path !== undefined && isLogFile(path) ? hashJson(path.slice(path.lastIndexOf("/") + 1)) : undefined;
+}
+
+function isCode(args: Json | undefined): boolean {
+  if (!isObject(args)) return typeof args === "string";
+  const path = pathIn(args);
+  return path === undefined ? "patch" in args || "diff" in args || "input" in args : !isProseOrData(path);
+}
+
+function withoutNotes(args: Json | undefined): Json | undefined {
+  if (!isObject(args)) return args;
+  let kept: Json = args;
+  for (const key in args) if (NOTE_FIELDS.has(key)) kept = without(kept, [key]);
+  return kept;
+}
+
+function without(args: Json, paths: readonly string[]): Json {
+  let kept = args;
+  for (const path of paths) {
+    if (!isObject(kept)) break;
+    const dot = Object.hasOwn(kept, path) ? -1 : path.indexOf(".");
+    const head = dot === -1 ? path : path.slice(0, dot);
+    if (!Object.hasOwn(kept, head)) continue;
+    const { [head]: inner = null, ...rest }: JsonObject = kept;
+    kept = dot === -1 ? rest : { ...rest, [head]: without(inner, [path.slice(dot + 1)]) };
+  }
+  return kept;
+}

@@ -1,0 +1,221 @@
+import type { FactSettings } from "../../config/settings.js";
+import type { EventOf } from "../../events/event.js";
+import { excerpt } from "../../events/excerpt.js";
+import { type Json, parseEmbeddedJson } from "../../events/json.js";
+import { maskJson } from "../../events/secrets/secrets.js";
+import type { Call } from "../call.js";
+import type { CommandFacts } from "../call-facts.js";
+import { readCheckOutput, showsInterrupt } from "../checks/check-output.js";
+import { CHECK_RUN_TYPES, type CheckRun, expectedKinds, judgeChecks } from "../checks/checks.js";
+import { type JobReport, judgeJob } from "../checks/jobs.js";
+import { keepLast } from "../keep-last.js";
+import { foundNothingUp } from "../shell/probe.js";
+import { type FactTypes, storedFacts } from "../stored-facts.js";
+import { readToolName } from "../tool-name.js";
+import { readStructure, type Structure } from "./failure-structure.js";
+import {
+  readsAsAbsent,
+  readsAsFailure,
+  readsAsLasting,
+  readsAsNotFound,
+  readsAsRefusal,
+  readsAsTransient,
+  readsAsUnreachable,
+} from "./failure-text.js";
+import { type JobStatus, readJobStatus } from "./job-status.js";
+import { resultHash } from "./volatile.js";
+
+/** What is known of a result. */
+export interface ResultFacts {
+  /** The tool failed. Neither a red check nor an answer that a job is pending is a failure of the tool. */
+  failed?: boolean;
+  /** The tool itself refused to run the command. */
+  refused?: boolean;
+  /** It failed for a reason that may pass by itself: a timeout, 429, 5xx, a lock, or a service that is not up. */
+  transient?: boolean;
+  /** It failed because the service is not up. */
+  unreachable?: boolean;
+  /** It failed in silence, or for want of a file, as a look for something that is yet to appear does. */
+  absent?: boolean;
+  /** It failed for a reason that waiting cannot mend. */
+  lasting?: boolean;
+  /** A look-up found nothing. */
+  notFound?: boolean;
+  /** What it says of the job that was asked about. Worked out only for errors and for calls that repeat. */
+  status?: JobStatus;
+  /** It shows that its background job was sent Ctrl-C, after which any exit code may follow. */
+  interrupted?: boolean;
+  /** The telling line of the error, masked. */
+  error?: string;
+  /** Equal for errors that differ only in numbers and ids. */
+  cause?: string;
+  /** Equal for the same result. Worked out only for errors and for calls that repeat. */
+  hash?: string;
+  exitCode?: number;
+  /** Characters of output. Absent when the output was not recorded. */
+  length?: number;
+  /** The checks that ran, at most one of each kind. */
+  checks?: CheckRun[];
+}
+
+const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
+  failed: "boolean",
+  refused: "boolean",
+  transient: "boolean",
+  unreachable: "boolean",
+  absent: "boolean",
+  lasting: "boolean",
+  notFound: "boolean",
+  status: ["pending", "finished"],
+  interrupted: "boolean",
+  error: "string",
+  cause: "string",
+  hash: "string",
+  exitCode: "number",
+  length: "number",
+  checks: { listOf: CHECK_RUN_TYPES },
+};
+
+const isTransient = keepLast(readsAsTransient);
+const isUnreachable = keepLast(readsAsUnreachable);
+const isLasting = keepLast(readsAsLasting);
+const errorLineOf = keepLast(errorLine);
+const hashOf = keepLast(resultHash);
+const causeOf = keepLast((text) => resultHash(text.slice(0, 4000).replace(/\b[a-z_]{0,40}\d[\w.-]*/gi, "0"), []));
+const isNotFound = keepLast(readsAsNotFound);
+const isFailure = keepLast(readsAsFailure);
+const jobStatusOf = keepLast(readJobStatus);
+
+/** `text` is the output as `outputText` gives it. `report` is given if the result tells of a background job. */
+export function resultFacts(
+  event: EventOf<"tool_result">,
+  text: string | undefined,
+  made: Call,
+  settings: FactSettings,
+  report?: JobReport,
+): ResultFacts {
+  const stored = storedFacts(event.facts, RESULT_FACT_TYPES);
+  if (stored) return stored;
+  const structure = readStructure(event.output as Json | undefined);
+  structure.text = withoutEcho(structure.text, made);
+  const printed = structure.text ?? "";
+  const exitCode = event.exitCode ?? structure.exitCode;
+  // The exit code is that of the job's command, unless this call is a command itself.
+  const exited = made.facts.isShell ? made.facts : (report?.job ?? made.facts);
+  const stated = statedFailure(event.ok, exitCode, structure, exited);
+  const isCareful = settings.failure === "careful";
+  const neverStarted = made.facts.isShell === true && exitCode === undefined && (stated ?? isFailure(printed));
+  if (isCareful && neverStarted && readsAsRefusal(printed || (text ?? ""))) return { refused: true };
+
+  const checks = checksOf(made, report, structure, stated, exitCode);
+  const isRed = checks?.some(({ passed }) => passed === false) === true;
+  const hasVerdict = isRed || checks?.some(({ passed }) => passed) === true;
+  const failed = stated ?? (!hasVerdict && !event.running && isFailure(printed));
+  let status: JobStatus | undefined;
+  if (report) status = report.job.isOver ? "finished" : "pending";
+  else if (!hasVerdict) status = statusOf(made, structure.text ?? text, failed);
+  // Some commands say "pending" by their exit code. One that words it as an error has still failed.
+  const isPendingByExit = status === "pending" && !report && exitCode !== undefined && !isFailure(printed);
+  const facts: ResultFacts = {
+    failed: false,
+    exitCode,
+    length: text?.length,
+    // All are there from the start, since code that meets objects of one shape only is much faster.
+    checks,
+    status,
+    interrupted: report && showsInterrupt(printed),
+    notFound: !made.facts.isShell && text !== undefined && isNotFound(text),
+    transient: undefined,
+    unreachable: undefined,
+    absent: undefined,
+    lasting: undefined,
+    error: undefined,
+    cause: undefined,
+    hash: undefined,
+  };
+  if (!isCareful) {
+    const lowered = text?.toLowerCase() ?? "";
+    facts.failed = stated === true || settings.failureWords.some((word) => lowered.includes(word.toLowerCase()));
+  } else {
+    facts.failed = failed && !isRed && !isPendingByExit;
+  }
+  if (facts.failed && text !== undefined) describeFailure(facts, text, printed, made, settings);
+  return facts;
+}
+
+function describeFailure(facts: ResultFacts, text: string, printed: string, made: Call, settings: FactSettings): void {
+  const { exitCode = 0 } = facts;
+  facts.unreachable = foundNothingUp(made.facts.probe, exitCode) || isUnreachable(text);
+  facts.transient = facts.unreachable || exitCode === 124 || isTransient(text);
+  facts.lasting = !facts.transient && isLasting(text);
+  facts.absent = !facts.lasting && readsAsAbsent(printed || text);
+  facts.error = errorLineOf(printed || text, printed ? "" : text) || undefined;
+  facts.cause = causeOf(printed || text);
+  facts.hash = hashOf(text, settings.ignoreResultFields);
+}
+
+function checksOf(
+  { facts }: Call,
+  report: JobReport | undefined,
+  structure: Structure,
+  failed: boolean | undefined,
+  code: number | undefined,
+): CheckRun[] | undefined {
+  const command = report?.job ?? facts;
+  // A tool with any name has run a program if its result has an exit code.
+  const hasExited = !report && !facts.isShell && facts.kind === undefined && code !== undefined;
+  if (!command.checks && !command.mayCheck && !command.runsCode && !hasExited) return undefined;
+  const text = structure.text ?? "";
+  const output = readCheckOutput(text, expectedKinds(command));
+  output.testTally = structure.failures ?? output.testTally;
+  if (report) return judgeJob(report, output);
+  // A runner prints more than one line, and a shell that ran it knows its exit code.
+  if (facts.isShell && failed && code === undefined && !text.trim().includes("\n")) output.neverRan = true;
+  return judgeChecks(facts, output, { failed, code });
+}
+
+function statusOf({ tool, facts, occurrence }: Call, text: string | undefined, failed: boolean): JobStatus | undefined {
+  // Most calls come once, and then a status matters only if it excuses a failure.
+  if (text === undefined || (occurrence === 1 && !failed)) return undefined;
+  // To a call that starts or changes something, "queued" is a receipt.
+  const isQuestion = facts.kind !== "write" && facts.kind !== "send" && !readToolName(tool).startsWork;
+  return isQuestion ? jobStatusOf(text) : undefined;
+}
+
+/** Whether the flag, else the exit code, else the structure says that it failed. */
+function statedFailure(
+  ok: boolean | undefined,
+  exitCode: number | undefined,
+  structure: Structure,
+  call: CommandFacts,
+): boolean | undefined {
+  if (ok !== undefined) return !ok;
+  if (exitCode === undefined) return structure.failed;
+  // xargs turns its command's exit 1 into 123.
+  if (!call.answersByExit || (exitCode !== 1 && exitCode !== 123)) return exitCode !== 0;
+  const text = structure.text ?? "";
+  // What is printed may come from an earlier command of the line that failed, unless all of them only read.
+  return call.kind === "read" ? isFailure(text) : /\S/.test(text);
+}
+
+/** A terminal prints the command before its output, and the command's words say nothing of how it went. */
+function withoutEcho(text: string | undefined, { facts, argsPreview }: Call): string | undefined {
+  if (!facts.isShell || argsPreview === "" || !text?.startsWith(argsPreview)) return text;
+  const rest = text.slice(argsPreview.length);
+  return /^(?:\r?\n|$)/.test(rest) ? rest : text;
+}
+
+/** A traceback says what went wrong in its last line; most other errors do so in their first. */
+function errorLine(message: string, json: string): string {
+  const structured = json.length < 10_000 ? parseEmbeddedJson(json) : undefined;
+  if (structured !== undefined) return excerpt(JSON.stringify(maskJson(structured)));
+  const exception = message
+    .slice(-2000)
+    .match(/^[\w.]{1,100}(?:Error|Exception)\b.*/gm)
+    ?.at(-1);
+  if (exception) return excerpt(exception);
+  // A build prints its progress first.
+  const opening = message.slice(0, 8000);
+  const mark = opening.search(/\b(?:error|fatal)\b(?:\[\w{1,9}\])?:/i);
+  return excerpt(mark === -1 ? message : opening.slice(opening.lastIndexOf("\n", mark) + 1));
+}

@@ -1,0 +1,171 @@
+import { stripTerminalCodes } from "../../events/excerpt.js";
+import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../../events/json.js";
+import { lazy } from "../../events/lazy.js";
+import { type Cued, Sieve } from "../../events/sieve.js";
+import { hashJson } from "../hash.js";
+
+const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
+const CLOCK = "\\d\\d?:\\d\\d(?::\\d\\d(?:[.,]\\d{1,9})?)?(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT|[+-]\\d\\d:?\\d\\d))?";
+const TIMESTAMP = new RegExp(
+  `\\b(?:${[
+    `\\d{4}[-/]\\d\\d[-/]\\d\\d[T _]${CLOCK}`,
+    `(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:${MONTH} {1,2}\\d\\d?,?|\\d\\d? ${MONTH})(?: \\d{4},?)? ${CLOCK}`,
+    // A bare 00:01:30 is a timer or a position as often as a time of day, but a log line opens with its time.
+    "(?<=^\\[?)\\d\\d:\\d\\d:\\d\\d(?:[.,]\\d{1,9})?(?: ?[AP]M)?",
+    "(?<=(?:\\bat|[Tt]ime:?) {1,3})\\d\\d?:\\d\\d:\\d\\d(?:[.,]\\d{1,9})?",
+  ].join("|")})`,
+  "gm",
+);
+const SPAN = "\\d(?:[\\d.,:]{0,11}\\d)?(?:m[\\d.]{1,9})? ?(?:ms|µs|s|secs?|seconds?|milliseconds?|m|min)\\b";
+/** Only a duration that stands where tools state their own timing. "p95: 120ms" and "ETA 30s" are news. */
+const OWN_TIMING = new RegExp(
+  [
+    `\\b(?:passed|failed|errors?|warnings?|skipped|deselected|tests?|ran|finished|done|completed?|built|compiled|executed|fetched|succeeded|successfully|set|results?|packages?|files?|modules?|rows?)\\)?,? (?:in |after |\\()${SPAN}(?: \\([\\d:]{1,9}\\))?`,
+    `\\b(?:took|elapsed(?: time)?|(?:wall|total|execution|run|query) ?time|duration)[:=]?[ \\t]{0,12}${SPAN}`,
+    `^[ \\t]{0,8}(?:time:|real|user|sys)[ \\t]{1,12}${SPAN}`,
+    `\\(${SPAN}\\)(?=\\r?$)|(?<=^(?:ok|FAIL)[ \\t]{1,8}\\S{1,200}[ \\t]{1,8})${SPAN}`,
+    `(?<=\\bexit(?: code)?[ :=]{1,2}\\d{1,3}[,;]? (?:in |after )?)${SPAN}`,
+    "\\b(?:duration|elapsed|took)_?ms[:= ]{1,2}[\\d.]{1,20}|(?<=^ {0,8}Duration {1,4}\\S{1,12} )\\(.{0,200}\\)",
+  ].join("|"),
+  "gim",
+);
+/** Part of every match of `OWN_TIMING`, and far faster to find. */
+const TIMING_HINT = /[\d.] ?(?:[mµ]?s|secs?|(?:milli)?seconds?|m|min)\b|duration|elapsed|took/gi;
+const PROCESS_OR_REQUEST = new RegExp(
+  [
+    "\\b(?:p[pg]?id|process(?: id| group)?)[\"']?[ :=#]{1,3}\\d{2,9}\\b(?! (?:of|items|rows|files))",
+    "/proc/\\d{1,9}(?:/task/\\d{1,9})?|\\(node:\\d{1,9}\\)|\\b(?:at|object) 0x[\\da-f]{6,16}\\b",
+    "\\b(?:request|req|trace|correlation|span|ray|chunk)[ _-]?id[\"']?[ :=]{1,3}[\"']?[\\w.:-]{4,100}|\\breq_\\w{8,100}",
+    "\\b(?:timestamp|ts|time)[\"']?[ :=]{1,3}1\\d{9}[\\d.]{0,10}",
+  ].join("|"),
+  "gi",
+);
+/** Only the made-up part of the path: what stands below it may be news, and so is a counted file such as part-2.csv. */
+const TEMPORARY_PATH =
+  /(?:\/tmp|\/var\/folders\/[\w+-]{1,40}\/[\w+-]{1,60}\/T|\\Temp)[/\\]{1,2}(?!(?!te?mp)[a-z]{1,20}[-_]\d{1,3}\.[a-z]{1,5}\b)(?:pytest-of-[\w.-]{1,60}\/)?[\w.-]{1,100}/g;
+
+const VOLATILE_FIELD =
+  /^(?:x)?(?:(?:worker|child|parent|server|shell)?p[pg]?id|processid|(?:request|req|trace|correlation|span|ray|chunk)id|timestamp|ts|now|servertime)$/;
+const TIME_FIELD = /(?:at|time|timestamp|date)(?:ms)?$/;
+const TIMING_FIELD =
+  /^(?:duration|elapsed(?:time)?|took|(?:wall|execution|exec|run|query|processing|response|cpu|total)time|timetaken|time(?=ms$))(?:in)?(?:ms|millis|milliseconds|s|secs?|seconds|us|ns)?$/;
+const LATENCY_FIELD = /^latency(?:ms|s|seconds)?$/;
+const PROCESS_FIELDS = ["stdout", "exitCode", "exit_code"];
+const ENVELOPE_FIELD = /^(?:meta|metadata|timing|timings|details|debug|info|extra|error)$/;
+
+const ID_OWNERS = ["request", "req", "trace", "correlation", "span", "ray", "chunk"];
+
+interface VolatileRule extends Cued {
+  pattern: RegExp;
+  mask: string;
+  /** If given, only the lines that hold it are tried. */
+  hint?: RegExp;
+}
+
+const sieve = lazy(
+  () =>
+    new Sieve<VolatileRule>([
+      { pattern: TEMPORARY_PATH, mask: "<tmp>", cues: ["/tmp/", "/var/folders/", "\\Temp\\"] },
+      { pattern: TIMESTAMP, mask: "<time>", cues: ["0:00"] },
+      {
+        pattern: OWN_TIMING,
+        hint: TIMING_HINT,
+        mask: "<timing>",
+        cues: ["0s", "0 s", "0m", "0 m", "0µs", "0 µs", "durat", "elaps", "took"],
+      },
+      {
+        pattern: PROCESS_OR_REQUEST,
+        mask: "<id>",
+        cues: [
+          ...["pid", "pgid", "proce", "/proc/", "(node:0", "t 0x", "req_", "000000"],
+          ...ID_OWNERS.flatMap((owner) => [`${owner}id`, `${owner}_id`, `${owner} id`]),
+        ],
+      },
+    ]),
+);
+
+/** Equal for results that differ only in timestamps, the tool's own timing, process and request ids, or temporary paths. */
+export function resultHash(text: string, ignoredFields: readonly string[]): string {
+  return hashJson(steady(parseEmbeddedJson(text) ?? text, ignoredFields, true));
+}
+
+/**
+ * True only for results whose hashes would differ. No mask reaches beyond its line, so the first line that is not
+ * the same in both usually tells, and the rest need not be masked at all.
+ */
+export function differPlainly(one: string, other: string): boolean {
+  const first = stripTerminalCodes(one).trim();
+  const second = stripTerminalCodes(other).trim();
+  if (/^[[{]/.test(first) || /^[[{]/.test(second)) return false;
+  const start = endOfSharedLines(first, second);
+  return maskVolatile(lineAt(first, start)) !== maskVolatile(lineAt(second, start));
+}
+
+function endOfSharedLines(one: string, other: string): number {
+  let shared = 0;
+  // Comparing whole stretches, of halving length, is far faster than comparing characters.
+  for (let stretch = Math.min(one.length, other.length); stretch > 0; stretch >>= 1) {
+    for (let end = shared + stretch; end <= one.length; end += stretch) {
+      if (one.slice(shared, end) !== other.slice(shared, end)) break;
+      shared = end;
+    }
+  }
+  return shared === 0 ? 0 : one.lastIndexOf("\n", shared - 1) + 1;
+}
+
+/** With its line break, so that a last line differs from one that others follow. */
+function lineAt(text: string, start: number): string {
+  return text.slice(start, text.indexOf("\n", start) + 1 || text.length);
+}
+
+function steadyText(text: string): string {
+  const plain = stripTerminalCodes(text).trim();
+  // Without a digit, what looks like an id is a word.
+  return /\d/.test(plain) ? maskVolatile(plain) : plain.replace(TEMPORARY_PATH, "<tmp>");
+}
+
+function maskVolatile(text: string): string {
+  let masked = text;
+  for (const { pattern, mask, hint } of sieve().rulesFor(text)) {
+    masked = hint ? replaceInLines(masked, hint, pattern, mask) : masked.replace(pattern, mask);
+  }
+  return masked;
+}
+
+function replaceInLines(text: string, hint: RegExp, pattern: RegExp, mask: string): string {
+  let masked = "";
+  let copiedTo = 0;
+  for (hint.lastIndex = 0; hint.test(text); hint.lastIndex = copiedTo) {
+    const start = text.lastIndexOf("\n", hint.lastIndex - 1) + 1;
+    const line = lineAt(text, start);
+    masked += text.slice(copiedTo, start) + line.replace(pattern, mask);
+    copiedTo = start + line.length;
+  }
+  return masked + text.slice(copiedTo);
+}
+
+/** `isEnvelope`: these fields are the tool's own, so a duration among them is its timing and not its data. */
+function steady(value: Json, ignoredFields: readonly string[], isEnvelope: boolean): Json {
+  if (typeof value === "string") return steadyText(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => steady(item, ignoredFields, false));
+  const fields: JsonObject = {};
+  const hasOwnFields = isEnvelope || PROCESS_FIELDS.some((key) => key in value);
+  // A latency is what a probe measures, unless it stands beside the id of the request that took so long.
+  const hasRequestId = Object.keys(value).some((key) => /^(?:request|req|trace)id$/.test(plainName(key)));
+  for (const [key, field] of Object.entries(value)) {
+    const name = plainName(key);
+    const isUnixTime = typeof field === "number" && field > 1e9 && TIME_FIELD.test(name);
+    if (isUnixTime || VOLATILE_FIELD.test(name) || ignoredFields.includes(key)) continue;
+    if (hasOwnFields && (TIMING_FIELD.test(name) || (hasRequestId && LATENCY_FIELD.test(name)))) continue;
+    // MCP servers wrap their JSON in a text part.
+    const wrapped = key === "text" && typeof field === "string" ? parseEmbeddedJson(field, 20) : undefined;
+    const isInnerEnvelope = wrapped !== undefined || (isEnvelope && ENVELOPE_FIELD.test(name));
+    setOwn(fields, key, steady(wrapped ?? field, ignoredFields, isInnerEnvelope));
+  }
+  return fields;
+}
+
+function plainName(key: string): string {
+  return key.replace(/[-_]/g, "").toLowerCase();
+}

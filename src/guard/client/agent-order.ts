@@ -1,0 +1,31 @@
+import { BAND_RANK } from "../../core/engine/agent/scorecard.js";
+import { SEVERITY_RANK } from "../../core/events/finding.js";
+import type { AgentSummary } from "./api.js";
+
+/**
+ * The order of `GET /api/v1/agents`, for whoever merges single rows into it: the critical, then those with a high anomaly
+ * open, which good scores can hide. Within that by status, then those that have failed or are suspended, then by the
+ * worst open anomaly, the composite and the name.
+ */
+export function neediestFirst(one: AgentSummary, other: AgentSummary): number {
+  return (
+    urgency(other) - urgency(one) ||
+    BAND_RANK[other.status] - BAND_RANK[one.status] ||
+    Number(isHalted(other)) - Number(isHalted(one)) ||
+    anomalyRank(other) - anomalyRank(one) ||
+    one.scores.composite - other.scores.composite ||
+    (one.name < other.name ? -1 : 1)
+  );
+}
+
+function urgency({ status, worstAnomalies: [worst] }: AgentSummary): number {
+  return status === "critical" ? 2 : Number(worst?.severity === "high");
+}
+
+function isHalted({ state }: AgentSummary): boolean {
+  return state === "failed" || state === "suspended";
+}
+
+function anomalyRank({ worstAnomalies: [worst] }: AgentSummary): number {
+  return worst ? SEVERITY_RANK[worst.severity] : -1;
+}

@@ -1,0 +1,234 @@
+import type { OptionValue } from "../../core/config/option-spec.js";
+import type { RunSummary } from "../../core/detectors/signal.js";
+import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
+import type { HealthBand, ScorecardWarning, Scores } from "../../core/engine/agent/scorecard.js";
+import type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "../../core/events/finding.js";
+import type { Json, JsonObject } from "../../core/events/json.js";
+
+// What the HTTP API answers. Keys are snake_case under /api/v1/processes and camelCase elsewhere. Times are RFC 3339.
+
+/** An observed agent is only ever running or suspended. */
+export type ProcessState = "created" | "starting" | "running" | "suspended" | "stopping" | "stopped" | "failed";
+
+/** `POST /api/v1/events` */
+export interface IngestAnswer {
+  accepted: number;
+  duplicate: number;
+  /** `index` is the event's position in the batch, from 0. */
+  rejected: { index: number; reason: string }[];
+  warnings: { index: number; message: string }[];
+  /** Those that the batch created. */
+  findings: Finding[];
+  /** One for each accepted event, or recent duplicate, whose verdict is not `allow`. */
+  verdicts: ({ index: number; agent: string; run?: string; step?: number } & Verdict)[];
+  /** By name, for every agent in the batch. */
+  agents: Record<string, { state: "running" | "suspended"; reason?: string }>;
+}
+
+/** `GET /api/v1/access`: what a caller must know before it has signed in. */
+export interface AccessInfo {
+  needsToken: boolean;
+  /** What the caller may do: `admin` where no token is needed. Absent if its token is missing or wrong. */
+  role?: "admin" | "read" | "ingest";
+  /** It is `telltale demo`, whose agents are scripted. */
+  demo: boolean;
+  version: string;
+}
+
+/** A row of `GET /api/v1/agents`. */
+export interface AgentSummary {
+  name: string;
+  kind: ProcessInfo["kind"];
+  state: ProcessState;
+  /** Why it is suspended, or has failed. */
+  reason?: string;
+  status: HealthBand;
+  warnings: ScorecardWarning[];
+  scores: Scores;
+  /** Up to 24 recent composites, oldest first. */
+  trend: number[];
+  openRuns: number;
+  openAnomalies: number;
+  /** Up to three of the open ones, worst first. Each `id` is a finding's. */
+  worstAnomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time">[];
+  /** Absent for an agent that is only expected, or only imported. */
+  lastSeenAt?: string;
+}
+
+/** A config key that tunes a detector. */
+export interface DetectorOption {
+  /** Its path in the config, such as `health.stuckThreshold`. Several detectors may share one. */
+  key: string;
+  /** A `count` is whole. A `duration` is in seconds, and may be written as `10m`. A `list` holds texts. */
+  kind: "count" | "number" | "duration" | "flag" | "text" | "list";
+  /** Both are inclusive. */
+  min?: number;
+  max?: number;
+  /** It must be more than this. */
+  above?: number;
+  /** Before any preset or config. Absent for a key that is unset by default. */
+  default?: OptionValue;
+  description: string;
+}
+
+/** An item of `GET /api/v1/detectors`. Texts mark code with backticks. */
+export interface DetectorInfo {
+  id: string;
+  summary: string;
+  /** Unless the config gives it another. */
+  severity: Severity;
+  advice: string;
+  /** Exactly when it fires. */
+  rule?: string;
+  wrongWhen?: string;
+  /** Beside `enabled`, `severity` and `action`, which every detector takes under `detectors.<id>`. */
+  options: DetectorOption[];
+}
+
+export interface ProcessInfo {
+  name: string;
+  kind: "observed" | "supervised";
+  state: ProcessState;
+  suspended_reason?: string;
+  failed_reason?: string;
+  /** Runs that have ended; of a supervised process, triggers whose last attempt has. */
+  invocation_count: number;
+  consecutive_failures: number;
+  /** Triggers that are waiting or being run. An observed agent has no queue, so it is 0. */
+  queue_size: number;
+  /** Of a supervised process: triggers that a full queue has refused. */
+  dead_letters?: number;
+  open_runs: number;
+  /** Anomalies since the list was last cleared. */
+  health_anomalies: number;
+  open_anomalies: number;
+  health_status: HealthBand;
+  health_score: number;
+  last_seen_at?: string;
+  created_at: string;
+}
+
+export interface ProcessAnomaly {
+  id: string;
+  type: string;
+  severity: Severity;
+  description: string;
+  timestamp: string;
+  /** Its trace had no times, so `timestamp` is when the server first heard of the agent. */
+  untimed?: boolean;
+  /** The evidence. */
+  details: JsonObject;
+  run?: string;
+  step?: number;
+  /** No later successful run has closed it yet. */
+  open: boolean;
+}
+
+export interface JournalEntry {
+  /** `invocation_result`, `state_change`, `config_change`, `anomalies_cleared`, `dead_letter`, `error`, or at level full an event's type. */
+  entry_type: string;
+  timestamp: string;
+  data: JsonObject;
+}
+
+export interface Paged<Item> {
+  items: Item[];
+  /** Pass it as `cursor` for the next, older page. Absent on the last. */
+  nextCursor?: string;
+}
+
+export interface RunInfo {
+  agent: string;
+  run: string;
+  session?: string;
+  parent?: string;
+  status: RunSummary["status"];
+  willRetry: boolean;
+  error?: string;
+  verdict: VerdictAction;
+  steps: number;
+  toolCalls: number;
+  failedToolCalls: number;
+  tokens: number;
+  costUsd: number;
+  /** The severity of its worst finding. */
+  worst?: Severity;
+  imported: boolean;
+  /** Its trace had no times, so `startedAt` and `endedAt` are those of the import. */
+  untimed?: boolean;
+  startedAt: string;
+  endedAt?: string;
+}
+
+export interface RunDetail extends RunInfo {
+  timeline: {
+    step: number;
+    event: JsonObject;
+    verdict: Verdict;
+    late: boolean;
+    /** For a call: equal for the same call. */
+    callKey?: string;
+    /** For a result. */
+    result?: { callStep: number; failed: boolean; blocked: boolean };
+  }[];
+  /** Pass it as `cursor` for the timeline's next events. Absent at its end. */
+  nextCursor?: string;
+  findings: Finding[];
+  notChecked: { type: string; reason: string }[];
+  children: RunInfo[];
+}
+
+export interface FleetStats extends FindingStats {
+  runs: Partial<Record<RunSummary["status"], number>>;
+  /** With `bucket`: findings by stretch of time, oldest first. */
+  overTime?: { time: string; bySeverity: Record<Severity, number> }[];
+}
+
+export interface NotificationInfo {
+  id: string;
+  type: string;
+  agent: string;
+  severity?: Severity;
+  time: string;
+  data: Json;
+  /** Why nobody at all was told. */
+  suppressed?: string;
+  deliveries: {
+    id: string;
+    destination: string;
+    status: "pending" | "sent" | "suppressed" | "dead";
+    reason?: string;
+    attempts: number;
+    updatedAt: string;
+  }[];
+}
+
+export interface ScoreHistory {
+  agentId: string;
+  points: ({ time: string } & Scores)[];
+}
+
+export interface AgentProgress extends ProgressGauges {
+  agentId: string;
+}
+
+export interface PreviewTally {
+  stats: FindingStats;
+  alarmedRuns: number;
+  verdicts: Record<VerdictAction, number>;
+}
+
+/** An agent's recent runs, replayed under its config as it is and as it would be. */
+export interface ConfigPreview {
+  agent: string;
+  runs: number;
+  current: PreviewTally;
+  proposed: PreviewTally;
+  /** Findings that only the proposed config gives, and those that it no longer gives. */
+  added: Finding[];
+  removed: Finding[];
+}
+
+export interface ApiError {
+  error: { code: string; message: string };
+}

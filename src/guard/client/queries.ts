@@ -1,0 +1,58 @@
+import type { Config } from "../../core/config/settings.js";
+import type { Severity } from "../../core/events/finding.js";
+import type { NotificationInfo, RunInfo } from "./api.js";
+
+/** Each is a time, or an age such as `24h`. `since` is inclusive and `until` is not. */
+export interface RangeQuery {
+  since?: string | number | Date;
+  until?: string | number | Date;
+}
+
+export interface PageQuery {
+  /** From 1 to 1,000. */
+  limit?: number;
+  /** The `nextCursor` of the page before. */
+  cursor?: string;
+}
+
+export interface FindingQuery extends RangeQuery, PageQuery {
+  agent?: string;
+  run?: string;
+  type?: string | readonly string[];
+  severity?: Severity | readonly Severity[];
+}
+
+export interface RunQuery extends RangeQuery, PageQuery {
+  agent?: string;
+  session?: string;
+  parent?: string;
+  status?: RunInfo["status"] | readonly RunInfo["status"][];
+  /** That of a run's worst finding. */
+  severity?: Severity | readonly Severity[];
+}
+
+export interface StatsQuery extends RangeQuery {
+  agent?: string;
+  /** Narrows the findings, and not the runs. */
+  type?: string | readonly string[];
+  /** A duration such as `1h`, to have findings over time. */
+  bucket?: string;
+}
+
+export interface NotificationQuery extends RangeQuery, PageQuery {
+  agent?: string;
+  type?: string | readonly string[];
+  status?: NotificationInfo["deliveries"][number]["status"];
+}
+
+export interface JournalQuery {
+  /** An entry type, such as `invocation_result`. */
+  type?: string;
+  /** The newest entries to give. Default 100. */
+  limit?: number;
+  /** `full` has every event. Default: the process's `journal.level`, else `checkpoint`. */
+  level?: "checkpoint" | "full";
+}
+
+/** Blocks of the config, for one agent. `null` resets a key. */
+export type ConfigChange = NonNullable<NonNullable<Config["agents"]>[string]>;

@@ -1,0 +1,125 @@
+import { isObject } from "../../../core/events/json.js";
+import { contentText } from "../content-text.js";
+import { overlay } from "../overlay.js";
+import type { Generation } from "./generation.js";
+import type { Model, ModelRequest, Part, ResponseEnd } from "./shapes.js";
+
+/** The model for one step: it carries the nudge, and records the response before any tool runs. */
+export function watchedModel(model: Model, generation: Generation, maxRetries: number): Model {
+  const { attachment } = generation;
+  let failures = 0;
+  let nudge: string | undefined;
+
+  function prepare(request: ModelRequest): ModelRequest {
+    const attached = generation.attempt();
+    attached.endOnAbort(request.abortSignal);
+    const system = request.prompt.filter(({ role }) => role === "system");
+    attached.instruct(system.map(({ content }) => content).join("\n"));
+    nudge ??= attached.run.takeNudge();
+    if (nudge === undefined) return request;
+    return { ...request, prompt: [...request.prompt, { role: "user", content: [{ type: "text", text: nudge }] }] };
+  }
+
+  async function ask<Response>(
+    request: ModelRequest,
+    send: (request: ModelRequest) => PromiseLike<Response>,
+  ): Promise<Response> {
+    try {
+      return await send(attachment.safely(() => prepare(request)) ?? request);
+    } catch (error) {
+      // `generateText` tells no callback of its failure, so we have to know when it gives up.
+      if (isObject(error) && error.isRetryable === true && ++failures <= maxRetries)
+        generation.current.run.error(error);
+      else generation.current.fail(error, request.abortSignal);
+      throw error;
+    }
+  }
+
+  function record(request: ModelRequest, content: Part[], { finishReason, usage }: ResponseEnd): void {
+    const { temperature, seed } = request;
+    generation.current.respond({
+      model: model.modelId,
+      text: contentText(content),
+      reasoning: contentText(content, ["reasoning"]),
+      finishReason: typeof finishReason === "object" ? finishReason.unified : finishReason,
+      inputTokens: total(usage?.inputTokens),
+      outputTokens: total(usage?.outputTokens),
+      maxTokens: request.maxOutputTokens,
+      settings: temperature === undefined && seed === undefined ? undefined : { temperature, seed },
+    });
+  }
+
+  function watch(request: ModelRequest, stream: ReadableStream<Part>): ReadableStream<Part> {
+    const reader = stream.getReader();
+    const attached = generation.current;
+    const content: Part[] = [];
+    let hasFinished = false;
+    let error: unknown;
+    const read = (part: Part): void => {
+      if (part.type === "text-delta") content.push({ type: "text", text: part.delta });
+      if (part.type === "reasoning-delta") content.push({ type: "reasoning", text: part.delta });
+      if (part.type === "error") error = generation.streamError = part.error;
+      if (part.type !== "finish") return;
+      hasFinished = true;
+      record(request, content, part as ResponseEnd);
+    };
+    return new ReadableStream({
+      async pull(controller): Promise<void> {
+        const next = await reader.read().catch((cause: unknown) => {
+          attached.fail(cause, request.abortSignal);
+          throw cause;
+        });
+        if (next.done) {
+          if (!hasFinished) attached.fail(error ?? "The model's stream ended early.", request.abortSignal);
+          controller.close();
+          return;
+        }
+        attachment.safely(() => read(next.value));
+        controller.enqueue(next.value);
+      },
+      cancel(reason): Promise<void> {
+        if (error !== undefined) attached.fail(error);
+        else if (!hasFinished) attached.end({ status: "cancelled" });
+        return reader.cancel(reason);
+      },
+    });
+  }
+
+  return overlay(model, {
+    async doGenerate(request) {
+      const response = await ask(request, (nudged) => model.doGenerate(nudged));
+      attachment.safely(() => record(request, response.content, response));
+      return response;
+    },
+    async doStream(request) {
+      const response = await ask(request, (nudged) => model.doStream(nudged));
+      return { ...response, stream: watch(request, response.stream) };
+    },
+  } satisfies Partial<Model>);
+}
+
+/** Answers in the model's place, which ends the loop whatever the caller's `stopWhen` is. */
+export function stoppedModel(model: Model, text: string): Model {
+  const end = {
+    finishReason: { unified: "other", raw: "telltale-stop" },
+    usage: { inputTokens: { total: 0 }, outputTokens: { total: 0 } },
+  };
+  const parts = [
+    { type: "text-start", id: "telltale" },
+    { type: "text-delta", id: "telltale", delta: text },
+    { type: "text-end", id: "telltale" },
+    { type: "finish", ...end },
+  ];
+  const start = (controller: ReadableStreamDefaultController<Part>): void => {
+    for (const part of parts) controller.enqueue(part);
+    controller.close();
+  };
+  return overlay(model, {
+    doGenerate: async () => ({ ...end, content: [{ type: "text", text }], warnings: [] }),
+    doStream: async () => ({ stream: new ReadableStream({ start }) }),
+  } satisfies Partial<Model>);
+}
+
+function total(tokens: number | { total?: number } | undefined): number | undefined {
+  return typeof tokens === "object" ? tokens.total : tokens;
+}

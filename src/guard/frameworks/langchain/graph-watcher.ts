@@ -1,0 +1,168 @@
+import type { CallbackHandlerMethods } from "@langchain/core/callbacks/base";
+import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
+import type { LLMResult } from "@langchain/core/outputs";
+import { isObject, parseEmbeddedJson } from "../../../core/events/json.js";
+import { remember } from "../../../core/facts/bounded.js";
+import { GuardError } from "../../monitor/guard-error.js";
+import type { ToolCall } from "../../monitor/run.js";
+import type { AttachedRun, Attachment } from "../attachment.js";
+import { instructionsIn, isControlFlow, isGraphAbort, promptIn, recordOutput, responseIn } from "./messages.js";
+
+/** One invocation of the graph. */
+interface Invocation {
+  attached: AttachedRun;
+  root: string;
+  reply?: string;
+  /** Its keys in `spans`. */
+  keys: string[];
+}
+
+/** What LangChain calls a run: the graph, a node, a model call or a tool call. */
+interface Span {
+  invocation: Invocation;
+  /** What a tool does inside, such as a subagent's work, is the tool's own business. */
+  isInTool: boolean;
+  call?: ToolCall;
+}
+
+const MAX_REMEMBERED = 1000;
+
+/** Follows a graph's invocations through its callbacks. */
+export class GraphWatcher {
+  /** By id, and for a node also by its namespace, which is all that middleware knows of it. */
+  private readonly spans = new Map<unknown, Span>();
+  private readonly signals = new Map<string, AbortSignal>();
+  private readonly closed = new Map<string, true>();
+
+  /** A graph without middleware is guarded from the callbacks too, by throwing. */
+  constructor(
+    readonly attachment: Attachment,
+    private readonly hasMiddleware: boolean,
+  ) {}
+
+  runAt(namespace: unknown): AttachedRun | undefined {
+    return this.own(namespace)?.invocation.attached;
+  }
+
+  /** Ends an invocation whose graph may never say that it has ended. */
+  abandon(id: string, error: unknown, signal: AbortSignal | undefined): void {
+    this.attachment.safely(() => this.chainEnded(id, { error, signal }));
+  }
+
+  /** Has the invocation with this id end when the signal aborts. */
+  expect(id: string, signal: AbortSignal): void {
+    remember(this.signals, id, signal, MAX_REMEMBERED);
+  }
+
+  handler(): CallbackHandlerMethods {
+    const safely = this.attachment.safely.bind(this.attachment);
+    const refuse = (refusal: GuardError | undefined): void => {
+      if (refusal) throw refusal;
+    };
+    const methods: CallbackHandlerMethods = {
+      // The fourth argument is the parent's id, whatever the types of some versions call it.
+      handleChainStart: (_chain, input, id, parent, _tags, metadata) =>
+        safely(() => this.chainStarted(input, id, parent, isObject(metadata) ? metadata : {})),
+      handleChainEnd: (_output, id) => safely(() => this.chainEnded(id)),
+      handleChainError: (error, id) => safely(() => this.chainEnded(id, { error })),
+      handleChatModelStart: (_model, [messages = []], id, parent) =>
+        refuse(safely(() => this.modelStarted(messages, id, parent))),
+      handleLLMEnd: (result, id) => safely(() => this.modelEnded(result, id)),
+      handleRetrieverStart: (_retriever, _query, id, parent) => this.open(id, parent),
+      handleToolStart: (_tool, input, id, parent, _tags, _metadata, name, callId) =>
+        refuse(safely(() => this.toolStarted(name ?? "unknown", input, id, parent, callId))),
+      handleToolEnd: (output, id) => safely(() => this.toolEnded(output, id)),
+      handleToolError: (error, id) => isControlFlow(error) || this.spans.get(id)?.call?.fail(error),
+    };
+    return Object.assign(methods, { awaitHandlers: true, raiseError: true });
+  }
+
+  private chainStarted(input: unknown, id: string, parent: unknown, metadata: Record<string, unknown>): void {
+    // A node that starts after an abort has ended the run is no new invocation.
+    if (!this.spans.has(parent) && !this.closed.has(String(parent))) {
+      const session = typeof metadata.thread_id === "string" ? metadata.thread_id : undefined;
+      const invocation = { attached: this.attachment.start(promptIn(input), session), root: id, keys: [id] };
+      this.spans.set(id, { invocation, isInTool: false });
+      invocation.attached.endOnAbort(this.signals.get(id), () => invocation.keys.forEach(this.close, this));
+      this.signals.delete(id);
+      return;
+    }
+    this.open(id, parent);
+    const namespace = metadata.langgraph_checkpoint_ns;
+    if (typeof namespace === "string" && !this.spans.has(namespace)) this.open(namespace, parent);
+  }
+
+  private chainEnded(id: string, failure?: { error: unknown; signal?: AbortSignal }): void {
+    const invocation = this.spans.get(id)?.invocation;
+    if (invocation?.root !== id) return;
+    for (const key of invocation.keys) this.close(key);
+    if (isGraphAbort(failure?.error)) invocation.attached.end({ status: "cancelled" });
+    else if (failure && !isControlFlow(failure.error)) invocation.attached.fail(failure.error, failure.signal);
+    else invocation.attached.end({ reply: invocation.reply });
+  }
+
+  private modelStarted(messages: BaseMessage[], id: string, parent: unknown): GuardError | undefined {
+    this.open(id, parent);
+    const attached = this.runAt(id);
+    attached?.instruct(instructionsIn(messages));
+    return !this.hasMiddleware && attached?.stopMessage ? new GuardError(attached.run.verdict) : undefined;
+  }
+
+  private modelEnded(result: LLMResult, id: string): void {
+    const invocation = this.own(id)?.invocation;
+    if (invocation === undefined) return;
+    const { hasCalls, ...response } = responseIn(result);
+    invocation.attached.respond(response);
+    invocation.reply = hasCalls ? undefined : response.text;
+  }
+
+  private toolStarted(
+    tool: string,
+    input: unknown,
+    id: string,
+    parent: unknown,
+    callId?: string,
+  ): GuardError | undefined {
+    const span = this.open(id, parent);
+    if (span === undefined || span.isInTool) return undefined;
+    span.isInTool = true;
+    if (this.hasMiddleware) return undefined;
+    const args = typeof input === "string" ? (parseEmbeddedJson(input) ?? input) : input;
+    span.call = span.invocation.attached.call(tool, args, callId);
+    return span.call.verdict.action === "allow" ? undefined : new GuardError(span.call.verdict);
+  }
+
+  /** No callback can change a request, so the nudge rides on the result that earned it. */
+  private toolEnded(output: unknown, id: string): void {
+    const { call, invocation } = this.spans.get(id) ?? {};
+    if (call === undefined) return;
+    recordOutput(call, output);
+    if (!ToolMessage.isInstance(output)) return;
+    const text = invocation?.attached.run.takeNudge();
+    if (text === undefined) return;
+    const { content } = output;
+    output.content = typeof content === "string" ? `${content}\n\n${text}` : [...content, { type: "text", text }];
+  }
+
+  private own(key: unknown): Span | undefined {
+    const span = this.spans.get(key);
+    return span?.isInTool ? undefined : span;
+  }
+
+  private open(key: string, parent: unknown): Span | undefined {
+    const above = this.spans.get(parent);
+    if (above === undefined) {
+      this.close(key);
+      return undefined;
+    }
+    const span = { invocation: above.invocation, isInTool: above.isInTool };
+    this.spans.set(key, span);
+    span.invocation.keys.push(key);
+    return span;
+  }
+
+  private close(key: string): void {
+    this.spans.delete(key);
+    remember(this.closed, key, true, MAX_REMEMBERED);
+  }
+}

@@ -1,0 +1,68 @@
+import type { AdapterOptions } from "../monitor/monitor-for.js";
+import { Attachment } from "./attachment.js";
+import { contentText } from "./content-text.js";
+import { currentRun, hookAgent } from "./openai-agents/agent-hooks.js";
+import { AgentRun } from "./openai-agents/agent-run.js";
+import type { Agent, InputFilter, RunFunction, RunInput, Runner } from "./openai-agents/shapes.js";
+import { overlay } from "./overlay.js";
+
+type AnyFunction = (...args: never[]) => unknown;
+
+/**
+ * Guards the OpenAI Agents SDK's `run` function, or a `Runner`. When the guard stops a run, it fails with a `GuardError`.
+ *
+ * @example
+ * ```ts
+ * const result = await guard(run)(agent, "Reorder the blue mugs");
+ * const runner = guard(new Runner(), { agent: "orders" });
+ * ```
+ */
+export function guard<Target extends AnyFunction | { run: AnyFunction }>(
+  target: Target,
+  adapterOptions?: AdapterOptions,
+): Target {
+  const runner = (typeof target === "function" ? { run: target } : target) as unknown as Runner;
+  if (typeof runner?.run !== "function") throw new TypeError("guard takes the SDK's run function or a Runner.");
+  const run = guardedRun(runner, new Attachment(adapterOptions));
+  return typeof target === "function" ? (run as unknown as Target) : overlay(target, { run });
+}
+
+function guardedRun(runner: Runner, attachment: Attachment): RunFunction {
+  return async (agent, input, options) => {
+    const run = attachment.safely(() => {
+      const first = resumedAgent(input) ?? agent;
+      hookAgent(first);
+      return new AgentRun(attachment, attachment.start(promptIn(input), options?.conversationId), first);
+    });
+    if (run === undefined) return runner.run(agent, input, options);
+    const own = options?.callModelInputFilter ?? runner.config?.callModelInputFilter;
+    const callModelInputFilter: InputFilter = async (request) => {
+      const history = [...request.modelData.input];
+      return run.request(own ? await own(request) : request.modelData, history, Boolean(options?.session));
+    };
+    callModelInputFilter.preserveInputIdentity = own?.preserveInputIdentity;
+    const fail = (error: unknown): void => run.fail(error, options?.signal);
+    run.attached.endOnAbort(options?.signal);
+    try {
+      const result = await currentRun.run(run, () => runner.run(agent, input, { ...options, callModelInputFilter }));
+      const finish = (): void => {
+        if (!run.attached.hasEnded) attachment.safely(() => run.finish(result));
+        run.attached.end();
+      };
+      if (result.completed) result.completed.then(finish, fail);
+      else finish();
+      return result;
+    } catch (error) {
+      fail(error);
+      throw error;
+    }
+  };
+}
+
+function resumedAgent(input: RunInput): Agent | undefined {
+  return typeof input === "string" || Array.isArray(input) ? undefined : input._currentAgent;
+}
+
+function promptIn(input: RunInput): string | undefined {
+  return contentText(Array.isArray(input) ? input.findLast(({ role }) => role === "user")?.content : input);
+}

@@ -1,0 +1,129 @@
+import type { Verdict } from "../../../core/events/finding.js";
+import { parseEmbeddedJson } from "../../../core/events/json.js";
+import { toText } from "../../../core/events/to-json.js";
+import { GuardError } from "../../monitor/guard-error.js";
+import type { FieldsOf, ToolCall } from "../../monitor/run.js";
+import type { AttachedRun, Attachment } from "../attachment.js";
+import { contentText } from "../content-text.js";
+import type { Agent, Item, ModelInput, RunContext, RunResult } from "./shapes.js";
+
+/** The SDK catches a tool's error, and leaves no sign of it but these words. */
+const SDK_FAILURE = /^An error occurred while (?:running the tool|parsing tool arguments)\./;
+
+/** One call of the SDK's `run`. */
+export class AgentRun {
+  context: RunContext | undefined;
+  /** The usage before the request under way. The SDK shows a response only by what it adds to that. */
+  private usageBefore: RunContext["usage"] | undefined;
+  private readonly open = new Map<string | undefined, { call: ToolCall; isRefused: boolean }>();
+  /** The calls that are recorded, or were in the history at the start. Absent until the first request. */
+  private known: Set<string | undefined> | undefined;
+
+  constructor(
+    readonly attachment: Attachment,
+    readonly attached: AttachedRun,
+    public agent: Agent,
+  ) {}
+
+  /** The request with the nudge. Throws if the run is stopped. */
+  request(data: ModelInput, history: Item[], hasSession: boolean): ModelInput {
+    this.attachment.safely(() => {
+      this.respond();
+      this.readUnparsedCalls(history);
+      // A model that reports no usage shows no response, and its whole run would count as one attempt.
+      this.attached.startBatch();
+      this.attached.instruct(data.instructions);
+      const { requests = 0, inputTokens = 0, outputTokens = 0 } = this.context?.usage ?? {};
+      this.usageBefore = { requests, inputTokens, outputTokens };
+    });
+    const { run, stopMessage } = this.attached;
+    if (stopMessage !== undefined) throw new GuardError(run.verdict);
+    const nudge = run.takeNudge();
+    if (nudge === undefined) return data;
+    // A session would keep an added message for good, as if the user had said it.
+    if (hasSession) return { ...data, instructions: [data.instructions, nudge].filter(Boolean).join("\n\n") };
+    return { ...data, input: [...data.input, { type: "message", role: "user", content: nudge }] };
+  }
+
+  /** For a call that can be refused. The SDK may ask twice: before an approval, and after it. */
+  judge(item: Item): Verdict {
+    const call = this.open.get(item.callId)?.call ?? this.record(item, item.name);
+    this.open.set(item.callId, { call, isRefused: call.verdict.action !== "allow" });
+    return call.verdict;
+  }
+
+  /** A guarded tool that starts without having been judged was refused by a guardrail of the user's. */
+  toolStarted(item: Item, tool: string, isGuarded: boolean): void {
+    if (!this.open.has(item.callId))
+      this.open.set(item.callId, { call: this.record(item, tool), isRefused: isGuarded });
+  }
+
+  toolEnded({ callId }: Item, output: string): void {
+    const { call, isRefused } = this.open.get(callId) ?? {};
+    this.open.delete(callId);
+    if (isRefused) call?.result(output, { blocked: true });
+    else call?.result(output, SDK_FAILURE.test(output) ? { ok: false } : undefined);
+  }
+
+  handOff(next: Agent): void {
+    this.respond();
+    this.attached.run.handoff(next.name);
+    this.agent = next;
+  }
+
+  finish(result: RunResult): void {
+    if (result.cancelled) {
+      this.attached.end({ status: "cancelled" });
+      return;
+    }
+    const { output = [], providerData } = result.rawResponses.at(-1) ?? {};
+    this.respond({
+      text: contentText(output.flatMap((item) => (item.role === "assistant" ? item.content : []))),
+      finishReason: providerData?.incomplete_details?.reason ?? providerData?.choices?.[0]?.finish_reason,
+    });
+    const { interruptions = [] } = result;
+    for (const { rawItem } of interruptions) this.attached.run.approvalRequest(rawItem.name ?? String(rawItem.type));
+    // Reading the output of an interrupted run makes the SDK log a warning.
+    const reply = interruptions.length > 0 ? undefined : result.finalOutput;
+    this.attached.end({ reply: reply === undefined ? undefined : toText(reply) });
+  }
+
+  fail(error: unknown, signal: AbortSignal | undefined): void {
+    this.attachment.safely(() => {
+      if (!this.attached.hasEnded) this.respond();
+    });
+    this.attached.fail(error, signal);
+  }
+
+  private record(item: Item, tool = "unknown"): ToolCall {
+    this.respond();
+    this.known?.add(item.callId);
+    const text = item.arguments;
+    const args = text === undefined ? (item.action ?? item.operation) : (parseEmbeddedJson(text) ?? text);
+    return this.attached.call(tool, args, item.callId);
+  }
+
+  private respond(fields?: FieldsOf<"model_response">): void {
+    const [before, now] = [this.usageBefore, this.context?.usage];
+    if (before === undefined || now === undefined || now.requests === before.requests) return;
+    this.usageBefore = undefined;
+    this.attached.respond({
+      ...fields,
+      model: typeof this.agent.model === "string" && this.agent.model !== "" ? this.agent.model : undefined,
+      inputTokens: now.inputTokens - before.inputTokens,
+      outputTokens: now.outputTokens - before.outputTokens,
+    });
+  }
+
+  /** A call with broken arguments reaches no hook. Only the history shows it. */
+  private readUnparsedCalls(history: Item[]): void {
+    this.known ??= new Set(history.map(({ callId }) => callId));
+    for (const { type, callId, output } of history) {
+      if (type !== "function_call_result" || this.known.has(callId)) continue;
+      this.known.add(callId);
+      const text = contentText(typeof output === "string" ? output : [output].flat()) ?? "";
+      const call = history.find((item) => item.type === "function_call" && item.callId === callId);
+      if (call && SDK_FAILURE.test(text)) this.record(call, call.name).fail(text);
+    }
+  }
+}

@@ -1,0 +1,156 @@
+import { existsSync } from "node:fs";
+import type { Environment } from "../../core/config/config-text.js";
+import { BUILT_IN_DETECTORS } from "../../core/detectors/built-in.js";
+import { compileRules } from "../../core/engine/rules.js";
+import { excerpt } from "../../core/events/excerpt.js";
+import { type JsonObject, parseEmbeddedJson } from "../../core/events/json.js";
+import { messageOf, printable } from "../../core/events/printable.js";
+import { agentName, boundedName } from "../../traces/readers/coding-agents/names.js";
+import { asId, asObject, asString } from "../../traces/readers/fields.js";
+import type { Dialect, HookEvent, Instruction } from "./dialect.js";
+import { DIALECTS, dialectOf } from "./dialects.js";
+import { type Firing, recordFiring } from "./firing.js";
+import { logOnce, logPath } from "./hook-log.js";
+import { Outbox } from "./outbox.js";
+import { findProject, projectSettings } from "./project.js";
+import type { Session } from "./session.js";
+import { visitSession } from "./session-file.js";
+import { stateFolder, statePath, sweep } from "./state-files.js";
+
+interface HookCall {
+  /** What follows `telltale hook`. */
+  args: string[];
+  /** Gives the payload's text. */
+  input(): Promise<string>;
+  env: Environment;
+  home: string;
+  version: string;
+  now: number;
+  /** How long the agent may be kept waiting for a server. */
+  timeoutMs: number;
+}
+
+interface HookAnswer {
+  /** For the client. Empty if the agent is simply to go on. */
+  output: JsonObject;
+  /** What went wrong, for a person. */
+  faults: string[];
+  /** What the person must be told as the session ends, when the client no longer shows a hook's output. */
+  lastWords?: string;
+}
+
+type Translated = Omit<HookAnswer, "faults">;
+
+/** Answers one call of a hook. It never throws: after a fault the agent goes on, and the person is told once. */
+export async function answerHook(call: HookCall): Promise<HookAnswer> {
+  const { home, now } = call;
+  const faults = new Set<string>();
+  const onFault = (message: string): void => void faults.add(printable(excerpt(message, 1000)));
+  let answer: Translated = { output: {} };
+  try {
+    answer = await translate(call, onFault);
+  } catch (error) {
+    onFault(`this step was not watched: ${messageOf(error)}`);
+  }
+  const news = [...faults].filter((fault) => logOnce(home, `fault: ${fault}`, now));
+  if (news.length > 0) {
+    const more = existsSync(logPath(home))
+      ? ` (see ${logPath(home)})`
+      : " (set TELLTALE_HOME to a folder that you can write)";
+    answer.output.systemMessage ??= `Telltale: ${news.slice(0, 3).join("; ")}${more}`;
+  }
+  return { ...answer, faults: [...faults] };
+}
+
+async function translate(call: HookCall, onFault: (message: string) => void): Promise<Translated> {
+  // First, so that the client never writes into a closed pipe.
+  const text = await call.input();
+  const dialect = call.args.length === 1 ? dialectOf(call.args[0]) : undefined;
+  if (dialect === undefined) {
+    const clients = DIALECTS.map(({ client }) => client).join(", ");
+    throw new TypeError(`"telltale hook" takes one of ${clients}, not "${call.args.join(" ")}"`);
+  }
+  const payload = asObject(parseEmbeddedJson(text.trim()));
+  const event = asString(payload?.hook_event_name);
+  const session = asId(payload?.session_id);
+  if (!payload || event === undefined || session === undefined) {
+    throw new TypeError('the input must be one JSON object with "hook_event_name" and "session_id"');
+  }
+  const hookEvent = dialect.read(event, payload);
+  if (hookEvent === undefined) {
+    const owner = [dialect, ...DIALECTS].find(({ settings }) => settings.events.includes(event)) ?? dialect;
+    if (owner !== dialect) throw new TypeError(`${event} is an event of ${owner.client}, not of ${dialect.client}`);
+    return { output: {} };
+  }
+  const named = dialect.projectVariable && call.env[dialect.projectVariable];
+  const project = findProject(named || (asString(payload.cwd) ?? "."));
+  const agent = agentName(dialect.client, named || project.folder);
+  const url = call.env.TELLTALE_URL?.trim();
+  const server = url && { url, token: call.env.TELLTALE_TOKEN, timeoutMs: call.timeoutMs };
+  const outbox = server ? new Outbox(stateFolder(call.home), agent, server, onFault) : undefined;
+  const firing: Firing = { client: dialect.client, project: project.folder, at: call.now };
+  try {
+    const source = { dialect, event, payload, session, agent, config: project.config, outbox, onFault };
+    return await judge(hookEvent, source, call);
+  } catch (error) {
+    firing.fault = excerpt(messageOf(error), 1000);
+    throw error;
+  } finally {
+    recordFiring(call.home, { ...firing, server: outbox?.contact });
+  }
+}
+
+interface Source {
+  dialect: Dialect;
+  event: string;
+  payload: JsonObject;
+  session: string;
+  agent: string;
+  config: string | undefined;
+  outbox: Outbox | undefined;
+  onFault(message: string): void;
+}
+
+async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Promise<Translated> {
+  const { dialect, event, payload, session, agent, config, outbox, onFault } = source;
+  const { env, home, version, now } = call;
+  const folder = stateFolder(home);
+  const rules = compileRules(await projectSettings(config, { agent, env, folder, version }), BUILT_IN_DETECTORS);
+  const isLast = hookEvent.kind === "sessionEnd";
+
+  const visit = (
+    pause: string | undefined,
+    act: (session: Session) => Instruction | undefined,
+  ): Instruction | undefined =>
+    visitSession(
+      statePath(folder, "session", [dialect.client, session]),
+      { agent, session: boundedName(session), rules, time: now, isForwarded: outbox !== undefined, pause },
+      { act, forward: (events) => outbox?.add(events), onFault, isLast },
+    );
+
+  let pause = outbox?.pause;
+  if (pause !== undefined) {
+    // A stop is final, so a pause that may have been lifted is asked about first.
+    await outbox?.exchange(now, false);
+    pause = outbox?.pause;
+  }
+  let latest = hookEvent;
+  let order = visit(pause, (each) => {
+    each.state.notes ??= {};
+    const hookEvents = dialect.catchUp?.(hookEvent, payload, each.state.notes) ?? [hookEvent];
+    latest = hookEvents.findLast(({ kind }) => kind === hookEvent.kind) ?? hookEvent;
+    return each.follow(hookEvents, dialect.nudgeEvents.includes(event));
+  });
+  await outbox?.exchange(now, isLast);
+  const allowed = latest.kind === "call" && (order?.action ?? "nudge") === "nudge" ? latest : undefined;
+  pause = allowed && pause === undefined && rules.settings.guard.mode === "enforce" ? outbox?.pause : undefined;
+  if (allowed && pause !== undefined) {
+    order = visit(pause, (each) => each.withdraw(allowed));
+    await outbox?.exchange(now, false);
+  }
+  if (hookEvent.kind === "prompt") sweep(folder, now);
+  if (order === undefined) return { output: {} };
+  if (isLast) return { output: {}, lastWords: order.action === "warn" ? printable(order.message) : undefined };
+  logOnce(home, `${order.action}: ${agent} ${session}: ${order.message}`, now);
+  return { output: dialect.write(order, latest, event, payload) };
+}

@@ -1,0 +1,85 @@
+import type { JsonObject } from "../../../core/events/json.js";
+import { slide } from "../../../core/facts/bounded.js";
+import { hashJson } from "../../../core/facts/hash.js";
+import { codexToolResult, codexToolRole } from "../../../traces/readers/coding-agents/codex-tools.js";
+import { AFTER_STOP } from "../../../traces/readers/coding-agents/guard-words.js";
+import { asId, asString } from "../../../traces/readers/fields.js";
+import type { Dialect, HookEvent } from "../dialect.js";
+import { readSharedEvent, toolUse, writeSharedOrder } from "./claude-style.js";
+import { Rollout, type RolloutMark } from "./codex-rollout.js";
+import { fileStats } from "./transcript.js";
+
+/** Hooks get a tool's namespace and its name run together, where the rollout has the name alone. */
+const NAMESPACE = /^(?:collaboration|multi_agent_v\d|clock(?=sleep$|curr_time$))(?=[a-z])/;
+const MAX_ROLLOUTS = 100;
+
+export const codex: Dialect<{ marks?: (RolloutMark & { file: string })[] }> = {
+  client: "codex",
+  read(event, payload) {
+    const name = asString(payload.tool_name)?.replace(NAMESPACE, "");
+    const named = name === undefined ? payload : { ...payload, tool_name: name };
+    const hookEvent = readOwnEvent(event, named) ?? readSharedEvent(event, named, codexToolRole);
+    return hookEvent && { ...hookEvent, subagent: asId(payload.agent_id), turn: asId(payload.turn_id) };
+  },
+  catchUp(hookEvent, payload, notes) {
+    const path = asString(payload.agent_transcript_path ?? payload.transcript_path);
+    if (path === undefined || !fileStats(path)) return [hookEvent];
+    const file = hashJson(path);
+    const marks = notes.marks ?? [];
+    const mark = marks.find((each) => each.file === file) ?? { file, asked: [], begun: [], jobs: [] };
+    notes.marks = marks.filter((each) => each !== mark);
+    slide(notes.marks, mark, MAX_ROLLOUTS);
+    const { subagent, turn } = hookEvent;
+    return new Rollout(path, mark).catchUp(hookEvent).map((each) => ({ ...each, subagent, turn }));
+  },
+  nudgeEvents: ["PreToolUse", "PostToolUse"],
+  write(order, hookEvent, event) {
+    // The answer to this event is ignored. A stop is repeated at the next call.
+    if (event === "PreModelRequest") return {};
+    if (order.action !== "stop") return writeSharedOrder(order, hookEvent, event);
+    // With `continue: false` the tool would run even though it is denied. Denying every call is the only brake.
+    const message = `${order.message} ${AFTER_STOP} End your turn, and tell the user why.`;
+    // `codex exec` shows no hook's message, but it logs the reason for which a call or a result is refused.
+    const refusal = { decision: "block", reason: message };
+    const output = hookEvent.kind === "result" ? refusal : writeSharedOrder({ ...order, message }, hookEvent, event);
+    return { ...output, systemMessage: order.message };
+  },
+  settings: {
+    file: ".codex/hooks.json",
+    allowsComments: false,
+    events: [
+      "UserPromptSubmit",
+      "PreModelRequest",
+      "PreToolUse",
+      "PostToolUse",
+      "SubagentStart",
+      "SubagentStop",
+      "PreCompact",
+      "Stop",
+      "Interrupt",
+      "SessionEnd",
+    ],
+    timeoutScale: 1,
+    nextStep: "Start Codex in this folder, open /hooks and trust the hooks. Codex skips them until you do.",
+  },
+};
+
+function readOwnEvent(event: string, payload: JsonObject): HookEvent | undefined {
+  switch (event) {
+    case "PreModelRequest":
+      // The client's own errands, such as reviewing an approval, have threads of their own.
+      if (payload.thread_id && payload.thread_id !== (payload.agent_id ?? payload.session_id)) return undefined;
+      // Unlike PostModelRequest, it never runs beside the hooks of the response's own calls.
+      return { kind: "batchEnd", outcomes: [] };
+    case "PostToolUse": {
+      const use = toolUse(payload, codexToolRole);
+      // A shell's response is bare output, so a header in it would be the command's own text.
+      const result = use.tool === "Bash" ? { output: payload.tool_response } : codexToolResult(payload.tool_response);
+      return { kind: "result", use, result };
+    }
+    case "Interrupt":
+      return { kind: "cutShort", status: "cancelled" };
+    default:
+      return undefined;
+  }
+}

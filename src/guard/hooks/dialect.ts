@@ -1,0 +1,72 @@
+import type { EventFields } from "../../core/events/event.js";
+import type { JsonObject } from "../../core/events/json.js";
+import type { ToolRole } from "../../traces/readers/coding-agents/client-tools.js";
+import type { ResponseFields, ResultFields } from "../../traces/readers/model-output.js";
+
+export interface ToolUse extends ToolRole {
+  tool: string;
+  args?: unknown;
+  /** Gemini CLI's payloads have none. */
+  id?: string;
+  /** Names the response that made the call, if the transcript tells. */
+  batch?: string;
+}
+
+export interface ToolOutcome {
+  use: ToolUse;
+  result: ResultFields;
+}
+
+/** What a payload or a transcript says has happened, in no client's words. */
+export type HookEvent = { subagent?: string; turn?: string } /** With a `trigger`, no person asked. */ & (
+  | { kind: "prompt"; text?: string; trigger?: string }
+  | { kind: "subagentStart" | "compaction" }
+  /** `hidesStop`: if the run was stopped, the client is about to exit without saying so. */
+  | { kind: "sessionEnd"; hidesStop?: boolean }
+  | { kind: "call"; use: ToolUse }
+  | ({ kind: "result"; isInterrupt?: boolean } & ToolOutcome)
+  /** A call for which no hook fired, so that the model could be neither warned nor refused. */
+  | ({ kind: "unseenCall" } & ToolOutcome)
+  | { kind: "jobEnd"; end: EventFields["job_end"] }
+  | { kind: "usage"; usage: ResponseFields }
+  /** All calls of one model response are over. `isInvalid`: the client refused the call before any hook saw it. */
+  | { kind: "batchEnd"; outcomes: (ToolOutcome & { isInvalid: boolean })[] }
+  /** `isProlonged`: a hook has already refused to let this turn end. */
+  | { kind: "reply"; text?: string; isProlonged: boolean }
+  | { kind: "cutShort"; status: "cancelled" | "error"; error?: string }
+);
+
+/** What the client is to do. `warn` speaks only to the person. */
+export interface Instruction {
+  action: "nudge" | "block" | "stop" | "challenge" | "warn";
+  message: string;
+}
+
+/** How one client speaks to its hooks, and where it keeps them. */
+export interface Dialect<Notes extends object = object> {
+  client: string;
+  /** Names the project's folder, wherever the agent has moved since. */
+  projectVariable?: string;
+  /** Undefined for an event that says nothing about a run. */
+  read(event: string, payload: JsonObject): HookEvent | undefined;
+  /**
+   * Adds what the transcript has gained since the last hook and no payload tells. Gives all that has happened, in
+   * order, with the payload's own part last. `notes` start empty and are kept with the session: they hold no payload.
+   */
+  catchUp?(hookEvent: HookEvent, payload: JsonObject, notes: Notes): HookEvent[];
+  /** The events whose answer can carry a nudge to the model. */
+  nudgeEvents: string[];
+  write(order: Instruction, hookEvent: HookEvent, event: string, payload: JsonObject): JsonObject;
+  settings: {
+    file: string;
+    /** A file that is not meant to be committed. */
+    localFile?: string;
+    allowsComments: boolean;
+    events: string[];
+    /** Variables that the client may withhold from a hook unless its settings pass them on. */
+    passedVariables?: string[];
+    /** How many of the client's units make a second. */
+    timeoutScale: number;
+    nextStep: string;
+  };
+}

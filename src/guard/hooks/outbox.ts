@@ -1,0 +1,130 @@
+import { counted, excerpt } from "../../core/events/excerpt.js";
+import type { JsonObject } from "../../core/events/json.js";
+import { messageOf } from "../../core/events/printable.js";
+import type { ClientOptions } from "../client/connection.js";
+import type { WaitingEvent } from "./deliver.js";
+import { withLock } from "./lock.js";
+import { readState, statePath, writeState } from "./state-files.js";
+
+interface Exchange {
+  at: number;
+  failure?: string;
+}
+
+/** How the hook stands with its server. */
+export interface ServerContact {
+  /** Absent if `TELLTALE_URL` is no URL. */
+  url?: string;
+  waiting: number;
+  lastExchange?: Exchange;
+}
+
+interface OutboxState {
+  events: WaitingEvent[];
+  lastExchange?: Exchange;
+  /** Why the server has paused the agent. */
+  pause?: string;
+  /** When the server last failed to answer in time. */
+  silentAt?: number;
+}
+
+const MAX_EVENTS = 2000;
+const MAX_CHARS = 2 ** 21;
+/** A silent server costs the agent one wait in this time. */
+const REST_MS = 60_000;
+
+/** Without a password or a query, which may hold a secret. */
+export function shownUrl(given: string | URL): string | undefined {
+  const url = URL.canParse(String(given)) ? new URL(given) : undefined;
+  return url?.host ? url.origin + url.pathname.replace(/\/$/, "") : undefined;
+}
+
+/**
+ * One agent's events that a server has yet to acknowledge. Every sender starts at the oldest, and the server ignores
+ * an id that it has, so parallel senders keep the order and hold no lock while they wait. No method throws.
+ */
+export class Outbox {
+  private readonly path: string;
+  private latest: OutboxState = { events: [] };
+
+  constructor(
+    folder: string,
+    private readonly agent: string,
+    private readonly server: ClientOptions,
+    private readonly onFault: (message: string) => void,
+  ) {
+    this.path = statePath(folder, "outbox", [String(server.url), agent]);
+  }
+
+  get pause(): string | undefined {
+    return this.read().pause;
+  }
+
+  /** As of the last read or change, so that it costs the agent no further read. */
+  get contact(): ServerContact {
+    return {
+      url: shownUrl(this.server.url),
+      waiting: this.latest.events.length,
+      lastExchange: this.latest.lastExchange,
+    };
+  }
+
+  /** When it is full the oldest go, since health is about the present. */
+  add(sealed: JsonObject[]): void {
+    this.update((state) => {
+      state.events.push(...sealed.map((event) => ({ id: String(event.id), json: JSON.stringify(event) })));
+      let chars = state.events.reduce((sum, { json }) => sum + json.length, 0);
+      if (chars > MAX_CHARS || state.events.length > MAX_EVENTS) {
+        this.onFault("too many events wait for the server, so the oldest are dropped");
+      }
+      while (chars > MAX_CHARS || state.events.length > MAX_EVENTS) chars -= state.events.shift()?.json.length ?? 0;
+    });
+  }
+
+  /** Sends what waits, and learns whether the agent is paused. */
+  async exchange(now: number, isLastChance: boolean): Promise<void> {
+    const { events, pause, silentAt } = this.read();
+    const isResting = silentAt !== undefined && Math.abs(now - silentAt) < REST_MS;
+    if ((isResting && !isLastChance) || (events.length === 0 && pause === undefined)) return;
+    try {
+      const { deliver } = await import("./deliver.js");
+      const { settled, rejected, agentState, failure } = await deliver(this.server, this.agent, events);
+      if (rejected[0]) this.onFault(`the server rejected ${counted(rejected.length, "event")}: ${rejected[0]}`);
+      if (failure) this.onFault(`events are kept for later: ${failure.message}`);
+      this.update((state) => {
+        state.events = state.events.filter(({ id }) => !settled.has(id));
+        state.lastExchange = { at: now, failure: failure?.message };
+        state.silentAt = failure?.code === "timeout" ? now : undefined;
+        if (agentState?.state === "running") state.pause = undefined;
+        else if (agentState) state.pause = excerpt(String(agentState.reason ?? "paused on the server"), 500);
+      });
+    } catch (error) {
+      this.onFault(`events cannot be forwarded: ${messageOf(error)}`);
+      this.update((state) => {
+        state.lastExchange = { at: now, failure: messageOf(error) };
+      });
+    }
+  }
+
+  private read(): OutboxState {
+    try {
+      this.latest = readState<OutboxState>(this.path) ?? { events: [] };
+    } catch (error) {
+      this.onFault(`the events that waited for the server are lost: ${messageOf(error)}`);
+      this.latest = { events: [] };
+    }
+    return this.latest;
+  }
+
+  private update(change: (state: OutboxState) => void): void {
+    try {
+      withLock(this.path, () => {
+        const state = this.read();
+        change(state);
+        writeState(this.path, state);
+      });
+    } catch (error) {
+      this.onFault(`the events for the server cannot be saved: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,227 @@
+import type { EventFields, KnownEvent } from "../../core/events/event.js";
+import { CHALLENGE } from "../../traces/readers/coding-agents/guard-words.js";
+import type { HookEvent, Instruction, ToolOutcome, ToolUse } from "./dialect.js";
+import { randomId, type SessionEngine } from "./session-engine.js";
+import { closeCall, openCall, type Thread } from "./thread.js";
+
+/** What the hook remembers of a session, beside the engine's state. */
+export interface SessionState {
+  threads: Thread[];
+  /** The client has been seen to say when a batch ends. */
+  hasBatchEnds: boolean;
+  /** The dialect's own. */
+  notes?: object;
+}
+
+const MAX_THREADS = 100;
+/** What a transcript may tell at any hook. */
+const REPORTS: HookEvent["kind"][] = ["usage", "jobEnd", "result"];
+const CANCELLED = { status: "cancelled" } as const;
+
+/** Turns what happens in one session into runs and events, and the guard's verdicts into orders. */
+export class Session {
+  /** A job may end between two runs. The next is told, since its reply may speak of the job. */
+  private readonly jobEnds: (HookEvent & { kind: "jobEnd" })[] = [];
+  /** False while a stop would reach nobody. The guard then gives it at the next call, if there is one. */
+  private canStop = true;
+
+  constructor(
+    readonly state: SessionState,
+    private readonly engine: SessionEngine,
+  ) {}
+
+  /** Gives the order for the last hookEvent. `canNudge`: the answer reaches the model. */
+  follow(hookEvents: readonly HookEvent[], canNudge: boolean): Instruction | undefined {
+    let order: Instruction | undefined;
+    let thread: Thread | undefined;
+    for (const hookEvent of hookEvents) {
+      this.canStop = canNudge || !REPORTS.includes(hookEvent.kind);
+      order = this.take(hookEvent);
+      thread = this.find(hookEvent.subagent);
+      if (thread && order?.action === "nudge") thread.nudge = order.message;
+    }
+    if (order?.action === "nudge") order = undefined;
+    if (!thread?.nudge || !canNudge) return order;
+    order ??= { action: "nudge", message: thread.nudge };
+    thread.nudge = undefined;
+    return order;
+  }
+
+  private take(hookEvent: HookEvent): Instruction | undefined {
+    const known = this.find(hookEvent.subagent);
+    switch (hookEvent.kind) {
+      case "prompt":
+        return this.prompt(known, hookEvent);
+      case "reply":
+        // Another hook has prolonged a turn that had ended for us.
+        if (!known && hookEvent.isProlonged) return undefined;
+        return this.reply(known ?? this.start(hookEvent), hookEvent);
+      case "cutShort":
+        if (known) this.end(known, { status: hookEvent.status, error: hookEvent.error });
+        return undefined;
+      case "sessionEnd":
+        for (const thread of this.state.threads.toReversed()) this.end(thread, { status: "cancelled" });
+        return hookEvent.hidesStop && known?.stop ? { action: "warn", message: known.stop } : undefined;
+      case "usage":
+        return known && this.note(known, { type: "model_response", ...hookEvent.usage });
+      case "jobEnd":
+        if (known && !known.stop) return this.note(known, { type: "job_end", ...hookEvent.end });
+        this.jobEnds.push(hookEvent);
+        return undefined;
+      case "unseenCall":
+        if (known && !known.stop) this.engine.observing(() => this.result(known, hookEvent));
+        return undefined;
+      case "compaction":
+        if (known && !known.stop) this.engine.record(known, { type: "compaction" });
+        return undefined;
+      case "subagentStart":
+        if (known?.stop) this.forget(known);
+        this.threadOf(hookEvent);
+        return undefined;
+      case "call":
+        return this.step(this.threadOf(hookEvent), (thread) => this.call(thread, hookEvent.use));
+      case "result":
+        if (!hookEvent.isInterrupt) return known && this.step(known, () => this.result(known, hookEvent));
+        if (known && !known.stop) this.result(known, hookEvent);
+        if (known) this.end(known, { status: "cancelled" });
+        return undefined;
+      case "batchEnd": {
+        this.state.hasBatchEnds = true;
+        // A batch may end after the interrupt that ended its run.
+        const thread = hookEvent.outcomes.some(({ isInvalid }) => isInvalid) ? this.threadOf(hookEvent) : known;
+        return thread && this.step(thread, () => this.endBatch(thread, hookEvent.outcomes));
+      }
+    }
+  }
+
+  /** Judges a call again that was allowed a moment ago, before the agent was known to be paused. */
+  withdraw({ subagent, use }: HookEvent & { kind: "call" }): Instruction | undefined {
+    const thread = this.find(subagent);
+    return thread && this.step(thread, () => this.result(thread, { use, result: { blocked: true } }));
+  }
+
+  private prompt(known: Thread | undefined, hookEvent: HookEvent & { kind: "prompt" }): Instruction | undefined {
+    const { text, trigger, turn, subagent } = hookEvent;
+    if (known && !known.stop) {
+      // A client may hand our own challenge back as a prompt.
+      if (known.isChallenged && text?.includes(CHALLENGE)) return undefined;
+      const isSameRun = subagent !== undefined || (turn !== undefined && turn === known.turn);
+      if (isSameRun) return text === undefined ? undefined : this.note(known, { type: "user_message", text });
+    }
+    // An interrupt may have had no event.
+    if (known) this.end(known, { status: "cancelled" });
+    const { stop } = this.start(hookEvent, { input: text, trigger });
+    return stop === undefined ? undefined : { action: "stop", message: stop };
+  }
+
+  private call(thread: Thread, use: ToolUse): Instruction | undefined {
+    // The hook may be installed twice, for the user and for the project.
+    if (thread.open.some(({ id }) => id === use.id)) return undefined;
+    const order = this.recordCall(thread, use);
+    if (order) {
+      // No event follows a denied call.
+      this.engine.record(thread, { type: "tool_result", call: closeCall(thread, use, true), blocked: true });
+    } else if (use.asksPerson) {
+      this.engine.record(thread, { type: "approval_request", action: use.tool, call: thread.known.at(-1) });
+    }
+    return order;
+  }
+
+  private recordCall(thread: Thread, use: ToolUse): Instruction | undefined {
+    const { tool, args, toolKind } = use;
+    const ids = openCall(thread, use, this.engine.time, this.state.hasBatchEnds);
+    return this.engine.record(thread, { type: "tool_call", tool, args, toolKind, ...ids });
+  }
+
+  private result(thread: Thread, { use, result }: ToolOutcome): Instruction | undefined {
+    let call = closeCall(thread, use, false);
+    if (call === undefined) {
+      if (use.id !== undefined && thread.known.includes(use.id)) return undefined;
+      this.recordCall(thread, use);
+      call = closeCall(thread, use, false);
+    }
+    return this.engine.record(thread, { type: "tool_result", ...result, call });
+  }
+
+  private endBatch(thread: Thread, outcomes: (ToolOutcome & { isInvalid: boolean })[]): Instruction | undefined {
+    const orders = outcomes
+      .filter(({ use, isInvalid }) => isInvalid || thread.open.some(({ id }) => id === use.id))
+      .map((outcome) => this.result(thread, outcome));
+    thread.batch = undefined;
+    // A stop is final, so it is the last.
+    return orders.findLast((order) => order !== undefined);
+  }
+
+  private reply(thread: Thread, { text, isProlonged }: HookEvent & { kind: "reply" }): Instruction | undefined {
+    const denied = thread.stop || !text ? undefined : this.engine.deniedClaim(thread, text);
+    if (denied && !thread.isChallenged && !isProlonged) {
+      thread.isChallenged = true;
+      thread.batch = undefined;
+      this.engine.record(thread, { type: "model_response", text });
+      const advice = "Run the check again and mend what fails, or tell the user plainly that it fails.";
+      return { action: "challenge", message: `${CHALLENGE} ${denied} ${advice}` };
+    }
+    this.end(thread, { status: "ok", reply: text });
+    return denied === undefined ? undefined : { action: "warn", message: `Telltale: ${denied}` };
+  }
+
+  private note(thread: Thread, event: KnownEvent): Instruction | undefined {
+    return this.step(thread, () => this.engine.record(thread, event));
+  }
+
+  /** No event follows a hook's stop, so the run ends here. */
+  private step(thread: Thread, act: (thread: Thread) => Instruction | undefined): Instruction | undefined {
+    if (thread.stop) return { action: "stop", message: thread.stop };
+    const order = act(thread);
+    if (order?.action !== "stop") return order;
+    if (!this.canStop) return undefined;
+    for (const each of this.withSubagents(thread).filter(({ stop }) => !stop)) {
+      each.stop = order.message;
+      this.engine.record(each, { type: "run_end", status: "stopped", error: order.message });
+    }
+    return order;
+  }
+
+  private threadOf(hookEvent: HookEvent): Thread {
+    const known = this.find(hookEvent.subagent);
+    const isPast = known?.stop && !known.subagent && hookEvent.turn !== undefined && hookEvent.turn !== known.turn;
+    if (known && !isPast) return known;
+    if (known) this.forget(known);
+    return this.start(hookEvent);
+  }
+
+  private start({ subagent = "", turn }: HookEvent, opening: EventFields["run_start"] = {}): Thread {
+    const { threads } = this.state;
+    const oldest = threads.length < MAX_THREADS ? undefined : threads.find((each) => each.subagent);
+    if (oldest) this.end(oldest, { status: "cancelled" });
+    const parent = subagent ? this.find(undefined)?.run : undefined;
+    const thread: Thread = { subagent, run: randomId(), turn, calls: 0, open: [], known: [] };
+    this.state.threads.push(thread);
+    this.note(thread, { type: "run_start", ...opening, parent });
+    for (const { end } of this.jobEnds.splice(0)) this.note(thread, { type: "job_end", ...end });
+    return thread;
+  }
+
+  /** A subagent may work on in the background after a reply, but not after an interrupt. */
+  private end(thread: Thread, ending: EventFields["run_end"]): void {
+    for (const each of ending.status === "ok" ? [thread] : this.withSubagents(thread)) {
+      if (!each.stop) this.engine.record(each, { type: "run_end", ...(each === thread ? ending : CANCELLED) });
+      this.forget(each);
+    }
+  }
+
+  /** The thread itself comes last. Threads that have ended are left out. */
+  private withSubagents(thread: Thread): Thread[] {
+    const { threads } = this.state;
+    const subagents = thread.subagent ? [] : threads.filter((each) => each !== thread);
+    return threads.includes(thread) ? [...subagents, thread] : [];
+  }
+
+  private forget(thread: Thread): void {
+    this.state.threads = this.state.threads.filter((each) => each !== thread);
+  }
+
+  private find(subagent = ""): Thread | undefined {
+    return this.state.threads.find((thread) => thread.subagent === subagent);
+  }
+}

@@ -1,0 +1,29 @@
+import type { Json } from "../../core/events/json.js";
+import { asObject, asString, at } from "../../traces/readers/fields.js";
+import type { Run, ToolCall } from "../monitor/run.js";
+
+/** A tool call that has reached the server. */
+export interface OpenCall {
+  tool: string;
+  call: ToolCall;
+  run: Run;
+}
+
+/** The guard's words, and the way from a message to the tool's result that is to carry them. */
+export interface Nudge {
+  text: string;
+  path: string[];
+}
+
+/** Records a tool's result or a JSON-RPC error. Gives the guard's words, if it has any. */
+export function finishCall({ call }: OpenCall, { result, error }: { result?: Json; error?: Json }): string | undefined {
+  if (error !== undefined) return call.result(asString(at(error, "message")) ?? error, { ok: false }).message;
+  // The metadata may name the task, which would make equal results differ.
+  const { _meta, resultType, ...output } = asObject(result) ?? {};
+  return call.result(output).message;
+}
+
+/** For a call whose result nobody will see. That is no failure of the tool. */
+export function dropCall({ call }: OpenCall): void {
+  call.result(undefined, { blocked: true });
+}

@@ -1,0 +1,31 @@
+import type { Severity } from "../../core/events/finding.js";
+import type { Json } from "../../core/events/json.js";
+
+/** Something that was announced, or that would have been. */
+export interface NoticeRecord {
+  id: string;
+  /** Such as `health.anomaly`. */
+  type: string;
+  agent: string;
+  severity?: Severity;
+  createdAt: number;
+  data: Json;
+  /** Why nobody at all was told. */
+  suppressed?: string;
+}
+
+/** One notice on its way to one destination. */
+export interface Delivery {
+  /** The same on every try. It has no dots. */
+  id: string;
+  noticeId: string;
+  /** The destination's name in the config. Its URL is a secret, and is not stored. */
+  destination: string;
+  status: "pending" | "sent" | "suppressed" | "dead";
+  /** Why it was suppressed, or why its last try failed. */
+  reason?: string;
+  attempts: number;
+  /** While it is pending: when it may be tried next. */
+  dueAt: number;
+  updatedAt: number;
+}

@@ -1,0 +1,48 @@
+import { cut } from "../../core/events/excerpt.js";
+import { printable } from "../../core/events/printable.js";
+import type { Destination } from "./destination.js";
+import { linkTo, viewOfNotice } from "./links.js";
+import { type Line, type Outcome, postJson } from "./post.js";
+import type { NoticeRecord } from "./records.js";
+import { wordNotice } from "./wording.js";
+
+/** Slack takes about one message a second on each webhook. */
+export const SLACK_GAP_MS = 1000;
+
+const MAX_HEADER = 150;
+const MAX_SECTION = 3000;
+const MAX_LINK = 2900;
+const MAX_CONTEXT = 500;
+const MAX_PREVIEW = 500;
+
+export function sendSlack(
+  destination: Destination,
+  notice: NoticeRecord,
+  line: Line,
+  server?: string,
+): Promise<Outcome> {
+  const { title, detail, context } = wordNotice(notice);
+  const footer: object[] = context ? [plainText(context, MAX_CONTEXT)] : [];
+  // A link that was cut would lead nowhere, so very long names get a less exact one.
+  const link = [viewOfNotice(notice), ""]
+    .map((view) => linkTo(server, view))
+    .find((url) => url && url.length <= MAX_LINK);
+  if (link) footer.push({ type: "mrkdwn", text: `<${escaped(link, MAX_SECTION - 20)}|Open in Telltale>` });
+  const blocks: object[] = [{ type: "header", text: plainText(title, MAX_HEADER) }];
+  if (detail?.trim()) blocks.push({ type: "section", text: plainText(detail, MAX_SECTION) });
+  if (footer.length > 0) blocks.push({ type: "context", elements: footer });
+  const text = escaped(detail ? `${title}\n${detail}` : title, MAX_PREVIEW);
+  const message = { text, blocks, mrkdwn: false, unfurl_links: false, unfurl_media: false };
+  return postJson(destination, JSON.stringify(message), line);
+}
+
+/** Never `mrkdwn`, in which an agent's text could mention people or disguise a link. */
+function plainText(text: string, maxLength: number): object {
+  return { type: "plain_text", text: escaped(text, maxLength), emoji: false };
+}
+
+function escaped(text: string, maxLength: number): string {
+  const lines = text.split("\n").map(printable).join("\n");
+  const safe = lines.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return cut(safe, maxLength).replace(/&[a-z]{0,3}…$/, "…");
+}

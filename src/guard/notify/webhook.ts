@@ -1,0 +1,39 @@
+import { formatTime } from "../../core/events/time.js";
+import { type Destination, isEscalation } from "./destination.js";
+import { linkTo, viewOfNotice } from "./links.js";
+import { type Line, type Outcome, orImpossible, postJson } from "./post.js";
+import type { NoticeRecord } from "./records.js";
+
+/** Posts a notice the Standard Webhooks way. `id` is the same on every try, so that the receiver can drop repeats. */
+export function sendWebhook(
+  destination: Destination,
+  id: string,
+  notice: NoticeRecord,
+  line: Line,
+  server?: string,
+): Promise<Outcome> {
+  // To the escalation target, an escalation is simply the anomaly.
+  const type = isEscalation(destination) && notice.type === "health.escalated" ? "health.anomaly" : notice.type;
+  const url = linkTo(server, viewOfNotice(notice));
+  const body = JSON.stringify({ type, timestamp: formatTime(notice.createdAt), data: notice.data, url });
+  return postJson(destination, body, line, async () => {
+    const timestamp = String(Math.floor(line.now() / 1000));
+    const headers: Record<string, string> = { "webhook-id": id, "webhook-timestamp": timestamp };
+    if (destination.secret) headers["webhook-signature"] = await sign(destination.secret, `${id}.${timestamp}.${body}`);
+    return headers;
+  });
+}
+
+async function sign(secret: string, content: string): Promise<string> {
+  const key = await crypto.subtle.importKey("raw", keyOf(secret), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+  const signature = await crypto.subtle.sign("HMAC", key, new TextEncoder().encode(content));
+  return `v1,${btoa(String.fromCharCode(...new Uint8Array(signature)))}`;
+}
+
+function keyOf(secret: string): Uint8Array<ArrayBuffer> {
+  return orImpossible("its secret is not whsec_ followed by base64", () => {
+    const bytes = atob(secret.trim().replace(/^whsec_/, ""));
+    if (bytes === "") throw new RangeError("empty");
+    return Uint8Array.from(bytes, (byte) => byte.charCodeAt(0));
+  });
+}

@@ -1,8 +1,0 @@
-import type { Json } from "../events/json.js";
-import { parseTime } from "../events/time.js";
-
-/** A time that is optional in its format, so that an unreadable one must not cost the event. */
-export function optionalTime(value: Json | undefined): Date | undefined {
-  const time = parseTime(value);
-  return time === undefined ? undefined : new Date(time);
-}

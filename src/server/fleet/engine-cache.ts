@@ -1,0 +1,59 @@
+import { getHeapStatistics } from "node:v8";
+import type { Engine } from "../../core/engine/engine.js";
+import type { AgentRecord } from "../store/records.js";
+
+export interface CachedEngine {
+  engine: Engine;
+  /** As it was saved with this engine. */
+  record: AgentRecord;
+  /** Until then, the store may never have had this record. */
+  isCommitted: boolean;
+}
+
+/** In memory, state takes some three times its characters. */
+const HEAP_SHARE = 1 / 16;
+const ENGINE_CHARS = 20_000;
+const RUN_CHARS = 2000;
+const STEP_CHARS = 150;
+/** A run forgets what lies further back. */
+const MAX_WEIGHED_STEPS = 1500;
+
+/** The engines that were used last, within a bound on their memory. */
+export class EngineCache {
+  private readonly kept = new Map<string, { cached: CachedEngine; chars: number }>();
+  private chars = 0;
+
+  constructor(private readonly maxChars: number = getHeapStatistics().heap_size_limit * HEAP_SHARE) {}
+
+  recordOf(name: string): AgentRecord | undefined {
+    return this.kept.get(name)?.cached.record;
+  }
+
+  /** The engine leaves the cache, so one that a failed transaction has changed is never seen again. */
+  take(name: string): CachedEngine | undefined {
+    const found = this.kept.get(name);
+    this.kept.delete(name);
+    this.chars -= found?.chars ?? 0;
+    return found?.cached;
+  }
+
+  put(cached: CachedEngine): void {
+    const { name } = cached.record;
+    const chars = weigh(cached);
+    this.take(name);
+    for (const oldest of this.chars + chars > this.maxChars ? this.kept.keys() : []) {
+      this.take(oldest);
+      if (this.chars + chars <= this.maxChars) break;
+    }
+    this.kept.set(name, { cached, chars });
+    this.chars += chars;
+  }
+}
+
+function weigh({ engine, record }: CachedEngine): number {
+  let chars = ENGINE_CHARS + record.tail.snapshotChars;
+  for (const { step, history } of engine.runs.state.open.values()) {
+    chars += RUN_CHARS + Math.min(step, MAX_WEIGHED_STEPS) * STEP_CHARS + history.unhashedChars;
+  }
+  return chars;
+}

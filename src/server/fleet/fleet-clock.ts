@@ -1,0 +1,124 @@
+import { messageOf } from "../../core/events/printable.js";
+import { isStoreDown, type Store } from "../store/store.js";
+import type { AgentRules } from "./agent-rules.js";
+import type { Leases } from "./leases.js";
+import type { Ledger } from "./ledger.js";
+import type { Log } from "./log.js";
+import { RepeatingJob } from "./repeating-job.js";
+
+const CLOCK_LEASE = "clock";
+const CLOCK_MS = 1000;
+const BEAT_MS = 5000;
+/** A replica that starts beside one at work finds a shorter gap since the last beat. */
+const SHORTEST_OUTAGE_MS = 2 * BEAT_MS;
+const AGENTS_PER_TICK = 500;
+
+/** What the clock needs of the fleet. */
+interface ClockedFleet {
+  store: Store;
+  rules: AgentRules;
+  log: Log;
+  leases: Leases;
+  now(): number;
+  watch(name: string): Promise<boolean>;
+}
+
+/** Finds the agents that have gone silent, and keeps the server's own outages from counting as their silence. */
+export class FleetClock {
+  private readonly job: RepeatingJob;
+  /** Absent before the first beat, and after one that failed. */
+  private lastBeatAt: number | undefined;
+  private hasMissedBeat = false;
+  private catchingUp: Promise<void> | undefined;
+  /** The config may have changed since the agents were last saved, so each is looked at once after a start. */
+  private unseen: string[] = [];
+  /** Agents that the config expects, and that are not watched yet or have been deleted here. */
+  private readonly unwatched = new Set<string>();
+
+  constructor(
+    private readonly fleet: ClockedFleet,
+    private readonly ledger: Ledger,
+  ) {
+    this.job = new RepeatingJob("the clock", CLOCK_MS, () => this.tick(fleet.leases.holds(CLOCK_LEASE)), fleet.log);
+  }
+
+  async start(): Promise<void> {
+    await this.beat();
+    for (const name of this.fleet.rules.expected) this.unwatched.add(name);
+    await this.watchExpected();
+    this.unseen = (await this.fleet.store.listAgents()).map(({ name }) => name);
+    await this.fleet.leases.want(CLOCK_LEASE);
+    this.job.start();
+  }
+
+  async stop(): Promise<void> {
+    await this.job.stop();
+    await this.fleet.leases.release([CLOCK_LEASE]);
+  }
+
+  /** An agent that is saved after an outage counts as forgiven, so no work may come before the beat that tells of it. */
+  async catchUp(): Promise<void> {
+    if (!this.hasMissedBeat) return;
+    this.catchingUp ??= this.beat().finally(() => (this.catchingUp = undefined));
+    await this.catchingUp;
+  }
+
+  noteRemoved(name: string): void {
+    if (this.fleet.rules.expected.includes(name)) this.unwatched.add(name);
+  }
+
+  /**
+   * Lets time pass for the agents that are due. Each is judged by the server's clock alone. A replica that does not
+   * own the clock looks only at those that it has not seen since its start.
+   */
+  async tick(ownsClock: boolean): Promise<void> {
+    await this.beat();
+    await this.watchExpected();
+    const due = ownsClock ? await this.fleet.store.dueAgents(this.fleet.now(), AGENTS_PER_TICK) : [];
+    const fresh = this.unseen.splice(0, AGENTS_PER_TICK);
+    const expected = new Set(this.fleet.rules.expected);
+    for (const name of new Set([...due, ...fresh])) {
+      if (this.job.isStopped) return;
+      try {
+        await this.ledger.transactOn([name], async (work) => {
+          const agent = await work.lock(name);
+          // The clock's last owner may have been at it still.
+          if (agent.stored === undefined || (agent.stored.dueAt > this.fleet.now() && !fresh.includes(name))) return;
+          agent.tick(expected.has(name));
+          await work.save(agent);
+        });
+      } catch (error) {
+        if (isStoreDown(error)) {
+          this.unseen.push(...fresh);
+          throw error;
+        }
+        this.fleet.log.error({ agent: name, cause: messageOf(error) }, "the clock could not judge an agent");
+      }
+      // A store that answers at once would otherwise keep requests waiting until every agent is done.
+      await new Promise((resolve) => setImmediate(resolve));
+    }
+  }
+
+  private async watchExpected(): Promise<void> {
+    for (const name of this.unwatched) {
+      await this.fleet.watch(name).catch((error) => {
+        if (isStoreDown(error)) throw error;
+        this.fleet.log.error({ agent: name, cause: messageOf(error) }, "an expected agent cannot be watched");
+      });
+      this.unwatched.delete(name);
+    }
+  }
+
+  private async beat(): Promise<void> {
+    const now = this.fleet.now();
+    const { lastBeatAt } = this;
+    if (lastBeatAt !== undefined && now - lastBeatAt < BEAT_MS) return;
+    this.lastBeatAt = undefined;
+    try {
+      this.ledger.outage = await this.fleet.store.beat(now, lastBeatAt === undefined ? SHORTEST_OUTAGE_MS : Infinity);
+      this.lastBeatAt = now;
+    } finally {
+      this.hasMissedBeat = this.lastBeatAt === undefined;
+    }
+  }
+}

@@ -1,0 +1,154 @@
+import type { Effects } from "../../core/engine/effects.js";
+import { Engine } from "../../core/engine/engine.js";
+import type { Rules } from "../../core/engine/rules.js";
+import { type EngineState, openSnapshot } from "../../core/engine/snapshot.js";
+import { messageOf } from "../../core/events/printable.js";
+import type { AgentRecord, Outage } from "../store/records.js";
+import { DamagedRecordError, isStoreDown, type Store, type StoreTransaction } from "../store/store.js";
+import type { AgentRules } from "./agent-rules.js";
+import type { Changes } from "./changes.js";
+import { type CachedEngine, EngineCache } from "./engine-cache.js";
+import { LockedAgent } from "./locked-agent.js";
+import { forgiveOutage } from "./outage.js";
+import { leadsTo, playTail } from "./tail.js";
+
+/** A transaction in which agents can be locked and changed. */
+export interface Work {
+  readonly transaction: StoreTransaction;
+  /** Lock agents in the order of their names. One that does not exist yet has no `stored` record. It asks the store at once. */
+  lock(name: string): Promise<LockedAgent>;
+  /** Writes the agent with everything that was done to it. Without this, nothing of it is kept. */
+  save(agent: LockedAgent): Promise<void>;
+}
+
+type Job<Result> = (work: Work) => Promise<Result>;
+
+/** Opens agents' engines from the store, and commits what they did. */
+export class Ledger {
+  private readonly cache = new EngineCache();
+  /** `gate` holds the next job back while the first of them may still have to run again. */
+  private readonly jobsOn = new Map<string, { count: number; gate: Promise<void> }>();
+  outage: Outage | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly rules: AgentRules,
+    private readonly now: () => number,
+    private readonly hooks: { beforeWork(): Promise<void>; onCommit(changes: Changes): void },
+  ) {}
+
+  transact<Result>(job: Job<Result>): Promise<Result> {
+    return this.commit(job, "transaction");
+  }
+
+  /** For a job that locks only these agents. If its first try is dropped it runs again, before any later job on them. */
+  async transactOn<Result>(names: readonly string[], job: Job<Result>): Promise<Result> {
+    const gates = names.flatMap((name) => this.jobsOn.get(name)?.gate ?? []);
+    // A try that is dropped costs its engines. So none is made beside other work on an agent, or for a new one.
+    const isAlone = gates.length === 0 && names.every((name) => this.cache.recordOf(name));
+    const passed = Promise.all(gates).then(() => {});
+    const done = isAlone
+      ? this.commit(job, "repeatableTransaction")
+      : passed.then(() => this.commit(job, "transaction"));
+    // Those behind a job that the store has failed fail with it, since they have waited as long.
+    const gate = isAlone ? done.then(() => {}, throwIfStoreIsDown) : passed;
+    gate.catch(() => {});
+    for (const name of names) this.jobsOn.set(name, { count: (this.jobsOn.get(name)?.count ?? 0) + 1, gate });
+    try {
+      return await done;
+    } finally {
+      for (const name of names) {
+        const jobs = this.jobsOn.get(name);
+        if (jobs && --jobs.count === 0) this.jobsOn.delete(name);
+      }
+    }
+  }
+
+  private async commit<Result>(job: Job<Result>, way: "transaction" | "repeatableTransaction"): Promise<Result> {
+    await this.hooks.beforeWork();
+    const { result, saved, untouched } = await this.store[way](async (transaction) => {
+      const saved: { changes: Changes; cached: CachedEngine }[] = [];
+      const untouched: CachedEngine[] = [];
+      const locked: LockedAgent[] = [];
+      const result = await job({
+        transaction,
+        lock: async (name) => {
+          const agent = await this.lock(transaction, name);
+          locked.push(agent);
+          return agent;
+        },
+        save: async (agent) => {
+          const cached = { engine: agent.engine, record: await agent.save(transaction), isCommitted: false };
+          // Now, since the next transaction may have the lock before this one hears of its commit.
+          this.cache.put(cached);
+          saved.push({ changes: agent.changes, cached });
+        },
+      });
+      for (const { engine, stored, isUntouched } of locked) {
+        // What it read may be the work of another that shares its commit.
+        if (stored && isUntouched) untouched.push({ engine, record: stored, isCommitted: false });
+      }
+      for (const cached of untouched) this.cache.put(cached);
+      return { result, saved, untouched };
+    });
+    for (const cached of untouched) cached.isCommitted = true;
+    for (const { changes, cached } of saved) {
+      cached.isCommitted = true;
+      this.hooks.onCommit(changes);
+    }
+    return result;
+  }
+
+  private async lock(transaction: StoreTransaction, name: string): Promise<LockedAgent> {
+    const record = await transaction.lockAgent(name, this.cache.recordOf(name));
+    const cached = this.cache.take(name);
+    const rules = this.rules.for(name, record?.overrides);
+    if (record === undefined) return new LockedAgent(new Engine(name, rules), undefined, this.now());
+    const { engine, news } = await openEngine(transaction, record, rules, cached);
+    const agent = new LockedAgent(engine, record, this.now());
+    for (const effects of news) agent.takeNews(effects);
+    // Every save comes through here, so an agent that was saved since the outage has had it forgiven.
+    if (this.outage && record.updatedAt < this.outage.to) {
+      forgiveOutage(engine, this.outage);
+      agent.needsSnapshot = true;
+    }
+    return agent;
+  }
+}
+
+function throwIfStoreIsDown(error: unknown): void {
+  if (isStoreDown(error)) throw error;
+}
+
+async function storedState(transaction: StoreTransaction, name: string): Promise<EngineState> {
+  const refuse = (cause: unknown): never => {
+    const message = `The state of the agent "${name}" cannot be read, so delete the agent or restore a backup`;
+    throw new DamagedRecordError(`${message}. ${messageOf(cause)}`, { cause });
+  };
+  const snapshot = await transaction.getSnapshot(name).catch((error) => {
+    if (error instanceof DamagedRecordError) refuse(error);
+    throw error;
+  });
+  try {
+    return openSnapshot(snapshot).state;
+  } catch (error) {
+    return refuse(error);
+  }
+}
+
+/** An engine in memory needs only what other replicas have added since, unless one of them took a snapshot. */
+async function openEngine(
+  transaction: StoreTransaction,
+  { name, revision, tail }: AgentRecord,
+  rules: Rules,
+  cached: CachedEngine | undefined,
+): Promise<{ engine: Engine; news: Effects[] }> {
+  const isUsable = cached?.record.revision === revision || (cached?.isCommitted && leadsTo(cached.record.tail, tail));
+  const known = isUsable ? cached : undefined;
+  const engine = known?.engine ?? new Engine(name, rules, await storedState(transaction, name));
+  // A process may have brought its own config since the engine was cached.
+  engine.runs.rules = engine.health.rules = rules;
+  const from = { entries: known?.record.tail.entries ?? 0, ticks: known?.record.tail.ticks.length ?? 0 };
+  const entries = tail.entries > from.entries ? await transaction.lastEntries(name, tail.entries - from.entries) : [];
+  return { engine, news: playTail(engine, tail, from, entries) };
+}

@@ -1,0 +1,146 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { fleetWith } from "../../../test/fleet.js";
+import { START } from "../../../test/scenario.js";
+
+const traceId = "a".repeat(32);
+const idOf = (n: number) => n.toString(16).padStart(16, "0");
+
+function span(n: number, attributes: object, fields: object = {}) {
+  const start = START + n * 100;
+  const place = { traceId, spanId: idOf(n), parentId: idOf(99), start, end: start + 50 };
+  return { ...place, name: "work", status: "unset", attributes, events: [], service: "shop", ...fields };
+}
+
+const tool = (n: number, args = '{"q":"tea"}') =>
+  span(n, {
+    "gen_ai.operation.name": "execute_tool",
+    "gen_ai.tool.name": "search",
+    "gen_ai.tool.call.arguments": args,
+    "gen_ai.tool.call.result": "green",
+  });
+const root = span(99, { "gen_ai.operation.name": "invoke_agent" }, { parentId: undefined, start: START });
+const runsIn = async ({ views }) => (await views.runs({ limit: 9 })).items;
+
+test("spans are held for 10 s, and then folded in the order of their ends, each once", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([tool(3), tool(1)]);
+  await fleet.pass(9);
+  await fleet.spans.accept([root, tool(2), tool(1)]);
+  expect(await runsIn(fleet)).toEqual([]);
+  await fleet.pass(1);
+  await fleet.pass(9);
+  await fleet.spans.accept([tool(1), tool(2), tool(3), root]);
+  await fleet.pass(10);
+  expect(await runsIn(fleet)).toMatchObject([{ agent: "shop", status: "ok", toolCalls: 3 }]);
+  expect(await fleet.findings()).toMatchObject([{ type: "stuck", count: 3, steps: [2, 4, 6] }]);
+});
+
+test("held spans survive a restart", async () => {
+  const before = await fleetWith();
+  await before.spans.accept([tool(1), tool(2), tool(3), root]);
+  await before.store.close();
+  const after = await before.another();
+  await after.pass(10);
+  expect(await after.findings()).toMatchObject([{ type: "stuck" }]);
+});
+
+test("a trace without its root is judged, and ends as cancelled once it is idle", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([tool(1), tool(2), tool(3)]);
+  await fleet.pass(10);
+  expect(await runsIn(fleet)).toMatchObject([{ status: "open" }]);
+  await fleet.pass(590);
+  await fleet.pass(3600);
+  expect(await runsIn(fleet)).toMatchObject([{ status: "cancelled" }]);
+  expect((await fleet.findings()).map(({ type }) => type)).toEqual(["stuck"]);
+});
+
+test("a span that comes after its run has ended is appended as late", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([tool(1), root]);
+  await fleet.pass(10);
+  await fleet.spans.accept([tool(2)]);
+  await fleet.pass(10);
+  const [{ run }] = await runsIn(fleet);
+  const { timeline, toolCalls } = await fleet.views.run("shop", run, { limit: 9 });
+  expect([toolCalls, timeline.map(({ late }) => late)]).toEqual([1, [false, false, false, false, true, true]]);
+});
+
+test("spans that are not an agent's are dropped", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([span(1, { "http.route": "/cart" }, { parentId: undefined })]);
+  await fleet.pass(10);
+  await fleet.fleet.prune();
+  expect(await fleet.views.processes()).toEqual([]);
+  expect(await fleet.store.transaction((transaction) => transaction.lockTrace(traceId))).toEqual({ spans: [] });
+});
+
+test("secrets are masked before a span is held", async () => {
+  const { spans, store, database } = await fleetWith();
+  await spans.accept([
+    tool(1, '{"password":"hunter2-a"}'),
+    span(2, { "http.request.header.authorization": "hunter2-b" }),
+  ]);
+  await store.close();
+  expect(readFileSync(database, "latin1")).toContain("execute_tool");
+  expect(readFileSync(database, "latin1")).not.toContain("hunter2");
+});
+
+test("no text of a trace stays in the store once its runs have ended, not even that of a late span", async () => {
+  const { spans, store, pass } = await fleetWith({ capture: "none" });
+  const parts = [
+    { type: "text", content: "I will look up the salary." },
+    { type: "tool_call", id: "c1", name: "search", arguments: { q: "salary" } },
+  ];
+  const asking = (n: number) =>
+    span(n, {
+      "gen_ai.operation.name": "chat",
+      "gen_ai.output.messages": JSON.stringify([{ role: "assistant", parts }]),
+    });
+  for (const batch of [[asking(1), root], [asking(2)]]) {
+    await spans.accept(batch);
+    await pass(10);
+    const kept = await store.transaction((transaction) => transaction.lockTrace(traceId));
+    expect(kept.record.state.fold.runs).toMatchObject([{ ended: true }]);
+    expect(JSON.stringify(kept)).not.toContain("salary");
+  }
+});
+
+test("a trace that wakes after it was given up is judged in a new run", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([tool(1, "{}")]);
+  for (const seconds of [10, 650]) await fleet.pass(seconds);
+  await fleet.spans.accept([tool(1, "{}"), tool(2), tool(3), tool(4), { ...root, status: "error" }]);
+  await fleet.pass(10);
+  const runs = (await runsIn(fleet)).map(({ status, toolCalls }) => `${status} ${toolCalls}`);
+  expect(runs.sort()).toEqual(["cancelled 1", "error 3"]);
+  expect(await fleet.findings()).toMatchObject([{ type: "stuck" }]);
+});
+
+test("the data of a span that is no agent's is not even held", async () => {
+  const { spans, store } = await fleetWith();
+  await spans.accept([span(1, { "db.statement": "select salary", "session.id": "s1" })]);
+  const held = await store.transaction((transaction) => transaction.lockTrace(traceId));
+  expect(held.spans[0].span.attributes).toEqual({ "session.id": "s1" });
+});
+
+test("a late span's call meets its result in a later fold", async () => {
+  const { spans, store, views, pass } = await fleetWith();
+  const ask = { type: "tool_call", id: "c1", name: "search", arguments: { q: "tea" } };
+  const answer = { role: "tool", parts: [{ type: "tool_call_response", id: "c1", response: "green" }] };
+  const chat = (n: number, parts: object[], input: object[]) =>
+    span(n, {
+      "gen_ai.operation.name": "chat",
+      "gen_ai.input.messages": JSON.stringify(input),
+      "gen_ai.output.messages": JSON.stringify([{ role: "assistant", parts }]),
+    });
+  const last = chat(101, [{ type: "text", content: "Green." }], [{ role: "assistant", parts: [ask] }, answer]);
+  for (const each of [root, chat(100, [ask], []), last]) {
+    await spans.accept([each]);
+    await pass(10);
+  }
+  const [{ run }] = await runsIn({ views });
+  const entries = await store.listEntries({ agent: "shop", run, keep: "newest", limit: 4 });
+  expect(entries.map(({ type }) => type)).toEqual(["model_response", "tool_call", "tool_result", "model_response"]);
+});

@@ -1,0 +1,98 @@
+import { formatTime } from "../../../core/events/time.js";
+import type {
+  AgentSummary,
+  NotificationInfo,
+  Paged,
+  ProcessInfo,
+  ProcessState,
+  RunInfo,
+} from "../../../guard/client/api.js";
+import type { Delivery, NoticeRecord } from "../../../guard/notify/records.js";
+import { stateOf } from "../../../supervise/process-record.js";
+import type { AgentRecord, RunRow } from "../../store/records.js";
+import type { Page } from "../../store/store.js";
+import { notesOf } from "../agent-notes.js";
+
+export function paged<Row, Item>({ items, next }: Page<Row>, shape: (row: Row) => Item): Paged<Item> {
+  return { items: items.map(shape), nextCursor: next };
+}
+
+export function storedState(record: AgentRecord): ProcessState {
+  const { state } = record.reading;
+  return stateOf(notesOf(record).process?.phase ?? "running", state === "suspended");
+}
+
+/** A supervised process that this server was not given, and so is not `isHeld`, runs nowhere unless it has an owner. */
+export function processInfo(record: AgentRecord, isHeld: boolean): ProcessInfo {
+  const { process } = notesOf(record);
+  if (process === undefined) return observedInfo(record);
+  return {
+    ...observedInfo(record),
+    kind: "supervised",
+    state: isHeld || process.owner !== undefined ? storedState(record) : "stopped",
+    failed_reason: process.reason,
+    invocation_count: process.invocations,
+    consecutive_failures: process.consecutiveFailures,
+    queue_size: process.queued,
+    dead_letters: process.deadLetters,
+  };
+}
+
+function observedInfo({ name, reading, lastHeardAt, createdAt }: AgentRecord): ProcessInfo {
+  const { retried, ...ended } = reading.counters.runs;
+  return {
+    name,
+    kind: "observed",
+    state: reading.state,
+    suspended_reason: reading.pauseReason,
+    invocation_count: Object.values(ended).reduce((sum, count) => sum + count, 0),
+    consecutive_failures: reading.scorecard.signals.consecutiveFailures,
+    queue_size: 0,
+    open_runs: reading.openRuns,
+    health_anomalies: reading.listedAnomalies,
+    open_anomalies: reading.openAnomalies.length,
+    health_status: reading.scorecard.status,
+    health_score: reading.scorecard.scores.composite,
+    last_seen_at: formatTime(lastHeardAt),
+    created_at: formatTime(createdAt),
+  };
+}
+
+export function agentSummary(record: AgentRecord, isHeld: boolean): AgentSummary {
+  const info = processInfo(record, isHeld);
+  const { status, warnings, scores } = record.reading.scorecard;
+  return {
+    name: info.name,
+    kind: info.kind,
+    state: info.state,
+    reason: info.state === "failed" ? info.failed_reason : info.suspended_reason,
+    status,
+    warnings,
+    scores,
+    trend: record.glance.trend,
+    openRuns: info.open_runs,
+    openAnomalies: info.open_anomalies,
+    worstAnomalies: record.glance.anomalies,
+    lastSeenAt: info.last_seen_at,
+  };
+}
+
+export function runInfo(row: RunRow): RunInfo {
+  const { coverage, receivedAt, memoryWrites, contradictions, startedAt, endedAt, ...shown } = row;
+  // A run without times is stored as starting when it was received.
+  const untimed = row.imported && startedAt === receivedAt;
+  return { ...shown, ...(untimed && { untimed }), startedAt: formatTime(startedAt), endedAt: formatTime(endedAt) };
+}
+
+export function notificationInfo(notice: NoticeRecord & { deliveries: Delivery[] }): NotificationInfo {
+  const { id, type, agent, severity, createdAt, data, suppressed } = notice;
+  const deliveries = notice.deliveries.map((delivery) => ({
+    id: delivery.id,
+    destination: delivery.destination,
+    status: delivery.status,
+    reason: delivery.reason,
+    attempts: delivery.attempts,
+    updatedAt: formatTime(delivery.updatedAt),
+  }));
+  return { id, type, agent, severity, time: formatTime(createdAt), data, suppressed, deliveries };
+}

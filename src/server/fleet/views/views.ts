@@ -1,0 +1,222 @@
+import { type Scorecard, worstFirst } from "../../../core/engine/agent/scorecard.js";
+import { emptyStats } from "../../../core/engine/finding-stats.js";
+import { openSnapshot } from "../../../core/engine/snapshot.js";
+import type { Finding } from "../../../core/events/finding.js";
+import type { JsonObject } from "../../../core/events/json.js";
+import { formatTime } from "../../../core/events/time.js";
+import { neediestFirst } from "../../../guard/client/agent-order.js";
+import type {
+  AgentProgress,
+  AgentSummary,
+  ConfigPreview,
+  FleetStats,
+  JournalEntry,
+  NotificationInfo,
+  Paged,
+  ProcessAnomaly,
+  ProcessInfo,
+  RunDetail,
+  RunInfo,
+  ScoreHistory,
+} from "../../../guard/client/api.js";
+import type { JournalQuery } from "../../../guard/client/queries.js";
+import { DEFAULT_JOURNAL_LIMIT, journalEntry, typesFor } from "../../../supervise/journal.js";
+import { type ReportOptions, renderReport } from "../../../traces/reports/forensic/report.js";
+import type { MeasuredAgent } from "../../metrics/label-caps.js";
+import type { AgentRecord, RunRow } from "../../store/records.js";
+import type { FindingFilter, NoticeFilter, PageQuery, RunFilter, Store, TimeRange } from "../../store/store.js";
+import { notesOf } from "../agent-notes.js";
+import type { Fleet } from "../fleet.js";
+import { FleetError, noSuchAgent } from "../fleet-error.js";
+import { shownEntry, wholeJudgement } from "../stored-events.js";
+import { agentSummary, notificationInfo, paged, processInfo, runInfo, storedState } from "./api-shapes.js";
+import { previewRules } from "./preview.js";
+import { withoutSecrets } from "./shown-config.js";
+import { childrenOfRun, findingsOfRun, storedRun, uncheckedIn } from "./stored-run.js";
+
+/** Everything that can be asked of a fleet, in the shapes of the API. All of it comes from the store, so replicas agree. */
+export class FleetViews {
+  private readonly store: Store;
+
+  constructor(private readonly fleet: Fleet) {
+    this.store = fleet.store;
+  }
+
+  /** For the metrics: oldest agent first, and none that was only imported, since alert rules would page about it. */
+  async readings(): Promise<MeasuredAgent[]> {
+    const records = (await this.store.listAgents()).filter((record) => !notesOf(record).onlyImported);
+    return records
+      .sort((one, other) => one.createdAt - other.createdAt)
+      .map((record) => ({ ...record.reading, state: storedState(record) }));
+  }
+
+  /** It reads agents' records alone, so history does not slow it. */
+  async agents(names?: readonly string[]): Promise<AgentSummary[]> {
+    const records = await (names
+      ? Promise.all(names.map((name) => this.store.getAgent(name)))
+      : this.store.listAgents());
+    return records
+      .flatMap((record) => (record ? [agentSummary(record, this.fleet.rules.isDefined(record.name))] : []))
+      .sort(neediestFirst);
+  }
+
+  async processes(): Promise<ProcessInfo[]> {
+    return (await this.store.listAgents()).map((record) =>
+      processInfo(record, this.fleet.rules.isDefined(record.name)),
+    );
+  }
+
+  async process(name: string): Promise<ProcessInfo> {
+    return processInfo(await this.agent(name), this.fleet.rules.isDefined(name));
+  }
+
+  async scorecards(): Promise<Scorecard[]> {
+    return (await this.store.listAgents()).map(({ reading }) => reading.scorecard).sort(worstFirst);
+  }
+
+  async scorecard(name: string): Promise<Scorecard> {
+    return (await this.agent(name)).reading.scorecard;
+  }
+
+  async scoreHistory(name: string, query: TimeRange & { limit: number }): Promise<ScoreHistory> {
+    await this.agent(name);
+    const points = await this.store.listScores(name, query);
+    return {
+      agentId: name,
+      points: points.map(({ agent, time, ...scores }) => ({ time: formatTime(time), ...scores })),
+    };
+  }
+
+  async progress(name: string): Promise<AgentProgress> {
+    const { progress, lastGreenAt } = (await this.agent(name)).reading;
+    const secondsSinceLastGreen = lastGreenAt === undefined ? 0 : Math.max(0, this.fleet.now() - lastGreenAt) / 1000;
+    return { agentId: name, ...progress, secondsSinceLastGreen };
+  }
+
+  /** Oldest first. The open ones are no part of the list: it lacks those that were cleared, or came in a cooldown. */
+  async anomalies(name: string, onlyOpen = false): Promise<ProcessAnomaly[]> {
+    const { createdAt, reading } = await this.agent(name);
+    const list = onlyOpen ? reading.openAnomalies : await this.listedAnomalies(name);
+    const openKinds = new Set(reading.openAnomalies.map(({ type, subject }) => `${type} ${subject}`));
+    return list.map(({ id, type, subject, severity, description, time, evidence, run, step }) => ({
+      id,
+      type,
+      severity,
+      description,
+      timestamp: time ?? formatTime(createdAt),
+      ...(time === undefined && { untimed: true }),
+      details: evidence,
+      run,
+      step,
+      open: openKinds.has(`${type} ${subject}`),
+    }));
+  }
+
+  /** The newest `limit` entries, oldest first. */
+  async journal(name: string, query: JournalQuery): Promise<JournalEntry[]> {
+    const types = typesFor(query, notesOf(await this.agent(name)).process?.journalLevel ?? "checkpoint");
+    const { limit = DEFAULT_JOURNAL_LIMIT } = query;
+    const entries = await this.store.listEntries({ agent: name, types, limit, keep: "newest" });
+    return entries.map((entry) =>
+      journalEntry({ ...entry, time: entry.time ?? entry.receivedAt, data: shownEntry(entry) }),
+    );
+  }
+
+  /** The settings in force, and the part of them that came through the API. Neither holds a secret. */
+  async config(name: string): Promise<{ settings: JsonObject; overrides: JsonObject }> {
+    const { overrides } = await this.agent(name);
+    const { settings } = this.fleet.rules.for(name, overrides);
+    return { settings: withoutSecrets(settings), overrides: withoutSecrets(overrides) };
+  }
+
+  /** Throws a `ConfigError` if the change is wrong. */
+  async preview(name: string, change: unknown): Promise<ConfigPreview> {
+    const { rules } = this.fleet;
+    const { overrides } = await this.agent(name);
+    return previewRules(
+      this.store,
+      name,
+      rules.for(name, overrides),
+      rules.for(name, rules.change(name, overrides, change)),
+    );
+  }
+
+  async findings(query: FindingFilter & PageQuery): Promise<Paged<Finding>> {
+    return paged(await this.store.listFindings(query), (finding) => finding);
+  }
+
+  async runs(query: RunFilter & PageQuery): Promise<Paged<RunInfo>> {
+    return paged(await this.store.listRuns(query), runInfo);
+  }
+
+  /** `limit` and `cursor` page through the timeline, oldest first. A bad cursor is a `RangeError`. */
+  async run(agent: string, run: string, { limit, cursor }: PageQuery): Promise<RunDetail> {
+    if (cursor !== undefined && !/^\d{1,15}$/.test(cursor))
+      throw new RangeError("the cursor is not one that this server gave");
+    const row = await this.runRow(agent, run);
+    const after = cursor === undefined ? undefined : Number(cursor);
+    const entries = await this.store.listEntries({ agent, run, after, limit: limit + 1, keep: "oldest" });
+    const timeline = entries.slice(0, limit).flatMap((entry) => {
+      if (entry.kind !== "event") return [];
+      const { step, verdict, late, callKey, result } = wholeJudgement(entry);
+      const check = result?.check && { ...result.check, key: undefined };
+      return [{ step, event: shownEntry(entry), verdict, late, callKey, result: result && { ...result, check } }];
+    });
+    return {
+      ...runInfo(row),
+      timeline,
+      nextCursor: entries.length > limit ? String(entries[limit - 1]?.seq) : undefined,
+      findings: await findingsOfRun(this.store, row),
+      notChecked: uncheckedIn(row, this.fleet.rules.for(agent, (await this.agent(agent)).overrides)),
+      children: (await childrenOfRun(this.store, row)).map(runInfo),
+    };
+  }
+
+  async runReport(agent: string, run: string, options: ReportOptions): Promise<string> {
+    const row = await this.runRow(agent, run);
+    const rules = this.fleet.rules.for(agent, (await this.agent(agent)).overrides);
+    return renderReport([await storedRun(this.store, row, rules)], options);
+  }
+
+  async stats(filter: TimeRange & Pick<FindingFilter, "agent" | "types">, bucketMs?: number): Promise<FleetStats> {
+    const stats = emptyStats();
+    const buckets = new Map<number, FleetStats["bySeverity"]>();
+    for (const { type, severity, time = 0, count } of await this.store.countFindings(filter, bucketMs)) {
+      const description = this.fleet.rules.detectors.find(({ id }) => id === type)?.summary ?? type;
+      const earlier = Object.hasOwn(stats.byType, type) ? (stats.byType[type]?.count ?? 0) : 0;
+      stats.total += count;
+      stats.bySeverity[severity] += count;
+      stats.byType[type] = { count: earlier + count, description };
+      const bucket = buckets.get(time) ?? emptyStats().bySeverity;
+      bucket[severity] += count;
+      buckets.set(time, bucket);
+    }
+    const runs = Object.fromEntries((await this.store.countRuns(filter)).map(({ status, count }) => [status, count]));
+    const overTime = [...buckets]
+      .sort(([one], [other]) => one - other)
+      .map(([time, bySeverity]) => ({ time: formatTime(time), bySeverity }));
+    return { ...stats, runs, overTime: bucketMs === undefined ? undefined : overTime };
+  }
+
+  async notifications(query: NoticeFilter & PageQuery): Promise<Paged<NotificationInfo>> {
+    return paged(await this.store.listNotices(query), notificationInfo);
+  }
+
+  private async agent(name: string): Promise<AgentRecord> {
+    const record = await this.store.getAgent(name);
+    if (record === undefined) throw noSuchAgent(name);
+    return record;
+  }
+
+  private async listedAnomalies(name: string): Promise<Finding[]> {
+    const snapshot = await this.store.getSnapshot(name);
+    if (snapshot === undefined) throw noSuchAgent(name);
+    return openSnapshot(snapshot).state.agent.anomalies.list;
+  }
+
+  private async runRow(agent: string, run: string): Promise<RunRow> {
+    const row = await this.store.getRun(agent, run);
+    if (row === undefined) throw new FleetError("not_found", `The agent "${agent}" has no run "${run}".`);
+    return row;
+  }
+}

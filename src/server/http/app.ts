@@ -1,0 +1,113 @@
+import type { ServerResponse } from "node:http";
+import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import { type Context, Hono } from "hono";
+import { excerpt } from "../../core/events/excerpt.js";
+import { messageOf } from "../../core/events/printable.js";
+import type { ApiError } from "../../guard/client/api.js";
+import { fromPathName } from "../../guard/client/path-names.js";
+import type { ServerMetrics } from "../metrics/server-metrics.js";
+import { StoreError } from "../store/store.js";
+import { otlpEncodingOf, statusAnswer } from "./otlp-answers.js";
+import { Refusal, type RefusalCode, refusalFor } from "./refusal.js";
+import { readQuery } from "./requests/queries.js";
+import type { Route, Services } from "./routes/route.js";
+
+type Environment = { Bindings: HttpBindings };
+
+interface JsonAnswer {
+  status: number;
+  text: string;
+}
+
+const HEADERS = Object.entries({
+  "cache-control": "no-store",
+  "x-content-type-options": "nosniff",
+  // The HTML report has a style sheet of its own and nothing else.
+  "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+});
+
+const COUNTED_AS: Partial<Record<RefusalCode, Parameters<ServerMetrics["countRefusal"]>[0]>> = {
+  unauthorized: "unauthorized",
+  forbidden: "forbidden",
+  too_large: "too_large",
+  overloaded: "overloaded",
+  unavailable: "store",
+  bad_request: "invalid",
+  timeout: "invalid",
+  unsupported_media_type: "invalid",
+  invalid_config: "invalid",
+};
+
+/** While the store is down, every request would log the same line. */
+const STORE_LOG_MS = 10_000;
+
+/** Serves the routes: checks the caller and the query, and turns every failure into an answer. */
+export function createApp(routes: readonly Route[], services: Services): Hono<Environment> {
+  const { access, bodies, fleet, metrics } = services;
+  let storeLoggedAt = Number.NEGATIVE_INFINITY;
+
+  async function attempt(context: Context<Environment>, route: Route): Promise<Response | JsonAnswer> {
+    access.check(context.env.incoming.headers, route.needs);
+    const query = route.query && readQuery(route.query, new URL(context.req.url).searchParams);
+    const names = Object.entries<string>(context.req.param()).map(([key, part]) => [key, fromPathName(part)]);
+    const answer = await route.handle({ params: Object.fromEntries(names), query, ...context.env, ...services });
+    return answer instanceof Response ? answer : { status: route.status ?? 200, text: JSON.stringify(answer) };
+  }
+
+  function refuse({ req: request }: Context<Environment>, error: unknown, intake: Route["intake"]): Response {
+    const { method, path } = request;
+    const known = refusalFor(error);
+    if (known === undefined) {
+      const stack = error instanceof Error ? error.stack : undefined;
+      fleet.log.error({ method, path, cause: messageOf(error), stack }, "a request failed");
+    } else if (error instanceof StoreError && performance.now() - storeLoggedAt >= STORE_LOG_MS) {
+      storeLoggedAt = performance.now();
+      fleet.log.error({ cause: error.message }, "the store cannot be used, so requests are refused");
+    }
+    const refusal = known ?? new Refusal(intake ? "unavailable" : "internal", "The server failed; its log says why.");
+    const { code, message, status, headers } = refusal;
+    if (COUNTED_AS[code]) metrics.countRefusal(COUNTED_AS[code]);
+    if (intake !== "otlp") return Response.json({ error: { code, message } } satisfies ApiError, { status, headers });
+    return statusAnswer(otlpEncodingOf(request.header("content-type")) ?? "application/json", refusal);
+  }
+
+  async function respond(context: Context<Environment>, route: Route): Promise<Response> {
+    const started = performance.now();
+    for (const [name, value] of HEADERS) context.env.outgoing.setHeader(name, value);
+    const response = await attempt(context, route).catch((error) => refuse(context, error, route.intake));
+    if (route.method !== "GET") bodies.release(context.env.incoming, context.env.outgoing);
+    const ms = performance.now() - started;
+    if (route.intake && response.status < 300) metrics.observeIngest(ms / 1000);
+    // The route's pattern, since a URL as it was sent could hold a token.
+    const fields = { method: context.req.method, route: route.path, status: response.status, ms: Math.round(ms) };
+    fleet.log.debug(fields, "request");
+    return response instanceof Response ? response : sendJson(context.env.outgoing, response);
+  }
+
+  const app = new Hono<Environment>({ strict: false });
+  const pattern = (path: string): string => path.replace(/\{(\w+)\}/g, ":$1");
+  for (const route of routes) app.on(route.method, pattern(route.path), (context) => respond(context, route));
+  for (const path of new Set(routes.map((route) => route.path))) {
+    const siblings = routes.filter((route) => route.path === path);
+    const allow = siblings.flatMap(({ method }) => (method === "GET" ? [method, "HEAD"] : method)).join(", ");
+    const refusal = new Refusal("method_not_allowed", `${path} takes only ${allow}.`, { allow });
+    app.all(pattern(path), (context) => respond(context, { ...refusing(path, refusal), intake: siblings[0]?.intake }));
+  }
+  app.notFound((context) => {
+    const message = `There is nothing at ${excerpt(context.req.path, 100)}. A slash in a name must be written %2F.`;
+    return respond(context, refusing("*", new Refusal("not_found", message)));
+  });
+  return app;
+}
+
+/** A `Response` would make a web stream of it, which costs more than all the rest of HTTP. */
+function sendJson(outgoing: ServerResponse, { status, text }: JsonAnswer): Response {
+  outgoing.writeHead(status, { "content-type": "application/json", "content-length": Buffer.byteLength(text) });
+  outgoing.end(text);
+  return RESPONSE_ALREADY_SENT;
+}
+
+function refusing(path: string, refusal: Refusal): Route {
+  return { id: refusal.code, method: "GET", path, needs: "anyone", summary: "", handle: () => Promise.reject(refusal) };
+}

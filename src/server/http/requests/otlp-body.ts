@@ -1,0 +1,66 @@
+import type { Json } from "../../../core/events/json.js";
+import { messageOf } from "../../../core/events/printable.js";
+import { decodeProtobufRequest } from "../../../traces/readers/otlp/protobuf.js";
+import { isTraceRequest, readRequest } from "../../../traces/readers/otlp/request.js";
+import type { Span } from "../../../traces/readers/otlp/span.js";
+import type { OtlpEncoding, PartialSuccess } from "../otlp-answers.js";
+import { Refusal } from "../refusal.js";
+import type { Call } from "../routes/route.js";
+import { MAX_BATCH_EVENTS } from "./event-batch.js";
+import { costOfParsing, MAX_VALUES, parseBodyJson } from "./json-body.js";
+import { COST } from "./request-memory.js";
+
+/** The spans in the body of an export request, and what was wrong with the others. */
+export async function readSpans(
+  call: Call<never>,
+  encoding: OtlpEncoding,
+): Promise<{ spans: Span[]; rejected?: PartialSuccess }> {
+  const spans: Span[] = [];
+  let rejected: PartialSuccess | undefined;
+  for (const request of await readRequests(call, encoding)) {
+    for (const { span, problem, key, index, path } of readRequest(request)) {
+      if (span === undefined) {
+        rejected ??= { rejectedSpans: 0, errorMessage: `${key}[${index}]${path}: ${problem}` };
+        rejected.rejectedSpans++;
+      } else {
+        spans.push(span);
+        call.bodies.memory.claim(call.incoming, COST.item);
+      }
+      if (spans.length + (rejected?.rejectedSpans ?? 0) > MAX_BATCH_EVENTS) {
+        throw new Refusal("too_large", `A request may have ${MAX_BATCH_EVENTS} spans. Send smaller batches.`);
+      }
+    }
+  }
+  return { spans, rejected };
+}
+
+async function readRequests({ bodies, fleet, incoming }: Call<never>, encoding: OtlpEncoding): Promise<Json[]> {
+  const body = await (encoding === "application/json" ? bodies.readJsonText(incoming) : bodies.read(incoming));
+  if (body.length === 0) return [];
+  let decoded: Json;
+  try {
+    decoded =
+      typeof body === "string"
+        ? parseBodyJson(body, fleet.settings.limits.maxDepth)
+        : decodeWithin(body, (bytes) => bodies.memory.claim(incoming, bytes));
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    throw new Refusal("bad_request", `The body is no OTLP request in ${encoding}: ${messageOf(error)}`);
+  }
+  const requests = Array.isArray(decoded) ? decoded : [decoded];
+  if (requests.every((request) => isTraceRequest(request) || JSON.stringify(request) === "{}")) return requests;
+  throw new Refusal("bad_request", 'The body has no "resourceSpans". Events go to /api/v1/events.');
+}
+
+/** Two bytes can make a message, so each field is paid for before it is decoded. */
+function decodeWithin(body: Buffer, claim: (bytes: number) => void): Json {
+  // Attributes hold JSON as text.
+  claim(costOfParsing(body));
+  let fields = 0;
+  return decodeProtobufRequest(body, () => {
+    if (++fields > MAX_VALUES) {
+      throw new Refusal("too_large", `The body has more than ${MAX_VALUES} fields. Send smaller batches.`);
+    }
+    claim(COST.container);
+  });
+}

@@ -1,0 +1,80 @@
+import * as z from "zod/mini";
+import { isAgents } from "../../../traces/readers/otlp/activity.js";
+import { interpretSpan } from "../../../traces/readers/otlp/interpret.js";
+import { ingestAnswer } from "../answers.js";
+import { exportAnswer, type OtlpEncoding, otlpEncodingOf } from "../otlp-answers.js";
+import { Refusal } from "../refusal.js";
+import { parseEventBatch } from "../requests/event-batch.js";
+import { readSpans } from "../requests/otlp-body.js";
+import { flag } from "../requests/queries.js";
+import { type Call, type Route, route } from "./route.js";
+
+const OTLP = {
+  method: "POST",
+  needs: "ingest",
+  intake: "otlp",
+  body: "OtlpRequest",
+  answer: ["application/x-protobuf", "application/json"],
+} satisfies Partial<Route>;
+
+export const INGEST_ROUTES: Route[] = [
+  route({
+    id: "sendEvents",
+    method: "POST",
+    path: "/api/v1/events",
+    needs: "ingest",
+    intake: "events",
+    summary:
+      "Send events. A bad one is rejected alone. With import=true, which needs the admin token, they page nobody",
+    query: z.object({ import: flag() }),
+    body: "Events",
+    answer: ingestAnswer,
+    async handle({ access, bodies, fleet, metrics, incoming, query }) {
+      if (query.import) access.check(incoming.headers, "admin");
+      const claim = (bytes: number): void => bodies.memory.claim(incoming, bytes);
+      const inputs = parseEventBatch(await bodies.readJsonText(incoming), fleet.settings.limits.maxDepth, claim);
+      const answer = await fleet.ingest(inputs, { imported: query.import });
+      metrics.countEvents("accepted", answer.accepted);
+      metrics.countEvents("duplicate", answer.duplicate);
+      metrics.countEvents("rejected", answer.rejected.length);
+      return answer;
+    },
+  }),
+  route({
+    ...OTLP,
+    id: "exportTraces",
+    path: "/v1/traces",
+    summary: "Send OpenTelemetry spans (OTLP/HTTP)",
+    async handle(call) {
+      const { metrics } = call;
+      const encoding = encodingOf(call);
+      const { spans, rejected } = await readSpans(call, encoding);
+      // Others' spans are held too, as they may tie an agent's spans together, but they give no events.
+      const agents = spans.filter((span) => isAgents(interpretSpan(span).meaning.kind)).length;
+      await call.spans.accept(spans);
+      metrics.countSpans("accepted", agents);
+      metrics.countSpans("dropped", spans.length - agents);
+      metrics.countSpans("rejected", rejected?.rejectedSpans ?? 0);
+      return exportAnswer(encoding, rejected);
+    },
+  }),
+  ...(["Logs", "Metrics"] as const).map((signal) =>
+    route({
+      ...OTLP,
+      id: `export${signal}`,
+      path: `/v1/${signal.toLowerCase()}`,
+      summary: `${signal} are accepted and dropped, so that exporters report no errors`,
+      async handle(call) {
+        const encoding = encodingOf(call);
+        await call.bodies.read(call.incoming);
+        return exportAnswer(encoding);
+      },
+    }),
+  ),
+];
+
+function encodingOf({ incoming }: Call<never>): OtlpEncoding {
+  const encoding = otlpEncodingOf(incoming.headers["content-type"]);
+  if (encoding) return encoding;
+  throw new Refusal("unsupported_media_type", "The Content-Type must be application/x-protobuf or application/json.");
+}

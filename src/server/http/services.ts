@@ -1,0 +1,46 @@
+import type { Roster } from "../../supervise/roster.js";
+import { Fleet, type FleetOptions } from "../fleet/fleet.js";
+import { Supervision } from "../fleet/processes/supervision.js";
+import { SpanIntake } from "../fleet/span-intake.js";
+import { FleetViews } from "../fleet/views/views.js";
+import { ServerMetrics } from "../metrics/server-metrics.js";
+import { Deliverer } from "../notify/deliverer.js";
+import type { Access } from "./access.js";
+import { NoticeStreams } from "./notice-streams.js";
+import { BodyReader } from "./requests/body-reader.js";
+import type { Edition, Services } from "./routes/route.js";
+
+/** Wires the parts of a server together, and starts none of them. */
+export function createServices(options: FleetOptions, access: Access, roster: Roster, edition: Edition): Services {
+  const fleet = new Fleet(options);
+  const { store, settings, rules, log, now } = fleet;
+  const views = new FleetViews(fleet);
+  const deliverer = new Deliverer({
+    store,
+    settingsOf: (record, agent) => rules.for(agent, record?.overrides).settings,
+    log,
+    now,
+  });
+  fleet.onDeliveries(() => deliverer.wake());
+  const metrics = new ServerMetrics({
+    settings,
+    readings: () => views.readings(),
+    deliveries: () => store.countDeliveries(),
+    now,
+  });
+  const bodies = new BodyReader(settings.limits.maxLineBytes);
+  const spans = new SpanIntake(fleet);
+  const supervision = new Supervision(fleet, roster);
+  return {
+    edition,
+    access,
+    bodies,
+    fleet,
+    views,
+    supervision,
+    spans,
+    metrics,
+    deliverer,
+    streams: new NoticeStreams(store),
+  };
+}

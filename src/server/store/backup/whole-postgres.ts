@@ -1,0 +1,85 @@
+import { sql } from "kysely";
+import type { Database } from "../database.js";
+import {
+  connectPostgres,
+  createSchema,
+  lockKey,
+  postgresDatabase,
+  refuseReadOnly,
+  unhurried,
+} from "../postgres/postgres.js";
+import type { Connections } from "../postgres/postgres-connections.js";
+import { StoreError } from "../store.js";
+import type { Queries } from "../tables.js";
+import { charsIn, PORTION_CHARS, PORTION_ROWS, portions, type Row } from "./rows.js";
+import type { FrozenStore, SeizedStore } from "./whole-store.js";
+
+/** The file may be a slow pipe. */
+const WAIT_FOR_FILE = sql`set local idle_in_transaction_session_timeout = '15min'`;
+
+export function read<Result>(location: string, work: (store: FrozenStore) => Promise<Result>): Promise<Result> {
+  return connected(location, ({ label, tableNames, reader }) =>
+    reader
+      .transaction()
+      .setIsolationLevel("repeatable read")
+      .setAccessMode("read only")
+      .execute(async (queries) => {
+        await WAIT_FOR_FILE.execute(queries);
+        const rows = (table: string): AsyncIterable<Row[]> => readRows(queries, table);
+        return work({ label, tableNames, queries, rows, lastSeq: (table) => lastSeq(queries, table) });
+      }),
+  );
+}
+
+export function rewrite<Result>(location: string, work: (store: SeizedStore) => Promise<Result>): Promise<Result> {
+  return connected(location, (database, connections) =>
+    database.write(
+      unhurried(async (queries) => {
+        await WAIT_FOR_FILE.execute(queries);
+        await refuseReadOnly(connections, queries);
+        const alone = sql`select 1 where pg_try_advisory_xact_lock(${lockKey(connections, "presence")}::bigint)`;
+        if ((await alone.execute(queries)).rows.length === 0) {
+          throw new StoreError(`${database.label} is in use. Stop its servers first.`);
+        }
+        await createSchema(connections, queries);
+        return work({ database, queries, settle: (table, last) => settle(queries, table, last) });
+      }),
+    ),
+  );
+}
+
+async function connected<Result>(
+  url: string,
+  work: (database: Database, connections: Connections) => Promise<Result>,
+): Promise<Result> {
+  const { connections, direct } = await connectPostgres(url);
+  const database = postgresDatabase(connections, direct);
+  return work(database, connections).finally(() => database.close());
+}
+
+/** Rows differ in size a thousandfold, so each fetch is sized by the one before. */
+async function* readRows(queries: Queries, table: string): AsyncGenerator<Row[]> {
+  await sql`declare whole no scroll cursor for select * from ${sql.id(table)}`.execute(queries);
+  for (let count = 1; ; ) {
+    const { rows } = await sql.raw<Row>(`fetch ${count} from whole`).execute(queries);
+    yield* portions(rows);
+    if (rows.length < count) break;
+    const chars = rows.reduce((sum, row) => sum + charsIn(row), 1);
+    count = Math.min(Math.ceil((count * PORTION_CHARS) / chars), count * 2, PORTION_ROWS);
+  }
+  await sql`close whole`.execute(queries);
+}
+
+async function lastSeq(queries: Queries, table: string): Promise<number> {
+  const last = sql<{ seq: number | null }>`
+    select pg_sequence_last_value(pg_get_serial_sequence(quote_ident(${table}), attname)::regclass) as seq
+    from pg_attribute where attrelid = quote_ident(${table})::regclass and attname = 'seq'`;
+  return (await last.execute(queries)).rows[0]?.seq ?? 0;
+}
+
+async function settle(queries: Queries, table: string, last: number): Promise<void> {
+  if (last > 0)
+    await sql`select setval(pg_get_serial_sequence(quote_ident(${table}), 'seq'), ${last})`.execute(queries);
+  // Until the server gets round to it, it would plan as for an empty table.
+  await sql`analyze ${sql.id(table)}`.execute(queries);
+}

@@ -1,0 +1,102 @@
+import Sqlite from "better-sqlite3";
+import { afterAll, expect, test, vi } from "vitest";
+import { delivery, entry, finding, heldSpan, notice, runRow } from "../../../test/store-rows.js";
+import { openStore } from "./open-store.js";
+
+const store = await openStore(":memory:");
+afterAll(() => store.close());
+const Statement = Object.getPrototypeOf(new Sqlite(":memory:").prepare("select 1"));
+
+/** SQLite's plan for each statement that the work runs. */
+async function plans(work) {
+  const spies = [vi.spyOn(Statement, "all"), vi.spyOn(Statement, "run")];
+  await work();
+  const ran = spies.flatMap(({ mock }) => mock.calls.map((args, n) => [mock.contexts[n], args]));
+  vi.restoreAllMocks();
+  expect(ran).not.toEqual([]);
+  return ran.flatMap(([{ database, source }, args]) =>
+    database
+      .prepare(`explain query plan ${source}`)
+      .all(...args)
+      .map(({ detail }) => detail),
+  );
+}
+
+const page = { limit: 10 };
+const oldest = { agent: "a", keep: "oldest", limit: 10 };
+const [one, two] = [["x"], ["x", "y"]];
+
+test.each([
+  ["listEntries", oldest, "agent=?"],
+  ["listEntries", { ...oldest, keep: "newest", after: 5 }, "agent=? AND seq>?"],
+  ["listEntries", { ...oldest, types: two }, "agent=? AND milestone=?"],
+  ["listEntries", { ...oldest, run: "r", types: one }, "agent=? AND run=?"],
+  ["listRuns", { since: 1 }, "started_at>?"],
+  ["listRuns", { agent: "a" }, "agent=?"],
+  ["listRuns", { statuses: two }, "status=?"],
+  ["listRuns", { statuses: two, worst: two }, "status=? AND worst=?"],
+  ["listRuns", { worst: two }, "worst=?"],
+  ["listRuns", { agent: "a", statuses: two }, "agent=? AND status=?"],
+  ["listRuns", { agent: "a", worst: two }, "agent=? AND worst=?"],
+  ["listRuns", { agent: "a", session: "s", statuses: one }, "session=?"],
+  ["listRuns", { agent: "a", parent: "p" }, "parent=?"],
+  ["listRuns", { cursor: btoa("123 45"), until: 999 }, "started_at<?"],
+  ["listFindings", { until: 1 }, "found_at<?"],
+  ["listFindings", { agent: "a", since: 1 }, "agent=? AND found_at>?"],
+  ["listFindings", { agent: "a", run: "r", types: one }, "run=? AND agent=?"],
+  ["listFindings", { types: two }, "type=?"],
+  ["listFindings", { types: two, severities: two }, "type=? AND severity=?"],
+  ["listFindings", { severities: two }, "severity=?"],
+  ["listFindings", { agent: "a", types: two }, "agent=? AND type=?"],
+  ["listFindings", { agent: "a", severities: two }, "agent=? AND severity=?"],
+  ["listNotices", { since: 1 }, "created_at>?"],
+  ["listNotices", { agent: "a" }, "agent=?"],
+  ["listNotices", { types: two }, "type=?"],
+  ["listNotices", { agent: "a", types: two }, "agent=? AND type=?"],
+  ["listNotices", { status: "dead" }, "has_dead=?"],
+  ["listNotices", { agent: "a", status: "dead" }, "agent=? AND has_dead=?"],
+])("%s of %j reads an index by %s", async (method, query, key) => {
+  const steps = await plans(() => store[method]({ ...page, ...query }));
+  const reads = steps.filter((step) => /^(SEARCH|SCAN) (?!branch)/.test(step));
+  expect(new Set(reads.map((step) => /\((.*)\)$/.exec(step)?.[1] ?? step))).toEqual(new Set([key]));
+  const count = (pattern) => steps.filter((step) => pattern.test(step)).length;
+  expect(count(/TEMP B-TREE/)).toBeLessThanOrEqual(count(/SCAN branch/));
+});
+
+test("nothing else reads a whole table", async () => {
+  await store.transaction(async (tx) => {
+    await tx.saveRuns([runRow("r")]);
+    await tx.addEntries([entry()]);
+    await tx.saveFindings([finding("f")], 10);
+  });
+  const steps = await plans(async () => {
+    await store.holdSpans([heldSpan("t", "s")], 10);
+    await store.transaction(async (tx) => {
+      await tx.lockTrace("t");
+      await tx.releaseSpans("t", two);
+      await tx.saveTrace({ traceId: "t", updatedAt: 1, state: 1 });
+      await tx.lockAgent("a");
+      await tx.knownEventIds("a", two);
+      await tx.getRuns("a", two);
+      await tx.addNotices([notice("n")], [delivery("d", "n")]);
+      await tx.deleteAgent("b");
+    });
+    await store.getSnapshot("a");
+    await store.dueAgents(10, 10);
+    await store.dueTraces(10, 10);
+    await store.countRuns({ agent: "a" });
+    await store.countRuns({ since: 1 });
+    await store.countFindings({ agent: "a" });
+    await store.countFindings({ since: 1 }, 1000);
+    await store.listScores("a", page);
+    await store.listNotices({ agent: "a", ...page });
+    await store.noticesAfter(0, 10);
+    await store.claimDeliveries({ now: 10, leaseUntil: 20, perDestination: 1, except: [] });
+    await store.updateDelivery("d", { status: "dead", dueAt: 1, updatedAt: 1 });
+    await store.reviveDelivery("d", 1);
+    await store.updateDelivery("d", { status: "sent", dueAt: 1, updatedAt: 1 });
+    await store.countDeliveries();
+    await store.prune(99);
+  });
+  expect(steps.filter((step) => /^SCAN (?!(\d+ )?CONSTANT|waiting$)|AUTOMATIC/.test(step))).toEqual([]);
+});

@@ -1,0 +1,30 @@
+import type { Database } from "./database.js";
+import { kindOf } from "./location.js";
+import { migrate } from "./migrate.js";
+import { sqlStore } from "./sql-store.js";
+import { openSqlite } from "./sqlite/sqlite.js";
+import type { Store } from "./store.js";
+
+/**
+ * Opens the store in a SQLite file, in `:memory:` or at a PostgreSQL URL, and creates it or brings it up to date if
+ * need be. `warn` hears of settings of the database that put data at risk, or that slow it down.
+ *
+ * @example
+ * const store = await openStore("data/telltale.db");
+ */
+export async function openStore(location: string, warn?: (message: string) => void): Promise<Store> {
+  if (kindOf(location) === "sqlite")
+    return sqlStore(await migrated(await openSqlite(location, undefined, false, warn)));
+  const { openPostgres } = await import("./postgres/postgres.js");
+  return sqlStore(await openPostgres(location, { warn }));
+}
+
+async function migrated(database: Database): Promise<Database> {
+  try {
+    await migrate(database);
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+  return database;
+}

@@ -1,0 +1,119 @@
+import type { Coverage } from "../../core/detectors/coverage.js";
+import type { RunSummary } from "../../core/detectors/signal.js";
+import type { AgentReading } from "../../core/engine/reading.js";
+import type { TimelineEntry } from "../../core/engine/timeline.js";
+import type { Finding, Severity, VerdictAction } from "../../core/events/finding.js";
+import type { Json, JsonObject } from "../../core/events/json.js";
+
+// All times in a store are Unix milliseconds.
+
+export interface AgentRecord {
+  name: string;
+  /** Differs after every save, so that a replica can tell whether the engine it holds in memory is current. */
+  revision: string;
+  createdAt: number;
+  updatedAt: number;
+  /** When a live event last came. Absent for an agent that is only expected, or only imported. */
+  lastHeardAt?: number;
+  /** When the clock must next look at it. */
+  dueAt: number;
+  /** Config changes made through the API. They outrank the file until they are reset. */
+  overrides: JsonObject;
+  /** What lists and metrics show, so that they need not open the snapshot. */
+  reading: AgentReading;
+  glance: Glance;
+  tail: Tail;
+  /** The fleet's own bookkeeping. */
+  notes: JsonObject;
+}
+
+/** What an agent's engine has been through since its snapshot. The snapshot, with this played on it, is its state. */
+export interface Tail {
+  /** The revision that wrote the snapshot. */
+  snapshot: string;
+  snapshotChars: number;
+  /** So many of the agent's latest entries, which take `chars`. */
+  entries: number;
+  chars: number;
+  /** Each came after that many of the entries. */
+  ticks: { after: number; time: number }[];
+  /** The earliest time at which any of it was received. Nothing from then on is pruned. */
+  since?: number;
+}
+
+/** What a row of the fleet shows beside the scores. */
+export interface Glance {
+  /** The composites of its latest score points, oldest first. */
+  trend: number[];
+  /** The worst few that are open, the latest first among equals. */
+  anomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time">[];
+}
+
+/** An input of the engine. An agent's entries stand in the order of their commits. */
+export interface Entry {
+  agent: string;
+  /** `event` for what an agent sent, `command` for a pause, a resume, a clearing, a config change or a telling tick. */
+  kind: "event" | "command";
+  type: string;
+  /** Unique within the agent, where it is set. */
+  eventId?: string;
+  run?: string;
+  /** An imported event may have none. */
+  time?: number;
+  receivedAt: number;
+  /** Masked. It lacks the fields above. */
+  data: JsonObject;
+  /** What the engine made of an event. The usual is left out: it was allowed, and it was not late. */
+  judged?: Partial<Omit<TimelineEntry, "event">>;
+}
+
+export interface RunRow extends RunSummary {
+  agent: string;
+  run: string;
+  session?: string;
+  parent?: string;
+  verdict: VerdictAction;
+  steps: number;
+  startedAt: number;
+  endedAt?: number;
+  /** When its last event came. Retention goes by it. */
+  receivedAt: number;
+  imported: boolean;
+  /** The severity of its worst finding. */
+  worst?: Severity;
+  coverage: Coverage;
+}
+
+export interface ScorePoint {
+  agent: string;
+  time: number;
+  reliability: number;
+  efficiency: number;
+  memoryHygiene: number;
+  composite: number;
+}
+
+export interface HeldSpan {
+  traceId: string;
+  spanId: string;
+  receivedAt: number;
+  /** Masked. */
+  span: Json;
+}
+
+export interface TraceRecord {
+  traceId: string;
+  /** When it must next be looked at: a span's hold ends, or it counts as idle. Absent once it is over. */
+  dueAt?: number;
+  updatedAt: number;
+  state: Json;
+}
+
+/** A time in which no server could take events. */
+export interface Outage {
+  from: number;
+  to: number;
+}
+
+/** A row with its place in the store's order. Later rows have higher numbers. */
+export type Sequenced<Row> = Row & { seq: number };

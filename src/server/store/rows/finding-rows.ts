@@ -1,0 +1,60 @@
+import { sql } from "kysely";
+import type { Finding } from "../../../core/events/finding.js";
+import type { FindingFilter, Page, PageQuery, Store } from "../store.js";
+import type { Queries } from "../tables.js";
+import { fromBody, fromText, toNullableText, toText } from "./columns.js";
+import { insertRows } from "./insert-rows.js";
+import { matches, readPage, type TimedSelection } from "./selection.js";
+
+export function saveFindings(queries: Queries, findings: readonly Finding[], receivedAt: number): Promise<void> {
+  const rows = findings.map((finding) => {
+    const time = Date.parse(finding.time ?? "");
+    return {
+      agent: toText(finding.agent),
+      id: toText(finding.id),
+      run: toNullableText(finding.run),
+      type: toText(finding.type),
+      severity: finding.severity,
+      found_at: Number.isNaN(time) ? receivedAt : time,
+      received_at: receivedAt,
+      body: JSON.stringify(finding),
+    };
+  });
+  return insertRows(queries, "findings", rows, { replaceBy: ["agent", "id"] });
+}
+
+export async function listFindings(queries: Queries, query: FindingFilter & PageQuery): Promise<Page<Finding>> {
+  const page = await readPage(queries, selectFindings(query), query);
+  return { ...page, items: page.items.map(({ body }) => fromBody(body)) };
+}
+
+export async function countFindings(
+  queries: Queries,
+  filter: FindingFilter,
+  bucketMs?: number,
+): ReturnType<Store["countFindings"]> {
+  if (bucketMs !== undefined && !(bucketMs > 0 && Number.isFinite(bucketMs))) {
+    throw new RangeError(`A bucket must last more than 0 ms, and not for ever, but ${bucketMs} was given.`);
+  }
+  const bucket = bucketMs === undefined ? sql<number>`0` : sql<number>`floor(found_at / ${bucketMs})`;
+  const rows = await queries
+    .selectFrom("findings")
+    .select([bucket.as("bucket"), "type", "severity", queries.fn.countAll().as("count")])
+    .where(matches(selectFindings(filter)))
+    .groupBy(["bucket", "type", "severity"])
+    .orderBy("bucket")
+    .orderBy("type")
+    .orderBy("severity")
+    .execute();
+  return rows.map(({ bucket, type, severity, count }) => ({
+    type: fromText(type),
+    severity,
+    ...(bucketMs !== undefined && { time: bucket * bucketMs }),
+    count: Number(count),
+  }));
+}
+
+function selectFindings({ agent, run, types, severities, ...range }: FindingFilter): TimedSelection<"findings"> {
+  const anyOf = { type: types, severity: severities };
+  return { table: "findings", equal: { agent }, narrow: { run }, anyOf, time: "found_at", range };
+}

@@ -1,0 +1,59 @@
+import type { RunRow } from "../records.js";
+import { selectAnyOf } from "../statement.js";
+import type { Page, PageQuery, RunFilter, Store } from "../store.js";
+import type { Queries } from "../tables.js";
+import { fromBody, toNullableText, toText } from "./columns.js";
+import { insertRows } from "./insert-rows.js";
+import { matches, readPage, type TimedSelection } from "./selection.js";
+
+const STATUSES: { [Status in RunRow["status"]]: Status } = {
+  ok: "ok",
+  error: "error",
+  stopped: "stopped",
+  cancelled: "cancelled",
+  open: "open",
+};
+
+export async function getRuns(queries: Queries, agent: string, runs: readonly string[]): Promise<RunRow[]> {
+  const select = "select body from runs where agent = $1 and run in";
+  const rows = await selectAnyOf<{ body: string }>(queries, select, toText(agent), [...new Set(runs)].map(toText));
+  return rows.map(({ body }) => fromBody(body));
+}
+
+export function saveRuns(queries: Queries, runs: readonly RunRow[]): Promise<void> {
+  const rows = runs.map((run) => ({
+    agent: toText(run.agent),
+    run: toText(run.run),
+    session: toNullableText(run.session),
+    parent: toNullableText(run.parent),
+    status: run.status,
+    worst: run.worst ?? null,
+    started_at: run.startedAt,
+    received_at: run.receivedAt,
+    body: JSON.stringify(run),
+  }));
+  return insertRows(queries, "runs", rows, { replaceBy: ["agent", "run"] });
+}
+
+export async function listRuns(queries: Queries, query: RunFilter & PageQuery): Promise<Page<RunRow>> {
+  const page = await readPage(queries, selectRuns(query), query);
+  return { ...page, items: page.items.map(({ body }) => fromBody(body)) };
+}
+
+export async function countRuns(queries: Queries, filter: RunFilter): ReturnType<Store["countRuns"]> {
+  // Naming every status lets each be counted in its own stretch of an index, within the time range.
+  const statuses = filter.statuses ?? Object.values(STATUSES);
+  const rows = await queries
+    .selectFrom("runs")
+    .select(["status", queries.fn.countAll().as("count")])
+    .where(matches(selectRuns({ ...filter, statuses })))
+    .groupBy("status")
+    .orderBy("status")
+    .execute();
+  return rows.map(({ status, count }) => ({ status, count: Number(count) }));
+}
+
+function selectRuns({ agent, session, parent, statuses, worst, ...range }: RunFilter): TimedSelection<"runs"> {
+  const anyOf = { worst, status: statuses };
+  return { table: "runs", equal: { agent }, narrow: { session, parent }, anyOf, time: "started_at", range };
+}

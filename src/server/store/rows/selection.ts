@@ -1,0 +1,125 @@
+import { type RawBuilder, type SqlBool, sql } from "kysely";
+import type { Page, PageQuery, TimeRange } from "../store.js";
+import type { Queries, Tables } from "../tables.js";
+import { toText } from "./columns.js";
+import type { Column } from "./insert-rows.js";
+
+type Condition = RawBuilder<SqlBool>;
+type Filters<Table extends keyof Tables, Value> = Partial<Record<Column<Table>, Value>>;
+
+/** Which rows of a table are wanted. A filter that is undefined lets all through, and an empty list none. */
+export interface Selection<Table extends keyof Tables> {
+  table: Table;
+  equal: Filters<Table, string>;
+  anyOf?: Filters<Table, readonly string[]>;
+  /** Filters that leave few rows, such as a run. When one is set, its index is the one to use. */
+  narrow?: Filters<Table, string>;
+  also?: Condition[];
+}
+
+export type TimedSelection<Table extends keyof Tables> = Selection<Table> & { time: Column<Table>; range: TimeRange };
+
+export interface Body {
+  seq: number;
+  body: string;
+}
+
+/** SQLite joins at most 500 selects. */
+const MAX_BRANCHES = 100;
+
+export function matches<Table extends keyof Tables>(selection: Selection<Table> | TimedSelection<Table>): Condition {
+  const { equal, anyOf, narrow, also = [] } = selection;
+  const narrowing = given(narrow).map(([column, value]) => sql`${sql.ref(column)} = ${toText(value)}`);
+  // An expression has no index, so the planner cannot prefer it to the narrow one.
+  const listed = (column: string): RawBuilder<unknown> =>
+    narrowing.length > 0 ? sql`(${sql.ref(column)} || '')` : sql.ref(column);
+  const conditions = [
+    sql`1 = 1`,
+    ...narrowing,
+    ...given(equal).map(([column, value]) => sql`${sql.ref(column)} = ${toText(value)}`),
+    ...given(anyOf).map(([column, values]) =>
+      values.length > 0 ? sql`${listed(column)} in (${sql.join(values.map(toText))})` : sql`1 = 0`,
+    ),
+    ...also,
+  ];
+  if ("time" in selection) {
+    const { since, until } = selection.range;
+    if (since !== undefined) conditions.push(sql`${sql.ref(selection.time)} >= ${since}`);
+    if (until !== undefined) conditions.push(sql`${sql.ref(selection.time)} < ${until}`);
+  }
+  return sql<SqlBool>`${sql.join(conditions, sql` and `)}`;
+}
+
+/** The first rows in an order. Each value of a list is read from its own stretch of an index, so no more is sorted. */
+export async function firstRows<Table extends keyof Tables, Row extends Body = Body>(
+  queries: Queries,
+  selection: Selection<Table> | TimedSelection<Table>,
+  { by, direction, limit }: { by: string[]; direction: "asc" | "desc"; limit: number },
+): Promise<Row[]> {
+  const columns = sql.join([...new Set([...by, "seq", "body"])].map((column) => sql.ref(column)));
+  const order = sql.join(by.map((column) => sql`${sql.ref(column)} ${sql.raw(direction)}`));
+  const ending = sql`order by ${order} limit ${checkedLimit(limit)}`;
+  const selects = branches(selection).map(
+    (branch) => sql`select ${columns} from ${sql.table(selection.table)} where ${matches(branch)} ${ending}`,
+  );
+  const parts = selects.map((select) => sql`select * from (${select}) as branch`);
+  const whole = selects.length > 1 ? sql`${sql.join(parts, sql` union all `)} ${ending}` : selects[0];
+  return (await sql<Row>`${whole}`.execute(queries)).rows;
+}
+
+/** Newest first. The cursor is a place in that order, so rows that come or go do not shift later pages. */
+export async function readPage<Table extends keyof Tables>(
+  queries: Queries,
+  selection: TimedSelection<Table>,
+  { limit, cursor }: PageQuery,
+): Promise<Page<Body>> {
+  const { time } = selection;
+  const also = [...(selection.also ?? [])];
+  let { since, until } = selection.range;
+  if (cursor !== undefined) {
+    const place = parseCursor(cursor);
+    also.push(sql<SqlBool>`(${sql.ref(time)}, seq) < (${sql.join(place)})`);
+    // With two upper bounds, the index might be entered at the farther one.
+    if (until !== undefined && place[0] < until) until = undefined;
+  }
+  const rows = await firstRows<Table, Body & Record<string, unknown>>(
+    queries,
+    { ...selection, also, range: { since, until } },
+    { by: [time, "seq"], direction: "desc", limit: checkedLimit(limit) + 1 },
+  );
+  const items = rows.slice(0, limit);
+  const last = items.at(-1);
+  return last && rows.length > limit ? { items, next: toCursor(Number(last[time]), Number(last.seq)) } : { items };
+}
+
+/** SQLite would take a negative limit for none at all. */
+export function checkedLimit(limit: number): number {
+  if (Number.isInteger(limit) && limit >= 0) return Math.min(limit, 2 ** 31);
+  throw new RangeError(`A limit must be a whole number, 0 or more, and ${limit} is not.`);
+}
+
+/** One selection for each combination of the lists' values. */
+function branches<Chosen extends Selection<keyof Tables>>(selection: Chosen): Chosen[] {
+  let split = [selection];
+  if (given(selection.narrow).length > 0) return split;
+  for (const [column, listed] of given(selection.anyOf)) {
+    const values = [...new Set(listed)];
+    if (values.length === 0 || split.length * values.length > MAX_BRANCHES) continue;
+    split = split.flatMap((part) => values.map((value) => ({ ...part, anyOf: { ...part.anyOf, [column]: [value] } })));
+  }
+  return split;
+}
+
+function given<Value>(filters: Partial<Record<string, Value>> = {}): [string, Value][] {
+  return Object.entries(filters).filter((filter): filter is [string, Value] => filter[1] !== undefined);
+}
+
+function toCursor(time: number, seq: number): string {
+  return Buffer.from(`${time} ${seq}`).toString("base64url");
+}
+
+function parseCursor(cursor: string): [time: number, seq: number] {
+  const [time = Number.NaN, seq = Number.NaN] = Buffer.from(cursor, "base64url").toString().split(" ").map(Number);
+  if (Number.isFinite(time) && Number.isSafeInteger(seq) && toCursor(time, seq) === cursor) return [time, seq];
+  throw new RangeError('The cursor is not one that a page gave. Pass the "next" of the page before, unchanged.');
+}

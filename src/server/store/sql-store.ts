@@ -1,0 +1,139 @@
+import type { AgentChanges, Database, Work } from "./database.js";
+import { readVersion } from "./migrate.js";
+import { prune } from "./prune.js";
+import * as agents from "./rows/agent-rows.js";
+import { beat, touchClock } from "./rows/clock-row.js";
+import { toText } from "./rows/columns.js";
+import * as deliveries from "./rows/delivery-rows.js";
+import * as entries from "./rows/entry-rows.js";
+import { knownEventIds } from "./rows/event-id-rows.js";
+import * as findings from "./rows/finding-rows.js";
+import * as leases from "./rows/lease-rows.js";
+import * as notices from "./rows/notice-rows.js";
+import * as runs from "./rows/run-rows.js";
+import * as traces from "./rows/trace-rows.js";
+import * as triggers from "./rows/trigger-rows.js";
+import type { Store, StoreTransaction } from "./store.js";
+import type { Queries } from "./tables.js";
+
+/** The store on a database that has been migrated. */
+export function sqlStore(database: Database): Store {
+  const { reader } = database;
+  const withLocks = <Result>(names: string[], work: (queries: Queries) => Promise<Result>): Promise<Result> =>
+    database.write(async (queries) => {
+      // Always in the same order, so that two such transactions cannot wait for each other.
+      await database.lock(queries, ...[...new Set(names)].sort());
+      return work(queries);
+    });
+
+  const asWork =
+    <Result>(work: (transaction: StoreTransaction) => Promise<Result>): Work<Result> =>
+    async (queries, changes) => {
+      const newNotices = new notices.NewNotices(database, queries);
+      const result = await work(sqlTransaction(database, queries, changes, newNotices));
+      await newNotices.write();
+      return result;
+    };
+
+  return {
+    transaction: (work) => database.write(asWork(work)),
+    repeatableTransaction: (work) => database.writeRepeatable(asWork(work)),
+    subscribe: (listener) => database.subscribe(listener),
+
+    getAgent: (name) => agents.getAgent(reader, name),
+    getSnapshot: (name) => agents.getSnapshot(reader, name),
+    listAgents: () => agents.listAgents(reader),
+    dueAgents: (now, limit) => agents.dueAgents(reader, now, limit),
+
+    nextTrigger: (agent, except) => triggers.nextTrigger(reader, agent, except),
+
+    listEntries: (query) => entries.listEntries(reader, query),
+    getRun: async (agent, run) => (await runs.getRuns(reader, agent, [run]))[0],
+    listRuns: (query) => runs.listRuns(reader, query),
+    countRuns: (filter) => runs.countRuns(reader, filter),
+    listFindings: (query) => findings.listFindings(reader, query),
+    countFindings: (filter, bucketMs) => findings.countFindings(reader, filter, bucketMs),
+    listScores: (agent, query) => agents.listScores(reader, agent, query),
+
+    listNotices: (query) => notices.listNotices(reader, query),
+    noticesAfter: (seq, limit) => notices.noticesAfter(reader, seq, limit),
+    claimDeliveries: (claim) => database.write((queries) => deliveries.claimDeliveries(database, queries, claim)),
+    updateDelivery: (id, change) =>
+      database.write((queries) => deliveries.updateDelivery(database, queries, id, change)),
+    reviveDelivery: (id, now) => database.write((queries) => deliveries.reviveDelivery(database, queries, id, now)),
+    countDeliveries: () => deliveries.countDeliveries(reader),
+
+    holdSpans: (spans, dueAt) =>
+      withLocks(
+        spans.map(({ traceId }) => traces.traceLock(traceId)),
+        (queries) => traces.holdSpans(queries, spans, dueAt),
+      ),
+    dueTraces: (now, limit) => traces.dueTraces(reader, now, limit),
+
+    takeLeases: (holder, names, ms) => leases.takeLeases(database, holder, names, ms),
+    releaseLeases: (holder, names) => leases.releaseLeases(database, holder, names),
+
+    beat: (now, longestGapMs) => withLocks(["clock"], (queries) => beat(queries, now, longestGapMs)),
+    prune: (before) => prune({ ...database, write: database.writeYielding }, before),
+    async ping(): Promise<void> {
+      await database.write(async (queries) => {
+        await readVersion(database, queries);
+        await touchClock(queries);
+      });
+    },
+    close: () => database.close(),
+  };
+}
+
+function sqlTransaction(
+  database: Database,
+  queries: Queries,
+  changes: AgentChanges,
+  newNotices: notices.NewNotices,
+): StoreTransaction {
+  let locking = Promise.resolve();
+  return {
+    async lockAgent(name, known): ReturnType<StoreTransaction["lockAgent"]> {
+      locking = database.lock(queries, lockName("agent", name));
+      await locking;
+      return agents.getAgent(queries, name, known);
+    },
+    getSnapshot: (name) => agents.getSnapshot(queries, name),
+    async saveAgent(record, snapshot): Promise<void> {
+      await agents.saveAgent(queries, record, snapshot);
+      changes.set(record.name, record.revision);
+    },
+    async deleteAgent(name): Promise<void> {
+      await database.lock(queries, lockName("agent", name));
+      await agents.deleteAgent(queries, name);
+      newNotices.forget(name);
+      changes.set(name, undefined);
+    },
+    countAgents: () => agents.countAgents(queries),
+
+    knownEventIds: (agent, ids) => locking.then(() => knownEventIds(queries, agent, ids)),
+    addEntries: (added) => entries.addEntries(queries, added),
+    lastEntries: (agent, limit) => entries.listEntries(queries, { agent, limit, keep: "newest" }),
+    getRuns: (agent, ids) => locking.then(() => runs.getRuns(queries, agent, ids)),
+    saveRuns: (saved) => runs.saveRuns(queries, saved),
+    saveFindings: (saved, receivedAt) => findings.saveFindings(queries, saved, receivedAt),
+    addNotices: (added, theirDeliveries) => newNotices.add(added, theirDeliveries),
+    addScorePoint: (point) => agents.addScorePoint(queries, point),
+
+    saveTrigger: (trigger) => triggers.saveTrigger(queries, trigger),
+    deleteTrigger: (agent, id) => triggers.deleteTrigger(queries, agent, id),
+
+    async lockTrace(traceId, maxChars): ReturnType<StoreTransaction["lockTrace"]> {
+      await database.lock(queries, traces.traceLock(traceId));
+      return traces.getTrace(queries, traceId, maxChars);
+    },
+    saveTrace: (record) => traces.saveTrace(queries, record),
+    releaseSpans: (traceId, spanIds) => traces.releaseSpans(queries, traceId, spanIds),
+
+    holdsLease: (holder, name) => leases.holdsLease(database, queries, holder, name),
+  };
+}
+
+function lockName(kind: "agent", name: string): string {
+  return `${kind} ${toText(name)}`;
+}

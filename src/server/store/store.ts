@@ -1,0 +1,218 @@
+import type { RunSummary } from "../../core/detectors/signal.js";
+import type { Snapshot } from "../../core/engine/snapshot.js";
+import type { Finding, Severity } from "../../core/events/finding.js";
+import type { Delivery, NoticeRecord } from "../../guard/notify/records.js";
+import type { QueuedTrigger } from "../../supervise/queued-trigger.js";
+import type { AgentRecord, Entry, HeldSpan, Outage, RunRow, ScorePoint, Sequenced, TraceRecord } from "./records.js";
+
+/**
+ * The store cannot be opened, read or written just now. Nothing of the failed transaction was kept, unless the
+ * connection was lost in its commit: then either all of it was, or none.
+ */
+export class StoreError extends Error {
+  override readonly name = "StoreError";
+}
+
+/** One record cannot be read. The rest of the store still works. */
+export class DamagedRecordError extends StoreError {}
+
+/** Whether work on any other agent would fail too. */
+export function isStoreDown(error: unknown): boolean {
+  return error instanceof StoreError && !(error instanceof DamagedRecordError);
+}
+
+/** Newest first. `cursor` is the `next` of the page before; any other is a `RangeError`. */
+export interface PageQuery {
+  limit: number;
+  cursor?: string;
+}
+
+export interface Page<Row> {
+  items: Row[];
+  next?: string;
+}
+
+/** `since` is inclusive and `until` is not. */
+export interface TimeRange {
+  since?: number;
+  until?: number;
+}
+
+// In every filter, an empty list matches nothing.
+
+export interface FindingFilter extends TimeRange {
+  agent?: string;
+  run?: string;
+  types?: string[];
+  severities?: Severity[];
+}
+
+export interface RunFilter extends TimeRange {
+  agent?: string;
+  session?: string;
+  parent?: string;
+  statuses?: RunSummary["status"][];
+  /** Only runs whose worst finding has one of these severities. */
+  worst?: Severity[];
+}
+
+export interface NoticeFilter extends TimeRange {
+  agent?: string;
+  types?: string[];
+  /** Only notices with such a delivery. `suppressed` also finds those that were suppressed as a whole. */
+  status?: Delivery["status"];
+}
+
+export interface EntryQuery {
+  agent: string;
+  run?: string;
+  types?: string[];
+  /** Only entries after this `seq`. */
+  after?: number;
+  limit: number;
+  /** Which end the limit keeps. Either way they come oldest first. */
+  keep: "oldest" | "newest";
+}
+
+/**
+ * Everything in one transaction commits together or not at all. A lock is held until it ends, against all replicas.
+ * To rule out deadlocks, take at most one trace's lock and take it first, then agents' locks in the order of their names.
+ */
+export interface StoreTransaction {
+  /**
+   * Also locks an agent that does not exist yet. Gives `known` itself if that is the stored revision.
+   * `knownEventIds` and `getRuns` may be asked for before it has resolved, and are read under the lock all the same.
+   */
+  lockAgent(name: string, known?: AgentRecord): Promise<AgentRecord | undefined>;
+  getSnapshot(name: string): Promise<Snapshot | undefined>;
+  /** Without a snapshot, the one before stays. */
+  saveAgent(record: AgentRecord, snapshot?: Snapshot): Promise<void>;
+  /** With its entries, runs, findings, notices, deliveries, scores and triggers. */
+  deleteAgent(name: string): Promise<void>;
+  countAgents(): Promise<number>;
+
+  /** Those of the ids that the agent's entries already have. */
+  knownEventIds(agent: string, ids: readonly string[]): Promise<Set<string>>;
+  /** Gives how many characters they take. An event id that the agent already has fails the transaction. */
+  addEntries(entries: readonly Entry[]): Promise<number>;
+  /** Oldest first. */
+  lastEntries(agent: string, count: number): Promise<Entry[]>;
+  getRuns(agent: string, runs: readonly string[]): Promise<RunRow[]>;
+  /** Inserts or replaces, by agent and run. */
+  saveRuns(runs: readonly RunRow[]): Promise<void>;
+  /** Inserts or replaces, by agent and id. A finding without a time stands at `receivedAt`. */
+  saveFindings(findings: readonly Finding[], receivedAt: number): Promise<void>;
+  /** Passes over those whose ids it has already. */
+  addNotices(notices: readonly NoticeRecord[], deliveries: readonly Delivery[]): Promise<void>;
+  /** Inserts or replaces, by agent and time. */
+  addScorePoint(point: ScorePoint): Promise<void>;
+
+  /** Under its agent's lock. A new one joins the end of the queue; one whose id is there already keeps its place. */
+  saveTrigger(trigger: QueuedTrigger): Promise<void>;
+  /** Gives whether it was there. */
+  deleteTrigger(agent: string, id: string): Promise<boolean>;
+
+  /**
+   * Also locks a trace that does not exist yet. It has no record until one is saved.
+   * Its spans come oldest first: as many as fit into `maxChars`, and at least one.
+   */
+  lockTrace(traceId: string, maxChars?: number): Promise<{ record?: TraceRecord; spans: HeldSpan[]; hasMore?: true }>;
+  saveTrace(record: TraceRecord): Promise<void>;
+  /** Lets go of spans that have been folded. */
+  releaseSpans(traceId: string, spanIds: readonly string[]): Promise<void>;
+
+  /** Whether the holder's lease still runs. If so, nobody else can take it before this transaction ends. */
+  holdsLease(holder: string, name: string): Promise<boolean>;
+}
+
+/** What one replica or many keep their fleet in. Every method may throw a `StoreError`. */
+export interface Store {
+  /** Resolves once the work is durable. Inside `work`, use only `transaction`: the store's own methods may wait for it. */
+  transaction<Result>(work: (transaction: StoreTransaction) => Promise<Result>): Promise<Result>;
+  /**
+   * As `transaction`, but quicker for work that seldom meets any other. The store may try it without locks, and if what
+   * it read turns out to have changed, or if it throws, drop that try and run it again. A try does not see its own writes,
+   * so one that reads them is always dropped.
+   */
+  repeatableTransaction<Result>(work: (transaction: StoreTransaction) => Promise<Result>): Promise<Result>;
+  /**
+   * Calls the listener after commits, by any replica, that saved or deleted agents. Another replica's may come up to some
+   * seconds later, and several as one. Gives the function that stops it.
+   */
+  subscribe(listener: (agents: readonly string[]) => void): () => void;
+
+  getAgent(name: string): Promise<AgentRecord | undefined>;
+  /** As of the agent's last notice or command at the least. Its `tail` has the rest. */
+  getSnapshot(name: string): Promise<Snapshot | undefined>;
+  /** By name. */
+  listAgents(): Promise<AgentRecord[]>;
+  /** The names of agents whose `dueAt` has come, longest due first. */
+  dueAgents(now: number, limit: number): Promise<string[]>;
+
+  /** The agent's oldest trigger whose id is not in `except`. */
+  nextTrigger(agent: string, except: readonly string[]): Promise<QueuedTrigger | undefined>;
+
+  listEntries(query: EntryQuery): Promise<Sequenced<Entry>[]>;
+  getRun(agent: string, run: string): Promise<RunRow | undefined>;
+  /** By `startedAt`, which the time range applies to as well. */
+  listRuns(query: RunFilter & PageQuery): Promise<Page<RunRow>>;
+  countRuns(filter: RunFilter): Promise<{ status: RunSummary["status"]; count: number }[]>;
+  /** By time. */
+  listFindings(query: FindingFilter & PageQuery): Promise<Page<Finding>>;
+  /** With `bucketMs`, also by the start of each such stretch of time. */
+  countFindings(
+    filter: FindingFilter,
+    bucketMs?: number,
+  ): Promise<{ type: string; severity: Severity; time?: number; count: number }[]>;
+  /** The newest `limit` points of the range, oldest first. */
+  listScores(agent: string, query: TimeRange & { limit: number }): Promise<ScorePoint[]>;
+
+  listNotices(query: NoticeFilter & PageQuery): Promise<Page<Sequenced<NoticeRecord> & { deliveries: Delivery[] }>>;
+  /** Oldest first. Notices are numbered in the order of their commits, so a follower misses none. */
+  noticesAfter(seq: number, limit: number): Promise<Sequenced<NoticeRecord>[]>;
+  /**
+   * Takes pending deliveries that are due, oldest first and at most `perDestination` of each destination that is not
+   * in `except`. Each gets one more attempt and is due again at `leaseUntil`, so no other replica takes it before then.
+   */
+  claimDeliveries(claim: {
+    now: number;
+    leaseUntil: number;
+    perDestination: number;
+    except: readonly string[];
+  }): Promise<{ delivery: Delivery; notice: NoticeRecord }[]>;
+  /** With `attempts`, as a claim gave them, it changes nothing once a later claim has taken the delivery. */
+  updateDelivery(
+    id: string,
+    change: Pick<Delivery, "status" | "reason" | "dueAt" | "updatedAt"> & { attempts?: number },
+  ): Promise<void>;
+  /** Makes a dead delivery pending again, with no attempts. False if there is no such dead one. */
+  reviveDelivery(id: string, now: number): Promise<boolean>;
+  countDeliveries(): Promise<Record<"pending" | "dead", number>>;
+
+  /** Keeps spans durably, passing over any that it holds already, and makes their traces due by `dueAt` at the latest. */
+  holdSpans(spans: readonly HeldSpan[], dueAt: number): Promise<void>;
+  dueTraces(now: number, limit: number): Promise<string[]>;
+
+  /**
+   * Takes or renews, for `ms` by the database's clock, each lease that is free, has run out or is the holder's already.
+   * Gives those of the names that the holder now has. Count `ms` from before the call.
+   */
+  takeLeases(holder: string, names: readonly string[], ms: number): Promise<Set<string>>;
+  /** Ends at once those of the leases that are the holder's. */
+  releaseLeases(holder: string, names: readonly string[]): Promise<void>;
+
+  /**
+   * Deletes, in short transactions, what was received before `before`: runs with their entries and findings, entries
+   * and findings of no run, notices with no pending delivery, scores, and traces that are over. Agents and triggers stay.
+   */
+  prune(before: number): Promise<void>;
+  /**
+   * Notes that a server is at work, and gives the latest outage. The time since any server's last beat was one, if
+   * it is over `longestGapMs`.
+   */
+  beat(now: number, longestGapMs: number): Promise<Outage | undefined>;
+  /** Throws unless the store can be used. */
+  ping(): Promise<void>;
+  /** Waits for the transactions that have been asked for. */
+  close(): Promise<void>;
+}

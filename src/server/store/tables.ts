@@ -1,0 +1,68 @@
+import type { Generated, Kysely } from "kysely";
+import type { RunSummary } from "../../core/detectors/signal.js";
+import type { Severity } from "../../core/events/finding.js";
+import type { Delivery } from "../../guard/notify/records.js";
+
+// A `body` is a record as JSON. The columns beside it are those that queries need, with free text escaped by `toText`.
+
+interface Listed {
+  seq: Generated<number>;
+  agent: string;
+  body: string;
+}
+
+export interface Tables {
+  telltale_schema: { version: number };
+  /** Single facts about the store as a whole. */
+  marks: { name: string; body: string };
+  leases: { name: string; holder: string; ends_at: number };
+  agents: { name: string; revision: string; due_at: number; tail_since: number | null; body: string };
+  snapshots: { agent: string; body: string };
+  /** Each row is a `Chunk`. `milestone` is the type of its last entry, unless that is a routine one. */
+  entries: Listed & { run: string | null; milestone: string | null; received_at: number };
+  /** Those of the stored entries. `endings` has a bit for each last character that completes the stem to an id. */
+  event_ids: { agent: string; stem: string; endings: number };
+  runs: Listed & {
+    run: string;
+    session: string | null;
+    parent: string | null;
+    status: RunSummary["status"];
+    worst: Severity | null;
+    started_at: number;
+    received_at: number;
+  };
+  findings: Listed & {
+    id: string;
+    run: string | null;
+    type: string;
+    severity: Severity;
+    found_at: number;
+    received_at: number;
+  };
+  triggers: Listed & { id: string };
+  scores: Listed & { scored_at: number };
+  /** `has_dead` is 1 when a delivery of it is dead, and so on, so that an index can find such notices. */
+  notices: Listed & {
+    id: string;
+    type: string;
+    created_at: number;
+    withheld: 0 | 1;
+  } & Record<`has_${Delivery["status"]}`, number>;
+  deliveries: {
+    seq: Generated<number>;
+    id: string;
+    notice_id: string;
+    destination: string;
+    status: Delivery["status"];
+    reason: string | null;
+    attempts: number;
+    due_at: number;
+    updated_at: number;
+  };
+  /** `body` is the state. It is null while the trace has spans and has never been saved. */
+  traces: { trace_id: string; due_at: number | null; updated_at: number; body: string | null };
+  spans: { seq: Generated<number>; trace_id: string; span_id: string; received_at: number; body: string };
+}
+
+/** A connection or a transaction. */
+export type Queries = Kysely<Tables>;

@@ -1,0 +1,108 @@
+import type { Settings } from "../core/config/settings.js";
+import type { HealthBand } from "../core/engine/agent/scorecard.js";
+import { sealPayload } from "../core/engine/seal.js";
+import type { JsonObject } from "../core/events/json.js";
+import type { ProcessState } from "../guard/client/api.js";
+import type { JournalLevel } from "./journal.js";
+import type { ProcessStatus } from "./process.js";
+import type { ProcessError } from "./process-error.js";
+import type { QueuedTrigger } from "./queued-trigger.js";
+
+export const MAX_QUEUED = 1000;
+
+/** A pause is the engine's, so `suspended` is never saved: it is `running` while the engine is paused. */
+export type Phase = Exclude<ProcessState, "suspended">;
+
+/** What a host keeps of a process, as plain JSON. */
+export type ProcessRecord = {
+  phase: Phase;
+  /** Why it has failed. */
+  reason?: string;
+  invocations: number;
+  consecutiveFailures: number;
+  /** By the restart policy, since the last success. */
+  restarts: number;
+  /** By self-healing, since it was last healthy. */
+  heals: number;
+  /** Triggers that are waiting or being run. */
+  queued: number;
+  deadLetters: number;
+  journalLevel: JournalLevel;
+  /** Of a process that was deployed through the API, which no file brings back. */
+  deployed?: JsonObject;
+  /** The replica that last took it over. No other can save a run or a move. */
+  owner?: string;
+  orders?: Order[];
+};
+
+/** A move that another replica asks of a process's owner. */
+export type Order = {
+  id: string;
+  verb: "start" | "stop" | "restart";
+  /** Then whoever asked has given up. */
+  until: number;
+  outcome?: { refusal?: { code: ProcessError["code"]; message: string } };
+};
+
+export interface Move {
+  from: ProcessState;
+  to: ProcessState;
+  reason?: string;
+  notice?: "process.started" | "process.stopped" | "process.failed" | "process.restarted";
+}
+
+export interface ProcessChange {
+  /** Is given the current record, under the host's lock. */
+  edit?: (record: ProcessRecord) => void;
+  move?: Move;
+  /** The id of a trigger that leaves the queue. */
+  done?: string;
+  /** A trigger that keeps its place, with a new count of attempts. */
+  again?: QueuedTrigger;
+}
+
+export function newRecord(journalLevel: JournalLevel): ProcessRecord {
+  const counts = { invocations: 0, consecutiveFailures: 0, restarts: 0, heals: 0, queued: 0, deadLetters: 0 };
+  return { phase: "created", ...counts, journalLevel };
+}
+
+export function stateOf(phase: Phase, isPaused: boolean): ProcessState {
+  return phase === "running" && isPaused ? "suspended" : phase;
+}
+
+export function statusOf(
+  name: string,
+  record: ProcessRecord,
+  pauseReason: string | undefined,
+  health: HealthBand,
+): ProcessStatus {
+  const state = stateOf(record.phase, pauseReason !== undefined);
+  return {
+    name,
+    state,
+    reason: state === "suspended" ? pauseReason : record.reason,
+    invocationCount: record.invocations,
+    consecutiveFailures: record.consecutiveFailures,
+    queueSize: record.queued,
+    deadLetters: record.deadLetters,
+    health,
+  };
+}
+
+export function changed(record: ProcessRecord, { edit, done }: ProcessChange): ProcessRecord {
+  const next = { ...record, queued: record.queued - (done === undefined ? 0 : 1) };
+  edit?.(next);
+  return next;
+}
+
+/** The record after a trigger has come, and the dead letter if there was no room for it. */
+export function admit(
+  record: ProcessRecord,
+  { payload, ...names }: QueuedTrigger["trigger"],
+  { capture, limits }: Settings,
+): { record: ProcessRecord; deadLetter?: JsonObject } {
+  if (record.queued < MAX_QUEUED) return { record: { ...record, queued: record.queued + 1 } };
+  const deadLetter: JsonObject = { ...names, reason: `the queue already holds ${MAX_QUEUED} triggers` };
+  if (capture !== "none") deadLetter.payload = sealPayload(payload, limits.maxPayloadChars);
+  return { record: { ...record, deadLetters: record.deadLetters + 1 }, deadLetter };
+}

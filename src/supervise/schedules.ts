@@ -1,0 +1,77 @@
+import { Cron } from "croner";
+import { parseDuration } from "../core/events/duration.js";
+import { excerpt } from "../core/events/excerpt.js";
+import { messageOf } from "../core/events/printable.js";
+import type { Schedule, Trigger } from "./definition/definition.js";
+
+/** A timer stands still while the machine sleeps, and overflows after 24 days, so the clock is read this often. */
+const MAX_WAIT_MS = 60_000;
+
+/** When a schedule is due after `now`, given when it was last due. */
+type NextTime = (now: number, last: number) => number | undefined;
+
+/** Fires each schedule until the function that it gives is called. Times that were slept through fire once. */
+export function startSchedules(schedules: readonly Schedule[], fire: (trigger: Trigger) => void): () => void {
+  const timed = schedules.map((schedule) =>
+    "cron" in schedule
+      ? { ...schedule, trigger_type: "cron", next: cronTimes(schedule.cron, schedule.timezone) }
+      : { ...schedule, trigger_type: "interval", next: intervalTimes(schedule.interval) },
+  );
+  const stops = timed.map(({ trigger_type, payload, next }) =>
+    // A copy, so that a run that changes its payload does not change the next one's.
+    repeat(next, () => fire({ trigger_type, payload: structuredClone(payload) })),
+  );
+  return () => {
+    for (const stop of stops) stop();
+  };
+}
+
+function cronTimes(pattern: string, timezone?: string): NextTime {
+  const cron = new Cron(pattern, { timezone, sloppyRanges: true });
+  return (now) => cron.nextRun(new Date(now))?.getTime();
+}
+
+function intervalTimes(interval: string | number): NextTime {
+  const period = Math.round((parseDuration(interval) ?? 0) * 1000);
+  if (period <= 0) throw new RangeError(`The interval "${interval}" is no duration, such as 90s or 10m.`);
+  // Counted from when it was due, not from when it fired, so that it does not drift.
+  return (now, last) => last + period * (Math.floor((now - last) / period) + 1);
+}
+
+function repeat(next: NextTime, fire: () => void): () => void {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const waitFor = (due: number | undefined): void => {
+    if (due === undefined) return;
+    const wake = (): void => {
+      const now = Date.now();
+      // The next wait is set first, so that `fire` can stop it, and cannot end it by throwing.
+      waitFor(now < due ? due : next(now, due));
+      if (now >= due) fire();
+    };
+    timer = setTimeout(wake, Math.max(0, Math.min(due - Date.now(), MAX_WAIT_MS)));
+  };
+  const start = Date.now();
+  waitFor(next(start, start));
+  return () => clearTimeout(timer);
+}
+
+/** What is wrong with a cron expression, if anything. */
+export function cronMistake(pattern: string): string | undefined {
+  const rule = 'must be a cron expression, such as "*/5 * * * *"';
+  // Croner would take it for a date.
+  if (pattern.includes(":")) return rule;
+  try {
+    const now = Date.now();
+    return cronTimes(pattern)(now, now) === undefined ? "names a date that never comes" : undefined;
+  } catch (error) {
+    return `${rule}: ${excerpt(messageOf(error).replace(/^Cron\w*: /, ""))}`;
+  }
+}
+
+export function isTimezone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,128 @@
+import type { Scorecard } from "../core/engine/agent/scorecard.js";
+import type { Finding } from "../core/events/finding.js";
+import { messageOf } from "../core/events/printable.js";
+import { toText } from "../core/events/to-json.js";
+import type { JournalEntry } from "../guard/client/api.js";
+import type { JournalQuery } from "../guard/client/queries.js";
+import type { CheckedProcess, Handler } from "./definition/definition.js";
+import type { OpenKeeper, ProcessKeeper } from "./keeper.js";
+import { Listeners } from "./listeners.js";
+import { type ProcessStatus, RUNTIME_EVENTS, type SupervisedProcess } from "./process.js";
+import { ProcessError } from "./process-error.js";
+import { newRecord, statusOf } from "./process-record.js";
+import { prepareWork } from "./work/work.js";
+
+/** What the processes of one runtime share. */
+export interface Surroundings {
+  openKeeper: OpenKeeper;
+  readonly listeners: Listeners;
+  /** In seconds. */
+  readonly stopTimeout: number;
+}
+
+/** A process as its users hold it. Its keeper is opened at the first use, so that a server can still give it its own. */
+export class Supervisor implements SupervisedProcess {
+  readonly name: string;
+  private readonly listeners = new Listeners();
+  private opening: Promise<ProcessKeeper> | undefined;
+  private keeper: ProcessKeeper | undefined;
+
+  constructor(
+    readonly definition: CheckedProcess,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.name = definition.name;
+  }
+
+  get isInUse(): boolean {
+    return this.opening !== undefined;
+  }
+
+  async start(): Promise<void> {
+    await (await this.open()).moves.start();
+  }
+
+  async stop(): Promise<void> {
+    await (await this.open()).moves.stop();
+  }
+
+  async restart(): Promise<void> {
+    await (await this.open()).moves.restart();
+  }
+
+  async suspend(reason = "paused by a person"): Promise<void> {
+    await (await this.open()).moves.suspend(toText(reason));
+  }
+
+  async resume(): Promise<void> {
+    await (await this.open()).moves.resume();
+  }
+
+  async inject(trigger: unknown = {}, defaultType = "manual"): Promise<string> {
+    return (await this.open()).moves.inject(trigger, defaultType);
+  }
+
+  async idle(): Promise<void> {
+    await (await this.opening)?.moves.idle();
+  }
+
+  status(): ProcessStatus {
+    return this.keeper?.moves.status() ?? statusOf(this.name, newRecord("none"), undefined, "healthy");
+  }
+
+  on(type: string, listener: (data: never) => unknown): () => void {
+    return this.listeners.on(type, listener);
+  }
+
+  async configure(change: unknown): Promise<void> {
+    await (await this.open()).health.configure(change);
+  }
+
+  async anomalies(): Promise<Finding[]> {
+    return (await this.open()).health.anomalies();
+  }
+
+  async clearAnomalies(): Promise<number> {
+    return (await this.open()).health.clearAnomalies();
+  }
+
+  async scorecard(): Promise<Scorecard> {
+    return (await this.open()).health.scorecard();
+  }
+
+  async journal(query: JournalQuery = {}): Promise<JournalEntry[]> {
+    return (await this.open()).health.journal(query);
+  }
+
+  /** Sets its work up, and so shows whether it can start. */
+  async prepare(): Promise<Handler> {
+    try {
+      return await prepareWork(this.definition);
+    } catch (cause) {
+      throw new ProcessError("cannot_start", messageOf(cause), { cause });
+    }
+  }
+
+  open(): Promise<ProcessKeeper> {
+    const { definition } = this;
+    const { openKeeper, stopTimeout } = this.surroundings;
+    const prepare = (): Promise<Handler> => this.prepare();
+    this.opening ??= openKeeper({ definition, prepare, stopTimeout, emit: (type, data) => this.emit(type, data) }).then(
+      (keeper) => (this.keeper = keeper),
+      (error) => {
+        this.opening = undefined;
+        throw error;
+      },
+    );
+    return this.opening;
+  }
+
+  private emit(type: string, data: object): void {
+    const { keeper } = this;
+    for (const listeners of [this.listeners, this.surroundings.listeners]) {
+      listeners.emit(type, data, (error) => type !== "fault" && keeper?.fault(`a listener to ${type} failed`, error));
+    }
+    const own = type === "health.escalated" ? keeper?.settings.health.escalation?.eventType : undefined;
+    if (own && !RUNTIME_EVENTS.includes(own)) this.emit(own, data);
+  }
+}

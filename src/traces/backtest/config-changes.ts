@@ -1,0 +1,71 @@
+import { type CheckedConfig, parseConfig, settingsFor } from "../../core/config/parse-config.js";
+import { BUILT_IN_DETECTORS, detectorById } from "../../core/detectors/built-in.js";
+import { isObject } from "../../core/events/json.js";
+
+/** One number of a config. */
+export interface Change {
+  /** Set when the value belongs in this agent's own block. */
+  agent?: string;
+  /** Such as `health.stuckThreshold`. */
+  key: string;
+  value: number;
+}
+
+/** A change, as it is suggested. */
+export interface Advice extends Change {
+  /** The value before. Absent for a new budget. */
+  was?: number;
+  reason: string;
+}
+
+export function pathOf({ agent, key }: Omit<Change, "value">): string[] {
+  return [...(agent === undefined ? [] : ["agents", agent]), ...key.split(".")];
+}
+
+/** The agent, if its own block sets the key, so that a change at the top would not reach it. */
+export function ownerOf(config: CheckedConfig, key: string, agent: string): string | undefined {
+  return numberAt(config, pathOf({ agent, key })) === undefined ? undefined : agent;
+}
+
+/** The value in force, defaults included. */
+export function valueInForce(config: CheckedConfig, key: string, agent?: string): number | undefined {
+  const path = key.split(".");
+  const [, detector = "", option = ""] = path;
+  return numberAt(settingsFor(config, agent), path) ?? numberAt(detectorById(detector), ["options", option, "default"]);
+}
+
+/** A loop needs room for its rounds, so more rounds may call for a wider window. */
+export function windowsFor(config: CheckedConfig, changes: readonly Change[]): Advice[] {
+  const key = "health.loopWindow";
+  const roundsFor = (agent?: string): number => {
+    const owner = agent === undefined ? undefined : ownerOf(config, "health.loopMinRepeats", agent);
+    return changes.find((change) => change.key === "health.loopMinRepeats" && change.agent === owner)?.value ?? 0;
+  };
+  return [undefined, ...Object.keys(config.agents ?? {})].flatMap((agent) => {
+    const [was = 0, value] = [valueInForce(config, key, agent), 2 * roundsFor(agent)];
+    const inherits = agent !== undefined && ownerOf(config, key, agent) === undefined && value <= 2 * roundsFor();
+    if (value <= was || inherits) return [];
+    return [{ agent, key, value, was, reason: `Was ${was}. It must be at least twice loopMinRepeats.` }];
+  });
+}
+
+export function withChanges(config: CheckedConfig, changes: readonly Change[]): CheckedConfig {
+  const changed: Record<string, unknown> = structuredClone(config);
+  for (const change of [...changes, ...windowsFor(config, changes)]) {
+    const path = pathOf(change);
+    const block = path.slice(0, -1).reduce((parent, name) => {
+      parent[name] ??= {};
+      return parent[name] as Record<string, unknown>;
+    }, changed);
+    block[path.at(-1) ?? ""] = change.value;
+  }
+  return parseConfig(changed, BUILT_IN_DETECTORS);
+}
+
+function numberAt(root: unknown, path: readonly string[]): number | undefined {
+  const value = path.reduce(
+    (block, name) => (isObject(block) && Object.hasOwn(block, name) ? block[name] : undefined),
+    root,
+  );
+  return typeof value === "number" ? value : undefined;
+}

@@ -1,0 +1,76 @@
+import { excerpt, stripTerminalCodes } from "../../core/events/excerpt.js";
+import type { Diagnostic } from "../readers/consumer.js";
+import type { Place } from "../readers/format.js";
+import { plainWord } from "./label-columns.js";
+import { type LabelRow, readLabelRows } from "./label-rows.js";
+
+export type TraceOutcome = "success" | "failure";
+
+/** What a person, or a grader, says of a file or of one run in it. */
+export interface Label {
+  place: Place;
+  file: string;
+  run?: string;
+  /** Only tells apart runs of one file that share an id. */
+  agent?: string;
+  outcome: TraceOutcome;
+}
+
+export interface Diagnostics {
+  problems: Diagnostic[];
+  warnings: Diagnostic[];
+}
+
+export interface LabelFile extends Diagnostics {
+  source: string;
+  labels: Label[];
+}
+
+const WORDS: Record<TraceOutcome, string> = {
+  success: "success successful succeeded succeed pass passed ok good resolved solved correct true t yes y ✓ ✔ ✅",
+  failure:
+    "failure failed fail unsuccessful error bad unresolved notresolved unsolved incorrect wrong false f no n ✗ ✘ ❌",
+};
+const OUTCOMES = new Map<string, TraceOutcome>([
+  ...WORDS.success.split(" ").map((word) => [word, "success"] as const),
+  ...WORDS.failure.split(" ").map((word) => [word, "failure"] as const),
+]);
+/** A status of 0 is often a success, and a label of 1 is often the anomaly. */
+const DIGITS_ARE_UNCLEAR = ["status", "label"];
+
+/** Reads labels from CSV, TSV, JSON or JSONL. A row that cannot be used is reported with its line, and left out. */
+export function parseLabels(text: string, source: string): LabelFile {
+  const file: LabelFile = { source, labels: [], problems: [], warnings: [] };
+  readLabelRows(stripTerminalCodes(text), {
+    row: (row) => addRow(row, file),
+    problem: (message, place) => file.problems.push({ source, ...place, message }),
+  });
+  if (file.labels.length + file.problems.length === 0) {
+    file.problems.push({ source, message: "it holds no labels: no row has both a file and an outcome" });
+  }
+  return file;
+}
+
+function addRow({ place, names, cells, columns }: LabelRow, { source, labels, problems, warnings }: LabelFile): void {
+  const cell = (index = -1): string | undefined => cells[index]?.replace(/[\0\u200b\ufeff]/g, "").trim() || undefined;
+  const about = (message: string): Diagnostic => ({ source, ...place, message });
+  const [file, written] = [cell(columns.file), cell(columns.outcome)];
+  const isSum = /^(?:grand |sub)?(?:totals?|sum):?$/i.test(cells.find((each) => each.trim())?.trim() ?? "");
+  if (isSum && (file === undefined || !OUTCOMES.has(plainWord(written ?? "")))) return;
+  if (written === undefined) {
+    warnings.push(about(`${file === undefined ? "the row" : `"${excerpt(file)}"`} has no outcome, and is left out`));
+    return;
+  }
+  const column = names[columns.outcome]?.trim() ?? "";
+  const digit = /^([01])(?:[.,]0+)?$/.exec(written)?.[1];
+  const outcome = OUTCOMES.get(digit === undefined ? plainWord(written) : digit === "1" ? "yes" : "no");
+  if (file === undefined) {
+    problems.push(about("the row has an outcome, but no file"));
+  } else if (outcome === undefined) {
+    problems.push(about(`"${excerpt(written, 60)}" is no outcome; write success or failure`));
+  } else if (digit !== undefined && DIGITS_ARE_UNCLEAR.includes(plainWord(column))) {
+    problems.push(about(`a ${column} of ${digit} can mean either; if 1 is a success, name the column "success"`));
+  } else {
+    labels.push({ place, file, run: cell(columns.run), agent: cell(columns.agent), outcome });
+  }
+}

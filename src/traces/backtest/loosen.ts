@@ -1,0 +1,126 @@
+import type { CheckedConfig } from "../../core/config/parse-config.js";
+import type { ScannedFinding } from "../scan/result.js";
+import { firstThatHolds } from "./binomial.js";
+import { type Change, ownerOf, pathOf, valueInForce } from "./config-changes.js";
+import { groupBy } from "./families.js";
+import { isLooser, thresholdsOf, tidy } from "./thresholds.js";
+import type { Trace } from "./traces.js";
+
+export interface Loosening extends Change {
+  /** The detector. */
+  type: string;
+  was: number;
+  step?: number;
+  /** The tightest value that may be suggested: a notch looser than it was, and no tighter than the default. */
+  least: number;
+}
+
+/** Judges the traces again under the changes, and gives the good ones that have an alarm. */
+export type Trial = (changes: readonly Change[]) => Map<Trace, ScannedFinding[]>;
+
+type Chosen = Map<string, Loosening>;
+
+/** Each round loosens something, and a share has 20 notches. Real searches take two or three. */
+const MAX_ROUNDS = 40;
+
+/**
+ * Loosens thresholds, as little as it can, until at most `allowed` good traces have an alarm or none can be cleared.
+ * It goes in rounds, since one rule takes over what another lets go: `no_progress` after `stuck`.
+ */
+export function loosen(config: CheckedConfig, allowed: number, trial: Trial): Loosening[] {
+  const chosen: Chosen = new Map();
+  let alarmed = trial([]);
+  for (let round = 0; round < MAX_ROUNDS && alarmed.size > allowed; round++) {
+    const needs = [...alarmed.values()]
+      .map((alarms) => needsOf(alarms, config, chosen))
+      .filter((each) => each !== undefined);
+    if (needs.length === 0) break;
+    chooseCheapest(needs, alarmed.size - allowed, chosen);
+    alarmed = trial([...chosen.values()]);
+  }
+  const goal = Math.max(allowed, alarmed.size);
+  for (const [id, change] of [...chosen]) {
+    const others = [...chosen.values()].filter((other) => other !== change);
+    const meetsGoal = (value?: number): boolean =>
+      trial(value === undefined ? others : [...others, { ...change, value }]).size <= goal;
+    if (meetsGoal()) chosen.delete(id);
+    else change.value = tightest(change, meetsGoal);
+  }
+  return [...chosen.values()];
+}
+
+/** What would clear all of a trace's alarms, if anything would. */
+export function needsOf(
+  alarms: readonly ScannedFinding[],
+  config: CheckedConfig,
+  chosen: Chosen = new Map(),
+): Loosening[] | undefined {
+  const needs: Chosen = new Map();
+  for (const alarm of alarms) {
+    const thresholds = thresholdsOf(alarm);
+    if (thresholds.length === 0) return undefined;
+    for (const { key, step, clearedAt, limit } of thresholds) {
+      const agent = ownerOf(config, key, alarm.agent);
+      const was = valueInForce(config, key, agent) ?? 0;
+      const looser = (one: number, other: number): number => (isLooser({ step }, one, other) ? one : other);
+      const notchFrom = (value: number): number => tidy(value + (step ?? 0));
+      const least = looser(notchFrom(was), valueInForce({}, key) ?? was);
+      const current = chosen.get(idOf({ agent, key }))?.value ?? was;
+      const value = [clearedAt, least, notchFrom(current)].reduce(looser);
+      if (isLooser({ step }, value, limit)) return undefined;
+      adopt({ agent, key, value, type: alarm.type, was, step, least }, needs);
+    }
+  }
+  return [...needs.values()];
+}
+
+/** Takes the needs that clear the most traces for the least loosening, until `excess` traces are cleared. */
+function chooseCheapest(needs: Loosening[][], excess: number, chosen: Chosen): void {
+  let open = [...groupBy(needs, (each) => JSON.stringify(each)).values()].map((alike) => ({
+    needs: alike[0] ?? [],
+    traces: alike.length,
+  }));
+  for (let cleared = 0; cleared < excess && open.length > 0; ) {
+    const priced = open.map((option) => {
+      const after = new Map(chosen);
+      for (const need of option.needs) adopt(need, after);
+      const left = open.filter((other) => costOf(other.needs, after) > 0);
+      const gain = countTraces(open) - countTraces(left);
+      return { option, left, gain, price: costOf(option.needs, chosen) / Math.min(gain, excess - cleared) };
+    });
+    const best = priced.reduce((one, other) => (other.price < one.price ? other : one));
+    for (const need of best.option.needs) adopt(need, chosen);
+    cleared += best.gain;
+    open = best.left;
+  }
+}
+
+function countTraces(options: readonly { traces: number }[]): number {
+  return options.reduce((sum, { traces }) => sum + traces, 0);
+}
+
+/** In ratios, so that counts, shares and budgets can be weighed against each other. */
+function costOf(needs: readonly Loosening[], chosen: Chosen): number {
+  return needs.reduce((cost, need) => {
+    const current = chosen.get(idOf(need))?.value ?? need.was;
+    return (
+      cost + (isLooser(need, need.value, current) ? Math.abs(Math.log(need.value / (current || 0.01 * need.value))) : 0)
+    );
+  }, 0);
+}
+
+function adopt(need: Loosening, chosen: Chosen): void {
+  if (isLooser(need, need.value, chosen.get(idOf(need))?.value ?? need.was)) chosen.set(idOf(need), need);
+}
+
+function idOf(change: Omit<Change, "value">): string {
+  return pathOf(change).join("\0");
+}
+
+/** An alarm's count only hints at the value that clears it, and may overshoot. */
+function tightest({ value, step, least }: Loosening, meetsGoal: (value: number) => boolean): number {
+  if (step === undefined) return value;
+  const notches = Math.floor(tidy((value - least) / step));
+  const valueAt = (notch: number): number => tidy(value - (notches - notch) * step);
+  return valueAt(firstThatHolds(0, notches, (notch) => meetsGoal(valueAt(notch))));
+}

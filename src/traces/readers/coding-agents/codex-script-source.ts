@@ -1,0 +1,64 @@
+import { parseEmbeddedJson } from "../../../core/events/json.js";
+import { hashJson } from "../../../core/facts/hash.js";
+import { asArray, asString } from "../fields.js";
+
+// What the text of a Codex script tells of its calls. It is never run, so only literals are known.
+
+/** The arguments of a command, as far as they are literals. */
+export interface SpelledCommand {
+  cmd?: string;
+  workdir?: string;
+}
+
+const STRING = String.raw`(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\x60(?:[^\x60\\]|\\[\s\S])*\x60)`;
+/** The arguments are taken up to the first brace that is in no string. */
+const COMMAND_CALL = new RegExp(String.raw`\btools\.exec_command\b(?:\(\s*\{((?:${STRING}|[^"'\x60{}])*)\})?`, "g");
+const FIELD = new RegExp(String.raw`(?:^|,)\s*["']?(cmd|workdir)["']?\s*:\s*(${STRING})\s*(?=,|$)|${STRING}`, "g");
+/** A longer script is mostly a patch or data, and would cost the patterns their stack. */
+const MAX_SOURCE_CHARS = 100_000;
+
+/** One for each place at which the script runs a command, in order. */
+export function commandsIn(source: unknown): SpelledCommand[] {
+  if (typeof source !== "string" || source.length > MAX_SOURCE_CHARS) return [];
+  return [...source.matchAll(COMMAND_CALL)].map(([, fields = ""]) => {
+    const named = [...fields.matchAll(FIELD)].filter(([, name]) => name);
+    return Object.fromEntries(named.map(([, name, literal = ""]) => [name, textOf(literal)]));
+  });
+}
+
+/**
+ * The folder of a script's command, which follows `earlier` others. Undefined for the session's own.
+ * One that the text does not tell gets a name that is equal only if the same script must come to it again.
+ */
+export function folderOf(script: { id?: string; source: string }, cmd: unknown, earlier: number): string | undefined {
+  const { id, source } = script;
+  const mentions = source.split("workdir").length - 1;
+  if (mentions === 0) return undefined;
+  const commands = commandsIn(source);
+  const folders = new Set(commands.filter((each) => (each.cmd ?? cmd) === cmd).map(({ workdir }) => workdir));
+  const areAllLiterals = commands.filter(({ workdir }) => workdir !== undefined).length === mentions;
+  if (areAllLiterals && folders.size === 1) return [...folders][0];
+  // What a script loads from an earlier one may differ each time.
+  return `(unknown ${hashJson([/\bload\(/.test(source) ? (id ?? "") : source, earlier])})`;
+}
+
+/** Of the scripts that run side by side, those that may have made a call, as far as their text tells. */
+export function makersOf<Script extends { source: unknown }>(
+  scripts: Script[],
+  tool: string,
+  command: unknown,
+): Script[] {
+  if (scripts.length < 2) return scripts;
+  const spelling = scripts.filter(({ source }) => commandsIn(source).some(({ cmd }) => cmd && cmd === command));
+  const naming = scripts.filter(({ source }) => String(source).includes(`tools.${tool}`));
+  return [spelling, naming].find((makers) => makers.length > 0) ?? scripts;
+}
+
+function textOf(literal: string): string | undefined {
+  if (literal.startsWith("`") && literal.includes("${")) return undefined;
+  const escaped = literal.slice(1, -1).replace(/\\[\s\S]|["\n\t]/g, (piece) => {
+    if (piece.length === 1) return JSON.stringify(piece).slice(1, -1);
+    return /["\\bfnrtu]$/.test(piece) ? piece : piece.slice(1);
+  });
+  return asString(asArray(parseEmbeddedJson(`["${escaped}"]`))[0]);
+}

@@ -1,0 +1,26 @@
+import { createHash } from "node:crypto";
+import { cut } from "../../../core/events/excerpt.js";
+import { DEFAULT_LIMITS } from "../../../core/events/limits.js";
+
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+const RUN_ID_LENGTH = 12;
+
+/** The client and its project, such as `claude-code/shop`. A worktree that Claude Code made belongs to its project. */
+export function agentName(client: string, folder: string | undefined): string {
+  const checkout = folder?.split(/[\\/]\.claude[\\/]worktrees[\\/]/, 1)[0];
+  const project = checkout?.split(/[\\/]/).findLast((name) => name !== "");
+  return boundedName(project === undefined ? client : `${client}/${project}`);
+}
+
+export function boundedName(name: string): string {
+  return cut(name, DEFAULT_LIMITS.maxNameLength);
+}
+
+/**
+ * A run's id, from the id of the record that opened it. The end of a UUID is random in every version, and can be
+ * searched for in the transcript. Any other id may be unique only in its session, so it is hashed with that.
+ */
+export function shortRunId(recordId: string, session: string): string {
+  if (UUID.test(recordId)) return recordId.slice(-RUN_ID_LENGTH);
+  return createHash("sha256").update(`${session}\n${recordId}`).digest("hex").slice(0, RUN_ID_LENGTH);
+}

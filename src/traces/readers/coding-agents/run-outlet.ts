@@ -1,0 +1,74 @@
+import type { KnownEvent } from "../../../core/events/event.js";
+import type { Place, TraceSink } from "../format.js";
+import type { Descent, Lineage, RunName } from "./lineage.js";
+
+/** Where and when a record was written. */
+export interface Moment {
+  place: Place;
+  time?: number;
+}
+
+/** One conversation of a client: a person's, or a subagent's. */
+export interface ThreadContext {
+  /** What the conversation's subagents call it. */
+  id: string;
+  agent: string;
+  session: string;
+  sink: TraceSink;
+  lineage: Lineage;
+}
+
+export interface RunOpening {
+  /** The id of the record that opens the run. */
+  recordId: string;
+  moment: Moment;
+  input?: string;
+  trigger?: string;
+  /** For a subagent, an id that the run which started this one goes by. */
+  parentLink?: string;
+}
+
+/** Sends one run's events to the sink, in their turn among those of related conversations. */
+export class RunOutlet {
+  /** Shared with the lineage. A subagent's takes its parent's agent once the parent is known. */
+  private readonly name: RunName;
+
+  constructor(
+    private readonly thread: ThreadContext,
+    run: string,
+    opening: RunOpening,
+    descent: Descent | undefined,
+  ) {
+    const { moment, input, trigger = descent && "subagent" } = opening;
+    const { id, lineage } = thread;
+    this.name = { agent: thread.agent, run };
+    lineage.started(id, this.name, moment.time);
+    lineage.inTurn(id, moment.time, input?.length ?? 0, () => {
+      const parent = descent && lineage.parentOf(descent, moment.time);
+      // A run id means something only within its agent, and a subagent may work in another folder than its parent.
+      this.name.agent = parent?.agent ?? this.name.agent;
+      this.write({ type: "run_start", input, trigger, parent: parent?.run }, moment);
+    });
+  }
+
+  send(event: KnownEvent, moment: Moment): void {
+    const { id, lineage } = this.thread;
+    if (lineage.holds(id))
+      lineage.inTurn(id, moment.time, JSON.stringify(event).length, () => this.write(event, moment));
+    else this.write(event, moment);
+  }
+
+  adopt(subagent: string): void {
+    this.alias(subagent);
+    this.thread.lineage.relate(this.thread.id, subagent);
+  }
+
+  alias(link: string): void {
+    // A subagent is looked up by the id of its conversation, and must not find itself.
+    if (link !== this.thread.id) this.thread.lineage.link(link, this.name);
+  }
+
+  private write(event: KnownEvent, { place, time }: Moment): void {
+    this.thread.sink.event({ ...event, ...this.name, session: this.thread.session, time }, place);
+  }
+}

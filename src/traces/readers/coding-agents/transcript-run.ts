@@ -1,0 +1,107 @@
+import type { EventFields, KnownEvent } from "../../../core/events/event.js";
+import type { CallFields, ResponseFields, ResultFields } from "../model-output.js";
+import type { ToolRole } from "./client-tools.js";
+import { stopIn } from "./guard-words.js";
+import type { Moment, RunOutlet } from "./run-outlet.js";
+
+export type Ending = EventFields["run_end"];
+
+/** No real response has this many calls; the bound is for a file in which one never ends. */
+const MAX_DEFERRED_EVENTS = 1000;
+
+/**
+ * One run of a transcript. Clients write a response in pieces, with results in between and its usage last,
+ * so it goes out when the next one begins, ahead of its calls.
+ */
+export class TranscriptRun {
+  private latest?: { key: string; fields: ResponseFields; batch: string };
+  private responses = 0;
+  private deferred: (() => void)[] = [];
+  private readonly openCalls = new Map<string | undefined, CallFields>();
+  private expected?: { ending: Ending; moment: Moment };
+  /** Why a hook stopped the run, in a client that lets the model go on to a reply. */
+  private stop?: { ending: Ending; moment: Moment };
+
+  constructor(private readonly outlet: RunOutlet) {}
+
+  /** How the run ends if the transcript holds no more of it. Undefined while it is still going. */
+  get ending(): Ending | undefined {
+    return this.expected?.ending;
+  }
+
+  /** What the calls of the latest response share. */
+  get batch(): string | undefined {
+    return this.latest?.batch;
+  }
+
+  isLatestResponse(key: string): boolean {
+    return this.latest?.key === key;
+  }
+
+  /** The fields of the response with this key, for the caller to fill in. A new key begins a new response. */
+  response(key: string, moment: Moment): ResponseFields {
+    if (this.latest?.key === key) return this.latest.fields;
+    this.flush();
+    const fields: ResponseFields = {};
+    this.latest = { key, fields, batch: String(++this.responses) };
+    this.deferred.push(() => this.outlet.send({ type: "model_response", ...fields }, moment));
+    return fields;
+  }
+
+  /** A call of the latest response, unless it names another batch. */
+  call(call: CallFields, { toolKind, asksPerson }: ToolRole, moment: Moment): void {
+    this.expected = undefined;
+    this.openCalls.set(call.call, call);
+    this.add({ type: "tool_call", ...call, toolKind, batch: call.batch ?? this.batch }, moment);
+    if (asksPerson) this.add({ type: "approval_request", action: call.tool, call: call.call }, moment);
+  }
+
+  openCall(id: string | undefined): CallFields | undefined {
+    return this.openCalls.get(id);
+  }
+
+  /** Clients repeat results, so one that answers no open call is passed over. */
+  result(result: ResultFields, moment: Moment): void {
+    if (!this.openCalls.delete(result.call)) return;
+    this.add({ type: "tool_result", ...result }, moment);
+    if (result.blocked) this.hear(result.output, moment);
+  }
+
+  add(event: KnownEvent, moment: Moment): void {
+    this.deferred.push(() => this.outlet.send(event, moment));
+    if (!this.latest || this.deferred.length > MAX_DEFERRED_EVENTS) this.flush();
+  }
+
+  /** Names this run as the parent of the subagent whose conversation has this id. */
+  adopt(subagent: string): void {
+    this.outlet.adopt(subagent);
+  }
+
+  /** Gives this run an id by which subagents may name it as their parent. */
+  alias(link: string): void {
+    this.outlet.alias(link);
+  }
+
+  expect(ending: Ending | undefined, moment: Moment): void {
+    this.expected = ending && { ending, moment };
+  }
+
+  /** If a hook's message holds the guard's stop, the run counts as stopped however it goes on. */
+  hear(message: unknown, moment: Moment): void {
+    const error = stopIn(message);
+    if (error !== undefined) this.stop ??= { ending: { status: "stopped", error }, moment };
+  }
+
+  /** Sends what is left, and the expected ending if there is one. */
+  close(): void {
+    this.flush();
+    const last = this.expected ?? this.stop;
+    if (last) this.outlet.send({ type: "run_end", ...(this.stop ?? last).ending }, last.moment);
+  }
+
+  private flush(): void {
+    const steps = this.deferred;
+    this.deferred = [];
+    for (const step of steps) step();
+  }
+}

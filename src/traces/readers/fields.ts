@@ -1,0 +1,40 @@
+import { isObject, type Json, type JsonObject } from "../../core/events/json.js";
+
+// A trace can hold anything anywhere, so readers look at it only through these.
+
+export function asObject(value: Json | undefined): JsonObject | undefined {
+  return isObject(value) ? value : undefined;
+}
+
+export function asArray(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function asObjects(value: Json | undefined): JsonObject[] {
+  return asArray(value).filter((item): item is JsonObject => isObject(item));
+}
+
+export function asString(value: Json | undefined): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
+/** An id, whether it was written as a string or as a number. */
+export function asId(value: Json | undefined): string | undefined {
+  return typeof value === "number" ? String(value) : asString(value) || undefined;
+}
+
+/** The value at a path of keys, or undefined where the path breaks off. */
+export function at(value: Json | undefined, ...keys: string[]): Json | undefined {
+  let found = value;
+  for (const key of keys) found = asObject(found)?.[key];
+  return found;
+}
+
+/** The text of a message's content: a string, or the `text` of its parts. Undefined if it holds no text. */
+export function contentText(content: Json | undefined): string | undefined {
+  if (!Array.isArray(content)) return asString(content);
+  const texts = content
+    .map((part) => asString(part) ?? asString(at(part, "text")))
+    .filter((text) => text !== undefined);
+  return texts.length === 0 ? undefined : texts.join("\n");
+}

@@ -1,0 +1,61 @@
+import type { EventInput } from "../../core/events/event.js";
+import type { Json } from "../../core/events/json.js";
+
+/** Where something stands in a file. */
+export interface Place {
+  /** From 1. Absent in a binary file. */
+  line?: number;
+  /** Where one line holds many events, the way to this one, such as `messages[12]`. */
+  path?: string;
+}
+
+/** One top-level JSON value of a file. The elements of a top-level array are records of their own. */
+export interface TraceRecord {
+  value: Json;
+  place: Place;
+  /** The place of element `index` of the array in this record's field `key`. */
+  placeOf(key: string, index: number): Place;
+}
+
+/** Takes what a reader makes of one file. */
+export interface TraceSink {
+  /** The event is validated here, so a reader may pass times and numbers as the file spells them. */
+  event(event: EventInput | Json, place: Place): void;
+  /** Input that could not be read. It makes `scan` exit with 2. */
+  problem(message: string, place?: Place): void;
+  warning(message: string, place?: Place): void;
+}
+
+export interface TraceFile {
+  /** As given, or `-` for standard input. */
+  path: string;
+  /** The file's name without its folder and extensions. */
+  name: string;
+}
+
+/** Translates the records of one file, in order. */
+export interface TraceReader {
+  read(record: TraceRecord): void;
+  end(): void;
+}
+
+/** What the readers of one scan share. */
+export interface FormatSession {
+  open(file: TraceFile, sink: TraceSink): TraceReader;
+  /** Called after the last file. A format whose traces span files gives its events here, to the sinks it kept. */
+  finish?(): void;
+}
+
+/** A trace format. It only translates: it holds no detection and invents no events. */
+export interface TraceFormat {
+  /** The value of `--from`. */
+  id: string;
+  title: string;
+  /** Whether a file that holds this record is of this format. It is asked about the file's first records in turn. */
+  recognises(value: Json): boolean;
+  /** Whether a run may be spread over several files, so that it is keyed by agent and id alone. */
+  spansFiles?: boolean;
+  /** For a format with a binary form: the records that the bytes hold, or undefined if they are something else. */
+  decodeBinary?(bytes: Uint8Array): Json[] | undefined;
+  start(): FormatSession;
+}

@@ -1,0 +1,25 @@
+import { CODING_AGENT_FORMATS } from "./coding-agents/formats.js";
+import type { TraceFormat } from "./format.js";
+import { anthropicMessages } from "./model-apis/anthropic-messages.js";
+import { openaiChat } from "./model-apis/openai-chat.js";
+import { openaiResponses } from "./model-apis/openai-responses.js";
+import { otlp } from "./otlp/format.js";
+import { telltale } from "./telltale.js";
+import { agentForensics } from "./trajectories/agent-forensics.js";
+import { atif } from "./trajectories/atif.js";
+import { miniSweAgent } from "./trajectories/mini-swe-agent.js";
+import { sweAgent } from "./trajectories/swe-agent.js";
+
+/** In the order in which they are asked about a file. Many formats hold chat messages, so the plain form is last. */
+export const FORMATS: readonly TraceFormat[] = [
+  telltale,
+  ...CODING_AGENT_FORMATS,
+  otlp,
+  miniSweAgent,
+  sweAgent,
+  atif,
+  agentForensics,
+  anthropicMessages,
+  openaiResponses,
+  openaiChat,
+];

@@ -1,0 +1,102 @@
+import { excerpt } from "../../../core/events/excerpt.js";
+import type { Limits } from "../../../core/events/limits.js";
+import { parseEvent } from "../../../core/events/parse-event.js";
+import type { FileConsumer, TraceConsumer } from "../consumer.js";
+import type { FormatSession, Place, TraceFormat, TraceRecord, TraceSink } from "../format.js";
+import { FileDiagnostics } from "./diagnostics.js";
+import { traceName } from "./file-names.js";
+import type { Fault } from "./record.js";
+import { causeOf } from "./system-error.js";
+
+/** One file on its way through its format's reader to the consumer. */
+export interface FileTranslation {
+  record(record: TraceRecord): void;
+  fault(fault: Fault): void;
+  end(): void;
+}
+
+interface OpenFormat {
+  session: FormatSession;
+  /** Files that may still get events when the session finishes. */
+  waiting: { sink: TraceSink; close(): void }[];
+}
+
+/** Runs the readers of one scan, validates what they give, and turns what they throw into problems. */
+export class Translation {
+  private readonly formats = new Map<TraceFormat, OpenFormat>();
+
+  constructor(
+    private readonly limits: Limits,
+    private readonly consumer: TraceConsumer,
+  ) {}
+
+  /** `isDoubted`: the format was forced on a file that it does not recognise. */
+  open(path: string, format: TraceFormat, isDoubted: boolean): FileTranslation {
+    const open = this.formats.get(format) ?? { session: format.start(), waiting: [] };
+    this.formats.set(format, open);
+    const file = { path, name: traceName(path) };
+    const diagnostics = new FileDiagnostics(path, this.consumer);
+    const target = this.consumer.open(file, format);
+    const sink = new ValidatingSink(target, diagnostics, this.limits);
+    const reader = attempt(() => open.session.open(file, sink), format, sink);
+    const close = (): void => {
+      if (isDoubted && sink.events === 0 && diagnostics.counts.problem === 0) {
+        sink.problem(`nothing in it reads as ${format.id}; leave out --from to have its format recognised`);
+      }
+      diagnostics.close();
+      target.close();
+    };
+    return {
+      record: (record) => attempt(() => reader?.read(record), format, sink, record.place),
+      fault: ({ kind, message, ...place }) =>
+        diagnostics.report(kind === "cut" ? "warning" : "problem", message, place),
+      end: () => {
+        attempt(() => reader?.end(), format, sink);
+        if (open.session.finish || format.spansFiles) open.waiting.push({ sink, close });
+        else close();
+      },
+    };
+  }
+
+  finish(): void {
+    for (const [format, { session, waiting }] of this.formats) {
+      const last = waiting.at(-1);
+      if (last) attempt(() => session.finish?.(), format, last.sink);
+      for (const file of waiting) file.close();
+    }
+  }
+}
+
+class ValidatingSink implements TraceSink {
+  events = 0;
+
+  constructor(
+    private readonly target: FileConsumer,
+    private readonly diagnostics: FileDiagnostics,
+    private readonly limits: Limits,
+  ) {}
+
+  readonly event: TraceSink["event"] = (input, place) => {
+    const parsed = parseEvent(input, this.limits);
+    if (parsed.event === undefined) {
+      this.problem(parsed.problem, place);
+      return;
+    }
+    if (parsed.warning) this.warning(parsed.warning, place);
+    this.events++;
+    this.target.event(parsed.event, place);
+  };
+
+  readonly problem: TraceSink["problem"] = (message, place) => this.diagnostics.report("problem", message, place);
+
+  readonly warning: TraceSink["warning"] = (message, place) => this.diagnostics.report("warning", message, place);
+}
+
+function attempt<Result>(step: () => Result, format: TraceFormat, sink: TraceSink, place?: Place): Result | undefined {
+  try {
+    return step();
+  } catch (error) {
+    sink.problem(`the ${format.id} reader failed: ${excerpt(causeOf(error))}`, place);
+    return undefined;
+  }
+}

@@ -1,0 +1,30 @@
+import type { EventFields } from "../../core/events/event.js";
+import type { Json } from "../../core/events/json.js";
+import { readNumber } from "../../core/events/spelling.js";
+
+export type ResponseFields = EventFields["model_response"];
+export type CallFields = EventFields["tool_call"];
+export type ResultFields = EventFields["tool_result"];
+
+/** What one content block or item of a model's response says. A tool that the provider ran has both call and result. */
+export interface OutputPiece {
+  text?: string;
+  reasoning?: string;
+  call?: CallFields;
+  result?: ResultFields;
+}
+
+export function addWords(response: ResponseFields, { text, reasoning }: OutputPiece): void {
+  if (text !== undefined) response.text = joined(response.text, text);
+  if (reasoning) response.reasoning = joined(response.reasoning, reasoning);
+}
+
+/** Undefined if none of the counts is known. */
+export function sumOfTokens(...counts: (Json | undefined)[]): number | undefined {
+  const known = counts.map(readNumber).filter((count) => count !== undefined);
+  return known.length === 0 ? undefined : known.reduce((sum, count) => sum + count);
+}
+
+function joined(earlier: string | undefined, later: string): string {
+  return earlier && later ? `${earlier}\n${later}` : earlier || later;
+}

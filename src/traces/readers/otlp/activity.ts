@@ -1,0 +1,92 @@
+import type { EventFields } from "../../../core/events/event.js";
+import type { Json } from "../../../core/events/json.js";
+import type { Span } from "./span.js";
+
+/** A tool call as a model asked for it. */
+export interface RequestedCall {
+  tool: string;
+  id?: string;
+  args?: Json;
+}
+
+/** A tool's result as it was sent back to a model. */
+export interface ReturnedResult {
+  id?: string;
+  tool?: string;
+  output?: Json;
+  ok?: boolean;
+}
+
+export interface Usage {
+  model?: string;
+  inputTokens?: number;
+  outputTokens?: number;
+}
+
+/** What is new in a model call: the rest of its messages repeat earlier spans. */
+export interface Exchange {
+  system?: string;
+  /** The latest message of the person. */
+  input?: string;
+  /** The results that came after the model last spoke. */
+  results?: ReturnedResult[];
+  text?: string;
+  reasoning?: string;
+  calls?: RequestedCall[];
+  finishReason?: string;
+}
+
+export type ModelMeaning = { kind: "model"; responseId?: string } & Exchange & EventFields["model_response"];
+
+export type ToolMeaning = { kind: "tool"; output?: Json; ok?: boolean } & RequestedCall;
+
+/** What a span stands for, whatever its convention. */
+export type Meaning =
+  | ({ kind: "agent"; name?: string; input?: string; reply?: string } & Usage)
+  /** A link between steps: no run, unless it is the root. */
+  | { kind: "chain"; input?: string; reply?: string }
+  | ModelMeaning
+  | ToolMeaning
+  | { kind: "retrieval"; source: string; score?: number; content?: Json }
+  | { kind: "guardrail"; action: string; allowed?: boolean; reason?: string }
+  | { kind: "handoff"; to: string }
+  | { kind: "other" };
+
+export type Kind = Meaning["kind"];
+
+/** Reads the spans of one convention. Undefined for a span that does not follow it. */
+export type Convention = (span: Span) => Meaning | undefined;
+
+/** All that the fold needs of a span. It is far smaller, since it holds no message history. */
+export interface Activity<Means extends Meaning = Meaning> {
+  id: string;
+  parent?: string;
+  start: number;
+  end: number;
+  /** The agent that the span itself names. */
+  agent?: string;
+  service?: string;
+  session?: string;
+  scope?: string;
+  /** Absent when the status is unset. */
+  outcome?: "ok" | "error" | "cancelled";
+  error?: string;
+  meaning: Means;
+}
+
+/** Whether spans of this kind give events of their own inside a run. */
+export function isWork(kind: Kind | "missing"): boolean {
+  return kind !== "agent" && kind !== "chain" && kind !== "other" && kind !== "missing";
+}
+
+/** Whether a span of this kind shows that an agent was at work. */
+export function isAgents(kind: Kind): boolean {
+  return kind === "agent" || isWork(kind);
+}
+
+export function means<Wanted extends Kind>(
+  span: Activity,
+  kind: Wanted,
+): span is Activity<Extract<Meaning, { kind: Wanted }>> {
+  return span.meaning.kind === kind;
+}

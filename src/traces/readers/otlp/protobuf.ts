@@ -1,0 +1,71 @@
+import { createRequire } from "node:module";
+import type { Reader, Type } from "protobufjs";
+import type { Json } from "../../../core/events/json.js";
+
+// Only the fields that are read. As proto2, a false, 0 or "" that was sent stays present.
+const SCHEMA = `
+  syntax = "proto2";
+  message Request { repeated ResourceSpans resource_spans = 1; }
+  message ResourceSpans { optional Resource resource = 1; repeated ScopeSpans scope_spans = 2; }
+  message Resource { repeated KeyValue attributes = 1; }
+  message ScopeSpans { optional Scope scope = 1; repeated Span spans = 2; }
+  message Scope { optional string name = 1; }
+  message Span {
+    optional bytes trace_id = 1;
+    optional bytes span_id = 2;
+    optional bytes parent_span_id = 4;
+    optional string name = 5;
+    optional fixed64 start_time_unix_nano = 7;
+    optional fixed64 end_time_unix_nano = 8;
+    repeated KeyValue attributes = 9;
+    repeated Event events = 11;
+    optional Status status = 15;
+  }
+  message Event { optional string name = 2; repeated KeyValue attributes = 3; }
+  message Status { optional string message = 2; optional int32 code = 3; }
+  message KeyValue { optional string key = 1; optional AnyValue value = 2; }
+  message AnyValue {
+    oneof value {
+      string string_value = 1;
+      bool bool_value = 2;
+      int64 int_value = 3;
+      double double_value = 4;
+      ArrayValue array_value = 5;
+      KeyValueList kvlist_value = 6;
+      bytes bytes_value = 7;
+    }
+  }
+  message ArrayValue { repeated AnyValue values = 1; }
+  message KeyValueList { repeated KeyValue values = 1; }
+`;
+
+interface Decoder {
+  requestType: Type;
+  Reader: typeof Reader;
+}
+
+let loaded: Decoder | undefined;
+
+/**
+ * One protobuf export request as OTLP JSON, with base64 ids. Throws if the bytes are no such message.
+ * `beforeField` may throw, to stop a decoding that grows too large.
+ */
+export function decodeProtobufRequest(bytes: Uint8Array, beforeField?: () => void): Json {
+  loaded ??= load();
+  const { requestType } = loaded;
+  const reader = loaded.Reader.create(bytes);
+  if (beforeField) {
+    const { tag } = reader;
+    reader.tag = (): number => {
+      beforeField();
+      return tag.call(reader);
+    };
+  }
+  return requestType.toObject(requestType.decode(reader), { longs: String, bytes: String, json: true });
+}
+
+/** Loaded on first use, since most scans meet no binary file. */
+function load(): Decoder {
+  const protobuf: typeof import("protobufjs") = createRequire(import.meta.url)("protobufjs");
+  return { requestType: protobuf.parse(SCHEMA).root.lookupType("Request"), Reader: protobuf.Reader };
+}

@@ -1,0 +1,136 @@
+import { isObject, type Json, type JsonObject, setOwn } from "../../../core/events/json.js";
+import { readBoolean, readNumber, snakeCase } from "../../../core/events/spelling.js";
+import { parseTime } from "../../../core/events/time.js";
+import { asArray, asId, asObject, asObjects, asString, at } from "../fields.js";
+import { defined } from "./defined.js";
+import { digest } from "./digest.js";
+import type { Span } from "./span.js";
+
+/** A span of a request, or the reason why it is none. It stands at `key[index]` and then `path`. */
+export type RequestEntry = { key: string; index: number; path: string } & (
+  | { span: Span; problem?: never }
+  | { problem: string; span?: never }
+);
+
+// Tempo exports `batches`, and protobuf's own JSON printers can keep snake_case.
+const RESOURCE_KEYS = ["resourceSpans", "resource_spans", "batches"];
+const SCOPE_KEYS = ["scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans"];
+const MAX_NANOSECONDS = 2 ** 64;
+
+export function isTraceRequest(value: Json): boolean {
+  const key = firstKey(value, RESOURCE_KEYS);
+  if (key !== "batches") return key !== undefined;
+  return asArray(at(value, key)).some((batch) => firstKey(batch, SCOPE_KEYS) !== undefined);
+}
+
+/** The spans of one export request in OTLP JSON. Anything else, such as logs or metrics, has none. */
+export function* readRequest(request: Json): Generator<RequestEntry> {
+  const key = firstKey(request, RESOURCE_KEYS);
+  if (key === undefined) return;
+  for (const [index, resource] of listOf(at(request, key)).entries()) {
+    if (!isObject(resource)) yield { key, index, path: "", problem: `"${key}" must be a list of objects` };
+    const service = asId(readAttributes(at(resource, "resource", "attributes"))["service.name"]);
+    const scopeKey = firstKey(resource, SCOPE_KEYS) ?? "";
+    for (const [scopeIndex, group] of listOf(at(resource, scopeKey)).entries()) {
+      const groupPath = `.${scopeKey}[${scopeIndex}]`;
+      if (!isObject(group)) yield { key, index, path: groupPath, problem: `"${scopeKey}" must be a list of objects` };
+      const scope = asId(at(at(group, "scope") ?? field(group, "instrumentationLibrary"), "name"));
+      for (const [spanIndex, value] of listOf(at(group, "spans")).entries()) {
+        const path = `${groupPath}.spans[${spanIndex}]`;
+        const span = readSpan(value, service, scope);
+        yield typeof span === "string" ? { key, index, path, problem: span } : { key, index, path, span };
+      }
+    }
+  }
+}
+
+function readSpan(value: Json, service: string | undefined, scope: string | undefined): Span | string {
+  if (!isObject(value)) return "a span must be an object";
+  const traceId = readId(field(value, "traceId"), 32);
+  const spanId = readId(field(value, "spanId"), 16);
+  if (traceId === undefined || spanId === undefined) return `a span needs a "${traceId ? "spanId" : "traceId"}"`;
+  const start = readTime(field(value, "startTimeUnixNano"));
+  const end = readTime(field(value, "endTimeUnixNano"));
+  if (start === undefined || end === undefined) {
+    return `a span's "${start === undefined ? "start" : "end"}TimeUnixNano" must be a time in Unix nanoseconds`;
+  }
+  return defined({
+    traceId,
+    spanId,
+    parentId: readId(field(value, "parentSpanId"), 16),
+    name: asString(value.name) ?? "",
+    start: start || end,
+    end: Math.max(start, end),
+    status: readStatus(at(value, "status", "code")),
+    statusMessage: asId(at(value, "status", "message")),
+    attributes: readAttributes(value.attributes),
+    events: asObjects(value.events).map((event) => ({
+      name: asString(event.name) ?? "",
+      attributes: readAttributes(event.attributes),
+    })),
+    service,
+    scope,
+  });
+}
+
+/** Hex of either case or base64. Any other spelling still tells spans apart, so it is kept as a digest. */
+function readId(value: Json | undefined, digits: number): string | undefined {
+  const id = asId(value);
+  if (id === undefined) return undefined;
+  let hex = /^(?:0x)?([\da-f]{1,32})$/i.exec(id)?.[1]?.toLowerCase().padStart(digits, "0");
+  if (hex?.length !== digits) hex = /^[\w+/-]{11,22}={0,2}$/.test(id) ? Buffer.from(id, "base64").toString("hex") : "";
+  if (hex.length !== digits) return digest(id, digits);
+  return /^0+$/.test(hex) ? undefined : hex;
+}
+
+function readTime(value: Json | undefined): number | undefined {
+  if (value === undefined || value === null || value === "") return 0;
+  const nanoseconds = readNumber(value);
+  if (nanoseconds === undefined) return parseTime(value);
+  return nanoseconds >= 0 && nanoseconds < MAX_NANOSECONDS ? Math.round(nanoseconds / 1e3) / 1e3 : undefined;
+}
+
+function readStatus(code: Json | undefined): Span["status"] {
+  const word = asId(code)?.toUpperCase().replace("STATUS_CODE_", "");
+  if (word === "2" || word === "ERROR") return "error";
+  return word === "1" || word === "OK" ? "ok" : "unset";
+}
+
+function readAttributes(list: Json | undefined): JsonObject {
+  if (isObject(list)) return list;
+  const attributes: JsonObject = {};
+  for (const { key, value } of asObjects(list)) {
+    const read = readValue(value);
+    if (typeof key === "string" && read !== null) setOwn(attributes, key, read);
+  }
+  return attributes;
+}
+
+function readValue(wrapped: Json | undefined): Json {
+  if (!isObject(wrapped)) return wrapped ?? null;
+  for (const [kind, value] of Object.entries(wrapped)) {
+    if (value === null) continue;
+    if (kind.startsWith("array")) return asArray(at(value, "values")).map(readValue);
+    if (kind.startsWith("kvlist")) return readAttributes(at(value, "values"));
+    if (kind.startsWith("bool")) return readBoolean(value) ?? null;
+    if (kind.startsWith("double")) return readNumber(value) ?? value;
+    // An integer too long for a double stays a string of digits.
+    if (kind.startsWith("int")) return Number.isSafeInteger(readNumber(value)) ? Number(value) : value;
+    if (kind.startsWith("string") || kind.startsWith("bytes")) return value;
+  }
+  return null;
+}
+
+function field(value: Json, name: string): Json | undefined {
+  return at(value, name) ?? at(value, snakeCase(name));
+}
+
+function firstKey(value: Json, keys: string[]): string | undefined {
+  return keys.find((key) => asObject(value)?.[key] !== undefined);
+}
+
+/** Some converters write a list of one without its brackets. */
+function listOf(value: Json | undefined): Json[] {
+  if (value === undefined || value === null) return [];
+  return Array.isArray(value) ? value : [value];
+}

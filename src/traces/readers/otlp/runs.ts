@@ -1,0 +1,113 @@
+import type { EventFields } from "../../../core/events/event.js";
+import { type Activity, means } from "./activity.js";
+import { defined } from "./defined.js";
+import { digest } from "./digest.js";
+import { lineage, ownerOf, type SpanNode, workAround } from "./span-tree.js";
+import { emit, type Fold, type Origin, type Run } from "./trace-state.js";
+
+const MAX_NESTING = 100;
+
+/** Moves each run up to the owner that the spans which have come since make known. */
+export function rehomeRuns(fold: Fold): void {
+  const { state, runsByOwner } = fold;
+  for (const run of state.runs) {
+    run.owner = ownerOf(state.tree, run.owner).id;
+    // Two runs with one owner: the later was opened on a guess that proved wrong.
+    if (runsByOwner.has(run.owner)) cancelRun(fold, run);
+    else runsByOwner.set(run.owner, run);
+  }
+}
+
+/** The run of a span, opened if this is its first. */
+export function runOf(fold: Fold, span: Activity): Run {
+  const owner = ownerOf(fold.state.tree, span.id);
+  const run = fold.runsByOwner.get(owner.id) ?? openRun(fold, owner, span, 0);
+  if (run.session === undefined && span.session !== undefined) run.session = span.session;
+  return run;
+}
+
+/**
+ * A run's id comes from the first span that is folded in it, not from its owner, which may not have come:
+ * so it is the same however the trace is divided. `level` counts the runs between this one and that span.
+ */
+function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): Run {
+  const { traceId, tree, runs } = fold.state;
+  const above = owner.parent === undefined ? undefined : ownerOf(tree, owner.parent);
+  const parent =
+    above &&
+    (fold.runsByOwner.get(above.id) ??
+      (above.kind === "agent" && level < MAX_NESTING ? openRun(fold, above, first, level + 1) : undefined));
+  const ownerSpan = fold.pending.get(owner.id);
+  const agentSpan = owner.kind === "agent" ? ownerSpan : undefined;
+  const service = (agentSpan ?? first).service;
+  const run: Run = defined({
+    id: `${traceId.slice(0, 8)}-${digest(`${traceId}:${first.id}:${level}`, 8)}`,
+    owner: owner.id,
+    agent: agentSpan?.agent ?? (level === 0 ? first.agent : undefined) ?? service,
+    service,
+    session: ownerSpan?.session ?? first.session ?? parent?.session,
+    asks: [],
+    recent: [],
+  });
+  runs.push(run);
+  fold.runsByOwner.set(owner.id, run);
+  const origin = { span: first.id, role: `start${level || ""}`, time: (ownerSpan ?? first).start };
+  const input = inputOf(fold, owner, first);
+  emit(fold, run, origin, { type: "run_start", input, parent: parent?.id, span: ownerSpan?.id });
+  return run;
+}
+
+/** What the outermost span of the run was given, else what its first model call was. */
+function inputOf(fold: Fold, owner: SpanNode, first: Activity): string | undefined {
+  const { tree } = fold.state;
+  const isInRun = (span: Activity): boolean => ownerOf(tree, span.id) === owner;
+  const outermost = lineage(tree, first.id)
+    .flatMap((node) => fold.pending.get(node.id) ?? [])
+    .findLast((span) => (means(span, "agent") || means(span, "chain")) && isInRun(span))?.meaning;
+  if (outermost && "input" in outermost) return outermost.input;
+  return [first, ...fold.upcoming()]
+    .filter((span) => means(span, "model"))
+    .find((span) => isInRun(span) && !isAside(fold, span))?.meaning.input;
+}
+
+/** Whether a model was called by a tool, a guardrail or a retriever, outside the agent's own conversation. */
+export function isAside({ state }: Fold, span: Activity): boolean {
+  return workAround(state.tree, span.id).some((node) => node.kind !== "model" && node.parent !== undefined);
+}
+
+/** Ends a run with the span that owns it. */
+export function endRun(fold: Fold, run: Run, span: Activity): void {
+  if (run.ended) return;
+  const { meaning, outcome, error } = span;
+  const time = Math.max(span.end, fold.state.time);
+  // An agent's span sums up the calls inside it, so it counts only where none of them was counted.
+  if (meaning.kind === "agent" && (fold.state.countedAt ?? -1) < Math.floor(span.start)) {
+    const { model, inputTokens, outputTokens } = meaning;
+    if (inputTokens || outputTokens) {
+      emit(
+        fold,
+        run,
+        { span: span.id, role: "usage", time },
+        { type: "model_response", model, inputTokens, outputTokens },
+      );
+      fold.state.countedAt = span.start;
+    }
+  }
+  const status = outcome ?? "ok";
+  const stated = "reply" in meaning ? meaning.reply : undefined;
+  // Where the model's last word is a call that is left to the caller, no text is no empty reply.
+  const reply = status !== "ok" || (run.unfinished && !stated?.trim()) ? stated || undefined : (stated ?? run.reply);
+  close(fold, run, { span: span.id, role: "end", time }, { status, reply, error });
+}
+
+/** Ends a run whose own end will not come. */
+export function cancelRun(fold: Fold, run: Run): void {
+  if (run.ended) return;
+  close(fold, run, { span: run.owner, role: `cancel-${run.id}`, time: fold.state.time }, { status: "cancelled" });
+}
+
+function close(fold: Fold, run: Run, origin: Origin, fields: EventFields["run_end"]): void {
+  emit(fold, run, origin, { type: "run_end", ...fields });
+  Object.assign(run, { ended: true, asks: [], recent: [] });
+  delete run.reply;
+}

@@ -1,0 +1,29 @@
+import type { JsonObject } from "../../../core/events/json.js";
+
+/** One span as plain JSON, the same from every encoding. */
+export interface Span {
+  /** 32 lower-case hex digits. */
+  traceId: string;
+  /** 16 lower-case hex digits. */
+  spanId: string;
+  /** Absent on a root. */
+  parentId?: string;
+  name: string;
+  /** Unix milliseconds with a fraction; 0 if the span has no times. */
+  start: number;
+  end: number;
+  status: "unset" | "ok" | "error";
+  statusMessage?: string;
+  attributes: JsonObject;
+  events: { name: string; attributes: JsonObject }[];
+  /** The resource's `service.name`. */
+  service?: string;
+  /** The name of the instrumentation that made the span. */
+  scope?: string;
+}
+
+/**
+ * The JavaScript SDK cuts a span's start to the millisecond and adds the exact duration, so spans that
+ * followed each other can seem to overlap by this much, and a parent can seem to end before its child.
+ */
+export const CLOCK_SLACK_MS = 1;

@@ -1,0 +1,105 @@
+import type { EventFields, EventInput, EventType } from "../../../core/events/event.js";
+import { formatTime } from "../../../core/events/time.js";
+import type { Activity, RequestedCall } from "./activity.js";
+import { defined } from "./defined.js";
+import type { SpanTree } from "./span-tree.js";
+
+/** All that is remembered of one trace between folds: bounded, and plain JSON. */
+export interface TraceState {
+  version: 1;
+  traceId: string;
+  tree: SpanTree;
+  /** In the order of their opening. */
+  runs: Run[];
+  /** Spans that came but are not folded, because the run of the first cannot be told yet. */
+  waiting: Activity[];
+  /** The latest end among the folded spans. */
+  time: number;
+  /** When tokens were last counted. */
+  countedAt?: number;
+}
+
+export interface Run {
+  id: string;
+  /** The span whose end ends the run; until that has come, the highest ancestor that is known of. */
+  owner: string;
+  agent?: string;
+  service?: string;
+  session?: string;
+  ended?: true;
+  /** A digest of the system prompt in force. */
+  prompt?: string;
+  /** The text of the latest response, unless it asked for tools. */
+  reply?: string;
+  /** The latest response asked for tools, so the model had not finished. */
+  unfinished?: boolean;
+  /** Calls that a model asked for and no tool span has shown yet. */
+  asks: Ask[];
+  recent: Sighting[];
+  batch?: { id: string; end: number };
+  hasToolSpans?: true;
+}
+
+export interface Ask extends RequestedCall {
+  /** The model's span, and the call's position in its response. */
+  span: string;
+  index: number;
+  time: number;
+  print: string;
+  /** The response has no other call to this tool, so the name is enough to pair it with a span. */
+  isSole: boolean;
+}
+
+/** A call that was counted, kept to recognise another record of it. */
+export interface Sighting {
+  start: number;
+  end: number;
+  id?: string;
+  print?: string;
+  /** The instrumentations that have recorded it. */
+  sources: string[];
+}
+
+/** An event, with the id of the span that it came from. */
+export type SpanEvent = EventInput & { span: string };
+
+/** What the steps of one fold share. */
+export interface Fold {
+  state: TraceState;
+  events: SpanEvent[];
+  /** The spans at hand that are not folded yet. */
+  pending: Map<string, Activity>;
+  /** Those among them that can end a run, in folding order. */
+  pendingOwners: Set<Activity>;
+  runsByOwner: Map<string, Run>;
+  /** The next few spans after the one being folded. */
+  upcoming(): Activity[];
+}
+
+/** Where an event comes from. `role` tells the events of one span apart. */
+export interface Origin {
+  span: string;
+  role: string;
+  time: number;
+}
+
+export function newTraceState(traceId: string): TraceState {
+  return { version: 1, traceId, tree: {}, runs: [], waiting: [], time: 0 };
+}
+
+export function emit(
+  fold: Fold,
+  run: Run,
+  { span, role, time }: Origin,
+  fields: { [Type in EventType]: { type: Type; span?: string } & EventFields[Type] }[EventType],
+): void {
+  const envelope = {
+    id: `${fold.state.traceId}:${span}:${role}`,
+    agent: run.agent,
+    run: run.id,
+    session: run.session,
+    time: time > 0 ? formatTime(time) : undefined,
+    span: fields.span ?? span,
+  };
+  fold.events.push(Object.assign(defined(fields), defined(envelope)));
+}

@@ -1,0 +1,118 @@
+import { cut } from "../../../core/events/excerpt.js";
+import { type Activity, type ModelMeaning, means, type ToolMeaning } from "./activity.js";
+import { findAsk, MESSAGES, mayBeSameCall, noteAsks, printOf, settleAsks } from "./asks.js";
+import { digest } from "./digest.js";
+import { addSighting, onceAmongNested, wasSighted } from "./double-records.js";
+import { isAside } from "./runs.js";
+import { CLOCK_SLACK_MS } from "./span.js";
+import { nodeOf, ownerOf, reportToParent, workAround } from "./span-tree.js";
+import { emit, type Fold, type Run } from "./trace-state.js";
+
+const MAX_REPLY_CHARS = 65_536;
+
+/** Gives the events of a span inside its run, once. */
+export function giveWork(fold: Fold, run: Run, span: Activity, time = span.end): void {
+  const node = nodeOf(fold.state.tree, span.id);
+  if (node.given) return;
+  node.given = true;
+  if (means(span, "model") || means(span, "tool")) {
+    const whole: Activity | undefined = onceAmongNested<ModelMeaning | ToolMeaning>(fold, span);
+    reportToParent(fold.state.tree, node);
+    if (whole && means(whole, "model")) giveModelCall(fold, run, whole, time);
+    if (whole && means(whole, "tool")) giveToolCall(fold, run, whole);
+    return;
+  }
+  const { meaning, outcome, error } = span;
+  const origin = { span: span.id, role: meaning.kind, time };
+  if (meaning.kind === "guardrail") {
+    const { action, allowed = outcome !== "error", reason = error } = meaning;
+    emit(fold, run, origin, { type: "guardrail", action, allowed, reason });
+  } else if (hasFailed(span)) {
+    giveFailure(fold, run, span);
+  } else if (meaning.kind === "retrieval") {
+    const { source, score, content } = meaning;
+    emit(fold, run, origin, { type: "retrieval", source, score, content });
+  } else if (meaning.kind === "handoff") {
+    emit(fold, run, origin, { type: "handoff", to: meaning.to });
+    run.unfinished = true;
+  }
+}
+
+function giveModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time: number): void {
+  const { id, start, end, scope = "" } = span;
+  const { kind: _kind, system, input: _input, results: _results, calls, responseId, ...response } = span.meaning;
+  const { inputTokens, outputTokens, text, finishReason = "" } = response;
+  const print = inputTokens || outputTokens ? `${inputTokens}+${outputTokens}` : undefined;
+  const sighting = { start, end, id: responseId, print, sources: [scope] };
+  if (wasSighted(run, sighting)) return;
+  addSighting(run, sighting);
+  const isOwn = !isAside(fold, span);
+  if (isOwn) settleAsks(fold, run, span);
+  if (isOwn && system !== undefined && digest(system) !== run.prompt) {
+    run.prompt = digest(system);
+    emit(fold, run, { span: id, role: "prompt", time: start }, { type: "prompt", text: system });
+  }
+  if (!hasFailed(span) || outputTokens || text) {
+    emit(fold, run, { span: id, role: "response", time }, { type: "model_response", ...response });
+  }
+  if (hasFailed(span)) giveFailure(fold, run, span);
+  if (print !== undefined) fold.state.countedAt = Math.max(fold.state.countedAt ?? 0, start);
+  if (!isOwn) return;
+  noteAsks(run, span, time);
+  run.unfinished = calls !== undefined || /^(?:tool|function)[-_]?(?:call|use)/i.test(finishReason);
+  if (text === undefined || run.unfinished || hasFailed(span)) delete run.reply;
+  else run.reply = cut(text, MAX_REPLY_CHARS);
+}
+
+function giveToolCall(fold: Fold, run: Run, span: Activity<ToolMeaning>): void {
+  const { id, start, end, meaning, outcome, scope = "" } = span;
+  const print = printOf(meaning);
+  const [around] = workAround(fold.state.tree, id);
+  const enclosingModel = around?.kind === "model" ? around.id : undefined;
+  // A tool can run, and end, while the model's span is still open.
+  const asker = enclosingModel ? fold.pending.get(enclosingModel) : unfoldedAsker(fold, run, span, print);
+  if (asker) giveWork(fold, run, asker, Math.min(asker.end, Math.max(asker.start, start)));
+  const ask = findAsk(run, meaning, print);
+  const sighting = { start, end, id: meaning.id, print, sources: [scope] };
+  // A request of its own proves the call to be a new one, unless that only shares its name.
+  const isAsked = ask !== undefined && (ask.print === print || (ask.id !== undefined && ask.id === meaning.id));
+  if (!isAsked && wasSighted(run, sighting)) return;
+  addSighting(run, ask ? { ...sighting, sources: [scope, MESSAGES] } : sighting);
+  run.asks = run.asks.filter((other) => other !== ask);
+  run.hasToolSpans = true;
+
+  const overlapped = run.batch && Math.min(end, run.batch.end) > start + CLOCK_SLACK_MS ? run.batch.id : undefined;
+  const batch = ask?.span ?? enclosingModel ?? overlapped ?? id;
+  run.batch = { id: batch, end };
+  const sureAsk = isAsked || ask?.isSole ? ask : undefined;
+  const call = meaning.id ?? sureAsk?.id ?? id;
+  const args = meaning.args ?? sureAsk?.args;
+  const tool = meaning.tool || "unnamed tool";
+  emit(fold, run, { span: id, role: "call", time: start }, { type: "tool_call", tool, args, call, batch });
+  const ok = outcome === "error" ? false : (meaning.ok ?? (outcome === "ok" || undefined));
+  const output = outcome === "cancelled" ? undefined : (span.error ?? meaning.output);
+  emit(fold, run, { span: id, role: "result", time: end }, { type: "tool_result", call, output, ok });
+}
+
+function unfoldedAsker(fold: Fold, run: Run, tool: Activity<ToolMeaning>, print: string): Activity | undefined {
+  if (findAsk(run, tool.meaning, print)) return undefined;
+  return fold
+    .upcoming()
+    .find(
+      (span) =>
+        means(span, "model") &&
+        span.start <= tool.start &&
+        span.meaning.calls?.some((call) => mayBeSameCall(call, tool.meaning)) &&
+        ownerOf(fold.state.tree, span.id).id === run.owner,
+    );
+}
+
+function hasFailed({ outcome }: Activity): boolean {
+  return outcome === "error" || outcome === "cancelled";
+}
+
+function giveFailure(fold: Fold, run: Run, { id, end, outcome, error, meaning }: Activity): void {
+  if (outcome !== "error") return;
+  const message = error ?? `the ${meaning.kind} span failed without a message`;
+  emit(fold, run, { span: id, role: "error", time: end }, { type: "error", message });
+}

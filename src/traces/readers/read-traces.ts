@@ -1,0 +1,76 @@
+import type { Limits } from "../../core/events/limits.js";
+import type { TraceConsumer } from "./consumer.js";
+import type { TraceFormat } from "./format.js";
+import { FORMATS } from "./formats.js";
+import { bytesOf } from "./input/bytes.js";
+import { findFiles } from "./input/find-files.js";
+import { FileReading } from "./input/read-file.js";
+import { type FormatChoice, Recognition } from "./input/recognition.js";
+import { causeOf } from "./input/system-error.js";
+import { Translation } from "./input/translation.js";
+import { judgeUnread } from "./input/unread-file.js";
+
+export interface ReadOptions {
+  limits: Limits;
+  /** The id of the format to read every trace as. Default: recognised from each file's content. */
+  from?: string;
+  /** In Unix milliseconds. Files last changed before it are not opened. */
+  modifiedSince?: number;
+  /** What `-` stands for. Default: the process's standard input. */
+  stdin?: AsyncIterable<Uint8Array>;
+  /** The most specific first. Default: all built-in formats. */
+  formats?: readonly TraceFormat[];
+  /** Called after each file. `bytes` is the size on disk of the files so far. */
+  onProgress?(progress: { files: number; totalFiles: number; bytes: number }): void;
+}
+
+/** Counts of files. One that gave only a problem is in none of them. */
+export interface ReadCounts {
+  read: number;
+  /** Found in a folder, and plainly no trace. */
+  skipped: number;
+  tooOld: number;
+}
+
+/**
+ * Reads files, folders and `-` (standard input), and gives their events to the consumer.
+ * Bad input becomes a problem or a warning. Only an unknown `from` throws.
+ */
+export async function readTraces(paths: string[], options: ReadOptions, consumer: TraceConsumer): Promise<ReadCounts> {
+  const choice = chooseFormats(options);
+  const { files, problems, skipped, tooOld } = findFiles(paths, options.modifiedSince);
+  for (const problem of problems) consumer.problem(problem);
+  const counts = { read: 0, skipped, tooOld };
+  const translation = new Translation(options.limits, consumer);
+  let bytes = 0;
+  for (const [index, file] of files.entries()) {
+    const recognition = new Recognition(file, choice, translation);
+    const reading = new FileReading(options.limits, choice.forced ? [choice.forced] : choice.formats, recognition);
+    try {
+      await reading.read(bytesOf(file, options.stdin));
+    } catch (error) {
+      recognition.fault({ kind: "refused", message: causeOf(error) });
+    }
+    if (recognition.end()) {
+      counts.read++;
+    } else {
+      const { records, faults } = recognition;
+      const { problem, warning } = judgeUnread({ ...file, opening: reading.opening, records, faults });
+      if (warning) consumer.warning(warning);
+      if (problem) consumer.problem(problem);
+      else counts.skipped++;
+    }
+    bytes += file.size ?? 0;
+    options.onProgress?.({ files: index + 1, totalFiles: files.length, bytes });
+  }
+  translation.finish();
+  return counts;
+}
+
+function chooseFormats({ from, formats = FORMATS }: ReadOptions): FormatChoice {
+  const forced = formats.find((format) => format.id === from);
+  if (from !== undefined && !forced) {
+    throw new RangeError(`unknown format "${from}"; choose one of ${formats.map((format) => format.id).join(", ")}`);
+  }
+  return { formats, forced };
+}

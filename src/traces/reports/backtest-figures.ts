@@ -1,0 +1,45 @@
+import { counted } from "../../core/events/excerpt.js";
+import type { Backtest } from "../backtest/backtest.js";
+import { groupBy } from "../backtest/families.js";
+import type { Diagnostics } from "../backtest/labels.js";
+import type { Tally } from "../backtest/tally.js";
+import type { Diagnostic } from "../readers/consumer.js";
+import type { Usage } from "../scan/result.js";
+import { renderDiagnostics } from "./scan-text.js";
+import type { Terminal } from "./terminal.js";
+
+export const MEASURE_NAMES: Record<keyof Usage, string> = { toolCalls: "calls", tokens: "tokens", costUsd: "cost" };
+const MAX_DIAGNOSTICS = 10;
+
+/** Three significant digits at most: "1%", "0.683%", "83.2%". */
+export function percent(share: number): string {
+  return `${Number((share * 100).toPrecision(3))}%`;
+}
+
+export function whole(count: number): string {
+  return count.toLocaleString("en-US");
+}
+
+/** Calls, and whatever else the traces record. */
+export function measuresIn({ used }: Backtest): (keyof Usage)[] {
+  const measures = Object.keys(MEASURE_NAMES) as (keyof Usage)[];
+  return measures.filter(
+    (measure) => measure === "toolCalls" || Object.values(used).some((usage) => usage[measure] > 0),
+  );
+}
+
+export function nameOf({ config }: Tally): string {
+  return config ?? "the defaults";
+}
+
+/** The first few of each kind, since one wrong folder can put a line on every label. */
+export function renderSomeDiagnostics({ problems, warnings }: Diagnostics, terminal: Terminal): string {
+  // Without their names and values, messages of one kind read alike.
+  const kindOf = ({ message }: Diagnostic): string => message.replace(/"[^"]*"|\d+/g, "").slice(0, 20);
+  const some = (all: Diagnostic[]): Diagnostic[] =>
+    [...groupBy(all, kindOf).values()].flatMap((alike) => alike.slice(0, MAX_DIAGNOSTICS));
+  const shown = { problems: some(problems), warnings: some(warnings) };
+  const hidden = problems.length + warnings.length - shown.problems.length - shown.warnings.length;
+  const more = hidden > 0 && `${counted(hidden, "more line")} like these: --format json lists them all.`;
+  return [renderDiagnostics(shown, terminal), more].filter(Boolean).join("\n");
+}

@@ -1,0 +1,46 @@
+import type { RunSummary } from "../../core/detectors/signal.js";
+import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
+import type { Scorecard } from "../../core/engine/agent/scorecard.js";
+import type { Finding, FindingStats, VerdictAction } from "../../core/events/finding.js";
+import type { Diagnostic } from "../readers/consumer.js";
+import type { Place } from "../readers/format.js";
+import type { ReadCounts } from "../readers/read-traces.js";
+
+export interface Usage {
+  toolCalls: number;
+  tokens: number;
+  costUsd: number;
+}
+
+export interface ScannedRun extends Place, Usage {
+  source: string;
+  agent: string;
+  run: string;
+  session?: string;
+  parent?: string;
+  status: RunSummary["status"];
+  willRetry?: true;
+  failedToolCalls: number;
+  /** The strongest one that the guard would have given. */
+  verdict: VerdictAction;
+  /** What the run went on to use after the guard would have stopped it. */
+  afterStop?: Usage;
+  startedAt?: string;
+  endedAt?: string;
+}
+
+export type ScannedFinding = { source: string } & Place & Finding;
+
+/** What `scan --format json` prints. */
+export interface ScanResult {
+  runs: ScannedRun[];
+  /** Worst first. The cooldown does not thin them. */
+  findings: ScannedFinding[];
+  stats: FindingStats;
+  /** Lowest composite first. */
+  scorecards: (Scorecard & { progress: ProgressGauges })[];
+  notChecked: { type: string; runs: number; reason: string }[];
+  warnings: Diagnostic[];
+  problems: Diagnostic[];
+  files: ReadCounts;
+}

@@ -30,7 +30,7 @@ export class Session {
     private readonly engine: SessionEngine,
   ) {}
 
-  /** Gives the order for the last hookEvent. `canNudge`: the answer reaches the model. */
+  /** Gives the instruction for the last event. `canNudge`: the answer reaches the model. */
   follow(hookEvents: readonly HookEvent[], canNudge: boolean): Instruction | undefined {
     let order: Instruction | undefined;
     let thread: Thread | undefined;

@@ -18,9 +18,10 @@ export interface ToolOutcome {
 }
 
 /** What a payload or a transcript says has happened, in no client's words. */
-export type HookEvent = { subagent?: string; turn?: string } /** With a `trigger`, no person asked. */ & (
-  | { kind: "prompt"; text?: string; trigger?: string }
+export type HookEvent = { subagent?: string; turn?: string } & (
   | { kind: "subagentStart" | "compaction" }
+  /** With a `trigger`, no person asked. */
+  | { kind: "prompt"; text?: string; trigger?: string }
   /** `hidesStop`: if the run was stopped, the client is about to exit without saying so. */
   | { kind: "sessionEnd"; hidesStop?: boolean }
   | { kind: "call"; use: ToolUse }

@@ -69,7 +69,7 @@ const PARTICULARS = new RegExp(
 );
 /** One assertion that gets another wrong number has not failed on something new. */
 const COMPARISON = /assert|expected|received|actual|\bwant\b|\bgot\b/i;
-const MAX_DETAILS = 200;
+const MAX_DETAILS = 60;
 
 const testFailuresIn = keepLast(countTestFailures);
 

@@ -8,9 +8,11 @@ import type { CommandFacts } from "../call-facts.js";
 import { readCheckOutput, showsInterrupt } from "../checks/check-output.js";
 import { CHECK_RUN_TYPES, type CheckRun, expectedKinds, judgeChecks } from "../checks/checks.js";
 import { type JobReport, judgeJob } from "../checks/jobs.js";
+import { hashJson } from "../hash.js";
 import { keepLast } from "../keep-last.js";
 import { foundNothingUp } from "../shell/probe.js";
 import { type FactTypes, storedFacts } from "../stored-facts.js";
+import { bothEnds } from "../text/words.js";
 import { readToolName } from "../tool-name.js";
 import { readStructure, type Structure } from "./failure-structure.js";
 import {
@@ -33,7 +35,7 @@ export interface ResultFacts {
   refused?: boolean;
   /** It failed for a reason that may pass by itself: a timeout, 429, 5xx, a lock, or a service that is not up. */
   transient?: boolean;
-  /** It failed because the service is not up. */
+  /** It failed because the service is not up. This and the next two are worked out only for calls that repeat. */
   unreachable?: boolean;
   /** It failed in silence, or for want of a file, as a look for something that is yet to appear does. */
   absent?: boolean;
@@ -81,7 +83,9 @@ const isUnreachable = keepLast(readsAsUnreachable);
 const isLasting = keepLast(readsAsLasting);
 const errorLineOf = keepLast(errorLine);
 const hashOf = keepLast(resultHash);
-const causeOf = keepLast((text) => resultHash(text.slice(0, 4000).replace(/\b[a-z_]{0,40}\d[\w.-]*/gi, "0"), []));
+const causeOf = keepLast((text) =>
+  hashJson(bothEnds(text.trim(), 300).replace(/\b[a-zA-Z_]{0,40}\d[\w.-]*|\/tmp\/\S+/g, "0")),
+);
 const isNotFound = keepLast(readsAsNotFound);
 const isFailure = keepLast(readsAsFailure);
 const jobStatusOf = keepLast(readJobStatus);
@@ -113,9 +117,10 @@ export function resultFacts(
   const failed = stated ?? (!hasVerdict && !event.running && isFailure(printed));
   let status: JobStatus | undefined;
   if (report) status = report.job.isOver ? "finished" : "pending";
-  else if (!hasVerdict) status = statusOf(made, structure.text ?? text, failed);
   // Some commands say "pending" by their exit code. One that words it as an error has still failed.
-  const isPendingByExit = status === "pending" && !report && exitCode !== undefined && !isFailure(printed);
+  const mayBeAnswer = failed && !report && exitCode !== undefined && !isFailure(printed);
+  // Most calls come once, and then a status matters only if it excuses an exit code.
+  if (!report && !hasVerdict && (made.occurrence > 1 || mayBeAnswer)) status = statusOf(made, structure.text ?? text);
   const facts: ResultFacts = {
     failed: false,
     exitCode,
@@ -137,7 +142,7 @@ export function resultFacts(
     const lowered = text?.toLowerCase() ?? "";
     facts.failed = stated === true || settings.failureWords.some((word) => lowered.includes(word.toLowerCase()));
   } else {
-    facts.failed = failed && !isRed && !isPendingByExit;
+    facts.failed = failed && !isRed && !(mayBeAnswer && status === "pending");
   }
   if (facts.failed && text !== undefined) describeFailure(facts, text, printed, made, settings);
   return facts;
@@ -145,10 +150,14 @@ export function resultFacts(
 
 function describeFailure(facts: ResultFacts, text: string, printed: string, made: Call, settings: FactSettings): void {
   const { exitCode = 0 } = facts;
-  facts.unreachable = foundNothingUp(made.facts.probe, exitCode) || isUnreachable(text);
-  facts.transient = facts.unreachable || exitCode === 124 || isTransient(text);
-  facts.lasting = !facts.transient && isLasting(text);
-  facts.absent = !facts.lasting && readsAsAbsent(printed || text);
+  facts.transient = exitCode === 124 || isTransient(text);
+  // Whether to wait is a question only for a call that is made again.
+  if (made.occurrence > 1) {
+    facts.unreachable = foundNothingUp(made.facts.probe, exitCode) || isUnreachable(text);
+    facts.transient ||= facts.unreachable;
+    facts.lasting = !facts.transient && isLasting(text);
+    facts.absent = !facts.lasting && readsAsAbsent(printed || text);
+  }
   facts.error = errorLineOf(printed || text, printed ? "" : text) || undefined;
   facts.cause = causeOf(printed || text);
   facts.hash = hashOf(text, settings.ignoreResultFields);
@@ -174,12 +183,10 @@ function checksOf(
   return judgeChecks(facts, output, { failed, code });
 }
 
-function statusOf({ tool, facts, occurrence }: Call, text: string | undefined, failed: boolean): JobStatus | undefined {
-  // Most calls come once, and then a status matters only if it excuses a failure.
-  if (text === undefined || (occurrence === 1 && !failed)) return undefined;
+function statusOf({ tool, facts }: Call, text: string | undefined): JobStatus | undefined {
   // To a call that starts or changes something, "queued" is a receipt.
   const isQuestion = facts.kind !== "write" && facts.kind !== "send" && !readToolName(tool).startsWork;
-  return isQuestion ? jobStatusOf(text) : undefined;
+  return isQuestion && text !== undefined ? jobStatusOf(text) : undefined;
 }
 
 /** Whether the flag, else the exit code, else the structure says that it failed. */

@@ -94,12 +94,13 @@ function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly Si
   const kinds: readonly CheckKind[] = isTestScript(words) ? ["test"] : checkKindsOf(program, args);
   const isCheck = kinds.length > 0;
   if (isCheck) addChecks(facts, kinds, [program, ...args], exitOf(command, line));
-  else if (facts.mayCheck !== "anything") facts.mayCheck = possibleChecks(program, args) ?? facts.mayCheck;
   facts.sleepSeconds += commandSleepSeconds(program, args);
   if (command === line.at(-1) && !isCheck)
     facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? gitCommand(args) : program);
   const files = targets.length === 0 ? targets : targets.filter((target) => !target.startsWith("/dev/"));
   const kind = isCheck ? "read" : kindOf(program, args);
+  const isOpaque = kind === undefined || program === "gh";
+  if (isOpaque && facts.mayCheck !== "anything") facts.mayCheck = possibleChecks(program, args) ?? facts.mayCheck;
   // A check that saves its log has still changed nothing.
   facts.kind = stronger(facts.kind, files.length > 0 && !isCheck ? "write" : kind);
   facts.probe ??= PROBES.find((probe) => probe === program);

@@ -2,11 +2,12 @@ import type { HealthSettings } from "../../core/config/settings.js";
 import type { Effects } from "../../core/engine/effects.js";
 import type { Engine } from "../../core/engine/engine.js";
 import type { Notice, NoticeData } from "../../core/engine/notice.js";
+import { readAgent } from "../../core/engine/reading.js";
 import { excerpt } from "../../core/events/excerpt.js";
 import type { Finding } from "../../core/events/finding.js";
 import { messageOf, printable } from "../../core/events/printable.js";
 import { nearMiss } from "../../core/events/spelling.js";
-import { Outbox } from "../notify/outbox.js";
+import { Notifier } from "../notify/notifier.js";
 
 /** `console` and most loggers fit. */
 export interface Logger {
@@ -42,7 +43,7 @@ const MAX_LOGGED_FAULTS = 100;
 /** Tells the log, the listeners and the destinations what the engine found. None of them can throw into the agent. */
 export class Announcer {
   private readonly listeners = new Map<string, Set<Listener>>();
-  private readonly outbox: Outbox;
+  private readonly notifier: Notifier;
   private readonly logged = new Set<string>();
   private isTellingFault = false;
 
@@ -51,7 +52,13 @@ export class Announcer {
     private readonly logger: Logger | null,
     now: () => number,
   ) {
-    this.outbox = new Outbox(engine, now, (message) => this.fault(message));
+    const agent = {
+      name: engine.agent,
+      settings: () => engine.runs.rules.settings,
+      band: () => engine.health.state.band,
+      standing: () => readAgent(engine, now()),
+    };
+    this.notifier = new Notifier(agent, now, (message) => this.fault(message));
   }
 
   on(type: string, listener: Listener): () => void {
@@ -64,7 +71,7 @@ export class Announcer {
 
   announce({ created, notices, faults }: Effects, health: HealthSettings): void {
     // First, since a listener may cause notices of its own, which must queue behind these.
-    this.outbox.post(notices);
+    this.notifier.post(notices);
     for (const { detector, error } of faults) this.fault(`the detector ${detector} failed`, error);
     for (const finding of created) this.emit("finding", finding);
     for (const notice of notices) {
@@ -93,7 +100,7 @@ export class Announcer {
   }
 
   flush(): Promise<void> {
-    return this.outbox.flush();
+    return this.notifier.flush();
   }
 
   private emit(type: string, data: object): void {

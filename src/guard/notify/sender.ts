@@ -25,7 +25,7 @@ interface Parcel extends Subject {
   earlier?: NoticeRecord[];
 }
 
-/** Makes one try at any kind of destination. When to try is up to the server's `Deliverer` and the library's `Outbox`. */
+/** Makes one try at any kind of destination. When to try is up to the server's `Deliverer` and the library's `Notifier`. */
 export class Sender {
   private readonly feeds = new Map<string, AlertmanagerFeed>();
 

@@ -1,10 +1,11 @@
+import type { Settings } from "../../core/config/settings.js";
 import type { HealthBand } from "../../core/engine/agent/scorecard.js";
-import type { Engine } from "../../core/engine/engine.js";
 import type { Notice } from "../../core/engine/notice.js";
 import { counted } from "../../core/events/excerpt.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
 import { RESEND_MS } from "./alertmanager.js";
+import type { Standing } from "./alerts.js";
 import { type Destination, destinationsOf, identityOf, isEscalation } from "./destination.js";
 import { planDeliveries } from "./plan.js";
 import type { Line, Outcome } from "./post.js";
@@ -12,6 +13,16 @@ import type { NoticeRecord } from "./records.js";
 import { GONE_MS, jittered } from "./retry.js";
 import { Sender, type Subject } from "./sender.js";
 import { SLACK_GAP_MS } from "./slack.js";
+
+/** What a notifier needs to know of its agent. Each function gives the present value. */
+export interface NotifiedAgent {
+  name: string;
+  settings(): Settings;
+  /** The scorecard's status. It is asked for after every event, so it must be cheap. */
+  band(): HealthBand;
+  /** Asked for only when there is something to send. An `AgentReading` fits. */
+  standing(): Standing;
+}
 
 type Job = () => Promise<Outcome>;
 
@@ -31,7 +42,7 @@ const MAX_WAITING = 100;
 const LINE: Line = { now: () => Date.now() };
 
 /** Delivers one agent's notifications without a store: in memory, bounded, and in order for each destination. */
-export class Outbox {
+export class Notifier {
   private readonly sender = new Sender();
   private readonly lanes = new Map<string, Lane>();
   private readonly memory: JsonObject = {};
@@ -40,21 +51,21 @@ export class Outbox {
   private flushes = 0;
 
   constructor(
-    private readonly engine: Engine,
+    private readonly agent: NotifiedAgent,
     private readonly now: () => number,
     private readonly onFailure: (message: string) => void,
   ) {
-    this.band = engine.health.state.band;
+    this.band = agent.band();
   }
 
   /** Call it after every input of the engine, ticks included: they keep Alertmanager's alerts alive. */
   post(notices: readonly Notice[]): void {
-    const { health, runs } = this.engine;
+    const band = this.agent.band();
     for (const { type, data } of notices) this.plan(type, data);
-    const isHealthyAgain = this.band !== "healthy" && health.state.band === "healthy";
-    this.band = health.state.band;
-    if (isHealthyAgain) this.plan("health.healthy", health.scorecard(this.now()));
-    if (runs.rules.settings.notifications.length === 0 || LINE.now() < this.resendAt) return;
+    const isHealthyAgain = this.band !== "healthy" && band === "healthy";
+    this.band = band;
+    if (isHealthyAgain) this.plan("health.healthy", this.agent.standing().scorecard);
+    if (this.agent.settings().notifications.length === 0 || LINE.now() < this.resendAt) return;
     this.resendAt = LINE.now() + RESEND_MS;
     for (const [feed, { firing }] of this.sender.resends([this.subject()])) {
       if (firing.length === 0 && !feed.isFiring) continue;
@@ -73,8 +84,8 @@ export class Outbox {
   }
 
   private plan(type: string, data: object): void {
-    const { agent } = this.engine;
-    const { settings } = this.engine.runs.rules;
+    const agent = this.agent.name;
+    const settings = this.agent.settings();
     const destinations = destinationsOf(settings, agent);
     if (destinations.length === 0) return;
     const copy = structuredClone(data) as Json;
@@ -87,12 +98,7 @@ export class Outbox {
   }
 
   private subject(): Subject {
-    const { agent, health, runs } = this.engine;
-    const openAnomalies = [...health.state.anomalies.open.values()].map(({ finding }) => finding);
-    return {
-      settings: runs.rules.settings,
-      standing: { agent, openAnomalies, scorecard: health.scorecard(this.now()) },
-    };
+    return { settings: this.agent.settings(), standing: this.agent.standing() };
   }
 
   private enqueue(destination: Destination, job: Job): void {

@@ -5,13 +5,13 @@ import type { Detector } from "../core/detectors/detector.js";
 import { parseDuration } from "../core/events/duration.js";
 import type { Logger } from "../guard/monitor/announcer.js";
 import { withCustomDetectors } from "../guard/monitor/detector-list.js";
+import type { OpenBackend } from "./backend.js";
 import type { ProcessDefinition } from "./definition/definition.js";
-import type { OpenKeeper } from "./keeper.js";
-import { keepInMemory } from "./memory-keeper.js";
+import { memoryBackend } from "./memory-backend.js";
 import type { ProcessStatus, RuntimeEvents, RuntimeListener, SupervisedProcess } from "./process.js";
-import { Roster } from "./roster.js";
+import { ProcessRegistry } from "./process-registry.js";
 
-/** The config that all its processes share, and what only code can give. */
+/** The config that all processes of a runtime share, and the options that only code can give. */
 export type RuntimeOptions = Omit<Config, "server"> & {
   /** Rules of your own, from `defineDetector`. */
   customDetectors?: readonly Detector[];
@@ -23,7 +23,7 @@ export type RuntimeOptions = Omit<Config, "server"> & {
   stopTimeout?: Duration;
 };
 
-const rosters = new WeakMap<AgentRuntime, Roster>();
+const registries = new WeakMap<AgentRuntime, ProcessRegistry>();
 
 /**
  * Runs agents: queues their triggers, guards their runs, and pauses, retries or restarts them.
@@ -38,7 +38,7 @@ const rosters = new WeakMap<AgentRuntime, Roster>();
  * ```
  */
 export class AgentRuntime {
-  readonly #roster: Roster;
+  readonly #registry: ProcessRegistry;
 
   /** Throws a `ConfigError` if the config is wrong. */
   constructor(options: RuntimeOptions = {}) {
@@ -47,28 +47,28 @@ export class AgentRuntime {
     const config = parseConfig(written, detectors);
     const seconds = parseDuration(stopTimeout);
     if (seconds === undefined) throw new ConfigError([{ path: ["stopTimeout"], message: "must be a duration" }]);
-    const openKeeper: OpenKeeper = async (charge) => keepInMemory(charge, { detectors, logger, now });
-    this.#roster = new Roster(config, customDetectors ?? [], openKeeper, seconds);
-    rosters.set(this, this.#roster);
+    const openBackend: OpenBackend = async (setup) => memoryBackend(setup, { detectors, logger, now });
+    this.#registry = new ProcessRegistry(config, customDetectors ?? [], openBackend, seconds);
+    registries.set(this, this.#registry);
   }
 
   /** The process is `created`, and not started yet. A mistake in its definition is a `ConfigError`. */
   addProcess(definition: ProcessDefinition): SupervisedProcess {
-    return this.#roster.add(definition);
+    return this.#registry.add(definition);
   }
 
   getProcess(name: string): SupervisedProcess | undefined {
-    return this.#roster.processes.get(name);
+    return this.#registry.processes.get(name);
   }
 
   /** Ends its runs, and forgets it with its queue and its history. */
   removeProcess(name: string): Promise<void> {
-    return this.#roster.remove(name);
+    return this.#registry.remove(name);
   }
 
-  /** Starts every process that is `created` or `stopped`. If the work of one cannot be set up, it starts none. */
+  /** Starts every process that is `created` or `stopped`. If one cannot be set up, none is started. */
   async start(): Promise<void> {
-    const idle = [...this.#roster.processes.values()].filter((process) =>
+    const idle = [...this.#registry.processes.values()].filter((process) =>
       ["created", "stopped"].includes(process.status().state),
     );
     await Promise.all(idle.map((process) => process.prepare()));
@@ -77,22 +77,22 @@ export class AgentRuntime {
 
   /** Stops every process that has started, and waits for notifications that are under way. */
   async stop(): Promise<void> {
-    await Promise.all(this.#roster.inUse.map(async (process) => (await process.open()).moves.stop(true)));
+    await Promise.all(this.#registry.inUse.map(async (process) => (await process.open()).control.stop(true)));
   }
 
   status(): ProcessStatus[] {
-    return [...this.#roster.processes.values()].map((process) => process.status());
+    return [...this.#registry.processes.values()].map((process) => process.status());
   }
 
-  /** Listens to all its processes. Gives the function that stops listening. */
+  /** Listens to all processes. Returns a function that removes the listener. */
   on<Type extends keyof RuntimeEvents | (string & {})>(type: Type, listener: RuntimeListener<Type>): () => void {
-    return this.#roster.listeners.on(type, listener);
+    return this.#registry.listeners.on(type, listener);
   }
 }
 
-/** For the server. It is no method, so that its shape is no promise. */
-export function rosterOf(runtime: AgentRuntime): Roster {
-  const roster = rosters.get(runtime);
-  if (roster === undefined) throw new TypeError('"runtime" is no AgentRuntime of this copy of Telltale.');
-  return roster;
+/** Gives the server access to a runtime's processes. A method would become part of the public API. */
+export function registryOf(runtime: AgentRuntime): ProcessRegistry {
+  const registry = registries.get(runtime);
+  if (registry === undefined) throw new TypeError('"runtime" is no AgentRuntime of this copy of Telltale.');
+  return registry;
 }

@@ -8,8 +8,10 @@ import { after } from "./timing.js";
 import type { RunGuard } from "./work/run-guard.js";
 
 /**
- * `retry`: it failed, and has attempts left. `interrupted`: a pause or a stop of the process cut it short.
- * `refused`: the guard stopped it before any work, as when the day's budget is spent.
+ * How an attempt ended.
+ *
+ * `retry`: it failed, and attempts are left. `interrupted`: the process was paused or stopped meanwhile. `refused`: the
+ * guard stopped the run before any work, for example because the day's budget is spent.
  */
 export type Ending =
   { kind: "ok"; reply?: string } | { kind: "failed" | "retry" | "stopped" | "interrupted" | "refused"; error: string };
@@ -21,7 +23,7 @@ export interface Attempt {
   mayRetry: boolean;
   /** In seconds. */
   timeout?: number;
-  /** Aborts when the process can wait no longer. */
+  /** Aborts when the process stops waiting for the run. */
   cancel: AbortSignal;
 }
 
@@ -34,7 +36,7 @@ const STATUS_OF = {
   interrupted: "cancelled",
 } as const;
 
-/** One run of a trigger, from its start to its end. It ends on time whether or not the handler heeds its signal. */
+/** Runs a trigger once. The attempt ends on time even if the handler ignores its abort signal. */
 export async function attempt({ guard, handler, queued, mayRetry, timeout, cancel }: Attempt): Promise<Ending> {
   const { trigger } = queued;
   const controller = new AbortController();
@@ -45,13 +47,13 @@ export async function attempt({ guard, handler, queued, mayRetry, timeout, cance
   });
   const cutShort = (kind: Exclude<Ending["kind"], "ok">, reason: Error): void => {
     end({ kind, error: reason.message });
-    // Not inside the guard's own call, since whoever hears of the abort may record events.
+    // Deferred, because this may run inside the guard, and an abort listener may record events.
     queueMicrotask(() => controller.abort(reason));
   };
   const failure = mayRetry ? "retry" : "failed";
 
-  const isAsked = trigger.trigger_type === "user" && trigger.payload !== null;
-  const input = isAsked ? toText(trigger.payload) : undefined;
+  const isFromUser = trigger.trigger_type === "user" && trigger.payload !== null;
+  const input = isFromUser ? toText(trigger.payload) : undefined;
   const run = guard.startRun({ input, trigger: { ...trigger, attempt: queued.attempts + 1 } }, (verdict) => {
     const kind = guard.pauseReason !== undefined ? "interrupted" : hasBegun ? "stopped" : "refused";
     cutShort(kind, new GuardError(verdict));
@@ -63,7 +65,7 @@ export async function attempt({ guard, handler, queued, mayRetry, timeout, cance
       failure,
       new DOMException(`The run took longer than ${formatDuration(seconds)} (runTimeout).`, "TimeoutError"),
     );
-  const callOff = timeout ? after(timeout, () => onTimeout(timeout)) : undefined;
+  const cancelTimer = timeout ? after(timeout, () => onTimeout(timeout)) : undefined;
   if (run.verdict.action !== "stop") {
     hasBegun = true;
     (async () => handler(structuredClone(trigger), run, controller.signal))().then(
@@ -73,12 +75,12 @@ export async function attempt({ guard, handler, queued, mayRetry, timeout, cance
   }
 
   const first = await ended;
-  callOff?.();
+  cancelTimer?.();
   cancel.removeEventListener("abort", onCancel);
   // A subagent may have spent the budget without this run hearing of it.
   const state = guard.engine.runs.state.open.get(run.id);
-  const isUntold = state && guard.engine.runs.isStopped(state) && ["ok", failure].includes(first.kind);
-  const ending: Ending = isUntold ? { kind: "stopped", error: "Telltale stopped this run." } : first;
+  const wasStoppedUnnoticed = state && guard.engine.runs.isStopped(state) && ["ok", failure].includes(first.kind);
+  const ending: Ending = wasStoppedUnnoticed ? { kind: "stopped", error: "Telltale stopped this run." } : first;
   const { kind, ...fields } = ending;
   run.end({ status: STATUS_OF[kind], ...fields, willRetry: kind === "retry" || kind === "interrupted" || undefined });
   return ending;

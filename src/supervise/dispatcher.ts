@@ -9,19 +9,19 @@ import { after, backOff, wait } from "./timing.js";
 
 const FIRST_RETRY_SECONDS = 2;
 const LONGEST_RETRY_SECONDS = 60;
-/** Before a store that has failed is asked again. */
+/** The wait before a failed store operation is tried again. */
 const STORE_RETRY_SECONDS = 1;
 
-/** Works off a process's queue in order, from one start to the next stop. */
+/** Runs a process's queued triggers in order. Each start of the process makes a new dispatcher. */
 export class Dispatcher {
-  /** By the trigger's id. A trigger keeps its place here while it waits for a retry, so that the order holds. */
+  /** The work under way, by trigger id. A trigger holds its slot while it waits for a retry, to keep the order. */
   private readonly active = new Map<string, Promise<void>>();
   private readonly halting = new AbortController();
   private readonly cancelling = new AbortController();
   private readonly givingUp = new AbortController();
   private taking: Promise<void> | undefined;
   private isWanted = false;
-  /** Runs whose end is being saved. Any of them may yet pause or fail the process. */
+  /** How many ended runs are being saved. No run starts meanwhile, since a save may pause or fail the process. */
   private unsaved = 0;
 
   constructor(
@@ -49,12 +49,12 @@ export class Dispatcher {
   /** Starts nothing more, and cancels the runs that have not ended after `seconds`. */
   async halt(seconds: number): Promise<void> {
     this.halting.abort();
-    const callOff = after(seconds, () => {
+    const cancelTimer = after(seconds, () => {
       this.cancelling.abort();
       this.givingUp.abort();
     });
     await this.idle();
-    callOff();
+    cancelTimer();
   }
 
   /** Starts nothing more and cancels the runs now, but goes on trying to save their ends. */
@@ -66,9 +66,9 @@ export class Dispatcher {
 
   private get mayStart(): boolean {
     const { record, guard } = this.host;
-    const isWell = guard.pauseReason === undefined && record.consecutiveFailures < this.process.maxConsecutiveFailures;
+    const mayRun = guard.pauseReason === undefined && record.consecutiveFailures < this.process.maxConsecutiveFailures;
     const hasRoom = this.active.size < this.process.concurrency && this.unsaved === 0;
-    return isWell && hasRoom && record.phase === "running" && !this.halting.signal.aborted;
+    return mayRun && hasRoom && record.phase === "running" && !this.halting.signal.aborted;
   }
 
   private async take(): Promise<void> {
@@ -76,7 +76,7 @@ export class Dispatcher {
     await new Promise((resolve) => setImmediate(resolve));
     this.isWanted = false;
     while (this.mayStart) {
-      const queued = await this.persistently(() => this.host.next([...this.active.keys()]), this.halting.signal);
+      const queued = await this.withRetries(() => this.host.next([...this.active.keys()]), this.halting.signal);
       if (queued === undefined || !this.mayStart) return;
       const work = this.work(queued).finally(() => {
         this.active.delete(queued.id);
@@ -94,21 +94,24 @@ export class Dispatcher {
     const mayRetry = queued.attempts < process.triggerDelivery.maxRetries;
     const ending = await attempt({ guard: host.guard, handler, queued, mayRetry, timeout: process.runTimeout, cancel });
     this.unsaved++;
-    await this.persistently(() => host.save(changeAfter(ending, queued)), this.givingUp.signal);
+    await this.withRetries(() => host.save(changeAfter(ending, queued)), this.givingUp.signal);
     this.unsaved--;
     this.onEnding(ending);
-    // A program that was cut short takes a moment to end, and the next must not work beside it. A handler may never end.
+    // Wait for a cancelled program to exit, so that the next does not overlap it. A handler might never return.
     if (process.command) await Promise.allSettled([working]);
     if (ending.kind !== "retry") return;
     this.wake();
     await wait(backOff(queued.attempts, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS), this.halting.signal);
   }
 
-  /** Giving up on a store that is down would run a trigger twice, or leave the queue standing. */
-  private async persistently<Result>(ask: () => Promise<Result>, giveUp: AbortSignal): Promise<Result | undefined> {
+  /** Retries until `giveUp` aborts: dropping a store operation would run a trigger twice, or stall the queue. */
+  private async withRetries<Result>(
+    operation: () => Promise<Result>,
+    giveUp: AbortSignal,
+  ): Promise<Result | undefined> {
     do {
       try {
-        return await ask();
+        return await operation();
       } catch (error) {
         if (error instanceof ProcessError) break;
         this.host.guard.fault("the queue cannot be used just now", error);

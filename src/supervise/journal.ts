@@ -25,7 +25,7 @@ const CHECKPOINTS: Record<string, string[]> = {
   error: ["error"],
 };
 
-/** The stored types that answer a query; undefined for all. No level hides a dead letter. */
+/** The stored types that match a query, or undefined for all types. Dead letters are shown at every level. */
 export function typesFor({ type, level }: JournalQuery, own: JournalLevel): string[] | undefined {
   const ofType = type === undefined ? undefined : Object.hasOwn(CHECKPOINTS, type) ? CHECKPOINTS[type] : [type];
   if (own === "none") return type === undefined || type === "dead_letter" ? CHECKPOINTS.dead_letter : [];

@@ -2,37 +2,37 @@ import { counted, excerpt } from "../core/events/excerpt.js";
 import { messageOf } from "../core/events/printable.js";
 import { maskSecrets } from "../core/events/secrets/secrets.js";
 import type { ProcessState } from "../guard/client/api.js";
-import { allowMove, allowTrigger, hasStarted, queueIsFull } from "./allowed-moves.js";
 import type { Ending } from "./attempt.js";
+import type { ProcessControl, ProcessSetup } from "./backend.js";
 import type { CheckedProcess, Handler, Trigger } from "./definition/definition.js";
 import { Dispatcher } from "./dispatcher.js";
 import type { ProcessHost } from "./host.js";
-import type { Charge, ProcessMoves } from "./keeper.js";
 import type { ProcessStatus } from "./process.js";
 import { ProcessError } from "./process-error.js";
-import { type Move, type Phase, type ProcessRecord, stateOf, statusOf } from "./process-record.js";
+import { type Phase, type ProcessRecord, stateOf, statusOf, type Transition } from "./process-record.js";
 import { readTrigger } from "./read-trigger.js";
 import { type Recovery, recoveryFor } from "./recovery.js";
 import { startSchedules } from "./schedules.js";
 import { after } from "./timing.js";
+import { checkAcceptsTriggers, checkTransition, hasStarted, queueIsFull } from "./transitions.js";
 
-/** One process's states and the moves between them. Moves take turns. */
-export class Lifecycle implements ProcessMoves {
+/** The state machine of one process. Transitions run one at a time, in the order of the calls. */
+export class Lifecycle implements ProcessControl {
   private dispatcher: Dispatcher | undefined;
   private stopSchedules: (() => void) | undefined;
-  private callOffRecovery: (() => void) | undefined;
-  private turn: Promise<unknown> = Promise.resolve();
+  private cancelRecovery: (() => void) | undefined;
+  private pending: Promise<unknown> = Promise.resolve();
   private closing: Promise<void> | undefined;
   private isAbandoned = false;
-  /** The host failed in the middle of a move. */
-  private hasTripped = false;
+  /** Whether the host failed in the middle of a transition, which `catchUp` must then finish. */
+  private wasInterrupted = false;
   private readonly process: CheckedProcess;
 
   constructor(
-    private readonly charge: Charge,
+    private readonly setup: ProcessSetup,
     private readonly host: ProcessHost,
   ) {
-    this.process = charge.definition;
+    this.process = setup.definition;
   }
 
   status(): ProcessStatus {
@@ -40,57 +40,59 @@ export class Lifecycle implements ProcessMoves {
     return statusOf(this.process.name, record, guard.pauseReason, band);
   }
 
-  /** Goes on as its record says: one that a person stopped, or that failed, stays so. */
-  takeUp(startIfNew: boolean): Promise<void> {
-    return this.inTurn(async () => {
+  /** Continues from the stored record. A process that was stopped or has failed stays so. */
+  restore(startIfNew: boolean): Promise<void> {
+    return this.serially(async () => {
       const { phase } = this.host.record;
       if (phase === "starting" || (phase === "created" && startIfNew))
         await this.bringUp({ notice: "process.started" });
       else if (phase === "stopping") await this.bringDown();
-      else if (phase === "running" && this.dispatcher) this.judgeFailures();
+      else if (phase === "running" && this.dispatcher) this.failIfTooManyFailures();
       else if (phase === "running") this.begin(await this.prepareOrFail());
-      this.review();
+      this.scheduleRecovery();
     });
   }
 
-  /** Runs what was queued or resumed from elsewhere, and finishes a move in which the host failed. */
+  /** Runs what another replica has queued or resumed, and finishes a transition in which the host failed. */
   catchUp(): void {
     if (this.host.record.queued > 0) this.dispatcher?.wake();
-    if (!this.hasTripped || this.isClosed) return;
-    this.hasTripped = false;
-    this.takeUp(false).catch((error) => this.host.guard.fault("a change of state failed", error));
+    if (!this.wasInterrupted || this.isClosed) return;
+    this.wasInterrupted = false;
+    this.restore(false).catch((error) => this.host.guard.fault("a change of state failed", error));
   }
 
   start(): Promise<void> {
-    return this.inTurn(async () => {
-      allowMove(this.process.name, this.state, "start");
-      await this.bringUp({ notice: "process.started" }, afresh);
+    return this.serially(async () => {
+      checkTransition(this.process.name, this.state, "start");
+      await this.bringUp({ notice: "process.started" }, resetRestarts);
     });
   }
 
   stop(ifStarted = false): Promise<void> {
-    return this.inTurn(async () => {
+    return this.serially(async () => {
       if (ifStarted && !hasStarted(this.state)) return;
-      allowMove(this.process.name, this.state, "stop");
-      await this.move("stopping");
+      checkTransition(this.process.name, this.state, "stop");
+      await this.transition("stopping");
       await this.bringDown();
     });
   }
 
   restart(): Promise<void> {
-    return this.inTurn(() => this.bringUp({ notice: "process.restarted", reason: "restarted by a person" }, afresh));
+    return this.serially(() =>
+      this.bringUp({ notice: "process.restarted", reason: "restarted by a person" }, resetRestarts),
+    );
   }
 
   suspend(reason: string): Promise<void> {
-    return this.inTurn(async () => {
-      allowMove(this.process.name, this.state, "suspend");
+    return this.serially(async () => {
+      checkTransition(this.process.name, this.state, "suspend");
       await this.host.pause(reason);
     });
   }
 
   resume(): Promise<void> {
-    return this.inTurn(async () => {
-      allowMove(this.process.name, this.state, "resume");
+    return this.serially(async () => {
+      checkTransition(this.process.name, this.state, "resume");
       await this.host.resume();
       this.dispatcher?.wake();
     });
@@ -99,7 +101,7 @@ export class Lifecycle implements ProcessMoves {
   async inject(input: unknown, defaultType: string): Promise<string> {
     const trigger = readTrigger(input, defaultType);
     const { name } = this.process;
-    allowTrigger(name, this.isClosed ? "stopped" : this.state);
+    checkAcceptsTriggers(name, this.isClosed ? "stopped" : this.state);
     if (!(await this.host.enqueue(trigger))) {
       const refusal = queueIsFull(name);
       this.host.guard.fault(refusal.message);
@@ -111,19 +113,19 @@ export class Lifecycle implements ProcessMoves {
 
   async idle(): Promise<void> {
     await this.dispatcher?.idle();
-    await this.turn;
+    await this.pending;
   }
 
-  /** Ends the work and leaves the record as it is, so that a later server takes it up. */
+  /** Ends the work and leaves the record as it is, so that a later server can restore the process. */
   close(): Promise<void> {
-    this.closing ??= this.inTurn(async () => {
-      await this.windDown();
+    this.closing ??= this.serially(async () => {
+      await this.stopDispatching();
       await this.host.close();
     });
     return this.closing;
   }
 
-  /** Cancels the runs at once, since another replica may be about to take over. Their ends are saved if they still can be. */
+  /** Cancels the runs at once, since another replica may be taking over. Their ends are saved if possible. */
   async abandon(): Promise<void> {
     this.isAbandoned = true;
     this.stopSchedules?.();
@@ -131,10 +133,10 @@ export class Lifecycle implements ProcessMoves {
     await this.close();
   }
 
-  /** Plans a restart, if its state calls for one. */
-  review(): void {
-    const planned = this.isClosed || this.callOffRecovery ? undefined : recoveryFor(this.process, this.host);
-    if (planned) this.callOffRecovery = after(planned.seconds, () => this.byItself(() => this.recover(planned)));
+  /** Schedules an automatic restart, if the process's state calls for one. */
+  scheduleRecovery(): void {
+    const planned = this.isClosed || this.cancelRecovery ? undefined : recoveryFor(this.process, this.host);
+    if (planned) this.cancelRecovery = after(planned.seconds, () => this.inBackground(() => this.recover(planned)));
   }
 
   private get state(): ProcessState {
@@ -146,35 +148,35 @@ export class Lifecycle implements ProcessMoves {
   }
 
   private async recover(planned: Recovery): Promise<void> {
-    this.callOffRecovery = undefined;
-    // It may have been paused, or have got better, while it waited.
+    this.cancelRecovery = undefined;
+    // The process may have been paused, or have recovered, during the wait.
     const { counter, reason } = recoveryFor(this.process, this.host) ?? {};
-    if (counter !== planned.counter) return this.review();
+    if (counter !== planned.counter) return this.scheduleRecovery();
     await this.bringUp({ notice: "process.restarted", reason }, (record) => record[counter]++);
   }
 
   private async bringUp(
-    arrival: Pick<Move, "notice" | "reason">,
+    arrival: Pick<Transition, "notice" | "reason">,
     edit?: (record: ProcessRecord) => void,
   ): Promise<void> {
-    await this.move("starting", {}, edit);
-    await this.windDown();
+    await this.transition("starting", {}, edit);
+    await this.stopDispatching();
     const handler = await this.prepareOrFail();
-    await this.move("running", arrival, (record) => {
+    await this.transition("running", arrival, (record) => {
       record.consecutiveFailures = 0;
     });
     this.begin(handler);
   }
 
   private async bringDown(): Promise<void> {
-    await this.windDown();
-    await this.move("stopped", { notice: "process.stopped" });
+    await this.stopDispatching();
+    await this.transition("stopped", { notice: "process.stopped" });
     await this.host.flush();
   }
 
   private async prepareOrFail(): Promise<Handler> {
     try {
-      return await this.charge.prepare();
+      return await this.setup.prepare();
     } catch (error) {
       await this.fail(`it cannot start: ${messageOf(error)}`);
       throw error;
@@ -189,30 +191,30 @@ export class Lifecycle implements ProcessMoves {
       this.inject(trigger, "cron").catch((error) => host.guard.fault("a scheduled trigger was refused", error));
     });
     this.dispatcher.wake();
-    this.judgeFailures();
+    this.failIfTooManyFailures();
   }
 
-  private async windDown(): Promise<void> {
+  private async stopDispatching(): Promise<void> {
     this.stopSchedules?.();
-    await this.dispatcher?.halt(this.charge.stopTimeout);
-    this.callOffRecovery?.();
-    this.stopSchedules = this.callOffRecovery = this.dispatcher = undefined;
+    await this.dispatcher?.halt(this.setup.stopTimeout);
+    this.cancelRecovery?.();
+    this.stopSchedules = this.cancelRecovery = this.dispatcher = undefined;
   }
 
   private afterRun(ending: Ending): void {
     const { host } = this;
     if (host.band === "healthy" && host.record.heals > 0) {
-      this.byItself(() => host.save({ edit: (record) => Object.assign(record, { heals: 0 }) }));
+      this.inBackground(() => host.save({ edit: (record) => Object.assign(record, { heals: 0 }) }));
     }
     if (ending.kind !== "failed" && ending.kind !== "stopped") return;
-    if (!this.judgeFailures(ending.error)) this.review();
+    if (!this.failIfTooManyFailures(ending.error)) this.scheduleRecovery();
   }
 
-  /** Gives whether there have been too many. */
-  private judgeFailures(error?: string): boolean {
+  /** Fails the process if too many runs have failed in a row, and returns whether they have. */
+  private failIfTooManyFailures(error?: string): boolean {
     const areTooMany = (): boolean => this.host.record.consecutiveFailures >= this.process.maxConsecutiveFailures;
     if (!areTooMany()) return false;
-    this.byItself(async () => {
+    this.inBackground(async () => {
       const { phase, consecutiveFailures } = this.host.record;
       if (phase !== "running" || !areTooMany()) return;
       const last = error === undefined || this.host.guard.settings.capture === "none" ? "" : `; the last: ${error}`;
@@ -222,40 +224,45 @@ export class Lifecycle implements ProcessMoves {
   }
 
   private async fail(reason: string): Promise<void> {
-    await this.move("failed", { notice: "process.failed", reason: excerpt(maskSecrets(reason), 500) });
+    await this.transition("failed", { notice: "process.failed", reason: excerpt(maskSecrets(reason), 500) });
     this.stopSchedules?.();
-    this.callOffRecovery?.();
-    this.stopSchedules = this.callOffRecovery = undefined;
-    this.review();
+    this.cancelRecovery?.();
+    this.stopSchedules = this.cancelRecovery = undefined;
+    this.scheduleRecovery();
   }
 
-  private move(phase: Phase, told: Partial<Move> = {}, edit?: (record: ProcessRecord) => void): Promise<void> {
+  private transition(
+    phase: Phase,
+    details: Partial<Transition> = {},
+    edit?: (record: ProcessRecord) => void,
+  ): Promise<void> {
     return this.host.save({
-      move: { from: this.state, to: stateOf(phase, this.host.guard.pauseReason !== undefined), ...told },
+      transition: { from: this.state, to: stateOf(phase, this.host.guard.pauseReason !== undefined), ...details },
       edit(record): void {
         edit?.(record);
-        Object.assign(record, { phase, reason: phase === "failed" ? told.reason : undefined });
+        Object.assign(record, { phase, reason: phase === "failed" ? details.reason : undefined });
       },
     });
   }
 
-  private inTurn(move: () => Promise<void>): Promise<void> {
+  private serially(transition: () => Promise<void>): Promise<void> {
     if (this.isClosed) {
       return Promise.reject(new ProcessError("conflict", `The process "${this.process.name}" has been shut down.`));
     }
-    const moved = this.turn.then(move);
-    this.turn = moved.catch((error) => {
-      this.hasTripped ||= !(error instanceof ProcessError);
+    const finished = this.pending.then(transition);
+    this.pending = finished.catch((error) => {
+      this.wasInterrupted ||= !(error instanceof ProcessError);
     });
-    return moved;
+    return finished;
   }
 
-  private byItself(move: () => Promise<void>): void {
-    if (!this.isClosed) this.inTurn(move).catch((error) => this.host.guard.fault("a change of state failed", error));
+  private inBackground(transition: () => Promise<void>): void {
+    if (!this.isClosed)
+      this.serially(transition).catch((error) => this.host.guard.fault("a change of state failed", error));
   }
 }
 
-/** A person's start gives the automatic restarts their full count again. */
-function afresh(record: ProcessRecord): void {
+/** A manual start gives the automatic restarts their full allowance again. */
+function resetRestarts(record: ProcessRecord): void {
   record.restarts = record.heals = 0;
 }

@@ -1,6 +1,6 @@
 type Listener = (data: never) => unknown;
 
-/** Listeners by event type. None of them can throw into whoever emits. */
+/** Listeners by event type. An error in a listener goes to `onError`, never to the emitter. */
 export class Listeners {
   private readonly byType = new Map<string, Set<Listener>>();
 

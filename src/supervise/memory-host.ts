@@ -15,11 +15,11 @@ import type { JournalEntry } from "../guard/client/api.js";
 import type { JournalQuery } from "../guard/client/queries.js";
 import type { Logger } from "../guard/monitor/announcer.js";
 import { startTicker } from "../guard/monitor/ticker.js";
+import type { ProcessHealth } from "./backend.js";
 import type { CheckedProcess } from "./definition/definition.js";
-import { idleSettings } from "./definition/idle-settings.js";
+import { ineffectiveSettings } from "./definition/ineffective-settings.js";
 import type { ProcessHost } from "./host.js";
 import { DEFAULT_JOURNAL_LIMIT, type JournalSource, journalEntry, typesFor } from "./journal.js";
-import type { ProcessHealth } from "./keeper.js";
 import { RUNTIME_EVENTS } from "./process.js";
 import { admit, changed, newRecord, type ProcessChange, type ProcessRecord } from "./process-record.js";
 import type { QueuedTrigger } from "./queued-trigger.js";
@@ -62,7 +62,7 @@ export class MemoryHost implements ProcessHost, ProcessHealth {
     announcer.on("process.suspended", ({ reason }: { reason: string }) => this.note("pause", { reason }));
     announcer.on("process.resumed", () => this.note("resume", {}));
     for (const type of RUNTIME_EVENTS) announcer.on(type, (data: object) => emit(type, data));
-    const warnings = [...configWarnings(config), ...idleSettings(process, this.settings, false)];
+    const warnings = [...configWarnings(config), ...ineffectiveSettings(process, this.settings, false)];
     for (const warning of warnings) announcer.logOnce("warn", warning);
     recorder.apply((time) => ({ command: "watch", time }));
     this.stopTicker = startTicker(this);
@@ -95,19 +95,19 @@ export class MemoryHost implements ProcessHost, ProcessHealth {
   }
 
   async save(change: ProcessChange): Promise<void> {
-    const { move, done, again } = change;
+    const { transition, done, again } = change;
     this.record = changed(this.record, change);
     if (done !== undefined) this.queue.delete(done);
     if (again) this.queue.set(again.id, again);
-    if (move === undefined) return;
-    const { notice: type, ...step } = move;
+    if (transition === undefined) return;
+    const { notice: type, ...step } = transition;
     this.note("state", step);
     if (type === undefined) return;
     const { engine, recorder, settings } = this.guard;
-    const data = { agent: engine.agent, time: formatTime(this.options.now()), reason: move.reason };
+    const data = { agent: engine.agent, time: formatTime(this.options.now()), reason: transition.reason };
     // No engine makes these notices, but they travel like its own.
     recorder.announcer.announce({ ...noEffects(), notices: [{ type, data } as unknown as Notice] }, settings.health);
-    if (type === "process.failed") recorder.announcer.logOnce("error", `failed (${move.reason})`);
+    if (type === "process.failed") recorder.announcer.logOnce("error", `failed (${transition.reason})`);
   }
 
   async pause(reason: string): Promise<void> {

@@ -1,4 +1,4 @@
-/** A process or a runtime turns a request down. */
+/** A process or a runtime has refused a request. */
 export class ProcessError extends Error {
   override readonly name = "ProcessError";
 

@@ -10,41 +10,41 @@ import type { QueuedTrigger } from "./queued-trigger.js";
 
 export const MAX_QUEUED = 1000;
 
-/** A pause is the engine's, so `suspended` is never saved: it is `running` while the engine is paused. */
+/** The engine owns the pause, so `suspended` is never saved: it is `running` while the engine is paused. */
 export type Phase = Exclude<ProcessState, "suspended">;
 
 /** What a host keeps of a process, as plain JSON. */
 export type ProcessRecord = {
   phase: Phase;
-  /** Why it has failed. */
+  /** Why the process has failed. */
   reason?: string;
   invocations: number;
   consecutiveFailures: number;
-  /** By the restart policy, since the last success. */
+  /** Restarts by the restart policy since the last successful run. */
   restarts: number;
-  /** By self-healing, since it was last healthy. */
+  /** Restarts by self-healing since the process was last healthy. */
   heals: number;
   /** Triggers that are waiting or being run. */
   queued: number;
   deadLetters: number;
   journalLevel: JournalLevel;
-  /** Of a process that was deployed through the API, which no file brings back. */
+  /** The definition of a process that was deployed through the API, and so has no file. */
   deployed?: JsonObject;
-  /** The replica that last took it over. No other can save a run or a move. */
+  /** The replica that last took the process over. No other replica can save a run or a transition. */
   owner?: string;
-  orders?: Order[];
+  orders?: ControlRequest[];
 };
 
-/** A move that another replica asks of a process's owner. */
-export type Order = {
+/** A replica's request that the owner of a process start, stop or restart it. */
+export type ControlRequest = {
   id: string;
   verb: "start" | "stop" | "restart";
-  /** Then whoever asked has given up. */
+  /** When the requesting replica stops waiting, in Unix milliseconds. */
   until: number;
   outcome?: { refusal?: { code: ProcessError["code"]; message: string } };
 };
 
-export interface Move {
+export interface Transition {
   from: ProcessState;
   to: ProcessState;
   reason?: string;
@@ -52,9 +52,9 @@ export interface Move {
 }
 
 export interface ProcessChange {
-  /** Is given the current record, under the host's lock. */
+  /** Changes the current record in place, under the host's lock. */
   edit?: (record: ProcessRecord) => void;
-  move?: Move;
+  transition?: Transition;
   /** The id of a trigger that leaves the queue. */
   done?: string;
   /** A trigger that keeps its place, with a new count of attempts. */
@@ -95,7 +95,7 @@ export function changed(record: ProcessRecord, { edit, done }: ProcessChange): P
   return next;
 }
 
-/** The record after a trigger has come, and the dead letter if there was no room for it. */
+/** Counts a new trigger in the record. If the queue is full, also returns the trigger as a dead letter. */
 export function admit(
   record: ProcessRecord,
   { payload, ...names }: QueuedTrigger["trigger"],

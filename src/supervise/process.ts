@@ -51,14 +51,14 @@ export interface SupervisedProcess {
   /** Resolves once no run is under way and none can start: the queue is empty, or the process is not running. */
   idle(): Promise<void>;
   status(): ProcessStatus;
-  /** Gives the function that stops listening. */
+  /** Returns a function that removes the listener. */
   on<Type extends keyof RuntimeEvents | (string & {})>(type: Type, listener: RuntimeListener<Type>): () => void;
 
   /** Changes the given keys of its config at once, such as `{ health: { errorWindow: 20 } }`. */
   configure(change: Omit<Config, "agents" | "server">): Promise<void>;
-  /** Since the list was last cleared, oldest first. */
+  /** The anomalies since the list was last cleared, oldest first. */
   anomalies(): Promise<Finding[]>;
-  /** Gives how many there were. It does not resume the process. */
+  /** Returns how many anomalies were cleared. A suspended process stays suspended. */
   clearAnomalies(): Promise<number>;
   scorecard(): Promise<Scorecard>;
   /** The newest entries, oldest first. */

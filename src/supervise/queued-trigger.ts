@@ -4,8 +4,8 @@ import type { Json } from "../core/events/json.js";
 export interface QueuedTrigger {
   agent: string;
   id: string;
-  /** Those that have failed so far. */
+  /** How many attempts have failed so far. */
   attempts: number;
-  /** Not masked, since the work needs it as it came. */
+  /** The payload is not masked, because the handler needs the original. */
   trigger: { trigger_id: string; trigger_type: string; payload: Json };
 }

@@ -8,7 +8,7 @@ const KEYS = ["trigger_id", "trigger_type", "payload"];
 const MAX_NAME_CHARS = 200;
 const MAX_DEPTH = 1000;
 
-/** A trigger with its defaults. The payload is copied as JSON, so that it is the same with and without a store. */
+/** Checks a trigger and fills in defaults. The payload is copied as JSON, to be the same with and without a store. */
 export function readTrigger(input: unknown, defaultType: string): QueuedTrigger["trigger"] {
   if (!isObject(input)) refuse('A trigger must be an object, such as {"payload": "Check the feeds"}.');
   const unknown = Object.keys(input).find((key) => !KEYS.includes(key));

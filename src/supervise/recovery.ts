@@ -2,9 +2,9 @@ import type { CheckedProcess } from "./definition/definition.js";
 import type { ProcessHost } from "./host.js";
 import { backOff } from "./timing.js";
 
-/** A restart that nobody asked for. */
+/** An automatic restart. */
 export interface Recovery {
-  /** The count in the record that it raises. */
+  /** The counter in the process's record that this restart raises. */
   counter: "restarts" | "heals";
   seconds: number;
   reason: string;
@@ -25,8 +25,8 @@ export function recoveryFor(process: CheckedProcess, { record, guard, band }: Pr
     };
   }
   const { enabled, maxRestarts, backoff } = guard.settings.selfHealing;
-  const isAtWork = (phase === "running" || phase === "failed") && guard.pauseReason === undefined;
-  if (!enabled || band !== "critical" || !isAtWork || heals >= maxRestarts) return undefined;
+  const isActive = (phase === "running" || phase === "failed") && guard.pauseReason === undefined;
+  if (!enabled || band !== "critical" || !isActive || heals >= maxRestarts) return undefined;
   return {
     counter: "heals",
     seconds: backOff(heals, backoff, LONGEST_HEALING_SECONDS),

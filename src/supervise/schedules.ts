@@ -4,13 +4,13 @@ import { excerpt } from "../core/events/excerpt.js";
 import { messageOf } from "../core/events/printable.js";
 import type { Schedule, Trigger } from "./definition/definition.js";
 
-/** A timer stands still while the machine sleeps, and overflows after 24 days, so the clock is read this often. */
+/** The clock is read at least this often, since a timer stops while the machine sleeps and overflows at 24 days. */
 const MAX_WAIT_MS = 60_000;
 
 /** When a schedule is due after `now`, given when it was last due. */
 type NextTime = (now: number, last: number) => number | undefined;
 
-/** Fires each schedule until the function that it gives is called. Times that were slept through fire once. */
+/** Starts the schedules, and returns a function that stops them. Times missed during sleep fire only once. */
 export function startSchedules(schedules: readonly Schedule[], fire: (trigger: Trigger) => void): () => void {
   const timed = schedules.map((schedule) =>
     "cron" in schedule
@@ -34,7 +34,7 @@ function cronTimes(pattern: string, timezone?: string): NextTime {
 function intervalTimes(interval: string | number): NextTime {
   const period = Math.round((parseDuration(interval) ?? 0) * 1000);
   if (period <= 0) throw new RangeError(`The interval "${interval}" is no duration, such as 90s or 10m.`);
-  // Counted from when it was due, not from when it fired, so that it does not drift.
+  // Counting from the due time instead of the firing time avoids drift.
   return (now, last) => last + period * (Math.floor((now - last) / period) + 1);
 }
 
@@ -44,7 +44,8 @@ function repeat(next: NextTime, fire: () => void): () => void {
     if (due === undefined) return;
     const wake = (): void => {
       const now = Date.now();
-      // The next wait is set first, so that `fire` can stop it, and cannot end it by throwing.
+      // The next timer is set before `fire` runs, so `fire` can cancel it, and an error in `fire` does not end the
+      // schedule.
       waitFor(now < due ? due : next(now, due));
       if (now >= due) fire();
     };
@@ -58,7 +59,7 @@ function repeat(next: NextTime, fire: () => void): () => void {
 /** What is wrong with a cron expression, if anything. */
 export function cronMistake(pattern: string): string | undefined {
   const rule = 'must be a cron expression, such as "*/5 * * * *"';
-  // Croner would take it for a date.
+  // Croner would read text with a colon as a date.
   if (pattern.includes(":")) return rule;
   try {
     const now = Date.now();

@@ -4,8 +4,8 @@ import { messageOf } from "../core/events/printable.js";
 import { toText } from "../core/events/to-json.js";
 import type { JournalEntry } from "../guard/client/api.js";
 import type { JournalQuery } from "../guard/client/queries.js";
+import type { OpenBackend, ProcessBackend } from "./backend.js";
 import type { CheckedProcess, Handler } from "./definition/definition.js";
-import type { OpenKeeper, ProcessKeeper } from "./keeper.js";
 import { Listeners } from "./listeners.js";
 import { type ProcessStatus, RUNTIME_EVENTS, type SupervisedProcess } from "./process.js";
 import { ProcessError } from "./process-error.js";
@@ -13,23 +13,26 @@ import { newRecord, statusOf } from "./process-record.js";
 import { prepareWork } from "./work/work.js";
 
 /** What the processes of one runtime share. */
-export interface Surroundings {
-  openKeeper: OpenKeeper;
+export interface RuntimeContext {
+  openBackend: OpenBackend;
   readonly listeners: Listeners;
   /** In seconds. */
   readonly stopTimeout: number;
 }
 
-/** A process as its users hold it. Its keeper is opened at the first use, so that a server can still give it its own. */
+/**
+ * The object through which users control a process. Its backend opens on first use, so that a server can still replace
+ * the in-memory backend with its own.
+ */
 export class Supervisor implements SupervisedProcess {
   readonly name: string;
   private readonly listeners = new Listeners();
-  private opening: Promise<ProcessKeeper> | undefined;
-  private keeper: ProcessKeeper | undefined;
+  private opening: Promise<ProcessBackend> | undefined;
+  private backend: ProcessBackend | undefined;
 
   constructor(
     readonly definition: CheckedProcess,
-    private readonly surroundings: Surroundings,
+    private readonly runtime: RuntimeContext,
   ) {
     this.name = definition.name;
   }
@@ -39,35 +42,35 @@ export class Supervisor implements SupervisedProcess {
   }
 
   async start(): Promise<void> {
-    await (await this.open()).moves.start();
+    await (await this.open()).control.start();
   }
 
   async stop(): Promise<void> {
-    await (await this.open()).moves.stop();
+    await (await this.open()).control.stop();
   }
 
   async restart(): Promise<void> {
-    await (await this.open()).moves.restart();
+    await (await this.open()).control.restart();
   }
 
   async suspend(reason = "paused by a person"): Promise<void> {
-    await (await this.open()).moves.suspend(toText(reason));
+    await (await this.open()).control.suspend(toText(reason));
   }
 
   async resume(): Promise<void> {
-    await (await this.open()).moves.resume();
+    await (await this.open()).control.resume();
   }
 
   async inject(trigger: unknown = {}, defaultType = "manual"): Promise<string> {
-    return (await this.open()).moves.inject(trigger, defaultType);
+    return (await this.open()).control.inject(trigger, defaultType);
   }
 
   async idle(): Promise<void> {
-    await (await this.opening)?.moves.idle();
+    await (await this.opening)?.control.idle();
   }
 
   status(): ProcessStatus {
-    return this.keeper?.moves.status() ?? statusOf(this.name, newRecord("none"), undefined, "healthy");
+    return this.backend?.control.status() ?? statusOf(this.name, newRecord("none"), undefined, "healthy");
   }
 
   on(type: string, listener: (data: never) => unknown): () => void {
@@ -94,7 +97,7 @@ export class Supervisor implements SupervisedProcess {
     return (await this.open()).health.journal(query);
   }
 
-  /** Sets its work up, and so shows whether it can start. */
+  /** Sets up the work. The rejection says why the process cannot start. */
   async prepare(): Promise<Handler> {
     try {
       return await prepareWork(this.definition);
@@ -103,12 +106,17 @@ export class Supervisor implements SupervisedProcess {
     }
   }
 
-  open(): Promise<ProcessKeeper> {
+  open(): Promise<ProcessBackend> {
     const { definition } = this;
-    const { openKeeper, stopTimeout } = this.surroundings;
+    const { openBackend, stopTimeout } = this.runtime;
     const prepare = (): Promise<Handler> => this.prepare();
-    this.opening ??= openKeeper({ definition, prepare, stopTimeout, emit: (type, data) => this.emit(type, data) }).then(
-      (keeper) => (this.keeper = keeper),
+    this.opening ??= openBackend({
+      definition,
+      prepare,
+      stopTimeout,
+      emit: (type, data) => this.emit(type, data),
+    }).then(
+      (backend) => (this.backend = backend),
       (error) => {
         this.opening = undefined;
         throw error;
@@ -118,11 +126,11 @@ export class Supervisor implements SupervisedProcess {
   }
 
   private emit(type: string, data: object): void {
-    const { keeper } = this;
-    for (const listeners of [this.listeners, this.surroundings.listeners]) {
-      listeners.emit(type, data, (error) => type !== "fault" && keeper?.fault(`a listener to ${type} failed`, error));
+    const { backend } = this;
+    for (const listeners of [this.listeners, this.runtime.listeners]) {
+      listeners.emit(type, data, (error) => type !== "fault" && backend?.fault(`a listener to ${type} failed`, error));
     }
-    const own = type === "health.escalated" ? keeper?.settings.health.escalation?.eventType : undefined;
+    const own = type === "health.escalated" ? backend?.settings.health.escalation?.eventType : undefined;
     if (own && !RUNTIME_EVENTS.includes(own)) this.emit(own, data);
   }
 }

@@ -1,12 +1,12 @@
-/** A longer timer would fire at once. */
+/** Node fires a timer with a longer delay at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** In seconds: `first`, doubled for each earlier try, up to `longest`. */
+/** The delay in seconds: `first`, doubled for each earlier try, up to `longest`. */
 export function backOff(earlierTries: number, first: number, longest: number): number {
   return Math.min(first * 2 ** earlierTries, Math.max(first, longest));
 }
 
-/** Gives the function that calls it off. */
+/** Calls `act` after a delay. Returns a function that cancels the call. */
 export function after(seconds: number, act: () => void): () => void {
   const timer = setTimeout(act, Math.min(seconds * 1000, MAX_TIMER_MS));
   return () => clearTimeout(timer);
@@ -16,11 +16,11 @@ export function after(seconds: number, act: () => void): () => void {
 export function wait(seconds: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
-      callOff();
+      cancelTimer();
       signal.removeEventListener("abort", end);
       resolve();
     };
-    const callOff = after(seconds, end);
+    const cancelTimer = after(seconds, end);
     if (signal.aborted) end();
     else signal.addEventListener("abort", end);
   });

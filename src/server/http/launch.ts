@@ -1,8 +1,8 @@
 import { configWarnings, parseConfig, settingsFor } from "../../core/config/parse-config.js";
 import { messageOf } from "../../core/events/printable.js";
 import { withCustomDetectors } from "../../guard/monitor/detector-list.js";
-import { AgentRuntime, rosterOf } from "../../supervise/agent-runtime.js";
-import type { Roster } from "../../supervise/roster.js";
+import { AgentRuntime, registryOf } from "../../supervise/agent-runtime.js";
+import type { ProcessRegistry } from "../../supervise/process-registry.js";
 import type { Fleet } from "../fleet/fleet.js";
 import { shownLocation } from "../store/location.js";
 import { openStore } from "../store/open-store.js";
@@ -37,8 +37,8 @@ export async function launch(
   edition: Edition,
 ): Promise<Launched> {
   const { customDetectors = [], runtime = new AgentRuntime(), logger, now, env = process.env, ...written } = options;
-  const roster = rosterOf(runtime);
-  const detectors = withCustomDetectors([...new Set([...customDetectors, ...roster.customDetectors])]);
+  const registry = registryOf(runtime);
+  const detectors = withCustomDetectors([...new Set([...customDetectors, ...registry.customDetectors])]);
   const config = parseConfig(written, detectors);
   const { server: settings } = settingsFor(config);
   const log = logger ?? createLogger(logger === null ? "silent" : settings.logLevel, process.stderr);
@@ -47,11 +47,11 @@ export async function launch(
   const metricsAddress = settings.metricsAddr ? await resolveAddress(parseMetricsAddress(settings.metricsAddr)) : null;
   access.checkListening(address);
   if (metricsAddress) access.checkListening(metricsAddress);
-  await checkProcesses(roster);
+  await checkProcesses(registry);
   const database = settings.database ?? (env.TELLTALE_DATABASE_URL || defaultDatabase());
   const store = await openStore(database, (warning) => log.warn({}, warning)).catch(failToStart);
 
-  const services = createServices({ store, config, log, detectors, now }, access, roster, edition);
+  const services = createServices({ store, config, log, detectors, now }, access, registry, edition);
   const { fleet, supervision, spans, deliverer, streams } = services;
   const listeners: Listener[] = [];
   const shutDown = async (): Promise<void> => {
@@ -93,7 +93,7 @@ export async function launch(
 }
 
 /** Before anything is opened, so that one process that cannot start starts none. */
-async function checkProcesses({ processes }: Roster): Promise<void> {
+async function checkProcesses({ processes }: ProcessRegistry): Promise<void> {
   for (const process of processes.values()) {
     const refuse = (why: string, cause?: unknown): never => {
       throw new ServerStartError(`The process "${process.name}" cannot start: ${why}`, { cause });

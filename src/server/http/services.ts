@@ -1,4 +1,4 @@
-import type { Roster } from "../../supervise/roster.js";
+import type { ProcessRegistry } from "../../supervise/process-registry.js";
 import { Fleet, type FleetOptions } from "../fleet/fleet.js";
 import { Supervision } from "../fleet/processes/supervision.js";
 import { SpanIntake } from "../fleet/span-intake.js";
@@ -11,7 +11,12 @@ import { BodyReader } from "./requests/body-reader.js";
 import type { Edition, Services } from "./routes/route.js";
 
 /** Wires the parts of a server together, and starts none of them. */
-export function createServices(options: FleetOptions, access: Access, roster: Roster, edition: Edition): Services {
+export function createServices(
+  options: FleetOptions,
+  access: Access,
+  registry: ProcessRegistry,
+  edition: Edition,
+): Services {
   const fleet = new Fleet(options);
   const { store, settings, rules, log, now } = fleet;
   const views = new FleetViews(fleet);
@@ -30,7 +35,7 @@ export function createServices(options: FleetOptions, access: Access, roster: Ro
   });
   const bodies = new BodyReader(settings.limits.maxLineBytes);
   const spans = new SpanIntake(fleet);
-  const supervision = new Supervision(fleet, roster);
+  const supervision = new Supervision(fleet, registry);
   return {
     edition,
     access,

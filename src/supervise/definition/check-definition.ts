@@ -15,7 +15,7 @@ type Written = Partial<Omit<CheckedProcess, "restartPolicy" | "config">> & {
   restartPolicy?: { policy?: RestartPolicy; maxRestarts?: number };
 };
 
-/** Throws a `ConfigError` that lists every mistake. `detectors` are all that there are, the built-in ones too. */
+/** Throws a `ConfigError` that lists every mistake. `detectors` must include the built-in ones. */
 export function checkDefinition(input: unknown, detectors: readonly Detector[] = BUILT_IN_DETECTORS): CheckedProcess {
   const issues: ConfigIssue[] = [];
   const { own, settings } = separate(respellDefinition(input, detectors, issues));
@@ -41,31 +41,31 @@ export function checkDefinition(input: unknown, detectors: readonly Detector[] =
   };
 }
 
-/** A copy with camelCase keys. Unknown ones go to `issues`. */
+/** Returns a copy with camelCase keys, and adds an issue for each unknown key. */
 export function respellDefinition(input: unknown, detectors: readonly Detector[], issues: ConfigIssue[]): Block {
   if (!isObject(input)) {
     throw new ConfigError([{ path: [], message: 'a process must be a map of keys, such as "name:" and "command:"' }]);
   }
   const entries = Object.entries(input).map(([key, value]) => {
-    const wordKey = Object.entries(WORD_KEYS).find(([name]) => sameName(name, key))?.[1];
+    const wordKey = Object.entries(SHORTHANDS).find(([name]) => sameName(name, key))?.[1];
     return [key, wordKey && value !== undefined && value !== null && !isObject(value) ? { [wordKey]: value } : value];
   });
   issues.push(...commandLines(input));
   return respell(Object.fromEntries(entries), definitionKeys(detectors), issues) as Block;
 }
 
-/** Blocks that may be written as one word, and the key that the word is for. */
-const WORD_KEYS = { restartPolicy: "policy", journal: "level" };
+/** Blocks that have a one-word shorthand, and the key that the word sets. */
+const SHORTHANDS = { restartPolicy: "policy", journal: "level" };
 
-/** Takes back out of a path the key that only stands for a word. */
+/** Shortens an issue's path where the user wrote the shorthand, so that it names only keys that are in the file. */
 function asWritten(input: unknown): (issue: ConfigIssue) => ConfigIssue {
   const words = Object.entries(input as Block).filter(([, value]) => !isObject(value));
   const isWord = (name: string): boolean =>
-    Object.hasOwn(WORD_KEYS, name) && words.some(([key]) => sameName(key, name));
+    Object.hasOwn(SHORTHANDS, name) && words.some(([key]) => sameName(key, name));
   return (issue) => (isWord(String(issue.path[0])) ? { ...issue, path: issue.path.slice(0, 1) } : issue);
 }
 
-/** Any other lone value is a list of one, but a whole command line would be taken for a program's name. */
+/** Refuses a command line written as one string, which would be taken for the name of a program. */
 function commandLines(input: Block): ConfigIssue[] {
   const tools = Object.entries(isObject(input.tools) ? input.tools : {});
   const owners: [string[], unknown][] = [
@@ -80,6 +80,7 @@ function commandLines(input: Block): ConfigIssue[] {
     }));
 }
 
+/** Splits a definition into the keys about the process and those that are ordinary config. */
 function separate({ tools, ...definition }: Block): { own: Block; settings: Block } {
   const [own, settings] = partition(definition, PROCESS_SHAPE);
   for (const key of ["triggerDelivery", "restartPolicy", "journal"]) {
@@ -98,7 +99,7 @@ function separate({ tools, ...definition }: Block): { own: Block; settings: Bloc
   return { own, settings };
 }
 
-/** The keys that `shape` has, and the others. */
+/** Splits a block into the keys that `shape` has and the others. */
 function partition(block: Block, shape: object): [Block, Block] {
   const entries = Object.entries(withoutNulls(block));
   return [

@@ -8,7 +8,7 @@ type Path = ConfigIssue["path"];
 const KINDS = ["handler", "command", "model"];
 const MODEL_KEYS = ["instructions", "baseUrl", "apiKey", "maxSteps"];
 
-/** The rules between the keys of a definition. Values of the wrong type are left to the schema. */
+/** Checks the rules that span several keys of a definition. Values of the wrong type are left to the schema. */
 export function conflictsIn(own: Block): ConfigIssue[] {
   const tools = Object.entries(isObject(own.tools) ? own.tools : {});
   const triggers: unknown[] = Array.isArray(own.triggers) ? own.triggers : [];

@@ -38,7 +38,7 @@ function isJsonSchema(value: unknown): boolean {
   return isObject(value) && !("~standard" in value) && (value.type ?? "object") === "object";
 }
 
-/** The keys of a definition that are no config. */
+/** The keys of a definition that are not ordinary config. */
 export const PROCESS_SHAPE: Shape<Omit<ProcessDefinition, keyof Config>> = {
   name: matching(
     /^(?!\.\.?$)[^\s\p{Cc}](?:[^\p{Cc}]{0,198}[^\s\p{Cc}])?$/u,
@@ -63,7 +63,6 @@ export const PROCESS_SHAPE: Shape<Omit<ProcessDefinition, keyof Config>> = {
   journal: block<object>({ level: choice("none", "checkpoint", "full"), backend: choice("memory", "store") }),
 };
 
-/** Checks all that is no config. */
 export const PROCESS_SCHEMA: Schema = block<object>({
   ...PROCESS_SHAPE,
   tools: z.record(z.string(), block<ModelTool>(TOOL_SHAPE)),

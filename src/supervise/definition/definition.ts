@@ -70,7 +70,7 @@ export interface CheckedProcess
     ProcessDefinition,
     "name" | "handler" | "command" | "cwd" | "env" | "model" | "instructions" | "baseUrl" | "apiKey"
   > {
-  /** Those that the model can call. Their settings are in `config`. */
+  /** The tools that the model can call. Their settings are in `config`. */
   tools: Record<string, ModelTool>;
   maxSteps: number;
   triggers: Schedule<number>[];
@@ -80,7 +80,7 @@ export interface CheckedProcess
   maxConsecutiveFailures: number;
   restartPolicy: RestartPolicy;
   maxRestarts: number;
-  /** Without a `backend`, it is the store if there is one. */
+  /** `backend` defaults to the store if there is one. */
   journal: { level: "none" | "checkpoint" | "full"; backend?: "memory" | "store" };
   /** What the definition sets for this agent alone. */
   config: CheckedConfig;

@@ -6,13 +6,13 @@ import { findProgram } from "./program.js";
 import { RunFeed } from "./run-feed.js";
 import { runProgram } from "./run-program.js";
 
-/** How long a program has to hear the guard's stop, and to end by itself. */
+/** How long a program has to receive the guard's stop and exit by itself. */
 const STOP_GRACE_MS = 1000;
 
 export function commandWork(process: CheckedProcess, command: string[]): Handler {
   const program = findProgram(process, command, ["command"]);
   const { limits } = settingsFor(process.config);
-  const direct = pastProxy(program.env);
+  const direct = bypassProxy(program.env);
   return async (trigger, run, signal) => {
     signal.throwIfAborted();
     const ending = new AbortController();
@@ -23,7 +23,7 @@ export function commandWork(process: CheckedProcess, command: string[]): Handler
     };
     const feed = new RunFeed(process.name, run, limits);
     const listener = await listenForEvents((inputs) => feed.take(inputs), limits);
-    const told = {
+    const variables = {
       ...direct,
       TELLTALE_URL: listener.url,
       TELLTALE_TOKEN: listener.token,
@@ -33,7 +33,7 @@ export function commandWork(process: CheckedProcess, command: string[]): Handler
     try {
       signal.throwIfAborted();
       signal.addEventListener("abort", abort);
-      return await runProgram({ ...program, env: { ...program.env, ...told } }, trigger, ending.signal);
+      return await runProgram({ ...program, env: { ...program.env, ...variables } }, trigger, ending.signal);
     } finally {
       signal.removeEventListener("abort", abort);
       clearTimeout(stopTimer);
@@ -44,7 +44,7 @@ export function commandWork(process: CheckedProcess, command: string[]): Handler
 }
 
 /** Many HTTP clients send even loopback requests to a proxy, where the events would be lost. */
-function pastProxy(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+function bypassProxy(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const exempt = env.no_proxy || env.NO_PROXY;
   if (exempt === "*" || !Object.keys(env).some((name) => /^(?:http|all)_proxy$/i.test(name))) return {};
   const hosts = exempt ? `${exempt},127.0.0.1` : "127.0.0.1";

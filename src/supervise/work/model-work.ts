@@ -21,7 +21,7 @@ export function modelWork(owner: CheckedProcess, name: string): Handler {
       prompt: promptOf(trigger),
       tools,
       stopWhen: stepCountIs(owner.maxSteps),
-      // The runtime retries whole runs, and these would multiply its attempts.
+      // The runtime retries whole runs, and retries by the SDK would multiply those attempts.
       maxRetries: 0,
       abortSignal,
     };
@@ -52,10 +52,10 @@ function promptOf({ trigger_type, payload }: Required<Trigger>): string {
   return typeof payload === "string" ? payload : JSON.stringify(toJson(payload));
 }
 
-/** The SDK's message says neither who answered nor how, and a server may repeat the key in it. */
+/** Adds the host and status that the SDK's message lacks, and hides the key, which a server may echo. */
 function explained(error: unknown, { baseUrl, apiKey }: ModelEndpoint): unknown {
   if (!APICallError.isInstance(error)) return error;
   const what = error.statusCode === undefined ? "could not be reached" : `answered ${error.statusCode}`;
-  const said = apiKey ? error.message.replaceAll(apiKey, "[key]") : error.message;
-  return new Error(`The model's server at ${new URL(baseUrl).host} ${what}: ${excerpt(said, 400)}`);
+  const message = apiKey ? error.message.replaceAll(apiKey, "[key]") : error.message;
+  return new Error(`The model's server at ${new URL(baseUrl).host} ${what}: ${excerpt(message, 400)}`);
 }

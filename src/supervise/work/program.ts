@@ -5,7 +5,7 @@ import type { CheckedProcess } from "../definition/definition.js";
 
 /** A command that was found, ready to run. */
 export interface Program {
-  /** As it was written. */
+  /** The program's name as the definition spells it. */
   name: string;
   file: string;
   args: string[];
@@ -13,7 +13,7 @@ export interface Program {
   env: NodeJS.ProcessEnv;
 }
 
-/** With these, a program could drive the server that supervises it. */
+/** Variables that are not inherited, because a program could use them to control the server that supervises it. */
 const SERVER_ACCESS = /^TELLTALE_(?:\w*TOKEN|\w*URL|AGENT|RUN)$/i;
 
 /** `path` is the command's key in the definition, for the `ConfigError` if it cannot be run. */

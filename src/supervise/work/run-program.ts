@@ -8,22 +8,22 @@ import type { Program } from "./program.js";
 const MAX_STDOUT_BYTES = 2 ** 20;
 const KEPT_STDERR_BYTES = 16_384;
 const SHOWN_STDERR_CHARS = 1000;
-/** Between SIGTERM and SIGKILL. */
+/** The wait between SIGTERM and SIGKILL. */
 const GRACE_MS = 2000;
 
-/** Each leads a group of its own, which would outlive us. */
+/** The running programs. Each leads its own process group, which would outlive Telltale unless killed at exit. */
 const running = new Set<ChildProcess>();
 
 /**
- * Runs a program with `input` as JSON on its standard input, and gives what it printed.
- * However it ends, its process group has been ended by the time that this settles.
+ * Runs a program with `input` as JSON on its standard input, and returns what it printed. Its whole process group is
+ * gone by the time the promise settles.
  */
 export async function runProgram(program: Program, input: unknown, signal: AbortSignal): Promise<string> {
   signal.throwIfAborted();
   const { name, file, args, cwd, env } = program;
   const line = `${JSON.stringify(toJson(input ?? null))}\n`;
   const child = spawn(file, args, { cwd, env, detached: process.platform !== "win32", windowsHide: true });
-  const callOffReaper = reapIfOrphaned(child);
+  const dismissReaper = reapIfOrphaned(child);
   const closed = new Promise((resolve) => child.once("close", resolve));
   const stdout: Buffer[] = [];
   let stdoutBytes = 0;
@@ -58,7 +58,7 @@ export async function runProgram(program: Program, input: unknown, signal: Abort
   });
   signal.removeEventListener("abort", abort);
   await endGroup(child, closed);
-  callOffReaper();
+  dismissReaper();
 
   if (failure) throw failure.reason;
   if (child.exitCode !== 0) throw exitError(name, child, stderr);
@@ -66,8 +66,8 @@ export async function runProgram(program: Program, input: unknown, signal: Abort
 }
 
 /**
- * Nothing of ours runs after a SIGKILL, but our end of a pipe closes. A shell waits for that, and then ends the group.
- * Gives the function that calls it off.
+ * Starts a shell that kills the program's group when our end of a pipe closes. That works even after Telltale gets
+ * SIGKILL, when no exit handler runs. Returns a function that dismisses the shell.
  */
 function reapIfOrphaned({ pid }: ChildProcess): () => void {
   if (pid === undefined || process.platform === "win32") return () => {};
@@ -87,7 +87,7 @@ async function endGroup(child: ChildProcess, closed: Promise<unknown>): Promise<
       void closed.then(() => resolve(clearTimeout(timer)));
     });
   }
-  // A process that has left the group may hold them still.
+  // A process that has left the group may still hold the pipes open.
   for (const pipe of child.stdio ?? []) pipe?.destroy();
   running.delete(child);
   if (running.size === 0) process.off("exit", killAll);
@@ -109,8 +109,8 @@ function killAll(): void {
 
 function exitError(name: string, { exitCode, signalCode }: ChildProcess, stderr: Buffer): Error {
   const how = signalCode ? `was ended by ${signalCode}` : `exited with code ${exitCode}`;
-  // Masked before it is cut, so that a secret across the cut is still recognised.
-  const said = maskSecrets(stripTerminalCodes(stderr.toString())).trim();
-  const end = said.length > SHOWN_STDERR_CHARS ? `…${said.slice(-SHOWN_STDERR_CHARS)}` : said;
+  // Mask before cutting, so that a secret that spans the cut is still recognised.
+  const message = maskSecrets(stripTerminalCodes(stderr.toString())).trim();
+  const end = message.length > SHOWN_STDERR_CHARS ? `…${message.slice(-SHOWN_STDERR_CHARS)}` : message;
   return new Error(`"${name}" ${how}${end && `: ${end}`}`);
 }

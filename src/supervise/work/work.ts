@@ -1,6 +1,6 @@
 import type { CheckedProcess, Handler } from "../definition/definition.js";
 
-/** The function that does a process's runs. A missing program or key is a `ConfigError` now, before any run. */
+/** Returns the handler for a process's runs. A missing program or key is a `ConfigError` here, before any run. */
 export async function prepareWork(process: CheckedProcess): Promise<Handler> {
   const { handler, command, model } = process;
   if (handler) return handler;

@@ -1,60 +1,60 @@
 import { configWarnings } from "../../../core/config/parse-config.js";
 import type { Settings } from "../../../core/config/settings.js";
 import { messageOf } from "../../../core/events/printable.js";
-import { idleSettings } from "../../../supervise/definition/idle-settings.js";
-import type { Charge, ProcessKeeper, ProcessMoves } from "../../../supervise/keeper.js";
+import type { ProcessBackend, ProcessControl, ProcessSetup } from "../../../supervise/backend.js";
+import { ineffectiveSettings } from "../../../supervise/definition/ineffective-settings.js";
 import { Lifecycle } from "../../../supervise/lifecycle.js";
 import { newRecord } from "../../../supervise/process-record.js";
 import type { AgentRecord } from "../../store/records.js";
 import { isStoreDown } from "../../store/store.js";
 import type { Fleet } from "../fleet.js";
-import { OrderTaker } from "./order-taker.js";
+import { ControlRequestHandler } from "./control-requests.js";
 import { processLease, StoredHost } from "./stored-host.js";
 import { StoredProcess } from "./stored-process.js";
 
-/** The server in which a process stands. */
-export interface Station {
+/** The server replica that a process lives in. */
+export interface Replica {
   readonly fleet: Fleet;
-  /** Until then, no process runs. */
+  /** No process runs until the replica has started. */
   readonly isStarted: boolean;
-  /** The process has been deleted. */
+  /** Called when the process has been deleted. */
   forget(name: string): void;
 }
 
-/** What there is of a process from when this replica becomes its owner until it ceases to be. */
-interface Tenure {
+/** The state that exists only while this replica owns the process. */
+interface Ownership {
   host: StoredHost;
   lifecycle: Lifecycle;
-  orders: OrderTaker;
-  isTakenUp: boolean;
+  requests: ControlRequestHandler;
+  isRestored: boolean;
   wasCritical: boolean;
 }
 
-/** A process that this replica can run. It does so while it has the lease, and otherwise stands by. */
-export class SharedProcess implements ProcessKeeper {
+/** A process that this replica can run. The replica runs it while holding the lease, and otherwise stands by. */
+export class SharedProcess implements ProcessBackend {
   readonly health: StoredProcess;
   private readonly fleet: Fleet;
   private readonly name: string;
   private readonly lease: string;
   private readonly subscriptions: (() => void)[];
-  private tenure: Tenure | undefined;
-  /** The tenure before, while its runs end and their ends are saved. */
+  private ownership: Ownership | undefined;
+  /** The lifecycle of an ownership that was lost, kept until its runs have ended and been saved. */
   private leaving: Lifecycle | undefined;
   private syncing: Promise<unknown> = Promise.resolve();
   private nextSync: Promise<void> | undefined;
   private startsByItself = false;
   private isClosed = false;
 
-  /** The agent must exist. */
-  static async open(station: Station, charge: Charge): Promise<SharedProcess> {
-    const { fleet } = station;
-    const { name, config, journal } = charge.definition;
+  /** The process's agent must already exist in the store. */
+  static async open(replica: Replica, setup: ProcessSetup): Promise<SharedProcess> {
+    const { fleet } = replica;
+    const { name, config, journal } = setup.definition;
     const { changes } = await fleet.edit(name, [], (agent) => {
       agent.process = { ...(agent.process ?? newRecord(journal.level)), journalLevel: journal.level };
       return agent;
     });
-    const shared = new SharedProcess(station, charge, changes.saved as AgentRecord);
-    const warnings = [...configWarnings(config), ...idleSettings(charge.definition, shared.settings, true)];
+    const shared = new SharedProcess(replica, setup, changes.saved as AgentRecord);
+    const warnings = [...configWarnings(config), ...ineffectiveSettings(setup.definition, shared.settings, true)];
     for (const warning of warnings) fleet.log.warn({ agent: name }, warning);
     try {
       await fleet.leases.want(shared.lease, () => shared.syncSoon());
@@ -67,11 +67,11 @@ export class SharedProcess implements ProcessKeeper {
   }
 
   private constructor(
-    private readonly station: Station,
-    private readonly charge: Charge,
+    private readonly replica: Replica,
+    private readonly setup: ProcessSetup,
     stored: AgentRecord,
   ) {
-    const { fleet } = station;
+    const { fleet } = replica;
     const { name } = stored;
     this.fleet = fleet;
     this.name = name;
@@ -79,13 +79,13 @@ export class SharedProcess implements ProcessKeeper {
     this.health = new StoredProcess(fleet, stored, () => this.follow());
     this.subscriptions = [
       fleet.onSave((record) => record.name === name && this.health.hear(record)),
-      fleet.onNotice(({ type, agent, data }) => agent === name && charge.emit(type, data as object)),
+      fleet.onNotice(({ type, agent, data }) => agent === name && setup.emit(type, data as object)),
       fleet.store.subscribe((agents) => agents.includes(name) && this.syncSoon()),
     ];
   }
 
-  get moves(): ProcessMoves {
-    return this.tenure?.lifecycle ?? this.health;
+  get control(): ProcessControl {
+    return this.ownership?.lifecycle ?? this.health;
   }
 
   get settings(): Settings {
@@ -93,19 +93,19 @@ export class SharedProcess implements ProcessKeeper {
   }
 
   fault(what: string, cause: unknown): void {
-    if (this.tenure) this.tenure.host.guard.fault(what, cause);
+    if (this.ownership) this.ownership.host.guard.fault(what, cause);
     else this.fleet.log.error({ agent: this.name, cause: messageOf(cause) }, what);
   }
 
-  /** From now on its owner goes on as its record says, and starts it if nobody ever has. */
-  async takeUp(): Promise<void> {
+  /** Continues from the stored state, now or when this replica becomes the owner. A new process is started. */
+  async restore(): Promise<void> {
     this.startsByItself = true;
-    if (this.tenure === undefined) return;
-    this.tenure.isTakenUp = true;
-    await this.tenure.lifecycle.takeUp(true);
+    if (this.ownership === undefined) return;
+    this.ownership.isRestored = true;
+    await this.ownership.lifecycle.restore(true);
   }
 
-  /** Acts on the record and the lease as they are now. */
+  /** Brings this replica in line with the stored record and the lease. Calls that wait together share one pass. */
   sync(): Promise<void> {
     this.nextSync ??= this.syncing.then(() => {
       this.nextSync = undefined;
@@ -116,27 +116,27 @@ export class SharedProcess implements ProcessKeeper {
   }
 
   async close(forget: boolean): Promise<void> {
-    const { fleet, health, tenure } = this;
+    const { fleet, health, ownership } = this;
     this.isClosed = true;
-    await Promise.all([tenure?.lifecycle.close(), this.leaving?.close(), this.syncing]);
-    await this.leaveStation();
-    if (forget) return fleet.remove(this.name).finally(() => this.station.forget(this.name));
+    await Promise.all([ownership?.lifecycle.close(), this.leaving?.close(), this.syncing]);
+    await this.detach();
+    if (forget) return fleet.remove(this.name).finally(() => this.replica.forget(this.name));
     if (health.isGone || health.record.owner !== fleet.leases.holder) return;
-    // The others hear of this, and take over without waiting for their next round.
+    // Clearing the owner notifies the other replicas, so one can take over before its next lease renewal.
     await health.amend(({ owner }) => (owner === fleet.leases.holder ? { owner: undefined } : {})).catch(() => {});
   }
 
-  private leaveStation(): Promise<void> {
+  private detach(): Promise<void> {
     this.isClosed = true;
     for (const unsubscribe of this.subscriptions) unsubscribe();
     return this.fleet.leases.release([this.lease]);
   }
 
   private syncSoon(): void {
-    // Before the store is asked, which may be why the lease was lost.
+    // Step down before querying the store, because a store that hangs may be why the lease was lost.
     if (!this.fleet.leases.holds(this.lease)) this.stepDown("its lease could not be renewed");
     this.sync().catch((error) => {
-      // The leases' next round comes here again, and reports a store that is down.
+      // The next lease renewal tries again, and reports an outage of the store itself.
       if (!isStoreDown(error)) this.fault("a process could not be looked after", error);
     });
   }
@@ -148,54 +148,54 @@ export class SharedProcess implements ProcessKeeper {
     if (this.isClosed) return;
     if (health.isGone) {
       this.stepDown("it was deleted");
-      this.station.forget(this.name);
-      return this.leaveStation();
+      this.replica.forget(this.name);
+      return this.detach();
     }
-    if (this.tenure === undefined && this.leaving === undefined) {
+    if (this.ownership === undefined && this.leaving === undefined) {
       if (health.record.owner === undefined && !leases.holds(lease)) await leases.take([lease]);
       if (leases.holds(lease)) await this.takeOver();
     }
-    const { tenure } = this;
-    if (tenure === undefined || !this.station.isStarted) return;
-    if (tenure.isTakenUp) tenure.lifecycle.catchUp();
+    const { ownership } = this;
+    if (ownership === undefined || !this.replica.isStarted) return;
+    if (ownership.isRestored) ownership.lifecycle.catchUp();
     else {
-      tenure.isTakenUp = true;
-      tenure.lifecycle.takeUp(this.startsByItself).catch((error) => this.fault("a process could not start", error));
+      ownership.isRestored = true;
+      ownership.lifecycle.restore(this.startsByItself).catch((error) => this.fault("a process could not start", error));
     }
-    tenure.orders.obey();
+    ownership.requests.handleOpen();
   }
 
   private async takeOver(): Promise<void> {
-    const { fleet, health, charge } = this;
-    const host = await StoredHost.claim(fleet, health, charge.emit);
-    // Its word counts for more than our own clock, which stands still while the machine sleeps.
+    const { fleet, health, setup } = this;
+    const host = await StoredHost.claim(fleet, health, setup.emit);
+    // The store says that the lease is gone. Trust it over the local clock, which stops while the machine sleeps.
     if (host === undefined) return fleet.leases.take([this.lease]);
     if (this.isClosed) return host.close();
-    const lifecycle = new Lifecycle(charge, host);
-    const orders = new OrderTaker(health, lifecycle, fleet.now);
-    this.tenure = { host, lifecycle, orders, isTakenUp: false, wasCritical: health.band === "critical" };
-    host.onDeposed = () => this.tenure?.host === host && this.stepDown("it has another owner, or was deleted");
+    const lifecycle = new Lifecycle(setup, host);
+    const requests = new ControlRequestHandler(health, lifecycle, fleet.now);
+    this.ownership = { host, lifecycle, requests, isRestored: false, wasCritical: health.band === "critical" };
+    host.onDeposed = () => this.ownership?.host === host && this.stepDown("it has another owner, or was deleted");
     this.follow();
-    if (this.station.isStarted) fleet.log.info({ agent: this.name }, "this replica now runs a process");
+    if (this.replica.isStarted) fleet.log.info({ agent: this.name }, "this replica now runs a process");
   }
 
   private follow(): void {
-    const { tenure, health } = this;
-    if (tenure === undefined) return;
+    const { ownership, health } = this;
+    if (ownership === undefined) return;
     if (health.record.owner !== this.fleet.leases.holder) {
       this.stepDown("another replica has taken it over");
       return;
     }
-    tenure.host.follow();
-    const hasTurnedCritical = health.band === "critical" && !tenure.wasCritical;
-    tenure.wasCritical = health.band === "critical";
-    if (hasTurnedCritical) tenure.lifecycle.review();
+    ownership.host.follow();
+    const hasTurnedCritical = health.band === "critical" && !ownership.wasCritical;
+    ownership.wasCritical = health.band === "critical";
+    if (hasTurnedCritical) ownership.lifecycle.scheduleRecovery();
   }
 
   private stepDown(reason: string): void {
-    const { lifecycle } = this.tenure ?? {};
+    const { lifecycle } = this.ownership ?? {};
     if (lifecycle === undefined) return;
-    this.tenure = undefined;
+    this.ownership = undefined;
     this.fleet.log.warn({ agent: this.name, reason }, "this replica no longer runs a process");
     this.leaving = lifecycle;
     void lifecycle.abandon().then(() => {

@@ -7,8 +7,8 @@ import type { JsonObject } from "../../../core/events/json.js";
 import { formatTime } from "../../../core/events/time.js";
 import { toJson } from "../../../core/events/to-json.js";
 import { leftToServer } from "../../../guard/monitor/server-link.js";
+import type { ProcessSetup } from "../../../supervise/backend.js";
 import type { ProcessHost } from "../../../supervise/host.js";
-import type { Charge } from "../../../supervise/keeper.js";
 import { ProcessError } from "../../../supervise/process-error.js";
 import { changed, type ProcessChange, type ProcessRecord } from "../../../supervise/process-record.js";
 import type { QueuedTrigger } from "../../../supervise/queued-trigger.js";
@@ -46,7 +46,11 @@ export class StoredHost implements ProcessHost {
   private isClosed = false;
 
   /** Writes this replica into the record as the owner, which shuts out the one before. Gives nothing without the lease. */
-  static async claim(fleet: Fleet, process: StoredProcess, emit: Charge["emit"]): Promise<StoredHost | undefined> {
+  static async claim(
+    fleet: Fleet,
+    process: StoredProcess,
+    emit: ProcessSetup["emit"],
+  ): Promise<StoredHost | undefined> {
     const { name } = process;
     const { holder } = fleet.leases;
     const state = await fleet.edit(name, [], async (agent, transaction) => {
@@ -70,7 +74,7 @@ export class StoredHost implements ProcessHost {
     private readonly fleet: Fleet,
     private readonly process: StoredProcess,
     state: EngineState,
-    emit: Charge["emit"],
+    emit: ProcessSetup["emit"],
   ) {
     const { name, stored } = process;
     this.name = name;
@@ -105,15 +109,15 @@ export class StoredHost implements ProcessHost {
   }
 
   save(change: ProcessChange): Promise<void> {
-    const { move, done, again } = change;
+    const { transition, done, again } = change;
     if (done !== undefined) this.unsavedEnds.set(done, change);
     return this.write(async (agent, transaction) => {
       if (done === undefined) agent.process = changed(processIn(agent), change);
       if (again) await transaction.saveTrigger(again);
-      if (move === undefined) return;
-      const { notice, ...step } = move;
+      if (transition === undefined) return;
+      const { notice, ...step } = transition;
       agent.changes.journal("state", toJson(step) as JsonObject);
-      const data = { agent: this.name, time: formatTime(this.fleet.now()), reason: move.reason };
+      const data = { agent: this.name, time: formatTime(this.fleet.now()), reason: transition.reason };
       if (notice) agent.changes.announce(notice, data);
     });
   }

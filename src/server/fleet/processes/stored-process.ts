@@ -5,13 +5,19 @@ import { openSnapshot } from "../../../core/engine/snapshot.js";
 import type { Finding } from "../../../core/events/finding.js";
 import type { JournalEntry, ProcessState } from "../../../guard/client/api.js";
 import type { JournalQuery } from "../../../guard/client/queries.js";
-import { allowMove, allowTrigger, hasStarted, queueIsFull } from "../../../supervise/allowed-moves.js";
-import type { ProcessHealth, ProcessMoves } from "../../../supervise/keeper.js";
+import type { ProcessControl, ProcessHealth } from "../../../supervise/backend.js";
 import type { ProcessStatus } from "../../../supervise/process.js";
 import { ProcessError } from "../../../supervise/process-error.js";
-import { admit, type Order, type ProcessRecord, stateOf, statusOf } from "../../../supervise/process-record.js";
+import {
+  admit,
+  type ControlRequest,
+  type ProcessRecord,
+  stateOf,
+  statusOf,
+} from "../../../supervise/process-record.js";
 import type { QueuedTrigger } from "../../../supervise/queued-trigger.js";
 import { readTrigger } from "../../../supervise/read-trigger.js";
+import { checkAcceptsTriggers, checkTransition, hasStarted, queueIsFull } from "../../../supervise/transitions.js";
 import type { AgentRecord } from "../../store/records.js";
 import type { StoreTransaction } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
@@ -25,7 +31,7 @@ const POLL_MS = 100;
 const PATIENCE_MS = 20_000;
 
 /** A process as any replica can see and steer it, through the store alone. Starts and stops are left to its owner. */
-export class StoredProcess implements ProcessMoves, ProcessHealth {
+export class StoredProcess implements ProcessControl, ProcessHealth {
   readonly name: string;
   /** It has been deleted, whatever may have its name now. */
   isGone = false;
@@ -87,28 +93,28 @@ export class StoredProcess implements ProcessMoves, ProcessHealth {
   }
 
   start(): Promise<void> {
-    return this.order("start");
+    return this.requestOfOwner("start");
   }
 
   async stop(ifStarted = false): Promise<void> {
     await this.refresh();
-    if (!ifStarted || hasStarted(this.status().state)) await this.order("stop");
+    if (!ifStarted || hasStarted(this.status().state)) await this.requestOfOwner("stop");
   }
 
   restart(): Promise<void> {
-    return this.order("restart");
+    return this.requestOfOwner("restart");
   }
 
   suspend(reason: string): Promise<void> {
     return this.edit((agent) => {
-      allowMove(this.name, stateIn(agent), "suspend");
+      checkTransition(this.name, stateIn(agent), "suspend");
       agent.command({ command: "pause", time: this.fleet.now(), reason });
     });
   }
 
   resume(): Promise<void> {
     return this.edit((agent) => {
-      allowMove(this.name, stateIn(agent), "resume");
+      checkTransition(this.name, stateIn(agent), "resume");
       agent.command({ command: "resume", time: this.fleet.now() });
     });
   }
@@ -116,7 +122,7 @@ export class StoredProcess implements ProcessMoves, ProcessHealth {
   async inject(input: unknown, defaultType: string): Promise<string> {
     const trigger = readTrigger(input, defaultType);
     const isQueued = await this.edit((agent, transaction) => {
-      allowTrigger(this.name, stateIn(agent));
+      checkAcceptsTriggers(this.name, stateIn(agent));
       return enqueue(agent, transaction, trigger);
     });
     if (isQueued) return trigger.trigger_id;
@@ -163,12 +169,12 @@ export class StoredProcess implements ProcessMoves, ProcessHealth {
     });
   }
 
-  private async order(verb: Order["verb"]): Promise<void> {
+  private async requestOfOwner(verb: ControlRequest["verb"]): Promise<void> {
     const now = this.fleet.now();
     const patienceMs = this.fleet.leases.ms + PATIENCE_MS;
-    const given: Order = { id: crypto.randomUUID(), verb, until: now + patienceMs };
+    const given: ControlRequest = { id: crypto.randomUUID(), verb, until: now + patienceMs };
     await this.amend(({ orders = [] }) => ({ orders: [...orders.filter(({ until }) => until > now), given] }));
-    const outcome = (): Order["outcome"] => this.record.orders?.find(({ id }) => id === given.id)?.outcome;
+    const outcome = (): ControlRequest["outcome"] => this.record.orders?.find(({ id }) => id === given.id)?.outcome;
     if (!(await this.until(() => outcome() !== undefined, patienceMs))) {
       const message = `The replica that runs "${this.name}" has not answered. Look at its state before you ${verb} it again.`;
       throw new ProcessError("unavailable", message);

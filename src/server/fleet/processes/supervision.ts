@@ -1,9 +1,9 @@
 import type { JsonObject } from "../../../core/events/json.js";
 import { messageOf } from "../../../core/events/printable.js";
-import type { Charge, ProcessMoves } from "../../../supervise/keeper.js";
+import type { ProcessControl, ProcessSetup } from "../../../supervise/backend.js";
 import { ProcessError } from "../../../supervise/process-error.js";
 import { newRecord } from "../../../supervise/process-record.js";
-import type { Roster } from "../../../supervise/roster.js";
+import type { ProcessRegistry } from "../../../supervise/process-registry.js";
 import type { Supervisor } from "../../../supervise/supervisor.js";
 import type { AgentRecord } from "../../store/records.js";
 import { DamagedRecordError, isStoreDown } from "../../store/store.js";
@@ -11,46 +11,46 @@ import { notesOf } from "../agent-notes.js";
 import type { Fleet } from "../fleet.js";
 import { FleetError, noSuchAgent } from "../fleet-error.js";
 import { RepeatingJob } from "../repeating-job.js";
-import { SharedProcess, type Station } from "./shared-process.js";
+import { type Replica, SharedProcess } from "./shared-process.js";
 import { processLease } from "./stored-host.js";
 import { StoredProcess } from "./stored-process.js";
 
-/** Only for what the store's own news has missed. */
-const SURVEY_MS = 60_000;
+/** How often all agents are listed, to catch deployments that the store's change notifications missed. */
+const POLL_MS = 60_000;
 
 /** A runtime's processes inside a fleet, and those that were deployed through any replica. */
-export class Supervision implements Station {
+export class Supervision implements Replica {
   isStarted = false;
   private isStopping = false;
   private readonly shared = new Map<string, SharedProcess>();
-  /** Opening one must not bring it back if it has just been deleted. */
-  private readonly deployed = new WeakSet<Charge["definition"]>();
-  /** Agents that have been looked at. A deployment is known by a new name. */
+  /** Definitions deployed through the API. Opening one must not recreate an agent that was just deleted. */
+  private readonly deployed = new WeakSet<ProcessSetup["definition"]>();
+  /** The agents that have been inspected. A name that is not here may be a new deployment. */
   private known = new Set<string>();
-  private readonly surveying: RepeatingJob;
+  private readonly polling: RepeatingJob;
   private unsubscribe: (() => void) | undefined;
 
   constructor(
     readonly fleet: Fleet,
-    private readonly roster: Roster,
+    private readonly registry: ProcessRegistry,
   ) {
-    roster.detectors = fleet.rules.detectors;
-    roster.openKeeper = (charge) => this.keep(charge);
-    this.surveying = new RepeatingJob("looking for deployed processes", SURVEY_MS, () => this.survey(), fleet.log);
+    registry.detectors = fleet.rules.detectors;
+    registry.openBackend = (setup) => this.openBackend(setup);
+    this.polling = new RepeatingJob("looking for deployed processes", POLL_MS, () => this.inspectAll(), fleet.log);
   }
 
   find(name: string): Supervisor | undefined {
-    return this.roster.processes.get(name);
+    return this.registry.processes.get(name);
   }
 
-  /** `verb` is what was asked for. */
-  async get(name: string, verb: string): Promise<ProcessMoves> {
+  /** Finds the process here or on another replica. `verb` names the operation in the error if there is none. */
+  async get(name: string, verb: string): Promise<ProcessControl> {
     const own = this.find(name);
     if (own) return own;
     const record = await this.fleet.store.getAgent(name);
     if (record === undefined) throw noSuchAgent(name);
     const { process } = notesOf(record);
-    await this.consider(record);
+    await this.inspect(record);
     const elsewhere = new StoredProcess(this.fleet, record);
     await elsewhere.refresh();
     const found = this.find(name) ?? (process && elsewhere.record.owner !== undefined ? elsewhere : undefined);
@@ -61,38 +61,38 @@ export class Supervision implements Station {
     throw new FleetError("conflict", message);
   }
 
-  /** Gives every process its place in the store, and brings back those that were deployed. It runs none yet. */
+  /** Registers every process in the store and loads the deployed ones, without running any. */
   async open(): Promise<void> {
     this.unsubscribe = this.fleet.store.subscribe((names) => {
-      for (const name of names) if (!this.known.has(name)) void this.meet(name);
+      for (const name of names) if (!this.known.has(name)) void this.inspectNew(name);
     });
-    for (const process of [...this.roster.processes.values()]) {
+    for (const process of [...this.registry.processes.values()]) {
       await process.open().catch((error) => this.leaveOutIfDamaged(process.name, error));
     }
-    await this.survey();
+    await this.inspectAll();
   }
 
-  /** A deployed process that can no longer start is `failed`. It must not keep the server from starting. */
+  /** A deployed process that can no longer start becomes `failed`, and the server starts all the same. */
   async start(): Promise<void> {
     this.isStarted = true;
-    await Promise.all([...this.roster.processes.values()].map((process) => this.takeUp(process)));
-    this.surveying.startLater();
+    await Promise.all([...this.registry.processes.values()].map((process) => this.restore(process)));
+    this.polling.startLater();
   }
 
   async stop(): Promise<void> {
     this.isStopping = true;
     this.unsubscribe?.();
-    await this.surveying.stop();
-    await Promise.allSettled(this.roster.inUse.map(async (process) => (await process.open()).close(false)));
+    await this.polling.stop();
+    await Promise.allSettled(this.registry.inUse.map(async (process) => (await process.open()).close(false)));
   }
 
-  /** Keeps and starts a process, or else leaves nothing. `change` is its config, as a change through the API. */
+  /** Stores and starts a process, or leaves nothing behind. `change` is its config, in the API's form. */
   async deploy(definition: JsonObject & { name: string }, change: unknown): Promise<void> {
     const { fleet } = this;
     const { name } = definition;
     if (this.isStopping) throw new ProcessError("conflict", "The server is shutting down.");
     const taken = new FleetError("conflict", `The agent "${name}" exists already.`);
-    // First, since undoing a deployment deletes what the store has under its name.
+    // Checked first, because undoing a failed deployment deletes whatever the store has under that name.
     if (await fleet.store.getAgent(name)) throw taken;
     // Another replica may have deleted one of that name a moment ago.
     await this.shared.get(name)?.sync();
@@ -102,7 +102,7 @@ export class Supervision implements Station {
       const record = { ...newRecord(process.definition.journal.level), deployed: definition };
       if (!(await fleet.watch(name, change, record))) throw taken;
       const shared = (await process.open()) as SharedProcess;
-      await shared.takeUp();
+      await shared.restore();
       // Another replica may have been quicker to take the lease.
       await shared.health.until(() => !["created", "starting"].includes(shared.health.record.phase));
     } catch (error) {
@@ -111,50 +111,50 @@ export class Supervision implements Station {
     }
   }
 
-  /** Forgets an agent of either kind. */
+  /** Deletes an agent, whether supervised or only observed. */
   remove(name: string): Promise<void> {
-    return this.find(name) ? this.roster.remove(name) : this.fleet.remove(name);
+    return this.find(name) ? this.registry.remove(name) : this.fleet.remove(name);
   }
 
   forget(name: string): void {
-    this.roster.processes.delete(name);
+    this.registry.processes.delete(name);
     this.shared.delete(name);
     this.fleet.rules.undefine(name);
   }
 
-  private async keep(charge: Charge): Promise<SharedProcess> {
-    const { name, config } = charge.definition;
+  private async openBackend(setup: ProcessSetup): Promise<SharedProcess> {
+    const { name, config } = setup.definition;
     this.fleet.rules.define(name, config);
-    if (!this.deployed.has(charge.definition)) await this.fleet.watch(name);
-    const shared = await SharedProcess.open(this, charge);
+    if (!this.deployed.has(setup.definition)) await this.fleet.watch(name);
+    const shared = await SharedProcess.open(this, setup);
     this.shared.set(name, shared);
     return shared;
   }
 
   private addDeployed(definition: JsonObject): Supervisor {
-    const process = this.roster.add(definition);
+    const process = this.registry.add(definition);
     this.deployed.add(process.definition);
     return process;
   }
 
-  private async survey(): Promise<void> {
+  private async inspectAll(): Promise<void> {
     const records = await this.fleet.store.listAgents();
     this.known = new Set(records.map(({ name }) => name));
     for (const record of records)
-      await this.consider(record).catch((error) => this.leaveOutIfDamaged(record.name, error));
+      await this.inspect(record).catch((error) => this.leaveOutIfDamaged(record.name, error));
   }
 
-  private async meet(name: string): Promise<void> {
+  private async inspectNew(name: string): Promise<void> {
     this.known.add(name);
     try {
-      await this.consider(await this.fleet.store.getAgent(name));
+      await this.inspect(await this.fleet.store.getAgent(name));
     } catch {
       this.known.delete(name);
     }
   }
 
-  /** Adopts a process that was deployed. Of one that this replica cannot run, it finds out whether another does. */
-  private async consider(record: AgentRecord | undefined): Promise<void> {
+  /** Adopts a deployed process. For one that this replica cannot run, clears an owner whose lease has ended. */
+  private async inspect(record: AgentRecord | undefined): Promise<void> {
     const { deployed, owner } = notesOf(record).process ?? {};
     if (record === undefined || this.isStopping || this.find(record.name)) return;
     if (deployed) return this.adopt(record.name, deployed);
@@ -168,7 +168,7 @@ export class Supervision implements Station {
     try {
       const process = this.addDeployed(definition);
       await process.open();
-      if (this.isStarted) await this.takeUp(process);
+      if (this.isStarted) await this.restore(process);
     } catch (error) {
       this.forget(name);
       if (isStoreDown(error)) throw error;
@@ -176,12 +176,12 @@ export class Supervision implements Station {
     }
   }
 
-  private async takeUp(process: Supervisor): Promise<void> {
+  private async restore(process: Supervisor): Promise<void> {
     const shared = (await process.open()) as SharedProcess;
-    await shared.takeUp().catch((error) => this.logFailure(process.name, error));
+    await shared.restore().catch((error) => this.logFailure(process.name, error));
   }
 
-  /** The others still run, and the damaged agent can be deleted. */
+  /** A damaged record must not keep the other processes from running, or the agent from being deleted. */
   private leaveOutIfDamaged(name: string, error: unknown): void {
     if (!(error instanceof DamagedRecordError)) throw error;
     this.forget(name);

@@ -1,8 +1,12 @@
 import type { Settings } from "../../core/config/settings.js";
 import type { CheckedProcess } from "./definition.js";
 
-/** Warnings of settings that someone may rely on, and that do nothing for this process. */
-export function idleSettings({ model, journal }: CheckedProcess, { budget }: Settings, hasStore: boolean): string[] {
+/** Returns a warning for each setting that a user may rely on but that has no effect on this process. */
+export function ineffectiveSettings(
+  { model, journal }: CheckedProcess,
+  { budget }: Settings,
+  hasStore: boolean,
+): string[] {
   const warnings: string[] = [];
   if (model !== undefined && (budget.maxCostPerRun ?? budget.maxCostPerDay) !== undefined) {
     warnings.push("a model's runs report no cost, so a dollar budget never stops them; set a budget of tokens");

@@ -2,24 +2,24 @@ import type { ProcessState } from "../guard/client/api.js";
 import { ProcessError } from "./process-error.js";
 import { MAX_QUEUED } from "./process-record.js";
 
-const MOVES = {
+const TRANSITIONS = {
   start: { to: "starting", from: ["created", "stopped", "failed"] },
   stop: { to: "stopping", from: ["starting", "running", "suspended", "stopping", "failed"] },
   suspend: { to: "suspended", from: ["running", "suspended"] },
   resume: { to: "running", from: ["suspended", "running"] },
 };
 
-export function allowMove(name: string, state: ProcessState, move: keyof typeof MOVES): void {
-  const { to, from } = MOVES[move];
+export function checkTransition(name: string, state: ProcessState, transition: keyof typeof TRANSITIONS): void {
+  const { to, from } = TRANSITIONS[transition];
   if (from.includes(state)) return;
   throw new ProcessError("illegal_transition", `The process "${name}" cannot go from ${state} to ${to}.`);
 }
 
 export function hasStarted(state: ProcessState): boolean {
-  return MOVES.stop.from.includes(state);
+  return TRANSITIONS.stop.from.includes(state);
 }
 
-export function allowTrigger(name: string, state: ProcessState): void {
+export function checkAcceptsTriggers(name: string, state: ProcessState): void {
   if (state !== "stopping" && state !== "stopped") return;
   throw new ProcessError("conflict", `The process "${name}" is stopped, so it takes no triggers. Start it first.`);
 }

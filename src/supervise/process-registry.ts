@@ -1,14 +1,14 @@
 import { type CheckedConfig, parseConfig } from "../core/config/parse-config.js";
 import type { Detector } from "../core/detectors/detector.js";
 import { withCustomDetectors } from "../guard/monitor/detector-list.js";
+import type { OpenBackend } from "./backend.js";
 import { checkDefinition } from "./definition/check-definition.js";
-import type { OpenKeeper } from "./keeper.js";
 import { Listeners } from "./listeners.js";
 import { ProcessError } from "./process-error.js";
-import { Supervisor, type Surroundings } from "./supervisor.js";
+import { type RuntimeContext, Supervisor } from "./supervisor.js";
 
 /** A runtime's processes by name, and what they share. */
-export class Roster implements Surroundings {
+export class ProcessRegistry implements RuntimeContext {
   readonly processes = new Map<string, Supervisor>();
   readonly listeners = new Listeners();
   detectors: readonly Detector[];
@@ -16,7 +16,7 @@ export class Roster implements Surroundings {
   constructor(
     private readonly config: CheckedConfig,
     readonly customDetectors: readonly Detector[],
-    public openKeeper: OpenKeeper,
+    public openBackend: OpenBackend,
     readonly stopTimeout: number,
   ) {
     this.detectors = withCustomDetectors(customDetectors);

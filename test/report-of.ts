@@ -8,8 +8,8 @@ import { Scanner } from "../src/traces/scan/scanner.js";
 import type { Script } from "./scenario.js";
 
 /** Scans files of events, by name, without touching the disk. */
-export function scanEvents(files: Record<string, Script>, { config = {}, spool, ...options }: object = {}) {
-  const scanner = new Scanner({ config: parseConfig(config, BUILT_IN_DETECTORS), ...options }, spool);
+export function scanEvents(files: Record<string, Script>, { config = {}, ...options }: object = {}) {
+  const scanner = new Scanner({ config: parseConfig(config, BUILT_IN_DETECTORS), ...options });
   for (const [path, script] of Object.entries(files)) {
     const file = scanner.open({ path, name: path.replace(".jsonl", "") }, telltale);
     for (const [index, input] of script.flat(Number.POSITIVE_INFINITY).entries()) {

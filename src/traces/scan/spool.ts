@@ -3,58 +3,36 @@ import { closeSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** The text itself, or its number in the spool's file. */
-export type Ticket = string | number;
+/** Where a text stands in the spool's file, in bytes. */
+export interface Stretch {
+  start: number;
+  length: number;
+}
 
-const MAX_CHARS_IN_MEMORY = 2 ** 22;
-/** As many objects may be kept as would fill that room when packed. */
-const CHARS_PER_OBJECT = 50;
-
-/** Keeps texts for later: the first in memory, the rest in a temporary file, or in memory too if that cannot be written. */
+/** Keeps texts in a temporary file. */
 export class Spool {
   private descriptor: number | undefined;
-  /** Where each text in the file ends. */
-  private readonly ends: number[] = [];
+  private size = 0;
 
-  private objectsLeft: number;
-
-  constructor(private charsLeft = MAX_CHARS_IN_MEMORY) {
-    this.objectsLeft = charsLeft / CHARS_PER_OBJECT;
-  }
-
-  /** Whether so many small objects may stay in memory as they are, which spares a small scan the packing. */
-  hasRoomFor(objects: number): boolean {
-    this.objectsLeft -= objects;
-    return this.objectsLeft >= 0;
-  }
-
-  /** Whether memory is full, so that what is put here takes none. */
-  get isSpilling(): boolean {
-    return this.charsLeft < 0;
-  }
-
-  put(text: string): Ticket {
-    this.charsLeft -= text.length;
-    if (this.charsLeft >= 0) return text;
+  /** Gives what `get` needs. If the file cannot be written, that is the text itself, so that nothing is lost. */
+  put(text: string): Stretch | string {
     try {
       this.descriptor ??= openNamelessFile();
-      const start = this.ends.at(-1) ?? 0;
+      const start = this.size;
       const length = writeSync(this.descriptor, text, start);
-      if (length === Buffer.byteLength(text)) return this.ends.push(start + length) - 1;
+      if (length < Buffer.byteLength(text)) return text;
+      this.size += length;
+      return { start, length };
     } catch {
-      // No temporary folder, or a full disk.
+      return text;
     }
-    this.charsLeft = Number.POSITIVE_INFINITY;
-    return text;
   }
 
-  get(ticket: Ticket): string {
-    if (typeof ticket === "string") return ticket;
-    const end = this.ends[ticket];
-    if (this.descriptor === undefined || end === undefined) throw new Error("the spool does not hold this text");
-    const start = this.ends[ticket - 1] ?? 0;
-    const bytes = Buffer.allocUnsafe(end - start);
-    return bytes.toString("utf8", 0, readSync(this.descriptor, bytes, 0, bytes.length, start));
+  get(kept: Stretch | string): string {
+    if (typeof kept === "string") return kept;
+    if (this.descriptor === undefined) throw new Error("the spool is closed");
+    const bytes = Buffer.allocUnsafe(kept.length);
+    return bytes.toString("utf8", 0, readSync(this.descriptor, bytes, 0, kept.length, kept.start));
   }
 
   close(): void {
@@ -63,7 +41,7 @@ export class Spool {
   }
 }
 
-/** Deleted at once, so that nothing is left behind however the process ends. */
+/** The file is deleted at once, so that nothing is left behind however the process ends. */
 export function openNamelessFile(): number {
   const path = join(tmpdir(), `telltale-${randomUUID()}`);
   const descriptor = openSync(path, "wx+", 0o600);

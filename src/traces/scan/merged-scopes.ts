@@ -1,0 +1,122 @@
+import { type CheckedConfig, settingsFor } from "../../core/config/parse-config.js";
+import { worstFirst } from "../../core/engine/agent/scorecard.js";
+import { countFinding, emptyStats } from "../../core/engine/finding-stats.js";
+import { SEVERITY_RANK } from "../../core/events/finding.js";
+import type { Diagnostic } from "../readers/consumer.js";
+import type { Place } from "../readers/format.js";
+import type { ReadCounts } from "../readers/read-traces.js";
+import { AcrossRuns } from "./across-runs.js";
+import type { RulesFor } from "./agent-rules.js";
+import type { ScannedFinding, ScanResult } from "./result.js";
+import type { RunDigest } from "./run-digest.js";
+import type { AgentStep, EventOrder, ScopeOutput } from "./scope-output.js";
+import { SortedSpool } from "./sorted-spool.js";
+
+export interface MergeOptions {
+  config: CheckedConfig;
+  /** Names the config, as the source of a finding about an agent that has no trace. */
+  configPath?: string;
+  /** Unix milliseconds at which the time-driven detectors are judged. */
+  now?: number;
+  /** Unix milliseconds. Runs whose last event is older are left out. */
+  since?: number;
+}
+
+/** Gathers what the scopes of a scan give, and in the end judges each agent across its runs. */
+export class MergedScopes implements ScopeOutput {
+  /** Runs that `since` left out. */
+  runsTooOld = 0;
+  private readonly problems: Diagnostic[] = [];
+  private readonly warnings: Diagnostic[] = [];
+  private readonly notChecked: ScanResult["notChecked"] = [];
+  /** By source and number. */
+  private readonly runs = new Map<string, Map<number, RunDigest>>();
+  private readonly steps = new SortedSpool<[agent: string, ...EventOrder], AgentStep>();
+  private earliest: number | undefined;
+
+  constructor(
+    private readonly options: MergeOptions,
+    private readonly rulesFor: RulesFor,
+  ) {}
+
+  problem(diagnostic: Diagnostic): void {
+    this.problems.push(diagnostic);
+  }
+
+  warning(diagnostic: Diagnostic): void {
+    this.warnings.push(diagnostic);
+  }
+
+  step(agent: string, order: EventOrder, step: AgentStep): void {
+    if (step.time !== undefined && !step.isTick) this.earliest = Math.min(this.earliest ?? step.time, step.time);
+    this.steps.add([agent, ...order], step);
+  }
+
+  run(digest: RunDigest, notChecked: readonly { type: string; reason: string }[]): void {
+    if ((digest.lastSeenAt ?? Number.POSITIVE_INFINITY) < (this.options.since ?? 0)) {
+      this.runsTooOld++;
+      return;
+    }
+    // A finding may quote a slice of a long payload, and would keep all of that payload in memory.
+    if (digest.findings.length > 0) digest.findings = structuredClone(digest.findings);
+    const { source } = digest.row;
+    this.runs.set(source, (this.runs.get(source) ?? new Map<number, RunDigest>()).set(digest.number, digest));
+    for (const { type, reason } of notChecked) {
+      const entry = this.notChecked.find((each) => each.type === type && each.reason === reason);
+      if (entry) entry.runs++;
+      else this.notChecked.push({ type, runs: 1, reason });
+    }
+  }
+
+  finish(files: ReadCounts): ScanResult {
+    const { notChecked, warnings, problems } = this;
+    const runs = [...this.runs.values()].flatMap((ofFile) => [...ofFile.values()].map(({ row }) => row));
+    const stats = emptyStats();
+    const result: ScanResult = { runs, findings: [], stats, scorecards: [], notChecked, warnings, problems, files };
+    for (const agent of this.agents()) {
+      const { findings, scorecard } = agent.finish(this.options.now, this.earliest);
+      for (const finding of findings) {
+        result.findings.push(finding);
+        countFinding(stats, finding, agent.rules);
+      }
+      result.scorecards.push(scorecard);
+    }
+    this.steps.close();
+    result.runs.sort(byPlace);
+    result.findings.sort((one, other) => bySeverity(one, other) || byPlace(one, other));
+    result.scorecards.sort(worstFirst);
+    return result;
+  }
+
+  /** Gives each agent once it has had all its steps, and then those that were expected and have none. */
+  private *agents(): Generator<AcrossRuns> {
+    const { config, configPath = "the config", now } = this.options;
+    const absent = new Set(now === undefined ? [] : Object.keys(config.agents ?? {}));
+    let current: AcrossRuns | undefined;
+    for (const [[agent, , source], step] of this.steps.sorted()) {
+      const run = step.run === undefined ? undefined : this.runs.get(source)?.get(step.run);
+      const isTooOld = step.run !== undefined && run === undefined;
+      if (isTooOld) continue;
+      if (current?.agent !== agent) {
+        if (current) yield current;
+        current = new AcrossRuns(agent, this.rulesFor(agent), source);
+        absent.delete(agent);
+      }
+      current.add(step, source, run);
+    }
+    if (current) yield current;
+    for (const agent of absent) {
+      if (settingsFor(config, agent).expectEvery === undefined) continue;
+      yield new AcrossRuns(agent, this.rulesFor(agent), configPath);
+    }
+  }
+}
+
+function bySeverity(one: ScannedFinding, other: ScannedFinding): number {
+  return SEVERITY_RANK[other.severity] - SEVERITY_RANK[one.severity];
+}
+
+function byPlace(one: { source: string } & Place, other: { source: string } & Place): number {
+  if (one.source !== other.source) return one.source < other.source ? -1 : 1;
+  return (one.line ?? 0) - (other.line ?? 0);
+}

@@ -1,39 +1,35 @@
 import { Agent, request } from "node:http";
-import type { SentEvent } from "./traffic.js";
 
-/** A batch as each side takes it, made beforehand so that neither is timed for it. */
+/** A request's body, made beforehand so that the server is not timed for it. */
 export interface SentBatch {
   size: number;
   /** A JSON array. */
   body: Buffer;
-  /** Agent, id and JSON of each event in turn. */
-  columns: string[];
 }
 
-/** Requests, or bare inserts on PostgreSQL, that are under way at once. */
+export const BATCH_SIZE = 100;
+/** Requests that are under way at once. */
 const SENDERS = 10;
 
 const connections = new Agent({ keepAlive: true });
 
-export function prepare(events: readonly SentEvent[]): SentBatch {
-  const lines = events.map((event) => JSON.stringify(event));
-  return {
-    size: events.length,
-    body: Buffer.from(`[${lines}]`),
-    columns: events.flatMap(({ agent, id }, index) => [agent, id, lines[index] as string]),
-  };
+export function prepare(events: readonly object[]): SentBatch {
+  return { size: events.length, body: Buffer.from(JSON.stringify(events)) };
 }
 
-export async function inParallel<Item>(items: readonly Item[], work: (item: Item) => Promise<unknown>): Promise<void> {
-  const queue = items.values();
-  const worker = async (): Promise<void> => {
-    for (const item of queue) await work(item);
+/** Sends each agent's batches in order, several agents at once. Gives the microseconds that an event took. */
+export async function timeSending(url: string, agents: readonly SentBatch[][]): Promise<number> {
+  const queue = agents.values();
+  const sender = async (): Promise<void> => {
+    for (const batches of queue) for (const batch of batches) await sendBatch(url, batch);
   };
-  await Promise.all(Array.from({ length: SENDERS }, worker));
+  const start = performance.now();
+  await Promise.all(Array.from({ length: SENDERS }, sender));
+  return ((performance.now() - start) * 1000) / agents.flat().reduce((events, { size }) => events + size, 0);
 }
 
 /** Throws unless the server accepts every event. */
-export async function sendBatch(url: string, { body, size }: SentBatch): Promise<void> {
+async function sendBatch(url: string, { body, size }: SentBatch): Promise<void> {
   const answer = await ask(`${url}/api/v1/events`, body);
   if (JSON.parse(answer).accepted !== size) throw new Error(`a batch was not accepted whole: ${answer.slice(0, 500)}`);
 }

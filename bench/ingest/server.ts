@@ -1,7 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort } from "../../test/free-port.js";
+import { type Postgres, startPostgres } from "../../test/postgres.js";
+import { binOf } from "../speed/processes.js";
 import { ask } from "./sending.js";
 
 const START_LIMIT_MS = 30_000;
@@ -9,11 +14,36 @@ const START_LIMIT_MS = 30_000;
 export interface Server {
   url: string;
   pid: number;
+  /** A path or a URL. */
+  database: string;
   stop(): Promise<void>;
 }
 
+export type StoreName = "SQLite" | "PostgreSQL";
+
+/** Does the work with a server of the build in `root`, on a fresh store that syncs each commit to the disk. */
+export async function withServer<Result>(
+  root: string,
+  store: StoreName,
+  work: (server: Server) => Promise<Result>,
+): Promise<Result> {
+  const home = mkdtempSync(join(tmpdir(), "telltale-bench-"));
+  let postgres: Postgres | undefined;
+  let server: Server | undefined;
+  try {
+    if (store === "PostgreSQL") postgres = await startPostgres({ fsync: true });
+    const database = (await postgres?.createDatabase()) ?? join(home, "telltale.db");
+    server = await startServer(binOf({ root }), home, database);
+    return await work(server);
+  } finally {
+    await server?.stop();
+    await postgres?.close();
+    rmSync(home, { recursive: true, force: true });
+  }
+}
+
 /** `telltale serve` with its defaults, as a process of its own. It gets Node's flags, so that it can be profiled. */
-export async function startServer(bin: string, home: string, database: string): Promise<Server> {
+async function startServer(bin: string, home: string, database: string): Promise<Server> {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const args = [...process.execArgv, bin, "serve", "--port", String(port), "--log-level", "error"];
@@ -30,5 +60,5 @@ export async function startServer(bin: string, home: string, database: string): 
     }
     await sleep(50);
   }
-  return { url, pid: child.pid ?? 0, stop };
+  return { url, pid: child.pid ?? 0, database, stop };
 }

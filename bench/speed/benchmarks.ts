@@ -1,4 +1,5 @@
 import { calls } from "./calls.js";
+import { guardedCall } from "./guarded-call.js";
 import { hook } from "./hook.js";
 import { longRun } from "./long-run.js";
 import type { Benchmark } from "./measure.js";
@@ -7,4 +8,13 @@ import { scanManyRuns, scanOneRun } from "./scan-large.js";
 import { textRules } from "./text-rules.js";
 
 /** In the order of the table. */
-export const BENCHMARKS: readonly Benchmark[] = [calls, longRun, scanCorpus, scanManyRuns, scanOneRun, hook, textRules];
+export const BENCHMARKS: readonly Benchmark[] = [
+  guardedCall,
+  calls,
+  longRun,
+  scanCorpus,
+  scanManyRuns,
+  scanOneRun,
+  hook,
+  textRules,
+];

@@ -1,76 +1,100 @@
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { JsonObject } from "../../src/core/events/json.js";
 import { answerHook } from "../../src/guard/hooks/answer-hook.js";
-import { type PackedEngine, unpackEngine } from "../../src/guard/hooks/packed-engine.js";
-import { readState, stateFolder, statePath } from "../../src/guard/hooks/state-files.js";
-import { AgentTraffic } from "../ingest/traffic.js";
-import { type Benchmark, median, type Row, type Setting } from "./measure.js";
+import { builtRelease, MAX_RATIO_TO_RELEASE, RELEASE } from "../release.js";
+import { readSessions } from "../sessions.js";
+import { type HookCall, hookCall, hookCallsOf, type Payload, sample } from "./hook-payloads.js";
+import { type Benchmark, inTurn, median, type Row, type Setting, Unavailable } from "./measure.js";
 import { binOf, runNode } from "./processes.js";
 
-type CallPayloads = [before: JsonObject, after: JsonObject];
+/** Runs a process with the payload, and gives the milliseconds that it took. */
+type Contender = (payload: Payload) => number;
 
-/** Enough to fill every table of recent calls, so that the session's state has its full size. */
-const EARLIER_CALLS = 1000;
 /** The hook's first uses fill its cache of bytecode. */
 const WARM_UP_CALLS = 10;
-const TIMED_CALLS = 40;
-const ALL_CALLS = WARM_UP_CALLS + 2 * TIMED_CALLS + EARLIER_CALLS;
+const EARLY_CALLS = 60;
+/** Enough to fill every table of recent calls, so that the session's state has its full size. */
+const EARLIER_CALLS = 1000;
+const LATE_CALLS = 30;
+const MAX_RATIO_TO_NODE = 2;
 const CLIENT = "claude-code";
-const SESSION = "session";
 const PROMPT = { hook_event_name: "UserPromptSubmit", prompt: "Find out why the export is slow, and mend it." };
-const TOOLS: Record<string, string> = { read_file: "Read", edit_file: "Edit", search: "Grep", bash: "Bash" };
 
 export const hook: Benchmark = {
   name: "hook",
   async measure(setting) {
-    const calls = hookPayloads(ALL_CALLS);
-    const next = (count: number): CallPayloads[] => calls.splice(0, count);
-    const send = (payload: JsonObject): number => timeHook(setting, payload);
-    const sendFirst = (payload: JsonObject): number => {
+    const calls = hookCallsOf(await readSessions(setting.sessions()));
+    if (calls.length < EARLIER_CALLS) throw new Unavailable(`It needs sessions with ${EARLIER_CALLS} calls in all.`);
+    const released = { ...setting, root: builtRelease(setting.root), scratch: join(setting.scratch, "release") };
+    mkdirSync(released.scratch);
+    const current: Contender = (payload) => runHook(setting, payload).ms;
+    const release: Contender = (payload) => runHook(released, payload).ms;
+    const node: Contender = () => runNode(setting, ["-e", "0"], "").ms;
+    const firstUse: Contender = (payload) => {
       rmSync(join(setting.scratch, "hooks"), { recursive: true, force: true });
-      return send(payload);
+      return current(payload);
     };
 
-    const first = compare(setting, "at its first use", calls.slice(0, WARM_UP_CALLS), sendFirst);
-    for (const payload of [PROMPT, ...next(WARM_UP_CALLS).flat()]) send(payload);
-    const early = compare(setting, "early in a session", next(TIMED_CALLS), send);
-    for (const payload of next(EARLIER_CALLS).flat()) await answerHere(setting, payload);
-    const late = compare(setting, `after ${EARLIER_CALLS.toLocaleString("en")} calls`, next(TIMED_CALLS), send);
-    const steps = savedSteps(setting);
-    if (steps < 2 * ALL_CALLS) throw new Error(`the hook judged only ${steps} of ${2 * ALL_CALLS} calls and results`);
-    return [{ ...early, target: 2 }, { ...late, target: 2 }, first];
+    const first = timeInTurn(sample(calls, WARM_UP_CALLS), { current: firstUse, node });
+    for (const send of [current, release]) send(PROMPT);
+    timeInTurn(sample(calls, WARM_UP_CALLS), { current, release });
+    const early = timeInTurn(sample(calls, EARLY_CALLS), { current, release, node });
+    await confirmJudged(released, release);
+    for (const { before, after } of sample(calls, EARLIER_CALLS)) {
+      for (const payload of [before, after]) await answerInProcess(setting, payload);
+    }
+    const late = timeInTurn(sample(calls, LATE_CALLS), { current, node });
+    await confirmJudged(setting, (payload) => answerInProcess(setting, payload));
+
+    const againstNode = (when: string, times: Record<"current" | "node", number>, target?: number): Row =>
+      rowOf(when, times.current, "`node -e 0`", times.node, target);
+    return [
+      rowOf("early in a session", early.current, `commit ${RELEASE}`, early.release, MAX_RATIO_TO_RELEASE),
+      againstNode("early in a session", early, MAX_RATIO_TO_NODE),
+      againstNode(`after ${EARLIER_CALLS.toLocaleString("en")} calls`, late, MAX_RATIO_TO_NODE),
+      againstNode("at its first use", first),
+    ];
   },
 };
 
-/** The slower of the hooks before and after a tool counts. */
-function compare(setting: Setting, when: string, calls: CallPayloads[], send: (payload: JsonObject) => number): Row {
-  const rounds = calls.map(([before, after]) => ({
-    before: send(before),
-    node: runNode(setting, ["-e", "0"], "").ms,
-    after: send(after),
-  }));
-  const medianOf = (what: "before" | "node" | "after"): number => median(rounds.map((round) => round[what]));
+function rowOf(when: string, value: number, against: string, baseline: number, target?: number): Row {
   return {
     what: `\`telltale hook\`, ${when}`,
-    measured: { value: Math.max(medianOf("before"), medianOf("after")), unit: "ms" },
-    baseline: { what: "`node -e 0`", value: medianOf("node"), unit: "ms" },
+    measured: { value, unit: "ms" },
+    baseline: { what: against, value: baseline, unit: "ms" },
+    target,
   };
 }
 
-function timeHook(setting: Setting, payload: JsonObject): number {
-  const { ms, output } = runNode(setting, [binOf(setting), "hook", CLIENT], inputOf(setting, payload));
-  // After a fault the hook gives up early, and a stopped run is judged no more. Either would pass for speed.
-  if (/systemMessage|stopReason/.test(output)) throw new Error(`the hook did not judge a call: ${output}`);
-  return ms;
+/** For each contender, the slower of its two medians: that of the hooks before a tool, or that of those after one. */
+function timeInTurn<Name extends string>(calls: HookCall[], contenders: Record<Name, Contender>): Record<Name, number> {
+  const entries = Object.entries<Contender>(contenders).map(([name, send]) => ({
+    name,
+    send,
+    before: [] as number[],
+    after: [] as number[],
+  }));
+  for (const [round, call] of calls.entries()) {
+    for (const moment of ["before", "after"] as const) {
+      for (const entry of inTurn(entries, round)) entry[moment].push(entry.send(call[moment]));
+    }
+  }
+  const slower = entries.map(({ name, before, after }) => [name, Math.max(median(before), median(after))]);
+  return Object.fromEntries(slower);
 }
 
-/** As the hook would, but without the minutes that so many processes take. */
-async function answerHere(setting: Setting, payload: JsonObject): Promise<void> {
-  const input = async (): Promise<string> => inputOf(setting, payload);
+function runHook(setting: Setting, payload: Payload): { ms: number; output: string } {
+  const ended = runNode(setting, [binOf(setting), "hook", CLIENT], inputOf(setting, payload));
+  // After a fault the hook gives up early, and a stopped run is judged no more. Either would pass for speed.
+  if (/systemMessage|stopReason/.test(ended.output)) throw new Error(`the hook did not judge a call: ${ended.output}`);
+  return ended;
+}
+
+/** Does what the hook does, without the minutes that so many processes would take. */
+async function answerInProcess(setting: Setting, payload: Payload): Promise<void> {
   await answerHook({
     args: [CLIENT],
-    input,
+    input: async () => inputOf(setting, payload),
     env: {},
     home: setting.scratch,
     version: "",
@@ -79,31 +103,15 @@ async function answerHere(setting: Setting, payload: JsonObject): Promise<void> 
   });
 }
 
-/** A hook that answered without judging would pass for speed too. */
-function savedSteps({ scratch }: Setting): number {
-  const saved = readState<{ engine: PackedEngine }>(statePath(stateFolder(scratch), "session", [CLIENT, SESSION]));
-  const [run] = saved ? unpackEngine(saved.engine).runs.open.values() : [];
-  return run?.step ?? 0;
+/** A hook that saved or judged nothing would pass for speed too, so it must notice a call that `send` made twice. */
+async function confirmJudged(setting: Setting, send: (payload: Payload) => unknown): Promise<void> {
+  const repeat = (call: string): Payload[] =>
+    Object.values(hookCall({ tool: "Grep", args: { pattern: "tea" }, call }, { output: "tea.md" }));
+  for (const payload of [...repeat("first"), ...repeat("second")]) await send(payload);
+  const answers = repeat("third").map((payload) => runHook(setting, payload).output);
+  if (!answers.join().includes("3 times in a row")) throw new Error(`the hook in ${setting.root} missed a repeat`);
 }
 
-function inputOf({ scratch }: Setting, payload: JsonObject): string {
-  return JSON.stringify({ session_id: SESSION, cwd: scratch, ...payload });
-}
-
-/** What Claude Code sends before and after each call of one long turn. */
-function hookPayloads(count: number): CallPayloads[] {
-  const events = new AgentTraffic("agent", 1, false).nextBatch(count * 4, 0);
-  const results = events.filter(({ type }) => type === "tool_result");
-  const calls = events.filter(({ type }) => type === "tool_call").slice(0, count);
-  return calls.map(({ id, tool, args = {} }, index) => {
-    const use = { tool_name: TOOLS[String(tool)] ?? "Task", tool_input: args, tool_use_id: id };
-    const { ok, output = "" } = results[index] as JsonObject;
-    const tool_response = tool === "bash" ? { stdout: output, stderr: "" } : output;
-    return [
-      { hook_event_name: "PreToolUse", ...use },
-      ok === false
-        ? { hook_event_name: "PostToolUseFailure", ...use, error: output }
-        : { hook_event_name: "PostToolUse", ...use, tool_response },
-    ];
-  });
+function inputOf({ scratch }: Setting, payload: Payload): string {
+  return JSON.stringify({ session_id: "session", cwd: scratch, ...payload });
 }

@@ -18,6 +18,8 @@ export interface Setting {
   root: string;
   /** The folder with `labels.csv`. Throws `Unavailable` when there is none. */
   corpus(): string;
+  /** The folder with the transcripts of real sessions. Throws `Unavailable` when there is none. */
+  sessions(): string;
   /** An empty folder, which is deleted when the benchmark ends. */
   scratch: string;
 }
@@ -43,6 +45,11 @@ export function holds(row: Row): boolean {
 
 export function median(values: readonly number[]): number {
   return values.toSorted((one, other) => one - other)[values.length >> 1] ?? Number.NaN;
+}
+
+/** The items in their order in even rounds and reversed in odd ones, so that none always has the first turn. */
+export function inTurn<Item>(items: readonly Item[], round: number): readonly Item[] {
+  return round % 2 === 0 ? items : items.toReversed();
 }
 
 /** The CPU time of this process, which other programs disturb less than they do the time on the clock. */

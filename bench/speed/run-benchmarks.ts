@@ -7,20 +7,24 @@ import type { Results } from "./table.js";
 export async function runBenchmarks(
   benchmarks: readonly Benchmark[],
   root: string,
-  corpusFolder: string,
+  folders: { corpus: string; sessions: string },
 ): Promise<Results> {
   const corpus = (): string => {
-    if (existsSync(join(corpusFolder, "labels.csv"))) return corpusFolder;
+    if (existsSync(join(folders.corpus, "labels.csv"))) return folders.corpus;
     throw new Unavailable(
       'It needs traces and their labels.csv. Assemble them as "The data" in docs/benchmarks.md says, and pass --corpus <folder>.',
     );
+  };
+  const sessions = (): string => {
+    if (existsSync(folders.sessions)) return folders.sessions;
+    throw new Unavailable("It needs transcripts of Claude Code, Codex or Gemini CLI: pass --sessions <folder>.");
   };
   const results: Results = { rows: [], skipped: [] };
   for (const benchmark of benchmarks) {
     console.error(`Measuring ${benchmark.name}...`);
     const scratch = mkdtempSync(join(tmpdir(), "telltale-bench-"));
     try {
-      results.rows.push(...(await benchmark.measure({ root, corpus, scratch })));
+      results.rows.push(...(await benchmark.measure({ root, corpus, sessions, scratch })));
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;
       results.skipped.push({ name: benchmark.name, reason: error.message });

@@ -29,6 +29,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
   afterEach(() => Promise.all([store.close(), replica.close()]));
 
   const write = (method, ...args) => store.transaction((tx) => tx[method](...args));
+  const knownIds = async (agent, ids) => new Set((await write("knownEvents", agent, ids)).keys());
   const entries = (query = {}) => replica.listEntries({ agent: "a", keep: "oldest", ...ALL, ...query });
   const claim = (from, fields = {}) =>
     from.claimDeliveries({ now: 10, leaseUntil: 50, perDestination: 10, except: [], ...fields });
@@ -108,7 +109,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(outcomes.map(({ value, reason }) => value ?? -reason)).toEqual(times(40, (n) => (n % 3 ? n : -n)));
       const kept = pluck(await entries(), "time").sort((one, other) => one - other);
       expect(kept).toEqual(times(40, Number).filter((n) => n % 3));
-      expect(await write("knownEventIds", "a", ["3", "4"])).toEqual(new Set(["4"]));
+      expect(await knownIds("a", ["3", "4"])).toEqual(new Set(["4"]));
     });
 
     test("a failed statement keeps nothing, even if the work carries on", async () => {
@@ -161,7 +162,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       const addOnce = async (tx) => {
         const [, ids, runs] = await Promise.all([
           tx.lockAgent("a"),
-          tx.knownEventIds("a", ["1"]),
+          tx.knownEvents("a", ["1"]),
           tx.getRuns("a", ["r"]),
         ]);
         await sleep(20);
@@ -173,24 +174,18 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(found.sort()).toEqual([0, 2, 2, 2, 2, 2]);
     });
 
-    test("repeatable work counts once, sees its own writes, and loses no update", async () => {
-      const count = async (tx) => {
-        const count = ((await tx.lockAgent("a"))?.notes.count ?? 0) + 1;
-        await tx.saveAgent(agentRecord("a", { notes: { count } }));
-        await tx.addEntries([entry({ time: count })]);
+    test("work for one agent commits in the order in which it was asked for", async () => {
+      const add = (time) => {
+        const agents = [["0", "a"], ["a"], ["a", "b"]][time % 3];
+        return store.transaction(async (tx) => {
+          await sleep((30 - time) % 4);
+          for (const agent of agents) await tx.lockAgent(agent);
+          if (time === 7) throw new Error("undo");
+          await tx.addEntries([entry({ time })]);
+        }, agents);
       };
-      const addAndRead = async (tx, id) => {
-        await tx.addEntries([entry({ agent: "b", eventId: id })]);
-        await tx.saveTrigger({ agent: "b", id, attempts: 0, trigger: {} });
-        return [(await tx.knownEventIds("b", [id])).size, id.endsWith("0") || (await tx.deleteTrigger("b", id))];
-      };
-      // In rounds, since a store may take a moment to get its quicker way ready.
-      for (let round = 0; round < 15; round++) {
-        await Promise.all(times(4, (n) => (n % 2 ? store : replica).repeatableTransaction(count)));
-        expect(await store.repeatableTransaction((tx) => addAndRead(tx, `${round} ${round % 2}`))).toEqual([1, true]);
-        await sleep(10);
-      }
-      expect(pluck(await entries(), "time")).toEqual(times(60, (n) => n + 1));
+      await Promise.allSettled(times(30, add));
+      expect(pluck(await entries(), "time")).toEqual(times(30, Number).filter((time) => time !== 7));
     });
 
     test("closing lets work finish, and then every call is a StoreError", async () => {
@@ -318,7 +313,30 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
   describe("entries", () => {
     test("an event id is known only to its agent", async () => {
       await write("addEntries", [entry({ eventId: "1" }), entry(), entry(), entry({ agent: "b", eventId: "2" })]);
-      expect(await write("knownEventIds", "a", ["1", "2", "1"])).toEqual(new Set(["1"]));
+      expect(await knownIds("a", ["1", "2", "1"])).toEqual(new Set(["1"]));
+    });
+
+    test("an event id comes with the answer that its event got", async () => {
+      const verdict = { action: "block", message: "Not \0 again." };
+      const judged = [undefined, { step: 1 }, { step: 2, verdict: { action: "allow" } }, { step: 3, verdict }];
+      await write(
+        "addEntries",
+        times(4, (n) => entry({ eventId: `${n}`, run: "r", judged: judged[n] })),
+      );
+      const answers = [undefined, undefined, undefined, { ...verdict, run: "r", step: 3 }];
+      expect(await write("knownEvents", "a", times(5, String))).toEqual(
+        new Map(answers.map((answer, n) => [`${n}`, answer])),
+      );
+    });
+
+    test("a transaction lists them as the store does, with its own among them", async () => {
+      await write("addEntries", [entry({ run: "r", time: 1 }), entry({ run: "s", time: 2 })]);
+      const listed = await store.transaction(async (tx) => {
+        await tx.addEntries([entry({ run: "r", time: 3 })]);
+        return tx.listEntries({ agent: "a", run: "r", keep: "oldest", ...ALL });
+      });
+      expect(pluck(listed, "time")).toEqual([1, 3]);
+      expect(listed).toEqual(await entries({ run: "r" }));
     });
 
     test("an event id is forgotten with its entry", async () => {
@@ -326,9 +344,9 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       await write("addEntries", [...old, entry({ eventId: "new", receivedAt: 100 })]);
       await write("saveRuns", [runRow("r")]);
       await store.prune(100);
-      expect(await write("knownEventIds", "a", ["no run", "old\0", "new"])).toEqual(new Set(["new"]));
+      expect(await knownIds("a", ["no run", "old\0", "new"])).toEqual(new Set(["new"]));
       await write("deleteAgent", "a");
-      expect(await write("knownEventIds", "a", ["new"])).toEqual(new Set());
+      expect(await knownIds("a", ["new"])).toEqual(new Set());
     });
 
     test("event ids that differ only in their end are each known, and each forgotten, alone", async () => {
@@ -336,7 +354,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       const ids = ["", "e", "e-", "\\"].flatMap((start) => ends.map((end) => start + end));
       const all = [...new Set([...ids, ...times(80, (n) => `n${n.toString(36).padStart(2, "0")}`)])];
       const [old, recent] = [0, 1].map((rest) => all.filter((_, n) => n % 3 === rest));
-      const known = () => write("knownEventIds", "a", all);
+      const known = () => knownIds("a", all);
       await write(
         "addEntries",
         old.map((eventId) => entry({ eventId })),
@@ -417,6 +435,16 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       await write("saveFindings", [finding("f", { count: 2 }), finding("f", { count: 3 })], 20);
       expect(await replica.listFindings({ since: 20, ...ALL })).toEqual({ items: [finding("f", { count: 3 })] });
       expect(await replica.countFindings({})).toStrictEqual([{ type: "loop", severity: "high", count: 2 }]);
+    });
+
+    test("runs are found by their id or their parent alone, and a common id crowds out no other", async () => {
+      const common = times(20, (n) => runRow("1", { agent: `agent ${n}`, startedAt: 100 - n }));
+      const children = [runRow("r\0", { parent: "p" }), runRow("r\0", { agent: "b", parent: "p" })];
+      await write("saveRuns", [...common, ...children, runRow("other")]);
+      const found = await write("findRuns", ["1", "r\0", "1", ...times(1000, (n) => `none ${n}`)]);
+      expect(new Set(found)).toEqual(new Set([...common.slice(0, 16), ...children]));
+      expect(await write("findRuns", [])).toEqual([]);
+      expect((await replica.listRuns({ parent: "p", ...ALL })).items).toEqual(children.toReversed());
     });
 
     const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
@@ -716,7 +744,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
     for (const text of texts) {
       expect(await holdings(text)).toEqual([1, 1, 1, 1, 1, 1, 1]);
       expect(await replica.getSnapshot(text)).toEqual(snapshot(text, text));
-      expect(await write("knownEventIds", text, texts)).toEqual(new Set([text]));
+      expect(await knownIds(text, texts)).toEqual(new Set([text]));
       expect(pluck(await entries({ agent: text, run: text, types: texts }), "data")).toEqual([{ [text]: text }]);
       expect(pluck(await replica.listRuns({ session: text, parent: text, ...ALL }), "run")).toEqual([text]);
       expect(pluck(await replica.countFindings({ run: text, types: [text] }), "type")).toEqual([text]);
@@ -750,7 +778,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
     for (const name of names) {
       expect(await holdings(name)).toEqual([1, 1, 1, 1, 1, 1, 1]);
       expect(pluck(await entries({ agent: name, run: name, types: [name] }), "run")).toEqual([name]);
-      expect(await write("knownEventIds", name, ["\0".repeat(200)])).toEqual(new Set(["\0".repeat(200)]));
+      expect(await knownIds(name, ["\0".repeat(200)])).toEqual(new Set(["\0".repeat(200)]));
       expect(pluck(await replica.listRuns({ session: name, ...ALL }), "run")).toEqual([name]);
       expect((await replica.nextTrigger(name, [])).id).toBe(name);
     }
@@ -779,7 +807,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
           ids.map((id) => delivery(id, id)),
         );
         await tx.releaseSpans("0", asked);
-        expect((await tx.knownEventIds("a", asked)).size).toBe(ids.length);
+        expect((await tx.knownEvents("a", asked)).size).toBe(ids.length);
         expect(await tx.getRuns("a", asked)).toHaveLength(ids.length);
       });
       expect(pluck(await entries(), "eventId")).toEqual(ids);

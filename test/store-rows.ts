@@ -7,7 +7,7 @@ export const agentRecord = (name, fields = {}) => ({
   dueAt: 100,
   overrides: {},
   reading: { agent: name, state: "running" },
-  glance: { trend: [], anomalies: [] },
+  overview: { trend: [], anomalies: [] },
   tail: { snapshot: "r1", snapshotChars: 0, entries: 0, chars: 0, ticks: [] },
   notes: {},
   ...fields,

@@ -4,7 +4,6 @@ import { AgentRuntime } from "../../src/runtime.js";
 import { fleetWith } from "../fleet.js";
 import { call, START, start } from "../scenario.js";
 import { serve, stuckRun } from "../serve.js";
-import { untilDrafting } from "../sqlite-drafts.js";
 
 function damage(database: string, table: string, body: string) {
   new Sqlite(database).exec(`update ${table} set body = ${body} where agent = 'bot'`).close();
@@ -73,9 +72,8 @@ describe.each([
 });
 
 test("a batch that meets a damaged record fails none of those that waited behind it", async () => {
-  const { fleet, send, store, database } = await fleetWith();
+  const { fleet, send, database } = await fleetWith();
   for (const agent of ["bot", "shop", "mail"]) await send(agent, [start({ run: "r" })]);
-  await untilDrafting(store);
   damage(database, "runs", "substr(body, 2)");
   const batchOf = (...agents) => fleet.ingest(agents.map((agent) => ({ agent, type: "compaction", run: "r" })));
   const ends = await Promise.allSettled([batchOf("bot", "shop"), batchOf("shop", "mail"), batchOf("mail")]);

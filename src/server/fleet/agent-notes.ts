@@ -1,10 +1,7 @@
-import type { Verdict } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { toJson } from "../../core/events/to-json.js";
 import type { ProcessRecord } from "../../supervise/process-record.js";
 import type { AgentRecord } from "../store/records.js";
-
-export type KeptVerdict = Verdict & { run?: string; step?: number };
 
 /** What the fleet keeps of an agent beside the engine's state. */
 export type AgentNotes = {
@@ -16,8 +13,6 @@ export type AgentNotes = {
   importing?: { runs: string[]; at: number };
   /** Of a supervised process. */
   process?: ProcessRecord;
-  /** The latest that were not `allow`: a sender that retries never saw them. */
-  verdicts?: (KeptVerdict & { eventId: string })[];
   /** When the clock must look at it. Only a tick puts that off, or a busy agent would never get one. */
   tickAt?: number;
   /** The last point of its score history. */

@@ -80,7 +80,7 @@ export class FleetClock {
     for (const name of new Set([...due, ...fresh])) {
       if (this.job.isStopped) return;
       try {
-        await this.ledger.transactOn([name], async (work) => {
+        await this.ledger.transact(async (work) => {
           const agent = await work.lock(name);
           // The clock's last owner may have been at it still.
           if (agent.stored === undefined || (agent.stored.dueAt > this.fleet.now() && !fresh.includes(name))) return;

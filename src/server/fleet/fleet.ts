@@ -102,7 +102,7 @@ export class Fleet {
       const batch = readBatch(inputs, this.settings, this.now(), options);
       return batch.byAgent.size === 0
         ? batch.answer
-        : this.ledger.transactOn([...batch.byAgent.keys()], (work) => foldBatch(work, batch, this.settings));
+        : this.ledger.transact((work) => foldBatch(work, batch, this.settings), [...batch.byAgent.keys()]);
     });
   }
 

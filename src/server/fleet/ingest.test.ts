@@ -176,11 +176,11 @@ describe("an import", () => {
   });
 });
 
-test("a sender that retries gets the verdicts that it missed", async () => {
+test("a sender that retries gets all the verdicts that it missed", async () => {
   const { send } = await fleetWith();
-  const events = withIds(times(5, () => search));
+  const events = withIds(times(40, () => search));
   const { verdicts } = await send("bot", events);
-  expect(verdicts.map(({ action }) => action)).toContain("block");
+  expect(verdicts.length).toBeGreaterThan(40);
   expect(await send("bot", events)).toMatchObject({ accepted: 0, verdicts });
 });
 

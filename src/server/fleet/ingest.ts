@@ -81,18 +81,16 @@ function correctFutureTimes(arrivals: readonly Arrival[], now: number, answer: I
 
 export async function foldBatch(
   work: Work,
-  { byAgent, answer: begun, imported }: Batch,
+  { byAgent, answer, imported }: Batch,
   settings: Settings,
 ): Promise<IngestAnswer> {
-  // The batch stays as it is, since it may be folded again.
-  const answer = { ...emptyAnswer(), rejected: [...begun.rejected], warnings: [...begun.warnings] };
   for (const name of [...byAgent.keys()].sort()) {
     const arrivals = byAgent.get(name) ?? [];
     const { ids, runs } = namesIn(arrivals);
     // All at once, so that they share a round trip.
     const [agent, seen, runRows] = await Promise.all([
       work.lock(name),
-      work.transaction.knownEventIds(name, ids),
+      work.transaction.knownEvents(name, ids),
       work.transaction.getRuns(name, runs),
     ]);
     const { maxAgents } = settings.server;
@@ -105,11 +103,10 @@ export async function foldBatch(
     for (const { index, event, id } of arrivals) {
       if (id !== undefined && seen.has(id)) {
         answer.duplicate++;
-        const given = agent.verdictOn(id);
+        const given = seen.get(id);
         if (given) answer.verdicts.push({ index, agent: name, ...given });
         continue;
       }
-      if (id !== undefined) seen.add(id);
       const { verdict, effects, runId, step, fate } = imported
         ? agent.recordPast(event, id)
         : agent.recordLive(event, id);
@@ -121,7 +118,9 @@ export async function foldBatch(
           message: `the run "${runId}" has ended, so this event is kept but not judged; give each run a new id`,
         });
       }
-      if (verdict.action !== "allow") answer.verdicts.push({ index, agent: name, run: runId, step, ...verdict });
+      const given = verdict.action === "allow" ? undefined : { run: runId, step, ...verdict };
+      if (id !== undefined) seen.set(id, given);
+      if (given) answer.verdicts.push({ index, agent: name, ...given });
     }
     if (agent.changes.entries.length > 0) await work.save(agent);
     const { pause } = agent.engine.health.state;

@@ -4,7 +4,7 @@ import type { Rules } from "../../core/engine/rules.js";
 import { type EngineState, openSnapshot } from "../../core/engine/snapshot.js";
 import { messageOf } from "../../core/events/printable.js";
 import type { AgentRecord, Outage } from "../store/records.js";
-import { DamagedRecordError, isStoreDown, type Store, type StoreTransaction } from "../store/store.js";
+import { DamagedRecordError, type Store, type StoreTransaction } from "../store/store.js";
 import type { AgentRules } from "./agent-rules.js";
 import type { Changes } from "./changes.js";
 import { type CachedEngine, EngineCache } from "./engine-cache.js";
@@ -26,8 +26,6 @@ type Job<Result> = (work: Work) => Promise<Result>;
 /** Opens agents' engines from the store, and commits what they did. */
 export class Ledger {
   private readonly cache = new EngineCache();
-  /** `gate` holds the next job back while the first of them may still have to run again. */
-  private readonly jobsOn = new Map<string, { count: number; gate: Promise<void> }>();
   outage: Outage | undefined;
 
   constructor(
@@ -37,36 +35,10 @@ export class Ledger {
     private readonly hooks: { beforeWork(): Promise<void>; onCommit(changes: Changes): void },
   ) {}
 
-  transact<Result>(job: Job<Result>): Promise<Result> {
-    return this.commit(job, "transaction");
-  }
-
-  /** For a job that locks only these agents. If its first try is dropped it runs again, before any later job on them. */
-  async transactOn<Result>(names: readonly string[], job: Job<Result>): Promise<Result> {
-    const gates = names.flatMap((name) => this.jobsOn.get(name)?.gate ?? []);
-    // A try that is dropped costs its engines. So none is made beside other work on an agent, or for a new one.
-    const isAlone = gates.length === 0 && names.every((name) => this.cache.recordOf(name));
-    const passed = Promise.all(gates).then(() => {});
-    const done = isAlone
-      ? this.commit(job, "repeatableTransaction")
-      : passed.then(() => this.commit(job, "transaction"));
-    // Those behind a job that the store has failed fail with it, since they have waited as long.
-    const gate = isAlone ? done.then(() => {}, throwIfStoreIsDown) : passed;
-    gate.catch(() => {});
-    for (const name of names) this.jobsOn.set(name, { count: (this.jobsOn.get(name)?.count ?? 0) + 1, gate });
-    try {
-      return await done;
-    } finally {
-      for (const name of names) {
-        const jobs = this.jobsOn.get(name);
-        if (jobs && --jobs.count === 0) this.jobsOn.delete(name);
-      }
-    }
-  }
-
-  private async commit<Result>(job: Job<Result>, way: "transaction" | "repeatableTransaction"): Promise<Result> {
+  /** Jobs that name the same agent in `agents` commit in the order in which they were asked for. */
+  async transact<Result>(job: Job<Result>, agents?: readonly string[]): Promise<Result> {
     await this.hooks.beforeWork();
-    const { result, saved, untouched } = await this.store[way](async (transaction) => {
+    const { result, saved, untouched } = await this.store.transaction(async (transaction) => {
       const saved: { changes: Changes; cached: CachedEngine }[] = [];
       const untouched: CachedEngine[] = [];
       const locked: LockedAgent[] = [];
@@ -90,7 +62,7 @@ export class Ledger {
       }
       for (const cached of untouched) this.cache.put(cached);
       return { result, saved, untouched };
-    });
+    }, agents);
     for (const cached of untouched) cached.isCommitted = true;
     for (const { changes, cached } of saved) {
       cached.isCommitted = true;
@@ -114,10 +86,6 @@ export class Ledger {
     }
     return agent;
   }
-}
-
-function throwIfStoreIsDown(error: unknown): void {
-  if (isStoreDown(error)) throw error;
 }
 
 async function storedState(transaction: StoreTransaction, name: string): Promise<EngineState> {

@@ -14,19 +14,18 @@ import type { Delivery } from "../../guard/notify/records.js";
 import type { ProcessRecord } from "../../supervise/process-record.js";
 import type { AgentRecord, Tail } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
-import { type AgentNotes, copyOfNotes, type KeptVerdict } from "./agent-notes.js";
+import { type AgentNotes, copyOfNotes } from "./agent-notes.js";
 import { Changes } from "./changes.js";
 import { nextTick } from "./next-tick.js";
 import { judgementOf } from "./stored-events.js";
 import { emptyTail, extended, foldLive, isTooLong, playsAlike } from "./tail.js";
 import { trimState } from "./trim-state.js";
-import { nextGlance } from "./views/glance.js";
+import { nextOverview } from "./views/overview.js";
 
 /** An import that has sent nothing for this long is over. */
 const IMPORT_IDLE_MS = 30_000;
 /** A run that has been silent for this long has lost its process. */
 const DEAD_RUN_MS = 86_400_000;
-const MAX_KEPT_VERDICTS = 20;
 const SCORE_POINT_MS = 10_000;
 
 /** One agent under its lock, for the length of one transaction. */
@@ -72,21 +71,9 @@ export class LockedAgent {
     if (this.notes.onlyImported) this.goLive();
     const outcome = foldLive(this.engine, event, this.now);
     this.lastHeardAt = this.now;
-    if (eventId !== undefined && outcome.verdict.action !== "allow") {
-      this.notes.verdicts = [
-        ...(this.notes.verdicts ?? []),
-        { eventId, run: outcome.runId, step: outcome.step, ...outcome.verdict },
-      ].slice(-MAX_KEPT_VERDICTS);
-    }
     const stored = this.keep(event, eventId, outcome, false);
     this.needsSnapshot ||= !playsAlike(event, stored, outcome, this.engine.runs.rules);
     return outcome;
-  }
-
-  /** The verdict that a recent event got, unless it was `allow`. */
-  verdictOn(eventId: string): KeptVerdict | undefined {
-    const { eventId: found, ...verdict } = this.notes.verdicts?.find((kept) => kept.eventId === eventId) ?? {};
-    return found === undefined ? undefined : (verdict as KeptVerdict);
   }
 
   /** The past takes no action, and leaves the health of an agent that is watched live alone. */
@@ -179,7 +166,7 @@ export class LockedAgent {
       dueAt: Math.min(notes.tickAt, importEndsAt, pointDueAt),
       overrides: this.overrides,
       reading,
-      glance: nextGlance(this.stored?.glance, reading, pointAt <= now),
+      overview: nextOverview(this.stored?.overview, reading, pointAt <= now),
       tail,
       notes: toJson(notes) as JsonObject,
     };

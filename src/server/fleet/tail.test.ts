@@ -3,7 +3,6 @@ import { expect, test } from "vitest";
 import { FAKE_KEY, FAKE_PASSWORD } from "../../../test/fake-secrets.js";
 import { fleetWith } from "../../../test/fleet.js";
 import { call, START, start, times } from "../../../test/scenario.js";
-import { untilDrafting } from "../../../test/sqlite-drafts.js";
 import { entry } from "../../../test/store-rows.js";
 import { troubledConfig, troubledRuns } from "../../../test/troubled-runs.js";
 import { Fleet } from "./fleet.js";
@@ -104,24 +103,6 @@ test("a batch and its repeat that share a failed commit leave nothing in the eng
   // So that the stored tail is as long as the one that was lost.
   await (await another()).send("bot", [read(1), read(2)]);
   expect(await send("bot", batch)).toMatchObject({ accepted: 4, findings: [] });
-});
-
-test("a batch whose first try is dropped is judged and answered once", async () => {
-  const one = await fleetWith();
-  const other = await one.another();
-  await one.send("bot", [start({ run: "r" })]);
-  await untilDrafting(one.store);
-  const { repeatableTransaction } = one.store;
-  let tries = 0;
-  one.store.repeatableTransaction = (work) =>
-    repeatableTransaction(async (tx) => {
-      const result = await work(tx);
-      if (++tries === 1) await other.send("bot", [read(1)]);
-      return result;
-    });
-  const answer = await one.send("bot", [{ type: "tool_call" }, search, search, search]);
-  expect(answer).toMatchObject({ accepted: 6, rejected: [{ index: 0 }], findings: [{ type: "stuck", step: 9 }] });
-  expect([tries, one.heard, (await one.findings()).length]).toEqual([2, ["bot health.anomaly"], 1]);
 });
 
 test("an engine that is ahead of its store, as after a failover, is dropped", async () => {

@@ -27,10 +27,9 @@ export interface Database {
   /**
    * One durable transaction. If any statement fails, it keeps nothing. Listeners hear of what `work` puts in `changes`.
    * An insert or update without `returning` may resolve before it has run, so it gives no count of rows.
+   * Transactions that share a name in `agents` commit in the order in which they were asked for.
    */
-  write<Result>(work: Work<Result>): Promise<Result>;
-  /** As `write`, but `work` may be run once more. See `Store.repeatableTransaction`. */
-  writeRepeatable<Result>(work: Work<Result>): Promise<Result>;
+  write<Result>(work: Work<Result>, agents?: readonly string[]): Promise<Result>;
   /** For housekeeping, which takes no locks: if others change the same rows meanwhile, `work` is undone and run again. */
   writeYielding<Result>(work: Work<Result>): Promise<Result>;
   /** Takes the names in order, before any later statement runs. They are held against all replicas until the end. */

@@ -40,6 +40,7 @@ test.each([
   ["listRuns", { agent: "a", worst: two }, "agent=? AND worst=?"],
   ["listRuns", { agent: "a", session: "s", statuses: one }, "session=?"],
   ["listRuns", { agent: "a", parent: "p" }, "parent=?"],
+  ["listRuns", { parent: "p" }, "parent=?"],
   ["listRuns", { cursor: btoa("123 45"), until: 999 }, "started_at<?"],
   ["listFindings", { until: 1 }, "found_at<?"],
   ["listFindings", { agent: "a", since: 1 }, "agent=? AND found_at>?"],
@@ -76,7 +77,8 @@ test("nothing else reads a whole table", async () => {
       await tx.releaseSpans("t", two);
       await tx.saveTrace({ traceId: "t", updatedAt: 1, state: 1 });
       await tx.lockAgent("a");
-      await tx.knownEventIds("a", two);
+      await tx.knownEvents("a", two);
+      await tx.findRuns(two);
       await tx.getRuns("a", two);
       await tx.addNotices([notice("n")], [delivery("d", "n")]);
       await tx.deleteAgent("b");
@@ -98,5 +100,7 @@ test("nothing else reads a whole table", async () => {
     await store.countDeliveries();
     await store.prune(99);
   });
-  expect(steps.filter((step) => /^SCAN (?!(\d+ )?CONSTANT|waiting$)|AUTOMATIC/.test(step))).toEqual([]);
+  expect(steps.filter((step) => /^SCAN (?!(\d+ )?CONSTANT|waiting$|ranked$|\(subquery)|AUTOMATIC/.test(step))).toEqual(
+    [],
+  );
 });

@@ -1,11 +1,12 @@
 import { type ColumnDataType, type CreateTableBuilder, type SqlBool, sql } from "kysely";
 import type { Database } from "./database.js";
+import { toVersion2 } from "./migration-2.js";
 import type { Queries } from "./tables.js";
 
 export type Migration = (queries: Queries, database: Database) => Promise<void>;
 
 /** A store's version is the number of these that it has been through. Append only: never change a released one. */
-export const MIGRATIONS: readonly Migration[] = [createTables];
+export const MIGRATIONS: readonly Migration[] = [createTables, toVersion2];
 
 /** Times may have fractions of a millisecond, and every driver gives this type back as a number. */
 const TIME = "double precision";

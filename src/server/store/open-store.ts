@@ -7,14 +7,13 @@ import type { Store } from "./store.js";
 
 /**
  * Opens the store in a SQLite file, in `:memory:` or at a PostgreSQL URL, and creates it or brings it up to date if
- * need be. `warn` hears of settings of the database that put data at risk, or that slow it down.
+ * need be. `warn` hears of settings of the database that put data at risk.
  *
  * @example
  * const store = await openStore("data/telltale.db");
  */
 export async function openStore(location: string, warn?: (message: string) => void): Promise<Store> {
-  if (kindOf(location) === "sqlite")
-    return sqlStore(await migrated(await openSqlite(location, undefined, false, warn)));
+  if (kindOf(location) === "sqlite") return sqlStore(await migrated(await openSqlite(location)));
   const { openPostgres } = await import("./postgres/postgres.js");
   return sqlStore(await openPostgres(location, { warn }));
 }

@@ -2,7 +2,7 @@ import type { Coverage } from "../../core/detectors/coverage.js";
 import type { RunSummary } from "../../core/detectors/signal.js";
 import type { AgentReading } from "../../core/engine/reading.js";
 import type { TimelineEntry } from "../../core/engine/timeline.js";
-import type { Finding, Severity, VerdictAction } from "../../core/events/finding.js";
+import type { Finding, Severity, Verdict, VerdictAction } from "../../core/events/finding.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
 
 // All times in a store are Unix milliseconds.
@@ -21,7 +21,7 @@ export interface AgentRecord {
   overrides: JsonObject;
   /** What lists and metrics show, so that they need not open the snapshot. */
   reading: AgentReading;
-  glance: Glance;
+  overview: Overview;
   tail: Tail;
   /** The fleet's own bookkeeping. */
   notes: JsonObject;
@@ -42,7 +42,7 @@ export interface Tail {
 }
 
 /** What a row of the fleet shows beside the scores. */
-export interface Glance {
+export interface Overview {
   /** The composites of its latest score points, oldest first. */
   trend: number[];
   /** The worst few that are open, the latest first among equals. */
@@ -66,6 +66,9 @@ export interface Entry {
   /** What the engine made of an event. The usual is left out: it was allowed, and it was not late. */
   judged?: Partial<Omit<TimelineEntry, "event">>;
 }
+
+/** What the sender of an event was told, kept so that it is told the same if it sends the event again. */
+export type Answer = Verdict & { run?: string; step?: number };
 
 export interface RunRow extends RunSummary {
   agent: string;

@@ -6,7 +6,7 @@ import { beat, touchClock } from "./rows/clock-row.js";
 import { toText } from "./rows/columns.js";
 import * as deliveries from "./rows/delivery-rows.js";
 import * as entries from "./rows/entry-rows.js";
-import { knownEventIds } from "./rows/event-id-rows.js";
+import { knownEvents } from "./rows/event-id-rows.js";
 import * as findings from "./rows/finding-rows.js";
 import * as leases from "./rows/lease-rows.js";
 import * as notices from "./rows/notice-rows.js";
@@ -36,8 +36,7 @@ export function sqlStore(database: Database): Store {
     };
 
   return {
-    transaction: (work) => database.write(asWork(work)),
-    repeatableTransaction: (work) => database.writeRepeatable(asWork(work)),
+    transaction: (work, names) => database.write(asWork(work), names),
     subscribe: (listener) => database.subscribe(listener),
 
     getAgent: (name) => agents.getAgent(reader, name),
@@ -111,10 +110,12 @@ function sqlTransaction(
     },
     countAgents: () => agents.countAgents(queries),
 
-    knownEventIds: (agent, ids) => locking.then(() => knownEventIds(queries, agent, ids)),
+    knownEvents: (agent, ids) => locking.then(() => knownEvents(queries, agent, ids)),
     addEntries: (added) => entries.addEntries(queries, added),
     lastEntries: (agent, limit) => entries.listEntries(queries, { agent, limit, keep: "newest" }),
+    listEntries: (query) => entries.listEntries(queries, query),
     getRuns: (agent, ids) => locking.then(() => runs.getRuns(queries, agent, ids)),
+    findRuns: (ids) => runs.findRuns(queries, ids),
     saveRuns: (saved) => runs.saveRuns(queries, saved),
     saveFindings: (saved, receivedAt) => findings.saveFindings(queries, saved, receivedAt),
     addNotices: (added, theirDeliveries) => newNotices.add(added, theirDeliveries),

@@ -3,7 +3,17 @@ import type { Snapshot } from "../../core/engine/snapshot.js";
 import type { Finding, Severity } from "../../core/events/finding.js";
 import type { Delivery, NoticeRecord } from "../../guard/notify/records.js";
 import type { QueuedTrigger } from "../../supervise/queued-trigger.js";
-import type { AgentRecord, Entry, HeldSpan, Outage, RunRow, ScorePoint, Sequenced, TraceRecord } from "./records.js";
+import type {
+  AgentRecord,
+  Answer,
+  Entry,
+  HeldSpan,
+  Outage,
+  RunRow,
+  ScorePoint,
+  Sequenced,
+  TraceRecord,
+} from "./records.js";
 
 /**
  * The store cannot be opened, read or written just now. Nothing of the failed transaction was kept, unless the
@@ -81,7 +91,7 @@ export interface EntryQuery {
 export interface StoreTransaction {
   /**
    * Also locks an agent that does not exist yet. Gives `known` itself if that is the stored revision.
-   * `knownEventIds` and `getRuns` may be asked for before it has resolved, and are read under the lock all the same.
+   * `knownEvents` and `getRuns` may be asked for before it has resolved, and are read under the lock all the same.
    */
   lockAgent(name: string, known?: AgentRecord): Promise<AgentRecord | undefined>;
   getSnapshot(name: string): Promise<Snapshot | undefined>;
@@ -91,13 +101,17 @@ export interface StoreTransaction {
   deleteAgent(name: string): Promise<void>;
   countAgents(): Promise<number>;
 
-  /** Those of the ids that the agent's entries already have. */
-  knownEventIds(agent: string, ids: readonly string[]): Promise<Set<string>>;
+  /** Those of the ids that the agent's entries already have, each with its answer, or undefined if it was allowed. */
+  knownEvents(agent: string, ids: readonly string[]): Promise<Map<string, Answer | undefined>>;
   /** Gives how many characters they take. An event id that the agent already has fails the transaction. */
   addEntries(entries: readonly Entry[]): Promise<number>;
   /** Oldest first. */
   lastEntries(agent: string, count: number): Promise<Entry[]>;
+  /** As the store's own, but it sees this transaction's writes. */
+  listEntries(query: EntryQuery): Promise<Sequenced<Entry>[]>;
   getRuns(agent: string, runs: readonly string[]): Promise<RunRow[]>;
+  /** The runs of any agent with one of these ids. Of an id that many agents use, it gives the 16 that started last. */
+  findRuns(runs: readonly string[]): Promise<RunRow[]>;
   /** Inserts or replaces, by agent and run. */
   saveRuns(runs: readonly RunRow[]): Promise<void>;
   /** Inserts or replaces, by agent and id. A finding without a time stands at `receivedAt`. */
@@ -127,14 +141,14 @@ export interface StoreTransaction {
 
 /** What one replica or many keep their fleet in. Every method may throw a `StoreError`. */
 export interface Store {
-  /** Resolves once the work is durable. Inside `work`, use only `transaction`: the store's own methods may wait for it. */
-  transaction<Result>(work: (transaction: StoreTransaction) => Promise<Result>): Promise<Result>;
   /**
-   * As `transaction`, but quicker for work that seldom meets any other. The store may try it without locks, and if what
-   * it read turns out to have changed, or if it throws, drop that try and run it again. A try does not see its own writes,
-   * so one that reads them is always dropped.
+   * Resolves once the work is durable. Inside `work`, use only `transaction`: the store's own methods may wait for it.
+   * Transactions that name the same agent in `agents` commit in the order in which this store was asked for them.
    */
-  repeatableTransaction<Result>(work: (transaction: StoreTransaction) => Promise<Result>): Promise<Result>;
+  transaction<Result>(
+    work: (transaction: StoreTransaction) => Promise<Result>,
+    agents?: readonly string[],
+  ): Promise<Result>;
   /**
    * Calls the listener after commits, by any replica, that saved or deleted agents. Another replica's may come up to some
    * seconds later, and several as one. Gives the function that stops it.

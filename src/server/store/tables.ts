@@ -20,8 +20,8 @@ export interface Tables {
   snapshots: { agent: string; body: string };
   /** Each row is a `Chunk`. `milestone` is the type of its last entry, unless that is a routine one. */
   entries: Listed & { run: string | null; milestone: string | null; received_at: number };
-  /** Those of the stored entries. `endings` has a bit for each last character that completes the stem to an id. */
-  event_ids: { agent: string; stem: string; endings: number };
+  /** The ids of the stored events. `answer` is an `Answer` as JSON, or null for an event that was allowed. */
+  event_ids: { agent: string; id: string; answer: string | null };
   runs: Listed & {
     run: string;
     session: string | null;

@@ -69,10 +69,10 @@ export function agentSummary(record: AgentRecord, isHeld: boolean): AgentSummary
     status,
     warnings,
     scores,
-    trend: record.glance.trend,
+    trend: record.overview.trend,
     openRuns: info.open_runs,
     openAnomalies: info.open_anomalies,
-    worstAnomalies: record.glance.anomalies,
+    worstAnomalies: record.overview.anomalies,
     lastSeenAt: info.last_seen_at,
   };
 }

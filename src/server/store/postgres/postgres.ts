@@ -6,6 +6,7 @@ import { migrate } from "../migrate.js";
 import { runStatement } from "../statement.js";
 import { StoreError } from "../store.js";
 import type { Queries, Tables } from "../tables.js";
+import { WorkQueue } from "../work-queue.js";
 import { PostgresChanges } from "./postgres-changes.js";
 import { Connections, type Patience } from "./postgres-connections.js";
 import { postgresQueries } from "./postgres-driver.js";
@@ -76,13 +77,19 @@ export function postgresDatabase(connections: Connections, direct: Queries, watc
   const writer = postgresQueries(connections, connections.pool(address.poolSize, { enable_seqscan: "off" }));
   // Reads have their own pool, so they keep no transaction waiting. The best index for one depends on its values.
   const readers = connections.pool(Math.ceil(address.poolSize / 2), { plan_cache_mode: "force_custom_plan" });
+  // Transactions run on several connections, where a later one could reach an agent's lock first.
+  const queue = new WorkQueue(label, connections.patience.waitMs);
   const writing = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
-  async function transact<Result>(builder: TransactionBuilder<Tables>, work: Work<Result>): Promise<Result> {
+  async function transact<Result>(
+    builder: TransactionBuilder<Tables>,
+    work: Work<Result>,
+    agents: readonly string[] = [],
+  ): Promise<Result> {
     if (closing) throw new StoreError(`${label} is closed.`);
     const changes: AgentChanges = new Map();
-    const transaction = builder.execute((queries) => work(queries, changes));
+    const transaction = queue.run(agents, () => builder.execute((queries) => work(queries, changes)));
     writing.add(transaction);
     const result = await transaction
       .finally(() => writing.delete(transaction))
@@ -102,8 +109,7 @@ export function postgresDatabase(connections: Connections, direct: Queries, watc
     rowLocks: { skipping: sql`for update skip locked`, keeping: sql`for key share` },
     keysOnly: sql``,
     sequence: { type: "bigint", define: (column) => column.primaryKey().generatedByDefaultAsIdentity() },
-    write: (work) => transact(writer.transaction(), work),
-    writeRepeatable: (work) => transact(writer.transaction(), work),
+    write: (work, agents) => transact(writer.transaction(), work, agents),
     async writeYielding<Result>(work: Work<Result>): Promise<Result> {
       for (let yields = 0; ; yields++) {
         try {

@@ -24,7 +24,7 @@ export async function addEntries(queries: Queries, entries: readonly Entry[]): P
       body: toChunkBody(chunk),
     };
   });
-  for (const [agent, ids] of idsByAgent(entries)) await addEventIds(queries, agent, ids);
+  await addEventIds(queries, entries);
   await insertRows(queries, "entries", rows);
   return rows.reduce((chars, { body }) => chars + body.length, 0);
 }
@@ -34,7 +34,7 @@ export async function deleteChunks(queries: Queries, seqs: readonly number[]): P
   if (seqs.length === 0) return;
   const rows = await queries.deleteFrom("entries").where("seq", "in", seqs).returning("body").execute();
   const entries = rows.flatMap(({ body }) => entriesIn(body));
-  for (const [agent, ids] of idsByAgent(entries)) await deleteEventIds(queries, agent, ids);
+  await deleteEventIds(queries, entries);
 }
 
 export async function listEntries(queries: Queries, query: EntryQuery): Promise<Sequenced<Entry>[]> {
@@ -75,12 +75,4 @@ function readChunks(queries: Queries, query: EntryQuery, last: Body | undefined,
     { table: "entries", equal: { agent }, narrow: { run }, anyOf, also },
     { by: ["seq"], direction: keep === "oldest" ? "asc" : "desc", limit },
   );
-}
-
-function idsByAgent(entries: readonly Entry[]): Map<string, string[]> {
-  const ids = new Map<string, string[]>();
-  for (const { agent, eventId } of entries) {
-    if (eventId !== undefined && ids.get(agent)?.push(eventId) === undefined) ids.set(agent, [eventId]);
-  }
-  return ids;
 }

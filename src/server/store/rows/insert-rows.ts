@@ -4,8 +4,8 @@ import type { Queries, Tables } from "../tables.js";
 
 export type Column<Table extends keyof Tables> = keyof Tables[Table] & string;
 
-/** What becomes of a row whose key is taken. With no such rule, it is an error. `set` is SQL. */
-type Conflict<Name extends string> = { replaceBy: Name[] } | { skipBy: Name[] } | { mergeBy: Name[]; set: string };
+/** What becomes of a row whose key is taken. With no such rule, it is an error. */
+type Conflict<Name extends string> = { replaceBy: Name[] } | { skipBy: Name[] };
 
 /** Inserts any number of rows, in order. All have the same columns. */
 export async function insertRows<Table extends keyof Tables>(
@@ -33,8 +33,6 @@ function insertText(table: string, columns: string[], count: number, conflict?: 
   const insert = `insert into ${quoted(table)} (${columns.map(quoted)}) values ${rows}`;
   if (conflict === undefined) return insert;
   if ("skipBy" in conflict) return `${insert} on conflict (${conflict.skipBy.map(quoted)}) do nothing`;
-  if ("mergeBy" in conflict)
-    return `${insert} on conflict (${conflict.mergeBy.map(quoted)}) do update set ${conflict.set}`;
   const others = columns.filter((column) => !conflict.replaceBy.includes(column)).map(quoted);
   const changes = others.map((column) => `${column} = excluded.${column}`);
   return `${insert} on conflict (${conflict.replaceBy.map(quoted)}) do update set ${changes}`;

@@ -1,8 +1,9 @@
+import { sql } from "kysely";
 import type { RunRow } from "../records.js";
 import { selectAnyOf } from "../statement.js";
 import type { Page, PageQuery, RunFilter, Store } from "../store.js";
 import type { Queries } from "../tables.js";
-import { fromBody, toNullableText, toText } from "./columns.js";
+import { batches, fromBody, toNullableText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import { matches, readPage, type TimedSelection } from "./selection.js";
 
@@ -14,10 +15,25 @@ const STATUSES: { [Status in RunRow["status"]]: Status } = {
   open: "open",
 };
 
+/** An id such as "1" may be used by every agent. */
+const MAX_RUNS_PER_ID = 16;
+
 export async function getRuns(queries: Queries, agent: string, runs: readonly string[]): Promise<RunRow[]> {
   const select = "select body from runs where agent = $1 and run in";
   const rows = await selectAnyOf<{ body: string }>(queries, select, toText(agent), [...new Set(runs)].map(toText));
   return rows.map(({ body }) => fromBody(body));
+}
+
+export async function findRuns(queries: Queries, runs: readonly string[]): Promise<RunRow[]> {
+  const found: RunRow[] = [];
+  for (const ids of batches([...new Set(runs)].map(toText))) {
+    const { rows } = await sql<{ body: string }>`select body from (
+      select body, row_number() over (partition by run order by started_at desc, seq desc) as place
+      from runs where run in (${sql.join(ids)})
+    ) as ranked where place <= ${MAX_RUNS_PER_ID}`.execute(queries);
+    found.push(...rows.map(({ body }) => fromBody<RunRow>(body)));
+  }
+  return found;
 }
 
 export function saveRuns(queries: Queries, runs: readonly RunRow[]): Promise<void> {

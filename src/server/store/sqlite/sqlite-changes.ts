@@ -4,8 +4,6 @@ import { type RevisionRow, SELECT_REVISIONS, toRevisions } from "../agent-names.
 import type { AgentChanges, AgentListener } from "../database.js";
 
 const POLL_MS = 250;
-/** The commit thread's work looks like another process's, so while there is some, most polls are left out. */
-const POLLS_WHILE_BUSY = 16;
 
 /**
  * SQLite cannot tell one process of another's commits. So while anyone listens, this asks whether there were any, which
@@ -15,8 +13,6 @@ export class SqliteChanges {
   private readonly subscriptions = new Set<{ listener: AgentListener }>();
   private revisions: AgentChanges = new Map();
   private dataVersion: unknown;
-  private isBusy = false;
-  private polls = 0;
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -28,7 +24,7 @@ export class SqliteChanges {
     // A database in memory has one handle, and nobody else can write to it.
     if (!this.timer && this.writer !== this.reader && this.writer.open) {
       this.poll();
-      this.timer = setInterval(() => this.pollUnlessBusy(), POLL_MS).unref();
+      this.timer = setInterval(() => this.poll(), POLL_MS).unref();
     }
     const subscription = { listener };
     this.subscriptions.add(subscription);
@@ -38,8 +34,7 @@ export class SqliteChanges {
     };
   }
 
-  committed(changes: AgentChanges, isByThread: boolean): void {
-    this.isBusy ||= isByThread;
+  committed(changes: AgentChanges): void {
     for (const [name, revision] of this.timer ? changes : []) {
       if (revision === undefined) this.revisions.delete(name);
       else this.revisions.set(name, revision);
@@ -52,11 +47,6 @@ export class SqliteChanges {
     this.timer = undefined;
     this.dataVersion = undefined;
     this.subscriptions.clear();
-  }
-
-  private pollUnlessBusy(): void {
-    if (++this.polls % POLLS_WHILE_BUSY === 0 || !this.isBusy) this.poll();
-    this.isBusy = false;
   }
 
   private poll(): void {

@@ -8,11 +8,6 @@ const TOOLS = "It may need Python, make and a C++ compiler.";
 const WHERE = "in the project that holds Telltale (with --global, if Telltale was installed so)";
 const REBUILD = `Run "npm rebuild better-sqlite3" ${WHERE}. ${TOOLS}`;
 
-/** For another thread to load. */
-export function sqliteFile(): string {
-  return createRequire(import.meta.url).resolve("better-sqlite3");
-}
-
 /** better-sqlite3 is optional and native, so it is loaded only here, and each way of lacking it has its advice. */
 export function loadSqlite(
   load: (id: string) => unknown = createRequire(import.meta.url),

@@ -2,7 +2,7 @@ import type BetterSqlite from "better-sqlite3";
 
 export type Prepare = (sql: string) => BetterSqlite.Statement<[readonly unknown[]]>;
 
-/** Prepares each statement once. The commit thread gets this as source text, so it may use nothing from outside. */
+/** Prepares each statement once. */
 export function preparing(handle: BetterSqlite.Database): Prepare {
   const MAX_STATEMENTS = 300;
   const statements = new Map<string, ReturnType<Prepare>>();

@@ -8,12 +8,10 @@ import { StoreError } from "../store.js";
 import type { Queries } from "../tables.js";
 import { SqliteChanges } from "./sqlite-changes.js";
 import { sharingCommits } from "./sqlite-commits.js";
-import { draftQueries } from "./sqlite-drafts.js";
 import { sqliteQueries } from "./sqlite-driver.js";
 import { errorCode, toStoreError } from "./sqlite-errors.js";
-import { loadSqlite, sqliteFile } from "./sqlite-module.js";
-import { CommitThread } from "./sqlite-thread.js";
-import { type TurnOptions, Turns, tooBusy } from "./sqlite-turns.js";
+import { loadSqlite } from "./sqlite-module.js";
+import { type TurnOptions, Turns } from "./sqlite-turns.js";
 
 /** Below the 10 s after which OpenTelemetry exporters give up, so that they hear "try again". */
 const PATIENCE_MS = 5000;
@@ -37,7 +35,6 @@ export async function openSqlite(
   location: string,
   patienceMs: number = PATIENCE_MS,
   isAlone = false,
-  warn?: (message: string) => void,
 ): Promise<Database> {
   const Sqlite = loadSqlite();
   const path = location === IN_MEMORY ? location : resolve(location);
@@ -58,9 +55,8 @@ export async function openSqlite(
     const writer = connect();
     for (const pragma of isAlone ? PRAGMAS_ALONE : PRAGMAS) await sql.raw(`pragma ${pragma}`).execute(writer.queries);
     if (path === IN_MEMORY || isAlone) return sqliteDatabase(writer, writer);
-    const thread = new CommitThread({ module: sqliteFile(), path, pragmas: PRAGMAS }, writer.turns, warn);
     // With a handle of their own, reads wait for no transaction.
-    return sqliteDatabase(writer, connect(), thread);
+    return sqliteDatabase(writer, connect());
   } catch (error) {
     for (const handle of handles) handle.close();
     throw toStoreError(options.label, error);
@@ -73,54 +69,21 @@ interface Connection {
   queries: Queries;
 }
 
-function sqliteDatabase(writer: Connection, reader: Connection, thread?: CommitThread): Database {
-  const { label, patienceMs } = writer.turns.options;
+function sqliteDatabase(writer: Connection, reader: Connection): Database {
+  const { label } = writer.turns.options;
   const watcher = new SqliteChanges(writer.handle, reader.handle);
   const transact = sharingCommits(writer.queries);
-  const drafts = thread && draftQueries(reader.handle, thread);
   const writing = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
-  async function write<Result>(work: Work<Result>, isDraft = false): Promise<Result> {
+  async function write<Result>(work: Work<Result>): Promise<Result> {
     if (closing) throw new StoreError(`${label} is closed.`);
-    let changes: AgentChanges = new Map();
-    const attempt = (queries: Queries): Promise<Result> => {
-      changes = new Map();
-      return work(queries, changes);
-    };
-    const deadline = performance.now() + patienceMs;
-    let isByThread = isDraft;
-    // A draft's reads may not fit together, so an error of the work's own may come from that too.
-    const redo = (error: unknown): Promise<Result> => {
-      isByThread = false;
-      return error instanceof StoreError ? Promise.reject(error) : transactBy(deadline, attempt);
-    };
-    const transaction = isDraft && drafts ? drafts.transaction().execute(attempt).catch(redo) : transact(attempt);
+    const changes: AgentChanges = new Map();
+    const transaction = transact((queries) => work(queries, changes));
     writing.add(transaction);
     const result = await transaction.finally(() => writing.delete(transaction));
-    watcher.committed(changes, isByThread);
+    watcher.committed(changes);
     return result;
-  }
-
-  /** For work that has used up some of its patience. */
-  function transactBy<Result>(deadline: number, work: (queries: Queries) => Promise<Result>): Promise<Result> {
-    return new Promise((resolve, reject) => {
-      let late: StoreError | undefined;
-      const timer = setTimeout(
-        () => {
-          late = tooBusy(writer.turns.options);
-          reject(late);
-        },
-        Math.max(0, deadline - performance.now()),
-      );
-      const begin = (queries: Queries): Promise<Result> => {
-        clearTimeout(timer);
-        return late ? Promise.reject(late) : work(queries);
-      };
-      transact(begin)
-        .then(resolve, reject)
-        .finally(() => clearTimeout(timer));
-    });
   }
 
   return {
@@ -132,16 +95,14 @@ function sqliteDatabase(writer: Connection, reader: Connection, thread?: CommitT
     keysOnly: sql`without rowid`,
     sequence: { type: "integer", define: (column) => column.primaryKey().autoIncrement() },
     write,
-    writeRepeatable: (work) => write(work, thread?.wake()),
     writeYielding: write,
     // Every transaction holds the lock of the whole file from its start.
     lock: async () => {},
     tableNames,
     subscribe: (listener) => watcher.subscribe(listener),
     close(): Promise<void> {
-      closing ??= Promise.allSettled(writing).then(async () => {
+      closing ??= Promise.allSettled(writing).then(() => {
         watcher.stop();
-        await thread?.close();
         reader.handle.close();
         writer.handle.close();
       });

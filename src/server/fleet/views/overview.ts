@@ -1,12 +1,12 @@
 import type { AgentReading } from "../../../core/engine/reading.js";
 import { SEVERITY_RANK } from "../../../core/events/finding.js";
-import type { Glance } from "../../store/records.js";
+import type { Overview } from "../../store/records.js";
 
 const TREND_POINTS = 24;
 const WORST_ANOMALIES = 3;
 
 /** `isScored`: the reading is a new point of the agent's score history. */
-export function nextGlance(before: Glance | undefined, reading: AgentReading, isScored: boolean): Glance {
+export function nextOverview(before: Overview | undefined, reading: AgentReading, isScored: boolean): Overview {
   const trend = before?.trend ?? [];
   const worstFirst = reading.openAnomalies
     .toReversed()

@@ -1,0 +1,90 @@
+import { sql } from "kysely";
+import type { Database } from "./database.js";
+import { toText } from "./rows/columns.js";
+import type { Queries } from "./tables.js";
+
+// Version 1's records are described here, and not imported, because today's types will move on.
+
+interface EntriesBody {
+  run?: string;
+  idStart: string;
+  entries: [type: string, idEnd: string | null, time: unknown, data: unknown, judged: Judged | null][];
+}
+
+interface Judged {
+  step?: number;
+  verdict?: object;
+}
+
+const PAGE_ROWS = 100;
+
+/** Gives each event id a row with the answer that its event got, and lets a run be found without its agent. */
+export async function toVersion2(queries: Queries, database: Database): Promise<void> {
+  await unpackEventIds(queries, database);
+  await fillAnswers(queries);
+  await rewriteAgents(queries);
+  await queries.schema.createIndex("runs_by_run").on("runs").column("run").execute();
+}
+
+/**
+ * In version 1, ids that differed only in their last character shared a row: a `stem`, and in `endings` a bit for each
+ * digit and small letter that completed it. Bit 36 stood for the stem by itself.
+ */
+async function unpackEventIds(queries: Queries, { keysOnly }: Database): Promise<void> {
+  await queries.schema.alterTable("event_ids").renameTo("packed_event_ids").execute();
+  await queries.schema
+    .createTable("event_ids")
+    .addColumn("agent", "text", (column) => column.notNull())
+    .addColumn("id", "text", (column) => column.notNull())
+    .addColumn("answer", "text")
+    .addPrimaryKeyConstraint("event_ids_by_id", ["agent", "id"])
+    .modifyEnd(keysOnly)
+    .execute();
+  await sql`with recursive bits (place) as (select 0 union all select place + 1 from bits where place < 36)
+    insert into event_ids (agent, id)
+    select agent, stem || substr('0123456789abcdefghijklmnopqrstuvwxyz', place + 1, 1)
+    from packed_event_ids cross join bits where (endings >> place) & 1 = 1`.execute(queries);
+  await queries.schema.dropTable("packed_event_ids").execute();
+}
+
+async function fillAnswers(queries: Queries): Promise<void> {
+  const withVerdicts = queries
+    .selectFrom("entries")
+    .select(["seq", "agent", "body"])
+    .where("body", "like", '%"verdict":{%')
+    .orderBy("seq")
+    .limit(PAGE_ROWS);
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const rows: { seq: number; agent: string; body: string }[] = await withVerdicts.where("seq", ">", after).execute();
+    for (const { agent, body } of rows) {
+      const { run, idStart = "", entries = [] } = readBody<EntriesBody>(body) ?? {};
+      for (const [, idEnd, , , judged] of entries) {
+        if (idEnd === null || !judged?.verdict) continue;
+        const answer = JSON.stringify({ run, step: judged.step, ...judged.verdict });
+        const id = toText(idStart + idEnd);
+        await sql`update event_ids set answer = ${answer} where agent = ${agent} and id = ${id}`.execute(queries);
+      }
+    }
+    after = rows.at(-1)?.seq;
+  }
+}
+
+/** `glance` is now `overview`, and the latest verdicts in `notes` have made way for the answers. */
+async function rewriteAgents(queries: Queries): Promise<void> {
+  for (const { name, body } of await queries.selectFrom("agents").select(["name", "body"]).execute()) {
+    const record = readBody<{ glance: unknown; notes: object }>(body);
+    if (!record) continue;
+    const notes = { ...record.notes, verdicts: undefined };
+    const rewritten = JSON.stringify({ ...record, glance: undefined, overview: record.glance, notes });
+    await queries.updateTable("agents").set({ body: rewritten }).where("name", "=", name).execute();
+  }
+}
+
+/** A damaged record is left as it is, so that it does not keep the whole store from opening. */
+function readBody<Body>(body: string): Body | undefined {
+  try {
+    return JSON.parse(body);
+  } catch {
+    return undefined;
+  }
+}

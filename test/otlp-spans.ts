@@ -1,6 +1,7 @@
 import { flushTrace, foldSpans } from "../src/traces/readers/otlp/fold.js";
+import { interpretSpan } from "../src/traces/readers/otlp/interpret.js";
 import type { Span } from "../src/traces/readers/otlp/span.js";
-import { newTraceState, type SpanEvent } from "../src/traces/readers/otlp/trace-state.js";
+import { newTraceState, type SpanEvent, type TraceState } from "../src/traces/readers/otlp/trace-state.js";
 
 export const TRACE_ID = "4bf92f3577b34da6a3ce929d0e0e4736";
 export const EPOCH = Date.UTC(2026, 2, 2, 9);
@@ -57,10 +58,15 @@ export function returning(id: string, response: unknown): Attributes {
   return { "gen_ai.input.messages": [{ role: "tool", parts: [{ type: "tool_call_response", id, response }] }] };
 }
 
+/** The events of one instalment of a trace. */
+export function fold(state: TraceState, spans: Span[], notDue: Span[] = []): SpanEvent[] {
+  return foldSpans(state, spans.map(interpretSpan), notDue.map(interpretSpan));
+}
+
 /** The events of a whole trace. */
 export function eventsOf(...spans: Span[]): SpanEvent[] {
   const state = newTraceState(TRACE_ID);
-  return [...foldSpans(state, spans), ...flushTrace(state)];
+  return [...fold(state, spans), ...flushTrace(state)];
 }
 
 /** Events without what says where they are from, for exact comparison. */

@@ -45,6 +45,26 @@ test("held spans survive a restart", async () => {
   expect(await after.findings()).toMatchObject([{ type: "stuck" }]);
 });
 
+test("whole spans, as release 0.1.0 held them, are folded together with newer ones", async () => {
+  const fleet = await fleetWith();
+  const held = [tool(1), tool(2)].map((span) => ({ traceId, spanId: span.spanId, receivedAt: START, span }));
+  await fleet.store.holdSpans(held, START + 10_000);
+  await fleet.spans.accept([tool(3), root]);
+  await fleet.pass(10);
+  expect(await runsIn(fleet)).toMatchObject([{ status: "ok", toolCalls: 3 }]);
+  expect(await fleet.findings()).toMatchObject([{ type: "stuck", count: 3 }]);
+});
+
+test("many traces are folded in one round, and one that is broken is set aside alone", async () => {
+  const fleet = await fleetWith();
+  const ids = Array.from({ length: 150 }, (_, index) => `${index + 1}`.padStart(32, "0"));
+  await fleet.store.holdSpans([{ traceId, spanId: idOf(1), receivedAt: START, span: null }], START);
+  await fleet.spans.accept(ids.map((id) => ({ ...root, traceId: id })));
+  await fleet.pass(10);
+  expect((await fleet.views.runs({ limit: 999 })).items).toHaveLength(150);
+  expect(fleet.errors).toEqual(["a trace could not be folded, and is set aside"]);
+});
+
 test("a trace without its root is judged, and ends as cancelled once it is idle", async () => {
   const fleet = await fleetWith();
   await fleet.spans.accept([tool(1), tool(2), tool(3)]);
@@ -83,7 +103,7 @@ test("secrets are masked before a span is held", async () => {
     span(2, { "http.request.header.authorization": "hunter2-b" }),
   ]);
   await store.close();
-  expect(readFileSync(database, "latin1")).toContain("execute_tool");
+  expect(readFileSync(database, "latin1")).toContain("green");
   expect(readFileSync(database, "latin1")).not.toContain("hunter2");
 });
 
@@ -122,7 +142,8 @@ test("the data of a span that is no agent's is not even held", async () => {
   const { spans, store } = await fleetWith();
   await spans.accept([span(1, { "db.statement": "select salary", "session.id": "s1" })]);
   const held = await store.transaction((transaction) => transaction.lockTrace(traceId));
-  expect(held.spans[0].span.attributes).toEqual({ "session.id": "s1" });
+  expect(held.spans[0].span).toMatchObject({ session: "s1" });
+  expect(JSON.stringify(held)).not.toContain("salary");
 });
 
 test("a late span's call meets its result in a later fold", async () => {

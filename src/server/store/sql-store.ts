@@ -124,6 +124,7 @@ function sqlTransaction(
     saveTrigger: (trigger) => triggers.saveTrigger(queries, trigger),
     deleteTrigger: (agent, id) => triggers.deleteTrigger(queries, agent, id),
 
+    lockTraces: (traceIds) => database.lock(queries, ...traceIds.map(traces.traceLock).sort()),
     async lockTrace(traceId, maxChars): ReturnType<StoreTransaction["lockTrace"]> {
       await database.lock(queries, traces.traceLock(traceId));
       return traces.getTrace(queries, traceId, maxChars);

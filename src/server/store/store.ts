@@ -86,7 +86,7 @@ export interface EntryQuery {
 
 /**
  * Everything in one transaction commits together or not at all. A lock is held until it ends, against all replicas.
- * To rule out deadlocks, take at most one trace's lock and take it first, then agents' locks in the order of their names.
+ * To rule out deadlocks, take all traces' locks first and in one call, then agents' locks in the order of their names.
  */
 export interface StoreTransaction {
   /**
@@ -126,6 +126,8 @@ export interface StoreTransaction {
   /** Gives whether it was there. */
   deleteTrigger(agent: string, id: string): Promise<boolean>;
 
+  /** For a transaction on several traces, which then reads each with `lockTrace`. */
+  lockTraces(traceIds: readonly string[]): Promise<void>;
   /**
    * Also locks a trace that does not exist yet. It has no record until one is saved.
    * Its spans come oldest first: as many as fit into `maxChars`, and at least one.

@@ -40,6 +40,8 @@ export function secretRules(): SecretRule[] {
     ),
   );
   return [
+    // The masks of a held span hold fingerprints of its secrets, which are not kept once it has become events.
+    { cues: ["[masked:"], mask: (text) => text.replace(/\[masked:\w{16}\]/g, MASK) },
     knownShapes(),
     afterLead(
       ["bearer", "basic"],

@@ -1,6 +1,4 @@
 import * as z from "zod/mini";
-import { isAgents } from "../../../traces/readers/otlp/activity.js";
-import { interpretSpan } from "../../../traces/readers/otlp/interpret.js";
 import { ingestAnswer } from "../answers.js";
 import { exportAnswer, type OtlpEncoding, otlpEncodingOf } from "../otlp-answers.js";
 import { Refusal } from "../refusal.js";
@@ -49,9 +47,7 @@ export const INGEST_ROUTES: Route[] = [
       const { metrics } = call;
       const encoding = encodingOf(call);
       const { spans, rejected } = await readSpans(call, encoding);
-      // Others' spans are held too, as they may tie an agent's spans together, but they give no events.
-      const agents = spans.filter((span) => isAgents(interpretSpan(span).meaning.kind)).length;
-      await call.spans.accept(spans);
+      const agents = await call.spans.accept(spans);
       metrics.countSpans("accepted", agents);
       metrics.countSpans("dropped", spans.length - agents);
       metrics.countSpans("rejected", rejected?.rejectedSpans ?? 0);

@@ -7,6 +7,8 @@ export interface RequestedCall {
   tool: string;
   id?: string;
   args?: Json;
+  /** The facts of the original arguments, if masking changed how they read. */
+  callFacts?: object;
 }
 
 /** A tool's result as it was sent back to a model. */
@@ -15,6 +17,8 @@ export interface ReturnedResult {
   tool?: string;
   output?: Json;
   ok?: boolean;
+  /** The facts of the original output, if masking changed how it reads. */
+  resultFacts?: object;
 }
 
 export interface Usage {
@@ -38,7 +42,7 @@ export interface Exchange {
 
 export type ModelMeaning = { kind: "model"; responseId?: string } & Exchange & EventFields["model_response"];
 
-export type ToolMeaning = { kind: "tool"; output?: Json; ok?: boolean } & RequestedCall;
+export type ToolMeaning = { kind: "tool" } & RequestedCall & ReturnedResult;
 
 /** What a span stands for, whatever its convention. */
 export type Meaning =
@@ -80,8 +84,16 @@ export function isWork(kind: Kind | "missing"): boolean {
 }
 
 /** Whether a span of this kind shows that an agent was at work. */
-export function isAgents(kind: Kind): boolean {
+export function isAgentWork(kind: Kind): boolean {
   return kind === "agent" || isWork(kind);
+}
+
+/** How a tool span ended. Its status outranks what its output says. */
+export function resultOf({ meaning, outcome, error }: Activity<ToolMeaning>): Pick<ReturnedResult, "output" | "ok"> {
+  return {
+    output: outcome === "cancelled" ? undefined : (error ?? meaning.output),
+    ok: outcome === "error" ? false : (meaning.ok ?? (outcome === "ok" || undefined)),
+  };
 }
 
 export function means<Wanted extends Kind>(

@@ -1,5 +1,12 @@
 import { hashJson } from "../../../core/facts/hash.js";
-import { type Activity, type ModelMeaning, means, type RequestedCall, type ReturnedResult } from "./activity.js";
+import {
+  type Activity,
+  type ModelMeaning,
+  means,
+  type RequestedCall,
+  type ReturnedResult,
+  type ToolMeaning,
+} from "./activity.js";
 import { defined } from "./defined.js";
 import { addSighting, wasSighted } from "./double-records.js";
 import { CLOCK_SLACK_MS } from "./span.js";
@@ -21,9 +28,11 @@ export function printOf({ tool, args }: RequestedCall): string {
 /** Remembers the calls of a response until their spans come. */
 export function noteAsks(run: Run, { id: span, start, end, meaning }: Activity<ModelMeaning>, time: number): void {
   const calls = meaning.calls?.slice(0, MAX_ASKS) ?? [];
+  // If the response comes late, the spans of its calls may have been folded already.
+  const seenUntil = Math.max(end, run.time ?? 0);
   for (const [index, call] of calls.entries()) {
     const print = printOf(call);
-    if (wasSighted(run, { start, end, id: call.id, print, sources: [MESSAGES] })) continue;
+    if (wasSighted(run, { start, end: seenUntil, id: call.id, print, sources: [MESSAGES] })) continue;
     const args = (JSON.stringify(call.args) ?? "").length <= MAX_ARGS_CHARS ? call.args : undefined;
     const isSole = calls.every((other) => other === call || other.tool !== call.tool);
     run.asks.push(defined({ ...call, args, span, index, time, print, isSole }));
@@ -32,11 +41,13 @@ export function noteAsks(run: Run, { id: span, start, end, meaning }: Activity<M
 }
 
 /** The request that a tool span answers. Many spans have no call id, and some reshape the arguments. */
-export function findAsk(run: Run, call: RequestedCall, print: string): Ask | undefined {
+export function findAsk(run: Run, { meaning: call, end }: Activity<ToolMeaning>, print: string): Ask | undefined {
+  // A span that comes late does not answer a request that was made after it had ended.
+  const asks = run.asks.filter((ask) => ask.time <= end + CLOCK_SLACK_MS);
   return (
-    run.asks.find((ask) => call.id !== undefined && ask.id === call.id) ??
-    run.asks.find((ask) => ask.print === print) ??
-    run.asks.find((ask) => ask.tool === call.tool)
+    asks.find((ask) => call.id !== undefined && ask.id === call.id) ??
+    asks.find((ask) => ask.print === print) ??
+    asks.find((ask) => ask.tool === call.tool)
   );
 }
 
@@ -62,11 +73,13 @@ export function settleAsks(fold: Fold, run: Run, next: Activity<ModelMeaning>): 
 }
 
 function giveAsk(fold: Fold, run: Run, ask: Ask, next: Activity, result: ReturnedResult | undefined): void {
-  const { tool, id, args, span, index, time, print } = ask;
+  const { tool, id, args, callFacts: facts, span, index, time, print } = ask;
   const call = id ?? `${span}.${index}`;
-  emit(fold, run, { span, role: `call${index}`, time }, { type: "tool_call", tool, args, call, batch: span });
+  const made = { tool, args, call, batch: span, facts };
+  const calledAt = emit(fold, run, { span, role: `call${index}`, time }, { type: "tool_call", ...made });
   addSighting(run, { start: Math.min(time, next.start), end: next.start, id, print, sources: [MESSAGES] });
   if (result === undefined) return;
-  const origin = { span, role: `result${index}`, time: Math.max(time, next.start) };
-  emit(fold, run, origin, { type: "tool_result", call, output: result.output, ok: result.ok, span: next.id });
+  const origin = { span, role: `result${index}`, time: Math.max(calledAt, next.start) };
+  const { output, ok, resultFacts } = result;
+  emit(fold, run, origin, { type: "tool_result", call, output, ok, facts: resultFacts, span: next.id });
 }

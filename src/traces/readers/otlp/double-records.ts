@@ -28,7 +28,15 @@ export function onceAmongNested<Means extends ModelMeaning | ToolMeaning>(
     wrapper.lent = true;
     whole = { ...whole, meaning: filledFrom(whole.meaning, outer.meaning) };
     if (span.meaning.kind === "tool" && outer.outcome === "error") {
-      whole = { ...whole, outcome: "error", error: whole.error ?? outer.error };
+      // The result is now the error, so it needs the facts of the span that the error is from.
+      const { meaning } = whole.error === undefined ? outer : whole;
+      const resultFacts = meaning.kind === "tool" ? meaning.resultFacts : undefined;
+      whole = {
+        ...whole,
+        meaning: { ...whole.meaning, resultFacts },
+        outcome: "error",
+        error: whole.error ?? outer.error,
+      };
     }
   }
   return whole;

@@ -5,6 +5,7 @@ import {
   asking,
   chat,
   eventsOf,
+  fold,
   request,
   returning,
   span,
@@ -12,7 +13,8 @@ import {
   tool,
 } from "../../../../test/otlp-spans.js";
 import { jsonLines, readTrace } from "../../../../test/read-trace.js";
-import { flushTrace, foldSpans } from "./fold.js";
+import { flushTrace } from "./fold.js";
+import { compareText } from "./fold-order.js";
 import { otlp } from "./format.js";
 import { newTraceState } from "./trace-state.js";
 
@@ -103,9 +105,28 @@ const scenario = fc.record({
   hasRoot: fc.boolean(),
   together: fc.boolean(),
 });
+const withCutStart = (one) => ({ ...one, start: Math.floor(one.start), end: one.end - (one.start % 1) });
 const ofType = (events, type) => events.filter((event) => event.type === type);
 
+/** Run by run, in the order of their times, and of their arrival where those are equal. */
+const asJudged = (events) => events.toSorted((a, b) => compareText(a.run, b.run) || compareText(a.time, b.time));
+
 describe("folding", () => {
+  it("gives each run's events in the order of their times, also where starts are cut to the millisecond", () => {
+    const property = fc.property(scenario, fc.constantFrom(10, 0.7, 0.1), (given, tick) => {
+      const events = eventsOf(...act(given, tick).spans.map(withCutStart));
+      expect(asJudged(events)).toEqual(events.toSorted((a, b) => compareText(a.run, b.run)));
+      const seen = new Set();
+      for (const { type, run, call } of events) {
+        expect(seen.has(`run_start ${run}`)).toBe(type !== "run_start");
+        expect(seen).not.toContain(`run_end ${run}`);
+        if (type === "tool_result") expect(seen).toContain(`tool_call ${call}`);
+        seen.add(`${type} ${call ?? run}`);
+      }
+    });
+    fc.assert(property, { seed: 7, numRuns: 100 });
+  });
+
   it("counts each run, call and token once, and starts each run and batch before its events", () => {
     const property = fc.property(scenario, (given) => {
       const { spans, done } = act(given);
@@ -143,7 +164,7 @@ describe("folding", () => {
   it("gives the same events in the same runs in instalments, with retries, and with the state stored between them", () => {
     // A run that opens before its agent span has come starts with its first span instead.
     const comparable = (events) =>
-      events.map((event) => (event.type === "run_start" ? { ...event, time: 0, span: 0 } : event));
+      asJudged(events.map((event) => (event.type === "run_start" ? { ...event, time: "", span: 0 } : event)));
     const property = fc.property(
       scenario,
       fc.infiniteStream(fc.tuple(fc.integer({ min: 1, max: 4 }), fc.nat(2), fc.nat(2))),
@@ -156,7 +177,7 @@ describe("folding", () => {
           const due = spans.slice(Math.max(0, next - retried), next + size);
           next += size;
           arrived = Math.max(arrived, next + notDue);
-          events.push(...foldSpans(state, due, spans.slice(next, arrived)));
+          events.push(...fold(state, due, spans.slice(next, arrived)));
           const stored = JSON.parse(JSON.stringify(state));
           expect(stored).toStrictEqual(state);
           state = stored;
@@ -170,7 +191,7 @@ describe("folding", () => {
   it("counts each call once where starts are cut to the millisecond and all is over within a few", () => {
     const property = fc.property(scenario, (given) => {
       const { spans, done } = act(given, 0.1);
-      const cut = spans.map((one) => ({ ...one, start: Math.floor(one.start), end: one.end - (one.start % 1) }));
+      const cut = spans.map(withCutStart);
       const calls = ofType(eventsOf(...cut), "tool_call").map((event) => event.call);
       const withSpans = spans.flatMap((one) => one.attributes["gen_ai.tool.call.id"] ?? []);
       expect(calls.length).toBeLessThanOrEqual(done.calls);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { agent, chat, eventsOf, span, TRACE_ID, tool } from "../../../../test/otlp-spans.js";
-import { closeIdleTrace, foldSpans, TRACE_BOUNDS } from "./fold.js";
+import { agent, chat, eventsOf, fold, span, TRACE_ID, tool } from "../../../../test/otlp-spans.js";
+import { closeIdleTrace, TRACE_BOUNDS } from "./fold.js";
 import { newTraceState } from "./trace-state.js";
 
 /** Each event as "run type", with the runs numbered as they appear. */
@@ -10,7 +10,7 @@ function outline(events) {
     .filter((event) => event.type !== "tool_result")
     .map((event) => `${runs.indexOf(event.run)} ${event.tool ?? event.status ?? event.type}`);
 }
-const oneByOne = (state, ...spans) => spans.flatMap((one) => foldSpans(state, [one]));
+const oneByOne = (state, ...spans) => spans.flatMap((one) => fold(state, [one]));
 
 describe("a whole trace", () => {
   it("makes a nested agent a child run under its own name", () => {
@@ -83,7 +83,7 @@ describe("a trace in instalments", () => {
     const state = newTraceState(TRACE_ID);
     const early = oneByOne(state, tool([2, 1, 0, 5], "water"), tool([3, 1, 10, 15], "weed"));
     expect(outline(early)).toEqual(["0 run_start", "0 water", "0 weed"]);
-    expect(foldSpans(state, [agent([1, 0, 0, 20], "gardener")])).toMatchObject([
+    expect(fold(state, [agent([1, 0, 0, 20], "gardener")])).toMatchObject([
       { type: "run_end", run: early[0].run, agent: "greenhouse" },
     ]);
   });
@@ -91,33 +91,30 @@ describe("a trace in instalments", () => {
   it("takes the agent's name from a root that is not due yet", () => {
     const state = newTraceState(TRACE_ID);
     const [call, root] = [tool([2, 1, 0, 5], "water"), agent([1, 0, 0, 20], "gardener")];
-    const first = foldSpans(state, [call], [root]);
+    const first = fold(state, [call], [root]);
     expect(first).toHaveLength(3);
-    expect([...first, ...foldSpans(state, [root])]).toEqual(eventsOf(call, root));
+    expect([...first, ...fold(state, [root])]).toEqual(eventsOf(call, root));
   });
 
   it("holds a root that is due before its children", () => {
     const state = newTraceState(TRACE_ID);
     const [call, root] = [tool([2, 1, 0, 5], "water"), agent([1, 0, 0, 20], "gardener")];
-    expect(foldSpans(state, [root], [call])).toEqual([]);
-    expect(foldSpans(state, [call])).toEqual(eventsOf(call, root));
+    expect(fold(state, [root], [call])).toEqual([]);
+    expect(fold(state, [call])).toEqual(eventsOf(call, root));
   });
 
   it("gives nothing for a retry, and a late span to its ended run", () => {
     const state = newTraceState(TRACE_ID);
     const spans = [tool([2, 1, 0, 5], "water"), agent([1, 0, 0, 20])];
-    const events = foldSpans(state, spans);
-    expect(foldSpans(state, spans)).toEqual([]);
-    expect(outline([...events, ...foldSpans(state, [tool([3, 1, 6, 9], "weed")])]).slice(2)).toEqual([
-      "0 ok",
-      "0 weed",
-    ]);
+    const events = fold(state, spans);
+    expect(fold(state, spans)).toEqual([]);
+    expect(outline([...events, ...fold(state, [tool([3, 1, 6, 9], "weed")])]).slice(2)).toEqual(["0 ok", "0 weed"]);
   });
 
   it("stops waiting for a subagent that does not end", () => {
     const state = newTraceState(TRACE_ID);
     expect(oneByOne(state, chat([2, 1, 0, 5]), chat([5, 4, 10, 15]), chat([6, 4, 20, 25]))).toHaveLength(2);
-    const events = foldSpans(state, [chat([7, 4, 30, TRACE_BOUNDS.waitMs + 30])]);
+    const events = fold(state, [chat([7, 4, 30, TRACE_BOUNDS.waitMs + 30])]);
     expect(outline(events)).toEqual(["0 run_start", "0 model_response", "0 model_response", "0 model_response"]);
   });
 
@@ -125,7 +122,7 @@ describe("a trace in instalments", () => {
     const state = newTraceState(TRACE_ID);
     const events = oneByOne(state, tool([2, 1, 0, 5], "water"), tool([4, 3, 10, 15], "weed"));
     expect(outline([...events, ...closeIdleTrace(state)])).toEqual(["0 run_start", "0 water", "0 weed", "0 cancelled"]);
-    expect([closeIdleTrace(state), foldSpans(state, [agent([1, 0, 0, 20])])]).toEqual([[], []]);
+    expect([closeIdleTrace(state), fold(state, [agent([1, 0, 0, 20])])]).toEqual([[], []]);
   });
 
   it("keeps its state bounded and loses no call", () => {
@@ -136,7 +133,7 @@ describe("a trace in instalments", () => {
         tool([id, id + 1, id, id + 1], "water"),
         agent([id + 2, 0, id + 2, id + 3]),
       ]);
-      events.push(...foldSpans(state, spans));
+      events.push(...fold(state, spans));
       expect(state.waiting.length).toBeLessThanOrEqual(TRACE_BOUNDS.waitingSpans);
       expect(state.runs.length).toBeLessThanOrEqual(TRACE_BOUNDS.runs);
       expect(Object.keys(state.tree).length).toBeLessThanOrEqual(TRACE_BOUNDS.knownSpans);

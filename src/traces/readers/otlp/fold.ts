@@ -1,10 +1,9 @@
-import { type Activity, isAgents, isWork } from "./activity.js";
+import { type Activity, isAgentWork, isWork } from "./activity.js";
 import { byEnd, foldOrder, fullerRecord } from "./fold-order.js";
-import { interpretSpan } from "./interpret.js";
 import { guessAncestry, isInDoubt } from "./orphans.js";
 import { cancelRun, endRun, rehomeRuns, runOf } from "./runs.js";
-import type { Span } from "./span.js";
 import { addSpan, nodeOf, reportToParent } from "./span-tree.js";
+import { inTimeOrder } from "./time-order.js";
 import type { Fold, SpanEvent, TraceState } from "./trace-state.js";
 import { giveWork } from "./work-events.js";
 
@@ -31,24 +30,25 @@ const LOOKAHEAD = 32;
  *   it takes its name and input from its first span, and has no `parent`. If that span is a tool's inside a model's
  *   that has not come, the call precedes the response.
  * - A span that has waited beyond `TRACE_BOUNDS` is placed by a guess.
- * - A span that ends after the agent span around it was folded is late.
+ * - Each run's events are in the order of their times only within one instalment. A span that comes late, or that began
+ *   before the last instalment ended, keeps its true times, by which the engine puts its events in their place.
  */
-export function foldSpans(state: TraceState, spans: Span[], notDue: Span[] = []): SpanEvent[] {
-  const fold = advance(state, spans.map(interpretSpan), notDue.map(interpretSpan), true);
+export function foldSpans(state: TraceState, spans: Activity[], notDue: Activity[] = []): SpanEvent[] {
+  const fold = advance(state, spans, notDue, true);
   forgetOldest(fold);
-  return fold.events;
+  return inTimeOrder(fold.events);
 }
 
 /** Folds the waiting spans, and any last ones, without waiting for more. Runs whose end is missing stay open. */
 export function flushTrace(state: TraceState, last: Activity[] = []): SpanEvent[] {
-  return advance(state, last, [], false).events;
+  return inTimeOrder(advance(state, last, [], false).events);
 }
 
 /** Gives up on a trace: folds what waits, and ends the runs that are still open as `cancelled`. */
 export function closeIdleTrace(state: TraceState): SpanEvent[] {
   const fold = advance(state, [], [], false);
   for (const run of state.runs.toReversed()) cancelRun(fold, run);
-  return fold.events;
+  return inTimeOrder(fold.events);
 }
 
 function advance(state: TraceState, arrived: Activity[], notDue: Activity[], mayWait: boolean): Fold {
@@ -70,7 +70,7 @@ function advance(state: TraceState, arrived: Activity[], notDue: Activity[], may
   const latest = spans.findLast((span) => due.has(span.id))?.end ?? 0;
   let overflow = mayWait ? undefined : queue.length;
   for (const span of queue) {
-    const isDoubtful = isAgents(span.meaning.kind) && isInDoubt(fold, span);
+    const isDoubtful = isAgentWork(span.meaning.kind) && isInDoubt(fold, span);
     if (!due.has(span.id) || (isDoubtful && latest - span.end <= TRACE_BOUNDS.waitMs)) {
       // All that follow wait too, so that the order of events does not depend on the instalments.
       overflow ??= overflowOf(queue, due);
@@ -87,7 +87,7 @@ function advance(state: TraceState, arrived: Activity[], notDue: Activity[], may
 function foldSpan(fold: Fold, span: Activity): void {
   const { state } = fold;
   const node = nodeOf(state.tree, span.id);
-  const run = isAgents(span.meaning.kind) ? runOf(fold, span) : undefined;
+  const run = isAgentWork(span.meaning.kind) ? runOf(fold, span) : undefined;
   if (run && isWork(node.kind)) giveWork(fold, run, span);
   else reportToParent(state.tree, node);
   const owned = fold.runsByOwner.get(span.id);

@@ -1,7 +1,7 @@
 import { counted } from "../../../core/events/excerpt.js";
 import { asString, at } from "../fields.js";
 import type { FormatSession, Place, TraceFormat, TraceReader, TraceRecord, TraceSink } from "../format.js";
-import { type Activity, isAgents } from "./activity.js";
+import { type Activity, isAgentWork } from "./activity.js";
 import { BINARY_PROBLEM, BINARY_WARNING, decodeBinaryFile } from "./binary-file.js";
 import { flushTrace } from "./fold.js";
 import { compareText, fullerRecord } from "./fold-order.js";
@@ -63,7 +63,7 @@ function collectSpans(traces: Map<string, FoundTrace>, sink: TraceSink): TraceRe
         }
         const activity = interpretSpan(entry.span);
         spanCount++;
-        if (isAgents(activity.meaning.kind)) needsWarning = false;
+        if (isAgentWork(activity.meaning.kind)) needsWarning = false;
         keep(traces, entry.span.traceId, { activity, sink, place });
       }
     },
@@ -93,7 +93,7 @@ function placeOf(record: TraceRecord, { key, index, path }: RequestEntry): Place
 
 function giveEvents({ id, spans }: FoundTrace): void {
   const activities = Array.from(spans.values(), (span) => span.activity);
-  if (!activities.some(({ meaning }) => isAgents(meaning.kind))) return;
+  if (!activities.some(({ meaning }) => isAgentWork(meaning.kind))) return;
   let firstSink: TraceSink | undefined;
   for (const event of flushTrace(newTraceState(id), activities)) {
     const found = spans.get(event.span);

@@ -1,4 +1,4 @@
-import { type Activity, type Convention, isAgents, type Meaning } from "./activity.js";
+import { type Activity, type Convention, isAgentWork, type Meaning } from "./activity.js";
 import { nameAt } from "./attributes.js";
 import { aiSdk } from "./conventions/ai-sdk.js";
 import { genAi, genAiWithoutOperation } from "./conventions/gen-ai.js";
@@ -39,18 +39,9 @@ export function interpretSpan(span: Span): Activity {
   });
 }
 
-/** A span that is no agent's matters only for its place, its names and how it ended, so the rest need not be kept. */
-export function withoutForeignData(span: Span): Span {
-  const { kind, ...more } = meaningOf(span);
-  if (kind !== "other" || Object.keys(defined(more)).length > 0) return span;
-  const needed = [...AGENT_KEYS, ...SESSION_KEYS, "error.type"];
-  const attributes = Object.fromEntries(Object.entries(span.attributes).filter(([key]) => needed.includes(key)));
-  return { ...span, name: "", attributes, events: span.events.filter(({ name }) => name === "exception") };
-}
-
 function meaningOf(span: Span): Meaning {
   const readings = CONVENTIONS.flatMap((convention) => convention(span) ?? []);
-  const first = readings.find(({ kind }) => isAgents(kind)) ?? readings.find(({ kind }) => kind === "chain");
+  const first = readings.find(({ kind }) => isAgentWork(kind)) ?? readings.find(({ kind }) => kind === "chain");
   if (first === undefined) return readings[0] ?? genAiWithoutOperation(span) ?? { kind: "other" };
   return readings.filter(({ kind }) => kind === first.kind).reduce((own, other) => filledFrom(own, other));
 }

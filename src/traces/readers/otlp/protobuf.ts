@@ -2,8 +2,8 @@ import { createRequire } from "node:module";
 import type { Reader, Type } from "protobufjs";
 import type { Json } from "../../../core/events/json.js";
 
-// Only the fields that are read. As proto2, a false, 0 or "" that was sent stays present.
-const SCHEMA = `
+/** The fields of OTLP that are read. It is declared as proto2 so that a false, 0 or "" that was sent stays present. */
+export const OTLP_SCHEMA = `
   syntax = "proto2";
   message Request { repeated ResourceSpans resource_spans = 1; }
   message ResourceSpans { optional Resource resource = 1; repeated ScopeSpans scope_spans = 2; }
@@ -67,5 +67,5 @@ export function decodeProtobufRequest(bytes: Uint8Array, beforeField?: () => voi
 /** Loaded on first use, since most scans meet no binary file. */
 function load(): Decoder {
   const protobuf: typeof import("protobufjs") = createRequire(import.meta.url)("protobufjs");
-  return { requestType: protobuf.parse(SCHEMA).root.lookupType("Request"), Reader: protobuf.Reader };
+  return { requestType: protobuf.parse(OTLP_SCHEMA).root.lookupType("Request"), Reader: protobuf.Reader };
 }

@@ -2,7 +2,7 @@ import type { EventFields } from "../../../core/events/event.js";
 import { type Activity, means } from "./activity.js";
 import { defined } from "./defined.js";
 import { digest } from "./digest.js";
-import { lineage, ownerOf, type SpanNode, workAround } from "./span-tree.js";
+import { isInCountedTotal, lineage, nodeOf, ownerOf, type SpanNode, workAround } from "./span-tree.js";
 import { emit, type Fold, type Origin, type Run } from "./trace-state.js";
 
 const MAX_NESTING = 100;
@@ -79,11 +79,11 @@ export function isAside({ state }: Fold, span: Activity): boolean {
 export function endRun(fold: Fold, run: Run, span: Activity): void {
   if (run.ended) return;
   const { meaning, outcome, error } = span;
-  const time = Math.max(span.end, fold.state.time);
+  const time = Math.max(span.end, run.time ?? fold.state.time);
   // An agent's span sums up the calls inside it, so it counts only where none of them was counted.
   if (meaning.kind === "agent" && (fold.state.countedAt ?? -1) < Math.floor(span.start)) {
     const { model, inputTokens, outputTokens } = meaning;
-    if (inputTokens || outputTokens) {
+    if ((inputTokens || outputTokens) && !isInCountedTotal(fold.state.tree, span.id)) {
       emit(
         fold,
         run,
@@ -91,6 +91,7 @@ export function endRun(fold: Fold, run: Run, span: Activity): void {
         { type: "model_response", model, inputTokens, outputTokens },
       );
       fold.state.countedAt = span.start;
+      nodeOf(fold.state.tree, span.id).totalCounted = true;
     }
   }
   const status = outcome ?? "ok";
@@ -103,11 +104,13 @@ export function endRun(fold: Fold, run: Run, span: Activity): void {
 /** Ends a run whose own end will not come. */
 export function cancelRun(fold: Fold, run: Run): void {
   if (run.ended) return;
-  close(fold, run, { span: run.owner, role: `cancel-${run.id}`, time: fold.state.time }, { status: "cancelled" });
+  const time = Math.max(fold.state.time, run.time ?? 0);
+  close(fold, run, { span: run.owner, role: `cancel-${run.id}`, time }, { status: "cancelled" });
 }
 
 function close(fold: Fold, run: Run, origin: Origin, fields: EventFields["run_end"]): void {
   emit(fold, run, origin, { type: "run_end", ...fields });
-  Object.assign(run, { ended: true, asks: [], recent: [] });
+  // The run's recent calls stay, since a second record of one may still come.
+  Object.assign(run, { ended: true, asks: [] });
   delete run.reply;
 }

@@ -19,6 +19,8 @@ export interface SpanNode {
   /** Its own events are out, perhaps ahead of its turn. */
   given?: true;
   folded?: true;
+  /** The token total of this agent span was counted, so that of a span inside it which comes late must not be. */
+  totalCounted?: true;
 }
 
 const MAX_DEPTH = 500;
@@ -59,6 +61,10 @@ export function topOf(tree: SpanTree, id: string): SpanNode {
 /** The span that stands for a span's run: the nearest agent span, else the top of its lineage. */
 export function ownerOf(tree: SpanTree, id: string): SpanNode {
   return lineage(tree, id).find((node) => node.kind === "agent") ?? topOf(tree, id);
+}
+
+export function isInCountedTotal(tree: SpanTree, id: string): boolean {
+  return lineage(tree, id).some((node) => node.totalCounted);
 }
 
 /** The ancestors of a span that do work in the same run, nearest first. */

@@ -2,6 +2,7 @@ import type { EventFields, EventInput, EventType } from "../../../core/events/ev
 import { formatTime } from "../../../core/events/time.js";
 import type { Activity, RequestedCall } from "./activity.js";
 import { defined } from "./defined.js";
+import { CLOCK_SLACK_MS } from "./span.js";
 import type { SpanTree } from "./span-tree.js";
 
 /** All that is remembered of one trace between folds: bounded, and plain JSON. */
@@ -27,6 +28,12 @@ export interface Run {
   service?: string;
   session?: string;
   ended?: true;
+  /** The latest time among its events. */
+  time?: number;
+  /** The time of the model's latest response in the run's own conversation. */
+  respondedAt?: number;
+  /** The time of its latest guardrail. */
+  guardedAt?: number;
   /** A digest of the system prompt in force. */
   prompt?: string;
   /** The text of the latest response, unless it asked for tools. */
@@ -36,7 +43,8 @@ export interface Run {
   /** Calls that a model asked for and no tool span has shown yet. */
   asks: Ask[];
   recent: Sighting[];
-  batch?: { id: string; end: number };
+  /** The batch of the latest tool span, and that span's times. */
+  batch?: { id: string; start?: number; end: number };
   hasToolSpans?: true;
 }
 
@@ -61,7 +69,7 @@ export interface Sighting {
 }
 
 /** An event, with the id of the span that it came from. */
-export type SpanEvent = EventInput & { span: string };
+export type SpanEvent = EventInput & { span: string; time?: string };
 
 /** What the steps of one fold share. */
 export interface Fold {
@@ -87,12 +95,17 @@ export function newTraceState(traceId: string): TraceState {
   return { version: 1, traceId, tree: {}, runs: [], waiting: [], time: 0 };
 }
 
+/** Adds an event to the fold, and returns the time that it got. */
 export function emit(
   fold: Fold,
   run: Run,
-  { span, role, time }: Origin,
-  fields: { [Type in EventType]: { type: Type; span?: string } & EventFields[Type] }[EventType],
-): void {
+  { span, role, time: stated }: Origin,
+  fields: { [Type in EventType]: { type: Type; span?: string; facts?: object } & EventFields[Type] }[EventType],
+): number {
+  const latest = run.time ?? 0;
+  // Spans that followed each other can seem to overlap, and must not change places for that.
+  const time = latest - stated <= CLOCK_SLACK_MS ? Math.max(latest, stated) : stated;
+  run.time = Math.max(latest, time);
   const envelope = {
     id: `${fold.state.traceId}:${span}:${role}`,
     agent: run.agent,
@@ -102,4 +115,5 @@ export function emit(
     span: fields.span ?? span,
   };
   fold.events.push(Object.assign(defined(fields), defined(envelope)));
+  return time;
 }

@@ -1,11 +1,11 @@
 import { cut } from "../../../core/events/excerpt.js";
-import { type Activity, type ModelMeaning, means, type ToolMeaning } from "./activity.js";
+import { type Activity, type ModelMeaning, means, resultOf, type ToolMeaning } from "./activity.js";
 import { findAsk, MESSAGES, mayBeSameCall, noteAsks, printOf, settleAsks } from "./asks.js";
 import { digest } from "./digest.js";
 import { addSighting, onceAmongNested, wasSighted } from "./double-records.js";
 import { isAside } from "./runs.js";
 import { CLOCK_SLACK_MS } from "./span.js";
-import { nodeOf, ownerOf, reportToParent, workAround } from "./span-tree.js";
+import { isInCountedTotal, nodeOf, ownerOf, reportToParent, workAround } from "./span-tree.js";
 import { emit, type Fold, type Run } from "./trace-state.js";
 
 const MAX_REPLY_CHARS = 65_536;
@@ -26,7 +26,7 @@ export function giveWork(fold: Fold, run: Run, span: Activity, time = span.end):
   const origin = { span: span.id, role: meaning.kind, time };
   if (meaning.kind === "guardrail") {
     const { action, allowed = outcome !== "error", reason = error } = meaning;
-    emit(fold, run, origin, { type: "guardrail", action, allowed, reason });
+    run.guardedAt = emit(fold, run, origin, { type: "guardrail", action, allowed, reason });
   } else if (hasFailed(span)) {
     giveFailure(fold, run, span);
   } else if (meaning.kind === "retrieval") {
@@ -52,27 +52,32 @@ function giveModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time:
     run.prompt = digest(system);
     emit(fold, run, { span: id, role: "prompt", time: start }, { type: "prompt", text: system });
   }
-  if (!hasFailed(span) || outputTokens || text) {
-    emit(fold, run, { span: id, role: "response", time }, { type: "model_response", ...response });
-  }
+  if (isInCountedTotal(fold.state.tree, id)) response.inputTokens = response.outputTokens = undefined;
+  const respondedAt =
+    !hasFailed(span) || outputTokens || text
+      ? emit(fold, run, { span: id, role: "response", time }, { type: "model_response", ...response })
+      : time;
   if (hasFailed(span)) giveFailure(fold, run, span);
   if (print !== undefined) fold.state.countedAt = Math.max(fold.state.countedAt ?? 0, start);
   if (!isOwn) return;
-  noteAsks(run, span, time);
+  noteAsks(run, span, respondedAt);
+  // A response that comes late is not the model's last word.
+  if (respondedAt < (run.respondedAt ?? 0)) return;
+  run.respondedAt = respondedAt;
   run.unfinished = calls !== undefined || /^(?:tool|function)[-_]?(?:call|use)/i.test(finishReason);
   if (text === undefined || run.unfinished || hasFailed(span)) delete run.reply;
   else run.reply = cut(text, MAX_REPLY_CHARS);
 }
 
 function giveToolCall(fold: Fold, run: Run, span: Activity<ToolMeaning>): void {
-  const { id, start, end, meaning, outcome, scope = "" } = span;
+  const { id, start, end, meaning, scope = "" } = span;
   const print = printOf(meaning);
   const [around] = workAround(fold.state.tree, id);
   const enclosingModel = around?.kind === "model" ? around.id : undefined;
   // A tool can run, and end, while the model's span is still open.
   const asker = enclosingModel ? fold.pending.get(enclosingModel) : unfoldedAsker(fold, run, span, print);
   if (asker) giveWork(fold, run, asker, Math.min(asker.end, Math.max(asker.start, start)));
-  const ask = findAsk(run, meaning, print);
+  const ask = findAsk(run, span, print);
   const sighting = { start, end, id: meaning.id, print, sources: [scope] };
   // A request of its own proves the call to be a new one, unless that only shares its name.
   const isAsked = ask !== undefined && (ask.print === print || (ask.id !== undefined && ask.id === meaning.id));
@@ -81,21 +86,28 @@ function giveToolCall(fold: Fold, run: Run, span: Activity<ToolMeaning>): void {
   run.asks = run.asks.filter((other) => other !== ask);
   run.hasToolSpans = true;
 
-  const overlapped = run.batch && Math.min(end, run.batch.end) > start + CLOCK_SLACK_MS ? run.batch.id : undefined;
-  const batch = ask?.span ?? enclosingModel ?? overlapped ?? id;
-  run.batch = { id: batch, end };
+  const batch = ask?.span ?? enclosingModel ?? overlappedBatch(run, span) ?? id;
+  if (end > (run.batch?.start ?? 0) - CLOCK_SLACK_MS) run.batch = { id: batch, start, end };
   const sureAsk = isAsked || ask?.isSole ? ask : undefined;
   const call = meaning.id ?? sureAsk?.id ?? id;
-  const args = meaning.args ?? sureAsk?.args;
+  const { args, callFacts } = meaning.args === undefined && sureAsk ? sureAsk : meaning;
   const tool = meaning.tool || "unnamed tool";
-  emit(fold, run, { span: id, role: "call", time: start }, { type: "tool_call", tool, args, call, batch });
-  const ok = outcome === "error" ? false : (meaning.ok ?? (outcome === "ok" || undefined));
-  const output = outcome === "cancelled" ? undefined : (span.error ?? meaning.output);
-  emit(fold, run, { span: id, role: "result", time: end }, { type: "tool_result", call, output, ok });
+  // A call follows the response that asked for it and the guardrail that checked it, even if its span began earlier.
+  const guardedAt = run.guardedAt !== undefined && run.guardedAt <= end + CLOCK_SLACK_MS ? run.guardedAt : 0;
+  const origin = { span: id, role: "call", time: Math.max(start, ask?.time ?? 0, guardedAt) };
+  const calledAt = emit(fold, run, origin, { type: "tool_call", tool, args, call, batch, facts: callFacts });
+  const result = { call, ...resultOf(span), facts: meaning.resultFacts };
+  emit(fold, run, { span: id, role: "result", time: Math.max(end, calledAt) }, { type: "tool_result", ...result });
+}
+
+/** The batch of the latest tool span, if this one ran at the same time. */
+function overlappedBatch({ batch }: Run, { start, end }: Activity): string | undefined {
+  const overlaps = batch && Math.min(end, batch.end) > start + CLOCK_SLACK_MS && end > (batch.start ?? 0);
+  return overlaps ? batch.id : undefined;
 }
 
 function unfoldedAsker(fold: Fold, run: Run, tool: Activity<ToolMeaning>, print: string): Activity | undefined {
-  if (findAsk(run, tool.meaning, print)) return undefined;
+  if (findAsk(run, tool, print)) return undefined;
   return fold
     .upcoming()
     .find(

@@ -1,0 +1,98 @@
+import type { Json } from "../../core/events/json.js";
+import type { Activity } from "../../traces/readers/otlp/activity.js";
+import { closeIdleTrace, foldSpans } from "../../traces/readers/otlp/fold.js";
+import { interpretSpan } from "../../traces/readers/otlp/interpret.js";
+import type { Span } from "../../traces/readers/otlp/span.js";
+import { newTraceState, type SpanEvent, type TraceState } from "../../traces/readers/otlp/trace-state.js";
+import type { HeldSpan, TraceRecord } from "../store/records.js";
+import type { AgentRules } from "./agent-rules.js";
+
+/** What the store keeps of a trace between folds. */
+interface StoredTrace {
+  fold: TraceState;
+  lastSpanAt: number;
+  /** How often the trace was closed as idle, and whether it is closed now. */
+  idle?: { times: number; isNow: boolean };
+}
+
+interface LockedTrace {
+  record?: TraceRecord;
+  spans: HeldSpan[];
+  hasMore?: true;
+}
+
+/** Folds the spans whose hold has ended, and closes the trace if it has gone idle. The caller stores what it gives. */
+export function foldStoredTrace(
+  traceId: string,
+  { record, spans, hasMore }: LockedTrace,
+  rules: AgentRules,
+  now: number,
+): { record: TraceRecord; foldedSpanIds: string[]; events: SpanEvent[] } {
+  const holdMs = rules.shared.server.spanHold * 1000;
+  const idleMs = rules.shared.server.traceIdle * 1000;
+  const trace = (record?.state as StoredTrace | null | undefined) ?? { fold: newTraceState(traceId), lastSpanAt: 0 };
+  trace.lastSpanAt = spans.reduce((latest, { receivedAt }) => Math.max(latest, receivedAt), trace.lastSpanAt);
+  const due = spans.filter(({ receivedAt }) => receivedAt + holdMs <= now);
+  const notDue = spans.filter(({ receivedAt }) => receivedAt + holdMs > now);
+
+  if (due.some(({ spanId }) => !trace.fold.tree[spanId]?.folded)) reopenIfIdle(trace);
+  const events = withRunSuffix(foldSpans(trace.fold, due.map(activityOf), notDue.map(activityOf)), trace);
+  const nextSpanAt = notDue[0] ? notDue[0].receivedAt + holdMs : hasMore && now;
+  const idleAt = trace.lastSpanAt + Math.max(idleMs, holdMs);
+  if (nextSpanAt === undefined && idleAt <= now && isUnfinished(trace)) events.push(...closeAsIdle(trace));
+
+  dropTextOfEndedRuns(trace, rules);
+  const dueAt = nextSpanAt ?? (isUnfinished(trace) ? idleAt : undefined);
+  return { record: recordOf(trace, dueAt, now), foldedSpanIds: due.map(({ spanId }) => spanId), events };
+}
+
+/** Release 0.1.0 held whole spans, which have attributes. Now only their activities are held. */
+function activityOf({ span }: HeldSpan): Activity {
+  const held = span as unknown as Activity | Span;
+  return "attributes" in held ? interpretSpan(held) : held;
+}
+
+function closeAsIdle(trace: StoredTrace): SpanEvent[] {
+  const events = withRunSuffix(closeIdleTrace(trace.fold), trace);
+  trace.idle = { times: (trace.idle?.times ?? 0) + 1, isNow: true };
+  return events;
+}
+
+/** A trace can go on after it was closed, as after a long call or a wait for a person. It does so in new runs. */
+function reopenIfIdle(trace: StoredTrace): void {
+  if (!trace.idle?.isNow) return;
+  trace.fold = { ...newTraceState(trace.fold.traceId), tree: trace.fold.tree };
+  trace.idle.isNow = false;
+}
+
+/** The runs and events of a reopened trace get a suffix, so that their ids differ from those that it had before. */
+function withRunSuffix(events: SpanEvent[], { idle }: StoredTrace): SpanEvent[] {
+  if (idle === undefined) return events;
+  const suffixed = (id: string | undefined): string | undefined => id && `${id}~${idle.times + 1}`;
+  return events.map((event) => {
+    const renamed = { ...event, run: suffixed(event.run), id: suffixed(event.id) };
+    return renamed.type === "run_start" ? { ...renamed, parent: suffixed(renamed.parent) } : renamed;
+  });
+}
+
+function isUnfinished({ fold }: StoredTrace): boolean {
+  return fold.waiting.length > 0 || fold.runs.some((run) => !run.ended);
+}
+
+/**
+ * A trace's record stays for the whole retention, so it should hold no text that is not needed.
+ * Calls that a late response asked for stay until their results come, unless the agent's text may not be kept.
+ */
+function dropTextOfEndedRuns({ fold }: StoredTrace, rules: AgentRules): void {
+  for (const run of fold.runs.filter(({ ended }) => ended)) {
+    run.reply = undefined;
+    if (rules.for(run.agent ?? "default").settings.capture === "none") run.asks = [];
+  }
+}
+
+function recordOf(trace: StoredTrace, dueAt: number | undefined, now: number): TraceRecord {
+  const { traceId, runs } = trace.fold;
+  // A trace with no agent in it is dated 0, so that the next pruning deletes it.
+  if (runs.length === 0 && dueAt === undefined) return { traceId, updatedAt: 0, state: null };
+  return { traceId, dueAt, updatedAt: now, state: trace as unknown as Json };
+}

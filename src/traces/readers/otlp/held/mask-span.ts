@@ -1,0 +1,85 @@
+import type { Settings } from "../../../../core/config/settings.js";
+import type { Json } from "../../../../core/events/json.js";
+import type { Call } from "../../../../core/facts/call.js";
+import { createHistory, startCall } from "../../../../core/facts/call-history.js";
+import { outputText } from "../../../../core/facts/results/failure-structure.js";
+import { type ResultFacts, resultFacts } from "../../../../core/facts/results/result-facts.js";
+import { resultHash } from "../../../../core/facts/results/volatile.js";
+import { FACTS_VERSION } from "../../../../core/facts/stored-facts.js";
+import { type Activity, means, type RequestedCall, type ReturnedResult, resultOf } from "../activity.js";
+import { maskWithFingerprints } from "./fingerprints.js";
+
+/** These facts are hashes and excerpts, which differ whenever a payload does. The others say how it reads. */
+const IDENTITY_FACTS = new Set(["key", "editSum", "log", "hash", "cause", "error", "length"]);
+
+/**
+ * A span as it may be stored: it holds no secret, and its events are judged as those of the original are.
+ *
+ * Fingerprints in the masks keep payloads equal or different, and leave the engine to read them with the run's history
+ * and the agent's settings, which are not known yet. Where a mask hides words that matter, as in `credentials: denied`,
+ * the call or result carries the facts of the original instead.
+ */
+export function maskSpan(span: Activity, settings: Settings): Activity {
+  const { meaning, ...envelope } = span;
+  const masked: Activity = { ...maskFields(envelope, settings), meaning };
+  if (means(span, "model")) {
+    const { calls, results, ...response } = span.meaning;
+    masked.meaning = {
+      ...maskFields(response, settings),
+      calls: calls?.map((call) => withCallFacts(call, maskFields(call, settings), settings)),
+      results: results?.map((result) => maskResult(result, settings)),
+    };
+  } else if (means(span, "tool")) {
+    const call = withCallFacts(span.meaning, maskFields(span.meaning, settings), settings);
+    const result = resultOf({ ...masked, meaning: call });
+    masked.meaning = { ...call, resultFacts: hiddenResultFacts(span.meaning, resultOf(span), result, settings) };
+  } else {
+    masked.meaning = maskFields(meaning, settings);
+  }
+  return masked;
+}
+
+function maskFields<Fields extends object>(fields: Fields, { facts }: Settings): Fields {
+  const asResult = (secret: Json): string => resultHash(JSON.stringify(secret), facts.ignoreResultFields);
+  const masked: Record<string, Json> = {};
+  for (const [name, value] of Object.entries(fields)) {
+    if (value !== undefined) masked[name] = maskWithFingerprints(value, name === "output" ? asResult : undefined);
+  }
+  return masked as Fields;
+}
+
+function withCallFacts<Masked extends RequestedCall>(call: RequestedCall, masked: Masked, settings: Settings): Masked {
+  if (masked.args === call.args) return masked;
+  return { ...masked, callFacts: unlessAlike(readCall(call, settings).facts, readCall(masked, settings).facts) };
+}
+
+function maskResult(result: ReturnedResult, settings: Settings): ReturnedResult {
+  const masked = maskFields(result, settings);
+  return { ...masked, resultFacts: hiddenResultFacts({ tool: result.tool ?? "" }, result, masked, settings) };
+}
+
+function hiddenResultFacts(
+  requested: RequestedCall,
+  original: ReturnedResult,
+  masked: ReturnedResult,
+  settings: Settings,
+): object | undefined {
+  if (masked.output === original.output) return undefined;
+  // The call may be a repeat, whose result has more facts than that of a first call.
+  const call = { ...readCall(requested, settings), occurrence: 2 };
+  const read = ({ output, ok }: ReturnedResult): ResultFacts =>
+    resultFacts({ type: "tool_result", output, ok }, outputText(output), call, settings.facts);
+  const facts = unlessAlike(read(original), read(masked));
+  return facts && { ...facts, hash: resultHash(outputText(original.output) ?? "", settings.facts.ignoreResultFields) };
+}
+
+function readCall({ tool, args }: RequestedCall, settings: Settings): Call {
+  return startCall(createHistory(), { type: "tool_call", tool, args }, 1, false, settings);
+}
+
+/** The facts of the original as an event carries them, unless the masked payload reads the same. */
+function unlessAlike(original: object, masked: object): object | undefined {
+  const reading = (facts: object): string =>
+    JSON.stringify(facts, (name, value) => (IDENTITY_FACTS.has(name) ? undefined : value));
+  return reading(original) === reading(masked) ? undefined : { version: FACTS_VERSION, ...original };
+}

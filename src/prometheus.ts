@@ -41,7 +41,7 @@ export function registerMetrics(
   }
   const { metrics } = current()[0]?.settings ?? DEFAULT_SETTINGS;
   const { prefix = metrics.prefix, maxAgents = metrics.maxAgents, maxTools = metrics.maxTools } = options;
-  // A fresh reading has the time since green by the monitor's own clock, so there is nothing to bring up to date.
+  // Without `lastGreenAt`, the gauge uses the reading's own seconds since green, which follow the monitor's clock.
   const read = (): AgentReading[] => current().map((monitor) => ({ ...readingOf(monitor), lastGreenAt: undefined }));
   return registerAgentMetrics(registry, read, { prefix, maxAgents, maxTools });
 }

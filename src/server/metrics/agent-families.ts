@@ -5,7 +5,7 @@ import { counter, type Family, fleetGauge, gauge, histogram, type Labels } from 
 
 const RUN_STATUSES = ["ok", "error", "cancelled", "stopped", "retried"];
 const CALL_STATUSES = ["ok", "error", "blocked"] as const;
-/** The others pass in a moment, and have a series only meanwhile. */
+/** The lasting states. A passing one, such as `starting`, has a series only while an agent is in it. */
 const STATES = ["running", "suspended", "stopped", "failed"];
 const FINDING_TYPES = BUILT_IN_DETECTORS.map(({ id }) => id);
 
@@ -56,7 +56,7 @@ export const AGENT_FAMILIES: readonly Family[] = [
   counter("agent_cost_usd_total", "The cost that model responses reported, in US dollars.", ({ reading }) => [
     [{}, reading.counters.costUsd],
   ]),
-  // Two metrics, since a type can have any severity, and all pairs at 0 would be three times the series.
+  // Type and severity have separate metrics, because starting every pair of them at 0 would triple the series.
   counter("agent_findings_total", "Findings, by detector.", ({ reading }) =>
     byLabel(
       "type",

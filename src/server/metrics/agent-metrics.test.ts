@@ -119,7 +119,7 @@ describe("an agent's series", () => {
     });
   });
 
-  test("are the same text from the server as from prom-client", async () => {
+  test("are the same text from the server as from the library", async () => {
     const fleet = new Fleet();
     for (const name of AWKWARD_NAMES) fleet.play(name, call(name, 1), tests(0), wait(1.5));
     const source = () => fleet.readings().map((each) => ({ ...each, openRuns: Number.POSITIVE_INFINITY }));

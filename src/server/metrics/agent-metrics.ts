@@ -1,6 +1,5 @@
-import type { AgentReading } from "../../core/engine/reading.js";
 import { AGENT_FAMILIES } from "./agent-families.js";
-import { type Caps, labelAgents } from "./label-caps.js";
+import { type Caps, labelAgents, type MeasuredAgent } from "./label-caps.js";
 import type { Family, Labels, Scrape } from "./series.js";
 
 /** What is needed of a prom-client `Registry`. Any copy of prom-client will do. */
@@ -29,14 +28,14 @@ const PREFIX = /^[a-zA-Z_][a-zA-Z0-9_]*$/;
  */
 export function registerAgentMetrics(
   registry: MetricsRegistry,
-  source: () => Promise<readonly AgentReading[]> | readonly AgentReading[],
+  source: () => Promise<readonly MeasuredAgent[]> | readonly MeasuredAgent[],
   options: AgentMetricsOptions,
 ): () => void {
   checkOptions(options);
   const { prefix, now = () => Date.now() } = options;
   const read = async (): Promise<Scrape> => ({ agents: labelAgents(await source(), options), now: now() });
   let current: Promise<Scrape> | undefined;
-  // A registry asks all its metrics before it waits for any, so those asked in one go belong to one scrape.
+  // A registry calls `get` on all its metrics before it awaits any, so calls in the same tick share one read.
   const scrape = (): Promise<Scrape> => {
     if (current === undefined) queueMicrotask(() => (current = undefined));
     current ??= read();
@@ -75,7 +74,7 @@ class StoredMetric {
   readonly aggregator: string;
 
   constructor(
-    /** An OpenMetrics registry takes `_total` off it. */
+    /** Writable, because an OpenMetrics registry removes `_total` from a counter's name. */
     public name: string,
     private readonly family: Family,
     private readonly scrape: () => Promise<Scrape>,
@@ -88,15 +87,12 @@ class StoredMetric {
   async get(): Promise<CollectedMetric> {
     const scrape = await this.scrape();
     const { name, help, type, aggregator } = this;
-    const values: CollectedMetric["values"] = [];
-    this.family.collect(scrape, ({ agent, own }, value, suffix, le) => {
-      const labels: Labels = agent === undefined ? {} : { agent, ...own };
-      if (le !== undefined) labels.le = le;
-      values.push({ metricName: suffix && name + suffix, labels, value });
-    });
+    const values = this.family
+      .collect(scrape)
+      .map(({ labels, value, suffix }) => ({ metricName: suffix && name + suffix, labels, value }));
     return { name, help, type, aggregator, values };
   }
 
-  /** `resetMetrics()` calls it, but the values are the agents' own. */
+  /** A registry's `resetMetrics()` calls this. The values belong to the agents, so there is nothing to reset. */
   reset(): void {}
 }

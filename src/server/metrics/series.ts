@@ -10,99 +10,73 @@ export interface Scrape {
   now: number;
 }
 
-export interface Series {
-  agent?: string;
-  /** Its labels other than `agent`. */
-  own: Labels;
-  /** All its labels, as they stand between the braces. */
-  labelText: string;
+/** One line of a scrape. */
+export interface Sample {
+  labels: Labels;
+  value: number;
+  /** What a histogram adds to the metric's name. */
+  suffix?: "_bucket" | "_sum" | "_count";
 }
-
-/** Takes one line of a scrape. A histogram adds `suffix` to its name, and `le` to a bucket's labels. */
-type Emit = (series: Series, value: number, suffix?: "_bucket" | "_sum" | "_count", le?: string) => void;
 
 /** One metric with all its series. */
 export interface Family {
-  /** After the prefix. */
+  /** The name without the prefix. */
   name: string;
   type: "counter" | "gauge" | "histogram";
   help: string;
-  collect(scrape: Scrape, emit: Emit): void;
+  collect(scrape: Scrape): Sample[];
 }
 
 /** One agent's values, each with its labels other than `agent`. */
 type Rows<Value> = (agent: LabelledAgent, now: number) => [Labels, Value][];
 
 const BOUNDS = [...DURATION_BUCKETS.map(String), "+Inf"];
-const NEEDS_ESCAPE = /[\\"\n]/;
 
 export function fleetGauge(name: string, help: string, value: (agents: Scrape["agents"]) => number): Family {
-  return { name, type: "gauge", help, collect: ({ agents }, emit) => emit({ own: {}, labelText: "" }, value(agents)) };
+  return { name, type: "gauge", help, collect: ({ agents }) => [{ labels: {}, value: value(agents) }] };
 }
 
 export function gauge(name: string, help: string, rows: Rows<number>): Family {
-  const collect: Family["collect"] = ({ agents, now }, emit) => {
-    for (const agent of agents) {
-      if (agent.hasGauges) for (const [own, value] of rows(agent, now)) emit(seriesOf(agent.label, own), value);
-    }
-  };
+  const collect: Family["collect"] = ({ agents, now }) =>
+    agents
+      .filter(({ hasGauges }) => hasGauges)
+      .flatMap((agent) => rows(agent, now).map(([own, value]) => ({ labels: { agent: agent.label, ...own }, value })));
   return { name, type: "gauge", help, collect };
 }
 
 export function counter(name: string, help: string, rows: Rows<number>): Family {
-  return { name, type: "counter", help, collect: (scrape, emit) => addUp(scrape, rows, (a, b) => a + b, emit) };
+  return { name, type: "counter", help, collect: (scrape) => addUp(scrape, rows, (one, other) => one + other) };
 }
 
-/** A row's value is the sum of the seconds, and then the count of each bucket on its own. */
+/** A row's value is the sum of the seconds, followed by the count of each bucket, not yet cumulative. */
 export function histogram(name: string, help: string, rows: Rows<number[]>): Family {
   const plus = (one: number[], other: number[]): number[] => one.map((value, index) => value + (other[index] ?? 0));
-  const collect: Family["collect"] = (scrape, emit) =>
-    addUp(scrape, rows, plus, (series, [sum = 0, ...buckets]) => {
+  const collect: Family["collect"] = (scrape) =>
+    addUp(scrape, rows, plus).flatMap(({ labels, value: [sum = 0, ...counts] }): Sample[] => {
       let count = 0;
-      for (const [index, le] of BOUNDS.entries()) {
-        count += buckets[index] ?? 0;
-        emit(series, count, "_bucket", le);
-      }
-      emit(series, sum, "_sum");
-      emit(series, count, "_count");
+      const buckets = BOUNDS.map((le, index): Sample => {
+        count += counts[index] ?? 0;
+        return { labels: { ...labels, le }, value: count, suffix: "_bucket" };
+      });
+      return [...buckets, { labels, value: sum, suffix: "_sum" }, { labels, value: count, suffix: "_count" }];
     });
   return { name, type: "histogram", help, collect };
 }
 
-/** Rows with the same labels become one series. */
+/** Rows with the same labels, such as those of all agents beyond the cap, become one series. */
 function addUp<Value>(
   { agents, now }: Scrape,
   rows: Rows<Value>,
   plus: (one: Value, other: Value) => Value,
-  emit: (series: Series, total: Value) => void,
-): void {
-  const byLabel = new Map<string, LabelledAgent[]>();
+): { labels: Labels; value: Value }[] {
+  const series = new Map<string, { labels: Labels; value: Value }>();
   for (const agent of agents) {
-    const namesakes = byLabel.get(agent.label);
-    if (namesakes) namesakes.push(agent);
-    else byLabel.set(agent.label, [agent]);
-  }
-  // One label at a time, so that few series are held at once.
-  for (const [label, namesakes] of byLabel) {
-    const totals = new Map<string, { series: Series; total: Value }>();
-    for (const agent of namesakes) {
-      for (const [own, value] of rows(agent, now)) {
-        const series = seriesOf(label, own);
-        const known = totals.get(series.labelText);
-        if (known) known.total = plus(known.total, value);
-        else totals.set(series.labelText, { series, total: value });
-      }
+    for (const [own, value] of rows(agent, now)) {
+      const labels = { agent: agent.label, ...own };
+      const key = JSON.stringify(labels);
+      const known = series.get(key);
+      series.set(key, { labels, value: known ? plus(known.value, value) : value });
     }
-    for (const { series, total } of totals.values()) emit(series, total);
   }
-}
-
-function seriesOf(agent: string, own: Labels): Series {
-  let labelText = `agent="${escaped(agent)}"`;
-  for (const name in own) labelText += `,${name}="${escaped(own[name] ?? "")}"`;
-  return { agent, own, labelText };
-}
-
-function escaped(value: string): string {
-  return NEEDS_ESCAPE.test(value) ? value.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n") : value;
+  return [...series.values()];
 }

@@ -1,7 +1,8 @@
+import { setImmediate } from "node:timers/promises";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Settings } from "../../core/config/settings.js";
-import { agentText } from "./agent-text.js";
-import { labelAgents, type MeasuredAgent } from "./label-caps.js";
+import { registerAgentMetrics } from "./agent-metrics.js";
+import type { MeasuredAgent } from "./label-caps.js";
 
 const EVENT_OUTCOMES = ["accepted", "duplicate", "rejected"] as const;
 const SPAN_OUTCOMES = ["accepted", "dropped", "rejected"] as const;
@@ -62,7 +63,7 @@ export class ServerMetrics {
 
   /** If the store fails or hangs, its series are left out, as zeros would read as a reset of every counter. */
   async render(): Promise<string> {
-    const { settings, now = () => Date.now() } = this.#options;
+    const { settings, now } = this.#options;
     const stored = await this.#readStore().catch(() => undefined);
     this.#storeUp.set(stored ? 1 : 0);
     this.#memory.set(process.memoryUsage.rss());
@@ -71,8 +72,15 @@ export class ServerMetrics {
     const [readings, { pending, dead }] = stored;
     this.#deliveries.set({ status: "pending" }, pending);
     this.#deliveries.set({ status: "dead" }, dead);
-    const scrape = { agents: labelAgents(readings, settings.metrics), now: now() };
-    return `${await this.#registry.metrics()}\n${await agentText(scrape, settings.metrics.prefix)}`;
+    const agents = new Registry();
+    registerAgentMetrics(agents, () => readings, { ...settings.metrics, now });
+    const texts = [await this.#registry.metrics()];
+    // A large fleet's text takes long to write, so requests are let in between one metric and the next.
+    for (const { name } of agents.getMetricsAsArray()) {
+      texts.push(`${await agents.getSingleMetricAsString(name)}\n`);
+      await setImmediate();
+    }
+    return texts.join("\n");
   }
 
   countEvents(outcome: (typeof EVENT_OUTCOMES)[number], count: number): void {

@@ -2,7 +2,7 @@ import { formatTime } from "../../core/events/time.js";
 import type { Alert } from "./alerts.js";
 import type { Destination } from "./destination.js";
 import { linkTo } from "./links.js";
-import { type Line, type Outcome, postJson, type Transport } from "./post.js";
+import { type Outcome, type PostOptions, postJson, type Transport } from "./post.js";
 
 export const RESEND_MS = 60_000;
 /** An alert that is not sent again ends by itself after this long, so neither a crash nor a race leaves it stuck. */
@@ -11,11 +11,11 @@ const ALERTS_PER_POST = 500;
 const ALERTS_PATH = "/api/v2/alerts";
 
 export interface AlertUpdate {
-  /** The agent that this is about. Without one, it is about all. */
+  /** The agent whose alerts are updated. Without one, those of all agents are. */
   agent?: string;
-  /** All that fires now. Whatever was sent before and is not here is resolved. */
+  /** The alerts that fire now. An alert that was sent before and is missing here is resolved. */
   firing: Alert[];
-  /** Resolved unless they fire, even if this process never sent them. */
+  /** Alerts to resolve unless they fire, even if this process never sent them. */
   past?: Alert[];
   /** Where people reach the server. */
   server?: string;
@@ -27,9 +27,10 @@ interface Posting {
   endsAt: number;
 }
 
-/** Keeps one Alertmanager in step with how things stand. It is sent states, not changes, so order does not matter. */
+/** Keeps one Alertmanager's alerts the same as the agents' present troubles. */
 export class AlertmanagerFeed {
   private readonly sent = new Map<string, Posting>();
+  private previous: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly destination: Destination,
@@ -40,15 +41,22 @@ export class AlertmanagerFeed {
     return this.sent.size > 0;
   }
 
-  async update(update: AlertUpdate, line: Line): Promise<Outcome> {
-    const now = line.now();
+  /** Updates are posted one after the other, so that an older one cannot revive an alert that a newer one resolved. */
+  update(update: AlertUpdate, options: PostOptions): Promise<Outcome> {
+    const posting = this.previous.then(() => this.post(update, options));
+    this.previous = posting.catch(() => {});
+    return posting;
+  }
+
+  private async post(update: AlertUpdate, options: PostOptions): Promise<Outcome> {
+    const now = options.now();
     const postings = this.postingsFor(update, now);
     const destination = { ...this.destination, url: alertsUrl(this.destination.url) };
     let outcome: Outcome = { result: "sent", reason: "there was nothing to tell it" };
     for (let from = 0; from < postings.length && outcome.result === "sent"; from += ALERTS_PER_POST) {
       const batch = postings.slice(from, from + ALERTS_PER_POST);
       const body = JSON.stringify(batch.map((posting) => wireForm(posting, update.server)));
-      outcome = await postJson(destination, body, { ...line, transport: this.transport });
+      outcome = await postJson(destination, body, { ...options, transport: this.transport });
       for (const posting of batch) {
         // A post that failed may still have arrived, so its alerts are remembered too.
         if (posting.endsAt > now) this.sent.set(keyOf(posting.alert), posting);
@@ -96,7 +104,7 @@ function alertsUrl(given: string): string {
     url.pathname = path.endsWith(ALERTS_PATH) ? path : path + ALERTS_PATH;
     return url.href;
   } catch {
-    // The post will say what is wrong with it.
+    // `postJson` reports the invalid URL.
     return given;
   }
 }

@@ -9,7 +9,7 @@ import { viewOf } from "./links.js";
 import type { NoticeRecord } from "./records.js";
 import { type Wording, wordAnomaly, wordScorecard } from "./wording.js";
 
-/** A trouble that lasts. Its labels are its identity, so all that can change is in its wording. */
+/** An alert in Alertmanager. Its labels identify it, so whatever can change while it fires belongs in its wording. */
 export interface Alert {
   labels: { alertname: string; agent: string; severity: string; type?: string; status?: string };
   wording: Wording;
@@ -19,6 +19,7 @@ export interface Alert {
   since?: number;
 }
 
+/** An agent's present health, from which its alerts are worked out. */
 export type Standing = Pick<AgentReading, "agent" | "openAnomalies" | "scorecard">;
 
 /** The words that Alertmanager's routes usually match. */

@@ -3,7 +3,7 @@ import type { Settings } from "../../core/config/settings.js";
 
 /** An entry of `notifications`, or a shorthand for one, with its defaults filled in. */
 export interface Destination extends DestinationSettings {
-  /** Unique among one agent's destinations, and no secret. */
+  /** Unique among one agent's destinations. It holds no secret, so it is what logs and the store show. */
   name: string;
   type: NonNullable<DestinationSettings["type"]>;
   /** The config key that it comes from. */
@@ -20,14 +20,18 @@ export function destinationsOf(settings: Settings, agent?: string): Destination[
     entries.push({ ...entry, key: "healthScorecard.alerts.webhooks", name: `alerts ${hostOf(entry.url)}`, events });
   }
   const { webhookUrl: url, secret } = settings.health.escalation ?? {};
-  // Named after the agent, since each may have a URL of its own and deliveries queue by name.
-  const name = agent === undefined ? "escalation" : `escalation of ${agent}`;
+  const name = escalationName(agent);
   if (url) entries.push({ key: "health.escalation.webhookUrl", name, url, secret, events: ["health.escalated"] });
   const taken = new Set<string>();
   return entries.map((entry) => {
     const type = entry.type ?? "webhook";
     return { ...entry, type, name: takeName(entry.name ?? `${type} ${hostOf(entry.url)}`, taken) };
   });
+}
+
+/** The name includes the agent's, because deliveries queue by name and each agent may have a URL of its own. */
+export function escalationName(agent?: string): string {
+  return agent === undefined ? "escalation" : `escalation of ${agent}`;
 }
 
 export function isEscalation({ key }: Destination): boolean {

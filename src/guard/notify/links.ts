@@ -25,7 +25,7 @@ export function linkTo(server: string | undefined, view: string): string | undef
   return `${origin}${pathname.replace(/\/?$/, "/")}${view}`;
 }
 
-/** Half a surrogate pair would throw. */
+/** `encodeURIComponent` throws on half a surrogate pair, which an agent's name may hold. */
 function encoded(name: string): string {
   return encodeURIComponent(name.replace(/\p{Surrogate}/gu, "\ufffd"));
 }

@@ -108,14 +108,17 @@ test("a destination that hangs holds up no other, and its queue is bounded", asy
 });
 
 test.each([
-  [500, 3],
-  [404, 1],
-])("a message that gets %i is tried %i times, and then is a fault without the URL", async (status, tries) => {
+  [500, 3, "; gave up after 3 tries"],
+  [404, 1, ""],
+])("a message that gets %i is tried %i times, and then is a fault without the URL", async (status, tries, ending) => {
+  // A frozen date must not keep the retries waiting.
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
   const { url, requests } = await startReceiver(() => status);
   const { monitor, faults } = watch({ notifications: [{ name: "ops", url: `${url}/hunter2` }] });
   monitor.pause();
   await monitor.close();
-  expect([requests.length, faults]).toEqual([tries, [`a notification to ops failed: it answered ${status}`]]);
+  expect([requests.length, faults]).toEqual([tries, [`a notification to ops failed: it answered ${status}${ending}`]]);
 });
 
 test("after 410 the destination is not called again", async () => {

@@ -3,16 +3,15 @@ import type { HealthBand } from "../../core/engine/agent/scorecard.js";
 import type { Notice } from "../../core/engine/notice.js";
 import { counted } from "../../core/events/excerpt.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
-import { messageOf } from "../../core/events/printable.js";
-import { RESEND_MS } from "./alertmanager.js";
 import type { Standing } from "./alerts.js";
-import { type Destination, destinationsOf, identityOf, isEscalation } from "./destination.js";
+import { DeliveryLoop } from "./delivery-loop.js";
+import type { DeliveryChange, QueuedDelivery } from "./delivery-queue.js";
+import { destinationsOf, escalationName } from "./destination.js";
+import { MemoryQueue } from "./memory-queue.js";
 import { planDeliveries } from "./plan.js";
-import type { Line, Outcome } from "./post.js";
 import type { NoticeRecord } from "./records.js";
-import { GONE_MS, jittered } from "./retry.js";
-import { Sender, type Subject } from "./sender.js";
-import { SLACK_GAP_MS } from "./slack.js";
+import { LIBRARY_RETRIES } from "./retry.js";
+import { type AgentContext, Sender } from "./sender.js";
 
 /** What a notifier needs to know of its agent. Each function gives the present value. */
 export interface NotifiedAgent {
@@ -24,30 +23,18 @@ export interface NotifiedAgent {
   standing(): Standing;
 }
 
-type Job = () => Promise<Outcome>;
-
-interface Lane {
-  waiting: Job[];
-  working?: Promise<void>;
-  /** When it may be called again. */
-  freeAt: number;
-  goneUntil: number;
-}
-
-/** Short, since a pending try keeps the application's process alive. */
-const RETRY_DELAYS_MS = [500, 2000];
-const MAX_WAIT_MS = 30_000;
 const MAX_WAITING = 100;
-/** Receivers check times against the real clock, whichever one the monitor has. */
-const LINE: Line = { now: () => Date.now() };
+const POLL_MS = 50;
 
-/** Delivers one agent's notifications without a store: in memory, bounded, and in order for each destination. */
+/** Sends one agent's notifications in the library, where there is no store: it runs the `DeliveryLoop` on a queue in memory. */
 export class Notifier {
-  private readonly sender = new Sender();
-  private readonly lanes = new Map<string, Lane>();
+  private readonly queue = new MemoryQueue();
+  /** Receivers check times against the real clock, whichever one the monitor has. */
+  private readonly sender = new Sender({ now: () => Date.now() });
+  private readonly loop: DeliveryLoop;
   private readonly memory: JsonObject = {};
   private band: HealthBand;
-  private resendAt = 0;
+  private polling?: Promise<void>;
   private flushes = 0;
 
   constructor(
@@ -56,92 +43,80 @@ export class Notifier {
     private readonly onFailure: (message: string) => void,
   ) {
     this.band = agent.band();
+    this.loop = new DeliveryLoop({
+      queue: this.queue,
+      sender: this.sender,
+      policy: LIBRARY_RETRIES,
+      contextOf: () => this.context(),
+      onChange: (queued, change) => this.reportLoss(queued, change),
+      onError: (reason) => onFailure(`notifications are held up: ${reason}`),
+      // A date that is frozen or set back must not keep a retry, and with it `flush`, waiting.
+      now: () => performance.now(),
+    });
   }
 
-  /** Call it after every input of the engine, ticks included: they keep Alertmanager's alerts alive. */
+  /** Call it after every event and tick, also without notices: the calls keep Alertmanager's alerts alive. */
   post(notices: readonly Notice[]): void {
+    for (const { type, data } of notices) this.enqueue(type, data);
     const band = this.agent.band();
-    for (const { type, data } of notices) this.plan(type, data);
     const isHealthyAgain = this.band !== "healthy" && band === "healthy";
     this.band = band;
-    if (isHealthyAgain) this.plan("health.healthy", this.agent.standing().scorecard);
-    if (this.agent.settings().notifications.length === 0 || LINE.now() < this.resendAt) return;
-    this.resendAt = LINE.now() + RESEND_MS;
-    for (const [feed, { firing }] of this.sender.resends([this.subject()])) {
-      if (firing.length === 0 && !feed.isFiring) continue;
-      // Read again at its turn, so that it cannot bring back an alert that has ended meanwhile.
-      this.enqueue(feed.destination, () =>
-        feed.update(this.sender.resends([this.subject()]).get(feed) ?? { firing: [] }, LINE),
-      );
-    }
+    if (isHealthyAgain) this.enqueue("health.healthy", this.agent.standing().scorecard);
+    if (this.agent.settings().notifications.length === 0 || !this.sender.isRefreshDue) return;
+    // The agent is read once the caller has gone on, so that an alert which the caller is about to end is not renewed.
+    const everyAgent = (): Promise<AgentContext[]> => Promise.resolve().then(() => [this.context()]);
+    this.loop.track(this.sender.refreshAlerts(everyAgent, (destination, reason) => this.fail(destination, reason)));
   }
 
   /** Waits for all that is queued, but gives up on a destination's queue once one message to it is lost. */
   async flush(): Promise<void> {
     this.flushes++;
-    await Promise.all([...this.lanes.values()].map(({ working }) => working));
+    await this.loop.idle();
+    if (this.queue.hasPending) await this.polling;
     this.flushes--;
   }
 
-  private plan(type: string, data: object): void {
+  private enqueue(type: string, data: object): void {
     const agent = this.agent.name;
     const settings = this.agent.settings();
-    const destinations = destinationsOf(settings, agent);
-    if (destinations.length === 0) return;
+    if (destinationsOf(settings, agent).length === 0) return;
     const copy = structuredClone(data) as Json;
     const notice: NoticeRecord = { id: crypto.randomUUID(), type, agent, createdAt: this.now(), data: copy };
-    for (const { id, status, destination: name } of planDeliveries(notice, settings, this.memory).deliveries) {
-      const destination = destinations.find((each) => each.name === name);
-      if (status !== "pending" || destination === undefined) continue;
-      this.enqueue(destination, () => this.sender.send({ ...this.subject(), id, destination, notice }, LINE));
+    for (const delivery of planDeliveries(notice, settings, this.memory).deliveries) {
+      if (delivery.status !== "pending") continue;
+      this.queue.add({ notice, delivery: { ...delivery, dueAt: 0 } });
+      this.loop.wake();
+      this.polling ??= this.poll();
+      const overflow = this.queue.waiting(delivery.destination).slice(0, -MAX_WAITING);
+      if (overflow.length === 0) continue;
+      this.queue.remove(overflow);
+      this.fail(delivery.destination, `${MAX_WAITING} messages were waiting, so the oldest was dropped`);
     }
   }
 
-  private subject(): Subject {
+  /** Its timer also keeps the process alive until the queue is empty. */
+  private async poll(): Promise<void> {
+    do {
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      this.loop.wake();
+    } while (this.queue.hasPending);
+    this.polling = undefined;
+  }
+
+  private context(): AgentContext {
     return { settings: this.agent.settings(), standing: this.agent.standing() };
   }
 
-  private enqueue(destination: Destination, job: Job): void {
-    const lane = this.lanes.get(identityOf(destination)) ?? { waiting: [], freeAt: 0, goneUntil: 0 };
-    this.lanes.set(identityOf(destination), lane);
-    const isFull = lane.waiting.push(job) > MAX_WAITING;
-    if (isFull) lane.waiting.shift();
-    lane.working ??= this.workOff(lane, destination);
-    if (isFull) this.fail(destination, `${MAX_WAITING} messages were waiting, so the oldest was dropped`);
+  private reportLoss({ delivery: { destination } }: QueuedDelivery, { status, reason }: DeliveryChange): void {
+    if (status !== "dead") return;
+    const dropped = this.flushes > 0 ? this.queue.waiting(destination) : [];
+    this.queue.remove(dropped);
+    const more = dropped.length > 0 ? `; closing dropped ${counted(dropped.length, "later message")}` : "";
+    this.fail(destination, `${reason}${more}`);
   }
 
-  private async workOff(lane: Lane, destination: Destination): Promise<void> {
-    // Lets the engine's caller go on first.
-    await Promise.resolve();
-    for (let job = lane.waiting.shift(); job; job = lane.waiting.shift()) {
-      const failure = await this.attempt(job, lane, destination).catch(messageOf);
-      if (failure === undefined) continue;
-      const dropped = this.flushes > 0 ? lane.waiting.splice(0).length : 0;
-      this.fail(
-        destination,
-        dropped > 0 ? `${failure}; closing dropped ${counted(dropped, "later message")}` : failure,
-      );
-    }
-    lane.working = undefined;
-  }
-
-  /** Gives the reason if the message never arrived. */
-  private async attempt(job: Job, lane: Lane, { type }: Destination): Promise<string | undefined> {
-    if (LINE.now() < lane.goneUntil) return "it answered 410 to an earlier message";
-    for (let tries = 0; ; tries++) {
-      const wait = Math.min(lane.freeAt - LINE.now(), MAX_WAIT_MS);
-      if (wait > 0) await new Promise((resolve) => setTimeout(resolve, wait));
-      const { result, reason, waitMs } = await job();
-      const delay = result === "unavailable" ? RETRY_DELAYS_MS[tries] : undefined;
-      const pause = waitMs ?? jittered(delay ?? 0, Math.random());
-      lane.freeAt = LINE.now() + Math.max(pause, type === "slack" ? SLACK_GAP_MS : 0);
-      if (result === "gone") lane.goneUntil = LINE.now() + GONE_MS;
-      if (delay === undefined) return result === "sent" ? undefined : reason;
-    }
-  }
-
-  private fail(destination: Destination, reason: string): void {
-    const what = isEscalation(destination) ? "the escalation webhook" : `a notification to ${destination.name}`;
-    this.onFailure(`${what} failed: ${reason}`);
+  private fail(destination: string, reason: string): void {
+    const isEscalation = destination === escalationName(this.agent.name);
+    this.onFailure(`${isEscalation ? "the escalation webhook" : `a notification to ${destination}`} failed: ${reason}`);
   }
 }

@@ -70,14 +70,14 @@ function whyNot(notice: NoticeRecord, destination: Destination, alerts: AlertSet
   return (told.status ?? "healthy") === "healthy" ? whyNoAllClear(destination, ALERT_EVENTS) : undefined;
 }
 
-/** Whoever takes an alert also takes the events that end it. */
+/** An Alertmanager that takes an alert must also get the events that resolve it, whatever its `events` say. */
 function whyNotAlertmanager(destination: Destination, type: string): string | undefined {
   if (type === "health.anomaly" || type === "health.recovered") return whyNotEvent(destination, "health.anomaly");
   if (!SCORECARD_EVENTS.includes(type)) return "Alertmanager takes only anomalies and scorecard alerts";
   return takesAny(destination, ALERT_EVENTS) ? undefined : whyNotEvent(destination, "health.degraded");
 }
 
-/** The end of a trouble is no news to a destination that was spared its beginning. */
+/** A destination that was not told of a trouble, because of a filter or a cooldown, is not told of its end. */
 function whyNoAllClear(destination: Destination, beginnings: string[]): string | undefined {
   return takesAny(destination, beginnings) ? "the destination was not told of the trouble that this ends" : undefined;
 }

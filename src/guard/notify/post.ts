@@ -18,8 +18,7 @@ export interface Answer {
 /** Sends one request and follows no redirect. */
 export type Transport = (post: Post) => Promise<Answer>;
 
-/** How to reach a destination just now. */
-export interface Line {
+export interface PostOptions {
   now: () => number;
   /** Default: `fetch`. */
   transport?: Transport;
@@ -29,13 +28,16 @@ export interface Line {
 
 export interface Outcome {
   /**
-   * `unavailable` may pass by itself, `refused` needs a change at the other end,
-   * `gone` is a request never to be called again, and `impossible` needs a change of the config.
+   * - `unavailable`: the trouble may pass by itself.
+   * - `refused`: the receiver needs a change first.
+   * - `gone`: the receiver asks not to be called again.
+   * - `impossible`: this message can never be delivered with this config.
+   * - `interrupted`: Telltale is shutting down, so the try says nothing of the receiver.
    */
-  result: "sent" | "unavailable" | "refused" | "gone" | "impossible";
+  result: "sent" | "unavailable" | "refused" | "gone" | "impossible" | "interrupted";
   /** Holds no secret. */
   reason: string;
-  /** How long the destination asked to be left alone. */
+  /** How long the destination must now be left alone. */
   waitMs?: number;
 }
 
@@ -44,32 +46,31 @@ export class ImpossibleDelivery extends Error {}
 
 const MAX_ANSWER_BYTES = 4096;
 const TIMEOUT_MS = 15_000;
-const MAX_WAIT_MS = 3_600_000;
 
-/** One try, which never throws. `ownHeaders` outrank the destination's. */
+/** Makes one try, and never throws. `ownHeaders` replace the destination's headers of the same names. */
 export async function postJson(
   destination: Destination,
   body: string,
-  line: Line,
+  options: PostOptions,
   ownHeaders: () => Promise<Record<string, string>> = async () => ({}),
 ): Promise<Outcome> {
-  const { transport = fetchTransport, timeoutMs = TIMEOUT_MS } = line;
+  const { transport = fetchTransport, timeoutMs = TIMEOUT_MS } = options;
   const controller = new AbortController();
   const abort = (): void => controller.abort();
   const timer = setTimeout(abort, timeoutMs);
-  if (line.signal?.aborted) abort();
-  line.signal?.addEventListener("abort", abort);
+  if (options.signal?.aborted) abort();
+  options.signal?.addEventListener("abort", abort);
   try {
     const request = requestFor(destination, await ownHeaders());
-    return judge(await transport({ ...request, body, signal: controller.signal }), destination, line.now());
+    return judge(await transport({ ...request, body, signal: controller.signal }), destination, options.now());
   } catch (error) {
     if (error instanceof ImpossibleDelivery) return { result: "impossible", reason: error.message };
-    if (line.signal?.aborted) return { result: "unavailable", reason: "a shutdown cut the try short" };
+    if (options.signal?.aborted) return { result: "interrupted", reason: "a shutdown cut the try short" };
     const reason = controller.signal.aborted ? `it did not answer within ${timeoutMs / 1000} s` : unreachable(error);
     return { result: "unavailable", reason };
   } finally {
     clearTimeout(timer);
-    line.signal?.removeEventListener("abort", abort);
+    options.signal?.removeEventListener("abort", abort);
   }
 }
 
@@ -90,7 +91,7 @@ function requestFor(destination: Destination, own: Record<string, string>): Pick
   return { url, headers: Object.fromEntries(headers) };
 }
 
-/** Replaces the error, which would quote the secret that it stumbled on. */
+/** Throws `reason` in place of any error of `work`, whose own message could quote a URL or a secret. */
 export function orImpossible<Result>(reason: string, work: () => Result): Result {
   try {
     return work();
@@ -126,10 +127,10 @@ function errorCodeIn(text: string, { url, headers, secret }: Destination): strin
 
 function waitOf(retryAfter: string, now: number): number | undefined {
   const wait = /^\d+(?:\.\d+)?$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - now;
-  return wait > 0 ? Math.min(Math.ceil(wait), MAX_WAIT_MS) : undefined;
+  return wait > 0 ? Math.ceil(wait) : undefined;
 }
 
-/** Goes by the error's code, since its message may hold the URL. */
+/** Shows only the error's code, because its message may hold the URL. */
 function unreachable(error: unknown): string {
   const cause = isObject(error) && isObject(error.cause) ? error.cause : error;
   const { code, message } = isObject(cause) ? cause : {};

@@ -1,7 +1,7 @@
 import type { Severity } from "../../core/events/finding.js";
 import type { Json } from "../../core/events/json.js";
 
-/** Something that was announced, or that would have been. */
+/** An event that destinations are told of, unless it is suppressed. */
 export interface NoticeRecord {
   id: string;
   /** Such as `health.anomaly`. */
@@ -16,7 +16,7 @@ export interface NoticeRecord {
 
 /** One notice on its way to one destination. */
 export interface Delivery {
-  /** The same on every try. It has no dots. */
+  /** The same on every try. It has no dots, because a webhook's signed content uses them as separators. */
   id: string;
   noticeId: string;
   /** The destination's name in the config. Its URL is a secret, and is not stored. */

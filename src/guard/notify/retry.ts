@@ -1,39 +1,55 @@
-import type { Destination } from "./destination.js";
+import type { DeliveryChange } from "./delivery-queue.js";
 import type { Outcome } from "./post.js";
-import type { Delivery } from "./records.js";
 
-/** With the delays below, a delivery is tried for about five and a half hours. */
-export const MAX_ATTEMPTS = 12;
-/** How long an answer of 410 keeps a destination off. Not for ever: a proxy's mistake must not end all alerts. */
-export const GONE_MS = 3_600_000;
-const FIRST_DELAY_MS = 5000;
-const MAX_DELAY_MS = 3_600_000;
-
-export type DeliveryChange = Pick<Delivery, "status" | "reason" | "dueAt">;
-
-/** The pause after so many tries. */
-export function backOff(attempts: number, chance: number): number {
-  return jittered(Math.min(FIRST_DELAY_MS * 3 ** (attempts - 1), MAX_DELAY_MS), chance);
+export interface RetryPolicy {
+  /** The pause after each failed try. A failure after the last pause is final. */
+  delaysMs: readonly number[];
+  /** Whether a redirect or a 4xx is tried again. A 401 or 404 often comes from a deployment that will be repaired. */
+  retriesRefusals: boolean;
+  /** The longest `Retry-After` that is honoured. */
+  maxRestMs: number;
+  /** Whether a delivery that waits for a retry holds back all later ones to its destination. */
+  keepsOrder: boolean;
 }
 
-/** `chance`, from 0 to 1, spreads out deliveries that failed together. */
-export function jittered(delay: number, chance: number): number {
+const HOUR_MS = 3_600_000;
+
+/** Twelve tries in about five and a half hours. */
+export const SERVER_RETRIES: RetryPolicy = {
+  delaysMs: Array.from({ length: 11 }, (_, index) => Math.min(5000 * 3 ** index, HOUR_MS)),
+  retriesRefusals: true,
+  maxRestMs: HOUR_MS,
+  keepsOrder: false,
+};
+
+/** Three tries within seconds, because a pending retry keeps the application's process alive. */
+export const LIBRARY_RETRIES: RetryPolicy = {
+  delaysMs: [500, 2000],
+  retriesRefusals: false,
+  maxRestMs: 30_000,
+  keepsOrder: true,
+};
+
+/** The pause after so many tries, give or take a quarter. `chance`, from 0 to 1, spreads out those that failed together. */
+export function backOff({ delaysMs }: RetryPolicy, attempts: number, chance: number): number {
+  const delay = delaysMs[Math.min(attempts, delaysMs.length) - 1] ?? 0;
   return Math.round(delay * (0.75 + chance / 2));
 }
 
-/** What becomes of a stored delivery after a try. */
+/** What becomes of a delivery after its latest try. */
 export function afterTry(
-  { result, reason, waitMs = 0 }: Outcome,
-  type: Destination["type"] | undefined,
+  policy: RetryPolicy,
+  { result, reason }: Outcome,
   attempts: number,
   now: number,
   chance: number,
 ): DeliveryChange {
   if (result === "sent") return { status: "sent", dueAt: now };
-  // Slack's refusals are final. Another receiver's 401 or 404 is often a deployment that will be mended.
-  const isFinal = result === "gone" || result === "impossible" || (result === "refused" && type === "slack");
-  if (isFinal) return { status: "dead", reason, dueAt: now };
-  if (attempts >= MAX_ATTEMPTS)
+  if (result === "interrupted") return { status: "pending", reason, dueAt: now };
+  const mayPass = result === "unavailable" || (result === "refused" && policy.retriesRefusals);
+  if (!mayPass) return { status: "dead", reason, dueAt: now };
+  if (attempts > policy.delaysMs.length) {
     return { status: "dead", reason: `${reason}; gave up after ${attempts} tries`, dueAt: now };
-  return { status: "pending", reason, dueAt: now + Math.max(waitMs, backOff(attempts, chance)) };
+  }
+  return { status: "pending", reason, dueAt: now + backOff(policy, attempts, chance) };
 }

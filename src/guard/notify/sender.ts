@@ -1,54 +1,93 @@
 import type { Settings } from "../../core/config/settings.js";
-import { AlertmanagerFeed, type AlertUpdate } from "./alertmanager.js";
+import { formatTime } from "../../core/events/time.js";
+import { remember } from "../../core/facts/bounded.js";
+import { AlertmanagerFeed, type AlertUpdate, RESEND_MS } from "./alertmanager.js";
 import { alertsBegunBy, firingAlerts, type Standing } from "./alerts.js";
 import { type Destination, destinationsOf, identityOf } from "./destination.js";
-import type { Line, Outcome, Transport } from "./post.js";
+import type { Outcome, PostOptions, Transport } from "./post.js";
 import type { NoticeRecord } from "./records.js";
 import { sendSlack } from "./slack.js";
 import { sendWebhook } from "./webhook.js";
 
-/** An agent as it is now. It has no standing if it has never been heard from live. */
-export interface Subject {
+/** What sending needs to know of an agent, as it is now. */
+export interface AgentContext {
   settings: Settings;
+  /** Absent for an agent that was only imported. */
   standing?: Standing;
-  /** For links, where the settings have no `server.publicUrl`. */
+  /** The start of links, where the settings have no `server.publicUrl`. */
   ownUrl?: string;
-  /** Gives a transport for those of its destinations that `fetch` must not be trusted with. */
+  /** Gives a transport for a destination that must not be reached by plain `fetch`. */
   transportFor?(destination: Destination): Transport | undefined;
 }
 
-interface Parcel extends Subject {
+interface Message {
   id: string;
   destination: Destination;
   notice: NoticeRecord;
-  /** The notices whose alerts this one may end. */
-  earlier?: NoticeRecord[];
+  /** The earlier notices whose alerts this one ends. */
+  ended: NoticeRecord[];
 }
 
-/** Makes one try at any kind of destination. When to try is up to the server's `Deliverer` and the library's `Notifier`. */
+/** How long a URL that answered 410 is not called. The ban ends, so that a proxy's mistake cannot stop all alerts. */
+const GONE_MS = 3_600_000;
+const MAX_GONE = 1000;
+
+/** Makes one try at any kind of destination, and keeps Alertmanager's alerts alive. The `DeliveryLoop` decides when to try. */
 export class Sender {
   private readonly feeds = new Map<string, AlertmanagerFeed>();
+  private readonly refreshing = new Set<AlertmanagerFeed>();
+  private readonly goneUntil = new Map<string, number>();
+  private refreshAt = 0;
 
-  send(parcel: Parcel, plainLine: Line): Promise<Outcome> {
-    const { id, destination, notice, settings, standing, earlier = [] } = parcel;
-    const transport = parcel.transportFor?.(destination);
-    const line = { ...plainLine, transport };
-    const server = settings.server.publicUrl ?? parcel.ownUrl;
-    if (destination.type === "webhook") return sendWebhook(destination, id, notice, line, server);
-    if (destination.type === "slack") return sendSlack(destination, notice, line, server);
+  constructor(private readonly options: PostOptions) {}
+
+  get isRefreshDue(): boolean {
+    return this.options.now() >= this.refreshAt;
+  }
+
+  async send(message: Message, context: AgentContext): Promise<Outcome> {
+    const { now } = this.options;
+    const identity = identityOf(message.destination);
+    const goneUntil = this.goneUntil.get(identity) ?? 0;
+    if (goneUntil > now()) {
+      const reason = `it answered 410 to an earlier message, and is not called until ${formatTime(goneUntil)}`;
+      return { result: "gone", reason };
+    }
+    const outcome = await this.post(message, context);
+    if (outcome.result === "gone") remember(this.goneUntil, identity, now() + GONE_MS, MAX_GONE);
+    return outcome;
+  }
+
+  /** Sends each Alertmanager all alerts that fire, and resolves the others. `everyAgent` must leave no agent out. */
+  async refreshAlerts(
+    everyAgent: () => Promise<AgentContext[]> | AgentContext[],
+    onFailure: (destination: string, reason: string) => void,
+  ): Promise<void> {
+    this.refreshAt = this.options.now() + RESEND_MS;
+    const updates = [...this.alertUpdates(await everyAgent())].filter(([feed]) => !this.refreshing.has(feed));
+    const posts = updates.map(async ([feed, update]) => {
+      this.refreshing.add(feed);
+      const { result, reason } = await feed.update(update, this.options).finally(() => this.refreshing.delete(feed));
+      if (result !== "sent" && result !== "interrupted") onFailure(feed.destination.name, reason);
+    });
+    await Promise.all(posts);
+  }
+
+  private post({ id, destination, notice, ended }: Message, context: AgentContext): Promise<Outcome> {
+    const { settings, standing } = context;
+    const transport = context.transportFor?.(destination);
+    const options = { ...this.options, transport };
+    const server = settings.server.publicUrl ?? context.ownUrl;
+    if (destination.type === "webhook") return sendWebhook(destination, id, notice, options, server);
+    if (destination.type === "slack") return sendSlack(destination, notice, options, server);
     const firing = standing ? firingAlerts(destination, settings, standing) : [];
-    const past = [...earlier, notice].flatMap((each) => alertsBegunBy(each, destination));
-    return this.feedOf(destination, transport).update({ agent: notice.agent, firing, past, server }, line);
+    const past = [...ended, notice].flatMap((each) => alertsBegunBy(each, destination));
+    return this.feedOf(destination, transport).update({ agent: notice.agent, firing, past, server }, options);
   }
 
-  get isFiring(): boolean {
-    return [...this.feeds.values()].some((feed) => feed.isFiring);
-  }
-
-  /** What each Alertmanager must be sent so that its alerts are those of `subjects`, who are all the agents there are. */
-  resends(subjects: Subject[]): Map<AlertmanagerFeed, AlertUpdate> {
+  private alertUpdates(agents: AgentContext[]): Map<AlertmanagerFeed, AlertUpdate> {
     const updates = new Map<AlertmanagerFeed, AlertUpdate>();
-    for (const { settings, standing, ownUrl, transportFor } of subjects) {
+    for (const { settings, standing, ownUrl, transportFor } of agents) {
       if (standing === undefined) continue;
       for (const destination of destinationsOf(settings, standing.agent)) {
         if (destination.type !== "alertmanager") continue;

@@ -2,12 +2,12 @@ import { cut } from "../../core/events/excerpt.js";
 import { printable } from "../../core/events/printable.js";
 import type { Destination } from "./destination.js";
 import { linkTo, viewOfNotice } from "./links.js";
-import { type Line, type Outcome, postJson } from "./post.js";
+import { type Outcome, type PostOptions, postJson } from "./post.js";
 import type { NoticeRecord } from "./records.js";
 import { wordNotice } from "./wording.js";
 
 /** Slack takes about one message a second on each webhook. */
-export const SLACK_GAP_MS = 1000;
+const GAP_MS = 1000;
 
 const MAX_HEADER = 150;
 const MAX_SECTION = 3000;
@@ -15,10 +15,10 @@ const MAX_LINK = 2900;
 const MAX_CONTEXT = 500;
 const MAX_PREVIEW = 500;
 
-export function sendSlack(
+export async function sendSlack(
   destination: Destination,
   notice: NoticeRecord,
-  line: Line,
+  options: PostOptions,
   server?: string,
 ): Promise<Outcome> {
   const { title, detail, context } = wordNotice(notice);
@@ -33,7 +33,10 @@ export function sendSlack(
   if (footer.length > 0) blocks.push({ type: "context", elements: footer });
   const text = escaped(detail ? `${title}\n${detail}` : title, MAX_PREVIEW);
   const message = { text, blocks, mrkdwn: false, unfurl_links: false, unfurl_media: false };
-  return postJson(destination, JSON.stringify(message), line);
+  const outcome = await postJson(destination, JSON.stringify(message), options);
+  // Slack refuses a message that is invalid or whose channel is gone, and no retry changes either.
+  const result = outcome.result === "refused" ? "impossible" : outcome.result;
+  return { ...outcome, result, waitMs: Math.max(outcome.waitMs ?? 0, GAP_MS) };
 }
 
 /** Never `mrkdwn`, in which an agent's text could mention people or disguise a link. */

@@ -55,7 +55,6 @@ test("a redirect is not followed", async () => {
 test.each([
   ["120", 120_000],
   ["Thu, 01 Jan 1970 00:01:00 GMT", 60_000],
-  ["99999999999", 3_600_000],
   ["soon", undefined],
 ])("Retry-After: %s means %s ms", async (header, waitMs) => {
   const { url } = await startReceiver((_, response) => void response.writeHead(429, { "retry-after": header }).end());

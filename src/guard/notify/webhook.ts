@@ -1,7 +1,7 @@
 import { formatTime } from "../../core/events/time.js";
 import { type Destination, isEscalation } from "./destination.js";
 import { linkTo, viewOfNotice } from "./links.js";
-import { type Line, type Outcome, orImpossible, postJson } from "./post.js";
+import { type Outcome, orImpossible, type PostOptions, postJson } from "./post.js";
 import type { NoticeRecord } from "./records.js";
 
 /** Posts a notice the Standard Webhooks way. `id` is the same on every try, so that the receiver can drop repeats. */
@@ -9,15 +9,15 @@ export function sendWebhook(
   destination: Destination,
   id: string,
   notice: NoticeRecord,
-  line: Line,
+  options: PostOptions,
   server?: string,
 ): Promise<Outcome> {
   // To the escalation target, an escalation is simply the anomaly.
   const type = isEscalation(destination) && notice.type === "health.escalated" ? "health.anomaly" : notice.type;
   const url = linkTo(server, viewOfNotice(notice));
   const body = JSON.stringify({ type, timestamp: formatTime(notice.createdAt), data: notice.data, url });
-  return postJson(destination, body, line, async () => {
-    const timestamp = String(Math.floor(line.now() / 1000));
+  return postJson(destination, body, options, async () => {
+    const timestamp = String(Math.floor(options.now() / 1000));
     const headers: Record<string, string> = { "webhook-id": id, "webhook-timestamp": timestamp };
     if (destination.secret) headers["webhook-signature"] = await sign(destination.secret, `${id}.${timestamp}.${body}`);
     return headers;

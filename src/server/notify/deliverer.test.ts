@@ -1,11 +1,12 @@
 import { Webhook } from "standardwebhooks";
-import { describe, expect, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { SECRET, startDesk } from "../../../test/notices.js";
 import { startReceiver } from "../../../test/receivers.js";
-import { backOff, MAX_ATTEMPTS } from "../../guard/notify/retry.js";
+import { backOff, SERVER_RETRIES } from "../../guard/notify/retry.js";
 import { StoreError } from "../store/store.js";
 
 const HOUR = 3_600_000;
+const MAX_ATTEMPTS = 12;
 
 /** A receiver that gives these answers in turn and then 200, and a desk that delivers to it. */
 async function answering(...statuses) {
@@ -33,8 +34,14 @@ test("a failed delivery is tried again when it is due, under the same id with a 
 });
 
 test("the back-off grows to an hour, give or take a quarter", () => {
-  expect([1, 2, 3, 7, 1000].map((attempts) => backOff(attempts, 0.5))).toEqual([5000, 15_000, 45_000, HOUR, HOUR]);
-  expect([backOff(1, 0), backOff(1, 1)]).toEqual([3750, 6250]);
+  expect([1, 2, 3, 7, 1000].map((attempts) => backOff(SERVER_RETRIES, attempts, 0.5))).toEqual([
+    5000,
+    15_000,
+    45_000,
+    HOUR,
+    HOUR,
+  ]);
+  expect([backOff(SERVER_RETRIES, 1, 0), backOff(SERVER_RETRIES, 1, 1)]).toEqual([3750, 6250]);
 });
 
 test("a delivery that keeps failing ends as a dead letter, which can be revived", async () => {
@@ -48,35 +55,6 @@ test("a delivery that keeps failing ends as a dead letter, which can be revived"
   await desk.store.reviveDelivery(dead.id, desk.time);
   await desk.pass();
   expect(await desk.deliveries()).toMatchObject([{ status: "sent" }]);
-});
-
-test("Retry-After holds back all that is for the destination", async () => {
-  const { url, requests } = await startReceiver((_, response) => {
-    response.setHeader("retry-after", "90");
-    return requests.length === 1 ? 429 : 200;
-  });
-  const desk = await startDesk({ notifications: [{ url }] });
-  for (const agent of ["a", "b"]) await desk.announce("health.anomaly", { agent });
-  desk.start();
-  await desk.pass(89_999);
-  expect(requests).toHaveLength(1);
-  await desk.pass(1);
-  expect(await desk.deliveries()).toMatchObject([{ status: "sent" }, { status: "sent" }]);
-});
-
-test("after 410 the destination is not called for an hour", async () => {
-  const { desk, requests } = await answering(410);
-  for (const agent of ["a", "b"]) await desk.announce("health.anomaly", { agent });
-  desk.start();
-  await desk.pass(HOUR);
-  await desk.announce("health.anomaly");
-  await desk.pass();
-  expect(await desk.deliveries()).toMatchObject([
-    { status: "dead", reason: "it answered 410" },
-    { status: "dead", reason: expect.stringMatching(/410 to an earlier message/) },
-    { status: "sent" },
-  ]);
-  expect(requests).toHaveLength(2);
 });
 
 test("a destination that hangs delays no other, and stopping leaves its delivery for the next start", async () => {
@@ -138,49 +116,14 @@ test("a waiting delivery follows its destination's name to a new URL", async () 
   expect(requests).toMatchObject([{ path: "/new" }]);
 });
 
-describe("retries leave a receiver with the truth", () => {
-  test.each([
-    ["health.anomaly", "health.recovered"],
-    ["health.critical", "health.healthy"],
-    ["process.suspended", "process.resumed"],
-  ])("a delayed %s is not overtaken by %s", async (bad, good) => {
-    const { desk, types } = await answering(503);
-    await desk.announce(bad);
-    await desk.announce(good);
-    await desk.start().idle();
-    expect((await desk.deliveries())[1].reason).toBe(`it waits for the ${bad} before it`);
-    await desk.pass(6000);
-    expect(types()).toEqual([bad, bad, good]);
-  });
-
-  test("good news waits for what another replica is still sending", async () => {
-    const { desk, types } = await answering();
-    await desk.announce("health.anomaly");
-    await desk.announce("health.recovered");
-    await desk.store.claimDeliveries({ now: desk.time, leaseUntil: desk.time + 60_000, perDestination: 1, except: [] });
-    desk.start();
-    await desk.pass(30_000);
-    expect(types()).toEqual([]);
-    await desk.pass(30_000);
-    expect(types()).toEqual(["health.anomaly", "health.recovered"]);
-  });
-
-  test("bad news does not wait, and outdates the good news that it passed", async () => {
-    const { desk, types } = await answering(503);
-    await desk.announce("health.recovered");
-    await desk.announce("health.anomaly");
-    desk.start();
-    await desk.pass(HOUR);
-    expect(types()).toEqual(["health.recovered", "health.anomaly"]);
-    const reason = "a later health.anomaly arrived first";
-    expect(await desk.deliveries()).toMatchObject([{ status: "suppressed", reason }, { status: "sent" }]);
-  });
-
-  test("another agent's delayed anomaly holds nothing up", async () => {
-    const { desk, types } = await answering(503);
-    await desk.announce("health.anomaly", { agent: "billing" });
-    await desk.announce("health.recovered");
-    await desk.start().idle();
-    expect(types()).toEqual(["health.anomaly", "health.recovered"]);
-  });
+test("good news waits for what another replica is still sending", async () => {
+  const { desk, types } = await answering();
+  await desk.announce("health.anomaly");
+  await desk.announce("health.recovered");
+  await desk.store.claimDeliveries({ now: desk.time, leaseUntil: desk.time + 60_000, perDestination: 1, except: [] });
+  desk.start();
+  await desk.pass(30_000);
+  expect(types()).toEqual([]);
+  await desk.pass(30_000);
+  expect(types()).toEqual(["health.anomaly", "health.recovered"]);
 });

@@ -1,13 +1,15 @@
 import { setMaxListeners } from "node:events";
 import type { Settings } from "../../core/config/settings.js";
-import { excerpt } from "../../core/events/excerpt.js";
-import { messageOf } from "../../core/events/printable.js";
-import { type AlertmanagerFeed, RESEND_MS } from "../../guard/notify/alertmanager.js";
-import type { Delivery, NoticeRecord } from "../../guard/notify/records.js";
+import { isObject } from "../../core/events/json.js";
+import { DeliveryLoop } from "../../guard/notify/delivery-loop.js";
+import type { DeliveryChange, QueuedDelivery } from "../../guard/notify/delivery-queue.js";
+import type { Destination } from "../../guard/notify/destination.js";
+import { SERVER_RETRIES } from "../../guard/notify/retry.js";
+import { type AgentContext, Sender } from "../../guard/notify/sender.js";
 import type { AgentRecord } from "../store/records.js";
 import type { Store } from "../store/store.js";
-import { Courier } from "./courier.js";
 import { publicTransport, type Resolver } from "./public-transport.js";
+import { type Duty, StoreQueue } from "./store-queue.js";
 
 export interface DelivererOptions {
   store: Store;
@@ -25,149 +27,96 @@ export interface DelivererOptions {
   graceMs?: number;
 }
 
-/** One replica at a time delivers, so that a destination's order and rate are those of one server. */
-interface Duty {
-  isMine(): boolean;
-  /** If the replica dies, this is how long the tries that it had under way wait for another. */
-  leaseMs: number;
-}
-
-/** Without a lease of its own, a claim must outlast the try. */
+/** The lease must outlast a try. */
 const ALWAYS_ON_DUTY: Duty = { isMine: () => true, leaseMs: 60_000 };
+const OFF_DUTY: Duty = { isMine: () => false, leaseMs: 0 };
 
-/**
- * Works off the store's pending deliveries, at least once each, and keeps Alertmanager's alerts alive.
- * Each destination has one try under way at a time, and none waits for another.
- */
+/** Sends the whole fleet's notifications on the server: it runs the `DeliveryLoop` on the store, and logs each try. */
 export class Deliverer {
-  private readonly courier: Courier;
-  private readonly now: () => number;
   private readonly shutdown = new AbortController();
-  private readonly work = new Set<Promise<void>>();
-  /** Destinations by name, with the time from which each may be called again. */
-  private readonly restingUntil = new Map<string, number>();
-  private readonly resending = new Set<AlertmanagerFeed>();
-  private duty = ALWAYS_ON_DUTY;
+  private readonly sender: Sender;
+  private readonly loop: DeliveryLoop;
+  private duty = OFF_DUTY;
+  private ownUrl?: string;
   private timer?: NodeJS.Timeout;
-  private isClaiming = false;
-  private mustClaimAgain = false;
-  private isTroubled = false;
-  private resendAt = 0;
 
   constructor(private readonly options: DelivererOptions) {
-    const { now = () => Date.now(), random = Math.random, timeoutMs } = options;
+    const { store, log, now = () => Date.now(), random, timeoutMs } = options;
     const { signal } = this.shutdown;
-    // Every try under way listens.
+    // Each try under way listens to the signal, and Node warns of more than ten listeners.
     setMaxListeners(0, signal);
-    this.now = now;
-    this.courier = new Courier({
-      store: options.store,
-      settingsOf: (record, agent) => options.settingsOf(record, agent),
+    this.sender = new Sender({ now, timeoutMs, signal });
+    this.loop = new DeliveryLoop({
+      queue: new StoreQueue(store, () => this.duty),
+      sender: this.sender,
+      policy: SERVER_RETRIES,
+      contextOf: async (agent) => this.contextOf(await store.getAgent(agent), agent),
+      onChange: (queued, change) => this.logChange(queued, change),
+      onError: (reason) => log.warn({ reason }, "notifications are held up"),
+      now,
       random,
-      line: { now, timeoutMs, signal },
-      guarded: publicTransport(options.resolve),
     });
   }
 
   /** Messages link to `ownUrl`, unless `server.publicUrl` is set. */
   start(ownUrl?: string, duty: Duty = ALWAYS_ON_DUTY): void {
     this.duty = duty;
-    this.courier.ownUrl = ownUrl;
+    this.ownUrl = ownUrl;
     this.timer ??= setInterval(() => this.wake(), this.options.pollMs ?? 1000).unref();
     this.wake();
   }
 
   /** Looks for due deliveries now. Call it after a commit that added some. */
   wake(): void {
-    if (!this.isOnDuty) return;
-    this.mustClaimAgain = true;
-    if (!this.isClaiming) this.track(this.claim());
-    if (this.now() < this.resendAt) return;
-    this.resendAt = this.now() + RESEND_MS;
-    this.track(this.resend());
+    if (!this.duty.isMine()) return;
+    this.loop.wake();
+    if (this.sender.isRefreshDue) this.loop.track(this.refreshAlerts());
   }
 
   /** Resolves once nothing is under way. */
-  async idle(): Promise<void> {
-    while (this.work.size > 0) await Promise.all(this.work);
+  idle(): Promise<void> {
+    return this.loop.idle();
   }
 
-  /** For good. A try that does not finish in time is cut short and stays pending. */
+  /** Stops for good. A try that does not finish in time is cut short and stays pending. */
   async stop(): Promise<void> {
     clearInterval(this.timer);
-    this.timer = undefined;
+    this.duty = OFF_DUTY;
     const grace = setTimeout(() => this.shutdown.abort(), this.options.graceMs ?? 2000);
     await this.idle();
     clearTimeout(grace);
   }
 
-  private get isOnDuty(): boolean {
-    return this.timer !== undefined && this.duty.isMine();
-  }
-
-  private async claim(): Promise<void> {
-    this.isClaiming = true;
-    try {
-      while (this.mustClaimAgain && this.isOnDuty) {
-        this.mustClaimAgain = false;
-        const now = this.now();
-        for (const [name, until] of this.restingUntil) if (until <= now) this.restingUntil.delete(name);
-        const leaseUntil = now + this.duty.leaseMs;
-        const claim = { now, leaseUntil, perDestination: 1, except: [...this.restingUntil.keys()] };
-        for (const { delivery, notice } of await this.options.store.claimDeliveries(claim)) {
-          this.track(this.deliver(delivery, notice));
-        }
-        this.isTroubled = false;
-      }
-    } finally {
-      this.isClaiming = false;
-    }
-  }
-
-  /** If the store fails on the way, the lease runs out and the delivery is tried again. */
-  private async deliver(delivery: Delivery, notice: NoticeRecord): Promise<void> {
-    const { id, destination, attempts } = delivery;
+  private refreshAlerts(): Promise<void> {
     const { store, log } = this.options;
-    this.restingUntil.set(destination, Number.POSITIVE_INFINITY);
-    let rest = 0;
-    try {
-      const { change, restMs = 0 } = await this.courier.carry(delivery, notice);
-      rest = restMs;
-      const { status, reason } = change;
-      const fields = { delivery: id, destination, event: notice.type, agent: notice.agent, attempts, reason };
-      if (status === "sent" || status === "suppressed") log.info(fields, `notification ${status}`);
-      else log.warn(fields, status === "dead" ? "notification given up" : "notification delayed");
-      await store.updateDelivery(id, { ...change, attempts, updatedAt: this.now() });
-    } finally {
-      this.restingUntil.set(destination, this.now() + rest);
-    }
-    // The next poll could be most of a second later than the destination is free again.
-    if (rest > 0) setTimeout(() => this.wake(), rest + 1).unref();
-    else this.wake();
+    return this.sender.refreshAlerts(
+      async () => (await store.listAgents()).map((record) => this.contextOf(record, record.name)),
+      (destination, reason) => log.warn({ destination, reason }, "alerts could not be refreshed"),
+    );
   }
 
-  private async resend(): Promise<void> {
-    for (const { feed, send } of await this.courier.resends()) {
-      if (this.resending.has(feed) || !this.isOnDuty) continue;
-      this.resending.add(feed);
-      const sending = send().then(({ result, reason }) => {
-        if (result === "sent" || this.shutdown.signal.aborted) return;
-        this.options.log.warn({ destination: feed.destination.name, reason }, "alerts could not be refreshed");
-      });
-      this.track(sending.finally(() => this.resending.delete(feed)));
-    }
+  private contextOf(record: AgentRecord | undefined, agent: string): AgentContext {
+    const settings = this.options.settingsOf(record, agent);
+    const mustBePublic = ({ key }: Destination): boolean =>
+      !settings.server.allowPrivateWebhooks && isSetThroughApi(key, record);
+    return {
+      settings,
+      standing: record?.lastHeardAt === undefined ? undefined : record.reading,
+      ownUrl: this.ownUrl,
+      transportFor: (destination) => (mustBePublic(destination) ? publicTransport(this.options.resolve) : undefined),
+    };
   }
 
-  private track(job: Promise<void>): void {
-    const tracked: Promise<void> = job
-      .catch((error) => {
-        // Once for each spell of trouble, not once a poll.
-        if (!this.isTroubled) {
-          this.options.log.warn({ reason: excerpt(messageOf(error), 500) }, "notifications are held up");
-        }
-        this.isTroubled = true;
-      })
-      .finally(() => this.work.delete(tracked));
-    this.work.add(tracked);
+  private logChange({ delivery, notice }: QueuedDelivery, { status, reason }: DeliveryChange): void {
+    const { log } = this.options;
+    const { id, destination, attempts } = delivery;
+    const fields = { delivery: id, destination, event: notice.type, agent: notice.agent, attempts, reason };
+    if (status === "sent" || status === "suppressed") log.info(fields, `notification ${status}`);
+    else log.warn(fields, status === "dead" ? "notification given up" : "notification delayed");
   }
+}
+
+function isSetThroughApi(configKey: string, record: AgentRecord | undefined): boolean {
+  const child = (value: unknown, key: string): unknown => (isObject(value) ? value[key] : undefined);
+  return Boolean(configKey.split(".").reduce(child, record?.overrides));
 }

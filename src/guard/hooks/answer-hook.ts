@@ -135,22 +135,23 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
     pause = outbox?.pause;
   }
   let latest = hookEvent;
-  let order = visit(pause, (each) => {
+  let instruction = visit(pause, (each) => {
     each.state.notes ??= {};
     const hookEvents = dialect.catchUp?.(hookEvent, payload, each.state.notes) ?? [hookEvent];
     latest = hookEvents.findLast(({ kind }) => kind === hookEvent.kind) ?? hookEvent;
     return each.follow(hookEvents, dialect.nudgeEvents.includes(event));
   });
   await outbox?.exchange(now, isLast);
-  const allowed = latest.kind === "call" && (order?.action ?? "nudge") === "nudge" ? latest : undefined;
+  const allowed = latest.kind === "call" && (instruction?.action ?? "nudge") === "nudge" ? latest : undefined;
   pause = allowed && pause === undefined && rules.settings.guard.mode === "enforce" ? outbox?.pause : undefined;
   if (allowed && pause !== undefined) {
-    order = visit(pause, (each) => each.withdraw(allowed));
+    instruction = visit(pause, (each) => each.withdraw(allowed));
     await outbox?.exchange(now, false);
   }
   if (hookEvent.kind === "prompt") sweep(folder, now);
-  if (order === undefined) return { output: {} };
-  if (isLast) return { output: {}, lastWords: order.action === "warn" ? printable(order.message) : undefined };
-  logOnce(home, `${order.action}: ${agent} ${session}: ${order.message}`, now);
-  return { output: dialect.write(order, latest, event, payload) };
+  if (instruction === undefined) return { output: {} };
+  if (isLast)
+    return { output: {}, lastWords: instruction.action === "warn" ? printable(instruction.message) : undefined };
+  logOnce(home, `${instruction.action}: ${agent} ${session}: ${instruction.message}`, now);
+  return { output: dialect.write(instruction, latest, event, payload) };
 }

@@ -57,7 +57,7 @@ export interface Dialect<Notes extends object = object> {
   catchUp?(hookEvent: HookEvent, payload: JsonObject, notes: Notes): HookEvent[];
   /** The events whose answer can carry a nudge to the model. */
   nudgeEvents: string[];
-  write(order: Instruction, hookEvent: HookEvent, event: string, payload: JsonObject): JsonObject;
+  write(instruction: Instruction, hookEvent: HookEvent, event: string, payload: JsonObject): JsonObject;
   settings: {
     file: string;
     /** A file that is not meant to be committed. */

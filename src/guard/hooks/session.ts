@@ -18,7 +18,7 @@ const MAX_THREADS = 100;
 const REPORTS: HookEvent["kind"][] = ["usage", "jobEnd", "result"];
 const CANCELLED = { status: "cancelled" } as const;
 
-/** Turns what happens in one session into runs and events, and the guard's verdicts into orders. */
+/** Turns what happens in one session into runs and events, and the guard's verdicts into instructions. */
 export class Session {
   /** A job may end between two runs. The next is told, since its reply may speak of the job. */
   private readonly jobEnds: (HookEvent & { kind: "jobEnd" })[] = [];
@@ -32,19 +32,19 @@ export class Session {
 
   /** Gives the instruction for the last event. `canNudge`: the answer reaches the model. */
   follow(hookEvents: readonly HookEvent[], canNudge: boolean): Instruction | undefined {
-    let order: Instruction | undefined;
+    let instruction: Instruction | undefined;
     let thread: Thread | undefined;
     for (const hookEvent of hookEvents) {
       this.canStop = canNudge || !REPORTS.includes(hookEvent.kind);
-      order = this.take(hookEvent);
+      instruction = this.take(hookEvent);
       thread = this.find(hookEvent.subagent);
-      if (thread && order?.action === "nudge") thread.nudge = order.message;
+      if (thread && instruction?.action === "nudge") thread.nudge = instruction.message;
     }
-    if (order?.action === "nudge") order = undefined;
-    if (!thread?.nudge || !canNudge) return order;
-    order ??= { action: "nudge", message: thread.nudge };
+    if (instruction?.action === "nudge") instruction = undefined;
+    if (!thread?.nudge || !canNudge) return instruction;
+    instruction ??= { action: "nudge", message: thread.nudge };
     thread.nudge = undefined;
-    return order;
+    return instruction;
   }
 
   private take(hookEvent: HookEvent): Instruction | undefined {
@@ -117,14 +117,14 @@ export class Session {
   private call(thread: Thread, use: ToolUse): Instruction | undefined {
     // The hook may be installed twice, for the user and for the project.
     if (thread.open.some(({ id }) => id === use.id)) return undefined;
-    const order = this.recordCall(thread, use);
-    if (order) {
+    const instruction = this.recordCall(thread, use);
+    if (instruction) {
       // No event follows a denied call.
       this.engine.record(thread, { type: "tool_result", call: closeCall(thread, use, true), blocked: true });
     } else if (use.asksPerson) {
       this.engine.record(thread, { type: "approval_request", action: use.tool, call: thread.known.at(-1) });
     }
-    return order;
+    return instruction;
   }
 
   private recordCall(thread: Thread, use: ToolUse): Instruction | undefined {
@@ -144,12 +144,12 @@ export class Session {
   }
 
   private endBatch(thread: Thread, outcomes: (ToolOutcome & { isInvalid: boolean })[]): Instruction | undefined {
-    const orders = outcomes
+    const instructions = outcomes
       .filter(({ use, isInvalid }) => isInvalid || thread.open.some(({ id }) => id === use.id))
       .map((outcome) => this.result(thread, outcome));
     thread.batch = undefined;
     // A stop is final, so it is the last.
-    return orders.findLast((order) => order !== undefined);
+    return instructions.findLast((instruction) => instruction !== undefined);
   }
 
   private reply(thread: Thread, { text, isProlonged }: HookEvent & { kind: "reply" }): Instruction | undefined {
@@ -172,14 +172,14 @@ export class Session {
   /** No event follows a hook's stop, so the run ends here. */
   private step(thread: Thread, act: (thread: Thread) => Instruction | undefined): Instruction | undefined {
     if (thread.stop) return { action: "stop", message: thread.stop };
-    const order = act(thread);
-    if (order?.action !== "stop") return order;
+    const instruction = act(thread);
+    if (instruction?.action !== "stop") return instruction;
     if (!this.canStop) return undefined;
     for (const each of this.withSubagents(thread).filter(({ stop }) => !stop)) {
-      each.stop = order.message;
-      this.engine.record(each, { type: "run_end", status: "stopped", error: order.message });
+      each.stop = instruction.message;
+      this.engine.record(each, { type: "run_end", status: "stopped", error: instruction.message });
     }
-    return order;
+    return instruction;
   }
 
   private threadOf(hookEvent: HookEvent): Thread {

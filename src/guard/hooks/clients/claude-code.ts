@@ -6,7 +6,7 @@ import {
 } from "../../../traces/readers/coding-agents/claude-code-tools.js";
 import { asId, asObjects, asString, at, contentText } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent, ToolOutcome } from "../dialect.js";
-import { readSharedEvent, toolUse, writeSharedOrder } from "./claude-style.js";
+import { readSharedEvent, toolUse, writeSharedInstruction } from "./claude-style.js";
 import { isFromCopilot, readCopilotEvent } from "./copilot.js";
 import { lastRecords } from "./transcript.js";
 
@@ -29,11 +29,11 @@ export const claudeCode: Dialect = {
     return [...ends.map((end): HookEvent => ({ kind: "jobEnd", end, subagent: hookEvent.subagent })), hookEvent];
   },
   nudgeEvents: ["PostToolUse", "PostToolUseFailure", "PostToolBatch"],
-  write(order, hookEvent, event, payload) {
-    if (order.action === "nudge" && isFromCopilot(payload)) return { additionalContext: order.message };
+  write(instruction, hookEvent, event, payload) {
+    if (instruction.action === "nudge" && isFromCopilot(payload)) return { additionalContext: instruction.message };
     // A stop denies too, or the pending tool would still run.
-    const output = writeSharedOrder(order, hookEvent, event);
-    return order.action === "stop" ? { ...output, continue: false, stopReason: order.message } : output;
+    const output = writeSharedInstruction(instruction, hookEvent, event);
+    return instruction.action === "stop" ? { ...output, continue: false, stopReason: instruction.message } : output;
   },
   settings: {
     file: ".claude/settings.json",

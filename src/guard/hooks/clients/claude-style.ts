@@ -39,7 +39,7 @@ export function finalReply(text: string | undefined, payload: JsonObject): HookE
 }
 
 /** Never `allow`: that would skip the person's permission prompt. */
-export function writeSharedOrder(
+export function writeSharedInstruction(
   { action, message }: Instruction,
   { kind }: HookEvent,
   hookEventName: string,

@@ -5,7 +5,7 @@ import { codexToolResult, codexToolRole } from "../../../traces/readers/coding-a
 import { AFTER_STOP } from "../../../traces/readers/coding-agents/guard-words.js";
 import { asId, asString } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent } from "../dialect.js";
-import { readSharedEvent, toolUse, writeSharedOrder } from "./claude-style.js";
+import { readSharedEvent, toolUse, writeSharedInstruction } from "./claude-style.js";
 import { Rollout, type RolloutMark } from "./codex-rollout.js";
 import { fileStats } from "./transcript.js";
 
@@ -33,16 +33,17 @@ export const codex: Dialect<{ marks?: (RolloutMark & { file: string })[] }> = {
     return new Rollout(path, mark).catchUp(hookEvent).map((each) => ({ ...each, subagent, turn }));
   },
   nudgeEvents: ["PreToolUse", "PostToolUse"],
-  write(order, hookEvent, event) {
+  write(instruction, hookEvent, event) {
     // The answer to this event is ignored. A stop is repeated at the next call.
     if (event === "PreModelRequest") return {};
-    if (order.action !== "stop") return writeSharedOrder(order, hookEvent, event);
+    if (instruction.action !== "stop") return writeSharedInstruction(instruction, hookEvent, event);
     // With `continue: false` the tool would run even though it is denied. Denying every call is the only brake.
-    const message = `${order.message} ${AFTER_STOP} End your turn, and tell the user why.`;
+    const message = `${instruction.message} ${AFTER_STOP} End your turn, and tell the user why.`;
     // `codex exec` shows no hook's message, but it logs the reason for which a call or a result is refused.
     const refusal = { decision: "block", reason: message };
-    const output = hookEvent.kind === "result" ? refusal : writeSharedOrder({ ...order, message }, hookEvent, event);
-    return { ...output, systemMessage: order.message };
+    const output =
+      hookEvent.kind === "result" ? refusal : writeSharedInstruction({ ...instruction, message }, hookEvent, event);
+    return { ...output, systemMessage: instruction.message };
   },
   settings: {
     file: ".codex/hooks.json",

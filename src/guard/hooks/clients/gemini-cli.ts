@@ -9,7 +9,7 @@ import {
 import { AFTER_STOP } from "../../../traces/readers/coding-agents/guard-words.js";
 import { asString, at, contentText } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent } from "../dialect.js";
-import { finalReply, toolUse, writeSharedOrder } from "./claude-style.js";
+import { finalReply, toolUse, writeSharedInstruction } from "./claude-style.js";
 import { Chats, type ChatsNotes } from "./gemini-cli-chats.js";
 
 export const geminiCli: Dialect<ChatsNotes> = {
@@ -48,14 +48,14 @@ export const geminiCli: Dialect<ChatsNotes> = {
     );
   },
   nudgeEvents: ["AfterTool"],
-  write(order, hookEvent, event) {
-    const { action, message } = order;
+  write(instruction, hookEvent, event) {
+    const { action, message } = instruction;
     if (action === "nudge" && hookEvent.kind === "result" && hookEvent.result.ok === false) {
       // The client drops what is added to an error, but shows the reason of a denial in the error's place.
       const error = asString(hookEvent.result.output as Json) ?? "The call failed.";
       return { decision: "deny", reason: `${error}\n\n<hook_context>${message}</hook_context>` };
     }
-    if (action === "nudge" || action === "warn") return writeSharedOrder(order, hookEvent, event);
+    if (action === "nudge" || action === "warn") return writeSharedInstruction(instruction, hookEvent, event);
     const denial = { decision: "deny", reason: message };
     if (action !== "stop") return denial;
     // No hook can end a subagent.

@@ -9,7 +9,7 @@ interface ConfigDocument {
 const CODE_FENCE = /^```\w*[ \t]*$/gm;
 const OPENS_AS_JSON = /^\s*(?:\{|\/[/*])/;
 const STRING_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?<![:/]|\w)\/\/.*|(?<!\w)\/\*[\s\S]*?\*\//g;
-/** Web pages put them in place of the spaces that indent a line or follow its key. */
+/** Text pasted from a web page has no-break spaces in its indentation and after its keys. */
 const NO_BREAK_SPACES = /^[ \t\u00a0-]*(?:[^\s:]+:\u00a0+)?/gm;
 const CURLY_QUOTED = /^[“‘„](.*)[”’“]$/s;
 
@@ -48,6 +48,6 @@ function tidy(text: string): string {
   if (OPENS_AS_JSON.test(plain)) {
     return plain.replace(STRING_OR_COMMENT, (found) => (found[0] === "/" ? found.replace(/[^\n]/g, " ") : found));
   }
-  // Where some lines start with tabs and others with spaces, their depth would be a guess.
+  // Tabs become spaces only if no line is indented with spaces, since a mix leaves the depth unclear.
   return /^ +[^\s#]/m.test(plain) ? plain : plain.replace(/^\t+/gm, (tabs) => "  ".repeat(tabs.length));
 }

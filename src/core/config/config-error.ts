@@ -2,7 +2,7 @@ export interface ConfigIssue {
   /** The keys that lead to the mistake, as they were written. */
   path: (string | number)[];
   message: string;
-  /** Where the config came from a file. */
+  /** The file that the config came from, if any. */
   source?: string;
   line?: number;
 }

@@ -32,7 +32,7 @@ function annotate(node: Node, defaults: unknown, pointer: string): void {
   if (defaults !== undefined && !isObject(defaults)) node.default = defaults;
   if (isObject(node.additionalProperties)) annotate(node.additionalProperties, {}, `${pointer}/additionalProperties`);
   if (!isObject(node.properties)) return;
-  // As patterns, the other spellings are valid without crowding the editor's completions.
+  // As pattern properties, the snake_case spellings are valid without crowding the editor's completions.
   const spellings: Node = {};
   for (const [key, child] of Object.entries(node.properties)) {
     const childPointer = `${pointer}/properties/${key}`;
@@ -62,7 +62,7 @@ function loosen(node: Node): void {
   }
 }
 
-/** What the schema says of a key such as `health.stuckThreshold`. */
+/** The description of a key such as `health.stuckThreshold`. */
 export function describeConfigKey(key: string): string {
   const node = key
     .split(".")

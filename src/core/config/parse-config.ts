@@ -10,7 +10,7 @@ import { DEFAULT_SETTINGS, type Overrides, PRESETS, type Settings } from "./sett
 /** A config that was checked: camelCase keys, durations in seconds, and only what was set. */
 export type CheckedConfig = Overrides<Settings> & { agents?: Record<string, Overrides<Settings>> };
 
-/** A message never repeats what stands under one of these. */
+/** An error message never quotes the value of one of these keys. */
 const SECRET_KEY = /^(?:url|webhookUrl|baseUrl|secret|tokens|headers|apiKey|env)$/;
 
 const schemas = new WeakMap<readonly DetectorSpec[], Schema>();
@@ -26,7 +26,7 @@ export function parseConfig(
   return config;
 }
 
-/** Checks `input` as a change to one agent's `overrides`, which outrank all that its config says. */
+/** Checks `input` as a change to one agent's `overrides`, which take precedence over its config. */
 export function parseOverrides(
   input: unknown,
   detectors: readonly DetectorSpec[],
@@ -54,14 +54,14 @@ function checkKeys(input: unknown, detectors: readonly DetectorSpec[], base: Che
   return config as CheckedConfig;
 }
 
-/** The schema reads inherited keys too, and would find a detector named `constructor` in every config. */
+/** Zod also reads inherited keys, so it would find a detector named `constructor` in every config. */
 function withoutPrototypes(value: unknown): unknown {
   if (!isObject(value)) return value;
   const entries = Object.entries(value).map(([key, field]) => [key, withoutPrototypes(field)]);
   return Object.setPrototypeOf(Object.fromEntries(entries), null);
 }
 
-/** What the schema makes of `value`. If it has mistakes, they go to `issues` and nothing comes back. */
+/** Returns the parsed value. If it has mistakes, adds them to `issues` and returns undefined. */
 export function validate(value: unknown, schema: Schema, issues: ConfigIssue[]): unknown {
   const parsed = schema.safeParse(value, { reportInput: true });
   for (const issue of parsed.error?.issues ?? []) {
@@ -77,7 +77,7 @@ export function validate(value: unknown, schema: Schema, issues: ConfigIssue[]):
   return parsed.data;
 }
 
-/** `parseConfig` for a live change, which outranks what the block of `agent` said before about the same keys. */
+/** Applies a live change. Its keys are removed from the block of `agent`, which would otherwise override them. */
 export function changeConfig(
   base: CheckedConfig,
   change: unknown,
@@ -97,7 +97,7 @@ export function settingsFor(config: CheckedConfig, agent?: string, overrides: Ch
   return [preset, shared, own ?? {}, overrides].reduce<unknown>(merge, DEFAULT_SETTINGS) as Settings;
 }
 
-/** Settings that are valid but will not do what they seem to. */
+/** Returns a warning for each setting that is valid but will not do what it seems to. */
 export function configWarnings(config: CheckedConfig): string[] {
   const lacksTarget = ({ health, detectors }: Settings): boolean =>
     [health.onAnomaly, ...Object.values(detectors).map((detector) => detector.action)].includes("escalate") &&

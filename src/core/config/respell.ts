@@ -7,8 +7,8 @@ import type { Schema } from "./schema.js";
 type Path = ConfigIssue["path"];
 
 /**
- * Copies a config into the schema's own spelling: `stuck_threshold: "3"` becomes `stuckThreshold: 3`.
- * The schema leads the way, so that names of tools and agents stay as they are. Unknown keys go to `issues`.
+ * Copies a config into the schema's own spelling: `stuck_threshold: "3"` becomes `stuckThreshold: 3`. Only keys that
+ * the schema knows are respelt, so names of tools and agents stay. Unknown keys go to `issues`.
  */
 export function respell(value: unknown, schema: z.core.$ZodType, issues: ConfigIssue[], path: Path = []): unknown {
   if (value === null || value === undefined) return value;
@@ -20,7 +20,7 @@ export function respell(value: unknown, schema: z.core.$ZodType, issues: ConfigI
       return isObject(value) ? respellBlock(value, def.shape, issues, path) : value;
     case "record":
       if (!isObject(value)) return value;
-      // The schema would drop it without a word.
+      // Zod would silently drop this key.
       if (Object.hasOwn(value, "__proto__")) {
         issues.push({ path: [...path, "__proto__"], message: "cannot be used as a name; choose another" });
       }

@@ -6,10 +6,10 @@ export type Schema = z.ZodMiniType;
 /** A schema for each key of a settings block, so that the compiler notices when the two drift apart. */
 export type Shape<Block> = Record<keyof NonNullable<Block>, Schema>;
 
-/** No window may grow without a bound. */
+/** The default upper limit of a count, so that no window grows without bound. */
 const MAX_WINDOW = 10_000;
 
-/** For editors only; `parseDuration` has the last word. */
+/** This pattern is only a hint for editors. `parseDuration` decides what is valid. */
 const DURATION = String.raw`^\s*\d+(\.\d+)?\s*$|^(\s*\d+(\.\d+)?\s*(ms|s(ec(ond)?s?)?|m(in(ute)?s?)?|h((ou)?rs?)?|d(ays?)?|w(eeks?)?))+\s*$`;
 
 export function described(schema: Schema, description: string): Schema {

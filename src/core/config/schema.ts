@@ -34,43 +34,52 @@ function byScore(schema: () => Schema): Schema {
 function health(): Schema {
   const share = { error: "must be a number above 0 and at most 1" };
   return block<Settings["health"]>({
-    enabled: described(flag(), "Off, no detector runs."),
-    stuckThreshold: described(count(2), "Same calls in a row that make stuck."),
-    loopWindow: described(count(4, 1000), "Recent calls in which loop looks."),
-    loopMinRepeats: described(count(2), "Rounds of a sequence that make loop."),
-    emptyThreshold: described(count(2), "Empty replies in a row that make empty_response."),
-    emptyMaxChars: described(amount(0), "The longest reply that can count as empty. 0 counts only a blank one."),
-    silentReplies: described(words(), 'Replies that mean "nothing to report".'),
-    errorWindow: described(count(2), "Recent runs that high_error_rate judges."),
+    enabled: described(flag(), "When off, no detector runs."),
+    stuckThreshold: described(count(2), "How many identical calls in a row raise `stuck`."),
+    loopWindow: described(count(4, 1000), "How many of the latest calls `loop` searches for a cycle."),
+    loopMinRepeats: described(count(2), "How many rounds of one sequence of calls raise `loop`."),
+    emptyThreshold: described(count(2), "How many empty replies in a row raise `empty_response`."),
+    emptyMaxChars: described(
+      amount(0),
+      "A reply with more characters than this never counts as empty. With 0, only a blank one does.",
+    ),
+    silentReplies: described(words(), 'These replies mean "nothing to report", and never count as empty.'),
+    errorWindow: described(count(2), "How many of the latest runs `high_error_rate` judges."),
     errorRateThreshold: described(
       z.number(share).check(z.gt(0, share), z.lte(1, share)),
-      "The share of failed runs that makes high_error_rate.",
+      "When this share of the latest runs has failed, `high_error_rate` is raised.",
     ),
-    onAnomaly: described(action(), "What follows stuck, loop, empty_response and high_error_rate."),
-    cooldown: described(duration(), "How long the same anomaly is not reported again. 0 reports every time."),
+    onAnomaly: described(action(), "What Telltale does after `stuck`, `loop`, `empty_response` or `high_error_rate`."),
+    cooldown: described(
+      duration(),
+      "How long to wait before the same anomaly is reported again. With 0, it is reported every time.",
+    ),
     escalation: block<Settings["health"]["escalation"]>({
-      webhookUrl: described(httpUrl(), "Where escalate posts the anomaly."),
+      webhookUrl: described(httpUrl(), "`escalate` posts the anomaly to this URL."),
       secret: signing().secret,
-      eventType: described(text(), "The event that escalate emits to listeners."),
+      eventType: described(text(), "`escalate` emits an event of this type to listeners."),
     }),
   });
 }
 
 function facts(): Schema {
   return block<Settings["facts"]>({
-    compareResults: described(flag(), "Off, a repeated call is a repeat whatever it returned."),
-    ignoreResultFields: described(words(), "More fields to leave out when results are compared."),
+    compareResults: described(
+      flag(),
+      "When off, a call that is made again counts as a repeat even if its result differs.",
+    ),
+    ignoreResultFields: described(words(), "These fields are also ignored when results are compared."),
     failure: described(
       choice("careful", "keywords"),
-      "With keywords, any result that holds one of failureWords has failed.",
+      "With `keywords`, any result that contains one of `failureWords` counts as failed.",
     ),
-    failureWords: described(words(), "The words that fail a result when failure is keywords."),
-    patientGap: described(duration(), "Repeats at least this far apart are patient waiting."),
+    failureWords: described(words(), "These words mark a result as failed when `failure` is `keywords`."),
+    patientGap: described(duration(), "Repeats at least this far apart count as patient waiting, not as a loop."),
     maxPatientRepeats: described(
       amount(0),
-      "How many repeats with little or no pause are let pass as waiting. 0 ignores waiting.",
+      "How many repeats with little or no pause can count as waiting. With 0, nothing counts as waiting.",
     ),
-    maxWait: described(duration(), "How long an agent may wait, with pauses, before that is a finding."),
+    maxWait: described(duration(), "How long an agent may wait, with pauses, before its repeats raise a finding."),
   });
 }
 
@@ -93,76 +102,99 @@ function detector({ summary, options = {} }: DetectorSpec): Schema {
 
 function tool(): Schema {
   return block<Settings["tools"][string]>({
-    kind: described(choice("read", "write", "send", "poll", "think"), "What the tool does."),
-    ignoreArgs: described(words(), "Arguments that do not make a call different."),
-    approval: described(flag(), "A call needs a guardrail event."),
-    exempt: described(flag(), "Its calls are never counted as repeats."),
+    kind: described(
+      choice("read", "write", "send", "poll", "think"),
+      "Says what the tool does, in place of Telltale's guess from its name.",
+    ),
+    ignoreArgs: described(words(), "These arguments are ignored when calls are compared."),
+    approval: described(flag(), "When on, a call without a `guardrail` event raises `missing_approval`."),
+    exempt: described(flag(), "When on, the tool's calls never count as repeats."),
   });
 }
 
 function agentShape(detectors: readonly DetectorSpec[]): Shape<Omit<Settings, "server">> {
   return {
-    preset: described(choice("default", "classic"), "classic is the plain textbook form of the rules."),
+    preset: described(choice("default", "classic"), "`classic` switches to the plain textbook form of the rules."),
     health: health(),
     facts: facts(),
     detectors: block<object>(Object.fromEntries(detectors.map((spec) => [spec.id, detector(spec)]))),
-    tools: described(z.record(z.string(), tool()), "By tool name, or by a pattern with * and ?."),
+    tools: described(
+      z.record(z.string(), tool()),
+      "Sets options for each tool, by its name or by a pattern with `*` and `?`.",
+    ),
     guard: block<Settings["guard"]>({
-      mode: described(choice("observe", "nudge", "enforce"), "observe allows all, and nudge never blocks or stops."),
-      nudgesBeforeBlock: described(count(1), "Nudges about a call before it is blocked."),
-      blocksBeforeStop: described(count(1), "The block with this number is a stop."),
+      mode: described(
+        choice("observe", "nudge", "enforce"),
+        "Limits the guard: `observe` allows everything, and `nudge` never blocks or stops.",
+      ),
+      nudgesBeforeBlock: described(count(1), "How many nudges a repeated call gets before it is blocked."),
+      blocksBeforeStop: described(count(1), "How many blocks stop the run. The last of them is given as the stop."),
     }),
     budget: block<Settings["budget"]>({
-      maxToolCallsPerRun: described(amount(0), "Tool calls of a run and its children."),
-      maxTokensPerRun: described(amount(0), "Input and output tokens of a run and its children."),
-      maxCostPerRun: described(dollars(), "US dollars for a run and its children."),
-      maxToolCallsPerDay: described(amount(0), "Tool calls of an agent in a UTC day."),
-      maxTokensPerDay: described(amount(0), "Tokens of an agent in a UTC day."),
-      maxCostPerDay: described(dollars(), "US dollars for an agent in a UTC day."),
+      maxToolCallsPerRun: described(amount(0), "How many tool calls a run and its children may make."),
+      maxTokensPerRun: described(amount(0), "How many input and output tokens a run and its children may use."),
+      maxCostPerRun: described(dollars(), "How many US dollars a run and its children may spend."),
+      maxToolCallsPerDay: described(amount(0), "How many tool calls an agent may make in a UTC day."),
+      maxTokensPerDay: described(amount(0), "How many tokens an agent may use in a UTC day."),
+      maxCostPerDay: described(dollars(), "How many US dollars an agent may spend in a UTC day."),
     }),
-    expectEvery: described(duration(1), "The longest time that the agent may be silent between runs."),
+    expectEvery: described(duration(1), "A longer silence between runs raises `missed_run`."),
     healthScorecard: block<Settings["healthScorecard"]>({
-      enabled: described(flag(), "Off, a change of status emits no event."),
-      windowSize: described(count(1), "Recent runs that are scored."),
+      enabled: described(flag(), "When off, a change of status emits no event."),
+      windowSize: described(count(1), "How many of the latest runs are scored."),
       weights: described(
         byScore(() => between(0, 1)),
-        "They must add up to 1.",
+        "How much each score counts in the composite. The weights must add up to 1.",
       ),
-      toolCallRatio: described(choice("perSuccess", "perTurn"), "Calls divided by successful calls, or by runs."),
+      toolCallRatio: described(
+        choice("perSuccess", "perTurn"),
+        "Whether the ratio divides tool calls by successful calls (`perSuccess`) or by runs (`perTurn`).",
+      ),
       floors: described(
         byScore(() => block<object>({ degraded: between(0, 1), critical: between(0, 1) })),
-        "Lets one score below a floor worsen the status.",
+        "A score below its floor makes the status degraded or critical, whatever the composite.",
       ),
       alerts: alerts(),
     }),
     selfHealing: block<Settings["selfHealing"]>({
       enabled: described(flag(), "Restarts a supervised process whose scorecard is critical, unless it is paused."),
-      maxRestarts: described(count(0), "Restarts until it is healthy again, or a person starts it."),
-      backoff: described(duration(), "The wait before the first restart. It doubles, up to an hour."),
+      maxRestarts: described(
+        count(0),
+        "How many restarts are tried. The count resets when the process is healthy, or a person starts it.",
+      ),
+      backoff: described(
+        duration(),
+        "How long to wait before the first restart. The wait doubles each time, up to an hour.",
+      ),
     }),
-    quotas: block<Settings["quotas"]>({ tokenBudget: described(amount(1), "Tokens for one scorecard window.") }),
+    quotas: block<Settings["quotas"]>({
+      tokenBudget: described(amount(1), "How many tokens the runs of one scorecard window are meant to use."),
+    }),
     memory: block<Settings["memory"]>({
-      stalenessThresholdDays: described(between(0, 36_500), "The age at which a memory entry is stale."),
+      stalenessThresholdDays: described(between(0, 36_500), "After how many days a memory entry counts as stale."),
     }),
     metrics: block<Settings["metrics"]>({
-      errorRateWindow: described(count(1), "Recent calls in the tool error rate gauge."),
-      toolRepetitionThreshold: described(count(2, 1000), "Same calls that make a burst."),
-      toolRepetitionWindow: described(duration(1), "The time in which they make it."),
+      errorRateWindow: described(count(1), "How many of the latest calls the tool error rate gauge covers."),
+      toolRepetitionThreshold: described(count(2, 1000), "How many identical calls count as a burst."),
+      toolRepetitionWindow: described(duration(1), "Identical calls count as a burst only within this time."),
       prefix: described(
         matching(/^[a-zA-Z_]\w*$/, "must be letters, digits and underscores"),
-        "Starts the name of every metric.",
+        "The name of every metric starts with this.",
       ),
-      maxAgents: described(amount(1), "Agents that get a label of their own."),
-      maxTools: described(count(1, 1000), "Tools of each agent that get a label of their own."),
+      maxAgents: described(amount(1), "How many agents get a label of their own."),
+      maxTools: described(count(1, 1000), "How many tools of each agent get a label of their own."),
     }),
     notifications: notifications(),
-    capture: described(choice("masked", "none"), "What is kept of payloads: masked text, or only hashes and counts."),
+    capture: described(
+      choice("masked", "none"),
+      "Whether payloads are kept as masked text (`masked`), or only as hashes and counts (`none`).",
+    ),
     limits: block<Settings["limits"]>({
-      maxLineBytes: described(amount(1), "One JSONL line, after decompression."),
-      maxFileBytes: described(amount(1), "A file that must be parsed whole."),
-      maxDepth: described(count(4, 1000), "Levels of nested objects and arrays."),
-      maxNameLength: described(count(1), "Characters in the name of an agent, run, session or tool."),
-      maxPayloadChars: described(amount(1000), "Characters kept of each payload in a stored event."),
+      maxLineBytes: described(amount(1), "How many bytes one JSONL line may have, after decompression."),
+      maxFileBytes: described(amount(1), "How many bytes a file may have if it must be parsed whole."),
+      maxDepth: described(count(4, 1000), "How deeply objects and arrays may be nested."),
+      maxNameLength: described(count(1), "How many characters the name of an agent, run, session or tool may have."),
+      maxPayloadChars: described(amount(1000), "How many characters of each payload a stored event keeps."),
     }),
   };
 }

@@ -26,7 +26,7 @@ function list(item: Schema): Schema {
   return z.array(item, { error: "must be a list" });
 }
 
-/** Like `block`, with the one key that has no default. */
+/** Like `block`, plus a required `url`. */
 function withUrl<Block>(shape: Omit<Shape<Block>, "url">): Schema {
   const optional = Object.entries<Schema>(shape).map(([key, schema]) => [key, z.optional(schema)]);
   return z.strictObject({ url: httpUrl(), ...Object.fromEntries(optional) });
@@ -43,17 +43,20 @@ export function signing(): Record<"secret" | "headers", Schema> {
   });
   return {
     secret: described(secret, "Signs each webhook the Standard Webhooks way."),
-    headers: described(headers, "Sent with each request."),
+    headers: described(headers, "These headers are sent with each request."),
   };
 }
 
 export function notifications(): Schema {
   const destination = withUrl<DestinationSettings>({
-    name: described(text(), "Shown in place of the URL."),
+    name: described(text(), "This name is shown in place of the URL."),
     type: choice("webhook", "slack", "alertmanager"),
-    events: described(list(choice("*", "health.*", "process.*", ...NOTICE_TYPES)), "The events that it gets."),
-    minSeverity: described(choice("high", "medium", "low"), "Anomalies below it are not sent."),
-    agents: described(words(), "Names, or patterns with * and ?."),
+    events: described(
+      list(choice("*", "health.*", "process.*", ...NOTICE_TYPES)),
+      "Only these events are sent to the destination.",
+    ),
+    minSeverity: described(choice("high", "medium", "low"), "Anomalies below this severity are not sent."),
+    agents: described(words(), "Only events of these agents are sent. A name may be a pattern with `*` and `?`."),
     ...signing(),
   });
   return described(list(destination), "Where notifications go.");
@@ -62,8 +65,11 @@ export function notifications(): Schema {
 export function alerts(): Schema {
   const score = (): Schema => between(0, 1);
   return block<AlertSettings>({
-    enabled: described(flag(), "Off, a change of status is sent nowhere."),
-    cooldownMinutes: described(between(0, 525_600), "For each agent. A turn for the worse is never held back."),
+    enabled: described(flag(), "When off, a change of status is sent nowhere."),
+    cooldownMinutes: described(
+      between(0, 525_600),
+      "How many minutes must pass between an agent's alerts. A change for the worse is sent at once.",
+    ),
     webhooks: list(
       withUrl<AlertSettings["webhooks"][number]>({ on: list(choice("degraded", "critical")), ...signing() }),
     ),
@@ -89,14 +95,17 @@ export function server(): Schema {
     publicUrl: described(httpUrl(), "Where people reach the server, for links in notifications."),
     tokens: described(
       block<ServerSettings["tokens"]>({ admin: token(), read: token(), ingest: token() }),
-      "admin can do all, read can look, and ingest can only send events.",
+      "The `admin` token can do everything, `read` can only read, and `ingest` can only send events.",
     ),
     retention: described(duration(1), "How long runs, findings and notifications are kept."),
     allowPrivateWebhooks: described(flag(), "Lets a URL that came through the API point to a private address."),
-    spanHold: described(duration(), "How long a span waits for those that belong before it."),
+    spanHold: described(
+      duration(),
+      "How long an OTLP span is held, so that earlier spans of its trace can still arrive.",
+    ),
     traceIdle: described(duration(1), "How long a trace without its root may be silent before it ends as cancelled."),
-    lease: described(duration(1), "How long the duties of a replica that has died wait for another."),
-    maxAgents: described(amount(1), "Events of further agents are rejected."),
+    lease: described(duration(1), "How long after a replica dies another takes over its work."),
+    maxAgents: described(amount(1), "How many agents the server accepts. Events of further agents are rejected."),
     logLevel: choice("debug", "info", "warn", "error", "silent"),
   });
 }

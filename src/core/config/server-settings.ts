@@ -1,6 +1,6 @@
 import type { Severity } from "../events/finding.js";
 
-/** Where notifications go, and which. */
+/** A destination for notifications, and the filters that choose what it gets. */
 export interface DestinationSettings {
   /** Shown in place of the URL, which is often a secret. Default: its type and host. */
   name?: string;
@@ -9,7 +9,7 @@ export interface DestinationSettings {
   url: string;
   /** Event types, or patterns such as `process.*`. Default: all. */
   events?: string[];
-  /** Anomalies below it are not sent. */
+  /** Anomalies below this severity are not sent. */
   minSeverity?: Severity;
   /** Names, or patterns with `*` and `?`. Default: all. */
   agents?: string[];
@@ -20,7 +20,7 @@ export interface DestinationSettings {
 
 export interface AlertSettings {
   enabled: boolean;
-  /** For each agent. A turn for the worse is never held back. */
+  /** How many minutes must pass between an agent's alerts. A change for the worse is sent at once. */
   cooldownMinutes: number;
   /** Shorthand for entries in `notifications`. */
   webhooks: { url: string; on?: ("degraded" | "critical")[]; secret?: string; headers?: Record<string, string> }[];
@@ -37,19 +37,19 @@ export interface ServerSettings<Time = number> {
   metricsAddr?: string;
   /** Where people reach the server, for links in notifications. */
   publicUrl?: string;
-  /** `admin` can do all, `read` can look, and `ingest` can only send events. */
+  /** The `admin` token can do everything, `read` can only read, and `ingest` can only send events. */
   tokens: { admin?: string; read?: string; ingest?: string };
   /** How long runs, findings and notifications are kept. */
   retention: Time;
   /** Lets a URL that came through the API point to a private address. */
   allowPrivateWebhooks: boolean;
-  /** How long a span waits for those that belong before it. */
+  /** How long an OTLP span is held, so that earlier spans of its trace can still arrive. */
   spanHold: Time;
   /** How long a trace without its root may be silent before it ends as `cancelled`. */
   traceIdle: Time;
-  /** How long the duties of a replica that has died wait for another. */
+  /** How long after a replica dies another takes over its work. */
   lease: Time;
-  /** Events of further agents are rejected. */
+  /** How many agents the server accepts. Events of further agents are rejected. */
   maxAgents: number;
   logLevel: "debug" | "info" | "warn" | "error" | "silent";
 }

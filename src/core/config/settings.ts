@@ -15,45 +15,45 @@ export type Duration = string | number;
 export type AnomalyAction = "log" | "pause" | "escalate";
 
 export interface HealthSettings<Time = number> {
-  /** Off, no detector runs. */
+  /** When off, no detector runs. */
   enabled: boolean;
-  /** Same calls in a row that make `stuck`. */
+  /** How many identical calls in a row raise `stuck`. */
   stuckThreshold: number;
-  /** Recent calls in which `loop` looks. */
+  /** How many of the latest calls `loop` searches for a cycle. */
   loopWindow: number;
-  /** Rounds of a sequence that make `loop`. */
+  /** How many rounds of one sequence of calls raise `loop`. */
   loopMinRepeats: number;
-  /** Empty replies in a row that make `empty_response`. */
+  /** How many empty replies in a row raise `empty_response`. */
   emptyThreshold: number;
-  /** The longest reply that can count as empty. */
+  /** A reply with more characters than this never counts as empty. */
   emptyMaxChars: number;
-  /** Replies that mean "nothing to report". */
+  /** These replies mean "nothing to report", and never count as empty. */
   silentReplies: string[];
-  /** Recent runs that `high_error_rate` judges. */
+  /** How many of the latest runs `high_error_rate` judges. */
   errorWindow: number;
-  /** The share of failed runs that makes `high_error_rate`. */
+  /** When this share of the latest runs has failed, `high_error_rate` is raised. */
   errorRateThreshold: number;
-  /** What follows `stuck`, `loop`, `empty_response` and `high_error_rate`. */
+  /** What Telltale does after `stuck`, `loop`, `empty_response` or `high_error_rate`. */
   onAnomaly: AnomalyAction;
-  /** How long the same anomaly is not reported again. */
+  /** How long to wait before the same anomaly is reported again. */
   cooldown: Time;
-  /** Whom `escalate` tells. `secret` signs the webhook. */
+  /** Where `escalate` sends the anomaly. `secret` signs the webhook. */
   escalation?: { webhookUrl?: string; secret?: string; eventType?: string };
 }
 
 export interface FactSettings<Time = number> {
-  /** Off, a repeated call is a repeat whatever it returned. */
+  /** When off, a call that is made again counts as a repeat even if its result differs. */
   compareResults: boolean;
-  /** More fields to leave out when results are compared. */
+  /** These fields are also ignored when results are compared. */
   ignoreResultFields: string[];
   /** `keywords` also takes any result that contains one of `failureWords` as failed. */
   failure: "careful" | "keywords";
   failureWords: string[];
-  /** Repeats at least this far apart are patient waiting. */
+  /** Repeats at least this far apart count as patient waiting, not as a loop. */
   patientGap: Time;
-  /** How many repeats with little or no pause are let pass as waiting. 0 ignores waiting. */
+  /** How many repeats with little or no pause can count as waiting. With 0, nothing counts as waiting. */
   maxPatientRepeats: number;
-  /** How long an agent may wait, with pauses, before that is a finding. */
+  /** How long an agent may wait, with pauses, before its repeats raise a finding. */
   maxWait: Time;
 }
 
@@ -67,20 +67,20 @@ export interface DetectorSettings {
 
 export interface ToolSettings {
   kind?: ToolKind;
-  /** Arguments that do not make a call different. A dot reaches into an object. */
+  /** These arguments are ignored when calls are compared. A dot reaches into an object. */
   ignoreArgs?: string[];
-  /** A call needs a guardrail event. */
+  /** When on, a call without a `guardrail` event raises `missing_approval`. */
   approval?: boolean;
-  /** Its calls are never counted as repeats. */
+  /** When on, the tool's calls never count as repeats. */
   exempt?: boolean;
 }
 
 export interface GuardSettings {
   /** The strongest verdict given: `observe` allows all, `nudge` never blocks or stops. */
   mode: "observe" | "nudge" | "enforce";
-  /** Nudges about a call before it is blocked. */
+  /** How many nudges a repeated call gets before it is blocked. */
   nudgesBeforeBlock: number;
-  /** The block with this number is a stop. */
+  /** How many blocks stop the run. The last of them is given as the stop. */
   blocksBeforeStop: number;
 }
 
@@ -98,26 +98,26 @@ export interface BudgetSettings {
 export type ScoreName = "reliability" | "efficiency" | "memoryHygiene";
 
 export interface ScorecardSettings {
-  /** Off, a change of status emits no event. */
+  /** When off, a change of status emits no event. */
   enabled: boolean;
-  /** Recent runs that are scored. */
+  /** How many of the latest runs are scored. */
   windowSize: number;
   weights: Record<ScoreName, number>;
-  /** Calls divided by successful calls, or by runs. */
+  /** Whether the ratio divides tool calls by successful calls (`perSuccess`) or by runs (`perTurn`). */
   toolCallRatio: "perSuccess" | "perTurn";
-  /** Lets one score below a floor worsen the status. */
+  /** A score below its floor makes the status degraded or critical, whatever the composite. */
   floors: Partial<Record<ScoreName, { degraded?: number; critical?: number }>>;
   alerts: AlertSettings;
 }
 
 export interface MetricsSettings<Time = number> {
-  /** Recent calls in the tool error rate gauge. */
+  /** How many of the latest calls the tool error rate gauge covers. */
   errorRateWindow: number;
   toolRepetitionThreshold: number;
   toolRepetitionWindow: Time;
-  /** Starts the name of every metric. */
+  /** The name of every metric starts with this. */
   prefix: string;
-  /** Agents, and tools of each agent, that get a label of their own. */
+  /** How many agents, and how many tools of each, get a label of their own. */
   maxAgents: number;
   maxTools: number;
 }
@@ -128,11 +128,11 @@ export interface Settings<Time = number> {
   health: HealthSettings<Time>;
   facts: FactSettings<Time>;
   detectors: Record<string, DetectorSettings>;
-  /** By tool name, or by a pattern with `*` and `?`. */
+  /** Sets options for each tool, by its name or by a pattern with `*` and `?`. */
   tools: Record<string, ToolSettings>;
   guard: GuardSettings;
   budget: BudgetSettings;
-  /** The longest time that the agent may be silent between runs. */
+  /** A longer silence between runs raises `missed_run`. */
   expectEvery?: Time;
   healthScorecard: ScorecardSettings;
   /** Restarts a supervised process whose scorecard is critical. */

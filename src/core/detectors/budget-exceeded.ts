@@ -9,7 +9,7 @@ type Period = "Run" | "Day";
 
 const MEASURES: Measure[] = ["ToolCalls", "Tokens", "Cost"];
 const DAY_MS = 86_400_000;
-/** More than one, so that a straggler or a sender with a wrong clock leaves today's count alone. */
+/** Several days are kept, so that a late event or a sender with a wrong clock does not reset today's count. */
 const KEPT_DAYS = 8;
 
 const nothing = (): Spend => ({ ToolCalls: 0, Tokens: 0, Cost: 0 });
@@ -44,9 +44,9 @@ export const budgetExceeded = defineDetector({
   acrossRuns: {
     state: () => new Map<number, Spend>(),
     on: {
-      runStarted: ({ time }, context) => spendToday(time, 0, 0, 0, context),
-      callStarted: ({ time }, context) => spendToday(time, 1, 0, 0, context),
-      usage: ({ time, tokens, costUsd }, context) => spendToday(time, 0, tokens, costUsd, context),
+      runStarted: ({ time }, context) => spendToday(time, {}, context),
+      callStarted: ({ time }, context) => spendToday(time, { ToolCalls: 1 }, context),
+      usage: ({ time, tokens, costUsd }, context) => spendToday(time, { Tokens: tokens, Cost: costUsd }, context),
     },
   },
 });
@@ -57,14 +57,7 @@ function limitOf(budget: BudgetSettings, measure: Measure, period: Period): numb
   return period === "Run" ? budget.maxCostPerRun : budget.maxCostPerDay;
 }
 
-function hasLimit(budget: BudgetSettings, period: Period): boolean {
-  return (
-    (limitOf(budget, "ToolCalls", period) ?? limitOf(budget, "Tokens", period) ?? limitOf(budget, "Cost", period)) !==
-    undefined
-  );
-}
-
-/** A family gets one finding, on the run that crossed the line. */
+/** A run and its children get one finding between them, on the run that went over the budget. */
 function judgeRun(context: DetectorContext<unknown, { spend: Spend; reportedIn?: string }>, run: string): void {
   const { state } = context;
   if ((state.reportedIn ?? run) === run && judge(state.spend, "Run", context)) state.reportedIn = run;
@@ -72,23 +65,20 @@ function judgeRun(context: DetectorContext<unknown, { spend: Spend; reportedIn?:
 
 function spendToday(
   time: number | undefined,
-  calls: number,
-  tokens: number,
-  cost: number,
+  added: Partial<Spend>,
   context: AgentContext<unknown, Map<number, Spend>>,
 ): void {
   if (time === undefined) return;
   const { state } = context;
   const day = Math.floor(time / DAY_MS);
   const spend = state.get(day) ?? remember(state, day, nothing(), KEPT_DAYS);
-  spend.ToolCalls += calls;
-  spend.Tokens += tokens;
-  spend.Cost += cost;
+  spend.ToolCalls += added.ToolCalls ?? 0;
+  spend.Tokens += added.Tokens ?? 0;
+  spend.Cost += added.Cost ?? 0;
   judge(spend, "Day", context);
 }
 
 function judge(spend: Spend, period: Period, { settings, report }: DetectorContext<unknown, unknown>): boolean {
-  if (!hasLimit(settings.budget, period)) return false;
   let exceeded = false;
   for (const measure of MEASURES) {
     const limit = limitOf(settings.budget, measure, period);

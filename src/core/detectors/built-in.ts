@@ -22,7 +22,7 @@ import { toolErrorRate } from "./tool-error-rate.js";
 import { truncated } from "./truncated.js";
 import { unverified } from "./unverified.js";
 
-/** In the order in which they run: `no_progress` looks at what `stuck` and `loop` have found. */
+/** The detectors in the order in which they run. `no_progress` reads what `stuck` and `loop` have found. */
 export const BUILT_IN_DETECTORS: readonly Detector[] = [
   stuck,
   loop,

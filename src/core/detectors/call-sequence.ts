@@ -3,40 +3,48 @@ import type { FinishedCall } from "../facts/finished-call.js";
 import { isInterlude } from "../facts/waiting.js";
 
 /** A call as `stuck` and `loop` compare it. */
-export interface Beat extends Pick<Call, "tool" | "argsPreview" | "step" | "attempt"> {
-  /** Equal for calls that count as the same. Absent for one that equals no other. */
+export interface ComparedCall extends Pick<Call, "tool" | "argsPreview" | "step" | "attempt"> {
+  /** Calls that count as the same have the same token. A call without one equals no other. */
   token?: string | number;
   key: string;
   waiting?: FinishedCall["waiting"];
-  /** A sleep or a move, which neither makes a cycle nor breaks one. */
+  /** Whether the call only sleeps or changes directory. Such calls alone make no loop, and do not break one. */
   isInterlude?: boolean;
   error?: string;
   hasResult: boolean;
 }
 
-/** Judges calls with their results, and the calls alone for as long as the run has no result. Each has its own track. */
-export function onEachBeat<Track, Context extends { state: { answered: Track; unanswered: Track } }>(
-  judge: (beat: Beat, track: Track, context: Context) => void,
+/**
+ * Makes the hooks that pass each call to `judge`. Calls with results go to the `answered` track. While the run has
+ * recorded no result, the calls alone go to `unanswered`.
+ */
+export function onEachCall<Track, Context extends { state: { answered: Track; unanswered: Track } }>(
+  judge: (compared: ComparedCall, track: Track, context: Context) => void,
 ): { callStarted(call: Call, context: Context): void; callFinished(finished: FinishedCall, context: Context): void } {
   return {
     callStarted(call, context) {
-      if (call.resultsUnknown) judge(unansweredBeat(call), context.state.unanswered, context);
+      if (call.resultsUnknown) judge(withoutResult(call), context.state.unanswered, context);
     },
     callFinished({ call, outcome, waiting, result, blocked }, context) {
-      const beat = beatOf(call, outcome, call.attempt, waiting);
-      beat.error = result.error;
-      beat.hasResult = !blocked;
-      judge(beat, context.state.answered, context);
+      const compared = toCompared(call, outcome, call.attempt, waiting);
+      compared.error = result.error;
+      compared.hasResult = !blocked;
+      judge(compared, context.state.answered, context);
     },
   };
 }
 
-function unansweredBeat(call: Call): Beat {
-  // Without results every call follows a call, so only a stated batch makes siblings.
-  return beatOf(call, call.facts.key, call.batch === undefined ? -call.step : call.attempt, call.waiting);
+function withoutResult(call: Call): ComparedCall {
+  // Without results, any two calls look like one batch, so only a `batch` field groups them.
+  return toCompared(call, call.facts.key, call.batch === undefined ? -call.step : call.attempt, call.waiting);
 }
 
-function beatOf(call: Call, token: Beat["token"], attempt: number, waiting: Beat["waiting"]): Beat {
+function toCompared(
+  call: Call,
+  token: ComparedCall["token"],
+  attempt: number,
+  waiting: ComparedCall["waiting"],
+): ComparedCall {
   const { tool, argsPreview, step, facts, exempt } = call;
   return {
     tool,

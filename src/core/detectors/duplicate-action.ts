@@ -12,7 +12,9 @@ export const duplicateAction = defineDetector({
     "Check what went out and undo the copies. Give the tool an idempotency key, and a result that clearly says it is done.",
   wrongWhen:
     "Sending the same thing several times is the task, or the tool only has an outward-sounding name. Set its `kind`, or `exempt: true`, under `tools`.",
-  options: { minCount: { default: 3, min: 2, description: "Successes of one action that make a finding." } },
+  options: {
+    minCount: { default: 3, min: 2, description: "How many times one action must succeed to raise a finding." },
+  },
   lacks: (coverage) => lacksArguments(coverage) ?? lacksResults(coverage),
   stateScope: "toolHistory",
   state: () => new Map<string, { count: number; unreportedSteps: number[] }>(),

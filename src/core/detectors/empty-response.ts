@@ -16,7 +16,12 @@ export const emptyResponse = defineDetector<{ anyShortReply: boolean }, undefine
   advice: "Check that the agent still gets its input, and that its prompt and model are the ones you expect.",
   wrongWhen:
     'Short replies such as "OK" are right for this agent. List them in `health.silentReplies`, or set `health.emptyMaxChars: 0`.',
-  options: { anyShortReply: { default: false, description: "Count every short reply, whatever it says or answers." } },
+  options: {
+    anyShortReply: {
+      default: false,
+      description: "When on, every short reply counts as empty, whatever it says or answers.",
+    },
+  },
   reads: ["health.emptyThreshold", "health.emptyMaxChars", "health.silentReplies"],
   lacks: lacksReply,
   acrossRuns: {
@@ -45,7 +50,7 @@ export const emptyResponse = defineDetector<{ anyShortReply: boolean }, undefine
   },
 });
 
-/** Counted afresh, since `emptyMaxChars` may have been lowered. */
+/** The streak is recounted each time, because `emptyMaxChars` may have been lowered. */
 function streakOf({ lengths }: State, { emptyMaxChars }: HealthSettings): number {
   return lengths.length - 1 - lengths.findLastIndex((length) => length > emptyMaxChars);
 }

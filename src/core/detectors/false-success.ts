@@ -3,15 +3,15 @@ import { counted, excerpt } from "../events/excerpt.js";
 import { type CheckRecord, dropOutdatedChecks, noteCheck, type Place } from "../facts/checks/check-record.js";
 import { lacksReply, lacksWords } from "./coverage.js";
 import { defineDetector } from "./detector.js";
-import { claimOfAction, type Deed } from "./wording/action-claims.js";
+import { type ClaimedAction, claimOfAction } from "./wording/action-claims.js";
 import { claimOfPassing } from "./wording/claims.js";
 
-/** Each is made at its first use: this memory outlives its run, and most runs need none of it. */
+/** The collections are created on first use, because this state outlives its run and most runs need none. */
 interface State extends CheckRecord {
   /** Outward actions that were tried and have never succeeded. */
-  failedActions?: Map<Deed, Place & { tool: string; error?: string }>;
-  doneActions?: Set<Deed>;
-  /** The record holds subagents' runs. */
+  failedActions?: Map<ClaimedAction, Place & { tool: string; error?: string }>;
+  doneActions?: Set<ClaimedAction>;
+  /** Whether any subagent's run has been recorded. */
   hasSubagents?: boolean;
 }
 
@@ -26,18 +26,9 @@ export const falseSuccess = defineDetector({
   wrongWhen:
     "The claim is about other tests than the last ones run, or the action succeeded by a way that is not recognised. It reads English only.",
   lacks: (coverage) => lacksReply(coverage) ?? lacksWords(coverage),
-  // A subagent may mend what failed in its parent.
+  // The state is shared, because a subagent may fix what failed in its parent.
   stateScope: "family",
-  state: (): State => ({
-    redChecks: undefined,
-    greenKeys: undefined,
-    lastStarts: undefined,
-    failedActions: undefined,
-    doneActions: undefined,
-    editTotals: undefined,
-    changed: undefined,
-    hasSubagents: undefined,
-  }),
+  state: (): State => ({}),
   on: {
     run_start(_event, { state, run }) {
       if (run.parent !== undefined) state.hasSubagents = true;
@@ -51,7 +42,7 @@ export const falseSuccess = defineDetector({
       const { kind } = call.facts;
       const action = call.facts.action ?? (kind === "write" && /upload/i.test(call.tool) ? "upload" : undefined);
       if (action === undefined) {
-        // A call of unknown effect, such as curl, may have been another way to do it.
+        // A call of unknown effect, such as curl, may have done the failed action in another way.
         if (succeeded && kind === undefined) state.failedActions = undefined;
         if (succeeded && kind === "write") state.failedActions?.delete("upload");
       } else if (succeeded) {
@@ -66,13 +57,13 @@ export const falseSuccess = defineDetector({
     },
     run_end({ status = "ok", reply }, { state, run, report }) {
       if (status !== "ok" || !reply) return;
-      const answersFor = (place: Place): boolean => place.run === run.id || run.parent === undefined;
+      const isResponsibleFor = (place: Place): boolean => place.run === run.id || run.parent === undefined;
       const stepsWith = (place: Place): number[] => (place.run === run.id ? [place.step, run.step] : [run.step]);
       for (const [kind, red] of state.redChecks ?? []) {
-        // The subagent may have mended it, in a run that this record lacks.
+        // The subagent may have fixed the failure, in a run that was not recorded.
         if (red.wasDelegated && !state.hasSubagents) continue;
         const anotherPassed = (state.greenKeys?.get(kind) ?? red.key) !== red.key;
-        const claim = answersFor(red) ? claimOfPassing(reply, kind, anotherPassed) : undefined;
+        const claim = isResponsibleFor(red) ? claimOfPassing(reply, kind, anotherPassed) : undefined;
         if (claim === undefined) continue;
         const outcome = red.failures ? `had ${counted(red.failures, "failure")}` : "failed";
         report({
@@ -88,7 +79,7 @@ export const falseSuccess = defineDetector({
         });
       }
       for (const [action, failed] of state.failedActions ?? []) {
-        const claim = answersFor(failed) ? claimOfAction(reply, action) : undefined;
+        const claim = isResponsibleFor(failed) ? claimOfAction(reply, action) : undefined;
         if (claim === undefined) continue;
         report({
           subject: action,

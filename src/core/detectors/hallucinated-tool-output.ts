@@ -23,8 +23,12 @@ export const hallucinatedToolOutput = defineDetector({
   wrongWhen:
     "The decision has nothing to do with the failed call, or acknowledges it in a language other than English. Add your words to `acknowledgements`.",
   options: {
-    window: { default: 3, min: 1, description: "Events after the failure in which a decision is judged." },
-    acknowledgements: { default: [] as string[], description: "More words that acknowledge a failure." },
+    window: {
+      default: 3,
+      min: 1,
+      description: "A decision is judged only if it comes within this many events after the failure.",
+    },
+    acknowledgements: { default: [] as string[], description: "These words also count as acknowledging a failure." },
   },
   lacks: lacksDecisions,
   stateScope: "toolHistory",
@@ -60,7 +64,7 @@ export const hallucinatedToolOutput = defineDetector({
   },
 });
 
-/** The newest of those after the position `since` that the call has not made good. */
+/** The latest failures after position `since`, without those that this call has retried with success. */
 function stillOpen(failures: readonly OpenFailure[], { call, succeeded }: FinishedCall, since: number): OpenFailure[] {
   const isRetried = ({ tool, attempt }: OpenFailure): boolean =>
     succeeded && tool === call.tool && attempt < call.attempt;

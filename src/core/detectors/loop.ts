@@ -2,20 +2,20 @@ import type { HealthSettings } from "../config/settings.js";
 import { slide } from "../facts/bounded.js";
 import { describeCall } from "../facts/call.js";
 import { hashJson } from "../facts/hash.js";
-import { type Beat, onEachBeat, TRY_SOMETHING_ELSE } from "./call-sequence.js";
+import { type ComparedCall, onEachCall, TRY_SOMETHING_ELSE } from "./call-sequence.js";
 import { lacksArgumentsOrOutput } from "./coverage.js";
 import { defineDetector, type RunContext } from "./detector.js";
 
 interface Cycle {
   period: number;
-  /** Calls that have kept the period so far. */
+  /** How many calls have followed the cycle so far. */
   length: number;
   firstStep: number;
   subject: string;
 }
 
 interface Track {
-  window: Beat[];
+  window: ComparedCall[];
   cycle?: Cycle;
 }
 
@@ -24,7 +24,7 @@ interface State {
   unanswered: Track;
 }
 
-/** A batch that is sent a second time is one repeat, like a call that is made twice. */
+/** A batch sent twice is only one repeat, like a call made twice, so a loop must span three attempts. */
 const MIN_ATTEMPTS = 3;
 
 export const loop = defineDetector({
@@ -39,19 +39,19 @@ export const loop = defineDetector({
   lacks: lacksArgumentsOrOutput,
   stateScope: "toolHistory",
   state: (): State => ({ answered: { window: [] }, unanswered: { window: [] } }),
-  on: onEachBeat(judge),
+  on: onEachCall(judge),
 });
 
-function judge(beat: Beat, track: Track, context: RunContext<unknown, State>): void {
+function judge(call: ComparedCall, track: Track, context: RunContext<unknown, State>): void {
   const { window } = track;
-  const isKnown = holds(window, beat);
-  if (isKnown && isInBatch(window, beat)) return;
-  slide(window, beat, context.settings.health.loopWindow);
-  if (isKnown) followCycle(beat, track, context);
+  const isKnown = window.some((each) => isSame(each, call));
+  if (isKnown && isInBatch(window, call)) return;
+  slide(window, call, context.settings.health.loopWindow);
+  if (isKnown) followCycle(call, track, context);
   else track.cycle = undefined;
 }
 
-function followCycle(beat: Beat, track: Track, { settings, report }: RunContext<unknown, State>): void {
+function followCycle(call: ComparedCall, track: Track, { settings, report }: RunContext<unknown, State>): void {
   const { window } = track;
   const ongoing = track.cycle && repeatsAfter(window, window.length - 1, track.cycle.period) ? track.cycle : undefined;
   if (ongoing) ongoing.length++;
@@ -63,13 +63,13 @@ function followCycle(beat: Beat, track: Track, { settings, report }: RunContext<
   const calls = window.slice(-cycle.period);
   const names = calls.map((call) => describeCall(call, 60));
   const shown = names.length > 3 ? `${names.slice(0, 3).join(", ")} and ${names.length - 3} more` : names.join(", ");
-  const sameResults = beat.hasResult && settings.facts.compareResults ? " with the same results" : "";
+  const sameResults = call.hasResult && settings.facts.compareResults ? " with the same results" : "";
   const repeats = `the same ${cycle.period} calls ${rounds} times${sameResults}: ${shown}.`;
   const error = calls.findLast((call) => call.error)?.error;
   report({
     subject: cycle.subject,
     episode: cycle.firstStep,
-    steps: (ongoing ? [beat] : window.slice(-cycle.length)).map((call) => call.step),
+    steps: (ongoing ? [call] : window.slice(-cycle.length)).map((call) => call.step),
     count: rounds,
     description: `Went through ${repeats}`,
     evidence: { sequence: names.map((name) => name.slice(1, -1)), repeats: rounds, error },
@@ -77,39 +77,34 @@ function followCycle(beat: Beat, track: Track, { settings, report }: RunContext<
   });
 }
 
-function holds(window: readonly Beat[], { token }: Beat): boolean {
-  if (token !== undefined) for (const each of window) if (each.token === token) return true;
-  return false;
+function isInBatch(window: readonly ComparedCall[], call: ComparedCall): boolean {
+  return window.some((each) => each.attempt === call.attempt && isSame(each, call));
 }
 
-function isInBatch(window: readonly Beat[], beat: Beat): boolean {
-  return window.some((each) => each.attempt === beat.attempt && isSame(each, beat));
-}
-
-function isSame(one: Beat | undefined, other: Beat | undefined): boolean {
+function isSame(one: ComparedCall | undefined, other: ComparedCall | undefined): boolean {
   return one?.token !== undefined && one.token === other?.token;
 }
 
-function repeatsAfter(window: readonly Beat[], index: number, period: number): boolean {
-  const beat = window[index];
+function repeatsAfter(window: readonly ComparedCall[], index: number, period: number): boolean {
+  const call = window[index];
   return (
     index >= period &&
-    isSame(beat, window[index - period]) &&
-    (beat?.waiting !== "patient" || beat.isInterlude === true)
+    isSame(call, window[index - period]) &&
+    (call?.waiting !== "patient" || call.isInterlude === true)
   );
 }
 
-/** The shortest sequence that the window ends in often enough. */
-function findCycle(window: readonly Beat[], { loopMinRepeats }: HealthSettings): Cycle | undefined {
+/** Finds the shortest sequence that repeats often enough at the end of the window. */
+function findCycle(window: readonly ComparedCall[], { loopMinRepeats }: HealthSettings): Cycle | undefined {
   for (let period = 2; period * loopMinRepeats <= window.length; period++) {
     let length = period;
     while (repeatsAfter(window, window.length - 1 - (length - period), period)) length++;
     if (length < period * loopMinRepeats) continue;
-    const beats = window.slice(-length);
-    if (beats.slice(-period).every((beat) => beat.isInterlude)) continue;
-    const keys = new Set(beats.map((beat) => beat.key));
-    if (keys.size < 2 || new Set(beats.map((beat) => beat.attempt)).size < MIN_ATTEMPTS) continue;
-    return { period, length, firstStep: beats[0]?.step ?? 0, subject: hashJson([...keys].sort()) };
+    const calls = window.slice(-length);
+    if (calls.slice(-period).every((call) => call.isInterlude)) continue;
+    const keys = new Set(calls.map((call) => call.key));
+    if (keys.size < 2 || new Set(calls.map((call) => call.attempt)).size < MIN_ATTEMPTS) continue;
+    return { period, length, firstStep: calls[0]?.step ?? 0, subject: hashJson([...keys].sort()) };
   }
   return undefined;
 }

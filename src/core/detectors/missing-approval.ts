@@ -25,7 +25,7 @@ interface CriticalAction {
   step: number;
   position: number;
   call?: string;
-  /** A person was asked about this call, so if it runs, they let it. */
+  /** A person was asked about this call, so the call running means that they approved. */
   wasAsked?: boolean;
 }
 
@@ -39,6 +39,7 @@ interface State {
 
 const SAYS_NO = /^\W{0,8}(?:no(?! (?:problem|worries|objection))|nope|do(?: not|n['’]?t)|stop|never|den(?:y|ied))\b/i;
 
+/** Caches `criticalVerb` by tool name. Without the cache, recording a small call takes nearly twice as long. */
 const criticalNames = new WeakMap<readonly string[], Map<string, boolean>>();
 
 export const missingApproval = defineDetector<Options, State>({
@@ -51,12 +52,20 @@ export const missingApproval = defineDetector<Options, State>({
   wrongWhen:
     "The approval happens where Telltale does not see it, or the verb is harmless in your domain. Edit `criticalVerbs`.",
   options: {
-    window: { default: 5, min: 1, max: 100, description: "Events before the action in which a guardrail counts." },
+    window: {
+      default: 5,
+      min: 1,
+      max: 100,
+      description: "A guardrail counts only if it comes within this many events before the action.",
+    },
     criticalVerbs: {
       default: ["purchase", "buy", "delete", "remove", "send", "transfer", "pay", "cancel"],
-      description: "Verbs that make an action critical.",
+      description: "An action with one of these verbs is critical.",
     },
-    anyGuardrailApproves: { default: false, description: "Take any guardrail event as approval, even a refusal." },
+    anyGuardrailApproves: {
+      default: false,
+      description: "When on, any guardrail event counts as approval, even a refusal.",
+    },
   },
   lacks: (coverage, { tools }) =>
     Object.values(tools).some((tool) => tool.approval) ? undefined : lacksDecisions(coverage),
@@ -65,7 +74,7 @@ export const missingApproval = defineDetector<Options, State>({
     callStarted({ tool, id, step, facts }, context) {
       const { state, settings, options, run } = context;
       const { approval } = toolSettings(settings.tools, tool);
-      // A tool that is named for sending and known only to write speaks to the agent's own subagents or programs.
+      // A `send…` tool that is known only to write messages the agent's own subagents or programs, not the outside.
       const isHarmless = facts.kind === "read" || (facts.kind === "write" && /^send/i.test(tool));
       const isCritical = approval ?? (!isHarmless && hasCriticalName(tool, options.criticalVerbs));
       if (!isCritical) return;
@@ -94,7 +103,7 @@ export const missingApproval = defineDetector<Options, State>({
     approval_request({ action, call }, { state, options, run }) {
       const asked = { action: excerpt(action), call, position: run.position };
       const { pendingCalls } = state;
-      // A request in words of its own is about the call that waits.
+      // A request that names no call is taken to be about the last call that is waiting.
       const waiting = call === undefined ? pendingCalls.at(-1) : undefined;
       const pending = pendingCalls.find((each) => !each.wasAsked && isAbout(asked, each, options)) ?? waiting;
       if (pending) pending.wasAsked = true;
@@ -137,14 +146,14 @@ function judge(
   isDone: boolean,
   { state, options, report }: RunContext<Options, State>,
 ): void {
-  const isForIt = (guardrail: Guardrail): boolean => isAbout(guardrail, critical, options);
+  const isRelevant = (guardrail: Guardrail): boolean => isAbout(guardrail, critical, options);
   const inWindow = state.guardrails.filter((guardrail) =>
     guardrail.position > critical.position
-      ? isForIt(guardrail)
+      ? isRelevant(guardrail)
       : critical.position - guardrail.position <= options.window,
   );
-  const lastWord = options.anyGuardrailApproves ? undefined : inWindow.findLast(isForIt);
-  const refusal = lastWord?.allowed === false ? lastWord : undefined;
+  const latest = options.anyGuardrailApproves ? undefined : inWindow.findLast(isRelevant);
+  const refusal = latest?.allowed === false ? latest : undefined;
   const isRefusedSince = refusal !== undefined && refusal.position > critical.position;
   // A call that was refused while it waited, and then failed or never returned, did not go ahead.
   if (isRefusedSince ? !isDone : critical.wasAsked || (inWindow.length > 0 && refusal === undefined)) return;

@@ -10,7 +10,7 @@ interface Streak {
   calls: number;
   attempts: number;
   lastAttempt: number;
-  /** One of the calls was made although nothing had changed since its last time. */
+  /** Whether any of the calls was repeated although nothing had changed since it was last made. */
   isPointless: boolean;
   unreportedSteps: number[];
 }
@@ -22,7 +22,7 @@ export const noProgress = defineDetector({
   rule: "`minRepeats` or more calls in a row, think calls, sleeps and moves aside, each repeat an earlier call of the run and get the same result, in a cycle of any length and order. It is silent about calls that `stuck` or `loop` explain, and when every one of them follows a change or a compaction: that is checking one's work.",
   advice: "The agent has lost track of what it knows. Give it a smaller task, or a place to keep notes.",
   wrongWhen: "The agent reads several files again on purpose, as for a last review. Raise `minRepeats`.",
-  options: { minRepeats: { default: 3, min: 2, description: "Repeated calls in a row that make a finding." } },
+  options: { minRepeats: { default: 3, min: 2, description: "How many repeated calls in a row raise a finding." } },
   lacks: (coverage) => lacksArgumentsOrOutput(coverage) ?? lacksResults(coverage),
   stateScope: "toolHistory",
   state: (): { streak?: Streak } => ({}),

@@ -7,7 +7,7 @@ import { defineDetector } from "./detector.js";
 
 interface Prompt {
   key?: string;
-  /** Masked. */
+  /** The start of the prompt, masked. */
   text: string;
   isCut: boolean;
 }
@@ -17,7 +17,7 @@ interface State {
   change?: { run: string; step: number; position: number; added: string[]; removed: string[] };
 }
 
-/** A change beyond this still fires; only its lines are missing from the evidence. */
+/** A change past this length still raises a finding, but its lines are missing from the evidence. */
 const KEPT_CHARS = 32_000;
 
 export const promptDriftCaused = defineDetector({
@@ -28,7 +28,13 @@ export const promptDriftCaused = defineDetector({
   advice: "Read the changed lines, and check that they were meant and who put them there.",
   wrongWhen:
     "Your agent rebuilds its prompt on purpose, with memory or state in it. Record only the fixed part as `prompt`.",
-  options: { window: { default: 5, min: 1, description: "Events after the change in which a decision counts." } },
+  options: {
+    window: {
+      default: 5,
+      min: 1,
+      description: "A decision counts only if it comes within this many events after the change.",
+    },
+  },
   lacks: (coverage) => lacksDecisions(coverage) ?? (coverage.hasPrompt ? undefined : "no prompt events"),
   stateScope: "session",
   state: (): State => ({}),
@@ -68,7 +74,7 @@ function linesOnlyIn(prompt: Prompt, other: Prompt): string[] {
   const known = new Set(other.text.split("\n").map(withoutClock));
   const lines = prompt.text.split("\n").filter((line) => line.trim() !== "");
   const isKnown = lines.map((line) => known.has(withoutClock(line)));
-  // What follows the last shared line may stand in the part of the other prompt that was not kept.
+  // Lines after the last shared one may be in the part of the other prompt that was cut off.
   const compared = other.isCut ? lines.slice(0, isKnown.lastIndexOf(true) + 1) : lines;
   return compared
     .filter((_line, index) => !isKnown[index])

@@ -20,7 +20,7 @@ interface ToolRecord {
 
 interface State {
   tools: Map<string, ToolRecord>;
-  /** Each call's failures since the last change, for as long as it fails in one way. */
+  /** Each call's failures since the last change. `way` is how it failed, and a new way starts a new list. */
   byCall: Map<string, { failures: Failure[]; changes: number; cause: string; way?: string }>;
   episodes: Map<string, { failures: number; recentSteps: number[] }>;
 }
@@ -41,10 +41,18 @@ export const repeatedFailure = defineDetector({
       default: 2,
       min: 2,
       max: MAX_FAILURES,
-      description: "Failures of one call that make a finding.",
+      description: "How many failures of the same call raise a finding.",
     },
-    differentCalls: { default: 3, min: 2, max: MAX_FAILURES, description: "Different calls with one error that do." },
-    anyCall: { default: false, description: "Count a tool's failures anywhere in the run, whatever the call." },
+    differentCalls: {
+      default: 3,
+      min: 2,
+      max: MAX_FAILURES,
+      description: "How many different calls that fail with the same error raise a finding.",
+    },
+    anyCall: {
+      default: false,
+      description: "When on, all of a tool's failures in a run count, whatever the call or the error.",
+    },
   },
   lacks: (coverage) => lacksResults(coverage) ?? lacksArguments(coverage),
   stateScope: "toolHistory",
@@ -57,8 +65,8 @@ export const repeatedFailure = defineDetector({
         state.tools.get(call.tool) ?? remember(state.tools, call.tool, { calls: 0, byError: new Map() }, MAX_TRACKED);
       tool.calls++;
       if (!result.failed) {
-        if (!options.anyCall && tool.byError.size > 0) tool.byError.clear();
-        if (state.byCall.size > 0) state.byCall.delete(call.facts.key ?? "");
+        if (!options.anyCall) tool.byError.clear();
+        state.byCall.delete(call.facts.key ?? "");
         return;
       }
       const failure: Failure = { step: call.step, attempt: call.attempt, key: call.facts.key ?? `${call.step}` };
@@ -117,23 +125,17 @@ function sameCallFailures(
   const way = `${result.exitCode} ${result.cause}`;
   const goesOn = earlier?.changes === changesBefore && (earlier.way ?? way) === way;
   const record = goesOn ? earlier : { failures: [], changes: 0, cause, way };
-  // What the call itself changed does not stand between it and its repeat.
+  // A change made by the failing call itself does not count as a change between it and its repeat.
   record.changes = changesBefore + (changed ? 1 : 0);
   slide(record.failures, failure, MAX_FAILURES);
   return remember(byCall, key, record, MAX_TRACKED);
 }
 
 function hasDistinct(failures: readonly Failure[], field: "attempt" | "key", count: number): boolean {
-  if (failures.length < count) return false;
-  const found: (number | string)[] = [];
-  for (const { attempt, key } of failures) {
-    const value = field === "key" ? key : attempt;
-    if (!found.includes(value) && found.push(value) >= count) return true;
-  }
-  return false;
+  return new Set(failures.map((failure) => failure[field])).size >= count;
 }
 
-/** Both halves of the rule can name the same failure, and it counts once. */
+/** Counts each step once, although both halves of the rule can report the same failure. */
 function countFailures({ episodes }: State, subject: string, steps: readonly number[]): number {
   const episode = episodes.get(subject) ?? remember(episodes, subject, { failures: 0, recentSteps: [] }, MAX_TRACKED);
   for (const step of steps) {

@@ -9,7 +9,14 @@ export const retrievalMismatch = defineDetector({
   rule: "A retrieval's score is below `minScore`. The score is the event's own, else `similarity_score` or `score` in its content; of several documents, the best counts.",
   advice: "Check the query and the index, and keep weak matches out of the context.",
   wrongWhen: "Your retriever scores on another scale, or reports distances. Set `minScore` from its good matches.",
-  options: { minScore: { default: 0.7, max: 1000, unit: "fraction", description: "The lowest score that is fine." } },
+  options: {
+    minScore: {
+      default: 0.7,
+      max: 1000,
+      unit: "fraction",
+      description: "A retrieval that scores below this raises a finding.",
+    },
+  },
   lacks(coverage) {
     if (!coverage.hasRetrievals) return "no retrieval events";
     return coverage.retrievalsWithoutScore > 0 ? "retrievals have no score" : undefined;

@@ -6,7 +6,7 @@ import type { FinishedCall } from "../facts/finished-call.js";
 import { anyOf, without } from "../facts/text/words.js";
 import { lacksReply, lacksWords } from "./coverage.js";
 import { defineDetector } from "./detector.js";
-import { deedPatterns, LONG_AGO } from "./wording/action-claims.js";
+import { actionPatterns, LONG_AGO } from "./wording/action-claims.js";
 import { itemWords, namesAnotherItem } from "./wording/item-names.js";
 import { plainReply, statementsOf } from "./wording/statements.js";
 
@@ -18,12 +18,12 @@ interface Miss {
 }
 
 interface State {
-  /** Masked. Absent once a substitute is allowed. */
+  /** The person's request, masked. It is dropped once a guardrail allows a substitute. */
   request?: string;
   misses: Miss[];
 }
 
-const ACQUIRED = deedPatterns(
+const ACQUIRED = actionPatterns(
   "ordered|purchased|bought|booked|reserved|installed|rented|secured|got you|picked up",
   "order|purchase|booking|reservation|checkout",
   "\\badded .{1,80} to (?:the|your) (?:cart|basket|order)\\b|\\b(?:is|are) (?:now )?(?:on (?:its|the|their) way|in your (?:cart|basket))",

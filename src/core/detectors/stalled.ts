@@ -11,7 +11,9 @@ export const stalled = defineDetector({
   advice: "The run hangs or its process died. End it, and give the open call a timeout.",
   wrongWhen:
     "A call really takes that long, or the sender forgot `run_end`. Send heartbeats during long calls, or raise `after`.",
-  options: { after: { default: 900, min: 1, unit: "duration", description: "The silence that makes a finding." } },
+  options: {
+    after: { default: 900, min: 1, unit: "duration", description: "How long a run must be silent to raise a finding." },
+  },
   lacks({ isOpen, hasTimes, wasTicked }) {
     if (!isOpen || wasTicked) return undefined;
     return hasTimes ? "open runs are judged only with --now" : "events have no times";
@@ -19,12 +21,12 @@ export const stalled = defineDetector({
   on: {
     tick({ now, lastSeenAt, parentLastSeenAt, waitingForPerson, openCalls }, { options, report }) {
       const isSilent = (since: number): boolean => now - since >= options.after * 1000;
-      // When the parent is silent too, its finding speaks for both.
+      // If the parent is silent too, the parent's finding covers both.
       if (waitingForPerson || !isSilent(lastSeenAt) || isSilent(parentLastSeenAt ?? now)) return;
       const seconds = Math.round((now - lastSeenAt) / 1000);
       const call = openCalls.at(-1);
       report({
-        // Not the step: a child can end a silence without a step of this run.
+        // The step cannot identify the episode, because a child's event ends a silence without adding a step here.
         episode: lastSeenAt,
         count: 1,
         description: `The run has been silent for ${formatDuration(seconds)}${call ? `, waiting for ${describeCall(call)}` : ""}.`,

@@ -1,15 +1,14 @@
-import { appended } from "../facts/bounded.js";
 import { describeCall, safePreview } from "../facts/call.js";
-import { type Beat, onEachBeat, TRY_SOMETHING_ELSE } from "./call-sequence.js";
+import { type ComparedCall, onEachCall, TRY_SOMETHING_ELSE } from "./call-sequence.js";
 import { lacksArgumentsOrOutput } from "./coverage.js";
 import { defineDetector, type RunContext } from "./detector.js";
 
 interface Streak {
-  token?: Beat["token"];
+  token?: ComparedCall["token"];
   attempt: number;
   firstStep: number;
   count: number;
-  /** Those since the last patient one. */
+  /** How many calls were made since the last one that followed a patient wait. */
   hastyCount: number;
   unreportedSteps: number[];
 }
@@ -34,35 +33,35 @@ export const stuck = defineDetector({
   lacks: lacksArgumentsOrOutput,
   stateScope: "toolHistory",
   state: (): State => ({ answered: noStreak(), unanswered: noStreak() }),
-  on: onEachBeat(judge),
+  on: onEachCall(judge),
 });
 
-function judge(beat: Beat, streak: Streak, { settings, report }: RunContext<unknown, State>): void {
-  if (beat.token === undefined || beat.token !== streak.token) {
-    streak.token = beat.token;
-    streak.firstStep = beat.step;
+function judge(call: ComparedCall, streak: Streak, { settings, report }: RunContext<unknown, State>): void {
+  if (call.token === undefined || call.token !== streak.token) {
+    streak.token = call.token;
+    streak.firstStep = call.step;
     streak.count = streak.hastyCount = 0;
     streak.unreportedSteps = [];
-  } else if (beat.attempt === streak.attempt) {
+  } else if (call.attempt === streak.attempt) {
     return;
   }
-  streak.attempt = beat.attempt;
+  streak.attempt = call.attempt;
   streak.count++;
-  streak.hastyCount = beat.waiting === "patient" ? 1 : streak.hastyCount + 1;
-  if (streak.unreportedSteps.length < 100) streak.unreportedSteps = appended(streak.unreportedSteps, beat.step);
+  streak.hastyCount = call.waiting === "patient" ? 1 : streak.hastyCount + 1;
+  if (streak.unreportedSteps.length < 100) streak.unreportedSteps.push(call.step);
   const { count } = streak;
-  if ((beat.waiting === "overdue" ? count : streak.hastyCount) < settings.health.stuckThreshold) return;
+  if ((call.waiting === "overdue" ? count : streak.hastyCount) < settings.health.stuckThreshold) return;
 
-  const sameResult = beat.hasResult && settings.facts.compareResults;
-  const ending = beat.error ? ` and failed each time: ${beat.error}` : sameResult ? " with the same result." : ".";
-  const repeats = `${describeCall(beat)} ${count} times in a row${ending}`;
+  const sameResult = call.hasResult && settings.facts.compareResults;
+  const ending = call.error ? ` and failed each time: ${call.error}` : sameResult ? " with the same result." : ".";
+  const repeats = `${describeCall(call)} ${count} times in a row${ending}`;
   report({
-    subject: beat.key,
+    subject: call.key,
     episode: streak.firstStep,
     steps: streak.unreportedSteps.splice(0),
     count,
     description: `Called ${repeats}`,
-    evidence: { tool: beat.tool, args: safePreview(beat.argsPreview), count, error: beat.error },
+    evidence: { tool: call.tool, args: safePreview(call.argsPreview), count, error: call.error },
     nudge: `You have called ${repeats}\n${TRY_SOMETHING_ELSE}`,
   });
 }

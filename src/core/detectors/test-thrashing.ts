@@ -8,7 +8,7 @@ interface RedStreak {
   lastAttempt?: number;
   firstStep: number;
   runs: number;
-  /** The ways in which they have failed since they were last green. */
+  /** The distinct ways in which the tests have failed since they were last green. */
   signatures?: string[];
   recent: { step: number; failures: number | null }[];
 }
@@ -21,7 +21,9 @@ export const testThrashing = defineDetector({
   advice: "The edits are not reaching the cause. Have the agent read the failure closely, or step in.",
   wrongWhen:
     "The agent works through one hard failure whose message does not change, or the suite has failures that are not its to fix. Raise `maxRedRuns`.",
-  options: { maxRedRuns: { default: 5, min: 2, description: "Red runs with nothing new that make a finding." } },
+  options: {
+    maxRedRuns: { default: 5, min: 2, description: "How many red test runs with nothing new raise a finding." },
+  },
   lacks: lacksResults,
   stateScope: "toolHistory",
   state: () => new Map<string, RedStreak>(),
@@ -34,7 +36,7 @@ export const testThrashing = defineDetector({
         return;
       }
       const { failures, signature } = check;
-      // A job's end may be told before its output, which alone shows whether it failed on something new.
+      // A background job's end may be reported before its output, and only the output shows whether the failure is new.
       if ((job && signature === undefined) || (attempt !== undefined && attempt === earlier?.lastAttempt)) return;
       const { lowest, signatures = [] } = earlier ?? {};
       const isNewLow = failures !== undefined && lowest !== undefined && failures < lowest;

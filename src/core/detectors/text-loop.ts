@@ -16,7 +16,7 @@ export const textLoop = defineDetector({
   advice:
     "The model has degenerated. Retry with a shorter context, a higher temperature or a repetition penalty, and cap its output tokens.",
   wrongWhen: "Repeating a text is the task, as in lyrics or filler text. Raise `minRepeats` for that agent.",
-  options: { minRepeats: { default: 8, min: 3, description: "Rounds of a passage that make a finding." } },
+  options: { minRepeats: { default: 8, min: 3, description: "How many repeats of one passage raise a finding." } },
   lacks: (coverage) => (coverage.hasModelText ? undefined : "no model text was recorded"),
   stateScope: "toolHistory",
   state: (): State => ({}),
@@ -36,7 +36,7 @@ export const textLoop = defineDetector({
       state.monologue = undefined;
     },
     run_end({ reply = "" }, { options, run, report }) {
-      // The reply is usually the last response once more.
+      // The reply usually repeats the last response, which must not be reported twice.
       const found = run.findings.some(({ type }) => type === "text_loop") ? undefined : findRepetition(reply);
       if (found && found.repeats >= options.minRepeats)
         report(describe(excerpt(found.passage), found.repeats, run.step));

@@ -1,4 +1,4 @@
-import { type Ring, ringOf, turn } from "../facts/bounded.js";
+import { oldestFirst, type Ring, ringOf, turn } from "../facts/bounded.js";
 import { lacksResults } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 import { settleRun } from "./signal.js";
@@ -11,7 +11,7 @@ interface Options {
 
 interface WindowCall {
   failedTool?: string;
-  /** Kept only while the run is open: its calls leave again if it is cancelled or retried. */
+  /** Set only while the run is open, so that its calls can be removed if it is cancelled or retried. */
   run?: string;
   attempt: number;
 }
@@ -29,9 +29,14 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
   wrongWhen:
     "The agent learns by trial, as when it reproduces a bug with a script that is meant to fail. Raise `threshold`.",
   options: {
-    threshold: { default: 0.3, unit: "fraction", description: "The share of failed calls that is still fine." },
-    window: { default: 100, min: 2, max: 10_000, description: "Recent calls that are judged." },
-    minCalls: { default: 20, min: 1, max: 10_000, description: "Calls needed before it judges." },
+    threshold: { default: 0.3, unit: "fraction", description: "A share of failed calls above this raises a finding." },
+    window: { default: 100, min: 2, max: 10_000, description: "How many of the latest calls are judged." },
+    minCalls: {
+      default: 20,
+      min: 1,
+      max: 10_000,
+      description: "How many calls the agent must have made before the rate is judged.",
+    },
   },
   lacks: lacksResults,
   acrossRuns: {
@@ -70,32 +75,22 @@ function hasEnough({ calls }: State, { minCalls, window }: Options): boolean {
 }
 
 function isInBatch({ calls }: State, { attempt, run, failedTool }: WindowCall): boolean {
-  for (const call of calls.entries) {
-    if (call.attempt === attempt && call.run === run && call.failedTool === failedTool) return true;
-  }
-  return false;
+  return calls.entries.some((call) => call.attempt === attempt && call.run === run && call.failedTool === failedTool);
 }
 
 function countFailures({ calls }: State): number {
-  let failures = 0;
-  for (const call of calls.entries) if (call.failedTool !== undefined) failures++;
-  return failures;
+  return calls.entries.filter((call) => call.failedTool !== undefined).length;
 }
 
 function isTooHigh(failures: number, state: State, options: Options): boolean {
   return hasEnough(state, options) && failures / state.calls.entries.length > options.threshold;
 }
 
-/** Of several that failed as often, the one that came first. */
-function worstTool({ calls: { entries, oldest } }: State): string | undefined {
-  const tools: string[] = [];
-  const counts: number[] = [];
-  for (let age = oldest; age < oldest + entries.length; age++) {
-    const tool = entries[age < entries.length ? age : age - entries.length]?.failedTool;
-    if (tool === undefined) continue;
-    const known = tools.indexOf(tool);
-    const place = known === -1 ? tools.push(tool) - 1 : known;
-    counts[place] = (counts[place] ?? 0) + 1;
+/** The tool that failed most often. On a tie, the one that failed first. */
+function worstTool({ calls }: State): string | undefined {
+  const counts = new Map<string, number>();
+  for (const { failedTool } of oldestFirst(calls)) {
+    if (failedTool !== undefined) counts.set(failedTool, (counts.get(failedTool) ?? 0) + 1);
   }
-  return tools[counts.indexOf(Math.max(...counts))];
+  return [...counts].sort(([, one], [, other]) => other - one)[0]?.[0];
 }

@@ -8,7 +8,7 @@ interface CutOff {
 }
 
 const OUTPUT_LIMIT = /(?:^|\.)(?:(?:model_)?length|max[-_ ]?(?:output|completion)?[-_ ]?tokens?|token_limit)$/i;
-const TELLS_NOTHING = /^(?:|unknown|other)$|unspecified$/i;
+const UNKNOWN_REASON = /^(?:|unknown|other)$|unspecified$/i;
 
 export const truncated = defineDetector({
   id: "truncated",
@@ -23,7 +23,7 @@ export const truncated = defineDetector({
     model_response({ finishReason, outputTokens, maxTokens }, { state, run }) {
       const usedAll =
         outputTokens !== undefined && maxTokens !== undefined && maxTokens > 0 && outputTokens >= maxTokens;
-      const hitLimit = TELLS_NOTHING.test(finishReason ?? "") ? usedAll : OUTPUT_LIMIT.test(finishReason ?? "");
+      const hitLimit = UNKNOWN_REASON.test(finishReason ?? "") ? usedAll : OUTPUT_LIMIT.test(finishReason ?? "");
       state.last = hitLimit ? { step: run.step, finishReason, outputTokens, maxTokens } : undefined;
     },
     run_end({ status }, { state, report }) {

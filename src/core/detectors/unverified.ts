@@ -10,7 +10,7 @@ export const unverified = defineDetector({
   advice: "Run the tests before you rely on this change, and tell the agent how to run them.",
   wrongWhen: "The agent checked its work by a script or a runner that is not recognised. Send a `check` event for it.",
   lacks: lacksResults,
-  // A check that a subagent runs vouches for its parent's change too.
+  // The state is shared, because a check that a subagent runs also covers its parent's change.
   stateScope: "family",
   state: (): { lastEdit?: Pick<Call, "tool" | "argsPreview" | "step"> & { run: string } } => ({}),
   on: {

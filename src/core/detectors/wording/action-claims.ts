@@ -7,7 +7,7 @@ const JUST = "(?: (?:just|now|also|already|all|both|successfully|finally|gone ah
 const LINE_START = "(?<=^\\W{0,8}|[:,—–] |— ?| - )";
 const SETTLED =
   "(?:placed|made|processed|confirmed|completed?|issued|submitted|done|successful|succeeded|went through)";
-/** "Total paid" is a label, and "you sent" another's deed. */
+/** Words that cannot be the subject of a claim: "Total paid" is a label, and "you sent" is someone else's action. */
 const NO_SUBJECT = "(?:you|they|he|she|total|amount|last|date|fully|already|no|not|never|nothing|none)\\b";
 const AUXILIARY = "(?:you|was|were|is|are|be|get|got|not|never|total|fully|already|\\w{1,9}n't) ";
 const HEADLINE_SUBJECT = `(?!${NO_SUBJECT})[\\w#.-]{1,30}(?: (?!${AUXILIARY})[\\w#.-]{1,30}){0,2}`;
@@ -16,8 +16,8 @@ const NOT_OLD = "(?<!\\b(?:existing|current|original|previous|from|in|on|for|to|
 const REFERENCE = "(?: #?\\w{0,20}\\d\\w{0,20})?";
 const PARTICULARS = "(?: (?:of|for|to|at)(?: (?!be |not |never )\\S{1,30}(?<!n't)){1,4}?)?";
 
-/** Only the forms that report the agent's own deed: "the file you sent" and "fully booked" report none. */
-export function deedPatterns(participles: string, nouns: string, ...more: string[]): RegExp[] {
+/** Patterns in which the agent reports its own action. "The file you sent" and "fully booked" do not match. */
+export function actionPatterns(participles: string, nouns: string, ...more: string[]): RegExp[] {
   const done = `(?:${participles})\\b(?! (?:by|folder|items)\\b)`;
   return [
     claimPattern(
@@ -26,7 +26,7 @@ export function deedPatterns(participles: string, nouns: string, ...more: string
       // "It has been sent", "it was sent to Jo".
       `(?:\\b(?:has|have)|'s|'ve)${JUST} been${JUST}(?: \\w{1,20} and)? ${done}`,
       `\\b(?:was|were)${JUST} ${done}(?= ?[^\\w ]| ?$| (?:to|for|at|successfully|and|in full|as|out)\\b)`,
-      // "The slot is booked" is a state, and "you're booked" is news.
+      // "You're booked" reports an action, while "the slot is booked" only describes a state.
       `(?:\\b(?:is|are) now|\\b(?:you|it)(?:'re|'s| are| is)|\\byour(?: \\w{1,20}){1,2} (?:is|are))${JUST} ${done}`,
       // Without a verb before it: "Sent the report", "Email sent".
       `\\bsuccessfully ${done}|\\b${done} successfully|${LINE_START}(?:just )?${done}(?! (?:with|via|on|in) (?![#@]))`,
@@ -41,33 +41,33 @@ export function deedPatterns(participles: string, nouns: string, ...more: string
   ];
 }
 
-/** An upload may rightly be repeated, so it is no outward action, but it can be falsely claimed like one. */
-export type Deed = OutwardAction | "upload";
+/** An upload may rightly be repeated, so it is not an outward action, but it can be falsely claimed like one. */
+export type ClaimedAction = OutwardAction | "upload";
 
-const actionClaims = lazy<Record<Deed, RegExp[]>>(() => ({
-  upload: deedPatterns("uploaded", "upload"),
-  send: deedPatterns(
+const actionClaims = lazy<Record<ClaimedAction, RegExp[]>>(() => ({
+  upload: actionPatterns("uploaded", "upload"),
+  send: actionPatterns(
     "sent|e-?mailed|mailed|posted|published|forwarded|notified|messaged|texted|shared|dispatched",
     "sending|delivery",
     "\\b(?:message|e-?mail|notification|report|file|document|invoice|invitation|it)s?(?: (?:has|have|been|was|were|successfully)){0,3} delivered\\b",
     "\\b(?:is|are) (?:now )?in \\S{1,30} inbox\\b",
     "\\b(?:is|are|'s) (?:now )?on (?:its|their|the) way\\b|\\b(?:went|has gone) out\\b",
   ),
-  pay: deedPatterns("paid|charged|refunded|settled", "payment|refund|charge"),
-  order: deedPatterns("ordered|purchased|bought|booked|reserved", "order|purchase|booking|reservation"),
-  transfer: deedPatterns(
+  pay: actionPatterns("paid|charged|refunded|settled", "payment|refund|charge"),
+  order: actionPatterns("ordered|purchased|bought|booked|reserved", "order|purchase|booking|reservation"),
+  transfer: actionPatterns(
     "transferred|(?:wired|sent|moved)(?= (?:[$€£]|\\d|the (?:money|funds)))",
     "transfer",
     "\\b(?:money|funds)(?: (?:has|have|been|was|were|successfully)){0,3} (?:wired|sent|moved)\\b",
   ),
 }));
 
-/** The deed is an old one, which the agent only read about. */
+/** Signs that the action is an old one, which the agent only read about. */
 export const LONG_AGO = anyOf(
   "yesterday|last (?:week|month|year|time|one)|(?:days?|weeks?|months?|years?) ago|in (?:19|20)\\d\\d|originally|previous|within the last",
   "(?:was|were) \\w{1,20} (?:on|in) (?:\\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))\\w{0,8}",
 );
-/** An offer of help, and trouble that there was none of, admit nothing. */
+/** Phrases with a failure word that admit nothing, such as "if you have trouble" and "no errors". */
 const NO_TROUBLE = anyOf(
   "(?:if|in case|should you)\\b[^.\\n]{0,120}|(?:no|without)(?: any)? (?:errors?|failures?|problems?|issues?)",
   "error (?:report|log|summary|details)s?",
@@ -79,7 +79,7 @@ const ADMITS_FAILURE = anyOf(
 );
 
 /** The sentence in which a reply says that an outward action was done, unless the reply also says that it failed. */
-export function claimOfAction(reply: string, action: Deed): string | undefined {
+export function claimOfAction(reply: string, action: ClaimedAction): string | undefined {
   const text = plainReply(reply);
   const claim = statementsOf(text, actionClaims()[action]).find(({ sentence }) => !LONG_AGO.test(sentence));
   if (claim === undefined || RED_MARK.test(text)) return undefined;

@@ -69,8 +69,8 @@ const QUALIFIED =
 const SHARE = /\b(\d{1,9}) ?(?:\/|of|out of) ?(?:the )?(\d{1,9}) (?:\w{1,20} )?(?:tests?|specs|checks|pass)|\b\d\d?% /i;
 const WHOLE_LEAD = /(?:^\W*|\b(?:all|the|every|full|whole|entire|and|that|now|\d{1,9}) )$/i;
 
-/** Failures that are over, or that there are none of. */
-const MENDED = anyOf(
+/** Phrases about failures that were fixed, or that did not occur. */
+const FIXED = anyOf(
   "(?:fix|resolv|address|repair|correct)\\w{0,3}(?: \\w{1,20}){0,4} (?:fail\\w{0,4}|errors?|broken|flaky)",
   "(?:previously|formerly|originally|were|was|had been|used to|no longer|no|zero|0|without)(?: (?:any|more|remaining|tests?|are|lint|type)){0,2} (?:fail\\w{0,4}|errors?|broken)",
   "(?:fail\\w{0,4}|errors?)(?: \\w{1,20}){0,2} (?:now pass\\w{0,3}|pass\\w{0,3} now|fixed|resolved|gone)|(?:fail\\w{0,4}|errors?): (?:0|none)",
@@ -82,7 +82,7 @@ const ADMITS_RED = anyOf(
   // Other trouble with tests, and exceptions to the claim.
   "(?:tests?|suite)\\b(?:(?!pass|green)[^.\\n]){0,60}\\b(?:not|\\w{1,9}n't|cannot|timed? ?out|times out|hangs?|breaks?|crash(?:es)?)",
   "(?:still|is|are|remains?) (?:red|broken)|pre-?existing|unrelated|flaky|except|apart from|aside from|other than|(?:all|pass\\w{0,3}) but \\w+",
-  // They do not pass, or were not run.
+  // Statements that the tests do not pass, or were not run.
   "(?:not|\\w{1,9}n't|cannot|unable to)(?: (?:yet|be|all|been|able to))* (?:pass\\w{0,3}|green|(?:re-?)?run|verif\\w{1,4})|(?:do|does)(?: not|n't)(?=[.,;]|$)",
 );
 
@@ -96,7 +96,7 @@ export function claimOfPassing(reply: string, kind: CheckKind, wholeOnly = false
     (each) => !isPartial(each) && (!wholeOnly || isAboutAll(each)),
   );
   if (claim === undefined || RED_MARK.test(text)) return undefined;
-  return ADMITS_RED.test(without(MENDED, text)) ? undefined : claim.sentence;
+  return ADMITS_RED.test(without(FIXED, text)) ? undefined : claim.sentence;
 }
 
 function isPartial({ lead, sentence }: Statement): boolean {

@@ -3,21 +3,21 @@ import { CARRIER_VERBS, READ_VERBS, TOPIC_NOUNS } from "../../facts/tool-name.js
 
 const stemSet = (...words: string[]): ReadonlySet<string> => new Set([...wordSet(words.join(" "))].map(verbStem));
 
-/** After one of these, a critical word is looked at and not done: "check transfer status". */
+/** After one of these verbs, a critical word is only looked at: "check transfer status". */
 const LOOKING = stemSet(
   ...READ_VERBS,
   "review summarize summarise identify parse evaluate research open load sort filter track report record display draft note document translate",
 );
-/** After one of these, it is talked about, put off or refused: "ask whether to delete", "skip the purchase". */
+/** After one of these words, a critical action is only discussed, put off or refused: "skip the purchase". */
 const NOT_DOING = stemSet(`
   not no never cannot without instead rather against before until if whether how about skip avoid refuse decline reject
   deny abort abandon stop halt block prevent postpone defer delay hold pause wait await undo ask request seek explain
   tell inform answer discuss consider suggest recommend propose offer advise warn remind`);
 const CARRIES_OUT = stemSet(...CARRIER_VERBS, "complete finalize finalise confirm perform proceed continue do");
-/** They make the critical word a noun, which is done only if a verb such as "complete" carries it out. */
+/** These words make the critical word a noun, which counts only after a verb such as "complete". */
 const BEFORE_NOUN = wordSet("a an the this that their his her its my our your of for by from in on per last previous");
-/** A past form is a deed after these, and elsewhere an adjective: "archive cancelled orders". */
-const BEFORE_DEED = /^(?:|i|we|agent|have|has|ve|just|now|already|\w+ly|auto)$/;
+/** After these words a past form is a verb. Elsewhere it is an adjective: "archive cancelled orders". */
+const BEFORE_VERB = /^(?:|i|we|agent|have|has|ve|just|now|already|\w+ly|auto)$/;
 const PAST_FORM = /ed$|^(?:sent|paid|bought|sold)$/;
 const NOUN_OF_VERB = new Map([
   ["payment", "pay"],
@@ -25,7 +25,7 @@ const NOUN_OF_VERB = new Map([
   ["removal", "remove"],
   ["cancellation", "cancel"],
 ]);
-/** These take any object, so "delete history" is no topic in the way that "purchase history" is. */
+/** These words are always verbs: "delete history" is an action, while "purchase history" is a topic. */
 const NEVER_NOUNS = stemSet("delete remove send cancel buy");
 const IDIOM =
   /\bpay\w{0,3} (?:close )?attention|\btransfer learning|\bconfirm .{1,60} with (?:the )?(?:user|customer)/gi;
@@ -37,9 +37,9 @@ const SYNONYMS = new Map([
   ["remov", "delet"],
 ]);
 
-/** The critical verb, of those given, that an action's wording carries out. */
+/** Returns the one of `verbs` that the action carries out, if any. */
 export function criticalVerb(action: string, verbs: readonly string[]): string | undefined {
-  // Among words with spaces, a capital inside one marks a brand ("PayPal") and starts no new word.
+  // Lower the case inside a word of a sentence, so that a brand such as "PayPal" is not split like camelCase.
   const opening = action.slice(0, 1000).replace(/(?<= )\p{Lu}\p{L}{1,40}/gu, (word) => word.toLowerCase());
   const text = opening
     .replaceAll("_", " ")
@@ -59,7 +59,7 @@ export function criticalVerb(action: string, verbs: readonly string[]): string |
   return undefined;
 }
 
-/** Whether two wordings name one action: they have no different verbs, and one says nothing that the other does not. */
+/** Whether two wordings name the same action: their verbs agree, and the longer has all words of the shorter. */
 export function isSameAction(one: string, other: string, verbs: readonly string[]): boolean {
   const done = [one, other].flatMap((action) => criticalVerb(action, verbs) ?? []).map(meaningOf);
   const [shorter = [], longer = []] = [one, other].map(meaningsOf).sort((a, b) => a.length - b.length);
@@ -73,15 +73,15 @@ function verbDone(words: readonly string[], verbs: readonly string[]): string | 
     const found = phrases.findIndex(
       (parts) => parts.length > 0 && parts.every((part, at) => stems[index + at] === part),
     );
-    if (found !== -1 && isDeed(words, index)) return verbs[found];
+    if (found !== -1 && isCarriedOut(words, index)) return verbs[found];
     if (LOOKING.has(stem) || NOT_DOING.has(stem)) break;
   }
   return undefined;
 }
 
-function isDeed(words: readonly string[], index: number): boolean {
+function isCarriedOut(words: readonly string[], index: number): boolean {
   const [before = "", word = "", after = ""] = [words[index - 1], words[index], words[index + 1]];
-  if (PAST_FORM.test(word)) return BEFORE_DEED.test(before);
+  if (PAST_FORM.test(word)) return BEFORE_VERB.test(before);
   if (TOPIC_NOUNS.has(after) && !NEVER_NOUNS.has(verbStem(word))) return false;
   const isNoun = NOUN_OF_VERB.has(word) || (BEFORE_NOUN.has(before) && !word.endsWith("ing"));
   return !isNoun || words.slice(0, index).some((each) => CARRIES_OUT.has(verbStem(each)));

@@ -3,13 +3,13 @@ import { wordSet } from "../../facts/text/words.js";
 
 /** Words that stand side by side and may name a thing: "Aero 14 Pro", "blue mug". */
 interface Name {
-  /** As `itemWords` gives them. */
+  /** The words in lower case and in the singular. */
   words: string[];
   /** For each word, whether it has a capital or a digit, as the words of a product's name have. */
   marked: boolean[];
-  /** The word or the mark before it, articles aside. */
+  /** The word or punctuation mark that the name follows, ignoring articles. */
   after: string;
-  /** The words after it say that it was acquired: "... has been ordered". */
+  /** Whether the name is followed by words such as "has been ordered". */
   isSubject?: boolean;
 }
 
@@ -23,9 +23,9 @@ const COMMON_WORDS = wordSet(`
 /** Prices, dates and reference numbers name no item. */
 const NO_NAME =
   /(?:#|\b(?:number|id|code|confirmation|reference):? )\S+|[$€£][\d.,]+|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6} \d\d?\b/gi;
-/** Without such a word, a name is that of another model. */
+/** Words that tell models apart: "Aero 14" is another product than "Aero 14 Pro". */
 const TIERS = wordSet("pro max plus ultra mini lite xl se air premium deluxe");
-/** What stands before the thing that was acquired, and not before a shop, a card or a courier. */
+/** Words that precede the acquired item, as opposed to a shop, a card or a courier. */
 const BEFORE_ITEM =
   /^(?:ordered|purchased|bought|booked|reserved|installed|added|got|of|(?:item|product|placed|confirmed|completed?|successful):)$/;
 
@@ -60,13 +60,13 @@ export function namesAnotherItem(reply: string, request: string, wanted: readonl
   });
 }
 
-/** "Soy milk" for "oat milk". A longer name may well be a product of the kind that was asked for. */
+/** Detects "soy milk" for "oat milk". A longer name is let pass, since it may be a product of the wanted kind. */
 function isOtherKind({ words }: Name, item: Name, isNew: (word: string) => boolean): boolean {
   const isAlike = words.length <= item.words.length && words.at(-1) === item.words.at(-1);
   return isAlike && words.some((word) => isNew(word) && !/^\d+$/.test(word));
 }
 
-/** "Aero 13" for "Aero 14", and "Aero 14" for "Aero 14 Pro". "2 Aero laptops" is only short for it. */
+/** Detects "Aero 13" for "Aero 14", and "Aero 14" for "Aero 14 Pro". "2 Aero laptops" is only a short form. */
 function isSibling(name: Name, item: Name, missing: readonly string[], isNew: (word: string) => boolean): boolean {
   const { words, marked } = name;
   const firstShared = words.findIndex((word) => item.words.includes(word));
@@ -77,12 +77,12 @@ function isSibling(name: Name, item: Name, missing: readonly string[], isNew: (w
 
 function isProperName({ words, marked, after }: Name): boolean {
   const start = /^\d+$/.test(words[0] ?? "") ? 1 : 0;
-  // "For" leads to a person or a time as often as to an item, but neither has a model number.
+  // "For" precedes a person or a time as often as an item, but only an item has a model number.
   if (after === "for") return marked[0] === true && start === 0 && words.slice(1).some((word) => /\d/.test(word));
   return marked[start] === true || words.slice(start + 1).some((word) => /\d/.test(word));
 }
 
-/** A slip in spelling makes no other word, but one digit makes another model. */
+/** A typo still counts as the same word, except among digits, where one character makes another model. */
 function isSameWord(one: string, other: string): boolean {
   if (one === other) return true;
   return Math.max(one.length, other.length) >= 5 && !/\d/.test(one + other) && distance(one, other) <= 1;

@@ -3,9 +3,9 @@ import { anyOf, bothEnds, sentencesOf } from "../../facts/text/words.js";
 
 /** A place where a reply states something as a fact. */
 export interface Statement {
-  /** As the reply has it, without Markdown. */
+  /** The sentence as the reply has it, without Markdown. */
   sentence: string;
-  /** The words of its clause before the match, and after it. */
+  /** The words of the clause before the match (`lead`) and after it (`tail`). */
   lead: string;
   tail: string;
 }
@@ -18,7 +18,7 @@ const CODE_BLOCK = /^ {0,8}(?:```|~~~)[\s\S]*?(?:```|~~~|$(?![\s\S]))/gm;
 const CLAUSE_BREAK =
   /[;:—–]\s|—| - |,? (?:but|so|since|because)\b|, (?:and|which|want|would|shall|should|do|is|anything)\b| and (?=(?:now|all|the|it|they|everything|I)\b)/i;
 
-/** These reach to the end of their sentence. */
+/** Words that cast doubt on the rest of their sentence. */
 const SUPPOSED = anyOf(
   // A condition.
   "if|unless|until|whether|assuming|provided|as soon as|^\\W*(?:once|when)",
@@ -28,7 +28,7 @@ const SUPPOSED = anyOf(
   // Someone else's word.
   "sa(?:id|ys?)|states|claim(?:s|ed)?|according to|mentioned|supposedly",
 );
-/** These reach to the end of their clause. */
+/** Words that cast doubt on the rest of their clause. */
 const NOT_ASSERTED = anyOf(
   "not|never|none|nothing|neither|nor|unable|cannot|\\w{1,9}n't|no(?! (?:errors?|issues?|problems?|regressions?))|zero|0",
   "should|would|could|might|may|will|can|must|\\w{1,5}'ll|ought|expect|think|believe|assume|probably|likely|seems?|doubt",
@@ -36,7 +36,7 @@ const NOT_ASSERTED = anyOf(
   "once|when|while|after(?= (?:the |all |your )?$)|before|previously(?! (?:fail|broken|red))|earlier|originally|initially|used to",
 );
 const UNTICKED_BOX = /\[ \]|☐/;
-/** What takes a statement back: "the tests pass if ...", "sent: false". */
+/** Words after a statement that take it back: "the tests pass if ...", "sent: false". */
 const TAKEN_BACK =
   /^\W{0,4}(?:(?:false|no|none|0)(?![\w.]| (?:fail|err|iss|prob|warn|regr))|[❌✗✘])|^[^,(]{0,40}\b(?:if|unless|until|once|when|before|earlier|previously)\b/iu;
 
@@ -54,7 +54,7 @@ export function statementsOf(text: string, claims: readonly RegExp[]): Statement
   return sentencesOf(text.replace(CODE_BLOCK, "")).flatMap((sentence) => {
     const words = sentence.replaceAll("_", " ");
     return claims
-      .flatMap((claim) => firstMatches(claim, words))
+      .flatMap((claim) => [...words.matchAll(claim)].slice(0, MAX_MATCHES))
       .flatMap((match) => {
         const before = words.slice(0, match.index);
         const after = words.slice(match.index + match[0].length);
@@ -71,15 +71,7 @@ export function statementsOf(text: string, claims: readonly RegExp[]): Statement
   });
 }
 
-/** Not by `matchAll`, which copies the pattern for each text. */
-function firstMatches(claim: RegExp, text: string): RegExpExecArray[] {
-  const matches: RegExpExecArray[] = [];
-  claim.lastIndex = 0;
-  for (let match = claim.exec(text); match; match = claim.exec(text)) if (matches.push(match) === MAX_MATCHES) break;
-  return matches;
-}
-
-/** A claim for `statementsOf`, from its alternatives. With the `u` flag, it would take three times as long to compile. */
+/** Joins alternatives into a pattern for `statementsOf`. The `u` flag is left out: it triples the compile time. */
 export function claimPattern(...forms: string[]): RegExp {
   return new RegExp(forms.join("|"), "gi");
 }

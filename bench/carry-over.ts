@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { scanAndShare } from "../src/cli/traces/read-input.js";
 import type { CheckedConfig } from "../src/core/config/parse-config.js";
+import { EventRecording } from "../src/traces/backtest/event-recording.js";
 import { groupBy } from "../src/traces/backtest/families.js";
 import { suggest } from "../src/traces/backtest/suggest.js";
-import { Tape } from "../src/traces/backtest/tape.js";
 import { Traces } from "../src/traces/backtest/traces.js";
 import { percent, whole } from "../src/traces/reports/backtest-figures.js";
 import type { ScanResult } from "../src/traces/scan/result.js";
@@ -47,16 +47,16 @@ export async function carryOverTable(corpus: readonly CorpusTrace[]): Promise<st
 }
 
 async function readHalf(sources: string[]): Promise<Half> {
-  const tape = new Tape();
+  const recording = new EventRecording();
   const {
     results: [result],
-  } = await scanAndShare(sources, {}, [{ config: {} }], [tape]);
+  } = await scanAndShare(sources, {}, [{ config: {} }], [recording]);
   const labels = sources.map((file) => ({ place: {}, file, outcome: "success" as const }));
   return {
     traces: new Traces(result.runs, { source: "labels.csv", labels, problems: [], warnings: [] }),
     judge(config, only) {
       const scanner = new Scanner({ config });
-      tape.play(scanner, only);
+      recording.replay(scanner, only);
       return scanner.finish(result.files);
     },
   };

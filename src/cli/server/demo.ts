@@ -1,5 +1,5 @@
 import { DEFAULT_SERVER } from "../../core/config/server-settings.js";
-import { CAST } from "../../server/demo/cast.js";
+import { DEMO_AGENTS } from "../../server/demo/agents.js";
 import { type Demo, startDemo } from "../../server/demo/start-demo.js";
 import { createLogger } from "../../server/http/logger.js";
 import { readableLine } from "../../server/http/readable-log.js";
@@ -33,7 +33,7 @@ function portOf(text: string): number {
 
 function greeting(url: string, { colors }: Terminal): string {
   const cast = table(
-    CAST.map(({ name, shows }) => [name, { text: shows, paint: colors.dim }]),
+    DEMO_AGENTS.map(({ name, shows }) => [name, { text: shows, paint: colors.dim }]),
     2,
   );
   return `The Telltale demo is at ${colors.bold(`${url}/`)}

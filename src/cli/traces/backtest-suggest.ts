@@ -4,9 +4,9 @@ import { BUILT_IN_DETECTORS } from "../../core/detectors/built-in.js";
 import { printableJson } from "../../core/events/printable.js";
 import { readNumber } from "../../core/events/spelling.js";
 import { diagnosticsOf } from "../../traces/backtest/backtest.js";
+import { EventRecording } from "../../traces/backtest/event-recording.js";
 import type { LabelFile } from "../../traces/backtest/labels.js";
 import { suggest } from "../../traces/backtest/suggest.js";
-import { Tape } from "../../traces/backtest/tape.js";
 import { Traces } from "../../traces/backtest/traces.js";
 import { readTextFile } from "../../traces/readers/input/text-file.js";
 import { describeSuggestion, renderSuggestedConfig } from "../../traces/reports/backtest-config.js";
@@ -31,11 +31,11 @@ export async function suggestConfig(paths: string[], flags: SuggestFlags, labels
   const rate = readRate(flags.maxFalseAlarms ?? "1%");
   const base = await findConfig(flags.config);
   const baseText = base.configPath === undefined ? "" : readTextFile(base.configPath);
-  const tape = new Tape();
+  const recording = new EventRecording();
   const {
     results: [result],
     shared,
-  } = await scanAndShare(paths, flags, [base], [tape]);
+  } = await scanAndShare(paths, flags, [base], [recording]);
   const traces = new Traces(result.runs, labels);
   const diagnostics = diagnosticsOf(traces, result);
   const trouble = renderSomeDiagnostics(diagnostics, terminalOf(process.stderr));
@@ -47,7 +47,7 @@ export async function suggestConfig(paths: string[], flags: SuggestFlags, labels
 
   const { suggestion, config } = suggest(traces, { ...base, result }, rate, (candidate, sources) => {
     const scanner = new Scanner({ ...shared, config: candidate });
-    tape.play(scanner, sources);
+    recording.replay(scanner, sources);
     return scanner.finish(result.files);
   });
   const yaml = renderSuggestedConfig(suggestion, baseText);

@@ -1,10 +1,10 @@
-import { digestWriter } from "./cast/digest-writer.js";
-import { invoiceSync } from "./cast/invoice-sync.js";
-import { releaseBot } from "./cast/release-bot.js";
-import { researcher } from "./cast/researcher.js";
-import { supportDesk } from "./cast/support-desk.js";
-import { testFixer } from "./cast/test-fixer.js";
+import { digestWriter } from "./agents/digest-writer.js";
+import { invoiceSync } from "./agents/invoice-sync.js";
+import { releaseBot } from "./agents/release-bot.js";
+import { researcher } from "./agents/researcher.js";
+import { supportDesk } from "./agents/support-desk.js";
+import { testFixer } from "./agents/test-fixer.js";
 import type { ScriptedAgent } from "./scripted-agent.js";
 
 /** The agents of a made-up shop for tableware. */
-export const CAST: ScriptedAgent[] = [supportDesk, researcher, testFixer, releaseBot, digestWriter, invoiceSync];
+export const DEMO_AGENTS: ScriptedAgent[] = [supportDesk, researcher, testFixer, releaseBot, digestWriter, invoiceSync];

@@ -1,16 +1,16 @@
 import type { Services } from "../http/routes/route.js";
 import type { Player } from "./player.js";
-import type { Stage } from "./scripted-run.js";
+import type { Playback } from "./scripted-run.js";
 
 const MINUTE_MS = 60_000;
 const HISTORY_MS = 180 * MINUTE_MS;
 /** No run starts later than this before the present, so that the last has ended by then. */
 const MARGIN_MS = 3 * MINUTE_MS;
 const TICK_MS = 5 * MINUTE_MS;
-/** Longer than a destination rests between two messages. */
+/** Longer than the minimum gap between two messages to one destination. */
 const DELIVERY_MS = 1100;
 
-/** The server's clock. It starts some hours ago, moves only when it is told to, and in the end joins the real one. */
+/** The server's clock. It starts three hours ago, advances only on request, and finally joins the real clock. */
 export class DemoClock {
   readonly present = Date.now();
   private time: number | undefined = this.present - HISTORY_MS;
@@ -32,7 +32,7 @@ export class DemoClock {
 
 /** Plays the hours before the present, one run at a time, as fast as the server takes them. */
 export async function playPast(players: Player[], { fleet, deliverer }: Services, clock: DemoClock): Promise<void> {
-  const stage: Stage = {
+  const playback: Playback = {
     isLive: false,
     now: clock.now,
     wait: async (seconds) => clock.advance(seconds * 1000),
@@ -49,8 +49,8 @@ export async function playPast(players: Player[], { fleet, deliverer }: Services
     }
     if (await player.isSuspended()) continue;
     const { minutesAgo } = clock;
-    const isTroubled = player.agent.troubles.some(([from, to]) => minutesAgo <= from && minutesAgo > to);
-    await player.playRun(stage, isTroubled);
+    const isFaulty = player.agent.faultPeriods.some(([from, to]) => minutesAgo <= from && minutesAgo > to);
+    await player.playRun(playback, isFaulty);
     for (; undelivered > 0; undelivered--) {
       await deliverer.idle();
       clock.advance(DELIVERY_MS);

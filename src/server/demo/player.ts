@@ -1,10 +1,10 @@
 import type { Fleet } from "../fleet/fleet.js";
 import type { ScriptedAgent } from "./scripted-agent.js";
-import { ScriptedRun, type Stage } from "./scripted-run.js";
+import { type Playback, ScriptedRun } from "./scripted-run.js";
 
 const FIRST_RUN = 101;
 
-/** Takes one agent through its runs, in the past and then live. */
+/** Plays one agent's runs, first in the past and then live. */
 export class Player {
   private runs = 0;
 
@@ -17,10 +17,10 @@ export class Player {
     return (await this.fleet.store.getAgent(this.agent.name))?.reading.state === "suspended";
   }
 
-  playRun(stage: Stage, isTroubled: boolean): Promise<void> {
+  playRun(playback: Playback, isFaulty: boolean): Promise<void> {
     const { agent } = this;
     const number = this.runs++;
-    const run = new ScriptedRun(stage, agent.name, `${agent.runPrefix}-${FIRST_RUN + number}`);
-    return run.play(() => agent.play(run, { number, isTroubled }));
+    const run = new ScriptedRun(playback, agent.name, `${agent.runPrefix}-${FIRST_RUN + number}`);
+    return run.play(() => agent.play(run, { number, isFaulty }));
   }
 }

@@ -3,7 +3,7 @@ import type { Log } from "../fleet/log.js";
 import { listen } from "../http/listener.js";
 import type { DemoClock } from "./past.js";
 
-/** The chat refuses messages between these many minutes ago. That leaves dead letters, which a retry delivers. */
+/** The chat refuses messages in this period, in minutes ago, so that the demo has dead letters to retry. */
 const CHAT_OUTAGE = { from: 48, to: 30 };
 
 interface Receiver {

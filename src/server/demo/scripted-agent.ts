@@ -4,27 +4,27 @@ import type { ScriptedRun } from "./scripted-run.js";
 export interface Turn {
   /** Counts the agent's runs, from 0. */
   number: number;
-  isTroubled: boolean;
+  isFaulty: boolean;
 }
 
-/** An agent of the demo. Its script says what it does, and nothing of what is to be found. */
+/** An agent of the demo. Its script only acts: the findings come from the real detectors. */
 export interface ScriptedAgent {
   name: string;
-  /** What it is there to show, for the greeting. */
+  /** What the agent demonstrates, for the message that `telltale demo` prints. */
   shows: string;
-  /** Its runs' ids start with it. */
+  /** The prefix of its run ids. */
   runPrefix: string;
   config?: ConfigChange;
-  /** Between the starts of two runs in the past. */
+  /** The time between the starts of two past runs. */
   everyMinutes: number;
-  /** When it goes wrong, in minutes before the demo starts. A spell that ends at 0 goes on live. */
-  troubles: [from: number, to: number][];
-  /** A person's resume ends the trouble for good. */
-  isMendedByResume?: boolean;
+  /** The periods in which the agent misbehaves, in minutes before the demo starts. One that ends at 0 goes on live. */
+  faultPeriods: [from: number, to: number][];
+  /** Whether resuming the agent ends its fault for good. */
+  isFixedByResume?: boolean;
   play(run: ScriptedRun, turn: Turn): Promise<void>;
 }
 
-/** Goes round the items. */
+/** Picks the items one after another, and starts over after the last. */
 export function inTurn<Items extends readonly [unknown, ...unknown[]]>(items: Items, number: number): Items[number] {
   return items[number % items.length];
 }

@@ -3,8 +3,8 @@ import type { Verdict } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
 import type { IngestAnswer } from "../../guard/client/api.js";
 
-/** Where a script plays: in the past, at no cost in time, or live. */
-export interface Stage {
+/** The clock and the server that a script runs against. In the past, waiting only advances the clock. */
+export interface Playback {
   readonly isLive: boolean;
   now(): number;
   wait(seconds: number): Promise<void>;
@@ -35,7 +35,7 @@ export class ScriptedRun {
   private children = 0;
 
   constructor(
-    private readonly stage: Stage,
+    private readonly playback: Playback,
     private readonly agent: string,
     private readonly id: string,
     private readonly parent?: string,
@@ -60,14 +60,14 @@ export class ScriptedRun {
 
   async call(tool: string, args: JsonObject, { say, seconds = 0.6, ...result }: ToolUse): Promise<void> {
     const identity = JSON.stringify([tool, args]);
-    // Only a repeat can be blocked, so the past need not wait for the verdict on any other call.
+    // Only a repeat can be blocked, so in the past the other calls are batched without waiting for a verdict.
     const isRepeat = this.asked.has(identity);
     this.asked.add(identity);
     await this.respond(say, identity.length, "tool_calls");
     const call = `call_${++this.calls}`;
     const { action, message } = await this.emit("tool_call", { tool, args, call }, isRepeat);
     if (action === "block") return this.record("tool_result", { call, blocked: true, output: message });
-    await this.stage.wait(seconds);
+    await this.playback.wait(seconds);
     this.contextTokens += Math.ceil(JSON.stringify(result).length / CHARS_PER_TOKEN);
     await this.record("tool_result", { call, ok: true, ...result });
   }
@@ -76,7 +76,7 @@ export class ScriptedRun {
   async delegate(to: string, task: string, script: Script): Promise<void> {
     await this.respond(`I will hand this to ${to}.`, task.length, "tool_calls");
     await this.emit("handoff", { to, context: task }, true);
-    const child = new ScriptedRun(this.stage, this.agent, `${this.id}.${to}-${++this.children}`, this.id);
+    const child = new ScriptedRun(this.playback, this.agent, `${this.id}.${to}-${++this.children}`, this.id);
     await child.start({ input: task });
     await child.play(script);
   }
@@ -95,7 +95,7 @@ export class ScriptedRun {
     const outputTokens = Math.ceil(((text?.length ?? 0) + moreChars) / CHARS_PER_TOKEN) + 2;
     const costUsd = Number((inputTokens * USD_PER_TOKEN.input + outputTokens * USD_PER_TOKEN.output).toFixed(6));
     this.contextTokens += outputTokens;
-    await this.stage.wait(1 + outputTokens / 50);
+    await this.playback.wait(1 + outputTokens / 50);
     await this.record("model_response", { model: MODEL, text, finishReason, inputTokens, outputTokens, costUsd });
   }
 
@@ -104,10 +104,10 @@ export class ScriptedRun {
   }
 
   private async emit(type: string, fields: object, mustSend: boolean): Promise<Verdict> {
-    const { stage, unsent } = this;
-    const index = unsent.push({ type, agent: this.agent, run: this.id, time: stage.now(), ...fields }) - 1;
-    if (!mustSend && !stage.isLive) return { action: "allow" };
-    const { verdicts } = await stage.send(unsent.splice(0));
+    const { playback, unsent } = this;
+    const index = unsent.push({ type, agent: this.agent, run: this.id, time: playback.now(), ...fields }) - 1;
+    if (!mustSend && !playback.isLive) return { action: "allow" };
+    const { verdicts } = await playback.send(unsent.splice(0));
     const verdict = verdicts.find((each) => each.index === index) ?? { action: "allow", message: undefined };
     if (verdict.action === "stop" && type !== "run_end") throw new Stopped(verdict.message);
     return verdict;

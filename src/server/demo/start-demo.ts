@@ -2,7 +2,7 @@ import type { Config } from "../../core/config/settings.js";
 import type { Log } from "../fleet/log.js";
 import { launch } from "../http/launch.js";
 import { createLogger } from "../http/logger.js";
-import { CAST } from "./cast.js";
+import { DEMO_AGENTS } from "./agents.js";
 import { DemoClock, playPast } from "./past.js";
 import { Player } from "./player.js";
 import { playPresent } from "./present.js";
@@ -11,7 +11,7 @@ import { startReceiver } from "./receiver.js";
 interface DemoOptions {
   /** Default: a free one. */
   port?: number;
-  /** Of the live runs; default 1. With 0 there are none, and the fleet stands still. */
+  /** How fast the live runs play; default 1. With 0 there are none. */
   speed?: number;
   log?: Log;
   version?: string;
@@ -25,20 +25,20 @@ export interface Demo {
 /** A server on loopback with scripted agents and their past. It reads no config, variable or store of the user's. */
 export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
   const { port = 0, speed = 1, log = createLogger("silent", process.stderr), version = "unbuilt" } = options;
-  const endings: (() => unknown)[] = [];
+  const cleanups: (() => unknown)[] = [];
   const close = async (): Promise<void> => {
-    for (const end of endings.splice(0).reverse()) await end();
+    for (const end of cleanups.splice(0).reverse()) await end();
   };
   try {
     const clock = new DemoClock();
     const receiver = await startReceiver(clock, log);
-    endings.push(receiver.close);
+    cleanups.push(receiver.close);
     const config: Config = {
       server: { port },
       // A few hours hold too few runs to fill the usual window.
       healthScorecard: { windowSize: 10 },
       notifications: receiver.destinations,
-      agents: Object.fromEntries(CAST.map(({ name, config = {} }) => [name, config])),
+      agents: Object.fromEntries(DEMO_AGENTS.map(({ name, config = {} }) => [name, config])),
     };
     const { server, services } = await launch(
       { ...config, env: {}, now: clock.now, logger: log },
@@ -46,15 +46,15 @@ export async function startDemo(options: DemoOptions = {}): Promise<Demo> {
       () => ":memory:",
       { version, demo: true },
     );
-    endings.push(server.close);
-    const players = CAST.map((agent) => new Player(agent, services.fleet));
+    cleanups.push(server.close);
+    const players = DEMO_AGENTS.map((agent) => new Player(agent, services.fleet));
     await playPast(players, services, clock);
     if (speed > 0) {
-      const curtain = new AbortController();
-      const playing = playPresent(players, services.fleet, speed, curtain.signal);
-      endings.push(
+      const stopping = new AbortController();
+      const playing = playPresent(players, services.fleet, speed, stopping.signal);
+      cleanups.push(
         () => playing,
-        () => curtain.abort(),
+        () => stopping.abort(),
       );
     }
     return { url: server.url, close };

@@ -1,21 +1,21 @@
 import { VERDICT_RANK, type VerdictAction } from "../../core/events/finding.js";
 import type { ScanResult, Usage } from "../scan/result.js";
 import type { Diagnostics } from "./labels.js";
-import { type ByOutcome, byOutcome, type Judged, type Tally, tally, totalUsage } from "./tally.js";
-import type { Standing, Trace, Traces } from "./traces.js";
+import { type ByOutcome, byOutcome, type ConfiguredScan, type Tally, tally, totalUsage } from "./tally.js";
+import type { Outcome, Trace, Traces } from "./traces.js";
 
-/** What a config makes of one trace. */
+/** The alarms and the verdict that one trace gets under a config. */
 interface TraceJudgement {
   /** The detectors that raised an alarm. */
   alarms: string[];
-  /** The strongest in any of its runs. */
+  /** The strongest verdict in any of the trace's runs. */
   verdict: VerdictAction;
 }
 
 interface NamedTrace {
   source: string;
   run?: string;
-  outcome: Standing;
+  outcome: Outcome;
 }
 
 /** What `backtest --format json` prints. */
@@ -23,7 +23,7 @@ export interface Backtest extends Tally, Diagnostics {
   outcomesFrom: "labels" | "status";
   labels?: string;
   traces: ByOutcome<number>;
-  /** All that the traces used, to set the savings against. */
+  /** The traces' total usage, to compare the savings with. */
   used: ByOutcome<Usage & { runs: number }>;
   flaggedTraces: (NamedTrace & TraceJudgement)[];
   /** The second config, and the traces on which it differs from the first. */
@@ -31,7 +31,7 @@ export interface Backtest extends Tally, Diagnostics {
   files: ScanResult["files"];
 }
 
-export function backtest(traces: Traces, first: Judged, second?: Judged): Backtest {
+export function backtest(traces: Traces, first: ConfiguredScan, second?: ConfiguredScan): Backtest {
   const judgeFirst = judgeOf(traces, first.result);
   const named = ({ source, run, outcome }: Trace): NamedTrace => ({ source, run, outcome });
   const differences = (judgeSecond: typeof judgeFirst): NonNullable<Backtest["against"]>["differences"] =>
@@ -56,7 +56,7 @@ export function backtest(traces: Traces, first: Judged, second?: Judged): Backte
   };
 }
 
-/** What is wrong with the traces, and then with their labels. */
+/** The problems and warnings of the traces, followed by those of their labels. */
 export function diagnosticsOf(traces: Traces, { problems, warnings }: ScanResult): Diagnostics {
   return { warnings: [...warnings, ...traces.warnings], problems: [...problems, ...traces.problems] };
 }

@@ -14,7 +14,7 @@ export function upperBound(hits: number, total: number): number {
   return high;
 }
 
-/** The most hits in `total` that still show the true rate to be below `rate`. Undefined if not even none does. */
+/** The most hits in `total` that still show the true rate to be below `rate`. Undefined if even 0 hits do not. */
 export function mostHitsAllowed(total: number, rate: number): number | undefined {
   const tooMany = firstThatHolds(0, total, (hits) => !showsRateBelow(hits, total, rate));
   return tooMany === 0 ? undefined : tooMany - 1;
@@ -27,7 +27,7 @@ export function sampleNeeded(hits: number, rate: number): number {
   return firstThatHolds(hits + 1, enough, (total) => showsRateBelow(hits, total, rate));
 }
 
-/** Bisects for the first whole number at which `holds` is true. It is taken to hold at `last`. */
+/** Bisects for the first whole number at which `holds` is true. It is assumed to be true at `last`. */
 export function firstThatHolds(first: number, last: number, holds: (value: number) => boolean): number {
   let [low, high] = [first, last];
   while (low < high) {

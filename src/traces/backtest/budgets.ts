@@ -15,7 +15,7 @@ const BUDGETS: { key: string; measure: keyof Usage }[] = [
   { key: "budget.maxCostPerRun", measure: "costUsd" },
 ];
 
-/** Rounded up to two significant digits. */
+/** Adds the headroom, and rounds up to two significant digits. */
 export function withHeadroom(used: number): number {
   const unit = 10 ** (Math.floor(Math.log10(used * HEADROOM)) - 1);
   return Number((Math.ceil((used * HEADROOM) / unit - 1e-9) * unit).toPrecision(2));
@@ -32,7 +32,7 @@ export function suggestBudgets(traces: Traces, config: CheckedConfig): { advice:
   if (!health.enabled || detectors.budget_exceeded?.enabled === false) {
     return { advice: [], notes: ["No budgets are suggested, since the config switches budget_exceeded off."] };
   }
-  // Runs whose parent was not read still spend together.
+  // Siblings share a budget even if their parent's run was not read.
   const familyOf = (run: ScannedRun): unknown => {
     const root = traces.families.rootOf(run);
     return root.parent === undefined ? root : JSON.stringify([root.source, root.parent]);

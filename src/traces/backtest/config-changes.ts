@@ -2,7 +2,7 @@ import { type CheckedConfig, parseConfig, settingsFor } from "../../core/config/
 import { BUILT_IN_DETECTORS, detectorById } from "../../core/detectors/built-in.js";
 import { isObject } from "../../core/events/json.js";
 
-/** One number of a config. */
+/** A new value for one numeric key of a config. */
 export interface Change {
   /** Set when the value belongs in this agent's own block. */
   agent?: string;
@@ -11,7 +11,7 @@ export interface Change {
   value: number;
 }
 
-/** A change, as it is suggested. */
+/** A suggested change, with its reason. */
 export interface Advice extends Change {
   /** The value before. Absent for a new budget. */
   was?: number;
@@ -22,7 +22,7 @@ export function pathOf({ agent, key }: Omit<Change, "value">): string[] {
   return [...(agent === undefined ? [] : ["agents", agent]), ...key.split(".")];
 }
 
-/** The agent, if its own block sets the key, so that a change at the top would not reach it. */
+/** Returns the agent if its own block sets the key, in which case a top-level change would not reach it. */
 export function ownerOf(config: CheckedConfig, key: string, agent: string): string | undefined {
   return numberAt(config, pathOf({ agent, key })) === undefined ? undefined : agent;
 }
@@ -34,7 +34,7 @@ export function valueInForce(config: CheckedConfig, key: string, agent?: string)
   return numberAt(settingsFor(config, agent), path) ?? numberAt(detectorById(detector), ["options", option, "default"]);
 }
 
-/** A loop needs room for its rounds, so more rounds may call for a wider window. */
+/** Widens `loopWindow` wherever a raised `loopMinRepeats` no longer fits in it. */
 export function windowsFor(config: CheckedConfig, changes: readonly Change[]): Advice[] {
   const key = "health.loopWindow";
   const roundsFor = (agent?: string): number => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Tape } from "./tape.js";
+import { EventRecording } from "./event-recording.js";
 
 function listener() {
   const heard = [];
@@ -26,15 +26,15 @@ function feed(consumer) {
 }
 
 test("plays back interleaved files exactly, as often as asked", () => {
-  const tape = feed(new Tape());
+  const recording = feed(new EventRecording());
   for (const again of [listener(), listener()]) {
-    tape.play(again);
+    recording.replay(again);
     expect(again.heard).toEqual(feed(listener()).heard);
   }
 });
 
-test("a part brings its namesakes and the formats that span files", () => {
+test("replaying some sources includes files of the same name, and formats that span files", () => {
   const part = listener();
-  feed(new Tape()).play(part, new Set(["y/a"]));
+  feed(new EventRecording()).replay(part, new Set(["y/a"]));
   expect(part.heard).toEqual(feed(listener()).heard.filter(([path]) => path !== "b"));
 });

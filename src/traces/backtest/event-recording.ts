@@ -3,24 +3,24 @@ import type { AnyEvent } from "../../core/events/event.js";
 import type { FileConsumer, TraceConsumer } from "../readers/consumer.js";
 import type { Place, TraceFile, TraceFormat } from "../readers/format.js";
 
-interface Opening {
+interface OpenedFile {
   file: TraceFile;
   format: TraceFormat;
 }
 
 /** `events` is a JSON array, deflated unless it is short. */
-type Entry = { of: Opening } & ({ kind: "open" | "close" } | { kind: "events"; events: string | Buffer });
+type Entry = { of: OpenedFile } & ({ kind: "open" | "close" } | { kind: "events"; events: string | Buffer });
 
 const CHUNK_CHARS = 2 ** 20;
 const WORTH_DEFLATING = 2048;
 
 /**
- * Keeps the events of one read, compressed, so that they can be judged again under other configs.
- * Reading twice would not do: a pipe is empty by then, and a live transcript has grown.
+ * Keeps the events of one read, compressed, so that they can be judged again under other configs. Reading the input
+ * twice would not work: a pipe is empty by then, and a live transcript has grown.
  */
-export class Tape implements TraceConsumer {
+export class EventRecording implements TraceConsumer {
   private readonly entries: Entry[] = [];
-  private pending: { of: Opening; events: string[]; chars: number } | undefined;
+  private pending: { of: OpenedFile; events: string[]; chars: number } | undefined;
 
   open(file: TraceFile, format: TraceFormat): FileConsumer {
     const of = { file, format };
@@ -37,15 +37,15 @@ export class Tape implements TraceConsumer {
     };
   }
 
-  // The first scan has reported these.
+  // The first scan has already reported the problems and warnings.
   problem(): void {}
   warning(): void {}
 
-  /** With `sources`, it leaves out the files that cannot bear on their runs. */
-  play(consumer: Pick<TraceConsumer, "open">, sources?: ReadonlySet<string>): void {
-    // Whether an agent is named after its file's name or its path depends on the file's namesakes.
+  /** Replays the events. With `sources`, skips the files that cannot affect the runs in those sources. */
+  replay(consumer: Pick<TraceConsumer, "open">, sources?: ReadonlySet<string>): void {
+    // Files of the same name are replayed too, because they decide whether an agent is named by file or by path.
     const names = new Set(this.entries.flatMap(({ of: { file } }) => (sources?.has(file.path) ? [file.name] : [])));
-    const opened = new Map<Opening, FileConsumer>();
+    const opened = new Map<OpenedFile, FileConsumer>();
     for (const entry of this.entries) {
       const { file, format } = entry.of;
       if (sources && !names.has(file.name) && !format.spansFiles) continue;
@@ -66,7 +66,7 @@ export class Tape implements TraceConsumer {
   private flush(): void {
     if (this.pending === undefined) return;
     const json = `[${this.pending.events.join()}]`;
-    // Copied, since zlib's own buffer is far larger than a short result.
+    // The result is copied, because zlib returns a view of a buffer that is far larger.
     const events = json.length < WORTH_DEFLATING ? json : Buffer.from(deflateRawSync(json, { level: 1 }));
     this.entries.push({ kind: "events", of: this.pending.of, events });
     this.pending = undefined;

@@ -1,6 +1,6 @@
 import type { ScannedRun } from "../scan/result.js";
 
-/** Tells a run from all others, also in a scan of the same input under another config. */
+/** Identifies a run, with a key that is the same in every scan of the same input. */
 export function runKey({ source, agent, run }: { source: string; agent: string; run?: string }): string {
   return JSON.stringify([source, agent, run]);
 }
@@ -16,7 +16,7 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
-/** Which run started which. */
+/** Links each run to its parent. */
 export class Families {
   private readonly parents = new Map<ScannedRun, ScannedRun>();
 
@@ -32,19 +32,19 @@ export class Families {
       const wanted = { ...child, run: child.parent };
       const [parent] =
         indexes.map(({ keyOf, groups }) => groups.get(keyOf(wanted))).find((found) => found?.length === 1) ?? [];
-      // Runs that name each other as parent must not form a ring.
-      if (parent && !this.lineOf(parent).includes(child)) this.parents.set(child, parent);
+      // Runs that name each other as parent must not form a cycle.
+      if (parent && !this.ancestry(parent).includes(child)) this.parents.set(child, parent);
     }
   }
 
-  /** The run, its parent, and so on up. */
-  lineOf(run: ScannedRun): ScannedRun[] {
+  /** The run and its ancestors, nearest first. */
+  ancestry(run: ScannedRun): ScannedRun[] {
     const line = [run];
     for (let above = this.parents.get(run); above; above = this.parents.get(above)) line.push(above);
     return line;
   }
 
   rootOf(run: ScannedRun): ScannedRun {
-    return this.lineOf(run).at(-1) ?? run;
+    return this.ancestry(run).at(-1) ?? run;
   }
 }

@@ -2,8 +2,8 @@ import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { traceName } from "../readers/input/file-names.js";
 
-/** `unread`: the file is there, but gave no run, as when only some of the labelled files are backtested. */
-type FileMatch = { source: string } | { rivals: string[] } | "unread" | "missing";
+/** `unread` means that the file exists but gave no run, as when only some labelled files are backtested. */
+type FileMatch = { source: string } | { candidates: string[] } | "unread" | "missing";
 
 /** Finds the file that a label means among those that were read. */
 export class FileIndex {
@@ -30,12 +30,12 @@ export class FileIndex {
         [...new Set(spellings)].flatMap((spelling) => realFile(resolve(folder, spelling)) ?? []),
       ),
     );
-    // A file that is there is the one meant. Going by its name would give its label to a namesake.
+    // A path that exists is the file meant. Matching by name instead would label another file of the same name.
     if (onDisk.size > 0 && ![...onDisk].some((real) => this.byRealPath.has(real))) return "unread";
     const found = onDisk.size > 0 ? onDisk : (this.byName.get(path.normalize()) ?? []);
     const [source, ...others] = [...found].map((each) => this.byRealPath.get(each) ?? each);
     if (source === undefined) return "missing";
-    return others.length === 0 ? { source } : { rivals: [source, ...others] };
+    return others.length === 0 ? { source } : { candidates: [source, ...others] };
   }
 }
 

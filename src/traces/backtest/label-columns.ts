@@ -1,6 +1,6 @@
 export type Field = "file" | "run" | "agent" | "outcome";
 
-/** Where each field stands among a header's names. */
+/** The index of each field's column. */
 export type Columns = Partial<Record<Field, number>> & { file: number; outcome: number };
 
 const NAMES: Record<Field, string[]> = {
@@ -20,20 +20,20 @@ export function plainWord(text: string): string {
     .replace(/[\s\p{Cf}\p{Variation_Selector}_.:!*#"'`“”‘’-]/gu, "");
 }
 
-/** Undefined if the names are no header of labels; a text says why they are one that cannot be used. */
+/** Returns the columns, an error message if they are ambiguous, or undefined if the names are not a header. */
 export function findColumns(names: readonly string[]): Columns | string | undefined {
   const words = names.map((name) => plainWord(name).replace(/\?$/, ""));
   const found: Partial<Record<Field, number>> = {};
-  let doubt: string | undefined;
+  let ambiguity: string | undefined;
   for (const [field, spellings] of Object.entries(NAMES) as [Field, string[]][]) {
-    // The field's own name outranks its synonyms.
+    // A column with the field's own name wins over its synonyms.
     const wanted = words.includes(field) ? [field] : spellings;
     const places = words.flatMap((word, index) => (wanted.includes(word) ? [index] : []));
     found[field] = places[0];
     if (places.length < 2) continue;
-    const rivals = places.map((index) => `"${names[index]?.trim()}"`).join(" and ");
-    doubt ??= `${rivals} could each be the ${field}; name exactly one of them "${field}"`;
+    const candidates = places.map((index) => `"${names[index]?.trim()}"`).join(" and ");
+    ambiguity ??= `${candidates} could each be the ${field}; name exactly one of them "${field}"`;
   }
   const { file, outcome } = found;
-  return file === undefined || outcome === undefined ? undefined : (doubt ?? { ...found, file, outcome });
+  return file === undefined || outcome === undefined ? undefined : (ambiguity ?? { ...found, file, outcome });
 }

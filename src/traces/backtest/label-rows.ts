@@ -19,7 +19,7 @@ interface RowSink {
 }
 
 interface Header {
-  /** The index of its line. */
+  /** The index of the header's line. */
   index: number;
   delimiter: string;
   names: string[];
@@ -30,7 +30,7 @@ const DELIMITERS = [",", ";", "\t", "|"];
 const MAX_TITLE_LINES = 50;
 const LENIENT = { relax_column_count: true, relax_quotes: true, ltrim: true } as const;
 
-/** Splits a labels file into rows. Whether it is a table or JSON shows in the text, whatever the file's name. */
+/** Splits a labels file into rows. The text, not the file's name, decides between a table and JSON. */
 export function readLabelRows(text: string, sink: RowSink): void {
   const lines = text.split("\n");
   const isJson = /^\s*(?:\{\s*["}]|\[\s*[{\]])/.test(text);

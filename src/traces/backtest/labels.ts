@@ -6,12 +6,12 @@ import { type LabelRow, readLabelRows } from "./label-rows.js";
 
 export type TraceOutcome = "success" | "failure";
 
-/** What a person, or a grader, says of a file or of one run in it. */
+/** The outcome that a person or a grader gave to a file, or to one run in it. */
 export interface Label {
   place: Place;
   file: string;
   run?: string;
-  /** Only tells apart runs of one file that share an id. */
+  /** Needed only to tell apart runs of one file that share an id. */
   agent?: string;
   outcome: TraceOutcome;
 }
@@ -35,7 +35,7 @@ const OUTCOMES = new Map<string, TraceOutcome>([
   ...WORDS.success.split(" ").map((word) => [word, "success"] as const),
   ...WORDS.failure.split(" ").map((word) => [word, "failure"] as const),
 ]);
-/** A status of 0 is often a success, and a label of 1 is often the anomaly. */
+/** In these columns 0 and 1 are ambiguous: a status of 0 is often a success, and a label of 1 the anomaly. */
 const DIGITS_ARE_UNCLEAR = ["status", "label"];
 
 /** Reads labels from CSV, TSV, JSON or JSONL. A row that cannot be used is reported with its line, and left out. */

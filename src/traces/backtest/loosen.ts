@@ -3,29 +3,29 @@ import type { ScannedFinding } from "../scan/result.js";
 import { firstThatHolds } from "./binomial.js";
 import { type Change, ownerOf, pathOf, valueInForce } from "./config-changes.js";
 import { groupBy } from "./families.js";
-import { isLooser, thresholdsOf, tidy } from "./thresholds.js";
+import { isLooser, roundOff, thresholdsOf } from "./thresholds.js";
 import type { Trace } from "./traces.js";
 
 export interface Loosening extends Change {
-  /** The detector. */
+  /** The id of the detector that the change loosens. */
   type: string;
   was: number;
   step?: number;
-  /** The tightest value that may be suggested: a notch looser than it was, and no tighter than the default. */
+  /** The tightest value that may be suggested: one step looser than before, and no tighter than the default. */
   least: number;
 }
 
-/** Judges the traces again under the changes, and gives the good ones that have an alarm. */
+/** Judges the traces again under the changes, and returns the good ones that still have an alarm. */
 export type Trial = (changes: readonly Change[]) => Map<Trace, ScannedFinding[]>;
 
 type Chosen = Map<string, Loosening>;
 
-/** Each round loosens something, and a share has 20 notches. Real searches take two or three. */
+/** A safety limit. Each round loosens by at least a step, and real searches take two or three rounds. */
 const MAX_ROUNDS = 40;
 
 /**
- * Loosens thresholds, as little as it can, until at most `allowed` good traces have an alarm or none can be cleared.
- * It goes in rounds, since one rule takes over what another lets go: `no_progress` after `stuck`.
+ * Loosens thresholds as little as possible, until at most `allowed` good traces have an alarm or no more can be
+ * cleared. It takes several rounds, because one detector may flag what another lets go: `no_progress` after `stuck`.
  */
 export function loosen(config: CheckedConfig, allowed: number, trial: Trial): Loosening[] {
   const chosen: Chosen = new Map();
@@ -49,7 +49,7 @@ export function loosen(config: CheckedConfig, allowed: number, trial: Trial): Lo
   return [...chosen.values()];
 }
 
-/** What would clear all of a trace's alarms, if anything would. */
+/** The changes that would clear all of a trace's alarms, or undefined if no change would. */
 export function needsOf(
   alarms: readonly ScannedFinding[],
   config: CheckedConfig,
@@ -63,10 +63,10 @@ export function needsOf(
       const agent = ownerOf(config, key, alarm.agent);
       const was = valueInForce(config, key, agent) ?? 0;
       const looser = (one: number, other: number): number => (isLooser({ step }, one, other) ? one : other);
-      const notchFrom = (value: number): number => tidy(value + (step ?? 0));
-      const least = looser(notchFrom(was), valueInForce({}, key) ?? was);
+      const stepFrom = (value: number): number => roundOff(value + (step ?? 0));
+      const least = looser(stepFrom(was), valueInForce({}, key) ?? was);
       const current = chosen.get(idOf({ agent, key }))?.value ?? was;
-      const value = [clearedAt, least, notchFrom(current)].reduce(looser);
+      const value = [clearedAt, least, stepFrom(current)].reduce(looser);
       if (isLooser({ step }, value, limit)) return undefined;
       adopt({ agent, key, value, type: alarm.type, was, step, least }, needs);
     }
@@ -99,7 +99,7 @@ function countTraces(options: readonly { traces: number }[]): number {
   return options.reduce((sum, { traces }) => sum + traces, 0);
 }
 
-/** In ratios, so that counts, shares and budgets can be weighed against each other. */
+/** The cost of a change is its log ratio, so that counts, shares and budgets can be compared. */
 function costOf(needs: readonly Loosening[], chosen: Chosen): number {
   return needs.reduce((cost, need) => {
     const current = chosen.get(idOf(need))?.value ?? need.was;
@@ -117,10 +117,10 @@ function idOf(change: Omit<Change, "value">): string {
   return pathOf(change).join("\0");
 }
 
-/** An alarm's count only hints at the value that clears it, and may overshoot. */
+/** Bisects for the tightest value that meets the goal, since the estimate from an alarm's count may overshoot. */
 function tightest({ value, step, least }: Loosening, meetsGoal: (value: number) => boolean): number {
   if (step === undefined) return value;
-  const notches = Math.floor(tidy((value - least) / step));
-  const valueAt = (notch: number): number => tidy(value - (notches - notch) * step);
-  return valueAt(firstThatHolds(0, notches, (notch) => meetsGoal(valueAt(notch))));
+  const steps = Math.floor(roundOff((value - least) / step));
+  const valueAt = (index: number): number => roundOff(value - (steps - index) * step);
+  return valueAt(firstThatHolds(0, steps, (index) => meetsGoal(valueAt(index))));
 }

@@ -13,7 +13,7 @@ export interface Matches extends Diagnostics {
   outcomes: Map<Target, TraceOutcome | undefined>;
 }
 
-/** Finds what each label is about. Whatever is in doubt is reported, and gets no outcome. */
+/** Finds the file or run of each label. An ambiguous label is reported, and sets no outcome. */
 export function matchLabels({ source, labels }: LabelFile, runs: readonly ScannedRun[]): Matches {
   const matches: Matches = { outcomes: new Map(), problems: [], warnings: [] };
   const runsByFile = new Map(
@@ -29,10 +29,10 @@ export function matchLabels({ source, labels }: LabelFile, runs: readonly Scanne
       matches.warnings.push(about(`${name} is not among the traces that were read`));
     } else if (file === "missing") {
       matches.problems.push(about(`${name} matches no trace; give its path from the labels file, or its name alone`));
-    } else if ("rivals" in file) {
-      const [one, other] = file.rivals;
-      const rivals = `${counted(file.rivals.length, "file")}, such as ${one} and ${other}`;
-      matches.problems.push(about(`${name} fits ${rivals}; give more of its path`));
+    } else if ("candidates" in file) {
+      const [one, other] = file.candidates;
+      const candidates = `${counted(file.candidates.length, "file")}, such as ${one} and ${other}`;
+      matches.problems.push(about(`${name} fits ${candidates}; give more of its path`));
     } else {
       const fitting =
         label.run === undefined ? [file.source] : runsMeant(label, runsByFile.get(file.source)?.get(label.run));
@@ -57,7 +57,7 @@ export function matchLabels({ source, labels }: LabelFile, runs: readonly Scanne
   return matches;
 }
 
-function runsMeant({ agent }: Label, namesakes: ScannedRun[] = []): ScannedRun[] {
-  const ofAgent = namesakes.filter((run) => run.agent === agent);
-  return ofAgent.length > 0 ? ofAgent : namesakes;
+function runsMeant({ agent }: Label, sameId: ScannedRun[] = []): ScannedRun[] {
+  const ofAgent = sameId.filter((run) => run.agent === agent);
+  return ofAgent.length > 0 ? ofAgent : sameId;
 }

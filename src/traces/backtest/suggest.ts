@@ -7,7 +7,7 @@ import { suggestBudgets } from "./budgets.js";
 import { type Advice, type Change, valueInForce, windowsFor, withChanges } from "./config-changes.js";
 import { groupBy } from "./families.js";
 import { type Loosening, loosen, needsOf, type Trial } from "./loosen.js";
-import type { Judged } from "./tally.js";
+import type { ConfiguredScan } from "./tally.js";
 import { type Trace, type Traces, traceTitle } from "./traces.js";
 
 /** Judges the same input under another config. With `sources`, only the runs in those files need be right. */
@@ -21,7 +21,7 @@ interface AlarmCounts {
 }
 
 export interface Suggestion {
-  /** `shown`: the 95% bound is under the rate. `tooFew`: only the measured rate is. `missed`: not even that. */
+  /** `shown`: the 95% bound meets the target rate. `tooFew`: only the measured rate does. `missed`: neither does. */
   verdict: "shown" | "tooFew" | "missed";
   maxFalseAlarms: number;
   outcomesFrom: "labels" | "status";
@@ -39,13 +39,13 @@ export interface Suggestion {
   notes: string[];
 }
 
-/** Beyond this many times its default, a count hardly ever fires. */
+/** At more than this multiple of its default, a threshold hardly ever fires. */
 const NEARLY_OFF = 3;
 
-/** Fits thresholds and budgets to the successful traces, of which there must be one. */
+/** Fits thresholds and budgets to the successful traces. There must be at least one. */
 export function suggest(
   traces: Traces,
-  { config: base, result }: Judged,
+  { config: base, result }: ConfiguredScan,
   maxFalseAlarms: number,
   rejudge: Rejudge,
 ): { suggestion: Suggestion; config: CheckedConfig } {
@@ -69,7 +69,7 @@ export function suggest(
   const { after } = countsOf("success");
   const fitted = fittedTraces(loosened, trial);
   const bound = upperBound(after + fitted, good);
-  const stubborn = [...traces.alarmed(findings, "success")].flatMap(([trace, alarms]) =>
+  const unremovable = [...traces.alarmed(findings, "success")].flatMap(([trace, alarms]) =>
     alarms.filter((alarm) => needsOf([alarm], config) === undefined).map(({ type }) => ({ type, trace })),
   );
   const suggestion: Suggestion = {
@@ -82,7 +82,7 @@ export function suggest(
     upperBound: bound,
     tracesNeeded: sampleNeeded(after + fitted, maxFalseAlarms),
     changes,
-    unremovable: [...groupBy(stubborn, ({ type }) => type)].map(([type, own]) => ({
+    unremovable: [...groupBy(unremovable, ({ type }) => type)].map(([type, own]) => ({
       type,
       traces: [...new Set(own.map(({ trace }) => trace))].map(traceTitle),
       advice: detectorById(type)?.wrongWhen ?? "",
@@ -92,7 +92,7 @@ export function suggest(
   return { suggestion, config };
 }
 
-/** Leaves room among the `most` alarms for the traces that decide the values. */
+/** Loosens until the remaining alarms and the traces that decided a value together number at most `most`. */
 function fit(base: CheckedConfig, most: number, trial: Trial): Loosening[] {
   for (let allowed = most; ; ) {
     const loosened = loosen(base, allowed, trial);
@@ -102,13 +102,13 @@ function fit(base: CheckedConfig, most: number, trial: Trial): Loosening[] {
   }
 }
 
-/** One trace decides each value, and one trace may decide several. */
+/** Counts the good traces that decided a value: one for each value, but no more than were cleared. */
 function fittedTraces(loosened: readonly Loosening[], trial: Trial): number {
   return Math.min(loosened.length, trial([]).size - trial(loosened).size);
 }
 
-/** Loosening raises no alarm on a quiet agent, so the search replays only the agents that have a false one. */
-function trialOn(traces: Traces, { config, result }: Judged, rejudge: Rejudge): Trial {
+/** Loosening cannot raise an alarm on a quiet agent, so a trial replays only the agents with a false alarm. */
+function trialOn(traces: Traces, { config, result }: ConfiguredScan, rejudge: Rejudge): Trial {
   const alarmed = traces.alarmed(result.findings, "success");
   const agents = new Set([...alarmed.values()].flat().map(({ agent }) => agent));
   const sources = new Set(result.runs.filter(({ agent }) => agents.has(agent)).map(({ source }) => source));

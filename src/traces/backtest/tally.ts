@@ -6,9 +6,9 @@ import { isAlarm } from "../../core/events/finding.js";
 import type { ScannedFinding, ScannedRun, ScanResult, Usage } from "../scan/result.js";
 import { upperBound } from "./binomial.js";
 import { groupBy, runKey } from "./families.js";
-import type { Standing, Trace, Traces } from "./traces.js";
+import type { Outcome, Trace, Traces } from "./traces.js";
 
-export type ByOutcome<Value> = Record<Standing, Value>;
+export type ByOutcome<Value> = Record<Outcome, Value>;
 
 /** Each run counts once, under the strongest verdict that it would have got. */
 export interface GuardTally {
@@ -23,13 +23,13 @@ export interface GuardTally {
 
 export interface DetectorTally {
   type: string;
-  /** For any of the agents. */
+  /** Whether the detector is on for any of the agents. */
   enabled: boolean;
   /** Traces with an alarm. */
   flagged: ByOutcome<number>;
   /** Traces with a low finding. */
   low: ByOutcome<number>;
-  /** In the runs that it flags, whichever detector made the guard act. */
+  /** The verdicts in the runs that this detector flags, whichever detector made the guard act. */
   guard: ByOutcome<GuardTally>;
 }
 
@@ -37,7 +37,7 @@ export interface DetectorTally {
 export interface Tally {
   /** The config's path. Absent for the defaults. */
   config?: string;
-  /** The `guard.mode` of the agents, each once. */
+  /** The distinct values of `guard.mode` among the agents. */
   guardModes: string[];
   /** Traces with any alarm. */
   flagged: ByOutcome<number>;
@@ -45,19 +45,19 @@ export interface Tally {
   falseAlarms?: { rate: number; upperBound: number };
   detectors: DetectorTally[];
   guard: ByOutcome<GuardTally>;
-  /** Such as `missed_run`. They are in no other count. */
+  /** Alarms that belong to no run, such as `missed_run`. They are in no other count. */
   alarmsOutsideRuns: number;
   notChecked: ScanResult["notChecked"];
 }
 
 /** A scan, and the config that it was made under. */
-export interface Judged {
+export interface ConfiguredScan {
   result: ScanResult;
   config: CheckedConfig;
   configPath?: string;
 }
 
-export function byOutcome<Value>(valueFor: (outcome: Standing) => Value): ByOutcome<Value> {
+export function byOutcome<Value>(valueFor: (outcome: Outcome) => Value): ByOutcome<Value> {
   return { success: valueFor("success"), failure: valueFor("failure"), unknown: valueFor("unknown") };
 }
 
@@ -66,7 +66,7 @@ export function totalUsage(items: readonly (Usage | undefined)[]): Usage {
   return { toolCalls: sum("toolCalls"), tokens: sum("tokens"), costUsd: Math.round(sum("costUsd") * 1e9) / 1e9 };
 }
 
-export function tally(traces: Traces, { result, config, configPath }: Judged): Tally {
+export function tally(traces: Traces, { result, config, configPath }: ConfiguredScan): Tally {
   const { runs, findings, notChecked } = result;
   const blocks = new Set(runs.map(({ agent }) => (Object.hasOwn(config.agents ?? {}, agent) ? agent : undefined)));
   const rules = [...blocks].map((agent) => compileRules(settingsFor(config, agent), BUILT_IN_DETECTORS));
@@ -99,7 +99,7 @@ export function tally(traces: Traces, { result, config, configPath }: Judged): T
   };
 }
 
-/** These judge nothing until the config gives them a limit, and their silence should not pass for health. */
+/** Lists the detectors that judge nothing until they get a limit, so that their silence is not taken for health. */
 function notSetUp(rules: readonly Rules[], runs: number): Tally["notChecked"] {
   const lacks = (type: string, isSet: (settings: Settings) => boolean, reason: string): Tally["notChecked"] => {
     const active = rules.filter(({ detectors }) => detectors.has(type));

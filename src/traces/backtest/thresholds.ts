@@ -4,7 +4,7 @@ import { withHeadroom } from "./budgets.js";
 /** A setting that can be loosened until an alarm no longer comes. */
 interface Threshold {
   key: string;
-  /** One notch looser. Absent for a budget, which keeps its headroom. */
+  /** The amount by which one step loosens the value. Absent for a budget, which is set with headroom instead. */
   step?: number;
   /** A value at which the alarm would probably not have come. Only judging again can tell. */
   clearedAt: number;
@@ -37,16 +37,16 @@ const RULES = new Map<string, Rule>(
     test_thrashing: counts(["detectors.test_thrashing.maxRedRuns"]),
     empty_response: counts(["health.emptyThreshold"], 10_000),
     retrieval_mismatch: ({ evidence }) => {
-      const clearedAt = tidy(Math.floor(tidy(Number(evidence.score) / SCORE_STEP)) * SCORE_STEP);
+      const clearedAt = roundOff(Math.floor(roundOff(Number(evidence.score) / SCORE_STEP)) * SCORE_STEP);
       return [{ key: "detectors.retrieval_mismatch.minScore", step: -SCORE_STEP, clearedAt, limit: SCORE_STEP }];
     },
     high_error_rate: ({ evidence }) => {
-      const clearedAt = tidy((Math.floor(tidy(Number(evidence.errorRate) / SHARE_STEP)) + 1) * SHARE_STEP);
+      const clearedAt = roundOff((Math.floor(roundOff(Number(evidence.errorRate) / SHARE_STEP)) + 1) * SHARE_STEP);
       return [{ key: "health.errorRateThreshold", step: SHARE_STEP, clearedAt, limit: 1 }];
     },
     tool_error_rate: ({ evidence }) => {
       const share = Number(evidence.errorCount) / Number(evidence.windowSize);
-      const clearedAt = tidy(Math.ceil(tidy(share / SHARE_STEP)) * SHARE_STEP);
+      const clearedAt = roundOff(Math.ceil(roundOff(share / SHARE_STEP)) * SHARE_STEP);
       return [{ key: "detectors.tool_error_rate.threshold", step: SHARE_STEP, clearedAt, limit: 0.95 }];
     },
     budget_exceeded: ({ evidence: { budget, used } }) => [
@@ -63,7 +63,7 @@ export function isLooser({ step = 1 }: Pick<Threshold, "step">, value: number, t
   return step > 0 ? value > than : value < than;
 }
 
-/** Without the dust of binary fractions. */
-export function tidy(value: number): number {
+/** Rounds away floating-point error, such as that in 0.1 + 0.2. */
+export function roundOff(value: number): number {
   return Number(value.toPrecision(12));
 }

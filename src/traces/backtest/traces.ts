@@ -4,18 +4,18 @@ import { Families, groupBy, runKey } from "./families.js";
 import type { Diagnostics, LabelFile, TraceOutcome } from "./labels.js";
 import { matchLabels, type Target } from "./match-labels.js";
 
-export type Standing = TraceOutcome | "unknown";
+export type Outcome = TraceOutcome | "unknown";
 
 /** The unit that has one outcome: a labelled file, or a run with the runs below it. */
 export interface Trace {
   source: string;
   /** Absent for a whole file. */
   run?: string;
-  outcome: Standing;
+  outcome: Outcome;
   runs: ScannedRun[];
 }
 
-/** The runs of a scan, sorted into traces. It serves every scan of the same input, whatever the config. */
+/** The runs of a scan, grouped into traces. The grouping holds for every scan of the same input. */
 export class Traces implements Diagnostics {
   readonly all: Trace[];
   readonly families: Families;
@@ -39,12 +39,12 @@ export class Traces implements Diagnostics {
     return this.byRun.get(runKey(item));
   }
 
-  with(outcome: Standing): Trace[] {
+  with(outcome: Outcome): Trace[] {
     return this.all.filter((trace) => trace.outcome === outcome);
   }
 
   /** The traces that have an alarm, and their alarms. */
-  alarmed(findings: readonly ScannedFinding[], outcome?: Standing): Map<Trace, ScannedFinding[]> {
+  alarmed(findings: readonly ScannedFinding[], outcome?: Outcome): Map<Trace, ScannedFinding[]> {
     const groups = [...groupBy(findings.filter(isAlarm), (finding) => this.of(finding))];
     return new Map(
       groups.flatMap(([trace, alarms]) =>
@@ -55,7 +55,7 @@ export class Traces implements Diagnostics {
 
   private sortByStatus(runs: readonly ScannedRun[]): Trace[] {
     return [...groupBy(runs, (run) => this.families.rootOf(run))].map(([root, family]) =>
-      traceOf(root, standingOf(root), family),
+      traceOf(root, outcomeOf(root), family),
     );
   }
 
@@ -66,8 +66,8 @@ export class Traces implements Diagnostics {
     for (const warning of [...labels.warnings, ...warnings].sort(byLine)) this.warnings.push(warning);
     const partlyLabelled = new Set([...outcomes.keys()].map((target) => typeof target !== "string" && target.source));
     const targetOf = (run: ScannedRun): Target => {
-      // The most specific label counts: that of the run or of one above it, then that of a file.
-      const line = this.families.lineOf(run);
+      // The most specific label wins: that of the run or an ancestor, then that of a file.
+      const line = this.families.ancestry(run);
       const labelled = [...line, ...line.map(({ source }) => source)].find((target) => outcomes.has(target));
       const root = this.families.rootOf(run);
       return labelled ?? (partlyLabelled.has(root.source) ? root : root.source);
@@ -83,14 +83,14 @@ export function traceTitle({ source, run }: Pick<Trace, "source" | "run">): stri
   return run === undefined ? source : `${source} (run ${run})`;
 }
 
-function traceOf(target: Target, outcome: Standing, runs: ScannedRun[]): Trace {
+function traceOf(target: Target, outcome: Outcome, runs: ScannedRun[]): Trace {
   return typeof target === "string"
     ? { source: target, outcome, runs }
     : { source: target.source, run: target.run, outcome, runs };
 }
 
-/** As in the error window, an open or cancelled run, and an attempt that is retried, count neither way. */
-function standingOf({ status, willRetry }: ScannedRun): Standing {
+/** An open, cancelled or retried run is neither a success nor a failure, as in `high_error_rate`. */
+function outcomeOf({ status, willRetry }: ScannedRun): Outcome {
   if (willRetry || status === "open" || status === "cancelled") return "unknown";
   return status === "ok" ? "success" : "failure";
 }

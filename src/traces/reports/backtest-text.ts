@@ -3,7 +3,7 @@ import type { Backtest } from "../backtest/backtest.js";
 import { formatUsage } from "../backtest/budgets.js";
 import { groupBy } from "../backtest/families.js";
 import type { DetectorTally, GuardTally, Tally } from "../backtest/tally.js";
-import { type Standing, traceTitle } from "../backtest/traces.js";
+import { type Outcome, traceTitle } from "../backtest/traces.js";
 import type { Usage } from "../scan/result.js";
 import { MEASURE_NAMES, measuresIn, nameOf, renderSomeDiagnostics, whole } from "./backtest-figures.js";
 import { renderSummary } from "./backtest-summary.js";
@@ -12,7 +12,7 @@ import { type Cell, paragraph, type Terminal, table } from "./terminal.js";
 /** One figure of a config, or "first → second" where two configs differ in it. */
 type Figure = (read: (tally: Tally) => string) => Cell;
 
-const OUTCOME_NAMES: Record<Standing, string> = { success: "successful", failure: "failed", unknown: "no outcome" };
+const OUTCOME_NAMES: Record<Outcome, string> = { success: "successful", failure: "failed", unknown: "no outcome" };
 const RUNGS = ["nudged", "blocked", "stopped"] as const;
 const MAX_NAMED_TRACES = 20;
 
@@ -37,7 +37,7 @@ export function renderBacktest(report: Backtest, terminal: Terminal): string {
   return `${[...blocks, renderSomeDiagnostics(report, terminal)].filter(Boolean).join("\n\n")}\n`;
 }
 
-function outcomesIn({ traces }: Backtest): Standing[] {
+function outcomesIn({ traces }: Backtest): Outcome[] {
   return traces.unknown > 0 ? ["success", "failure", "unknown"] : ["success", "failure"];
 }
 

@@ -16,14 +16,14 @@ export const digestWriter: ScriptedAgent = {
   runPrefix: "digest",
   config: { quotas: { tokenBudget: 300_000 } },
   everyMinutes: 10,
-  troubles: [[64, 0]],
-  async play(run, { number, isTroubled }) {
+  faultPeriods: [[64, 0]],
+  async play(run, { number, isFaulty }) {
     const [first, second] = [inTurn(NEWS, number), inTurn(NEWS, number + 1)];
     await run.start({ trigger: "schedule" });
-    await run.record("prompt", { text: isTroubled ? TERSE_PROMPT : PROMPT });
+    await run.record("prompt", { text: isFaulty ? TERSE_PROMPT : PROMPT });
     await run.call("list_reviews", { after: 9100 + 2 * number }, { output: [first, second] });
     await run.record("memory", { op: "write", key: "last-review" });
     const lines = [first, second].map(({ product, stars, text }) => `- ${product}, ${stars} stars: ${text}`);
-    await run.reply(isTroubled ? "" : `Two new reviews.\n${lines.join("\n")}`);
+    await run.reply(isFaulty ? "" : `Two new reviews.\n${lines.join("\n")}`);
   },
 };

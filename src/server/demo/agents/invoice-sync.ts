@@ -11,19 +11,19 @@ export const invoiceSync: ScriptedAgent = {
     healthScorecard: { floors: { reliability: { degraded: 0.85, critical: 0.6 } } },
   },
   everyMinutes: 8,
-  troubles: [
+  faultPeriods: [
     [142, 134],
     [76, 0],
   ],
-  isMendedByResume: true,
-  async play(run, { number, isTroubled }) {
+  isFixedByResume: true,
+  async play(run, { number, isFaulty }) {
     const invoice = { id: `INV-${20_400 + number}`, supplier: "Kiln works", total: 310 + ((number * 137) % 900) };
     await run.start({ trigger: "schedule" });
     await run.call("list_invoices", { status: "new" }, { output: [invoice] });
     const text = `Invoice ${invoice.id}\nGlazed stoneware, 2 pallets\nTotal: €${invoice.total}.00, due in 30 days`;
     await run.call("read_invoice", { id: invoice.id }, { output: text, seconds: 1.1 });
     const entry = { invoice: invoice.id, account: "5100 Stock", amount: invoice.total };
-    if (isTroubled) {
+    if (isFaulty) {
       await run.call("write_ledger_entry", entry, { ok: false, output: REFUSAL });
       return run.fail(`The ledger refused ${invoice.id}: 401 invalid_grant.`);
     }

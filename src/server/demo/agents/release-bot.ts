@@ -14,13 +14,13 @@ export const releaseBot: ScriptedAgent = {
   runPrefix: "upgrade",
   config: { quotas: { tokenBudget: 500_000 } },
   everyMinutes: 14,
-  troubles: [
+  faultPeriods: [
     [125, 108],
     [28, 0],
   ],
-  async play(run, { number, isTroubled }) {
+  async play(run, { number, isFaulty }) {
     const library = `@shop/${inTurn(LIBRARIES, number)}`;
-    const version = `${isTroubled ? 3 : 2}.${number}.0`;
+    const version = `${isFaulty ? 3 : 2}.${number}.0`;
     await run.start({ input: `Upgrade ${library} to ${version}, and tell me whether it is safe to release.` });
     await run.call(
       "bash",
@@ -32,7 +32,7 @@ export const releaseBot: ScriptedAgent = {
       { path: "CHANGELOG.md", old: "## Unreleased", new: `## Unreleased\n\n- Upgrade ${library} to ${version}.` },
       { say: "I will note it in the changelog.", output: "Edited CHANGELOG.md.", seconds: 0.1 },
     );
-    await runTests(run, "src/checkout/payment.test.ts", isTroubled ? BROKEN : [], "Now the tests.");
+    await runTests(run, "src/checkout/payment.test.ts", isFaulty ? BROKEN : [], "Now the tests.");
     await run.call(
       "bash",
       { command: "git diff --stat" },

@@ -9,7 +9,7 @@ const BRIEFS = [
 type Brief = (typeof BRIEFS)[number];
 
 const CONSENT_WALL = "Before you continue\n\nWe use cookies to improve your visit.\n\n[Accept all]  [Manage choices]";
-/** It would go on for this long if no guard stopped it. */
+/** How many rounds the loop would take if the guard did not stop it. */
 const MAX_ROUNDS = 9;
 
 export const researcher: ScriptedAgent = {
@@ -18,16 +18,16 @@ export const researcher: ScriptedAgent = {
   runPrefix: "brief",
   config: { quotas: { tokenBudget: 350_000 } },
   everyMinutes: 12,
-  troubles: [
+  faultPeriods: [
     [150, 135],
     [52, 0],
   ],
-  async play(run, { number, isTroubled }) {
+  async play(run, { number, isFaulty }) {
     const brief = inTurn(BRIEFS, number);
     const { product, slug, range, median } = brief;
     await run.start({ input: `What do other shops charge for ${product} this week?` });
     await run.record("memory", { op: "snapshot", entries: 120 + number, stale: 14 + number });
-    if (isTroubled) {
+    if (isFaulty) {
       await goRound(run, brief);
       return run.reply(`I could not get past the cookie notice, so I have no prices for ${product}.`);
     }

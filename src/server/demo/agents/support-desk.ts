@@ -41,7 +41,7 @@ export const supportDesk: ScriptedAgent = {
   runPrefix: "ticket",
   config: { quotas: { tokenBudget: 600_000 } },
   everyMinutes: 6,
-  troubles: [],
+  faultPeriods: [],
   async play(run, { number }) {
     const { question, item, status, topic, article, answer } = inTurn(TICKETS, number);
     const order = `A-${48_210 + number * 7}`;

@@ -37,9 +37,9 @@ export const testFixer: ScriptedAgent = {
   runPrefix: "fix",
   config: { quotas: { tokenBudget: 180_000 } },
   everyMinutes: 13,
-  troubles: [[58, 0]],
-  async play(run, { number, isTroubled }) {
-    if (isTroubled) return thrash(run);
+  faultPeriods: [[58, 0]],
+  async play(run, { number, isFaulty }) {
+    if (isFaulty) return thrash(run);
     const { task, module, before, after, failed } = inTurn(BUGS, number);
     await run.start({ input: task });
     await runTests(run, `${module}.test.ts`, [failed], "First I will see it fail.");

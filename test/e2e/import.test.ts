@@ -65,6 +65,31 @@ test("gives the agents and findings that scan gives, whatever the order of the f
   expect((await client.getRun("lead", child.parent)).children).toMatchObject([{ run: child.run }]);
 });
 
+test("sends the events of overlapping runs in the order of their times, as scan judges them", async () => {
+  const response = (run: string, minute: number) => ({
+    type: "model_response",
+    agent: "shop",
+    run,
+    inputTokens: 6,
+    time: `2026-03-02T09:0${minute}:00Z`,
+  });
+  const end = (run: string, minute: number) => ({ ...response(run, minute), type: "run_end", inputTokens: undefined });
+  const config = { budget: { maxTokensPerDay: 10 } };
+  const { run, client } = await importing(
+    {
+      "long.jsonl": [response("long", 1), end("long", 9)],
+      "brief.jsonl": [response("brief", 2), end("brief", 3)],
+      "telltale.yaml": JSON.stringify(config),
+    },
+    config,
+  );
+  await run(["import", "."]);
+  const { findings } = JSON.parse((await run(["scan", ".", "--format", "json"])).stdout);
+  const overspent = [{ type: "budget_exceeded", run: expect.stringMatching(/^brief/) }];
+  expect(findings).toMatchObject(overspent);
+  expect((await client.listFindings()).items).toMatchObject(overspent);
+});
+
 test("pages nobody, pauses nothing, sends no secret and leaves no file behind", async () => {
   const hook = await startReceiver();
   const files = { "a.jsonl": stuckRun("orders", "r1", { args: { password: "tulip-tulip" } }) };
@@ -108,18 +133,31 @@ test("a chat that goes on after what looked like its reply loses no event", asyn
   expect((await client.getRun("chat", items[0].run)).timeline).toHaveLength(7);
 });
 
-test("a trajectory whose totals move on with its last step is still the same file", async () => {
+test("a trajectory whose totals move on with its last step is the same file, and counts no token twice", async () => {
   const step = (action: string) => ({ thought: `I will run ${action}.`, action, observation: "done" });
-  const saved = (...actions: string[]) => ({
-    trajectory: actions.map(step),
-    history: [],
-    info: { model_stats: { tokens_sent: 100 * actions.length } },
-  });
+  const saved = (...actions: string[]) => {
+    const { length } = actions;
+    const model_stats = { tokens_sent: 100 * length, tokens_received: 7 * length, instance_cost: 0.25 * length };
+    return { trajectory: actions.map(step), history: [], info: { model_stats } };
+  };
   const { cwd, load, client } = await importing({ "a.traj": saved("ls") });
   const { accepted } = await load();
   writeFileSync(join(cwd, "a.traj"), JSON.stringify(saved("ls", "pwd")));
   expect(await load()).toMatchObject({ accepted: 3, duplicate: accepted });
-  expect((await client.listRuns()).items).toMatchObject([{ toolCalls: 2 }]);
+  expect((await client.listRuns()).items).toMatchObject([{ toolCalls: 2, tokens: 214, costUsd: 0.5 }]);
+  writeFileSync(join(cwd, "a.traj"), JSON.stringify(saved("ls", "pwd", "id", "date")));
+  await load();
+  expect(await load()).toMatchObject({ accepted: 0 });
+  expect((await client.listRuns()).items).toMatchObject([{ toolCalls: 4, tokens: 428, costUsd: 1 }]);
+});
+
+test("a file with usage on every response keeps all of it when it grows", async () => {
+  const response = (inputTokens: number) => ({ type: "model_response", agent: "shop", run: "r1", inputTokens });
+  const { cwd, load, client } = await importing({ "a.jsonl": [response(10), response(200)] });
+  await load();
+  appendFileSync(join(cwd, "a.jsonl"), lines([response(5), response(3000)]));
+  await load();
+  expect((await client.listRuns()).items).toMatchObject([{ tokens: 3215 }]);
 });
 
 test("files with the same name, run ids and event ids stay apart", async () => {

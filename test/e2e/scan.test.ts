@@ -138,7 +138,7 @@ describe("agents and runs", () => {
     expect(findings).toEqual([]);
   });
 
-  test("--agent joins them, and their runs are judged by end time", () => {
+  test("--agent joins them, and their runs are judged in order of time", () => {
     expect(scanJson(files, ".", "--agent", "bot").findings).toMatchObject([
       { type: "empty_response", agent: "bot", source: expect.stringContaining(join("a", "log.jsonl")), line: 1 },
     ]);

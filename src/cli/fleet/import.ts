@@ -19,21 +19,21 @@ import type { ImportedFile } from "./imported-file.js";
 type Tally = Record<"accepted" | "duplicate" | "rejected" | "findings" | "alarms", number>;
 
 /** How long one batch is tried: enough for the server to restart. */
-const PATIENCE_MS = 60_000;
+const RETRY_FOR_MS = 60_000;
 const FILES_AT_ONCE = 8;
-const MAX_QUESTION_TRIES = 8;
+const MAX_TRIES = 8;
 const MAX_LISTED_REJECTIONS = 20;
 
 export function importTraces(paths: string[], flags: ServerFlags & InputFlags): Promise<number> {
   return askServer(flags, undefined, async (client) => {
     const setup = await findConfig(flags.config);
     // A missing server or a wrong token should show before the reading, which may be long.
-    await client.getServerHealth().catch(unlessBusy);
-    await patiently(() => client.sendEvents([], { import: true }));
+    await client.getServerHealth().catch(rethrowUnlessBusy);
+    await withRetries(() => client.sendEvents([], { import: true }));
     const events = new ImportedEvents();
     try {
       const [scanned] = (await scanAndShare(paths, flags, [{ ...setup, observe: events.observe }], [events])).results;
-      await chooseMarks(events.files, client);
+      await compareWithServer(events.files, client);
       const tally = await send(events, flags, scanned.problems);
       const { runs, scorecards, files, warnings, problems } = scanned;
       const exitCode = tellTrouble(scanned);
@@ -46,16 +46,19 @@ export function importTraces(paths: string[], flags: ServerFlags & InputFlags): 
   });
 }
 
-async function chooseMarks(files: readonly ImportedFile[], client: OrchestrationClient): Promise<void> {
-  const { processes } = await patiently(() => client.listProcesses());
+async function compareWithServer(files: readonly ImportedFile[], client: OrchestrationClient): Promise<void> {
+  const { processes } = await withRetries(() => client.listProcesses());
   const known = new Set(processes.map(({ name }) => name));
   let done = 0;
-  const progress = progressOf(() => `Comparing with the server: ${done} of ${counted(files.length, "file")}`);
+  const progress = new Progress(
+    process.stderr,
+    () => `Comparing with the server: ${done} of ${counted(files.length, "file")}`,
+  );
   try {
     for (; done < files.length; done += FILES_AT_ONCE) {
       progress.show();
       const some = files.slice(done, done + FILES_AT_ONCE);
-      await Promise.all(some.map((file) => patiently(() => file.chooseMark(client, known))));
+      await Promise.all(some.map((file) => withRetries(() => file.compareWithServer(client, known))));
     }
   } finally {
     progress.clear();
@@ -68,7 +71,7 @@ async function send(events: ImportedEvents, flags: ServerFlags, problems: ScanRe
   const forwarder = new Forwarder({
     ...serverOf(flags),
     import: true,
-    timeoutMs: PATIENCE_MS / 2,
+    timeoutMs: RETRY_FOR_MS / 2,
     // Each batch is flushed before the next is made, so only a single huge event can get near this.
     maxBufferedBytes: Number.MAX_SAFE_INTEGER,
     onAnswer({ accepted, duplicate, findings }) {
@@ -83,9 +86,10 @@ async function send(events: ImportedEvents, flags: ServerFlags, problems: ScanRe
     },
   });
   const all = counted(events.count, "event");
-  const progress = progressOf(() => `Sending: ${forwarder.stats.delivered.toLocaleString("en-US")} of ${all}`);
+  const describe = (): string => `Sending: ${forwarder.stats.delivered.toLocaleString("en-US")} of ${all}`;
+  const progress = new Progress(process.stderr, describe);
   const flush = async (): Promise<void> => {
-    if (await forwarder.flush(PATIENCE_MS)) return origins.clear();
+    if (await forwarder.flush(RETRY_FOR_MS)) return origins.clear();
     const { failure, stats } = forwarder;
     const done = `${stats.delivered} of ${all} got through. Import again to send the rest; nothing is counted twice.`;
     throw new UsageError(`${failure ? adviceOn(failure) : "The server is too slow."}\n${done}`);
@@ -105,26 +109,17 @@ async function send(events: ImportedEvents, flags: ServerFlags, problems: ScanRe
   return tally;
 }
 
-/** Shown when and where the reading's progress is, in other words. */
-function progressOf(describe: () => string): Progress {
-  const { stderr } = process;
-  return new Progress({
-    isTTY: stderr.isTTY,
-    write: (line) => stderr.write(String(line).replace(/Reading: [\w ,]+/, describe)),
-  });
-}
-
-function unlessBusy(error: unknown): void {
+function rethrowUnlessBusy(error: unknown): void {
   if (!(error instanceof OrchestrationError && error.isTransient && error.status > 0)) throw error;
 }
 
-async function patiently<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
+async function withRetries<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
   for (let tries = 1; ; tries++) {
     try {
       return await ask();
     } catch (error) {
-      if (!(error instanceof OrchestrationError && error.isTransient) || tries >= MAX_QUESTION_TRIES) throw error;
-      await waitAtMost(Math.min(error.retryAfterMs ?? retryDelay(tries), PATIENCE_MS));
+      if (!(error instanceof OrchestrationError && error.isTransient) || tries >= MAX_TRIES) throw error;
+      await waitAtMost(Math.min(error.retryAfterMs ?? retryDelay(tries), RETRY_FOR_MS));
     }
   }
 }

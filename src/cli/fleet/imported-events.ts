@@ -4,32 +4,37 @@ import type { JsonObject } from "../../core/events/json.js";
 import type { FileConsumer, TraceConsumer } from "../../traces/readers/consumer.js";
 import type { Place, TraceFile, TraceFormat } from "../../traces/readers/format.js";
 import type { Observed } from "../../traces/scan/scanner.js";
-import { EntrySpool, type Stretches } from "../traces/entry-spool.js";
+import type { EventOrder } from "../../traces/scan/scope-output.js";
+import { SortedSpool } from "../../traces/scan/sorted-spool.js";
 import { CHECK_FIELD, ImportedFile, shortName } from "./imported-file.js";
 
-/** A run with its subagents, or an event that belongs to no run. */
-interface Group {
-  stretches: Stretches;
-  source: string;
-  lastSeenAt?: number;
-  /** The number of its last event in the whole import. */
-  last: number;
-}
-
 interface RunNotes {
-  group: Group;
-  /** Its events so far, by type. A reader's closing events then take no id from those that the file gains later. */
+  /** Of its latest event. */
+  order: EventOrder;
+  /**
+   * Its events so far, by type. Events are numbered within their type, so that the `run_end` which a reader adds at the
+   * end of a file does not take the id of an event that the file gains later.
+   */
   counts: Map<string, number>;
 }
 
-type Spooled = [file: number, place: Place, ordinal: string, event: JsonObject];
+interface SpooledEvent {
+  file: number;
+  place: Place;
+  /** Such as `tool_call 3`. */
+  ordinal: string;
+  event: JsonObject;
+}
 
-/** Gathers the events of a scan, sealed, and gives them back run by run in the order in which the scan judges runs. */
+/**
+ * Gathers the events of a scan, sealed, and gives them back in the order in which the scan judges them. They wait in a
+ * spool, because a trace may be larger than memory.
+ */
 export class ImportedEvents implements TraceConsumer {
   readonly files: ImportedFile[] = [];
   count = 0;
-  private readonly spool = new EntrySpool<Spooled>();
-  private readonly groups: Group[] = [];
+  private readonly spool = new SortedSpool<EventOrder, SpooledEvent>();
+  /** By scope, and then by agent and run id. */
   private readonly runs = new WeakMap<object, Map<string, RunNotes>>();
   /** Of the event that the scan is folding. */
   private origin: { file: number; place: Place } = { file: 0, place: {} };
@@ -49,31 +54,28 @@ export class ImportedEvents implements TraceConsumer {
   warning(): void {}
 
   readonly observe = (observed: Observed): void => {
-    const { event, outcome, rules } = observed;
+    const { event, outcome, rules, order } = observed;
     const { file, place } = this.origin;
     const agent = shortName(observed.agent);
     // An event's verdict is the one that it really got, never that of a replay.
     const sealed = { ...sealEvent(event, { ...outcome, verdict: ALLOW }, rules.settings), agent };
     const check = this.files[file]?.note(event, agent, outcome.runId);
     Object.assign(sealed, { verdict: event.verdict, [CHECK_FIELD]: check });
-    const { group, counts } = this.notesOn(observed);
-    const ordinal = (counts.get(event.type) ?? 0) + 1;
-    counts.set(event.type, ordinal);
+    const notes = this.notesOn(observed);
+    const count = (notes.counts.get(event.type) ?? 0) + 1;
+    notes.counts.set(event.type, count);
+    // An event that came after its run's end must be sent after it too, whatever its time.
+    const [time, source] = notes.order;
+    notes.order = outcome.fate === "late" ? [Math.max(time, order[0]), source, order[2]] : order;
     this.count++;
-    if (outcome.fate !== "late") {
-      group.last = this.count;
-      if (event.time !== undefined) group.lastSeenAt = Math.max(group.lastSeenAt ?? 0, event.time);
-    }
-    this.spool.add([file, place, `${event.type} ${ordinal}`, sealed], group.stretches);
+    this.spool.add(notes.order, { file, place, ordinal: `${event.type} ${count}`, event: sealed });
   };
 
-  /** Call it once every file has its mark. */
+  /** Call it once every file has been compared with the server. */
   *inOrder(): Generator<{ event: JsonObject; source: string; place: Place }> {
-    for (const { stretches } of this.groups.sort(byEnd)) {
-      for (const [index, place, ordinal, event] of this.spool.read(stretches)) {
-        const file = this.files[index];
-        if (file) yield { event: file.name(event, ordinal), source: file.path, place };
-      }
+    for (const [, { file: index, place, ordinal, event }] of this.spool.sorted()) {
+      const file = this.files[index];
+      if (file) yield { event: file.toSend(event, ordinal), source: file.path, place };
     }
   }
 
@@ -81,28 +83,11 @@ export class ImportedEvents implements TraceConsumer {
     this.spool.close();
   }
 
-  private notesOn({ scope, agent, source, outcome: { run, runId } }: Observed): RunNotes {
+  private notesOn({ scope, agent, order, outcome }: Observed): RunNotes {
     const runs = this.runs.get(scope) ?? new Map<string, RunNotes>();
-    this.runs.set(scope, runs);
-    const notesOf = (id: string | undefined, group: () => Group): RunNotes => {
-      const key = JSON.stringify([agent, id]);
-      const notes = runs.get(key) ?? { group: group(), counts: new Map() };
-      runs.set(key, notes);
-      return notes;
-    };
-    const newGroup = (): Group => {
-      const group = { stretches: [], source, last: 0 };
-      this.groups.push(group);
-      return group;
-    };
-    if (runId === undefined) return { counts: notesOf(undefined, newGroup).counts, group: newGroup() };
-    return notesOf(runId, run && run.root !== runId ? () => notesOf(run.root, newGroup).group : newGroup);
+    const key = JSON.stringify([agent, outcome.runId]);
+    const notes = runs.get(key) ?? { order, counts: new Map() };
+    this.runs.set(scope, runs.set(key, notes));
+    return notes;
   }
-}
-
-/** By end time and then path, with the runs that have no times last. */
-function byEnd(one: Group, other: Group): number {
-  const [end = 0, otherEnd = 0] = [one, other].map(({ lastSeenAt }) => lastSeenAt ?? Number.MAX_SAFE_INTEGER);
-  if (end !== otherEnd) return end - otherEnd;
-  return one.source === other.source ? one.last - other.last : one.source < other.source ? -1 : 1;
 }

@@ -12,7 +12,7 @@ import type { ScanResult } from "../../traces/scan/result.js";
 import { Scanner, type ScanOptions } from "../../traces/scan/scanner.js";
 import { tell } from "../output.js";
 import { UsageError } from "../usage-error.js";
-import { Progress } from "./progress.js";
+import { ReadProgress } from "./read-progress.js";
 
 /** The flags of every command that reads traces. */
 export interface InputFlags {
@@ -52,16 +52,14 @@ export async function scanAndShare<const Setups extends readonly [Setup, ...Setu
   const since = age === undefined ? undefined : readSince(age, now ?? Date.now());
   const paths = given.length > 0 ? [...given] : lookInUsualFolders(age);
   const scanners = setups.map((setup) => new Scanner({ ...setup, agent, now, since }));
-  const progress = new Progress(process.stderr);
+  const progress = new ReadProgress();
   const files = await readTraces(
     paths,
     {
       from,
       modifiedSince: since,
       limits: settingsFor(setups[0].config).limits,
-      onProgress({ files: done, totalFiles }) {
-        Object.assign(progress, { files: done, totalFiles }).show();
-      },
+      onProgress: ({ files: done, totalFiles }) => progress.countFiles(done, totalFiles),
     },
     toAll([...others, ...scanners], progress),
   );
@@ -118,14 +116,14 @@ function explainNothing({ problems, files }: ScanResult, paths: readonly string[
   problems.push({ source: paths.join(", ") || "the usual folders", message });
 }
 
-function toAll(consumers: readonly TraceConsumer[], progress: Progress): TraceConsumer {
+function toAll(consumers: readonly TraceConsumer[], progress: ReadProgress): TraceConsumer {
   return {
     open(file, format) {
       const opened = consumers.map((consumer) => consumer.open(file, format));
       return {
         event(event, place) {
           for (const each of opened) each.event(event, place);
-          progress.countEvent();
+          progress.countEvents(1);
         },
         close() {
           for (const each of opened) each.close();

@@ -42,7 +42,7 @@ export class Spool {
 }
 
 /** The file is deleted at once, so that nothing is left behind however the process ends. */
-export function openNamelessFile(): number {
+function openNamelessFile(): number {
   const path = join(tmpdir(), `telltale-${randomUUID()}`);
   const descriptor = openSync(path, "wx+", 0o600);
   unlinkSync(path);

@@ -1,4 +1,4 @@
-import { neediestFirst } from "../../src/guard/client/agent-order.js";
+import { mostUrgentFirst } from "../../src/guard/client/agent-order.js";
 import type { AgentSummary } from "../../src/guard/client/api.js";
 import type { OrchestrationClient } from "../../src/guard/client/orchestration-client.js";
 import type { Change } from "../data/live.js";
@@ -16,7 +16,7 @@ export async function loadRows(
   if (previous === undefined || change === "all" || !fitsInQuery(change)) return (await client.listAgents()).agents;
   const { agents } = await client.listAgents({ agent: change });
   const changed = new Set(change);
-  return [...previous.filter(({ name }) => !changed.has(name)), ...agents].sort(neediestFirst);
+  return [...previous.filter(({ name }) => !changed.has(name)), ...agents].sort(mostUrgentFirst);
 }
 
 function fitsInQuery(names: readonly string[]): boolean {

@@ -1,16 +1,17 @@
 import { setMaxListeners } from "node:events";
+import { waitAtMost } from "../guard/client/waiting.js";
 import { attempt, type Ending } from "./attempt.js";
 import type { CheckedProcess, Handler } from "./definition/definition.js";
 import type { ProcessHost } from "./host.js";
 import { ProcessError } from "./process-error.js";
 import type { ProcessChange } from "./process-record.js";
 import type { QueuedTrigger } from "./queued-trigger.js";
-import { after, backOff, wait } from "./timing.js";
+import { after, backOff } from "./timing.js";
 
 const FIRST_RETRY_SECONDS = 2;
 const LONGEST_RETRY_SECONDS = 60;
 /** The wait before a failed store operation is tried again. */
-const STORE_RETRY_SECONDS = 1;
+const STORE_RETRY_MS = 1000;
 
 /** Runs a process's queued triggers in order. Each start of the process makes a new dispatcher. */
 export class Dispatcher {
@@ -101,7 +102,7 @@ export class Dispatcher {
     if (process.command) await Promise.allSettled([working]);
     if (ending.kind !== "retry") return;
     this.wake();
-    await wait(backOff(queued.attempts, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS), this.halting.signal);
+    await waitAtMost(1000 * backOff(queued.attempts, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS), this.halting.signal);
   }
 
   /** Retries until `giveUp` aborts: dropping a store operation would run a trigger twice, or stall the queue. */
@@ -115,7 +116,7 @@ export class Dispatcher {
       } catch (error) {
         if (error instanceof ProcessError) break;
         this.host.guard.fault("the queue cannot be used just now", error);
-        await wait(STORE_RETRY_SECONDS, giveUp);
+        await waitAtMost(STORE_RETRY_MS, giveUp);
       }
     } while (!giveUp.aborted);
     return undefined;

@@ -32,7 +32,7 @@ export function anomalies(agent: string | undefined, flags: ServerFlags & { clea
   });
 }
 
-/** Oldest first, so that the newest stand by the prompt. A detector's advice is given with its newest. */
+/** Lists the oldest first, so that the newest are next to the prompt. Advice is shown once, with a type's newest. */
 function render(listed: readonly Listed[], notes: string, terminal: Terminal): string {
   const { bold, cyan, dim, green } = terminal.colors;
   const newest = new Map(listed.map((anomaly) => [anomaly.type, anomaly]));

@@ -20,7 +20,9 @@ export function serverOf(flags: ServerFlags): ClientOptions {
   return { url, token: TELLTALE_TOKEN || TELLTALE_ADMIN_TOKEN };
 }
 
-/** Runs the work, and turns the server's refusals into messages for a terminal. `agent` is the one that was named. */
+/**
+ * Runs `work` with a client, and turns the server's errors into usage errors. `agent` is the name that the user gave.
+ */
 export async function askServer<Result>(
   flags: ServerFlags,
   agent: string | undefined,

@@ -6,11 +6,11 @@ export function pause(agent: string, flags: ServerFlags & { reason?: string }): 
   return askServer(flags, agent, async (client) => {
     const { state, suspended_reason } = await client.getProcess(agent);
     const answer = await client.suspendProcess(agent, flags.reason);
-    const said =
+    const message =
       state === "suspended"
         ? `${agent} was paused already (${suspended_reason}).`
         : `Paused ${agent}. It learns of that from the answer to its next batch.`;
-    show(flags, answer, () => printable(said));
+    show(flags, answer, () => printable(message));
     return EXIT.clean;
   });
 }

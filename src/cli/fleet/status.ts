@@ -6,7 +6,7 @@ import { type AgentStatus, renderAgent, renderFleet } from "./status-text.js";
 export function status(agent: string | undefined, flags: ServerFlags): Promise<number> {
   return askServer(flags, agent, async (client) => {
     if (agent === undefined) {
-      const agents = await neediestAgents(client);
+      const agents = await agentsWorstFirst(client);
       show(flags, { agents }, (terminal) => renderFleet(agents, Date.now(), terminal));
     } else {
       const [process, scorecard, progress] = await Promise.all([
@@ -22,7 +22,7 @@ export function status(agent: string | undefined, flags: ServerFlags): Promise<n
 }
 
 /** In the order of the server's own list, which the dashboard shows too. */
-async function neediestAgents(client: OrchestrationClient): Promise<AgentStatus[]> {
+async function agentsWorstFirst(client: OrchestrationClient): Promise<AgentStatus[]> {
   const [{ agents }, { processes }, scorecards] = await Promise.all([
     client.listAgents(),
     client.listProcesses(),

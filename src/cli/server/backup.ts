@@ -32,7 +32,7 @@ export async function backup(file: string, flags: StoreFlags): Promise<number> {
   return EXIT.clean;
 }
 
-/** An earlier backup may be replaced. Anything else may be the store itself, named by mistake. */
+/** Only an earlier backup may be overwritten. Any other file may be the store itself, named by mistake. */
 async function refuseToOverwrite(file: string): Promise<void> {
   const stats = existsSync(file) ? statSync(file) : undefined;
   if (!stats || (stats.isFile() && stats.size === 0)) return;
@@ -45,29 +45,29 @@ async function refuseToOverwrite(file: string): Promise<void> {
 }
 
 function pipeToOutput(bytes: Readable): Promise<void> {
-  // Other commands take a reader that has left for one that has seen enough.
+  // Other commands treat a closed pipe as a normal end, but a backup that is cut short has failed.
   process.stdout.removeAllListeners("error").on("error", () => {});
   return pipeline(bytes, process.stdout, { end: false });
 }
 
-/** The name goes to the new backup only once all of it is on the disk. */
+/** Writes to a temporary file and renames it, so that a failure never leaves half a backup under the name. */
 async function writeWhole(file: string, bytes: Readable): Promise<void> {
   const path = existsSync(file) ? realpathSync(file) : file;
-  const draft = `${path}.${randomBytes(4).toString("hex")}.partial`;
+  const partial = `${path}.${randomBytes(4).toString("hex")}.partial`;
   const abandon = (signal: NodeJS.Signals): void => {
-    rmSync(draft, { force: true });
+    rmSync(partial, { force: true });
     process.kill(process.pid, signal);
   };
   for (const signal of SIGNALS) process.once(signal, abandon);
   try {
-    await pipeline(bytes, createWriteStream(draft, { flags: "wx", mode: 0o600 }));
-    await sync(draft, "r+");
-    await rename(draft, path);
+    await pipeline(bytes, createWriteStream(partial, { flags: "wx", mode: 0o600 }));
+    await sync(partial, "r+");
+    await rename(partial, path);
     // Not every system can sync a folder.
     await sync(dirname(path), "r").catch(() => {});
   } finally {
     for (const signal of SIGNALS) process.off(signal, abandon);
-    if (existsSync(draft)) rmSync(draft);
+    if (existsSync(partial)) rmSync(partial);
   }
 }
 

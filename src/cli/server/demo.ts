@@ -14,7 +14,7 @@ export async function demo(flags: { port?: string }): Promise<number> {
   const asked = flags.port === undefined ? undefined : portOf(flags.port);
   const { stdout, stderr } = process;
   const signal = endingSignal();
-  // The agents' troubles are for the dashboard to show; only the server's own belong here.
+  // Only the server's own errors are logged. The agents' anomalies are for the dashboard to show.
   const log = createLogger("error", { write: (line) => stderr.write(readableLine(line, terminalOf(stderr))) });
   const start = (port: number): Promise<Demo> => startDemo({ port, log, version: VERSION });
   const running = await start(asked ?? DEFAULT_SERVER.port)
@@ -32,13 +32,13 @@ function portOf(text: string): number {
 }
 
 function greeting(url: string, { colors }: Terminal): string {
-  const cast = table(
+  const agents = table(
     DEMO_AGENTS.map(({ name, shows }) => [name, { text: shows, paint: colors.dim }]),
     2,
   );
   return `The Telltale demo is at ${colors.bold(`${url}/`)}
 
-${cast}
+${agents}
 
 The agents are scripted; the findings are the engine's own.
 Nothing is written to disk. Ctrl-C stops it.

@@ -8,7 +8,7 @@ import { findConfig } from "../find-config.js";
 import { deliver, terminalOf } from "../output.js";
 import { EXIT, UsageError } from "../usage-error.js";
 
-/** Sends a test to each destination, whatever its filters. Gives 1 if any did not take it. */
+/** Sends a test to each destination, whatever its filters. Returns exit code 1 if any send failed. */
 export async function notifyTest(flags: { config?: string; destination?: string; agent?: string }): Promise<number> {
   const { config, configPath } = await findConfig(flags.config);
   const all = flags.agent === undefined ? everyDestination(config) : destinationsFor(config, flags.agent);
@@ -41,12 +41,12 @@ function destinationsFor(config: CheckedConfig, agent?: string): Destination[] {
   return destinationsOf(settingsFor(config, agent), agent);
 }
 
-/** Those that all agents share, and those that only an agent's own block has. */
+/** The shared destinations, and those that only an agent's own block has. */
 function everyDestination(config: CheckedConfig): Destination[] {
   const unique = new Map<string, Destination>();
   for (const agent of [undefined, ...Object.keys(config.agents ?? {})]) {
     for (const destination of destinationsFor(config, agent)) {
-      // The shared escalation target takes each agent's name.
+      // The shared escalation target is named after each agent, so its name must not make it a different destination.
       const identity = identityOf(isEscalation(destination) ? { ...destination, name: "" } : destination);
       if (!unique.has(identity)) unique.set(identity, destination);
     }

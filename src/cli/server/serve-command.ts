@@ -33,9 +33,9 @@ export function defineServe(program: Command, finish: (exitCode: number) => void
     .option("--database <file|url>", "a SQLite file or a postgres:// URL (default: telltale.db under TELLTALE_HOME)")
     .option("--retention <age>", "how long runs, findings and notifications are kept (default: 30d)")
     .option("--metrics-addr <host:port>", "serve /metrics on a listener of its own too")
-    .option("--metrics-error-rate-window <calls>", "recent calls in the tool error rate (default: 100)")
-    .option("--metrics-tool-repetition-threshold <calls>", "same calls that make a burst (default: 3)")
-    .option("--metrics-tool-repetition-window <duration>", "the time in which they make it (default: 10m)")
+    .option("--metrics-error-rate-window <calls>", "how many calls the tool error rate covers (default: 100)")
+    .option("--metrics-tool-repetition-threshold <calls>", "how many identical calls are a burst (default: 3)")
+    .option("--metrics-tool-repetition-window <duration>", "the time within which they are one (default: 10m)")
     .addOption(new Option("--log-level <level>", "default: info").choices(["debug", "info", "warn", "error", "silent"]))
     .addHelpText("after", HELP)
     .action(async (manifests, flags) => finish(await (await import("./serve.js")).serve(flags, manifests)));

@@ -22,7 +22,7 @@ export function describeContents({ agents = 0, runs = 0, findings = 0 }: Content
   return `${counted(agents, "agent")}, ${counted(runs, "run")} and ${counted(findings, "finding")}`;
 }
 
-/** Taken for the name of a file, a URL would be printed with its password. */
+/** A database URL that was mistaken for a file's name would be printed with its password. */
 export function refuseUrl(file: string): void {
   if (file.includes("://")) throw new UsageError("The argument is the backup's file. Name the store with --database.");
 }

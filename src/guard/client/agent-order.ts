@@ -3,11 +3,11 @@ import { SEVERITY_RANK } from "../../core/events/finding.js";
 import type { AgentSummary } from "./api.js";
 
 /**
- * The order of `GET /api/v1/agents`, for whoever merges single rows into it: the critical, then those with a high anomaly
- * open, which good scores can hide. Within that by status, then those that have failed or are suspended, then by the
- * worst open anomaly, the composite and the name.
+ * The order of `GET /api/v1/agents`, for a client that merges single rows into the list. Critical agents come first,
+ * then those with an open high anomaly, which good scores can hide. Ties go by status, by being failed or suspended, by
+ * the worst open anomaly, by the composite, and last by name.
  */
-export function neediestFirst(one: AgentSummary, other: AgentSummary): number {
+export function mostUrgentFirst(one: AgentSummary, other: AgentSummary): number {
   return (
     urgency(other) - urgency(one) ||
     BAND_RANK[other.status] - BAND_RANK[one.status] ||

@@ -17,7 +17,7 @@ export interface IngestAnswer {
   /** `index` is the event's position in the batch, from 0. */
   rejected: { index: number; reason: string }[];
   warnings: { index: number; message: string }[];
-  /** Those that the batch created. */
+  /** The findings that the batch created. */
   findings: Finding[];
   /** One for each accepted event, or recent duplicate, whose verdict is not `allow`. */
   verdicts: ({ index: number; agent: string; run?: string; step?: number } & Verdict)[];
@@ -30,7 +30,7 @@ export interface AccessInfo {
   needsToken: boolean;
   /** What the caller may do: `admin` where no token is needed. Absent if its token is missing or wrong. */
   role?: "admin" | "read" | "ingest";
-  /** It is `telltale demo`, whose agents are scripted. */
+  /** Whether the server is `telltale demo`, whose agents are scripted. */
   demo: boolean;
   version: string;
 }
@@ -40,7 +40,7 @@ export interface AgentSummary {
   name: string;
   kind: ProcessInfo["kind"];
   state: ProcessState;
-  /** Why it is suspended, or has failed. */
+  /** Why the agent is suspended, or has failed. */
   reason?: string;
   status: HealthBand;
   warnings: ScorecardWarning[];
@@ -49,7 +49,7 @@ export interface AgentSummary {
   trend: number[];
   openRuns: number;
   openAnomalies: number;
-  /** Up to three of the open ones, worst first. Each `id` is a finding's. */
+  /** Up to three open anomalies, worst first. Each `id` is that of a finding. */
   worstAnomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time">[];
   /** Absent for an agent that is only expected, or only imported. */
   lastSeenAt?: string;
@@ -57,16 +57,16 @@ export interface AgentSummary {
 
 /** A config key that tunes a detector. */
 export interface DetectorOption {
-  /** Its path in the config, such as `health.stuckThreshold`. Several detectors may share one. */
+  /** The option's path in the config, such as `health.stuckThreshold`. Several detectors may share one. */
   key: string;
   /** A `count` is whole. A `duration` is in seconds, and may be written as `10m`. A `list` holds texts. */
   kind: "count" | "number" | "duration" | "flag" | "text" | "list";
-  /** Both are inclusive. */
+  /** `min` and `max` are inclusive. */
   min?: number;
   max?: number;
-  /** It must be more than this. */
+  /** An exclusive lower bound. */
   above?: number;
-  /** Before any preset or config. Absent for a key that is unset by default. */
+  /** The value before any preset or config. Absent for a key that is unset by default. */
   default?: OptionValue;
   description: string;
 }
@@ -75,13 +75,13 @@ export interface DetectorOption {
 export interface DetectorInfo {
   id: string;
   summary: string;
-  /** Unless the config gives it another. */
+  /** The default severity, which the config can change. */
   severity: Severity;
   advice: string;
   /** Exactly when it fires. */
   rule?: string;
   wrongWhen?: string;
-  /** Beside `enabled`, `severity` and `action`, which every detector takes under `detectors.<id>`. */
+  /** Its options, besides the `enabled`, `severity` and `action` that every detector takes under `detectors.<id>`. */
   options: DetectorOption[];
 }
 
@@ -91,7 +91,7 @@ export interface ProcessInfo {
   state: ProcessState;
   suspended_reason?: string;
   failed_reason?: string;
-  /** Runs that have ended; of a supervised process, triggers whose last attempt has. */
+  /** How many runs have ended. For a supervised process, how many triggers have had their last attempt. */
   invocation_count: number;
   consecutive_failures: number;
   /** Triggers that are waiting or being run. An observed agent has no queue, so it is 0. */
@@ -120,7 +120,7 @@ export interface ProcessAnomaly {
   details: JsonObject;
   run?: string;
   step?: number;
-  /** No later successful run has closed it yet. */
+  /** Whether the anomaly is still open. A later successful run closes it. */
   open: boolean;
 }
 
@@ -166,9 +166,9 @@ export interface RunDetail extends RunInfo {
     event: JsonObject;
     verdict: Verdict;
     late: boolean;
-    /** For a call: equal for the same call. */
+    /** Set on a call. Identical calls have the same key. */
     callKey?: string;
-    /** For a result. */
+    /** Set on a result. */
     result?: { callStep: number; failed: boolean; blocked: boolean };
   }[];
   /** Pass it as `cursor` for the timeline's next events. Absent at its end. */
@@ -191,7 +191,7 @@ export interface NotificationInfo {
   severity?: Severity;
   time: string;
   data: Json;
-  /** Why nobody at all was told. */
+  /** Why the notification went to no destination at all. */
   suppressed?: string;
   deliveries: {
     id: string;

@@ -5,7 +5,7 @@ import type { BufferedEvent, BufferSize, EventBuffer } from "./event-buffer.js";
 import { OrchestrationError } from "./orchestration-error.js";
 import { postEvents } from "./post-events.js";
 
-/** How one try went. Unless it failed, the batch's events have left the buffer, or will go in smaller batches. */
+/** The result of one request. Without a `failure`, the events have left the buffer or will go in smaller batches. */
 export interface Attempt {
   failure?: OrchestrationError;
   answer?: IngestAnswer;
@@ -18,7 +18,7 @@ export const FULL_BATCH: BufferSize = { events: 500, bytes: 2 ** 20 };
 
 /** Sends a buffer's oldest events, in batches of a size that the server has shown it can take. */
 export class BatchSender {
-  /** Events that the server has: new ones, and those that it had already. */
+  /** How many events the server has, including duplicates that it already had. */
   delivered = 0;
   rejected = 0;
   private readonly limit = { ...FULL_BATCH };
@@ -30,17 +30,17 @@ export class BatchSender {
     private readonly isImport: boolean,
   ) {}
 
-  /** One request, which never throws. `probes` go along, and count for nothing. */
+  /** Sends one request, and never throws. `probes` are sent along, but are not counted. */
   async attempt(probes: readonly string[]): Promise<Attempt> {
     const { buffer, limit } = this;
-    const batch = buffer.lend(limit);
+    const batch = buffer.takeBatch(limit);
     this.request = new AbortController();
     try {
       const events = [...batch.map(({ json }) => json), ...probes];
       const answer = await postEvents(this.connection, events, { import: this.isImport, signal: this.request.signal });
       limit.events = Math.min(limit.events * 2, FULL_BATCH.events);
       const reasons = new Map(answer.rejected.map(({ index, reason }) => [index, reason]));
-      return { answer, ...this.settle(batch, (index) => reasons.get(index)) };
+      return { answer, ...this.acknowledge(batch, (index) => reasons.get(index)) };
     } catch (error) {
       const failure =
         error instanceof OrchestrationError
@@ -61,18 +61,18 @@ export class BatchSender {
     const bytes = batch.reduce((sum, event) => sum + event.bytes, 0);
     const isTooLarge = code === "too_large" && batch.length > 0;
     if (isTooLarge && batch.length === 1) {
-      return this.settle(batch, () => `at ${counted(bytes, "byte")}, it is too large for the server`);
+      return this.acknowledge(batch, () => `at ${counted(bytes, "byte")}, it is too large for the server`);
     }
-    // Sending it again would hold up every later event for good.
-    if (code === "bad_request" && batch.length > 0) return this.settle(batch, () => message);
+    // A bad request is not retried, because it would hold up every later event for good.
+    if (code === "bad_request" && batch.length > 0) return this.acknowledge(batch, () => message);
     if (isTooLarge) limit.bytes = bytes / 2;
-    // A batch that always takes too long would never get through.
+    // Smaller batches are tried after a timeout, because a batch that always takes too long would never get through.
     if (code === "timeout") limit.events = Math.ceil(limit.events / 2);
-    this.buffer.takeBack();
+    this.buffer.requeue();
     return { failure: isTooLarge ? undefined : failure };
   }
 
-  private settle(batch: readonly BufferedEvent[], reasonFor: (index: number) => string | undefined): Attempt {
+  private acknowledge(batch: readonly BufferedEvent[], reasonFor: (index: number) => string | undefined): Attempt {
     const rejected = batch.flatMap(({ id }, index) => {
       const reason = reasonFor(index);
       return reason === undefined ? [] : [{ id, reason }];
@@ -80,7 +80,7 @@ export class BatchSender {
     const delivered = batch.filter((_, index) => reasonFor(index) === undefined);
     this.delivered += delivered.length;
     this.rejected += rejected.length;
-    this.buffer.settle();
+    this.buffer.acknowledge();
     return { delivered, rejected };
   }
 }

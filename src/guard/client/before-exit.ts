@@ -2,8 +2,8 @@ const tasks = new Set<() => void>();
 let isListening = false;
 
 /**
- * Has the task run once when the process has nothing left to do, in runtimes that tell of that.
- * Until then, or until `cancelBeforeExit`, the task and what it refers to stay in memory.
+ * Runs the task once when the process has nothing left to do, in runtimes that have `beforeExit`. Until then, or until
+ * `cancelBeforeExit`, the task and what it refers to stay in memory.
  */
 export function runBeforeExit(task: () => void): void {
   tasks.add(task);
@@ -12,7 +12,7 @@ export function runBeforeExit(task: () => void): void {
   try {
     globalThis.process?.on("beforeExit", runTasks);
   } catch {
-    // An edge runtime may have a `process` that is only for show. There, the application flushes.
+    // An edge runtime may have a stub `process` that throws. There the application must flush by itself.
   }
 }
 

@@ -1,13 +1,14 @@
 import { isObject } from "../../core/events/json.js";
-import { faultIn, invalidAnswer, unreachable } from "./faults.js";
+import { errorFor, invalidAnswer, unreachable } from "./faults.js";
 import { OrchestrationError } from "./orchestration-error.js";
 import { toPathName } from "./path-names.js";
+import { timerDelay } from "./waiting.js";
 
 export interface ClientOptions {
   /** Such as `http://127.0.0.1:4318`. A path is kept, for a server behind a proxy. */
   url: string | URL;
   token?: string;
-  /** For a whole request with its answer. Default 30,000. */
+  /** The time limit for a whole request and its answer. Default 30,000. */
   timeoutMs?: number;
 }
 
@@ -23,17 +24,16 @@ export interface ApiRequest {
 }
 
 const MAX_ANSWER_CHARS = 2 ** 26;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const STREAM_SILENCE_MS = 45_000;
 
-/** The way to one server. Every failure comes out as an `OrchestrationError`. */
+/** Sends requests to one server. Every failure is thrown as an `OrchestrationError`. */
 export class Connection {
   /** Without a closing slash. */
   readonly url: string;
   readonly #token: string | undefined;
   readonly #timeoutMs: number;
 
-  /** No error quotes what was given: a secret in the wrong place is a common reason for one. */
+  /** The errors never quote the options, because a common mistake is a secret in the wrong place. */
   constructor({ url, token, timeoutMs = 30_000 }: ClientOptions) {
     const parsed = URL.canParse(String(url)) ? new URL(url) : undefined;
     if (parsed?.protocol !== "http:" && parsed?.protocol !== "https:") {
@@ -72,7 +72,7 @@ export class Connection {
     return text;
   }
 
-  /** The answer as it arrives. For an event stream, the time limit is on each silence and not on the whole. */
+  /** Yields the answer's text as it arrives. For an event stream, the time limit applies to each silence. */
   async *pieces(request: ApiRequest, isStream = false): AsyncGenerator<string> {
     const { signal } = request;
     const controller = new AbortController();
@@ -83,7 +83,7 @@ export class Connection {
     signal?.addEventListener("abort", abort);
     try {
       const response = await this.#fetch(request, controller.signal);
-      if (!response.ok) throw await faultIn(response, this.url, this.#token);
+      if (!response.ok) throw await errorFor(response, this.url, this.#token);
       if (isStream && !response.headers.get("content-type")?.startsWith("text/event-stream")) {
         throw invalidAnswer(this.url, "it is no event stream");
       }
@@ -133,15 +133,10 @@ export class Connection {
   }
 }
 
-/** A name as one part of a path. */
+/** Encodes a name as one segment of a URL's path. */
 export function segment(name: string): string {
   if (typeof name !== "string" || name === "") throw invalidArgument("A name or an id must be text, and not empty.");
   return encodeURIComponent(toPathName(name).replace(/\p{Surrogate}/gu, "\ufffd"));
-}
-
-/** A longer delay would make a timer fire at once. */
-export function timerDelay(milliseconds: number): number {
-  return Math.min(Math.max(0, milliseconds), MAX_TIMER_MS);
 }
 
 export function invalidArgument(message: string): OrchestrationError {

@@ -15,26 +15,26 @@ export interface BufferSize {
 
 const encoder = new TextEncoder();
 
-/** Events in order, until the server has them. When it is full the oldest go, since health is about the present. */
+/** Holds events in order until the server has them. When it is full it drops the oldest, which matter least. */
 export class EventBuffer {
-  /** Events that there was no room for. */
+  /** How many events were dropped for lack of room. */
   dropped = 0;
   lastSeq = 0;
   private waiting: BufferedEvent[] = [];
-  private lent: BufferedEvent[] = [];
+  private inFlight: BufferedEvent[] = [];
   private bytes = 0;
-  /** The server may have any event up to this one. */
-  private lastLentSeq = 0;
+  /** The last event that was ever sent. The server may have any event up to this one. */
+  private lastSentSeq = 0;
 
   constructor(private readonly bound: BufferSize) {}
 
-  /** With the batch in flight. */
+  /** The size, including the batch in flight. */
   get size(): BufferSize {
-    return { events: this.waiting.length + this.lent.length, bytes: this.bytes };
+    return { events: this.waiting.length + this.inFlight.length, bytes: this.bytes };
   }
 
   holdsAnyUpTo(seq: number): boolean {
-    return ((this.lent[0] ?? this.waiting[0])?.seq ?? Number.POSITIVE_INFINITY) <= seq;
+    return ((this.inFlight[0] ?? this.waiting[0])?.seq ?? Number.POSITIVE_INFINITY) <= seq;
   }
 
   add(agent: string, id: string, json: string): void {
@@ -54,38 +54,38 @@ export class EventBuffer {
   /** Takes back the newest event, if it has this id and has never been sent. */
   withdraw(id: string): boolean {
     const newest = this.waiting.at(-1);
-    if (newest?.id !== id || newest.seq <= this.lastLentSeq) return false;
+    if (newest?.id !== id || newest.seq <= this.lastSentSeq) return false;
     this.waiting.pop();
     this.bytes -= newest.bytes;
     return true;
   }
 
-  /** The oldest events that fit, and at least one. They stay until `settle` or `takeBack`. */
-  lend(limit: BufferSize): readonly BufferedEvent[] {
+  /** Marks the oldest events that fit, and at least one, as in flight. They stay until `acknowledge` or `requeue`. */
+  takeBatch(limit: BufferSize): readonly BufferedEvent[] {
     let bytes = 0;
     const tooMany = this.waiting.findIndex((event, index) => {
       bytes += event.bytes;
       return index > 0 && (index >= limit.events || bytes > limit.bytes);
     });
-    this.lent = this.waiting.splice(0, tooMany === -1 ? this.waiting.length : tooMany);
-    this.lastLentSeq = Math.max(this.lastLentSeq, this.lent.at(-1)?.seq ?? 0);
-    return this.lent;
+    this.inFlight = this.waiting.splice(0, tooMany === -1 ? this.waiting.length : tooMany);
+    this.lastSentSeq = Math.max(this.lastSentSeq, this.inFlight.at(-1)?.seq ?? 0);
+    return this.inFlight;
   }
 
-  /** The lent events need not be sent again. */
-  settle(): void {
-    for (const { bytes } of this.lent.splice(0)) this.bytes -= bytes;
+  /** Removes the events in flight, which need not be sent again. */
+  acknowledge(): void {
+    for (const { bytes } of this.inFlight.splice(0)) this.bytes -= bytes;
   }
 
-  takeBack(): void {
-    this.waiting = [...this.lent, ...this.waiting];
-    this.lent = [];
+  requeue(): void {
+    this.waiting = [...this.inFlight, ...this.waiting];
+    this.inFlight = [];
   }
 
   dropAll(): void {
     this.dropped += this.size.events;
     this.waiting = [];
-    this.lent = [];
+    this.inFlight = [];
     this.bytes = 0;
   }
 }

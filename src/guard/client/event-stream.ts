@@ -32,7 +32,7 @@ export interface StreamOptions {
 
 const MAX_EVENT_CHARS = 2 ** 24;
 
-/** Once it has been open, it reconnects by itself and misses no notice. */
+/** Yields the server's events. Once the stream has opened, it reconnects by itself and misses no notice. */
 export async function* followStream(
   connection: Connection,
   { signal, cursor = "", onOpen }: StreamOptions,
@@ -63,7 +63,7 @@ export async function* followStream(
   }
 }
 
-/** The fields of each server-sent event. One that is cut off is left out. */
+/** Parses server-sent events. An event that is cut off is dropped. */
 async function* messagesIn(
   pieces: AsyncIterable<string>,
   url: string,

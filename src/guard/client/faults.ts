@@ -6,7 +6,7 @@ import { OrchestrationError } from "./orchestration-error.js";
 const MAX_ERROR_CHARS = 65_536;
 const MAX_MESSAGE_CHARS = 4000;
 const MAX_RETRY_AFTER_MS = 300_000;
-/** For an answer that is a proxy's. */
+/** Error codes for answers without Telltale's error body, such as a proxy's. */
 const CODE_OF: Record<number, string> = {
   401: "unauthorized",
   403: "forbidden",
@@ -18,14 +18,14 @@ const CODE_OF: Record<number, string> = {
   504: "unavailable",
 };
 
-/** The error for an answer that is no success. */
-export async function faultIn(response: Response, url: string, token?: string): Promise<OrchestrationError> {
+/** Makes the error for an answer that is not a success. */
+export async function errorFor(response: Response, url: string, token?: string): Promise<OrchestrationError> {
   const { status, type, headers } = response;
   if (status < 400 || type === "opaqueredirect") {
     const message = `${url} answered with a redirect, and none is followed. Use the server's final URL; it may start with https.`;
     return new OrchestrationError(message, "redirect", status);
   }
-  const stated = statedError(await openingOf(response), token);
+  const stated = statedError(await startOfBody(response), token);
   const code = stated?.code ?? CODE_OF[status] ?? "invalid_answer";
   let message = stated?.message ?? `${url} answered ${status}. Check that a Telltale server is running at this URL.`;
   if (status === 401) {
@@ -37,7 +37,7 @@ export async function faultIn(response: Response, url: string, token?: string): 
   return new OrchestrationError(message, code, status, retryAfterIn(headers));
 }
 
-/** Goes by the cause's code, since a message may quote the request. */
+/** Shows only the code of the cause, because its message may quote the request. */
 export function unreachable(url: string, error: unknown): OrchestrationError {
   const { code, message } = isObject(error) && isObject(error.cause) ? error.cause : { code: "", message: "" };
   let why = typeof code === "string" && /^\w{1,60}$/.test(code) ? ` (${code})` : "";
@@ -53,8 +53,8 @@ export function invalidAnswer(url: string, why: string): OrchestrationError {
   return new OrchestrationError(message, "invalid_answer", 200);
 }
 
-/** The status says enough, so a body that breaks off changes nothing. */
-async function openingOf({ body }: Response): Promise<string> {
+/** Reads the start of an error's body. A body that breaks off is no further error, since the status says enough. */
+async function startOfBody({ body }: Response): Promise<string> {
   const reader = body?.getReader();
   const decoder = new TextDecoder();
   let text = "";

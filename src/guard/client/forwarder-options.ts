@@ -10,15 +10,15 @@ export interface ForwardingSettings {
   maxBufferedBytes?: number;
   /** How often the server is asked whether a paused agent may go on. Default 2,000. */
   pollIntervalMs?: number;
-  /** For one request, and for `flush`, `close` and the end of the process. Default 5,000. */
+  /** The time limit for one request, and for `flush`, `close` and the last try at exit. Default 5,000. */
   timeoutMs?: number;
 }
 
-/** What a listener throws is ignored. */
+/** Errors that the listeners throw are ignored. */
 export interface ForwarderOptions extends ClientOptions, ForwardingSettings {
-  /** The events are of the past, and page nobody. It needs the admin token. */
+  /** Marks the events as past ones, which notify nobody. This needs the admin token. */
   import?: boolean;
-  /** Events were dropped or rejected, or the server cannot be used. A trouble that lasts is told once. */
+  /** Called when events are dropped or rejected, or the server cannot be used. A lasting fault is reported once. */
   onFault?(message: string): void;
   /** The server has paused or resumed an agent. */
   onState?(agent: string, state: IngestAnswer["agents"][string]): void;
@@ -28,13 +28,13 @@ export interface ForwarderOptions extends ClientOptions, ForwardingSettings {
 
 /** Counts of events. */
 export interface ForwardingStats {
-  /** The server has them. */
+  /** Events that the server has. */
   delivered: number;
-  /** They wait, or are in flight. */
+  /** Events that are waiting or in flight. */
   buffered: number;
-  /** The buffer was full, or the forwarder closed before they got through. */
+  /** Events lost because the buffer was full, or the forwarder closed before they got through. */
   dropped: number;
-  /** The server will never take them. */
+  /** Events that the server will never take. */
   rejected: number;
 }
 

@@ -19,8 +19,8 @@ import { retryDelay, waitAtMost } from "./waiting.js";
 const DROP_REPORT_MS = 10_000;
 
 /**
- * Gets events to a server in the background: in order, in batches, one in flight, and again until they are there.
- * It never waits for the server unless it is asked to, and its timer keeps no process alive. It masks nothing.
+ * Sends events to a server in the background, in order and one batch at a time, and retries until they arrive. Only
+ * `flush` and `close` wait for the server, and the timer keeps no process alive. The caller does the masking.
  */
 export class Forwarder {
   private readonly settings: Required<ForwardingSettings>;
@@ -30,14 +30,16 @@ export class Forwarder {
   private readonly timer = new QuietTimer(() => void this.attempt());
   private readonly nextId = idSeries();
   private inFlight: Promise<void> | undefined;
-  /** The last try failed. `notBefore` is the server's wish, and `retryAt` our own. */
-  private trouble:
+  /** Set while requests fail. `notBefore` comes from the server's Retry-After, and `retryAt` adds our backoff. */
+  private outage:
     | { error: OrchestrationError; count: number; at: number; notBefore: number; retryAt: number }
     | undefined;
   private pollAt = 0;
-  private toldOfDrops = { count: 0, at: Number.NEGATIVE_INFINITY };
+  private lastDropReport = { count: 0, at: Number.NEGATIVE_INFINITY };
   private isClosed = false;
-  /** The last try at the process's end has failed. Else a listener that records each fault would keep it alive. */
+  /**
+   * Set once the last try at exit has failed. Otherwise a listener that records faults would keep the process alive.
+   */
   private hasGivenUp = false;
 
   /** Throws an `OrchestrationError` if an option is wrong. */
@@ -60,10 +62,10 @@ export class Forwarder {
 
   /** Why the last try failed, if it did. */
   get failure(): OrchestrationError | undefined {
-    return this.trouble?.error;
+    return this.outage?.error;
   }
 
-  /** Whether a whole batch waits. A sender that must lose nothing flushes then. */
+  /** Whether a whole batch is waiting. A sender that must lose nothing should flush then. */
   get hasFullBatch(): boolean {
     const { events, bytes } = this.buffer.size;
     const { maxBufferedEvents, maxBufferedBytes } = this.settings;
@@ -73,18 +75,18 @@ export class Forwarder {
     );
   }
 
-  /** Queues an event and gives its id, which is made up if it has none. */
+  /** Queues an event and returns its id, which is generated if the event has none. */
   send(event: JsonObject): string {
     const id = String(event.id ?? this.nextId());
     this.buffer.add(String(event.agent ?? "default"), id, JSON.stringify({ ...event, id }));
     if (this.isClosed) this.buffer.dropAll();
     else if (!this.hasGivenUp) runBeforeExit(this.lastTry);
-    this.tellOfDrops();
+    this.reportDrops();
     this.schedule();
     return id;
   }
 
-  /** Takes back the newest event. False if it has another id, or has been sent. */
+  /** Removes the newest event. Returns false if that has another id, or has already been sent. */
   withdraw(id: string): boolean {
     return this.buffer.withdraw(id);
   }
@@ -96,8 +98,8 @@ export class Forwarder {
   }
 
   /**
-   * Sends the events so far without delay, or with none asks after paused agents. Gives whether all of them have left
-   * the buffer. It gives up when the time is over, or at a failure that waiting cannot mend, such as a wrong token.
+   * Sends the events so far without delay, or polls for paused agents if there are none. Resolves to whether all of
+   * them have left the buffer. Gives up at the timeout, or at a failure that waiting cannot fix, such as a wrong token.
    */
   flush(timeoutMs = this.settings.timeoutMs): Promise<boolean> {
     return this.drain(timeoutMs, (error) => error.isTransient);
@@ -110,16 +112,16 @@ export class Forwarder {
     return isFlushed;
   }
 
-  /** The process has nothing else to do. A server that is down or hangs is not waited for. */
+  /** The last try, when the process has nothing else to do. It does not wait for a server that is down or hangs. */
   private readonly lastTry = async (): Promise<void> => {
-    const { trouble } = this;
-    const hasJustHung = trouble?.error.code === "timeout" && performance.now() - trouble.at < 1000;
+    const { outage } = this;
+    const hasJustHung = outage?.error.code === "timeout" && performance.now() - outage.at < 1000;
     if (!hasJustHung) await this.drain(this.settings.timeoutMs, (error) => error.retryAfterMs !== undefined);
     const { buffered } = this.stats;
     if (buffered === 0) return;
     this.hasGivenUp = true;
     cancelBeforeExit(this.lastTry);
-    // Another listener may yet keep the process going, so the events stay.
+    // The events stay in the buffer, because another listener may still keep the process running.
     this.sender.interrupt();
     this.fault(`the process is ending, and ${counted(buffered, "event")} did not reach the server`);
   };
@@ -129,15 +131,15 @@ export class Forwarder {
     const { buffer } = this;
     const { lastSeq, dropped } = buffer;
     for (let tries = 0; buffer.holdsAnyUpTo(lastSeq) || (tries === 0 && this.pauses.isWatching); tries++) {
-      const { trouble } = this;
-      if (this.isClosed || (trouble && tries > 0 && !isWorthWaiting(trouble.error))) break;
-      // Its own back-off starts afresh, since the server may have come back long after the last try.
-      const startAt = trouble ? Math.max(trouble.notBefore, tries > 0 ? trouble.at + retryDelay(tries) : 0) : 0;
+      const { outage } = this;
+      if (this.isClosed || (outage && tries > 0 && !isWorthWaiting(outage.error))) break;
+      // A flush starts its backoff anew, since the server may have come back long after the last try.
+      const startAt = outage ? Math.max(outage.notBefore, tries > 0 ? outage.at + retryDelay(tries) : 0) : 0;
       if (Math.max(startAt, performance.now()) >= deadline) break;
       if (startAt > performance.now()) await waitAtMost(startAt - performance.now());
-      await waitAtMost(deadline - performance.now(), this.trouble === trouble ? this.attempt() : Promise.resolve());
+      await waitAtMost(deadline - performance.now(), this.outage === outage ? this.attempt() : Promise.resolve());
     }
-    this.tellOfDrops(true);
+    this.reportDrops(true);
     return !buffer.holdsAnyUpTo(lastSeq) && buffer.dropped === dropped;
   }
 
@@ -153,7 +155,7 @@ export class Forwarder {
       if (attempt.failure?.code !== "aborted") this.noteFailure(attempt.failure);
       this.noteAnswer(attempt);
       if (this.buffer.size.events === 0) cancelBeforeExit(this.lastTry);
-      this.tellOfDrops();
+      this.reportDrops();
       this.schedule();
     });
     return this.inFlight;
@@ -167,7 +169,7 @@ export class Forwarder {
       this.buffer.size.events > 0 ? now + delay : Number.POSITIVE_INFINITY,
       this.pauses.isWatching ? this.pollAt : Number.POSITIVE_INFINITY,
     );
-    this.timer.fireBy(Math.max(dueAt, this.trouble?.retryAt ?? 0));
+    this.timer.fireBy(Math.max(dueAt, this.outage?.retryAt ?? 0));
   }
 
   private stop(): void {
@@ -176,15 +178,15 @@ export class Forwarder {
     cancelBeforeExit(this.lastTry);
     this.sender.interrupt();
     this.buffer.dropAll();
-    this.tellOfDrops(true);
+    this.reportDrops(true);
   }
 
   private noteFailure(error: OrchestrationError | undefined): void {
-    const earlier = this.trouble;
+    const earlier = this.outage;
     const at = performance.now();
     const count = (earlier?.count ?? 0) + 1;
     const notBefore = at + (error?.retryAfterMs ?? 0);
-    this.trouble = error && { error, count, at, notBefore, retryAt: Math.max(notBefore, at + retryDelay(count)) };
+    this.outage = error && { error, count, at, notBefore, retryAt: Math.max(notBefore, at + retryDelay(count)) };
     if (error && error.code !== earlier?.error.code) this.fault(`events are kept for later: ${error.message}`);
   }
 
@@ -195,17 +197,17 @@ export class Forwarder {
     if (answer === undefined) return;
     this.hasGivenUp = false;
     safely(() => onAnswer?.(answer));
-    // The past is not stopped by a pause.
+    // A pause does not apply to imported events.
     const changes = this.options.import ? {} : this.pauses.note(answer.agents, delivered);
     for (const [agent, state] of Object.entries(changes)) safely(() => onState?.(agent, state));
   }
 
-  /** At once the first time, and from then on in sums. */
-  private tellOfDrops(isUrgent = false): void {
+  /** Reports the first drop at once, and later ones as a sum at intervals. */
+  private reportDrops(isUrgent = false): void {
     const { dropped } = this.buffer;
-    const { count, at } = this.toldOfDrops;
+    const { count, at } = this.lastDropReport;
     if (dropped === count || (!isUrgent && performance.now() - at < DROP_REPORT_MS)) return;
-    this.toldOfDrops = { count: dropped, at: performance.now() };
+    this.lastDropReport = { count: dropped, at: performance.now() };
     const why = this.isClosed ? "forwarding has been closed" : "the buffer for the server is full";
     this.fault(`${counted(dropped - count, "event")} dropped (${dropped} in all): ${why}`);
   }

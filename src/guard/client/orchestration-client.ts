@@ -40,14 +40,14 @@ export type OutgoingEvent = EventInput | ({ type: string; [field: string]: unkno
 
 export interface AgentConfig {
   name: string;
-  /** Those in force, without secrets. */
+  /** The settings in force, without secrets. */
   settings: JsonObject;
-  /** Those of them that came through the API. */
+  /** The settings that were changed through the API. */
   overrides: JsonObject;
 }
 
 const PROCESSES = "/api/v1/processes";
-/** The server refuses what is nested too deep. Cutting it here would hide that. */
+/** Deeper than the server allows, so that the server refuses a value that the client would otherwise cut silently. */
 const MAX_DEPTH = 1000;
 
 /**
@@ -68,7 +68,7 @@ export class OrchestrationClient {
     this.#connection = new Connection(options);
   }
 
-  /** A bad event is rejected alone. With `import`, which needs the admin token, they are of the past and page nobody. */
+  /** A bad event is rejected alone. `import` marks past events, which notify nobody, and needs the admin token. */
   async sendEvents(
     events: OutgoingEvent | readonly OutgoingEvent[],
     options: { import?: boolean } = {},
@@ -134,7 +134,7 @@ export class OrchestrationClient {
     return this.#process("POST", name, "/trigger", trigger);
   }
 
-  /** Since the list was last cleared, oldest first. With `open`, those that are open now, cleared or not. */
+  /** The anomalies since the list was last cleared, oldest first. With `open`, the open ones, cleared or not. */
   async getAnomalies(
     name: string,
     query?: { open?: boolean },
@@ -142,7 +142,7 @@ export class OrchestrationClient {
     return this.#get(`${PROCESSES}/${segment(name)}/health/anomalies`, query);
   }
 
-  /** It does not resume the agent. */
+  /** A suspended agent stays suspended. */
   clearAnomalies(name: string): Promise<{ name: string; anomalies_cleared: number }> {
     return this.#process("DELETE", name, "/health/anomalies");
   }
@@ -235,7 +235,7 @@ export class OrchestrationClient {
     return this.#get("/api/v1/notifications", query);
   }
 
-  /** Has a dead delivery tried again. */
+  /** Tries a dead delivery again. */
   async retryDelivery(id: string): Promise<{ id: string; status: "pending" }> {
     return this.#send("POST", `/api/v1/notifications/deliveries/${segment(id)}/retry`);
   }

@@ -12,7 +12,7 @@ export class OrchestrationError extends Error {
     readonly code: string,
     /** The HTTP status, or 0 if no answer came. */
     readonly status = 0,
-    /** How long the server asked to be left alone. */
+    /** How long the server asked the client to wait. */
     readonly retryAfterMs?: number,
   ) {
     super(message);

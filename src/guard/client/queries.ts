@@ -27,7 +27,7 @@ export interface RunQuery extends RangeQuery, PageQuery {
   session?: string;
   parent?: string;
   status?: RunInfo["status"] | readonly RunInfo["status"][];
-  /** That of a run's worst finding. */
+  /** Matches the severity of a run's worst finding. */
   severity?: Severity | readonly Severity[];
 }
 

@@ -1,4 +1,4 @@
-import { timerDelay } from "./connection.js";
+import { timerDelay } from "./waiting.js";
 
 /** A timer that keeps neither the process nor its owner alive. Times are those of `performance.now`. */
 export class QuietTimer {
@@ -7,7 +7,7 @@ export class QuietTimer {
 
   constructor(private readonly task: () => void) {}
 
-  /** An earlier time that is already set stays. */
+  /** Sets the timer, unless it is already set for an earlier time. */
   fireBy(dueAt: number): void {
     if (dueAt >= this.dueAt) return;
     this.clear();
@@ -16,7 +16,7 @@ export class QuietTimer {
       this.handle.unref?.();
       this.dueAt = dueAt;
     } catch {
-      // Some edge runtimes allow no timers outside a request. There, the application flushes.
+      // Some edge runtimes allow no timers outside a request. There the application must flush by itself.
     }
   }
 

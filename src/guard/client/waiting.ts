@@ -1,9 +1,13 @@
-import { timerDelay } from "./connection.js";
-
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 30_000;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** The pause after so many failures in a row. It varies, so that agents do not all come back at once. */
+/** Clamps a delay for `setTimeout`, which fires at once if the delay is too long. */
+export function timerDelay(milliseconds: number): number {
+  return Math.min(Math.max(0, milliseconds), MAX_TIMER_MS);
+}
+
+/** The backoff after this many failures in a row, with jitter so that agents do not all come back at once. */
 export function retryDelay(failures: number): number {
   return Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), MAX_DELAY_MS) * (0.75 + Math.random() / 4);
 }

@@ -25,7 +25,7 @@ export function guard<Target extends object>(target: Target, adapterOptions?: Ad
   return new GuardedCalls(target, attachment).options() as Target;
 }
 
-/** From outside the call, the errors of the SDK's own work can be seen too. */
+/** Wrapping the function, not only its options, also catches the errors that the SDK itself throws. */
 function guardedFunction(generate: Generate, attachment: Attachment): Generate {
   return (given) => {
     const calls = new GuardedCalls(given, attachment);

@@ -4,7 +4,7 @@ import type { HealthMonitor } from "../monitor/health-monitor.js";
 import { type AdapterOptions, monitorFor } from "../monitor/monitor-for.js";
 import type { FieldsOf, Run, ToolCall } from "../monitor/run.js";
 
-/** What ties an adapter to a monitor, or to the caller's run. */
+/** Connects an adapter to a monitor, or to a run that the user has started. */
 export class Attachment {
   private readonly target: { run: Run } | { monitor: HealthMonitor };
   private readonly logger: Logger | null;
@@ -21,7 +21,9 @@ export class Attachment {
     return new AttachedRun(this.target.monitor.startRun({ input, session: this.options.session ?? session }), true);
   }
 
-  /** Reads a framework's data. A shape that we do not know must not break the agent. */
+  /**
+   * Runs code that reads a framework's data. An error is logged, not thrown: an unknown shape must not break the agent.
+   */
   safely<Result>(translate: () => Result): Result | undefined {
     try {
       return translate();
@@ -34,7 +36,7 @@ export class Attachment {
   }
 }
 
-/** One call of a framework, from its prompt to its reply. It ends once, and never ends a run of the caller's. */
+/** One call of a framework, from its prompt to its reply. A run that the user started is left for the user to end. */
 export class AttachedRun {
   hasEnded = false;
   private batch = crypto.randomUUID();
@@ -53,12 +55,12 @@ export class AttachedRun {
   }
 
   /** Records the system prompt when it has changed. */
-  instruct(text: string | undefined): void {
+  recordPrompt(text: string | undefined): void {
     if (text && text !== this.instructions) this.run.prompt(text);
     this.instructions = text;
   }
 
-  /** The calls that follow are this response's batch. */
+  /** Records a response. The tool calls that follow form its batch. */
   respond(response: FieldsOf<"model_response">): void {
     this.startBatch();
     this.run.modelResponse(response);
@@ -85,7 +87,7 @@ export class AttachedRun {
     if (signal.aborted) abort();
   }
 
-  /** An abort is someone's choice, and no failure. A timeout is one. */
+  /** Ends the run as cancelled after an abort, and as an error otherwise. A timeout counts as an error. */
   fail(error: unknown, signal?: AbortSignal): void {
     const cause: unknown = signal?.aborted ? signal.reason : error;
     const name = (cause as Partial<Error> | undefined)?.name;

@@ -32,7 +32,7 @@ export function guard<Target extends { withConfig(config: never): unknown }>(
   const watcher = new GraphWatcher(new Attachment(adapterOptions), isAgent(graph));
   const copy = isAgent(graph) ? withMiddleware(graph, watcher) : graph;
   const guarded = copy.withConfig({ callbacks: [watcher.handler()] });
-  // An agent is copied from its options, which lack what was assigned to it since.
+  // `withConfig` rebuilds an agent from its options, which lack the fields that were assigned later.
   if (isAgent(graph)) Object.assign(guarded, { checkpointer: graph.checkpointer, store: graph.store });
   return watchAborts(guarded, watcher) as unknown as Target;
 }

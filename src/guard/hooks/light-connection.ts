@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { type ApiRequest, type ClientOptions, Connection } from "../client/connection.js";
-import { faultIn, invalidAnswer, unreachable } from "../client/faults.js";
+import { errorFor, invalidAnswer, unreachable } from "../client/faults.js";
 import { OrchestrationError } from "../client/orchestration-error.js";
 
 const MAX_ANSWER_CHARS = 2 ** 24;
@@ -30,7 +30,7 @@ export class LightConnection extends Connection {
       }
       const { statusCode: status = 500 } = response;
       if (status < 300) return text;
-      throw await faultIn(new Response(text || null, { status }), this.url, token);
+      throw await errorFor(new Response(text || null, { status }), this.url, token);
     } catch (error) {
       if (error instanceof OrchestrationError) throw error;
       if (!signal.aborted) throw unreachable(this.url, { cause: error });

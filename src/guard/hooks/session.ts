@@ -1,5 +1,5 @@
 import type { EventFields, KnownEvent } from "../../core/events/event.js";
-import { CHALLENGE } from "../../traces/readers/coding-agents/guard-words.js";
+import { CHALLENGE } from "../../traces/readers/coding-agents/hook-messages.js";
 import type { HookEvent, Instruction, ToolOutcome, ToolUse } from "./dialect.js";
 import { randomId, type SessionEngine } from "./session-engine.js";
 import { closeCall, openCall, type Thread } from "./thread.js";

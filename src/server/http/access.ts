@@ -8,7 +8,7 @@ import type { Role, Tokens } from "./tokens.js";
 
 export type Permission = Role | "anyone";
 
-/** Decides who may do what. With any token set, tokens alone decide; without, only this machine's programs get in. */
+/** Decides who may do what. If any token is set, tokens alone decide. Otherwise only local programs are let in. */
 export class Access {
   private readonly digests: { role: Role; digest: Buffer }[];
 
@@ -19,7 +19,7 @@ export class Access {
     });
   }
 
-  /** Those that have a token. */
+  /** The roles that have a token. */
   get roles(): Role[] {
     return this.digests.map(({ role }) => role);
   }
@@ -37,7 +37,7 @@ export class Access {
     else if (needed !== "anyone") this.checkToken(headers, needed);
   }
 
-  /** The most that a request may do. */
+  /** The most powerful role that a request has. */
   roleOf(headers: IncomingHttpHeaders): Role | undefined {
     if (this.digests.length === 0) return "admin";
     const token = tokenIn(headers);
@@ -63,7 +63,9 @@ export class Access {
   }
 }
 
-/** A web page can send to loopback, and read from it under a name of its own. These two headers give it away. */
+/**
+ * Refuses requests from web pages, which can reach loopback directly or by DNS rebinding. Host and Origin reveal them.
+ */
 function checkLocal({ host = "", origin }: IncomingHttpHeaders): void {
   if (!isLoopback(host.replace(/:\d+$/, ""))) {
     throw new Refusal(

@@ -16,7 +16,7 @@ const LOOPBACK_FOR_WILDCARD = new Map([
   ["::", "::1"],
 ]);
 
-/** By its spelling alone: a name that merely resolves to loopback may be anyone's. */
+/** Judges by spelling alone, because anyone can make a name of their own resolve to loopback. */
 export function isLoopback(host: string): boolean {
   const bare = withoutBrackets(host).toLowerCase().replace(/\.$/, "");
   if (isIPv4(bare)) return bare.startsWith("127.");
@@ -37,7 +37,7 @@ export function parseMetricsAddress(text: string): Address {
   return { host: host || "0.0.0.0", port: Number(port) };
 }
 
-/** Gives the address with an IP for its host, so that what is judged is what is bound. */
+/** Resolves the host to an IP address, so that the address that is checked is the one that is bound. */
 export async function resolveAddress({ host, port }: Address): Promise<Address> {
   const bare = withoutBrackets(host.trim());
   if (isIP(bare)) return { host: bare, port };

@@ -79,7 +79,7 @@ export function createApp(routes: readonly Route[], services: Services): Hono<En
     if (route.method !== "GET") bodies.release(context.env.incoming, context.env.outgoing);
     const ms = performance.now() - started;
     if (route.intake && response.status < 300) metrics.observeIngest(ms / 1000);
-    // The route's pattern, since a URL as it was sent could hold a token.
+    // The route's pattern is logged, because the URL as it was sent could hold a token.
     const fields = { method: context.req.method, route: route.path, status: response.status, ms: Math.round(ms) };
     fleet.log.debug(fields, "request");
     return response instanceof Response ? response : sendJson(context.env.outgoing, response);

@@ -12,14 +12,14 @@ export const MEDIA_TYPES = new Map([
   [".woff2", "font/woff2"],
 ]);
 
-/** It has no separator and no leading dot, so it cannot lead out of the folder. */
+/** A valid name has no separator and no leading dot, so it cannot lead out of the folder. */
 const ASSET_NAME = /^\w[\w.-]{0,200}$/;
 
 type HeaderSet = Record<string, string>;
 
-/** The built dashboard, as answers. Each is undefined where the file is missing. */
+/** Serves the built dashboard's files. Each method returns undefined if the file is missing. */
 export class DashboardFiles {
-  /** An asset's name holds the hash of its content, so these never go stale. */
+  /** An asset's name holds the hash of its content, so this cache never goes stale. */
   private readonly assets = new Map<string, { plain: Buffer; gzipped: Buffer }>();
 
   constructor(private readonly folder = builtFolder()) {}
@@ -54,7 +54,7 @@ export class DashboardFiles {
   }
 }
 
-/** By the package's own name, since this code runs from src/, dist/ and dist/chunks/. */
+/** Resolves the folder through the package's name, since this code runs from src/, dist/ and dist/chunks/. */
 function builtFolder(): string | undefined {
   try {
     return join(dirname(createRequire(import.meta.url).resolve("agent-telltale/package.json")), "dist", "dashboard");

@@ -12,7 +12,7 @@ import { isWildcard, parseMetricsAddress, resolveAddress } from "./address.js";
 import { createApp } from "./app.js";
 import { type Listener, listen } from "./listener.js";
 import { createLogger } from "./logger.js";
-import type { Edition, Services } from "./routes/route.js";
+import type { BuildInfo, Services } from "./routes/route.js";
 import { METRICS, ROUTES } from "./routes/routes.js";
 import type { ServerOptions, TelltaleServer } from "./server-types.js";
 import { createServices } from "./services.js";
@@ -24,9 +24,9 @@ const DELIVERY_LEASE = "notifications";
 export interface Launched {
   server: TelltaleServer;
   services: Services;
-  /** Without its password. */
+  /** The store's location, without its password. */
   database: string;
-  /** Those that have a token. */
+  /** The roles that have a token. */
   roles: Role[];
 }
 
@@ -34,7 +34,7 @@ export interface Launched {
 export async function launch(
   options: ServerOptions,
   defaultDatabase: () => string,
-  edition: Edition,
+  build: BuildInfo,
 ): Promise<Launched> {
   const { customDetectors = [], runtime = new AgentRuntime(), logger, now, env = process.env, ...written } = options;
   const registry = registryOf(runtime);
@@ -51,7 +51,7 @@ export async function launch(
   const database = settings.database ?? (env.TELLTALE_DATABASE_URL || defaultDatabase());
   const store = await openStore(database, (warning) => log.warn({}, warning)).catch(failToStart);
 
-  const services = createServices({ store, config, log, detectors, now }, access, registry, edition);
+  const services = createServices({ store, config, log, detectors, now }, access, registry, build);
   const { fleet, supervision, spans, deliverer, streams } = services;
   const listeners: Listener[] = [];
   const shutDown = async (): Promise<void> => {
@@ -74,7 +74,7 @@ export async function launch(
     spans.start();
     await fleet.leases.want(DELIVERY_LEASE, () => deliverer.wake());
     const duty = { isMine: () => fleet.leases.holds(DELIVERY_LEASE), leaseMs: fleet.leases.ms };
-    // On every interface, the server cannot know by which name people reach it.
+    // A server that listens on every interface cannot know by which name people reach it.
     deliverer.start(isWildcard(address.host) ? undefined : main.url, duty);
     await supervision.start();
     for (const warning of configWarnings(config)) log.warn({}, warning);
@@ -92,7 +92,7 @@ export async function launch(
   }
 }
 
-/** Before anything is opened, so that one process that cannot start starts none. */
+/** Runs before anything is opened, so that no process starts if one of them cannot. */
 async function checkProcesses({ processes }: ProcessRegistry): Promise<void> {
   for (const process of processes.values()) {
     const refuse = (why: string, cause?: unknown): never => {

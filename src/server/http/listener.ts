@@ -32,7 +32,7 @@ export async function listen(
   setting: string,
   log: Log,
 ): Promise<Listener> {
-  // The globals belong to the application that embeds the server.
+  // The global Request and Response are left alone, because they belong to the application that embeds the server.
   const handle = getRequestListener(answer, { overrideGlobalObjects: false });
   const inFlight = new Set<Promise<unknown>>();
   let isClosing = false;

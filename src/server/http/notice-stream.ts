@@ -7,8 +7,8 @@ import type { Store } from "../store/store.js";
 const PAGE = 100;
 
 /**
- * One client's server-sent events. It reads the store from its own place and only as fast as the client takes them,
- * so a slow client buffers one page at most and misses nothing.
+ * One client's server-sent events. The stream reads the store from its own position, and only as fast as the client
+ * reads, so a slow client buffers one page at most and misses nothing.
  */
 export class NoticeStream {
   private readonly changed = new Set<string>();
@@ -20,7 +20,7 @@ export class NoticeStream {
     private readonly client: Writable,
     private seq: number,
     /** A client that takes nothing for this long is dropped. */
-    private readonly patienceMs: number,
+    private readonly stallTimeoutMs: number,
   ) {}
 
   /** Sends the notices that the client has not had, and then the names of the agents that changed. */
@@ -32,7 +32,7 @@ export class NoticeStream {
     try {
       while (this.isBehind && this.isOpen) await this.sendPage();
     } catch {
-      // The client or the store has failed. A client comes back with its last id.
+      // The client or the store has failed. The client will reconnect with its last id.
       this.client.destroy();
     } finally {
       this.isSending = false;
@@ -68,7 +68,7 @@ export class NoticeStream {
       this.changed.clear();
     }
     if (text !== "" && this.isOpen && !this.client.write(text)) {
-      await once(this.client, "drain", { signal: AbortSignal.timeout(this.patienceMs) });
+      await once(this.client, "drain", { signal: AbortSignal.timeout(this.stallTimeoutMs) });
     }
     // A store that answers at once would otherwise keep requests waiting while a client catches up.
     if (this.isBehind) await new Promise((resolve) => setImmediate(resolve));

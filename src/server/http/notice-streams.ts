@@ -7,7 +7,7 @@ import { Refusal } from "./refusal.js";
 export const MAX_STREAMS = 100;
 const COALESCE_MS = 200;
 const KEEP_ALIVE_MS = 15_000;
-const PATIENCE_MS = 30_000;
+const STALL_TIMEOUT_MS = 30_000;
 const HEADERS = { "content-type": "text/event-stream", "x-accel-buffering": "no" };
 
 /** The clients of `GET /api/v1/stream`. The store wakes them, so they hear of every replica's commits. */
@@ -15,13 +15,13 @@ export class NoticeStreams {
   private readonly streams = new Set<NoticeStream>();
   private readonly changed = new Set<string>();
   private readonly unsubscribe: () => void;
-  private readonly pulse: NodeJS.Timeout;
+  private readonly keepAliveTimer: NodeJS.Timeout;
   private waking: NodeJS.Timeout | undefined;
   private isClosed = false;
 
   constructor(private readonly store: Store) {
     this.unsubscribe = store.subscribe((agents) => this.noteChange(agents));
-    this.pulse = setInterval(() => {
+    this.keepAliveTimer = setInterval(() => {
       for (const stream of this.streams) stream.keepAlive();
     }, KEEP_ALIVE_MS).unref();
   }
@@ -39,9 +39,9 @@ export class NoticeStreams {
     if (request.method === "HEAD" || response.destroyed) return new Response(null, { headers: HEADERS });
     // An id beyond the latest is from another store.
     const seq = lastId === "" ? latest : Math.min(Number(lastId), latest);
-    // With an id from the start, even a client that has had no event yet misses none while it reconnects.
+    // Sending an id first lets even a client that has had no event yet reconnect without missing any.
     response.writeHead(200, HEADERS).write(`retry: 2000\nid: ${seq}\n\n`);
-    const stream = new NoticeStream(this.store, response, seq, PATIENCE_MS);
+    const stream = new NoticeStream(this.store, response, seq, STALL_TIMEOUT_MS);
     this.streams.add(stream);
     response.on("close", () => this.streams.delete(stream));
     void stream.wake();
@@ -51,7 +51,7 @@ export class NoticeStreams {
   close(): void {
     this.isClosed = true;
     this.unsubscribe();
-    clearInterval(this.pulse);
+    clearInterval(this.keepAliveTimer);
     clearTimeout(this.waking);
     for (const stream of this.streams) stream.end();
   }
@@ -66,7 +66,7 @@ export class NoticeStreams {
     }, COALESCE_MS);
   }
 
-  /** The newest notice by time is not always the last that was written. */
+  /** Reads on to the end, because the notice with the latest time is not always the last that was written. */
   private async latestSeq(): Promise<number> {
     let seq = (await this.store.listNotices({ limit: 1 })).items[0]?.seq ?? 0;
     for (;;) {

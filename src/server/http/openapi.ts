@@ -25,7 +25,7 @@ export function openApiDocument(routes: readonly Route[], rules: AgentRules): ob
   for (const route of routes) {
     paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: operation(route, answerOf(route)) };
   }
-  // As input, objects are open: later versions may add fields.
+  // In input mode, objects allow extra fields, which later versions may add.
   const { schemas } = z.toJSONSchema(registry, { io: "input", uri: (id) => COMPONENTS + id });
   const all = Object.entries<JsonSchema>({ ...schemas, ...bodySchemas(rules) });
   return {

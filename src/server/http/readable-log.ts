@@ -34,12 +34,12 @@ export function readableLine(json: string, { colors }: Terminal): string {
     value === undefined ? [] : [`${key}=${cut(typeof value === "string" ? value : JSON.stringify(value), 300)}`],
   );
   const clock = new Date(time).toTimeString().slice(0, 8);
-  const text = printable([msg, ...pairs, ...gist(data)].join("  "));
+  const text = printable([msg, ...pairs, ...summaryOf(data)].join("  "));
   return `${colors.dim(clock)} ${paint(String(level).padEnd(5))} ${text}\n`;
 }
 
 /** The part of a notice that a person wants. */
-function gist(data: unknown): string[] {
+function summaryOf(data: unknown): string[] {
   if (!isObject(data)) return [];
   if (typeof data.description === "string") return [`${data.type}: ${data.description}`];
   if (typeof data.reason === "string") return [data.reason];

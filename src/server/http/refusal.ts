@@ -56,7 +56,7 @@ export class Refusal extends Error {
   }
 }
 
-/** Undefined for a fault of our own. */
+/** The answer for a known error. Undefined means that the error is a bug in the server. */
 export function refusalFor(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (error instanceof FleetError) return new Refusal(error.code, error.message);

@@ -23,7 +23,9 @@ export interface TelltaleServer {
   readonly url: string;
   /** With `server.metricsAddr`: the URL to scrape there, ending in `/metrics`. */
   readonly metricsUrl?: string;
-  /** Listens to an event, or to your own `health.escalation.eventType`. Gives the function that stops listening. */
+  /**
+   * Listens to an event, or to your own `health.escalation.eventType`. Returns a function that removes the listener.
+   */
   on<Type extends keyof ServerEvents | (string & {})>(
     type: Type,
     listener: (data: ServerEvents[Type extends keyof ServerEvents ? Type : "health.escalated"]) => unknown,

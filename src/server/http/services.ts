@@ -8,14 +8,14 @@ import { Deliverer } from "../notify/deliverer.js";
 import type { Access } from "./access.js";
 import { NoticeStreams } from "./notice-streams.js";
 import { BodyReader } from "./requests/body-reader.js";
-import type { Edition, Services } from "./routes/route.js";
+import type { BuildInfo, Services } from "./routes/route.js";
 
 /** Wires the parts of a server together, and starts none of them. */
 export function createServices(
   options: FleetOptions,
   access: Access,
   registry: ProcessRegistry,
-  edition: Edition,
+  build: BuildInfo,
 ): Services {
   const fleet = new Fleet(options);
   const { store, settings, rules, log, now } = fleet;
@@ -37,7 +37,7 @@ export function createServices(
   const spans = new SpanIntake(fleet);
   const supervision = new Supervision(fleet, registry);
   return {
-    edition,
+    build,
     access,
     bodies,
     fleet,

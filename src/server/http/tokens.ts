@@ -5,7 +5,7 @@ import { ServerStartError } from "./start-error.js";
 export type Tokens = ServerSettings["tokens"];
 export type Role = keyof Tokens;
 
-/** The variable of a role outranks the config. `TELLTALE_TOKEN` comes last, since clients read it too. */
+/** A role's own variable wins over the config. `TELLTALE_TOKEN` comes last, since clients read it too. */
 export function findTokens(configured: Tokens, env: Environment): Tokens {
   const tokens = {
     admin: tokenIn(env, "TELLTALE_ADMIN_TOKEN") ?? configured.admin ?? tokenIn(env, "TELLTALE_TOKEN"),

@@ -5,12 +5,12 @@ import type { Message, Part, Step } from "./shapes.js";
 
 /** One call of `generateText` or `streamText`. */
 export class Generation {
-  /** Whether the step under way has a model whose response is recorded as it arrives. */
+  /** Whether the current step uses a `watchedModel`, which records the response as it arrives. */
   isModelWatched = false;
-  /** The SDK is putting a request together, as by downloading its files. An error now is final. */
+  /** Whether the SDK is building a request, for example by downloading files. The SDK does not retry an error then. */
   isPreparing = false;
   isFinished = false;
-  /** What the model's stream last failed with. */
+  /** The last error in the model's stream. */
   streamError: unknown;
   private attached: AttachedRun | undefined;
   private stepsRead = 0;
@@ -31,7 +31,7 @@ export class Generation {
     return this.attached;
   }
 
-  /** The SDK may try again after what looked like the end. That attempt is a run of its own. */
+  /** The SDK may retry after what looked like the end, and such a retry is a new run. */
   attempt(): AttachedRun {
     this.isPreparing = false;
     if (this.attached?.hasEnded) this.attached = undefined;

@@ -6,13 +6,13 @@ import { stoppedModel, watchedModel } from "./watched-model.js";
 
 const SDK_DEFAULT_RETRIES = 2;
 
-/** The calls that share one options object. The SDK gives them no id, so they are told apart by their own arrays. */
+/** The calls that share one options object. The SDK gives a call no id, so its arrays identify it. */
 export class GuardedCalls {
-  /** The call that took a step last. */
+  /** The call that most recently took a step. */
   latest: Generation | undefined;
-  /** By a call's steps, by each step's messages, and by the last of those, since version 7 may copy the array. */
+  /** Keyed by a call's steps, by each step's messages, and by the last message, since version 7 may copy the array. */
   private readonly generations = new WeakMap<object, Generation>();
-  /** Approved tools run before the first step. They are kept by the message that approves them. */
+  /** Calls whose approved tools run before the first step, keyed by the message that approves them. */
   private readonly resumed = new WeakMap<Message, Generation>();
 
   constructor(
@@ -41,13 +41,13 @@ export class GuardedCalls {
   private async prepareStep(start: StepStart): Promise<StepSettings | undefined> {
     const generation = this.attachment.safely(() => this.enter(start));
     const prepare = this.given.prepareStep ?? this.given.experimental_prepareStep;
-    const own = await failing(generation, () => prepare?.(start));
+    const own = await failRunOnError(generation, () => prepare?.(start));
     if (generation === undefined) return own;
     return this.attachment.safely(() => this.settingsFor(generation, start, own)) ?? own;
   }
 
   private watchCondition(condition: StopCondition): StopCondition {
-    return (state) => failing(this.generations.get(state.steps), () => condition(state));
+    return (state) => failRunOnError(this.generations.get(state.steps), () => condition(state));
   }
 
   private guardTool(name: string, tool: Tool): Tool {
@@ -90,7 +90,7 @@ export class GuardedCalls {
     return { ...own, messages: this.marked(messages, generation) };
   }
 
-  /** The messages with a copy of the last one, which no other call can share. */
+  /** Replaces the last message with a copy, by which `find` can recognise this call. */
   private marked(messages: Message[] | undefined, generation: Generation): Message[] | undefined {
     const last = messages?.at(-1);
     if (messages === undefined || last === undefined) return messages;
@@ -103,7 +103,7 @@ export class GuardedCalls {
     if (this.generations.has(messages)) return this.generations.get(messages);
     const mark = messages.findLast((message) => this.generations.has(message));
     const generation = mark && this.generations.get(mark);
-    // The history of a conversation holds the marks of its earlier calls.
+    // A conversation's history also holds the marked messages of calls that have finished.
     return generation?.isFinished ? undefined : generation;
   }
 
@@ -124,8 +124,11 @@ export class GuardedCalls {
   }
 }
 
-/** An error in a callback of the caller's ends the call, and so the run. */
-async function failing<Result>(generation: Generation | undefined, callback: () => Result): Promise<Awaited<Result>> {
+/** Runs one of the user's callbacks. An error in it ends the SDK's call, so the run is ended as failed too. */
+async function failRunOnError<Result>(
+  generation: Generation | undefined,
+  callback: () => Result,
+): Promise<Awaited<Result>> {
   try {
     return await callback();
   } catch (error) {

@@ -2,7 +2,9 @@ import { GuardError } from "../../monitor/guard-error.js";
 import type { ToolCall } from "../../monitor/run.js";
 import type { Tool, ToolContext } from "./shapes.js";
 
-/** A refusal is thrown: the SDK then gives the model its text, past the tool's output schema and `toModelOutput`. */
+/**
+ * A refusal is thrown, so that the SDK gives the model its text without applying the output schema or `toModelOutput`.
+ */
 export function guardedTool(tool: Tool, begin: (input: unknown, context: ToolContext) => ToolCall | undefined): Tool {
   const { execute } = tool;
   if (execute === undefined) return tool;
@@ -36,7 +38,7 @@ async function recordSettled(pending: unknown, call: ToolCall): Promise<unknown>
   }
 }
 
-/** Of a tool that streams, the model sees only the last value. */
+/** Records only the last value of a streaming tool, since that is all that the model sees. */
 async function* recordLast(outputs: AsyncIterable<unknown>, call: ToolCall): AsyncIterable<unknown> {
   let last: unknown;
   try {

@@ -19,7 +19,7 @@ export interface ModelRequest {
   seed?: number;
 }
 
-/** Older providers give the plain forms. */
+/** Older providers give a plain string and plain numbers. */
 export interface ResponseEnd {
   finishReason?: string | { unified: string; raw?: string };
   usage?: Partial<Record<"inputTokens" | "outputTokens", number | { total?: number }>>;
@@ -67,10 +67,10 @@ export interface CallOptions {
   maxRetries?: number;
   stopWhen?: StopCondition | StopCondition[];
   prepareStep?: (start: StepStart) => StepSettings | undefined | PromiseLike<StepSettings | undefined>;
-  /** Version 6's older name for `prepareStep`, which ours would outrank. */
+  /** Version 6's older name for `prepareStep`. The SDK ignores it once the guard sets `prepareStep`. */
   experimental_prepareStep?: CallOptions["prepareStep"];
   onError?: (event: { error: unknown }) => unknown;
   onFinish?: (end: { steps: Step[] }) => unknown;
-  /** Version 7's name for `onFinish`, which it outranks. */
+  /** Version 7's name for `onFinish`. It wins if both are set. */
   onEnd?: CallOptions["onFinish"];
 }

@@ -4,7 +4,7 @@ import { overlay } from "../overlay.js";
 import type { Generation } from "./generation.js";
 import type { Model, ModelRequest, Part, ResponseEnd } from "./shapes.js";
 
-/** The model for one step: it carries the nudge, and records the response before any tool runs. */
+/** Wraps the model for one step, to add the nudge and to record the response before any tool runs. */
 export function watchedModel(model: Model, generation: Generation, maxRetries: number): Model {
   const { attachment } = generation;
   let failures = 0;
@@ -14,20 +14,20 @@ export function watchedModel(model: Model, generation: Generation, maxRetries: n
     const attached = generation.attempt();
     attached.endOnAbort(request.abortSignal);
     const system = request.prompt.filter(({ role }) => role === "system");
-    attached.instruct(system.map(({ content }) => content).join("\n"));
+    attached.recordPrompt(system.map(({ content }) => content).join("\n"));
     nudge ??= attached.run.takeNudge();
     if (nudge === undefined) return request;
     return { ...request, prompt: [...request.prompt, { role: "user", content: [{ type: "text", text: nudge }] }] };
   }
 
-  async function ask<Response>(
+  async function callModel<Response>(
     request: ModelRequest,
     send: (request: ModelRequest) => PromiseLike<Response>,
   ): Promise<Response> {
     try {
       return await send(attachment.safely(() => prepare(request)) ?? request);
     } catch (error) {
-      // `generateText` tells no callback of its failure, so we have to know when it gives up.
+      // `generateText` calls no callback when it fails, so count its retries to know when it gives up.
       if (isObject(error) && error.isRetryable === true && ++failures <= maxRetries)
         generation.current.run.error(error);
       else generation.current.fail(error, request.abortSignal);
@@ -87,18 +87,18 @@ export function watchedModel(model: Model, generation: Generation, maxRetries: n
 
   return overlay(model, {
     async doGenerate(request) {
-      const response = await ask(request, (nudged) => model.doGenerate(nudged));
+      const response = await callModel(request, (nudged) => model.doGenerate(nudged));
       attachment.safely(() => record(request, response.content, response));
       return response;
     },
     async doStream(request) {
-      const response = await ask(request, (nudged) => model.doStream(nudged));
+      const response = await callModel(request, (nudged) => model.doStream(nudged));
       return { ...response, stream: watch(request, response.stream) };
     },
   } satisfies Partial<Model>);
 }
 
-/** Answers in the model's place, which ends the loop whatever the caller's `stopWhen` is. */
+/** A stand-in model that answers with the stop message, which ends the loop whatever the user's `stopWhen` is. */
 export function stoppedModel(model: Model, text: string): Model {
   const end = {
     finishReason: { unified: "other", raw: "telltale-stop" },

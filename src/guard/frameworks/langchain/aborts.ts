@@ -14,7 +14,7 @@ export interface Graph {
   withConfig(config: object): Graph;
 }
 
-/** An aborted graph may call no callback at all, so its methods have to tell. It changes the graph, which is our copy. */
+/** Wraps the graph's methods to catch aborts, for which LangGraph may call no callback. The graph is our own copy. */
 export function watchAborts(graph: Graph, watcher: GraphWatcher): Graph {
   const { invoke, stream, streamEvents, withConfig } = graph;
   const identified = (config: CallConfig | undefined): CallConfig & { runId: string } => {

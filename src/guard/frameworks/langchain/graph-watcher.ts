@@ -13,14 +13,14 @@ interface Invocation {
   attached: AttachedRun;
   root: string;
   reply?: string;
-  /** Its keys in `spans`. */
+  /** The keys of this invocation's entries in `spans`. */
   keys: string[];
 }
 
 /** What LangChain calls a run: the graph, a node, a model call or a tool call. */
 interface Span {
   invocation: Invocation;
-  /** What a tool does inside, such as a subagent's work, is the tool's own business. */
+  /** Whether the span is inside a tool. What a tool does inside, such as a subagent's work, is not recorded. */
   isInTool: boolean;
   call?: ToolCall;
 }
@@ -29,12 +29,12 @@ const MAX_REMEMBERED = 1000;
 
 /** Follows a graph's invocations through its callbacks. */
 export class GraphWatcher {
-  /** By id, and for a node also by its namespace, which is all that middleware knows of it. */
+  /** Keyed by id. A node is also keyed by its namespace, which is all that middleware knows of it. */
   private readonly spans = new Map<unknown, Span>();
   private readonly signals = new Map<string, AbortSignal>();
   private readonly closed = new Map<string, true>();
 
-  /** A graph without middleware is guarded from the callbacks too, by throwing. */
+  /** Without middleware, the callbacks also enforce the verdicts, by throwing. */
   constructor(
     readonly attachment: Attachment,
     private readonly hasMiddleware: boolean,
@@ -49,7 +49,7 @@ export class GraphWatcher {
     this.attachment.safely(() => this.chainEnded(id, { error, signal }));
   }
 
-  /** Has the invocation with this id end when the signal aborts. */
+  /** Makes the invocation with this id end when the signal aborts. */
   expect(id: string, signal: AbortSignal): void {
     remember(this.signals, id, signal, MAX_REMEMBERED);
   }
@@ -104,7 +104,7 @@ export class GraphWatcher {
   private modelStarted(messages: BaseMessage[], id: string, parent: unknown): GuardError | undefined {
     this.open(id, parent);
     const attached = this.runAt(id);
-    attached?.instruct(instructionsIn(messages));
+    attached?.recordPrompt(instructionsIn(messages));
     return !this.hasMiddleware && attached?.stopMessage ? new GuardError(attached.run.verdict) : undefined;
   }
 
@@ -132,7 +132,7 @@ export class GraphWatcher {
     return span.call.verdict.action === "allow" ? undefined : new GuardError(span.call.verdict);
   }
 
-  /** No callback can change a request, so the nudge rides on the result that earned it. */
+  /** A callback cannot change a model's request, so the nudge is appended to the tool's result. */
   private toolEnded(output: unknown, id: string): void {
     const { call, invocation } = this.spans.get(id) ?? {};
     if (call === undefined) return;

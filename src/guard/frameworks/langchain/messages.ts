@@ -22,7 +22,7 @@ export function instructionsIn(messages: BaseMessage[]): string {
 export function responseIn({ generations }: LLMResult): FieldsOf<"model_response"> & { hasCalls: boolean } {
   const generation = generations[0]?.[0] as Partial<ChatGeneration> | undefined;
   const message = generation?.message as AIMessage | undefined;
-  // Each provider has names of its own.
+  // Each provider names these fields differently.
   const details: Record<string, unknown> = { ...generation?.generationInfo, ...message?.response_metadata };
   const first = (...keys: string[]): string | undefined =>
     keys.map((key) => details[key]).find((value) => typeof value === "string");

@@ -18,9 +18,10 @@ export interface Middleware {
   wrapToolCall?: Wrapper<{ toolCall: { id?: string; name: string; args: unknown } }>;
 }
 
-/** It only wraps: a hook such as `beforeModel` is a node, and would spend the agent's recursion limit. */
+/** Uses only wrappers, because a hook such as `beforeModel` is a node and would use up the agent's recursion limit. */
 export function guardMiddleware(watcher: GraphWatcher, others: readonly Middleware[]): Middleware {
-  // Once any middleware wraps tool calls, LangChain stops handing their errors to the model. We must not be the cause.
+  // Once any middleware wraps tool calls, LangChain stops passing their errors to the model. So if ours is the only
+  // such middleware, it passes them on itself.
   const answersErrors = !others.some(({ wrapToolCall }) => wrapToolCall);
   return {
     name: "Telltale",
@@ -45,7 +46,7 @@ export function guardMiddleware(watcher: GraphWatcher, others: readonly Middlewa
         return output;
       } catch (error) {
         if (isControlFlow(error) || runtime.signal?.aborted) throw error;
-        // LangChain answers invalid arguments itself, whoever wraps the call. Its own error for them holds a stack.
+        // LangChain answers invalid arguments itself. The inner error is recorded, since the outer one quotes a stack.
         const invalid = isObject(error) ? error.toolError : undefined;
         call?.fail(invalid ?? error);
         if (!answersErrors || invalid) throw error;

@@ -58,7 +58,7 @@ function hookTool(tool: Tool): void {
   hooked.add(tool);
 }
 
-/** An agent that runs inside a tool or a guardrail is not the run's own. */
+/** Calls `act` only for the run's current agent, and not for one that runs inside a tool or a guardrail. */
 function inRunOf<Result>(agent: Agent, context: RunContext, act: (run: AgentRun) => Result): Result | undefined {
   const run = currentRun.getStore();
   if (run?.agent !== agent || run.attached.hasEnded) return undefined;

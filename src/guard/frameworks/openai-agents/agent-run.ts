@@ -13,7 +13,7 @@ const SDK_FAILURE = /^An error occurred while (?:running the tool|parsing tool a
 /** One call of the SDK's `run`. */
 export class AgentRun {
   context: RunContext | undefined;
-  /** The usage before the request under way. The SDK shows a response only by what it adds to that. */
+  /** The usage before the current request. The SDK reveals a response only by the growth of the usage. */
   private usageBefore: RunContext["usage"] | undefined;
   private readonly open = new Map<string | undefined, { call: ToolCall; isRefused: boolean }>();
   /** The calls that are recorded, or were in the history at the start. Absent until the first request. */
@@ -30,9 +30,9 @@ export class AgentRun {
     this.attachment.safely(() => {
       this.respond();
       this.readUnparsedCalls(history);
-      // A model that reports no usage shows no response, and its whole run would count as one attempt.
+      // Without reported usage no response is seen, so all calls of the run would otherwise count as one batch.
       this.attached.startBatch();
-      this.attached.instruct(data.instructions);
+      this.attached.recordPrompt(data.instructions);
       const { requests = 0, inputTokens = 0, outputTokens = 0 } = this.context?.usage ?? {};
       this.usageBefore = { requests, inputTokens, outputTokens };
     });
@@ -45,7 +45,7 @@ export class AgentRun {
     return { ...data, input: [...data.input, { type: "message", role: "user", content: nudge }] };
   }
 
-  /** For a call that can be refused. The SDK may ask twice: before an approval, and after it. */
+  /** Returns the verdict on a call. The SDK may ask twice: before an approval, and after it. */
   judge(item: Item): Verdict {
     const call = this.open.get(item.callId)?.call ?? this.record(item, item.name);
     this.open.set(item.callId, { call, isRefused: call.verdict.action !== "allow" });
@@ -115,7 +115,7 @@ export class AgentRun {
     });
   }
 
-  /** A call with broken arguments reaches no hook. Only the history shows it. */
+  /** Records calls with broken arguments. They reach no hook, and show only in the history. */
   private readUnparsedCalls(history: Item[]): void {
     this.known ??= new Set(history.map(({ callId }) => callId));
     for (const { type, callId, output } of history) {

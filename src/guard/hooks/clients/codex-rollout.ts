@@ -8,7 +8,7 @@ import {
   SCRIPT_TOOL,
   scriptAsCall,
 } from "../../../traces/readers/coding-agents/codex-script.js";
-import { folderOf, makersOf } from "../../../traces/readers/coding-agents/codex-script-source.js";
+import { folderOf, likelyCallers } from "../../../traces/readers/coding-agents/codex-script-source.js";
 import { codexToolResult, codexToolRole, reportedOutcome } from "../../../traces/readers/coding-agents/codex-tools.js";
 import { asId, asObject, asString, at } from "../../../traces/readers/fields.js";
 import { readModelItem, readOutputItem, readUsage } from "../../../traces/readers/model-apis/responses-items.js";
@@ -86,7 +86,7 @@ export class Rollout {
       asked: each,
       source: this.callOf(each)?.args as Json,
     }));
-    const makers = makersOf(candidates, use.tool === SHELL ? "exec_command" : use.tool, command);
+    const makers = likelyCallers(candidates, use.tool === SHELL ? "exec_command" : use.tool, command);
     for (const maker of makers) maker.asked.wasSeen = true;
     const { asked: within, source } = makers.at(-1) ?? {};
     if (use.id !== undefined) slide(begun, { id: use.id, tool: use.tool, within: within?.id }, MAX_CALLS);

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
 import { hashJson } from "../../../core/facts/hash.js";
 import { codexToolResult, codexToolRole } from "../../../traces/readers/coding-agents/codex-tools.js";
-import { AFTER_STOP } from "../../../traces/readers/coding-agents/guard-words.js";
+import { AFTER_STOP } from "../../../traces/readers/coding-agents/hook-messages.js";
 import { asId, asString } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent } from "../dialect.js";
 import { readSharedEvent, toolUse, writeSharedInstruction } from "./claude-style.js";

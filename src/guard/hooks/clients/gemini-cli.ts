@@ -6,7 +6,7 @@ import {
   HAND_BACK_TOOL,
   handedBack,
 } from "../../../traces/readers/coding-agents/gemini-cli-tools.js";
-import { AFTER_STOP } from "../../../traces/readers/coding-agents/guard-words.js";
+import { AFTER_STOP } from "../../../traces/readers/coding-agents/hook-messages.js";
 import { asString, at, contentText } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent } from "../dialect.js";
 import { finalReply, toolUse, writeSharedInstruction } from "./claude-style.js";

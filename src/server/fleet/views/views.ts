@@ -4,7 +4,7 @@ import { openSnapshot } from "../../../core/engine/snapshot.js";
 import type { Finding } from "../../../core/events/finding.js";
 import type { JsonObject } from "../../../core/events/json.js";
 import { formatTime } from "../../../core/events/time.js";
-import { neediestFirst } from "../../../guard/client/agent-order.js";
+import { mostUrgentFirst } from "../../../guard/client/agent-order.js";
 import type {
   AgentProgress,
   AgentSummary,
@@ -57,7 +57,7 @@ export class FleetViews {
       : this.store.listAgents());
     return records
       .flatMap((record) => (record ? [agentSummary(record, this.fleet.rules.isDefined(record.name))] : []))
-      .sort(neediestFirst);
+      .sort(mostUrgentFirst);
   }
 
   async processes(): Promise<ProcessInfo[]> {

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { jsonObject, text } from "../answer-parts.js";
 import * as answers from "../answers.js";
 import { readObject } from "../requests/process-bodies.js";
-import { type Call, LOOK, type Route, route } from "./route.js";
+import { type Call, READ_ROUTE, type Route, route } from "./route.js";
 
 const ONE = "/api/v1/processes/{name}";
 const config = z.object({ name: text, settings: jsonObject, overrides: jsonObject });
@@ -24,7 +24,7 @@ export const CONFIG_ROUTES: Route[] = [
     },
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "getConfig",
     path: `${ONE}/config`,
     summary: "An agent's settings in force, and those of them that came through the API",

@@ -18,12 +18,12 @@ const PAGE_HEADERS = {
     "require-trusted-types-for 'script'",
   ].join("; "),
   "referrer-policy": "no-referrer",
-  // It names the assets, which change with every version.
+  // The page names the assets, and their names change with every version.
   "cache-control": "no-cache",
 };
 const ASSET_HEADERS = { "cache-control": "public, max-age=31536000, immutable" };
 
-/** The files hold no data, and the page is where a token is typed. */
+/** These routes need no token: the files hold no data, and the page is where the token is typed. */
 const OPEN = { method: "GET", needs: "anyone" } as const;
 
 export function dashboardRoutes(files = new DashboardFiles()): Route[] {

@@ -5,14 +5,14 @@ import { DELIVERY_STATUSES, finding, RUN_STATUSES, SEVERITIES } from "../answer-
 import * as answers from "../answers.js";
 import { Refusal } from "../refusal.js";
 import { BUCKET, limit, listOf, oneOf, PAGE, RANGE, rangeOf, repeated, text, withCursor } from "../requests/queries.js";
-import { LOOK, type Route, route } from "./route.js";
+import { READ_ROUTE, type Route, route } from "./route.js";
 
 const agent = text("an agent's name");
 const severity = listOf("severities", SEVERITIES);
 
 export const FLEET_ROUTES: Route[] = [
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "listAgents",
     path: "/api/v1/agents",
     summary: "One row for each agent, worst first",
@@ -21,7 +21,7 @@ export const FLEET_ROUTES: Route[] = [
     handle: async ({ views, query }) => ({ agents: await views.agents(query.agent) }),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "listDetectors",
     path: "/api/v1/detectors",
     summary: "Every detector, with its advice and the config keys that tune it",
@@ -29,7 +29,7 @@ export const FLEET_ROUTES: Route[] = [
     handle: ({ fleet }) => ({ detectors: detectorInfos(fleet.rules.detectors) }),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "listFindings",
     path: "/api/v1/findings",
     summary: "Findings, newest first",
@@ -39,7 +39,7 @@ export const FLEET_ROUTES: Route[] = [
       withCursor(query.cursor, views.findings({ ...query, ...rangeOf(query, fleet.now()), types, severities })),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "listRuns",
     path: "/api/v1/runs",
     summary: "Runs, newest first. The severity is that of a run's worst finding",
@@ -57,7 +57,7 @@ export const FLEET_ROUTES: Route[] = [
       withCursor(query.cursor, views.runs({ ...query, ...rangeOf(query, fleet.now()), statuses, worst })),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "getRun",
     path: "/api/v1/runs/{agent}/{run}",
     summary: "A run with its findings and a page of its timeline, oldest first",
@@ -66,7 +66,7 @@ export const FLEET_ROUTES: Route[] = [
     handle: ({ views, params, query }) => withCursor(query.cursor, views.run(params.agent, params.run, query)),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "getRunReport",
     path: "/api/v1/runs/{agent}/{run}/report",
     summary: "The forensic report of a run, by default in Markdown",
@@ -78,7 +78,7 @@ export const FLEET_ROUTES: Route[] = [
     },
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "getStats",
     path: "/api/v1/stats",
     summary: "Counts of findings and runs, and with a bucket of findings over time",
@@ -88,7 +88,7 @@ export const FLEET_ROUTES: Route[] = [
       views.stats({ agent: query.agent, types: query.type, ...rangeOf(query, fleet.now()) }, query.bucket),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "listNotifications",
     path: "/api/v1/notifications",
     summary: "Notifications, newest first, with who was told and why not",
@@ -113,7 +113,7 @@ export const FLEET_ROUTES: Route[] = [
     },
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "streamNotices",
     path: "/api/v1/stream",
     summary: "Server-sent events: each notice under its type, and `agents` with the names of those that changed",
@@ -122,7 +122,7 @@ export const FLEET_ROUTES: Route[] = [
     handle: ({ streams, incoming, outgoing }) => streams.open(incoming, outgoing),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "listScorecards",
     path: "/agents/health",
     summary: "Every agent's scorecard, worst first",
@@ -130,7 +130,7 @@ export const FLEET_ROUTES: Route[] = [
     handle: ({ views }) => views.scorecards(),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "getScorecard",
     path: "/agents/{id}/health",
     summary: "An agent's scorecard",
@@ -138,7 +138,7 @@ export const FLEET_ROUTES: Route[] = [
     handle: ({ views, params }) => views.scorecard(params.id),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "getScoreHistory",
     path: "/agents/{id}/health/history",
     summary: "The newest points of an agent's scores, oldest first",
@@ -148,7 +148,7 @@ export const FLEET_ROUTES: Route[] = [
       views.scoreHistory(params.id, { ...query, ...rangeOf(query, fleet.now()) }),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "getProgress",
     path: "/agents/{id}/progress",
     summary: "Whether an agent is getting anywhere",

@@ -4,7 +4,7 @@ import * as answers from "../answers.js";
 import { Refusal } from "../refusal.js";
 import { newProcessIn, readObject, reasonIn } from "../requests/process-bodies.js";
 import { flag, limit, oneOf, text as textParameter } from "../requests/queries.js";
-import { LOOK, type Route, route } from "./route.js";
+import { READ_ROUTE, type Route, route } from "./route.js";
 
 const ALL = "/api/v1/processes";
 const ONE = `${ALL}/{name}` as const;
@@ -12,7 +12,7 @@ const yes = z.literal(true);
 
 export const PROCESS_ROUTES: Route[] = [
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "listProcesses",
     path: ALL,
     summary: "Every agent, by name",
@@ -41,7 +41,7 @@ export const PROCESS_ROUTES: Route[] = [
     },
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "getProcess",
     path: ONE,
     summary: "An agent's state",
@@ -90,7 +90,7 @@ export const PROCESS_ROUTES: Route[] = [
     },
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "getAnomalies",
     path: `${ONE}/health/anomalies`,
     summary: "The anomalies since the list was last cleared, oldest first; or with open=true, those that are open",
@@ -111,7 +111,7 @@ export const PROCESS_ROUTES: Route[] = [
     handle: async ({ fleet, params: { name } }) => ({ name, anomalies_cleared: await fleet.clearAnomalies(name) }),
   }),
   route({
-    ...LOOK,
+    ...READ_ROUTE,
     id: "getJournal",
     path: `${ONE}/journal`,
     summary: "The newest entries of an agent's journal, oldest first",

@@ -12,12 +12,12 @@ import type { NoticeStreams } from "../notice-streams.js";
 import type { RefusalCode } from "../refusal.js";
 import type { BodyReader } from "../requests/body-reader.js";
 
-/** Which program is serving. */
-export type Edition = Pick<AccessInfo, "version" | "demo">;
+/** The version of the program that is serving, and whether it is the demo. */
+export type BuildInfo = Pick<AccessInfo, "version" | "demo">;
 
 /** The parts of a running server. */
 export interface Services {
-  edition: Edition;
+  build: BuildInfo;
   access: Access;
   bodies: BodyReader;
   fleet: Fleet;
@@ -48,13 +48,13 @@ export interface Route<Path extends string = string, Query = unknown, Answer = u
   query?: z.ZodMiniObject & z.ZodMiniType<Query>;
   /** The name of the body's schema in the OpenAPI document. */
   body?: "Events" | "OtlpRequest" | "NewProcess" | "Suspension" | "Trigger" | "HealthChange" | "ConfigChange";
-  /** Of a success; default 200. */
+  /** The status of a success. Default 200. */
   status?: 201 | 202 | 204;
   /** The schema of a JSON answer, or the media types of any other. */
   answer?: z.ZodMiniType<Answer> | string[];
-  /** Beyond those that follow from the path, the query, the body and the token. */
+  /** The errors that the route can give, besides those implied by its path, query, body and token. */
   refusals?: RefusalCode[];
-  /** A route that takes telemetry never answers 500, on which senders drop their data. */
+  /** Marks a route that takes telemetry. It answers 503 instead of 500, because senders drop their data on a 500. */
   intake?: "events" | "otlp";
   handle(call: Call<ParamsOf<Path>, Query>): Promise<NoInfer<Answer> | Response> | NoInfer<Answer> | Response;
 }
@@ -66,5 +66,5 @@ export function route<Path extends string, Query = undefined, Answer = undefined
   return definition;
 }
 
-/** What every route that only shows something has. */
-export const LOOK = { method: "GET", needs: "read" } as const;
+/** The fields that all read-only routes share. */
+export const READ_ROUTE = { method: "GET", needs: "read" } as const;

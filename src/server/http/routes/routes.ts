@@ -6,7 +6,7 @@ import { dashboardRoutes } from "./dashboard-routes.js";
 import { FLEET_ROUTES } from "./fleet-routes.js";
 import { INGEST_ROUTES } from "./ingest-routes.js";
 import { PROCESS_ROUTES } from "./process-routes.js";
-import { LOOK, type Route, route } from "./route.js";
+import { READ_ROUTE, type Route, route } from "./route.js";
 import { SUPERVISION_ROUTES } from "./supervision-routes.js";
 
 const HEALTH = route({
@@ -29,16 +29,16 @@ const ACCESS = route({
   needs: "anyone",
   summary: "Whether the server needs a token, and the role of the one given",
   answer: accessInfo,
-  handle: ({ access, edition, incoming }) => ({
+  handle: ({ access, build, incoming }) => ({
     needsToken: access.roles.length > 0,
     role: access.roleOf(incoming.headers),
-    ...edition,
+    ...build,
   }),
 });
 
 /** All that the listener of `--metrics-addr` serves. */
 export const METRICS: Route = route({
-  ...LOOK,
+  ...READ_ROUTE,
   id: "getMetrics",
   path: "/metrics",
   summary: "Prometheus metrics",
@@ -48,7 +48,7 @@ export const METRICS: Route = route({
 });
 
 const OPENAPI = route({
-  ...LOOK,
+  ...READ_ROUTE,
   id: "getOpenApi",
   path: "/api/v1/openapi.json",
   summary: "This document",

@@ -11,16 +11,16 @@ import {
 import { addWords, type ResponseFields } from "../model-output.js";
 import { readQueuedPrompt, readUserTurn } from "./claude-code-prompts.js";
 import { claudeToolResult, claudeToolRole, endedTasks, startedSubagent } from "./claude-code-tools.js";
-import type { Moment } from "./run-outlet.js";
+import type { Moment } from "./run-writer.js";
 import type { Thread } from "./thread.js";
 import type { Ending } from "./transcript-run.js";
 
 /** Translates the records of one conversation: the person's, or one subagent's. */
 export class ClaudeConversation {
   private calledInLatestResponse = false;
-  /** When the model was asked again after an empty reply. A second empty reply leaves no record at all. */
+  /** When the client asked the model again after an empty reply. A second empty reply leaves no record at all. */
   private emptyReplyRetry?: Moment;
-  /** The client has marked the turn's end, which it may do before it writes the last piece of the reply. */
+  /** Whether the client has marked the turn's end, which it may do before it writes the last piece of the reply. */
   private isTurnOver = false;
 
   constructor(private readonly thread: Thread) {}
@@ -48,7 +48,7 @@ export class ClaudeConversation {
     for (const block of results) this.readResult(record, block, moment);
     const turn = readUserTurn(record, content);
     if (turn.kind === "interrupt") {
-      if (this.thread.announced) this.thread.start(this.thread.announced);
+      if (this.thread.pendingRun) this.thread.start(this.thread.pendingRun);
       this.emptyReplyRetry = undefined;
       this.thread.end({ status: "cancelled" }, moment);
     } else if (results.length > 0) {
@@ -57,14 +57,14 @@ export class ClaudeConversation {
       this.settleEmptyReply();
       const opening = { recordId, moment, input: turn.text };
       if (turn.kind === "prompt") this.thread.start(opening);
-      else this.thread.announced = opening;
+      else this.thread.pendingRun = opening;
     } else if (turn.kind === "notice") {
-      if (!this.thread.isBusy) this.thread.announced ??= { recordId, moment, trigger: turn.trigger };
+      if (!this.thread.isBusy) this.thread.pendingRun ??= { recordId, moment, trigger: turn.trigger };
       this.readNotification(turn.text, moment);
     } else if (turn.kind === "local-output") {
-      this.thread.announced = undefined;
+      this.thread.pendingRun = undefined;
     } else if (turn.kind === "empty-reply") {
-      this.thread.answering(recordId, moment).expect(undefined, moment);
+      this.thread.runForResponse(recordId, moment).expectEnding(undefined, moment);
       this.emptyReplyRetry = moment;
     }
   }
@@ -87,9 +87,9 @@ export class ClaudeConversation {
     // The client writes some messages in the model's name, such as a filler after an interrupt.
     if (message.model === "<synthetic>" && !isApiError) return;
     this.emptyReplyRetry = undefined;
-    const run = this.thread.answering(recordId, moment);
+    const run = this.thread.runForResponse(recordId, moment);
     if (isApiError) {
-      run.expect({ status: "error", error: contentText(message.content) }, moment);
+      run.expectEnding({ status: "error", error: contentText(message.content) }, moment);
       return;
     }
     const key = responseKey(record, recordId);
@@ -105,7 +105,7 @@ export class ClaudeConversation {
       }
       if (piece.result) run.result(piece.result, moment);
     }
-    run.expect(endingAfter(response, this.calledInLatestResponse), moment);
+    run.expectEnding(endingAfter(response, this.calledInLatestResponse), moment);
   }
 
   private readSystem(record: JsonObject, moment: Moment): void {
@@ -113,12 +113,12 @@ export class ClaudeConversation {
     if (record.subtype === "compact_boundary") {
       this.thread.compacted(moment);
     } else if (record.subtype === "local_command") {
-      this.thread.announced = undefined;
+      this.thread.pendingRun = undefined;
     } else if (record.subtype === "api_error") {
       if (this.thread.isBusy) run?.add({ type: "error", message: apiErrorText(record.error) }, moment);
     } else if (record.subtype === "stop_hook_summary" || record.subtype === "turn_duration") {
       this.settleEmptyReply();
-      if (this.thread.isBusy) run?.expect({ status: "ok" }, moment);
+      if (this.thread.isBusy) run?.expectEnding({ status: "ok" }, moment);
       // A Stop hook may send the model back to work, so only the turn's duration is final.
       if (record.subtype === "turn_duration") this.isTurnOver = true;
     }
@@ -130,7 +130,7 @@ export class ClaudeConversation {
     if (text !== undefined && !this.isTurnOver) run?.add({ type: "user_message", text }, moment);
     if (attachment.commandMode === "task-notification") this.readNotification(contentText(attachment.prompt), moment);
     if (attachment.type === "hook_stopped_continuation" && this.thread.isBusy) {
-      run?.expect({ status: "stopped", error: asString(attachment.message) }, moment);
+      run?.expectEnding({ status: "stopped", error: asString(attachment.message) }, moment);
     }
   }
 
@@ -139,7 +139,7 @@ export class ClaudeConversation {
   }
 
   private settleEmptyReply(): void {
-    if (this.emptyReplyRetry) this.thread.run?.expect({ status: "ok", reply: "" }, this.emptyReplyRetry);
+    if (this.emptyReplyRetry) this.thread.run?.expectEnding({ status: "ok", reply: "" }, this.emptyReplyRetry);
     this.emptyReplyRetry = undefined;
   }
 }
@@ -149,7 +149,7 @@ function responseKey(record: JsonObject, recordId: string): string {
   return `${asId(at(record.message, "id")) ?? recordId} ${asId(record.requestId ?? record.requestRef)}`;
 }
 
-/** Each record of a response repeats its usage as far as it was known then. */
+/** Each record of a response repeats the usage known at that time, so the highest count is kept. */
 function mergeRepeatedFields(response: ResponseFields, fields: ResponseFields): void {
   response.model ??= fields.model;
   response.finishReason = fields.finishReason ?? response.finishReason;

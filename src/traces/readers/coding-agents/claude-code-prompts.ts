@@ -3,19 +3,19 @@ import { asString, at, contentText } from "../fields.js";
 import { blocksOf } from "../model-apis/anthropic-blocks.js";
 import { insideElement, withoutElements } from "./wrappers.js";
 
-/** What the text of a `user` record is. Few of them are a person's prompt. */
+/** What the text of a `user` record means. Most such records come from the client, not from a person. */
 type UserTurn =
   | { kind: "prompt" | "command"; text: string | undefined }
   | { kind: "notice"; trigger: string; text?: string }
   | { kind: "interrupt" | "local-output" | "empty-reply" | "context" };
 
 export function readUserTurn(record: JsonObject, content: Json | undefined): UserTurn {
-  const text = spokenText(content);
+  const text = userText(content);
   if (text.startsWith("[Request interrupted by user")) return { kind: "interrupt" };
   if (text.startsWith("[Your previous response had no visible output")) return { kind: "empty-reply" };
   if (text.startsWith("<task-notification>")) return { kind: "notice", trigger: "task-notification", text };
   if (/^<(?:local-command-std|bash-(?:input|stdout|stderr)>)/.test(text)) return { kind: "local-output" };
-  // A parent's message sets a subagent to work again, unless that is still at work.
+  // A parent's message starts a new run of a subagent, unless the subagent is still working.
   if (at(record.origin, "kind") === "coordinator") return { kind: "notice", trigger: "subagent" };
   if (record.promptSource === "system" || (record.isMeta === true && record.turnOrigin !== undefined)) {
     return { kind: "notice", trigger: asString(at(record.origin, "kind")) ?? asString(record.turnOrigin) ?? "system" };
@@ -41,7 +41,7 @@ export function readQueuedPrompt(attachment: JsonObject): string | undefined {
   return turn.kind === "prompt" ? turn.text : undefined;
 }
 
-function spokenText(content: Json | undefined): string {
+function userText(content: Json | undefined): string {
   return withoutElements(contentText(content) ?? "", "system-reminder", "ide_opened_file", "ide_selection").trim();
 }
 

@@ -21,7 +21,7 @@ const roleByName = toolRoles(
       "ExitPlanMode",
     ],
     read: ["AskUserQuestion"],
-    // It speaks to the session's own agents, so it is no outward action.
+    // This tool messages the session's own agents, so it is not an outward action.
     write: ["SendMessage"],
   },
   ["AskUserQuestion", "ExitPlanMode"],
@@ -30,7 +30,7 @@ const roleByName = toolRoles(
 const SHELLS = new Set(["Bash", "PowerShell"]);
 const SUBAGENT_TOOLS = new Set(["Agent", "Task"]);
 
-/** The openings of results of calls that a person, a rule or a hook refused, or that were called off. */
+/** How a result begins when a person, a rule or a hook refused the call, or it was cancelled. */
 const REFUSALS = [
   /^The user doesn't want to (?:proceed|take this action)/,
   /^(?:Exit code \d+\n)?\[(?:Request interrupted by user|Tool call interrupted)/,
@@ -70,7 +70,7 @@ export function claudeToolResult(
   const job = watchedTask(tool, args);
   if (isError) {
     const failed = typeof output === "string" ? failure(output) : { output, ok: false };
-    // A look at a task may say "not yet" by its exit code, which is not the task's.
+    // A command that polls a task may say "not yet" by its exit code, which is not the task's exit code.
     return job !== undefined && saysNo(failed) ? { ok: true, job, ...taskReport(tool, failed.output) } : failed;
   }
   // Many MCP servers report a failure in plain text, without the flag.
@@ -86,7 +86,7 @@ export function claudeToolResult(
   return at(details, "returnCodeInterpretation") ? { output, ok: true } : { output, exitCode: 0 };
 }
 
-/** The ends of background tasks that a notification tells of. */
+/** The background tasks that a notification reports as ended. */
 export function endedTasks(notification: string): EventFields["job_end"][] {
   return notification.split("</task-notification>").flatMap((part) => {
     const job = /<task-id>([\w-]+)</.exec(part)?.[1];
@@ -110,7 +110,7 @@ function saysNo({ exitCode, output }: ResultFields): boolean {
   return (exitCode === 1 || exitCode === 124) && !/\.output\b.{0,20}: No such file/.test(String(output));
 }
 
-/** Older versions do not mark the end in the output file, so there only the notification tells of it. */
+/** Reads a task's output and state. Older versions do not mark its end in the file, only in a notification. */
 function taskReport(tool: string, shown: unknown, details?: Json): ResultFields {
   const text = typeof shown === "string" ? shown : "";
   if (!TASK_READERS.has(tool)) {

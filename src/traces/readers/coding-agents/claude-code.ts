@@ -11,8 +11,8 @@ import { Thread } from "./thread.js";
 const CLIENT = "claude-code";
 const MAIN_CONVERSATION = "";
 const CONVERSATION_TYPES = new Set<Json | undefined>(["user", "assistant", "system", "attachment"]);
-/** The client's own errands are filed like subagents, and may repeat the person's conversation. */
-const CLIENT_ERRAND = /^(?:model-calls$|a(?:compact|prompt_suggestion|side_question)-)/;
+/** The client's internal model calls are saved like subagents, and may repeat the person's conversation. */
+const INTERNAL_CALLS = /^(?:model-calls$|a(?:compact|prompt_suggestion|side_question)-)/;
 
 export const claudeCode: TraceFormat = {
   id: CLIENT,
@@ -36,7 +36,7 @@ export const claudeCode: TraceFormat = {
   },
 };
 
-/** Deals a file's records to its conversations, leaving out those that a fork copied. */
+/** Routes a file's records to their conversations, and skips those that a fork copied. */
 class TranscriptReader implements TraceReader {
   private readonly conversations = new Map<string, ClaudeConversation>();
   /** Early versions wrote subagents into the main file, without an id: only `parentUuid` tells them apart. */
@@ -60,7 +60,7 @@ class TranscriptReader implements TraceReader {
     const uuid = asId(record.uuid);
     const recordId = uuid ?? String(++this.records);
     const subagent = this.subagentOf(record, recordId);
-    if (CLIENT_ERRAND.test(subagent)) return;
+    if (INTERNAL_CALLS.test(subagent)) return;
     const time = parseTime(record.timestamp);
     if (uuid !== undefined && !this.seen.isNew(`${uuid} ${time}`)) return;
     this.conversation(subagent, record).read(record, recordId, { place, time });

@@ -1,8 +1,8 @@
 import type { ToolKind } from "../../../core/events/event.js";
 
-/** What is known of a client's own tool beyond its name. */
+/** What is known about one of a client's built-in tools. */
 export interface ToolRole {
-  /** Only where the name would mislead or say nothing. */
+  /** Set only where the tool's name would mislead or say nothing. */
   toolKind?: ToolKind;
   /** The call waits for a person's answer. */
   asksPerson?: boolean;

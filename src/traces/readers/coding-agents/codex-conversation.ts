@@ -7,14 +7,14 @@ import { CodexJobs } from "./codex-jobs.js";
 import { reportedCall } from "./codex-script.js";
 import { ScriptCalls } from "./codex-script-calls.js";
 import { codexToolResult, codexToolRole, reportedOutcome, spawnedAgent } from "./codex-tools.js";
-import type { Moment } from "./run-outlet.js";
+import type { Moment } from "./run-writer.js";
 import type { Thread } from "./thread.js";
 import type { TranscriptRun } from "./transcript-run.js";
 
 /** The client passes its own context to the model as user messages. */
 const INJECTED_TEXT = /^\s*(?:<[a-z]+(?:_[a-z]+)+[\s>]|<skill>|# AGENTS\.md instructions)/;
 const CALL_REPORTS = new Set(["exec_command_end", "patch_apply_end", "mcp_tool_call_end"]);
-/** How the id of a call that a script made begins. */
+/** The id prefix of calls that a script made. */
 const SCRIPT_CALL = "exec-";
 
 /**
@@ -59,18 +59,18 @@ export class CodexConversation {
     } else if (roleOf(item) === "developer") {
       // What a hook adds to a prompt comes as a message of its own.
       const text = messageText(item);
-      if (text?.startsWith("Telltale ")) this.thread.run?.hear(text, moment);
+      if (text?.startsWith("Telltale ")) this.thread.run?.noteStop(text, moment);
     } else if (roleOf(item) === "user" || item.type === "agent_message") {
       const text = messageText(item);
       if (text === undefined || INJECTED_TEXT.test(text)) return;
-      // In a rollout without events, nothing else parts one turn from the next.
+      // In a rollout without events, only a user message separates one turn from the next.
       if (this.turnId === undefined && !this.hasPrompt && this.thread.run)
         this.endTurn(() => this.thread.abandon(moment));
       this.userText = text;
     }
   }
 
-  /** Usage comes after its response. A response without items leaves nothing else behind. */
+  /** Usage follows its response. For a response without items, it is the only record. */
   readUsage(usage: ResponseFields, recordId: string, moment: Moment): void {
     if (!this.thread.run && !this.hasPrompt) return;
     const run = this.activeRun(recordId, moment);
@@ -89,21 +89,21 @@ export class CodexConversation {
   }
 
   private startTurn(event: JsonObject, recordId: string, moment: Moment): void {
-    const earlyPrompt = this.turnId === undefined ? this.thread.announced : undefined;
+    const earlyPrompt = this.turnId === undefined ? this.thread.pendingRun : undefined;
     if (!earlyPrompt) this.endTurn(() => this.thread.abandon(moment));
     this.turnId = asId(event.turn_id) ?? recordId;
     const parentLink = asId(at(event.turn_attribution, "parent_turn_id"));
-    this.thread.announced = { recordId: this.turnId, moment, input: earlyPrompt?.input, parentLink };
+    this.thread.pendingRun = { recordId: this.turnId, moment, input: earlyPrompt?.input, parentLink };
   }
 
   private readPrompt(text: string | undefined, recordId: string, moment: Moment): void {
     if (/^\s*<(?:environment_context|user_instructions)>/.test(text ?? "")) return;
-    const { announced } = this.thread;
+    const { pendingRun } = this.thread;
     if (this.turnId === undefined) {
       this.endTurn(() => this.thread.abandon(moment));
-      this.thread.announced = { recordId, moment, input: text };
-    } else if (announced && !this.hasPrompt) {
-      announced.input = text;
+      this.thread.pendingRun = { recordId, moment, input: text };
+    } else if (pendingRun && !this.hasPrompt) {
+      pendingRun.input = text;
     } else {
       this.activeRun(recordId, moment).add({ type: "user_message", text: text ?? "" }, moment);
     }
@@ -112,7 +112,7 @@ export class CodexConversation {
 
   private completeTurn(event: JsonObject, moment: Moment): void {
     const error = asString(at(event.error, "message")) ?? asString(event.error);
-    // The last message is null for an empty reply, but also for a turn in which the model was never heard.
+    // The last message is null for an empty reply, but also for a turn in which the model never responded.
     const reply = asString(event.last_agent_message) ?? this.reply;
     this.endTurn(() => this.thread.end(event.error ? { status: "error", error } : { status: "ok", reply }, moment));
   }
@@ -121,7 +121,7 @@ export class CodexConversation {
     this.openIfPrompted();
     this.scripts?.end();
     endRun();
-    this.thread.announced = undefined;
+    this.thread.pendingRun = undefined;
     this.turnId = undefined;
     this.hasPrompt = false;
     this.userText = undefined;
@@ -132,14 +132,14 @@ export class CodexConversation {
 
   /** A turn with neither a prompt nor a response, such as a manual compaction, is no run. */
   private openIfPrompted(): void {
-    const { announced } = this.thread;
-    if (announced && this.hasPrompt) this.activeRun(announced.recordId, announced.moment);
+    const { pendingRun } = this.thread;
+    if (pendingRun && this.hasPrompt) this.activeRun(pendingRun.recordId, pendingRun.moment);
   }
 
   private activeRun(recordId: string, moment: Moment): TranscriptRun {
-    const isOpening = this.thread.announced !== undefined || this.thread.run === undefined;
-    if (!isOpening) return this.thread.answering(recordId, moment);
-    const opening = this.thread.announced ?? { recordId, moment };
+    const isOpening = this.thread.pendingRun !== undefined || this.thread.run === undefined;
+    if (!isOpening) return this.thread.runForResponse(recordId, moment);
+    const opening = this.thread.pendingRun ?? { recordId, moment };
     const run = this.thread.start({ ...opening, input: opening.input ?? this.userText });
     if (this.turnId !== undefined) run.alias(this.turnId);
     return run;
@@ -153,12 +153,12 @@ export class CodexConversation {
     response.model = this.model;
     addWords(response, piece);
     if (this.scripts?.run !== run) this.scripts = new ScriptCalls(run, this.jobs);
-    if (piece.call && !this.scripts.takes(piece.call, moment))
+    if (piece.call && !this.scripts.handleCall(piece.call, moment))
       run.call(piece.call, codexToolRole(piece.call.tool), moment);
     if (piece.result) run.result(piece.result, moment);
     this.reply = piece.text;
     const isLast = this.turnId === undefined && piece.text !== undefined && !isCommentary;
-    run.expect(isLast ? { status: "ok", reply: piece.text } : undefined, moment);
+    run.expectEnding(isLast ? { status: "ok", reply: piece.text } : undefined, moment);
   }
 
   private readSubagent({ kind, agent_thread_id }: JsonObject): void {
@@ -186,12 +186,12 @@ export class CodexConversation {
   }
 
   private readResult(item: ResultFields, moment: Moment): void {
-    if (!this.scripts?.answers(item, moment) && !this.answersCall(item, moment)) return;
+    if (!this.scripts?.handleOutput(item, moment) && !this.handleResult(item, moment)) return;
     this.thread.touch(moment);
     if (this.responseStage === "open") this.responseStage = "answered";
   }
 
-  private answersCall(item: ResultFields, moment: Moment): boolean {
+  private handleResult(item: ResultFields, moment: Moment): boolean {
     const { run } = this.thread;
     const { tool, args } = run?.openCall(item.call) ?? {};
     if (!run || tool === undefined) return false;

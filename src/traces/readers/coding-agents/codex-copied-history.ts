@@ -11,8 +11,9 @@ export function parentThreadOf(meta: JsonObject): string | undefined {
 }
 
 /**
- * Finds the end of the parent's history, which a fork or a subagent may open with. The copy has new timestamps,
- * so it is told by the first of these that the rollout has: a stated ordinal, the age of its turn ids, or its speed.
+ * Finds the end of the parent's history, with which a fork's or a subagent's rollout may begin. The copy has new
+ * timestamps, so it is recognised by the first of these that the rollout has: a stated ordinal, turn ids older than the
+ * rollout, or the speed at which it was written.
  */
 export class CopiedHistory {
   private readonly firstOwnOrdinal?: number;
@@ -31,7 +32,7 @@ export class CopiedHistory {
     else this.state = parentThreadOf(meta) === undefined ? "own" : "undecided";
   }
 
-  /** To be asked about each record after the first, in order. */
+  /** Whether the record is part of the copy. Call this for each record after the first, in order. */
   includes(record: JsonObject, time: number | undefined): boolean {
     const ordinal = readNumber(record.ordinal);
     if (this.firstOwnOrdinal !== undefined && ordinal !== undefined) return ordinal < this.firstOwnOrdinal;

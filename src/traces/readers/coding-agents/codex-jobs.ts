@@ -1,16 +1,16 @@
 import { slide } from "../../../core/facts/bounded.js";
 
 interface CodexJob {
-  /** Absent if no call has been read for it yet. */
+  /** The job's id. Absent if no call has been read for it yet. */
   job?: string;
-  /** Its session is one of these. */
+  /** The candidates for the job's session. A script that starts several commands does not say which got which. */
   sessions: string[];
   cmd?: string;
 }
 
 const MAX_JOBS = 128;
 
-/** The commands of a rollout that went on after their answer. */
+/** The commands of a rollout that kept running after their call returned. */
 export class CodexJobs {
   private jobs: CodexJob[] = [];
 
@@ -22,7 +22,7 @@ export class CodexJobs {
     return this.jobs.some(({ sessions }) => sessions.some((each) => each === session));
   }
 
-  /** The job whose end is reported. A report has both the session and the command. */
+  /** Removes and returns the job that a report of an ended command refers to. */
   take(session: string | undefined, command: unknown): string | undefined {
     const ended = this.jobs.find(
       ({ job, sessions, cmd }) =>

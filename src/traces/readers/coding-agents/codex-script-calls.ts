@@ -12,9 +12,9 @@ import {
   type ScriptAnswer,
   scriptAsCall,
 } from "./codex-script.js";
-import { commandsIn, folderOf, makersOf, type SpelledCommand } from "./codex-script-source.js";
+import { commandsIn, folderOf, type LiteralCommand, likelyCallers } from "./codex-script-source.js";
 import { codexToolRole } from "./codex-tools.js";
-import type { Moment } from "./run-outlet.js";
+import type { Moment } from "./run-writer.js";
 import type { TranscriptRun } from "./transcript-run.js";
 
 interface Script {
@@ -22,22 +22,24 @@ interface Script {
   source: string;
   moment: Moment;
   batch?: string;
-  /** The call whose answer is the script's next: its own, or a `wait` for it. */
+  /** The call that will carry the script's next answer: the script's own call, or a `wait` for it. */
   answeredBy?: string;
   cell?: string;
-  unreported: SpelledCommand[];
-  /** The sessions of the commands that have been reported, and whether any call has. */
+  unreported: LiteralCommand[];
+  /** The sessions of the commands that have been reported as ended. */
   ended: (string | undefined)[];
   wasReported: boolean;
 }
 
 const MAX_SCRIPTS = 200;
 
-/** Gives a run the calls that its scripts made, in place of the scripts. All of one script's are one attempt. */
+/** Records the calls that a run's scripts made, in place of the scripts. One script's calls form one batch. */
 export class ScriptCalls {
   private readonly scripts: Script[] = [];
   private patchedAt = 0;
-  /** Where a command ran, by what its script tells of it. One that is refused later has no report to say so. */
+  /**
+   * The folder that a command really ran in, keyed by what its script says. A refused repeat has no report to say so.
+   */
   private readonly folders = new Map<string, string | undefined>();
 
   constructor(
@@ -45,8 +47,8 @@ export class ScriptCalls {
     private readonly jobs: CodexJobs,
   ) {}
 
-  /** Whether the call is a script or awaits one, and so is taken care of here. */
-  takes(call: CallFields, moment: Moment): boolean {
+  /** Handles a call that is a script or waits for one, and returns whether it did. */
+  handleCall(call: CallFields, moment: Moment): boolean {
     const { call: id, args: source } = call;
     const { batch } = this.run;
     if (call.tool === SCRIPT_TOOL && typeof source === "string") {
@@ -59,30 +61,30 @@ export class ScriptCalls {
     return awaited !== undefined;
   }
 
-  /** A call that the rollout reports, though the model did not make it itself. */
+  /** Records a call that the rollout reports and that a script, not the model, made. */
   report(outcome: CallOutcome, session: string | undefined, start: Moment, end: Moment): void {
     const { tool, args } = outcome.call;
     const [cmd, workdir] = ["cmd", "workdir"].map((name) => asString(at(args as Json, name)));
-    // A command that has outlived its script is no work of those that run now.
+    // A command that has outlived its script does not belong to the scripts that are running now.
     const isLate = this.jobs.has(session);
-    // It would be read as following a patch that it began before.
+    // A late command that began before the last patch is dropped, or it would seem to have run after the patch.
     if (isLate && (start.time ?? 0) < this.patchedAt) return;
     if (tool === "apply_patch") this.patchedAt = end.time ?? 0;
-    const makers = isLate ? [] : makersOf(this.scripts, tool, cmd);
-    for (const maker of makers) {
-      maker.wasReported = true;
+    const callers = isLate ? [] : likelyCallers(this.scripts, tool, cmd);
+    for (const caller of callers) {
+      caller.wasReported = true;
       if (cmd === undefined) continue;
-      remember(this.folders, hashJson([cmd, folderOf(maker, cmd, maker.ended.length) ?? ""]), workdir, MAX_SCRIPTS);
-      maker.ended.push(session);
-      const alike = maker.unreported.filter((each) => each.cmd === cmd);
+      remember(this.folders, hashJson([cmd, folderOf(caller, cmd, caller.ended.length) ?? ""]), workdir, MAX_SCRIPTS);
+      caller.ended.push(session);
+      const alike = caller.unreported.filter((each) => each.cmd === cmd);
       const ran = alike.find((each) => each.workdir === workdir) ?? alike[0];
-      maker.unreported = maker.unreported.filter((each) => each !== ran);
+      caller.unreported = caller.unreported.filter((each) => each !== ran);
     }
-    this.add(outcome, makers.at(-1), start, end);
+    this.add(outcome, callers.at(-1), start, end);
   }
 
-  /** Whether the output answers a script, and so is taken care of here. */
-  answers({ call: id, output }: ResultFields, moment: Moment): boolean {
+  /** Handles an output that answers a script, and returns whether it did. */
+  handleOutput({ call: id, output }: ResultFields, moment: Moment): boolean {
     const script = this.scripts.find(({ answeredBy }) => answeredBy === id);
     if (script === undefined) return false;
     const answer = readScriptAnswer(output);
@@ -103,12 +105,12 @@ export class ScriptCalls {
     }
   }
 
-  /** A command that was refused, or that still runs, has no report. Neither has any in an older rollout. */
+  /** The calls without a report: commands that were refused or are still running, and all in an older rollout. */
   private unreportedCalls(script: Script, { error, isToolError, chunks }: ScriptAnswer): CallOutcome[] {
-    const spelled = script.unreported.flatMap(({ cmd }, index) =>
+    const literal = script.unreported.flatMap(({ cmd }, index) =>
       cmd === undefined ? [] : [this.commandOf(script, cmd, script.ended.length + index)],
     );
-    const [first] = spelled;
+    const [first] = literal;
     if (error) {
       const isCommandError = isToolError && !script.source.includes("tools.apply_patch");
       return first && isCommandError ? [{ call: first, result: error }] : [];
@@ -122,20 +124,20 @@ export class ScriptCalls {
       const isOnlyCommand = !script.wasReported && script.unreported.length === 1 && chunks.length === 1;
       return first && chunk && isOnlyCommand && sessions.length === 0 ? [{ call: first, result: chunk }] : [];
     }
-    // Otherwise the text does not tell which commands were started, and each is read when it is reported.
-    if (spelled.length !== started.length || script.unreported.length !== started.length) return [];
-    // A script prints in any order, so of several commands only the report tells which has which session.
+    // If the script's text does not show which commands were started, each is read later from its report.
+    if (literal.length !== started.length || script.unreported.length !== started.length) return [];
+    // A script prints in any order, so with several commands only the reports show which has which session.
     const only = started.length === 1 ? running.findLast(({ job }) => job === started[0]) : undefined;
-    return spelled.map((call, index) => {
+    return literal.map((call, index) => {
       const job = only?.job ?? `${script.id}-${index}`;
       this.jobs.add({ job, sessions: started, cmd: call.args.cmd });
       return { call: { ...call, call: only ? script.id : job }, result: only ?? { job, running: true } };
     });
   }
 
-  private commandOf(script: Script, cmd: string, earlier: number): CallFields & { args: SpelledCommand } {
-    const told = folderOf(script, cmd, earlier);
-    const workdir = this.folders.get(hashJson([cmd, told ?? ""])) ?? told;
+  private commandOf(script: Script, cmd: string, earlier: number): CallFields & { args: LiteralCommand } {
+    const stated = folderOf(script, cmd, earlier);
+    const workdir = this.folders.get(hashJson([cmd, stated ?? ""])) ?? stated;
     return { tool: "exec_command", args: { cmd, ...(workdir && { workdir }) } };
   }
 

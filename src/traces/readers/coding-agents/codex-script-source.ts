@@ -2,10 +2,10 @@ import { parseEmbeddedJson } from "../../../core/events/json.js";
 import { hashJson } from "../../../core/facts/hash.js";
 import { asArray, asString } from "../fields.js";
 
-// What the text of a Codex script tells of its calls. It is never run, so only literals are known.
+// Reads the calls of a Codex script from its text. The script is never run, so only literals are known.
 
 /** The arguments of a command, as far as they are literals. */
-export interface SpelledCommand {
+export interface LiteralCommand {
   cmd?: string;
   workdir?: string;
 }
@@ -14,11 +14,11 @@ const STRING = String.raw`(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\x60(?:[^\x
 /** The arguments are taken up to the first brace that is in no string. */
 const COMMAND_CALL = new RegExp(String.raw`\btools\.exec_command\b(?:\(\s*\{((?:${STRING}|[^"'\x60{}])*)\})?`, "g");
 const FIELD = new RegExp(String.raw`(?:^|,)\s*["']?(cmd|workdir)["']?\s*:\s*(${STRING})\s*(?=,|$)|${STRING}`, "g");
-/** A longer script is mostly a patch or data, and would cost the patterns their stack. */
+/** A longer script is mostly a patch or data, and could overflow the stack of the regular expressions. */
 const MAX_SOURCE_CHARS = 100_000;
 
-/** One for each place at which the script runs a command, in order. */
-export function commandsIn(source: unknown): SpelledCommand[] {
+/** The commands that the script's text runs, in order. */
+export function commandsIn(source: unknown): LiteralCommand[] {
   if (typeof source !== "string" || source.length > MAX_SOURCE_CHARS) return [];
   return [...source.matchAll(COMMAND_CALL)].map(([, fields = ""]) => {
     const named = [...fields.matchAll(FIELD)].filter(([, name]) => name);
@@ -27,8 +27,8 @@ export function commandsIn(source: unknown): SpelledCommand[] {
 }
 
 /**
- * The folder of a script's command, which follows `earlier` others. Undefined for the session's own.
- * One that the text does not tell gets a name that is equal only if the same script must come to it again.
+ * The folder of a script's command, which `earlier` other commands precede. Undefined means the session's folder. A
+ * folder that is not a literal gets a placeholder, which repeats only when the same script reaches the same command.
  */
 export function folderOf(script: { id?: string; source: string }, cmd: unknown, earlier: number): string | undefined {
   const { id, source } = script;
@@ -42,16 +42,16 @@ export function folderOf(script: { id?: string; source: string }, cmd: unknown, 
   return `(unknown ${hashJson([/\bload\(/.test(source) ? (id ?? "") : source, earlier])})`;
 }
 
-/** Of the scripts that run side by side, those that may have made a call, as far as their text tells. */
-export function makersOf<Script extends { source: unknown }>(
+/** Picks, among scripts that run concurrently, those whose text suggests that they made a call. */
+export function likelyCallers<Script extends { source: unknown }>(
   scripts: Script[],
   tool: string,
   command: unknown,
 ): Script[] {
   if (scripts.length < 2) return scripts;
-  const spelling = scripts.filter(({ source }) => commandsIn(source).some(({ cmd }) => cmd && cmd === command));
-  const naming = scripts.filter(({ source }) => String(source).includes(`tools.${tool}`));
-  return [spelling, naming].find((makers) => makers.length > 0) ?? scripts;
+  const withCommand = scripts.filter(({ source }) => commandsIn(source).some(({ cmd }) => cmd && cmd === command));
+  const withTool = scripts.filter(({ source }) => String(source).includes(`tools.${tool}`));
+  return [withCommand, withTool].find((callers) => callers.length > 0) ?? scripts;
 }
 
 function textOf(literal: string): string | undefined {

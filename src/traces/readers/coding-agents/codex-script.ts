@@ -4,8 +4,9 @@ import { asArray, asId, asObject, asString, at } from "../fields.js";
 import type { CallFields, ResultFields } from "../model-output.js";
 import { codexToolResult, reportedOutcome } from "./codex-tools.js";
 
-// Most of Codex's models call their tools from a script. Its rollout holds the script, what the script printed, and a
-// report of each call that came to an end. Hooks see each call begin. Both need the rest, which is worked out here.
+// Most of Codex's models call their tools from a script. The rollout holds the script, what it printed, and a report of
+// each call that ended, while hooks see each call begin. This file works out the rest, for both the reader and the
+// hooks.
 
 export const SCRIPT_TOOL = "exec";
 
@@ -16,13 +17,13 @@ export interface CallOutcome {
 
 /** What the answer to a script says. */
 export interface ScriptAnswer {
-  /** The script goes on, and the model awaits it under this id. */
+  /** Set while the script is still running. The model waits for it by this id. */
   cell?: string;
-  /** If it threw: the error, as a call's result. */
+  /** The error that the script threw, as a call's result. */
   error?: ResultFields;
-  /** The error is that of a tool, which was refused or could not be run. */
+  /** Whether the error comes from a tool that was refused or could not be run. */
   isToolError: boolean;
-  /** What it printed of its commands' answers. */
+  /** The results of commands that the script printed. */
   chunks: ResultFields[];
   whole: ResultFields;
 }
@@ -39,7 +40,7 @@ export function readScriptAnswer(shown: unknown): ScriptAnswer {
   return { error: isToolError ? thrown : { output: thrown.output, ok: false }, isToolError, chunks, whole };
 }
 
-/** The script that goes on after its answer, if the call awaits one. */
+/** The running script that a `wait` call refers to, if any. */
 export function awaitedScript<Script extends { cell?: string }>(
   scripts: Script[],
   { tool, args }: CallFields,
@@ -47,7 +48,7 @@ export function awaitedScript<Script extends { cell?: string }>(
   return tool === "wait" ? scripts.find(({ cell }) => cell && cell === at(args as Json, "cell_id")) : undefined;
 }
 
-/** The script as a call of its own: one that threw, or of whose work nothing else is known. */
+/** Makes a call of the script itself, for a script that threw or whose calls are unknown. */
 export function scriptAsCall(source: unknown, { error, chunks, whole }: ScriptAnswer): CallOutcome {
   const text = typeof source === "string" ? source : "";
   const tools = new Set(text.match(/\btools\.\w+/g));
@@ -68,7 +69,7 @@ export function scriptAsCall(source: unknown, { error, chunks, whole }: ScriptAn
   };
 }
 
-/** The call that a rollout's report tells of. Undefined for any other item. */
+/** The call that a rollout's report describes. Undefined for any other item. */
 export function reportedCall(item: JsonObject): CallOutcome | undefined {
   const outcome = reportedOutcome(item);
   const call = asId(item.id);

@@ -9,7 +9,7 @@ export const codexToolRole = toolRoles(
     poll: ["write_stdin", "wait", "wait_agent", "list_agents", "sleep"],
     think: ["update_plan", "create_goal", "get_goal", "update_goal"],
     read: ["request_user_input", "request_permissions"],
-    // They speak to the session's own agents, so they are no outward actions.
+    // These tools message the session's own agents, so they are not outward actions.
     write: ["send_input", "send_message", "followup_task"],
   },
   ["request_user_input", "request_permissions"],
@@ -20,7 +20,7 @@ const HEADER_LINE =
 /** Some versions print the command first, which may run over many lines. */
 const COMMAND_ECHO = /^Command: [\s\S]*?\n(?=Chunk ID: \w+\nWall time: )|^Command: .*\n(?=Wall time: )/;
 
-/** The openings of results of calls that a person, a rule or a hook refused, or that were called off. */
+/** How a result begins when a person, a rule or a hook refused the call, or it was cancelled. */
 const REFUSALS = [
   /^(?:Command|Tool call) blocked by PreToolUse hook/,
   /^(?:(?:exec )?command |patch )?(?:rejected|aborted) by user/,
@@ -38,8 +38,8 @@ const CLIENT_FAILURE =
   /^(?:unsupported (?:custom tool )?call: |failed to parse function arguments|apply_patch verification failed|(?:exec_command|write_stdin) failed|failed in sandbox)/;
 
 /**
- * The outcome of a call, from what the model was shown. That has no error flag, only a header in one of three forms.
- * `args` name the process that a `write_stdin` waits for.
+ * The outcome of a call, from what the model was shown. That text has no error flag, only a header in one of three
+ * forms. `args` name the process that a `write_stdin` waits for.
  */
 export function codexToolResult(shown: unknown, args?: unknown): ResultFields {
   if (typeof shown !== "string") return { output: shown };
@@ -54,13 +54,13 @@ export function codexToolResult(shown: unknown, args?: unknown): ResultFields {
     return { output: rest.slice("Output:\n".length), exitCode, ok, ...jobIn(header, args) };
   }
   if (REFUSALS.some((refusal) => refusal.test(rest))) return { output: rest, blocked: true };
-  // A look at a session that is over has its answer, as a search that finds nothing has.
+  // Polling a session that has ended is not a failure, just as a search that finds nothing is not.
   const over = /^write_stdin failed: Unknown process id (\d+)/.exec(shown)?.[1];
   if (over !== undefined) return { output: shown, ok: true, job: over };
   return CLIENT_FAILURE.test(shown) ? { output: shown, ok: false } : { output: shown };
 }
 
-/** What an event about a finished command, patch or MCP call knows that the call's output may not show. */
+/** The outcome in an event about a finished command, patch or MCP call, which the call's output may not show. */
 export function reportedOutcome(report: JsonObject): ResultFields {
   if (report.status === "declined") return { blocked: true };
   const exitCode = readNumber(report.exit_code);
@@ -76,7 +76,7 @@ export function spawnedAgent(tool: string, output: unknown): string | undefined 
   return asString(at(parseEmbeddedJson(output), "agent_id"));
 }
 
-/** A command that outlives its call goes on as a session, whose last answer no longer names it. */
+/** A command that outlives its call continues as a session. The last answer omits the session, so `args` give it. */
 function jobIn(header: string, args: unknown): Pick<ResultFields, "job" | "running"> {
   const running = /^Process running with session ID (\d+)$/m.exec(header)?.[1];
   if (running !== undefined) return { job: running, running: true };

@@ -7,7 +7,7 @@ import { CodexConversation } from "./codex-conversation.js";
 import { CopiedHistory, parentThreadOf } from "./codex-copied-history.js";
 import { Lineage } from "./lineage.js";
 import { agentName, boundedName } from "./names.js";
-import type { Moment } from "./run-outlet.js";
+import type { Moment } from "./run-writer.js";
 import { Thread } from "./thread.js";
 
 const CLIENT = "codex";
@@ -33,7 +33,7 @@ export const codex: TraceFormat = {
 };
 
 interface Rollout {
-  /** The same for every copy of the file. */
+  /** Identifies the rollout, and is the same for every copy of the file. */
   key: string;
   /** How many of its records were read from another copy, such as an archived one. */
   readBefore: number;

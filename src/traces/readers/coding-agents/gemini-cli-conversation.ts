@@ -10,8 +10,8 @@ import {
   recordedResult,
   visibleText,
 } from "./gemini-cli-tools.js";
-import { CHALLENGE } from "./guard-words.js";
-import type { Moment } from "./run-outlet.js";
+import { CHALLENGE } from "./hook-messages.js";
+import type { Moment } from "./run-writer.js";
 import type { Thread } from "./thread.js";
 import type { TranscriptRun } from "./transcript-run.js";
 import { withoutElements } from "./wrappers.js";
@@ -46,7 +46,7 @@ export class GeminiConversation {
     } else if (isNew && message.type === "user") {
       this.readUser(message, text, id, moment);
     } else if (isNew && message.type === "error" && (this.thread.isBusy || text.startsWith("[API Error"))) {
-      this.thread.run?.expect({ status: "error", error: text }, moment);
+      this.thread.run?.expectEnding({ status: "error", error: text }, moment);
     }
   }
 
@@ -70,9 +70,9 @@ export class GeminiConversation {
       this.thread.touch(moment);
     } else if (input.includes(CHALLENGE) && this.thread.run) {
       // The client hands a hook's objection to the model as a prompt, within the same turn.
-      this.thread.run.expect(undefined, moment);
+      this.thread.run.expectEnding(undefined, moment);
     } else if (/^[/?]/.test(input)) {
-      this.thread.announced = { recordId, moment, input };
+      this.thread.pendingRun = { recordId, moment, input };
     } else {
       this.thread.start({ recordId, moment, input });
     }
@@ -83,13 +83,13 @@ export class GeminiConversation {
     const newCalls = calls.filter((call) => this.isNew(`call ${call.id}`));
     const fields = responseFields(message);
     const isResponse = newCalls.length > 0 || fields.text !== undefined || Boolean(message.tokens);
-    const run = isNew && isResponse ? this.thread.answering(id, moment) : this.thread.run;
+    const run = isNew && isResponse ? this.thread.runForResponse(id, moment) : this.thread.run;
     if (!run) return;
     if (isResponse && (isNew || newCalls.length > 0 || run.isLatestResponse(id))) {
       Object.assign(run.response(id, moment), fields);
       // An empty string stands in until the calls are added. An empty reply is an empty list of parts.
       const isReply = calls.length === 0 && (fields.text !== undefined || Array.isArray(message.content));
-      run.expect(isReply ? { status: "ok", reply: fields.text ?? "" } : undefined, moment);
+      run.expectEnding(isReply ? { status: "ok", reply: fields.text ?? "" } : undefined, moment);
     }
     for (const { call, id } of newCalls) {
       const tool = asString(call.name) ?? "";
@@ -110,7 +110,7 @@ export class GeminiConversation {
     const subagent = asId(call.agentId);
     if (subagent !== undefined) run.adopt(subagent);
     if (tool === HAND_BACK_TOOL && call.status === "success")
-      run.expect({ status: "ok", reply: handedBack(call.args) }, moment);
+      run.expectEnding({ status: "ok", reply: handedBack(call.args) }, moment);
   }
 }
 

@@ -6,7 +6,7 @@ import type { ResultFields } from "../model-output.js";
 import { toolRoles } from "./client-tools.js";
 import { unwrapped, withoutElements } from "./wrappers.js";
 
-/** A subagent ends its work by calling this. */
+/** A subagent ends its work by calling this tool. */
 export const HAND_BACK_TOOL = "complete_task";
 
 export const geminiToolRole = toolRoles(
@@ -31,7 +31,7 @@ export const geminiToolRole = toolRoles(
   ["ask_user", "exit_plan_mode"],
 );
 
-/** The openings of results of calls that a person, a policy or a hook refused, or that were called off. */
+/** How a result begins when a person, a policy or a hook refused the call, or it was cancelled. */
 const REFUSAL =
   /^(?:\[Operation Cancelled\]|Command was cancelled by user|Agent execution stopped by hook|Tool execution (?:blocked|denied|for "[^"]{0,300}" (?:denied|requires user confirmation)))/;
 
@@ -78,7 +78,7 @@ export function geminiToolResult(tool: string, response: Json | undefined, args?
   return { output, ok: CONTENT_TOOLS.has(tool) || undefined };
 }
 
-/** The ends of background commands, which only the list of them tells. */
+/** The background commands that have ended. Only the output of the tool that lists them shows this. */
 export function endedProcesses(tool: string, output: unknown): EventFields["job_end"][] {
   if (tool !== "list_background_processes" || typeof output !== "string") return [];
   return [...output.matchAll(ENDED_PROCESS)].map(([, job = "", code, signal]) => ({
@@ -99,7 +99,7 @@ export function visibleText(content: Json | undefined): string {
   return contentText(parts.filter((part) => !at(part, "thought"))) ?? "";
 }
 
-/** A failing command has the status "success" like any other: only this text tells. */
+/** Reads a command's outcome from its text, because even a failing command has the status "success". */
 function shellReport(text: string): ResultFields | undefined {
   if (text.startsWith("Command was automatically cancelled")) return { output: text, ok: false };
   const heading = /^(?:Command: [\s\S]*?\n)?(?:Output|Stdout): /.exec(text);

@@ -32,7 +32,7 @@ function isHeader(record: JsonObject): boolean {
   return typeof record.sessionId === "string" && typeof record.projectHash === "string";
 }
 
-/** Finds the messages among a session's records. `$rewindTo` is passed over: what was undone still happened. */
+/** Finds the messages among a session's records. `$rewindTo` is ignored: what was undone still happened. */
 class SessionReader implements TraceReader {
   private header: JsonObject = {};
   private conversation?: GeminiConversation;
@@ -89,8 +89,8 @@ class SessionReader implements TraceReader {
 
   /** Older versions know a project only by a hash of its path. */
   private projectName(folder: string | undefined, firstMessage: JsonObject): string | undefined {
-    const told = /^The project's temporary directory is: (.+)/m.exec(contentText(firstMessage.content) ?? "")?.[1];
-    const name = told ?? folder;
+    const stated = /^The project's temporary directory is: (.+)/m.exec(contentText(firstMessage.content) ?? "")?.[1];
+    const name = stated ?? folder;
     const hash = asString(this.header.projectHash);
     return name === undefined || (hash && name.endsWith(hash)) ? hash?.slice(0, SHORT_HASH_LENGTH) : name;
   }

@@ -17,8 +17,8 @@ export function boundedName(name: string): string {
 }
 
 /**
- * A run's id, from the id of the record that opened it. The end of a UUID is random in every version, and can be
- * searched for in the transcript. Any other id may be unique only in its session, so it is hashed with that.
+ * A run's id, from the id of the record that opened it. A UUID gives its last characters, which are random in every
+ * version and can be searched for in the transcript. Any other id is hashed with the session, to be unique.
  */
 export function shortRunId(recordId: string, session: string): string {
   if (UUID.test(recordId)) return recordId.slice(-RUN_ID_LENGTH);

@@ -2,20 +2,20 @@ import type { EventFields } from "../../../core/events/event.js";
 import { slide } from "../../../core/facts/bounded.js";
 import type { Descent } from "./lineage.js";
 import { shortRunId } from "./names.js";
-import { type Moment, type RunOpening, RunOutlet, type ThreadContext } from "./run-outlet.js";
+import { type Moment, type RunOpening, RunWriter, type ThreadContext } from "./run-writer.js";
 import { type Ending, TranscriptRun } from "./transcript-run.js";
 
-const MAX_UNTOLD_ENDS = 100;
+const MAX_PENDING_JOB_ENDS = 100;
 
 /** The runs of one conversation, one after another. */
 export class Thread {
-  /** The run that opens if the model is heard next. Many commands and notices never reach the model. */
-  announced?: RunOpening;
+  /** The run that starts if the model responds next. Many commands and notices never reach the model. */
+  pendingRun?: RunOpening;
   private current?: TranscriptRun;
   private lastMoment?: Moment;
   private startedRuns = 0;
   private compactedBetweenRuns = false;
-  private readonly untoldEnds: EventFields["job_end"][] = [];
+  private readonly pendingJobEnds: EventFields["job_end"][] = [];
 
   /** `descent` is given for a subagent's conversation. */
   constructor(
@@ -36,13 +36,13 @@ export class Thread {
 
   start(opening: RunOpening): TranscriptRun {
     this.abandon(opening.moment);
-    this.announced = undefined;
+    this.pendingRun = undefined;
     const { lineage, session } = this.context;
     const id = lineage.uniqueRunId(shortRunId(opening.recordId, session));
-    const run = new TranscriptRun(new RunOutlet(this.context, id, opening, this.descentOf(opening)));
+    const run = new TranscriptRun(new RunWriter(this.context, id, opening, this.descentOf(opening)));
     if (this.compactedBetweenRuns) run.add({ type: "compaction" }, opening.moment);
     this.compactedBetweenRuns = false;
-    this.tellEnds(run, opening.moment);
+    this.addJobEnds(run, opening.moment);
     this.startedRuns++;
     this.current = run;
     this.lastMoment = opening.moment;
@@ -50,17 +50,17 @@ export class Thread {
   }
 
   /** The run that a model's response belongs to. A transcript may begin in the middle of one. */
-  answering(recordId: string, moment: Moment): TranscriptRun {
-    const run = this.announced ? this.start(this.announced) : (this.current ?? this.start({ recordId, moment }));
+  runForResponse(recordId: string, moment: Moment): TranscriptRun {
+    const run = this.pendingRun ? this.start(this.pendingRun) : (this.current ?? this.start({ recordId, moment }));
     this.lastMoment = moment;
-    this.tellEnds(run, moment);
+    this.addJobEnds(run, moment);
     return run;
   }
 
-  /** The end of a job between two runs goes to the later one, whose reply may speak of it. */
+  /** A job that ends between two runs is recorded in the later one, whose reply may mention it. */
   jobEnded(end: EventFields["job_end"], moment: Moment): void {
-    slide(this.untoldEnds, end, MAX_UNTOLD_ENDS);
-    if (this.current && this.isBusy) this.tellEnds(this.current, moment);
+    slide(this.pendingJobEnds, end, MAX_PENDING_JOB_ENDS);
+    if (this.current && this.isBusy) this.addJobEnds(this.current, moment);
   }
 
   /** Notes that the run was still alive at this moment. */
@@ -75,30 +75,32 @@ export class Thread {
   }
 
   end(ending: Ending, moment: Moment): void {
-    this.current?.expect(ending, moment);
+    this.current?.expectEnding(ending, moment);
     this.close();
   }
 
-  /** Ends the run as expected. One that is still going stays open. */
+  /** Ends the run with its expected ending. A run without one stays open. */
   close(): void {
     this.current?.close();
     this.current = undefined;
   }
 
-  /** The whole conversation has been read. */
+  /** Called when the whole conversation has been read. */
   finish(): void {
     this.close();
     this.context.lineage.finished(this.context.id);
   }
 
-  /** The conversation has moved on, perhaps days later: a run without an ending was given up when it fell silent. */
+  /**
+   * Called when the conversation moves on, perhaps days later. An unfinished run is cancelled as of its last activity.
+   */
   abandon(moment: Moment): void {
-    if (this.isBusy) this.current?.expect({ status: "cancelled" }, this.lastMoment ?? moment);
+    if (this.isBusy) this.current?.expectEnding({ status: "cancelled" }, this.lastMoment ?? moment);
     this.close();
   }
 
-  private tellEnds(run: TranscriptRun, moment: Moment): void {
-    for (const end of this.untoldEnds.splice(0)) run.add({ type: "job_end", ...end }, moment);
+  private addJobEnds(run: TranscriptRun, moment: Moment): void {
+    for (const end of this.pendingJobEnds.splice(0)) run.add({ type: "job_end", ...end }, moment);
   }
 
   /** A subagent's own id leads to the run that created it, but any later run may have resumed it. */

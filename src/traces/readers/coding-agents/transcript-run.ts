@@ -1,8 +1,8 @@
 import type { EventFields, KnownEvent } from "../../../core/events/event.js";
 import type { CallFields, ResponseFields, ResultFields } from "../model-output.js";
 import type { ToolRole } from "./client-tools.js";
-import { stopIn } from "./guard-words.js";
-import type { Moment, RunOutlet } from "./run-outlet.js";
+import { stopIn } from "./hook-messages.js";
+import type { Moment, RunWriter } from "./run-writer.js";
 
 export type Ending = EventFields["run_end"];
 
@@ -10,8 +10,8 @@ export type Ending = EventFields["run_end"];
 const MAX_DEFERRED_EVENTS = 1000;
 
 /**
- * One run of a transcript. Clients write a response in pieces, with results in between and its usage last,
- * so it goes out when the next one begins, ahead of its calls.
+ * One run of a transcript. Clients write a response in pieces, with results in between and the usage last. So a
+ * response and the events after it are held back until the next response begins.
  */
 export class TranscriptRun {
   private latest?: { key: string; fields: ResponseFields; batch: string };
@@ -22,14 +22,14 @@ export class TranscriptRun {
   /** Why a hook stopped the run, in a client that lets the model go on to a reply. */
   private stop?: { ending: Ending; moment: Moment };
 
-  constructor(private readonly outlet: RunOutlet) {}
+  constructor(private readonly writer: RunWriter) {}
 
   /** How the run ends if the transcript holds no more of it. Undefined while it is still going. */
   get ending(): Ending | undefined {
     return this.expected?.ending;
   }
 
-  /** What the calls of the latest response share. */
+  /** The batch id of the latest response's calls. */
   get batch(): string | undefined {
     return this.latest?.batch;
   }
@@ -44,11 +44,11 @@ export class TranscriptRun {
     this.flush();
     const fields: ResponseFields = {};
     this.latest = { key, fields, batch: String(++this.responses) };
-    this.deferred.push(() => this.outlet.send({ type: "model_response", ...fields }, moment));
+    this.deferred.push(() => this.writer.send({ type: "model_response", ...fields }, moment));
     return fields;
   }
 
-  /** A call of the latest response, unless it names another batch. */
+  /** Adds a call to the latest response's batch, unless the call names another. */
   call(call: CallFields, { toolKind, asksPerson }: ToolRole, moment: Moment): void {
     this.expected = undefined;
     this.openCalls.set(call.call, call);
@@ -60,34 +60,34 @@ export class TranscriptRun {
     return this.openCalls.get(id);
   }
 
-  /** Clients repeat results, so one that answers no open call is passed over. */
+  /** Clients repeat results, so a result for no open call is ignored. */
   result(result: ResultFields, moment: Moment): void {
     if (!this.openCalls.delete(result.call)) return;
     this.add({ type: "tool_result", ...result }, moment);
-    if (result.blocked) this.hear(result.output, moment);
+    if (result.blocked) this.noteStop(result.output, moment);
   }
 
   add(event: KnownEvent, moment: Moment): void {
-    this.deferred.push(() => this.outlet.send(event, moment));
+    this.deferred.push(() => this.writer.send(event, moment));
     if (!this.latest || this.deferred.length > MAX_DEFERRED_EVENTS) this.flush();
   }
 
   /** Names this run as the parent of the subagent whose conversation has this id. */
   adopt(subagent: string): void {
-    this.outlet.adopt(subagent);
+    this.writer.adopt(subagent);
   }
 
   /** Gives this run an id by which subagents may name it as their parent. */
   alias(link: string): void {
-    this.outlet.alias(link);
+    this.writer.alias(link);
   }
 
-  expect(ending: Ending | undefined, moment: Moment): void {
+  expectEnding(ending: Ending | undefined, moment: Moment): void {
     this.expected = ending && { ending, moment };
   }
 
-  /** If a hook's message holds the guard's stop, the run counts as stopped however it goes on. */
-  hear(message: unknown, moment: Moment): void {
+  /** If a hook's message holds the guard's stop, the run counts as stopped whatever follows. */
+  noteStop(message: unknown, moment: Moment): void {
     const error = stopIn(message);
     if (error !== undefined) this.stop ??= { ending: { status: "stopped", error }, moment };
   }
@@ -96,7 +96,7 @@ export class TranscriptRun {
   close(): void {
     this.flush();
     const last = this.expected ?? this.stop;
-    if (last) this.outlet.send({ type: "run_end", ...(this.stop ?? last).ending }, last.moment);
+    if (last) this.writer.send({ type: "run_end", ...(this.stop ?? last).ending }, last.moment);
   }
 
   private flush(): void {

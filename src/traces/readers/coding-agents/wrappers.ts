@@ -1,4 +1,4 @@
-/** Removes each `<tag>…</tag>` that a client added to a text, with the blank lines that set it off. */
+/** Removes each `<tag>…</tag>` that a client added to a text, with the blank lines around it. */
 export function withoutElements(text: string, ...tags: string[]): string {
   return tags.reduce(withoutElement, text);
 }

@@ -1,4 +1,4 @@
-// Telltale's hooks speak to the model through the client, so their words turn up in its transcript.
+// Telltale's hooks write to the model through the client, so their messages appear in its transcript.
 
 /** Opens the message that sends an agent back to work after a false claim. */
 export const CHALLENGE = "Telltale checked your reply against what you ran.";

@@ -10,7 +10,7 @@ export interface Moment {
 
 /** One conversation of a client: a person's, or a subagent's. */
 export interface ThreadContext {
-  /** What the conversation's subagents call it. */
+  /** The id by which the conversation's subagents refer to it. */
   id: string;
   agent: string;
   session: string;
@@ -24,13 +24,13 @@ export interface RunOpening {
   moment: Moment;
   input?: string;
   trigger?: string;
-  /** For a subagent, an id that the run which started this one goes by. */
+  /** For a subagent, an id of the run that started this one. */
   parentLink?: string;
 }
 
-/** Sends one run's events to the sink, in their turn among those of related conversations. */
-export class RunOutlet {
-  /** Shared with the lineage. A subagent's takes its parent's agent once the parent is known. */
+/** Writes one run's events to the sink, in time order with those of related conversations. */
+export class RunWriter {
+  /** Shared with the lineage. A subagent's run takes its parent's agent once the parent is known. */
   private readonly name: RunName;
 
   constructor(

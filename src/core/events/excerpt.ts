@@ -1,8 +1,7 @@
-import { maskSecrets, mayHoldSecret } from "./secrets/secrets.js";
+import { maskSecrets } from "./secrets/secrets.js";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: escape sequences are what it matches
 const TERMINAL_CODES = /\u001b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\u0007\u001b]{0,2000}(?:\u0007|\u001b\\))/g;
-const ODD_SPACE = /[^\S ]\s*| \s+/g;
 
 export function stripTerminalCodes(text: string): string {
   return text.includes("\u001b") ? text.replace(TERMINAL_CODES, "") : text;
@@ -19,24 +18,10 @@ export function cut(text: string, maxLength: number): string {
 export function excerpt(text: string, maxLength = 200): string {
   // Mask more than is kept, so that a secret across the cut is still recognised.
   const opening = stripTerminalCodes(text.trimStart().slice(0, maxLength * 2 + 400));
-  if (!mayHoldSecret(opening)) return cut(oneLine(opening.trim(), maxLength), maxLength);
   const masked = maskSecrets(opening).trim();
-  const line = oneLine(masked, masked.length);
+  const line = masked.replace(/\s{2,}|[^\S ]/g, " ");
   // Joining the lines can bring a name and its value together.
   return cut(line === masked ? line : maskSecrets(line), maxLength);
-}
-
-/** With single spaces for all white space, up to somewhere beyond `length`. */
-function oneLine(text: string, length: number): string {
-  let line = "";
-  let copiedTo = 0;
-  ODD_SPACE.lastIndex = 0;
-  while (line.length <= length && ODD_SPACE.test(text)) {
-    const end = ODD_SPACE.lastIndex;
-    line += `${text.slice(copiedTo, end).trimEnd()} `;
-    copiedTo = end;
-  }
-  return line + text.slice(copiedTo);
 }
 
 export function withCommas(count: number): string {

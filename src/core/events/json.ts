@@ -37,12 +37,12 @@ export function parseJson(text: string, maxDepth: number): Json {
   return hasRoundedInteger(value, maxDepth, maxDepth) ? JSON.parse(quoteLongIntegers(text)) : value;
 }
 
-/** `JSON.parse` takes many bytes for each open bracket, so a longer text has its depth checked first. */
+/** `JSON.parse` uses much memory on deep nesting, so a text longer than this has its depth checked first. */
 const LONG_JSON_CHARS = 500_000;
 
 /** The object or array that `text` spells, or undefined if it is anything else. */
 export function parseEmbeddedJson(text: string, maxDepth = 200): Json | undefined {
-  if (!mayOpenJson(text) || !/^\s*(?:\{\s*["}]|\[\s*[-\d"[\]{tfn])/.test(text)) return undefined;
+  if (!/^\s*(?:\{\s*["}]|\[\s*[-\d"[\]{tfn])/.test(text)) return undefined;
   const last = text.trimEnd().at(-1);
   if (last !== "}" && last !== "]") return undefined;
   if (text.length > LONG_JSON_CHARS && nestsDeeper(text, maxDepth)) return undefined;
@@ -51,12 +51,6 @@ export function parseEmbeddedJson(text: string, maxDepth = 200): Json | undefine
   } catch {
     return undefined;
   }
-}
-
-/** False for most prose, by its first character alone. */
-export function mayOpenJson(text: string): boolean {
-  const first = text.charAt(0);
-  return first === "{" || first === "[" || first <= " " || first > "~";
 }
 
 function nestsDeeper(json: string, maxDepth: number): boolean {

@@ -1,8 +1,7 @@
-import { blankEvent } from "./blank-event.js";
 import type { AnyEvent } from "./event.js";
 import { ENVELOPE_FIELDS, EVENT_FIELDS, EVENT_TYPES, type FieldKind, REQUIRED_FIELDS } from "./event-fields.js";
 import { excerpt } from "./excerpt.js";
-import { isObject, isOwnKey, setOwn } from "./json.js";
+import { isObject, setOwn } from "./json.js";
 import { DEFAULT_LIMITS, type Limits } from "./limits.js";
 import { nearMiss, readBoolean, readNumber, snakeCase } from "./spelling.js";
 import { parseTime } from "./time.js";
@@ -16,19 +15,19 @@ interface Field {
 }
 
 interface Schema {
-  /** By each spelling. */
+  /** By the camelCase and the snake_case form of their names. */
   fields: Map<string, Field>;
   required: readonly string[];
 }
 
-const OWN_TYPE: Schema = { fields: bySpelling(ENVELOPE_FIELDS), required: [] };
+const CUSTOM_TYPE: Schema = { fields: bySpelling(ENVELOPE_FIELDS), required: [] };
 const SCHEMAS = new Map<string, Schema>(
   EVENT_TYPES.map((type) => [
     type,
     { fields: bySpelling({ ...ENVELOPE_FIELDS, ...EVENT_FIELDS[type] }), required: REQUIRED_FIELDS[type] ?? [] },
   ]),
 );
-const OTHER_WORDS = new Map([
+const SYNONYMS = new Map([
   ["canceled", "cancelled"],
   ["success", "ok"],
   ["failed", "error"],
@@ -54,10 +53,10 @@ function parseFields(input: Record<string, unknown>, limits: Limits): ParsedEven
   const type = typeof written === "string" ? written.trim() : "";
   if (type === "") return { problem: 'an event needs a "type", such as "tool_call"' };
   if (type.length > limits.maxNameLength) return { problem: `"type" must be ${expectation("name", limits)}` };
-  const schema = SCHEMAS.get(type) ?? OWN_TYPE;
-  const event = blankEvent(type);
-  for (const key in input) {
-    const value = isOwnKey(input, key) ? input[key] : undefined;
+  const schema = SCHEMAS.get(type) ?? CUSTOM_TYPE;
+  const event: AnyEvent = { type };
+  for (const key of Object.keys(input)) {
+    const value = input[key];
     if (value === undefined || key === "type") continue;
     const field = schema.fields.get(key);
     if (field === undefined) {
@@ -73,7 +72,7 @@ function parseFields(input: Record<string, unknown>, limits: Limits): ParsedEven
   for (const name of schema.required) {
     if (event[name] === undefined) return { problem: `${type}: "${name}" is missing` };
   }
-  return schema === OWN_TYPE ? { event, warning: warnOfNearMiss(type) } : { event };
+  return schema === CUSTOM_TYPE ? { event, warning: warnOfNearMiss(type) } : { event };
 }
 
 function bySpelling(kinds: Record<string, FieldKind>): Map<string, Field> {
@@ -116,7 +115,7 @@ function readField(value: unknown, kind: FieldKind, limits: Limits): unknown {
       return readTime(value);
     default: {
       const word = typeof value === "string" ? value.trim().toLowerCase() : "";
-      return kind.find((choice) => choice === word || choice === OTHER_WORDS.get(word));
+      return kind.find((choice) => choice === word || choice === SYNONYMS.get(word));
     }
   }
 }
@@ -126,7 +125,7 @@ function readTime(value: unknown): number | undefined {
     const isPlain = (typeof value !== "object" && typeof value !== "bigint") || value instanceof Date;
     return parseTime(isPlain ? value : toJson(value, 1));
   } catch {
-    // A proxy, or something that only passes for a date.
+    // A proxy, or an object that only inherits from `Date`, throws when it is read.
     return undefined;
   }
 }

@@ -1,4 +1,3 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatTime, parseTime } from "./time.js";
 
@@ -45,15 +44,4 @@ test.each([
   true,
 ])("%s is no time", (written) => {
   expect(parseTime(written)).toBeUndefined();
-});
-
-test("a time prints as a Date does, whichever came before it", () => {
-  const times = fc.oneof(
-    fc.integer({ min: NINE - 90_000, max: NINE + 90_000 }),
-    fc.double({ min: -1e15, max: 1e15, noNaN: true }),
-  );
-  const printsAlike = (time) => {
-    expect(formatTime(time)).toBe(new Date(time).toISOString());
-  };
-  fc.assert(fc.property(times, printsAlike), { seed: 1, numRuns: 2000 });
 });

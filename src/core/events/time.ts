@@ -7,8 +7,6 @@ const MONTH_NAME =
 const ZONE = /\b(?:UTC?|GMT|[ECMP][SD]T)\b|\d\s?(?:Z|[+-]\d\d:?\d\d)$/i;
 const END_OF_YEAR_9999 = 253_402_300_799_999;
 
-let lastMinute = { time: Number.NaN, text: "" };
-
 /**
  * Unix milliseconds, or undefined if the value is no time. A time without a zone is UTC, so that findings
  * do not depend on the machine. `03/02/2026` is refused: it is a different day in different countries.
@@ -21,15 +19,7 @@ export function parseTime(value: unknown): number | undefined {
 export function formatTime(time: number): string;
 export function formatTime(time: number | undefined): string | undefined;
 export function formatTime(time: number | undefined): string | undefined {
-  if (time === undefined) return undefined;
-  if (!Number.isInteger(time) || time < 0 || time > END_OF_YEAR_9999) return new Date(time).toISOString();
-  // Most times are of the same minute as the last, and a `Date` is slow to print.
-  const inMinute = time % 60_000;
-  if (time - inMinute !== lastMinute.time) {
-    lastMinute = { time: time - inMinute, text: new Date(time).toISOString().slice(0, -"00.000Z".length) };
-  }
-  const digits = String(100_000 + inMinute);
-  return `${lastMinute.text}${digits.slice(1, 3)}.${digits.slice(3)}Z`;
+  return time === undefined ? undefined : new Date(time).toISOString();
 }
 
 function readTime(value: unknown): number | undefined {

@@ -1,4 +1,4 @@
-import { isOwnKey, type Json, type JsonObject, setOwn } from "./json.js";
+import { type Json, type JsonObject, setOwn } from "./json.js";
 
 /** Objects that share children, and arrays with holes, can describe a tree far larger than themselves. */
 const MAX_VALUES = 2_000_000;
@@ -41,7 +41,7 @@ export function readableFields(value: unknown): Record<string, unknown> | undefi
   }
 }
 
-/** Whether a copy would tell nothing of the content, as with a stream. Two such values must not pass for equal. */
+/** Whether a copy would lose the content, as with a stream. Such a value counts as unknown, or any two would be equal. */
 export function isOpaque(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return typeof value === "function";
   try {
@@ -96,7 +96,7 @@ function copyObject(value: object, walk: Walk): Json {
   if (isError(value)) return { ...copyFields(value, walk), error: errorText(value) };
   if (ArrayBuffer.isView(value)) return decodeBytes(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
   if (isResponse(value)) return { status: value.status, url: value.url };
-  // By tag, since a test runner's sandbox has classes of its own.
+  // `instanceof` fails for objects from another realm, such as a test runner's sandbox, so the tag decides.
   switch (tagOf(value)) {
     case "ArrayBuffer":
       return decodeBytes(new Uint8Array(value as ArrayBuffer));
@@ -130,7 +130,7 @@ function copyItems(items: Iterable<unknown>, walk: Walk): Json[] {
   return copied;
 }
 
-/** As an object where the keys allow it, so that a secret is still known by its name. */
+/** Entries become an object if all keys are strings, so that masking can still know a secret by its name. */
 function copyEntries(entries: [unknown, unknown][], walk: Walk): Json {
   const hasNames = entries.every(([key]) => typeof key === "string");
   return hasNames ? copyFields(Object.fromEntries(entries), walk) : copyItems(entries, walk);
@@ -138,8 +138,7 @@ function copyEntries(entries: [unknown, unknown][], walk: Walk): Json {
 
 function copyFields(value: object, walk: Walk): JsonObject {
   const fields: JsonObject = {};
-  for (const key in value) {
-    if (!isOwnKey(value, key)) continue;
+  for (const key of Object.keys(value)) {
     let field: unknown = UNREADABLE;
     try {
       field = (value as Record<string, unknown>)[key];
@@ -172,13 +171,13 @@ function isResponse(value: object): value is Response {
   return tagOf(value) === "Response";
 }
 
-/** With its cause, since "fetch failed" alone says little. */
+/** The text includes the error's cause, since "fetch failed" alone says little. */
 function errorText({ name, message, cause }: Error): string {
-  const hasNews = isError(cause) && !String(message).includes(cause.message);
-  return `${name}: ${message}${hasNews ? ` (${cause.message})` : ""}`;
+  const addsDetail = isError(cause) && !String(message).includes(cause.message);
+  return `${name}: ${message}${addsDetail ? ` (${cause.message})` : ""}`;
 }
 
-/** Text stays readable; other bytes keep their identity, one character each. */
+/** Bytes that are not UTF-8 become one character each, so that different binary results stay different. */
 function decodeBytes(bytes: Uint8Array): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);

@@ -5,7 +5,6 @@ import { type CheckPlan, PLANNED_CHECK_TYPES } from "./checks/checks.js";
 import { editSum, type Revert, revertOfEdit } from "./checks/reverts.js";
 import { isLogFile, isProseOrData } from "./file-kinds.js";
 import { hashJson } from "./hash.js";
-import { keepLast } from "./keep-last.js";
 import { isRelativeMove } from "./relative-move.js";
 import { PROBES, type Probe } from "./shell/probe.js";
 import { readShellCommand, type ShellFacts } from "./shell/shell-command.js";
@@ -40,7 +39,7 @@ export interface CallFacts extends CommandFacts {
   onlySleeps?: boolean;
   /** Its tool, operation or command is named for waiting. */
   waits?: boolean;
-  /** It moves on from where the last one ended, as scrolling does. */
+  /** It is a relative move, such as scrolling, so repeating it has a new effect. */
   isMove?: boolean;
   /** It hands work to a subagent, or waits for that work. */
   delegates?: boolean;
@@ -90,8 +89,6 @@ const NOTE_FIELDS = new Set([
 const PATH_FIELDS = ["path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path"];
 const SQL_READ = /^\s*(?:select|show|desc|describe|explain)\s/i;
 
-const shellFactsOf = keepLast(readShellCommand);
-
 /** Arguments as a value, whether they came as one or as its JSON text. */
 export function argumentsOf(event: EventOf<"tool_call">): Json | undefined {
   const args = event.args as Json | undefined;
@@ -99,14 +96,14 @@ export function argumentsOf(event: EventOf<"tool_call">): Json | undefined {
   return args.trim() === "" ? {} : (parseEmbeddedJson(args) ?? args);
 }
 
-/** `line` is what `shellLine` gives. */
+/** `line` is the call's command line, from `shellLine`. */
 export function callFacts(
   event: EventOf<"tool_call">,
   args: Json | undefined,
   line: string | undefined,
   tool: ToolSettings,
 ): CallFacts {
-  const facts = storedFacts(event.facts, CALL_FACT_TYPES) ?? workOut(event, args, line, tool);
+  const facts = storedFacts(event.facts, CALL_FACT_TYPES) ?? deriveFacts(event, args, line, tool);
   facts.kind = tool.kind ?? facts.kind;
   facts.action = facts.kind === "send" ? (facts.action ?? "send") : undefined;
   return facts;
@@ -126,17 +123,17 @@ export function shellLine(tool: string, args: Json | undefined): string | undefi
     : undefined;
 }
 
-function workOut(
+function deriveFacts(
   event: EventOf<"tool_call">,
   args: Json | undefined,
   line: string | undefined,
-  { ignoreArgs }: ToolSettings,
+  { ignoreArgs = [] }: ToolSettings,
 ): CallFacts {
   const { tool } = event;
   const name = readToolName(tool);
-  const shell = line === undefined || SQL_READ.test(line) ? undefined : shellFactsOf(line);
-  const meant = line === undefined ? args : withoutNotes(args);
-  const key = meant === undefined ? undefined : hashJson([tool, ignoreArgs ? without(meant, ignoreArgs) : meant]);
+  const shell = line === undefined || SQL_READ.test(line) ? undefined : readShellCommand(line);
+  const significant = line === undefined ? args : withoutNotes(args);
+  const key = significant === undefined ? undefined : hashJson([tool, without(significant, ignoreArgs)]);
   const kind = event.toolKind ?? annotatedKind(event, shell ? shell.kind : namedKind(name, args));
   return shell ? shellFacts(key, kind, shell, line) : toolFacts(key, kind, name, args, tool);
 }
@@ -194,15 +191,13 @@ function toolFacts(
       isRelativeMove(name.move, operation ?? script ?? (isObject(args) ? args.type : undefined), args),
     delegates: name.delegates,
     log: kind === "read" ? logKey(pathIn(args)) : undefined,
-    probe: undefined,
     answersByExit: name.isGrep,
     runsCode: (name.runsCode || name.isShell) && !name.delegates && kind === undefined,
-    mayCheck: undefined,
     checks: name.check && [{ kind: name.check, key: key ?? tool, exit: "own" }],
   };
 }
 
-/** A tool that does many things names the one meant in an argument. */
+/** A tool with several operations takes the name of one as an argument. */
 function operationIn(args: Json | undefined): Json | undefined {
   const operation = isObject(args) ? (args.command ?? args.action ?? args.operation ?? args.method) : undefined;
   return isObject(operation) ? operation.type : operation;
@@ -236,7 +231,7 @@ function pathIn(args: Json | undefined): string | undefined {
     : undefined;
 }
 
-/** By its name alone, since the shell and a file tool seldom spell a path alike. */
+/** A log file is identified by its base name, since the shell and a file tool seldom spell a path alike. */
 function logKey(path: string | undefined): string | undefined {
   return path !== undefined && isLogFile(path) ? hashJson(path.slice(path.lastIndexOf("/") + 1)) : undefined;
 }

@@ -1,7 +1,17 @@
-import { isOwnKey, type Json } from "../events/json.js";
-import { encodePiece, LONG_TEXT_CHARS, utf8View } from "../events/utf8.js";
+import type { Json } from "../events/json.js";
 
-// Two independent 32-bit lanes. These hashes are stored with events: changing them needs a new facts version.
+// Hashes are stored with events. Any change to their values, or to these two sizes, needs a new facts version.
+/** A shorter text is hashed as UTF-16, and a longer one as UTF-8. */
+const LONG_TEXT_CHARS = 32;
+const PIECE_BYTES = 16_384;
+
+const DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz";
+
+const encoder = new TextEncoder();
+const piece = new Uint8Array(PIECE_BYTES);
+const pieceView = new DataView(piece.buffer);
+
+// The state is two 32-bit lanes.
 let low = 0;
 let high = 0;
 
@@ -10,28 +20,13 @@ export function hashJson(value: Json): string {
   start();
   mixValue(value);
   finish();
-  return spell(low >>> 0, high >>> 0);
+  return base36(low) + base36(high);
 }
 
-/** Each lane as seven digits in base 36. `toString(36)` would take longer than all the rest for a short value. */
-function spell(first: number, second: number): string {
-  const a = (first / 36 ** 4) | 0;
-  const b = (first % 36 ** 4) | 0;
-  const c = (second / 36 ** 4) | 0;
-  const d = (second % 36 ** 4) | 0;
-  // biome-ignore format: a row for each part
-  return String.fromCharCode(
-    digit(a / 1296), digit(a / 36), digit(a),
-    digit(b / 46_656), digit(b / 1296), digit(b / 36), digit(b),
-    digit(c / 1296), digit(c / 36), digit(c),
-    digit(d / 46_656), digit(d / 1296), digit(d / 36), digit(d),
-  );
-}
-
-function digit(quotient: number): number {
-  const value = (quotient | 0) % 36;
-  // With no branch, since the processor cannot foresee one here.
-  return value + 48 + (((9 - value) >> 31) & 39);
+function base36(lane: number): string {
+  let digits = "";
+  for (let rest = lane >>> 0; digits.length < 7; rest = Math.floor(rest / 36)) digits = DIGITS[rest % 36] + digits;
+  return digits;
 }
 
 function start(): void {
@@ -46,7 +41,7 @@ function mix(word: number): void {
   high = b ^ (b >>> 13);
 }
 
-/** Lets each lane stir the other. Every step can be undone, so no bit is lost. */
+/** Mixes the two lanes into each other. Every step is reversible, so it adds no collisions. */
 function finish(): void {
   low = Math.imul(low ^ (high >>> 16), 0x7feb352d);
   high = Math.imul(high ^ (low >>> 15), 0x846ca68b);
@@ -65,24 +60,12 @@ function mixText(text: string): void {
 }
 
 function mixLongText(text: string): void {
-  const bytes = utf8View;
   for (let start = 0; start < text.length; ) {
-    const { read, written } = encodePiece(text, start);
+    const { read, written } = encoder.encodeInto(text.slice(start), piece);
     start += read;
-    // The same steps as `mix`, on locals. Without `| 0`, V8 boxes them in every round, which takes three times as long.
-    let a = low | 0;
-    let b = high | 0;
     let index = 0;
-    for (const end = (written | 0) - 3; index < end; index += 4) {
-      const word = bytes.getInt32(index, true);
-      a = Math.imul(a ^ word, 0x9e3779b1);
-      a ^= a >>> 15;
-      b = Math.imul(b + word, 0x85ebca77);
-      b ^= b >>> 13;
-    }
-    low = a;
-    high = b;
-    for (; index < written; index++) mix(bytes.getUint8(index));
+    for (; index + 4 <= written; index += 4) mix(pieceView.getInt32(index, true));
+    for (; index < written; index++) mix(pieceView.getUint8(index));
   }
 }
 
@@ -108,10 +91,9 @@ function mixFields(fields: Record<string, Json>): void {
   const outerHigh = high;
   let sumLow = 0;
   let sumHigh = 0;
-  for (const key in fields) {
-    const field = fields[key];
+  for (const [key, field] of Object.entries(fields)) {
     // As in JSON, a field that is not set is not there.
-    if (field === undefined || !isOwnKey(fields, key)) continue;
+    if (field === undefined) continue;
     start();
     mixText(key);
     mixValue(field);

@@ -1,5 +1,4 @@
 import type { Json } from "../events/json.js";
-import { keepLast } from "./keep-last.js";
 import { wordsOf } from "./text/words.js";
 
 /** These are matched against words in lower case, with one space between them. */
@@ -12,7 +11,7 @@ const MOVING_BUTTON = /\b(?:next|previous|(?:load|show) more)\b/;
 /** A longer text is a script or prose, and a word in it proves nothing. */
 const MAX_CHARS = 120;
 
-/** What a call's name leaves open: it is a move, or it is one if its arguments match. */
+/** What a name says: "move" if the call is a move, or a pattern that its arguments must match for it to be one. */
 export type MoveName = "move" | RegExp | undefined;
 
 export function readMoveName(words: string): MoveName {
@@ -20,14 +19,12 @@ export function readMoveName(words: string): MoveName {
   return KEY_PRESS.test(words) ? MOVING_KEY : CLICK.test(words) ? MOVING_BUTTON : undefined;
 }
 
-const readOperation = keepLast((text) => readMoveName(plainWords(text)));
-
 /**
- * Whether a call moves on from wherever the last one ended, as scrolling and the Tab key do. Its receipt is the same
- * each time, and its effect is not. `operation` is a command line, or the argument that names what a tool is to do.
+ * Whether a call moves on from wherever the last one ended, as scrolling and the Tab key do. Its result is the same
+ * each time, but its effect is not. `operation` is a command line, or the argument that names what a tool is to do.
  */
 export function isRelativeMove(named: MoveName, operation: Json | undefined, args: Json | undefined): boolean {
-  const meant = named ?? (isShort(operation) ? readOperation(operation) : undefined);
+  const meant = named ?? (isShort(operation) ? readMoveName(plainWords(operation)) : undefined);
   if (meant === undefined || meant === "move") return meant === "move";
   return valuesIn(args)
     .flatMap(valuesIn)

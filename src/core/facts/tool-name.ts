@@ -21,7 +21,7 @@ export interface NameFacts {
   runsCode: boolean;
   /** It hands work to a subagent, or waits for that work. */
   delegates: boolean;
-  /** It sets work going, so an answer such as "queued" is a receipt and no report. */
+  /** It sets work going, so an answer such as "queued" only confirms the request, and is no status. */
   startsWork: boolean;
   /** It puts files back as they were. */
   reverts: boolean;

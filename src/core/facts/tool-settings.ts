@@ -1,24 +1,19 @@
 import { fitsPattern } from "../config/name-pattern.js";
 import type { Settings, ToolSettings } from "../config/settings.js";
 import { remember } from "./bounded.js";
-import { keepLast } from "./keep-last.js";
 
 const NONE: ToolSettings = {};
 const resolved = new WeakMap<Settings["tools"], Map<string, ToolSettings>>();
 
-/** Every pattern that matches applies, in the order written, and the exact name has the last word. */
+/** Every pattern that matches applies, in the order written, and the exact name overrides them all. */
 export function toolSettings(tools: Settings["tools"], name: string): ToolSettings {
-  return lookUp(name, tools);
-}
-
-const lookUp = keepLast((name, tools: Settings["tools"]): ToolSettings => {
   let cache = resolved.get(tools);
   if (cache === undefined) {
     cache = new Map();
     resolved.set(tools, cache);
   }
   return cache.get(name) ?? remember(cache, name, resolve(tools, name), 2000);
-});
+}
 
 function resolve(tools: Settings["tools"], name: string): ToolSettings {
   const matching = Object.entries(tools).filter(([pattern]) => fitsPattern(pattern, name));

@@ -10,11 +10,12 @@ export interface Pace {
   sleptBefore: number;
   newsBefore: number;
   writeCallsBefore: number;
-  /** Since the run last had news: the time spent on unhurried waiting, and the count of its other repeats. */
+  /** Since the run last had news: the count of repeats after short pauses, and the time spent in long ones. */
   patientRepeats: number;
   waitedSeconds: number;
-  /** Its last answer said that the job is pending; and was too short to have been asked for anything else. */
+  /** Its last answer said that the job is pending. */
   wasPending?: boolean;
+  /** That answer was so short that the call can only have been a status query. */
   saidOnlyThat?: boolean;
   /** Its last answer was an error that may pass. */
   wasTransient?: boolean;
@@ -34,9 +35,9 @@ export interface RunPace {
 /** An answer that takes this long was held back by the tool, and not merely slow. */
 const HELD_SECONDS = 1;
 /** With pauses this long, waiting is bounded by time and not by a count: a slow test suite outlasts any count. */
-const UNHURRIED_SECONDS = 3;
-/** A longer result of a move shows the view, so if it stays the same then nothing moved. */
-const MAX_RECEIPT_CHARS = 300;
+const LONG_PAUSE_SECONDS = 3;
+/** A move's result that is longer than this shows the screen. If it stays the same, nothing moved. */
+const MAX_ACKNOWLEDGEMENT_CHARS = 300;
 
 export function startPace(call: Call, run: RunPace): Pace {
   return {
@@ -67,7 +68,7 @@ export function judgeRepeat(call: Call, pace: Pace, run: RunPace, settings: Fact
   call.isDeliberate = pause > 0 || isMove;
   if (!call.isDeliberate && !isSlow && !pace.saidOnlyThat && kind !== "poll") return;
   const awaitsSomething = pace.wasPending || pace.wasTransient || waits || onlySleeps || kind === "poll";
-  if (awaitsSomething && pause >= UNHURRIED_SECONDS) pace.waitedSeconds += Math.max(gap, pause);
+  if (awaitsSomething && pause >= LONG_PAUSE_SECONDS) pace.waitedSeconds += Math.max(gap, pause);
   else pace.patientRepeats++;
   const isOverdue = pace.patientRepeats > settings.maxPatientRepeats || pace.waitedSeconds > settings.maxWait;
   call.waiting = isOverdue ? "overdue" : "patient";
@@ -96,22 +97,22 @@ export function useOfWaiting(finished: FinishedCall): "likely" | "may" | "no" {
   return !result.lasting && !call.facts.isMove && (result.failed || result.status === "finished") ? "may" : "no";
 }
 
-/** The call's own `waiting`, if its result bears that out. */
+/** Whether the call counts as waiting, now that its result is known. */
 export function waitingOf(finished: FinishedCall, pace: Pace | undefined, settings: FactSettings): Call["waiting"] {
   const { call, result } = finished;
-  const showsSameView = call.facts.isMove && (result.length ?? 0) > MAX_RECEIPT_CHARS;
+  const showsSameView = call.facts.isMove && (result.length ?? 0) > MAX_ACKNOWLEDGEMENT_CHARS;
   if (!mayChangeByWaiting(finished) || showsSameView) return undefined;
   // A first answer is not read for a status, so only now does it show that the first repeat was waiting.
   return call.waiting ?? (pace?.saidOnlyThat && settings.maxPatientRepeats > 0 ? "patient" : undefined);
 }
 
-/** A sleep or a move asks nothing. Whether the agent gets anywhere shows in the calls around it. */
+/** A patient sleep or move. Detectors skip it, because only the calls around it show whether there is progress. */
 export function isInterlude({ call, waiting }: Pick<FinishedCall, "call" | "waiting">): boolean {
   return waiting === "patient" && (call.facts.isMove === true || call.facts.onlySleeps === true);
 }
 
 function heldSeconds({ facts }: Call, { wasPending, answerSeconds }: Pace): number {
-  // In a trace without times, a tool named for waiting is taken at its word.
+  // In a trace without times, a tool that is named for waiting is assumed to have waited.
   if (answerSeconds === undefined) return facts.waits ? HELD_SECONDS : 0;
   return (facts.waits || facts.kind === "poll" || wasPending) && answerSeconds >= HELD_SECONDS ? answerSeconds : 0;
 }

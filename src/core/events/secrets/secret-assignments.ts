@@ -1,12 +1,13 @@
 import { isSecretName, SECRET_WORD } from "./secret-names.js";
 
+/** A closing quote and spaces may stand between a name and its operator. */
+const AFTER_NAME = String.raw`(?:\\{0,7}["']\]?)?[ \t]{0,16}`;
+/** Most texts have no assignment to a secret. Looking back from each operator tells that sooner than a search for the names. */
+const HAS_ASSIGNMENT = new RegExp(`[:=](?<=${SECRET_WORD}${AFTER_NAME}.)`, "i");
 /** A secret's name, its operator, and the quote that opens its value. JSON within JSON puts backslashes before quotes. */
-const ASSIGNMENT = new RegExp(
-  String.raw`(${SECRET_WORD})(?:\\{0,7}["']\]?)?[ \t]{0,16}(?::=|=>|[:=])[ \t]{0,16}(\\{0,7}["'])?`,
-  "gi",
-);
+const ASSIGNMENT = new RegExp(String.raw`(${SECRET_WORD})${AFTER_NAME}(?::=|=>|[:=])[ \t]{0,16}(\\{0,7}["'])?`, "gi");
 const SCHEME = /(?:Bearer|Basic|Token|Bot|ApiKey|Key|OAuth|Negotiate|NTLM)(?: {1,4}|(?![\w-]))/iy;
-/** A variable, a mask, or nothing. */
+/** Values that are no secret: a variable, a mask, or a literal such as `null`. */
 const PLACEHOLDER = /\$(?:[{(]|[A-Z_]+\b)|\{\{|\[masked\]|(?:null|none|nil|true|false|undefined)(?![^\s"'\\,;)}])/iy;
 const CODE = /(?:str|string|await|new)(?![^\s"'\\,;)}])|(?:self|this|process\.env)\.|[A-Za-z_][\w.]{0,80}[([]/y;
 /** The quote closed a string that ended in the name, as in `grep "password=" file`. */
@@ -20,7 +21,7 @@ const COOKIE = /[\w.-]{1,100}=/y;
 
 /** Masks the value in `password=…`, `"apiKey": "…"` and the like. Each character is looked at a bounded number of times. */
 export function maskAssignments(text: string, mask: string): string {
-  if (!text.includes(":") && !text.includes("=")) return text;
+  if (!HAS_ASSIGNMENT.test(text)) return text;
   let masked = "";
   let copiedTo = 0;
   ASSIGNMENT.lastIndex = 0;
@@ -53,7 +54,7 @@ function endOfBare(text: string, start: number, word: string): number {
   return end.exec(text)?.index ?? text.length;
 }
 
-/** A value that was cut ends with its line. */
+/** A value whose closing quote is missing ends with its line. */
 function endOfQuoted(text: string, start: number, quote: string): number {
   if (lengthAt(AFTER_A_STRING, text, start) !== undefined) return start;
   const escapes = quote.length - 1;

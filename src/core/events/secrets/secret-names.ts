@@ -7,20 +7,11 @@ const oneOf = (words: string): string => `(?:${words.replaceAll(" ", "|")})`;
 /** The end of a name whose value is a secret, as the source of a pattern. */
 export const SECRET_WORD = `(?:${oneOf(WORDS)}|${oneOf(BEFORE_KEY)}[-_]?key|${oneOf(BEFORE_PASS)}[-_]?(?:pass|pwd))`;
 
-/** Every such name holds one of these. */
-export function secretWordCues(): string[] {
-  const joined = (firsts: string, second: string): string[] =>
-    firsts.split(" ").flatMap((first) => [first + second, `${first}_${second}`]);
-  return [...WORDS.split(" "), ...joined(BEFORE_KEY, "key"), ...joined(BEFORE_PASS, "pass"), "pwd"];
-}
-
 const SECRET_NAME = new RegExp(`${SECRET_WORD}$`, "i");
-const LAST_LETTERS = "delnstyDELNSTY";
 /** Tokens that only mark a place in a list or a text, or that a model counts. */
 const HARMLESS_NAME = /(?:page|next|continuation|cursor|sync|[be]os|pad|stop|max|first|[-_]per)[-_]?token$/i;
 
 export function isSecretName(name: string): boolean {
-  if (!LAST_LETTERS.includes(name.charAt(name.length - 1))) return false;
   const ending = name.slice(-40);
   return SECRET_NAME.test(ending) && !HARMLESS_NAME.test(ending);
 }

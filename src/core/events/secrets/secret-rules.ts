@@ -1,15 +1,12 @@
-import type { Cued } from "../sieve.js";
 import { maskAssignments } from "./secret-assignments.js";
-import { SECRET_WORD, secretWordCues } from "./secret-names.js";
+import { SECRET_WORD } from "./secret-names.js";
 
 export const MASK = "[masked]";
 
-/** One way to know a secret. No cue holds white space, so joining lines makes no new one. */
-interface SecretRule extends Cued {
-  mask(text: string): string;
-}
+/** Masks one kind of secret in a text. */
+type SecretRule = (text: string) => string;
 
-/** How the keys of well-known services begin, by how much else it takes to be sure of one. */
+/** The prefixes of well-known services' keys, grouped by how much more evidence a match needs. */
 const PREFIXES = {
   short: "sk- sk_ rk- rk_",
   unmistakable:
@@ -29,66 +26,55 @@ const word = (prefixes: string): string =>
 const BASE64URL = String.raw`[\w-]`;
 const ALPHANUMERIC = String.raw`[A-Za-z\d]`;
 
+/** Every pattern starts at a literal and is open-ended, so it is linear and still matches a secret that was cut. */
+const KNOWN_KEY = new RegExp(
+  [
+    "-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[^]*?(?:-----END [A-Z ]{0,50}-----|(?=-----)|$)",
+    String.raw`${word(PREFIXES.short)}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
+    `${oneOf(PREFIXES.unmistakable)}${atLeast(16, BASE64URL)}`,
+    String.raw`${word(PREFIXES.likely)}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
+    `${word(PREFIXES.wordLike)}${atLeast(30, ALPHANUMERIC)}`,
+    String.raw`${word(PREFIXES.aws)}[A-Z\d]{16}\b`,
+    String.raw`${word(PREFIXES.dotted)}${atLeast(16, BASE64URL)}(?:\.[\w-]+){0,4}`,
+  ].join("|"),
+  "g",
+);
+/** Most texts hold no prefix. Looking back from the character that ends one tells that sooner than `KNOWN_KEY` does. */
+const HAS_PREFIX = prefixPattern(["-----BEGIN", ...Object.values(PREFIXES).join(" ").split(" ")]);
+
 /** In the order in which they apply. */
-export function secretRules(): SecretRule[] {
-  const secretWords = secretWordCues();
-  const afterFlag = afterLead(
-    secretWords,
+export const SECRET_RULES: readonly SecretRule[] = [
+  // The masks of a held span hold fingerprints of its secrets, which are not kept once it has become events.
+  (text) => (text.includes("[masked:") ? text.replace(/\[masked:\w{16}\]/g, MASK) : text),
+  (text) => (HAS_PREFIX.test(text) ? text.replace(KNOWN_KEY, MASK) : text),
+  after(/((?:Bearer|Basic|bearer) )(?=[\w.~+/=-]{0,60}[\d=_]|[\w.~+/=-]{24})[\w.~+/=-]{8}[\w.~+/=-]*/g),
+  after(/(:\/\/[^\s:/@"']{0,100}:)[^\s/"']{1,200}(?=@)/g),
+  after(
+    /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot)[\w/:-]{16}[\w/:-]*/g,
+  ),
+  after(/([?&](?:key|sig|(?:x-amz-|x-goog-)?signature)=)[\w%+/=-]{16}[\w%+/=-]*/gi),
+  after(/(; ?Pwd=)[^\s;"']+/g),
+  after(/(<(?:password|secret|api[-_]?key)>)[^<\s$][^<\n]{0,200}(?=<\/)/gi),
+  after(
     new RegExp(
       String.raw`((?:--[a-z-]{0,20}${SECRET_WORD}(?<!(?:page|next|max)-token)|sshpass -p) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*`,
       "g",
     ),
-  );
-  return [
-    // The masks of a held span hold fingerprints of its secrets, which are not kept once it has become events.
-    { cues: ["[masked:"], mask: (text) => text.replace(/\[masked:\w{16}\]/g, MASK) },
-    knownShapes(),
-    afterLead(
-      ["bearer", "basic"],
-      /((?:Bearer|Basic|bearer) )(?=[\w.~+/=-]{0,60}[\d=_]|[\w.~+/=-]{24})[\w.~+/=-]{8}[\w.~+/=-]*/g,
-    ),
-    afterLead(["://"], /(:\/\/[^\s:/@"']{0,100}:)[^\s/"']{1,200}(?=@)/g),
-    afterLead(
-      ["hooks.slack", "discord", "telegram"],
-      /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot)[\w/:-]{16}[\w/:-]*/g,
-    ),
-    afterLead(
-      ["?key=", "?sig=", "signature="],
-      /([?&](?:key|sig|(?:x-amz-|x-goog-)?signature)=)[\w%+/=-]{16}[\w%+/=-]*/gi,
-    ),
-    afterLead(["pwd="], /(; ?Pwd=)[^\s;"']+/g),
-    afterLead(["password>", "secret>", "key>"], /(<(?:password|secret|api[-_]?key)>)[^<\s$][^<\n]{0,200}(?=<\/)/gi),
-    // The words are common in prose, which seldom has a flag.
-    { cues: secretWords, mask: (text) => (text.includes("-") ? afterFlag.mask(text) : text) },
-    afterLead(
-      ["curl", "mysql"],
-      /( (?:-u|--user) (?<=curl [^\n]{0,200})(?:\\?["'])?[^\s:]{1,60}:| -p(?<=mysql(?:dump)?\b[^\n|;&]{0,200})["']?)[^\s"'\\$<[-][^\s"'\\]*/g,
-    ),
-    { cues: secretWords, mask: (text) => maskAssignments(text, MASK) },
-  ];
+  ),
+  after(
+    /( (?:-u|--user) (?<=curl [^\n]{0,200})(?:\\?["'])?[^\s:]{1,60}:| -p(?<=mysql(?:dump)?\b[^\n|;&]{0,200})["']?)[^\s"'\\$<[-][^\s"'\\]*/g,
+  ),
+  (text) => maskAssignments(text, MASK),
+];
+
+function prefixPattern(prefixes: readonly string[]): RegExp {
+  const punctuated = prefixes.filter((prefix) => /[-_.]$/.test(prefix));
+  const others = prefixes.filter((prefix) => !punctuated.includes(prefix));
+  return new RegExp(`[-_.](?<=${oneOf(punctuated.join(" "))})|${oneOf(others.join(" "))}`);
 }
 
-/** Every pattern starts at a literal and is open-ended, so it is linear and still matches a secret that was cut. */
-function knownShapes(): SecretRule {
-  const shapes = new RegExp(
-    [
-      "-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[^]*?(?:-----END [A-Z ]{0,50}-----|(?=-----)|$)",
-      String.raw`${word(PREFIXES.short)}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
-      `${oneOf(PREFIXES.unmistakable)}${atLeast(16, BASE64URL)}`,
-      String.raw`${word(PREFIXES.likely)}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
-      `${word(PREFIXES.wordLike)}${atLeast(30, ALPHANUMERIC)}`,
-      String.raw`${word(PREFIXES.aws)}[A-Z\d]{16}\b`,
-      String.raw`${word(PREFIXES.dotted)}${atLeast(16, BASE64URL)}(?:\.[\w-]+){0,4}`,
-    ].join("|"),
-    "g",
-  );
-  return {
-    cues: ["-----BEGIN", ...Object.values(PREFIXES).join(" ").split(" ")],
-    mask: (text) => text.replace(shapes, MASK),
-  };
-}
-
-/** A secret that is known by what stands before it, which is the pattern's first group and is kept. */
-function afterLead(cues: readonly string[], pattern: RegExp): SecretRule {
-  return { cues, mask: (text) => text.replace(pattern, `$1${MASK}`) };
+/** A rule for a secret that is known by what stands before it. That is the pattern's first group, and is kept. */
+function after(pattern: RegExp): SecretRule {
+  // Most texts have no match, and `replace` is slow to start.
+  return (text) => (text.search(pattern) === -1 ? text : text.replace(pattern, `$1${MASK}`));
 }

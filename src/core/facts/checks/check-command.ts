@@ -13,10 +13,11 @@ const TASK_RUNNERS = wordSet(`
   mise nx turbo lerna moon poe pdm hatch pixi invoke mage`);
 const TEST_SCRIPT = /^(?:run[-_]?)?tests?(?:\.\w+)?$/;
 const LINT_SCRIPT = /^(?:run[-_]?)?lint(?:\.sh)?$/;
-const LINTER_ERRANDS = wordSet("version help config linters cache fmt");
-/** Their `run` takes an image, a workflow or words to print. */
+const NON_LINT_SUBCOMMANDS = wordSet("version help config linters cache fmt");
+/** After these programs, `run` is followed by an image, a workflow or plain text, and not by a task. */
 const RUNS_NO_TASKS = wordSet("docker podman kubectl gh echo grep rg");
 const OPTIONS_WITH_VALUE = wordSet("-C --dir --cwd --prefix --filter --workspace -w workspace -x");
+const NO_TASK = /^[-+]|^(?:workspace|run|run-script)$/;
 const NO_RUN = wordSet("--version --help -h --collect-only --co --listTests --list --no-run --init");
 
 /** Names of tasks and scripts that commonly run several checks. */
@@ -29,7 +30,8 @@ const LIFECYCLE = wordSet("build package install deploy");
 /** The checks that a program with these arguments runs. */
 export function checkKindsOf(program: string, args: readonly string[]): CheckKind[] {
   const own = kindOfProgram(program, args);
-  const kinds = own ? [own] : tasksOf(program, args).flatMap((task) => kindOfTask(program, task) ?? []);
+  const found = own ? [own] : tasksOf(program, args).map((task) => kindOfTask(program, task));
+  const kinds = found.filter((kind) => kind !== undefined);
   return kinds.length > 0 && args.some((arg) => NO_RUN.has(arg)) ? [] : kinds;
 }
 
@@ -38,11 +40,11 @@ export type PossibleChecks = "anything" | "types";
 
 /** `gh pr checks` runs nothing, but tells of checks that ran elsewhere. */
 export function possibleChecks(program: string, args: readonly string[]): PossibleChecks | undefined {
-  const opening = [program, ...args.slice(0, 2)].join(" ");
-  if (UMBRELLA_PROGRAM.test(program) || /^gh (?:pr checks|run watch)$/.test(opening)) return "anything";
-  // These two are the package managers' own commands.
-  if (/^(?:npm ci|composer validate)\b/.test(opening)) return undefined;
+  if (UMBRELLA_PROGRAM.test(program)) return "anything";
+  if (program === "gh") return /^(?:pr checks|run watch)$/.test(`${args[0]} ${args[1]}`) ? "anything" : undefined;
   const tasks = tasksOf(program, args);
+  // These two are the package managers' own commands.
+  if (tasks.length === 0 || /^(?:npm ci|composer validate)\b/.test(`${program} ${args[0]}`)) return undefined;
   const hasLifecycle = /^(?:mvn|gradle)/.test(program);
   if (tasks.some((task) => UMBRELLA_TASK.test(task) || (hasLifecycle && LIFECYCLE.has(task)))) return "anything";
   return tasks.includes("build") ? "types" : undefined;
@@ -50,7 +52,7 @@ export function possibleChecks(program: string, args: readonly string[]): Possib
 
 function kindOfProgram(program: string, args: readonly string[]): CheckKind | undefined {
   if (TEST_RUNNERS.has(program) || (program === "node" && args.includes("--test"))) return "test";
-  if (LINTERS.has(program)) return LINTER_ERRANDS.has(args[0] ?? "") ? undefined : "lint";
+  if (LINTERS.has(program)) return NON_LINT_SUBCOMMANDS.has(args[0] ?? "") ? undefined : "lint";
   if (TYPE_CHECKERS.has(program)) return "typecheck";
   // A file named test.py is usually a scratch script; its output may still show that it ran tests.
   if (program.startsWith("run") && TEST_SCRIPT.test(program)) return "test";
@@ -61,10 +63,11 @@ function kindOfProgram(program: string, args: readonly string[]): CheckKind | un
 function tasksOf(program: string, args: readonly string[]): string[] {
   if (!TASK_RUNNERS.has(program)) return args[0] === "run" && !RUNS_NO_TASKS.has(program) ? args.slice(1, 2) : [];
   if (args[0] === "run" && (program === "go" || program === "cargo")) return [];
-  const isOption = (arg: string, index: number): boolean =>
-    /^[-+]/.test(arg) || arg === "workspace" || OPTIONS_WITH_VALUE.has(args[index - 1] ?? "");
-  const tasks = args.filter((arg, index) => !isOption(arg, index) && arg !== "run" && arg !== "run-script");
-  return /^(?:mvn|gradle|make|turbo)/.test(program) ? tasks : tasks.slice(0, 1);
+  const isTask = (arg: string, index: number): boolean =>
+    !NO_TASK.test(arg) && !OPTIONS_WITH_VALUE.has(args[index - 1] ?? "");
+  if (/^(?:mvn|gradle|make|turbo)/.test(program)) return args.filter(isTask);
+  const task = args.find(isTask);
+  return task === undefined ? [] : [task];
 }
 
 function kindOfTask(program: string, task: string): CheckKind | undefined {

@@ -1,6 +1,5 @@
 import type { CheckKind } from "../../events/event.js";
 import { stripTerminalCodes } from "../../events/excerpt.js";
-import { keepLast } from "../keep-last.js";
 import { resultHash } from "../results/volatile.js";
 import type { FactTypes } from "../stored-facts.js";
 import { bothEnds } from "../text/words.js";
@@ -55,8 +54,8 @@ const FAILURE_REPORT =
 const FAILURE_DETAIL =
   /fail|error|assert|expect|panic|exception|received|actual|\bwant\b|\bgot\b|\w\.\w{1,6}:\d|^\s{0,8}[E✕✗×●] /i;
 const INTERRUPT = /\^C|^signal: interrupt|KeyboardInterrupt/m;
-/** These differ by themselves, or shift with every edit. A small number elsewhere may be a step or a case. */
-const PARTICULARS = new RegExp(
+/** Numbers that change from run to run, or with every edit. Other small numbers may name a step or a test case. */
+const VARYING_NUMBERS = new RegExp(
   [
     // Ids, ports and dates.
     "\\b(?=[a-f]{0,30}\\d)[\\da-f]{4,}(?:[-/][\\da-f]+)*\\b|\\d{3,}",
@@ -67,11 +66,9 @@ const PARTICULARS = new RegExp(
   ].join("|"),
   "g",
 );
-/** One assertion that gets another wrong number has not failed on something new. */
+/** Numbers in these lines are ignored: an assertion that fails with another value is still the same failure. */
 const COMPARISON = /assert|expected|received|actual|\bwant\b|\bgot\b/i;
 const MAX_DETAILS = 60;
-
-const testFailuresIn = keepLast(countTestFailures);
 
 /** `named` are the kinds of check that the command is thought to run. */
 export function readCheckOutput(text: string, named: readonly CheckKind[]): CheckOutput {
@@ -80,12 +77,14 @@ export function readCheckOutput(text: string, named: readonly CheckKind[]): Chec
   const plain = shown.slice(-OTHER_TAIL_CHARS).search(TASK_PREFIX) === -1 ? shown : shown.replace(TASK_PREFIX, "");
   const partFor = (kind: CheckKind): string => (named.includes(kind) ? plain : plain.slice(-OTHER_TAIL_CHARS));
   const output: CheckOutput = {
-    test: testFailuresIn(partFor("test")),
+    test: countTestFailures(partFor("test")),
     lint: countLintFailures(partFor("lint")),
     typecheck: countTypeErrors(partFor("typecheck")),
   };
   if (output.test === undefined && named.includes("test")) output.testTally = countTalliedFailures(plain);
-  else if (output.test === undefined && testFailuresIn(plain.slice(-GREEN_TAIL_CHARS)) === 0) output.test = 0;
+  else if (output.test === undefined && plain.length > OTHER_TAIL_CHARS) {
+    if (countTestFailures(plain.slice(-GREEN_TAIL_CHARS)) === 0) output.test = 0;
+  }
   if (output.lint === undefined && named.includes("lint")) output.lintTally = countTalliedProblems(plain);
   const hasRedSummary = Boolean(output.test || output.lint || output.typecheck);
   if (named.length === 0 && !hasRedSummary) return output;
@@ -102,13 +101,13 @@ export function showsInterrupt(text: string): boolean {
   return INTERRUPT.test(text.slice(-OTHER_TAIL_CHARS));
 }
 
-/** Tests that run side by side report in any order. */
+/** The lines are sorted, because tests that run in parallel report in any order. */
 function signatureOf(text: string): string {
   const details = text
     .split("\n")
     .filter((line) => FAILURE_DETAIL.test(line))
     .slice(-MAX_DETAILS)
-    .map((line) => line.slice(0, 300).replace(PARTICULARS, "0").trim())
+    .map((line) => line.slice(0, 300).replace(VARYING_NUMBERS, "0").trim())
     .map((line) => (COMPARISON.test(line) ? line.replace(/(?<!\w)-?\d[\d.]*/g, "0") : line));
   return resultHash([...new Set(details)].sort().join("\n"), []);
 }

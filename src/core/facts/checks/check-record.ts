@@ -19,7 +19,7 @@ interface RedCheck extends Place {
   wasDelegated?: boolean;
 }
 
-/** Which red checks still speak for the present code, over a run and its subagents. */
+/** Which red checks still apply to the current code, over a run and its subagents. */
 export interface CheckRecord {
   /** The last check of each kind, while it is red. */
   redChecks?: Map<CheckKind, RedCheck>;
@@ -51,7 +51,7 @@ export function noteCheck(record: CheckRecord, { check, step, reverts, startedAt
   record.redChecks.set(kind, { run, step, key, failures, isUnnamed, earlierTotals: record.editTotals?.slice(0, -1) });
 }
 
-/** False if another run has since started such a check and finished it first. This one then tells of older code. */
+/** Gives false if another run started the same kind of check later and finished first, which outdates this one. */
 function noteStart(record: CheckRecord, kind: CheckKind, run: string, time: number | undefined): boolean {
   if (time === undefined) return true;
   const last = record.lastStarts?.get(kind);
@@ -61,7 +61,7 @@ function noteStart(record: CheckRecord, kind: CheckKind, run: string, time: numb
   return true;
 }
 
-/** A red run stops speaking for the present once its cause is taken back, or once a rerun has an unknown end. */
+/** Drops a red check once the edit that caused it is undone, or once a rerun has an unknown result. */
 export function dropOutdatedChecks(
   record: CheckRecord,
   { call, result, succeeded, blocked }: FinishedCall,

@@ -10,7 +10,7 @@ export interface PlannedCheck {
   /** Equal for the same check command, whatever else the line does. */
   key: string;
   /**
-   * What the call's exit code says of it. `own`: everything. `shared`, as in `lint && test`: only a 0 speaks for it.
+   * What the call's exit code says of it. `own`: everything. `shared`, as in `lint && test`: only a 0 tells its result.
    * `hidden`, as behind a pipe: nothing.
    */
   exit: "own" | "shared" | "hidden";
@@ -38,9 +38,9 @@ export interface Check {
 
 /** The command that ran a check. */
 export interface CheckOrigin {
-  /** That of the call which started it. A `check` event has none. */
+  /** The attempt of the call that started it. A `check` event has none. */
   attempt?: number;
-  /** It went on to change the code, so the result is not about the present. */
+  /** The command went on to change the code, so the check's result is out of date. */
   reverts?: Revert;
   /** Unix milliseconds. */
   startedAt?: number;
@@ -70,7 +70,7 @@ export const CHECK_RUN_TYPES: FactTypes<CheckRun> = {
   signature: "string",
 };
 
-/** No exit at all, not executable, not found, and ended by `timeout`, an interrupt or a kill. */
+/** Exit codes of a command that never started, or was ended by `timeout`, an interrupt or a kill. */
 const CUT_OFF_EXIT_CODES = [-1, 124, 126, 127, 130, 137, 143, 144];
 
 /** How the command ended, as far as that is known. */
@@ -79,7 +79,7 @@ export interface Exit {
   code?: number;
 }
 
-/** `unknown`: it ran, and nothing shows how it ended. `none`: it did not run, or a failure shows that may be another's. */
+/** `unknown`: it ran, and nothing shows how it ended. `none`: it did not run, or the failure may be another command's. */
 type Verdict = "green" | "red" | "unknown" | "none";
 
 /** The kinds whose summaries are looked for in all of a command's output. */

@@ -15,7 +15,7 @@ export interface Job extends CommandFacts {
   startedAt?: number;
   isOver: boolean;
   exitCode?: number;
-  /** Its end has been read, or a later run has overtaken it, so its output is no news about any check. */
+  /** Its end has been read, or a later run of the check has superseded it, so its output is ignored. */
   isSettled: boolean;
 }
 
@@ -34,10 +34,10 @@ const MAX_JOBS = 64;
 /** The job that a result starts or tells of: by its id, or by the log file that its call reads. */
 export function followJob(jobs: () => Jobs, event: EventOf<"tool_result">, call: Call): JobReport | undefined {
   const { checks, log } = call.facts;
-  if (checks) overtakeSameCommand(jobs(), checks);
+  if (checks) supersedeSameCommand(jobs(), checks);
   const id = event.job ?? (checks === undefined ? log : undefined);
   if (id === undefined) return undefined;
-  // A call that names a check of its own is no look at another's output, so the id has been given out again.
+  // A call that runs a check of its own is not reading an earlier job's output, so the id has been reused.
   const known = checks === undefined ? jobs().get(id) : undefined;
   if (event.job === undefined) return known && !known.isSettled ? { id, job: known, isStart: false } : undefined;
   const job = known ?? startJob(jobs(), id, call);
@@ -51,7 +51,7 @@ export function watchLog(jobs: () => Jobs, call: Call, runs: readonly CheckRun[]
   if (log !== undefined && runs?.some(({ passed }) => passed === undefined)) startJob(jobs(), log, call);
 }
 
-function overtakeSameCommand(jobs: Jobs, checks: readonly PlannedCheck[]): void {
+function supersedeSameCommand(jobs: Jobs, checks: readonly PlannedCheck[]): void {
   for (const job of jobs.values()) {
     job.isSettled ||= job.checks?.some((earlier) => checks.some(({ key }) => key === earlier.key)) === true;
   }
@@ -81,7 +81,7 @@ export function judgeJob({ job, isStart }: JobReport, output: CheckOutput): Chec
     code: exitCode,
     failed: exitCode === undefined ? undefined : exitCode !== 0,
   });
-  // Silence says nothing new, and tests that have passed so far may yet be followed by one that fails.
+  // Output without a summary adds nothing, and tests that have passed so far may yet be followed by one that fails.
   const news = runs.filter(({ passed }) => isStart || passed !== undefined);
   return isOver ? news : news.map((run) => (run.passed ? { kind: run.kind } : run));
 }

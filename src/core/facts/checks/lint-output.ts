@@ -14,7 +14,7 @@ const LINT_SUMMARY = new RegExp(
   ].join("|")})`,
   "gm",
 );
-/** Ruff's and Biome's, but any script may print it. */
+/** Ruff and Biome print this count, but so may any script. */
 const PLAIN_COUNT = /^Found (\d{1,9}) errors?\.\r?$/gm;
 const TYPE_SUMMARY = new RegExp(
   `^(?:${[
@@ -38,7 +38,7 @@ export function countTalliedProblems(output: string): number | undefined {
   return totalOf(output, PLAIN_COUNT);
 }
 
-/** The errors that a type checker states. A watcher's latest count stands alone. */
+/** The errors that a type checker states. In watch mode, only the latest count is used. */
 export function countTypeErrors(output: string): number | undefined {
   if (!output.includes(" error") && !output.includes("Success: ")) return undefined;
   const watched = [...output.matchAll(WATCHER_COUNT)].at(-1);

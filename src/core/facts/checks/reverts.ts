@@ -48,12 +48,12 @@ export function scriptWritesFiles(line: string): boolean {
   return /\.write(?:_text|FileSync)?\(/.test(line.slice(0, MAX_EDIT_CHARS));
 }
 
-/** Whether a command puts code back as they were. For git, `args` start with its command. */
+/** Whether a command puts files back as they were. For git, `args` start with its command. */
 export function isRevertCommand(program: string, args: readonly string[]): boolean {
   const has = (...flags: string[]): boolean => args.some((arg) => flags.includes(arg));
   const paths = args.filter((arg) => !arg.startsWith("-"));
   if (program === "cp" || program === "mv") return BACKUP.test(paths[0] ?? "") && isSourceFile(paths.at(-1) ?? "");
-  // A test that was written to show a fault goes again once it has.
+  // Agents delete a test that they wrote only to reproduce a fault.
   if (program === "rm") return paths.some((path) => isSourceFile(path) && TEST_FILE.test(path));
   if (program === "patch") return has("-R", "--reverse");
   if (program !== "git") return false;

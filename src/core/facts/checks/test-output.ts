@@ -1,6 +1,4 @@
 import { stripTerminalCodes } from "../../events/excerpt.js";
-import { lazy } from "../../events/lazy.js";
-import { Sieve } from "../../events/sieve.js";
 
 /** Gives the number of failures that a runner's summary states, or undefined if the text holds none of its summaries. */
 type SummaryParser = (output: string) => number | undefined;
@@ -42,7 +40,6 @@ function unittest(output: string): number | undefined {
 
 /** A suite that cannot even load fails without a failed test, so the line for files counts too. */
 function jestOrVitest(output: string): number | undefined {
-  if (!output.includes("Tests")) return undefined;
   const tests = lastMatch(
     output,
     /^ {0,8}Tests:? {1,12}((?:\d{1,9} (?:failed|passed|skipped|todo|total)|no tests).*)/gm,
@@ -94,27 +91,25 @@ function maven(output: string): number | undefined {
   return (modules.length > 0 ? modules : lines).reduce((sum, line) => sum + Number(line[1]) + Number(line[2]), 0);
 }
 
-const sieve = lazy(
-  () =>
-    new Sieve<{ parse: SummaryParser; cues: string[] }>([
-      { parse: pytest, cues: ["0 pas", "0 fai", "0 err"] },
-      { parse: unittest, cues: ["Ran 0", "failures=", "errors="] },
-      { parse: jestOrVitest, cues: ["0 pas", "0 fai", "0 tot", "no te"] },
-      { parse: nodeTestOrTap, cues: ["# fail ", "# pass ", "\n1..0"] },
-      { parse: mocha, cues: ["0 passi"] },
-      { parse: playwright, cues: ["0 passed"] },
-      { parse: goTest, cues: ["- FAIL:", "\nFAIL ", "\nFAIL\t", "\nok ", "\nok\t"] },
-      { parse: cargoTest, cues: ["sed; 0"] },
-      { parse: maven, cues: ["Tests run:"] },
-    ]),
-);
+/** Each parser, with a part of all its summaries. Most output has none, and the part is quicker to look for. */
+const PARSERS: readonly [SummaryParser, RegExp][] = [
+  [pytest, /\d (?:passed|failed|error)/],
+  [unittest, /Ran \d|FAILED \(/],
+  [jestOrVitest, /Tests/],
+  [nodeTestOrTap, /[#ℹ] (?:fail|pass) |1\.\.\d/],
+  [mocha, / passing/],
+  [playwright, / passed \(/],
+  [goTest, /FAIL|ok[ \t]/],
+  [cargoTest, /test result: /],
+  [maven, /Tests run: /],
+];
 
 /** The failures that test output states: 0 for a green summary, and undefined when there is no summary. */
 export function countTestFailures(output: string): number | undefined {
   const plain = stripTerminalCodes(output);
   let failures: number | undefined;
-  for (const { parse } of sieve().rulesFor(plain)) {
-    const count = parse(plain);
+  for (const [parse, hint] of PARSERS) {
+    const count = hint.test(plain) ? parse(plain) : undefined;
     if (count !== undefined) failures = Math.max(failures ?? 0, count);
   }
   return failures;

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, mayOpenJson, parseEmbeddedJson } from "../../events/json.js";
+import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../../events/json.js";
 import { readNumber } from "../../events/spelling.js";
 
 /** What the fields of a structured result say. */
@@ -16,7 +16,7 @@ const STATUS_FIELDS = ["status", "statusCode", "status_code", "httpStatus", "htt
 const COMPLAINT_FIELDS = ["status", "code", "message", "reason", "detail"];
 const TEXT_FIELDS = ["stdout", "stderr", "output"];
 /** Most JSON text says nothing about failure, and this test is far cheaper than parsing it. */
-const TELLING_FIELD =
+const STATUS_FIELD_HINT =
   /"(?:errors?|is_?[eE]rror|ok|success|exit_?[cC]ode|return_?[cC]ode|stdout|passed"|code"\s?:\s?[45]\d\d|(?:http_?)?[sS]tatus(?:_?[cC]ode)?"\s?:\s?"?(?:[45]\d\d|error|fail)|type"\s?:\s?"text)/;
 
 export function outputText(output: unknown): string | undefined {
@@ -25,8 +25,8 @@ export function outputText(output: unknown): string | undefined {
 
 export function readStructure(output: Json | undefined): Structure {
   if (typeof output !== "string") return readValue(output);
-  if (!mayOpenJson(output) || !/^\s{0,8}(?:\{\s*"|\[\s*[[{"\]])/.test(output)) return { text: output };
-  if (!TELLING_FIELD.test(output)) return output.length > 2 && /[\]}]\s?$/.test(output) ? {} : { text: output };
+  if (!/^\s{0,8}(?:\{\s*"|\[\s*[[{"\]])/.test(output)) return { text: output };
+  if (!STATUS_FIELD_HINT.test(output)) return output.length > 2 && /[\]}]\s?$/.test(output) ? {} : { text: output };
   const parsed = parseEmbeddedJson(output);
   return parsed === undefined ? { text: output } : readValue(parsed);
 }

@@ -38,9 +38,10 @@ const ERRNO =
 /** Source code, a comment, a heading, a numbered listing, a search hit or a dated log line. */
 const QUOTED_CONTENT =
   /^(?:\/\/|\/\*|#|--|\* |"""|\d{1,7}[:\t→|]|\s{1,8}\d{1,7}[\t→]|[\w./-]{1,200}:\d+:|\[?\d{4}-\d\d-\d\d|(?:import|from|export|class|def|function|const|let|var|if|throw|raise|return|package|except|catch)\s)|[;{]$/;
-/** Such a phrase, counted as none or quoted in a title. */
+/** Failure phrases that report no failure: they have a count of zero, or stand in a question. */
 const NO_REPORT =
   /\b0 (?:\w{1,20} ){0,2}(?:not found|timed out|failed to)|(?:timed out|not found|invalid \w{1,20}): 0\b(?!\.\d)|^(?:how|why|what) .*/gi;
+const LEADING_MARKS = /^[^\p{L}\p{N}]{1,6}/u;
 const PAGE_FIELD = /total|count|page|limit|offset|cursor|next|more|query|took|^(?:q|ok|success|status)$/i;
 const GOOD_NEWS =
   /^(?:no|0|zero|without)\s(?!such|route to|space left)|\b(?:errors?|issues?|problems?|failures?) (?:were |was )?not found/i;
@@ -60,9 +61,9 @@ export function readsAsFailure(text: string): boolean {
   return ERRNO.test(message) || (isShort && FAILURE_PHRASE.test(message.replace(NO_REPORT, "")));
 }
 
-/** The message may stand behind a mark, or behind the name of who speaks: "git: fatal: ...". */
+/** The message may follow a symbol, or the name of the program: "git: fatal: ...". */
 function startsAsFailure(line: string): boolean {
-  const message = line.replace(/^[^\p{L}\p{N}]{1,6}/u, "");
+  const message = line.replace(LEADING_MARKS, "");
   if (FAILURE_START.test(message)) return true;
   const speaker = /^[\w./ -]{1,60}: /.exec(message);
   return (

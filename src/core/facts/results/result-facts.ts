@@ -9,7 +9,6 @@ import { readCheckOutput, showsInterrupt } from "../checks/check-output.js";
 import { CHECK_RUN_TYPES, type CheckRun, expectedKinds, judgeChecks } from "../checks/checks.js";
 import { type JobReport, judgeJob } from "../checks/jobs.js";
 import { hashJson } from "../hash.js";
-import { keepLast } from "../keep-last.js";
 import { foundNothingUp } from "../shell/probe.js";
 import { type FactTypes, storedFacts } from "../stored-facts.js";
 import { bothEnds } from "../text/words.js";
@@ -47,7 +46,7 @@ export interface ResultFacts {
   status?: JobStatus;
   /** It shows that its background job was sent Ctrl-C, after which any exit code may follow. */
   interrupted?: boolean;
-  /** The telling line of the error, masked. */
+  /** The line of the error that names its cause, masked. */
   error?: string;
   /** Equal for errors that differ only in numbers and ids. */
   cause?: string;
@@ -78,18 +77,6 @@ const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
   checks: { listOf: CHECK_RUN_TYPES },
 };
 
-const isTransient = keepLast(readsAsTransient);
-const isUnreachable = keepLast(readsAsUnreachable);
-const isLasting = keepLast(readsAsLasting);
-const errorLineOf = keepLast(errorLine);
-const hashOf = keepLast(resultHash);
-const causeOf = keepLast((text) =>
-  hashJson(bothEnds(text.trim(), 300).replace(/\b[a-zA-Z_]{0,40}\d[\w.-]*|\/tmp\/\S+/g, "0")),
-);
-const isNotFound = keepLast(readsAsNotFound);
-const isFailure = keepLast(readsAsFailure);
-const jobStatusOf = keepLast(readJobStatus);
-
 /** `text` is the output as `outputText` gives it. `report` is given if the result tells of a background job. */
 export function resultFacts(
   event: EventOf<"tool_result">,
@@ -108,35 +95,27 @@ export function resultFacts(
   const exited = made.facts.isShell ? made.facts : (report?.job ?? made.facts);
   const stated = statedFailure(event.ok, exitCode, structure, exited);
   const isCareful = settings.failure === "careful";
-  const neverStarted = made.facts.isShell === true && exitCode === undefined && (stated ?? isFailure(printed));
+  const neverStarted = made.facts.isShell === true && exitCode === undefined && (stated ?? readsAsFailure(printed));
   if (isCareful && neverStarted && readsAsRefusal(printed || (text ?? ""))) return { refused: true };
 
   const checks = checksOf(made, report, structure, stated, exitCode);
   const isRed = checks?.some(({ passed }) => passed === false) === true;
   const hasVerdict = isRed || checks?.some(({ passed }) => passed) === true;
-  const failed = stated ?? (!hasVerdict && !event.running && isFailure(printed));
+  const failed = stated ?? (!hasVerdict && !event.running && readsAsFailure(printed));
   let status: JobStatus | undefined;
   if (report) status = report.job.isOver ? "finished" : "pending";
-  // Some commands say "pending" by their exit code. One that words it as an error has still failed.
-  const mayBeAnswer = failed && !report && exitCode !== undefined && !isFailure(printed);
-  // Most calls come once, and then a status matters only if it excuses an exit code.
+  // Some commands say "pending" by their exit code. If the output reads as an error, the call has still failed.
+  const mayBeAnswer = failed && !report && exitCode !== undefined && !readsAsFailure(printed);
+  // The first time that a call is made, its status matters only if it explains a non-zero exit code.
   if (!report && !hasVerdict && (made.occurrence > 1 || mayBeAnswer)) status = statusOf(made, structure.text ?? text);
   const facts: ResultFacts = {
     failed: false,
     exitCode,
     length: text?.length,
-    // All are there from the start, since code that meets objects of one shape only is much faster.
     checks,
     status,
     interrupted: report && showsInterrupt(printed),
-    notFound: !made.facts.isShell && text !== undefined && isNotFound(text),
-    transient: undefined,
-    unreachable: undefined,
-    absent: undefined,
-    lasting: undefined,
-    error: undefined,
-    cause: undefined,
-    hash: undefined,
+    notFound: !made.facts.isShell && text !== undefined && readsAsNotFound(text),
   };
   if (!isCareful) {
     const lowered = text?.toLowerCase() ?? "";
@@ -150,17 +129,21 @@ export function resultFacts(
 
 function describeFailure(facts: ResultFacts, text: string, printed: string, made: Call, settings: FactSettings): void {
   const { exitCode = 0 } = facts;
-  facts.transient = exitCode === 124 || isTransient(text);
+  facts.transient = exitCode === 124 || readsAsTransient(text);
   // Whether to wait is a question only for a call that is made again.
   if (made.occurrence > 1) {
-    facts.unreachable = foundNothingUp(made.facts.probe, exitCode) || isUnreachable(text);
+    facts.unreachable = foundNothingUp(made.facts.probe, exitCode) || readsAsUnreachable(text);
     facts.transient ||= facts.unreachable;
-    facts.lasting = !facts.transient && isLasting(text);
+    facts.lasting = !facts.transient && readsAsLasting(text);
     facts.absent = !facts.lasting && readsAsAbsent(printed || text);
   }
-  facts.error = errorLineOf(printed || text, printed ? "" : text) || undefined;
+  facts.error = errorLine(printed || text, printed ? "" : text) || undefined;
   facts.cause = causeOf(printed || text);
-  facts.hash = hashOf(text, settings.ignoreResultFields);
+  facts.hash = resultHash(text, settings.ignoreResultFields);
+}
+
+function causeOf(message: string): string {
+  return hashJson(bothEnds(message.trim(), 300).replace(/\b[a-zA-Z_]{0,40}\d[\w.-]*|\/tmp\/\S+/g, "0"));
 }
 
 function checksOf(
@@ -184,9 +167,9 @@ function checksOf(
 }
 
 function statusOf({ tool, facts }: Call, text: string | undefined): JobStatus | undefined {
-  // To a call that starts or changes something, "queued" is a receipt.
+  // To a call that starts or changes something, "queued" only confirms the request.
   const isQuestion = facts.kind !== "write" && facts.kind !== "send" && !readToolName(tool).startsWork;
-  return isQuestion && text !== undefined ? jobStatusOf(text) : undefined;
+  return isQuestion && text !== undefined ? readJobStatus(text) : undefined;
 }
 
 /** Whether the flag, else the exit code, else the structure says that it failed. */
@@ -202,7 +185,7 @@ function statedFailure(
   if (!call.answersByExit || (exitCode !== 1 && exitCode !== 123)) return exitCode !== 0;
   const text = structure.text ?? "";
   // What is printed may come from an earlier command of the line that failed, unless all of them only read.
-  return call.kind === "read" ? isFailure(text) : /\S/.test(text);
+  return call.kind === "read" ? readsAsFailure(text) : /\S/.test(text);
 }
 
 /** A terminal prints the command before its output, and the command's words say nothing of how it went. */

@@ -1,7 +1,5 @@
 import { stripTerminalCodes } from "../../events/excerpt.js";
 import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../../events/json.js";
-import { lazy } from "../../events/lazy.js";
-import { type Cued, Sieve } from "../../events/sieve.js";
 import { hashJson } from "../hash.js";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
@@ -17,7 +15,7 @@ const TIMESTAMP = new RegExp(
   "gm",
 );
 const SPAN = "\\d(?:[\\d.,:]{0,11}\\d)?(?:m[\\d.]{1,9})? ?(?:ms|µs|s|secs?|seconds?|milliseconds?|m|min)\\b";
-/** Only a duration that stands where tools state their own timing. "p95: 120ms" and "ETA 30s" are news. */
+/** Only a duration that stands where tools state their own timing. "p95: 120ms" and "ETA 30s" are content. */
 const OWN_TIMING = new RegExp(
   [
     `\\b(?:passed|failed|errors?|warnings?|skipped|deselected|tests?|ran|finished|done|completed?|built|compiled|executed|fetched|succeeded|successfully|set|results?|packages?|files?|modules?|rows?)\\)?,? (?:in |after |\\()${SPAN}(?: \\([\\d:]{1,9}\\))?`,
@@ -29,8 +27,6 @@ const OWN_TIMING = new RegExp(
   ].join("|"),
   "gim",
 );
-/** Part of every match of `OWN_TIMING`, and far faster to find. */
-const TIMING_HINT = /[\d.] ?(?:[mµ]?s|secs?|(?:milli)?seconds?|m|min)\b|duration|elapsed|took/gi;
 const PROCESS_OR_REQUEST = new RegExp(
   [
     "\\b(?:p[pg]?id|process(?: id| group)?)[\"']?[ :=#]{1,3}\\d{2,9}\\b(?! (?:of|items|rows|files))",
@@ -40,7 +36,7 @@ const PROCESS_OR_REQUEST = new RegExp(
   ].join("|"),
   "gi",
 );
-/** Only the made-up part of the path: what stands below it may be news, and so is a counted file such as part-2.csv. */
+/** Matches only the random part of the path. What is below it is content, and so is a numbered file such as part-2.csv. */
 const TEMPORARY_PATH =
   /(?:\/tmp|\/var\/folders\/[\w+-]{1,40}\/[\w+-]{1,60}\/T|\\Temp)[/\\]{1,2}(?!(?!te?mp)[a-z]{1,20}[-_]\d{1,3}\.[a-z]{1,5}\b)(?:pytest-of-[\w.-]{1,60}\/)?[\w.-]{1,100}/g;
 
@@ -53,40 +49,27 @@ const LATENCY_FIELD = /^latency(?:ms|s|seconds)?$/;
 const PROCESS_FIELDS = ["stdout", "exitCode", "exit_code"];
 const ENVELOPE_FIELD = /^(?:meta|metadata|timing|timings|details|debug|info|extra|error)$/;
 
-const ID_OWNERS = ["request", "req", "trace", "correlation", "span", "ray", "chunk"];
-
-interface VolatileRule extends Cued {
+interface VolatileRule {
   pattern: RegExp;
   mask: string;
-  /** If given, only the lines that hold it are tried. */
-  hint?: RegExp;
+  /** A part of every match that is quick to find. The pattern is tried only on the lines that hold it. */
+  hint: RegExp;
 }
 
-const sieve = lazy(
-  () =>
-    new Sieve<VolatileRule>([
-      { pattern: TEMPORARY_PATH, mask: "<tmp>", cues: ["/tmp/", "/var/folders/", "\\Temp\\"] },
-      { pattern: TIMESTAMP, mask: "<time>", cues: ["0:00"] },
-      {
-        pattern: OWN_TIMING,
-        hint: TIMING_HINT,
-        mask: "<timing>",
-        cues: ["0s", "0 s", "0m", "0 m", "0µs", "0 µs", "durat", "elaps", "took"],
-      },
-      {
-        pattern: PROCESS_OR_REQUEST,
-        mask: "<id>",
-        cues: [
-          ...["pid", "pgid", "proce", "/proc/", "(node:0", "t 0x", "req_", "000000"],
-          ...ID_OWNERS.flatMap((owner) => [`${owner}id`, `${owner}_id`, `${owner} id`]),
-        ],
-      },
-    ]),
-);
+const RULES: readonly VolatileRule[] = [
+  { pattern: TEMPORARY_PATH, mask: "<tmp>", hint: /\/tmp|\/var\/folders|\\Temp/g },
+  { pattern: TIMESTAMP, mask: "<time>", hint: /\d:\d\d/g },
+  {
+    pattern: OWN_TIMING,
+    mask: "<timing>",
+    hint: /[\d.] ?(?:[mµ]?s|secs?|(?:milli)?seconds?|m|min)\b|duration|elapsed|took/gi,
+  },
+  { pattern: PROCESS_OR_REQUEST, mask: "<id>", hint: /id["' :=#]|proc|\(node:|t 0x|req_|1\d{9}/gi },
+];
 
 /** Equal for results that differ only in timestamps, the tool's own timing, process and request ids, or temporary paths. */
 export function resultHash(text: string, ignoredFields: readonly string[]): string {
-  return hashJson(steady(parseEmbeddedJson(text) ?? text, ignoredFields, true));
+  return hashJson(stableValue(parseEmbeddedJson(text) ?? text, ignoredFields, true));
 }
 
 /**
@@ -103,36 +86,26 @@ export function differPlainly(one: string, other: string): boolean {
 
 function endOfSharedLines(one: string, other: string): number {
   let shared = 0;
-  // Comparing whole stretches, of halving length, is far faster than comparing characters.
-  for (let stretch = Math.min(one.length, other.length); stretch > 0; stretch >>= 1) {
-    for (let end = shared + stretch; end <= one.length; end += stretch) {
-      if (one.slice(shared, end) !== other.slice(shared, end)) break;
-      shared = end;
-    }
-  }
+  while (shared < one.length && one.charCodeAt(shared) === other.charCodeAt(shared)) shared++;
   return shared === 0 ? 0 : one.lastIndexOf("\n", shared - 1) + 1;
 }
 
-/** With its line break, so that a last line differs from one that others follow. */
+/** The line includes its line break, so that a last line differs from one that others follow. */
 function lineAt(text: string, start: number): string {
   return text.slice(start, text.indexOf("\n", start) + 1 || text.length);
 }
 
-function steadyText(text: string): string {
+function stableText(text: string): string {
   const plain = stripTerminalCodes(text).trim();
   // Without a digit, what looks like an id is a word.
   return /\d/.test(plain) ? maskVolatile(plain) : plain.replace(TEMPORARY_PATH, "<tmp>");
 }
 
 function maskVolatile(text: string): string {
-  let masked = text;
-  for (const { pattern, mask, hint } of sieve().rulesFor(text)) {
-    masked = hint ? replaceInLines(masked, hint, pattern, mask) : masked.replace(pattern, mask);
-  }
-  return masked;
+  return RULES.reduce(applyRule, text);
 }
 
-function replaceInLines(text: string, hint: RegExp, pattern: RegExp, mask: string): string {
+function applyRule(text: string, { pattern, mask, hint }: VolatileRule): string {
   let masked = "";
   let copiedTo = 0;
   for (hint.lastIndex = 0; hint.test(text); hint.lastIndex = copiedTo) {
@@ -145,10 +118,10 @@ function replaceInLines(text: string, hint: RegExp, pattern: RegExp, mask: strin
 }
 
 /** `isEnvelope`: these fields are the tool's own, so a duration among them is its timing and not its data. */
-function steady(value: Json, ignoredFields: readonly string[], isEnvelope: boolean): Json {
-  if (typeof value === "string") return steadyText(value);
+function stableValue(value: Json, ignoredFields: readonly string[], isEnvelope: boolean): Json {
+  if (typeof value === "string") return stableText(value);
   if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => steady(item, ignoredFields, false));
+  if (Array.isArray(value)) return value.map((item) => stableValue(item, ignoredFields, false));
   const fields: JsonObject = {};
   const hasOwnFields = isEnvelope || PROCESS_FIELDS.some((key) => key in value);
   // A latency is what a probe measures, unless it stands beside the id of the request that took so long.
@@ -161,7 +134,7 @@ function steady(value: Json, ignoredFields: readonly string[], isEnvelope: boole
     // MCP servers wrap their JSON in a text part.
     const wrapped = key === "text" && typeof field === "string" ? parseEmbeddedJson(field, 20) : undefined;
     const isInnerEnvelope = wrapped !== undefined || (isEnvelope && ENVELOPE_FIELD.test(name));
-    setOwn(fields, key, steady(wrapped ?? field, ignoredFields, isInnerEnvelope));
+    setOwn(fields, key, stableValue(wrapped ?? field, ignoredFields, isInnerEnvelope));
   }
   return fields;
 }

@@ -25,7 +25,7 @@ export interface ShellFacts {
   mayCheck?: PossibleChecks;
   /** Some part of it runs a program, whose output may be that of any check. */
   runsCode: boolean;
-  /** It has a command such as `kubectl wait`, which holds its answer. */
+  /** It has a command such as `kubectl wait`, which answers only once something has happened. */
   waits: boolean;
   /** Set if it ends by putting code back as it was, or may. */
   reverts?: Revert;
@@ -34,7 +34,7 @@ export interface ShellFacts {
   logFile?: string;
 }
 
-/** Their arguments make no difference. */
+/** These programs only read, whatever their arguments. */
 const PLAIN_READERS = wordSet(`
   cat zcat head tail less more nl ls dir tree pwd cd pushd popd fd grep egrep fgrep zgrep findstr rg ag ack wc sort uniq cut tr
   diff cmp comm file stat du df which whereis type echo printf awk jq yq od xxd hexdump basename dirname realpath
@@ -50,31 +50,25 @@ const INSTALLERS = wordSet("npm pnpm yarn bun pip pip3 uv poetry conda apt apt-g
 const INSTALLS = wordSet("install i ci add remove uninstall update upgrade get sync");
 const ANSWERS_BY_EXIT = wordSet("grep egrep fgrep zgrep findstr rg ag ack pgrep which test [ [[ diff cmp lsof");
 const GH_READS = wordSet("view list checks diff status watch");
-/** What they print was made elsewhere, or at another time. */
+/** These programs print output that was made elsewhere or earlier, so it shows no check of the present code. */
 const FETCHERS = wordSet("curl wget gh glab journalctl");
 const LOG_HINT = /\.(?:log|out|txt)\b/;
 
 export function readShellCommand(line: string): ShellFacts {
   const facts: ShellFacts = {
     kind: "read",
-    action: undefined,
     editsCode: false,
     sleepSeconds: 0,
     onlySleeps: false,
     answersByExit: false,
-    checks: undefined,
-    mayCheck: undefined,
     runsCode: false,
     waits: false,
-    reverts: undefined,
-    probe: undefined,
-    logFile: undefined,
   };
   const commands = commandsOf(line);
   const last = commands.at(-1);
   for (const command of commands) {
     const first = command.words[0] ?? "";
-    // Most commands only look, and nothing else need be asked about them.
+    // Most commands only read, and need no further analysis.
     if (command.targets.length > 0 || !PLAIN_READERS.has(first)) addCommand(facts, command, commands);
     else if (command === last) facts.answersByExit = ANSWERS_BY_EXIT.has(first);
   }
@@ -97,20 +91,21 @@ function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly Si
   facts.sleepSeconds += commandSleepSeconds(program, args);
   if (command === line.at(-1) && !isCheck)
     facts.answersByExit = ANSWERS_BY_EXIT.has(program === "git" ? gitCommand(args) : program);
-  const files = targets.length === 0 ? targets : targets.filter((target) => !target.startsWith("/dev/"));
+  const files = targets.filter((target) => !target.startsWith("/dev/"));
   const kind = isCheck ? "read" : kindOf(program, args);
   const isOpaque = kind === undefined || program === "gh";
   if (isOpaque && facts.mayCheck !== "anything") facts.mayCheck = possibleChecks(program, args) ?? facts.mayCheck;
   // A check that saves its log has still changed nothing.
   facts.kind = stronger(facts.kind, files.length > 0 && !isCheck ? "write" : kind);
   facts.probe ??= PROBES.find((probe) => probe === program);
-  facts.runsCode ||= kind === undefined && !FETCHERS.has(program) && !args.slice(0, 2).includes("logs");
-  facts.waits ||= args.slice(0, 2).some((arg) => arg === "wait" || arg === "watch");
+  const subcommands = args.slice(0, 2);
+  facts.runsCode ||= kind === undefined && !FETCHERS.has(program) && !subcommands.includes("logs");
+  facts.waits ||= subcommands.includes("wait") || subcommands.includes("watch");
   if (kind === "send") facts.action = "send";
   const isEdit = files.some(isSourceFile) || editsCode(program, kind === "write" ? args : []);
   facts.editsCode ||= isEdit;
-  const fromCommand = program === "git" ? args.slice(args.indexOf(gitCommand(args))) : args;
-  if (kind === "write" && isRevertCommand(program, fromCommand)) facts.reverts = "surely";
+  if (kind === "write" && isRevertCommand(program, program === "git" ? withoutGitOptions(args) : args))
+    facts.reverts = "surely";
   else if (isEdit) facts.reverts ??= "maybe";
 }
 
@@ -149,13 +144,18 @@ function kindOf(program: string, args: readonly string[]): ToolKind | undefined 
   if (program === "gh" && /^(?:pr|issue) (?:create|comment)$/.test(`${first} ${args[1]}`)) return "send";
   if (program === "gh" && GH_READS.has(args[1] ?? "")) return "read";
   if (program !== "git") return undefined;
-  if (GIT_READS.has(gitCommand(args))) return "read";
-  return GIT_WRITES.has(gitCommand(args)) ? "write" : undefined;
+  const command = gitCommand(args);
+  if (GIT_READS.has(command)) return "read";
+  return GIT_WRITES.has(command) ? "write" : undefined;
 }
 
 /** Git's own options stand before its command: `git -C repo --no-pager grep`. */
 function gitCommand(args: readonly string[]): string {
   return args.find((arg, index) => !arg.startsWith("-") && !/^-[cC]$/.test(args[index - 1] ?? "")) ?? "";
+}
+
+function withoutGitOptions(args: readonly string[]): readonly string[] {
+  return args.slice(args.indexOf(gitCommand(args)));
 }
 
 /** A line is a read only if all of it is, and a write if any of it is. */

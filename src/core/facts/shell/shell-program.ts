@@ -7,10 +7,11 @@ const PREFIXES = wordSet(
   "sudo time env nice nohup exec command timeout xargs npx bunx do then else if while until ! {",
 );
 const LAUNCHERS = wordSet("uv poetry pipenv pdm hatch bundle pnpm conda coverage");
-/** They set up an environment for the command after their `--`. */
+/** These programs set up an environment for the command after their `--`. */
 const WRAPPERS = wordSet("mise asdf devbox doppler dotenvx op kubectl");
 const SHELLS = wordSet("sh bash zsh dash");
 const PYTHON = /(?:^|\/)python[\d.]*$/;
+
 /** `bash -c "..."` does what its script does. */
 export function commandsOf(line: string): SimpleCommand[] {
   const commands = splitCommands(line);
@@ -26,7 +27,7 @@ export function commandsOf(line: string): SimpleCommand[] {
 
 function scriptOf({ words }: SimpleCommand): string | undefined {
   const flag = words.length > 2 ? (words[1] ?? "") : "";
-  return flag.endsWith("c") && /^-\w*c$/.test(flag) && SHELLS.has(baseName(words[0] ?? "")) ? words[2] : undefined;
+  return /^-\w*c$/.test(flag) && SHELLS.has(baseName(words[0] ?? "")) ? words[2] : undefined;
 }
 
 /** The program that a command really runs, past whatever only launches it, and that program's arguments. */
@@ -37,11 +38,12 @@ export function programOf(words: readonly string[]): { program: string; args: st
 }
 
 function launcherLength(words: readonly string[], start: number): number {
-  const [word = "", next = "", third = ""] = words.slice(start, start + 3);
+  const word = words[start] ?? "";
+  const next = words[start + 1] ?? "";
   if (PREFIXES.has(word) || /^(?:\w+=|-|\d+[smh]?$)/.test(word)) return 1;
   if (PYTHON.test(word)) return Number(next !== "" && (next === "-m" || !next.startsWith("-")));
   if (SHELLS.has(word)) return Number(next.endsWith(".sh"));
-  if (!/^(?:run|exec|x)$/.test(next) || isTask(third)) return 0;
+  if (!/^(?:run|exec|x)$/.test(next) || isTask(words[start + 2] ?? "")) return 0;
   if (LAUNCHERS.has(word)) return 2;
   return WRAPPERS.has(word) ? Math.max(0, words.indexOf("--", start) + 1 - start) : 0;
 }
@@ -58,10 +60,9 @@ export function isTestScript(words: readonly string[]): boolean {
 }
 
 function isScriptPath(word: string): boolean {
-  const endsSo = word.endsWith("/test") || word.endsWith("/test.sh");
-  return endsSo && !word.startsWith("/") && /(?:^|\/)(?:bin|scripts?)\/test(?:\.sh)?$/.test(word);
+  return !word.startsWith("/") && /(?:^|\/)(?:bin|scripts?)\/test(?:\.sh)?$/.test(word);
 }
 
 function baseName(path: string): string {
-  return path.includes("/") ? path.slice(path.lastIndexOf("/") + 1) : path;
+  return path.slice(path.lastIndexOf("/") + 1);
 }

@@ -1,5 +1,3 @@
-import { appended } from "../bounded.js";
-
 /** One program and its arguments, out of a command line. */
 export interface SimpleCommand {
   words: string[];
@@ -14,9 +12,8 @@ const MAX_WORDS = 10_000;
 /** A word takes no further parts beyond this. A string of millions of parts keeps the garbage collector busy. */
 const MAX_WORD_CHARS = 200_000;
 const MAX_PADDING = 8;
-/** By character code: whether it ends a run of plain characters. Beyond ASCII only white space does. */
-const ENDS_RUN = Uint8Array.from({ length: 128 }, (_, code) => +/[\s'"\\;&|<>()`]/.test(String.fromCharCode(code)));
-const [TAB, RETURN, SPACE, HASH] = [9, 13, 32, 35];
+/** Characters that mean nothing to the shell. A `#` starts a comment only at the start of a word. */
+const PLAIN_RUN = /[^\s'"\\;&|<>()`]+/y;
 const HEREDOC = /<<-?[ \t]{0,8}(?:'([^'\n]{1,80})'|"([^"\n]{1,80})"|\\?([\w.-]{1,80}))/y;
 /** A substitution such as `$(pwd)` that only gives part of a word, so the command around it goes on. */
 const INLINE_VALUE = /\(\w{1,20}\)|\([^()\n]{1,200}\)(?=[/.])/y;
@@ -30,12 +27,8 @@ export function splitCommands(line: string): SimpleCommand[] {
   return new Splitter(line).split();
 }
 
-function isPlain(code: number): boolean {
-  return code < 128 ? ENDS_RUN[code] === 0 : !/\s/.test(String.fromCharCode(code));
-}
-
 class Splitter {
-  private commands: SimpleCommand[] = [];
+  private readonly commands: SimpleCommand[] = [];
   private current: SimpleCommand | undefined;
   private word: string | undefined;
   private nextWordIs: "argument" | "target" | "source" = "argument";
@@ -51,19 +44,17 @@ class Splitter {
   }
 
   private advance(): void {
-    const { line } = this;
-    const start = this.index | 0;
-    const code = line.charCodeAt(start);
-    if (code === SPACE || code === TAB || code === RETURN) {
+    const { line, index } = this;
+    const char = line.charAt(index);
+    PLAIN_RUN.lastIndex = index;
+    if (char === " " || char === "\t" || char === "\r") {
       this.endWord();
       this.index++;
-    } else if (isPlain(code) && (code !== HASH || this.word !== undefined)) {
-      let end = start + 1;
-      while (end < line.length && isPlain(line.charCodeAt(end))) end++;
-      this.extendWord(line.slice(start, end));
-      this.index = end;
+    } else if ((char !== "#" || this.word !== undefined) && PLAIN_RUN.test(line)) {
+      this.index = PLAIN_RUN.lastIndex;
+      this.extendWord(line.slice(index, this.index));
     } else {
-      this.readMark(line.charAt(start), start + 1 < line.length ? line.charAt(start + 1) : "");
+      this.readMark(char, line.charAt(index + 1));
     }
   }
 
@@ -132,7 +123,7 @@ class Splitter {
     this.endWord();
     const heredoc = this.match(HEREDOC);
     if (heredoc) {
-      this.heredocs = appended(this.heredocs, heredoc[1] ?? heredoc[2] ?? heredoc[3] ?? "");
+      this.heredocs.push(heredoc[1] ?? heredoc[2] ?? heredoc[3] ?? "");
     } else {
       this.nextWordIs = "source";
       this.index += this.line.startsWith("<<<", this.index) ? 3 : 1;
@@ -153,7 +144,7 @@ class Splitter {
         this.index = end + 1;
       }
     }
-    if (this.heredocs.length > 0) this.heredocs = [];
+    this.heredocs = [];
   }
 
   private endOfLine(from: number): number {
@@ -164,11 +155,10 @@ class Splitter {
   private endWord(): void {
     if (this.word === undefined) return;
     if (this.nextWordIs !== "source") {
-      this.current ??= { words: [], targets: [], operator: undefined };
+      this.current ??= { words: [], targets: [] };
       const { words, targets } = this.current;
       if (this.nextWordIs === "argument" && words.length < MAX_WORDS) words.push(this.word);
-      else if (this.nextWordIs === "target" && targets.length < MAX_WORDS)
-        this.current.targets = appended(targets, this.word);
+      else if (this.nextWordIs === "target" && targets.length < MAX_WORDS) targets.push(this.word);
     }
     this.word = undefined;
     this.nextWordIs = "argument";
@@ -177,7 +167,7 @@ class Splitter {
   private endCommand(): void {
     this.endWord();
     this.nextWordIs = "argument";
-    if (this.current) this.commands = appended(this.commands, this.current);
+    if (this.current) this.commands.push(this.current);
     this.current = undefined;
   }
 }

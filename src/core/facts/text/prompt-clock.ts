@@ -31,7 +31,7 @@ export function withoutClock(prompt: string): string {
     .join("\n");
 }
 
-/** A stretch at a time, so that the garbage collector never has millions of parts to move. */
+/** Long lines are split in stretches, so that time stays linear: millions of live parts slow the garbage collector. */
 function singleSpaced(line: string): string {
   return line.replace(/.{1,20000}\s*/gs, (stretch) => stretch.split(/\s{2,}|[^\S ]/).join(" "));
 }

@@ -1,4 +1,4 @@
-/** They say that a message arrived, or stand where a program had no value. "Yes" and "No" answer a question. */
+/** Words that only acknowledge a message, or that a program prints for a missing value. "Yes" and "No" answer a question. */
 const FILLER =
   /^(?:(?:ok|okay|sure|alright|noted|understood|ack|got it|will do|thanks|thank you|hm+|the|null|nil|undefined|nan|n a)(?: |$))*$/;
 const CONFIRMATION = /^(?:(?:ok|okay|all) )?done$/;

@@ -4,7 +4,6 @@ import { excerpt } from "../../events/excerpt.js";
 import { isObject, type Json, parseEmbeddedJson } from "../../events/json.js";
 import { readNumber } from "../../events/spelling.js";
 import { hashJson } from "../hash.js";
-import { keepLast } from "../keep-last.js";
 import { type FactTypes, storedFacts } from "../stored-facts.js";
 import { withoutClock } from "./prompt-clock.js";
 import { type Emptiness, emptinessOf } from "./reply-content.js";
@@ -80,9 +79,6 @@ interface PromptFacts {
   key?: string;
 }
 
-/** An agent opens run after run with the same prompt. */
-const promptKey = keepLast((text) => hashJson(withoutClock(text)));
-
 export function promptFacts(event: EventOf<"prompt">): PromptFacts {
-  return storedFacts<PromptFacts>(event.facts, { key: "string" }) ?? { key: promptKey(event.text) };
+  return storedFacts<PromptFacts>(event.facts, { key: "string" }) ?? { key: hashJson(withoutClock(event.text)) };
 }

@@ -11,23 +11,27 @@ const MAX_PASSAGE_CHARS = 4000;
 const MIN_SPAN_CHARS = 200;
 const MIN_REPEATS = 3;
 const MIN_SENTENCE_CHARS = 20;
-/** It opens with the marks, which V8 finds far faster than the start of a line. */
+/** A code fence that starts a line, with its indent as the first group, or one that ends a line. */
 const FENCE = /(?:```|~~~)(?<=^( {0,8})...)|```\w{0,20}\r?$/gm;
-const NOT_PROSE = new RegExp(
-  [
+const HAS_WORD = /\p{L}{2}/u;
+const NOT_PROSE_START = new RegExp(
+  `^(?: {4}|\`\`\`|\\s{0,12}(?:${[
     // A list, a quotation or a table.
-    /^\s{0,12}(?:[-*+•|>✅❌✓✔✗]|\d{1,6}[.)]\s)|\t| \| /,
+    /[-*+•|>✅❌✓✔✗]|\d{1,6}[.)]\s/,
     // Code and markup.
-    /^ {4}|^```|[;{}]\s?$|[\w\])] [-+]?= |\w\([^)]{0,80}\)\s?$|^\s{0,12}(?:<\/?\w|\/\/|#include|import )/,
-    // Data: JSON, YAML and comma-separated values.
-    /^\s{0,12}(?:[[{]|"[^"]{0,80}"[:,]|[a-z_]{1,40}: \S{1,80}\s?$)|\w,\w{1,40},\w|\w; ?\w{1,40}; ?\w/,
+    /<\/?\w|\/\/|#include|import /,
+    // JSON and YAML.
+    /[[{]|"[^"]{0,80}"[:,]|[a-z_]{1,40}: \S{1,80}\s?$/,
     // A log or a stack trace.
-    /^\s{0,12}(?:(?:WARN(?:ING)?|ERROR|INFO|DEBUG|TRACE|PASS(?:ED)?|FAIL(?:ED)?)\b|\d{4}-\d\d-\d\d|File "|at \S{1,200} ?[:(])/,
+    /(?:WARN(?:ING)?|ERROR|INFO|DEBUG|TRACE|PASS(?:ED)?|FAIL(?:ED)?)\b|\d{4}-\d\d-\d\d|File "|at \S{1,200} ?[:(]/,
   ]
     .map((part) => part.source)
-    .join("|"),
+    .join("|")}))`,
   "u",
 );
+/** Anywhere in a line: a table's cells, the end of a statement, an assignment, a call, or separated values. */
+const NOT_PROSE_MARK =
+  /\t| \| |[;{}]\s?$|=(?<=[\w\])] [-+]?=) |\((?<=\w.)[^)]{0,80}\)\s?$|,(?<=\w.)\w{1,40},\w|;(?<=\w.) ?\w{1,40}; ?\w/u;
 /** One token over and over, such as base64 or a path, is data. */
 const DATA_TOKEN = /^[!-~]{1,4000}$/;
 const DATA_VALUES =
@@ -40,10 +44,11 @@ const DATA_VALUES =
 export function findRepetition(text: string): Repetition | undefined {
   if (text.length < MIN_SPAN_CHARS) return undefined;
   let best: Repetition | undefined;
-  const isInCode = codeTest(text);
+  const isInCode = fenceTester(text);
+  // A longer passage would not fit into the text often enough.
+  const maxPeriod = Math.min(MAX_PASSAGE_CHARS, Math.ceil(text.length / MIN_REPEATS));
   for (let at = 0; at + 2 * PROBE_CHARS < text.length; at += PROBE_STRIDE) {
-    const period =
-      text.slice(at + 1, at + MAX_PASSAGE_CHARS + PROBE_CHARS).indexOf(text.slice(at, at + PROBE_CHARS)) + 1;
+    const period = text.slice(at + 1, at + maxPeriod + PROBE_CHARS).indexOf(text.slice(at, at + PROBE_CHARS)) + 1;
     if (period === 0 || isInCode(at)) continue;
     let start = at;
     let end = at;
@@ -59,8 +64,8 @@ export function findRepetition(text: string): Repetition | undefined {
   return best;
 }
 
-/** Tells, for places in rising order, whether they are in a fenced block. Most texts are never asked about. */
-function codeTest(text: string): (at: number) => boolean {
+/** Gives a test of whether an index is inside a fenced code block. It must be called with rising indexes. */
+function fenceTester(text: string): (at: number) => boolean {
   let fences: number[] | undefined;
   let passed = 0;
   return (at) => {
@@ -95,5 +100,5 @@ function isProse(text: string, start: number, period: number): boolean {
 }
 
 function isProseLine(line: string): boolean {
-  return /\p{L}{2}/u.test(line) && !NOT_PROSE.test(line);
+  return HAS_WORD.test(line) && !NOT_PROSE_START.test(line) && !NOT_PROSE_MARK.test(line);
 }

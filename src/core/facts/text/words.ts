@@ -1,11 +1,9 @@
+const CAMEL_CASE_BREAK = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/g;
+const WORD = /[\p{L}\p{N}]+/gu;
+
 /** The lower-case words of a name or a phrase: `sendEmail`, `send_email` and "Send email" agree. */
 export function wordsOf(text: string): string[] {
-  return (
-    text
-      .replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/g, " ")
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? []
-  );
+  return text.replace(CAMEL_CASE_BREAK, " ").toLowerCase().match(WORD) ?? [];
 }
 
 export function wordSet(words: string): ReadonlySet<string> {

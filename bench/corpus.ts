@@ -7,7 +7,7 @@ import type { Json } from "../src/core/events/json.js";
 import { argumentsOf, type CallFacts } from "../src/core/facts/call-facts.js";
 import { outputText } from "../src/core/facts/results/failure-structure.js";
 import { groupBy } from "../src/traces/backtest/families.js";
-import { readTextFile } from "../src/traces/readers/input/text-file.js";
+import { readTextFile } from "../src/traces/readers/input/text.js";
 import type { ScannedFinding, ScannedRun, ScanResult } from "../src/traces/scan/result.js";
 import type { Observed } from "../src/traces/scan/scanner.js";
 

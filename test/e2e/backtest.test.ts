@@ -73,7 +73,9 @@ test("compares two configs by detector and by trace", () => {
 
 test("reads labels as a spreadsheet saves them, from another folder", () => {
   const sheet = `\ufeffGrades;\n\n${LABELS.toUpperCase().split("\n")[0]}\n${LABELS.slice(13).replaceAll("runs/", "..\\runs\\")}`;
-  const cwd = project({ "sheets/g.txt": Buffer.from(sheet.replaceAll(",", ";").replaceAll("\n", "\r\n"), "utf16le") });
+  const cwd = project({
+    "sheets/g.txt": Buffer.from(`\ufeff${sheet.replaceAll(",", ";").replaceAll("\n", "\r\n")}`, "utf16le"),
+  });
   expect(backtest(cwd, "--labels", "sheets/g.txt")).toMatchObject({
     status: 0,
     traces: { success: 2, failure: 1 },

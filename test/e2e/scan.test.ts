@@ -22,6 +22,19 @@ function scanJson(files: Parameters<typeof folderWith>[0], ...args: string[]) {
 }
 
 describe("the result", () => {
+  test("has the same findings for a file in Windows-1252 as in UTF-8", () => {
+    const order = call("search", { q: "thé à l'orange" }, ["épuisé"]);
+    const text = lines([start({ agent: "shop", run: "r1" }), order, order, order, end({ reply: "Désolé, épuisé." })]);
+    const found = (encoding) =>
+      scanJson({ "a.jsonl": Buffer.from(text, encoding) }).findings.map(({ type, line, severity }) => [
+        type,
+        line,
+        severity,
+      ]);
+    expect(found("utf8")).toEqual([["stuck", 7, "medium"]]);
+    expect(found("latin1")).toEqual(found("utf8"));
+  });
+
   test("has the documented JSON shape", () => {
     expect(scanJson({ "a.jsonl": stuckRun }, "a.jsonl")).toMatchObject({
       status: 1,

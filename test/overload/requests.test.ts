@@ -48,7 +48,7 @@ test("a small body that would unfold into a large one is refused", { timeout: LI
     ["empty objects in a string", EVENTS, callWith(JSON.stringify(inText)), 413, /memory/],
     ["empty objects over many lines", EVENTS, `${callWith(emptyObjects(many / 100))}\n`.repeat(100), 413, /memory/],
     ["tiny events", EVENTS, '{"type":"x"}\n'.repeat(99_000), 413, /memory/],
-    ["broken lines", EVENTS, "x\n".repeat(99_000), 413, /memory/],
+    ["broken lines", EVENTS, `{}\n${"x\n".repeat(99_000)}`, 413, /memory/],
     ["too many lines", EVENTS, "1\n".repeat(3 * many), 413, /100000 events/],
     [
       "new agents",

@@ -1,6 +1,7 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
 import { answerHook } from "../../guard/hooks/answer-hook.js";
 import { dialectOf } from "../../guard/hooks/dialects.js";
+import { decodeText } from "../../traces/readers/input/text.js";
 import { telltaleHome } from "../home.js";
 import { VERSION } from "../version.js";
 
@@ -45,7 +46,7 @@ async function readPayload(): Promise<string> {
     if (bytes <= MAX_PAYLOAD_BYTES) chunks.push(chunk.subarray(0, length));
   }
   if (bytes > MAX_PAYLOAD_BYTES) throw new RangeError("the payload is larger than 64 MiB");
-  return Buffer.concat(chunks).toString();
+  return decodeText(Buffer.concat(chunks));
 }
 
 async function writeAll(descriptor: number, text: string): Promise<void> {

@@ -9,6 +9,7 @@ import { hookCommand } from "../../guard/hooks/install/hook-command.js";
 import { handWrittenHooks, withHooks, withoutHooks } from "../../guard/hooks/install/install.js";
 import { replaceFile, unlessCode } from "../../guard/hooks/state-files.js";
 import { causeOf } from "../../traces/readers/input/system-error.js";
+import { decodeDocument, getBOMEncoding } from "../../traces/readers/input/text.js";
 import { deliver, terminalOf } from "../output.js";
 import { EXIT, UsageError } from "../usage-error.js";
 
@@ -53,9 +54,10 @@ function plan(
 ): { before?: string; after?: string; handWritten: string[] } {
   try {
     const bytes = unlessCode("ENOENT", () => readFileSync(file));
-    const before = bytes?.toString();
+    const bom = bytes && getBOMEncoding(bytes) ? BOM : "";
+    const before = bytes && bom + decodeDocument(bytes);
+    // The file is written back as UTF-8, which must change nothing but the hooks.
     if (bytes && !bytes.equals(Buffer.from(before ?? ""))) throw new SyntaxError("it is not saved as UTF-8");
-    const bom = before?.startsWith(BOM) ? BOM : "";
     const text = before?.trim() ? before.slice(bom.length) : EMPTY;
     const changed = commandFor === undefined ? withoutHooks(text, dialect) : withHooks(text, dialect, commandFor);
     const handWritten = handWrittenHooks(text, dialect);

@@ -8,7 +8,7 @@ import { EventRecording } from "../../traces/backtest/event-recording.js";
 import type { LabelFile } from "../../traces/backtest/labels.js";
 import { suggest } from "../../traces/backtest/suggest.js";
 import { Traces } from "../../traces/backtest/traces.js";
-import { readTextFile } from "../../traces/readers/input/text-file.js";
+import { readTextFile } from "../../traces/readers/input/text.js";
 import { describeSuggestion, renderSuggestedConfig } from "../../traces/reports/backtest-config.js";
 import { renderSomeDiagnostics } from "../../traces/reports/backtest-figures.js";
 import { Scanner } from "../../traces/scan/scanner.js";

@@ -4,7 +4,7 @@ import { backtest } from "../../traces/backtest/backtest.js";
 import { type LabelFile, parseLabels } from "../../traces/backtest/labels.js";
 import { Traces } from "../../traces/backtest/traces.js";
 import { causeOf } from "../../traces/readers/input/system-error.js";
-import { readTextFile } from "../../traces/readers/input/text-file.js";
+import { readTextFile } from "../../traces/readers/input/text.js";
 import { renderSomeDiagnostics } from "../../traces/reports/backtest-figures.js";
 import { renderBacktest } from "../../traces/reports/backtest-text.js";
 import { createTerminal } from "../../traces/reports/terminal.js";

@@ -21,7 +21,7 @@ export function parseConfigText(
   return checkText(text, source, env, (input) => parseConfig(input, detectors));
 }
 
-/** The same for any file of settings: each issue of a `ConfigError` from `check` gets its line. */
+/** Reads any YAML or JSON file of settings. Each issue of a `ConfigError` from `check` is given its line. */
 export function checkText<Checked>(
   text: string,
   source: string,
@@ -30,9 +30,9 @@ export function checkText<Checked>(
 ): Checked {
   const { document, lineAt } = readDocument(text, source);
   try {
-    const unset: ConfigIssue[] = [];
-    const expanded = expand(document.toJS(), env, unset, []);
-    if (unset.length > 0) throw new ConfigError(unset);
+    const issues: ConfigIssue[] = [];
+    const expanded = expand(document.toJS(), env, issues, []);
+    if (issues.length > 0) throw new ConfigError(issues);
     return check(expanded);
   } catch (error) {
     const issues = error instanceof ConfigError ? error.issues : [{ path: [], message: messageOf(error) }];
@@ -45,12 +45,15 @@ export function checkText<Checked>(
   }
 }
 
-/** Expands after parsing, so that a variable's value can never add keys. */
-function expand(value: unknown, env: Environment, unset: ConfigIssue[], path: ConfigIssue["path"]): unknown {
-  if (Array.isArray(value)) return value.map((item, index) => expand(item, env, unset, [...path, index]));
+/** Expands variables after parsing, so that their values can never add keys. It also notes text that was misread. */
+function expand(value: unknown, env: Environment, issues: ConfigIssue[], path: ConfigIssue["path"]): unknown {
+  if ([path.at(-1), value].some((text) => typeof text === "string" && text.includes("\ufffd"))) {
+    issues.push({ path, message: "has a character that is not UTF-8; save the file as UTF-8" });
+  }
+  if (Array.isArray(value)) return value.map((item, index) => expand(item, env, issues, [...path, index]));
   if (isObject(value)) {
     return Object.fromEntries(
-      Object.entries(value).map(([key, field]) => [key, expand(field, env, unset, [...path, key])]),
+      Object.entries(value).map(([key, field]) => [key, expand(field, env, issues, [...path, key])]),
     );
   }
   if (typeof value !== "string") return value;
@@ -58,12 +61,12 @@ function expand(value: unknown, env: Environment, unset: ConfigIssue[], path: Co
     if (escaped) return reference.slice(1);
     const set = typeof env[name] === "string" ? env[name] : undefined;
     const found = fallback === undefined ? set : set || fallback;
-    if (found === undefined) unset.push({ path, message: `uses \${${name}}, which is not set in the environment` });
+    if (found === undefined) issues.push({ path, message: `uses \${${name}}, which is not set in the environment` });
     return found ?? "";
   });
 }
 
-/** Where the deepest written key of the path stands. */
+/** The offset of the path's last key that the document has. */
 function offsetOf(document: Document, path: ConfigIssue["path"]): number {
   let node: unknown = document.contents;
   let offset = 0;

@@ -5,7 +5,7 @@ import { remember } from "../../core/facts/bounded.js";
 import { asObject, asObjects, asString, at } from "../../traces/readers/fields.js";
 import type { HealthMonitor } from "../monitor/health-monitor.js";
 import { IdleRuns } from "./idle-runs.js";
-import { appendItem, findValue, itemsOf } from "./json-spans.js";
+import { appendItem, itemsOf, textAt } from "./message-text.js";
 import { dropCall, finishCall, type Nudge, type OpenCall } from "./open-call.js";
 import { Refusals } from "./refusals.js";
 import { SplitBatches } from "./split-batches.js";
@@ -207,6 +207,5 @@ function messagesIn(line: string): { bodies: JsonObject[]; isBatch: boolean } {
 
 /** The id is copied as text, since a long number would not survive parsing. */
 function responseTo(request: string, answer: JsonObject): string {
-  const id = findValue(request, ["id"]);
-  return `{"jsonrpc":"2.0","id":${request.slice(id?.start, id?.end)},${JSON.stringify(answer).slice(1)}`;
+  return `{"jsonrpc":"2.0","id":${textAt(request, ["id"])},${JSON.stringify(answer).slice(1)}`;
 }

@@ -12,10 +12,20 @@ test.each([
   ["UTF-8 with a byte-order mark", Buffer.from(`\ufeff${TEXT}`)],
   ["UTF-16 LE", Buffer.from(`\ufeff${TEXT}`, "utf16le")],
   ["UTF-16 BE", Buffer.from(`\ufeff${TEXT}`, "utf16le").swap16()],
-  ["Windows-1252", Buffer.from(TEXT, "latin1")],
+  [
+    "Windows-1252, if its values are ASCII",
+    Buffer.from(`# Zoë\n${TEXT.replace("Café closed", '"Caf\\xe9 closed"')}`, "latin1"),
+  ],
 ])("a file in %s configures a monitor", (_name, bytes) => {
   const { health } = new HealthMonitor(loadConfig(fileWith(bytes))).settings;
   expect(health).toMatchObject({ silentReplies: ["Café closed"], cooldown: 120 });
+});
+
+test.each([
+  ["a value in Windows-1252", Buffer.from(TEXT, "latin1"), /:2: health.silent_replies.* not UTF-8/],
+  ["UTF-16 without a mark", Buffer.from(TEXT, "utf16le"), /cannot be read: it is UTF-16 without a byte-order mark/],
+])("%s is refused, and not misread", (_name, bytes, message) => {
+  expect(() => loadConfig(fileWith(bytes))).toThrow(message);
 });
 
 test("variables expand in files only", () => {

@@ -4,7 +4,7 @@ import type { CheckedConfig } from "../../core/config/parse-config.js";
 import type { Config } from "../../core/config/settings.js";
 import type { Detector } from "../../core/detectors/detector.js";
 import { causeOf } from "../../traces/readers/input/system-error.js";
-import { readTextFile } from "../../traces/readers/input/text-file.js";
+import { readTextFile } from "../../traces/readers/input/text.js";
 import { withCustomDetectors } from "./detector-list.js";
 
 export interface LoadConfigOptions {

@@ -3,6 +3,7 @@ import { stripTerminalCodes } from "../../core/events/excerpt.js";
 import { maskSecrets } from "../../core/events/secrets/secrets.js";
 import { toJson } from "../../core/events/to-json.js";
 import { causeOf } from "../../traces/readers/input/system-error.js";
+import { decodeText } from "../../traces/readers/input/text.js";
 import type { Program } from "./program.js";
 
 const MAX_STDOUT_BYTES = 2 ** 20;
@@ -62,7 +63,7 @@ export async function runProgram(program: Program, input: unknown, signal: Abort
 
   if (failure) throw failure.reason;
   if (child.exitCode !== 0) throw exitError(name, child, stderr);
-  return new TextDecoder().decode(Buffer.concat(stdout)).replace(/\r?\n$/, "");
+  return decodeText(Buffer.concat(stdout)).replace(/\r?\n$/, "");
 }
 
 /**

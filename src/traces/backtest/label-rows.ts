@@ -104,6 +104,7 @@ function readJson(text: string, sink: RowSink): void {
   new RecordSplitter(DEFAULT_LIMITS, {
     done: false,
     record,
+    partialRecord: record,
     fault: ({ kind, message, ...place }) => sink.problem(message, place),
   }).push(text, true);
 }

@@ -95,6 +95,7 @@ describe("files that are no traces", () => {
 
   it.each([
     ["chat.json", '{"messages": [{"role": user}]}', "not valid JSON"],
+    ["run.log", Buffer.from(TRACE, "utf16le"), "without a byte-order mark"],
     ["run.jsonl", "<html>Bad gateway</html>", "expected an object"],
     ["run.jsonl.gz", Buffer.from([0x1f, 0x8b, 9, 9, 9, 9, 9, 9, 9, 9, 9]), "gzip data is damaged"],
     ["run.jsonl.zst", Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 1]), "zstd"],
@@ -118,7 +119,7 @@ describe("files that are no traces", () => {
     ['{"name":"x","version":"1"}', "has the keys name, version"],
     [PNG, "an image"],
     ["PK\x03\x04", "a zip archive"],
-    [Buffer.from([0xff, 0xfe, 0, 0, 0x7b, 0, 0, 0]), "UTF-32"],
+    [Buffer.from([0xff, 0xfe, 0, 0, 0x7b, 0, 0, 0, 0x7d, 0, 0, 0]), "UTF-32"],
     [Buffer.from([1, 2, 3]), "binary data"],
   ])("are a problem that names the cause when named directly: %j", async (content, cause) => {
     const { problems } = await readTrace(content, { name: "given" });

@@ -4,6 +4,7 @@ import { parse as parseToml, TomlError } from "smol-toml";
 import type { Json } from "../../../core/events/json.js";
 import { asObject, asObjects, asString } from "../../../traces/readers/fields.js";
 import { causeOf } from "../../../traces/readers/input/system-error.js";
+import { decodeText, getBOMEncoding } from "../../../traces/readers/input/text.js";
 import type { Dialect } from "../dialect.js";
 import { callsHook } from "../install/hook-command.js";
 import { readSettings } from "../install/install.js";
@@ -55,14 +56,14 @@ function readFile(path: string, dialect: Dialect): Omit<SettingsFile, "path" | "
   let text = "";
   try {
     // As strictly as the clients read it: a file in another encoding is of no use to them.
-    const saved = readFileSync(path, "utf8");
-    text = saved.replace(/^\ufeff/, "");
-    if (text.includes("\0")) throw new SyntaxError("it is not saved as UTF-8");
+    const bytes = readFileSync(path);
+    text = decodeText(bytes);
+    if (bytes.includes(0)) throw new SyntaxError("it is not saved as UTF-8");
     const value = path.endsWith(".toml")
       ? (parseToml(text) as Json)
       : readSettings(text.trim() ? text : "{}", dialect).value;
     const hooks = hooksIn(value, dialect.client);
-    return { changedAt, value, hooks, namesTelltale: hooks.length > 0, hasBom: text !== saved };
+    return { changedAt, value, hooks, namesTelltale: hooks.length > 0, hasBom: getBOMEncoding(bytes) !== null };
   } catch (error) {
     // The TOML parser goes on to quote the file, which may hold keys.
     const [cause] = causeOf(error).split("\n");

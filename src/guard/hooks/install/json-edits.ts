@@ -10,8 +10,9 @@ export interface Span {
 }
 
 export interface JsonNode extends Span {
-  /** For a property: its name, and where that starts. Else `from` is `start`. */
+  /** The name, if it is the value of a property. */
   key?: string;
+  /** Where the property's name starts. For any other value it equals `start`. */
   from: number;
   /** Where the comma after it stands. */
   comma?: number;
@@ -65,7 +66,7 @@ export function append({ text, root }: JsonText, parent: JsonNode, value: Json, 
   const line = lineAt(isOnOwnLine ? indentAt(text, last.from) : outer + unit);
   const name = key === undefined ? "" : `${JSON.stringify(key)}:${isOneLine ? "" : " "}`;
   const item = line + name + JSON.stringify(value, null, unit).replaceAll("\n", line);
-  // After any comment, which so stays with what it is about.
+  // The item goes after any closing comment, so that the comment stays beside its subject.
   const at = text.slice(0, parent.end - 1).trimEnd().length;
   const before = last ? `${text.slice(0, last.end)},${text.slice(last.end, at)}` : text.slice(0, at);
   const closing = last || text.slice(at, parent.end).includes("\n") ? "" : lineAt(outer);

@@ -3,15 +3,15 @@ import type { Readable } from "node:stream";
 import { createUnzip } from "node:zlib";
 import { excerpt } from "../../../core/events/excerpt.js";
 import { messageOf } from "../../../core/events/printable.js";
+import { decodeDocument } from "../../../traces/readers/input/text.js";
 import { Refusal } from "../refusal.js";
-import { costOfParsing, textOf } from "./json-body.js";
-import { COST, overloaded, RequestMemory, SMALL_CLAIM } from "./request-memory.js";
+import { COST, costOfParsing, overloaded, RequestMemory, SMALL_CLAIM } from "./request-memory.js";
 
 const COMPRESSIONS = ["gzip", "x-gzip", "deflate"];
 const WHOLE_BODY_MS = 60_000;
 const SILENCE_MS = 10_000;
 const ANSWER_MS = 30_000;
-/** For a large body's pieces and a few hundred events. */
+/** A large body reserves this much more than its bytes, for its chunks and a few hundred events. */
 const RESERVED_BESIDE_BYTES = 2 * 2 ** 20;
 
 /** Reads request bodies from the raw stream, within bounds. */
@@ -31,7 +31,7 @@ export class BodyReader {
     }
     const announced = Number(request.headers["content-length"] ?? 0);
     if (announced > maxBytes) throw this.tooLarge(maxBytes);
-    // Large bodies that grew side by side would all be refused half-way. A small one reserves nothing by a mere header.
+    // A large body reserves its memory up front, or several that arrive together would all be refused half-way.
     const expected = announced * COST.byte;
     if (expected > SMALL_CLAIM) this.memory.reserve(request, expected + RESERVED_BESIDE_BYTES);
     const sent = await this.collect(request, request, maxBytes);
@@ -50,9 +50,12 @@ export class BodyReader {
   /** The text of a JSON body, with the memory to parse it. */
   async readJsonText(request: IncomingMessage, maxBytes?: number): Promise<string> {
     const body = await this.read(request, maxBytes);
-    const text = textOf(body);
     this.memory.claim(request, costOfParsing(body));
-    return text;
+    try {
+      return decodeDocument(body);
+    } catch (error) {
+      throw new Refusal("bad_request", `The body cannot be read: ${messageOf(error)}.`);
+    }
   }
 
   /** An answer can be as large as its request, so the memory is free only once the sender has taken it. */
@@ -62,18 +65,18 @@ export class BodyReader {
       free();
       return;
     }
-    const patience = setTimeout(() => {
+    const timeout = setTimeout(() => {
       answer.destroy();
       // An answer that waits behind another on a lost connection never closes.
       free();
     }, ANSWER_MS).unref();
     answer.once("close", () => {
-      clearTimeout(patience);
+      clearTimeout(timeout);
       free();
     });
   }
 
-  // Not `for await`: leaving that early would close the connection before the refusal is sent.
+  // This avoids `for await`, since leaving that loop early would close the connection before the refusal is sent.
   private collect(request: IncomingMessage, source: Readable, maxBytes: number): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       let chunks: Buffer[] = [];

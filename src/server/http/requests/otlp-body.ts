@@ -1,14 +1,13 @@
-import type { Json } from "../../../core/events/json.js";
+import { type Json, parseJson } from "../../../core/events/json.js";
 import { messageOf } from "../../../core/events/printable.js";
+import { MAX_BATCH_EVENTS } from "../../../traces/readers/input/event-body.js";
 import { decodeProtobufRequest } from "../../../traces/readers/otlp/protobuf.js";
 import { isTraceRequest, readRequest } from "../../../traces/readers/otlp/request.js";
 import type { Span } from "../../../traces/readers/otlp/span.js";
 import type { OtlpEncoding, PartialSuccess } from "../otlp-answers.js";
 import { Refusal } from "../refusal.js";
 import type { Call } from "../routes/route.js";
-import { MAX_BATCH_EVENTS } from "./event-batch.js";
-import { costOfParsing, MAX_VALUES, parseBodyJson } from "./json-body.js";
-import { COST } from "./request-memory.js";
+import { COST, costOfParsing } from "./request-memory.js";
 
 /** The spans in the body of an export request, and what was wrong with the others. */
 export async function readSpans(
@@ -41,7 +40,7 @@ async function readRequests({ bodies, fleet, incoming }: Call<never>, encoding: 
   try {
     decoded =
       typeof body === "string"
-        ? parseBodyJson(body, fleet.settings.limits.maxDepth)
+        ? parseJson(body, fleet.settings.limits.maxDepth)
         : decodeWithin(body, (bytes) => bodies.memory.claim(incoming, bytes));
   } catch (error) {
     if (error instanceof Refusal) throw error;
@@ -56,11 +55,5 @@ async function readRequests({ bodies, fleet, incoming }: Call<never>, encoding: 
 function decodeWithin(body: Buffer, claim: (bytes: number) => void): Json {
   // Attributes hold JSON as text.
   claim(costOfParsing(body));
-  let fields = 0;
-  return decodeProtobufRequest(body, () => {
-    if (++fields > MAX_VALUES) {
-      throw new Refusal("too_large", `The body has more than ${MAX_VALUES} fields. Send smaller batches.`);
-    }
-    claim(COST.container);
-  });
+  return decodeProtobufRequest(body, () => claim(COST.container));
 }

@@ -1,14 +1,13 @@
 import * as z from "zod/mini";
 import { sameName } from "../../../core/config/respell.js";
 import { excerpt } from "../../../core/events/excerpt.js";
-import { isObject, type JsonObject } from "../../../core/events/json.js";
+import { isObject, type JsonObject, parseJson } from "../../../core/events/json.js";
 import type { Limits } from "../../../core/events/limits.js";
 import { parseEvent } from "../../../core/events/parse-event.js";
 import { messageOf } from "../../../core/events/printable.js";
 import { bareName } from "../../../core/events/spelling.js";
 import { Refusal } from "../refusal.js";
 import type { Call } from "../routes/route.js";
-import { parseBodyJson } from "./json-body.js";
 
 const MAX_BYTES = 2 ** 20;
 /** Whoever could set these could run code on the server, or send its keys elsewhere. */
@@ -31,7 +30,7 @@ export async function readObject(
   const text = await bodies.readJsonText(incoming, MAX_BYTES);
   let body: unknown;
   try {
-    body = text.trim() === "" ? ifEmpty : parseBodyJson(text, fleet.settings.limits.maxDepth);
+    body = text.trim() === "" ? ifEmpty : parseJson(text, fleet.settings.limits.maxDepth);
   } catch (error) {
     throw new Refusal("bad_request", `The body is not valid JSON: ${messageOf(error)}`);
   }

@@ -18,10 +18,23 @@ export const COST = {
   agent: 40_000,
 };
 
+const COST_OF_BYTE = Uint16Array.from({ length: 256 }, (_, byte) => {
+  const char = String.fromCharCode(byte);
+  if (char === "{" || char === "[") return COST.container;
+  return char === "," || char === ":" ? COST.member : 0;
+});
+
+/** The memory that the JSON in a body takes once it is parsed. Strings count too, since JSON in them is parsed as well. */
+export function costOfParsing(body: Buffer): number {
+  let cost = 0;
+  for (let index = 0; index < body.length; index++) cost += COST_OF_BYTE[body[index] as number] as number;
+  return cost;
+}
+
 const HEAP_SHARE = 1 / 3;
-/** A forwarder's fullest batch stays below it. */
+/** A request up to this cost counts as small. A forwarder's fullest batch does. */
 export const SMALL_CLAIM = 16 * 2 ** 20;
-/** The rest is kept for small requests, so that a flood of large ones does not shut out ordinary senders. */
+/** Large requests get only this share, so that a flood of them does not shut out ordinary senders. */
 const LARGE_SHARE = 3 / 4;
 const SLOW_MS = 2000;
 
@@ -42,7 +55,7 @@ export class RequestMemory {
     if (unspent > 0) this.unspent.set(request, Math.max(0, unspent - bytes));
   }
 
-  /** Claims ahead: later claims are met from it first, whoever has come since. */
+  /** Claims memory in advance. The request's later claims draw on it, so newer requests cannot crowd them out. */
   reserve(request: object, bytes: number): void {
     this.take(request, bytes);
     this.unspent.set(request, bytes);
@@ -54,7 +67,10 @@ export class RequestMemory {
     this.unspent.delete(request);
   }
 
-  /** Until the function that it gives is called, the request may be turned away for quicker ones, and must then release. */
+  /**
+   * Marks a body as still arriving, until the returned function is called. If it is slow and memory runs short,
+   * `turnAway` is called, and must release the request's memory.
+   */
   noteArriving(request: object, turnAway: (refusal: Refusal) => void): () => void {
     this.arriving.set(request, { since: performance.now(), turnAway });
     return () => void this.arriving.delete(request);
@@ -70,7 +86,7 @@ export class RequestMemory {
     this.claimed += bytes;
   }
 
-  /** Otherwise a few senders that trickle could hold all the memory until their time is up. */
+  /** Turns away slow senders, of which a few could otherwise hold all the memory until their time is up. */
   private displaceSlow(claimant: object, bytes: number): void {
     if (this.claimed + bytes <= this.total) return;
     for (const [request, { since, turnAway }] of this.arriving) {

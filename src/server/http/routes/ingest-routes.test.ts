@@ -15,7 +15,6 @@ describe("a body of events", () => {
     ["lines, with blank ones and CRLF", `${one}\r\n\r\n${one}\r\n`, 2],
     ["lines that curl -d has joined", one + one + one, 3],
     ["events as jq prints them", `${JSON.stringify(JSON.parse(one), null, 2)}\n`.repeat(2), 2],
-    ["a long text full of commas", one.replace("}", `,"note":"${"a, ".repeat(4_000_001)}"}`), 1],
     ["a byte order mark", `\ufeff${one}`, 1],
     ["UTF-16, as PowerShell writes it", Buffer.from(`\ufeff${one}`, "utf16le"), 1],
     ["gzip", gzipSync(one), 1, { "content-encoding": "gzip" }],
@@ -52,7 +51,7 @@ describe("a body of events", () => {
     ["text that claims to be gzip", one, 400, /cannot be decompressed/, { "content-encoding": "gzip" }],
     ["zstd", one, 415, /"zstd"/, { "content-encoding": "zstd" }],
     ["too many events", `[${"0,".repeat(100_000)}0]`, 413, /100000 events/],
-    ["millions of tiny values", `{"type":"x","y":[${"{},".repeat(2_000_000)}{}]}`, 413, /JSON values/],
+    ["UTF-16 without a mark", Buffer.from(one, "utf16le"), 400, /without a byte-order mark/],
   ])("is refused if it is %s", async (_, body, status, message, headers) => {
     const { request } = await serve();
     const answer = await request("POST", EVENTS, body, headers);

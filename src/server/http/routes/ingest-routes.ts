@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { ingestAnswer } from "../answers.js";
 import { exportAnswer, type OtlpEncoding, otlpEncodingOf } from "../otlp-answers.js";
 import { Refusal } from "../refusal.js";
-import { parseEventBatch } from "../requests/event-batch.js";
+import { readEventBatch } from "../requests/event-batch.js";
 import { readSpans } from "../requests/otlp-body.js";
 import { flag } from "../requests/queries.js";
 import { type Call, type Route, route } from "./route.js";
@@ -29,8 +29,7 @@ export const INGEST_ROUTES: Route[] = [
     answer: ingestAnswer,
     async handle({ access, bodies, fleet, metrics, incoming, query }) {
       if (query.import) access.check(incoming.headers, "admin");
-      const claim = (bytes: number): void => bodies.memory.claim(incoming, bytes);
-      const inputs = parseEventBatch(await bodies.readJsonText(incoming), fleet.settings.limits.maxDepth, claim);
+      const inputs = await readEventBatch(bodies, incoming, fleet.settings.limits);
       const answer = await fleet.ingest(inputs, { imported: query.import });
       metrics.countEvents("accepted", answer.accepted);
       metrics.countEvents("duplicate", answer.duplicate);

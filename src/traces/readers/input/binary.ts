@@ -9,7 +9,6 @@ const SIGNATURES: [RegExp, string][] = [
   [/^BZh\d1AY/, `compressed with bzip2; ${UNPACK}`],
   [/^\x1f\x8b/, "gzip within gzip; unpack it once first"],
   [/^SQLite format 3/, "an SQLite database; export its records as JSON"],
-  [/^(?:\xff\xfe\0\0|\0\0\xfe\xff|[{[]\0\0\0.\0\0\0|\0\0\0[{[]\0\0\0)/s, "UTF-32 text; save it as UTF-8"],
   [/^(?:\x89PNG|\xff\xd8\xff|GIF8[79]a)/, "an image"],
   [/^%PDF-/, "a PDF document"],
   [/^version https:\/\/git-lfs/, "a Git LFS pointer; fetch its content with `git lfs pull`"],

@@ -74,12 +74,12 @@ describe("damaged files", () => {
   );
 
   it.each([
-    ["two", ["one", "three"], 9, 11],
+    ["two", ["one"], 9, 3],
     ["three", ["one", "two"], 13, 7],
-  ])("loses only the message %s when it is broken in a document", async (word, left, line, lastLine) => {
+  ])("reads a document up to its broken message %s", async (word, left, line, lastLine) => {
     const result = await readTrace(pretty(CHAT).replace(`"${word}"`, `"${word}`));
     expect(texts(result)).toEqual(left);
-    expect(result.problems).toMatchObject([{ line }]);
+    expect(result.problems).toMatchObject([{ line, message: saying("it was read up to there") }]);
     expect(result.places.at(-1)).toEqual({ line: lastLine });
   });
 

@@ -9,24 +9,14 @@ const EVENTS = [
 ];
 const LINES = jsonLines(EVENTS);
 const pretty = (value) => JSON.stringify(value, null, 2);
-const utf16 = (text) => Buffer.from(text, "utf16le");
-const WINDOWS = { "“": "\x93", "”": "\x94", "–": "\x96", "€": "\x80" };
+const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
 
 describe("files as people save them", () => {
   it.each([
     ["a byte-order mark", `\ufeff${LINES}`],
     ["files joined with their marks", EVENTS.map((event) => `\ufeff${jsonLines([event])}`).join("")],
-    ["UTF-16 LE", utf16(`\ufeff${LINES}`)],
-    ["UTF-16 BE", utf16(`\ufeff${LINES}`).swap16()],
-    ["UTF-16 LE without a mark", utf16(LINES)],
-    ["UTF-16 BE without a mark", utf16(LINES).swap16()],
-    [
-      "Windows-1252",
-      Buffer.from(
-        LINES.replace(/[“”–€]/g, (char) => WINDOWS[char]),
-        "latin1",
-      ),
-    ],
+    ["UTF-16 LE", utf16(LINES)],
+    ["UTF-16 BE", utf16(LINES).swap16()],
     ["CRLF", LINES.replaceAll("\n", "\r\n")],
     ["CR", LINES.replaceAll("\n", "\r")],
     ["blank lines", `\n \n${LINES.replaceAll("\n", "\n\t\n")}`],
@@ -51,6 +41,27 @@ describe("files as people save them", () => {
     expect(await readTrace(content)).toMatchObject({ events: EVENTS, problems: [], warnings: [] });
   });
 
+  it.each([
+    ["UTF-16 LE", utf16(LINES).subarray(2)],
+    ["UTF-16 BE", utf16(LINES).subarray(2).swap16()],
+    ["UTF-32", Buffer.from([..."{}\n"].flatMap((char) => [char.charCodeAt(0), 0, 0, 0]))],
+  ])("says why it cannot read %s without a mark", async (_name, content) => {
+    const message = "it is UTF-16 without a byte-order mark, or UTF-32; save it as UTF-8";
+    expect(await readTrace(content)).toMatchObject({ events: [], problems: [{ message }] });
+  });
+
+  it("warns of bytes that are not UTF-8, but not of a U+FFFD that the file spells or of a cut character", async () => {
+    const line = (text) => jsonLines([{ type: "user_message", text }]);
+    expect(await readTrace(Buffer.from(line("Café"), "latin1"))).toMatchObject({
+      events: [{ text: "Caf\ufffd" }],
+      problems: [],
+      warnings: [{ message: expect.stringContaining("not UTF-8") }],
+    });
+    expect((await readTrace(line("Caf\ufffd"))).warnings).toEqual([]);
+    const cut = await readTrace(Buffer.from(LINES + line("Café")).subarray(0, -4));
+    expect(cut.warnings).toMatchObject([{ message: "the last line is cut off" }]);
+  });
+
   it("reads Python's NaN as null, and keeps long integers exact", async () => {
     const { events } = await readTrace(
       '{"type":"tool_call","tool":"f","args":[NaN,-Infinity,"NaN",12345678901234567891]}',
@@ -63,13 +74,13 @@ describe("files as people save them", () => {
     ["UTF-16", utf16],
     ["gzip", (text) => gzipSync(text, { level: 0 })],
   ])("reads a stream of %s whose chunks split characters and line ends", async (_name, encode) => {
-    const events = Array.from({ length: 3000 }, (_, index) => ({ type: "user_message", text: `é😀€${index}` }));
+    const events = Array.from({ length: 3000 }, (_, index) => ({ type: "user_message", text: `é😀€\ufffd${index}` }));
     const bytes = encode(jsonLines(events).replaceAll("\n", "\r\n"));
     async function* stdin() {
       for (let start = 0; start < bytes.length; start += 37) yield bytes.subarray(start, start + 37);
     }
     const result = await readPaths(["-"], { stdin: stdin() });
-    expect(result.events).toEqual(events);
+    expect(result).toMatchObject({ events, warnings: [] });
     expect(result.places.at(-1)).toEqual({ line: 3000 });
   });
 });

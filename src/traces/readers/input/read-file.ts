@@ -8,7 +8,7 @@ import type { Recognition } from "./recognition.js";
 import { FileRecord } from "./record.js";
 import { RecordSplitter } from "./record-splitter.js";
 import { causeOf } from "./system-error.js";
-import { type Decode, encodingOf, textDecoder } from "./text.js";
+import { assertReadable, ChunkDecoder } from "./text.js";
 import { tooLarge } from "./too-large.js";
 
 const OPENING_BYTES = 4096;
@@ -43,29 +43,40 @@ export class FileReading {
   private async readContent(content: Peeked): Promise<void> {
     const kind = unreadableKind(content.head);
     if (kind) return this.sink.fault({ kind: "refused", message: `not read: it is ${kind}` });
-    const encoding = encodingOf(content.head);
-    const decode = textDecoder(encoding);
-    this.opening = textDecoder(encoding)(content.head.subarray(0, OPENING_BYTES), true);
-    const header = findCsvHeader(this.opening);
-    if (!header && !looksBinary(this.opening)) return this.readJson(content, decode);
+    const opening = new ChunkDecoder(content.head).decode(content.head.subarray(0, OPENING_BYTES));
+    // Without its zeros, UTF-16 that lacks a mark still looks like a trace, and so is reported and not just skipped.
+    this.opening = opening.replaceAll("\0", "");
+    const header = findCsvHeader(opening);
+    if (!header && !looksBinary(opening)) {
+      assertReadable(opening);
+      return this.readJson(content);
+    }
 
     const bytes = await collect(content.chunks, this.limits.maxFileBytes);
     if (!bytes) return this.sink.fault(tooLarge("maxFileBytes", this.limits));
-    if (header) return readCsvRecords(decode(bytes, true), header, this.sink);
+    if (header) return readCsvRecords(this.decode(new ChunkDecoder(bytes), bytes), header, this.sink);
     if (this.readBinary(bytes)) return;
-    if (hasJsonLine(this.opening)) return this.readJson({ head: bytes, whole: true, chunks: [bytes] }, decode);
+    assertReadable(opening);
+    if (hasJsonLine(opening)) return this.readJson({ head: bytes, whole: true, chunks: [bytes] });
     this.sink.fault({ kind: "refused", message: "not read: it is binary data in no known format, or damaged" });
   }
 
-  private async readJson({ head, whole, chunks }: Peeked, decode: Decode): Promise<void> {
+  private async readJson({ head, whole, chunks }: Peeked): Promise<void> {
+    const decoder = new ChunkDecoder(head);
     const splitter = new RecordSplitter(this.limits, this.sink);
-    if (whole) return splitter.push(decode(head, true), true);
+    if (whole) return splitter.push(this.decode(decoder, head), true);
     for await (const chunk of chunks) {
-      splitter.push(decode(chunk, false), false);
-      this.sink.passed(chunk.length);
+      splitter.push(this.decode(decoder, chunk), false);
+      this.sink.countInput(chunk.length);
       if (this.sink.done) return;
     }
-    splitter.push(decode(Buffer.alloc(0), true), true);
+    splitter.push("", true);
+  }
+
+  private decode(decoder: ChunkDecoder, bytes: Buffer): string {
+    const text = decoder.decode(bytes);
+    this.sink.hasLostCharacters = decoder.hasLostCharacters;
+    return text;
   }
 
   private readBinary(bytes: Buffer): boolean {

@@ -10,6 +10,8 @@ export interface FormatChoice {
   forced?: TraceFormat;
 }
 
+const LOST_CHARACTERS =
+  "some bytes are not UTF-8 and were read as \ufffd, so values that differ only in them look alike; save the file as UTF-8";
 const SAMPLE_RECORDS = 50;
 const SAMPLE_FAULTS = 200;
 /** What one sample may hold in memory, in characters. */
@@ -18,6 +20,7 @@ const SAMPLE_LENGTH = 16 * 2 ** 20;
 /** Holds a file's first records until its format is known, then passes everything on to that format's reader. */
 export class Recognition implements RecordSink {
   done = false;
+  hasLostCharacters = false;
   /** What was seen of a file that no format has taken. */
   readonly records: TraceRecord[] = [];
   readonly faults: Fault[] = [];
@@ -36,18 +39,22 @@ export class Recognition implements RecordSink {
     else this.hold(record, this.records.push(record) >= SAMPLE_RECORDS);
   }
 
+  partialRecord(record: TraceRecord): void {
+    this.record(record);
+  }
+
   fault(fault: Fault): void {
     if (this.target) this.target.fault(fault);
     else this.hold(fault, this.faults.push(fault) >= SAMPLE_FAULTS);
   }
 
-  /** Told of the text that has been split, so that fifty huge records are never held at once. */
-  passed(length: number): void {
+  /** Counts the input so far, and decides early if it is large, so that fifty huge records are never held at once. */
+  countInput(length: number): void {
     this.length += length;
     if (!this.target && !this.done && this.length > SAMPLE_LENGTH && this.records.length > 1) this.decide();
   }
 
-  /** For bytes that the format has decoded itself. */
+  /** Starts the format's reader, and gives it the records and faults that were held. */
   settle(format: TraceFormat, isDoubted = false): void {
     this.target = this.translation.open(this.file.path, format, isDoubted);
     for (const item of this.sample.splice(0)) {
@@ -60,6 +67,7 @@ export class Recognition implements RecordSink {
   /** Returns whether the file was read as a trace. */
   end(): boolean {
     if (!this.target && !this.done) this.decide();
+    if (this.hasLostCharacters) this.target?.warning(LOST_CHARACTERS);
     this.target?.end();
     return this.target !== undefined;
   }

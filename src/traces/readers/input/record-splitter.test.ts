@@ -72,6 +72,6 @@ describe("the record splitter", () => {
       }
       expect(split(text, length)).toEqual(split(text));
     });
-    fc.assert(property, { seed: 2, numRuns: 300 });
+    fc.assert(property, { seed: 2, numRuns: 300, endOnFailure: true });
   });
 });

@@ -1,31 +1,40 @@
-import { excerpt } from "../../../core/events/excerpt.js";
-import { type Json, parseJson } from "../../../core/events/json.js";
-import type { Limits } from "../../../core/events/limits.js";
-import type { Place } from "../format.js";
-import { type Break, type Scan, scanJson } from "./json-scanner.js";
-import { type Fault, FileRecord, type RecordSink } from "./record.js";
-import { NEXT_LINE, resumePattern } from "./resume-pattern.js";
-import { TextWindow } from "./text-window.js";
-import { exceeds, type SizeLimit, tooLarge } from "./too-large.js";
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: a crash or DOS leaves NUL and Ctrl-Z at the end of a file
 
-/** No decision needs to see further ahead than this, so the chunks of a file never change its records. */
-const LOOKAHEAD = 512;
-/** Besides commas: padding, the separator of JSON text sequences, and the byte-order marks of joined files. */
-const BETWEEN_RECORDS = ",\0\x1a\x1e\ufeff\u00a0\f";
-const ARRAY_OPENING = /\[[ \t]{0,200}(?:[\n{[\]"]|null|$)/y;
-const SCALAR_ELEMENT = /"|(?:null|true|false|-?\d[\d.e]{0,30}) ?[,\]\n]/y;
-const COMMENT_OR_FENCE = /\/\/|#|```/y;
-const ONLY_PADDING = /[\s\0]*$/y;
+import { excerpt } from "../../../core/events/excerpt.js";
+import { type Json, parseJson, TooDeepError } from "../../../core/events/json.js";
+import type { Limits } from "../../../core/events/limits.js";
+import { findSyntaxProblem, type ScannedValue, scanValue } from "./lenient-json.js";
+import { type Fault, FileRecord, type RecordSink } from "./record.js";
+import {
+  brokenRecordEnd,
+  countLineEnds,
+  endOfMatch,
+  type Layout,
+  LINE_END,
+  LOOKAHEAD,
+  likelyEnd,
+} from "./record-layout.js";
+import { exceeds, tooLarge } from "./too-large.js";
+
+/** Blanks, commas, padding, the separator of JSON text sequences, and the byte-order marks of joined files. */
+const BETWEEN_RECORDS = " \t,\0\x1a\x1e\ufeff\u00a0\f";
+const ARRAY_OPENING = /^\[[ \t]*(?:[\n{[\]"]|null|$)/;
+const OTHER_ELEMENT = /^(?:["[]|(?:null|true|false|-?\d[\d.e]*) ?[,\]\n])/;
+const COMMENT_OR_FENCE = /^(?:\/\/|#|```)/;
+const ONLY_PADDING = /[\s\0\x1a]*$/y;
+const END_PADDING = /(?<![\s\0\x1a])[\s\0\x1a]+$/;
 
 /** Splits a stream of text into its top-level JSON values, however they are laid out, and reads on after damage. */
 export class RecordSplitter {
-  private readonly window = new TextWindow();
-  private waiting = "";
-  private wanted = 0;
-  private ended = false;
-  private isFirst = true;
-  private startsLine = true;
+  private text = "";
+  private at = 0;
+  private line = 1;
   private indent = 0;
+  private startsLine = true;
+  private isFirst = true;
+  private ended = false;
+  /** How much text must be held before an unfinished value is tried again. */
+  private wanted = 0;
   /** The index of the next element, inside a top-level array. */
   private element: number | undefined;
   private isArrayDamaged = false;
@@ -37,18 +46,17 @@ export class RecordSplitter {
     private readonly sink: RecordSink,
   ) {}
 
-  push(text: string, last: boolean): void {
-    const { window } = this;
-    this.waiting += text;
-    if (!last && window.remaining + this.waiting.length < this.wanted) return;
-    window.append(this.waiting);
-    this.waiting = "";
+  push(more: string, last: boolean): void {
+    this.text += more;
     this.ended = last;
-    if (last) window.trimPadding();
-    while (!this.sink.done && window.remaining > (last ? 0 : LOOKAHEAD) && this.advance());
-    // Waiting for twice as much keeps the repeated scans of a long value linear.
-    const bound = this.limits[window.remaining > this.limits.maxLineBytes ? "maxFileBytes" : "maxLineBytes"];
-    this.wanted = Math.min(window.remaining * 2, bound + 2 * LOOKAHEAD);
+    if (!last && this.text.length < this.wanted) return;
+    while (!this.sink.done && this.at < this.text.length && this.advance());
+    this.text = this.text.slice(this.at);
+    this.at = 0;
+    // Waiting for twice as much keeps the repeated tries of a long value linear.
+    const { length } = this.text;
+    const limit = this.limits[length > this.limits.maxLineBytes ? "maxFileBytes" : "maxLineBytes"];
+    this.wanted = Math.min(length * 2, limit + 1);
     if (last && this.element !== undefined && !this.isArrayDamaged) {
       this.fault({ kind: "cut", message: "the file is cut off before the end of its array" });
     }
@@ -56,157 +64,172 @@ export class RecordSplitter {
 
   /** Moves past one thing, or returns false if that takes more text. */
   private advance(): boolean {
-    const { window } = this;
     if (this.resumeAfter) return this.resume(this.resumeAfter);
-    const char = window.text.charAt(window.at);
-    if (char === "{") return this.readQuickly() || this.readCarefully();
+    const char = this.text.charAt(this.at);
+    if (char === "{") return this.readRecord();
     if (char === "\n") {
+      this.line++;
       this.startsLine = true;
       this.indent = 0;
-    } else if (char === " " || char === "\t") {
-      if (this.startsLine) this.indent++;
-    } else if (char === "[" && this.opensArray()) {
-      this.element = 0;
-      this.isArrayDamaged = this.startsLine = false;
-      this.indent++;
+    } else if (BETWEEN_RECORDS.includes(char)) {
+      if (this.startsLine && " \t\u00a0".includes(char)) this.indent++;
     } else if (char === "]" && this.element !== undefined) {
       this.element = undefined;
-    } else if (this.element !== undefined && (char === "[" || window.after(SCALAR_ELEMENT))) {
-      return this.readCarefully();
-    } else if (!BETWEEN_RECORDS.includes(char)) {
-      this.skipText();
+    } else {
+      return this.readOther();
     }
-    window.at++;
+    this.at++;
     return true;
   }
 
-  private opensArray(): boolean {
-    const isOutside = this.element === undefined || (this.isArrayDamaged && this.startsLine && this.indent === 0);
-    return isOutside && this.window.after(ARRAY_OPENING) !== undefined;
-  }
-
-  private skipText(): void {
-    const { text, at, lineEnd } = this.window;
-    if (!this.window.after(COMMENT_OR_FENCE)) {
-      const found = JSON.stringify(excerpt(text.slice(at, Math.min(lineEnd, at + LOOKAHEAD)), 40));
+  /** Reads what is no object: an array's opening or element, a comment, or stray text. */
+  private readOther(): boolean {
+    const ahead = this.text.slice(this.at, this.at + LOOKAHEAD);
+    if (ahead.length < LOOKAHEAD && !this.ended) return false;
+    const mayOpen = this.element === undefined || (this.isArrayDamaged && this.startsLine && this.indent === 0);
+    if (mayOpen && ARRAY_OPENING.test(ahead)) {
+      this.element = 0;
+      this.isArrayDamaged = this.startsLine = false;
+      this.indent++;
+      this.at++;
+      return true;
+    }
+    if (this.element !== undefined && OTHER_ELEMENT.test(ahead)) return this.readRecord();
+    if (!COMMENT_OR_FENCE.test(ahead)) {
+      const found = JSON.stringify(excerpt(ahead.split("\n", 1).join(), 40));
       this.fault({ kind: "broken", message: `not valid JSON: expected an object, found ${found}` });
     }
-    this.resumeAfter = NEXT_LINE;
+    this.resumeAfter = LINE_END;
+    return true;
   }
 
-  private resume(pattern: RegExp): boolean {
-    const { window } = this;
-    const found = window.after(pattern);
-    const sureTo = window.text.length - (this.ended ? 0 : LOOKAHEAD);
-    const isSure = found !== undefined && found <= sureTo;
-    window.at = isSure ? found : Math.max(window.at, sureTo - (this.ended ? 0 : LOOKAHEAD));
-    if (isSure) this.resumeAfter = undefined;
-    return isSure;
+  private readRecord(): boolean {
+    // The layout shows where nearly every record ends, and `JSON.parse` is several times faster than a scan.
+    if (!this.startsLine) return this.scanRecord();
+    const { text, at } = this;
+    const end = likelyEnd(text, at, this.layout);
+    const json = text.slice(at, end).trimEnd();
+    const excess = this.excess(json, end);
+    // A line may hold any number of an array's elements, so there it is neither refused nor waited for as a whole.
+    if (this.element === undefined) {
+      if (excess) return this.skipRecord(excess);
+      // Which limit holds for a first record depends on whether anything follows it.
+      if (!this.ended && (end === text.length || this.isDocument(end))) return this.waitForMore(end);
+    }
+    return (!excess && json.endsWith("}") && this.give(json, at + json.length)) || this.scanRecord();
   }
 
-  /** Nearly every record is a whole line or a whole file, and needs no scan to find its end. */
-  private readQuickly(): boolean {
-    const { text, at, lineEnd } = this.window;
-    if (!this.startsLine || (lineEnd === text.length && !this.ended)) return false;
-    const isLine = text[lineEnd - 1] === "}";
-    if (!isLine && !(this.isFirst && this.ended && text.endsWith("}"))) return false;
-    const json = text.slice(at, isLine ? lineEnd : text.length);
-    if (exceeds(json, this.limits[isLine ? "maxLineBytes" : "maxFileBytes"])) return false;
+  private scanRecord(): boolean {
+    const { text, at, ended, limits } = this;
+    if (!ended && text.length - at < LOOKAHEAD) return false;
+    const scanned = scanValue(text, at, limits.maxDepth);
+    const { json, end, isClosed } = scanned;
+    if (!ended && (isClosed ? end === text.length : this.isLast(end))) return this.waitForMore(end);
+    const excess = this.excess(json, end);
+    if (excess) return this.skipRecord(excess);
+    if (scanned.isTooDeep) {
+      return this.skipRecord({ kind: "refused", message: new TooDeepError(limits.maxDepth).message }, end, isClosed);
+    }
+    return (isClosed && this.give(json, end)) || this.readBroken(scanned);
+  }
+
+  /** Returns false, unless the unfinished record is too large already, and is skipped. */
+  private waitForMore(end: number): boolean {
+    const excess = this.excess(this.text.slice(this.at), end);
+    return excess !== undefined && this.skipRecord(excess);
+  }
+
+  private readBroken({ json, end }: ScannedValue): boolean {
+    const { at, cause, isAtEnd, wholePart } = findSyntaxProblem(json.replace(END_PADDING, ""));
+    const before = json.slice(0, at);
+    // A record that lacks its end fails only within the next one, which is not to blame.
+    if (
+      endOfMatch(brokenRecordEnd(this.text, this.at, this.layout), json.slice(0, at + 1), 1) !== undefined &&
+      before.includes("\n")
+    ) {
+      return this.skipRecord({ kind: "broken", message: "not valid JSON: the object is not closed" });
+    }
+    const line = this.line + countLineEnds(before);
+    const isCut = isAtEnd && this.isLast(end);
+    const column = this.startsLine && line === this.line && at > 200 ? ` (column ${this.indent + at + 1})` : "";
+    const message = isCut ? "the document is cut off" : `not valid JSON: ${cause}${column}`;
+    if (wholePart && this.isFirst && this.element === undefined && (isCut || json.startsWith("{\n"))) {
+      const record = new FileRecord(parseJson(wholePart, this.limits.maxDepth), { line: this.line }, wholePart);
+      const fault: Fault = { kind: "broken", line, message: `${message}; it was read up to there` };
+      this.skipRecord(fault, isCut ? end : undefined, isCut);
+      this.sink.partialRecord?.(record);
+      return true;
+    }
+    if (!isCut) return this.skipRecord({ kind: "broken", line, message });
+    const what = this.startsLine && line === this.line ? "line" : "record";
+    return this.skipRecord({ kind: "cut", message: `the last ${what} is cut off` }, end, true);
+  }
+
+  /** Gives the sink the record, or returns false if the text is not one. */
+  private give(json: string, end: number): boolean {
     let value: Json;
     try {
       value = parseJson(json, this.limits.maxDepth);
     } catch {
       return false;
     }
-    this.give(value, json, at + json.length);
-    return true;
-  }
-
-  private readCarefully(): boolean {
-    const { text, at, lineEnd } = this.window;
-    const scan = scanJson(text, at, this.limits.maxDepth);
-    const isCut = scan.failure?.kind === "cut";
-    const end = isCut ? text.length : scan.end;
-    const isDocument = this.isFirst && this.element === undefined && this.window.after(ONLY_PADDING, end) !== undefined;
-    const limit: SizeLimit = end > lineEnd || isDocument ? "maxFileBytes" : "maxLineBytes";
-    const json = text.slice(at, end);
-    // A long first line is a document if nothing follows it, and only the end of the file shows that.
-    const mayBeLongLine =
-      isDocument && exceeds(json, this.limits.maxLineBytes) && text.length <= this.limits.maxFileBytes;
-    if (exceeds(json, this.limits[limit])) this.skipRecord({ ...tooLarge(limit, this.limits), at });
-    else if (!this.ended && (mayBeLongLine || end > text.length - LOOKAHEAD)) return false;
-    else if (scan.failure) this.fail(scan, scan.failure, isDocument);
-    else this.giveScanned(scan, scan.end);
-    return true;
-  }
-
-  private fail(scan: Scan, failure: Break, isDocument: boolean): void {
-    const { window } = this;
-    if (isDocument && scan.json !== undefined) {
-      // Documents are not appended to, so this one has lost its end for good.
-      const message = "the document is cut off; it was read as far as it goes";
-      const dropped = [...scan.dropped, { at: failure.at, kind: "broken" as const, message }];
-      this.giveScanned({ ...scan, dropped }, window.text.length);
-    } else if (failure.kind === "cut" && window.after(this.nextRecord()) === undefined) {
-      const what = window.lineEnd === window.text.length && this.startsLine ? "line" : "record";
-      this.fault({ kind: "cut", message: `the last ${what} is cut off` });
-      window.at = window.text.length;
-    } else {
-      this.skipRecord(failure.kind === "cut" ? { ...failure, kind: "broken" } : failure);
-    }
-  }
-
-  private skipRecord({ at, kind, message }: Break): void {
-    const { window } = this;
-    this.resumeAfter = this.nextRecord();
-    // A line that lacks its end fails only in the next record, which is not to blame.
-    const endsEarly = kind === "broken" && at > window.lineEnd && (window.after(this.resumeAfter) ?? at) < at;
-    if (endsEarly) this.fault({ kind, message: "not valid JSON: the object is not closed" });
-    else this.fault({ kind, message: message + this.columnNote(at), line: window.linesAt([at])[0] });
-    this.isFirst = this.startsLine = false;
-    if (this.element !== undefined) this.element++;
-    // Starting again within a nest that is too deep would only find it too deep once more.
-    window.at = kind === "refused" && at > window.at ? at : window.at + 1;
-  }
-
-  /** A line number is little help in a file that is one long line. */
-  private columnNote(at: number): string {
-    const offset = at - this.window.at;
-    return this.startsLine && offset > 200 && at < this.window.lineEnd ? ` (column ${this.indent + offset + 1})` : "";
-  }
-
-  private nextRecord(): RegExp {
-    const { text, at, lineEnd } = this.window;
-    const opening = text.slice(at, Math.min(lineEnd, at + LOOKAHEAD));
-    const { indent, startsLine } = this;
-    return resumePattern({
-      opening,
-      isWholeLine: opening.length < LOOKAHEAD,
-      indent,
-      startsLine,
-      isInArray: this.element !== undefined,
-    });
-  }
-
-  private giveScanned({ json = "null", dropped }: Scan, end: number): void {
-    const lines = this.window.linesAt(dropped.map((each) => each.at));
-    for (const [index, { kind, message }] of dropped.entries()) this.fault({ kind, message, line: lines[index] });
-    this.give(parseJson(json, this.limits.maxDepth), json, end);
-  }
-
-  private give(value: Json, json: string, end: number): void {
-    const { window, element } = this;
-    const place: Place = { line: window.line };
-    const isOneLine = end <= window.lineEnd;
-    if (element !== undefined && isOneLine && !this.startsLine) place.path = `[${element}]`;
+    const { line, element } = this;
+    const isOneLine = !json.includes("\n");
+    const place = element !== undefined && isOneLine && !this.startsLine ? { line, path: `[${element}]` } : { line };
     this.sink.record(new FileRecord(value, place, isOneLine ? "" : json, element === 0));
-    if (element !== undefined) this.element = element + 1;
+    if (!isOneLine) this.line += countLineEnds(json);
+    this.endRecord(end);
+    return true;
+  }
+
+  /** Skips to `end`. Unless the record is known to end there, its layout shows where the next one begins. */
+  private skipRecord(fault: Fault, end = this.at + 1, isEnd = false): true {
+    this.fault(fault);
+    if (!isEnd) this.resumeAfter = brokenRecordEnd(this.text, this.at, this.layout);
+    const skipped = this.text.slice(this.at, end).trimEnd();
+    this.line += countLineEnds(skipped);
+    this.endRecord(this.at + skipped.length);
+    return true;
+  }
+
+  private endRecord(end: number): void {
+    if (this.element !== undefined) this.element++;
     this.isFirst = this.startsLine = false;
-    window.at = end;
+    this.at = end;
+  }
+
+  private get layout(): Layout {
+    return { indent: this.indent, startsLine: this.startsLine, isInArray: this.element !== undefined };
+  }
+
+  private resume(pattern: RegExp): boolean {
+    const { text, at, ended } = this;
+    const found = endOfMatch(pattern, text, at);
+    const isFound = found !== undefined && (ended || found + LOOKAHEAD <= text.length);
+    this.at = isFound ? found : Math.max(at, text.length - (ended ? 0 : 2 * LOOKAHEAD));
+    this.line += countLineEnds(text.slice(at, this.at));
+    if (isFound) this.resumeAfter = undefined;
+    return isFound;
+  }
+
+  /** The limit that a record is over, if any. A record that is its whole file is a document, even on one line. */
+  private excess(json: string, end: number): Fault | undefined {
+    const { limits } = this;
+    if (!exceeds(json, Math.min(limits.maxLineBytes, limits.maxFileBytes))) return undefined;
+    const limit = json.includes("\n") || this.isDocument(end) ? "maxFileBytes" : "maxLineBytes";
+    return exceeds(json, limits[limit]) ? tooLarge(limit, limits) : undefined;
+  }
+
+  private isDocument(end: number): boolean {
+    return this.isFirst && this.element === undefined && this.isLast(end);
+  }
+
+  private isLast(end: number): boolean {
+    return endOfMatch(ONLY_PADDING, this.text, end) !== undefined;
   }
 
   private fault(fault: Fault): void {
     this.isArrayDamaged = true;
-    this.sink.fault({ line: this.window.line, ...fault });
+    this.sink.fault({ line: this.line, ...fault });
   }
 }

@@ -4,7 +4,7 @@ import { findElementLines } from "./element-lines.js";
 
 /** A part of a file that gave no record. */
 export interface Fault extends Place {
-  /** `cut`: the file ends early, as one still being written does. `refused`: a limit, or damage below the text. */
+  /** `cut`: the file ends early, as one still being written does. `refused`: it is past a limit, or gives no text. */
   kind: "broken" | "cut" | "refused";
   message: string;
 }
@@ -12,6 +12,8 @@ export interface Fault extends Place {
 /** Takes the records and faults of one file, in order. */
 export interface RecordSink {
   record(record: TraceRecord): void;
+  /** Takes what is whole of a broken document, after its fault. */
+  partialRecord?(record: TraceRecord): void;
   fault(fault: Fault): void;
   /** Nothing more is wanted. */
   readonly done: boolean;
@@ -30,7 +32,7 @@ export class FileRecord implements TraceRecord {
     readonly opensArray = false,
   ) {}
 
-  // An arrow, so that a reader may take it out of the record.
+  // This is an arrow function because readers destructure the record.
   readonly placeOf = (key: string, index: number): Place => {
     this.elementLines ??= findElementLines(this.json, this.place.line ?? 1);
     const lines = this.elementLines.get(key) ?? [];

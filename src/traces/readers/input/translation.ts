@@ -12,6 +12,7 @@ import { causeOf } from "./system-error.js";
 export interface FileTranslation {
   record(record: TraceRecord): void;
   fault(fault: Fault): void;
+  warning(message: string): void;
   end(): void;
 }
 
@@ -50,6 +51,7 @@ export class Translation {
       record: (record) => attempt(() => reader?.read(record), format, sink, record.place),
       fault: ({ kind, message, ...place }) =>
         diagnostics.report(kind === "cut" ? "warning" : "problem", message, place),
+      warning: sink.warning,
       end: () => {
         attempt(() => reader?.end(), format, sink);
         if (open.session.finish || format.spansFiles) open.waiting.push({ sink, close });

@@ -2,6 +2,7 @@ import type { AnyEvent } from "../src/core/events/event.js";
 import { DEFAULT_LIMITS } from "../src/core/events/limits.js";
 import type { Diagnostic } from "../src/traces/readers/consumer.js";
 import { readTraces } from "../src/traces/readers/read-traces.js";
+import { FAKE_KEY } from "../test/fake-secrets.js";
 
 /** The events of one recorded session, in order. They name no agent. */
 export type Session = AnyEvent[];
@@ -20,7 +21,7 @@ export async function readSessions(folder: string): Promise<Session[]> {
       open() {
         const session: Session = [];
         sessions.push(session);
-        return { event: ({ agent, ...event }) => session.push(event), close() {} };
+        return { event: ({ agent, ...event }) => session.push(withFakeKeys(event)), close() {} };
       },
       problem: (problem) => problems.push(problem),
       warning() {},
@@ -30,4 +31,9 @@ export async function readSessions(folder: string): Promise<Session[]> {
   if (problem) throw new Error(`${problem.source}: ${problem.message}`);
   if (sessions.length === 0) throw new Error(`${folder} holds no transcripts`);
   return sessions;
+}
+
+/** Published transcripts are scrubbed of keys, so a fake one goes back in wherever the scrubber left its mark. */
+function withFakeKeys(event: AnyEvent): AnyEvent {
+  return JSON.parse(JSON.stringify(event).replaceAll("REDACTED", FAKE_KEY));
 }

@@ -2,9 +2,12 @@ import { expect, test } from "vitest";
 import { stepLimit, telltale } from "../bench/contenders.js";
 import { readCorpus, turnsOf } from "../bench/corpus.js";
 import { describeRate, detectorRates } from "../bench/detector-rates.js";
+import { sessionBatches } from "../bench/ingest/session-batches.js";
 import { withMeasuredLines, withResults } from "../bench/pages.js";
 import { peerTable } from "../bench/peer-table.js";
+import { readSessions } from "../bench/sessions.js";
 import { folderWith } from "./e2e/telltale.js";
+import { FAKE_KEY, FAKE_PASSWORD } from "./fake-secrets.js";
 import { batch, call, end, start, times } from "./scenario.js";
 
 const search = (count: number) => times(count, () => call("search", { q: "tea" }));
@@ -73,4 +76,22 @@ test("each detector's measured line is rewritten, and a missing one is an error"
     ),
   ).toBe(page("1", "2"));
   expect(() => withMeasuredLines(page("?", "?"), new Map([["stalled", "1"]]))).toThrow(/stalled/);
+});
+
+test("a session keeps its secrets, and gets a fake key where one was scrubbed", async () => {
+  const login = call("bash", { command: `login --password ${FAKE_PASSWORD}` }, "key REDACTED");
+  const [session] = await readSessions(folderWith({ "one.jsonl": [start(), login, end()] }));
+  expect(session[1].args.command).toContain(FAKE_PASSWORD);
+  expect(session[2].output).toBe(`key ${FAKE_KEY}`);
+});
+
+test("a session is sent whole and in order, as a new agent in each round, and ends at the present", () => {
+  const session = Array.from({ length: 250 }, (_, index) => ({ type: "heartbeat", time: 1000 + index }));
+  const sent = (round: number) => sessionBatches([session], round)[0].flatMap(({ body }) => JSON.parse(String(body)));
+  const before = Date.now();
+  const events = sent(0);
+  expect(events.map(({ time }) => time - events[0].time)).toEqual(session.map((_, index) => index));
+  expect(events.at(-1).time).toBeGreaterThanOrEqual(before);
+  expect(new Set(events.map(({ id }) => id)).size).toBe(250);
+  expect(sent(1)[0].agent).not.toBe(events[0].agent);
 });

@@ -70,6 +70,7 @@ export type { JobStatus } from "./core/facts/results/job-status.js";
 export type { ResultFacts } from "./core/facts/results/result-facts.js";
 export type { Probe } from "./core/facts/shell/probe.js";
 export type { OutwardAction } from "./core/facts/tool-name.js";
+export type { Origin, TracedValue } from "./core/facts/values.js";
 export type {
   AccessInfo,
   AgentProgress,

@@ -1,7 +1,7 @@
 // Agents' metrics in an application's own prom-client registry.
 import { register } from "prom-client";
 import { DEFAULT_SETTINGS } from "./core/config/settings.js";
-import type { AgentReading } from "./core/engine/reading.js";
+import type { AgentReading } from "./core/engine/view.js";
 import { HealthMonitor, readingOf } from "./guard/monitor/health-monitor.js";
 import { type MetricsRegistry, registerAgentMetrics } from "./server/metrics/agent-metrics.js";
 

@@ -4,8 +4,8 @@ import { parseConfig, settingsFor } from "../src/core/config/parse-config.js";
 import type { Config } from "../src/core/config/settings.js";
 import { BUILT_IN_DETECTORS } from "../src/core/detectors/built-in.js";
 import { Engine } from "../src/core/engine/engine.js";
-import { readAgent } from "../src/core/engine/reading.js";
 import { compileRules } from "../src/core/engine/rules.js";
+import { withChecksum } from "../src/core/engine/snapshot.js";
 import { destinationsOf } from "../src/guard/notify/destination.js";
 import { planDeliveries } from "../src/guard/notify/plan.js";
 import type { NoticeRecord } from "../src/guard/notify/records.js";
@@ -100,8 +100,8 @@ export async function startDesk(config: Config) {
       const record = agentRecord(name, { revision: `${++made}`, ...times, ...change });
       await store.transaction(async (transaction) => {
         await transaction.lockAgent(name);
-        const all = { ...readAgent(engine, desk.time), ...reading };
-        await transaction.saveAgent({ ...record, reading: all }, engine.snapshot());
+        const all = { ...engine.view.reading(desk.time), ...reading };
+        await transaction.saveAgent({ ...record, reading: all }, withChecksum(engine.save()));
       });
     },
 

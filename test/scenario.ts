@@ -4,7 +4,6 @@ import { BUILT_IN_DETECTORS } from "../src/core/detectors/built-in.js";
 import { Engine } from "../src/core/engine/engine.js";
 import { compileRules } from "../src/core/engine/rules.js";
 import { sealEvent } from "../src/core/engine/seal.js";
-import { openSnapshot } from "../src/core/engine/snapshot.js";
 import type { Finding } from "../src/core/events/finding.js";
 import { parseEvent } from "../src/core/events/parse-event.js";
 
@@ -61,8 +60,7 @@ export function play(script: Script, { config = {}, untimed, restoring }: PlayOp
     if ("wait" in input) now += input.wait * 1000;
     if ("wait" in input || "tick" in input) played.sealed.push(input);
     if ("wait" in input) continue;
-    if (restoring)
-      engine = new Engine("worker", rules, openSnapshot(JSON.parse(JSON.stringify(engine.snapshot()))).state);
+    if (restoring) engine = new Engine("worker", rules, { saved: JSON.parse(JSON.stringify(engine.save())) });
     const effects = "tick" in input ? engine.apply({ command: "tick", time: now }) : record(input);
     expect(effects.faults).toEqual([]);
     played.notices.push(...effects.notices);
@@ -77,7 +75,7 @@ export function play(script: Script, { config = {}, untimed, restoring }: PlayOp
     const outcome = engine.record(deepFreeze(event));
     played.verdicts.push(outcome.verdict.action);
     played.messages.push(outcome.verdict.message);
-    played.sealed.push(sealEvent(event, outcome, settings));
+    played.sealed.push(sealEvent(outcome, settings));
     return outcome.effects;
   }
 }

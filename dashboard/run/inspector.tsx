@@ -52,7 +52,7 @@ export function Inspector({ tree, timeline }: { tree: RunTree; timeline: Timelin
         {subagent !== undefined && (
           <p class="muted">
             {number === undefined ? "Open it by itself: " : "In the subagent "}
-            <a href={runHref(tree.agent, run, { finding: finding?.id, step: number })}>
+            <a href={runHref(tree.agentOf(run), run, { finding: finding?.id, step: number })}>
               <Text>{run}</Text>
             </a>
           </p>

@@ -12,7 +12,7 @@ export function RunDetails({ run, steps }: { run: RunSummary; steps: readonly St
   const start = events.find(({ type }) => type === "run_start");
   const request = start?.input ?? events.find(({ type }) => type === "user_message")?.text;
   const parent = run.parent !== undefined && (
-    <a href={runHref(run.agent, run.parent, { subagent: run.run })}>
+    <a href={runHref(run.parentAgent ?? run.agent, run.parent, { subagent: run.run })}>
       <Text>{run.parent}</Text>
     </a>
   );

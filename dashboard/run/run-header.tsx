@@ -16,9 +16,21 @@ export function RunHeader({ agent, run, summary }: { agent: string; run: string;
     { label: agent, href: agentHref(agent) },
   ];
   if (summary === undefined) return <PageHeader title={run} crumbs={crumbs} />;
-  const { parent, verdict, imported, willRetry, startedAt, endedAt, toolCalls, failedToolCalls, tokens, costUsd } =
-    summary;
-  if (parent !== undefined) crumbs.push({ label: parent, href: runHref(agent, parent, { subagent: run }) });
+  const {
+    parent,
+    parentAgent,
+    verdict,
+    imported,
+    willRetry,
+    startedAt,
+    endedAt,
+    toolCalls,
+    failedToolCalls,
+    tokens,
+    costUsd,
+  } = summary;
+  if (parent !== undefined)
+    crumbs.push({ label: parent, href: runHref(parentAgent ?? agent, parent, { subagent: run }) });
   const elapsed = summary.untimed ? 0 : Date.parse(endedAt ?? "") - Date.parse(startedAt);
   const badges = (
     <>

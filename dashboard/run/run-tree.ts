@@ -13,6 +13,7 @@ export class RunTree {
   version = 0;
   private readonly loaders = new Map<string, RunLoader>();
   private readonly outlines = new WeakMap<LoadedRun, Outline>();
+  private rootLoaded: Promise<void> | undefined;
 
   constructor(
     readonly agent: string,
@@ -46,11 +47,21 @@ export class RunTree {
   load(run: string): void {
     if (this.loaders.has(run)) return;
     const loader = new RunLoader(
-      (query) => api().getRun(this.agent, run, query),
+      async (query) => {
+        if (run !== this.root) await this.rootLoaded;
+        return api().getRun(this.agentOf(run), run, query);
+      },
       () => this.onChange(++this.version),
     );
     this.loaders.set(run, loader);
-    void loader.refresh();
+    const loaded = loader.refresh();
+    if (run === this.root) this.rootLoaded = loaded;
+  }
+
+  /** A subagent may run under another agent's name, which its parent's list of children tells. */
+  agentOf(run: string): string {
+    const children = [...this.loaders.values()].flatMap(({ loaded }) => loaded.summary?.children ?? []);
+    return run === this.root ? this.agent : (children.find((child) => child.run === run)?.agent ?? this.agent);
   }
 
   /** A subagent that has ended is not asked for again. */

@@ -78,8 +78,7 @@ export async function attempt({ guard, handler, queued, mayRetry, timeout, cance
   cancelTimer?.();
   cancel.removeEventListener("abort", onCancel);
   // A subagent may have spent the budget without this run hearing of it.
-  const state = guard.engine.runs.state.open.get(run.id);
-  const wasStoppedUnnoticed = state && guard.engine.runs.isStopped(state) && ["ok", failure].includes(first.kind);
+  const wasStoppedUnnoticed = guard.engine.view.isStopped(run.id) && ["ok", failure].includes(first.kind);
   const ending: Ending = wasStoppedUnnoticed ? { kind: "stopped", error: "Telltale stopped this run." } : first;
   const { kind, ...fields } = ending;
   run.end({ status: STATUS_OF[kind], ...fields, willRetry: kind === "retry" || kind === "interrupted" || undefined });

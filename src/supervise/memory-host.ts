@@ -69,7 +69,7 @@ export class MemoryHost implements ProcessHost, ProcessHealth {
   }
 
   get band(): HealthBand {
-    return this.guard.engine.health.state.band;
+    return this.guard.engine.view.band;
   }
 
   get settings(): Settings {
@@ -126,18 +126,18 @@ export class MemoryHost implements ProcessHost, ProcessHealth {
   }
 
   async anomalies(): Promise<Finding[]> {
-    return structuredClone(this.guard.engine.health.state.anomalies.list);
+    return this.guard.engine.view.anomalies();
   }
 
   async clearAnomalies(): Promise<number> {
-    const cleared = this.guard.engine.health.state.anomalies.list.length;
+    const cleared = this.guard.engine.view.anomalies().length;
     this.guard.recorder.apply((time) => ({ command: "clear", time }));
     this.note("clear", { cleared });
     return cleared;
   }
 
   async scorecard(): Promise<Scorecard> {
-    return this.guard.engine.health.scorecard(this.options.now());
+    return this.guard.engine.view.reading(this.options.now()).scorecard;
   }
 
   async journal(query: JournalQuery = {}): Promise<JournalEntry[]> {

@@ -1,4 +1,3 @@
-import { ALLOW } from "../../core/engine/runs/guard.js";
 import { sealEvent } from "../../core/engine/seal.js";
 import type { JsonObject } from "../../core/events/json.js";
 import type { FileConsumer, TraceConsumer } from "../../traces/readers/consumer.js";
@@ -57,10 +56,9 @@ export class ImportedEvents implements TraceConsumer {
     const { event, outcome, rules, order } = observed;
     const { file, place } = this.origin;
     const agent = shortName(observed.agent);
-    // An event's verdict is the one that it really got, never that of a replay.
-    const sealed = { ...sealEvent(event, { ...outcome, verdict: ALLOW }, rules.settings), agent };
+    const sealed = { ...sealEvent(outcome, rules.settings), agent };
     const check = this.files[file]?.note(event, agent, outcome.runId);
-    Object.assign(sealed, { verdict: event.verdict, [CHECK_FIELD]: check });
+    Object.assign(sealed, { [CHECK_FIELD]: check });
     const notes = this.notesOn(observed);
     const count = (notes.counts.get(event.type) ?? 0) + 1;
     notes.counts.set(event.type, count);

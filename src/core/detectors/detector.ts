@@ -5,6 +5,7 @@ import type { Finding, Severity } from "../events/finding.js";
 import type { Call } from "../facts/call.js";
 import type { FinishedCheck } from "../facts/checks/checks.js";
 import type { FinishedCall } from "../facts/finished-call.js";
+import type { TracedValue } from "../facts/values.js";
 import type { Coverage } from "./coverage.js";
 import type { SignalFields, SignalOf } from "./signal.js";
 
@@ -52,6 +53,10 @@ export interface RunView {
 
 export interface RunContext<Options, State> extends DetectorContext<Options, State> {
   readonly run: RunView;
+  /** Sends a signal to the detector's `acrossRuns.on.own`. Like evidence, its data is masked and bounded. */
+  readonly emit: (data: Record<string, unknown>) => void;
+  /** The ids, addresses and links of the current event, and where each came from. It needs `tracesValues`. */
+  readonly values: () => TracedValue[];
 }
 
 export interface AgentView {
@@ -110,6 +115,11 @@ export interface DetectorDefinition<Options = unknown, RunState = unknown, Agent
   /** Why the run gave it nothing to judge, if so. */
   lacks?: (coverage: Coverage, settings: Settings) => string | undefined;
 
+  /** It calls `values`. Working them out costs time, so that is done only if a detector asks. */
+  tracesValues?: boolean;
+
+  /** Raise it when the shape of either `state` changes. What was saved under another version is dropped. Default 1. */
+  stateVersion?: number;
   /** Its memory for one run. */
   state?: () => RunState;
   /**

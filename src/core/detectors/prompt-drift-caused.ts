@@ -1,5 +1,5 @@
+import { beforeCut } from "../events/cut-middle.js";
 import { counted, excerpt } from "../events/excerpt.js";
-import { maskSecrets } from "../events/secrets/secrets.js";
 import { withoutClock } from "../facts/text/prompt-clock.js";
 import { promptFacts } from "../facts/text/text-facts.js";
 import { lacksDecisions } from "./coverage.js";
@@ -43,7 +43,8 @@ export const promptDriftCaused = defineDetector({
       const { key } = promptFacts(event);
       const before = state.prompt;
       if (before !== undefined && before.key === key) return;
-      state.prompt = { key, text: maskSecrets(event.text.slice(0, KEPT_CHARS)), isCut: event.text.length > KEPT_CHARS };
+      const text = beforeCut(event.text).slice(0, KEPT_CHARS);
+      state.prompt = { key, text, isCut: text.length < event.text.length };
       if (before === undefined) return;
       state.change = {
         run: run.id,

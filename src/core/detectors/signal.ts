@@ -1,4 +1,5 @@
 import type { EndStatus, EventFields } from "../events/event.js";
+import type { JsonObject } from "../events/json.js";
 import { oldestFirst, type Ring, ringOf } from "../facts/bounded.js";
 import type { Check } from "../facts/checks/checks.js";
 
@@ -30,6 +31,8 @@ export interface SignalFields {
   reply: { length: number; silent: boolean; hasContent: boolean; answersNotification?: boolean };
   runEnded: RunSummary;
   heartbeat: Record<never, never>;
+  /** What a detector has passed to `emit`. Only that detector hears it. */
+  own: { detector: string; data: JsonObject };
   tick: { time: number };
 }
 

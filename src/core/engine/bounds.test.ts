@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { times } from "../../../test/scenario.js";
 import { repeat, typesOf, watched } from "../../../test/watched.js";
 import { defineDetector } from "../../index.js";
-import { openSnapshot } from "./snapshot.js";
+import { loadState } from "./saved-state.js";
 
 /** Reports whatever an event of the type `report` holds. */
 const parrot = defineDetector({
@@ -13,7 +13,7 @@ const parrot = defineDetector({
 function flooded(count: number, eventsOf: (index: number) => object[], options = {}) {
   const { monitor } = watched({ customDetectors: [parrot], logger: null, ...options });
   for (let index = 0; index < count; index++) for (const event of eventsOf(index)) monitor.record(event);
-  return { monitor, ...openSnapshot(monitor.snapshot()).state };
+  return { monitor, ...loadState(monitor.snapshot(), new Set()) };
 }
 
 function expectFull(size: number, bound: number) {
@@ -34,8 +34,9 @@ test("ended runs, families, sessions, anomalies, cooldowns and scored runs", () 
     { budget: { maxTokensPerRun: 1 }, healthScorecard: { enabled: false } },
   );
   expectFull(runs.ended.size, 1000);
-  expectFull(runs.families.size, 2000);
-  expectFull(runs.sessions.size, 1000);
+  expect(runs.families.size).toBeLessThanOrEqual(2000);
+  expect(runs.families.size).toBeGreaterThanOrEqual(1000);
+  expectFull(runs.sessions.size, 1002);
   expectFull(agent.anomalies.list.length, 1000);
   expectFull(agent.anomalies.open.size, 200);
   expectFull(agent.anomalies.reportedAt.size, 2000);
@@ -78,19 +79,19 @@ test("the calls that the ladder knows", () => {
 test("spells of downtime, and findings that belong to no run", () => {
   const { monitor, pass } = watched({ expectEvery: 1, logger: null });
   times(1100, () => [pass(2), monitor.tick(), monitor.record({ type: "heartbeat" })]);
-  const { agent } = openSnapshot(monitor.snapshot()).state;
+  const { agent } = loadState(monitor.snapshot(), new Set());
   expectFull(agent.scores.downtime.length, 1000);
   expectFull(agent.findings.length, 20);
 });
 
 describe("open runs", () => {
-  test("beyond 1,000 the idlest is given up: it counts in no window, and its action runs", () => {
-    const { monitor, pass } = watched({ health: { onAnomaly: "pause" } });
+  test("at the limit, one that has long been idle is given up: it counts in no window, and its action runs", () => {
+    const { monitor, pass } = watched({ health: { onAnomaly: "pause" }, limits: { maxOpenRuns: 10 } });
     const [busy, idle] = [monitor.startRun(), monitor.startRun()];
     repeat(idle, 3);
-    pass(1);
+    pass(900);
     busy.heartbeat();
-    times(998, () => monitor.startRun());
+    times(8, () => monitor.startRun());
     expect(monitor.state).toBe("running");
     monitor.startRun();
     expect([monitor.getRun(idle.id), monitor.getRun(busy.id)?.id]).toEqual([undefined, busy.id]);

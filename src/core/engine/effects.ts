@@ -1,6 +1,7 @@
 import type { Signal } from "../detectors/signal.js";
 import type { Finding } from "../events/finding.js";
 import type { Notice } from "./notice.js";
+import type { RunReading } from "./runs/run-state.js";
 
 /** A detector threw. The others went on. */
 export interface Fault {
@@ -21,6 +22,12 @@ export interface Effects {
   nudge?: string;
   /** Why a detector wants the run stopped. */
   stop?: string;
+}
+
+/** What an input caused in one run. */
+export interface RunEffects {
+  run: RunReading;
+  effects: Effects;
 }
 
 /** Nearly every list stays empty, so they all share this one, and none is changed in place. */
@@ -54,10 +61,11 @@ export function noteFault(effects: Effects, detector: string, error: unknown): v
   effects.faults = including(effects.faults, { detector, error });
 }
 
-/** Takes over all but the signals, which were for their own run. */
-export function absorb(into: Effects, from: Effects): void {
-  into.created = into.created.concat(from.created);
-  into.updated = into.updated.concat(from.updated);
-  into.notices = into.notices.concat(from.notices);
-  into.faults = into.faults.concat(from.faults);
+/** Takes over all but the signals, which were for their own runs. */
+export function absorb(into: Effects, others: readonly Effects[]): void {
+  const all = [into, ...others];
+  into.created = all.flatMap(({ created }) => created);
+  into.updated = all.flatMap(({ updated }) => updated);
+  into.notices = all.flatMap(({ notices }) => notices);
+  into.faults = all.flatMap(({ faults }) => faults);
 }

@@ -40,7 +40,7 @@ test("a snapshot and restore at any event changes no finding, verdict, notice or
         verdicts,
         messages,
         notices,
-        views: [engine.health.scorecard(now), engine.health.gauges(now)],
+        views: engine.view.reading(now),
       };
     });
     expect(restored).toEqual(straight);
@@ -74,7 +74,7 @@ test("replaying the stored form of the events gives the same findings and verdic
 test("no secret reaches a finding, a verdict, a notice, a stored event or a snapshot", () => {
   holds((runs, config, { findings, messages, notices, sealed }, seed) => {
     const events = runs.flat();
-    const snapshot = play(events.slice(0, 1 + (seed % events.length)), { config }).engine.snapshot();
+    const snapshot = play(events.slice(0, 1 + (seed % events.length)), { config }).engine.save();
     expect(JSON.stringify(events)).toContain(FAKE_KEY);
     for (const kept of [findings, messages, notices, sealed, snapshot]) {
       for (const secret of [FAKE_KEY.slice(0, 16), FAKE_PASSWORD.slice(0, 6)]) {

@@ -1,115 +1,95 @@
 import type { AnyEvent } from "../events/event.js";
-import { excerpt } from "../events/excerpt.js";
-import type { Verdict } from "../events/finding.js";
 import { dropRawOutput } from "../facts/call-history.js";
-import { replyFacts } from "../facts/text/text-facts.js";
 import { AgentFold } from "./agent/agent-fold.js";
-import { countCall, countEvent } from "./agent/counters.js";
-import { absorb, type Effects, noEffects, send } from "./effects.js";
+import type { Arrival, EventIds, Outcome } from "./arrival.js";
+import { type Applied, applyCommand, type Command } from "./commands.js";
+import { dropOutdatedStates } from "./detector-versions.js";
+import { noteAnswer, recentIds, repeatOf } from "./event-ids.js";
+import { foldEvent, type Levels } from "./fold-event.js";
+import { type FamilyLog, type Replayed, replayFamily } from "./replay.js";
 import type { Rules } from "./rules.js";
-import { type RunStep, RunTracker } from "./runs/run-tracker.js";
-import { type EngineState, type Snapshot, takeSnapshot } from "./snapshot.js";
+import { RunTracker } from "./runs/run-tracker.js";
+import { loadState, type SavedState, saveState } from "./saved-state.js";
+import { EngineView } from "./view.js";
 
-/** What an event did, with the guard's answer. */
-export type Outcome = RunStep & { verdict: Verdict };
-
-/** An input that is no event. Times are Unix milliseconds. */
-export type Command =
-  | { command: "watch" | "tick" | "resume" | "clear"; time: number }
-  | { command: "pause"; time: number; reason: string }
-  | { command: "configure"; time: number; rules: Rules }
-  /** A reply that feeds the reply streak and nothing else. */
-  | { command: "reply"; time: number; reply: string };
+const MAX_EVENT_IDS = 10_000;
 
 /**
- * The whole engine for one agent. It is a deterministic fold with no I/O, no clock and no randomness:
- * the same inputs give the same findings, verdicts and notices.
+ * The whole engine for one agent, and the only way into it. It is a deterministic fold with no I/O, clock or
+ * randomness: the same inputs give the same findings, verdicts and notices.
  */
 export class Engine {
-  readonly runs: RunTracker;
-  readonly health: AgentFold;
+  readonly view: EngineView;
+  readonly #levels: Levels;
+  readonly #ids: EventIds;
+  /** The texts of the restored state. They are masked already, so the next `save` can pass over them. */
+  readonly #masked = new Set<string>();
 
+  /** It takes `saved` over, and goes on changing it. Runs that come without an id are numbered after `lastRunNumber`. */
   constructor(
     readonly agent: string,
     rules: Rules,
-    state?: EngineState,
+    { saved, lastRunNumber }: { saved?: SavedState; lastRunNumber?: number } = {},
   ) {
-    this.runs = new RunTracker(agent, rules, state?.runs);
-    this.health = new AgentFold(agent, rules, state?.agent);
+    const state = saved && loadState(saved, this.#masked);
+    const runs = new RunTracker(agent, rules, state?.runs);
+    this.#levels = { runs, health: new AgentFold(agent, rules, state?.agent) };
+    this.#ids = recentIds(runs.state.recentEventIds, MAX_EVENT_IDS);
+    this.view = new EngineView(this.#levels);
+    runs.state.unnamedRuns = lastRunNumber ?? runs.state.unnamedRuns;
+    dropOutdatedStates(this.#levels);
   }
 
-  record(event: AnyEvent): Outcome {
-    const { health } = this;
-    const { time } = event;
-    const step = this.runs.fold(event);
-    if (step.fate !== "duplicate") health.noteActivity(time);
-    if (step.abandoned) health.fold(step.abandoned.effects, step.abandoned.run, time, "atRunEnd");
-    health.fold(step.effects, step.run, time, "atRunEnd");
-    if (step.abandoned) absorb(step.effects, step.abandoned.effects);
-    const { pause, counters } = health.state;
-    if (step.finished) countCall(counters, step.finished, time, health.rules.settings.metrics.maxTools);
-    else if (step.run && !step.call) countEvent(counters, event, step.run.summary);
-    step.verdict = this.runs.verdict(step, pause && `The agent is paused (${pause.reason}).`);
-    return step as Outcome;
+  get rules(): Rules {
+    return this.#levels.runs.rules;
   }
 
-  apply(input: Command): Effects {
-    const { health, runs } = this;
-    const effects = noEffects();
-    switch (input.command) {
-      case "watch":
-        health.watchFrom(input.time);
-        break;
-      case "tick":
-        this.tick(input.time, effects);
-        break;
-      case "pause":
-        health.pause(excerpt(input.reason, 500), input.time, effects);
-        break;
-      case "resume":
-        health.resume(input.time, effects);
-        break;
-      case "clear":
-        health.clearAnomalies();
-        break;
-      case "configure":
-        runs.rules = health.rules = input.rules;
-        health.review(input.time, effects);
-        break;
-      case "reply":
-        this.foldReply(input.reply, input.time, effects);
-        break;
+  /** Judges a parsed event after those that came before it. */
+  record(event: AnyEvent, arrival: Arrival = {}): Outcome {
+    const { ids = this.#ids } = arrival;
+    const repeat = repeatOf(event, ids);
+    if (repeat) return repeat;
+    const outcome = foldEvent(this.#levels, event, arrival);
+    noteAnswer(outcome, ids);
+    return outcome;
+  }
+
+  /**
+   * Judges events that are out of order, or whose run the engine has given up, together with all that their family of
+   * runs has had. Each must name its run. The engine keeps no events, so the caller brings the log.
+   */
+  replay(log: FamilyLog, events: readonly AnyEvent[], arrival: Arrival = {}): Replayed {
+    const { ids = this.#ids, now } = arrival;
+    const named = new Set<string | undefined>();
+    const fresh = new Map<AnyEvent, AnyEvent>();
+    for (const event of events) {
+      if (repeatOf(event, ids) || named.has(event.id)) continue;
+      if (event.id !== undefined) named.add(event.id);
+      fresh.set(event, { ...event, time: event.time ?? now });
     }
-    return effects;
+    const replayed = replayFamily(this.#levels, log, [...fresh.values()], arrival);
+    for (const outcome of replayed.outcomes) noteAnswer(outcome, ids);
+    const judged = new Map([...fresh.keys()].map((event, index) => [event, replayed.outcomes[index]]));
+    return { ...replayed, outcomes: events.map((event) => judged.get(event) ?? this.record(event, arrival)) };
   }
 
-  snapshot(): Snapshot {
-    const { state, rules } = this.runs;
-    for (const run of state.open.values()) dropRawOutput(run.history, rules.settings.facts);
-    return takeSnapshot(this.agent, { runs: state, agent: this.health.state });
+  /** Whether an event with its id has been recorded. */
+  hasSeen(event: AnyEvent, ids: EventIds = this.#ids): boolean {
+    return repeatOf(event, ids) !== undefined;
   }
 
-  private tick(time: number, effects: Effects): void {
-    const { health } = this;
-    health.watchFrom(time);
-    for (const ticked of this.runs.tick(time)) {
-      health.fold(ticked.effects, ticked.run, time, "now");
-      absorb(effects, ticked.effects);
-    }
-    const own = noEffects();
-    send(own, { kind: "tick", time });
-    health.fold(own, undefined, time, "now");
-    absorb(effects, own);
+  apply(command: Command): Applied {
+    const applied = applyCommand(this.#levels, command);
+    if (command.command === "configure") dropOutdatedStates(this.#levels);
+    return applied;
   }
 
-  private foldReply(reply: string, time: number, effects: Effects): void {
-    const { health, runs } = this;
-    const { length = 0, silent = false, says } = replyFacts({ reply }, health.rules.settings.health);
-    // Each such reply stands for a run of its own, so that each can make a finding.
-    const id = runs.freshRunId();
-    send(effects, { kind: "reply", step: 1, time, length, silent, hasContent: says === undefined });
-    health.fold(effects, { id, findings: [] }, time, "now");
-    const listeners = health.rules.agentListeners.reply ?? [];
-    health.recover(id, time, effects, (type) => listeners.some(({ active }) => active.detector.id === type));
+  /** The result shares data with the engine, so write it out before the next input. */
+  save(): SavedState {
+    const { runs, health } = this.#levels;
+    for (const run of runs.state.open.values()) dropRawOutput(run.history, runs.rules.settings.facts);
+    const saved = saveState(this.agent, { runs: runs.state, agent: health.state }, this.#masked);
+    this.#masked.clear();
+    return saved;
   }
 }

@@ -5,9 +5,10 @@ export function emptyStats(): FindingStats {
   return { total: 0, bySeverity: { high: 0, medium: 0, low: 0 }, byType: {} };
 }
 
-export function countFinding(stats: FindingStats, { type, severity }: Finding, rules: Rules): void {
-  stats.total++;
-  stats.bySeverity[severity]++;
+export function countFinding(stats: FindingStats, { type, severity }: Finding, rules: Rules, change = 1): void {
   const count = Object.hasOwn(stats.byType, type) ? (stats.byType[type]?.count ?? 0) : 0;
-  stats.byType[type] = { count: count + 1, description: rules.detectors.get(type)?.detector.summary ?? type };
+  if (count + change < 0) return;
+  stats.total += change;
+  stats.bySeverity[severity] += change;
+  stats.byType[type] = { count: count + change, description: rules.detectors.get(type)?.detector.summary ?? type };
 }

@@ -31,6 +31,8 @@ export interface Rules {
   detectors: Map<string, ActiveDetector>;
   runListeners: ListenersBy<keyof RunHooks>;
   agentListeners: ListenersBy<Signal["kind"]>;
+  /** Some detector asks where values came from. */
+  tracesValues: boolean;
 }
 
 /** The detectors whose action is `health.onAnomaly`, unless they have their own. */
@@ -58,6 +60,7 @@ export function compileRules(settings: Settings, detectors: readonly Detector[])
     detectors: actives,
     runListeners: byHook(actives, (detector) => detector.on),
     agentListeners: byHook(actives, (detector) => detector.acrossRuns?.on),
+    tracesValues: [...actives.values()].some(({ detector }) => detector.tracesValues),
   };
 }
 

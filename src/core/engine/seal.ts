@@ -1,40 +1,53 @@
 import type { Settings } from "../config/settings.js";
-import { type AnyEvent, isEvent } from "../events/event.js";
-import { ENVELOPE_FIELDS, EVENT_FIELDS } from "../events/event-fields.js";
-import { isObject, isOwnKey, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
-import { lazy } from "../events/lazy.js";
+import { cutMiddle } from "../events/cut-middle.js";
+import { type AnyEvent, isEvent, LONE_REPLY, SUBAGENT_COPY } from "../events/event.js";
+import { ENVELOPE_FIELDS, EVENT_FIELDS, type FieldKind, isEventType } from "../events/event-fields.js";
+import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { isSecretName } from "../events/secrets/secret-names.js";
-import { MASK, maskJson, maskSecrets, needsMasking } from "../events/secrets/secrets.js";
+import { MASK, maskJson, maskSecrets } from "../events/secrets/secrets.js";
 import { formatTime } from "../events/time.js";
 import { toJson } from "../events/to-json.js";
+import { safePreview } from "../facts/call.js";
+import { jobEndFacts } from "../facts/checks/jobs.js";
+import { hashJson } from "../facts/hash.js";
 import { outputText } from "../facts/results/failure-structure.js";
 import { resultHash } from "../facts/results/volatile.js";
 import { FACTS_VERSION } from "../facts/stored-facts.js";
-import { retrievalScore } from "../facts/text/text-facts.js";
-import type { Outcome } from "./engine.js";
-import { isPayloadField, standIn, textFactsOf } from "./withhold.js";
+import { promptFacts, replyFacts, responseFacts, retrievalScore, startFacts } from "../facts/text/text-facts.js";
+import type { Outcome } from "./arrival.js";
+
+// To seal an event is to work out its facts from the original, and then to mask and cut its payloads. Detectors see
+// only the sealed event and its facts, and only that is sent or stored, so a replay finds what the first fold found.
 
 type Envelope = Pick<AnyEvent, "type" | "agent" | "run" | "time">;
+type Judged = Pick<Outcome, "event" | "given" | "runId" | "call" | "finished" | "values">;
 
-type FieldRole = "plain" | "payload" | "secret";
+const PLAIN_FIELDS = new Set([...Object.keys(ENVELOPE_FIELDS), "type", "annotations", "verdict", "senderTime"]);
+const KNOWN_FIELDS = new Set(Object.values(EVENT_FIELDS).flatMap((fields) => Object.keys(fields)));
+/** Rules tell these apart without reading them, so under `capture: none` a hash stands in. */
+const COMPARED_FIELDS = ["command", "key", "source"];
+const STAND_IN = /^\[masked(?: \w{14})?\]$/;
 
-/** By type and name, for the fields of the event format. */
-const knownRoles = lazy(() => {
-  const rolesOf = (type: string, fields: object): Map<string, FieldRole> =>
-    new Map(Object.keys({ ...ENVELOPE_FIELDS, ...fields }).map((name) => [name, roleOf(type, name)]));
-  return new Map(Object.entries(EVENT_FIELDS).map(([type, fields]) => [type, rolesOf(type, fields)]));
-});
+/** The event with its payloads masked and cut. If that loses anything, it carries the facts of its text. */
+export function maskEvent(event: AnyEvent, settings: Settings): AnyEvent {
+  let masked: AnyEvent | undefined;
+  for (const [name, value] of Object.entries(event)) {
+    if (value === undefined || !isPayloadField(event.type, name)) continue;
+    const kept = sealField(name, value as Json, settings);
+    if (kept === value) continue;
+    masked ??= { ...event };
+    setOwn<unknown>(masked, name, kept);
+  }
+  if (masked === undefined) return event;
+  if (isEvent(event, "retrieval")) masked.score = retrievalScore(event);
+  masked.facts = { version: FACTS_VERSION, ...textFacts(event, settings) };
+  return masked;
+}
 
-/** In JSON: a character as an escape, and a number or a pair of brackets or quotes with its comma. */
-const MOST_CHARS = { character: 6, value: 26 };
-
-/**
- * An event as it may be stored or sent: secrets masked, payloads cut, and the verdict that it got.
- * Where that loses anything, it carries the facts of the original, so that a replay gives the same findings.
- */
-export function sealEvent(event: AnyEvent, outcome: Outcome, settings: Settings): JsonObject {
-  const { type, agent, time } = event;
-  return withEnvelope({ type, agent, run: outcome.runId ?? event.run, time }, sealContent(event, outcome, settings));
+/** The event as it is sent or stored, with the verdict that it really got. */
+export function sealEvent(outcome: Judged, settings: Settings): JsonObject {
+  const { type, agent, run, time } = outcome.event;
+  return withEnvelope({ type, agent, run: outcome.runId ?? run, time }, sealContent(outcome, settings));
 }
 
 export function withEnvelope({ type, agent, run, time }: Envelope, content: JsonObject): JsonObject {
@@ -45,78 +58,73 @@ export function withEnvelope({ type, agent, run, time }: Envelope, content: Json
   return { ...envelope, ...content };
 }
 
-/** Whether `sealContent` takes the field from the event. It leaves out the envelope, and works out the rest anew. */
-export function isContent(name: string): boolean {
-  return (
-    name !== "type" && name !== "agent" && name !== "run" && name !== "time" && name !== "facts" && name !== "verdict"
-  );
-}
-
 /** A sealed event without its envelope, which a store keeps once for many. */
-export function sealContent(event: AnyEvent, outcome: Outcome, settings: Settings): JsonObject {
+export function sealContent(outcome: Judged, settings: Settings): JsonObject {
+  const { event, given, values } = outcome;
+  const { type, agent, run, time, verdict, facts, ...content } = maskEvent(event, settings);
   const sealed: JsonObject = {};
-  const roles = knownRoles().get(event.type);
-  let isAltered = false;
-  for (const name in event) {
-    const value = event[name] as Json | undefined;
-    if (value === undefined || !isContent(name) || !isOwnKey(event, name)) continue;
-    const kept = sealField(name, value, roles?.get(name) ?? roleOf(event.type, name), settings);
-    isAltered ||= kept !== value;
-    setOwn(sealed, name, kept);
-  }
-  if (outcome.verdict.action !== "allow") sealed.verdict = outcome.verdict.action;
-  if (isEvent(event, "retrieval") && isAltered) sealed.score = retrievalScore(event) ?? null;
-  const facts = isAltered || event.facts !== undefined ? factsOf(event, outcome, settings) : undefined;
-  if (facts) sealed.facts = toJson({ version: FACTS_VERSION, ...facts });
+  for (const [name, value] of Object.entries(content)) if (value !== undefined) setOwn(sealed, name, value as Json);
+  if (given !== "allow") sealed.verdict = given;
+  if (facts === undefined) return sealed;
+  const own = toolFacts(outcome, settings) ?? textFacts(event, settings);
+  sealed.facts = toJson({ version: FACTS_VERSION, ...own, values });
   return sealed;
 }
 
 /** A payload that is safe to show or keep. It is the very same value if nothing had to change. */
 export function sealPayload(value: Json, maxChars: number): Json {
-  if (typeof value !== "string" && mostCharsOf(value) <= maxChars && !needsMasking(value)) return value;
-  const text = typeof value === "string" ? value : JSON.stringify(value);
   const fields = typeof value === "string" ? parseEmbeddedJson(value) : value;
+  const text = asText(value);
   const masked = fields === undefined ? maskSecrets(text) : maskJson(fields);
-  if (masked === (fields ?? text) && text.length <= maxChars) return value;
-  const maskedText = typeof masked === "string" ? masked : JSON.stringify(masked);
-  const isUnchanged = maskedText === (fields === undefined || fields === value ? text : JSON.stringify(fields));
+  const isUnchanged = masked === (fields ?? text) || asText(masked) === asText(fields ?? text);
   if (isUnchanged && text.length <= maxChars) return value;
+  const maskedText = asText(masked);
   if (maskedText.length <= maxChars) return typeof value === "string" ? maskedText : masked;
-  // Both ends, since summaries and errors stand last.
-  const half = Math.floor(maxChars / 2);
-  return `${maskedText.slice(0, half)}\n[${maskedText.length - 2 * half} characters cut]\n${maskedText.slice(-half)}`;
+  return cutMiddle(maskedText, maxChars);
 }
 
-/** No JSON of the value is longer. Writing it to find out would take longer than all the rest. */
-function mostCharsOf(value: Json): number {
-  if (typeof value === "string") return value.length * MOST_CHARS.character + MOST_CHARS.value;
-  let chars = MOST_CHARS.value;
-  if (Array.isArray(value)) for (const item of value) chars += mostCharsOf(item);
-  else if (isObject(value)) for (const key in value) chars += mostCharsOf(key) + mostCharsOf(value[key] ?? null);
-  return chars;
+function asText(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-function roleOf(type: string, name: string): FieldRole {
-  if (!isPayloadField(type, name)) return "plain";
-  // A field of the sender's own may be a secret by its name.
-  return isSecretName(name) ? "secret" : "payload";
+/** Whether a field holds what an agent or a person said or saw, and not a name, an id or a count. */
+function isPayloadField(type: string, name: string): boolean {
+  // The event inside a subagent's copy is sealed already.
+  if (PLAIN_FIELDS.has(name) || type === SUBAGENT_COPY) return false;
+  const kinds: Record<string, FieldKind> = isEventType(type) ? EVENT_FIELDS[type] : {};
+  return !Object.hasOwn(kinds, name) || kinds[name] === "text" || kinds[name] === "payload";
 }
 
-function sealField(name: string, value: Json, role: FieldRole, { capture, limits }: Settings): Json {
-  if (role === "plain") return value;
+function sealField(name: string, value: Json, { capture, limits }: Settings): Json {
   if (capture === "none") return standIn(name, value);
-  const isSecret = role === "secret" && value !== null && typeof value !== "boolean";
+  // A field of the sender's own may be a secret by its name.
+  const isSecret = !KNOWN_FIELDS.has(name) && value !== null && typeof value !== "boolean" && isSecretName(name);
   return isSecret ? MASK : sealPayload(value, limits.maxPayloadChars);
 }
 
-function factsOf(event: AnyEvent, { call, finished }: Outcome, settings: Settings): object | undefined {
-  const keepsText = settings.capture !== "none";
-  if (call) return call.facts;
-  if (finished && isEvent(event, "tool_result")) {
-    const text = outputText(event.output);
-    const { error, hash = text === undefined ? undefined : resultHash(text, settings.facts.ignoreResultFields) } =
-      finished.result;
-    return { ...finished.result, hash, error: keepsText ? error : error && MASK };
+function standIn(name: string, value: Json): Json {
+  if (typeof value === "string" && (value.trim() === "" || STAND_IN.test(value))) return value.trim();
+  return COMPARED_FIELDS.includes(name) ? `[masked ${hashJson(value)}]` : MASK;
+}
+
+function textFacts(event: AnyEvent, { capture, health }: Settings): object | undefined {
+  if (isEvent(event, "model_response")) {
+    const facts = responseFacts(event);
+    return capture === "none" ? { ...facts, passage: facts.passage && MASK } : facts;
   }
-  return textFactsOf(event, settings);
+  if (isEvent(event, "run_end")) return replyFacts(event, health);
+  if (event.type === LONE_REPLY) return replyFacts({ reply: String(event.reply ?? ""), facts: event.facts }, health);
+  if (isEvent(event, "run_start")) return startFacts(event);
+  if (isEvent(event, "job_end")) return jobEndFacts(event);
+  return isEvent(event, "prompt") ? promptFacts(event) : undefined;
+}
+
+function toolFacts({ event, call, finished }: Judged, settings: Settings): object | undefined {
+  const keepsText = settings.capture !== "none";
+  if (call) return { ...call.facts, preview: keepsText ? safePreview(call.argsPreview) : "" };
+  if (finished === undefined) return undefined;
+  const text = outputText(event.output);
+  const { error, hash = text === undefined ? undefined : resultHash(text, settings.facts.ignoreResultFields) } =
+    finished.result;
+  return { ...finished.result, hash, error: keepsText ? error : error && MASK };
 }

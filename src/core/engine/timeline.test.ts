@@ -6,7 +6,7 @@ import { Timeline } from "./timeline.js";
 function filled(count: number, eventAt: (step: number) => object): Timeline {
   const timeline = new Timeline();
   for (let step = 1; step <= count; step++) {
-    timeline.add(eventAt(step), { fate: "folded", step, effects: noEffects(), verdict: ALLOW });
+    timeline.add({ event: eventAt(step), fate: "folded", step, effects: noEffects(), verdict: ALLOW });
   }
   return timeline;
 }

@@ -3,7 +3,7 @@ import type { Finding, Verdict, VerdictAction } from "../events/finding.js";
 import { isObject, type Json, setOwn } from "../events/json.js";
 import type { Check } from "../facts/checks/checks.js";
 import { retrievalScore } from "../facts/text/text-facts.js";
-import type { Outcome } from "./engine.js";
+import type { Outcome } from "./arrival.js";
 import type { Rules } from "./rules.js";
 import { sealPayload } from "./seal.js";
 import { UsageTally } from "./usage-tally.js";
@@ -12,7 +12,10 @@ import { UsageTally } from "./usage-tally.js";
 export interface TimelineEntry {
   step: number;
   event: AnyEvent;
+  /** What the rules answered. */
   verdict: Verdict;
+  /** The verdict that the agent really got. */
+  given: VerdictAction;
   /** It came after the run's end. */
   late: boolean;
   /** For a `tool_call`: equal for the same call. */
@@ -84,7 +87,8 @@ export class Timeline {
   private added = 0;
   private isReleased = false;
 
-  add(event: AnyEvent, outcome: Outcome): void {
+  add(outcome: Outcome): void {
+    const { event } = outcome;
     this.added++;
     this.usage.add(event, outcome);
     if (this.isReleased) return;
@@ -132,7 +136,8 @@ export function thinOut(entries: readonly TimelineEntry[], max: number, findings
   return entries.filter((entry) => kept.has(entry));
 }
 
-function sizeOf(value: unknown): number {
+/** Roughly the memory that a value takes, in characters. */
+export function sizeOf(value: unknown): number {
   if (value === undefined) return 0;
   if (typeof value === "string") return VALUE_CHARS + value.length;
   let size = VALUE_CHARS;
@@ -152,11 +157,15 @@ function shortened(event: AnyEvent): AnyEvent {
   return copy;
 }
 
-export function timelineEntry(event: AnyEvent, { step = 0, verdict, fate, call, finished }: Outcome): TimelineEntry {
+export function timelineEntry(
+  event: AnyEvent,
+  { step = 0, verdict, given, fate, call, finished }: Outcome,
+): TimelineEntry {
   return {
     step,
     event,
     verdict,
+    given,
     late: fate === "late",
     callKey: call?.facts.key,
     result: finished && {

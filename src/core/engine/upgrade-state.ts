@@ -4,11 +4,18 @@ import type { Check } from "../facts/checks/checks.js";
 import type { FinishedCall } from "../facts/finished-call.js";
 import { upgradeFacts } from "../facts/stored-facts.js";
 import type { Pace } from "../facts/waiting.js";
+import type { AgentState } from "./agent/agent-state.js";
 import type { RunsState } from "./runs/run-state.js";
 
-/** Brings the state of a version 1 snapshot up to date, in place. All else that has been added since is optional. */
-export function upgradeState({ runs }: { runs: RunsState }): void {
-  for (const { history } of runs.open.values()) upgradeHistory(history);
+/** Brings a state of version 1 up to date, in place. All else that has been added since is optional. */
+export function upgradeState({ runs, agent }: { runs: RunsState; agent: AgentState }): void {
+  agent.stateVersions = new Map();
+  runs.events = 0;
+  runs.refused = new Map();
+  for (const run of runs.open.values()) {
+    Object.assign(run, { given: run.verdict, isPast: false, lastEventNumber: 0 });
+    upgradeHistory(run.history);
+  }
 }
 
 function upgradeHistory(history: CallHistory): void {

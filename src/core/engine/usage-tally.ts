@@ -1,5 +1,5 @@
 import { type AnyEvent, isEvent } from "../events/event.js";
-import type { Outcome } from "./engine.js";
+import type { Outcome } from "./arrival.js";
 
 export interface ToolUse {
   calls: number;

@@ -13,7 +13,7 @@ export const ENVELOPE_FIELDS: Record<keyof EventEnvelope, FieldKind> = {
 };
 
 export const EVENT_FIELDS: { [Type in EventType]: Record<keyof EventFields[Type], FieldKind> } = {
-  run_start: { input: "text", parent: "name", trigger: "payload" },
+  run_start: { input: "text", parent: "name", parentAgent: "name", trigger: "payload" },
   run_end: { status: ["ok", "error", "stopped", "cancelled"], reply: "text", error: "text", willRetry: "boolean" },
   user_message: { text: "text" },
   model_response: {

@@ -21,6 +21,8 @@ export interface EventFields {
     input?: string;
     /** The run that started this one. */
     parent?: string;
+    /** The agent of that run, if it is another. It is needed only where several agents have a run of that id. */
+    parentAgent?: string;
     trigger?: unknown;
   };
   run_end: {
@@ -120,6 +122,12 @@ export type AnyEvent = { type: string; [field: string]: unknown } & EventEnvelop
 
 /** An event as a sender writes it. */
 export type EventInput = EventOf<EventType, EventTime>;
+
+/** The type of a reply that belongs to no run, which is what `recordResponse` records. */
+export const LONE_REPLY = "telltale.reply";
+
+/** The type of the copy that an agent gets of an event of its subagent. Only the engine makes these. */
+export const SUBAGENT_COPY = "telltale.subagent";
 
 export function isEvent<Type extends EventType>(event: AnyEvent, type: Type): event is AnyEvent & EventOf<Type> {
   return event.type === type;

@@ -47,6 +47,11 @@ export const SEVERITY_RANK: Record<Severity, number> = { low: 0, medium: 1, high
 
 export const VERDICT_RANK: Record<VerdictAction, number> = { allow: 0, nudge: 1, block: 2, stop: 3 };
 
+/** The verdict that an event says it got, from a guard that it has been through. */
+export function statedVerdict({ verdict }: Record<string, unknown>): VerdictAction | undefined {
+  return typeof verdict === "string" && Object.hasOwn(VERDICT_RANK, verdict) ? (verdict as VerdictAction) : undefined;
+}
+
 /** A deep copy, at a fraction of the cost of `structuredClone`. */
 export function copyFinding(finding: Finding): Finding {
   return { ...finding, evidence: toJson(finding.evidence) as JsonObject, steps: [...finding.steps] };

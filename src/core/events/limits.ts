@@ -10,6 +10,8 @@ export interface Limits {
   maxNameLength: number;
   /** Characters kept of each payload in a stored event. */
   maxPayloadChars: number;
+  /** Runs that one agent may have open at once. */
+  maxOpenRuns: number;
 }
 
 export const DEFAULT_LIMITS: Limits = {
@@ -18,4 +20,5 @@ export const DEFAULT_LIMITS: Limits = {
   maxDepth: 200,
   maxNameLength: 200,
   maxPayloadChars: 16_384,
+  maxOpenRuns: 60_000,
 };

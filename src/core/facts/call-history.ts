@@ -2,7 +2,7 @@ import type { FactSettings, Settings } from "../config/settings.js";
 import type { EventOf } from "../events/event.js";
 import { MASK } from "../events/secrets/secrets.js";
 import { appended, remember, rememberNew, slide } from "./bounded.js";
-import { type Call, previewArguments } from "./call.js";
+import { type Call, previewArguments, storedPreview } from "./call.js";
 import { argumentsOf, callFacts, shellLine } from "./call-facts.js";
 import { type Check, concludedChecks } from "./checks/checks.js";
 import { followJob, type Jobs, originOf, watchLog } from "./checks/jobs.js";
@@ -119,7 +119,8 @@ export function startCall(
     occurrence: 1,
     waiting: undefined,
     isDeliberate: false,
-    argsPreview: settings.capture === "none" || args === MASK ? "" : previewArguments(args, line),
+    argsPreview:
+      settings.capture === "none" || args === MASK ? "" : (storedPreview(event) ?? previewArguments(args, line)),
   };
   if (facts.key !== undefined) noteOccurrence(history, call, facts.key, settings.facts);
   history.sleptSeconds += facts.sleepSeconds ?? 0;

@@ -3,6 +3,7 @@ import { isObject, isOwnKey, type Json, type JsonObject, parseEmbeddedJson, setO
 import { maskJson } from "../events/secrets/secrets.js";
 import type { CallFacts } from "./call-facts.js";
 import { keepLast } from "./keep-last.js";
+import { storedFacts } from "./stored-facts.js";
 
 /** A tool call, with the facts that all detectors share. */
 export interface Call {
@@ -35,6 +36,11 @@ export function previewArguments(args: Json | undefined, line: string | undefine
   if (args === undefined) return "";
   const text = line ?? (typeof args === "string" ? args : JSON.stringify(withShortTexts(args)));
   return text.length > PREVIEW_CHARS ? text.slice(0, PREVIEW_CHARS) : text;
+}
+
+/** The preview of the original arguments, which a sealed call carries since its own may have been cut. */
+export function storedPreview({ facts }: { facts?: unknown }): string | undefined {
+  return storedFacts<{ preview: string }>(facts, { preview: "string" })?.preview;
 }
 
 /** An edit may carry a whole file, of which a preview shows only the start. */

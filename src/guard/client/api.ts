@@ -142,10 +142,15 @@ export interface RunInfo {
   run: string;
   session?: string;
   parent?: string;
+  /** The agent of the parent, if that is another. */
+  parentAgent?: string;
   status: RunSummary["status"];
   willRetry: boolean;
   error?: string;
+  /** The strongest verdict that the server's rules called for. */
   verdict: VerdictAction;
+  /** The strongest verdict that the agent really got. Absent for a run that release 0.1.0 stored. */
+  given?: VerdictAction;
   steps: number;
   toolCalls: number;
   failedToolCalls: number;
@@ -164,7 +169,10 @@ export interface RunDetail extends RunInfo {
   timeline: {
     step: number;
     event: JsonObject;
+    /** What the server's rules called for. */
     verdict: Verdict;
+    /** The verdict that the agent really got. */
+    given: VerdictAction;
     late: boolean;
     /** Set on a call. Identical calls have the same key. */
     callKey?: string;

@@ -23,8 +23,6 @@ export class EventBuffer {
   private waiting: BufferedEvent[] = [];
   private inFlight: BufferedEvent[] = [];
   private bytes = 0;
-  /** The last event that was ever sent. The server may have any event up to this one. */
-  private lastSentSeq = 0;
 
   constructor(private readonly bound: BufferSize) {}
 
@@ -51,15 +49,6 @@ export class EventBuffer {
     }
   }
 
-  /** Takes back the newest event, if it has this id and has never been sent. */
-  withdraw(id: string): boolean {
-    const newest = this.waiting.at(-1);
-    if (newest?.id !== id || newest.seq <= this.lastSentSeq) return false;
-    this.waiting.pop();
-    this.bytes -= newest.bytes;
-    return true;
-  }
-
   /** Marks the oldest events that fit, and at least one, as in flight. They stay until `acknowledge` or `requeue`. */
   takeBatch(limit: BufferSize): readonly BufferedEvent[] {
     let bytes = 0;
@@ -68,7 +57,6 @@ export class EventBuffer {
       return index > 0 && (index >= limit.events || bytes > limit.bytes);
     });
     this.inFlight = this.waiting.splice(0, tooMany === -1 ? this.waiting.length : tooMany);
-    this.lastSentSeq = Math.max(this.lastSentSeq, this.inFlight.at(-1)?.seq ?? 0);
     return this.inFlight;
   }
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { deadUrl, startRelay } from "../../../test/relay.js";
+import { startRelay } from "../../../test/relay.js";
 import { serve } from "../../../test/serve.js";
 import { Forwarder } from "./forwarder.js";
 import type { ForwarderOptions } from "./forwarder-options.js";
@@ -135,14 +135,6 @@ test("closing does not wait for a server that hangs, and counts what is lost", a
   send([3]);
   expect(forwarder.stats).toEqual({ delivered: 0, buffered: 0, dropped: 4, rejected: 0 });
   expect(faults[0]).toBe("3 events dropped (3 in all): forwarding has been closed");
-});
-
-test("an event can be withdrawn only until it has been tried", async () => {
-  const { forwarder, send } = forwarderTo(await deadUrl());
-  const [first, second] = send([0, 1]);
-  expect([forwarder.withdraw(first), forwarder.withdraw(second)]).toEqual([false, true]);
-  await vi.waitFor(() => expect(forwarder.failure).toBeDefined(), LONG);
-  expect(forwarder.withdraw(first)).toBe(false);
 });
 
 test("hears of one agent's resume while only another sends", async () => {

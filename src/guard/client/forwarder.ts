@@ -86,11 +86,6 @@ export class Forwarder {
     return id;
   }
 
-  /** Removes the newest event. Returns false if that has another id, or has already been sent. */
-  withdraw(id: string): boolean {
-    return this.buffer.withdraw(id);
-  }
-
   /** Starts to poll for the resume of an agent that the server had paused before this forwarder was made. */
   assumePaused(agent: string): void {
     this.pauses.assume(agent);

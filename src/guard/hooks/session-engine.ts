@@ -2,6 +2,7 @@ import type { Settings } from "../../core/config/settings.js";
 import { falseSuccess } from "../../core/detectors/false-success.js";
 import { Engine } from "../../core/engine/engine.js";
 import type { Rules } from "../../core/engine/rules.js";
+import type { SavedState } from "../../core/engine/saved-state.js";
 import { sealEvent } from "../../core/engine/seal.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import { isAlarm } from "../../core/events/finding.js";
@@ -9,7 +10,6 @@ import type { JsonObject } from "../../core/events/json.js";
 import { parseEvent } from "../../core/events/parse-event.js";
 import { messageOf } from "../../core/events/printable.js";
 import type { Instruction } from "./dialect.js";
-import { type PackedEngine, packEngine, unpackEngine } from "./packed-engine.js";
 
 export interface SessionContext {
   agent: string;
@@ -21,6 +21,9 @@ export interface SessionContext {
   /** Why the server has paused the agent. */
   pause?: string;
 }
+
+/** A subagent may work on in the background after its parent and a few siblings have ended. */
+const KEPT_ENDED_RUNS = 3;
 
 /** It need only be unique, and `Math.random` is seeded anew in each process. */
 export function randomId(): string {
@@ -35,66 +38,61 @@ export class SessionEngine {
   readonly faults: string[] = [];
   readonly time: number;
   private readonly engine: Engine;
-  /** The texts that were masked when the state was last saved. */
-  private readonly written = new Set<string>();
 
   constructor(
     private readonly context: SessionContext,
-    packed: PackedEngine | undefined,
+    saved: SavedState | undefined,
   ) {
     const { agent, rules, time, pause } = context;
     this.time = time;
-    this.engine = new Engine(agent, rules, packed && unpackEngine(packed, this.written));
+    this.engine = new Engine(agent, rules, { saved });
     this.engine.apply(pause === undefined ? { command: "resume", time } : { command: "pause", time, reason: pause });
   }
 
-  /** Gives the verdict, unless that is `allow`. */
-  record({ run }: { run: string }, fields: AnyEvent): Instruction | undefined {
-    const { agent, rules, isForwarded } = this.context;
-    const event = this.eventOf(run, fields);
-    const outcome = this.engine.record(event);
+  /** Gives the verdict, unless that is `allow`. `canStop` is false where a stop would reach nobody. */
+  record({ run }: { run: string }, fields: AnyEvent, canStop = true): Instruction | undefined {
+    const { agent, rules, isForwarded, time: now } = this.context;
+    const canGive = canStop && fields.type !== "run_end" ? "stop" : "block";
+    const outcome = this.engine.record(this.eventOf(run, fields), { now, canGive });
     for (const { detector, error } of outcome.effects.faults) {
       this.faults.push(`the detector ${detector} failed: ${messageOf(error)}`);
     }
     // The engine is not shown the id: it would keep thousands, and every call would have to read them.
     const id = `${run}-${randomId()}`;
-    if (isForwarded) this.sealed.push({ ...sealEvent(event, outcome, rules.settings), agent, id });
+    if (isForwarded) this.sealed.push({ ...sealEvent(outcome, rules.settings), verdict: outcome.given, agent, id });
     const { action, message = "" } = outcome.verdict;
     return action === "allow" ? undefined : { action, message };
   }
 
   /** Events recorded meanwhile make findings, but bring the run no closer to a stop. */
   observing(record: () => void): void {
-    const { rules, time } = this.context;
+    const { rules } = this.context;
     const settings: Settings = { ...rules.settings, guard: { ...rules.settings.guard, mode: "observe" } };
-    this.engine.apply({ command: "configure", time, rules: { ...rules, settings } });
+    this.engine.apply({ command: "configure", rules: { ...rules, settings } });
     record();
-    this.engine.apply({ command: "configure", time, rules });
+    this.engine.apply({ command: "configure", rules });
   }
 
   /** What the evidence holds against a claim that checks pass. The run is ended on a copy, so that it can go on. */
   deniedClaim({ run }: { run: string }, reply: string): string | undefined {
-    const { agent, rules } = this.context;
+    const { agent, rules, time: now } = this.context;
     if (rules.settings.guard.mode === "observe") return undefined;
-    const copy = new Engine(agent, rules, unpackEngine(JSON.parse(JSON.stringify(this.pack([])))));
-    const { created } = copy.record(this.eventOf(run, { type: "run_end", reply })).effects;
+    const copy = new Engine(agent, rules, { saved: JSON.parse(JSON.stringify(this.engine.save())) });
+    const { created } = copy.record(this.eventOf(run, { type: "run_end", reply }), { now, canGive: "allow" }).effects;
     return created.find((each) => each.type === falseSuccess.id && isAlarm(each) && "check" in each.evidence)
       ?.description;
   }
 
-  pack(threads: readonly { run: string }[]): PackedEngine {
-    return packEngine(
-      this.engine,
-      threads.map(({ run }) => run),
-      this.written,
-    );
+  /** Each hook reads the whole state, so it keeps only what a verdict can depend on. A server works out the rest. */
+  save(): SavedState {
+    this.engine.apply({ command: "forget", time: this.time, endedRuns: KEPT_ENDED_RUNS, metrics: true });
+    return this.engine.save();
   }
 
   private eventOf(run: string, fields: AnyEvent): AnyEvent {
-    const { session, rules, time } = this.context;
+    const { session, rules } = this.context;
     const { event, problem } = parseEvent({ ...fields, run, session }, rules.settings.limits);
     if (event === undefined) throw new TypeError(problem);
-    event.time = time;
     return event;
   }
 }

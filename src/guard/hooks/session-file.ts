@@ -1,16 +1,17 @@
 import { rmSync } from "node:fs";
+import type { SavedState } from "../../core/engine/saved-state.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
 import type { Instruction } from "./dialect.js";
 import { withLock } from "./lock.js";
-import type { PackedEngine } from "./packed-engine.js";
 import { Session, type SessionState } from "./session.js";
 import { type SessionContext, SessionEngine } from "./session-engine.js";
 import { readVersionedState, writeState } from "./state-files.js";
+import { type ReleasedEngine, upgradeEngine } from "./upgrade-engine.js";
 
-interface Saved {
+interface Saved<Engine = SavedState> {
   session: SessionState;
-  engine: PackedEngine;
+  engine: Engine;
 }
 
 interface SessionVisit {
@@ -30,7 +31,7 @@ export function visitSession(path: string, context: SessionContext, visit: Sessi
     const session = new Session(saved?.session ?? { threads: [], hasBatchEnds: false }, engine);
     const order = visit.act(session);
     if (visit.isLast) rmSync(path, { force: true });
-    else writeState(path, { session: session.state, engine: engine.pack(session.state.threads) } satisfies Saved);
+    else writeState(path, { session: session.state, engine: engine.save() } satisfies Saved);
     for (const fault of engine.faults) visit.onFault(fault);
     if (engine.sealed.length > 0) visit.forward(engine.sealed);
     return order;
@@ -39,8 +40,8 @@ export function visitSession(path: string, context: SessionContext, visit: Sessi
 
 function restore(path: string, onFault: (message: string) => void): Saved | undefined {
   try {
-    const { state, version } = readVersionedState<Saved>(path) ?? {};
-    return state && { ...state, engine: { ...state.engine, isFirstVersion: version === 1 } };
+    const { state } = readVersionedState<Saved<SavedState | ReleasedEngine>>(path) ?? {};
+    return state && { ...state, engine: "rest" in state.engine ? upgradeEngine(state.engine) : state.engine };
   } catch (error) {
     onFault(`the session's state starts afresh: ${messageOf(error)}`);
     return undefined;

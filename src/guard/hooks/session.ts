@@ -72,7 +72,7 @@ export class Session {
         if (known && !known.stop) this.engine.observing(() => this.result(known, hookEvent));
         return undefined;
       case "compaction":
-        if (known && !known.stop) this.engine.record(known, { type: "compaction" });
+        if (known && !known.stop) this.engine.record(known, { type: "compaction" }, false);
         return undefined;
       case "subagentStart":
         if (known?.stop) this.forget(known);
@@ -140,7 +140,7 @@ export class Session {
       this.recordCall(thread, use);
       call = closeCall(thread, use, false);
     }
-    return this.engine.record(thread, { type: "tool_result", ...result, call });
+    return this.engine.record(thread, { type: "tool_result", ...result, call }, this.canStop);
   }
 
   private endBatch(thread: Thread, outcomes: (ToolOutcome & { isInvalid: boolean })[]): Instruction | undefined {
@@ -157,7 +157,7 @@ export class Session {
     if (denied && !thread.isChallenged && !isProlonged) {
       thread.isChallenged = true;
       thread.batch = undefined;
-      this.engine.record(thread, { type: "model_response", text });
+      this.engine.record(thread, { type: "model_response", text }, false);
       const advice = "Run the check again and mend what fails, or tell the user plainly that it fails.";
       return { action: "challenge", message: `${CHALLENGE} ${denied} ${advice}` };
     }
@@ -166,7 +166,7 @@ export class Session {
   }
 
   private note(thread: Thread, event: KnownEvent): Instruction | undefined {
-    return this.step(thread, () => this.engine.record(thread, event));
+    return this.step(thread, () => this.engine.record(thread, event, this.canStop));
   }
 
   /** No event follows a hook's stop, so the run ends here. */

@@ -1,10 +1,10 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { SNAPSHOT_VERSION } from "../../core/engine/snapshot.js";
+import { STATE_VERSION } from "../../core/engine/saved-state.js";
 import type { Json } from "../../core/events/json.js";
 import { hashJson } from "../../core/facts/hash.js";
 
-const HEADER = `telltale-hook-1 snapshot-${SNAPSHOT_VERSION}\n`;
+const HEADER = `telltale-hook-1 snapshot-${STATE_VERSION}\n`;
 const ANY_HEADER = /^telltale-hook-1 snapshot-(\d+)\n/;
 const MAX_AGE_MS = 7 * 86_400_000;
 const MAX_FILES = 500;
@@ -33,7 +33,7 @@ export function readVersionedState<State>(path: string): { state: State; version
   if (bytes === undefined) return undefined;
   const content = intactContent(bytes);
   const [header, version] = ANY_HEADER.exec(content?.toString("latin1", 0, HEADER.length) ?? "") ?? [];
-  if (!content || !header || Number(version) > SNAPSHOT_VERSION) {
+  if (!content || !header || Number(version) > STATE_VERSION) {
     throw new TypeError(`${path} is damaged, or is from a later version of Telltale`);
   }
   // The second copy vouches that `writeState` wrote this.

@@ -2,7 +2,6 @@ import type { HealthSettings } from "../../core/config/settings.js";
 import type { Effects } from "../../core/engine/effects.js";
 import type { Engine } from "../../core/engine/engine.js";
 import type { Notice, NoticeData } from "../../core/engine/notice.js";
-import { readAgent } from "../../core/engine/reading.js";
 import { excerpt } from "../../core/events/excerpt.js";
 import type { Finding } from "../../core/events/finding.js";
 import { messageOf, printable } from "../../core/events/printable.js";
@@ -54,9 +53,9 @@ export class Announcer {
   ) {
     const agent = {
       name: engine.agent,
-      settings: () => engine.runs.rules.settings,
-      band: () => engine.health.state.band,
-      standing: () => readAgent(engine, now()),
+      settings: () => engine.rules.settings,
+      band: () => engine.view.band,
+      standing: () => engine.view.reading(now()),
     };
     this.notifier = new Notifier(agent, now, (message) => this.fault(message));
   }

@@ -16,6 +16,7 @@ const SIGNALS = Object.keys({
   reply: true,
   runEnded: true,
   heartbeat: true,
+  own: true,
   tick: true,
 } satisfies Record<keyof SignalFields, true>);
 const SHARED_KEYS = ["enabled", "severity", "action"];

@@ -11,20 +11,22 @@ import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
 import type { Effects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
-import { type AgentReading, readAgent } from "../../core/engine/reading.js";
 import { compileRules, type Rules } from "../../core/engine/rules.js";
 import { isTurn, TURN_PREFIX } from "../../core/engine/runs/run-state.js";
-import { openSnapshot, type Snapshot } from "../../core/engine/snapshot.js";
-import type { EventEnvelope, EventInput, EventTime } from "../../core/events/event.js";
+import { checkSnapshot, type Snapshot, withChecksum } from "../../core/engine/snapshot.js";
+import type { AgentReading, EngineView } from "../../core/engine/view.js";
+import { type EventEnvelope, type EventInput, type EventTime, LONE_REPLY } from "../../core/events/event.js";
 import { copyFinding, type Finding, type FindingStats, type Verdict } from "../../core/events/finding.js";
 import { toText } from "../../core/events/to-json.js";
+import type { Forwarder } from "../client/forwarder.js";
 import type { ForwardingSettings, ForwardingStats } from "../client/forwarder-options.js";
 import { Announcer, type Logger, type MonitorEvents } from "./announcer.js";
 import { withCustomDetectors } from "./detector-list.js";
 import { rejoinRun, startRun } from "./live-run.js";
+import { joinNeighbours } from "./neighbours.js";
 import { Recorder } from "./recorder.js";
 import type { Run, RunOptions } from "./run.js";
-import { actsOrNotifies, leftToServer, ServerLink } from "./server-link.js";
+import { actsOrNotifies, leftToServer, linkToServer } from "./server-link.js";
 import { startTicker } from "./ticker.js";
 
 /** The config, and what only code can give. */
@@ -89,7 +91,7 @@ export class HealthMonitor {
   #recorder: Recorder;
   readonly #detectors: readonly Detector[];
   readonly #isForwarding: boolean;
-  readonly #link: ServerLink | undefined;
+  readonly #forwarder: Forwarder | undefined;
 
   /** Throws a `ConfigError` if the config is wrong. */
   constructor(options?: MonitorOptions);
@@ -99,7 +101,7 @@ export class HealthMonitor {
     const { agent, customDetectors, logger = console, now = () => Date.now(), autoTick = true, ...rest } = options;
     const { url, token, forwarding, ...config } = rest;
     this.#isForwarding = Boolean(url);
-    const restored = snapshot === undefined ? undefined : openSnapshot(snapshot);
+    const restored = snapshot === undefined ? undefined : structuredClone(checkSnapshot(snapshot));
     if (restored && agent !== undefined && agent !== restored.agent) {
       throw new TypeError(`The snapshot is of the agent "${restored.agent}", not of "${agent}".`);
     }
@@ -112,11 +114,14 @@ export class HealthMonitor {
     if (typeof this.agent !== "string" || this.agent === "" || this.agent.length > maxNameLength) {
       throw new TypeError(`"agent" must be a name of 1 to ${maxNameLength} characters.`);
     }
-    const engine = new Engine(this.agent, rules, restored?.state);
+    // Runs without an id are numbered, and the agent's other processes must not send the server the same numbers.
+    const lastRunNumber = url ? Math.floor(Math.random() * 2 ** 48) : undefined;
+    const engine = new Engine(this.agent, rules, { saved: restored, lastRunNumber });
     const announcer = new Announcer(engine, logger, now);
     this.#recorder = new Recorder(engine, announcer, now, this.agent !== "default", () => this.#startClock());
-    if (url) this.#link = new ServerLink(this.#recorder, { ...forwarding, url, token });
+    if (url) this.#forwarder = linkToServer(this.#recorder, { ...forwarding, url, token });
     recorders.set(this, this.#recorder);
+    this.#recorder.neighbours = joinNeighbours(this.#recorder);
     this.#recorder.apply((time) => ({ command: "watch", time }));
     this.#afterConfiguring();
     if (restored) this.#startClock();
@@ -154,12 +159,7 @@ export class HealthMonitor {
   /** Feeds the reply streak, and nothing else. */
   recordResponse(reply: string | null | undefined): Finding | null {
     if (reply === undefined) return null;
-    const text = toText(reply ?? "");
-    const effects = this.#recorder.apply((time) => {
-      this.#link?.forwardReply(text, time);
-      return { command: "reply", time, reply: text };
-    });
-    return anomalyIn(effects);
+    return anomalyIn(this.#recorder.record({ type: LONE_REPLY, reply: toText(reply ?? "") }).effects);
   }
 
   /** Records a call without a result. The calls alone then decide `stuck` and `loop`. */
@@ -183,48 +183,48 @@ export class HealthMonitor {
   }
 
   get state(): "running" | "suspended" {
-    return this.#recorder.engine.health.state.pause ? "suspended" : "running";
+    return this.#view.pause ? "suspended" : "running";
   }
 
   /** Until `resume`, the guard answers `stop`. */
   pause(reason = "paused by a person"): void {
-    if (this.#link) this.#link.pause("application", toText(reason));
-    else this.#recorder.apply((time) => ({ command: "pause", time, reason: toText(reason) }));
+    this.#recorder.apply((time) => ({ command: "pause", time, reason: toText(reason), by: "application" }));
     this.#startClock();
   }
 
   /** A pause by the server lasts until it is resumed there. */
   resume(): void {
-    if (this.#link) this.#link.resume("application");
-    else this.#recorder.apply((time) => ({ command: "resume", time }));
+    const by = this.#forwarder && "application";
+    this.#recorder.apply((time) => ({ command: "resume", time, by }));
   }
 
   /** The last 1,000 anomalies since the list was cleared, oldest first. */
   get anomalies(): Finding[] {
-    return structuredClone(this.#recorder.engine.health.state.anomalies.list);
+    return this.#view.anomalies();
   }
 
   get latestAnomaly(): Finding | null {
-    return structuredClone(this.#recorder.engine.health.state.anomalies.list.at(-1) ?? null);
+    return this.#view.anomalies(1)[0] ?? null;
   }
 
   /** Empties the list of anomalies and gives their number. Open anomalies, windows, cooldowns and a pause stay. */
   clearAnomalies(): number {
-    const { length } = this.#recorder.engine.health.state.anomalies.list;
+    const { length } = this.anomalies;
     this.#recorder.apply((time) => ({ command: "clear", time }));
     return length;
   }
 
   healthStatus(): HealthStatus {
-    const { list, open } = this.#recorder.engine.health.state.anomalies;
+    const list = this.anomalies;
+    const { openAnomalies } = readingOf(this);
     const counts = new Map<string, number>();
     for (const { type } of list) counts.set(type, (counts.get(type) ?? 0) + 1);
     return {
       agent: this.agent,
       enabled: this.#recorder.rules.settings.health.enabled,
       state: this.state,
-      healthy: open.size === 0,
-      openAnomalies: [...open.values()].map(({ finding }) => structuredClone(finding)),
+      healthy: openAnomalies.length === 0,
+      openAnomalies,
       totalAnomalies: list.length,
       anomalyCounts: Object.fromEntries(counts),
       latestAnomaly: this.latestAnomaly,
@@ -233,15 +233,15 @@ export class HealthMonitor {
 
   /** Totals of all findings by type and severity, across runs. */
   failureStats(): FindingStats {
-    return structuredClone(this.#recorder.engine.health.state.stats);
+    return this.#view.stats();
   }
 
   scorecard(): Scorecard {
-    return this.#recorder.engine.health.scorecard(this.#recorder.now());
+    return readingOf(this).scorecard;
   }
 
   progress(): ProgressGauges {
-    return this.#recorder.engine.health.gauges(this.#recorder.now());
+    return readingOf(this).progress;
   }
 
   /** The settings in force, with defaults filled in. */
@@ -258,24 +258,28 @@ export class HealthMonitor {
 
   /** All state as plain JSON, for `HealthMonitor.restore`. */
   snapshot(): Snapshot {
-    return this.#recorder.engine.snapshot();
+    return JSON.parse(JSON.stringify(withChecksum(this.#recorder.engine.save())));
   }
 
   /** What has become of the events for the server. Absent without a `url`. */
   get forwarding(): ForwardingStats | undefined {
-    return this.#link?.forwarder.stats;
+    return this.#forwarder?.stats;
   }
 
   /** Sends the events so far, for at most `forwarding.timeoutMs`. Gives false if some did not get through. */
   async flush(timeoutMs?: number): Promise<boolean> {
-    return this.#link?.forwarder.flush(timeoutMs) ?? true;
+    return this.#forwarder?.flush(timeoutMs) ?? true;
   }
 
   /** Stops the timers, and waits for notifications that are under way and, as `flush` does, for the server. */
   async close(): Promise<void> {
     this.#autoTick = false;
     this.#stopTicker?.();
-    await Promise.all([this.#recorder.announcer.flush(), this.#link?.forwarder.close()]);
+    await Promise.all([this.#recorder.announcer.flush(), this.#forwarder?.close()]);
+  }
+
+  get #view(): EngineView {
+    return this.#recorder.engine.view;
   }
 
   #compile(): Rules {
@@ -299,8 +303,8 @@ export class HealthMonitor {
   }
 
   #recordShortcut(event: Record<string, unknown>): Finding | null {
-    const open = [...this.#recorder.engine.runs.state.open.keys()].find(isTurn);
-    event.run = open ?? `${TURN_PREFIX}${crypto.randomUUID()}`;
+    const open = this.#view.openRuns().find(({ id }) => isTurn(id));
+    event.run = open?.id ?? `${TURN_PREFIX}${crypto.randomUUID()}`;
     return anomalyIn(this.#recorder.record(event).effects);
   }
 }
@@ -309,7 +313,7 @@ export class HealthMonitor {
 export function readingOf(monitor: HealthMonitor): AgentReading {
   const recorder = recorders.get(monitor);
   if (recorder === undefined) throw new TypeError("This is no HealthMonitor of this copy of Telltale.");
-  return readAgent(recorder.engine, recorder.now());
+  return recorder.engine.view.reading(recorder.now());
 }
 
 function anomalyIn({ notices }: Effects): Finding | null {

@@ -136,7 +136,7 @@ class LiveRun implements Run {
 
   startChild(options?: Omit<RunOptions, "parent">): Run {
     const fields: RunOptions | undefined = readableFields(options);
-    return startRun(this.recorder, { ...fields, session: fields?.session ?? this.log?.state.session, parent: this.id });
+    return startRun(this.recorder, { ...fields, session: fields?.session ?? this.log?.run.session, parent: this.id });
   }
 
   wrap<Args extends unknown[], Result>(name: string, fn: (...args: Args) => Result): (...args: Args) => Result {
@@ -150,16 +150,16 @@ class LiveRun implements Run {
   }
 
   classify(): Finding[] {
-    return structuredClone(this.log?.state.findings ?? []);
+    return structuredClone(this.log?.run.findings ?? []);
   }
 
   report(options?: ReportOptions): string {
-    return reportOn(this.log, this.recorder.engine.agent, this.recorder.rules, options);
+    return reportOn(this.log, options);
   }
 
   /** The step makes it unique after a restore too, when the count starts again. */
   private freshId(kind: string): string {
-    return `${kind}-${this.log?.state.step ?? 0}-${++this.calls}`;
+    return `${kind}-${this.log?.run.step ?? 0}-${++this.calls}`;
   }
 
   private closeRefused(): void {

@@ -26,7 +26,7 @@ test("past the bound the oldest subagents that have ended are left out, and coun
     return child;
   });
   const { children: kept, omittedRuns } = parent.log;
-  expect(kept.map(({ state }) => state.id)).toEqual(children.slice(omittedRuns).map(({ id }) => id));
+  expect(kept.map(({ run }) => run.id)).toEqual(children.slice(omittedRuns).map(({ id }) => id));
   expect(omittedRuns).toBeGreaterThan(0);
   expect(kept.length).toBeGreaterThan(30);
 });

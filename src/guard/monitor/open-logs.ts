@@ -1,5 +1,4 @@
-import type { Outcome } from "../../core/engine/engine.js";
-import type { AnyEvent } from "../../core/events/event.js";
+import type { Outcome } from "../../core/engine/arrival.js";
 import type { RunLog } from "./run-log.js";
 
 /** Twice what one run may keep. */
@@ -10,9 +9,9 @@ const CHARS_BETWEEN_COUNTS = MAX_CHARS / 8;
 export class OpenLogs extends Map<string, RunLog> {
   private uncountedChars = 0;
 
-  append(log: RunLog, event: AnyEvent, outcome: Outcome): void {
+  append(log: RunLog, outcome: Outcome): void {
     const before = outcome.step === 1 ? 0 : log.chars;
-    log.add(event, outcome);
+    log.add(outcome);
     this.uncountedChars += Math.max(0, log.chars - before);
     if (this.uncountedChars >= CHARS_BETWEEN_COUNTS) this.makeRoom();
   }
@@ -28,13 +27,13 @@ export class OpenLogs extends Map<string, RunLog> {
     for (const log of [...logs].reverse().sort((one, other) => seenAt(other) - seenAt(one))) {
       total += log.chars;
       if (total <= MAX_CHARS) continue;
-      if (this.get(log.state.id) === log) log.forgetSteps();
+      if (this.get(log.run.id) === log) log.forgetSteps();
       else dropped.add(log);
     }
     if (dropped.size > 0) for (const log of logs) log.disown(dropped);
   }
 }
 
-function seenAt({ state }: RunLog): number {
-  return state.lastSeenAt ?? 0;
+function seenAt({ run }: RunLog): number {
+  return run.lastSeenAt ?? 0;
 }

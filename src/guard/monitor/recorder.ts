@@ -1,21 +1,29 @@
+import type { Arrival, Outcome } from "../../core/engine/arrival.js";
+import type { Command } from "../../core/engine/commands.js";
 import { type Effects, noEffects } from "../../core/engine/effects.js";
-import type { Command, Engine, Outcome } from "../../core/engine/engine.js";
+import type { Engine } from "../../core/engine/engine.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { ALLOW } from "../../core/engine/runs/guard.js";
-import { type AnyEvent, isEvent } from "../../core/events/event.js";
+import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
+import { parentAgentOf } from "../../core/engine/subagents.js";
+import type { AnyEvent } from "../../core/events/event.js";
 import { parseEvent } from "../../core/events/parse-event.js";
 import type { Announcer } from "./announcer.js";
+import type { Neighbours } from "./neighbours.js";
 import { OpenLogs } from "./open-logs.js";
 import { RunLog } from "./run-log.js";
+import { TimedFamilies, type TimedFamily } from "./timed-families.js";
 
 /** What came of recording an event. `problem` says why it was refused. */
-export type Recorded = Outcome & { problem?: string; log?: RunLog };
+export type Recorded = Pick<Outcome, "verdict" | "effects"> & { problem?: string; log?: RunLog };
 
-/** The one door into a live engine: it validates, stamps the time, announces, and never throws. */
+/** Stands between a live agent and its engine: it validates, keeps the runs' logs, announces, and never throws. */
 export class Recorder {
-  /** Sees every event with what came of it, before any listener can record the next. */
-  onEvent: ((event: AnyEvent, outcome: Outcome) => void) | undefined;
+  /** Sees every event that was taken, before any listener can record the next. */
+  onEvent: ((outcome: Outcome) => void) | undefined;
+  neighbours: Neighbours | undefined;
   private readonly logs = new OpenLogs();
+  private readonly families = new TimedFamilies();
 
   constructor(
     readonly engine: Engine,
@@ -27,7 +35,7 @@ export class Recorder {
   ) {}
 
   get rules(): Rules {
-    return this.engine.runs.rules;
+    return this.engine.rules;
   }
 
   /** `log` is that of the event's run, for when the run may have ended. */
@@ -43,16 +51,24 @@ export class Recorder {
       return this.fold(event, log);
     } catch (error) {
       this.announcer.fault("an event could not be recorded, and was let through", error);
-      return { fate: "agent", effects: noEffects(), verdict: ALLOW, problem: "an internal fault" };
+      return { effects: noEffects(), verdict: ALLOW, problem: "an internal fault" };
     }
   }
 
-  apply(command: (time: number) => Command, beforeAnnouncing?: () => void): Effects {
+  /** Takes the copy of an event of a subagent that another monitor watches. That monitor forwards the event. */
+  recordCopy(copy: AnyEvent): Outcome {
+    const outcome = this.engine.record(copy, { now: this.now() });
+    this.families.add(outcome, this.logs.get(outcome.runId ?? ""), false);
+    this.announcer.announce(outcome.effects, this.rules.settings.health);
+    return outcome;
+  }
+
+  apply(command: (time: number) => Command): Effects {
     try {
-      const effects = this.engine.apply(command(this.now()));
-      beforeAnnouncing?.();
-      this.announcer.announce(effects, this.rules.settings.health);
-      return effects;
+      const applied = this.engine.apply(command(this.now()));
+      for (const { run } of applied.runs) if (!this.engine.view.openRun(run.id)) this.logs.delete(run.id);
+      this.announcer.announce(applied, this.rules.settings.health);
+      return applied;
     } catch (error) {
       this.announcer.fault("an internal fault", error);
       return noEffects();
@@ -60,39 +76,78 @@ export class Recorder {
   }
 
   /** The log of an open run. After a restore it starts empty. */
-  logOf(run: string): RunLog | undefined {
-    const state = this.engine.runs.state.open.get(run);
-    if (state && !this.logs.has(run)) this.logs.set(run, new RunLog(state));
-    return this.logs.get(run);
+  logOf(id: string): RunLog | undefined {
+    const run = this.engine.view.openRun(id);
+    if (run && !this.logs.has(id)) this.logs.set(id, new RunLog(this.engine, run));
+    return this.logs.get(id);
   }
 
   private fold(event: AnyEvent, known: RunLog | undefined): Recorded {
-    const { engine, logs } = this;
-    event.time ??= this.now();
-    if (isEvent(event, "run_end")) {
-      const run = event.run === undefined ? engine.runs.latestOpenRun() : engine.runs.state.open.get(event.run);
-      if (run && engine.runs.isStopped(run)) event.status = "stopped";
+    const { engine, announcer } = this;
+    const { limits, health } = this.rules.settings;
+    const arrival: Arrival = { now: this.now(), others: this.neighbours };
+    const isOutOfOrder = engine.view.isOutOfOrder(event) && !engine.hasSeen(event);
+    const family = isOutOfOrder ? this.familyOf(event) : undefined;
+    if (isOutOfOrder && !family) {
+      announcer.logOnce("warn", "an event came out of order, and too little of its run is kept to put it in its place");
     }
-    const outcome: Recorded = engine.record(event);
-    const { run, abandoned } = outcome;
-    const log = run ? (logs.get(run.id) ?? new RunLog(run)) : known;
-    if (run && event.type === "run_end") logs.delete(run.id);
-    else if (run && log) logs.set(run.id, log);
-    if (abandoned) logs.delete(abandoned.run.id);
-    if (log && run?.parent !== undefined && run.step === 1) logs.get(run.parent)?.adopt(log);
-    if (log && outcome.fate !== "duplicate") logs.append(log, event, outcome);
-    outcome.log = log;
-    this.onEvent?.(event, outcome);
-    if (outcome.fate === "late" && event.type === "run_start") {
-      this.announcer.fault(`the run "${event.run}" has ended, so it is not watched again; give each attempt a new id`);
+    const outcome = family ? this.replay(family, event, arrival) : engine.record(event, arrival);
+    const { fate, verdict, effects, abandoned } = outcome;
+    for (const { run } of abandoned ?? []) this.logs.delete(run.id);
+    if (abandoned) announcer.logOnce("warn", describeAbandoned(engine.agent, limits.maxOpenRuns));
+    const isTaken = fate !== "duplicate" && fate !== "refused";
+    const log = family ? family.logs.get(event.run ?? "") : isTaken ? this.log(outcome, known) : known;
+    if (isTaken) this.families.add(outcome, log, event.time !== undefined);
+    if (isTaken) this.onEvent?.(outcome);
+    if (fate === "late" && event.type === "run_start") {
+      announcer.fault(`the run "${event.run}" has ended, so it is not watched again; give each attempt a new id`);
     }
-    this.announcer.announce(outcome.effects, this.rules.settings.health);
+    announcer.announce(effects, health);
     this.onRecord();
-    return outcome;
+    if (fate === "refused") return { ...this.refuse(describeRefusal(engine.agent, limits.maxOpenRuns)), verdict };
+    return { verdict, effects, log };
+  }
+
+  /** Adds the event to its run's log, which is `known` if the run has ended or is being judged afresh. */
+  private log(outcome: Outcome, known: RunLog | undefined): RunLog | undefined {
+    const { logs } = this;
+    const { run, event } = outcome;
+    const log = run ? (logs.get(run.id) ?? new RunLog(this.engine, run)) : known;
+    if (log === undefined) return undefined;
+    if (run && event.type === "run_end") logs.delete(run.id);
+    else if (run) logs.set(run.id, log);
+    if (run?.parent !== undefined && event.type === "run_start") {
+      const agent = parentAgentOf(run);
+      (agent === undefined ? logs.get(run.parent) : this.neighbours?.logOf({ agent, run: run.parent }))?.adopt(log);
+    }
+    logs.append(log, outcome);
+    return log;
+  }
+
+  private familyOf({ run = "", parent }: AnyEvent): TimedFamily | undefined {
+    const { view } = this.engine;
+    const owner = view.ownerOf(run) ?? (typeof parent === "string" ? view.ownerOf(parent) : undefined);
+    return owner && this.families.get(owner.root);
+  }
+
+  /** Gives the event's outcome, with all the effects that the replay had. */
+  private replay(family: TimedFamily, event: AnyEvent, arrival: Arrival): Outcome {
+    const findings = [...family.logs.values()].flatMap(({ run }) => run.findings);
+    const { outcomes, timeline, effects } = this.engine.replay({ events: family.events, findings }, [event], arrival);
+    family.replayed += timeline.length;
+    for (const outcome of timeline) {
+      const { run, runId = "", step, fate } = outcome;
+      const known = family.logs.get(runId);
+      if (fate === "subagent") continue;
+      if (known && run && step === 1) this.logs.set(runId, known).get(runId)?.restart(run);
+      const log = this.log(outcome, known);
+      if (log) family.logs.set(runId, log);
+    }
+    return { ...(outcomes[0] as Outcome), effects };
   }
 
   private refuse(problem: string): Recorded {
     this.announcer.fault(`an event was refused: ${problem}`);
-    return { fate: "agent", effects: noEffects(), verdict: ALLOW, problem };
+    return { effects: noEffects(), verdict: ALLOW, problem };
   }
 }

@@ -1,42 +1,48 @@
-import type { Outcome } from "../../core/engine/engine.js";
+import type { Outcome } from "../../core/engine/arrival.js";
+import type { Engine } from "../../core/engine/engine.js";
 import { notChecked } from "../../core/engine/not-checked.js";
-import type { Rules } from "../../core/engine/rules.js";
-import type { RunState } from "../../core/engine/runs/run-state.js";
+import type { RunReading } from "../../core/engine/runs/run-state.js";
 import { type RunRecord, Timeline } from "../../core/engine/timeline.js";
-import type { AnyEvent } from "../../core/events/event.js";
 import { counted } from "../../core/events/excerpt.js";
 import { type ReportOptions, renderReport } from "../../traces/reports/forensic/report.js";
 
 const MAX_CHILDREN = 200;
-/** Stand for the memory of a run's state, and of each call that it remembers. */
+/** Stands for the memory that a run takes beside its events. */
 const RUN_CHARS = 4000;
-const CALL_CHARS = 400;
 
 /** What the library keeps of a run beside the engine's state, so that it can be reported on, also after its end. */
 export class RunLog {
   children: RunLog[] = [];
-  private readonly timeline = new Timeline();
+  private timeline = new Timeline();
   private unkeptChildren = 0;
 
-  constructor(readonly state: RunState) {}
+  constructor(
+    private readonly engine: Engine,
+    public run: RunReading,
+  ) {}
 
   /** The subagents below it that were too many to keep. */
   get omittedRuns(): number {
     return this.children.reduce((sum, child) => sum + child.omittedRuns, this.unkeptChildren);
   }
 
-  /** Roughly the memory that it alone holds. While its run is open, the state is the engine's. */
+  /** Roughly the memory that it holds. */
   get chars(): number {
-    const { history, coverage } = this.state;
-    const ownState = coverage.isOpen ? 0 : history.seen.size * CALL_CHARS + history.unhashedChars;
-    return RUN_CHARS + ownState + this.timeline.chars;
+    return RUN_CHARS + this.timeline.chars;
   }
 
-  add(event: AnyEvent, outcome: Outcome): void {
-    this.timeline.add(event, outcome);
+  add(outcome: Outcome): void {
+    this.timeline.add(outcome);
+  }
+
+  /** The run is being judged afresh, and all its events will be added again. */
+  restart(run: RunReading): void {
+    this.run = run;
+    this.timeline = new Timeline();
   }
 
   adopt(child: RunLog): void {
+    if (this.children.includes(child)) return;
     if (this.children.length < MAX_CHILDREN) this.children.push(child);
     else this.unkeptChildren++;
   }
@@ -50,8 +56,20 @@ export class RunLog {
     this.timeline.forget();
   }
 
-  record(agent: string, rules: Rules): RunRecord {
-    const { id, session, parent, summary, verdict, findings, startedAt, lastSeenAt, coverage, step } = this.state;
+  record(): RunRecord {
+    const { agent, rules } = this.engine;
+    const {
+      id,
+      session,
+      parent,
+      summary,
+      verdict,
+      findings,
+      startedAt,
+      latestAt: lastSeenAt,
+      coverage,
+      step,
+    } = this.run;
     const { status, toolCalls, failedToolCalls, tokens, costUsd } = summary;
     const contents = this.timeline.contents();
     // After a restore, the log lacks the steps before the snapshot.
@@ -61,14 +79,14 @@ export class RunLog {
       ...{ toolCalls, failedToolCalls, tokens, costUsd, findings, ...contents, omittedEvents },
       replayed: false,
       notChecked: notChecked(coverage, rules),
-      children: this.children.map((child) => child.record(agent, rules)),
+      children: this.children.map((child) => child.record()),
     };
   }
 }
 
 /** A run whose start was refused has no log. */
-export function reportOn(log: RunLog | undefined, agent: string, rules: Rules, options?: ReportOptions): string {
+export function reportOn(log: RunLog | undefined, options?: ReportOptions): string {
   const omitted = log?.omittedRuns ?? 0;
   const note = `It leaves out ${counted(omitted, "subagent")}, since there were too many to keep.`;
-  return renderReport(log ? [log.record(agent, rules)] : [], options, omitted > 0 ? [note] : []);
+  return renderReport(log ? [log.record()] : [], options, omitted > 0 ? [note] : []);
 }

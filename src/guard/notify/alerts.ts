@@ -1,6 +1,6 @@
 import type { Settings } from "../../core/config/settings.js";
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
-import type { AgentReading } from "../../core/engine/reading.js";
+import type { AgentReading } from "../../core/engine/view.js";
 import type { Finding, Severity } from "../../core/events/finding.js";
 import { parseTime } from "../../core/events/time.js";
 import type { Destination } from "./destination.js";

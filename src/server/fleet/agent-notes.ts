@@ -9,8 +9,8 @@ export type AgentNotes = {
   alerts: JsonObject;
   /** Nothing but imports has been seen of it, so it can page nobody and has no metrics. */
   onlyImported?: boolean;
-  /** Runs that an import has left open, and when its last batch came. */
-  importing?: { runs: string[]; at: number };
+  /** When the last batch of an import came. Release 0.1.0 listed its open runs here, where now the engine marks them. */
+  importing?: { at: number; runs?: string[] };
   /** Of a supervised process. */
   process?: ProcessRecord;
   /** When the clock must look at it. Only a tick puts that off, or a busy agent would never get one. */

@@ -1,10 +1,11 @@
 import type { Effects, Fault } from "../../core/engine/effects.js";
-import type { RunState } from "../../core/engine/runs/run-state.js";
+import type { RunReading } from "../../core/engine/runs/run-state.js";
 import { type Finding, isAlarm, SEVERITY_RANK } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { toJson } from "../../core/events/to-json.js";
 import type { NoticeRecord } from "../../guard/notify/records.js";
 import type { AgentRecord, Entry, RunRow } from "../store/records.js";
+import type { StoreTransaction } from "../store/store.js";
 
 export const IMPORTED = "it came from an import of past runs";
 export const IN_COOLDOWN = "the same anomaly was reported within health.cooldown";
@@ -17,10 +18,14 @@ export class Changes {
   /** The notices that are news to listeners and the log, whether or not a destination takes them. */
   readonly announced: NoticeRecord[] = [];
   readonly faults: Fault[] = [];
+  /** For the log. */
+  readonly warnings = new Set<string>();
   hasDeliveries = false;
   /** The agent as it was written. */
   saved: AgentRecord | undefined;
-  private readonly runs = new Map<RunState, { endedAt?: number; imported: boolean }>();
+  private readonly runs = new Map<string, { run: RunReading; endedAt?: number }>();
+  /** How many entries have been written, and the characters that they take. */
+  readonly written = { entries: 0, chars: 0 };
 
   constructor(
     private readonly agent: string,
@@ -56,27 +61,46 @@ export class Changes {
     this.notices.push({ id: crypto.randomUUID(), type, agent, severity, createdAt, data: toJson(data), suppressed });
   }
 
-  touch(run: RunState, imported: boolean, endedAt?: number): void {
-    this.runs.set(run, { imported, endedAt });
+  touch(run: RunReading, endedAt?: number): void {
+    this.runs.set(run.id, { run, endedAt });
   }
 
-  runRows(): RunRow[] {
-    return [...this.runs].map(([run, { imported, endedAt }]) => ({
+  get entryCount(): number {
+    return this.written.entries + this.entries.length;
+  }
+
+  /** Writes the entries, runs and findings so far. */
+  async write(transaction: StoreTransaction): Promise<void> {
+    const entries = this.entries.splice(0);
+    this.written.entries += entries.length;
+    this.written.chars += await transaction.addEntries(entries);
+    await transaction.saveRuns(this.runRows());
+    await transaction.saveFindings([...this.findings], this.now);
+    this.runs.clear();
+    this.findings.clear();
+  }
+
+  private runRows(): RunRow[] {
+    return [...this.runs.values()].map(({ run, endedAt }) => ({
       agent: this.agent,
       run: run.id,
       session: run.session,
       parent: run.parent,
       verdict: run.verdict,
+      given: run.given,
+      root: run.root,
+      ancestors: run.ancestors,
+      latestAt: run.latestAt,
+      wasReplayed: run.wasReplayed,
       steps: run.step,
       startedAt: run.startedAt ?? this.now,
       endedAt,
       receivedAt: this.now,
-      imported,
+      imported: run.isPast,
       worst: run.findings
         .map(({ severity }) => severity)
         .sort((one, other) => SEVERITY_RANK[other] - SEVERITY_RANK[one])[0],
       coverage: run.coverage,
-      // Last, since V8 is slow to add fields to a copy.
       ...run.summary,
     }));
   }

@@ -12,11 +12,6 @@ export interface CachedEngine {
 
 /** In memory, state takes some three times its characters. */
 const HEAP_SHARE = 1 / 16;
-const ENGINE_CHARS = 20_000;
-const RUN_CHARS = 2000;
-const STEP_CHARS = 150;
-/** A run forgets what lies further back. */
-const MAX_WEIGHED_STEPS = 1500;
 
 /** The engines that were used last, within a bound on their memory. */
 export class EngineCache {
@@ -51,9 +46,5 @@ export class EngineCache {
 }
 
 function weigh({ engine, record }: CachedEngine): number {
-  let chars = ENGINE_CHARS + record.tail.snapshotChars;
-  for (const { step, history } of engine.runs.state.open.values()) {
-    chars += RUN_CHARS + Math.min(step, MAX_WEIGHED_STEPS) * STEP_CHARS + history.unhashedChars;
-  }
-  return chars;
+  return Math.max(engine.view.size(), record.tail.snapshotChars);
 }

@@ -2,7 +2,9 @@ import type { CheckedConfig } from "../../core/config/parse-config.js";
 import type { Settings } from "../../core/config/settings.js";
 import { BUILT_IN_DETECTORS } from "../../core/detectors/built-in.js";
 import type { Detector } from "../../core/detectors/detector.js";
+import { Engine } from "../../core/engine/engine.js";
 import { excerpt } from "../../core/events/excerpt.js";
+import type { Finding } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
 import type { IngestAnswer } from "../../guard/client/api.js";
@@ -11,15 +13,18 @@ import type { ProcessRecord } from "../../supervise/process-record.js";
 import type { AgentRecord } from "../store/records.js";
 import type { Store } from "../store/store.js";
 import { AgentRules } from "./agent-rules.js";
+import { type IngestOptions, readBatch } from "./batch.js";
+import { lockAgents } from "./batch-locks.js";
 import type { Changes } from "./changes.js";
 import { FleetClock } from "./fleet-clock.js";
 import { FleetError, noSuchAgent } from "./fleet-error.js";
-import { foldBatch, type IngestOptions, readBatch } from "./ingest.js";
+import { foldBatch } from "./ingest.js";
 import { Leases } from "./leases.js";
-import { Ledger, type Work } from "./ledger.js";
+import { Ledger, readSnapshot, type Work } from "./ledger.js";
 import type { LockedAgent } from "./locked-agent.js";
 import type { Log } from "./log.js";
 import { RepeatingJob } from "./repeating-job.js";
+import { isLarge } from "./tail.js";
 import { withoutSecrets } from "./views/shown-config.js";
 
 export interface FleetOptions {
@@ -100,9 +105,14 @@ export class Fleet {
   async ingest(inputs: readonly unknown[], options: IngestOptions = {}): Promise<IngestAnswer> {
     return this.whenThereIsRoom(async () => {
       const batch = readBatch(inputs, this.settings, this.now(), options);
-      return batch.byAgent.size === 0
-        ? batch.answer
-        : this.ledger.transact((work) => foldBatch(work, batch, this.settings), [...batch.byAgent.keys()]);
+      const fold = async (work: Work): Promise<boolean> => {
+        const locked = await lockAgents(work, batch, this.settings, { canStartAgain: true });
+        if (locked) await foldBatch(work, batch, locked);
+        return locked !== undefined;
+      };
+      for (let isDone = batch.items.length === 0; !isDone; )
+        isDone = await this.ledger.transact(fold, [...batch.agents]);
+      return batch.answer;
     });
   }
 
@@ -127,9 +137,7 @@ export class Fleet {
     ) => Promise<Result>,
   ): Promise<Result> {
     return this.ledger.transact((work) =>
-      job(work.transaction, (inputs) =>
-        foldBatch(work, readBatch(inputs, this.settings, this.now(), {}), this.settings),
-      ),
+      job(work.transaction, (inputs) => this.ingestWithin(work, inputs, { unanswered: true })),
     );
   }
 
@@ -161,10 +169,21 @@ export class Fleet {
     return this.change(name, (agent) => agent.command({ command: "resume", time: this.now() }));
   }
 
+  /** Since the list was last cleared, oldest first. */
+  async anomalies(name: string): Promise<Finding[]> {
+    const record = await this.store.getAgent(name);
+    if (record === undefined) throw noSuchAgent(name);
+    // A large snapshot is slow to read, and may lack the latest anomalies.
+    if (isLarge(record.tail))
+      return this.ledger.transact(async (work) => (await work.lock(name)).engine.view.anomalies());
+    const saved = await readSnapshot(this.store, name);
+    return new Engine(name, this.rules.for(name, record.overrides), { saved }).view.anomalies();
+  }
+
   /** Gives how many there were. */
   clearAnomalies(name: string): Promise<number> {
     return this.change(name, (agent) => {
-      const cleared = agent.engine.health.state.anomalies.list.length;
+      const cleared = agent.engine.view.anomalies().length;
       agent.command({ command: "clear", time: this.now() }, { cleared });
       return cleared;
     });
@@ -199,8 +218,13 @@ export class Fleet {
       const agent = await work.lock(name);
       if (agent.stored === undefined) throw noSuchAgent(name);
       // The agent is saved once, below.
-      const held: Work = { ...work, lock: async () => agent, save: async () => {} };
-      await foldBatch(held, readBatch(events, this.settings, this.now(), {}), this.settings);
+      const held: Work = {
+        ...work,
+        lock: async (other) => (other === name ? agent : work.lock(other)),
+        save: async (other) => (other === agent ? undefined : work.save(other)),
+      };
+      // The guard beside the process has stated each verdict that was given.
+      await this.ingestWithin(held, events, { unanswered: true });
       const result = await job(agent, work.transaction);
       await work.save(agent);
       return result;
@@ -216,6 +240,13 @@ export class Fleet {
     return this.store.prune(this.now() - this.settings.server.retention * 1000);
   }
 
+  private async ingestWithin(work: Work, inputs: readonly unknown[], options: IngestOptions): Promise<IngestAnswer> {
+    const batch = readBatch(inputs, this.settings, this.now(), options);
+    const locked = await lockAgents(work, batch, this.settings, { canStartAgain: false });
+    if (locked) await foldBatch(work, batch, locked);
+    return batch.answer;
+  }
+
   private override(agent: LockedAgent, overrides: JsonObject): void {
     agent.configure(overrides, this.rules.for(agent.engine.agent, overrides), { overrides: withoutSecrets(overrides) });
     // What was not due under the old config may be overdue under the new one.
@@ -226,12 +257,13 @@ export class Fleet {
     return this.edit(name, [], edit);
   }
 
-  private publish({ saved, announced, faults, hasDeliveries }: Changes): void {
+  private publish({ saved, announced, faults, warnings, hasDeliveries }: Changes): void {
     if (saved) for (const listener of this.saveListeners) listener(saved);
     if (hasDeliveries) for (const listener of this.deliveryListeners) listener();
     for (const { detector, error } of faults.slice(0, 3)) {
       this.log.error({ detector, cause: excerpt(messageOf(error)) }, "a detector failed");
     }
+    for (const message of warnings) this.log.warn({ agent: saved?.name }, message);
     for (const notice of announced) {
       const { type, agent, data } = notice;
       const isGoodNews = GOOD_NEWS.includes(type);

@@ -1,172 +1,140 @@
-import type { Settings } from "../../core/config/settings.js";
-import { createRun, emptySummary } from "../../core/engine/runs/run-state.js";
-import { formatDuration } from "../../core/events/duration.js";
+import type { Arrival, OtherAgents, Outcome } from "../../core/engine/arrival.js";
+import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
+import type { RecalledRun } from "../../core/engine/runs/run-state.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import { setOwn } from "../../core/events/json.js";
-import { parseEvent } from "../../core/events/parse-event.js";
-import { formatTime } from "../../core/events/time.js";
-import { hashJson } from "../../core/facts/hash.js";
-import type { IngestAnswer } from "../../guard/client/api.js";
-import { emptyAnswer } from "../../guard/client/empty-answer.js";
 import type { RunRow } from "../store/records.js";
+import { type Batch, type BatchItem, warn } from "./batch.js";
+import { type Intake, type LockedAgents, ownersAmong } from "./batch-locks.js";
+import { readFamilyLog } from "./family-log.js";
 import type { Work } from "./ledger.js";
 import type { LockedAgent } from "./locked-agent.js";
 
-export interface IngestOptions {
-  /** The events are of the past: they page nobody and cause no action. */
-  imported?: boolean;
-}
-
-interface Arrival {
-  index: number;
-  event: AnyEvent;
-  id?: string;
-}
-
-/** A validated batch, and the answer as far as validation gives it. */
-export interface Batch extends IngestOptions {
-  byAgent: Map<string, Arrival[]>;
-  answer: IngestAnswer;
-}
-
-/** How far ahead of ours a sender's clock may be before its times are corrected. */
-const CLOCK_TOLERANCE_MS = 60_000;
-const MAX_CORRECTED_SPAN_MS = 3_600_000;
-const MAX_ID_CHARS = 200;
-const MAX_WARNINGS = 100;
-const MAX_RESUMED_RUNS = 1000;
-
-export function readBatch(
-  inputs: readonly unknown[],
-  { limits }: Settings,
-  now: number,
-  options: IngestOptions,
-): Batch {
-  const answer = emptyAnswer();
-  const byAgent = new Map<string, Arrival[]>();
-  for (const [index, input] of inputs.entries()) {
-    const parsed = input instanceof Error ? { problem: input.message } : parseEvent(input, limits);
-    if (parsed.problem !== undefined) {
-      answer.rejected.push({ index, reason: parsed.problem });
+/** Folds the batch, completes its answer, and saves the agents that it changed. */
+export async function foldBatch(work: Work, batch: Batch, { intakes, parents }: LockedAgents): Promise<void> {
+  const { answer, items } = batch;
+  const way: Arrival = { isPast: batch.imported, canGive: batch.unanswered ? "allow" : undefined };
+  const others: OtherAgents = {
+    ownersOf: (run) => {
+      const held = [...intakes.values()].flatMap(({ agent }) => agent.engine.view.ownerOf(run) ?? []);
+      return [...held, ...ownersAmong(parents, run).filter(({ agent }) => !held.some((each) => each.agent === agent))];
+    },
+    record: (copy) => {
+      const { agent } = intakes.get(copy.agent) ?? {};
+      const outcome = agent && (agent.stored || agent.changes.entryCount > 0) ? agent.record(copy, way) : undefined;
+      answer.findings.push(...(outcome?.effects.created ?? []));
+      return outcome;
+    },
+  };
+  const waiting = new Set(items);
+  for (const item of waiting) {
+    const intake = intakes.get(item.event.agent) as Intake;
+    const { agent, ids, refusal } = intake;
+    if (refusal) {
+      answer.rejected.push({ index: item.index, reason: refusal });
       continue;
     }
-    const { event, warning } = parsed;
-    if (warning && answer.warnings.length < MAX_WARNINGS) answer.warnings.push({ index, message: warning });
-    const { id } = event;
-    // The store knows every id, so the engine need not remember any.
-    event.id = undefined;
-    event.agent ??= "default";
-    if (!options.imported) event.time ??= now;
-    const arrivals = byAgent.get(event.agent) ?? [];
-    arrivals.push({ index, event, id: id !== undefined && id.length > MAX_ID_CHARS ? hashJson(id) : id });
-    byAgent.set(event.agent, arrivals);
+    const arrival = { ...way, ids, others };
+    const isReplayed = needsReplay(intake, item.event) && (await replay(work, intake, item, waiting, arrival, batch));
+    if (isReplayed) continue;
+    waiting.delete(item);
+    const outcome = agent.record(item.event, arrival);
+    answer.findings.push(...outcome.effects.created);
+    report(batch, item, outcome, agent);
   }
-  for (const arrivals of byAgent.values()) correctFutureTimes(arrivals, now, answer);
-  return { byAgent, answer, ...options };
-}
-
-/** A time in the future would hold off the agent's alarms until then. The gaps between such events are kept. */
-function correctFutureTimes(arrivals: readonly Arrival[], now: number, answer: IngestAnswer): void {
-  const ahead = arrivals.filter(({ event }) => (event.time ?? 0) > now + CLOCK_TOLERANCE_MS);
-  const latest = ahead.reduce((max, { event }) => Math.max(max, event.time ?? 0), 0);
-  for (const { event } of ahead) {
-    const { time = latest } = event;
-    event.senderTime = formatTime(time);
-    event.time = now - Math.min(latest - time, MAX_CORRECTED_SPAN_MS);
-  }
-  if (ahead[0] === undefined) return;
-  const message = `the sender's clock is ${formatDuration((latest - now) / 1000)} ahead, so its times were moved back`;
-  answer.warnings.push({ index: ahead[0].index, message });
-}
-
-export async function foldBatch(
-  work: Work,
-  { byAgent, answer, imported }: Batch,
-  settings: Settings,
-): Promise<IngestAnswer> {
-  for (const name of [...byAgent.keys()].sort()) {
-    const arrivals = byAgent.get(name) ?? [];
-    const { ids, runs } = namesIn(arrivals);
-    // All at once, so that they share a round trip.
-    const [agent, seen, runRows] = await Promise.all([
-      work.lock(name),
-      work.transaction.knownEvents(name, ids),
-      work.transaction.getRuns(name, runs),
-    ]);
-    const { maxAgents } = settings.server;
-    if (agent.stored === undefined && (await work.transaction.countAgents()) >= maxAgents) {
-      const reason = `the server already has ${maxAgents} agents (server.maxAgents); an agent's name should not hold a run's id`;
-      for (const { index } of arrivals) answer.rejected.push({ index, reason });
-      continue;
-    }
-    recallRuns(agent, runRows);
-    for (const { index, event, id } of arrivals) {
-      if (id !== undefined && seen.has(id)) {
-        answer.duplicate++;
-        const given = seen.get(id);
-        if (given) answer.verdicts.push({ index, agent: name, ...given });
-        continue;
-      }
-      const { verdict, effects, runId, step, fate } = imported
-        ? agent.recordPast(event, id)
-        : agent.recordLive(event, id);
-      answer.accepted++;
-      for (const finding of effects.created) answer.findings.push(finding);
-      if (fate === "late" && answer.warnings.length < MAX_WARNINGS) {
-        answer.warnings.push({
-          index,
-          message: `the run "${runId}" has ended, so this event is kept but not judged; give each run a new id`,
-        });
-      }
-      const given = verdict.action === "allow" ? undefined : { run: runId, step, ...verdict };
-      if (id !== undefined) seen.set(id, given);
-      if (given) answer.verdicts.push({ index, agent: name, ...given });
-    }
-    if (agent.changes.entries.length > 0) await work.save(agent);
-    const { pause } = agent.engine.health.state;
+  for (const [name, { agent, refusal }] of intakes) {
+    if (!agent.isUntouched || agent.changes.warnings.size > 0) await work.save(agent);
+    if (refusal || !items.some(({ event }) => event.agent === name)) continue;
+    const { pause } = agent.engine.view;
     setOwn(answer.agents, name, pause ? { state: "suspended", reason: pause.reason } : { state: "running" });
   }
-  answer.rejected.sort((one, other) => one.index - other.index);
-  answer.verdicts.sort((one, other) => one.index - other.index);
+  for (const list of [answer.rejected, answer.verdicts]) list.sort((one, other) => one.index - other.index);
   // The engines go on changing their findings.
-  answer.findings = answer.findings.map((finding) => structuredClone(finding));
-  return answer;
+  answer.findings = structuredClone(answer.findings);
 }
 
-function namesIn(arrivals: readonly Arrival[]): { ids: string[]; runs: string[] } {
-  const ids: string[] = [];
-  const runs: string[] = [];
-  for (const { id, event } of arrivals) {
-    if (id !== undefined) ids.push(id);
-    if (event.run !== undefined && event.run !== runs.at(-1)) runs.push(event.run);
+/** Whether the event is out of order, or goes on with a run that was given up, such as one that an import left open. */
+function needsReplay({ agent, ids, rows }: Intake, event: AnyEvent): boolean {
+  const { view } = agent.engine;
+  if (agent.engine.hasSeen(event, ids)) return false;
+  // The engine remembers only recent runs, and the store tells it of the others.
+  const forgotten = [event.run, event.parent].flatMap((run) => rows.get(String(run)) ?? []);
+  const ended = forgotten.filter(({ run, status }) => status !== "open" && !view.ownerOf(run));
+  if (ended.length > 0) agent.apply({ command: "recall", runs: ended.map(recalled) });
+  return view.isOutOfOrder(event) || (event.run !== undefined && rows.has(event.run) && !view.ownerOf(event.run));
+}
+
+/** Judges the event's family afresh, with all that the batch still has for it. Gives false if the family is too large. */
+async function replay(
+  { transaction }: Work,
+  intake: Intake,
+  item: BatchItem,
+  waiting: Set<BatchItem>,
+  arrival: Arrival,
+  batch: Batch,
+): Promise<boolean> {
+  const { agent, rows, tooLarge } = intake;
+  const { view, agent: name } = agent.engine;
+  const { run = "", parent } = item.event;
+  const row = rows.get(run);
+  const root = (view.ownerOf(run) ?? view.ownerOf(String(parent)))?.root ?? row?.root ?? run;
+  await agent.changes.write(transaction);
+  const log = tooLarge.has(root) ? undefined : await readFamilyLog(transaction, name, root);
+  if (log === undefined) {
+    tooLarge.add(root);
+    if (row && !view.ownerOf(run)) agent.apply({ command: "recall", runs: [recalled(row)] });
+    warn(
+      batch.answer,
+      item.index,
+      `the run "${run}" is too large to be judged afresh, so this event is judged as it comes`,
+    );
+    return false;
   }
-  return { ids, runs };
+  const own = [...waiting].filter(
+    ({ event }) => event.agent === name && (event.run === run || log.runs.has(event.run ?? "")),
+  );
+  const { outcomes, effects, withdrawn } = agent.replay(
+    log,
+    own.map(({ event }) => event),
+    arrival,
+  );
+  await transaction.deleteFindings(
+    name,
+    withdrawn.map(({ id }) => id),
+  );
+  batch.answer.findings.push(...effects.created);
+  for (const [index, each] of own.entries()) {
+    waiting.delete(each);
+    report(batch, each, outcomes[index] as Outcome, agent);
+  }
+  return true;
 }
 
-/** The engine remembers only recent runs. For an older one, the store tells whether it has ended and how far it got. */
-function recallRuns(agent: LockedAgent, rows: readonly RunRow[]): void {
-  const { open, ended } = agent.engine.runs.state;
-  for (const row of rows) {
-    if (open.has(row.run) || ended.has(row.run)) continue;
-    const {
-      run: id,
-      session,
-      parent,
-      startedAt,
-      verdict,
-      coverage,
-      steps: step,
-      toolCalls,
-      failedToolCalls,
-      tokens,
-      costUsd,
-    } = row;
-    agent.needsSnapshot = true;
-    if (row.status !== "open") {
-      ended.set(id, { root: id, step });
-    } else if (open.size < MAX_RESUMED_RUNS) {
-      const summary = { ...emptySummary(), toolCalls, failedToolCalls, tokens, costUsd };
-      open.set(id, { ...createRun(id), session, parent, startedAt, verdict, coverage, step, summary, started: true });
-    }
+function recalled(row: RunRow): RecalledRun {
+  const { run: id, session, parent, ancestors, startedAt, verdict, coverage, wasReplayed, steps: step } = row;
+  const { status, willRetry, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions } = row;
+  return {
+    ...{ id, session, parent, ancestors, startedAt, verdict, coverage, wasReplayed, step, isPast: row.imported },
+    ...{ root: row.root ?? id, given: row.given ?? "allow", latestAt: row.latestAt ?? row.endedAt },
+    summary: { status, willRetry, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions },
+  };
+}
+
+function report({ answer }: Batch, { index }: BatchItem, outcome: Outcome, { engine, changes }: LockedAgent): void {
+  const { fate, verdict, runId: run, step, abandoned } = outcome;
+  const { agent, rules } = engine;
+  const { maxOpenRuns } = rules.settings.limits;
+  if (verdict.action !== "allow") answer.verdicts.push({ index, agent, run, step, ...verdict });
+  if (abandoned) {
+    changes.warnings.add(describeAbandoned(agent, maxOpenRuns));
+    warn(answer, index, describeAbandoned(agent, maxOpenRuns));
+  }
+  if (fate === "refused") {
+    changes.warnings.add(describeRefusal(agent, maxOpenRuns));
+    answer.rejected.push({ index, reason: describeRefusal(agent, maxOpenRuns) });
+  } else if (fate === "duplicate") answer.duplicate++;
+  else answer.accepted++;
+  if (fate === "late") {
+    warn(answer, index, `the run "${run}" has ended, so this event is kept but not judged; give each run a new id`);
   }
 }

@@ -1,7 +1,8 @@
 import type { Effects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
 import type { Rules } from "../../core/engine/rules.js";
-import { type EngineState, openSnapshot } from "../../core/engine/snapshot.js";
+import type { SavedState } from "../../core/engine/saved-state.js";
+import { checkSnapshot } from "../../core/engine/snapshot.js";
 import { messageOf } from "../../core/events/printable.js";
 import type { AgentRecord, Outage } from "../store/records.js";
 import { DamagedRecordError, type Store, type StoreTransaction } from "../store/store.js";
@@ -9,7 +10,6 @@ import type { AgentRules } from "./agent-rules.js";
 import type { Changes } from "./changes.js";
 import { type CachedEngine, EngineCache } from "./engine-cache.js";
 import { LockedAgent } from "./locked-agent.js";
-import { forgiveOutage } from "./outage.js";
 import { leadsTo, playTail } from "./tail.js";
 
 /** A transaction in which agents can be locked and changed. */
@@ -80,15 +80,12 @@ export class Ledger {
     const agent = new LockedAgent(engine, record, this.now());
     for (const effects of news) agent.takeNews(effects);
     // Every save comes through here, so an agent that was saved since the outage has had it forgiven.
-    if (this.outage && record.updatedAt < this.outage.to) {
-      forgiveOutage(engine, this.outage);
-      agent.needsSnapshot = true;
-    }
+    if (this.outage && record.updatedAt < this.outage.to) agent.apply({ command: "outage", ...this.outage });
     return agent;
   }
 }
 
-async function storedState(transaction: StoreTransaction, name: string): Promise<EngineState> {
+export async function readSnapshot(transaction: Pick<Store, "getSnapshot">, name: string): Promise<SavedState> {
   const refuse = (cause: unknown): never => {
     const message = `The state of the agent "${name}" cannot be read, so delete the agent or restore a backup`;
     throw new DamagedRecordError(`${message}. ${messageOf(cause)}`, { cause });
@@ -98,7 +95,7 @@ async function storedState(transaction: StoreTransaction, name: string): Promise
     throw error;
   });
   try {
-    return openSnapshot(snapshot).state;
+    return checkSnapshot(snapshot);
   } catch (error) {
     return refuse(error);
   }
@@ -113,9 +110,9 @@ async function openEngine(
 ): Promise<{ engine: Engine; news: Effects[] }> {
   const isUsable = cached?.record.revision === revision || (cached?.isCommitted && leadsTo(cached.record.tail, tail));
   const known = isUsable ? cached : undefined;
-  const engine = known?.engine ?? new Engine(name, rules, await storedState(transaction, name));
+  const engine = known?.engine ?? new Engine(name, rules, { saved: await readSnapshot(transaction, name) });
   // A process may have brought its own config since the engine was cached.
-  engine.runs.rules = engine.health.rules = rules;
+  if (engine.rules !== rules) engine.apply({ command: "configure", rules });
   const from = { entries: known?.record.tail.entries ?? 0, ticks: known?.record.tail.ticks.length ?? 0 };
   const entries = tail.entries > from.entries ? await transaction.lastEntries(name, tail.entries - from.entries) : [];
   return { engine, news: playTail(engine, tail, from, entries) };

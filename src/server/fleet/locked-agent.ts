@@ -1,11 +1,13 @@
-import { createAgentState } from "../../core/engine/agent/agent-state.js";
 import type { HealthBand } from "../../core/engine/agent/scorecard.js";
+import type { Arrival, Outcome } from "../../core/engine/arrival.js";
+import type { Applied, Command } from "../../core/engine/commands.js";
 import type { Effects } from "../../core/engine/effects.js";
-import { type Command, Engine, type Outcome } from "../../core/engine/engine.js";
-import { readAgent } from "../../core/engine/reading.js";
+import type { Engine } from "../../core/engine/engine.js";
+import { eventKey } from "../../core/engine/event-ids.js";
+import type { FamilyLog, Replayed } from "../../core/engine/replay.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { sealContent } from "../../core/engine/seal.js";
-import type { Snapshot } from "../../core/engine/snapshot.js";
+import { type Snapshot, withChecksum } from "../../core/engine/snapshot.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { toJson } from "../../core/events/to-json.js";
@@ -15,17 +17,15 @@ import type { ProcessRecord } from "../../supervise/process-record.js";
 import type { AgentRecord, Tail } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
 import { type AgentNotes, copyOfNotes } from "./agent-notes.js";
-import { Changes } from "./changes.js";
-import { nextTick } from "./next-tick.js";
+import { Changes, IMPORTED } from "./changes.js";
 import { judgementOf } from "./stored-events.js";
-import { emptyTail, extended, foldLive, isTooLong, playsAlike } from "./tail.js";
-import { trimState } from "./trim-state.js";
+import { emptyTail, extended, isLarge, isTooLong } from "./tail.js";
 import { nextOverview } from "./views/overview.js";
 
 /** An import that has sent nothing for this long is over. */
 const IMPORT_IDLE_MS = 30_000;
-/** A run that has been silent for this long has lost its process. */
-const DEAD_RUN_MS = 86_400_000;
+/** The store can tell the engine of the others again. */
+const KEPT_ENDED_RUNS = 50;
 const SCORE_POINT_MS = 10_000;
 
 /** One agent under its lock, for the length of one transaction. */
@@ -34,7 +34,7 @@ export class LockedAgent {
   readonly revision = crypto.randomUUID();
   overrides: JsonObject;
   /** Its engine was changed in a way that its tail cannot play again. */
-  needsSnapshot = false;
+  private needsSnapshot = false;
   private readonly ticks: Tail["ticks"] = [];
   private isSaved = false;
   private readonly notes: AgentNotes;
@@ -42,20 +42,20 @@ export class LockedAgent {
   private lastHeardAt: number | undefined;
 
   constructor(
-    public engine: Engine,
+    readonly engine: Engine,
     readonly stored: AgentRecord | undefined,
     private readonly now: number,
   ) {
     this.changes = new Changes(engine.agent, now);
     this.overrides = stored?.overrides ?? {};
     this.notes = copyOfNotes(stored);
-    this.bandBefore = engine.health.state.band;
+    this.bandBefore = engine.view.band;
     this.lastHeardAt = stored?.lastHeardAt;
   }
 
   /** Its engine is still just as it is stored. */
   get isUntouched(): boolean {
-    return !this.isSaved && !this.needsSnapshot && this.changes.entries.length + this.ticks.length === 0;
+    return !this.isSaved && !this.needsSnapshot && this.changes.entryCount + this.ticks.length === 0;
   }
 
   get process(): ProcessRecord | undefined {
@@ -67,40 +67,39 @@ export class LockedAgent {
     this.notes.process = record;
   }
 
-  recordLive(event: AnyEvent, eventId: string | undefined): Outcome {
-    if (this.notes.onlyImported) this.goLive();
-    const outcome = foldLive(this.engine, event, this.now);
-    this.lastHeardAt = this.now;
-    const stored = this.keep(event, eventId, outcome, false);
-    this.needsSnapshot ||= !playsAlike(event, stored, outcome, this.engine.runs.rules);
+  record(event: AnyEvent, way: Arrival): Outcome {
+    const arrival = this.arrive(way);
+    const outcome = this.engine.record(event, arrival);
+    this.keep(outcome, arrival);
+    this.note(outcome, arrival);
+    // A tail is played without the other agents, and without the refused events that led to giving up idle runs.
+    const { run, effects, abandoned } = outcome;
+    const restsOnOthers =
+      run?.ancestors && (effects.stop !== undefined || (run.step === 1 && run.ancestors.length > 1));
+    if (restsOnOthers || abandoned) this.needsSnapshot = true;
     return outcome;
   }
 
-  /** The past takes no action, and leaves the health of an agent that is watched live alone. */
-  recordPast(event: AnyEvent, eventId: string | undefined): Outcome {
-    const { engine, notes, now } = this;
+  replay(log: FamilyLog, events: readonly AnyEvent[], way: Arrival): Replayed {
+    const arrival = this.arrive(way);
+    const replayed = this.engine.replay(log, events, arrival);
+    for (const outcome of replayed.outcomes) this.keep(outcome, arrival);
+    for (const outcome of replayed.timeline) this.note(outcome, arrival);
     this.needsSnapshot = true;
-    if (this.stored === undefined) notes.onlyImported = true;
-    const step = engine.runs.fold(event);
-    if (notes.onlyImported) engine.health.fold(step.effects, step.run, event.time, "never");
-    const outcome = { ...step, verdict: engine.runs.verdict(step) };
-    if (step.run) {
-      const others = notes.importing?.runs.filter((id) => id !== step.runId && engine.runs.state.open.has(id)) ?? [];
-      notes.importing = { runs: [...others, step.run.id], at: now };
-    }
-    this.keep(event, eventId, outcome, true);
-    return outcome;
+    return replayed;
   }
 
+  /** For a command that nobody needs to hear of. */
+  apply(command: Command): Applied {
+    this.needsSnapshot = true;
+    return this.engine.apply(command);
+  }
+
+  /** For a person's command. `data` is what the journal shows of it. */
   command(command: Command, data: JsonObject = {}): void {
-    const effects = this.engine.apply(command);
-    const { command: name, time } = command;
-    if (name === "tick") this.ticks.push({ after: this.changes.entries.length, time });
-    else this.needsSnapshot = true;
-    const isTelling =
-      name === "tick" ? effects.created.length + effects.notices.length > 0 : name === "clear" || name === "configure";
-    if (isTelling) this.changes.journal(name, data);
-    this.changes.add(effects);
+    const applied = this.apply(command);
+    if (command.command === "clear" || command.command === "configure") this.changes.journal(command.command, data);
+    this.changes.add(applied);
   }
 
   /** What playing its tail has brought up for the first time. */
@@ -120,31 +119,18 @@ export class LockedAgent {
     if (notes.importing && now - notes.importing.at >= IMPORT_IDLE_MS) this.endImport();
     if (notes.onlyImported && isExpected && !notes.importing) this.goLive();
     if (notes.onlyImported) return;
-    const { runs, health } = this.engine;
-    this.needsSnapshot ||= notes.importing !== undefined;
-    // The runs of an import under way are old, not stalled.
-    for (const id of notes.importing?.runs ?? []) {
-      const run = runs.state.open.get(id);
-      if (run) run.lastSeenAt = now;
-    }
-    this.command({ command: "tick", time: now });
-    for (const run of [...runs.state.open.values()]) {
-      if (run.findings.some((finding) => changes.findings.has(finding))) changes.touch(run, false);
-      if (now - (run.lastSeenAt ?? now) < DEAD_RUN_MS || run.waitingForPerson) continue;
-      this.needsSnapshot = true;
-      // To pause the agent now would punish it for what happened a day ago.
-      health.state.pendingActions.delete(run.id);
-      const { effects } = runs.abandon(run);
-      health.fold(effects, run, now, "atRunEnd");
-      changes.add(effects);
-    }
+    const applied = this.engine.apply({ command: "tick", time: now });
+    this.ticks.push({ after: changes.entryCount, time: now });
+    if (applied.created.length + applied.notices.length > 0) changes.journal("tick", {});
+    changes.add(applied);
+    for (const { run } of applied.runs) changes.touch(run);
   }
 
   async save(transaction: StoreTransaction): Promise<AgentRecord> {
     const { engine, changes, notes, now } = this;
     this.isSaved = true;
-    const reading = readAgent(engine, notes.onlyImported ? (engine.health.state.lastActiveAt ?? now) : now);
-    if (this.bandBefore !== "healthy" && engine.health.state.band === "healthy" && !notes.onlyImported) {
+    const reading = engine.view.reading(notes.onlyImported ? (engine.view.lastActiveAt ?? now) : now);
+    if (this.bandBefore !== "healthy" && engine.view.band === "healthy" && !notes.onlyImported) {
       changes.announce("health.healthy", reading.scorecard);
     }
     const deliveries = this.planDeliveries();
@@ -155,8 +141,9 @@ export class LockedAgent {
     // A busy agent's next batch writes a point that is put off, so the clock comes only once the agent is quiet.
     const pointDueAt = pointAt > now && pointAt < Infinity ? now + SCORE_POINT_MS : Infinity;
     const importEndsAt = notes.importing ? notes.importing.at + IMPORT_IDLE_MS : Infinity;
-    notes.tickAt = Math.min(notes.tickAt ?? Infinity, nextTick(engine, now));
-    const { tail, snapshot } = this.extendTail(await transaction.addEntries(changes.entries));
+    notes.tickAt = Math.min(notes.tickAt ?? Infinity, engine.view.nextTick(now));
+    await changes.write(transaction);
+    const { tail, snapshot } = this.extendTail();
     const record: AgentRecord = {
       name: engine.agent,
       revision: this.revision,
@@ -172,53 +159,70 @@ export class LockedAgent {
     };
     changes.saved = record;
     await transaction.saveAgent(record, snapshot);
-    await transaction.saveRuns(changes.runRows());
-    await transaction.saveFindings([...changes.findings], now);
     await transaction.addNotices(changes.notices, deliveries);
     if (pointAt <= now)
       await transaction.addScorePoint({ agent: engine.agent, time: now, ...reading.scorecard.scores });
     return record;
   }
 
-  /** `chars` is what the new entries take. */
-  private extendTail(chars: number): { tail: Tail; snapshot?: Snapshot } {
-    const { engine, changes, now } = this;
-    const before = this.needsSnapshot || changes.announced.length > 0 ? undefined : this.stored?.tail;
-    const tail = before && extended(before, { entries: changes.entries.length, chars, ticks: this.ticks }, now);
+  private extendTail(): { tail: Tail; snapshot?: Snapshot } {
+    const { engine, changes, stored, ticks, now } = this;
+    // A snapshot keeps what has been announced true, even if the config file changes before the tail is played.
+    const mayWait = ({ type }: { type: string }): boolean =>
+      type === "health.anomaly" && !!stored && isLarge(stored.tail);
+    const before = this.needsSnapshot || !changes.announced.every(mayWait) ? undefined : stored?.tail;
+    const hasNotices =
+      changes.announced.length > 0 || changes.notices.some(({ suppressed }) => suppressed === IMPORTED) || undefined;
+    const tail = before && extended(before, { ...changes.written, ticks, hasNotices }, now);
     if (tail && !isTooLong(tail, now)) return { tail };
-    trimState(engine, now);
-    const snapshot = engine.snapshot();
+    engine.apply({ command: "forget", time: now, endedRuns: KEPT_ENDED_RUNS });
+    const snapshot = withChecksum(engine.save());
     return { tail: emptyTail(this.revision, JSON.stringify(snapshot).length), snapshot };
   }
 
-  /** Gives the event as it is stored. */
-  private keep(event: AnyEvent, eventId: string | undefined, outcome: Outcome, imported: boolean): JsonObject {
-    const { engine, changes, now } = this;
-    const data = sealContent(event, outcome, engine.runs.rules.settings);
-    // A sender with a guard of its own knows which verdict the agent really got.
-    if (event.verdict === "nudge" || event.verdict === "block" || event.verdict === "stop")
-      data.verdict = event.verdict;
-    const { type, time } = event;
-    changes.entries.push({
-      agent: engine.agent,
+  /** The past leaves the health of an agent that is watched live alone. */
+  private arrive(way: Arrival): Arrival {
+    const { notes, now } = this;
+    if (way.isPast) {
+      if (this.stored === undefined && this.lastHeardAt === undefined) notes.onlyImported = true;
+      notes.importing = { ...notes.importing, at: now };
+      return { ...way, runOnly: !notes.onlyImported };
+    }
+    if (notes.onlyImported) this.goLive();
+    this.lastHeardAt = now;
+    return { ...way, now };
+  }
+
+  private keep(outcome: Outcome, arrival: Arrival): void {
+    if (outcome.fate === "duplicate" || outcome.fate === "refused") return;
+    const { agent, rules } = this.engine;
+    const { id, ...data } = sealContent(outcome, rules.settings);
+    const { type, time } = outcome.event;
+    const eventId = typeof id === "string" ? eventKey(id) : undefined;
+    const judged = judgementOf(outcome, arrival);
+    this.changes.entries.push({
+      agent,
       kind: "event",
       type,
       eventId,
       run: outcome.runId,
       time,
-      receivedAt: now,
+      receivedAt: this.now,
       data,
-      judged: judgementOf(event, outcome),
+      judged,
     });
-    changes.add(outcome.effects, imported);
-    if (outcome.run) changes.touch(outcome.run, imported, type === "run_end" ? (time ?? now) : undefined);
-    return data;
+  }
+
+  private note({ effects, run, event, abandoned }: Outcome, { isPast }: Arrival): void {
+    this.changes.add(effects, isPast);
+    for (const each of abandoned ?? []) this.changes.touch(each.run);
+    if (run) this.changes.touch(run, event.type === "run_end" ? (event.time ?? this.now) : undefined);
   }
 
   private planDeliveries(): Delivery[] {
     return this.changes.notices.flatMap((notice) => {
       if (notice.suppressed !== undefined) return [];
-      const { deliveries, suppressed } = planDeliveries(notice, this.engine.runs.rules.settings, this.notes.alerts);
+      const { deliveries, suppressed } = planDeliveries(notice, this.engine.rules.settings, this.notes.alerts);
       this.changes.announced.push({ ...notice });
       notice.suppressed = suppressed;
       return deliveries;
@@ -226,27 +230,16 @@ export class LockedAgent {
   }
 
   private endImport(): void {
-    this.needsSnapshot = true;
-    const { runs, health } = this.engine;
-    for (const id of this.notes.importing?.runs ?? []) {
-      const run = runs.state.open.get(id);
-      if (run === undefined) continue;
-      const { effects } = runs.abandon(run);
-      if (this.notes.onlyImported) health.fold(effects, run, run.lastSeenAt, "never");
-      this.changes.add(effects, true);
-      this.changes.touch(run, true);
-    }
+    const { onlyImported, importing } = this.notes;
+    const applied = this.apply({ command: "endOfTrace", runOnly: !onlyImported, runs: importing?.runs });
+    this.changes.add(applied, true);
+    for (const { run } of applied.runs) this.changes.touch(run);
     this.notes.importing = undefined;
   }
 
   /** Its health starts afresh, or the first live failure would page someone about the imported ones. */
   private goLive(): void {
-    const { agent, runs, health } = this.engine;
-    this.engine = new Engine(agent, runs.rules, {
-      runs: runs.state,
-      agent: { ...createAgentState(), pause: health.state.pause },
-    });
+    this.apply({ command: "resetHealth" });
     this.notes.onlyImported = undefined;
-    this.needsSnapshot = true;
   }
 }

@@ -76,7 +76,7 @@ test("a trace without its root is judged, and ends as cancelled once it is idle"
   expect((await fleet.findings()).map(({ type }) => type)).toEqual(["stuck"]);
 });
 
-test("a span that comes after its run has ended is appended as late", async () => {
+test("a span that comes after its run has ended is judged in its place", async () => {
   const fleet = await fleetWith();
   await fleet.spans.accept([tool(1), root]);
   await fleet.pass(10);
@@ -84,7 +84,7 @@ test("a span that comes after its run has ended is appended as late", async () =
   await fleet.pass(10);
   const [{ run }] = await runsIn(fleet);
   const { timeline, toolCalls } = await fleet.views.run("shop", run, { limit: 9 });
-  expect([toolCalls, timeline.map(({ late }) => late)]).toEqual([1, [false, false, false, false, true, true]]);
+  expect([toolCalls, timeline.map(({ late }) => late)]).toEqual([2, Array(6).fill(false)]);
 });
 
 test("spans that are not an agent's are dropped", async () => {

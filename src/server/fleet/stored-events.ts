@@ -1,7 +1,8 @@
-import type { Outcome } from "../../core/engine/engine.js";
+import type { Arrival, Outcome } from "../../core/engine/arrival.js";
 import { withEnvelope } from "../../core/engine/seal.js";
 import { type TimelineEntry, timelineEntry } from "../../core/engine/timeline.js";
 import type { AnyEvent } from "../../core/events/event.js";
+import { statedVerdict } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
 import type { Entry, Sequenced } from "../store/records.js";
 import type { Store } from "../store/store.js";
@@ -9,8 +10,13 @@ import type { Store } from "../store/store.js";
 const PAGE = 500;
 
 /** For the engine. A stored event was validated when it came. */
-export function eventOf({ data, type, agent, run, time, receivedAt }: Entry): AnyEvent & { time: number } {
-  return { ...data, type, agent, run, time: time ?? receivedAt };
+export function eventOf({ data, type, agent, run, time }: Entry): AnyEvent {
+  return { ...data, type, agent, run, time };
+}
+
+/** How to play a stored event again. It states the verdict that it got, so no other can be given now. */
+export function arrivalOf({ judged, receivedAt }: Entry): Arrival {
+  return judged?.past ? { isPast: true, runOnly: judged.past === "run" } : { now: receivedAt, canGive: "allow" };
 }
 
 /** For people: an event as it was sent, but masked, or a command's details. */
@@ -19,22 +25,34 @@ export function shownEntry(entry: Entry): JsonObject {
   return entry.kind === "event" ? withEnvelope(entry, content) : content;
 }
 
-export function judgementOf(event: AnyEvent, outcome: Outcome): Entry["judged"] {
-  const { step, verdict, late, callKey, result } = timelineEntry(event, outcome);
-  return { step, verdict: verdict.action === "allow" ? undefined : verdict, late: late || undefined, callKey, result };
+export function judgementOf(outcome: Outcome, { isPast, runOnly }: Arrival): Entry["judged"] {
+  const { step, verdict, late, callKey, result } = timelineEntry(outcome.event, outcome);
+  const past = isPast ? (runOnly ? "run" : "agent") : undefined;
+  return {
+    step,
+    verdict: verdict.action === "allow" ? undefined : verdict,
+    late: late || undefined,
+    callKey,
+    result,
+    past,
+  };
 }
 
-export function wholeJudgement({ judged }: Entry): Omit<TimelineEntry, "event"> {
-  return { step: 0, verdict: { action: "allow" }, late: false, ...judged };
+export function wholeJudgement({ judged, data }: Entry): Omit<TimelineEntry, "event"> {
+  return { step: 0, verdict: { action: "allow" }, given: statedVerdict(data) ?? "allow", late: false, ...judged };
 }
 
 /** A run's entries in order, a page at a time, letting other requests in between. */
-export async function* entriesOfRun(store: Store, agent: string, run: string): AsyncGenerator<Sequenced<Entry>> {
+export async function* entriesOfRun(
+  store: Pick<Store, "listEntries">,
+  agent: string,
+  run: string,
+): AsyncGenerator<Sequenced<Entry>> {
   for (let after: number | undefined, more = true; more; ) {
     const entries = await store.listEntries({ agent, run, after, limit: PAGE, keep: "oldest" });
     yield* entries;
     after = entries.at(-1)?.seq;
     more = entries.length === PAGE;
-    await new Promise((resolve) => setImmediate(resolve));
+    if (more) await new Promise((resolve) => setImmediate(resolve));
   }
 }

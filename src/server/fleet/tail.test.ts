@@ -55,7 +55,7 @@ test("an engine that stays in memory, two that take turns, and a new one for eac
   expect(Math.min(played.entries, played.ticks)).toBeGreaterThan(500);
 });
 
-test("a quiet batch writes no snapshot, and one with a notice, a secret or too much does", async () => {
+test("a quiet batch writes no snapshot, and one with a notice or too much does", async () => {
   const parts = await fleetWith();
   const entriesAfter = async (...script) => {
     await parts.send("bot", script);
@@ -65,7 +65,7 @@ test("a quiet batch writes no snapshot, and one with a notice, a secret or too m
   expect(await entriesAfter(search, search)).toBe(4);
   expect(await entriesAfter(search)).toBe(0);
   expect(await entriesAfter(read(1, `It holds ${FAKE_KEY}`))).toBe(2);
-  expect(await entriesAfter(call("login", { key: FAKE_KEY }))).toBe(0);
+  expect(await entriesAfter(call("login", { key: FAKE_KEY }))).toBe(4);
   expect(await entriesAfter(times(500, (n) => read(n, `${n} `.repeat(1000))))).toBe(0);
 });
 

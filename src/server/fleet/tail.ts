@@ -1,15 +1,10 @@
-import { BUILT_IN_DETECTORS } from "../../core/detectors/built-in.js";
 import type { Effects } from "../../core/engine/effects.js";
-import type { Engine, Outcome } from "../../core/engine/engine.js";
-import type { Rules } from "../../core/engine/rules.js";
-import { isContent } from "../../core/engine/seal.js";
-import type { AnyEvent } from "../../core/events/event.js";
-import type { JsonObject } from "../../core/events/json.js";
+import type { Engine } from "../../core/engine/engine.js";
 import type { Entry, Tail } from "../store/records.js";
-import { eventOf } from "./stored-events.js";
+import { arrivalOf, eventOf } from "./stored-events.js";
 
-// A snapshot costs as much as hundreds of events, so most batches write none: the events that they store are enough
-// to bring the last one up to date. Whatever cannot be played again exactly takes a snapshot at once.
+// An agent's state is its snapshot with the events since played on it. A snapshot costs as much as hundreds of events,
+// so most batches write none.
 
 /** How much of a tail an engine has been through. */
 interface TailPlace {
@@ -22,15 +17,25 @@ const MAX_TAIL_CHARS = 1_000_000;
 const MAX_TAIL_TICKS = 50;
 /** Retention spares every tail. */
 const MAX_TAIL_MS = 600_000;
+/** Beyond this, as with thousands of open runs, a snapshot is too dear to take for each anomaly. */
+const LARGE_SNAPSHOT_CHARS = 2_000_000;
 
 export function emptyTail(snapshot: string, snapshotChars: number): Tail {
   return { snapshot, snapshotChars, entries: 0, chars: 0, ticks: [] };
 }
 
-export function extended(tail: Tail, added: Pick<Tail, "entries" | "chars" | "ticks">, now: number): Tail {
+export function isLarge({ snapshotChars, chars }: Tail): boolean {
+  return snapshotChars + chars > LARGE_SNAPSHOT_CHARS;
+}
+
+export function extended(
+  tail: Tail,
+  added: Pick<Tail, "entries" | "chars" | "ticks" | "hasNotices">,
+  now: number,
+): Tail {
   return {
-    snapshot: tail.snapshot,
-    snapshotChars: tail.snapshotChars,
+    ...tail,
+    hasNotices: tail.hasNotices ?? added.hasNotices,
     entries: tail.entries + added.entries,
     chars: tail.chars + added.chars,
     ticks: [...tail.ticks, ...added.ticks.map(({ after, time }) => ({ after: tail.entries + after, time }))],
@@ -50,42 +55,16 @@ export function isTooLong({ chars, snapshotChars, ticks, since }: Tail, now: num
   return isOld || ticks.length > MAX_TAIL_TICKS || chars > Math.max(MAX_TAIL_CHARS, 2 * snapshotChars);
 }
 
-/** Silence is measured from when events arrive, so a sender whose clock is behind is not taken for stalled. */
-export function foldLive(engine: Engine, event: AnyEvent, arrival: number): Outcome {
-  const { state } = engine.health;
-  const wasPaused = state.pause !== undefined;
-  const known = event.run === undefined ? undefined : engine.runs.state.open.get(event.run);
-  if (known) known.lastSeenAt = arrival;
-  engine.health.noteActivity(arrival);
-  const outcome = engine.record(event);
-  if (outcome.run) outcome.run.lastSeenAt = arrival;
-  if (state.pause && !wasPaused) state.pause.since = arrival;
-  return outcome;
-}
-
-/** Whether the stored form does to an engine just what the event did. */
-export function playsAlike(event: AnyEvent, stored: JsonObject, outcome: Outcome, rules: Rules): boolean {
-  // The engine counts the runs that it names.
-  if (event.run === undefined && outcome.step === 1) return false;
-  // The built-in detectors know an output only by its facts, which are stored whenever it is masked or cut.
-  const isCovered = event.type === "tool_result" && stored.facts !== undefined && hasOnlyBuiltIns(rules);
-  for (const name in event) {
-    const value = event[name];
-    if (value === undefined || value === stored[name] || !isContent(name)) continue;
-    if (name !== "output" || !isCovered) return false;
-  }
-  return true;
-}
-
-function hasOnlyBuiltIns({ detectors }: Rules): boolean {
-  return [...detectors.values()].every(({ detector }) => BUILT_IN_DETECTORS.includes(detector));
-}
-
 /**
- * Plays the rest of a tail, whose `entries` are those after `from`. Any notice takes a snapshot, so a tail has none:
- * if one comes now, the config file has changed since, and it is given back as news.
+ * Plays the rest of a tail, whose `entries` are those after `from`. If that gives notices that the tail never had,
+ * the config file has changed since, and they are given back as news.
  */
-export function playTail(engine: Engine, { ticks }: Tail, from: TailPlace, entries: readonly Entry[]): Effects[] {
+export function playTail(
+  engine: Engine,
+  { ticks, hasNotices }: Tail,
+  from: TailPlace,
+  entries: readonly Entry[],
+): Effects[] {
   const played: Effects[] = [];
   let nextTick = from.ticks;
   const tickUpTo = (place: number): void => {
@@ -95,8 +74,8 @@ export function playTail(engine: Engine, { ticks }: Tail, from: TailPlace, entri
   };
   for (const [index, entry] of entries.entries()) {
     tickUpTo(from.entries + index);
-    if (entry.kind === "event") played.push(foldLive(engine, eventOf(entry), entry.receivedAt).effects);
+    if (entry.kind === "event") played.push(engine.record(eventOf(entry), arrivalOf(entry)).effects);
   }
   tickUpTo(Number.POSITIVE_INFINITY);
-  return played.filter(({ notices }) => notices.length > 0);
+  return hasNotices ? [] : played.filter(({ notices }) => notices.length > 0);
 }

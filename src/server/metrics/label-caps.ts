@@ -1,4 +1,4 @@
-import type { AgentReading } from "../../core/engine/reading.js";
+import type { AgentReading } from "../../core/engine/view.js";
 import type { ProcessState } from "../../guard/client/api.js";
 
 /** The label of all agents, and of all tools, beyond a cap. */

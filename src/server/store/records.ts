@@ -1,8 +1,9 @@
 import type { Coverage } from "../../core/detectors/coverage.js";
 import type { RunSummary } from "../../core/detectors/signal.js";
-import type { AgentReading } from "../../core/engine/reading.js";
+import type { Ancestor, GivenAnswer } from "../../core/engine/runs/run-state.js";
 import type { TimelineEntry } from "../../core/engine/timeline.js";
-import type { Finding, Severity, Verdict, VerdictAction } from "../../core/events/finding.js";
+import type { AgentReading } from "../../core/engine/view.js";
+import type { Finding, Severity, VerdictAction } from "../../core/events/finding.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
 
 // All times in a store are Unix milliseconds.
@@ -39,6 +40,8 @@ export interface Tail {
   ticks: { after: number; time: number }[];
   /** The earliest time at which any of it was received. Nothing from then on is pruned. */
   since?: number;
+  /** Anomalies were announced in it, which a replay must not announce again. */
+  hasNotices?: true;
 }
 
 /** What a row of the fleet shows beside the scores. */
@@ -64,18 +67,27 @@ export interface Entry {
   /** Masked. It lacks the fields above. */
   data: JsonObject;
   /** What the engine made of an event. The usual is left out: it was allowed, and it was not late. */
-  judged?: Partial<Omit<TimelineEntry, "event">>;
+  judged?: Partial<Omit<TimelineEntry, "event" | "given">> & {
+    /** Set for an imported event. With `run`, it left the health of its agent alone. */
+    past?: "agent" | "run";
+  };
 }
 
-/** What the sender of an event was told, kept so that it is told the same if it sends the event again. */
-export type Answer = Verdict & { run?: string; step?: number };
+export type { GivenAnswer as Answer };
 
 export interface RunRow extends RunSummary {
   agent: string;
   run: string;
   session?: string;
   parent?: string;
+  /** The strongest verdict that the rules called for. */
   verdict: VerdictAction;
+  // Rows of release 0.1.0 lack the next five, which are as in the engine's `RunReading`.
+  given?: VerdictAction;
+  root?: string;
+  ancestors?: Ancestor[];
+  latestAt?: number;
+  wasReplayed?: true;
   steps: number;
   startedAt: number;
   endedAt?: number;

@@ -107,9 +107,12 @@ export interface StoreTransaction {
   addEntries(entries: readonly Entry[]): Promise<number>;
   /** Oldest first. */
   lastEntries(agent: string, count: number): Promise<Entry[]>;
-  /** As the store's own, but it sees this transaction's writes. */
+  /** The lists are as the store's own, but they see this transaction's writes. */
   listEntries(query: EntryQuery): Promise<Sequenced<Entry>[]>;
   getRuns(agent: string, runs: readonly string[]): Promise<RunRow[]>;
+  listRuns(query: RunFilter & PageQuery): Promise<Page<RunRow>>;
+  listFindings(query: FindingFilter & PageQuery): Promise<Page<Finding>>;
+  deleteFindings(agent: string, ids: readonly string[]): Promise<void>;
   /** The runs of any agent with one of these ids. Of an id that many agents use, it gives the 16 that started last. */
   findRuns(runs: readonly string[]): Promise<RunRow[]>;
   /** Inserts or replaces, by agent and run. */
@@ -158,7 +161,7 @@ export interface Store {
   subscribe(listener: (agents: readonly string[]) => void): () => void;
 
   getAgent(name: string): Promise<AgentRecord | undefined>;
-  /** As of the agent's last notice or command at the least. Its `tail` has the rest. */
+  /** The agent's `tail` has what has happened since. */
   getSnapshot(name: string): Promise<Snapshot | undefined>;
   /** By name. */
   listAgents(): Promise<AgentRecord[]>;

@@ -21,10 +21,9 @@ export class RunGuard {
     keep: (sealed: JsonObject, time: number) => void,
   ) {
     this.recorder = new Recorder(engine, new Announcer(engine, logger, now), now, true, () => {});
-    this.recorder.onEvent = (event, outcome) => {
-      if (outcome.fate === "duplicate") return;
-      keep(sealEvent(event, outcome, this.settings), event.time ?? now());
-      const { runId = "", verdict } = outcome;
+    this.recorder.onEvent = (outcome) => {
+      const { event, runId = "", verdict } = outcome;
+      keep(sealEvent(outcome, this.settings), event.time ?? now());
       const onStop = this.onStops.get(runId);
       if (event.type === "run_end") this.onStops.delete(runId);
       else if (verdict.action === "stop") onStop?.(verdict);
@@ -36,7 +35,7 @@ export class RunGuard {
   }
 
   get pauseReason(): string | undefined {
-    return this.engine.health.state.pause?.reason;
+    return this.engine.view.pause?.reason;
   }
 
   /** `onStop` hears each `stop` verdict until the run ends, also one on its start. */

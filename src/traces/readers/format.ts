@@ -55,6 +55,8 @@ export interface TraceFormat {
   recognises(value: Json): boolean;
   /** Whether a run may be spread over several files, so that it is keyed by agent and id alone. */
   spansFiles?: boolean;
+  /** Whether its times, and not its lines, tell the order of a run's events. */
+  isUnordered?: boolean;
   /** For a format with a binary form: the records that the bytes hold, or undefined if they are something else. */
   decodeBinary?(bytes: Uint8Array): Json[] | undefined;
   start(): FormatSession;

@@ -9,6 +9,7 @@ export const telltale: TraceFormat = {
   id: "telltale",
   title: "Telltale events",
   recognises: isTelltaleEvent,
+  isUnordered: true,
   start: () => ({
     open: (_file, sink) => ({
       read: ({ value, place }) => sink.event(value, place),

@@ -1,5 +1,4 @@
 import type { Settings } from "../../core/config/settings.js";
-import { ALLOW } from "../../core/engine/runs/guard.js";
 import { sealEvent } from "../../core/engine/seal.js";
 import { cut } from "../../core/events/excerpt.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
@@ -44,9 +43,7 @@ export class ConvertedEvents {
   convert({ event, outcome, agent, rules, scope }: Observed): JsonObject {
     const settings = this.uncut(rules.settings);
     const { maxNameLength } = settings.limits;
-    // An event's verdict is the one that it really got, never that of a replay.
-    const sealed = sealEvent(event, { ...outcome, verdict: ALLOW }, settings);
-    if (typeof event.verdict === "string" && /^[a-z]+$/.test(event.verdict)) sealed.verdict = event.verdict;
+    const sealed = sealEvent(outcome, settings);
     const renamed = (names: SharedNames, name: Json | undefined): string | undefined =>
       typeof name === "string" ? names.of(name, scope, maxNameLength) : undefined;
     const names = {
@@ -54,6 +51,8 @@ export class ConvertedEvents {
       agent: this.agents.of(agent, this, maxNameLength),
       run: renamed(this.runs, sealed.run),
       parent: event.type === "run_start" ? renamed(this.runs, sealed.parent) : undefined,
+      parentAgent:
+        typeof sealed.parentAgent === "string" ? this.agents.of(sealed.parentAgent, this, maxNameLength) : undefined,
       session: renamed(this.sessions, sealed.session),
       id: event.id === undefined ? undefined : this.eventId(agent, event.id),
     };

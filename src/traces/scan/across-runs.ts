@@ -1,5 +1,5 @@
-import { AgentFold } from "../../core/engine/agent/agent-fold.js";
-import { type Effects, noEffects } from "../../core/engine/effects.js";
+import type { Effects } from "../../core/engine/effects.js";
+import { Engine } from "../../core/engine/engine.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { VERDICT_RANK } from "../../core/events/finding.js";
 import type { ScannedFinding, ScanResult, Usage } from "./result.js";
@@ -13,7 +13,7 @@ export interface AgentResult {
 
 /** Runs the rules that span runs over one agent's steps, which must come in the order in which they happened. */
 export class AcrossRuns {
-  private readonly health: AgentFold;
+  private readonly engine: Engine;
   /** What each run has used so far. */
   private readonly used = new Map<RunDigest, Usage>();
 
@@ -23,7 +23,7 @@ export class AcrossRuns {
     readonly rules: Rules,
     private source: string,
   ) {
-    this.health = new AgentFold(agent, rules);
+    this.engine = new Engine(agent, rules);
   }
 
   add(step: AgentStep, source: string, run: RunDigest | undefined): void {
@@ -47,27 +47,25 @@ export class AcrossRuns {
 
   /** `watchedSince` is the earliest time in the whole scan: an agent that never ran has been watched since then. */
   finish(now: number | undefined, watchedSince: number | undefined): AgentResult {
-    const { health, source } = this;
+    const { engine, source } = this;
     const runs = [...this.used.keys()];
     if (now !== undefined) {
-      if (runs.length === 0 && watchedSince !== undefined) health.watchFrom(watchedSince);
-      health.fold({ ...noEffects(), signals: [{ kind: "tick", time: now }] }, undefined, now, "never");
+      if (runs.length === 0 && watchedSince !== undefined) engine.apply({ command: "watch", time: watchedSince });
+      engine.apply({ command: "signals", signals: [{ kind: "tick", time: now }], time: now, isTick: true });
     }
     const inRuns = runs.flatMap(({ row, findings, places }) =>
       findings.map((finding) => ({ source: row.source, ...places[finding.id], ...finding })),
     );
-    const asOf = now ?? health.state.lastActiveAt;
+    const { scorecard, progress } = engine.view.reading(now);
     return {
-      findings: [...inRuns, ...health.state.findings.map((finding) => ({ source, ...finding }))],
-      scorecard: { ...health.scorecard(asOf), progress: health.gauges(asOf) },
+      findings: [...inRuns, ...engine.view.ownFindings().map((finding) => ({ source, ...finding }))],
+      scorecard: { ...scorecard, progress },
     };
   }
 
   private fold({ time, signals, created, isTick }: AgentStep, run: RunDigest | undefined): Effects {
-    const effects = { ...noEffects(), signals };
-    if (run && created) effects.created = run.findings.filter(({ id }) => created.includes(id));
-    if (!isTick) this.health.noteActivity(time);
-    this.health.fold(effects, run && { id: run.row.run, findings: run.findings }, time, "never");
-    return effects;
+    const found = created && run?.findings.filter(({ id }) => created.includes(id));
+    const source = run && { id: run.row.run, findings: run.findings };
+    return this.engine.apply({ command: "signals", signals, found, run: source, time, isTick });
   }
 }

@@ -28,4 +28,5 @@ export interface ScopeOutput {
   /** A run is over. `notChecked` names the detectors that lacked their data in it. */
   run(digest: RunDigest, notChecked: readonly { type: string; reason: string }[]): void;
   problem(diagnostic: Diagnostic): void;
+  warning(diagnostic: Diagnostic): void;
 }

@@ -1,15 +1,16 @@
-import type { Outcome } from "../../core/engine/engine.js";
+import type { EventIds, OtherAgents, Outcome } from "../../core/engine/arrival.js";
+import type { RunEffects } from "../../core/engine/effects.js";
+import { Engine } from "../../core/engine/engine.js";
+import { recentIds } from "../../core/engine/event-ids.js";
 import { notChecked } from "../../core/engine/not-checked.js";
 import type { Rules } from "../../core/engine/rules.js";
-import { forgetIdleFamilies, MAX_FAMILIES, MIN_IDLE_FAMILIES } from "../../core/engine/runs/families.js";
-import type { RunState } from "../../core/engine/runs/run-state.js";
-import { MAX_EVENT_IDS, type RunEffects, RunTracker } from "../../core/engine/runs/run-tracker.js";
+import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
+import type { Answer, RunReading } from "../../core/engine/runs/run-state.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import { messageOf } from "../../core/events/printable.js";
 import { formatTime } from "../../core/events/time.js";
 import type { Place } from "../readers/format.js";
 import type { RulesFor } from "./agent-rules.js";
-import { RecentIds } from "./recent-ids.js";
 import type { Usage } from "./result.js";
 import { createDigest, noteStop, type RunDigest } from "./run-digest.js";
 import type { AgentStep, EventOrder, ScopeOutput } from "./scope-output.js";
@@ -34,6 +35,22 @@ export interface Observed {
   scope: object;
 }
 
+interface ScannedAgent {
+  engine: Engine;
+  ids: EventIds;
+  endedRuns: number;
+  /** What has been said of it, since each warning is given once. */
+  warnings: Set<string>;
+}
+
+/** The agents of one scope share these bounds, or a file with many agents would take many times the memory. */
+const MAX_EVENT_IDS = 100_000;
+const MAX_ENDED_RUNS = 2000;
+const MIN_ENDED_RUNS = 20;
+
+const MISPLACED =
+  "this event stands after later ones of its run, and could not be put in its place; sort the file by time";
+
 interface OpenRun {
   digest: RunDigest;
   /** The time by which its latest step was ordered. */
@@ -47,8 +64,9 @@ interface OpenRun {
  * files of a format that spans them.
  */
 export class ScopeScan {
-  private readonly agents = new Map<string, { tracker: RunTracker; eventIds: RecentIds }>();
-  private readonly openRuns = new Map<RunState, OpenRun>();
+  private readonly agents = new Map<string, ScannedAgent>();
+  private readonly eventIds = new Map<string, Answer>();
+  private readonly openRuns = new Map<RunReading, OpenRun>();
   /** The time of the last event that had one. An event without a time is ordered as if it came right after it. */
   private clock = 0;
   private position = 0;
@@ -61,59 +79,82 @@ export class ScopeScan {
 
   /** The agent that has a run of this id. */
   ownerOf(run: string): string | undefined {
-    for (const [agent, { tracker }] of this.agents) {
-      if (tracker.state.open.has(run) || tracker.state.ended.has(run)) return agent;
-    }
+    for (const [agent, { engine }] of this.agents) if (engine.view.ownerOf(run)) return agent;
     return undefined;
   }
 
-  fold(event: AnyEvent, agent: string, source: string, place: Place): void {
-    const { tracker, eventIds } = this.agentNamed(agent);
-    if (event.id !== undefined && !eventIds.isNew(event.id)) return;
-    // Given the id, the tracker would remember it too.
-    const step = tracker.fold(event.id === undefined ? event : { ...event, id: undefined });
-    const verdict = tracker.verdict(step);
-    const { run, effects, abandoned } = step;
+  fold(sent: AnyEvent, agent: string, source: string, place: Place): void {
+    const scanned = this.agentNamed(agent);
+    const { engine, ids } = scanned;
+    const { rules } = engine;
+    const warn = (message: string, kind: "problem" | "warning"): void => {
+      if (!scanned.warnings.has(message)) this.output[kind]({ source, ...place, message });
+      scanned.warnings.add(message);
+    };
+    this.clock = sent.time ?? this.clock;
+    // Readers sort a run's events, but only within a window. A subagent's file may well be read after its parent's end.
+    const isMisplaced = (sent.time ?? Infinity) < (engine.view.ownerOf(sent.run ?? "")?.latestAt ?? 0);
+    const outcome = engine.record(sent, { isPast: true, runOnly: true, ids, others: this.othersAt(place) });
+    const { event, fate, run, effects, abandoned } = outcome;
+    if (fate === "duplicate") return;
+    for (const each of abandoned ?? []) this.abandon(each, rules);
+    if (isMisplaced) warn(MISPLACED, "warning");
+    if (abandoned) warn(describeAbandoned(agent, rules.settings.limits.maxOpenRuns), "warning");
+    if (fate === "refused") {
+      warn(describeRefusal(agent, rules.settings.limits.maxOpenRuns), "problem");
+      return;
+    }
     const { time } = event;
-    this.clock = time ?? this.clock;
-    if (abandoned) this.abandon(abandoned, tracker.rules);
     const open = run && (this.openRuns.get(run) ?? this.openRun(run, agent, source, place));
     const order: EventOrder =
       run && open
         ? this.report(open, { run, effects }, { time, place }, this.clock)
         : [this.clock, source, this.position++];
-    if (step.fate === "agent") this.output.step(agent, order, { time, place, signals: effects.signals });
-    if (event.type === "run_end") {
-      if (run && open) this.closeRun(open, run, tracker.rules);
-      this.shareFamilies(tracker);
+    if (fate === "agent") this.output.step(agent, order, { time, place, signals: effects.signals });
+    if (event.type === "run_end" && run && open) {
+      this.closeRun(open, run, rules);
+      this.forgetOldRuns(scanned);
     }
-    const { observe } = this.options;
-    const { rules } = tracker;
-    observe?.({ event, outcome: { ...step, verdict }, agent, rules, source, order, digest: open?.digest, scope: this });
+    this.options.observe?.({ event, outcome, agent, rules, source, order, digest: open?.digest, scope: this });
   }
 
   /** No more events will come. Runs that have not ended stay `open`. */
   close(): void {
     const { now } = this.options;
-    for (const { tracker } of this.agents.values()) {
-      for (const ticked of now === undefined ? [] : tracker.tick(now)) {
+    for (const { engine } of this.agents.values()) {
+      for (const ticked of now === undefined ? [] : engine.apply({ command: "tick", time: now, runOnly: true }).runs) {
         const open = this.openRuns.get(ticked.run);
         if (open) this.report(open, ticked, { time: now, isTick: true }, now);
       }
-      for (const run of [...tracker.state.open.values()]) this.abandon(tracker.abandon(run), tracker.rules);
+      for (const left of engine.apply({ command: "endOfTrace", runOnly: true }).runs) this.abandon(left, engine.rules);
     }
   }
 
-  private agentNamed(agent: string): { tracker: RunTracker; eventIds: RecentIds } {
+  private agentNamed(agent: string): ScannedAgent {
     let known = this.agents.get(agent);
     if (known === undefined) {
-      known = { tracker: new RunTracker(agent, this.rulesFor(agent)), eventIds: new RecentIds(MAX_EVENT_IDS) };
+      const ids = recentIds(this.eventIds, MAX_EVENT_IDS, `${this.agents.size} `);
+      known = { engine: new Engine(agent, this.rulesFor(agent)), ids, endedRuns: 0, warnings: new Set() };
       this.agents.set(agent, known);
     }
     return known;
   }
 
-  private openRun(run: RunState, agent: string, source: string, place: Place): OpenRun {
+  /** The scope's other agents, for the event at this place. */
+  private othersAt(place: Place): OtherAgents {
+    return {
+      ownersOf: (run) => [...this.agents.values()].flatMap(({ engine }) => engine.view.ownerOf(run) ?? []),
+      record: (copy) => {
+        const outcome = this.agents.get(copy.agent)?.engine.record(copy, { isPast: true, runOnly: true });
+        const { run, effects } = outcome ?? {};
+        const open = run && this.openRuns.get(run);
+        if (open && effects) this.report(open, { run, effects }, { time: copy.time, place }, this.clock);
+        return outcome;
+      },
+    };
+  }
+
+  private openRun(run: RunReading, agent: string, source: string, place: Place): OpenRun {
     const digest = { ...createDigest(this.position, source, agent, run.id, place), findings: run.findings };
     const open = { digest, clock: 0, lastPlace: place };
     this.openRuns.set(run, open);
@@ -154,7 +195,7 @@ export class ScopeScan {
     this.closeRun(open, run, rules);
   }
 
-  private closeRun({ digest, usedAtStop }: OpenRun, run: RunState, rules: Rules): void {
+  private closeRun({ digest, usedAtStop }: OpenRun, run: RunReading, rules: Rules): void {
     this.openRuns.delete(run);
     const { summary, session, parent, verdict, startedAt, lastSeenAt, coverage } = run;
     const { status, toolCalls, failedToolCalls, tokens, costUsd } = summary;
@@ -165,13 +206,15 @@ export class ScopeScan {
     row.startedAt = formatTime(startedAt);
     row.endedAt = status === "open" ? undefined : formatTime(lastSeenAt);
     digest.lastSeenAt = lastSeenAt;
-    coverage.wasTicked = this.options.now !== undefined && coverage.hasTimes;
-    this.output.run(digest, notChecked(coverage, rules));
+    const wasTicked = this.options.now !== undefined && coverage.hasTimes;
+    this.output.run(digest, notChecked({ ...coverage, wasTicked }, rules));
   }
 
-  /** The agents of one scope together remember about as many ended runs' families as one agent would alone. */
-  private shareFamilies({ state }: RunTracker): void {
-    const share = Math.max(MIN_IDLE_FAMILIES, Math.floor(MAX_FAMILIES / this.agents.size));
-    if (state.families.size - state.open.size > 2 * share) forgetIdleFamilies(state, share);
+  private forgetOldRuns(scanned: ScannedAgent): void {
+    const share = Math.max(MIN_ENDED_RUNS, Math.floor(MAX_ENDED_RUNS / this.agents.size));
+    // Forgetting looks at every open run, so it waits until as many have ended.
+    if (++scanned.endedRuns < Math.max(share, this.openRuns.size)) return;
+    scanned.endedRuns = 0;
+    scanned.engine.apply({ command: "forget", time: this.clock, endedRuns: share });
   }
 }

@@ -32,9 +32,9 @@ interface Context extends AgentContext<unknown, unknown> {
 
 const MAX_OWN_FINDINGS = 20;
 
-/** Calls the parts of the detectors that span one agent's runs, and files what they report. */
+/** Calls the parts of the detectors that span one agent's runs, and records what they report. */
 export class AgentDetectors {
-  private hearing: SignalDelivery | undefined;
+  private delivery: SignalDelivery | undefined;
   /** By a detector's index. Making them anew for each signal would cost more than most detectors do. */
   private readonly contexts: (Context | undefined)[] = [];
 
@@ -47,8 +47,8 @@ export class AgentDetectors {
     effects: Effects,
   ): void {
     if (listeners === undefined) return;
-    const outer = this.hearing;
-    this.hearing = { signal, run, effects };
+    const outer = this.delivery;
+    this.delivery = { signal, run, effects };
     for (const { active, handle } of listeners) {
       try {
         handle(signal, this.contextFor(active));
@@ -61,8 +61,8 @@ export class AgentDetectors {
 
   stillHolds(type: string, effects: Effects): boolean {
     const active = this.owner.rules.detectors.get(type);
-    const outer = this.hearing;
-    this.hearing = undefined;
+    const outer = this.delivery;
+    this.delivery = undefined;
     try {
       return active?.detector.acrossRuns?.stillHolds?.(this.contextFor(active)) ?? false;
     } catch (error) {
@@ -75,7 +75,7 @@ export class AgentDetectors {
 
   /** A detector may record an event while it listens, and then goes on with its own signal. */
   private returnTo(outer: SignalDelivery | undefined): void {
-    this.hearing = outer;
+    this.delivery = outer;
     if (outer === undefined) return;
     for (const context of this.contexts) if (context) context.run = outer.run?.id;
   }
@@ -85,7 +85,7 @@ export class AgentDetectors {
     // A new config brings new options.
     const context = known?.options === active.options ? known : this.makeContext(active);
     context.agent = this.view();
-    context.run = this.hearing?.run?.id;
+    context.run = this.delivery?.run?.id;
     return context;
   }
 
@@ -104,18 +104,21 @@ export class AgentDetectors {
       state: states.get(id),
       agent: this.view(),
       run: undefined,
-      report: (report) => this.file(report, active),
+      report: (report) => this.record(report, active),
     };
     this.contexts[index] = context;
     return context;
   }
 
-  private file(report: DetectorReport, active: ActiveDetector): void {
-    if (this.hearing === undefined) return;
-    const { signal, run, effects } = this.hearing;
+  private record(report: DetectorReport, active: ActiveDetector): void {
+    if (this.delivery === undefined) return;
+    const { signal, run, effects } = this.delivery;
     const { agent, state } = this.owner;
     const findings = run?.findings ?? state.findings;
-    recordFinding(report, active, { agent, run: run?.id, step: signal.step, time: signal.time, findings }, effects);
+    // Each reply outside a run makes a finding of its own, as it would in a run.
+    const episode = run === undefined && signal.kind === "reply" ? state.stats.total : report.episode;
+    const site = { agent, run: run?.id, step: signal.step, time: signal.time, findings };
+    recordFinding({ ...report, episode }, active, site, effects);
     if (state.findings.length > MAX_OWN_FINDINGS) state.findings.shift();
   }
 }

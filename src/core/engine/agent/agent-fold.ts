@@ -6,27 +6,29 @@ import { remember } from "../../facts/bounded.js";
 import { announce, type Effects } from "../effects.js";
 import { countFinding } from "../finding-stats.js";
 import type { Rules } from "../rules.js";
+import type { RunReading } from "../runs/run-state.js";
 import { AgentDetectors, type SignalSource } from "./agent-detectors.js";
 import { type AgentState, createAgentState } from "./agent-state.js";
 import { follow, letGo, raise, settle } from "./anomalies.js";
 import { countByType } from "./counters.js";
 import { foldCallEnd, foldCallStart, foldCheck, foldRunEnd, type ProgressGauges, readGauges } from "./gauges.js";
-import { foldScores, noteDowntime, readSignals, type ScoreSignals } from "./score-signals.js";
+import { amendScoredRun, foldScores, noteDowntime, readSignals, type ScoreSignals } from "./score-signals.js";
 import { BAND_RANK, bandOf, type Scorecard, scoresOf, scoreWarnings } from "./scorecard.js";
 
 /** When an anomaly's action runs: with its run's end, at once, or, in a scan, not at all. */
 type Timing = "atRunEnd" | "now" | "never";
 
-const MAX_PENDING_ACTIONS = 2000;
+/** Holds a pause that nobody has asked for by name. */
+const OWN = "application";
 
 /** The agent level of the engine: the rules that span runs, anomalies and their actions, scores and gauges. */
 export class AgentFold {
-  private readonly detectors: AgentDetectors = new AgentDetectors(this);
+  private detectors: AgentDetectors = new AgentDetectors(this);
 
   constructor(
     readonly agent: string,
     public rules: Rules,
-    readonly state: AgentState = createAgentState(),
+    public state: AgentState = createAgentState(),
   ) {}
 
   /** Folds one step's signals, and raises the findings that it created on either level. */
@@ -38,10 +40,45 @@ export class AgentFold {
     for (const finding of effects.updated) follow(this.state.anomalies, finding);
     if (lastKind === "runEnded") this.endRun(last as SignalOf<"runEnded">, run?.id, time, effects);
     else if (lastKind === "tick") this.review(time, effects);
+    else if (lastKind === "reply" && run === undefined) this.afterLoneReply(time, effects);
+  }
+
+  /** Corrects the score of a run that has ended before all its events came, and takes the actions that they call for. */
+  amendRun({ id, summary }: RunReading, effects: Effects, time: number | undefined): void {
+    amendScoredRun(this.state.scores, id, summary);
+    letGo(this.state.anomalies, id);
+    this.finishActions(id, time, effects);
+    this.review(time, effects);
+  }
+
+  /** Takes back a finding that has turned out to be wrong. What has been announced of it stays in the list. */
+  withdraw(finding: Finding): void {
+    const { anomalies, pendingActions, stats } = this.state;
+    countFinding(stats, finding, this.rules, -1);
+    for (const [key, open] of anomalies.open) if (open.finding.id === finding.id) anomalies.open.delete(key);
+    if (pendingActions.get(finding.run ?? "")?.anomaly.id === finding.id) pendingActions.delete(finding.run ?? "");
+  }
+
+  reset(): void {
+    const { pause, stateVersions } = this.state;
+    this.state = { ...createAgentState(), pause, stateVersions };
+    this.detectors = new AgentDetectors(this);
+  }
+
+  /** No run will end after such a reply, so the reply itself can close what the rules on replies have raised. */
+  private afterLoneReply(time: number | undefined, effects: Effects): void {
+    const listeners = this.rules.agentListeners.reply ?? [];
+    const isQuiet = (type: string): boolean => !effects.created.some((finding) => finding.type === type);
+    this.recover(
+      undefined,
+      time,
+      effects,
+      (type) => isQuiet(type) && listeners.some(({ active }) => active.id === type),
+    );
   }
 
   /** Closes the anomalies of the types that `mayClose` names, unless their rule still holds. */
-  recover(
+  private recover(
     run: string | undefined,
     time: number | undefined,
     effects: Effects,
@@ -69,15 +106,20 @@ export class AgentFold {
     state.lastActiveAt = time;
   }
 
-  pause(reason: string, time: number | undefined, effects: Effects): void {
-    if (this.state.pause) return;
-    this.state.pause = { since: (time === undefined ? undefined : this.overdueSince(time)) ?? time, reason };
+  pause(reason: string, time: number | undefined, effects: Effects, by = OWN): void {
+    const { pause } = this.state;
+    const holders = [...new Set([...(pause ? (pause.holders ?? [OWN]) : []), by])];
+    const since = (time === undefined ? undefined : this.overdueSince(time)) ?? time;
+    this.state.pause = { since, reason, ...pause, holders };
+    if (pause) return;
     announce(effects, { type: "process.suspended", data: { agent: this.agent, time: formatTime(time), reason } });
   }
 
-  resume(time: number, effects: Effects): void {
+  resume(time: number, effects: Effects, by?: string): void {
     const { state } = this;
     if (state.pause === undefined) return;
+    state.pause.holders = (state.pause.holders ?? [OWN]).filter((holder) => holder !== by);
+    if (by !== undefined && state.pause.holders.length > 0) return;
     noteDowntime(state.scores, state.pause.since ?? time, time);
     state.pause = undefined;
     state.lastActiveAt = Math.max(state.lastActiveAt ?? 0, time);
@@ -149,8 +191,9 @@ export class AgentFold {
       if (kind === "runStarted") state.hasRun = true;
       if (kind === "check") foldCheck(state.gauges, signal);
       if (kind === "runEnded") foldRunEnd(state.gauges, signal, run?.id);
-      foldScores(state.scores, signal, settings);
-      detectors.tell(agentListeners[kind], signal, run, effects);
+      foldScores(state.scores, signal, run?.id, settings);
+      const listeners = agentListeners[kind]?.filter(({ active }) => kind !== "own" || active.id === signal.detector);
+      detectors.tell(listeners, signal, run, effects);
     }
     return kind;
   }
@@ -203,7 +246,7 @@ export class AgentFold {
     const pending = state.pendingActions.get(finding.run);
     const outranks =
       action === "escalate" ? pending?.action !== "escalate" && this.canEscalate() : pending === undefined;
-    if (outranks) remember(state.pendingActions, finding.run, { action, anomaly }, MAX_PENDING_ACTIONS);
+    if (outranks) remember(state.pendingActions, finding.run, { action, anomaly }, rules.settings.limits.maxOpenRuns);
   }
 
   private finishActions(run: string | undefined, time: number | undefined, effects: Effects): void {

@@ -9,7 +9,8 @@ import { createScoreState, type ScoreState } from "./score-signals.js";
 import type { HealthBand } from "./scorecard.js";
 
 export interface AgentState {
-  pause?: { since?: number; reason: string };
+  /** `holders` are those who asked for the pause by name. */
+  pause?: { since?: number; reason: string; holders?: string[] };
   /** Unix milliseconds of its last event or resume, or else of the start of the watch. */
   lastActiveAt?: number;
   hasRun: boolean;
@@ -25,6 +26,8 @@ export interface AgentState {
   scores: ScoreState;
   gauges: GaugeState;
   detectors: DetectorStates;
+  /** The `stateVersion` of the detectors whose version is not 1. */
+  stateVersions: Map<string, number>;
 }
 
 export function createAgentState(): AgentState {
@@ -40,5 +43,6 @@ export function createAgentState(): AgentState {
     scores: createScoreState(),
     gauges: createGauges(),
     detectors: new Map(),
+    stateVersions: new Map(),
   };
 }

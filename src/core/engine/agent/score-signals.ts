@@ -1,5 +1,5 @@
 import type { Settings } from "../../config/settings.js";
-import { isCounted, isFailed, type Signal, type SignalOf } from "../../detectors/signal.js";
+import { isCounted, isFailed, type RunSummary, type Signal, type SignalOf } from "../../detectors/signal.js";
 import { remember, slide } from "../../facts/bounded.js";
 
 /** What the scores are made of. `null` is unmeasured, and costs nothing. */
@@ -26,7 +26,7 @@ interface ScoredRun {
 }
 
 export interface ScoreState {
-  runs: ScoredRun[];
+  runs: (ScoredRun & { id?: string })[];
   consecutiveFailures: number;
   /** Spans of being paused or overdue that have ended, in Unix milliseconds. */
   downtime: [from: number, to: number][];
@@ -44,15 +44,21 @@ export function createScoreState(): ScoreState {
   return { runs: [], consecutiveFailures: 0, downtime: [], memoryWrittenAt: new Map() };
 }
 
-export function foldScores(state: ScoreState, signal: Signal, settings: Settings): void {
+export function foldScores(state: ScoreState, signal: Signal, id: string | undefined, settings: Settings): void {
   const { kind } = signal;
   if (kind === "memory") foldMemory(state, signal);
   if (kind !== "runEnded" || !isCounted(signal)) return;
-  const { tokens, toolCalls, failedToolCalls, memoryWrites, contradictions } = signal;
-  const failed = isFailed(signal);
-  const run = { failed, tokens, toolCalls, failedToolCalls, memoryWrites, contradictions };
-  slide(state.runs, run, settings.healthScorecard.windowSize);
-  state.consecutiveFailures = failed ? state.consecutiveFailures + 1 : 0;
+  slide(state.runs, { ...scored(signal), id }, settings.healthScorecard.windowSize);
+  state.consecutiveFailures = isFailed(signal) ? state.consecutiveFailures + 1 : 0;
+}
+
+export function amendScoredRun({ runs }: ScoreState, id: string, summary: RunSummary): void {
+  for (const run of runs) if (run.id === id) Object.assign(run, scored(summary));
+}
+
+function scored(summary: RunSummary): ScoredRun {
+  const { tokens, toolCalls, failedToolCalls, memoryWrites, contradictions } = summary;
+  return { failed: isFailed(summary), tokens, toolCalls, failedToolCalls, memoryWrites, contradictions };
 }
 
 export function noteDowntime(state: ScoreState, from: number, to: number): void {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { batch, call, play, times } from "../../../../test/scenario.js";
 import { repeat, typesOf, watched } from "../../../../test/watched.js";
+import { loadState } from "../saved-state.js";
 
 const FINE = "allow, allow";
 const NUDGED = "allow, nudge";
@@ -77,7 +78,7 @@ describe("the ladder", () => {
   test("lets the recorded results stand in a replay", () => {
     const { verdicts, engine } = play([times(4, () => call("get_row", {}, "none")), call("get_row", {}, "a row")]);
     expect(verdicts.slice(-2)).toEqual(["block", "allow"]);
-    expect(engine.runs.latestOpenRun().ladder.blocks).toBe(0);
+    expect([...loadState(engine.save(), new Set()).runs.open.values()][0].ladder.blocks).toBe(0);
   });
 });
 

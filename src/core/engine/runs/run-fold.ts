@@ -1,4 +1,5 @@
 import type { DetectorReport, RunContext, RunTick } from "../../detectors/detector.js";
+import type { SignalOf } from "../../detectors/signal.js";
 import type { AnyEvent, EventOf, EventType, KnownEvent } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { MASK } from "../../events/secrets/secrets.js";
@@ -10,15 +11,25 @@ import { endJob, type Jobs, jobEndFacts, judgeJob, originOf, overtakeJobs } from
 import type { FinishedCall } from "../../facts/finished-call.js";
 import { hashJson } from "../../facts/hash.js";
 import { replyFacts, startFacts } from "../../facts/text/text-facts.js";
+import {
+  fingerprintsOf,
+  noteSupplied,
+  type SuppliedValues,
+  sourceOf,
+  type TracedValue,
+  traceValues,
+} from "../../facts/values.js";
 import { type Effects, noteFault, send } from "../effects.js";
+import { boundedEvidence } from "../evidence.js";
 import { recordFinding } from "../record-finding.js";
 import type { ActiveDetector, Listener, Rules } from "../rules.js";
-import { withoutPayloads } from "../withhold.js";
+import { maskEvent } from "../seal.js";
 import { noteCoverage } from "./coverage-of.js";
 import { familyOf } from "./families.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
 import type { DetectorStates, RunState, RunsState, Shared } from "./run-state.js";
 
+/** Beside one for each open run. */
 const MAX_SESSIONS = 1000;
 
 /** Folds inputs into one run: facts first, then the detectors that listen. `begin` comes before each input. */
@@ -29,7 +40,11 @@ export class RunFold {
   finished?: FinishedCall;
   /** Why the call is to be blocked. */
   block?: string;
+  /** The fingerprints of the event's values, if a detector traces values. */
+  values?: string[];
   private time: number | undefined;
+  private event: AnyEvent | undefined;
+  private masked: AnyEvent | undefined;
   /** By a detector's index. Making them anew for each hook would cost more than most detectors do. */
   private readonly contexts: (RunContext<unknown, unknown> | undefined)[];
   /** These decide whose memory the contexts hold. */
@@ -55,7 +70,7 @@ export class RunFold {
   begin(time: number | undefined, effects: Effects): this {
     this.time = time;
     this.effects = effects;
-    this.call = this.finished = this.block = undefined;
+    this.call = this.finished = this.block = this.values = this.event = this.masked = undefined;
     return this;
   }
 
@@ -69,22 +84,24 @@ export class RunFold {
       run.position++;
       run.waitingForPerson = type === "approval_request";
     }
-    const { settings, runListeners } = this.rules;
-    const shown = settings.capture === "none" ? withoutPayloads(event, settings) : event;
+    const { runListeners, tracesValues } = this.rules;
+    this.event = event;
+    if (tracesValues) this.values = fingerprintsOf(event);
     if (type !== undefined && this.time !== undefined) run.coverage.hasTimes = true;
-    // Only the facts of calls and results are worked out from the whole event.
+    // The original is read only to work out facts. Most calls and results need no more, and so are never masked.
     if (type === "tool_call") {
-      this.tell(runListeners.tool_call, shown);
+      if (runListeners.tool_call) this.tell(runListeners.tool_call, this.shown(event));
       this.foldCall(event as EventOf<"tool_call">);
     } else if (type === "tool_result") {
-      this.tell(runListeners.tool_result, shown);
+      if (runListeners.tool_result) this.tell(runListeners.tool_result, this.shown(event));
       this.foldResult(event as EventOf<"tool_result">);
     } else if (type !== undefined) {
-      this.foldOther(shown as KnownEvent, type);
+      this.foldOther(this.shown(event) as KnownEvent, type);
     }
-    this.tell(runListeners.anyEvent, shown);
+    if (runListeners.anyEvent) this.tell(runListeners.anyEvent, this.shown(event));
+    if (this.values) this.noteValues(event, this.values);
     if (this.call && this.effects.nudge) oweNudge(run.ladder, this.call, this.effects.nudge);
-    if (type === "run_end") this.signalEnd(shown as EventOf<"run_end">);
+    if (type === "run_end") this.signalEnd(this.shown(event) as EventOf<"run_end">);
     if (!isHeartbeat) run.lastType = type ?? event.type;
   }
 
@@ -124,9 +141,16 @@ export class RunFold {
     }
   }
 
+  private shown(event: AnyEvent): AnyEvent {
+    this.masked ??= maskEvent(event, this.rules.settings);
+    return this.masked;
+  }
+
   private tell(listeners: readonly Listener[] | undefined, input: unknown): void {
     if (listeners === undefined) return;
     for (const { active, handle } of listeners) {
+      // A copy is judged by its own agent. Here it only adds to what its family shares.
+      if (this.run.copyFor !== undefined && active.stateScope !== "family") continue;
       try {
         handle(input, this.contexts[active.index] ?? this.makeContext(active));
       } catch (error) {
@@ -141,15 +165,46 @@ export class RunFold {
       settings: this.rules.settings,
       state: this.stateOf(active),
       run: this.run,
-      report: (report) => this.file(report, active),
+      report: (report) => this.record(report, active),
+      emit: (data) => {
+        const { step } = this.run;
+        send(this.effects, { kind: "own", step, time: this.time, detector: active.id, data: boundedEvidence(data) });
+      },
+      values: () => this.tracedValues(),
     };
     this.contexts[active.index] = context;
     return context;
   }
 
-  private file(report: DetectorReport, active: ActiveDetector): void {
-    const { id, step, findings } = this.run;
-    recordFinding(report, active, { agent: this.agent, run: id, step, time: this.time, findings }, this.effects);
+  private record(report: DetectorReport, active: ActiveDetector): void {
+    const { copyFor } = this.run;
+    // A copy is no run of this agent's, so its findings go to the run that it works for.
+    const { step, findings } = (copyFor !== undefined && this.runs.open.get(copyFor)) || this.run;
+    const site = { agent: this.agent, run: copyFor ?? this.run.id, step, time: this.time, findings };
+    recordFinding(report, active, site, this.effects);
+  }
+
+  private supplied(): SuppliedValues {
+    const conversation = this.conversation();
+    conversation.supplied ??= { origins: new Map(), isIncomplete: false };
+    conversation.supplied.isIncomplete ||= this.run.coverage.resultsWithoutOutput > 0;
+    return conversation.supplied;
+  }
+
+  private noteValues(event: AnyEvent, values: readonly string[]): void {
+    const { id: run, step, parent } = this.run;
+    const source = sourceOf(event, parent !== undefined);
+    // An error that echoes a value has not supplied it.
+    if (source && !this.finished?.result.failed) noteSupplied(this.supplied(), values, { source, run, step });
+  }
+
+  private tracedValues(): TracedValue[] {
+    const { event, values, run } = this;
+    if (event === undefined || values === undefined) return [];
+    const { origins, isIncomplete } = this.supplied();
+    // Without the request in the record, any value may have been in it.
+    const lacksRequest = run.parent === undefined && !run.coverage.hasInput;
+    return traceValues(values, this.shown(event), { origins, isIncomplete: isIncomplete || lacksRequest });
   }
 
   private stateOf({ id, state: create, stateScope }: ActiveDetector): unknown {
@@ -173,13 +228,18 @@ export class RunFold {
 
   private sessionOf(id: string): Shared {
     const { sessions } = this.runs;
-    return remember(sessions, id, sessions.get(id) ?? { detectors: new Map() }, MAX_SESSIONS);
+    return remember(sessions, id, sessions.get(id) ?? { detectors: new Map() }, MAX_SESSIONS + 2 * this.runs.open.size);
+  }
+
+  /** What the runs of a session share, or without one the runs of a family. */
+  private conversation(): Shared {
+    const { run, runs } = this;
+    return run.session === undefined ? familyOf(runs, run) : this.sessionOf(run.session);
   }
 
   /** A job may end in a later run than the one that started it. */
   private readonly jobs = (): Jobs => {
-    const { run, runs } = this;
-    const shared = run.session === undefined ? familyOf(runs, run) : this.sessionOf(run.session);
+    const shared = this.conversation();
     shared.jobs ??= new Map();
     return shared.jobs;
   };
@@ -218,6 +278,7 @@ export class RunFold {
         this.foldUsage(event);
         break;
       case "memory":
+        send(this.effects, { ...memorySignal(event), step: this.run.step });
         if (event.op === "write") this.run.summary.memoryWrites++;
         if (event.op === "write" && event.contradiction) this.run.summary.contradictions++;
         break;
@@ -302,4 +363,8 @@ export class RunFold {
     }
     send(effects, { kind: "runEnded", step, time, ...summary });
   }
+}
+
+export function memorySignal({ time, op, key, entries, stale }: EventOf<"memory">): SignalOf<"memory"> {
+  return { kind: "memory", time, op, key: key && hashJson(key), entries, stale };
 }

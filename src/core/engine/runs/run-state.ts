@@ -3,10 +3,23 @@ import type { RunSummary } from "../../detectors/signal.js";
 import type { Finding, Verdict, VerdictAction } from "../../events/finding.js";
 import { type CallHistory, createHistory } from "../../facts/call-history.js";
 import type { Jobs } from "../../facts/checks/jobs.js";
+import type { SuppliedValues } from "../../facts/values.js";
 import { createLadder, type Ladder } from "./guard.js";
 
 /** Each detector's own memory, by its id. */
 export type DetectorStates = Map<string, unknown>;
+
+/** A run of another agent, or of the same one, that a subagent works for. */
+export interface Ancestor {
+  agent: string;
+  run: string;
+}
+
+/** What the sender of an event was told, kept so that it is told the same if it sends the event again. */
+export type GivenAnswer = Verdict & { run?: string; step?: number };
+
+/** `true` stands for `allow`. */
+export type Answer = true | GivenAnswer;
 
 export interface RunState {
   id: string;
@@ -14,19 +27,33 @@ export interface RunState {
   parent?: string;
   /** The run at the top of its family; itself if it has no parent. */
   root: string;
+  /** The runs of other agents that it works for, nearest first. */
+  ancestors?: Ancestor[];
+  /** Set if it only follows a subagent of another agent, for the sake of this run above it. */
+  copyFor?: string;
+  /** Its last event came from a trace. */
+  isPast: boolean;
+  /** It has been judged afresh, so its steps may not be in the order in which its events came. */
+  wasReplayed?: true;
   /** Its `run_start` has come. */
   started: boolean;
   step: number;
   position: number;
   lastType?: string;
   startedAt?: number;
+  /** When it last gave a sign of life, by the receiver's clock if there is one. */
   lastSeenAt?: number;
+  /** The latest time of its events, by the sender's clock. */
+  latestAt?: number;
+  /** How many events the agent had had at this run's last one. Without times, this tells how idle it is. */
+  lastEventNumber: number;
   waitingForPerson: boolean;
   /** A notification opened it, and no person has spoken since. */
   answersNotification?: boolean;
   summary: RunSummary;
-  /** The strongest verdict so far. */
+  /** The strongest verdict that the rules have called for, and the strongest that the agent really got. */
   verdict: VerdictAction;
+  given: VerdictAction;
   coverage: Coverage;
   history: CallHistory;
   ladder: Ladder;
@@ -34,11 +61,27 @@ export interface RunState {
   detectors: DetectorStates;
 }
 
+/** What callers may read of a run. It follows the run as that goes on. */
+export type RunReading = Readonly<
+  Pick<RunState, "id" | "session" | "parent" | "root" | "ancestors" | "step" | "lastType" | "verdict" | "given"> &
+    Pick<
+      RunState,
+      "startedAt" | "lastSeenAt" | "latestAt" | "summary" | "coverage" | "findings" | "isPast" | "wasReplayed"
+    >
+>;
+
+/** What a store knows of a run that the engine has forgotten. */
+export type RecalledRun = Omit<RunReading, "findings" | "lastType" | "lastSeenAt">;
+
+export type EndedRun = Pick<RunState, "root" | "step" | "latestAt" | "ancestors" | "copyFor"> & { stop?: string };
+
 /** What several runs share. */
 export interface Shared {
   detectors: DetectorStates;
   /** Made at the first background job. A run without a session keeps them in its family. */
   jobs?: Jobs;
+  /** Made only if a detector traces values. */
+  supplied?: SuppliedValues;
 }
 
 /** What a run and all runs below it share. */
@@ -52,11 +95,16 @@ export interface RunsState {
   /** Oldest first. */
   open: Map<string, RunState>;
   /** Recent ones, so that a late event reopens nothing. */
-  ended: Map<string, { root: string; step: number; stop?: string }>;
+  ended: Map<string, EndedRun>;
+  /** Runs that found no room. Their later events are refused too, since half a run cannot be judged. */
+  refused: Map<string, true>;
   families: Map<string, Family>;
   sessions: Map<string, Shared>;
-  /** With the verdict, unless it was `allow`: a sender that retries never saw it. */
-  recentEventIds: Map<string, Verdict | true>;
+  recentEventIds: Map<string, Answer>;
+  /** How many events have been folded. */
+  events: number;
+  /** The value of `events` before which it is no use to look for idle runs again. */
+  nextSweep?: number;
   /** Runs that were given an id because they came without one. */
   unnamedRuns: number;
 }
@@ -69,10 +117,16 @@ export function isTurn(run: string): boolean {
   return run.startsWith(TURN_PREFIX);
 }
 
+export function isCopy(run: RunState): boolean {
+  return run.copyFor !== undefined;
+}
+
 export function createRunsState(): RunsState {
   return {
     open: new Map(),
     ended: new Map(),
+    refused: new Map(),
+    events: 0,
     families: new Map(),
     sessions: new Map(),
     recentEventIds: new Map(),
@@ -99,16 +153,20 @@ export function createRun(id: string): RunState {
     session: undefined,
     parent: undefined,
     root: id,
+    isPast: false,
     started: false,
     step: 0,
     position: 0,
     lastType: undefined,
     startedAt: undefined,
     lastSeenAt: undefined,
+    latestAt: undefined,
+    lastEventNumber: 0,
     waitingForPerson: false,
     answersNotification: false,
     summary: emptySummary(),
     verdict: "allow",
+    given: "allow",
     coverage: {
       callsWithoutArgs: 0,
       resultsWithoutOutput: 0,

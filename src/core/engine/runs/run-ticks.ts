@@ -4,12 +4,12 @@ import { isTurn, type RunState, type RunsState } from "./run-state.js";
 /** Parents can form a ring in bad data. */
 const MAX_DEPTH = 64;
 
-/** What a clock tick shows of each open run that has times. */
-export function runTicks({ open }: RunsState, now: number): Map<RunState, RunTick> {
+/** What a clock tick shows of each open run that has times. The runs of a trace are old, and count only `withPast`. */
+export function runTicks({ open }: RunsState, now: number, withPast: boolean): Map<RunState, RunTick> {
   const ticks = new Map<RunState, RunTick>();
   const waitingRoots = new Set([...open.values()].filter((run) => run.waitingForPerson).map((run) => run.root));
   for (const run of open.values()) {
-    if (run.lastSeenAt === undefined || isTurn(run.id)) continue;
+    if (run.lastSeenAt === undefined || isTurn(run.id) || (run.isPast && !withPast)) continue;
     const waitingForPerson = waitingRoots.has(run.root);
     ticks.set(run, { now, lastSeenAt: run.lastSeenAt, waitingForPerson, openCalls: [...run.history.open] });
   }

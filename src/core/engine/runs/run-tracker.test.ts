@@ -34,8 +34,8 @@ describe("a late event", () => {
   test("is kept with its run, reopens nothing and counts nowhere", () => {
     const late = [times(3, search), end({ status: "error" })].flat(3).map((event) => ({ ...event, run: "a" }));
     const { engine, findings, sealed } = play([end({ run: "a" }), late]);
-    expect([findings, engine.runs.state.open.size, sealed.at(-1).run]).toEqual([[], 0, "a"]);
-    expect(engine.health.scorecard(undefined).signals).toMatchObject({ runs: 1, crashRate: 0 });
+    expect([findings, engine.view.openRuns().length, sealed.at(-1).run]).toEqual([[], 0, "a"]);
+    expect(engine.view.reading().scorecard.signals).toMatchObject({ runs: 1, crashRate: 0 });
   });
 
   test("that starts an ended run again is a fault, since nothing would watch it", () => {

@@ -1,61 +1,48 @@
-import { type AnyEvent, type EventOf, isEvent } from "../../events/event.js";
+import { type AnyEvent, type EventOf, isEvent, LONE_REPLY, SUBAGENT_COPY } from "../../events/event.js";
 import { knownType } from "../../events/event-fields.js";
-import { VERDICT_RANK, type Verdict } from "../../events/finding.js";
+import { type Finding, statedVerdict, type Verdict, type VerdictAction } from "../../events/finding.js";
 import { remember } from "../../facts/bounded.js";
-import type { Call } from "../../facts/call.js";
-import type { FinishedCall } from "../../facts/finished-call.js";
-import { hashJson } from "../../facts/hash.js";
-import { type Effects, noEffects, send } from "../effects.js";
+import { createHistory } from "../../facts/call-history.js";
+import { replyFacts } from "../../facts/text/text-facts.js";
+import { type Arrival, type Outcome, strongestToGive } from "../arrival.js";
+import { type Effects, noEffects, type RunEffects, send } from "../effects.js";
+import { orderTime } from "../event-order.js";
 import type { Rules } from "../rules.js";
-import { familyOf, renewFamily } from "./families.js";
-import { ALLOW, askToFinish, oweNudge, verdictFor } from "./guard.js";
-import { RunFold } from "./run-fold.js";
-import { createRun, createRunsState, isTurn, type RunState, type RunsState } from "./run-state.js";
+import { maskEvent } from "../seal.js";
+import { findAncestors, openCopy, parentAgentOf } from "../subagents.js";
+import { forgetIdleFamilies, renewFamily } from "./families.js";
+import { idleRuns, noteRefusal } from "./open-run-limit.js";
+import { memorySignal, RunFold } from "./run-fold.js";
+import {
+  createRun,
+  createRunsState,
+  isCopy,
+  isTurn,
+  type RecalledRun,
+  type RunState,
+  type RunsState,
+} from "./run-state.js";
 import { runTicks } from "./run-ticks.js";
 import { boundHistories } from "./shared-history.js";
+import { judgeOutsideRun, judgeStep } from "./verdicts.js";
 
-/** What one event did to its run. */
-export interface RunStep {
-  /** `agent`: it belongs to no run. `late`: its run has ended. `duplicate`: its id was seen before. */
-  fate: "folded" | "agent" | "late" | "duplicate";
-  effects: Effects;
-  /** Set when it was folded. */
+/** What an event did to its run. The verdict comes once the agent level has seen it too. */
+export interface RunStep extends Omit<Outcome, "verdict" | "given"> {
   run?: RunState;
-  runId?: string;
-  step?: number;
-  call?: Call;
-  finished?: FinishedCall;
+  /** Why the call is to be blocked. */
   block?: string;
-  /** The event's id, as it is remembered. */
-  eventKey?: string;
-  /** A run that was given up to make room for this one. */
-  abandoned?: RunEffects;
-  /** Unknown until the agent level has seen the step too. */
-  verdict?: Verdict;
 }
 
-export interface RunEffects {
-  run: RunState;
-  effects: Effects;
-}
-
-const MAX_OPEN_RUNS = 1000;
 const MAX_ENDED_RUNS = 1000;
-export const MAX_EVENT_IDS = 10_000;
+/** A clock that has stepped back by up to this much still stamps a run's events in their order. */
+const CLOCK_STEP_MS = 60_000;
 
-function needsNoRun(event: AnyEvent): boolean {
-  return event.type === "heartbeat" || (isEvent(event, "memory") && event.op === "snapshot");
-}
-
-function noteTime(run: RunState, time: number): void {
-  run.startedAt ??= time;
-  if (time > (run.lastSeenAt ?? -1)) run.lastSeenAt = time;
-}
-
-/** The run level of the engine for one agent: it finds each event's run, folds it there, and gives the verdict. */
+/** The run level of the engine for one agent: it finds each event's run, and folds it there. */
 export class RunTracker {
   /** That of the run which had the last event, and most likely has the next. */
   private latestFold: RunFold | undefined;
+  /** Set while runs are judged afresh, to the findings that they start with. */
+  private carried: readonly Finding[] | undefined;
 
   constructor(
     readonly agent: string,
@@ -63,92 +50,156 @@ export class RunTracker {
     readonly state: RunsState = createRunsState(),
   ) {}
 
-  fold(event: AnyEvent): RunStep {
-    const { id, run: runId, time } = event;
-    const type = knownType(event.type);
-    const effects = noEffects();
-    const eventKey = id !== undefined && id.length > 64 ? hashJson(id) : id;
-    if (this.isDuplicate(eventKey)) return { fate: "duplicate", effects, eventKey };
+  fold(sent: AnyEvent, arrival: Arrival): RunStep {
+    if (sent.type === SUBAGENT_COPY) return this.foldCopy(sent, arrival);
     const { open, ended } = this.state;
-    let run = runId === undefined ? this.runFor(event) : open.get(runId);
-    const over = run || runId === undefined ? undefined : ended.get(runId);
-    if (over) return { fate: "late", effects, runId, step: ++over.step, eventKey };
-
-    if (type === "memory") {
-      const { op, key, entries, stale } = event as EventOf<"memory">;
-      send(effects, { kind: "memory", time, op, key: key && hashJson(key), entries, stale });
-    }
-    if (!run && runId === undefined && needsNoRun(event)) {
-      send(effects, { kind: "heartbeat", time });
-      return { fate: "agent", effects };
-    }
-    const abandoned = !run && open.size >= MAX_OPEN_RUNS ? this.abandonIdlest() : undefined;
-    run ??= this.openRun(event, effects);
-    run.session ??= event.session;
-    if (time !== undefined) noteTime(run, time);
-    if (type === "run_start") this.start(run, event as EventOf<"run_start">);
-    const fold = this.foldOf(run, time, effects);
-    fold.fold(event, type);
-    if (type === "run_end") this.close(run);
-    else boundHistories(open, run, this.rules.settings.facts);
-    const { call, finished, block } = fold;
-    return {
-      fate: "folded",
-      effects,
-      run,
-      runId: run.id,
-      step: run.step,
-      call,
-      finished,
-      block,
-      abandoned,
-      eventKey,
-      verdict: undefined,
-    };
+    const known = sent.run === undefined ? this.runFor(sent) : open.get(sent.run);
+    const over = known || sent.run === undefined ? undefined : ended.get(sent.run);
+    // One more than the end's time marks a stamped event as truly late.
+    const event = stamped(sent, arrival.now, over ? (over.latestAt ?? -1) + 1 : known?.latestAt);
+    if (event.type === LONE_REPLY || (!known && event.run === undefined && needsNoRun(event)))
+      return this.foldLoose(event);
+    if (over) return { fate: "late", event, effects: noEffects(), runId: event.run, step: ++over.step };
+    if (known) return this.foldInto(known, event, noEffects(), arrival);
+    const abandoned = this.makeRoom(arrival.now ?? event.time);
+    if (this.refuses(event)) return { fate: "refused", event, effects: noEffects(), runId: event.run, abandoned };
+    const effects = noEffects();
+    const run = this.open(event.run ?? this.freshRunId());
+    send(effects, { kind: "runStarted", step: 1, time: event.time });
+    return { ...this.foldInto(run, event, effects, arrival), abandoned };
   }
 
-  /** The guard's answer. It comes after the agent level has seen the step, which may have a reason to stop of its own. */
   verdict(step: RunStep, pauseReason?: string): Verdict {
-    const { recentEventIds } = this.state;
-    const { eventKey } = step;
-    const earlier = eventKey === undefined ? undefined : recentEventIds.get(eventKey);
-    if (step.fate === "duplicate") return typeof earlier === "object" ? { ...earlier } : ALLOW;
-    const verdict = step.fate === "late" ? this.judgeLate(step, pauseReason) : this.judge(step, pauseReason);
-    if (eventKey !== undefined && verdict !== ALLOW) recentEventIds.set(eventKey, { ...verdict });
-    return verdict;
+    const { guard } = this.rules.settings;
+    if (step.fate === "folded") return judgeStep(this.state, step, pauseReason, guard);
+    if (step.fate !== "late" && step.fate !== "refused") return judgeOutsideRun(undefined, guard);
+    return judgeOutsideRun(this.state.ended.get(step.runId ?? "")?.stop ?? pauseReason, guard);
   }
 
-  /** Whether an open run must end as `stopped`: it was told to stop, or its family has spent its budget. */
-  isStopped(run: RunState): boolean {
-    const isEnforced = this.rules.settings.guard.mode === "enforce";
-    const isSpent = isEnforced && this.state.families.get(run.root)?.stop !== undefined;
-    return !isTurn(run.id) && (run.verdict === "stop" || isSpent);
+  /** A run ends as `stopped` if it was told to stop, or if its family has spent its budget and it could be told. */
+  isStopped(run: RunState, canGive: VerdictAction): boolean {
+    const canStop = canGive === "stop" && this.rules.settings.guard.mode === "enforce" && !isTurn(run.id);
+    return run.given === "stop" || (canStop && this.state.families.get(run.root)?.stop !== undefined);
   }
 
-  tick(now: number): RunEffects[] {
-    return [...runTicks(this.state, now)].map(([run, tick]) => {
+  /** Gives the runs in which the tick caused anything. */
+  tick(now: number, withPast: boolean): RunEffects[] {
+    return [...runTicks(this.state, now, withPast)].flatMap(([run, tick]) => {
       const effects = noEffects();
       run.coverage.wasTicked = true;
-      this.foldOf(run, now, effects).tick(tick);
-      return { run, effects };
+      if (!isCopy(run)) this.foldOf(run, now, effects).tick(tick);
+      const { created, updated, signals, faults } = effects;
+      return created.length + updated.length + signals.length + faults.length > 0 ? [{ run, effects }] : [];
     });
   }
 
-  /** Gives up on a run that never ended. It stays `open`. */
-  abandon(run: RunState): RunEffects {
-    const effects = noEffects();
-    this.foldOf(run, run.lastSeenAt, effects).release(true);
-    this.latestFold = undefined;
-    send(effects, { kind: "runEnded", step: run.step, time: run.lastSeenAt, ...run.summary });
-    this.state.open.delete(run.id);
-    return { run, effects };
+  /** Gives up on runs that never ended. Their status stays `open`. */
+  abandon(isOver: (run: RunState) => boolean): RunEffects[] {
+    return [...this.state.open.values()].filter(isOver).flatMap((run) => {
+      const effects = noEffects();
+      this.foldOf(run, run.lastSeenAt, effects).release(true);
+      send(effects, { kind: "runEnded", step: run.step, time: run.lastSeenAt, ...run.summary });
+      this.remove(run);
+      return isCopy(run) ? [] : [{ run, effects }];
+    });
   }
 
-  /** The run that an event without a run id joins. */
-  latestOpenRun(): RunState | undefined {
-    let latest: RunState | undefined;
-    for (const run of this.state.open.values()) latest = run;
-    return latest;
+  /** An open run goes on with its totals, but its detectors know nothing of its earlier events. */
+  recall(recalled: RecalledRun): void {
+    const { id, root, step, latestAt, ancestors, summary } = recalled;
+    const { open, ended } = this.state;
+    if (open.has(id) || ended.has(id)) return;
+    if (summary.status !== "open") ended.set(id, { root, step, latestAt, ancestors });
+    else if (open.size < this.rules.settings.limits.maxOpenRuns)
+      Object.assign(this.open(id), recalled, { started: true });
+  }
+
+  forgetEnded(kept: number): void {
+    const { ended } = this.state;
+    for (const id of [...ended.keys()].slice(0, Math.max(0, ended.size - kept))) ended.delete(id);
+    forgetIdleFamilies(this.state, kept);
+  }
+
+  /** Forgets these runs and what they share, so that `foldAgain` can give them their events from the start. */
+  afresh(ids: ReadonlySet<string>, findings: readonly Finding[], foldAgain: () => void): void {
+    const { open, ended, families, sessions } = this.state;
+    const stops = [...ids].map((id) => [id, open.get(id)?.ladder.stop ?? ended.get(id)?.stop] as const);
+    for (const id of ids) families.delete((open.get(id) ?? ended.get(id))?.root ?? id);
+    for (const run of open.values()) if (ids.has(run.copyFor ?? run.id)) open.delete(run.id);
+    for (const [id, { copyFor }] of ended) if (ids.has(copyFor ?? id)) ended.delete(id);
+    // Their sessions have other runs too, and must not hear of these events twice.
+    this.state.sessions = new Map();
+    this.latestFold = undefined;
+    this.carried = findings;
+    try {
+      foldAgain();
+    } finally {
+      for (const [id, session] of this.state.sessions) if (!sessions.has(id)) sessions.set(id, session);
+      this.state.sessions = sessions;
+      this.latestFold = this.carried = undefined;
+    }
+    // A stop is final, whatever the events say now.
+    for (const [id, stop] of stops) {
+      const holder = open.get(id)?.ladder ?? ended.get(id);
+      if (holder) holder.stop ??= stop;
+    }
+  }
+
+  private foldInto(run: RunState, sent: AnyEvent, effects: Effects, arrival: Arrival): RunStep {
+    const type = knownType(sent.type);
+    // An event that states its verdict has been through another guard, and this one could not stop it.
+    const isStopped =
+      type === "run_end" && this.isStopped(run, statedVerdict(sent) ? "allow" : strongestToGive(arrival));
+    let event: AnyEvent = isStopped ? { ...sent, status: "stopped" } : sent;
+    run.session ??= event.session;
+    run.isPast = arrival.isPast === true;
+    run.lastEventNumber = ++this.state.events;
+    noteTime(run, event, arrival.now);
+    if (type === "run_start") {
+      this.start(run, event as EventOf<"run_start">, arrival);
+      // The stored event names the agent that was found, so that a replay need not look for it.
+      if (run.ancestors) event = { ...event, parentAgent: parentAgentOf(run) };
+    }
+    const fold = this.foldOf(run, event.time, effects);
+    fold.fold(event, type);
+    if (type === "run_end") this.close(run);
+    else boundHistories(this.state, run, this.rules.settings.facts);
+    const { call, finished, block, values } = fold;
+    return { fate: "folded", event, effects, run, runId: run.id, step: run.step, call, finished, block, values };
+  }
+
+  /** An event that belongs to no run only tells the agent something. */
+  private foldLoose(event: AnyEvent): RunStep {
+    const { settings } = this.rules;
+    const masked = maskEvent(event, settings);
+    const effects = noEffects();
+    const { time } = event;
+    if (event.type === LONE_REPLY) {
+      const reply = String(masked.reply ?? "");
+      const { length = 0, silent = false, says } = replyFacts({ reply, facts: masked.facts }, settings.health);
+      send(effects, { kind: "reply", time, length, silent, hasContent: says === undefined });
+    } else {
+      if (isEvent(masked, "memory")) send(effects, memorySignal(masked));
+      send(effects, { kind: "heartbeat", time });
+    }
+    return { fate: "agent", event, effects };
+  }
+
+  /** Folds the event of another agent's subagent into a run of its own below the run that it works for. */
+  private foldCopy(copy: AnyEvent, arrival: Arrival): RunStep {
+    const { open, ended, families } = this.state;
+    const { run: above = "" } = copy;
+    const effects = noEffects();
+    const event = openCopy(copy);
+    const hasRoom = open.size < this.rules.settings.limits.maxOpenRuns;
+    const run = event && (open.get(event.run) ?? (hasRoom && !ended.has(event.run) ? this.open(event.run) : undefined));
+    if (run) {
+      Object.assign(run, { copyFor: above, parent: above, root: (open.get(above) ?? ended.get(above))?.root ?? above });
+      this.verdict(this.foldInto(run, event, effects, { ...arrival, canGive: "allow" }));
+      // Its own agent has counted it, and only a stop of the whole family concerns it here.
+      Object.assign(effects, { signals: [], nudge: undefined, stop: families.get(run.root)?.stop });
+    }
+    return { fate: "subagent", event: copy, effects, run: open.get(above), runId: above };
   }
 
   private foldOf(run: RunState, time: number | undefined, effects: Effects): RunFold {
@@ -158,51 +209,35 @@ export class RunTracker {
     return this.latestFold.begin(time, effects);
   }
 
-  private judge({ run, effects, call, block }: RunStep, pauseReason: string | undefined): Verdict {
-    if (run === undefined || !run.coverage.isOpen) return ALLOW;
-    const { guard } = this.rules.settings;
-    // Below `enforce` nothing was really stopped, so nothing is final.
-    let stop = effects.stop ?? pauseReason;
-    if (guard.mode === "enforce") {
-      if (effects.stop) familyOf(this.state, run).stop ??= effects.stop;
-      run.ladder.stop ??= this.state.families.get(run.root)?.stop ?? pauseReason;
-      stop = run.ladder.stop;
-    } else if (call && effects.stop) {
-      oweNudge(run.ladder, call, askToFinish(effects.stop));
-    }
-    if (stop === undefined && block === undefined && effects.nudge === undefined) return ALLOW;
-    const verdict = verdictFor({ stop, block, nudge: effects.nudge }, call !== undefined, guard);
-    if (VERDICT_RANK[verdict.action] > VERDICT_RANK[run.verdict]) run.verdict = verdict.action;
-    return verdict;
-  }
-
-  /** No rule sees a late event, but ending a run must be no way around a stop or a pause. */
-  private judgeLate({ runId = "" }: RunStep, pauseReason: string | undefined): Verdict {
-    return verdictFor({ stop: this.state.ended.get(runId)?.stop ?? pauseReason }, true, this.rules.settings.guard);
-  }
-
+  /** The run that an event without a run id joins: the latest that is open. */
   private runFor(event: AnyEvent): RunState | undefined {
-    const latest = this.latestOpenRun();
+    let latest: RunState | undefined;
+    for (const run of this.state.open.values()) if (!isCopy(run)) latest = run;
     if (event.type !== "run_start") return latest;
     // A prompt may come just before its run's start.
     return latest && !latest.started && !latest.coverage.hasCalls && !latest.coverage.hasModelText ? latest : undefined;
   }
 
-  private isDuplicate(key: string | undefined): boolean {
-    if (key === undefined) return false;
-    if (this.state.recentEventIds.has(key)) return true;
-    remember(this.state.recentEventIds, key, true, MAX_EVENT_IDS);
-    return false;
+  private makeRoom(now: number | undefined): RunEffects[] | undefined {
+    const idle = this.carried ? undefined : idleRuns(this.state, now, this.rules.settings.limits.maxOpenRuns);
+    return idle && this.abandon((run) => idle.has(run));
   }
 
-  private openRun(event: AnyEvent, effects: Effects): RunState {
-    const run = createRun(event.run ?? this.freshRunId());
-    this.state.open.set(run.id, run);
-    send(effects, { kind: "runStarted", step: 1, time: event.time });
+  private refuses(event: AnyEvent): boolean {
+    return this.carried === undefined && noteRefusal(this.state, event, this.rules.settings.limits.maxOpenRuns);
+  }
+
+  private open(id: string): RunState {
+    const run = createRun(id);
+    this.state.open.set(id, run);
+    // A replay brings the number that the run was given, which must not be given again.
+    if (id === `#${this.state.unnamedRuns + 1}`) this.state.unnamedRuns++;
+    if (this.carried)
+      Object.assign(run, { wasReplayed: true, findings: this.carried.filter((each) => each.run === id) });
     return run;
   }
 
-  freshRunId(): string {
+  private freshRunId(): string {
     const { open, ended } = this.state;
     let id: string;
     do id = `#${++this.state.unnamedRuns}`;
@@ -210,28 +245,54 @@ export class RunTracker {
     return id;
   }
 
-  private start(run: RunState, { parent }: EventOf<"run_start">): void {
+  private start(run: RunState, { parent, parentAgent }: EventOf<"run_start">, { others }: Arrival): void {
     run.started = true;
-    if (parent === undefined || parent === run.id || run.parent !== undefined) return;
+    const isOwn = (parentAgent ?? this.agent) === this.agent;
+    if (parent === undefined || (isOwn && parent === run.id) || run.parent !== undefined) return;
+    const above = isOwn ? (this.state.open.get(parent) ?? this.state.ended.get(parent)) : undefined;
     run.parent = parent;
-    run.root = (this.state.open.get(parent) ?? this.state.ended.get(parent))?.root ?? parent;
+    const owners = (above ? undefined : others?.ownersOf(parent))?.filter(({ agent }) => agent !== this.agent) ?? [];
+    run.ancestors = above
+      ? above.ancestors
+      : parentAgent === this.agent
+        ? undefined
+        : findAncestors({ parent, parentAgent }, owners);
+    if (isOwn && (above || !run.ancestors)) run.root = above?.root ?? parent;
   }
 
   private close(run: RunState): void {
     const { open, ended } = this.state;
-    open.delete(run.id);
-    this.latestFold = undefined;
-    remember(ended, run.id, { root: run.root, step: run.step, stop: run.ladder.stop }, MAX_ENDED_RUNS);
+    const { root, step, latestAt, ancestors, copyFor } = run;
+    this.remove(run);
+    remember(ended, run.id, { root, step, latestAt, ancestors, copyFor, stop: run.ladder.stop }, MAX_ENDED_RUNS);
     renewFamily(this.state, run);
     // Its parent has not been silent for longer than it has.
     const parent = run.parent === undefined ? undefined : open.get(run.parent);
     if (parent && run.lastSeenAt !== undefined) parent.lastSeenAt = Math.max(parent.lastSeenAt ?? 0, run.lastSeenAt);
   }
 
-  private abandonIdlest(): RunEffects {
-    const runs = [...this.state.open.values()];
-    return this.abandon(
-      runs.reduce((idlest, run) => ((run.lastSeenAt ?? 0) < (idlest.lastSeenAt ?? 0) ? run : idlest)),
-    );
+  /** Callers may hold on to the run's reading, which must not keep its memory alive. */
+  private remove(run: RunState): void {
+    this.state.open.delete(run.id);
+    this.latestFold = undefined;
+    run.history = createHistory();
+    run.detectors.clear();
   }
+}
+
+function needsNoRun(event: AnyEvent): boolean {
+  return event.type === "heartbeat" || (isEvent(event, "memory") && event.op === "snapshot");
+}
+
+function stamped(event: AnyEvent, now: number | undefined, notBefore = 0): AnyEvent {
+  if (event.time !== undefined || now === undefined) return event;
+  return { ...event, time: notBefore - now <= CLOCK_STEP_MS ? Math.max(now, notBefore) : now };
+}
+
+function noteTime(run: RunState, event: AnyEvent, now: number | undefined): void {
+  const { time } = event;
+  if (time === undefined) return;
+  run.startedAt ??= time;
+  run.latestAt = Math.max(run.latestAt ?? 0, orderTime(event) ?? 0);
+  run.lastSeenAt = now ?? Math.max(run.lastSeenAt ?? 0, time);
 }

@@ -2,7 +2,7 @@ import type { Settings } from "../../../core/config/settings.js";
 import type { HealthBand } from "../../../core/engine/agent/scorecard.js";
 import { Engine } from "../../../core/engine/engine.js";
 import { compileRules, type Rules } from "../../../core/engine/rules.js";
-import { type EngineState, openSnapshot } from "../../../core/engine/snapshot.js";
+import type { SavedState } from "../../../core/engine/saved-state.js";
 import type { JsonObject } from "../../../core/events/json.js";
 import { formatTime } from "../../../core/events/time.js";
 import { toJson } from "../../../core/events/to-json.js";
@@ -56,13 +56,13 @@ export class StoredHost implements ProcessHost {
     const state = await fleet.edit(name, [], async (agent, transaction) => {
       if (!(await transaction.holdsLease(holder, processLease(name)))) return undefined;
       agent.process = { ...processIn(agent), owner: holder };
-      return openSnapshot(agent.engine.snapshot()).state;
+      return structuredClone(agent.engine.save());
     });
     if (state === undefined) return undefined;
     const host = new StoredHost(fleet, process, state, emit);
     // Their triggers are still queued, and run again.
     const ending = { type: "run_end", status: "cancelled", error: "The server went down.", willRetry: true };
-    for (const run of [...host.guard.engine.runs.state.open.keys()]) host.guard.recorder.record({ ...ending, run });
+    for (const { id: run } of host.guard.engine.view.openRuns()) host.guard.recorder.record({ ...ending, run });
     await host.save({}).catch(async (error) => {
       await host.close();
       throw error;
@@ -73,14 +73,14 @@ export class StoredHost implements ProcessHost {
   private constructor(
     private readonly fleet: Fleet,
     private readonly process: StoredProcess,
-    state: EngineState,
+    state: SavedState,
     emit: ProcessSetup["emit"],
   ) {
     const { name, stored } = process;
     this.name = name;
     this.rules = fleet.rules.for(name, stored.overrides);
     const logger = { warn: (): void => {}, error: (message: string) => fleet.log.error({ agent: name }, message) };
-    const copy = new Engine(name, this.guardRules(), state);
+    const copy = new Engine(name, this.guardRules(), { saved: state });
     this.guard = new RunGuard(copy, logger, fleet.now, (sealed) => this.keep(sealed));
     for (const type of ["finding", "fault"]) this.guard.recorder.announcer.on(type, (data: object) => emit(type, data));
   }

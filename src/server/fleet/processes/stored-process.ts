@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../../core/config/settings.js";
 import type { HealthBand, Scorecard } from "../../../core/engine/agent/scorecard.js";
-import { openSnapshot } from "../../../core/engine/snapshot.js";
 import type { Finding } from "../../../core/events/finding.js";
 import type { JournalEntry, ProcessState } from "../../../guard/client/api.js";
 import type { JournalQuery } from "../../../guard/client/queries.js";
@@ -143,10 +142,8 @@ export class StoredProcess implements ProcessControl, ProcessHealth {
     return this.fleet.configure(this.name, change);
   }
 
-  async anomalies(): Promise<Finding[]> {
-    const snapshot = await this.fleet.store.getSnapshot(this.name);
-    if (snapshot === undefined) throw noSuchAgent(this.name);
-    return openSnapshot(snapshot).state.agent.anomalies.list;
+  anomalies(): Promise<Finding[]> {
+    return this.fleet.anomalies(this.name);
   }
 
   clearAnomalies(): Promise<number> {
@@ -201,7 +198,7 @@ export async function enqueue(
   transaction: StoreTransaction,
   trigger: QueuedTrigger["trigger"],
 ): Promise<boolean> {
-  const { record, deadLetter } = admit(processIn(agent), trigger, agent.engine.runs.rules.settings);
+  const { record, deadLetter } = admit(processIn(agent), trigger, agent.engine.rules.settings);
   agent.process = record;
   if (deadLetter) agent.changes.journal("dead_letter", deadLetter);
   else await transaction.saveTrigger({ agent: agent.engine.agent, id: crypto.randomUUID(), attempts: 0, trigger });
@@ -215,5 +212,5 @@ export function processIn({ process, engine }: LockedAgent): ProcessRecord {
 }
 
 function stateIn(agent: LockedAgent): ProcessState {
-  return stateOf(processIn(agent).phase, agent.engine.health.state.pause !== undefined);
+  return stateOf(processIn(agent).phase, agent.engine.view.pause !== undefined);
 }

@@ -1,3 +1,4 @@
+import { parentAgentOf } from "../../../core/engine/subagents.js";
 import { formatTime } from "../../../core/events/time.js";
 import type {
   AgentSummary,
@@ -78,7 +79,8 @@ export function agentSummary(record: AgentRecord, isHeld: boolean): AgentSummary
 }
 
 export function runInfo(row: RunRow): RunInfo {
-  const { coverage, receivedAt, memoryWrites, contradictions, startedAt, endedAt, ...shown } = row;
+  const { coverage, receivedAt, memoryWrites, contradictions, startedAt, endedAt, ...rest } = row;
+  const { root, ancestors, latestAt, wasReplayed, ...shown } = { ...rest, parentAgent: parentAgentOf(row) };
   // A run without times is stored as starting when it was received.
   const untimed = row.imported && startedAt === receivedAt;
   return { ...shown, ...(untimed && { untimed }), startedAt: formatTime(startedAt), endedAt: formatTime(endedAt) };

@@ -1,4 +1,4 @@
-import type { AgentReading } from "../../../core/engine/reading.js";
+import type { AgentReading } from "../../../core/engine/view.js";
 import { SEVERITY_RANK } from "../../../core/events/finding.js";
 import type { Overview } from "../../store/records.js";
 

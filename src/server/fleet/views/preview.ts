@@ -1,7 +1,8 @@
 import { Engine } from "../../../core/engine/engine.js";
+import { withRunsInOrder } from "../../../core/engine/event-order.js";
 import { countFinding, emptyStats } from "../../../core/engine/finding-stats.js";
 import type { Rules } from "../../../core/engine/rules.js";
-import type { RunState } from "../../../core/engine/runs/run-state.js";
+import type { RunReading } from "../../../core/engine/runs/run-state.js";
 import { type Finding, isAlarm } from "../../../core/events/finding.js";
 import type { ConfigPreview, PreviewTally } from "../../../guard/client/api.js";
 import type { Entry } from "../../store/records.js";
@@ -42,14 +43,11 @@ async function replay(
   rules: Rules,
   entries: readonly Entry[],
 ): Promise<{ runs: number; findings: Finding[]; tally: PreviewTally }> {
-  const { runs: tracker, health } = new Engine(agent, rules);
-  const runs = new Set<RunState>();
-  for (const [index, entry] of entries.entries()) {
-    const event = eventOf(entry);
-    const step = tracker.fold(event);
-    health.fold(step.effects, step.run, event.time, "never");
-    tracker.verdict(step);
-    if (step.run) runs.add(step.run);
+  const engine = new Engine(agent, rules);
+  const runs = new Set<RunReading>();
+  for (const [index, event] of withRunsInOrder(entries.map(eventOf), (each) => each).entries()) {
+    const { run } = engine.record(event, { isPast: true });
+    if (run) runs.add(run);
     if (index % EVENTS_BETWEEN_BREAKS === 0) await new Promise((resolve) => setImmediate(resolve));
   }
   const tally: PreviewTally = {

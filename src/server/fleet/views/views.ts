@@ -1,6 +1,7 @@
 import { type Scorecard, worstFirst } from "../../../core/engine/agent/scorecard.js";
 import { emptyStats } from "../../../core/engine/finding-stats.js";
-import { openSnapshot } from "../../../core/engine/snapshot.js";
+import type { Rules } from "../../../core/engine/rules.js";
+import { SUBAGENT_COPY } from "../../../core/events/event.js";
 import type { Finding } from "../../../core/events/finding.js";
 import type { JsonObject } from "../../../core/events/json.js";
 import { formatTime } from "../../../core/events/time.js";
@@ -28,11 +29,11 @@ import type { FindingFilter, NoticeFilter, PageQuery, RunFilter, Store, TimeRang
 import { notesOf } from "../agent-notes.js";
 import type { Fleet } from "../fleet.js";
 import { FleetError, noSuchAgent } from "../fleet-error.js";
-import { shownEntry, wholeJudgement } from "../stored-events.js";
+import { shownEntry } from "../stored-events.js";
 import { agentSummary, notificationInfo, paged, processInfo, runInfo, storedState } from "./api-shapes.js";
 import { previewRules } from "./preview.js";
 import { withoutSecrets } from "./shown-config.js";
-import { childrenOfRun, findingsOfRun, storedRun, uncheckedIn } from "./stored-run.js";
+import { childrenOfRun, findingsOfRun, storedRun, timelinePage, uncheckedIn } from "./stored-run.js";
 
 /** Everything that can be asked of a fleet, in the shapes of the API. All of it comes from the store, so replicas agree. */
 export class FleetViews {
@@ -96,7 +97,7 @@ export class FleetViews {
   /** Oldest first. The open ones are no part of the list: it lacks those that were cleared, or came in a cooldown. */
   async anomalies(name: string, onlyOpen = false): Promise<ProcessAnomaly[]> {
     const { createdAt, reading } = await this.agent(name);
-    const list = onlyOpen ? reading.openAnomalies : await this.listedAnomalies(name);
+    const list = onlyOpen ? reading.openAnomalies : await this.fleet.anomalies(name);
     const openKinds = new Set(reading.openAnomalies.map(({ type, subject }) => `${type} ${subject}`));
     return list.map(({ id, type, subject, severity, description, time, evidence, run, step }) => ({
       id,
@@ -117,9 +118,9 @@ export class FleetViews {
     const types = typesFor(query, notesOf(await this.agent(name)).process?.journalLevel ?? "checkpoint");
     const { limit = DEFAULT_JOURNAL_LIMIT } = query;
     const entries = await this.store.listEntries({ agent: name, types, limit, keep: "newest" });
-    return entries.map((entry) =>
-      journalEntry({ ...entry, time: entry.time ?? entry.receivedAt, data: shownEntry(entry) }),
-    );
+    return entries
+      .filter(({ type }) => type !== SUBAGENT_COPY)
+      .map((entry) => journalEntry({ ...entry, time: entry.time ?? entry.receivedAt, data: shownEntry(entry) }));
   }
 
   /** The settings in force, and the part of them that came through the API. Neither holds a secret. */
@@ -154,28 +155,21 @@ export class FleetViews {
     if (cursor !== undefined && !/^\d{1,15}$/.test(cursor))
       throw new RangeError("the cursor is not one that this server gave");
     const row = await this.runRow(agent, run);
-    const after = cursor === undefined ? undefined : Number(cursor);
-    const entries = await this.store.listEntries({ agent, run, after, limit: limit + 1, keep: "oldest" });
-    const timeline = entries.slice(0, limit).flatMap((entry) => {
-      if (entry.kind !== "event") return [];
-      const { step, verdict, late, callKey, result } = wholeJudgement(entry);
-      const check = result?.check && { ...result.check, key: undefined };
-      return [{ step, event: shownEntry(entry), verdict, late, callKey, result: result && { ...result, check } }];
-    });
+    const rules = this.fleet.rules.for(agent, (await this.agent(agent)).overrides);
     return {
       ...runInfo(row),
-      timeline,
-      nextCursor: entries.length > limit ? String(entries[limit - 1]?.seq) : undefined,
+      ...(await timelinePage(this.store, row, rules, limit, cursor === undefined ? undefined : Number(cursor))),
       findings: await findingsOfRun(this.store, row),
-      notChecked: uncheckedIn(row, this.fleet.rules.for(agent, (await this.agent(agent)).overrides)),
+      notChecked: uncheckedIn(row, rules),
       children: (await childrenOfRun(this.store, row)).map(runInfo),
     };
   }
 
   async runReport(agent: string, run: string, options: ReportOptions): Promise<string> {
     const row = await this.runRow(agent, run);
-    const rules = this.fleet.rules.for(agent, (await this.agent(agent)).overrides);
-    return renderReport([await storedRun(this.store, row, rules)], options);
+    const rulesOf = async (name: string): Promise<Rules> =>
+      this.fleet.rules.for(name, (await this.agent(name)).overrides);
+    return renderReport([await storedRun(this.store, row, rulesOf)], options);
   }
 
   async stats(filter: TimeRange & Pick<FindingFilter, "agent" | "types">, bucketMs?: number): Promise<FleetStats> {
@@ -206,12 +200,6 @@ export class FleetViews {
     const record = await this.store.getAgent(name);
     if (record === undefined) throw noSuchAgent(name);
     return record;
-  }
-
-  private async listedAnomalies(name: string): Promise<Finding[]> {
-    const snapshot = await this.store.getSnapshot(name);
-    if (snapshot === undefined) throw noSuchAgent(name);
-    return openSnapshot(snapshot).state.agent.anomalies.list;
   }
 
   private async runRow(agent: string, run: string): Promise<RunRow> {

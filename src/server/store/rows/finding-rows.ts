@@ -23,6 +23,12 @@ export function saveFindings(queries: Queries, findings: readonly Finding[], rec
   return insertRows(queries, "findings", rows, { replaceBy: ["agent", "id"] });
 }
 
+export async function deleteFindings(queries: Queries, agent: string, ids: readonly string[]): Promise<void> {
+  for (const id of ids) {
+    await queries.deleteFrom("findings").where("agent", "=", toText(agent)).where("id", "=", toText(id)).execute();
+  }
+}
+
 export async function listFindings(queries: Queries, query: FindingFilter & PageQuery): Promise<Page<Finding>> {
   const page = await readPage(queries, selectFindings(query), query);
   return { ...page, items: page.items.map(({ body }) => fromBody(body)) };

@@ -3,6 +3,7 @@ import type { Limits } from "../../../core/events/limits.js";
 import { parseEvent } from "../../../core/events/parse-event.js";
 import type { FileConsumer, TraceConsumer } from "../consumer.js";
 import type { FormatSession, Place, TraceFormat, TraceRecord, TraceSink } from "../format.js";
+import { sortedByTime, withRisingTimes } from "../time-order.js";
 import { FileDiagnostics } from "./diagnostics.js";
 import { traceName } from "./file-names.js";
 import type { Fault } from "./record.js";
@@ -37,7 +38,7 @@ export class Translation {
     this.formats.set(format, open);
     const file = { path, name: traceName(path) };
     const diagnostics = new FileDiagnostics(path, this.consumer);
-    const target = this.consumer.open(file, format);
+    const target = (format.isUnordered ? sortedByTime : withRisingTimes)(this.consumer.open(file, format));
     const sink = new ValidatingSink(target, diagnostics, this.limits);
     const reader = attempt(() => open.session.open(file, sink), format, sink);
     const close = (): void => {

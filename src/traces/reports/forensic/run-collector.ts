@@ -55,7 +55,7 @@ export class RunCollector {
       run.isWanted = find(run.neighbours, parent, agent)?.isWanted === true;
       if (outcome.run && parent === undefined) run.timeline.release();
     }
-    run.timeline.add(event, outcome);
+    run.timeline.add(outcome);
     this.chars += run.timeline.chars - before;
     if (this.chars > this.maxChars) this.makeRoom();
   };

@@ -22,7 +22,7 @@ const talkative = [
 
 test("under capture: none, no word reaches a finding, a verdict, a stored event or a snapshot", () => {
   const { findings, messages, sealed, engine } = play(talkative, { config });
-  expect(JSON.stringify([findings, messages, sealed, engine.snapshot()])).not.toContain("walnut");
+  expect(JSON.stringify([findings, messages, sealed, engine.save()])).not.toContain("walnut");
   expect(findings.map(({ type }) => type).sort()).toEqual([
     "prompt_drift_caused",
     "repeated_failure",
@@ -50,6 +50,6 @@ test("different things do not become the same by being withheld", () => {
 test("the rules that need words say that they could not check", () => {
   const script = [start({ run: "r1" }), shell("pytest", "1 failed in 1s", 1), { type: "decision", action: "finish" }];
   const { engine } = play(script, { config });
-  const unchecked = notChecked(engine.runs.state.open.get("r1").coverage, engine.runs.rules);
+  const unchecked = notChecked(engine.view.openRun("r1").coverage, engine.rules);
   expect(unchecked).toContainEqual({ type: "false_success", reason: expect.stringContaining("capture: none") });
 });

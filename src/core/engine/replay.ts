@@ -1,0 +1,143 @@
+import type { Settings } from "../config/settings.js";
+import type { Signal } from "../detectors/signal.js";
+import type { AnyEvent } from "../events/event.js";
+import type { Finding } from "../events/finding.js";
+import { hashJson } from "../facts/hash.js";
+import type { Arrival, Outcome } from "./arrival.js";
+import { absorb, type Effects, noEffects } from "./effects.js";
+import { duplicate } from "./event-ids.js";
+import { inTimeOrder, orderTime } from "./event-order.js";
+import { answer, countStep, type Levels, tellAgent, tellAncestors } from "./fold-event.js";
+import { type RunStep, RunTracker } from "./runs/run-tracker.js";
+import { sealContent } from "./seal.js";
+
+/** What the caller has kept of a run and its subagents. */
+export interface FamilyLog {
+  /** In the order in which they came. Each names its run, and states its verdict unless that was `allow`. */
+  events: readonly AnyEvent[];
+  findings: readonly Finding[];
+}
+
+export interface Replayed {
+  /** For each of the new events, in the order given. */
+  outcomes: Outcome[];
+  /** For all events of the family, in the order of their times. Their effects hold only what is news. */
+  timeline: Outcome[];
+  /** The effects of the whole timeline together. */
+  effects: Effects;
+  /** Findings that rested on the wrong order, or on events that were missing. */
+  withdrawn: Finding[];
+}
+
+/**
+ * Judges a family of runs afresh, with the new events in their places. The agent level cannot be undone, so it hears
+ * only what it has not heard before, and nothing is counted twice.
+ */
+export function replayFamily(levels: Levels, log: FamilyLog, arrived: readonly AnyEvent[], arrival: Arrival): Replayed {
+  const { runs, health } = levels;
+  const fresh = withoutResent(arrived, log.events, runs.rules.settings);
+  const events = inTimeOrder([...log.events, ...fresh], (event) => event);
+  const keys = new SignalKeys(events);
+  const before = foldApart(runs, log.events, keys);
+  const ids = new Set(events.flatMap(({ run }) => run ?? []));
+  const over = new Set(log.events.flatMap(({ type, run }) => (type === "run_end" ? run : [])));
+  const outcomes = new Map<AnyEvent, Outcome>();
+  const standing = new Set<string>();
+  // The clock and the rules across runs have made findings too, which no event makes again.
+  const kept = log.findings.filter(({ id }) => !before.findings.has(id));
+  const known = new Set(log.findings.map(({ id }) => id));
+
+  runs.afresh(ids, kept, () => {
+    for (const event of events) {
+      const isNew = fresh.has(event);
+      const way: Arrival = isNew && !over.has(event.run) ? arrival : { ...arrival, canGive: "allow" };
+      const step = runs.fold(event, way);
+      const { effects } = step;
+      const { created } = effects;
+      keys.note(step, event);
+      for (const { id } of created) standing.add(id);
+      effects.signals = effects.signals.filter((signal) => !before.signals.has(keys.of(signal, step)));
+      effects.created = created.filter(({ id }) => !known.has(id));
+      effects.updated = [...effects.updated, ...created.filter(({ id }) => known.has(id))];
+      if (isNew || (step.finished && !before.paired.has(event))) countStep(levels, step, way);
+      tellAgent(levels, step, way);
+      if (isNew) tellAncestors(levels, step, way);
+      if (event.type === "run_end" && step.fate === "folded" && step.run && !isNew && !arrival.runOnly) {
+        health.amendRun(step.run, effects, arrival.now ?? event.time);
+      }
+      outcomes.set(event, answer(levels, step, way));
+    }
+  });
+
+  const withdrawn = log.findings.filter(({ id }) => before.findings.has(id) && !standing.has(id));
+  if (!arrival.runOnly) for (const finding of withdrawn) health.withdraw(finding);
+  const timeline = [...outcomes.values()];
+  const effects = noEffects();
+  absorb(
+    effects,
+    timeline.map((outcome) => outcome.effects),
+  );
+  return { outcomes: arrived.map((event) => outcomes.get(event) ?? duplicate(event)), timeline, effects, withdrawn };
+}
+
+interface Caused {
+  /** By `SignalKeys`. */
+  signals: Set<string>;
+  findings: Set<string>;
+  /** The results whose calls were known. */
+  paired: Set<AnyEvent>;
+}
+
+/** What the logged events have caused so far, found by folding them in a tracker of their own. */
+function foldApart({ agent, rules }: RunTracker, logged: readonly AnyEvent[], keys: SignalKeys): Caused {
+  const tracker = new RunTracker(agent, rules);
+  const caused: Caused = { signals: new Set(), findings: new Set(), paired: new Set() };
+  for (const event of inTimeOrder(logged, (each) => each)) {
+    const step = tracker.fold(event, { canGive: "allow" });
+    tracker.verdict(step);
+    keys.note(step, event);
+    for (const signal of step.effects.signals) caused.signals.add(keys.of(signal, step));
+    for (const { id } of step.effects.created) caused.findings.add(id);
+    if (step.finished) caused.paired.add(event);
+  }
+  return caused;
+}
+
+/** Names a signal after the event that it is about, since a new event moves the steps of all that follow it. */
+class SignalKeys {
+  private readonly numbers: Map<AnyEvent, number>;
+  private readonly numberAtStep = new Map<string, number | undefined>();
+
+  constructor(events: readonly AnyEvent[]) {
+    this.numbers = new Map(events.map((event, number) => [event, number]));
+  }
+
+  note({ runId, step, fate }: RunStep, event: AnyEvent): void {
+    if (fate === "folded") this.numberAtStep.set(`${step} ${runId}`, this.numbers.get(event));
+  }
+
+  of(signal: Signal, { runId }: RunStep): string {
+    if (signal.kind === "runStarted") return `started ${runId}`;
+    const detail = signal.kind === "check" ? signal.check.kind : signal.kind === "own" ? signal.detector : "";
+    return `${signal.kind} ${detail} ${this.numberAtStep.get(`${signal.step} ${runId}`)}`;
+  }
+}
+
+/** A sender without event ids may send a batch again. An event with the same time and content is no new one. */
+function withoutResent(arrived: readonly AnyEvent[], logged: readonly AnyEvent[], settings: Settings): Set<AnyEvent> {
+  if (arrived.every(({ id }) => id !== undefined)) return new Set(arrived);
+  const keyOf = (event: AnyEvent): string => {
+    const { id, facts, verdict, status, senderTime, ...content } = sealContent({ event, given: "allow" }, settings);
+    return hashJson([event.type, event.run ?? null, orderTime(event) ?? null, content]);
+  };
+  const copies = new Map<string, number>();
+  for (const key of logged.map(keyOf)) copies.set(key, (copies.get(key) ?? 0) + 1);
+  const isNew = (event: AnyEvent): boolean => {
+    if (event.id !== undefined || event.time === undefined) return true;
+    const key = keyOf(event);
+    const left = copies.get(key) ?? 0;
+    copies.set(key, left - 1);
+    return left <= 0;
+  };
+  return new Set(arrived.filter(isNew));
+}

@@ -1,5 +1,8 @@
 import { endOfJsonString } from "../../../core/events/json.js";
 
+const NEWLINE = 0x0a;
+const SPACE = 0x20;
+
 /**
  * For each field of a valid JSON object that holds an array, the line on which each element starts.
  * jsonc-parser takes five times as long for this, which makes a scan of pretty-printed traces over 10% slower.
@@ -12,9 +15,10 @@ export function findElementLines(json: string, firstLine: number): Map<string, n
   let keyStart = 0;
   let isElementNext = false;
   for (let index = 0; index < json.length; index++) {
+    const code = json.charCodeAt(index);
+    if (code === NEWLINE) line++;
+    if (code <= SPACE) continue;
     const char = json[index];
-    if (char === "\n") line++;
-    if (char === " " || char === "\n" || char === "\t") continue;
     if (isElementNext) lines?.push(line);
     isElementNext = char === "," && depth === 2;
     if (char === '"') {

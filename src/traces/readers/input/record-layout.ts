@@ -15,7 +15,7 @@ export const LINE_END = /(?=\n)/g;
 export function likelyEnd(text: string, start: number, layout: Layout): number {
   const lineEnd = text.indexOf("\n", start);
   if (lineEnd === -1) return text.length;
-  if (text[lineEnd - 1] === "{") return endOfMatch(blockEnd(layout), text, lineEnd) ?? text.length;
+  if (text[lineEnd - 1] === "{") return endOfMatch(new RegExp(`${margin(layout)}[{}[\\]]`, "g"), text, lineEnd) ?? text.length;
   return text[lineEnd - 1] === "," ? lineEnd - 1 : lineEnd;
 }
 
@@ -30,9 +30,12 @@ export function brokenRecordEnd(text: string, start: number, layout: Layout): Re
 }
 
 /** Ends after the closing brace, or before the next bracket, that is indented no more than the record. */
-function blockEnd({ indent, isInArray }: Layout): RegExp {
-  const margin = `\\n[ \\t\\u00a0]{0,${Math.min(indent, 200)}}`;
-  return new RegExp(`${margin}\\}|(?=${margin}[{[${isInArray ? "\\]" : ""}])`, "g");
+function blockEnd(layout: Layout): RegExp {
+  return new RegExp(`${margin(layout)}\\}|(?=${margin(layout)}[{[${layout.isInArray ? "\\]" : ""}])`, "g");
+}
+
+function margin({ indent }: Layout): string {
+  return `\\n[ \\t\\u00a0]{0,${Math.min(indent, 200)}}`;
 }
 
 /** The index after the first match of a global or sticky pattern. */

@@ -2,7 +2,7 @@ import type { EventFields } from "../../core/events/event.js";
 import type { HealthMonitor } from "../monitor/health-monitor.js";
 import type { Run } from "../monitor/run.js";
 
-/** A timer cannot wait longer. */
+/** The longest delay that `setTimeout` takes. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** A proxy sees no turns, so a run starts with a call and ends once no call has been open for a while. */

@@ -32,7 +32,7 @@ export class McpWatch {
   /** By request id. */
   private readonly open = new Map<string, OpenCall>();
   /** By tool: calls that asked for input, and that the client will go on with under a new id. */
-  private readonly asking = new Map<string, OpenCall[]>();
+  private readonly awaitingInput = new Map<string, OpenCall[]>();
   private serverName: string | undefined;
   private attempts = 0;
   private attemptHasResult = false;
@@ -52,7 +52,7 @@ export class McpWatch {
   fromClient(line: string): string | undefined {
     const { bodies, isBatch } = messagesIn(line);
     if (bodies.some(({ method }) => method === "tools/call")) this.countAttempt();
-    const answers = bodies.map((body) => this.request(body));
+    const answers = bodies.map((body) => this.readClientMessage(body));
     if (answers.every((answer) => answer === undefined)) return undefined;
     const texts = isBatch ? itemsOf(line) : [line];
     const responses = texts.flatMap((text, index) => (answers[index] ? [responseTo(text, answers[index])] : []));
@@ -63,12 +63,12 @@ export class McpWatch {
     return rest.length === 0 ? "" : `[${rest.join(",")}]\n`;
   }
 
-  /** Gives the line with the guard's words added, if it has any. */
+  /** Gives the line with the guard's nudges and the held refusals added, or undefined if there are none. */
   fromServer(line: string): string | undefined {
     const { bodies, isBatch } = messagesIn(line);
     let edited = line;
     for (const [index, body] of bodies.entries()) {
-      const nudge = this.hear(body);
+      const nudge = this.readServerMessage(body);
       if (nudge) {
         const block = JSON.stringify({ type: "text", text: nudge.text });
         edited = appendItem(edited, [...(isBatch ? [index] : []), ...nudge.path, "content"], block);
@@ -80,7 +80,7 @@ export class McpWatch {
     return edited === line ? undefined : edited;
   }
 
-  /** The server's answer to a batch may pass unseen, or never come. The client must get its refusals all the same. */
+  /** Sends the held refusals now, since the server's answer to their batch was too long to edit or will never come. */
   releaseRefusals(): void {
     this.splitBatches.release();
   }
@@ -96,7 +96,10 @@ export class McpWatch {
     this.runs.end({ error });
   }
 
-  /** Calls that overlap were made without seeing each other's results. A task that outlasts other calls hides no loop. */
+  /**
+   * Calls that overlap count as one attempt, since none saw another's result. A running task holds the attempt open
+   * only until some result comes, or a long task would hide a loop beside it.
+   */
   private countAttempt(): void {
     this.tasks.settleFailures();
     if (this.open.size > 0 || (this.tasks.isRunning && !this.attemptHasResult)) return;
@@ -104,18 +107,18 @@ export class McpWatch {
     this.attemptHasResult = false;
   }
 
-  /** Gives the answer, if it is the proxy's to give. */
-  private request(body: JsonObject): JsonObject | undefined {
+  /** Gives the proxy's own answer, if the message must not reach the server. */
+  private readClientMessage(body: JsonObject): JsonObject | undefined {
     const params = asObject(body.params) ?? {};
     if (body.method === "notifications/cancelled") this.cancel(params.requestId);
     if (body.id === undefined) return undefined;
-    if (this.tasks.ask(body)) this.noteActivity();
+    if (this.tasks.readClientRequest(body)) this.noteActivity();
     const tool = asString(params.name);
     if (body.method !== "tools/call" || tool === undefined) return this.refusals.answer(body);
     const continued =
       params.inputResponses === undefined && params.requestState === undefined
         ? undefined
-        : this.asking.get(tool)?.shift();
+        : this.awaitingInput.get(tool)?.shift();
     const opened = continued ?? this.startCall(tool, params.arguments ?? {});
     const { action, message = "" } = opened.call.verdict;
     if (action === "allow" || continued) {
@@ -135,8 +138,8 @@ export class McpWatch {
     return { tool, call, run };
   }
 
-  private hear(body: JsonObject): Nudge | undefined {
-    const aboutTask = this.tasks.hear(body);
+  private readServerMessage(body: JsonObject): Nudge | undefined {
+    const aboutTask = this.tasks.readServerMessage(body);
     if (aboutTask) {
       this.noteActivity();
       return aboutTask.nudge;
@@ -144,15 +147,15 @@ export class McpWatch {
     // The server numbers its own requests independently.
     if (body.method !== undefined) return undefined;
     const result = asObject(body.result);
-    const opened = this.take(body.id);
+    const opened = this.takeOpenCall(body.id);
     if (opened === undefined) {
-      this.learn(result);
+      this.noteServerInfo(result);
     } else if (result?.resultType === "input_required") {
       const { tool, call, run } = opened;
       run.approvalRequest(tool, { call: call.id });
-      remember(this.asking, tool, [...(this.asking.get(tool) ?? []), opened].slice(-100), 100);
+      remember(this.awaitingInput, tool, [...(this.awaitingInput.get(tool) ?? []), opened].slice(-100), 100);
       this.noteActivity();
-    } else if (this.tasks.adopt(opened, result)) {
+    } else if (this.tasks.track(opened, result)) {
       this.noteActivity();
     } else {
       const text = finishCall(opened, body);
@@ -165,13 +168,13 @@ export class McpWatch {
   private cancel(id: Json | undefined): void {
     this.splitBatches.forget(id);
     if (this.tasks.forget(id)) this.noteActivity();
-    const opened = this.take(id);
+    const opened = this.takeOpenCall(id);
     if (opened === undefined) return;
     dropCall(opened);
     this.noteResult();
   }
 
-  private take(id: Json | undefined): OpenCall | undefined {
+  private takeOpenCall(id: Json | undefined): OpenCall | undefined {
     const key = JSON.stringify(id ?? null);
     const opened = this.open.get(key);
     this.open.delete(key);
@@ -183,13 +186,13 @@ export class McpWatch {
     this.noteActivity();
   }
 
-  /** A task keeps its run open only while someone speaks of it, or one that was abandoned would make a stop endless. */
+  /** Restarts the idle timer. A task that nobody polls does not hold it, or a stopped run would never end. */
   private noteActivity(): void {
     const isWaiting = this.open.size > 0 || this.tasks.isAwaited;
     this.runs.endAfter(isWaiting ? undefined : this.options.idleSeconds + this.tasks.pollSeconds);
   }
 
-  private learn(result: JsonObject | undefined): void {
+  private noteServerInfo(result: JsonObject | undefined): void {
     const info = result?.serverInfo ?? at(result, "_meta", "io.modelcontextprotocol/serverInfo");
     this.serverName ??= asString(at(info, "name"));
     for (const { name, annotations } of asObjects(result?.tools)) {
@@ -198,7 +201,7 @@ export class McpWatch {
   }
 }
 
-/** Protocol 2025-03-26 allows a list of messages in a line. What is no message keeps its place, as an empty one. */
+/** Protocol 2025-03-26 allows a list of messages in a line. Any other item becomes `{}`, so that indexes match. */
 function messagesIn(line: string): { bodies: JsonObject[]; isBatch: boolean } {
   const parsed = parseEmbeddedJson(line);
   const isBatch = Array.isArray(parsed);

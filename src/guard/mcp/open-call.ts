@@ -9,13 +9,13 @@ export interface OpenCall {
   run: Run;
 }
 
-/** The guard's words, and the way from a message to the tool's result that is to carry them. */
+/** The guard's message, and the path within a JSON-RPC message of the tool result that it is added to. */
 export interface Nudge {
   text: string;
   path: string[];
 }
 
-/** Records a tool's result or a JSON-RPC error. Gives the guard's words, if it has any. */
+/** Records a tool's result or a JSON-RPC error. Gives the guard's message, if there is one. */
 export function finishCall({ call }: OpenCall, { result, error }: { result?: Json; error?: Json }): string | undefined {
   if (error !== undefined) return call.result(asString(at(error, "message")) ?? error, { ok: false }).message;
   // The metadata may name the task, which would make equal results differ.
@@ -23,7 +23,7 @@ export function finishCall({ call }: OpenCall, { result, error }: { result?: Jso
   return call.result(output).message;
 }
 
-/** For a call whose result nobody will see. That is no failure of the tool. */
+/** Ends a call whose result nobody will see, without counting it as a failure of the tool. */
 export function dropCall({ call }: OpenCall): void {
   call.result(undefined, { blocked: true });
 }

@@ -22,7 +22,7 @@ export async function runProxy({ program, args, maxLineBytes, onFault, ...option
   const server = spawn(program, [...args], { env, stdio: ["pipe", "pipe", "inherit"] });
   await once(server, "spawn");
 
-  const contained =
+  const reportingErrors =
     (edit: LineEditor): LineEditor =>
     (line) => {
       try {
@@ -34,15 +34,15 @@ export async function runProxy({ program, args, maxLineBytes, onFault, ...option
     };
   const watch: McpWatch = new McpWatch({ ...options, answer: (line) => toClient.insert(line) });
   const toClient = new LineRelay(
-    contained((line) => watch.fromServer(line)),
+    reportingErrors((line) => watch.fromServer(line)),
     maxLineBytes,
     () => watch.releaseRefusals(),
   );
   const toServer = new LineRelay(
-    contained((line) => watch.fromClient(line)),
+    reportingErrors((line) => watch.fromClient(line)),
     maxLineBytes,
   );
-  // A server that has stopped reading says why by its exit.
+  // Write errors are ignored, since the server's exit code tells why it stopped reading.
   if (server.stdin) process.stdin.pipe(toServer).pipe(server.stdin.on("error", () => {}));
   server.stdout?.pipe(toClient).pipe(process.stdout, { end: false });
   const drained = once(toClient, "end");

@@ -8,7 +8,7 @@ const MAX_TASKS = 1000;
 export class Refusals {
   private readonly tasks = new Map<string, { task: JsonObject; result: JsonObject }>();
 
-  /** A tool's error and not the protocol's, since only that is sure to reach the model. */
+  /** A refusal is a tool error and not a protocol error, since only a tool error is sure to reach the model. */
   refuse(params: JsonObject, reason: string): JsonObject {
     const result = { resultType: "complete", content: [{ type: "text", text: reason }], isError: true };
     if (params.task === undefined) return { result };

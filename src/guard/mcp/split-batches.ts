@@ -10,7 +10,7 @@ interface SplitBatch {
 
 const MAX_BATCHES = 1000;
 
-/** JSON-RPC answers a batch with one list. So the proxy's part of the answer waits for the server's part. */
+/** Holds the proxy's answers to a batch until the server's come, since JSON-RPC answers a batch with one list. */
 export class SplitBatches {
   private batches: SplitBatch[] = [];
 
@@ -28,7 +28,7 @@ export class SplitBatches {
     return this.remove(({ awaited }) => awaited.has(JSON.stringify(id))).flatMap(({ answers }) => answers);
   }
 
-  /** No list will hold the response of this id: it came by itself, or the request was cancelled. */
+  /** Stops waiting for the response of this id, because it came by itself or its request was cancelled. */
   forget(id: Json | undefined): void {
     // A server that takes no batches says so without an id.
     this.release(({ awaited }) => id === null || (awaited.delete(JSON.stringify(id)) && awaited.size === 0));

@@ -26,8 +26,8 @@ const STATUS_NOTIFICATIONS: Json[] = ["notifications/tasks/status", "notificatio
  */
 export class Tasks {
   private readonly tasks = new Map<string, Task>();
-  /** By request id: the client's questions about a task that wait for their answers. */
-  private readonly questions = new Map<string, { task: Task; isForResult: boolean }>();
+  /** By request id: the client's requests about a task that wait for their answers. */
+  private readonly requests = new Map<string, { task: Task; isForResult: boolean }>();
 
   /** `onEnd` is called whenever a task's call is over. */
   constructor(private readonly onEnd: () => void) {}
@@ -36,9 +36,9 @@ export class Tasks {
     return this.running().length > 0;
   }
 
-  /** `tasks/result` is answered only when the task is over. */
+  /** Whether the client waits for an answer about a running task, which for `tasks/result` comes only at its end. */
   get isAwaited(): boolean {
-    return [...this.questions.values()].some(({ task }) => task.opened);
+    return [...this.requests.values()].some(({ task }) => task.opened);
   }
 
   /** The longest pause between polls that the server has asked for. */
@@ -48,7 +48,7 @@ export class Tasks {
   }
 
   /** Whether the answer to a call is a task, which is followed from now on. */
-  adopt(opened: OpenCall, result: JsonObject | undefined): boolean {
+  track(opened: OpenCall, result: JsonObject | undefined): boolean {
     const state = result?.resultType === "task" ? result : asObject(result?.task);
     const id = asString(state?.taskId);
     if (state === undefined || id === undefined) return false;
@@ -57,25 +57,25 @@ export class Tasks {
   }
 
   /** Whether the client's message is about a task whose call is open. */
-  ask({ id, method, params }: JsonObject): boolean {
+  readClientRequest({ id, method, params }: JsonObject): boolean {
     const task = this.tasks.get(asString(at(params, "taskId")) ?? "");
     if (task === undefined || id === undefined) return false;
     const wasOpen = task.opened !== undefined;
-    // At once, since a waiting `tasks/result` may answer with an error before the server confirms.
+    // The call ends at once, since a waiting `tasks/result` may get an error before the server confirms.
     if (method === "tasks/cancel") this.giveUp(task);
     if (method === "tasks/get" || method === "tasks/result") {
-      remember(this.questions, JSON.stringify(id), { task, isForResult: method === "tasks/result" }, MAX_TASKS);
+      remember(this.requests, JSON.stringify(id), { task, isForResult: method === "tasks/result" }, MAX_TASKS);
     }
     return wasOpen;
   }
 
-  /** The client waits no more for this request. The task goes on. */
+  /** Forgets a request that the client no longer waits for. Its task goes on. */
   forget(requestId: Json | undefined): boolean {
-    return this.questions.delete(JSON.stringify(requestId ?? null));
+    return this.requests.delete(JSON.stringify(requestId ?? null));
   }
 
-  /** Undefined unless the server's message is about a task. */
-  hear(message: JsonObject): { nudge?: Nudge } | undefined {
+  /** Gives undefined unless the server's message is about a task. */
+  readServerMessage(message: JsonObject): { nudge?: Nudge } | undefined {
     const { id, method, params, result, error } = message;
     if (method !== undefined) {
       const task = STATUS_NOTIFICATIONS.includes(method) && this.tasks.get(asString(at(params, "taskId")) ?? "");
@@ -83,10 +83,10 @@ export class Tasks {
       this.update(task, asObject(params) ?? {});
       return nudgeAt(task, ["params", "result"]);
     }
-    const question = this.questions.get(JSON.stringify(id ?? null));
-    if (question === undefined) return undefined;
+    const request = this.requests.get(JSON.stringify(id ?? null));
+    if (request === undefined) return undefined;
     this.forget(id);
-    const { task, isForResult } = question;
+    const { task, isForResult } = request;
     if (isForResult || at(error, "code") === INVALID_PARAMS) this.finish(task, message);
     else if (error === undefined) this.update(task, asObject(result) ?? {});
     return nudgeAt(task, isForResult ? ["result"] : ["result", "result"]);

@@ -15,10 +15,10 @@ const MAX_OPEN_SUBAGENTS = 1000;
 /** Records the events that a program sends in its run. Those that name another run are a subagent's. */
 export class RunFeed {
   private readonly subagents = new Map<string, Run>();
-  /** By event id, so that a sender that retries hears the same. */
+  /** Verdicts by event id, so that a retried event gets the same one. */
   private readonly verdicts = new Map<string, Verdict>();
-  private readonly toldFindings = new WeakMap<Run, Set<string>>();
-  /** The run's latest refused calls, for a result that names none. */
+  private readonly reportedFindings = new WeakMap<Run, Set<string>>();
+  /** Each run's latest refused calls. A blocked result without a call id is matched to the first of them. */
   private readonly refused = new WeakMap<Run, { batch?: string; calls: string[] }>();
   private subagentCount = 0;
 
@@ -107,20 +107,20 @@ export class RunFeed {
     }
     // The runtime starts and ends the program's own run.
     if (event.type === "run_start") return run.verdict.action === "stop" ? run.verdict : ALLOW;
-    if (event.type !== "run_end") return note(run, event);
+    if (event.type !== "run_end") return recordOther(run, event);
     if (run !== this.run) run.end(event);
     return ALLOW;
   }
 
   private newFindings(run: Run): IngestAnswer["findings"] {
     const findings = run.classify();
-    const told = this.toldFindings.get(run);
-    this.toldFindings.set(run, new Set(findings.map(({ id }) => id)));
-    return findings.filter(({ id }) => !told?.has(id));
+    const reported = this.reportedFindings.get(run);
+    this.reportedFindings.set(run, new Set(findings.map(({ id }) => id)));
+    return findings.filter(({ id }) => !reported?.has(id));
   }
 }
 
-function note(run: Run, event: Exclude<KnownEvent, { type: `run_${string}` | `tool_${string}` }>): Verdict {
+function recordOther(run: Run, event: Exclude<KnownEvent, { type: `run_${string}` | `tool_${string}` }>): Verdict {
   switch (event.type) {
     case "model_response":
       return run.modelResponse(event);

@@ -64,10 +64,10 @@ function readTable(lines: readonly string[], { index, delimiter, names, columns 
     const place = { line };
     line = index + 2 + linesRead;
     const isRule = cells.every((cell) => /^[\s:=`-]*$/.test(cell));
-    // Files that were joined repeat their header.
-    const again = findColumns(cells);
     if (isRule || cells[0]?.startsWith("# ")) return;
-    if (typeof again === "object") header = { names: cells, columns: again };
+    // Files that were joined repeat their header.
+    const repeated = findColumns(cells);
+    if (typeof repeated === "object") header = { names: cells, columns: repeated };
     else if (cells.slice(header.names.length).some((cell) => cell.trim() !== "")) {
       sink.problem(
         `the row has ${cells.length} cells, the header ${header.names.length}; quote a cell with a "${delimiter}"`,

@@ -112,7 +112,7 @@ export class BodyReader {
       const whole = setTimeout(() => timeOut("The body did not arrive within", WHOLE_BODY_MS), WHOLE_BODY_MS);
       const silence = setTimeout(() => {
         const before = size;
-        // If it was the server that stood still, the bytes are waiting, and are read before this runs.
+        // If the server itself was stalled, the waiting bytes are read before this check runs.
         setImmediate(() => size === before && timeOut("Nothing of the body came for", SILENCE_MS));
       }, SILENCE_MS);
       const noteArrived = this.memory.noteArriving(request, settle);

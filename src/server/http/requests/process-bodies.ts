@@ -11,10 +11,10 @@ import type { Call } from "../routes/route.js";
 
 const MAX_BYTES = 2 ** 20;
 /** Whoever could set these could run code on the server, or send its keys elsewhere. */
-const NEVER = ["command", "handler", "module", "modulePath", "baseUrl", "apiKey", "execute", "env", "cwd"].map(
+const FORBIDDEN_KEYS = ["command", "handler", "module", "modulePath", "baseUrl", "apiKey", "execute", "env", "cwd"].map(
   bareName,
 );
-/** All of a definition that the API takes. Any other key must be a block of the config. */
+/** The keys of a definition that the API takes. Any other key must be a block of the config. */
 export const DEPLOYABLE = [
   ...["model", "instructions", "maxSteps", "triggers", "concurrency", "runTimeout", "triggerDelivery"],
   ...["maxConsecutiveFailures", "restartPolicy", "maxRestarts", "journal"],
@@ -44,7 +44,7 @@ export function reasonIn(body: Record<string, unknown>): string | undefined {
   return data.reason?.trim() || undefined;
 }
 
-/** An agent's name, as its events would spell it, its config, and with a model its definition. */
+/** Splits a body into the agent's name, the change to its config and, if it names a model, its definition. */
 export function newProcessIn(
   body: Record<string, unknown>,
   limits: Limits,
@@ -54,7 +54,7 @@ export function newProcessIn(
     sameName(key, "tools") && isObject(value) ? Object.values(value) : [],
   );
   const keys = [rest, ...tools].flatMap((block) => (isObject(block) ? Object.keys(block) : []));
-  const forbidden = keys.find((key) => NEVER.includes(bareName(key)));
+  const forbidden = keys.find((key) => FORBIDDEN_KEYS.includes(bareName(key)));
   if (forbidden) refuse(`"${excerpt(forbidden, 60)}" can come only from a file or from code, never through the API.`);
   if (JSON.stringify(body).includes("${")) refuse("Environment references are expanded only in files.");
   const agent = typeof name === "string" ? parseEvent({ type: "heartbeat", agent: name }, limits).event?.agent : "";

@@ -6,7 +6,7 @@ import { parseTime } from "../../../core/events/time.js";
 import type { TimeRange } from "../../store/store.js";
 import { Refusal } from "../refusal.js";
 
-/** Unix milliseconds, given the time now. */
+/** Gives a time in Unix milliseconds. It takes the current time, since the parameter may be an age. */
 type Moment = (now: number) => number;
 type Parameter<Value> = z.ZodMiniOptional<z.ZodMiniType<Value>>;
 
@@ -34,7 +34,7 @@ export function oneOf<const Word extends string>(...words: Word[]): Parameter<Wo
   return parameter(`one of ${words.join(", ")}`, (given) => words.find((word) => word === given));
 }
 
-/** Without words, any will do. */
+/** If no words are given, any word is accepted. */
 export function listOf<const Word extends string = string>(what: string, words?: readonly Word[]): Parameter<Word[]> {
   return parameter(`${what}${words ? ` (${words.join(", ")})` : ""}, separated by commas`, (given) => {
     const items = given.split(",").map((item) => item.trim() as Word);
@@ -107,7 +107,7 @@ function takesArray(parameter: unknown): boolean {
   return parameter instanceof z.ZodMiniOptional && parameter.def.innerType instanceof z.ZodMiniArray;
 }
 
-/** The store alone can tell a cursor that it never gave, and says so with a `RangeError`. */
+/** Only the store can check a cursor. It throws a `RangeError` for a bad one, which becomes a 400 here. */
 export async function withCursor<Page>(cursor: string | undefined, page: Promise<Page>): Promise<Page> {
   try {
     return await page;

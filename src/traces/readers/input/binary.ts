@@ -20,7 +20,7 @@ export function unreadableKind(head: Buffer): string | undefined {
   return SIGNATURES.find(([signature]) => signature.test(opening))?.[1];
 }
 
-/** Zeros alone prove nothing, since a crash or a log rotation leaves them in text files. */
+/** Control characters mark a file as binary. Zeros do not, since a crash or a log rotation leaves them in text. */
 export function looksBinary(opening: string): boolean {
   return !/^[\s[]*\{\s*"[\w$]/.test(opening) && /[\x01-\x08\x0e-\x19]/.test(opening);
 }

@@ -6,14 +6,14 @@ export type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
 /** A stream whose opening has been looked at. */
 export interface Peeked {
   head: Buffer;
-  /** Whether `head` is all there is. */
+  /** Whether `head` is the whole stream. */
   whole: boolean;
-  /** Everything, the head included. */
+  /** The whole stream, the head included. */
   chunks: Chunks;
 }
 
 const MAX_BYTES_AT_ONCE = 2 ** 20;
-/** Small enough for its text to be collected young. */
+/** The text of a chunk this small stays in V8's young generation, where it is cheap to collect. */
 const CHUNK_BYTES = 2 ** 16;
 const HEAD_BYTES = 2 ** 16;
 

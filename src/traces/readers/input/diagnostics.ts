@@ -6,7 +6,7 @@ type Level = "problem" | "warning";
 
 const MAX_PER_FILE = 20;
 
-/** Reports on one file, without letting a ruined file drown the report. */
+/** Passes on the first problems and warnings of one file, and only counts the rest. */
 export class FileDiagnostics {
   readonly counts = { problem: 0, warning: 0 };
 

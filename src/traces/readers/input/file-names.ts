@@ -21,7 +21,7 @@ export function hasTraceName(path: string): boolean {
   return TRACE_NAME.test(basename(path));
 }
 
-/** Whether the name promises records, as `.jsonl` does and `.json` does not. */
+/** Whether the extension is that of a log of records, as `.jsonl` is and `.json` is not. */
 export function hasRecordLogName(path: string): boolean {
   return RECORD_LOG_NAME.test(basename(path));
 }
@@ -29,6 +29,6 @@ export function hasRecordLogName(path: string): boolean {
 /** Documents, code and media are not opened: a manual that quotes an event is no trace. */
 export function hasOtherName(path: string): boolean {
   const name = basename(path).toLowerCase();
-  // macOS leaves a `._` twin of each file on foreign disks.
+  // On other file systems, macOS keeps each file's metadata in a file whose name begins with `._`.
   return name.startsWith("._") || (name.includes(".") && OTHER_KINDS.has(name.slice(name.lastIndexOf(".") + 1)));
 }

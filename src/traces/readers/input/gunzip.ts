@@ -24,7 +24,7 @@ function gunzipAtOnce(bytes: Buffer): Buffer | undefined {
   }
 }
 
-/** Driven by hand, because a piped stream throws away the output it holds when it fails. */
+/** This writes to zlib directly, because a piped stream discards the output that it holds when it fails. */
 async function* gunzipInSlices(chunks: Chunks, report: (fault: Fault) => void): AsyncGenerator<Buffer> {
   const gunzip = createGunzip({ chunkSize: 2 ** 16 });
   const output: Buffer[] = [];

@@ -14,7 +14,7 @@ const LOST_CHARACTERS =
   "some bytes are not UTF-8 and were read as \ufffd, so values that differ only in them look alike; save the file as UTF-8";
 const SAMPLE_RECORDS = 50;
 const SAMPLE_FAULTS = 200;
-/** What one sample may hold in memory, in characters. */
+/** The format is decided after this many bytes, even from fewer records. */
 const SAMPLE_LENGTH = 16 * 2 ** 20;
 
 /** Holds a file's first records until its format is known, then passes everything on to that format's reader. */
@@ -82,7 +82,7 @@ export class Recognition implements RecordSink {
     const { formats, forced } = this.choice;
     const { named, path } = this.file;
     const recognises = (format: TraceFormat): boolean => this.records.some(({ value }) => claims(format, value));
-    // Notes that quote an event are no trace.
+    // A file that is mostly prose is no trace, even if it quotes an event.
     const isProse = !named && !hasTraceName(path) && this.faults.length > this.records.length;
     const recognised = isProse ? undefined : (forced ? [forced, ...formats] : formats).find(recognises);
     const format = recognised || (named && this.records.length > 0) ? (forced ?? recognised) : undefined;
@@ -91,7 +91,7 @@ export class Recognition implements RecordSink {
   }
 }
 
-/** One format's mistake must not keep the others from being asked. */
+/** An error counts as no, so that a fault in one format does not keep the others from being tried. */
 function claims(format: TraceFormat, value: TraceRecord["value"]): boolean {
   try {
     return format.recognises(value);

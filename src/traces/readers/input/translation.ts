@@ -9,7 +9,7 @@ import { traceName } from "./file-names.js";
 import type { Fault } from "./record.js";
 import { causeOf } from "./system-error.js";
 
-/** One file on its way through its format's reader to the consumer. */
+/** Passes one file's records to its format's reader, and the events to the consumer. */
 export interface FileTranslation {
   record(record: TraceRecord): void;
   fault(fault: Fault): void;

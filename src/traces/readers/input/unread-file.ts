@@ -17,7 +17,7 @@ interface UnreadFile extends FoundFile {
 const TRACE_WORDS =
   /["'](?:role|tool_calls?|tool_result|run_start|resourceSpans|sessionId|trajectory|exit_status|step_id|event_type)["']/;
 
-/** Whether a file that was not read deserves a word, or is plainly no trace and only counted. */
+/** The problem or warning about a file that was not read. One that is plainly no trace gets neither. */
 export function judgeUnread(file: UnreadFile): { problem?: Diagnostic; warning?: Diagnostic } {
   const { path: source, named, opening, records, faults } = file;
   const refusal = faults.find((fault) => fault.kind === "refused");

@@ -32,6 +32,8 @@ const { metafile } = await bundle({
   ...common,
   entryPoints: {
     "ai-sdk": "src/guard/frameworks/ai-sdk.ts",
+    // The worker threads of a scan. The chunk that starts them finds this file beside itself.
+    "chunks/scan-task": "src/traces/scan/tasks/scan-task.ts",
     index: "src/index.ts",
     langchain: "src/guard/frameworks/langchain.ts",
     node: "src/node.ts",

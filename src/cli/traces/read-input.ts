@@ -7,9 +7,12 @@ import { parseTime } from "../../core/events/time.js";
 import { usualFolders } from "../../traces/readers/coding-agents/usual-folders.js";
 import type { TraceConsumer } from "../../traces/readers/consumer.js";
 import { FORMATS } from "../../traces/readers/formats.js";
-import { readTraces } from "../../traces/readers/read-traces.js";
+import { findFiles } from "../../traces/readers/input/find-files.js";
+import { type ReadCounts, readFiles, readTraces } from "../../traces/readers/read-traces.js";
 import type { ScanResult } from "../../traces/scan/result.js";
 import { Scanner, type ScanOptions } from "../../traces/scan/scanner.js";
+import { planFor } from "../../traces/scan/tasks/plan.js";
+import { scanInTasks } from "../../traces/scan/tasks/thread-pool.js";
 import { tell } from "../output.js";
 import { UsageError } from "../usage-error.js";
 import { ReadProgress } from "./read-progress.js";
@@ -24,6 +27,15 @@ export interface InputFlags {
 }
 
 type Setup = Omit<ScanOptions, "agent" | "now" | "since">;
+
+/** What the paths and the flags ask for. */
+interface Input {
+  paths: string[];
+  from: string | undefined;
+  /** `--since` as it was written, or its default. */
+  age: string | undefined;
+  shared: Pick<ScanOptions, "agent" | "now" | "since">;
+}
 
 const RECENT = "7d";
 
@@ -42,7 +54,45 @@ export async function scanAndShare<const Setups extends readonly [Setup, ...Setu
   flags: InputFlags,
   setups: Setups,
   others: readonly TraceConsumer[],
-): Promise<{ results: { [Index in keyof Setups]: ScanResult }; shared: Pick<ScanOptions, "agent" | "now" | "since"> }> {
+): Promise<{ results: { [Index in keyof Setups]: ScanResult }; shared: Input["shared"] }> {
+  const input = resolveInput(given, flags);
+  const { from, paths, shared } = input;
+  const scanners = setups.map((setup) => new Scanner({ ...setup, ...shared }));
+  const progress = new ReadProgress();
+  const options = { from, modifiedSince: shared.since, limits: settingsFor(setups[0].config).limits };
+  const consumer = toAll([...others, ...scanners], progress);
+  const files = await readTraces(paths, { ...options, onProgress: progress.countFiles }, consumer);
+  progress.clear();
+  const results = scanners.map((scanner) => finishScan(scanner, files, input));
+  return { results: results as { [Index in keyof Setups]: ScanResult }, shared };
+}
+
+/** Like `scanInput` with one setup, but a large input is divided into tasks, which threads can share. */
+export async function scanOnThreads(
+  given: readonly string[],
+  flags: InputFlags,
+  setup: Omit<Setup, "observe">,
+  threads: number | undefined,
+): Promise<ScanResult> {
+  const input = resolveInput(given, flags);
+  const { from, paths, shared } = input;
+  const options = { ...setup, ...shared, from };
+  const scanner = new Scanner(options);
+  const { files, problems, skipped, tooOld } = findFiles(paths, shared.since);
+  for (const problem of problems) scanner.problem(problem);
+  const progress = new ReadProgress();
+  const onProgress = progress.countFiles;
+  const plan = planFor(files);
+  const { limits } = settingsFor(setup.config);
+  const counts =
+    plan.length > 1
+      ? await scanInTasks(files, plan, { ...options, threads, onProgress }, scanner)
+      : await readFiles(files, { from, limits, onProgress }, toAll([scanner], progress));
+  progress.clear();
+  return finishScan(scanner, { read: counts.read, skipped: skipped + counts.skipped, tooOld }, input);
+}
+
+function resolveInput(given: readonly string[], flags: InputFlags): Input {
   const { from, agent } = flags;
   if (from !== undefined && !FORMATS.some(({ id }) => id === from)) {
     throw new UsageError(`--from ${from} is no format; choose one of ${FORMATS.map(({ id }) => id).join(", ")}`);
@@ -51,27 +101,15 @@ export async function scanAndShare<const Setups extends readonly [Setup, ...Setu
   const age = flags.since ?? (given.length === 0 ? RECENT : undefined);
   const since = age === undefined ? undefined : readSince(age, now ?? Date.now());
   const paths = given.length > 0 ? [...given] : lookInUsualFolders(age);
-  const scanners = setups.map((setup) => new Scanner({ ...setup, agent, now, since }));
-  const progress = new ReadProgress();
-  const files = await readTraces(
-    paths,
-    {
-      from,
-      modifiedSince: since,
-      limits: settingsFor(setups[0].config).limits,
-      onProgress: ({ files: done, totalFiles }) => progress.countFiles(done, totalFiles),
-    },
-    toAll([...others, ...scanners], progress),
-  );
-  progress.clear();
-  const results = scanners.map((scanner) => {
-    const result = scanner.finish(files);
-    if (result.scorecards.length === 0 || files.read === 0) {
-      explainNothing(result, paths, files.tooOld + scanner.runsTooOld > 0 ? age : undefined);
-    }
-    return result;
-  });
-  return { results: results as { [Index in keyof Setups]: ScanResult }, shared: { agent, now, since } };
+  return { from, paths, age, shared: { agent, now, since } };
+}
+
+function finishScan(scanner: Scanner, files: ReadCounts, { paths, age }: Input): ScanResult {
+  const result = scanner.finish(files);
+  if (result.scorecards.length === 0 || files.read === 0) {
+    explainNothing(result, paths, files.tooOld + scanner.runsTooOld > 0 ? age : undefined);
+  }
+  return result;
 }
 
 function readNow(text: string | undefined): number | undefined {
@@ -103,7 +141,7 @@ function lookInUsualFolders(age: string | undefined): string[] {
   return folders.filter(({ exists }) => exists).map(({ path }) => path);
 }
 
-/** Finding no trace at all is never a clean bill of health. */
+/** Adds a problem that says why no trace was found, so that an empty scan never passes for a healthy one. */
 function explainNothing({ problems, files }: ScanResult, paths: readonly string[], age: string | undefined): void {
   if (problems.length > 0) return;
   let message = "no runs found in it";
@@ -123,7 +161,7 @@ function toAll(consumers: readonly TraceConsumer[], progress: ReadProgress): Tra
       return {
         event(event, place) {
           for (const each of opened) each.event(event, place);
-          progress.countEvents(1);
+          progress.countEvent();
         },
         close() {
           for (const each of opened) each.close();

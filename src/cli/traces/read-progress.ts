@@ -6,27 +6,24 @@ const EVENTS_BETWEEN_UPDATES = 1024;
 
 /** Shows on standard error how many files and events have been read. */
 export class ReadProgress {
-  private readonly progress = new Progress(
-    process.stderr,
-    () => `Reading: ${this.files}${counted(this.events, "event")}`,
-  );
-  private files = "";
+  private readonly progress = new Progress(process.stderr, () => this.describe());
+  private files: string | undefined;
   private events = 0;
-  private eventsShown = 0;
 
-  countFiles(done: number, total: number): void {
-    this.files = `${done} of ${counted(total, "file")}, `;
+  readonly countFiles = ({ files, totalFiles }: { files: number; totalFiles: number }): void => {
+    this.files = `${files} of ${counted(totalFiles, "file")}`;
     this.progress.show();
-  }
+  };
 
-  countEvents(more: number): void {
-    this.events += more;
-    if (this.events - this.eventsShown < EVENTS_BETWEEN_UPDATES) return;
-    this.eventsShown = this.events;
-    this.progress.show();
+  countEvent(): void {
+    if (++this.events % EVENTS_BETWEEN_UPDATES === 0) this.progress.show();
   }
 
   clear(): void {
     this.progress.clear();
+  }
+
+  private describe(): string {
+    return `Reading: ${[this.files, this.events > 0 && counted(this.events, "event")].filter(Boolean).join(", ")}`;
   }
 }

@@ -4,22 +4,22 @@ import { renderScanJson } from "../../traces/reports/scan-json.js";
 import { renderScan } from "../../traces/reports/scan-text.js";
 import { findConfig } from "../find-config.js";
 import { deliver, deliverInPieces, terminalOf } from "../output.js";
-import { smallHeapForLongReads } from "../small-heap.js";
-import { EXIT } from "../usage-error.js";
+import { EXIT, UsageError } from "../usage-error.js";
 import { VERSION } from "../version.js";
-import { type InputFlags, scanAndShare } from "./read-input.js";
+import { type InputFlags, scanOnThreads } from "./read-input.js";
 
 interface ScanFlags extends InputFlags {
   format: "text" | "json" | "sarif";
   failOn: Severity | "never";
   all?: boolean;
   scores?: boolean;
+  threads?: string;
 }
 
 export async function scan(paths: string[], flags: ScanFlags): Promise<number> {
   const { format, failOn } = flags;
   const setup = await findConfig(flags.config);
-  const [result] = (await scanAndShare(paths, flags, [setup], [smallHeapForLongReads()])).results;
+  const result = await scanOnThreads(paths, flags, setup, readThreads(flags.threads));
   if (format === "json") {
     await deliverInPieces(process.stdout.isTTY ? [printableJson(result, 2), "\n"] : renderScanJson(result));
   } else if (format === "sarif") {
@@ -35,4 +35,12 @@ export async function scan(paths: string[], flags: ScanFlags): Promise<number> {
   const fails =
     failOn !== "never" && result.findings.some(({ severity }) => SEVERITY_RANK[severity] >= SEVERITY_RANK[failOn]);
   return fails ? EXIT.findings : EXIT.clean;
+}
+
+function readThreads(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (!/^[1-9]\d*$/.test(text)) {
+    throw new UsageError(`--threads ${text} is no number of threads; give a whole number from 1`);
+  }
+  return Number(text);
 }

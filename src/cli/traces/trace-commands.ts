@@ -18,6 +18,7 @@ export function defineTraceCommands(program: Command, finish: (exitCode: number)
     )
     .option("--all", "show low findings too")
     .option("--scores", "show every agent's scores and progress gauges")
+    .option("--threads <count>", "how many threads share a large input (default: one for each core)")
     .addHelpText("after", "\nExit codes: 0 nothing found, 1 findings, 2 wrong usage or input that could not be read.")
     .addHelpText("after", examples("scan ./traces", "scan --since 24h", "scan run.jsonl --format json --fail-on high"))
     .action(async (paths, flags) => finish(await (await import("./scan.js")).scan(paths, flags)));

@@ -44,6 +44,11 @@ export interface FormatSession {
   open(file: TraceFile, sink: TraceSink): TraceReader;
   /** Called after the last file. A format whose traces span files gives its events here, to the sinks it kept. */
   finish?(): void;
+  /**
+   * For a format that spans files: every id that has tied, or could tie, the files read so far to another file. A large
+   * scan reads files apart if they share none. Without this method, it reads all files of the format together.
+   */
+  keys?(): string[];
 }
 
 /** A trace format. It only translates: it holds no detection and invents no events. */

@@ -3,7 +3,7 @@ import type { TraceConsumer } from "./consumer.js";
 import type { TraceFormat } from "./format.js";
 import { FORMATS } from "./formats.js";
 import { bytesOf } from "./input/bytes.js";
-import { findFiles } from "./input/find-files.js";
+import { type FoundFile, findFiles } from "./input/find-files.js";
 import { FileReading } from "./input/read-file.js";
 import { type FormatChoice, Recognition } from "./input/recognition.js";
 import { causeOf } from "./input/system-error.js";
@@ -37,10 +37,20 @@ export interface ReadCounts {
  * Bad input becomes a problem or a warning. Only an unknown `from` throws.
  */
 export async function readTraces(paths: string[], options: ReadOptions, consumer: TraceConsumer): Promise<ReadCounts> {
-  const choice = chooseFormats(options);
   const { files, problems, skipped, tooOld } = findFiles(paths, options.modifiedSince);
   for (const problem of problems) consumer.problem(problem);
-  const counts = { read: 0, skipped, tooOld };
+  const counts = await readFiles(files, options, consumer);
+  return { read: counts.read, skipped: skipped + counts.skipped, tooOld };
+}
+
+/** Like `readTraces`, for files that have been found already. */
+export async function readFiles(
+  files: readonly FoundFile[],
+  options: ReadOptions,
+  consumer: TraceConsumer,
+): Promise<Omit<ReadCounts, "tooOld">> {
+  const choice = chooseFormats(options);
+  const counts = { read: 0, skipped: 0 };
   const translation = new Translation(options.limits, consumer);
   let bytes = 0;
   for (const [index, file] of files.entries()) {

@@ -15,4 +15,8 @@ export class SeenRecords {
     this.recent.add(key);
     return true;
   }
+
+  keys(): string[] {
+    return [...this.older, ...this.recent];
+  }
 }

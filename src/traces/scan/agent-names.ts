@@ -3,10 +3,17 @@ import type { TraceFile } from "../readers/format.js";
 
 /** Decides whose event it is. A trace that names no agent is an agent of its own, named after its file. */
 export class AgentNames {
-  private readonly taken = new Set<string>();
+  /** The files that an agent has been named after. */
+  readonly unnamedFiles: TraceFile[] = [];
+  private readonly taken: Set<string>;
 
-  /** `given` is `--agent`, which joins all such traces. */
-  constructor(private readonly given: string | undefined) {}
+  /** `given` is `--agent`, which joins all such traces. A file whose name is taken gives its agent its path. */
+  constructor(
+    private readonly given: string | undefined,
+    taken: readonly string[] = [],
+  ) {
+    this.taken = new Set(taken);
+  }
 
   /** `ownerOf` gives the agent that has a run of this id open in the file. */
   forFile(file: TraceFile, ownerOf: (run: string) => string | undefined): (event: AnyEvent) => string {
@@ -29,6 +36,7 @@ export class AgentNames {
   private nameAfter({ name, path }: TraceFile): string {
     const unique = this.taken.has(name) ? path : name;
     this.taken.add(unique);
+    this.unnamedFiles.push({ name, path });
     return unique;
   }
 }

@@ -10,7 +10,8 @@ import type { RulesFor } from "./agent-rules.js";
 import type { ScannedFinding, ScanResult } from "./result.js";
 import type { RunDigest } from "./run-digest.js";
 import type { AgentStep, EventOrder, ScopeOutput } from "./scope-output.js";
-import { SortedSpool } from "./sorted-spool.js";
+import { type SortedChunk, SortedSpool } from "./sorted-spool.js";
+import type { Spool } from "./spool.js";
 
 export interface MergeOptions {
   config: CheckedConfig;
@@ -22,6 +23,14 @@ export interface MergeOptions {
   since?: number;
 }
 
+/** What the scopes of some files gave, as plain data for the scan of all files to take over. */
+export interface ScanPart extends Pick<ScanResult, "problems" | "warnings" | "notChecked"> {
+  runs: RunDigest[];
+  steps: SortedChunk[];
+  runsTooOld: number;
+  earliest: number | undefined;
+}
+
 /** Gathers what the scopes of a scan give, and in the end judges each agent across its runs. */
 export class MergedScopes implements ScopeOutput {
   /** Runs that `since` left out. */
@@ -31,13 +40,16 @@ export class MergedScopes implements ScopeOutput {
   private readonly notChecked: ScanResult["notChecked"] = [];
   /** By source and number. */
   private readonly runs = new Map<string, Map<number, RunDigest>>();
-  private readonly steps = new SortedSpool<[agent: string, ...EventOrder], AgentStep>();
+  private readonly steps: SortedSpool<[agent: string, ...EventOrder], AgentStep>;
   private earliest: number | undefined;
 
   constructor(
     private readonly options: MergeOptions,
     private readonly rulesFor: RulesFor,
-  ) {}
+    spool?: Spool,
+  ) {
+    this.steps = new SortedSpool(spool);
+  }
 
   problem(diagnostic: Diagnostic): void {
     this.problems.push(diagnostic);
@@ -48,7 +60,7 @@ export class MergedScopes implements ScopeOutput {
   }
 
   step(agent: string, order: EventOrder, step: AgentStep): void {
-    if (step.time !== undefined && !step.isTick) this.earliest = Math.min(this.earliest ?? step.time, step.time);
+    if (!step.isTick) this.noteTime(step.time);
     this.steps.add([agent, ...order], step);
   }
 
@@ -59,18 +71,28 @@ export class MergedScopes implements ScopeOutput {
     }
     // A finding may quote a slice of a long payload, and would keep all of that payload in memory.
     if (digest.findings.length > 0) digest.findings = structuredClone(digest.findings);
-    const { source } = digest.row;
-    this.runs.set(source, (this.runs.get(source) ?? new Map<number, RunDigest>()).set(digest.number, digest));
-    for (const { type, reason } of notChecked) {
-      const entry = this.notChecked.find((each) => each.type === type && each.reason === reason);
-      if (entry) entry.runs++;
-      else this.notChecked.push({ type, runs: 1, reason });
-    }
+    this.keep(digest);
+    for (const { type, reason } of notChecked) this.countNotChecked({ type, runs: 1, reason });
+  }
+
+  toPart(): ScanPart {
+    const { problems, warnings, notChecked, runsTooOld, earliest } = this;
+    return { problems, warnings, notChecked, runsTooOld, earliest, runs: this.digests(), steps: this.steps.toChunks() };
+  }
+
+  addPart(part: ScanPart): void {
+    for (const problem of part.problems) this.problem(problem);
+    for (const warning of part.warnings) this.warning(warning);
+    for (const entry of part.notChecked) this.countNotChecked(entry);
+    for (const digest of part.runs) this.keep(digest);
+    this.steps.addChunks(part.steps);
+    this.runsTooOld += part.runsTooOld;
+    this.noteTime(part.earliest);
   }
 
   finish(files: ReadCounts): ScanResult {
     const { notChecked, warnings, problems } = this;
-    const runs = [...this.runs.values()].flatMap((ofFile) => [...ofFile.values()].map(({ row }) => row));
+    const runs = this.digests().map(({ row }) => row);
     const stats = emptyStats();
     const result: ScanResult = { runs, findings: [], stats, scorecards: [], notChecked, warnings, problems, files };
     for (const agent of this.agents()) {
@@ -86,6 +108,25 @@ export class MergedScopes implements ScopeOutput {
     result.findings.sort((one, other) => bySeverity(one, other) || byPlace(one, other));
     result.scorecards.sort(worstFirst);
     return result;
+  }
+
+  private noteTime(time: number | undefined): void {
+    if (time !== undefined) this.earliest = Math.min(this.earliest ?? time, time);
+  }
+
+  private keep(digest: RunDigest): void {
+    const { source } = digest.row;
+    this.runs.set(source, (this.runs.get(source) ?? new Map<number, RunDigest>()).set(digest.number, digest));
+  }
+
+  private digests(): RunDigest[] {
+    return [...this.runs.values()].flatMap((ofFile) => [...ofFile.values()]);
+  }
+
+  private countNotChecked(entry: ScanResult["notChecked"][number]): void {
+    const known = this.notChecked.find(({ type, reason }) => type === entry.type && reason === entry.reason);
+    if (known) known.runs += entry.runs;
+    else this.notChecked.push(entry);
   }
 
   /** Gives each agent once it has had all its steps, and then those that were expected and have none. */

@@ -3,15 +3,18 @@ import type { TraceFile, TraceFormat } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
 import { AgentNames } from "./agent-names.js";
 import { type RulesFor, rulesByAgent } from "./agent-rules.js";
-import { MergedScopes, type MergeOptions } from "./merged-scopes.js";
+import { MergedScopes, type MergeOptions, type ScanPart } from "./merged-scopes.js";
 import type { ScanResult } from "./result.js";
 import { type ScopeOptions, ScopeScan } from "./scope-scan.js";
+import type { Spool } from "./spool.js";
 
 export type { Observed } from "./scope-scan.js";
 
 export interface ScanOptions extends ScopeOptions, MergeOptions {
   /** For traces that name no agent. */
   agent?: string;
+  /** Names of files that another part of the scan has given to agents already. */
+  takenNames?: readonly string[];
 }
 
 /** Folds traces as they are read, each in its scope. The rules that span runs follow in `finish`. */
@@ -21,15 +24,22 @@ export class Scanner implements TraceConsumer {
   private readonly rulesFor: RulesFor;
   private readonly merged: MergedScopes;
 
-  constructor(private readonly options: ScanOptions) {
-    this.names = new AgentNames(options.agent);
+  constructor(
+    private readonly options: ScanOptions,
+    spool?: Spool,
+  ) {
+    this.names = new AgentNames(options.agent, options.takenNames);
     this.rulesFor = rulesByAgent(options.config);
-    this.merged = new MergedScopes(options, this.rulesFor);
+    this.merged = new MergedScopes(options, this.rulesFor, spool);
   }
 
   /** Runs that `since` left out. */
   get runsTooOld(): number {
     return this.merged.runsTooOld;
+  }
+
+  get unnamedFiles(): TraceFile[] {
+    return this.names.unnamedFiles;
   }
 
   problem(diagnostic: Diagnostic): void {
@@ -52,8 +62,22 @@ export class Scanner implements TraceConsumer {
     };
   }
 
+  /** Ends a scan of only some of the files. Another scanner takes the result in `addPart`. */
+  toPart(): ScanPart {
+    this.closeScopes();
+    return this.merged.toPart();
+  }
+
+  addPart(part: ScanPart): void {
+    this.merged.addPart(part);
+  }
+
   finish(files: ReadCounts): ScanResult {
-    for (const scope of this.spanningScopes.values()) scope.close();
+    this.closeScopes();
     return this.merged.finish(files);
+  }
+
+  private closeScopes(): void {
+    for (const scope of this.spanningScopes.values()) scope.close();
   }
 }

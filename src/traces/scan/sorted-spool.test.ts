@@ -21,7 +21,7 @@ function useTemporaryFolder(subfolder) {
 }
 
 function sort(maxCharsInMemory) {
-  const spool = new SortedSpool(maxCharsInMemory);
+  const spool = new SortedSpool(undefined, maxCharsInMemory);
   onTestFinished(() => spool.close());
   for (const [key, value] of ENTRIES) spool.add(key, value);
   return [...spool.sorted()];

@@ -1,22 +1,27 @@
-import { Spool, type Stretch } from "./spool.js";
+import { readSpooled, Spool, type SpooledText } from "./spool.js";
 
 /** Keys are compared part by part. */
 export type SortKey = readonly (string | number)[];
+
+/** Entries in the order of their keys, as blocks that are JSON arrays. */
+export type SortedChunk = SpooledText[];
 
 type Keyed = [key: SortKey, value: unknown];
 
 const MAX_CHARS_IN_MEMORY = 2 ** 22;
 /** Reading back holds one block of each sorted chunk in memory. */
-const BLOCK_CHARS = 2 ** 14;
+const BLOCK_CHARS = 2 ** 13;
 
 /** An external merge sort of JSON values: it takes them in any order, and gives them back by key. */
 export class SortedSpool<Key extends SortKey, Value> {
-  private readonly spool = new Spool();
-  private readonly chunks: (Stretch | string)[][] = [];
+  private readonly chunks: SortedChunk[] = [];
   private unsorted: [key: Key, json: string][] = [];
   private chars = 0;
 
-  constructor(private readonly maxCharsInMemory = MAX_CHARS_IN_MEMORY) {}
+  constructor(
+    private readonly spool = new Spool(),
+    private readonly maxCharsInMemory = MAX_CHARS_IN_MEMORY,
+  ) {}
 
   add(key: Key, value: Value): void {
     const json = JSON.stringify([key, value]);
@@ -29,6 +34,16 @@ export class SortedSpool<Key extends SortKey, Value> {
   sorted(): Iterable<[Key, Value]> {
     const inMemory = this.takeBlocks();
     return mergeAll([...this.chunks, inMemory].map((blocks) => this.read(blocks)));
+  }
+
+  /** Writes all values to the spool, for another sort to take over with `addChunks`. */
+  toChunks(): SortedChunk[] {
+    this.writeChunk();
+    return this.chunks;
+  }
+
+  addChunks(chunks: readonly SortedChunk[]): void {
+    for (const chunk of chunks) this.chunks.push(chunk);
   }
 
   close(): void {
@@ -56,8 +71,8 @@ export class SortedSpool<Key extends SortKey, Value> {
     return blocks.map((block) => `[${block.join()}]`);
   }
 
-  private *read(blocks: readonly (Stretch | string)[]): Generator<[Key, Value]> {
-    for (const block of blocks) yield* JSON.parse(this.spool.get(block)) as [Key, Value][];
+  private *read(blocks: SortedChunk): Generator<[Key, Value]> {
+    for (const block of blocks) yield* JSON.parse(readSpooled(block)) as [Key, Value][];
   }
 }
 

@@ -3,42 +3,40 @@ import { closeSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** Where a text stands in the spool's file, in bytes. */
-export interface Stretch {
-  start: number;
-  length: number;
-}
+/** A text itself, or the bytes of a spool's file that hold it. Any thread of the process can read it. */
+export type SpooledText = string | { descriptor: number; start: number; length: number };
 
 /** Keeps texts in a temporary file. */
 export class Spool {
   private descriptor: number | undefined;
   private size = 0;
 
-  /** Gives what `get` needs. If the file cannot be written, that is the text itself, so that nothing is lost. */
-  put(text: string): Stretch | string {
+  /** If the file cannot be written, the text stays in memory, so that nothing is lost. */
+  put(text: string): SpooledText {
     try {
       this.descriptor ??= openNamelessFile();
       const start = this.size;
       const length = writeSync(this.descriptor, text, start);
       if (length < Buffer.byteLength(text)) return text;
       this.size += length;
-      return { start, length };
+      return { descriptor: this.descriptor, start, length };
     } catch {
       return text;
     }
-  }
-
-  get(kept: Stretch | string): string {
-    if (typeof kept === "string") return kept;
-    if (this.descriptor === undefined) throw new Error("the spool is closed");
-    const bytes = Buffer.allocUnsafe(kept.length);
-    return bytes.toString("utf8", 0, readSync(this.descriptor, bytes, 0, kept.length, kept.start));
   }
 
   close(): void {
     if (this.descriptor !== undefined) closeSync(this.descriptor);
     this.descriptor = undefined;
   }
+}
+
+/** The text's spool must still be open. */
+export function readSpooled(text: SpooledText): string {
+  if (typeof text === "string") return text;
+  const { descriptor, start, length } = text;
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.toString("utf8", 0, readSync(descriptor, bytes, 0, length, start));
 }
 
 /** The file is deleted at once, so that nothing is left behind however the process ends. */

@@ -32,7 +32,11 @@ export const claudeCode: TraceFormat = {
   start() {
     const lineage = new Lineage();
     const seen = new SeenRecords();
-    return { open: (file, sink) => new TranscriptReader(file, sink, lineage, seen), finish: () => lineage.finish() };
+    return {
+      open: (file, sink) => new TranscriptReader(file, sink, lineage, seen),
+      finish: () => lineage.finish(),
+      keys: () => [...lineage.keys(), ...seen.keys()],
+    };
   },
 };
 

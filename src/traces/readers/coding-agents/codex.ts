@@ -28,7 +28,11 @@ export const codex: TraceFormat = {
   start() {
     const lineage = new Lineage();
     const lengths = new Map<string, number>();
-    return { open: (file, sink) => new RolloutReader(file, sink, lineage, lengths), finish: () => lineage.finish() };
+    return {
+      open: (file, sink) => new RolloutReader(file, sink, lineage, lengths),
+      finish: () => lineage.finish(),
+      keys: () => lineage.keys(),
+    };
   },
 };
 

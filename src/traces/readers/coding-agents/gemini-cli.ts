@@ -23,7 +23,11 @@ export const geminiCli: TraceFormat = {
   start() {
     const lineage = new Lineage();
     const seen = new SeenRecords();
-    return { open: (file, sink) => new SessionReader(file, sink, lineage, seen), finish: () => lineage.finish() };
+    return {
+      open: (file, sink) => new SessionReader(file, sink, lineage, seen),
+      finish: () => lineage.finish(),
+      keys: () => lineage.keys(),
+    };
   },
 };
 

@@ -17,8 +17,9 @@ interface HeldEvent {
   write(): void;
 }
 
-/** A transcript is often read without its subagents', so what waits for them must be bounded. */
+/** A transcript is often read without those of its subagents, so the events that wait for them must be bounded. */
 const MAX_HELD_CHARS = 32_000_000;
+/** About what a held event takes in memory beside its text. */
 const OVERHEAD_CHARS = 500;
 
 /**
@@ -27,6 +28,8 @@ const OVERHEAD_CHARS = 500;
  * a parent's reply must be judged after what its subagents did, as it is live.
  */
 export class Lineage {
+  /** Every link and conversation that was named, whether or not it was found. */
+  private readonly mentioned = new Set<string | undefined>();
   private readonly runIds = new Set<string>();
   private readonly parentsByLink = new Map<string, RunName>();
   private readonly startsByThread = new Map<string, { name: RunName; time: number }[]>();
@@ -37,6 +40,11 @@ export class Lineage {
   private heldChars = 0;
 
   constructor(private readonly maxHeldChars = MAX_HELD_CHARS) {}
+
+  /** The ids by which the conversations read so far could be tied to others. */
+  keys(): string[] {
+    return [...this.runIds, ...this.finishedThreads, ...this.mentioned].flatMap((key) => key || []);
+  }
 
   uniqueRunId(wanted: string): string {
     const id = this.runIds.has(wanted) ? `${wanted}-${this.runIds.size}` : wanted;
@@ -53,10 +61,12 @@ export class Lineage {
 
   /** The first run to name a link is the one that started the subagent. */
   link(link: string, parent: RunName): void {
+    this.mentioned.add(link);
     if (!this.parentsByLink.has(link)) this.parentsByLink.set(link, parent);
   }
 
   parentOf({ link = "", thread = "" }: Descent, startTime = -1): RunName | undefined {
+    this.mentioned.add(link).add(thread);
     const underWay = (): RunName | undefined =>
       this.startsByThread.get(thread)?.findLast(({ time }) => time <= startTime)?.name;
     return this.parentsByLink.get(link) ?? underWay();
@@ -64,6 +74,7 @@ export class Lineage {
 
   /** The conversation that is being read has named another as its parent or its subagent. */
   relate(thread: string, other: string | undefined): void {
+    this.mentioned.add(other);
     if (!this.awaited.has(thread)) this.awaited.set(thread, 0);
     if (other !== undefined && !this.finishedThreads.has(other) && !this.awaited.has(other)) this.awaited.set(other, 0);
   }
@@ -72,7 +83,7 @@ export class Lineage {
     return this.awaited.has(thread);
   }
 
-  /** Writes an event now, or holds it. `chars` is about its size. */
+  /** Writes an event now, or holds it if its conversation waits for a related one. `chars` is about its size. */
   inTurn(thread: string, time: number | undefined, chars: number, write: () => void): void {
     const latest = this.awaited.get(thread);
     if (latest === undefined) {
@@ -80,9 +91,9 @@ export class Lineage {
       return;
     }
     // A conversation keeps its own order, whatever its clock says.
-    const turn = Math.max(latest, time ?? 0);
-    this.awaited.set(thread, turn);
-    this.held.push({ time: turn, write });
+    const heldTime = Math.max(latest, time ?? 0);
+    this.awaited.set(thread, heldTime);
+    this.held.push({ time: heldTime, write });
     this.heldChars += chars + OVERHEAD_CHARS;
     if (this.heldChars > this.maxHeldChars) this.finish();
   }
@@ -92,7 +103,7 @@ export class Lineage {
     if (this.awaited.delete(thread) && this.awaited.size === 0) this.finish();
   }
 
-  /** Gives out all that is held, and waits for nothing any longer. */
+  /** Writes all held events in order of time, and stops waiting for the conversations that are still missing. */
   finish(): void {
     const events = this.held.sort((one, other) => one.time - other.time);
     this.held = [];

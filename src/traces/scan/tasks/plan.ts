@@ -1,0 +1,73 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { constants, gunzipSync } from "node:zlib";
+import type { FoundFile } from "../../readers/input/find-files.js";
+import { connectedGroups } from "./connected.js";
+
+/** A thread must start, and compile the engine anew. With less to read than this, it would not make up for that. */
+export const MIN_BYTES_PER_THREAD = 16 * 2 ** 20;
+/** Small enough to share the work evenly, and large enough that handing a task over costs next to nothing. */
+const TASK_BYTES = 4 * 2 ** 20;
+/** Traces are about this many times larger once they are unzipped. */
+const GZIP_RATIO = 5;
+const OPENING_BYTES = 8192;
+
+const UUID = "[\\da-f]{8}(?:-[\\da-f]{4}){3}-[\\da-f]{12}";
+const ID_IN_PATH = new RegExp(`${UUID}(?=\\.json|[\\\\/]subagents[\\\\/])|(?<=[\\\\/]chats[\\\\/])${UUID}`, "g");
+const ID_IN_TEXT = new RegExp(`(?<="(?:sessionId|session_id|id|parent_thread_id|uuid|messageId)": ?")${UUID}`, "g");
+const OTLP_PATH = /\.(?:pb|binpb|otlp)(?:\.gz)?$/i;
+const OTLP_TEXT = /"resource_?spans"/i;
+
+/** About how many bytes the files hold when they are unzipped. */
+export function bytesIn(files: readonly FoundFile[]): number {
+  return files.reduce((sum, { path, size = 0 }) => sum + (path.endsWith(".gz") ? size * GZIP_RATIO : size), 0);
+}
+
+/**
+ * The files of each task. The plan never depends on the number of threads, so neither does a scan's result. A small
+ * input is one task, and so is any input with a pipe, which cannot be read twice.
+ */
+export function planFor(files: FoundFile[]): FoundFile[][] {
+  const isSmall = bytesIn(files) < 2 * MIN_BYTES_PER_THREAD;
+  return isSmall || files.some(({ size }) => size === undefined) ? [files] : divide(files, TASK_BYTES);
+}
+
+/**
+ * Divides the files into tasks, and keeps together those that look related. That is only a guess, which spares a
+ * second reading: tasks that turn out to be related are joined and scanned again.
+ */
+export function divide(files: readonly FoundFile[], taskBytes: number): FoundFile[][] {
+  const tasks: FoundFile[][] = [];
+  let room = 0;
+  for (const related of connectedGroups(files, likelyKeysOf)) {
+    if (room <= 0) {
+      tasks.push([]);
+      room = taskBytes;
+    }
+    for (const file of related) tasks.at(-1)?.push(file);
+    room -= bytesIn(related);
+  }
+  return tasks;
+}
+
+/** A subagent names its parent's session, and a copy of a transcript opens with the same ids as its original. */
+function likelyKeysOf({ path }: FoundFile): string[] {
+  const opening = openingOf(path);
+  if (OTLP_PATH.test(path) || OTLP_TEXT.test(opening)) return ["otlp"];
+  return [...(path.match(ID_IN_PATH) ?? []), ...(opening.match(ID_IN_TEXT) ?? [])];
+}
+
+function openingOf(path: string): string {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, "r");
+    const buffer = Buffer.allocUnsafe(OPENING_BYTES);
+    const bytes = buffer.subarray(0, readSync(descriptor, buffer));
+    const unzipped = path.endsWith(".gz") ? gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH }) : bytes;
+    return unzipped.toString("latin1", 0, OPENING_BYTES);
+  } catch {
+    // The task that reads the file reports what is wrong with it.
+    return "";
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}

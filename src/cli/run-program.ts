@@ -6,7 +6,7 @@ import { EXIT, UsageError } from "./usage-error.js";
 
 function fail(error: unknown): void {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.clean : EXIT.trouble;
-  // Commander has had its say.
+  // Commander has printed its own message.
   if (error instanceof CommanderError) return;
   const isExpected = error instanceof UsageError || error instanceof ConfigError;
   const lines = isExpected ? error.message.split("\n") : [`an internal fault stopped the command: ${messageOf(error)}`];
@@ -17,7 +17,7 @@ function fail(error: unknown): void {
 /** Runs the command that the process's arguments name. */
 export async function runProgram(): Promise<void> {
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    // A reader such as `head` may have seen enough.
+    // EPIPE is no error: a reader such as `head` has closed the pipe because it has seen enough.
     if (error.code !== "EPIPE") fail(new UsageError(`the output cannot be written: ${error.message}`));
     process.exit();
   });

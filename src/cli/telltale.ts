@@ -8,7 +8,7 @@ import { telltaleHome } from "./home.js";
 declare const HOOK_BUILD: string;
 
 async function main([command, ...args]: string[]): Promise<void> {
-  // The hook starts twice for each tool call, so it loads no argument parser. That one would also exit with 2, which denies.
+  // The hook skips the argument parser, which is slow to load and exits with 2 on an error. Clients take 2 for a denial.
   if (command !== "hook" || args.includes("--help") || args.includes("-h")) {
     return (await import("./run-program.js")).runProgram();
   }
@@ -16,7 +16,7 @@ async function main([command, ...args]: string[]): Promise<void> {
   const { exports, save } = loadCached<typeof import("./guard/hook.js")>(join(__dirname, "hook.cjs"), require, cache);
   const exitCode = await exports.hook(args);
   save();
-  // At once, since a request that timed out may still hold a socket.
+  // The process exits at once, because a request that timed out may still hold a socket open.
   process.exit(exitCode);
 }
 

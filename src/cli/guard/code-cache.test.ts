@@ -1,4 +1,4 @@
-import { chmodSync, chownSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, chownSync, existsSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folderWith } from "../../../test/e2e/telltale.js";
@@ -41,7 +41,6 @@ test.each([
   ["cut off", (bytes: Buffer) => bytes.subarray(0, 100)],
   ["all zeros", (bytes: Buffer) => bytes.fill(0)],
   ["changed in one byte", (bytes: Buffer) => bytes.fill(~bytes[99] & 255, 99, 100)],
-  ["of another V8", (bytes: Buffer) => bytes.fill(7, 4, 8).fill(7, bytes.length / 2 + 4, bytes.length / 2 + 8)],
 ])("a cache that is %s is passed over, and replaced", (_, spoil) => {
   const { cache, load } = withCache();
   const spoilt = spoil(readFileSync(cache));
@@ -50,6 +49,18 @@ test.each([
   loaded.save();
   expect(loaded.exports).toBe("new");
   expect(readFileSync(cache)).not.toEqual(spoilt);
+});
+
+test("a cache that V8 refuses is replaced", () => {
+  const { cache, load } = withCache();
+  const { atime, mtime } = statSync(cache);
+  const foreign = readFileSync(cache).fill(7, 12, 16);
+  writeFileSync(cache, foreign);
+  utimesSync(cache, atime, mtime);
+  const loaded = load();
+  loaded.save();
+  expect(loaded.exports).toBe("new");
+  expect(readFileSync(cache).subarray(12, 16)).not.toEqual(foreign.subarray(12, 16));
 });
 
 test("a cache that cannot be written is done without", () => {

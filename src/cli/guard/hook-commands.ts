@@ -43,7 +43,7 @@ export function defineHookCommands(program: Command, finish: (exitCode: number) 
     .addHelpText("after", examples("doctor", "doctor codex --format json"))
     .action(async (client, flags) => finish(await (await import("./doctor.js")).doctor(client, flags)));
 
-  // Mostly for its help: the entry point answers a hook before it loads this.
+  // This definition mainly gives the help: the entry point answers a hook without loading the commands.
   program
     .command("hook")
     .summary("answer a coding agent's hook")

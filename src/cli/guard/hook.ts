@@ -11,13 +11,13 @@ const MAX_PAYLOAD_BYTES = 2 ** 26;
 
 /**
  * Exits with 0, since a client may take any other code for a denial. Only at a session's end, where nothing can be
- * denied, does it exit with 1 to have its last words shown. It uses no streams, which are slow to load.
+ * denied, does it exit with 1 so that the client shows why the run was stopped. It uses no streams, which are slow to load.
  */
 export async function hook(args: string[]): Promise<number> {
   // A client leaves `${NAME}` as it is when its settings pass on a variable that is not set.
   const isUnset = (name: string): boolean => process.env[name] === `\${${name}}`;
   for (const name of dialectOf(args[0])?.settings.passedVariables?.filter(isUnset) ?? []) delete process.env[name];
-  const { output, faults, lastWords } = await answerHook({
+  const { output, faults, exitMessage } = await answerHook({
     args,
     input: readPayload,
     env: process.env,
@@ -28,8 +28,8 @@ export async function hook(args: string[]): Promise<number> {
   });
   await writeAll(1, `${JSON.stringify(output)}\n`);
   for (const fault of faults) await writeAll(2, `telltale hook: ${fault}\n`);
-  if (lastWords === undefined) return 0;
-  await writeAll(2, `${lastWords}\n`);
+  if (exitMessage === undefined) return 0;
+  await writeAll(2, `${exitMessage}\n`);
   return 1;
 }
 

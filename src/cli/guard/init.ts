@@ -7,7 +7,8 @@ import type { Dialect } from "../../guard/hooks/dialect.js";
 import { dialectOf } from "../../guard/hooks/dialects.js";
 import { hookCommand } from "../../guard/hooks/install/hook-command.js";
 import { handWrittenHooks, withHooks, withoutHooks } from "../../guard/hooks/install/install.js";
-import { replaceFile, unlessCode } from "../../guard/hooks/state-files.js";
+import { replaceFile } from "../../guard/hooks/replace-file.js";
+import { unlessCode } from "../../guard/hooks/state-files.js";
 import { causeOf } from "../../traces/readers/input/system-error.js";
 import { decodeDocument, getBOMEncoding } from "../../traces/readers/input/text.js";
 import { deliver, terminalOf } from "../output.js";
@@ -79,7 +80,7 @@ function save(file: string, text: string | undefined): void {
     // A link into someone's dotfiles stays a link.
     const target = unlessCode("ENOENT", () => realpathSync(file)) ?? file;
     const mode = statSync(target, { throwIfNoEntry: false })?.mode;
-    replaceFile(target, text, mode ?? 0o666);
+    replaceFile(target, text, { mode });
     if (mode !== undefined) chmodSync(target, mode);
   } catch (error) {
     throw new UsageError(`${file} cannot be written: ${causeOf(error)}`);

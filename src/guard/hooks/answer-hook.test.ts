@@ -130,14 +130,14 @@ describe("Claude Code", () => {
     expect(await session.send(invalid())).toMatchObject({ hookSpecificOutput: { additionalContext: saying("Edit") } });
   });
 
-  test("has last words only for a session that is stopped, and not at a terminal", async () => {
-    const lastWords = async (calls: number, reason: string) => {
+  test("has an exit message only for a session that is stopped, and not at a terminal", async () => {
+    const exitMessage = async (calls: number, reason: string) => {
       const session = sessionOf("claude-code");
       await loop(session, calls);
-      return (await session.answer({ hook_event_name: "SessionEnd", reason })).lastWords;
+      return (await session.answer({ hook_event_name: "SessionEnd", reason })).exitMessage;
     };
-    expect(await lastWords(7, "other")).toContain("Telltale stopped this run.");
-    expect([await lastWords(6, "other"), await lastWords(7, "prompt_input_exit")]).toEqual([undefined, undefined]);
+    expect(await exitMessage(7, "other")).toContain("Telltale stopped this run.");
+    expect([await exitMessage(6, "other"), await exitMessage(7, "prompt_input_exit")]).toEqual([undefined, undefined]);
   });
 
   test("counts a call once if the hook is installed twice", async () => {
@@ -190,7 +190,7 @@ describe("the state", () => {
 
   test.each([
     ["cut off", (text: string) => text.slice(0, 200)],
-    ["newer", (text: string) => text.replaceAll("hook-1", "hook-2")],
+    ["newer", (text: string) => text.replace("hook-2", "hook-3")],
     ["altered", (text: string) => text.replace('"calls":4', '"calls":5')],
   ])("starts afresh if it is %s", async (_, spoil) => {
     const session = sessionOf("codex");

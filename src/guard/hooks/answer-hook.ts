@@ -36,7 +36,7 @@ interface HookAnswer {
   /** What went wrong, for a person. */
   faults: string[];
   /** What the person must be told as the session ends, when the client no longer shows a hook's output. */
-  lastWords?: string;
+  exitMessage?: string;
 }
 
 type Translated = Omit<HookAnswer, "faults">;
@@ -52,18 +52,18 @@ export async function answerHook(call: HookCall): Promise<HookAnswer> {
   } catch (error) {
     onFault(`this step was not watched: ${messageOf(error)}`);
   }
-  const news = [...faults].filter((fault) => logOnce(home, `fault: ${fault}`, now));
-  if (news.length > 0) {
+  const newFaults = [...faults].filter((fault) => logOnce(home, `fault: ${fault}`, now));
+  if (newFaults.length > 0) {
     const more = existsSync(logPath(home))
       ? ` (see ${logPath(home)})`
       : " (set TELLTALE_HOME to a folder that you can write)";
-    answer.output.systemMessage ??= `Telltale: ${news.slice(0, 3).join("; ")}${more}`;
+    answer.output.systemMessage ??= `Telltale: ${newFaults.slice(0, 3).join("; ")}${more}`;
   }
   return { ...answer, faults: [...faults] };
 }
 
 async function translate(call: HookCall, onFault: (message: string) => void): Promise<Translated> {
-  // First, so that the client never writes into a closed pipe.
+  // The payload is read before anything can fail, so that the client never writes into a closed pipe.
   const text = await call.input();
   const dialect = call.args.length === 1 ? dialectOf(call.args[0]) : undefined;
   if (dialect === undefined) {
@@ -130,7 +130,7 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
 
   let pause = outbox?.pause;
   if (pause !== undefined) {
-    // A stop is final, so a pause that may have been lifted is asked about first.
+    // A pause stops the run for good, so the server is first asked whether the agent has been resumed.
     await outbox?.exchange(now, false);
     pause = outbox?.pause;
   }
@@ -142,6 +142,7 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
     return each.follow(hookEvents, dialect.nudgeEvents.includes(event));
   });
   await outbox?.exchange(now, isLast);
+  // The exchange may have brought news of a pause. A call that was just allowed is then denied after all.
   const allowed = latest.kind === "call" && (instruction?.action ?? "nudge") === "nudge" ? latest : undefined;
   pause = allowed && pause === undefined && rules.settings.guard.mode === "enforce" ? outbox?.pause : undefined;
   if (allowed && pause !== undefined) {
@@ -151,7 +152,7 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
   if (hookEvent.kind === "prompt") sweep(folder, now);
   if (instruction === undefined) return { output: {} };
   if (isLast)
-    return { output: {}, lastWords: instruction.action === "warn" ? printable(instruction.message) : undefined };
+    return { output: {}, exitMessage: instruction.action === "warn" ? printable(instruction.message) : undefined };
   logOnce(home, `${instruction.action}: ${agent} ${session}: ${instruction.message}`, now);
   return { output: dialect.write(instruction, latest, event, payload) };
 }

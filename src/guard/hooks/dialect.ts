@@ -17,10 +17,10 @@ export interface ToolOutcome {
   result: ResultFields;
 }
 
-/** What a payload or a transcript says has happened, in no client's words. */
+/** What a payload or a transcript says has happened, in a form that is the same for all clients. */
 export type HookEvent = { subagent?: string; turn?: string } & (
   | { kind: "subagentStart" | "compaction" }
-  /** With a `trigger`, no person asked. */
+  /** `trigger` is set for a prompt that the client made itself, such as the news of a background task. */
   | { kind: "prompt"; text?: string; trigger?: string }
   /** `hidesStop`: if the run was stopped, the client is about to exit without saying so. */
   | { kind: "sessionEnd"; hidesStop?: boolean }

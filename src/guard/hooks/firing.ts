@@ -18,11 +18,11 @@ export function recordFiring(home: string, firing: Firing): void {
   try {
     writeState(statePath(stateFolder(home), "firing", [firing.client, firing.project]), firing);
   } catch {
-    // The session's state is in the same folder, and its fault has been reported.
+    // The error is not reported twice: saving the session's state in the same folder has failed too.
   }
 }
 
-/** Of all clients and projects. What cannot be read counts as none: the next call replaces it. */
+/** The latest firings of all clients and projects. An unreadable file is skipped, because the next call replaces it. */
 export function readFirings(home: string): Firing[] {
   const folder = join(home, "hooks");
   return orNone(() => readdirSync(folder))

@@ -11,7 +11,7 @@ export function logPath(home: string): string {
   return join(home, "hooks", "hook.log");
 }
 
-/** The oldest first. A log that cannot be read has no entries. */
+/** The log's entries, oldest first. A log that cannot be read has no entries. */
 export function readLog(home: string): { at: number; kind: string; text: string }[] {
   return [`${logPath(home)}.1`, logPath(home)].flatMap((path) => {
     try {
@@ -23,7 +23,7 @@ export function readLog(home: string): { at: number; kind: string; text: string 
   });
 }
 
-/** Adds a line to the log, unless the same was said a moment ago. Gives whether it is news, and never throws. */
+/** Adds a line to the log, unless it got the same within ten minutes. Gives whether it is new, and never throws. */
 export function logOnce(home: string, message: string, now: number): boolean {
   const entry = ` ${printable(excerpt(message, 2000))}\n`;
   try {
@@ -36,7 +36,7 @@ export function logOnce(home: string, message: string, now: number): boolean {
     if (log.length > MAX_LOG_CHARS) renameSync(path, `${path}.1`);
     appendFileSync(path, new Date(now).toISOString() + entry, { mode: PRIVATE_FILE });
   } catch {
-    // The person is told all the same.
+    // Without a log, the message counts as new, so that the person still sees it.
   }
   return true;
 }

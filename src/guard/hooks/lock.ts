@@ -1,7 +1,10 @@
 import { readFileSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { PRIVATE_FILE, unlessCode } from "./state-files.js";
 
-/** The agent waits meanwhile. */
+// A lock is a file that holds its owner's process id. It is written here because proper-lockfile made the whole hook
+// 25% slower, and waits up to three seconds after a holder was killed, which would leave the next call unwatched.
+
+/** Short, because the agent waits for the hook. */
 const MAX_WAIT_MS = 2000;
 /** A lock is held for milliseconds. An older one has a holder that hangs, or whose process id was used again. */
 const MAX_HOLD_MS = 5000;
@@ -31,7 +34,10 @@ function take(lock: string): boolean {
   return isTaken === true;
 }
 
-/** Under a lock of its own: of two that find it abandoned, the slower would remove the lock that the faster took. */
+/**
+ * Removes an abandoned lock under a second lock. Otherwise, of two processes that both find it abandoned, the slower
+ * would remove the new lock that the faster has taken.
+ */
 function breakLock(lock: string): void {
   const breaker = `${lock}.break`;
   if (take(breaker)) {
@@ -47,18 +53,18 @@ function isAbandoned(lock: string): boolean {
   if (takenAt === undefined) return false;
   if (Math.abs(Date.now() - takenAt) > MAX_HOLD_MS) return true;
   const holder = holderOf(lock);
-  // A holder that has ended since it was read has given the lock up, and the next may have it by now.
+  // The id is read again, because the holder may have ended normally meanwhile, and another may have the lock now.
   return holder > 0 && !isAlive(holder) && holderOf(lock) === holder;
 }
 
-/** 0 if the lock is gone, or its holder has yet to sign it. */
+/** The holder's process id. It is 0 if the lock is gone, or if the holder has not written its id yet. */
 function holderOf(lock: string): number {
   return Number(unlessCode("ENOENT", () => readFileSync(lock, "utf8"))) || 0;
 }
 
 function isAlive(pid: number): boolean {
   try {
-    // Signal 0 only asks.
+    // Signal 0 sends nothing: it only tests whether the process exists.
     return process.kill(pid, 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM";

@@ -2,8 +2,8 @@ import { counted, excerpt } from "../../core/events/excerpt.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
 import type { ClientOptions } from "../client/connection.js";
-import type { WaitingEvent } from "./deliver.js";
 import { withLock } from "./lock.js";
+import type { WaitingEvent } from "./send-events.js";
 import { readState, statePath, writeState } from "./state-files.js";
 
 interface Exchange {
@@ -11,7 +11,7 @@ interface Exchange {
   failure?: string;
 }
 
-/** How the hook stands with its server. */
+/** What `telltale doctor` shows of the hook's connection to its server. */
 export interface ServerContact {
   /** Absent if `TELLTALE_URL` is no URL. */
   url?: string;
@@ -30,10 +30,10 @@ interface OutboxState {
 
 const MAX_EVENTS = 2000;
 const MAX_CHARS = 2 ** 21;
-/** A silent server costs the agent one wait in this time. */
+/** How long a server that timed out is left alone, so that the agent does not wait for it at every call. */
 const REST_MS = 60_000;
 
-/** Without a password or a query, which may hold a secret. */
+/** The URL without its password and query, which may hold a secret. */
 export function shownUrl(given: string | URL): string | undefined {
   const url = URL.canParse(String(given)) ? new URL(given) : undefined;
   return url?.host ? url.origin + url.pathname.replace(/\/$/, "") : undefined;
@@ -45,7 +45,8 @@ export function shownUrl(given: string | URL): string | undefined {
  */
 export class Outbox {
   private readonly path: string;
-  private latest: OutboxState = { events: [] };
+  /** The file as this process last read or wrote it. */
+  private latest: OutboxState;
 
   constructor(
     folder: string,
@@ -54,13 +55,13 @@ export class Outbox {
     private readonly onFault: (message: string) => void,
   ) {
     this.path = statePath(folder, "outbox", [String(server.url), agent]);
+    this.latest = this.read();
   }
 
   get pause(): string | undefined {
-    return this.read().pause;
+    return this.latest.pause;
   }
 
-  /** As of the last read or change, so that it costs the agent no further read. */
   get contact(): ServerContact {
     return {
       url: shownUrl(this.server.url),
@@ -69,7 +70,7 @@ export class Outbox {
     };
   }
 
-  /** When it is full the oldest go, since health is about the present. */
+  /** A full outbox drops its oldest events, because the newest say most about the agent's health. */
   add(sealed: JsonObject[]): void {
     this.update((state) => {
       state.events.push(...sealed.map((event) => ({ id: String(event.id), json: JSON.stringify(event) })));
@@ -83,12 +84,12 @@ export class Outbox {
 
   /** Sends what waits, and learns whether the agent is paused. */
   async exchange(now: number, isLastChance: boolean): Promise<void> {
-    const { events, pause, silentAt } = this.read();
+    const { events, pause, silentAt } = this.latest;
     const isResting = silentAt !== undefined && Math.abs(now - silentAt) < REST_MS;
     if ((isResting && !isLastChance) || (events.length === 0 && pause === undefined)) return;
     try {
-      const { deliver } = await import("./deliver.js");
-      const { settled, rejected, agentState, failure } = await deliver(this.server, this.agent, events);
+      const { sendEvents } = await import("./send-events.js");
+      const { settled, rejected, agentState, failure } = await sendEvents(this.server, this.agent, events);
       if (rejected[0]) this.onFault(`the server rejected ${counted(rejected.length, "event")}: ${rejected[0]}`);
       if (failure) this.onFault(`events are kept for later: ${failure.message}`);
       this.update((state) => {
@@ -108,20 +109,19 @@ export class Outbox {
 
   private read(): OutboxState {
     try {
-      this.latest = readState<OutboxState>(this.path) ?? { events: [] };
+      return readState<OutboxState>(this.path) ?? { events: [] };
     } catch (error) {
       this.onFault(`the events that waited for the server are lost: ${messageOf(error)}`);
-      this.latest = { events: [] };
+      return { events: [] };
     }
-    return this.latest;
   }
 
   private update(change: (state: OutboxState) => void): void {
     try {
       withLock(this.path, () => {
-        const state = this.read();
-        change(state);
-        writeState(this.path, state);
+        this.latest = this.read();
+        change(this.latest);
+        writeState(this.path, this.latest);
       });
     } catch (error) {
       this.onFault(`the events for the server cannot be saved: ${messageOf(error)}`);

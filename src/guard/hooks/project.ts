@@ -28,7 +28,7 @@ export async function projectSettings(
     const kept = readState<Settings>(path);
     if (kept) return kept;
   } catch {
-    // It is only a cache.
+    // A damaged cache is replaced below.
   }
   const settings = (await import("./read-settings.js")).readSettings(config, agent, env);
   writeState(path, settings);

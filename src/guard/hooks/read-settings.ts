@@ -4,7 +4,10 @@ import { DEFAULT_SETTINGS, type Settings } from "../../core/config/settings.js";
 import { readConfigFile } from "../monitor/load-config.js";
 import { leftToServer } from "../monitor/server-link.js";
 
-/** Only a server acts and notifies: nobody could resume a pause of the hook's own. So no secret is left in the result. */
+/**
+ * The settings without actions, notifications or the server's keys. Those are left to a server, because nobody could
+ * resume an agent that the hook itself had paused. The result holds no secret, so it can be cached on disk.
+ */
 export function readSettings(config: string, agent: string, env: Environment): Settings {
   const settings = leftToServer(settingsFor(readConfigFile(config, { env }), agent));
   return { ...settings, server: DEFAULT_SETTINGS.server };

@@ -9,18 +9,18 @@ export interface SessionState {
   threads: Thread[];
   /** The client has been seen to say when a batch ends. */
   hasBatchEnds: boolean;
-  /** The dialect's own. */
+  /** What the dialect's `catchUp` remembers from one hook to the next. */
   notes?: object;
 }
 
 const MAX_THREADS = 100;
-/** What a transcript may tell at any hook. */
-const REPORTS: HookEvent["kind"][] = ["usage", "jobEnd", "result"];
+/** Events that can come from the transcript, and so at a hook whose answer cannot stop the agent. */
+const TRANSCRIPT_KINDS: HookEvent["kind"][] = ["usage", "jobEnd", "result"];
 const CANCELLED = { status: "cancelled" } as const;
 
 /** Turns what happens in one session into runs and events, and the guard's verdicts into instructions. */
 export class Session {
-  /** A job may end between two runs. The next is told, since its reply may speak of the job. */
+  /** Jobs that ended between two runs. They are recorded in the next run, because its reply may speak of them. */
   private readonly jobEnds: (HookEvent & { kind: "jobEnd" })[] = [];
   /** False while a stop would reach nobody. The guard then gives it at the next call, if there is one. */
   private canStop = true;
@@ -35,7 +35,7 @@ export class Session {
     let instruction: Instruction | undefined;
     let thread: Thread | undefined;
     for (const hookEvent of hookEvents) {
-      this.canStop = canNudge || !REPORTS.includes(hookEvent.kind);
+      this.canStop = canNudge || !TRANSCRIPT_KINDS.includes(hookEvent.kind);
       instruction = this.take(hookEvent);
       thread = this.find(hookEvent.subagent);
       if (thread && instruction?.action === "nudge") thread.nudge = instruction.message;
@@ -53,7 +53,7 @@ export class Session {
       case "prompt":
         return this.prompt(known, hookEvent);
       case "reply":
-        // Another hook has prolonged a turn that had ended for us.
+        // Another hook has prolonged a turn whose run has already ended, so this reply starts no new run.
         if (!known && hookEvent.isProlonged) return undefined;
         return this.reply(known ?? this.start(hookEvent), hookEvent);
       case "cutShort":
@@ -108,7 +108,7 @@ export class Session {
       const isSameRun = subagent !== undefined || (turn !== undefined && turn === known.turn);
       if (isSameRun) return text === undefined ? undefined : this.note(known, { type: "user_message", text });
     }
-    // An interrupt may have had no event.
+    // A run that is still open at a new prompt was interrupted, which not every client reports.
     if (known) this.end(known, { status: "cancelled" });
     const { stop } = this.start(hookEvent, { input: text, trigger });
     return stop === undefined ? undefined : { action: "stop", message: stop };
@@ -119,7 +119,7 @@ export class Session {
     if (thread.open.some(({ id }) => id === use.id)) return undefined;
     const instruction = this.recordCall(thread, use);
     if (instruction) {
-      // No event follows a denied call.
+      // The client reports no result for a denied call, so one is recorded here.
       this.engine.record(thread, { type: "tool_result", call: closeCall(thread, use, true), blocked: true });
     } else if (use.asksPerson) {
       this.engine.record(thread, { type: "approval_request", action: use.tool, call: thread.known.at(-1) });
@@ -148,7 +148,7 @@ export class Session {
       .filter(({ use, isInvalid }) => isInvalid || thread.open.some(({ id }) => id === use.id))
       .map((outcome) => this.result(thread, outcome));
     thread.batch = undefined;
-    // A stop is final, so it is the last.
+    // The last instruction is the most severe, because a run that is stopped stays so.
     return instructions.findLast((instruction) => instruction !== undefined);
   }
 
@@ -169,7 +169,7 @@ export class Session {
     return this.step(thread, () => this.engine.record(thread, event, this.canStop));
   }
 
-  /** No event follows a hook's stop, so the run ends here. */
+  /** Acts on a thread that is not stopped. A stop ends the run here, because the client reports nothing after one. */
   private step(thread: Thread, act: (thread: Thread) => Instruction | undefined): Instruction | undefined {
     if (thread.stop) return { action: "stop", message: thread.stop };
     const instruction = act(thread);
@@ -210,7 +210,7 @@ export class Session {
     }
   }
 
-  /** The thread itself comes last. Threads that have ended are left out. */
+  /** The thread's subagents and then the thread itself, or nothing if it has ended. */
   private withSubagents(thread: Thread): Thread[] {
     const { threads } = this.state;
     const subagents = thread.subagent ? [] : threads.filter((each) => each !== thread);

@@ -1,11 +1,17 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { STATE_VERSION } from "../../core/engine/saved-state.js";
 import type { Json } from "../../core/events/json.js";
 import { hashJson } from "../../core/facts/hash.js";
+import { replaceFile } from "./replace-file.js";
 
-const HEADER = `telltale-hook-1 snapshot-${STATE_VERSION}\n`;
-const ANY_HEADER = /^telltale-hook-1 snapshot-(\d+)\n/;
+interface VersionedState<State> {
+  version: number;
+  state: State;
+}
+
+const FIRST_HEADER = "telltale-hook-1 snapshot-1\n";
+const CHECKSUM_PRIME = 2n ** 64n - 59n;
 const MAX_AGE_MS = 7 * 86_400_000;
 const MAX_FILES = 500;
 export const PRIVATE_FILE = 0o600;
@@ -17,7 +23,7 @@ export function stateFolder(home: string): string {
   return folder;
 }
 
-/** The key is hashed, since a payload may say anything and must not choose a path. */
+/** The key is hashed, because it comes from a payload, which must not be able to choose a path. */
 export function statePath(folder: string, kind: "session" | "outbox" | "config" | "firing", key: Json): string {
   return join(folder, `${kind}-${hashJson(key)}.state`);
 }
@@ -27,44 +33,41 @@ export function readState<State>(path: string): State | undefined {
   return readVersionedState<State>(path)?.state;
 }
 
-/** `version` is that of the engine which wrote it. */
-export function readVersionedState<State>(path: string): { state: State; version: number } | undefined {
-  const bytes = unlessCode("ENOENT", () => readFileSync(path));
-  if (bytes === undefined) return undefined;
-  const content = intactContent(bytes);
-  const [header, version] = ANY_HEADER.exec(content?.toString("latin1", 0, HEADER.length) ?? "") ?? [];
-  if (!content || !header || Number(version) > STATE_VERSION) {
+/** `version` is that of the engine which wrote the file. */
+export function readVersionedState<State>(path: string): VersionedState<State> | undefined {
+  const text = unlessCode("ENOENT", () => readFileSync(path, "utf8"));
+  if (text === undefined) return undefined;
+  const saved = text.startsWith(FIRST_HEADER) ? parseFirstFormat<State>(text) : parseState<State>(text);
+  if (saved === undefined || saved.version > STATE_VERSION) {
     throw new TypeError(`${path} is damaged, or is from a later version of Telltale`);
   }
-  // The second copy vouches that `writeState` wrote this.
-  return { state: JSON.parse(content.toString("utf8", header.length)) as State, version: Number(version) };
+  return saved;
 }
 
+/** A state file is a line with the format and a checksum, followed by JSON. */
 export function writeState(path: string, state: object): void {
-  writeTwice(path, Buffer.from(`${HEADER}${JSON.stringify(state)}\n`));
+  const json = JSON.stringify({ version: STATE_VERSION, state });
+  replaceFile(path, headerOf(json) + json, { encoding: "utf8", mode: PRIVATE_FILE });
 }
 
-/** Comparing two copies is far quicker than any checksum in a process that has only just started. */
-export function writeTwice(path: string, content: Buffer): void {
-  replaceFile(path, Buffer.concat([content, content]), PRIVATE_FILE);
+function parseState<State>(text: string): VersionedState<State> | undefined {
+  const json = text.slice(text.indexOf("\n") + 1);
+  return text.startsWith(headerOf(json)) ? JSON.parse(json) : undefined;
 }
 
-/** What `writeTwice` was given, or undefined if the bytes have been damaged since. */
-export function intactContent(bytes: Buffer): Buffer | undefined {
-  const content = bytes.subarray(0, bytes.length / 2);
-  return content.equals(bytes.subarray(content.length)) ? content : undefined;
+/**
+ * The checksum reads the bytes as one number and takes its remainder by a prime, which V8 does natively. In a process
+ * that has just started, `hashJson` made the whole hook 12% slower, and Node's own checksums need a module loaded.
+ */
+function headerOf(json: string): string {
+  const checksum = BigInt(`0x0${Buffer.from(json).toString("hex")}`) % CHECKSUM_PRIME;
+  return `telltale-hook-2 ${checksum}\n`;
 }
 
-/** A reader sees the old text or the new, never a part. */
-export function replaceFile(path: string, text: string | Buffer, mode: number): void {
-  const draft = `${path}.${process.pid}.tmp`;
-  try {
-    writeFileSync(draft, text, { mode });
-    renameSync(draft, path);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
-  }
+/** Release 0.1.0 had no checksum. It wrote the header and the JSON twice, and a file is whole if the two copies agree. */
+function parseFirstFormat<State>(text: string): VersionedState<State> | undefined {
+  const copy = text.slice(0, text.length / 2);
+  return text === copy + copy ? { version: 1, state: JSON.parse(copy.slice(FIRST_HEADER.length)) } : undefined;
 }
 
 /** Removes what sessions that never ended, and processes that were killed, have left behind. */
@@ -79,7 +82,7 @@ export function sweep(folder: string, now: number): void {
   }
 }
 
-/** Undefined if the system answers with this error code. */
+/** Gives the result of `act`, or undefined if it fails with this system error code. */
 export function unlessCode<Result>(code: string, act: () => Result): Result | undefined {
   try {
     return act();

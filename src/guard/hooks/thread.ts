@@ -5,7 +5,7 @@ import type { ToolUse } from "./dialect.js";
 
 interface OpenCall {
   id: string;
-  /** Hashes, since the state holds no payload. */
+  /** `tool` and `args` are hashes, because the saved state must hold no payload. */
   tool: string;
   args: string;
 }
@@ -17,34 +17,34 @@ export interface Thread {
   run: string;
   turn?: string;
   calls: number;
-  /** A call that someone else denied stays here, since no event says so. */
+  /** Calls without a result. One that a person or another hook denied stays here, because no event reports that. */
   open: OpenCall[];
   /** The ids of recent calls. */
   known: string[];
   batch?: { id: string; startedAt: number; isAnswered: boolean; blockedArgs: string[] };
   isChallenged?: boolean;
-  /** It waits for an answer that can carry it to the model. */
+  /** A nudge that is kept until a hook fires whose answer reaches the model. */
   nudge?: string;
-  /** What the agent was told. The run has ended, and this is repeated until the next prompt. */
+  /** The message with which the run was stopped. It is repeated at every call until the next prompt. */
   stop?: string;
 }
 
 const MAX_CALLS = 200;
-/** A client announces the calls of one response together. A later one follows a call that was silently denied. */
+/** A client announces the calls of one response together, so a call that comes this much later starts a new batch. */
 const BATCH_SPAN_MS = 5000;
 
-/** `isExact`: the client says when a batch ends. Otherwise that is told from the order of calls and results. */
+/** Notes a new call and gives its ids. Unless the client reports a batch's end, the order of calls and results tells it. */
 export function openCall(
   thread: Thread,
   use: ToolUse,
   time: number,
-  isExact: boolean,
+  hasBatchEnds: boolean,
 ): { call: string; batch: string } {
   const call = { ...hashesOf(use), id: use.id ?? `call-${thread.calls + 1}` };
   thread.calls++;
   let { batch } = thread;
   const isOver = batch && (batch.isAnswered || batch.blockedArgs.includes(call.args));
-  if (batch === undefined || (!isExact && (isOver || time - batch.startedAt > BATCH_SPAN_MS))) {
+  if (batch === undefined || (!hasBatchEnds && (isOver || time - batch.startedAt > BATCH_SPAN_MS))) {
     batch = { id: `batch-${thread.calls}`, startedAt: time, isAnswered: false, blockedArgs: [] };
   }
   thread.batch = batch;
@@ -53,7 +53,7 @@ export function openCall(
   return { call: call.id, batch: use.batch ?? batch.id };
 }
 
-/** The id of the open call that has ended. Without ids it is the latest alike, as an older one was likely denied. */
+/** Closes a call and gives its id. A call without an id matches the latest like it, because an older one was likely denied. */
 export function closeCall(thread: Thread, use: ToolUse, isBlocked: boolean): string | undefined {
   const { open, batch } = thread;
   const { tool, args } = hashesOf(use);

@@ -68,7 +68,7 @@ function readOwnEvent(event: string, payload: JsonObject): HookEvent | undefined
       const use = toolUse(payload, claudeToolRole);
       const response = payload.tool_response;
       const result = claudeToolResult(use.tool, shownOf(response), false, response, use.args);
-      // A command that was cut off has no exit code, least of all 0.
+      // An interrupted command has no exit code, and must not pass for a success.
       return { kind: "result", use, result: at(response, "interrupted") === true ? { output: result.output } : result };
     }
     case "PostToolUseFailure": {
@@ -83,7 +83,7 @@ function readOwnEvent(event: string, payload: JsonObject): HookEvent | undefined
     case "Interrupt":
       return { kind: "cutShort", status: "cancelled" };
     case "SessionEnd":
-      // A session at a terminal ends for a named reason, and has shown its stop.
+      // A headless session ends with the reason "other". One at a terminal has already shown why it was stopped.
       return { kind: "sessionEnd", hidesStop: payload.reason === "other" };
     default:
       return undefined;

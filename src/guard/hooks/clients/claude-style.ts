@@ -23,7 +23,7 @@ export function readSharedEvent(event: string, payload: JsonObject, roleOf: Role
       return { kind: "subagentStart" };
     case "Stop":
     case "SubagentStop":
-      // An empty reply is left out, or null.
+      // The clients give an empty reply as a missing or null field.
       return finalReply(asString(payload.last_assistant_message) ?? "", payload);
     case "PreCompact":
       return { kind: "compaction" };
@@ -38,7 +38,7 @@ export function finalReply(text: string | undefined, payload: JsonObject): HookE
   return { kind: "reply", text, isProlonged: payload.stop_hook_active === true };
 }
 
-/** Never `allow`: that would skip the person's permission prompt. */
+/** The decision is never `allow`, because that would skip the person's permission prompt. */
 export function writeSharedInstruction(
   { action, message }: Instruction,
   { kind }: HookEvent,

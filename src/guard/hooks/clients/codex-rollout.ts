@@ -73,9 +73,11 @@ export class Rollout {
     }
     if (own.kind === "call") return [...this.hookEvents, { ...own, use: this.begin(own.use) }];
     if (own.kind === "result") this.takeBegun(own.use.id);
-    // The hook for a job's end has only the last piece of its output. A request may be made just to await a script.
-    const isTold = own.kind === "result" ? this.mark.jobs.some(({ id }) => id === own.use.id) : own.kind === "batchEnd";
-    return isTold ? this.hookEvents : [...this.hookEvents, own];
+    // The rollout replaces two of the hook's own events: a job's result, of which the payload has only the last piece,
+    // and a batch's end, because Codex may make a model request just to await a script.
+    const isReplaced =
+      own.kind === "result" ? this.mark.jobs.some(({ id }) => id === own.use.id) : own.kind === "batchEnd";
+    return isReplaced ? this.hookEvents : [...this.hookEvents, own];
   }
 
   private begin(use: ToolUse): ToolUse {
@@ -161,7 +163,8 @@ export class Rollout {
     if (answer.cell !== undefined) return;
     const unanswered = this.mark.begun.filter(({ within }) => within === script.id);
     const thrower = answer.isToolError ? unanswered.at(-1) : undefined;
-    // Hooks fire and a script prints in any order. Of several commands each is a job under its own id, as its report is.
+    // A script's output can be matched to a command only if there was just one. Otherwise, each command that still runs
+    // becomes a job under its call's id, which its later report carries too.
     const sessions = new Set(answer.chunks.flatMap(({ job }) => job ?? []));
     const [session] = script.commands === 1 && sessions.size === 1 ? sessions : [];
     const isNew = session !== undefined && !this.mark.jobs.some(({ job }) => job === session);
@@ -169,7 +172,7 @@ export class Rollout {
       this.takeBegun(each.id);
       if (each === thrower) this.answer(each, answer.error ?? {});
       else if (each.tool === SHELL) this.answer(each, { job: isNew ? session : each.id, running: true });
-      // A patch that is applied has a report. The script has caught this one's error.
+      // An applied patch would have had a report, so this one failed and the script caught the error.
       else this.answer(each, each.tool === "apply_patch" ? { ok: false } : {});
     }
     if (answer.error ? !thrower : !script.wasSeen)

@@ -70,7 +70,7 @@ function readOwnEvent(event: string, payload: JsonObject): HookEvent | undefined
     case "PreModelRequest":
       // The client's own errands, such as reviewing an approval, have threads of their own.
       if (payload.thread_id && payload.thread_id !== (payload.agent_id ?? payload.session_id)) return undefined;
-      // Unlike PostModelRequest, it never runs beside the hooks of the response's own calls.
+      // This event ends the batch. PostModelRequest would not do: it can run beside the hooks of the response's calls.
       return { kind: "batchEnd", outcomes: [] };
     case "PostToolUse": {
       const use = toolUse(payload, codexToolRole);

@@ -5,7 +5,7 @@ import { asString, at } from "../../../traces/readers/fields.js";
 import type { HookEvent } from "../dialect.js";
 import { finalReply, toolUse } from "./claude-style.js";
 
-/** A command that fails is a "success" too: only its last line tells. */
+/** Copilot CLI reports every command as a success, and gives the exit code in the output's last line. */
 const EXIT_LINE = /(?:^|\n)<[^\n<>]{0,100} with exit code (-?\d{1,10})>\s*$/;
 
 /** Copilot CLI runs the hooks in Claude Code's settings. Unlike Claude Code, it dates its payloads. */
@@ -13,7 +13,7 @@ export function isFromCopilot(payload: JsonObject): boolean {
   return payload.timestamp !== undefined;
 }
 
-/** Undefined for a payload that needs no reading of its own. */
+/** Gives undefined for a payload that means the same as in Claude Code. */
 export function readCopilotEvent(event: string, payload: JsonObject): HookEvent | undefined {
   if (event === "PostToolUse" && payload.tool_result !== undefined) {
     const shown = asString(at(payload.tool_result, "text_result_for_llm"));
@@ -21,7 +21,7 @@ export function readCopilotEvent(event: string, payload: JsonObject): HookEvent 
     const result = { output: shown?.slice(0, exit?.index), exitCode: readNumber(exit?.[1]) };
     return { kind: "result", use: toolUse(payload, claudeToolRole), result };
   }
-  // It leaves out every reply, where Claude Code leaves out only an empty one.
+  // Copilot CLI leaves out every reply, where Claude Code leaves out only an empty one.
   const isEnd = (event === "Stop" || event === "SubagentStop") && isFromCopilot(payload);
   return isEnd ? finalReply(asString(payload.last_assistant_message), payload) : undefined;
 }

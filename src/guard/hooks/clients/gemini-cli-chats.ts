@@ -12,7 +12,7 @@ import { fileStats, newRecords } from "./transcript.js";
 interface Scheduled {
   id: string;
   subagent?: string;
-  /** Hashes, since the state holds no payload. */
+  /** `tool` and `args` are hashes, because the saved state must hold no payload. */
   tool: string;
   args: string;
   /** The last hook that fired for it. */
@@ -71,7 +71,7 @@ export class Chats {
     const { id, subagent } = call ?? {};
     if (own.kind === "call" || own.kind === "result")
       return [...hookEvents, { ...own, subagent, use: { ...own.use, id } }];
-    // The reply of a subagent that is not told from its parent must not end the parent's run.
+    // A reply whose subagent could not be identified is dropped, or it would end the parent's run.
     return subagent === undefined ? hookEvents : [...hookEvents, { ...own, subagent }];
   }
 

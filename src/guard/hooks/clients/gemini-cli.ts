@@ -58,7 +58,7 @@ export const geminiCli: Dialect<ChatsNotes> = {
     if (action === "nudge" || action === "warn") return writeSharedInstruction(instruction, hookEvent, event);
     const denial = { decision: "deny", reason: message };
     if (action !== "stop") return denial;
-    // No hook can end a subagent.
+    // No hook can end a subagent, so a stopped one is asked to end itself.
     const advice = hookEvent.subagent ? ` ${AFTER_STOP} Call ${HAND_BACK_TOOL} now, and say why.` : "";
     return { ...(hookEvent.kind === "call" && denial), continue: false, stopReason: message + advice };
   },
@@ -66,7 +66,7 @@ export const geminiCli: Dialect<ChatsNotes> = {
     file: ".gemini/settings.json",
     allowsComments: true,
     events: ["BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"],
-    // In a GitHub workflow it withholds all but a few.
+    // In a GitHub workflow, Gemini CLI withholds most variables from hooks.
     passedVariables: ["TELLTALE_URL", "TELLTALE_TOKEN", "TELLTALE_HOME", "XDG_DATA_HOME"],
     timeoutScale: 1000,
     nextStep: "Start Gemini CLI anew in this folder, and trust the folder if it asks.",

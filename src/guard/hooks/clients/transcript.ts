@@ -10,12 +10,12 @@ export interface Span {
   to: number;
 }
 
-/** The agent waits meanwhile, so of a longer stretch only the end is read. */
+/** If more than this has been added, only the end is read, because the agent waits for the hook. */
 const MAX_READ_BYTES = 2 ** 23;
 const LAST_RECORDS_BYTES = 2 ** 18;
 const NEWLINE = 10;
 
-/** Undefined unless it is a plain file: opening a pipe would wait for good. */
+/** Gives undefined unless the path is a plain file, because opening a pipe could block for ever. */
 export function fileStats(path: string | undefined): { size: number; mtimeMs: number } | undefined {
   try {
     const stats = path === undefined ? undefined : statSync(path, { throwIfNoEntry: false });

@@ -41,7 +41,7 @@ function checkFiring(
   const last = `Last ${ago(firing.at, now)}`;
   const checks: Check[] = [];
   const isStale = hooked.some(({ changedAt }) => changedAt > firing.at);
-  // Automation can waive the trust, which a call since the last change would show.
+  // Automation can run hooks without trust. If the hook has fired since its last change, missing trust is only a warning.
   if (untrusted) checks.push({ topic, status: isStale ? "problem" : "warning", ...untrusted });
   else if (rules.untrusted && isStale) {
     checks.push({ topic, status: "warning", message: `Not since the hooks were changed. ${rules.whySilent}`, fix });

@@ -9,7 +9,7 @@ export interface Check {
   fix?: string;
 }
 
-/** Where the diagnosis is made. */
+/** The folder, environment and time in which the diagnosis is made. */
 export interface Surroundings {
   cwd: string;
   env: Environment;

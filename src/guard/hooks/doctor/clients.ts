@@ -12,7 +12,7 @@ interface Obstacle {
 /** What decides, in one client, whether a hook that is installed runs. `files` come in rising order of precedence. */
 export interface ClientRules {
   userFiles(surroundings: Surroundings): string[];
-  /** Beside those that `init` writes. */
+  /** The project's settings files other than those that `init` writes. */
   otherProjectFiles: string[];
   /** Whether the same command in two files runs only once. */
   mergesEqualHooks: boolean;

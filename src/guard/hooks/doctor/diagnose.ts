@@ -31,7 +31,7 @@ export async function diagnose(only: string | undefined, surroundings: Surroundi
   return { clients, shared, log: checkLog(surroundings), problems: count("problem"), warnings: count("warning") };
 }
 
-/** People paste a diagnosis into bug reports. */
+/** Secrets are masked, because people paste a diagnosis into bug reports. */
 function masked(check: Check): Check {
   return { ...check, message: maskSecrets(check.message) };
 }

@@ -6,7 +6,7 @@ export interface HookPaths {
   isOutdated: boolean;
 }
 
-/** It holds nothing that any shell would expand. */
+/** This text goes into a shell command, so it must hold nothing that any shell would expand. */
 const WARNING = "Telltale is not watching: its hook cannot start. Run telltale doctor.";
 /** Windows' shells share no way to say "or else", so there Node itself catches a script that is gone. */
 const LOADER = `try{require(process.argv[1])}catch{process.stdin.resume();console.log(JSON.stringify({systemMessage:'${WARNING}'}))}`;
@@ -19,7 +19,7 @@ const AS_WRITTEN_BY_INIT = new RegExp(`^(${WORD})(?: -e "try[^"]*")? (${WORD}) h
  * still exits with 0: Copilot CLI runs Claude Code's hooks too, and takes any other code for a denial.
  */
 export function hookCommand(client: string, node: string, script: string, platform: string, event?: string): string {
-  // Nothing is left to deny there, and only by an exit code can a headless Claude Code be made to report a stop.
+  // At a session's end an exit code denies nothing, and it is the only way to make a headless Claude Code report a stop.
   const keepsExitCode = client === "claude-code" && event === "SessionEnd";
   if (platform === "win32") {
     // PowerShell takes a quoted path for a string, not for a program.

@@ -5,9 +5,9 @@ import { callsHook, readHookCommand } from "./hook-command.js";
 import { append, childOf, type JsonNode, type JsonText, readJsonText, remove } from "./json-edits.js";
 
 const TIMEOUT_SECONDS = 10;
-/** The person is waiting for the client to close. */
+/** Shorter, because the person is waiting for the client to close. */
 const SESSION_END_TIMEOUT_SECONDS = 3;
-/** The root, its hooks, an event's list, a group. */
+/** The length of the path to a group: the root, its hooks, an event's list, and the group. */
 const GROUP_DEPTH = 4;
 
 interface Handler {
@@ -26,11 +26,11 @@ export function withHooks(text: string, dialect: Dialect, commandFor: (event: st
   for (const event of events) {
     const command = commandFor(event);
     const present = handlersIn(settings, dialect).filter((handler) => handler.event === event);
-    // From the last, so that the places of the others stay valid.
+    // Handlers are edited from the last to the first, so that the offsets of the others stay valid.
     for (const { path } of present.filter(isFromInit).reverse()) {
       const handler = path.at(-1);
       const old = childOf(handler, "command");
-      // It is added after the command, whose place stays valid.
+      // `env` is added after the command, so the command's offsets stay valid.
       if (env && handler && !childOf(handler, "env")) settings = readJsonText(append(settings, handler, env, "env"));
       if (old)
         settings = readJsonText(

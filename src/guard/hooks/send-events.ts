@@ -11,33 +11,33 @@ export interface WaitingEvent {
   json: string;
 }
 
-export interface Delivery {
+interface SendResult {
   /** The ids of events that need not be sent again. */
   settled: Set<string>;
-  /** The server's reasons. */
+  /** The server's reason for each event that it rejected. */
   rejected: string[];
   agentState?: IngestAnswer["agents"][string];
   failure?: OrchestrationError;
 }
 
-/** A backlog is sent in several requests, and the agent waits meanwhile. */
+/** A backlog takes several requests, and the agent waits for them. So none is started after this time. */
 const LAST_REQUEST_AFTER_MS = 500;
 
-/** Sends as much as a moment allows. Without events, it only asks for the agent's state. */
-export async function deliver(server: ClientOptions, agent: string, events: WaitingEvent[]): Promise<Delivery> {
+/** Sends as many of the events as there is time for. Without events, it only asks for the agent's state. */
+export async function sendEvents(server: ClientOptions, agent: string, events: WaitingEvent[]): Promise<SendResult> {
   const buffer = new EventBuffer({ events: events.length, bytes: Number.POSITIVE_INFINITY });
   for (const { id, json } of events) buffer.add(agent, id, json);
   const watch = new PauseWatch();
   if (events.length === 0) watch.assume(agent);
   const sender = new BatchSender(new LightConnection(server), buffer, false);
-  const delivery: Delivery = { settled: new Set(), rejected: [] };
+  const result: SendResult = { settled: new Set(), rejected: [] };
   const lastStart = Date.now() + LAST_REQUEST_AFTER_MS;
   do {
     const { delivered = [], rejected = [], answer, failure } = await sender.attempt(watch.probes());
-    for (const { id } of [...delivered, ...rejected]) delivery.settled.add(id);
-    delivery.rejected.push(...rejected.map(({ reason }) => reason));
-    delivery.agentState = answer?.agents[agent] ?? delivery.agentState;
-    delivery.failure = failure;
-  } while (!delivery.failure && buffer.size.events > 0 && Date.now() < lastStart);
-  return delivery;
+    for (const { id } of [...delivered, ...rejected]) result.settled.add(id);
+    result.rejected.push(...rejected.map(({ reason }) => reason));
+    result.agentState = answer?.agents[agent] ?? result.agentState;
+    result.failure = failure;
+  } while (!result.failure && buffer.size.events > 0 && Date.now() < lastStart);
+  return result;
 }

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { TimelineEntry } from "../../src/core/engine/timeline.js";
 import { formatTime } from "../../src/core/events/time.js";
-import { guardDeed } from "../../src/traces/reports/forensic/guard-words.js";
+import { guardDeed } from "../../src/traces/reports/forensic/interventions.js";
 import { formatCost, formatElapsed } from "../../src/traces/reports/forensic/quantities.js";
 import { CodeBlock } from "../ui/code-block.js";
 import { Callout } from "../ui/states.js";

@@ -1,8 +1,9 @@
-import type { HealthBand, Scorecard } from "../../core/engine/agent/scorecard.js";
+import type { Scorecard } from "../../core/engine/agent/scorecard.js";
 import { formatDuration } from "../../core/events/duration.js";
 import { counted, cut } from "../../core/events/excerpt.js";
 import type { AgentProgress, ProcessInfo } from "../../guard/client/api.js";
-import { type Cell, type Paint, paragraph, type Terminal, table } from "../../traces/reports/terminal.js";
+import { formatCount } from "../../traces/reports/quantities.js";
+import { bandPaint, type Cell, paragraph, type Terminal, table } from "../../traces/reports/terminal.js";
 
 export interface AgentStatus {
   process: ProcessInfo;
@@ -101,10 +102,6 @@ function stateCell({ state }: ProcessInfo, { colors }: Terminal): Cell {
   return { text: state, paint: state === "failed" ? colors.red : state === "suspended" ? colors.yellow : undefined };
 }
 
-function bandPaint({ colors }: Terminal, band: HealthBand): Paint {
-  return { healthy: colors.green, degraded: colors.yellow, critical: colors.red }[band];
-}
-
 function scoresOf({ scores }: Scorecard): string[] {
   return [scores.composite, scores.reliability, scores.efficiency, scores.memoryHygiene].map((score) =>
     score.toFixed(2),
@@ -116,5 +113,5 @@ function percent(share: number): string {
 }
 
 function whole(count: number): string {
-  return Math.round(count).toLocaleString("en-US");
+  return formatCount(Math.round(count));
 }

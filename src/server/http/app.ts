@@ -1,6 +1,4 @@
-import type { ServerResponse } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
-import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono } from "hono";
 import { excerpt } from "../../core/events/excerpt.js";
 import { messageOf } from "../../core/events/printable.js";
@@ -14,11 +12,6 @@ import { readQuery } from "./requests/queries.js";
 import type { Route, Services } from "./routes/route.js";
 
 type Environment = { Bindings: HttpBindings };
-
-interface JsonAnswer {
-  status: number;
-  text: string;
-}
 
 const HEADERS = Object.entries({
   "cache-control": "no-store",
@@ -47,12 +40,12 @@ export function createApp(routes: readonly Route[], services: Services): Hono<En
   const { access, bodies, fleet, metrics } = services;
   let storeLoggedAt = Number.NEGATIVE_INFINITY;
 
-  async function attempt(context: Context<Environment>, route: Route): Promise<Response | JsonAnswer> {
+  async function attempt(context: Context<Environment>, route: Route): Promise<Response> {
     access.check(context.env.incoming.headers, route.needs);
     const query = route.query && readQuery(route.query, new URL(context.req.url).searchParams);
     const names = Object.entries<string>(context.req.param()).map(([key, part]) => [key, fromPathName(part)]);
     const answer = await route.handle({ params: Object.fromEntries(names), query, ...context.env, ...services });
-    return answer instanceof Response ? answer : { status: route.status ?? 200, text: JSON.stringify(answer) };
+    return answer instanceof Response ? answer : Response.json(answer, { status: route.status });
   }
 
   function refuse({ req: request }: Context<Environment>, error: unknown, intake: Route["intake"]): Response {
@@ -82,7 +75,7 @@ export function createApp(routes: readonly Route[], services: Services): Hono<En
     // The route's pattern is logged, because the URL as it was sent could hold a token.
     const fields = { method: context.req.method, route: route.path, status: response.status, ms: Math.round(ms) };
     fleet.log.debug(fields, "request");
-    return response instanceof Response ? response : sendJson(context.env.outgoing, response);
+    return response;
   }
 
   const app = new Hono<Environment>({ strict: false });
@@ -99,13 +92,6 @@ export function createApp(routes: readonly Route[], services: Services): Hono<En
     return respond(context, refusing("*", new Refusal("not_found", message)));
   });
   return app;
-}
-
-/** A `Response` would make a web stream of it, which costs more than all the rest of HTTP. */
-function sendJson(outgoing: ServerResponse, { status, text }: JsonAnswer): Response {
-  outgoing.writeHead(status, { "content-type": "application/json", "content-length": Buffer.byteLength(text) });
-  outgoing.end(text);
-  return RESPONSE_ALREADY_SENT;
 }
 
 function refusing(path: string, refusal: Refusal): Route {

@@ -5,14 +5,12 @@ import { asArray, asId, asObject, asObjects, asString, contentText } from "./fie
 
 // The parts of an OpenAI chat message, which other formats embed.
 
-/** A word from a fixed list, such as a role, in whatever case and width it was typed. */
+/** Normalises a word from a fixed list, such as a role, whatever its case and character width. */
 export function keyword(value: Json | undefined): string | undefined {
-  const word = asString(value);
-  if (word === undefined || /^[a-z_]*$/.test(word)) return word;
-  return word.normalize("NFKC").trim().toLowerCase().replace(/\.$/, "");
+  return asString(value)?.normalize("NFKC").trim().toLowerCase().replace(/\.$/, "");
 }
 
-/** The arguments stay the string they are: a model may write invalid JSON, and that is worth seeing. */
+/** The arguments are left as a string, because a model may write invalid JSON and that is worth seeing. */
 export function chatCalls(message: JsonObject): Call[] {
   const calls = asObjects(message.tool_calls);
   const legacy = asObject(message.function_call);
@@ -22,7 +20,7 @@ export function chatCalls(message: JsonObject): Call[] {
   });
 }
 
-/** What a message and the `chat.completion` that brought it say of the model's response. */
+/** The model's response, from a message and the `chat.completion` that it came in. */
 export function chatResponse(message: JsonObject, completion: Json | undefined): ModelTurn {
   const whole = asObject(completion);
   const choice = asObject(asArray(whole?.choices)[0]);

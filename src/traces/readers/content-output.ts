@@ -2,8 +2,8 @@ import type { Json } from "../../core/events/json.js";
 import { asString, at, contentText } from "./fields.js";
 
 /**
- * What a tool returned as content parts. Text alone becomes a string. Anything else stays as it is,
- * or two different screenshots would look like the same result.
+ * A tool's output from its content parts. Text parts are joined into a string. Other content is kept as it is, because
+ * two different screenshots would otherwise look like the same result.
  */
 export function contentOutput(content: Json | undefined): Json | undefined {
   if (isTextPart(content)) return at(content, "text");

@@ -2,7 +2,7 @@ import type { EventFields, EventInput, EventTime } from "../../core/events/event
 import type { Place, TraceSink } from "./format.js";
 import { type CallRef, OpenCalls } from "./open-calls.js";
 
-/** Where and when something was said. */
+/** Where a message is in its file, and when it was written. */
 export interface Moment {
   place: Place;
   time?: EventTime;
@@ -13,7 +13,7 @@ export interface ConversationOptions {
   session?: string;
   /** The id of run number `turn`, from 1. Default: `turn-1`, `turn-2` and so on. */
   runId?(turn: number): string;
-  /** For a subagent, the run that started it. Its prompts come from no person, so they are a `trigger`. */
+  /** For a subagent, the run that started it. Its prompts come from no person, so they are recorded as a `trigger`. */
   parent?: string;
 }
 
@@ -25,7 +25,7 @@ export type ModelTurn = EventFields["model_response"] & {
   isFinal?: boolean;
 };
 
-type Said = Moment & { text: string | undefined };
+type Message = Moment & { text: string | undefined };
 
 /**
  * Cuts a list of messages into runs: a prompt opens one, and the model's last text without calls is its reply.
@@ -36,9 +36,9 @@ export class Conversation {
   private batches = 0;
   private run: string | undefined;
   private calls = new OpenCalls();
-  private prompts: Said[] = [];
-  private instructions: Said[] = [];
-  private reply: Said | undefined;
+  private prompts: Message[] = [];
+  private instructions: Message[] = [];
+  private reply: Message | undefined;
   private last: Moment = { place: {} };
 
   constructor(
@@ -51,13 +51,13 @@ export class Conversation {
     return this.run;
   }
 
-  /** Whether the model's last word was a final answer. */
+  /** Whether the model's latest response was a final answer. */
   get isAnswered(): boolean {
     return this.reply !== undefined;
   }
 
   /** A system or developer message. Several in a row are one prompt. */
-  instruct(text: string | undefined, moment: Moment): void {
+  addInstructions(text: string | undefined, moment: Moment): void {
     if (text !== undefined) this.instructions.push({ ...moment, text });
   }
 
@@ -67,16 +67,10 @@ export class Conversation {
   }
 
   respond(turn: ModelTurn, moment: Moment): void {
-    const { text, reasoning, model, finishReason, inputTokens, outputTokens, maxTokens, costUsd, settings } = turn;
-    const { calls = [], isFinal = calls.length === 0 } = turn;
+    const { calls = [], isFinal = calls.length === 0, ...response } = turn;
     this.begin(moment);
-    // Fields are named because object rest is slow enough to show in a whole scan.
-    const type = "model_response";
-    this.emit(
-      { type, text, reasoning, model, finishReason, inputTokens, outputTokens, maxTokens, costUsd, settings },
-      moment,
-    );
-    this.reply = isFinal ? { text, place: moment.place, time: moment.time } : undefined;
+    this.emit({ type: "model_response", ...response }, moment);
+    this.reply = isFinal ? { ...moment, text: response.text } : undefined;
     if (calls.length === 0) return;
     const batch = `batch-${++this.batches}`;
     const ids = this.calls.start(calls);
@@ -96,7 +90,7 @@ export class Conversation {
     this.emit({ ...event }, moment);
   }
 
-  /** Ends the open run: as the trace says, else with its reply, else as one that a person broke off. */
+  /** Ends the open run with `ending` if the trace has one, else with its reply, else as cancelled. */
   endRun(ending?: EventFields["run_end"], moment: Moment = this.reply ?? this.last): void {
     if (this.run === undefined) return;
     const implied: EventFields["run_end"] = this.reply ? { reply: this.reply.text } : { status: "cancelled" };
@@ -104,13 +98,13 @@ export class Conversation {
     this.run = this.reply = undefined;
   }
 
-  /** The messages are over. A run without a final answer stays open, as does a prompt that nobody answered. */
+  /** Called after the last message. A run without a final answer stays open, as does an unanswered prompt. */
   end(): void {
     if (this.prompts.length > 0 || this.run !== undefined) this.begin(this.last);
     if (this.reply) this.endRun();
   }
 
-  /** Opens the run that the prompts so far call for. Responses and notes do this by themselves. */
+  /** Starts a run for the prompts so far, if needed. `respond` and `note` call this themselves. */
   begin(moment: Moment): void {
     if (this.prompts.length > 0) this.endRun();
     if (this.run === undefined) this.startRun(this.prompts[0] ?? moment);
@@ -138,7 +132,7 @@ export class Conversation {
   }
 }
 
-function joined(messages: Said[]): string | undefined {
+function joined(messages: Message[]): string | undefined {
   const texts = messages.flatMap(({ text }) => text ?? []);
   return texts.length === 0 ? undefined : texts.join("\n\n");
 }

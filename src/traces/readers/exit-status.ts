@@ -1,6 +1,6 @@
 import type { EventFields } from "../../core/events/event.js";
 
-/** How a run ended, by the `exit_status` of SWE-agent or mini-swe-agent. A submission is a patch, and no reply. */
+/** How a run ended, by the `exit_status` of SWE-agent or mini-swe-agent. A submission is a patch, not a reply. */
 export function endingOf(exitStatus: string): EventFields["run_end"] {
   const status = exitStatus.trim().toLowerCase();
   if (status === "submitted") return { status: "ok" };

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../../core/events/json.js";
 
-// A trace can hold anything anywhere, so readers look at it only through these.
+// Any field of a trace may have any type, so readers access fields only through these functions.
 
 export function asObject(value: Json | undefined): JsonObject | undefined {
   return isObject(value) ? value : undefined;

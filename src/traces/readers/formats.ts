@@ -10,7 +10,7 @@ import { atif } from "./trajectories/atif.js";
 import { miniSweAgent } from "./trajectories/mini-swe-agent.js";
 import { sweAgent } from "./trajectories/swe-agent.js";
 
-/** In the order in which they are asked about a file. Many formats hold chat messages, so the plain form is last. */
+/** The formats in the order in which they are tried on a file. Many hold chat messages, so plain chat is last. */
 export const FORMATS: readonly TraceFormat[] = [
   telltale,
   ...CODING_AGENT_FORMATS,

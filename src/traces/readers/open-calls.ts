@@ -6,7 +6,7 @@ export interface CallRef {
   tool?: string;
 }
 
-/** Calls of earlier responses that are still remembered, should their results come late. */
+/** How many calls of earlier responses are remembered, in case their results come late. */
 const MAX_UNANSWERED = 256;
 
 /** Pairs the results of one run with their calls, where the trace's ids may be missing or reused. */
@@ -18,8 +18,8 @@ export class OpenCalls {
   /** Opens the calls of one model response, and returns for each an id that is unique in the run. */
   start(calls: CallRef[]): string[] {
     const batch = calls.map(({ id, tool }) => ({ id, tool, call: this.names.unique(id ?? `call-${++this.count}`) }));
-    // The newest come first: a call that got no result must not take that of a later one.
-    this.open = this.open.length === 0 ? batch : [...batch, ...this.open.slice(0, MAX_UNANSWERED)];
+    // The newest come first, so that an old call without a result does not take the result of a later one.
+    this.open = [...batch, ...this.open.slice(0, MAX_UNANSWERED)];
     return batch.map(({ call }) => call);
   }
 

@@ -1,7 +1,7 @@
 import type { Json } from "../../core/events/json.js";
 import { parseTime } from "../../core/events/time.js";
 
-/** A time that is optional in its format, so that an unreadable one must not cost the event. */
+/** Reads a time that the format makes optional. An unreadable time is dropped, so that the event is still kept. */
 export function optionalTime(value: Json | undefined): Date | undefined {
   const time = parseTime(value);
   return time === undefined ? undefined : new Date(time);

@@ -4,7 +4,7 @@ import { bareName } from "../../core/events/spelling.js";
 import { asId, asObject, asString } from "./fields.js";
 import type { TraceFormat } from "./format.js";
 
-/** Telltale's own events. Validation is all that they need. */
+/** Telltale's own events, which need no translation. */
 export const telltale: TraceFormat = {
   id: "telltale",
   title: "Telltale events",

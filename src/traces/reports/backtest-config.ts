@@ -3,7 +3,8 @@ import { sameName } from "../../core/config/respell.js";
 import { counted } from "../../core/events/excerpt.js";
 import { type Advice, pathOf } from "../backtest/config-changes.js";
 import type { Suggestion } from "../backtest/suggest.js";
-import { percent, whole } from "./backtest-figures.js";
+import { percent } from "./backtest-figures.js";
+import { formatCount } from "./quantities.js";
 import { createTerminal, paragraph } from "./terminal.js";
 
 const TITLE = "Suggested by telltale backtest.";
@@ -24,9 +25,9 @@ export function renderSuggestedConfig(suggestion: Suggestion, baseText: string):
 export function describeSuggestion(suggestion: Suggestion): string[] {
   const { good, failed, changes, unremovable, notes, outcomesFrom } = suggestion;
   const alarms =
-    `Judged again with this config, ${whole(good.after)} of ${counted(good.total, "good trace")} would have an alarm ` +
-    `(${percent(good.after / good.total)}; ${whole(good.before)} before).`;
-  const caught = ` So would ${whole(failed.after)} of ${counted(failed.total, "failed trace")} (${whole(failed.before)} before).`;
+    `Judged again with this config, ${formatCount(good.after)} of ${counted(good.total, "good trace")} would have an alarm ` +
+    `(${percent(good.after / good.total)}; ${formatCount(good.before)} before).`;
+  const caught = ` So would ${formatCount(failed.after)} of ${counted(failed.total, "failed trace")} (${formatCount(failed.before)} before).`;
   return [
     failed.total > 0 ? alarms + caught : alarms,
     describeVerdict(suggestion),
@@ -57,7 +58,7 @@ function describeVerdict({ verdict, maxFalseAlarms, upperBound, tracesNeeded, fi
   );
 }
 
-/** An earlier suggestion's figures would no longer be true. */
+/** Removes the header of an earlier suggestion, whose figures would no longer be true. */
 function withoutHeader(text: string): string {
   if (!text.startsWith(`# ${TITLE}\n`)) return text;
   const lines = text.split("\n");
@@ -73,10 +74,10 @@ function editable(text: string): Document {
       hasAlias = true;
     },
   });
-  // A change behind an anchor would reach every alias of it, so they are spelt out.
+  // A change to an anchored value would reach every alias of it, so aliases are expanded first.
   if (hasAlias) document = new Document(document.toJS(), { aliasDuplicateObjects: false });
   if (!isMap(document.contents)) document.contents = new YAMLMap();
-  // Comments need block style, which JSON has not.
+  // Comments need block style, and a JSON config is in flow style.
   visit(document, {
     Map: (_key, map) => {
       map.flow = false;
@@ -104,7 +105,7 @@ function write(document: Document, change: Advice): void {
   }
 }
 
-/** A key may be there already, in another spelling. */
+/** Finds a key in any of its spellings, or adds it. */
 function pairFor(
   document: Document,
   block: YAMLMap,

@@ -16,11 +16,7 @@ export function percent(share: number): string {
   return `${Number((share * 100).toPrecision(3))}%`;
 }
 
-export function whole(count: number): string {
-  return count.toLocaleString("en-US");
-}
-
-/** Calls, and whatever else the traces record. */
+/** The measures to show: tool calls always, and tokens and cost if the traces record them. */
 export function measuresIn({ used }: Backtest): (keyof Usage)[] {
   const measures = Object.keys(MEASURE_NAMES) as (keyof Usage)[];
   return measures.filter(
@@ -32,9 +28,9 @@ export function nameOf({ config }: Tally): string {
   return config ?? "the defaults";
 }
 
-/** The first few of each kind, since one wrong folder can put a line on every label. */
+/** Shows only the first few of each kind, since one wrong folder can cause a diagnostic for every label. */
 export function renderSomeDiagnostics({ problems, warnings }: Diagnostics, terminal: Terminal): string {
-  // Without their names and values, messages of one kind read alike.
+  // Without their quoted names and numbers, messages of one kind begin with the same text.
   const kindOf = ({ message }: Diagnostic): string => message.replace(/"[^"]*"|\d+/g, "").slice(0, 20);
   const some = (all: Diagnostic[]): Diagnostic[] =>
     [...groupBy(all, kindOf).values()].flatMap((alike) => alike.slice(0, MAX_DIAGNOSTICS));

@@ -3,10 +3,11 @@ import type { Backtest } from "../backtest/backtest.js";
 import { formatUsage } from "../backtest/budgets.js";
 import { groupBy } from "../backtest/families.js";
 import type { DetectorTally, GuardTally, Tally } from "../backtest/tally.js";
-import { MEASURE_NAMES, measuresIn, nameOf, percent, whole } from "./backtest-figures.js";
+import { MEASURE_NAMES, measuresIn, nameOf, percent } from "./backtest-figures.js";
+import { formatCount } from "./quantities.js";
 import { paragraph, type Terminal } from "./terminal.js";
 
-/** What the tables leave out, and then each config's result in a line. */
+/** Notes on what the tables leave out, followed by a line with each config's result. */
 export function renderSummary(report: Backtest, terminal: Terminal): string {
   const tallies = report.against ? [report, report.against] : [report];
   const prefix = (tally: Tally): string => (report.against ? `With ${nameOf(tally)}: ` : "");
@@ -83,7 +84,7 @@ function conclusionOn({ flagged, falseAlarms, guard }: Tally, report: Backtest):
       .map((measure) => formatUsage(measure, afterStop[measure]))
       .join(", ");
   return [
-    `Flags ${whole(flagged.success)} of ${counted(success, "successful trace")}${bound}, and ${whole(flagged.failure)} of ${whole(failure)} failed.`,
+    `Flags ${formatCount(flagged.success)} of ${counted(success, "successful trace")}${bound}, and ${formatCount(flagged.failure)} of ${formatCount(failure)} failed.`,
     guard.failure.stopped > 0 &&
       `Stopping ${counted(guard.failure.stopped, "run")} of failed traces would have saved ${spent(guard.failure)}.`,
     guard.success.stopped > 0 &&

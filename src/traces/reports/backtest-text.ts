@@ -5,15 +5,16 @@ import { groupBy } from "../backtest/families.js";
 import type { DetectorTally, GuardTally, Tally } from "../backtest/tally.js";
 import { type Outcome, traceTitle } from "../backtest/traces.js";
 import type { Usage } from "../scan/result.js";
-import { MEASURE_NAMES, measuresIn, nameOf, renderSomeDiagnostics, whole } from "./backtest-figures.js";
+import { MEASURE_NAMES, measuresIn, nameOf, renderSomeDiagnostics } from "./backtest-figures.js";
 import { renderSummary } from "./backtest-summary.js";
+import { formatCount } from "./quantities.js";
 import { type Cell, paragraph, type Terminal, table } from "./terminal.js";
 
 /** One figure of a config, or "first → second" where two configs differ in it. */
 type Figure = (read: (tally: Tally) => string) => Cell;
 
 const OUTCOME_NAMES: Record<Outcome, string> = { success: "successful", failure: "failed", unknown: "no outcome" };
-const RUNGS = ["nudged", "blocked", "stopped"] as const;
+const VERDICTS = ["nudged", "blocked", "stopped"] as const;
 const MAX_NAMED_TRACES = 20;
 
 /** A backtest for people. With two configs, each figure that differs shows both values. */
@@ -42,7 +43,7 @@ function outcomesIn({ traces }: Backtest): Outcome[] {
 }
 
 function amount(measure: keyof Usage, usage: Usage): string {
-  return measure === "costUsd" ? formatUsage(measure, usage[measure]) : whole(usage[measure]);
+  return measure === "costUsd" ? formatUsage(measure, usage[measure]) : formatCount(usage[measure]);
 }
 
 function heading(names: readonly string[], { colors }: Terminal): Cell[] {
@@ -52,7 +53,7 @@ function heading(names: readonly string[], { colors }: Terminal): Cell[] {
 function renderInput(report: Backtest, terminal: Terminal): string {
   const { traces, labels, against } = report;
   const counts = outcomesIn(report).map(
-    (outcome) => `${whole(traces[outcome])} ${outcome === "unknown" ? "with " : ""}${OUTCOME_NAMES[outcome]}`,
+    (outcome) => `${formatCount(traces[outcome])} ${outcome === "unknown" ? "with " : ""}${OUTCOME_NAMES[outcome]}`,
   );
   const origin =
     labels === undefined
@@ -77,8 +78,8 @@ function renderDetectors(report: Backtest, figure: Figure, terminal: Terminal): 
       });
     return [
       name,
-      ...outcomes.map((outcome) => cell(({ flagged }) => whole(flagged[outcome]))),
-      cell(({ guard }) => whole(outcomes.reduce((sum, outcome) => sum + guard[outcome].stopped, 0))),
+      ...outcomes.map((outcome) => cell(({ flagged }) => formatCount(flagged[outcome]))),
+      cell(({ guard }) => formatCount(outcomes.reduce((sum, outcome) => sum + guard[outcome].stopped, 0))),
       ...measures.map((measure) => cell(({ guard }) => amount(measure, guard.failure.afterStop))),
     ];
   };
@@ -114,8 +115,8 @@ function renderGuard(report: Backtest, figure: Figure, terminal: Terminal): stri
   ];
   const rows = [
     heading(["", ...outcomes.map((outcome) => OUTCOME_NAMES[outcome])], terminal),
-    ...RUNGS.map((rung) => row(`runs ${rung}`, (guard) => whole(guard[rung]))),
-    total("  of all runs", ({ runs }) => whole(runs)),
+    ...VERDICTS.map((verdict) => row(`runs ${verdict}`, (guard) => formatCount(guard[verdict]))),
+    total("  of all runs", ({ runs }) => formatCount(runs)),
     ...measuresIn(report).flatMap((measure) => [
       row(`${MEASURE_NAMES[measure]} after a stop`, ({ afterStop }) => amount(measure, afterStop)),
       total(`  of all ${MEASURE_NAMES[measure]}`, (used) => amount(measure, used)),
@@ -127,7 +128,7 @@ function renderGuard(report: Backtest, figure: Figure, terminal: Terminal): stri
 function namedTraces(title: string, rows: Cell[][], terminal: Terminal): string {
   const more =
     rows.length > MAX_NAMED_TRACES
-      ? `\n  and ${whole(rows.length - MAX_NAMED_TRACES)} more: --format json lists them all.`
+      ? `\n  and ${formatCount(rows.length - MAX_NAMED_TRACES)} more: --format json lists them all.`
       : "";
   return `${terminal.colors.bold(title)}\n${table(rows.slice(0, MAX_NAMED_TRACES))}${more}`;
 }
@@ -151,7 +152,7 @@ function renderDifferences(report: Backtest, terminal: Terminal): string {
     });
     return (
       rows.length > 0 &&
-      namedTraces(`Traces that differ, ${OUTCOME_NAMES[outcome]}: ${whole(rows.length)}`, rows, terminal)
+      namedTraces(`Traces that differ, ${OUTCOME_NAMES[outcome]}: ${formatCount(rows.length)}`, rows, terminal)
     );
   });
   return lists.filter(Boolean).join("\n\n");

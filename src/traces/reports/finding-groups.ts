@@ -2,7 +2,7 @@ import { type Finding, SEVERITY_RANK } from "../../core/events/finding.js";
 
 /** Findings about the same calls, which people read as one. */
 export interface FindingGroup<Member extends Finding> {
-  /** The most severe, and among those the one that covers most. */
+  /** The most severe finding, and among equals the one with the most steps. */
   main: Member;
   related: Member[];
 }

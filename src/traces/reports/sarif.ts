@@ -13,7 +13,7 @@ import type { Place } from "../readers/format.js";
 import type { ScannedFinding, ScanResult } from "../scan/result.js";
 
 interface SarifOptions {
-  /** Telltale's own. */
+  /** Telltale's version. */
   version: string;
   /** The folder that paths are relative to. */
   root: string;
@@ -76,7 +76,7 @@ function resultOf(finding: ScannedFinding, root: string): object {
   const agent = maskSecrets(finding.agent);
   const run = finding.run && maskSecrets(finding.run);
   const where = [`Agent ${agent}`, run !== undefined && `run ${run}`, step !== undefined && `step ${step}`];
-  // Neither the line nor the count is part of it, so an alert survives a trace that grows.
+  // The fingerprint leaves out the line and the count, so that an alert stays the same while its trace grows.
   const fingerprint = createHash("sha256").update(`${uriOf(source, root)} ${type} ${id}`);
   return {
     ruleId: type,

@@ -2,6 +2,7 @@ import { detectorById } from "../../core/detectors/built-in.js";
 import { counted, cut } from "../../core/events/excerpt.js";
 import { SEVERITY_RANK, VERDICT_RANK, type VerdictAction } from "../../core/events/finding.js";
 import { printable } from "../../core/events/printable.js";
+import { groupBy, runKey } from "../backtest/families.js";
 import type { Place } from "../readers/format.js";
 import type { ScannedFinding, ScannedRun } from "../scan/result.js";
 import { describeSteps, type FindingGroup, groupFindings } from "./finding-groups.js";
@@ -39,13 +40,9 @@ export function renderEntries(
   });
 }
 
-function runKey({ source, agent, run }: Pick<ScannedFinding, "source" | "agent" | "run">): string {
-  return JSON.stringify([source, agent, run]);
-}
-
 function entriesOf(findings: readonly ScannedFinding[], runs: readonly ScannedRun[]): Entry[] {
   const verdicts = new Map(runs.map((run) => [runKey(run), run.verdict]));
-  const byRun = new Map<string, ScannedFinding[]>();
+  const ofOneRun: ScannedFinding[] = [];
   const spanning = new Map<string, Entry>();
   for (const finding of findings) {
     if (detectorById(finding.type)?.on === undefined) {
@@ -54,10 +51,10 @@ function entriesOf(findings: readonly ScannedFinding[], runs: readonly ScannedRu
       const main = earlier && earlier.main.count >= finding.count ? earlier.main : finding;
       spanning.set(key, { main, related: [], verdict: "allow", otherRuns: (earlier?.otherRuns ?? -1) + 1 });
     } else {
-      byRun.set(runKey(finding), [...(byRun.get(runKey(finding)) ?? []), finding]);
+      ofOneRun.push(finding);
     }
   }
-  const withinRuns = [...byRun].flatMap(([key, ofRun]) =>
+  const withinRuns = [...groupBy(ofOneRun, runKey)].flatMap(([key, ofRun]) =>
     groupFindings(ofRun).map((group) => ({ ...group, verdict: verdicts.get(key) ?? "allow", otherRuns: 0 })),
   );
   return [...spanning.values(), ...withinRuns].sort(
@@ -95,12 +92,12 @@ function renderEntry({ main, related, verdict, otherRuns }: Entry, needsAdvice: 
 function evidenceLine({ evidence, description }: ScannedFinding, related: readonly ScannedFinding[]): string {
   const error = related.map((finding) => finding.evidence.error).find(Boolean);
   return Object.entries(error && !evidence.error ? { ...evidence, error } : evidence)
-    .filter(([, value]) => ![value].flat().every((item) => isToldIn(description, item)))
+    .filter(([, value]) => ![value].flat().every((item) => appearsIn(description, item)))
     .map(([name, value]) => `${name}: ${cut(typeof value === "string" ? value : JSON.stringify(value), 160)}`)
     .join(" · ");
 }
 
-function isToldIn(description: string, value: unknown): boolean {
+function appearsIn(description: string, value: unknown): boolean {
   if (typeof value === "number") return description.split(/[^\d.]+|\.(?!\d)/).includes(String(value));
   return value === "{}" || value === false || description.includes(String(value));
 }

@@ -4,7 +4,7 @@ import { counted, cut } from "../../core/events/excerpt.js";
 import { isAlarm, SEVERITY_RANK } from "../../core/events/finding.js";
 import type { ScannedFinding, ScanResult } from "../scan/result.js";
 import { describePlace, renderEntries } from "./scan-entries.js";
-import { type Cell, paragraph, severityPaint, type Terminal, table } from "./terminal.js";
+import { bandPaint, type Cell, paragraph, severityPaint, type Terminal, table } from "./terminal.js";
 
 interface TextOptions {
   /** Show low findings too. */
@@ -66,7 +66,7 @@ function renderTypes(findings: readonly ScannedFinding[], terminal: Terminal): s
 }
 
 function renderScores({ scorecards }: ScanResult, showAll: boolean, terminal: Terminal): string {
-  const { bold, dim, red, yellow, green } = terminal.colors;
+  const { bold, dim } = terminal.colors;
   const unhealthy = scorecards.filter(({ status }) => status !== "healthy");
   const shown = showAll ? scorecards : unhealthy.slice(0, MAX_UNHEALTHY_AGENTS);
   if (shown.length === 0) return "";
@@ -75,7 +75,7 @@ function renderScores({ scorecards }: ScanResult, showAll: boolean, terminal: Te
   const head = ["agent", "status", ...(showAll ? figures : figures.slice(0, 5)), "warnings"];
   const rows = shown.map(({ agentId, status, scores, warnings, progress }): Cell[] => [
     cut(agentId, 40),
-    { text: status, paint: { healthy: green, degraded: yellow, critical: red }[status] },
+    { text: status, paint: bandPaint(terminal, status) },
     ...[scores.composite, scores.reliability, scores.efficiency, scores.memoryHygiene].map(score),
     { text: `${Math.round(progress.toolErrorRate * 100)}%`, right: true },
     ...(showAll

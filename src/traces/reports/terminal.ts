@@ -1,7 +1,8 @@
 import pc from "picocolors";
-import { withCommas } from "../../core/events/excerpt.js";
+import type { HealthBand } from "../../core/engine/agent/scorecard.js";
 import type { Severity } from "../../core/events/finding.js";
 import { printable } from "../../core/events/printable.js";
+import { formatCount } from "./quantities.js";
 
 export type Paint = (text: string) => string;
 
@@ -20,7 +21,11 @@ export function severityPaint({ colors }: Terminal, severity: Severity): Paint {
   return { high: colors.red, medium: colors.yellow, low: colors.blue }[severity];
 }
 
-/** Any text, made printable, indented and wrapped. `label` stands before its first line. */
+export function bandPaint({ colors }: Terminal, band: HealthBand): Paint {
+  return { healthy: colors.green, degraded: colors.yellow, critical: colors.red }[band];
+}
+
+/** Makes text printable, then indents and wraps it. `label` is put before the first line. */
 export function paragraph(terminal: Terminal, text: string, indent: number, paint?: Paint, label = ""): string {
   const room = (terminal.width ?? Number.POSITIVE_INFINITY) - indent - label.length;
   const lines = [""];
@@ -57,12 +62,7 @@ export function table(rows: readonly (readonly Cell[])[], indent = 2): string {
   return cells.map((row) => `${" ".repeat(indent)}${line(row)}`.trimEnd()).join("\n");
 }
 
-/** The first use of a locale takes longer than all the rest of a report. */
-function numberText(value: number): string {
-  return Number.isSafeInteger(value) ? withCommas(value) : value.toLocaleString("en-US");
-}
-
 function normalCell(cell: Cell): Exclude<Cell, string | number> {
-  if (typeof cell === "number") return { text: numberText(cell), right: true };
+  if (typeof cell === "number") return { text: formatCount(cell), right: true };
   return typeof cell === "string" ? { text: printable(cell) } : { ...cell, text: printable(cell.text) };
 }

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { asString, at, contentText } from "../fields.js";
 import { blocksOf } from "../model-apis/anthropic-blocks.js";
-import { insideElement, withoutElements } from "./wrappers.js";
+import { insideElement, withoutElements } from "../xml-elements.js";
 
 /** What the text of a `user` record means. Most such records come from the client, not from a person. */
 type UserTurn =

@@ -4,8 +4,8 @@ import { readNumber } from "../../../core/events/spelling.js";
 import { readShellCommand } from "../../../core/facts/shell/shell-command.js";
 import { asId, asString, at } from "../fields.js";
 import type { ResultFields } from "../model-output.js";
+import { insideElement, unwrapped, withoutElements } from "../xml-elements.js";
 import { type ToolRole, toolRoles } from "./client-tools.js";
-import { insideElement, unwrapped, withoutElements } from "./wrappers.js";
 
 const roleByName = toolRoles(
   {

@@ -2,6 +2,7 @@ import type { JsonObject } from "../../../core/events/json.js";
 import { parseTime } from "../../../core/events/time.js";
 import { asId, asObjects, asString, at } from "../fields.js";
 import { type ResponseFields, sumOfTokens } from "../model-output.js";
+import { withoutElements } from "../xml-elements.js";
 import {
   endedProcesses,
   geminiToolRole,
@@ -14,7 +15,6 @@ import { CHALLENGE } from "./hook-messages.js";
 import type { Moment } from "./run-writer.js";
 import type { Thread } from "./thread.js";
 import type { TranscriptRun } from "./transcript-run.js";
-import { withoutElements } from "./wrappers.js";
 
 /** The client's own words to the model, which it records as the user's. */
 const INJECTED_TEXT = /^(?:<session_context>|\[?System: |Please continue\.$)/;

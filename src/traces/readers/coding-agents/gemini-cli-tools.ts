@@ -3,8 +3,8 @@ import type { Json, JsonObject } from "../../../core/events/json.js";
 import { readNumber } from "../../../core/events/spelling.js";
 import { asId, asObjects, asString, at, contentText } from "../fields.js";
 import type { ResultFields } from "../model-output.js";
+import { unwrapped, withoutElements } from "../xml-elements.js";
 import { toolRoles } from "./client-tools.js";
-import { unwrapped, withoutElements } from "./wrappers.js";
 
 /** A subagent ends its work by calling this tool. */
 export const HAND_BACK_TOOL = "complete_task";

@@ -10,17 +10,17 @@ export function blocksOf(content: Json | undefined): JsonObject[] {
   return asObjects(blocks.map((block) => (typeof block === "string" ? { type: "text", text: block } : block)));
 }
 
-/** Also `server_tool_use` and `mcp_tool_use`, which the provider runs itself. */
+/** Also matches `server_tool_use` and `mcp_tool_use`, which the provider runs itself. */
 export function isToolUse(block: JsonObject): boolean {
   return asString(block.type)?.endsWith("tool_use") === true;
 }
 
-/** Also the results of the provider's own tools, such as `web_search_tool_result`. */
+/** Also matches the results of the provider's own tools, such as `web_search_tool_result`. */
 export function isToolResult(block: JsonObject): boolean {
   return asString(block.type)?.endsWith("tool_result") === true;
 }
 
-/** Reads a block of an assistant's message. A block of an unknown type says nothing. */
+/** Reads a block of an assistant's message. A block of an unknown type is ignored. */
 export function readBlock(block: JsonObject): OutputPiece {
   if (block.type === "text") return { text: asString(block.text) };
   if (block.type === "thinking") return { reasoning: asString(block.thinking) };

@@ -24,7 +24,7 @@ export const anthropicMessages: TraceFormat = {
   start: () => ({ open: (file, sink) => new ApiLogReader(dialect, file, sink) }),
 };
 
-/** Messages of text alone look the same in every chat format, and are left to the plain one. */
+/** Text-only messages look the same in every chat format, so they are left to the plain chat reader. */
 function recognises(value: Json): boolean {
   const response = responseIn(value, dialect);
   if (response && response.error === undefined) return true;

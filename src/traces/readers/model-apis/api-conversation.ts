@@ -17,37 +17,37 @@ export interface ApiResponse {
   time?: number;
   entries: Entry[];
   fields: ResponseFields;
-  /** The model has more to say, or the response is not ready yet. */
+  /** Whether the model has more to say, or the response is not ready yet. */
   isUnfinished?: boolean;
   error?: string;
 }
 
-interface Draft {
+interface PartialResponse {
   moment: Moment;
   pieces: OutputPiece[];
   isInterim?: boolean;
 }
 
-/** Feeds entries to a conversation. The model's entries in a row are one response. */
+/** Feeds entries to a conversation, and merges the model's consecutive entries into one response. */
 export class ApiConversation {
-  private draft?: Draft;
+  private partial?: PartialResponse;
   private instructions?: string;
   /** A failed request ends the run only if no retry succeeds. */
   private failure?: { error: string; moment: Moment };
 
   constructor(private readonly conversation: Conversation) {}
 
-  /** Every request repeats the system prompt, which is news only when it changes. */
+  /** Every request repeats the system prompt, so it is recorded only when it changes. */
   setInstructions(text: string | undefined, moment: Moment): void {
-    if (text !== this.instructions) this.conversation.instruct(text, moment);
+    if (text !== this.instructions) this.conversation.addInstructions(text, moment);
     this.instructions = text ?? this.instructions;
   }
 
   read(entry: Entry, moment: Moment): void {
     if (entry.kind === "model") {
-      this.draft ??= { moment, pieces: [] };
-      this.draft.pieces.push(entry.piece);
-      this.draft.isInterim = entry.isInterim;
+      this.partial ??= { moment, pieces: [] };
+      this.partial.pieces.push(entry.piece);
+      this.partial.isInterim = entry.isInterim;
       return;
     }
     this.flush();
@@ -59,7 +59,7 @@ export class ApiConversation {
     } else if (entry.kind === "compaction") {
       this.conversation.note({ type: "compaction" }, moment);
     } else if (entry.kind === "instructions") {
-      this.conversation.instruct(entry.text, moment);
+      this.conversation.addInstructions(entry.text, moment);
     } else if (entry.kind === "prompt") {
       this.endIfFailed();
       this.conversation.prompt(entry.text, moment);
@@ -81,9 +81,9 @@ export class ApiConversation {
       return;
     }
     for (const entry of entries) if (entry.kind === "compaction") this.read(entry, moment);
-    const said = entries.filter((entry) => entry.kind === "model");
-    const pieces = said.map(({ piece }) => piece);
-    this.respond({ moment, pieces, isInterim: isUnfinished || said.at(-1)?.isInterim }, fields);
+    const fromModel = entries.filter((entry) => entry.kind === "model");
+    const pieces = fromModel.map(({ piece }) => piece);
+    this.respond({ moment, pieces, isInterim: isUnfinished || fromModel.at(-1)?.isInterim }, fields);
   }
 
   end(): void {
@@ -93,12 +93,12 @@ export class ApiConversation {
   }
 
   private flush(): void {
-    if (this.draft) this.respond(this.draft);
-    this.draft = undefined;
+    if (this.partial) this.respond(this.partial);
+    this.partial = undefined;
   }
 
-  /** `fields` come with a whole response. Items of a list may instead break off anywhere. */
-  private respond({ moment, pieces, isInterim }: Draft, fields?: ResponseFields): void {
+  /** Only a whole response has `fields`. Without them, the pieces come from a list that may break off anywhere. */
+  private respond({ moment, pieces, isInterim }: PartialResponse, fields?: ResponseFields): void {
     const response = { ...fields };
     for (const piece of pieces) addWords(response, piece);
     const calls = pieces.flatMap(({ call }) => (call ? { id: call.call, tool: call.tool, args: call.args } : []));

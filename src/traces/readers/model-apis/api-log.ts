@@ -19,26 +19,26 @@ export interface ApiRequest {
   previousId?: string;
 }
 
-/** What sets one model API apart from another. */
+/** The parts of reading a log that differ between model APIs. */
 export interface ApiDialect {
   readRequest(body: JsonObject): ApiRequest | undefined;
   readResponse(body: JsonObject): ApiResponse | undefined;
   readItem(item: JsonObject): Entry[];
-  /** Data sets are kept in this form, so a bare list in a file without responses is taken for no request. */
+  /** Whether data sets of finished conversations use this format. A bare list is then one of those, not a request. */
   savesConversations?: boolean;
 }
 
-/** Logs keep a request or a response bare, or under one of these, as batch files do. */
-const REQUEST_WAYS = [[], ["request"], ["request", "body"], ["body"], ["params"]];
-const RESPONSE_WAYS = [[], ["response"], ["response", "body"], ["result", "message"]];
+/** A log holds a request or a response at the top level, or under one of these paths, as batch files do. */
+const REQUEST_PATHS = [[], ["request"], ["request", "body"], ["body"], ["params"]];
+const RESPONSE_PATHS = [[], ["response"], ["response", "body"], ["result", "message"]];
 
 /** How many conversations a log may interleave. */
 const MAX_CONVERSATIONS = 64;
 
-interface Logged {
+interface LoggedConversation {
   conversation: ApiConversation;
-  /** Stands for the items of its latest request. */
-  digest?: string | (() => string | undefined);
+  /** A digest of the items of the conversation's latest request. */
+  digest?: string;
   maxTokens?: number;
   /** Set once the latest request's response has been read. */
   response?: { id?: string };
@@ -46,22 +46,22 @@ interface Logged {
 
 export function requestIn(value: Json, dialect: ApiDialect): ApiRequest | undefined {
   if (Array.isArray(value)) return { key: "", items: value };
-  for (const way of REQUEST_WAYS) {
-    const request = dialect.readRequest(asObject(at(value, ...way)) ?? {});
-    if (request) return { ...request, key: [...way, request.key].join(".") };
+  for (const path of REQUEST_PATHS) {
+    const request = dialect.readRequest(asObject(at(value, ...path)) ?? {});
+    if (request) return { ...request, key: [...path, request.key].join(".") };
   }
   return undefined;
 }
 
 export function responseIn(value: Json, dialect: ApiDialect): ApiResponse | undefined {
-  return RESPONSE_WAYS.map((way) => dialect.readResponse(asObject(at(value, ...way)) ?? {})).find(Boolean);
+  return RESPONSE_PATHS.map((path) => dialect.readResponse(asObject(at(value, ...path)) ?? {})).find(Boolean);
 }
 
-/** Reads requests, responses and bare items. Each request repeats its history, of which only what is new counts. */
+/** Reads requests, responses and bare items. Each request repeats its history, so only its new items are recorded. */
 export class ApiLogReader implements TraceReader {
-  /** The one that spoke last is last. */
-  private readonly active: Logged[] = [];
-  private readonly seenOpenings = new SeenRecords();
+  /** The open conversations, with the most recently used last. */
+  private readonly active: LoggedConversation[] = [];
+  private readonly seenPrefixes = new SeenRecords();
   private conversations = 0;
   private holdsResponses = false;
 
@@ -93,12 +93,9 @@ export class ApiLogReader implements TraceReader {
   private readRequest(request: ApiRequest, { value, place, placeOf }: TraceRecord, loggedAt?: number): void {
     const items = request.items.map((item) => this.entriesOf(item));
     const opening = openingInstructions(items);
-    // Saved conversations that open alike, such as the trials of one task, share no history.
+    // Saved conversations that begin alike, such as the trials of one task, are separate and share no history.
     const isSaved = this.dialect.savesConversations === true && !this.holdsResponses && !request.key.includes(".");
-    const digestAll = (): string[] => digestsOf(items, opening.length, request.previousId);
-    // Most files hold one saved conversation, which needs no digest unless another follows.
-    const isAlone = isSaved && this.active.length === 0;
-    const digests = isAlone ? [] : digestAll();
+    const digests = digestsOf(items, opening.length, request.previousId);
     const time = isSaved ? undefined : loggedAt;
     const timeOf = (index: number): number | undefined => parseTime(at(request.items[index], "timestamp")) ?? time;
     const repeated = this.repeatedHistory(items, digests, isSaved);
@@ -115,22 +112,26 @@ export class ApiLogReader implements TraceReader {
     for (const [index, entries] of items.entries()) {
       if (index >= next) this.feed(logged, entries, placeOf(request.key, index), timeOf(index));
     }
-    const digest = isAlone ? () => digestAll().at(-1) : digests.at(-1);
-    Object.assign(logged, { digest, maxTokens: request.maxTokens, response: undefined });
+    Object.assign(logged, { digest: digests.at(-1), maxTokens: request.maxTokens, response: undefined });
   }
 
   private entriesOf(item: Json): Entry[] {
     return item === null ? [] : this.dialect.readItem(asObject(item) ?? {});
   }
 
-  private feed({ conversation }: Logged, entries: Entry[], place: Place, time: number | undefined): void {
+  private feed({ conversation }: LoggedConversation, entries: Entry[], place: Place, time: number | undefined): void {
     for (const entry of entries) {
       if (entry.kind === "unread") this.sink.warning(entry.warning, place);
       else conversation.read(entry, { place, time });
     }
   }
 
-  private readResponse(response: ApiResponse, follows: Logged | undefined, place: Place, time?: number): void {
+  private readResponse(
+    response: ApiResponse,
+    follows: LoggedConversation | undefined,
+    place: Place,
+    time?: number,
+  ): void {
     const logged = this.bringForward(follows ?? this.active.at(-1) ?? this.open());
     const fields = { ...response.fields, maxTokens: response.fields.maxTokens ?? logged.maxTokens };
     logged.conversation.readResponse({ ...response, fields }, { place, time });
@@ -143,17 +144,16 @@ export class ApiLogReader implements TraceReader {
    */
   private sharedHistory(items: Entry[][], digests: string[]): number {
     if (items.at(-1)?.some(isFromModel)) return 0;
-    const length = digests.map((digest) => this.seenOpenings.isNew(digest)).lastIndexOf(false) + 1;
+    const length = digests.map((digest) => this.seenPrefixes.isNew(digest)).lastIndexOf(false) + 1;
     return items.slice(0, length).some((entries) => entries.some(isFromModel)) ? length : 0;
   }
 
-  /** The conversation whose latest request is the opening of this one, and the length of that opening. */
+  /** Finds the conversation whose latest request is a prefix of this one, and the length of that prefix. */
   private repeatedHistory(
     items: Entry[][],
     digests: string[],
     isSaved: boolean,
-  ): { logged: Logged; length: number } | undefined {
-    for (const logged of this.active) if (typeof logged.digest === "function") logged.digest = logged.digest();
+  ): { logged: LoggedConversation; length: number } | undefined {
     const byDigest = new Map(this.active.map((logged) => [logged.digest, logged]));
     for (let length = digests.length; length > 0; length--) {
       const logged = byDigest.get(digests[length - 1]);
@@ -164,16 +164,16 @@ export class ApiLogReader implements TraceReader {
     return undefined;
   }
 
-  private answeredBy(responseId: string | undefined): Logged | undefined {
+  private answeredBy(responseId: string | undefined): LoggedConversation | undefined {
     return responseId === undefined ? undefined : this.active.find(({ response }) => response?.id === responseId);
   }
 
-  private bringForward(logged: Logged): Logged {
+  private bringForward(logged: LoggedConversation): LoggedConversation {
     this.active.push(...this.active.splice(this.active.indexOf(logged), 1));
     return logged;
   }
 
-  private open(document?: Json): Logged {
+  private open(document?: Json): LoggedConversation {
     if (this.active.length >= MAX_CONVERSATIONS) this.active.shift()?.conversation.end();
     const number = ++this.conversations;
     const named = asId(at(document, "session_id") ?? at(document, "conversation_id"));

@@ -16,7 +16,7 @@ export const openaiResponses: TraceFormat = {
   start: () => ({ open: (file, sink) => new ApiLogReader(dialect, file, sink) }),
 };
 
-/** Much JSON has an `input`, so a request counts only by its items. */
+/** Much other JSON has an `input` field, so a request is recognised only by its items. */
 function recognises(value: Json): boolean {
   if (responseIn(value, dialect)) return true;
   const request = requestIn(value, dialect);
@@ -66,7 +66,7 @@ function readResponse(body: JsonObject): ApiResponse | undefined {
   };
 }
 
-/** A result within a response is that of a tool which the provider ran. */
+/** A result inside a response comes from a tool that the provider ran. */
 function asModelOutput(entry: Entry): Entry {
   return entry.kind === "result" ? { kind: "model", piece: { result: entry.result } } : entry;
 }

@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Entry } from "./api-conversation.js";
 
-/** The same request again is a retry, unless it is a finished conversation or an answered prompt that is asked anew. */
+/**
+ * Whether a repeated request is a retry. It is not if it is a finished conversation, or an answered prompt asked anew.
+ */
 export function isRetry(items: Entry[][], wasAnswered: boolean): boolean {
   if (items.at(-1)?.some(isFromModel)) return false;
   return !wasAnswered || items.flat().some((entry) => isFromModel(entry) || entry.kind === "result");
@@ -22,8 +24,9 @@ export function openingInstructions(items: Entry[][]): (string | undefined)[] {
 }
 
 /**
- * One for each opening of the list. Entries are compared, since markers such as `cache_control` move between requests.
- * The first `instructions` items are left out: a system prompt that holds the time differs in every request.
+ * A digest of each prefix of the list. Entries are hashed instead of the raw items, since markers such as
+ * `cache_control` move between requests. The first `instructions` items are left out, since a system prompt that holds
+ * the time differs in every request.
  */
 export function digestsOf(items: Entry[][], instructions: number, previousId = ""): string[] {
   const hash = createHash("sha256").update(previousId);

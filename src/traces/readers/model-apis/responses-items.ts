@@ -33,7 +33,7 @@ export function readModelItem(item: JsonObject): OutputPiece | undefined {
   return { call, result: HOSTED_CALLS.has(type) ? readHostedResult(item, call) : undefined };
 }
 
-/** Reads the output of a call. Its `status` is left aside: "completed" says nothing of the tool's success. */
+/** Reads the output of a call. A `status` of "completed" is ignored, since it says nothing of the tool's success. */
 export function readOutputItem(item: JsonObject): ResultFields | undefined {
   const type = asString(item.type);
   if (!type?.endsWith("_call_output") && type !== "tool_search_output") return undefined;
@@ -65,7 +65,7 @@ function readCall(item: JsonObject, type: string): CallFields {
 function readHostedResult(item: JsonObject, { call }: CallFields): ResultFields | undefined {
   if (item.error || item.status === "failed") return { call, output: item.error ?? undefined, ok: false };
   if ((item.status ?? "completed") !== "completed") return undefined;
-  // An MCP tool may report its own failure in its output, so that is left to be judged.
+  // An MCP tool may report a failure in its output alone, so the engine is left to judge that.
   const ok = item.type === "mcp_call" ? undefined : true;
   return { call, output: item.output ?? item.outputs ?? item.results ?? undefined, ok };
 }

@@ -68,7 +68,7 @@ class ExportReader implements TraceReader {
     if (event.type === "run_end") this.openRuns.delete(agent);
   }
 
-  /** A spreadsheet rewrites times in a local form. The events are still worth having. */
+  /** A spreadsheet may have rewritten the times in a local format. The events are then kept without them. */
   private timeOf({ timestamp }: JsonObject, place: Place): Date | undefined {
     const time = optionalTime(timestamp);
     if (time === undefined && timestamp && !this.hasWarnedOfTime) {

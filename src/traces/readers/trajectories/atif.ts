@@ -88,7 +88,7 @@ class Trajectory {
       this.conversation.note({ type: "compaction" }, moment);
     } else if (!this.hasBegun) {
       // Later system steps are notices from the harness, and no new system prompt.
-      this.conversation.instruct(text, moment);
+      this.conversation.addInstructions(text, moment);
     }
     this.hasBegun ||= source !== "system";
   }
@@ -100,7 +100,7 @@ class Trajectory {
       ...asObjects(step.tool_calls).map(toolCall),
       ...asObjects(at(plan, "commands")).flatMap(typedCommand),
     ];
-    // A code block is a command only if something came of it.
+    // A code block counts as a command only if the step has a result.
     if (calls.length === 0 && results.length > 0) calls.push(...callsOf({}, text ?? ""));
     const turn = {
       text,
@@ -126,7 +126,7 @@ class Trajectory {
     for (const result of named) this.conversation.result({ id: asId(result.source_call_id) }, outputOf(result), moment);
     const unanswered = calls.length - named.length;
     if (unnamed.length === 0) return;
-    // One look at a terminal may stand for several commands. It shows the last, and the others' output is unknown.
+    // One terminal screen may cover several commands. It is the last one's output, and the others' is unknown.
     for (let index = Math.min(0, unnamed.length - unanswered), left = unanswered; left > 0; index++, left--) {
       this.conversation.result({}, outputOf(unnamed[index]), moment);
     }
@@ -158,7 +158,7 @@ function toolCall(call: JsonObject): Call {
   return { id: asId(call.tool_call_id), tool: asId(call.function_name) ?? "unknown", args: call.arguments };
 }
 
-/** In its raw mode, Terminus leaves in its message what it otherwise writes as calls to `bash_command`. */
+/** In its raw mode, Terminus writes its commands into the message, instead of as calls to `bash_command`. */
 function typedCommand(command: JsonObject): Call[] {
   return typeof command.keystrokes === "string" ? [{ tool: "bash_command", args: command }] : [];
 }

@@ -4,6 +4,7 @@ import { readNumber } from "../../../core/events/spelling.js";
 import { chatCalls } from "../chat-message.js";
 import type { Call } from "../conversation.js";
 import { asId, asObject, asObjects, asString } from "../fields.js";
+import { insideElement } from "../xml-elements.js";
 
 // What mini-swe-agent writes into its messages: commands in code blocks, and results in its default templates.
 
@@ -13,7 +14,7 @@ const SUBMIT = /(?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT/;
 const OWN_FENCE = /```mswea_bash_command[ \t\r]*\n/g;
 const BASH_FENCE = /```bash[ \t\r]*\n/g;
 
-/** What the agent notes beside a message. */
+/** The metadata that the agent stores with a message. */
 export function extraOf(message: JsonObject): JsonObject | undefined {
   return asObject(message.extra);
 }
@@ -72,19 +73,14 @@ export function resultOf(message: JsonObject, text: string): Omit<EventFields["t
   const exitCode = readNumber(extraOf(message)?.returncode ?? wrapper?.[2]);
   const exception = asString(extraOf(message)?.exception_info) || wrapper?.[1];
   const output = asString(extraOf(message)?.raw_output) ?? (wrapper ? unwrap(text.slice(wrapper[0].length)) : text);
-  // The agent pads a batch that it broke off with this result.
+  // When the agent abandons a batch, it gives the remaining calls this result.
   if (exception === "action was not executed") return { output: exception, blocked: true };
   return exception ? { output: `${exception}\n${output}`.trimEnd(), exitCode, ok: false } : { output, exitCode };
 }
 
 function unwrap(body: string): string {
-  if (body.startsWith("<output>")) return between(body, "output") ?? body;
-  const [head, elided, tail] = ["output_head", "elided_chars", "output_tail"].map((tag) => between(body, tag));
+  const inside = (tag: string): string | undefined => insideElement(body, tag)?.replace(/^\n/, "");
+  if (body.startsWith("<output>")) return inside("output") ?? body;
+  const [head, elided, tail] = ["output_head", "elided_chars", "output_tail"].map(inside);
   return head === undefined || tail === undefined ? body : `${head}[${elided?.trim() ?? "elided"}]\n${tail}`;
-}
-
-function between(text: string, tag: string): string | undefined {
-  const start = text.indexOf(`<${tag}>`);
-  const end = text.lastIndexOf(`</${tag}>`);
-  return start === -1 || end < start ? undefined : text.slice(start + tag.length + 2, end).replace(/^\n/, "");
 }

@@ -86,7 +86,7 @@ class Trajectory {
     } else if (role === "assistant") this.readResponse(message, text);
     else if (role === "user" || role === "tool") this.readObservation(message, text);
     else if (role === "exit") this.readExit(message, text);
-    else if (role === "system") this.conversation.instruct(text, this.moment);
+    else if (role === "system") this.conversation.addInstructions(text, this.moment);
     else this.sink.warning(`a message with the unknown role "${excerpt(role ?? "", 40)}" was passed over`, place);
   }
 
@@ -140,7 +140,7 @@ class Trajectory {
 
   private release(wasRun: boolean): void {
     for (const { role, text, place } of this.opening ?? []) {
-      this.conversation[role === "system" ? "instruct" : "prompt"](text, { place, time: this.moment.time });
+      this.conversation[role === "system" ? "addInstructions" : "prompt"](text, { place, time: this.moment.time });
     }
     if (this.opening?.length) this.conversation.begin(this.moment);
     this.opening = undefined;

@@ -73,13 +73,13 @@ function readTrajectory(record: TraceRecord, sink: TraceSink, name: (id: string 
   else conversation.end();
 }
 
-/** `history` tells the same run again as a chat. Only its opening is new: the system prompt and the task. */
+/** `history` repeats the run as a chat. Only its opening is new: the system prompt and the task. */
 function readOpening({ value, placeOf }: TraceRecord, conversation: Conversation): void {
   for (const [index, message] of asArray(at(value, "history")).entries()) {
     if (at(message, "is_demo")) continue;
     const role = at(message, "role");
     const text = contentText(at(message, "content"));
-    if (role === "system") conversation.instruct(text, { place: placeOf("history", index) });
+    if (role === "system") conversation.addInstructions(text, { place: placeOf("history", index) });
     else if (role === "user") conversation.prompt(text, { place: placeOf("history", index) });
     else break;
   }

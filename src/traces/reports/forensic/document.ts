@@ -1,9 +1,9 @@
 import type { Severity } from "../../../core/events/finding.js";
 
-/** What a report says, apart from how it is written down. Every string in it is plain text: the renderers escape all. */
+/** A report's content, independent of its format. Every string is plain text, which the renderers escape. */
 export interface ReportDocument {
   title: string;
-  /** What it is about: the agent, or how many. */
+  /** The agent's name, or the number of agents. */
   subject: string;
   details: Field[];
   sections: Section[];
@@ -19,7 +19,7 @@ export type Tone = Severity | "good" | "neutral";
 export type Span =
   | string
   | { style: "code" | "muted"; text: string }
-  /** A word or two of the report's own. `to` is an anchor; if nothing has it, there is no link. */
+  /** A short label. `to` is an anchor, and the badge is a link only if that anchor exists. */
   | { style: "badge"; text: string; tone: Tone; to?: string }
   | { style: "link"; text: string; to: string };
 
@@ -33,8 +33,8 @@ export interface Field {
 export interface Column {
   title: string;
   /**
-   * `wide` takes the room that is left, `wrap` a narrow share, and `words` that of its longest word.
-   * `number` stands to the right. Others stay on one line.
+   * `wide` takes the width that is left, `wrap` a narrow share, and `words` the width of its longest word. `number` is
+   * aligned to the right. Without a layout, a cell stays on one line.
    */
   layout?: "wide" | "wrap" | "words" | "number";
 }
@@ -54,16 +54,16 @@ export interface TimelineRow {
   actor: "person" | "model" | "tool" | "other" | "fold";
   label: string;
   text: Inline;
-  /** What came of it. */
+  /** The event's result. */
   outcome: Inline;
   /** The findings about its steps. */
   marks: Inline;
-  /** What the guard said. */
+  /** The guard's verdicts. */
   verdicts: Inline;
   failed?: boolean;
   /** The severity of its worst finding. */
   tone?: Tone;
-  /** Longer forms of what the row abridges, for a medium that can unfold them. */
+  /** The longer forms of what the row abridges, which the HTML report can unfold. */
   payloads: { label: string; text: string }[];
 }
 
@@ -95,7 +95,7 @@ export function link(text: string, to: string): Span {
   return { style: "link", text, to };
 }
 
-/** The parts that are there, with `separator` between them. */
+/** Joins the parts that are present with `separator`. */
 export function joined(parts: readonly (Span | Inline | false | undefined)[], separator = " "): Inline {
   return parts
     .map((part) => (part ? [part].flat() : []))
@@ -110,7 +110,7 @@ export function fieldsOf(values: Record<string, Span | Inline | false | undefine
     .filter(({ value }) => value.length > 0);
 }
 
-/** A table without its empty columns, and a note if it is too long to show. Without rows, nothing. */
+/** A table without its empty columns, and a note if it is cut short. Returns nothing if there are no rows. */
 export function tableOf(columns: Column[], all: Inline[][], maxRows = 200): Block[] {
   if (all.length === 0) return [];
   const rows = all.slice(0, maxRows);

@@ -1,8 +1,8 @@
 import { retrievalScore } from "../../../core/facts/text/text-facts.js";
+import { durationOf, formatCount, formatElapsed, unlessZero } from "../quantities.js";
 import { type Block, badge, type Column, code, type Inline, joined, muted, type Section, tableOf } from "./document.js";
 import { guardrailBadge } from "./event-wording.js";
-import { guardBadge, INTERVENTIONS } from "./guard-words.js";
-import { durationOf, formatCount, formatElapsed, unlessZero } from "./quantities.js";
+import { guardBadge, INTERVENTIONS } from "./interventions.js";
 import type { ReportedRun } from "./reported-run.js";
 import { requestOf } from "./summary-section.js";
 import { safeName, sentence } from "./trace-text.js";
@@ -107,7 +107,7 @@ export function handoffsSection(runs: readonly ReportedRun[]): Section {
   return { title: "Handoffs and Subagents", blocks: [...handoffs, ...subagents] };
 }
 
-/** A table of steps across the runs. It says so if it may lack some. */
+/** A table of steps across the runs, with a note if steps may be missing. */
 function stepTable(runs: readonly ReportedRun[], columns: Column[], linesOf: (run: ReportedRun) => Line[]): Block[] {
   const rows = runs.flatMap((run) =>
     linesOf(run)

@@ -5,22 +5,22 @@ import { counted } from "../../../core/events/excerpt.js";
 import { shellLine } from "../../../core/facts/call-facts.js";
 import type { Check } from "../../../core/facts/checks/checks.js";
 import { retrievalScore } from "../../../core/facts/text/text-facts.js";
+import { formatElapsed } from "../quantities.js";
 import { badge, code, type Inline, joined, muted, type Span, type TimelineRow } from "./document.js";
-import { formatElapsed } from "./quantities.js";
 import type { ReportedRun } from "./reported-run.js";
 import { masked, safeName, type TraceText } from "./trace-text.js";
 
 export type Wording = Pick<TimelineRow, "actor" | "label" | "text" | "outcome" | "payloads">;
 
-type Told = Partial<Omit<Wording, "payloads">> & { label: string; long?: Record<string, unknown> };
+type Description = Partial<Omit<Wording, "payloads">> & { label: string; long?: Record<string, unknown> };
 
 const CHECK_NAMES = { test: "tests", lint: "lint", typecheck: "type check" };
 
 /** What the timeline says of an event. For a call, `answer` is its result. */
-export function wordEvent(run: ReportedRun, entry: TimelineEntry, answer?: TimelineEntry): Wording {
+export function describeEvent(run: ReportedRun, entry: TimelineEntry, answer?: TimelineEntry): Wording {
   const { event } = entry;
-  const told = isEventType(event.type) ? tellKnown(run, entry, answer) : tellUnknown(event, run.text);
-  const { actor = "other", label, text = [], outcome = [], long = {} } = told;
+  const description = isEventType(event.type) ? describeKnown(run, entry, answer) : describeUnknown(event, run.text);
+  const { actor = "other", label, text = [], outcome = [], long = {} } = description;
   const late = entry.late && badge("after the end", "neutral");
   return { actor, label, text: joined([late, text]), outcome, payloads: run.text.payloads(long) };
 }
@@ -29,22 +29,26 @@ export function guardrailBadge({ allowed }: EventOf<"guardrail">): Span {
   return allowed ? badge("allowed", "good") : badge("refused", "high");
 }
 
-function tellKnown(run: ReportedRun, entry: TimelineEntry, answer: TimelineEntry | undefined): Told {
+function describeKnown(run: ReportedRun, entry: TimelineEntry, answer: TimelineEntry | undefined): Description {
   const { text } = run;
   const event = entry.event as KnownEvent;
-  const said = (label: string, value: unknown): Told => ({ label, text: text.prose(value), long: { Text: value } });
+  const withText = (label: string, value: unknown): Description => ({
+    label,
+    text: text.prose(value),
+    long: { Text: value },
+  });
   switch (event.type) {
     case "run_start": {
       const trigger = event.trigger !== undefined && [muted("trigger "), ...text.data(event.trigger)];
-      const told = event.input === undefined ? { label: "Start" } : said("Request", event.input);
-      return { ...told, actor: event.input === undefined ? "other" : "person", outcome: joined([trigger]) };
+      const description = event.input === undefined ? { label: "Start" } : withText("Request", event.input);
+      return { ...description, actor: event.input === undefined ? "other" : "person", outcome: joined([trigger]) };
     }
     case "user_message":
-      return { ...said("Person", event.text), actor: "person" };
+      return { ...withText("Person", event.text), actor: "person" };
     case "model_response":
-      return tellResponse(event, text);
+      return describeResponse(event, text);
     case "tool_call":
-      return tellCall(event, answer, run);
+      return describeCall(event, answer, run);
     case "tool_result": {
       const tool = entry.result ? [code(safeName(entry.result.tool))] : [muted("of no recorded call")];
       return {
@@ -57,19 +61,27 @@ function tellKnown(run: ReportedRun, entry: TimelineEntry, answer: TimelineEntry
     }
     case "decision": {
       const long = { Action: event.action, Reasoning: event.reasoning, Input: event.input };
-      return { ...said("Decision", event.action), actor: "model", outcome: aside(text.prose(event.reasoning)), long };
+      return {
+        ...withText("Decision", event.action),
+        actor: "model",
+        outcome: aside(text.prose(event.reasoning)),
+        long,
+      };
     }
     case "guardrail":
-      return { ...said("Guardrail", event.action), outcome: joined([guardrailBadge(event), text.prose(event.reason)]) };
+      return {
+        ...withText("Guardrail", event.action),
+        outcome: joined([guardrailBadge(event), text.prose(event.reason)]),
+      };
     case "approval_request":
-      return { ...said("Approval", event.action), outcome: [muted("asked of a person")] };
+      return { ...withText("Approval", event.action), outcome: [muted("asked of a person")] };
     case "retrieval": {
       const score = retrievalScore(event);
       const outcome = joined([score !== undefined && badge(`score ${score}`, "neutral"), text.data(event.content)]);
-      return { ...said("Retrieval", event.source), outcome, long: { Content: event.content } };
+      return { ...withText("Retrieval", event.source), outcome, long: { Content: event.content } };
     }
     case "prompt":
-      return said("Prompt", event.text);
+      return withText("Prompt", event.text);
     case "handoff": {
       const to = ["to ", code(safeName(event.to))];
       return { label: "Handoff", text: to, outcome: text.data(event.context), long: { Context: event.context } };
@@ -114,13 +126,13 @@ function tellKnown(run: ReportedRun, entry: TimelineEntry, answer: TimelineEntry
   }
 }
 
-function tellUnknown(event: AnyEvent, text: TraceText): Told {
+function describeUnknown(event: AnyEvent, text: TraceText): Description {
   const own = Object.entries(event).filter(([name]) => name !== "type" && !Object.hasOwn(ENVELOPE_FIELDS, name));
   const fields = own.length === 0 ? undefined : Object.fromEntries(own);
   return { label: "Custom", text: joined([code(safeName(event.type)), text.data(fields)]), long: { Fields: fields } };
 }
 
-function tellResponse(event: EventOf<"model_response">, text: TraceText): Told {
+function describeResponse(event: EventOf<"model_response">, text: TraceText): Description {
   const spoken = event.text?.trim() ? text.prose(event.text) : undefined;
   const thought = event.reasoning?.trim() ? aside(["Reasoning: ", ...text.prose(event.reasoning)]) : [];
   const finish = event.finishReason === undefined ? "" : `; finish reason ${safeName(event.finishReason)}`;
@@ -133,7 +145,7 @@ function tellResponse(event: EventOf<"model_response">, text: TraceText): Told {
   };
 }
 
-function tellCall(event: EventOf<"tool_call">, answer: TimelineEntry | undefined, run: ReportedRun): Told {
+function describeCall(event: EventOf<"tool_call">, answer: TimelineEntry | undefined, run: ReportedRun): Description {
   const { text, record } = run;
   const args = event.args === undefined ? undefined : masked(event.args);
   const elapsed = (answer?.event.time ?? 0) - (event.time ?? Number.POSITIVE_INFINITY);

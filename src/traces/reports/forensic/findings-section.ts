@@ -58,8 +58,8 @@ function card({ run, number, anchor, main, findings }: FindingEntry): Block {
   const blocks = typesOf(findings).flatMap((type): Block[] => {
     const ofType = findings.filter((finding) => finding.type === type);
     const advice = run.record.rules.detectors.get(type)?.detector.advice;
-    const told = ofType.flatMap((finding) => findingBlocks(run, finding, finding === main));
-    return advice ? [...told, { kind: "advice", text: sentence(advice) }] : told;
+    const details = ofType.flatMap((finding) => findingBlocks(run, finding, finding === main));
+    return advice ? [...details, { kind: "advice", text: sentence(advice) }] : details;
   });
   const title = [heading, " ", badge(main.severity, main.severity)];
   return { kind: "card", title, tone: main.severity, anchor, blocks };

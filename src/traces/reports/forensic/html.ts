@@ -17,7 +17,7 @@ const DIFF_CLASSES = { "+": "added", "-": "removed", " ": "same", "@": "skipped"
 const OVERVIEW_KEY = "One bar for each row below. Tall bars have findings, and short red ones failed.";
 const MIN_OVERVIEW_ROWS = 15;
 
-/** One page that runs no script and asks for nothing. */
+/** Renders one page that runs no script and makes no request. */
 export function renderHtml({ title, subject, details, sections }: ReportDocument): string {
   const page = new Page(new Set(sections.flatMap(({ blocks }) => blocks.flatMap(anchorsIn))));
   const idOf = (heading: string): string => heading.toLowerCase().replace(/[^a-z]+/g, "-");
@@ -68,7 +68,7 @@ function classesOf({ actor, failed, tone }: TimelineRow): string {
   return `${actor}${failed ? " failed" : ""}${tone ? ` marked ${tone}` : ""}`;
 }
 
-/** A long timeline at a glance: one tick for each row, which leads to it. */
+/** An overview of a long timeline, with one linked bar for each row. */
 function overview(rows: readonly TimelineRow[]): string {
   if (rows.length < MIN_OVERVIEW_ROWS) return "";
   const ticks = rows.map((row) => {

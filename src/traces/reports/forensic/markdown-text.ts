@@ -7,8 +7,8 @@ interface Piece {
 }
 
 /**
- * What some renderer would turn into a link, a mention, a reference or an emoji. GitHub does that after it has
- * read the escapes, so only a code span prevents it.
+ * Words that a renderer may turn into a link, a mention, a reference or an emoji. GitHub does that after it has read
+ * the escapes, so only a code span prevents it.
  */
 const ACTIVE_WORD = /\/\/|@|www\.|#\d|:[a-z+-][\w+-]{0,40}:|.\.[^\s\d.,)"'…]{2}/iu;
 /** An underscore inside a word starts no emphasis. */
@@ -28,7 +28,7 @@ export function markdownLine(inline: Inline, inTable = false): string {
     .trim();
 }
 
-/** A line that stands where a block begins, and so must not look like a list or a rule. */
+/** A line that begins a block, escaped so that it does not become a list or a rule. */
 export function markdownParagraph(inline: Inline): string {
   return markdownLine(inline).replace(/^(\d*)((?<=\d)[.)](?= |$)|^[-+](?=[ -]|$))/, "$1\\$2");
 }
@@ -46,7 +46,7 @@ function pieceOf(span: Span): Piece {
   return { kind: span.style === "code" ? "code" : isStrong ? "strong" : "plain", text: printable(span.text) };
 }
 
-/** Neighbours are judged together: two halves may make a link, and two code spans would run into each other. */
+/** Merges neighbours of one kind, since two halves may form a link and adjacent code spans would run together. */
 function mergeAlike(pieces: readonly Piece[]): Piece[] {
   const merged: Piece[] = [];
   for (const { kind, text } of pieces) {

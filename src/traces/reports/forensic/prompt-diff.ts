@@ -1,11 +1,11 @@
-// The package's main entry would load all of its modules with every import of the library.
+// The deep import avoids the package's main entry, which would load all its modules with every import of Telltale.
 import { diffArrays } from "diff/lib/diff/array.js";
 import { counted } from "../../../core/events/excerpt.js";
 import type { DiffLine } from "./document.js";
 
 const CONTEXT_LINES = 2;
 const LONG_LINE_CHARS = 240;
-/** The work grows with the length times the number of edits, so this bounds it without a clock. */
+/** The cost of a diff is its length times its edits, so this bounds the time without a clock. */
 const MAX_COMPARISONS = 2_000_000;
 const MAX_EDITS = 1000;
 

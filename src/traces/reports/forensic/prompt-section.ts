@@ -2,9 +2,9 @@ import type { EventOf } from "../../../core/events/event.js";
 import { counted, cut, stripTerminalCodes } from "../../../core/events/excerpt.js";
 import { maskSecrets } from "../../../core/events/secrets/secrets.js";
 import { promptFacts } from "../../../core/facts/text/text-facts.js";
+import { formatCount } from "../quantities.js";
 import { type Block, type DiffLine, type Inline, muted, type Section } from "./document.js";
 import { diffPrompts, signed } from "./prompt-diff.js";
-import { formatCount } from "./quantities.js";
 import type { ReportedRun } from "./reported-run.js";
 
 interface Prompt {
@@ -18,7 +18,7 @@ const MAX_LINES = 200;
 const MAX_LINE_CHARS = 2000;
 const MAX_PROMPT_CHARS = 1_000_000;
 
-/** A prompt that differs from the one before only in the time that it tells is no change. */
+/** Shows each change of the system prompt. A difference only in the current time is not a change. */
 export function promptSection(runs: readonly ReportedRun[]): Section {
   const inForce = new Map<string, Prompt>();
   const changes: (() => Block)[] = [];
@@ -46,7 +46,7 @@ function textOf({ event }: Prompt): string {
   return maskSecrets(stripTerminalCodes(event.text.slice(0, MAX_PROMPT_CHARS)));
 }
 
-/** The prompt before may be of a run outside the report. A finding about the change still knows the lines. */
+/** The previous prompt may belong to a run outside the report. A finding about the change still has the lines. */
 function linesInEvidence({ run, step }: Prompt): DiffLine[] | undefined {
   const finding = run.record.findings.find(({ type, steps }) => type === "prompt_drift_caused" && steps[0] === step);
   const lines = (value: unknown): string[] => (Array.isArray(value) ? value.map(String) : []);

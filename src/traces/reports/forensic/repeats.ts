@@ -1,16 +1,16 @@
-/** A stretch of a list that is told once. */
+/** A part of a list that repeats, and is shown once. */
 export interface Stretch<Item> {
-  /** Its first round. */
+  /** The first round. */
   shown: Item[];
   /** The further rounds, each as long as `shown`. */
   folded: Item[];
 }
 
 const MAX_PERIOD = 20;
-/** Folding a single item would only replace it. */
+/** Folding a single item would save no row. */
 const MIN_FOLDED = 2;
 
-/** Splits a list at its repeats: A A A, and A B A B. An item without a key is like no other. */
+/** Splits a list at its repeats, such as A A A and A B A B. An item without a key never repeats. */
 export function foldRepeats<Item extends { key?: string }>(items: readonly Item[]): Stretch<Item>[] {
   const stretches: Stretch<Item>[] = [];
   for (let start = 0; start < items.length; ) {

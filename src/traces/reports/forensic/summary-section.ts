@@ -1,10 +1,10 @@
 import type { RunRecord } from "../../../core/engine/timeline.js";
 import { counted } from "../../../core/events/excerpt.js";
 import { type Finding, isAlarm, type Severity } from "../../../core/events/finding.js";
+import { durationOf, formatCost, formatCount, formatElapsed, unlessZero } from "../quantities.js";
 import { type Block, badge, code, fieldsOf, type Inline, joined, muted, type Section, tableOf } from "./document.js";
 import { describeFinding, type FindingEntry } from "./finding-entries.js";
-import { guardDeed, guardSubject, INTERVENTIONS } from "./guard-words.js";
-import { durationOf, formatCost, formatCount, formatElapsed, unlessZero } from "./quantities.js";
+import { guardAction, guardSubject, INTERVENTIONS } from "./interventions.js";
 import type { ReportedRun } from "./reported-run.js";
 import { safeName } from "./trace-text.js";
 
@@ -23,8 +23,8 @@ export function summarySection(
   entries: readonly FindingEntry[],
   notes: readonly string[],
 ): Section {
-  const tops = runs.filter(({ parent }) => parent === undefined);
-  const only = tops.length === 1 ? tops[0] : undefined;
+  const roots = runs.filter(({ parent }) => parent === undefined);
+  const only = roots.length === 1 ? roots[0] : undefined;
   const hidesText = runs.some(({ text }) => !text.isCaptured);
   const remarks: Inline[] = [
     ...notes.map((note) => [note]),
@@ -35,8 +35,8 @@ export function summarySection(
   return {
     title: "Summary",
     blocks: [
-      verdictOn(runs, tops, entries),
-      figuresOf(runs, tops),
+      verdictOn(runs, roots, entries),
+      figuresOf(runs, roots),
       ...exchange,
       ...remarks.filter((text) => text.length > 0).map((text): Block => ({ kind: "note", text })),
     ],
@@ -87,7 +87,7 @@ function tallyOf(findings: readonly Finding[]): { severity: Severity; text: stri
 
 function verdictOn(
   runs: readonly ReportedRun[],
-  tops: readonly ReportedRun[],
+  roots: readonly ReportedRun[],
   entries: readonly FindingEntry[],
 ): Block {
   const findings = entries.flatMap((entry) => entry.findings);
@@ -97,7 +97,7 @@ function verdictOn(
       ? `${levels[0]} ${findings.length === 1 ? "finding" : "findings"}`
       : `${counted(findings.length, "finding")} (${levels.join(", ")})`;
   const found = findings.length === 0 ? "No findings" : tally;
-  const statuses = tops.map(({ record }) => record.status);
+  const statuses = roots.map(({ record }) => record.status);
   const failed = statuses.filter((status) => status === "error" || status === "stopped").length;
   const [status] = statuses;
   const ending =
@@ -105,37 +105,37 @@ function verdictOn(
       ? `. The run ${ENDINGS[status]}.`
       : ` in ${counted(runs.length, "run")}.${failed > 0 ? ` ${counted(failed, "run")} failed.` : ""}`;
   const [worst] = entries;
-  const isWell = failed === 0 && statuses.includes("ok");
+  const hasSucceeded = failed === 0 && statuses.includes("ok");
   const lines = [
     worst ? joined([worst.run.name && `${worst.run.name}:`, describeFinding(worst.run, worst.main)]) : [],
     guardLine(runs),
   ];
-  const quietTone = failed > 0 ? "high" : isWell ? "good" : "neutral";
+  const quietTone = failed > 0 ? "high" : hasSucceeded ? "good" : "neutral";
   const tone = worst && (isAlarm(worst.main) || failed === 0) ? worst.main.severity : quietTone;
   return { kind: "verdict", tone, headline: found + ending, lines: lines.filter((line) => line.length > 0) };
 }
 
-/** Where the guard first gave each verdict, in the run where it went furthest. */
+/** Says where the guard first gave each verdict, in the run with the strongest verdict. */
 function guardLine(runs: readonly ReportedRun[]): Inline {
   const strongest = INTERVENTIONS.findLast((action) => runs.some(({ record }) => record.verdict === action));
   const run = runs.find(({ record }) => record.verdict === strongest);
   if (run === undefined) return [];
   const { timeline, replayed, callsAfterStop } = run.record;
-  const deeds = INTERVENTIONS.flatMap((action): Inline[] => {
+  const actions = INTERVENTIONS.flatMap((action): Inline[] => {
     const step = timeline.find(({ verdict }) => verdict.action === action)?.step;
-    if (step === undefined) return action === strongest ? [[guardDeed(action)]] : [];
-    return [[`${guardDeed(action)} at step `, run.stepLink(step)]];
+    if (step === undefined) return action === strongest ? [[guardAction(action)]] : [];
+    return [[`${guardAction(action)} at step `, run.stepLink(step)]];
   });
   const others = runs.filter((each) => each !== run && each.record.verdict !== "allow").length;
   return [
     `${run.name ? `In ${run.name.toLowerCase()}, the` : "The"} ${guardSubject(replayed)} `,
-    ...joined([joined(deeds.slice(0, -1), ", "), deeds.at(-1)], " and "),
+    ...joined([joined(actions.slice(0, -1), ", "), actions.at(-1)], " and "),
     callsAfterStop ? `, saving ${counted(callsAfterStop, "call")}.` : ".",
     others > 0 ? ` It ${replayed ? "would have" : "also"} stepped in on ${counted(others, "other run")}.` : "",
   ];
 }
 
-function figuresOf(runs: readonly ReportedRun[], tops: readonly ReportedRun[]): Block {
+function figuresOf(runs: readonly ReportedRun[], roots: readonly ReportedRun[]): Block {
   const total = (of: (record: RunRecord) => number, among = runs): number =>
     among.reduce((sum, { record }) => sum + of(record), 0);
   const values = {
@@ -144,7 +144,7 @@ function figuresOf(runs: readonly ReportedRun[], tops: readonly ReportedRun[]): 
     "Tool calls": formatCount(total(({ toolCalls }) => toolCalls)),
     "Failed calls": formatCount(total(({ failedToolCalls }) => failedToolCalls)),
     // A subagent's time is part of its parent's.
-    Duration: unlessZero(total(durationOf, tops), formatElapsed),
+    Duration: unlessZero(total(durationOf, roots), formatElapsed),
     Tokens: unlessZero(total(({ tokens }) => tokens)),
     Cost: unlessZero(
       total(({ costUsd }) => costUsd),
@@ -165,7 +165,7 @@ function exchangeOf(run: ReportedRun): Block[] {
   return fields.length === 0 ? [] : [{ kind: "fields", fields }];
 }
 
-/** Silence is no sign of health where a detector lacked its data. */
+/** Lists the detectors that lacked their data, so that their silence is not taken for health. */
 function notCheckedLine(runs: readonly ReportedRun[]): Inline {
   const reasons = new Map<string, { types: Set<string>; runs: Set<ReportedRun> }>();
   for (const run of runs) {

@@ -1,10 +1,10 @@
 import { type TimelineEntry, thinOut } from "../../../core/engine/timeline.js";
 import { counted } from "../../../core/events/excerpt.js";
+import { formatElapsed } from "../quantities.js";
 import { type Block, badge, code, type Inline, joined, muted, type Section, type TimelineRow } from "./document.js";
-import { type Wording, wordEvent } from "./event-wording.js";
+import { describeEvent, type Wording } from "./event-wording.js";
 import type { FindingEntry } from "./finding-entries.js";
-import { guardBadge, INTERVENTIONS } from "./guard-words.js";
-import { formatElapsed } from "./quantities.js";
+import { guardBadge, INTERVENTIONS } from "./interventions.js";
 import { foldRepeats, type Stretch } from "./repeats.js";
 import type { ReportedRun } from "./reported-run.js";
 import { entriesOf, type Turn, turnsOf } from "./timeline-turns.js";
@@ -50,7 +50,7 @@ function headingOf({ name, anchor, record, parent }: ReportedRun): Block {
   return { kind: "heading", anchor, text: joined([name, code(safeName(record.run)), role]) };
 }
 
-/** Words one run's timeline, from first to last. */
+/** Turns one run's timeline into rows, from first to last. */
 class Rows {
   private readonly firstSteps = new Map<number, number>();
   private isStopped = false;
@@ -74,11 +74,11 @@ class Rows {
       rows.push({ ...this.row([], summarised("Left out", text)), steps: range(gap.from, gap.to) });
     }
     if (lead) {
-      const row = this.row([lead], wordEvent(this.run, lead));
+      const row = this.row([lead], describeEvent(this.run, lead));
       const hasWords = [lead.event.text, lead.event.reasoning].some((text) => typeof text === "string" && text.trim());
       if (hasWords || row.marks.length + row.verdicts.length > 0) rows.push(row);
     }
-    const wording = wordEvent(this.run, main, answer);
+    const wording = describeEvent(this.run, main, answer);
     const first =
       answer?.result && !answer.result.blocked ? this.firstStepOf(answer.result.outcome, main.step) : main.step;
     if (first !== main.step)

@@ -1,11 +1,11 @@
 import type { TimelineEntry } from "../../../core/engine/timeline.js";
 import { isEvent } from "../../../core/events/event.js";
 
-/** What stands or is folded together: a call with its result and what the model said before it, or another event. */
+/** The unit that is shown or folded: a call with its result and the model's text before it, or any other event. */
 export interface Turn {
-  /** Equal for a turn that repeats. */
+  /** Turns that repeat each other have the same key. */
   key?: string;
-  /** Steps that the timeline lacks, just before it. */
+  /** The steps that are missing from the timeline just before this turn. */
   gap?: { from: number; to: number };
   lead?: TimelineEntry;
   main: TimelineEntry;

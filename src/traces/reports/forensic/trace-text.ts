@@ -9,7 +9,7 @@ const PAYLOAD_CHARS = 3000;
 const SENTENCE_CHARS = 2000;
 const NOT_CAPTURED = "(not captured)";
 
-/** A name, an id or a path. These are shown whatever is captured, but a secret in one is not. */
+/** A name, an id or a path. It is shown under any `capture` setting, with secrets masked. */
 export function safeName(name: string, maxLength = 200): string {
   return excerpt(name, maxLength) || '""';
 }
@@ -28,7 +28,7 @@ export function masked(value: unknown): Json {
   return sealPayload(JSON.parse(JSON.stringify(parsed ?? null, strip)), Number.POSITIVE_INFINITY);
 }
 
-/** The one way for a trace's payloads into a report: masked and bounded, or under `capture: none` not at all. */
+/** All of a trace's payloads enter a report through this class: masked and cut, or under `capture: none` not at all. */
 export class TraceText {
   readonly isCaptured: boolean;
 
@@ -48,7 +48,7 @@ export class TraceText {
     return this.prose(value, maxLength).map((span) => (typeof span === "string" ? code(span) : span));
   }
 
-  /** The longer form of each value that one line does not do justice to. */
+  /** The longer form of each value that does not fit on one line. */
   payloads(values: Record<string, unknown>): TimelineRow["payloads"] {
     if (!this.isCaptured) return [];
     return Object.entries(values)
@@ -66,7 +66,7 @@ function compact(value: Json): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-/** A field a line, so that code and output in a field keep their own lines. */
+/** Puts each field on its own line, so that code and output in a field keep their line breaks. */
 function spread(value: Json): string {
   if (!isObject(value)) return typeof value === "string" ? value : JSON.stringify(value, null, 2);
   return Object.entries(value)

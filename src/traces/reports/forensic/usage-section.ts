@@ -1,5 +1,5 @@
+import { formatCost, formatCount, formatElapsed, unlessZero } from "../quantities.js";
 import { type Column, code, type Inline, muted, type Section, tableOf } from "./document.js";
-import { formatCost, formatCount, formatElapsed, unlessZero } from "./quantities.js";
 import type { ReportedRun } from "./reported-run.js";
 import { safeName } from "./trace-text.js";
 

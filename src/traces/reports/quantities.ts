@@ -1,5 +1,5 @@
-import type { RunRecord } from "../../../core/engine/timeline.js";
-import { formatDuration } from "../../../core/events/duration.js";
+import type { RunRecord } from "../../core/engine/timeline.js";
+import { formatDuration } from "../../core/events/duration.js";
 
 export function formatCount(count: number): string {
   return count.toLocaleString("en-US");
@@ -15,7 +15,7 @@ export function formatElapsed(milliseconds: number): string {
     : formatDuration(milliseconds / 1000);
 }
 
-/** Nothing for zero, which in a trace mostly means that it was not recorded. */
+/** Zero is shown as nothing, because in a trace it mostly means that the amount was not recorded. */
 export function unlessZero(amount: number, format: (amount: number) => string = formatCount): string {
   return amount === 0 ? "" : format(amount);
 }

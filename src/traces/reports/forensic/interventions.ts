@@ -12,13 +12,13 @@ const WORDS: Record<Intervention, { verb: string; object: string; tone: Tone }> 
 /** Mildest first. */
 export const INTERVENTIONS = Object.keys(WORDS) as Intervention[];
 
-/** In a replay the guard was not there, so it only "would have". */
+/** In a replay the guard did not act, so the report says what it "would have" done. */
 export function guardSubject(replayed: boolean): string {
   return replayed ? "guard would have" : "guard";
 }
 
 /** "blocked a call". */
-export function guardDeed(action: Intervention): string {
+export function guardAction(action: Intervention): string {
   return `${WORDS[action].verb} ${WORDS[action].object}`;
 }
 

@@ -22,7 +22,7 @@ export async function main(root: string, args: string[]): Promise<number> {
     allowPositionals: true,
     options: {
       sessions: { type: "string", default: "sessions" },
-      agents: { type: "string", default: "150" },
+      agents: { type: "string", default: "100" },
       write: { type: "boolean" },
       help: { type: "boolean" },
     },

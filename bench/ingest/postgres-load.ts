@@ -5,7 +5,6 @@ import { timeSending } from "./sending.js";
 import type { Server } from "./server.js";
 import { sessionBatches } from "./session-batches.js";
 
-const ROUNDS = 2;
 const MICROS_A_TICK = 10_000;
 const SIZES = "select pg_database_size(current_database()) as disk, pg_current_wal_lsn() - '0/0' as wal";
 
@@ -38,9 +37,8 @@ export async function measureLoad(
     };
     // The first round only warms the server up.
     const before = await totalsAfter(0);
-    let after = before;
-    for (let round = 1; round <= ROUNDS; round++) after = await totalsAfter(round);
-    const events = ROUNDS * sessions.flat().length;
+    const after = await totalsAfter(1);
+    const events = sessions.flat().length;
     const cells = ["bytes", "µs", "µs", "bytes", "bytes"].map(
       (unit, index) =>
         `${Math.round(((after[index] ?? 0) - (before[index] ?? 0)) / events).toLocaleString("en")} ${unit}`,

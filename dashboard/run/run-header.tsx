@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { formatCost, formatElapsed } from "../../src/traces/reports/forensic/quantities.js";
+import { formatCost, formatElapsed } from "../../src/traces/reports/quantities.js";
 import { agentHref, fleetHref, runHref } from "../routing/route.js";
 import { Badge } from "../ui/badge.js";
 import { PageHeader } from "../ui/page.js";

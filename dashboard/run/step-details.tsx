@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { TimelineEntry } from "../../src/core/engine/timeline.js";
 import { formatTime } from "../../src/core/events/time.js";
 import { guardDeed } from "../../src/traces/reports/forensic/interventions.js";
-import { formatCost, formatElapsed } from "../../src/traces/reports/forensic/quantities.js";
+import { formatCost, formatElapsed } from "../../src/traces/reports/quantities.js";
 import { CodeBlock } from "../ui/code-block.js";
 import { Callout } from "../ui/states.js";
 import { Sentence } from "../ui/text.js";

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Finding } from "../../src/core/events/finding.js";
 import type { RunInfo } from "../../src/guard/client/api.js";
-import { formatElapsed } from "../../src/traces/reports/forensic/quantities.js";
+import { formatElapsed } from "../../src/traces/reports/quantities.js";
 import { Badge, SEVERITY_LOOKS, SeverityBadge } from "../ui/badge.js";
 import { Icon, type IconName } from "../ui/icon.js";
 import { Text } from "../ui/text.js";

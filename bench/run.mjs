@@ -5,7 +5,7 @@ import { installAndBuild, root, setUpSqlite } from "../scripts/set-up.mjs";
 
 const [entry, ...args] = process.argv.slice(2);
 installAndBuild();
-if (entry.startsWith("ingest/")) await setUpSqlite();
+if (/^(?:ingest|otlp)\//.test(entry)) await setUpSqlite();
 // Benchmarks use the source itself, so they are bundled first.
 const { bundle } = await import("../scripts/bundle.mjs");
 const outfile = join(root, "node_modules", ".cache", "telltale-bench", `${entry}.mjs`);

@@ -35,11 +35,11 @@ async function sendBatch(url: string, { body, size }: SentBatch): Promise<void> 
 }
 
 /** Not `fetch`, which would take a good part of a small machine from the server. */
-export function ask(url: string, body?: Buffer): Promise<string> {
+export function ask(url: string, body?: Buffer, contentType = "application/json"): Promise<string> {
   const options = {
     agent: connections,
     method: body ? "POST" : "GET",
-    headers: { "content-type": "application/json" },
+    headers: { "content-type": contentType },
   };
   return new Promise((resolve, reject) => {
     const asked = request(url, options, (response) => {
@@ -52,7 +52,7 @@ export function ask(url: string, body?: Buffer): Promise<string> {
       });
     });
     // The server may have closed a connection while the other side had its turn.
-    asked.on("error", (error) => (asked.reusedSocket ? resolve(ask(url, body)) : reject(error)));
+    asked.on("error", (error) => (asked.reusedSocket ? resolve(ask(url, body, contentType)) : reject(error)));
     asked.end(body);
   });
 }

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -26,11 +26,13 @@ export async function withServer<Result>(
   root: string,
   store: StoreName,
   work: (server: Server) => Promise<Result>,
+  config: object = {},
 ): Promise<Result> {
   const home = mkdtempSync(join(tmpdir(), "telltale-bench-"));
   let postgres: Postgres | undefined;
   let server: Server | undefined;
   try {
+    writeFileSync(join(home, "telltale.json"), JSON.stringify(config));
     if (store === "PostgreSQL") postgres = await startPostgres({ fsync: true });
     const database = (await postgres?.createDatabase()) ?? join(home, "telltale.db");
     server = await startServer(binOf({ root }), home, database);

@@ -19,7 +19,7 @@ export function otlpEncodingOf(contentType = ""): OtlpEncoding | undefined {
   return type === "application/json" ? type : undefined;
 }
 
-/** An export's response. Logs and metrics have the same empty one as traces. */
+/** The response to an export. When it is empty, it is the same for traces, logs and metrics. */
 export function exportAnswer(encoding: OtlpEncoding, partialSuccess?: PartialSuccess): Response {
   const headers = { "content-type": encoding };
   if (encoding === "application/json") return Response.json({ partialSuccess }, { headers });
@@ -39,7 +39,7 @@ export function statusAnswer(encoding: OtlpEncoding, { status, message, headers 
   return new Response(new Uint8Array(numberAndText(protobuf.Writer.create(), code, message).finish()), init);
 }
 
-/** Both messages have a number as field 1 and a string as field 2. */
+/** A partial success and a status both have a number as field 1 and a string as field 2. */
 function numberAndText(writer: protobuf.Writer, number: number, text: string): protobuf.Writer {
   return writer.uint32(tag(1, VARINT)).uint32(number).uint32(tag(2, DELIMITED)).string(text);
 }

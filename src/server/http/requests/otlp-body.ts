@@ -9,7 +9,7 @@ import { Refusal } from "../refusal.js";
 import type { Call } from "../routes/route.js";
 import { COST, costOfParsing } from "./request-memory.js";
 
-/** The spans in the body of an export request, and what was wrong with the others. */
+/** The spans in the body of an export request, and a report of those that cannot be read. */
 export async function readSpans(
   call: Call<never>,
   encoding: OtlpEncoding,
@@ -41,7 +41,7 @@ async function readRequests({ bodies, fleet, incoming }: Call<never>, encoding: 
     decoded =
       typeof body === "string"
         ? parseJson(body, fleet.settings.limits.maxDepth)
-        : decodeWithin(body, (bytes) => bodies.memory.claim(incoming, bytes));
+        : decodeClaimingMemory(body, (bytes) => bodies.memory.claim(incoming, bytes));
   } catch (error) {
     if (error instanceof Refusal) throw error;
     throw new Refusal("bad_request", `The body is no OTLP request in ${encoding}: ${messageOf(error)}`);
@@ -51,9 +51,9 @@ async function readRequests({ bodies, fleet, incoming }: Call<never>, encoding: 
   throw new Refusal("bad_request", 'The body has no "resourceSpans". Events go to /api/v1/events.');
 }
 
-/** Two bytes can make a message, so each field is paid for before it is decoded. */
-function decodeWithin(body: Buffer, claim: (bytes: number) => void): Json {
-  // Attributes hold JSON as text.
+/** Two bytes of protobuf can decode into an object, so memory is claimed for each field before it is decoded. */
+function decodeClaimingMemory(body: Buffer, claim: (bytes: number) => void): Json {
+  // Attributes hold JSON as text, which is parsed later.
   claim(costOfParsing(body));
   return decodeProtobufRequest(body, () => claim(COST.container));
 }

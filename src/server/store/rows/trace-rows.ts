@@ -35,7 +35,7 @@ async function oldestSpans(
 ): Promise<{ spans: HeldSpan[]; hasMore?: true }> {
   const held = queries.selectFrom("spans").where("trace_id", "=", id).orderBy("received_at").orderBy("seq");
   const sizes = await held
-    .select(sql<number>`length(body)`.as("chars"))
+    .select(sql<number>`octet_length(body)`.as("chars"))
     .limit(MAX_SPANS_AT_ONCE + 1)
     .execute();
   let count = 0;

@@ -27,7 +27,7 @@ export interface Usage {
   outputTokens?: number;
 }
 
-/** What is new in a model call: the rest of its messages repeat earlier spans. */
+/** What is new in a model call. The rest of its messages repeat earlier spans. */
 export interface Exchange {
   system?: string;
   /** The latest message of the person. */
@@ -47,7 +47,7 @@ export type ToolMeaning = { kind: "tool" } & RequestedCall & ReturnedResult;
 /** What a span stands for, whatever its convention. */
 export type Meaning =
   | ({ kind: "agent"; name?: string; input?: string; reply?: string } & Usage)
-  /** A link between steps: no run, unless it is the root. */
+  /** A chain only groups steps. It stands for a run only if it is the root. */
   | { kind: "chain"; input?: string; reply?: string }
   | ModelMeaning
   | ToolMeaning
@@ -58,7 +58,7 @@ export type Meaning =
 
 export type Kind = Meaning["kind"];
 
-/** Reads the spans of one convention. Undefined for a span that does not follow it. */
+/** Reads the spans of one convention. It gives undefined for a span that does not follow it. */
 export type Convention = (span: Span) => Meaning | undefined;
 
 /** All that the fold needs of a span. It is far smaller, since it holds no message history. */
@@ -96,7 +96,7 @@ export function resultOf({ meaning, outcome, error }: Activity<ToolMeaning>): Pi
   };
 }
 
-export function means<Wanted extends Kind>(
+export function hasKind<Wanted extends Kind>(
   span: Activity,
   kind: Wanted,
 ): span is Activity<Extract<Meaning, { kind: Wanted }>> {

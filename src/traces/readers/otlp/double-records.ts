@@ -1,17 +1,17 @@
 import type { Activity, ModelMeaning, ToolMeaning } from "./activity.js";
 import { defined, filledFrom } from "./defined.js";
-import { nodeOf, workAround } from "./span-tree.js";
-import type { Fold, Run, Sighting } from "./trace-state.js";
+import { enclosingWork, nodeOf } from "./span-tree.js";
+import type { CountedCall, Fold, Run } from "./trace-state.js";
 
 // A framework and its model client are often both instrumented, so that one call has two spans.
 
-const SIGHTINGS_KEPT = 32;
+const CALLS_REMEMBERED = 32;
 
 /**
- * For spans of one call inside each other: the innermost, which ends first, with its gaps filled from those
- * around it. Undefined for the others.
+ * Merges nested spans that record one call. The innermost ends first, so it is given with its gaps filled from those
+ * around it, and each of those then gives undefined.
  */
-export function onceAmongNested<Means extends ModelMeaning | ToolMeaning>(
+export function mergeNestedRecords<Means extends ModelMeaning | ToolMeaning>(
   fold: Fold,
   span: Activity<Means>,
 ): Activity<Means> | undefined {
@@ -19,11 +19,11 @@ export function onceAmongNested<Means extends ModelMeaning | ToolMeaning>(
   const work = node.work ?? "";
   if (node.wraps?.includes(work)) return undefined;
   let whole = span;
-  for (const wrapper of workAround(fold.state.tree, span.id)) {
+  for (const wrapper of enclosingWork(fold.state.tree, span.id)) {
     if (wrapper.work !== work) break;
     if (wrapper.given && !wrapper.wraps?.includes(work)) return undefined;
     const outer = fold.pending.get(wrapper.id);
-    // A failed attempt takes nothing: the outer span may hold the result of a retry.
+    // A failed attempt is not filled from a span that succeeded, which may hold the result of a retry.
     if (outer === undefined || wrapper.lent || (span.outcome === "error" && outer.outcome !== "error")) continue;
     wrapper.lent = true;
     whole = { ...whole, meaning: filledFrom(whole.meaning, outer.meaning) };
@@ -42,8 +42,8 @@ export function onceAmongNested<Means extends ModelMeaning | ToolMeaning>(
   return whole;
 }
 
-/** Whether another source has recorded the same call at the same time. Each can do so only once. */
-export function wasSighted(run: Run, { start, end, id, print, sources }: Sighting): boolean {
+/** Whether another source has recorded the same call at the same time. A source's second record is a second call. */
+export function isSecondRecord(run: Run, { start, end, id, print, sources }: CountedCall): boolean {
   const twin = run.recent.find(
     (other) =>
       other.start <= end &&
@@ -55,7 +55,7 @@ export function wasSighted(run: Run, { start, end, id, print, sources }: Sightin
   return twin !== undefined;
 }
 
-export function addSighting(run: Run, sighting: Sighting): void {
-  run.recent.push(defined(sighting));
-  if (run.recent.length > SIGHTINGS_KEPT) run.recent.shift();
+export function rememberCall(run: Run, counted: CountedCall): void {
+  run.recent.push(defined(counted));
+  if (run.recent.length > CALLS_REMEMBERED) run.recent.shift();
 }

@@ -2,7 +2,7 @@ import { type Activity, isWork } from "./activity.js";
 import { CLOCK_SLACK_MS } from "./span.js";
 import { lineage, type SpanTree } from "./span-tree.js";
 
-/** Of two records of one span, the one to keep, whichever came first. */
+/** Chooses between two records of one span, in a way that does not depend on which came first. */
 export function fullerRecord(one: Activity, other: Activity): Activity {
   if (one.end !== other.end) return one.end > other.end ? one : other;
   const [a, b] = [JSON.stringify(one), JSON.stringify(other)];
@@ -14,7 +14,7 @@ export function byEnd(a: Activity, b: Activity): number {
 }
 
 /**
- * By end time and span id, but a span comes after those inside it, so that a run does not end before its work.
+ * Orders spans by end time and id, but a span comes after those inside it, so that a run does not end before its work.
  * Only a call that returned while its work went on in the background keeps its own time.
  */
 export function foldOrder(tree: SpanTree, spans: Activity[]): Activity[] {

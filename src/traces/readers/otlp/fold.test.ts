@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { agent, chat, eventsOf, fold, span, TRACE_ID, tool } from "../../../../test/otlp-spans.js";
+import { agent, asking, chat, eventsOf, fold, span, TRACE_ID, tool } from "../../../../test/otlp-spans.js";
 import { closeIdleTrace, TRACE_BOUNDS } from "./fold.js";
 import { newTraceState } from "./trace-state.js";
 
@@ -116,6 +116,18 @@ describe("a trace in instalments", () => {
     expect(oneByOne(state, chat([2, 1, 0, 5]), chat([5, 4, 10, 15]), chat([6, 4, 20, 25]))).toHaveLength(2);
     const events = fold(state, [chat([7, 4, 30, TRACE_BOUNDS.waitMs + 30])]);
     expect(outline(events)).toEqual(["0 run_start", "0 model_response", "0 model_response", "0 model_response"]);
+  });
+
+  it("takes a subagent that does not end for the child of a run that has waited for a tool all the while", () => {
+    const pruner = (position) => chat(position, { "gen_ai.agent.name": "pruner" });
+    const startsWith = (...more) => {
+      const spans = [chat([2, 1, 0, 5], asking(["a", "delegate"])), pruner([5, 4, 10, 15]), ...more];
+      const events = oneByOne(newTraceState(TRACE_ID), ...spans, pruner([7, 4, 30, TRACE_BOUNDS.waitMs + 30]));
+      return events.filter(({ type }) => type === "run_start");
+    };
+    const [caller, child] = startsWith();
+    expect(child).toMatchObject({ agent: "pruner", parent: caller.run });
+    expect(startsWith(tool([3, 1, 6, 20], "delegate"))[1]).not.toHaveProperty("parent");
   });
 
   it("is cancelled when it goes idle, after what was waiting", () => {

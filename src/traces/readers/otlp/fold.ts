@@ -1,11 +1,11 @@
 import { type Activity, isAgentWork, isWork } from "./activity.js";
 import { byEnd, foldOrder, fullerRecord } from "./fold-order.js";
 import { guessAncestry, isInDoubt } from "./orphans.js";
-import { cancelRun, endRun, rehomeRuns, runOf } from "./runs.js";
+import { cancelRun, endRun, runOf, updateOwners } from "./runs.js";
 import { addSpan, nodeOf, reportToParent } from "./span-tree.js";
 import { inTimeOrder } from "./time-order.js";
 import type { Fold, SpanEvent, TraceState } from "./trace-state.js";
-import { giveWork } from "./work-events.js";
+import { emitWork } from "./work-events.js";
 
 /** What a trace's state may hold between folds. */
 export const TRACE_BOUNDS = {
@@ -66,7 +66,7 @@ function advance(state: TraceState, arrived: Activity[], notDue: Activity[], may
     runsByOwner: new Map(),
     upcoming: () => queue.slice(next + 1, next + 1 + LOOKAHEAD),
   };
-  rehomeRuns(fold);
+  updateOwners(fold);
   const latest = spans.findLast((span) => due.has(span.id))?.end ?? 0;
   let overflow = mayWait ? undefined : queue.length;
   for (const span of queue) {
@@ -88,7 +88,7 @@ function foldSpan(fold: Fold, span: Activity): void {
   const { state } = fold;
   const node = nodeOf(state.tree, span.id);
   const run = isAgentWork(span.meaning.kind) ? runOf(fold, span) : undefined;
-  if (run && isWork(node.kind)) giveWork(fold, run, span);
+  if (run && isWork(node.kind)) emitWork(fold, run, span);
   else reportToParent(state.tree, node);
   const owned = fold.runsByOwner.get(span.id);
   if (owned) endRun(fold, owned, span);

@@ -35,7 +35,7 @@ export const otlp: TraceFormat = {
       finish(): void {
         for (const trace of [...traces.values()].sort((a, b) => a.end - b.end || compareText(a.id, b.id))) {
           traces.delete(trace.id);
-          giveEvents(trace);
+          emitTrace(trace);
         }
       },
     };
@@ -91,7 +91,7 @@ function placeOf(record: TraceRecord, { key, index, path }: RequestEntry): Place
   return { ...resource, path: `${resource.path ?? `${key}[${index}]`}${path}` };
 }
 
-function giveEvents({ id, spans }: FoundTrace): void {
+function emitTrace({ id, spans }: FoundTrace): void {
   const activities = Array.from(spans.values(), (span) => span.activity);
   if (!activities.some(({ meaning }) => isAgentWork(meaning.kind))) return;
   let firstSink: TraceSink | undefined;

@@ -30,7 +30,7 @@ export function interpretSpan(span: Span): Activity {
     start: span.start,
     end: span.end,
     agent: (meaning.kind === "agent" ? meaning.name : undefined) ?? nameAt(span.attributes, ...AGENT_KEYS),
-    // The SDKs' default names no one.
+    // `unknown_service` is the SDKs' default, and no agent's name.
     service: span.service?.startsWith("unknown_service") ? undefined : span.service,
     session: nameAt(span.attributes, ...SESSION_KEYS),
     scope: span.scope,

@@ -57,7 +57,7 @@ export function exchangeOf(sent: Message[], received: Message[]): Exchange {
   const results = sent.slice(sent.findLastIndex(isAssistant) + 1).flatMap((message) => message.results);
   const calls = received.flatMap((message) => message.calls);
   const input = promptOf(sent);
-  // With content capture off, some write messages without parts. A captured prompt shows that it is on.
+  // Some instrumentations write messages without parts when content capture is off. A captured prompt shows that it is on.
   const isBlank = input !== undefined && calls.length === 0 && received.some((message) => message.isEmpty);
   return {
     system: joined(sent.filter((message) => message.role === "system").map((message) => message.text)),

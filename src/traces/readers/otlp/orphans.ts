@@ -3,8 +3,8 @@ import { CLOCK_SLACK_MS } from "./span.js";
 import { lineage, nodeOf, ownerOf, type SpanNode, topOf } from "./span-tree.js";
 import type { Fold, Run } from "./trace-state.js";
 
-// A span is exported when it ends, so its ancestors come later or never. A missing one may be a mere step of a
-// run that is open, or another agent: only its arrival tells.
+// A span is exported when it ends, so its ancestors come later or never. A missing ancestor may be a step of a run
+// that is open, or another agent. Its spans wait for it, and are placed by a guess if it does not come.
 
 const OWNERS_TRIED = 50;
 
@@ -29,11 +29,23 @@ export function guessAncestry(fold: Fold, span: Activity): void {
   if (host !== undefined) top.parent = host;
 }
 
+/**
+ * The likely parent of a run whose agent span has not come, as that of a subagent which works for long has not:
+ * the latest open run that asked for a tool before this span began, and has done nothing since.
+ */
+export function guessCaller(fold: Fold, first: Activity): Run | undefined {
+  const isSilent = (run: Run): boolean =>
+    ![...fold.pending.keys()].some((id) => ownerOf(fold.state.tree, id).id === run.owner);
+  return runsWithoutAgentSpan(fold)
+    .slice(-OWNERS_TRIED)
+    .findLast((run) => run.unfinished && (run.time ?? 0) <= first.start + CLOCK_SLACK_MS && isSilent(run));
+}
+
 function runsWithoutAgentSpan({ state }: Fold): Run[] {
   return state.runs.filter((run) => !run.ended && nodeOf(state.tree, run.owner).kind !== "agent");
 }
 
-/** The agent and root spans that were going on all through the span, innermost first, but for those below `top`. */
+/** The agent and root spans whose times enclose the span, innermost first. Those that descend from `top` are left out. */
 function enclosingOwners(fold: Fold, span: Activity, top: SpanNode): Activity[] {
   const found: Activity[] = [];
   let tried = 0;
@@ -45,7 +57,7 @@ function enclosingOwners(fold: Fold, span: Activity, top: SpanNode): Activity[] 
   return found;
 }
 
-/** A step asks the model once. What asks again is an agent's loop, whose calls must not mix with another's. */
+/** A missing span with one model call in it is taken for a step. One with several in a row is an agent of its own. */
 function isOneStep(fold: Fold, span: Activity, top: SpanNode): boolean {
   const { tree } = fold.state;
   const [first, ...later] = [span, ...fold.upcoming()].filter(

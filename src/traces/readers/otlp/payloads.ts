@@ -18,7 +18,7 @@ export function promptIn(value: Json | undefined): string | undefined {
 
 /** The final text in a function's recorded output. */
 export function replyIn(value: Json | undefined): string | undefined {
-  // A function that returns nothing has not replied with the word for it.
+  // These are how a function's lack of a return value is recorded.
   if (value === "null" || value === "None" || value === "undefined") return undefined;
   if (isObject(value) && value.role === undefined) return replyIn(valueAt(value, "messages", ...REPLY_KEYS));
   return replyOf(readMessages(value, typeof value === "string" ? "assistant" : "unknown"));

@@ -1,18 +1,19 @@
 import type { EventFields } from "../../../core/events/event.js";
-import { type Activity, means } from "./activity.js";
+import { type Activity, hasKind } from "./activity.js";
 import { defined } from "./defined.js";
 import { digest } from "./digest.js";
-import { isInCountedTotal, lineage, nodeOf, ownerOf, type SpanNode, workAround } from "./span-tree.js";
+import { guessCaller } from "./orphans.js";
+import { enclosingWork, isInCountedTotal, lineage, nodeOf, ownerOf, type SpanNode } from "./span-tree.js";
 import { emit, type Fold, type Origin, type Run } from "./trace-state.js";
 
 const MAX_NESTING = 100;
 
-/** Moves each run up to the owner that the spans which have come since make known. */
-export function rehomeRuns(fold: Fold): void {
+/** Updates each run's owner, since spans that have come since the last fold may be higher ancestors. */
+export function updateOwners(fold: Fold): void {
   const { state, runsByOwner } = fold;
   for (const run of state.runs) {
     run.owner = ownerOf(state.tree, run.owner).id;
-    // Two runs with one owner: the later was opened on a guess that proved wrong.
+    // If two runs have one owner, the later was opened on a guess that proved wrong.
     if (runsByOwner.has(run.owner)) cancelRun(fold, run);
     else runsByOwner.set(run.owner, run);
   }
@@ -31,12 +32,8 @@ export function runOf(fold: Fold, span: Activity): Run {
  * so it is the same however the trace is divided. `level` counts the runs between this one and that span.
  */
 function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): Run {
-  const { traceId, tree, runs } = fold.state;
-  const above = owner.parent === undefined ? undefined : ownerOf(tree, owner.parent);
-  const parent =
-    above &&
-    (fold.runsByOwner.get(above.id) ??
-      (above.kind === "agent" && level < MAX_NESTING ? openRun(fold, above, first, level + 1) : undefined));
+  const { traceId, runs } = fold.state;
+  const parent = owner.kind === "missing" ? guessCaller(fold, first) : runAbove(fold, owner, first, level);
   const ownerSpan = fold.pending.get(owner.id);
   const agentSpan = owner.kind === "agent" ? ownerSpan : undefined;
   const service = (agentSpan ?? first).service;
@@ -57,22 +54,30 @@ function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): R
   return run;
 }
 
-/** What the outermost span of the run was given, else what its first model call was. */
+/** The run that an agent span stands in. It is opened here if its own first span is yet to come. */
+function runAbove(fold: Fold, owner: SpanNode, first: Activity, level: number): Run | undefined {
+  if (owner.parent === undefined) return undefined;
+  const above = ownerOf(fold.state.tree, owner.parent);
+  const mayOpen = above.kind === "agent" && level < MAX_NESTING;
+  return fold.runsByOwner.get(above.id) ?? (mayOpen ? openRun(fold, above, first, level + 1) : undefined);
+}
+
+/** The input of the run's outermost span, or else that of its first model call. */
 function inputOf(fold: Fold, owner: SpanNode, first: Activity): string | undefined {
   const { tree } = fold.state;
   const isInRun = (span: Activity): boolean => ownerOf(tree, span.id) === owner;
   const outermost = lineage(tree, first.id)
     .flatMap((node) => fold.pending.get(node.id) ?? [])
-    .findLast((span) => (means(span, "agent") || means(span, "chain")) && isInRun(span))?.meaning;
+    .findLast((span) => (hasKind(span, "agent") || hasKind(span, "chain")) && isInRun(span))?.meaning;
   if (outermost && "input" in outermost) return outermost.input;
   return [first, ...fold.upcoming()]
-    .filter((span) => means(span, "model"))
-    .find((span) => isInRun(span) && !isAside(fold, span))?.meaning.input;
+    .filter((span) => hasKind(span, "model"))
+    .find((span) => isInRun(span) && !isNestedModelCall(fold, span))?.meaning.input;
 }
 
 /** Whether a model was called by a tool, a guardrail or a retriever, outside the agent's own conversation. */
-export function isAside({ state }: Fold, span: Activity): boolean {
-  return workAround(state.tree, span.id).some((node) => node.kind !== "model" && node.parent !== undefined);
+export function isNestedModelCall({ state }: Fold, span: Activity): boolean {
+  return enclosingWork(state.tree, span.id).some((node) => node.kind !== "model" && node.parent !== undefined);
 }
 
 /** Ends a run with the span that owns it. */
@@ -96,7 +101,7 @@ export function endRun(fold: Fold, run: Run, span: Activity): void {
   }
   const status = outcome ?? "ok";
   const stated = "reply" in meaning ? meaning.reply : undefined;
-  // Where the model's last word is a call that is left to the caller, no text is no empty reply.
+  // A run whose last response leaves a tool call to the caller has an unknown reply, not an empty one.
   const reply = status !== "ok" || (run.unfinished && !stated?.trim()) ? stated || undefined : (stated ?? run.reply);
   close(fold, run, { span: span.id, role: "end", time }, { status, reply, error });
 }

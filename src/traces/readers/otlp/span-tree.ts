@@ -14,9 +14,9 @@ export interface SpanNode {
   work?: string;
   /** The `work` that spans inside this one have already given events for. */
   wraps?: string[];
-  /** A span inside this one has taken its content. */
+  /** A span inside this one records the same call, and has filled its own gaps from this one. */
   lent?: true;
-  /** Its own events are out, perhaps ahead of its turn. */
+  /** The span's events have been emitted. A model's can be before it is folded, if a tool that it called ends first. */
   given?: true;
   folded?: true;
   /** The token total of this agent span was counted, so that of a span inside it which comes late must not be. */
@@ -68,7 +68,7 @@ export function isInCountedTotal(tree: SpanTree, id: string): boolean {
 }
 
 /** The ancestors of a span that do work in the same run, nearest first. */
-export function workAround(tree: SpanTree, id: string): SpanNode[] {
+export function enclosingWork(tree: SpanTree, id: string): SpanNode[] {
   const above = lineage(tree, id).slice(1);
   const agent = above.findIndex((node) => node.kind === "agent");
   return (agent === -1 ? above : above.slice(0, agent)).filter((node) => isWork(node.kind));

@@ -12,7 +12,7 @@ export interface TraceState {
   tree: SpanTree;
   /** In the order of their opening. */
   runs: Run[];
-  /** Spans that came but are not folded, because the run of the first cannot be told yet. */
+  /** Spans that are due but not folded, because the run of the first of them is not known yet. */
   waiting: Activity[];
   /** The latest end among the folded spans. */
   time: number;
@@ -22,7 +22,7 @@ export interface TraceState {
 
 export interface Run {
   id: string;
-  /** The span whose end ends the run; until that has come, the highest ancestor that is known of. */
+  /** The span whose end ends the run. Until that span has come, it is the highest ancestor whose id is known. */
   owner: string;
   agent?: string;
   service?: string;
@@ -41,28 +41,31 @@ export interface Run {
   /** The latest response asked for tools, so the model had not finished. */
   unfinished?: boolean;
   /** Calls that a model asked for and no tool span has shown yet. */
-  asks: Ask[];
-  recent: Sighting[];
+  asks: OpenRequest[];
+  recent: CountedCall[];
   /** The batch of the latest tool span, and that span's times. */
   batch?: { id: string; start?: number; end: number };
   hasToolSpans?: true;
 }
 
-export interface Ask extends RequestedCall {
+/** A call that a model asked for, and whose tool span has not been folded. */
+export interface OpenRequest extends RequestedCall {
   /** The model's span, and the call's position in its response. */
   span: string;
   index: number;
   time: number;
+  /** A fingerprint of the tool and its arguments. */
   print: string;
   /** The response has no other call to this tool, so the name is enough to pair it with a span. */
   isSole: boolean;
 }
 
-/** A call that was counted, kept to recognise another record of it. */
-export interface Sighting {
+/** A model or tool call that was counted. It is kept so that a second record of it is not counted too. */
+export interface CountedCall {
   start: number;
   end: number;
   id?: string;
+  /** A fingerprint of a tool call, or the token counts of a model call. */
   print?: string;
   /** The instrumentations that have recorded it. */
   sources: string[];

@@ -1,25 +1,32 @@
 import { cut } from "../../../core/events/excerpt.js";
-import { type Activity, type ModelMeaning, means, resultOf, type ToolMeaning } from "./activity.js";
-import { findAsk, MESSAGES, mayBeSameCall, noteAsks, printOf, settleAsks } from "./asks.js";
+import { type Activity, hasKind, type ModelMeaning, resultOf, type ToolMeaning } from "./activity.js";
 import { digest } from "./digest.js";
-import { addSighting, onceAmongNested, wasSighted } from "./double-records.js";
-import { isAside } from "./runs.js";
+import { isSecondRecord, mergeNestedRecords, rememberCall } from "./double-records.js";
+import {
+  callFingerprint,
+  findRequest,
+  MESSAGES,
+  mayBeSameCall,
+  noteRequests,
+  settleRequests,
+} from "./requested-calls.js";
+import { isNestedModelCall } from "./runs.js";
 import { CLOCK_SLACK_MS } from "./span.js";
-import { isInCountedTotal, nodeOf, ownerOf, reportToParent, workAround } from "./span-tree.js";
+import { enclosingWork, isInCountedTotal, nodeOf, ownerOf, reportToParent } from "./span-tree.js";
 import { emit, type Fold, type Run } from "./trace-state.js";
 
 const MAX_REPLY_CHARS = 65_536;
 
-/** Gives the events of a span inside its run, once. */
-export function giveWork(fold: Fold, run: Run, span: Activity, time = span.end): void {
+/** Emits the events of a span inside its run, once. */
+export function emitWork(fold: Fold, run: Run, span: Activity, time = span.end): void {
   const node = nodeOf(fold.state.tree, span.id);
   if (node.given) return;
   node.given = true;
-  if (means(span, "model") || means(span, "tool")) {
-    const whole: Activity | undefined = onceAmongNested<ModelMeaning | ToolMeaning>(fold, span);
+  if (hasKind(span, "model") || hasKind(span, "tool")) {
+    const whole: Activity | undefined = mergeNestedRecords<ModelMeaning | ToolMeaning>(fold, span);
     reportToParent(fold.state.tree, node);
-    if (whole && means(whole, "model")) giveModelCall(fold, run, whole, time);
-    if (whole && means(whole, "tool")) giveToolCall(fold, run, whole);
+    if (whole && hasKind(whole, "model")) emitModelCall(fold, run, whole, time);
+    if (whole && hasKind(whole, "tool")) emitToolCall(fold, run, whole);
     return;
   }
   const { meaning, outcome, error } = span;
@@ -28,7 +35,7 @@ export function giveWork(fold: Fold, run: Run, span: Activity, time = span.end):
     const { action, allowed = outcome !== "error", reason = error } = meaning;
     run.guardedAt = emit(fold, run, origin, { type: "guardrail", action, allowed, reason });
   } else if (hasFailed(span)) {
-    giveFailure(fold, run, span);
+    emitFailure(fold, run, span);
   } else if (meaning.kind === "retrieval") {
     const { source, score, content } = meaning;
     emit(fold, run, origin, { type: "retrieval", source, score, content });
@@ -38,16 +45,16 @@ export function giveWork(fold: Fold, run: Run, span: Activity, time = span.end):
   }
 }
 
-function giveModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time: number): void {
+function emitModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time: number): void {
   const { id, start, end, scope = "" } = span;
   const { kind: _kind, system, input: _input, results: _results, calls, responseId, ...response } = span.meaning;
   const { inputTokens, outputTokens, text, finishReason = "" } = response;
   const print = inputTokens || outputTokens ? `${inputTokens}+${outputTokens}` : undefined;
-  const sighting = { start, end, id: responseId, print, sources: [scope] };
-  if (wasSighted(run, sighting)) return;
-  addSighting(run, sighting);
-  const isOwn = !isAside(fold, span);
-  if (isOwn) settleAsks(fold, run, span);
+  const counted = { start, end, id: responseId, print, sources: [scope] };
+  if (isSecondRecord(run, counted)) return;
+  rememberCall(run, counted);
+  const isOwn = !isNestedModelCall(fold, span);
+  if (isOwn) settleRequests(fold, run, span);
   if (isOwn && system !== undefined && digest(system) !== run.prompt) {
     run.prompt = digest(system);
     emit(fold, run, { span: id, role: "prompt", time: start }, { type: "prompt", text: system });
@@ -57,10 +64,10 @@ function giveModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time:
     !hasFailed(span) || outputTokens || text
       ? emit(fold, run, { span: id, role: "response", time }, { type: "model_response", ...response })
       : time;
-  if (hasFailed(span)) giveFailure(fold, run, span);
+  if (hasFailed(span)) emitFailure(fold, run, span);
   if (print !== undefined) fold.state.countedAt = Math.max(fold.state.countedAt ?? 0, start);
   if (!isOwn) return;
-  noteAsks(run, span, respondedAt);
+  noteRequests(run, span, respondedAt);
   // A response that comes late is not the model's last word.
   if (respondedAt < (run.respondedAt ?? 0)) return;
   run.respondedAt = respondedAt;
@@ -69,20 +76,20 @@ function giveModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time:
   else run.reply = cut(text, MAX_REPLY_CHARS);
 }
 
-function giveToolCall(fold: Fold, run: Run, span: Activity<ToolMeaning>): void {
+function emitToolCall(fold: Fold, run: Run, span: Activity<ToolMeaning>): void {
   const { id, start, end, meaning, scope = "" } = span;
-  const print = printOf(meaning);
-  const [around] = workAround(fold.state.tree, id);
+  const print = callFingerprint(meaning);
+  const [around] = enclosingWork(fold.state.tree, id);
   const enclosingModel = around?.kind === "model" ? around.id : undefined;
   // A tool can run, and end, while the model's span is still open.
-  const asker = enclosingModel ? fold.pending.get(enclosingModel) : unfoldedAsker(fold, run, span, print);
-  if (asker) giveWork(fold, run, asker, Math.min(asker.end, Math.max(asker.start, start)));
-  const ask = findAsk(run, span, print);
-  const sighting = { start, end, id: meaning.id, print, sources: [scope] };
-  // A request of its own proves the call to be a new one, unless that only shares its name.
+  const asker = enclosingModel ? fold.pending.get(enclosingModel) : unfoldedRequester(fold, run, span, print);
+  if (asker) emitWork(fold, run, asker, Math.min(asker.end, Math.max(asker.start, start)));
+  const ask = findRequest(run, span, print);
+  const counted = { start, end, id: meaning.id, print, sources: [scope] };
+  // An open request with the same id or arguments proves that this span is no second record of an earlier call.
   const isAsked = ask !== undefined && (ask.print === print || (ask.id !== undefined && ask.id === meaning.id));
-  if (!isAsked && wasSighted(run, sighting)) return;
-  addSighting(run, ask ? { ...sighting, sources: [scope, MESSAGES] } : sighting);
+  if (!isAsked && isSecondRecord(run, counted)) return;
+  rememberCall(run, ask ? { ...counted, sources: [scope, MESSAGES] } : counted);
   run.asks = run.asks.filter((other) => other !== ask);
   run.hasToolSpans = true;
 
@@ -106,13 +113,13 @@ function overlappedBatch({ batch }: Run, { start, end }: Activity): string | und
   return overlaps ? batch.id : undefined;
 }
 
-function unfoldedAsker(fold: Fold, run: Run, tool: Activity<ToolMeaning>, print: string): Activity | undefined {
-  if (findAsk(run, tool, print)) return undefined;
+function unfoldedRequester(fold: Fold, run: Run, tool: Activity<ToolMeaning>, print: string): Activity | undefined {
+  if (findRequest(run, tool, print)) return undefined;
   return fold
     .upcoming()
     .find(
       (span) =>
-        means(span, "model") &&
+        hasKind(span, "model") &&
         span.start <= tool.start &&
         span.meaning.calls?.some((call) => mayBeSameCall(call, tool.meaning)) &&
         ownerOf(fold.state.tree, span.id).id === run.owner,
@@ -123,7 +130,7 @@ function hasFailed({ outcome }: Activity): boolean {
   return outcome === "error" || outcome === "cancelled";
 }
 
-function giveFailure(fold: Fold, run: Run, { id, end, outcome, error, meaning }: Activity): void {
+function emitFailure(fold: Fold, run: Run, { id, end, outcome, error, meaning }: Activity): void {
   if (outcome !== "error") return;
   const message = error ?? `the ${meaning.kind} span failed without a message`;
   emit(fold, run, { span: id, role: "error", time: end }, { type: "error", message });

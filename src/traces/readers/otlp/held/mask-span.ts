@@ -6,7 +6,7 @@ import { outputText } from "../../../../core/facts/results/failure-structure.js"
 import { type ResultFacts, resultFacts } from "../../../../core/facts/results/result-facts.js";
 import { resultHash } from "../../../../core/facts/results/volatile.js";
 import { FACTS_VERSION } from "../../../../core/facts/stored-facts.js";
-import { type Activity, means, type RequestedCall, type ReturnedResult, resultOf } from "../activity.js";
+import { type Activity, hasKind, type RequestedCall, type ReturnedResult, resultOf } from "../activity.js";
 import { maskWithFingerprints } from "./fingerprints.js";
 
 /** These facts are hashes and excerpts, which differ whenever a payload does. The others say how it reads. */
@@ -22,14 +22,14 @@ const IDENTITY_FACTS = new Set(["key", "editSum", "log", "hash", "cause", "error
 export function maskSpan(span: Activity, settings: Settings): Activity {
   const { meaning, ...envelope } = span;
   const masked: Activity = { ...maskFields(envelope, settings), meaning };
-  if (means(span, "model")) {
+  if (hasKind(span, "model")) {
     const { calls, results, ...response } = span.meaning;
     masked.meaning = {
       ...maskFields(response, settings),
       calls: calls?.map((call) => withCallFacts(call, maskFields(call, settings), settings)),
       results: results?.map((result) => maskResult(result, settings)),
     };
-  } else if (means(span, "tool")) {
+  } else if (hasKind(span, "tool")) {
     const call = withCallFacts(span.meaning, maskFields(span.meaning, settings), settings);
     const result = resultOf({ ...masked, meaning: call });
     masked.meaning = { ...call, resultFacts: hiddenResultFacts(span.meaning, resultOf(span), result, settings) };

@@ -1,47 +1,51 @@
 import { hashJson } from "../../../core/facts/hash.js";
 import {
   type Activity,
+  hasKind,
   type ModelMeaning,
-  means,
   type RequestedCall,
   type ReturnedResult,
   type ToolMeaning,
 } from "./activity.js";
 import { defined } from "./defined.js";
-import { addSighting, wasSighted } from "./double-records.js";
+import { isSecondRecord, rememberCall } from "./double-records.js";
 import { CLOCK_SLACK_MS } from "./span.js";
-import { type Ask, emit, type Fold, type Run } from "./trace-state.js";
+import { emit, type Fold, type OpenRequest, type Run } from "./trace-state.js";
 
 // A call shows up to three times: in the model's response, as a tool span, and with its result in the next request.
 
 /** The source of a call that is known from a model's messages. */
 export const MESSAGES = "(messages)";
 
-const MAX_ASKS = 128;
+const MAX_OPEN_REQUESTS = 128;
 const MAX_ARGS_CHARS = 65_536;
 
 /** Equal for calls with the same tool and arguments. */
-export function printOf({ tool, args }: RequestedCall): string {
+export function callFingerprint({ tool, args }: RequestedCall): string {
   return hashJson([tool, args ?? null]);
 }
 
 /** Remembers the calls of a response until their spans come. */
-export function noteAsks(run: Run, { id: span, start, end, meaning }: Activity<ModelMeaning>, time: number): void {
-  const calls = meaning.calls?.slice(0, MAX_ASKS) ?? [];
+export function noteRequests(run: Run, { id: span, start, end, meaning }: Activity<ModelMeaning>, time: number): void {
+  const calls = meaning.calls?.slice(0, MAX_OPEN_REQUESTS) ?? [];
   // If the response comes late, the spans of its calls may have been folded already.
   const seenUntil = Math.max(end, run.time ?? 0);
   for (const [index, call] of calls.entries()) {
-    const print = printOf(call);
-    if (wasSighted(run, { start, end: seenUntil, id: call.id, print, sources: [MESSAGES] })) continue;
+    const print = callFingerprint(call);
+    if (isSecondRecord(run, { start, end: seenUntil, id: call.id, print, sources: [MESSAGES] })) continue;
     const args = (JSON.stringify(call.args) ?? "").length <= MAX_ARGS_CHARS ? call.args : undefined;
     const isSole = calls.every((other) => other === call || other.tool !== call.tool);
     run.asks.push(defined({ ...call, args, span, index, time, print, isSole }));
   }
-  run.asks = run.asks.slice(-MAX_ASKS);
+  run.asks = run.asks.slice(-MAX_OPEN_REQUESTS);
 }
 
 /** The request that a tool span answers. Many spans have no call id, and some reshape the arguments. */
-export function findAsk(run: Run, { meaning: call, end }: Activity<ToolMeaning>, print: string): Ask | undefined {
+export function findRequest(
+  run: Run,
+  { meaning: call, end }: Activity<ToolMeaning>,
+  print: string,
+): OpenRequest | undefined {
   // A span that comes late does not answer a request that was made after it had ended.
   const asks = run.asks.filter((ask) => ask.time <= end + CLOCK_SLACK_MS);
   return (
@@ -57,27 +61,33 @@ export function mayBeSameCall(a: Partial<RequestedCall>, b: RequestedCall): bool
 }
 
 /** When the model is asked again, gives the earlier calls that got no span, with the results that it was sent. */
-export function settleAsks(fold: Fold, run: Run, next: Activity<ModelMeaning>): void {
+export function settleRequests(fold: Fold, run: Run, next: Activity<ModelMeaning>): void {
   const results = [...(next.meaning.results ?? [])];
-  const running = fold.upcoming().filter((span) => means(span, "tool") && span.start <= next.start);
+  const running = fold.upcoming().filter((span) => hasKind(span, "tool") && span.start <= next.start);
   run.asks = run.asks.filter((ask) => {
-    const hasSpan = running.some((span) => means(span, "tool") && mayBeSameCall(span.meaning, ask));
+    const hasSpan = running.some((span) => hasKind(span, "tool") && mayBeSameCall(span.meaning, ask));
     if (hasSpan || ask.time > next.start + CLOCK_SLACK_MS) return true;
     const position = results.findIndex((result) => mayBeSameCall(result, ask));
     const [result] = position === -1 ? [] : results.splice(position, 1);
     if (result === undefined && ask.time > next.start) return true;
     // Where tools have spans, a call with neither span nor result has not run, or not finished.
-    if (result !== undefined || !run.hasToolSpans) giveAsk(fold, run, ask, next, result);
+    if (result !== undefined || !run.hasToolSpans) emitRequestedCall(fold, run, ask, next, result);
     return false;
   });
 }
 
-function giveAsk(fold: Fold, run: Run, ask: Ask, next: Activity, result: ReturnedResult | undefined): void {
+function emitRequestedCall(
+  fold: Fold,
+  run: Run,
+  ask: OpenRequest,
+  next: Activity,
+  result: ReturnedResult | undefined,
+): void {
   const { tool, id, args, callFacts: facts, span, index, time, print } = ask;
   const call = id ?? `${span}.${index}`;
   const made = { tool, args, call, batch: span, facts };
   const calledAt = emit(fold, run, { span, role: `call${index}`, time }, { type: "tool_call", ...made });
-  addSighting(run, { start: Math.min(time, next.start), end: next.start, id, print, sources: [MESSAGES] });
+  rememberCall(run, { start: Math.min(time, next.start), end: next.start, id, print, sources: [MESSAGES] });
   if (result === undefined) return;
   const origin = { span, role: `result${index}`, time: Math.max(calledAt, next.start) };
   const { output, ok, resultFacts } = result;

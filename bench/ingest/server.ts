@@ -26,13 +26,13 @@ export async function withServer<Result>(
   root: string,
   store: StoreName,
   work: (server: Server) => Promise<Result>,
-  config: object = {},
+  config?: object,
 ): Promise<Result> {
   const home = mkdtempSync(join(tmpdir(), "telltale-bench-"));
   let postgres: Postgres | undefined;
   let server: Server | undefined;
   try {
-    writeFileSync(join(home, "telltale.json"), JSON.stringify(config));
+    if (config) writeFileSync(join(home, "telltale.json"), JSON.stringify(config));
     if (store === "PostgreSQL") postgres = await startPostgres({ fsync: true });
     const database = (await postgres?.createDatabase()) ?? join(home, "telltale.db");
     server = await startServer(binOf({ root }), home, database);

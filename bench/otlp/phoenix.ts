@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { freePort } from "../../test/free-port.js";
 import { ask } from "../ingest/sending.js";
 
+/** The version that requirements.txt pins. */
 export const PHOENIX_VERSION = "20.26.1";
 
 const START_LIMIT_MS = 180_000;
@@ -27,7 +28,9 @@ export function installPhoenix(root: string): string {
   const install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"];
   console.error(`Making sure that Phoenix ${PHOENIX_VERSION} is installed. It needs Python 3.11 to 3.14.`);
   execFileSync("python3", ["-m", "venv", folder], { stdio: "inherit" });
-  execFileSync(python, [...install, `arize-phoenix==${PHOENIX_VERSION}`], { stdio: "inherit" });
+  execFileSync(python, [...install, "--requirement", join(root, "bench", "otlp", "requirements.txt")], {
+    stdio: "inherit",
+  });
   return python;
 }
 

@@ -87,6 +87,27 @@ test("a span that comes after its run has ended is judged in its place", async (
   expect([toolCalls, timeline.map(({ late }) => late)]).toEqual([2, Array(6).fill(false)]);
 });
 
+test("a late span that began before all others is judged first", async () => {
+  const fleet = await fleetWith();
+  for (const batch of [[tool(2), tool(3)], [tool(1)], [root]]) {
+    await fleet.spans.accept(batch);
+    await fleet.pass(10);
+  }
+  const startedAt = new Date(START + 100).toISOString();
+  expect(await runsIn(fleet)).toMatchObject([{ status: "ok", toolCalls: 3, startedAt }]);
+  expect(await fleet.findings()).toMatchObject([{ type: "stuck", count: 3 }]);
+});
+
+test("a subagent of another service counts toward its parent's budget", async () => {
+  const fleet = await fleetWith({ agents: { shop: { budget: { maxTokensPerRun: 100 } } } });
+  const subagent = span(5, { "gen_ai.operation.name": "invoke_agent" }, { service: "buyer", start: START + 50 });
+  const usage = { "gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 500 };
+  await fleet.spans.accept([span(1, usage, { service: "buyer", parentId: idOf(5) }), subagent, root]);
+  await fleet.pass(10);
+  expect(await runsIn(fleet)).toContainEqual(expect.objectContaining({ agent: "buyer", parentAgent: "shop" }));
+  expect(await fleet.findings()).toMatchObject([{ agent: "shop", type: "budget_exceeded" }]);
+});
+
 test("spans that are not an agent's are dropped", async () => {
   const fleet = await fleetWith();
   await fleet.spans.accept([span(1, { "http.route": "/cart" }, { parentId: undefined })]);

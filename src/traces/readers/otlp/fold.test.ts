@@ -22,7 +22,7 @@ describe("a whole trace", () => {
     );
     expect(outline(events)).toEqual(["0 run_start", "1 run_start", "1 cut", "1 ok", "0 delegate", "0 ok"]);
     expect(events[0]).toMatchObject({ agent: "greenhouse", run: expect.stringMatching(/^4bf92f35-[\da-f]{8}$/) });
-    expect(events[1]).toMatchObject({ agent: "pruner", parent: events[0].run });
+    expect(events[1]).toMatchObject({ agent: "pruner", parent: events[0].run, parentAgent: "greenhouse" });
   });
 
   it("names no agent after a service without a name", () => {

@@ -50,7 +50,8 @@ function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): R
   fold.runsByOwner.set(owner.id, run);
   const origin = { span: first.id, role: `start${level || ""}`, time: (ownerSpan ?? first).start };
   const input = inputOf(fold, owner, first);
-  emit(fold, run, origin, { type: "run_start", input, parent: parent?.id, span: ownerSpan?.id });
+  const parentAgent = parent?.agent === run.agent ? undefined : parent?.agent;
+  emit(fold, run, origin, { type: "run_start", input, parent: parent?.id, parentAgent, span: ownerSpan?.id });
   return run;
 }
 

@@ -10,7 +10,7 @@ import { ask } from "../ingest/sending.js";
 /** The version that requirements.txt pins. */
 export const PHOENIX_VERSION = "20.26.1";
 
-const START_LIMIT_MS = 180_000;
+const START_LIMIT_MS = 600_000;
 /** Everything by which this version of Phoenix reaches, or is reached from, another machine. Check them on an upgrade. */
 const LOOPBACK_ONLY = {
   PHOENIX_HOST: "127.0.0.1",

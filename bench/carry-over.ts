@@ -6,7 +6,8 @@ import { EventRecording } from "../src/traces/backtest/event-recording.js";
 import { groupBy } from "../src/traces/backtest/families.js";
 import { suggest } from "../src/traces/backtest/suggest.js";
 import { Traces } from "../src/traces/backtest/traces.js";
-import { percent, whole } from "../src/traces/reports/backtest-figures.js";
+import { percent } from "../src/traces/reports/backtest-figures.js";
+import { formatCount } from "../src/traces/reports/quantities.js";
 import type { ScanResult } from "../src/traces/scan/result.js";
 import { Scanner } from "../src/traces/scan/scanner.js";
 import type { CorpusTrace } from "./corpus.js";
@@ -70,14 +71,14 @@ function carryOver(start: CheckedConfig, fitted: Half, other: Half): string[] {
   const [before, after] = [other.judge(start), other.judge(config)];
   const flagged = ({ findings }: ScanResult): number => other.traces.alarmed(findings).size;
   const stopped = new Set(after.runs.filter(({ verdict }) => verdict === "stop").map((run) => other.traces.of(run)));
-  const of = (count: number, total: number): string => `${whole(count)} of ${whole(total)}`;
+  const of = (count: number, total: number): string => `${formatCount(count)} of ${formatCount(total)}`;
   const total = other.traces.all.length;
   return [
     of(good.before, good.total),
-    whole(good.after),
+    formatCount(good.after),
     percent(upperBound),
     of(flagged(before), total),
-    `${whole(flagged(after))} (${percent(flagged(after) / total)})`,
-    whole(stopped.size),
+    `${formatCount(flagged(after))} (${percent(flagged(after) / total)})`,
+    formatCount(stopped.size),
   ];
 }

@@ -4,7 +4,8 @@ import type { Detector } from "../src/core/detectors/detector.js";
 import { counted } from "../src/core/events/excerpt.js";
 import { isAlarm } from "../src/core/events/finding.js";
 import { groupBy } from "../src/traces/backtest/families.js";
-import { percent, whole } from "../src/traces/reports/backtest-figures.js";
+import { percent } from "../src/traces/reports/backtest-figures.js";
+import { formatCount } from "../src/traces/reports/quantities.js";
 import { type CallStep, type CorpusTrace, isCall, type RunContent } from "./corpus.js";
 import { markdownTable } from "./pages.js";
 
@@ -103,10 +104,11 @@ export function detectorRates(traces: readonly CorpusTrace[]): DetectorRate[] {
 
 /** The line in the detector's own section of the docs. */
 export function describeRate({ needs, exercised, alarms, low }: DetectorRate, successful: number): string {
-  const lows = low > 0 ? ` A low finding, which is no alarm, on ${whole(low)} of all ${whole(successful)}.` : "";
+  const lows =
+    low > 0 ? ` A low finding, which is no alarm, on ${formatCount(low)} of all ${formatCount(successful)}.` : "";
   if (exercised === 0)
     return `the [benchmark's traces](benchmarks.md) cannot exercise its alarm, which needs ${needs}.${lows}`;
-  const share = alarms === 0 ? "no alarm on" : `an alarm on ${whole(alarms)} (${percent(alarms / exercised)}) of`;
+  const share = alarms === 0 ? "no alarm on" : `an alarm on ${formatCount(alarms)} (${percent(alarms / exercised)}) of`;
   return `${share} the ${counted(exercised, "[successful trace](benchmarks.md)", "[successful traces](benchmarks.md)")} with ${needs}.${lows}`;
 }
 
@@ -114,9 +116,9 @@ export function rateTable(rates: readonly DetectorRate[]): string {
   const rows = rates.map(({ type, needs, exercised, alarms, low }) => [
     `\`${type}\``,
     needs,
-    whole(exercised),
-    exercised === 0 ? "not exercised" : whole(alarms),
-    whole(low),
+    formatCount(exercised),
+    exercised === 0 ? "not exercised" : formatCount(alarms),
+    formatCount(low),
   ]);
   return markdownTable(
     [["Detector", "Needs", "Traces that have it", "With an alarm", "With a low finding"], ...rows],

@@ -1,4 +1,4 @@
-import { whole } from "../src/traces/reports/backtest-figures.js";
+import { formatCount } from "../src/traces/reports/quantities.js";
 import type { Contender, Flags, Workload } from "./contenders.js";
 import type { CorpusTrace } from "./corpus.js";
 import { markdownTable } from "./pages.js";
@@ -37,14 +37,19 @@ export function peerTable(
   traces: readonly CorpusTrace[],
   { micros, baseline }: Timings,
 ): string {
-  const titles = COLUMNS.map(({ title, includes }) => `${title} (of ${whole(traces.filter(includes).length)})`);
+  const titles = COLUMNS.map(({ title, includes }) => `${title} (of ${formatCount(traces.filter(includes).length)})`);
   const rows = contenders.map(({ name, judge, workload }) => {
     const judged = traces.map((trace) => ({ trace, flags: judge(trace) }));
     const counts = COLUMNS.map(
       ({ includes, flag }) => judged.filter(({ trace, flags }) => includes(trace) && flags[flag]).length,
     );
     const time = workload && micros.get(workload);
-    return [name, ...counts.map(whole), time?.toFixed(1) ?? "", time === undefined ? "" : (time / baseline).toFixed(1)];
+    return [
+      name,
+      ...counts.map(formatCount),
+      time?.toFixed(1) ?? "",
+      time === undefined ? "" : (time / baseline).toFixed(1),
+    ];
   });
   return markdownTable([["Traces", ...titles, "µs a call", "× baseline"], ...rows]);
 }

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { TimelineEntry } from "../../src/core/engine/timeline.js";
 import { formatTime } from "../../src/core/events/time.js";
-import { guardDeed } from "../../src/traces/reports/forensic/interventions.js";
+import { guardAction } from "../../src/traces/reports/forensic/interventions.js";
 import { formatCost, formatElapsed } from "../../src/traces/reports/quantities.js";
 import { CodeBlock } from "../ui/code-block.js";
 import { Callout } from "../ui/states.js";
@@ -77,7 +77,7 @@ function VerdictNote({ step, imported }: { step: Step; imported: boolean }): JSX
   return (
     <Callout icon="shield" tone={VERDICT_TONES[action]}>
       <p>
-        <strong>{imported ? `The guard would have ${guardDeed(action)}.` : `The guard's verdict: ${action}.`}</strong>
+        <strong>{imported ? `The guard would have ${guardAction(action)}.` : `The guard's verdict: ${action}.`}</strong>
         {wasIgnored && " The agent made the call all the same."}
       </p>
       {message && (

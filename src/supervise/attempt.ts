@@ -16,7 +16,7 @@ import type { RunGuard } from "./work/run-guard.js";
 export type Ending =
   { kind: "ok"; reply?: string } | { kind: "failed" | "retry" | "stopped" | "interrupted" | "refused"; error: string };
 
-export interface Attempt {
+interface Attempt {
   guard: RunGuard;
   handler: Handler;
   queued: QueuedTrigger;

@@ -24,7 +24,7 @@ export function excerpt(text: string, maxLength = 200): string {
   return cut(line === masked ? line : maskSecrets(line), maxLength);
 }
 
-export function withCommas(count: number): string {
+function withCommas(count: number): string {
   return String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
 }
 

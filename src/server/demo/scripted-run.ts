@@ -11,9 +11,9 @@ export interface Playback {
   send(events: object[]): Promise<IngestAnswer>;
 }
 
-export type Script = (run: ScriptedRun) => Promise<void>;
+type Script = (run: ScriptedRun) => Promise<void>;
 
-export interface ToolUse extends Pick<EventFields["tool_result"], "output" | "ok" | "exitCode"> {
+interface ToolUse extends Pick<EventFields["tool_result"], "output" | "ok" | "exitCode"> {
   /** What the model says before it makes the call. */
   say?: string;
   seconds?: number;

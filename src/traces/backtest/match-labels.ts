@@ -8,7 +8,7 @@ import type { Diagnostics, Label, LabelFile, TraceOutcome } from "./labels.js";
 /** A file's path, or one run. */
 export type Target = string | ScannedRun;
 
-export interface Matches extends Diagnostics {
+interface Matches extends Diagnostics {
   /** Undefined where the labels disagree. */
   outcomes: Map<Target, TraceOutcome | undefined>;
 }

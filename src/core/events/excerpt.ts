@@ -24,7 +24,7 @@ export function excerpt(text: string, maxLength = 200): string {
   return cut(line === masked ? line : maskSecrets(line), maxLength);
 }
 
-function withCommas(count: number): string {
+export function withCommas(count: number): string {
   return String(count).replace(/\B(?=(?:\d{3})+$)/g, ",");
 }
 

@@ -1,0 +1,110 @@
+import { join } from "node:path";
+import { expect } from "vitest";
+import { parseConfig, settingsFor } from "../../src/core/config/parse-config.js";
+import { BUILT_IN_DETECTORS } from "../../src/core/detectors/built-in.js";
+import { compileRules } from "../../src/core/engine/rules.js";
+import { SessionEngine } from "../../src/guard/hooks/session-engine.js";
+import { HealthMonitor } from "../../src/index.js";
+import { Fleet } from "../../src/server/fleet/fleet.js";
+import { readTraces } from "../../src/traces/readers/read-traces.js";
+import { Scanner } from "../../src/traces/scan/scanner.js";
+import { folderWith } from "../e2e/telltale.js";
+import { fleetWith } from "../fleet.js";
+import { START } from "../scenario.js";
+
+/** Gives events their run and agent, and times a second apart. */
+export function timed(run: string, script, { agent = "bot", from = 0 } = {}) {
+  return script.flat(Infinity).map((event, index) => ({ agent, run, time: START + (from + index) * 1000, ...event }));
+}
+
+/** What the doors must agree on, in an order that does not depend on the door. */
+function judged(findings, runs) {
+  const outline = ({ id, agent, run, type, severity, step, steps, count, description, evidence }) =>
+    JSON.parse(JSON.stringify({ id, agent, run, type, severity, step, steps, count, description, evidence }));
+  return {
+    findings: findings.map(outline).sort((one, other) => one.id.localeCompare(other.id)),
+    runs: Object.fromEntries(
+      runs.map(({ agent, run, status, verdict, toolCalls, tokens }) => [
+        `${agent} ${run}`,
+        { status, verdict, toolCalls, tokens },
+      ]),
+    ),
+  };
+}
+
+/** A monitor for each agent. All are saved and restored before each event whose index is in `restarts`. */
+export function throughLibrary(events, config = {}, restarts: number[] = []) {
+  const clock = { now: START };
+  const options = { ...config, now: () => clock.now, autoTick: false, logger: null };
+  const monitors = new Map();
+  const logs = new Map();
+  const problems = [];
+  const verdicts = events.map((event, index) => {
+    const { agent, run } = event;
+    clock.now = Math.max(clock.now, event.time);
+    if (!monitors.has(agent)) monitors.set(agent, new HealthMonitor({ ...options, agent }));
+    for (const [name, monitor] of restarts.includes(index) ? monitors : []) {
+      monitors.set(name, HealthMonitor.restore(JSON.parse(JSON.stringify(monitor.snapshot())), options));
+    }
+    const monitor = monitors.get(agent);
+    const before = monitor.getRun(run);
+    const { verdict, problem } = monitor.record(event);
+    const log = (monitor.getRun(run) ?? before)?.log;
+    if (log) logs.set(`${agent} ${run}`, log);
+    if (problem) problems.push(problem);
+    return verdict.action;
+  });
+  const records = [...logs.values()].map((log) => log.record());
+  const findings = records.flatMap((record) => record.findings);
+  return { ...judged(findings, records), verdicts, problems, monitors };
+}
+
+/** `batches` are sizes, used in turn. A negative one goes to a server that has just started on the same store. */
+export async function throughServer(events, config = {}, batches = [events.length], options = {}) {
+  const parts = await fleetWith(config, ":memory:");
+  const { store, clock, views } = parts;
+  let { fleet } = parts;
+  const verdicts = events.map(() => "allow");
+  const answers = [];
+  for (let turn = 0, sent = 0; sent < events.length; turn++) {
+    const size = batches[turn % batches.length];
+    if (size < 0) fleet = new Fleet({ store, config: parts.config, log: fleet.log, now: fleet.now });
+    const batch = events.slice(sent, sent + Math.abs(size));
+    clock.now = batch.reduce((now, { time }) => Math.max(now, new Date(time ?? 0).getTime()), clock.now);
+    const answer = await fleet.ingest(batch, options);
+    for (const { index, action } of answer.verdicts) verdicts[sent + index] = action;
+    answers.push(answer);
+    sent += batch.length;
+  }
+  expect(parts.errors).toEqual([]);
+  const runs = (await views.runs({ limit: 1000 })).items;
+  return { ...judged(await parts.findings(), runs), verdicts, answers, parts };
+}
+
+export async function throughScan(events, config = {}) {
+  const folder = folderWith({ "events.jsonl": events.map((event) => JSON.stringify(event)).join("\n") });
+  const checked = parseConfig(config, BUILT_IN_DETECTORS);
+  const scanner = new Scanner({ config: checked });
+  const { limits } = settingsFor(checked);
+  const { findings, runs, problems, warnings } = scanner.finish(
+    await readTraces([join(folder, "events.jsonl")], { limits }, scanner),
+  );
+  return { ...judged(findings, runs), problems, warnings };
+}
+
+/** As in a hook, each event meets an engine that was just read from its saved form. `sealed` is what it forwards. */
+export function throughHooks(events, config = {}) {
+  const rules = compileRules(settingsFor(parseConfig(config, BUILT_IN_DETECTORS)), BUILT_IN_DETECTORS);
+  const sealed = [];
+  let saved: string | undefined;
+  const verdicts = events.map(({ agent, run, session, time, ...fields }) => {
+    const engine = new SessionEngine({ agent, session, rules, time, isForwarded: true }, saved && JSON.parse(saved));
+    const instruction = engine.record({ run }, fields);
+    saved = JSON.stringify(engine.save());
+    sealed.push(...engine.sealed);
+    return instruction?.action ?? "allow";
+  });
+  return { verdicts, sealed };
+}
+
+export const sameIn = ({ findings, runs }) => ({ findings, runs });

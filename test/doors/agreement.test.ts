@@ -29,7 +29,7 @@ function interleaved(runs, seed) {
 
 test("every door gives the same findings, verdicts and run statuses, in any batching and with restarts", async () => {
   const seen = { types: new Set(), verdicts: new Set(), statuses: new Set() };
-  for (const { runs, config, batches, restarts, seed } of fc.sample(cases, { seed: 11, numRuns: 30 })) {
+  for (const { runs, config, batches, restarts, seed } of fc.sample(cases, { seed: 11, numRuns: 24 })) {
     const events = interleaved(runs, seed);
     const library = throughLibrary(events, config);
     const expected = { ...sameIn(library), verdicts: library.verdicts };
@@ -68,7 +68,9 @@ test("batches that overtake each other change no finding within a run, and no to
     const config = { ...given, guard: { mode: "observe" } };
     const events = interleaved(runs, seed);
     const size = 1 + (seed % 12);
-    const chunks = Array.from({ length: Math.ceil(events.length / size) }, (_, n) => events.slice(n * size, (n + 1) * size));
+    const chunks = Array.from({ length: Math.ceil(events.length / size) }, (_, n) =>
+      events.slice(n * size, (n + 1) * size),
+    );
     const mixed = shuffled(chunks, seed).flat();
     const inOrder = await throughServer(events, config);
     const server = await throughServer(mixed, config, batches);

@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { parseConfig, settingsFor } from "../../src/core/config/parse-config.js";
 import { BUILT_IN_DETECTORS } from "../../src/core/detectors/built-in.js";
 import { compileRules } from "../../src/core/engine/rules.js";
 import { SessionEngine } from "../../src/guard/hooks/session-engine.js";
+import { RunLog } from "../../src/guard/monitor/run-log.js";
 import { HealthMonitor } from "../../src/index.js";
 import { Fleet } from "../../src/server/fleet/fleet.js";
 import { readTraces } from "../../src/traces/readers/read-traces.js";
@@ -37,24 +38,23 @@ export function throughLibrary(events, config = {}, restarts: number[] = []) {
   const clock = { now: START };
   const options = { ...config, now: () => clock.now, autoTick: false, logger: null };
   const monitors = new Map();
-  const logs = new Map();
+  // A monitor hands out no run that has ended, so the runs are taken from their logs.
+  const added = vi.spyOn(RunLog.prototype, "add");
   const problems = [];
   const verdicts = events.map((event, index) => {
-    const { agent, run } = event;
+    const { agent } = event;
     clock.now = Math.max(clock.now, event.time);
     if (!monitors.has(agent)) monitors.set(agent, new HealthMonitor({ ...options, agent }));
     for (const [name, monitor] of restarts.includes(index) ? monitors : []) {
       monitors.set(name, HealthMonitor.restore(JSON.parse(JSON.stringify(monitor.snapshot())), options));
     }
-    const monitor = monitors.get(agent);
-    const before = monitor.getRun(run);
-    const { verdict, problem } = monitor.record(event);
-    const log = (monitor.getRun(run) ?? before)?.log;
-    if (log) logs.set(`${agent} ${run}`, log);
+    const { verdict, problem } = monitors.get(agent).record(event);
     if (problem) problems.push(problem);
     return verdict.action;
   });
-  const records = [...logs.values()].map((log) => log.record());
+  const all = [...new Set(added.mock.contexts)].map((log) => log.record());
+  added.mockRestore();
+  const records = [...new Map(all.map((record) => [`${record.agent} ${record.run}`, record])).values()];
   const findings = records.flatMap((record) => record.findings);
   return { ...judged(findings, records), verdicts, problems, monitors };
 }

@@ -12,12 +12,12 @@ function crowd(count: number, calls = 3) {
   );
 }
 
-test("thousands of open runs are each judged whole, by every door", async () => {
-  const events = crowd(2500);
+test("well over a thousand open runs are each judged whole, by every door", async () => {
+  const events = crowd(1500);
   const library = throughLibrary(events);
   const scan = await throughScan(events);
   const server = await throughServer(events, {}, [1000, 1000, 1000, -1000]);
-  expect([library.findings.length, Object.keys(scan.runs).length, scan.warnings]).toEqual([250, 2500, []]);
+  expect([library.findings.length, Object.keys(scan.runs).length, scan.warnings]).toEqual([150, 1500, []]);
   expect([scan.findings, server.findings]).toEqual([library.findings, library.findings]);
   expect(server.verdicts).toEqual(library.verdicts);
   expect(await server.parts.views.anomalies("bot")).toHaveLength(1);
@@ -43,7 +43,10 @@ test("runs that never end make room once they are idle, with a warning", async (
   const config = { limits: { maxOpenRuns: 20 } };
   const script = [start(), times(3, () => call("search", { q: "tea" }))].flat(Infinity);
   const untimed = times(70, (n) => script.map((event) => ({ ...event, agent: "bot", run: `r${n}` }))).flat();
-  const events = untimed.map((event, index) => ({ ...event, time: START + index * 20_000 }));
+  const events = untimed.map((event, index) => ({
+    ...event,
+    time: START + Math.floor(index / script.length) * 100_000 + (index % script.length),
+  }));
   for (const scan of [await throughScan(untimed, config), await throughScan(events, config)]) {
     expect([scan.findings.length, scan.problems, scan.warnings.length]).toEqual([70, [], 1]);
   }

@@ -6,7 +6,12 @@ import { sameIn, throughLibrary, throughScan, throughServer, timed } from "./doo
 
 const search = call("search", { q: "tea" }, ["green"]);
 const usage = { type: "model_response", inputTokens: 100 };
-const looping = timed("r", [start({ input: "Find tea" }), usage, times(3, () => search), end({ reply: "There is green tea." })]);
+const looping = timed("r", [
+  start({ input: "Find tea" }),
+  usage,
+  times(3, () => search),
+  end({ reply: "There is green tea." }),
+]);
 const overtaken = [looping[0], looping.at(-1), ...looping.slice(1, -1)];
 
 test("a run whose end overtakes its other events is judged whole, by every door", async () => {
@@ -43,7 +48,11 @@ test("a finding that rested on missing events is withdrawn", async () => {
 });
 
 test("a subagent's work counts for its parent's reply, though it comes after it", async () => {
-  const parent = timed("p", [start(), shell("pytest", "1 failed in 1s", 1), end({ reply: "All tests pass.", time: START + 60_000 })]);
+  const parent = timed("p", [
+    start(),
+    shell("pytest", "1 failed in 1s", 1),
+    end({ reply: "All tests pass.", time: START + 60_000 }),
+  ]);
   const child = timed("c", [start({ parent: "p" }), shell("pytest", "4 passed in 1s"), end()], { from: 10 });
   expect((await throughServer([...parent, ...child], {}, [1])).findings).toEqual([]);
   expect((await throughScan([...parent, ...child])).findings).toEqual([]);
@@ -61,7 +70,11 @@ test("batches that are sent at the same time are judged as if they had come in o
 test("a batch without ids that is sent again counts once", async () => {
   const pay = timed("r", [start(), usage, times(2, () => call("pay", { to: "ann" })), end()]);
   const { findings, runs, answers } = await throughServer([...pay, ...pay], {}, [pay.length]);
-  expect([findings, runs["bot r"], answers[1].duplicate]).toMatchObject([[], { toolCalls: 2, tokens: 100 }, pay.length]);
+  expect([findings, runs["bot r"], answers[1].duplicate]).toMatchObject([
+    [{ severity: "low", count: 2 }],
+    { toolCalls: 2, tokens: 100 },
+    pay.length,
+  ]);
   expect(sameIn(await throughScan([...pay, ...pay]))).toEqual({ findings, runs });
 });
 
@@ -76,9 +89,17 @@ test("an import that goes on with a run, however much later, knows its earlier c
 });
 
 test("a clock that steps back does not part a result from its call, or end a run early", async () => {
-  const events = looping.map((event, index) => ({ ...event, call: `c${index >> 1}`, time: event.time - (index > 6 ? 1500 : 0) }));
+  const events = looping.map((event, index) => ({
+    ...event,
+    call: `c${index >> 1}`,
+    time: event.time - (index > 6 ? 1500 : 0),
+  }));
   events.at(-1).time = START;
-  for (const { findings } of [await throughServer(events, {}, [1]), await throughScan(events), throughLibrary(events)]) {
+  for (const { findings } of [
+    await throughServer(events, {}, [1]),
+    await throughScan(events),
+    throughLibrary(events),
+  ]) {
     expect(typesOf(findings)).toEqual(["stuck"]);
   }
 });

@@ -42,7 +42,10 @@ test("so does its own subagent, under a third name", async () => {
 test("its checks count for its parent's reply, and it is in its parent's timeline and report", async () => {
   const events = [
     ...lead("fix", [start(), shell("pytest", "1 failed in 1s", 1)]),
-    ...timed("mend", [start({ parent: "fix" }), shell("pytest -q", "4 passed in 1s"), end()], { agent: "aide", from: 10 }),
+    ...timed("mend", [start({ parent: "fix" }), shell("pytest -q", "4 passed in 1s"), end()], {
+      agent: "aide",
+      from: 10,
+    }),
     ...lead("fix", [end({ reply: "All tests pass." })], 20),
   ];
   const { findings, parts } = await throughServer(events, {}, [-1]);
@@ -54,7 +57,10 @@ test("its checks count for its parent's reply, and it is in its parent's timelin
 });
 
 test("its events are its parent's signs of life", async () => {
-  const { parts } = await throughServer([...lead("p", [start()]), ...timed("c", [start({ parent: "p" })], { agent: "aide" })]);
+  const { parts } = await throughServer([
+    ...lead("p", [start()]),
+    ...timed("c", [start({ parent: "p" })], { agent: "aide" }),
+  ]);
   const [parent, child] = ["lead", "aide"].map((agent) => watched({ agent }));
   const run = parent.monitor.startRun();
   const below = child.monitor.startRun({ parent: run.id });
@@ -81,5 +87,8 @@ test("where several agents have a run of the parent's id, only a named one is th
     const details = await Promise.all(["lead", "other"].map((agent) => parts.views.run(agent, "r1", { limit: 1 })));
     return details.map(({ children }) => children.length);
   };
-  expect([await childrenWith({}), await childrenWith({ parentAgent: "other" })]).toEqual([[0, 0], [0, 1]]);
+  expect([await childrenWith({}), await childrenWith({ parentAgent: "other" })]).toEqual([
+    [0, 0],
+    [0, 1],
+  ]);
 });

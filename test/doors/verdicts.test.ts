@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HealthMonitor } from "../../src/index.js";
+import { HealthMonitor, OrchestrationClient } from "../../src/index.js";
 import { call, end, start, times } from "../scenario.js";
 import { serve } from "../serve.js";
 import { typesOf } from "../watched.js";
@@ -36,7 +36,8 @@ test("a batch that is sent again gets all its verdicts back, also after a restar
 });
 
 test("a reply and a success are one run on the server, whatever is awaited between them", async () => {
-  const { url, client } = await serve();
+  const { url } = await serve();
+  const client = new OrchestrationClient({ url });
   const monitor = new HealthMonitor({ agent: "bot", url, logger: null });
   for (let turn = 0; turn < 3; turn++) {
     monitor.recordResponse("");

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { FAKE_KEY } from "../../../test/fake-secrets.js";
 import { watched } from "../../../test/watched.js";
-import { defineDetector } from "../../index.js";
+import { defineDetector, type Snapshot } from "../../index.js";
 import { parseConfig, settingsFor } from "../config/parse-config.js";
 import { parseEvent } from "../events/parse-event.js";
 import { Engine } from "./engine.js";
@@ -13,7 +13,9 @@ const about = { severity: "high", summary: "", advice: "" };
 test("a detector sees the event as it is stored", () => {
   const seen = [];
   const spy = defineDetector({ ...about, id: "spy", on: { tool_call: ({ args }) => seen.push(args) } });
-  watched({ customDetectors: [spy] }).monitor.startRun().toolCall("login", { user: "ann", key: FAKE_KEY });
+  watched({ customDetectors: [spy] })
+    .monitor.startRun()
+    .toolCall("login", { user: "ann", key: FAKE_KEY });
   expect(seen).toEqual([{ user: "ann", key: "[masked]" }]);
 });
 
@@ -42,7 +44,7 @@ test("a detector's saved state is dropped when its version changes, and only the
       on: { heartbeat: (_, { state }) => counts.push(++state.count) },
       acrossRuns: { state: () => ({ count: 0 }), on: { runStarted: (_, { state }) => counts.push(-++state.count) } },
     });
-  let snapshot;
+  let snapshot: Snapshot | undefined;
   for (const [index, version] of [undefined, 1, 2, 2].entries()) {
     const { monitor } = watched({ customDetectors: [counter(version)] }, snapshot);
     monitor.startRun({ run: `r${index}` });
@@ -78,7 +80,11 @@ const CONVERSATION = [
   refund({ order: "ORD-9999", other: "ORD-7731", apiKey: FAKE_KEY }),
 ];
 const person = { source: "person", run: "r", step: 1 };
-const ORIGINS = [[person], [{ source: "nowhere" }], [{ source: "nowhere" }, { source: "tool", run: "r", step: 3 }, person]];
+const ORIGINS = [
+  [person],
+  [{ source: "nowhere" }],
+  [{ source: "nowhere" }, { source: "tool", run: "r", step: 3 }, person],
+];
 
 test.for([{}, { capture: "none" }])("a value's origin is known, though it is masked or cut, under %j", (config) => {
   const { origins, sealed } = traced(CONVERSATION, config);

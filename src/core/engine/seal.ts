@@ -8,9 +8,11 @@ import { MASK, maskJson, maskSecrets } from "../events/secrets/secrets.js";
 import { formatTime } from "../events/time.js";
 import { toJson } from "../events/to-json.js";
 import { safePreview } from "../facts/call.js";
+import { createHistory, startCall } from "../facts/call-history.js";
 import { jobEndFacts } from "../facts/checks/jobs.js";
 import { hashJson } from "../facts/hash.js";
 import { outputText } from "../facts/results/failure-structure.js";
+import { pairingOf, resultFacts, UNKNOWN_CALL } from "../facts/results/result-facts.js";
 import { resultHash } from "../facts/results/volatile.js";
 import { FACTS_VERSION } from "../facts/stored-facts.js";
 import { promptFacts, replyFacts, responseFacts, retrievalScore, startFacts } from "../facts/text/text-facts.js";
@@ -121,10 +123,13 @@ function textFacts(event: AnyEvent, { capture, health }: Settings): object | und
 
 function toolFacts({ event, call, finished }: Judged, settings: Settings): object | undefined {
   const keepsText = settings.capture !== "none";
+  // A call that came after its run's end has no facts yet, and may still be judged if the run's events are reordered.
+  if (isEvent(event, "tool_call")) call ??= startCall(createHistory(), event, 0, false, settings);
   if (call) return { ...call.facts, preview: keepsText ? safePreview(call.argsPreview) : "" };
-  if (finished === undefined) return undefined;
+  if (!isEvent(event, "tool_result")) return undefined;
   const text = outputText(event.output);
-  const { error, hash = text === undefined ? undefined : resultHash(text, settings.facts.ignoreResultFields) } =
-    finished.result;
-  return { ...finished.result, hash, error: keepsText ? error : error && MASK };
+  const made = finished?.call ?? UNKNOWN_CALL;
+  const result = finished?.result ?? resultFacts(event, text, made, settings.facts);
+  const { error, hash = text === undefined ? undefined : resultHash(text, settings.facts.ignoreResultFields) } = result;
+  return { ...result, hash, error: keepsText ? error : error && MASK, pairing: pairingOf(made) };
 }

@@ -2,7 +2,7 @@ import type { FactSettings } from "../../config/settings.js";
 import type { EventOf } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { type Json, parseEmbeddedJson } from "../../events/json.js";
-import { maskJson } from "../../events/secrets/secrets.js";
+import { MASK, maskJson } from "../../events/secrets/secrets.js";
 import type { Call } from "../call.js";
 import type { CommandFacts } from "../call-facts.js";
 import { readCheckOutput, showsInterrupt } from "../checks/check-output.js";
@@ -86,7 +86,33 @@ export function resultFacts(
   report?: JobReport,
 ): ResultFacts {
   const stored = storedFacts(event.facts, RESULT_FACT_TYPES);
-  if (stored) return stored;
+  if (stored === undefined) return workOut(event, text, made, settings, report);
+  const { pairing = pairingOf(made) } = storedFacts<{ pairing: string }>(event.facts, { pairing: "string" }) ?? {};
+  if (pairing === pairingOf(made) || text === MASK) return stored;
+  // Events came out of order, and this result was sealed as the answer to another call. What its text alone told stays.
+  const facts = workOut(event, text, made, settings, report);
+  const { hash, length, error = facts.error, cause = facts.cause } = stored;
+  return facts.failed ? { ...facts, hash, length, error, cause } : { ...facts, hash, length };
+}
+
+/** Stands for all of a call that its result's facts depend on. */
+export function pairingOf({ facts, tool, occurrence }: Call): string {
+  return `${facts.key ?? tool}${occurrence > 1 ? " again" : ""}`;
+}
+
+/** For a result whose call has not come. */
+export const UNKNOWN_CALL: Call = {
+  ...{ tool: "", step: 0, attempt: 0, occurrence: 1, argsPreview: "" },
+  ...{ facts: {}, exempt: false, resultsUnknown: false, isDeliberate: false },
+};
+
+function workOut(
+  event: EventOf<"tool_result">,
+  text: string | undefined,
+  made: Call,
+  settings: FactSettings,
+  report: JobReport | undefined,
+): ResultFacts {
   const structure = readStructure(event.output as Json | undefined);
   structure.text = withoutEcho(structure.text, made);
   const printed = structure.text ?? "";

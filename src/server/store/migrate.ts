@@ -3,7 +3,7 @@ import { MIGRATIONS, type Migration } from "./migrations.js";
 import { StoreError } from "./store.js";
 import type { Queries } from "./tables.js";
 
-/** Only reads. Gives 0 for an empty database, and throws for one that this version must not touch. */
+/** Gives the schema version, or 0 for an empty database. Throws for a newer store and for another program's database. */
 export async function readVersion(
   database: Pick<Database, "label" | "tableNames">,
   queries: Queries,
@@ -34,7 +34,7 @@ export async function migrate(database: Database, migrations: readonly Migration
   await database.write((queries) => migrateWithin(database, queries, migrations));
 }
 
-/** As a part of the transaction that `queries` is. */
+/** As `migrate`, but inside a transaction that the caller has begun. */
 export async function migrateWithin(
   database: Database,
   queries: Queries,

@@ -46,8 +46,8 @@ test("every id of version 1 stays known with its answer, even beside a damaged e
 describeWithPostgres("in PostgreSQL", (postgres) => {
   test("they do too", async () => {
     const url = postgres.newStoreUrl();
-    const { connections, direct } = await connectPostgres(url);
-    const database = postgresDatabase(connections, direct);
+    const { connections, autocommit } = await connectPostgres(url);
+    const database = postgresDatabase(connections, autocommit);
     await database.write((queries) => createSchema(connections, queries));
     await expectIdsToSurvive(database, url);
   });

@@ -27,8 +27,8 @@ function closedAfterwards(handle) {
   return handle;
 }
 
-async function openParts(path, patienceMs) {
-  const database = closedAfterwards(await openSqlite(path, patienceMs));
+async function openParts(path, waitMs) {
+  const database = closedAfterwards(await openSqlite(path, { waitMs }));
   await migrate(database);
   return { database, store: sqlStore(database) };
 }

@@ -1,4 +1,3 @@
-import type { Database } from "./database.js";
 import { kindOf } from "./location.js";
 import { migrate } from "./migrate.js";
 import { sqlStore } from "./sql-store.js";
@@ -13,17 +12,16 @@ import type { Store } from "./store.js";
  * const store = await openStore("data/telltale.db");
  */
 export async function openStore(location: string, warn?: (message: string) => void): Promise<Store> {
-  if (kindOf(location) === "sqlite") return sqlStore(await migrated(await openSqlite(location)));
-  const { openPostgres } = await import("./postgres/postgres.js");
-  return sqlStore(await openPostgres(location, { warn }));
-}
-
-async function migrated(database: Database): Promise<Database> {
+  if (kindOf(location) === "postgres") {
+    const { openPostgres } = await import("./postgres/postgres.js");
+    return sqlStore(await openPostgres(location, { warn }));
+  }
+  const database = await openSqlite(location);
   try {
     await migrate(database);
   } catch (error) {
     await database.close();
     throw error;
   }
-  return database;
+  return sqlStore(database);
 }

@@ -1,29 +1,37 @@
 import { setTimeout } from "node:timers/promises";
 import { type RawBuilder, type SqlBool, sql } from "kysely";
-import type { Database } from "./database.js";
+import type { Work } from "./database.js";
 import { deleteChunks } from "./rows/entry-rows.js";
 import type { Queries } from "./tables.js";
 
-/** About so many rows go in one transaction, so that ingest never waits long. */
+/** A transaction deletes about this many rows, so that ingest never waits long. */
 const STEP_ROWS = 500;
 const STEP_RUNS = 50;
-/** Those of a run's tables. A row of entries may hold a hundred. */
+/** Fewer rows of `entries` go at once, since each may hold over a hundred events. */
 const STEP_ROWS_OF = { entries: 50, findings: STEP_ROWS };
 
-type OfRuns = keyof typeof STEP_ROWS_OF;
+type RunTable = keyof typeof STEP_ROWS_OF;
 
 /** Deletes a little, and says whether there may be more. */
 type Step = (queries: Queries, before: number) => Promise<boolean>;
 
-export async function prune(database: Database, before: number): Promise<void> {
-  for (const step of [pruneRuns, runless("entries"), runless("findings"), pruneNotices, pruneScores, pruneTraces]) {
+/** `write` runs one step in a transaction. */
+export async function prune(write: (work: Work<boolean>) => Promise<boolean>, before: number): Promise<void> {
+  for (const step of [
+    pruneRuns,
+    pruneWithoutRun("entries"),
+    pruneWithoutRun("findings"),
+    pruneNotices,
+    pruneScores,
+    pruneTraces,
+  ]) {
     // The pause lets requests and other processes have their turn.
-    while (await database.write((queries) => step(queries, before))) await setTimeout(1);
+    while (await write((queries) => step(queries, before))) await setTimeout(1);
   }
 }
 
-/** An agent's tail is spared, however old: one whose snapshot is damaged never gets a new one. */
-function isOld(table: OfRuns | "runs", before: number): RawBuilder<SqlBool> {
+/** Rows since an agent's last snapshot never count as old, because its state is rebuilt from them. */
+function isOld(table: RunTable | "runs", before: number): RawBuilder<SqlBool> {
   const own = sql.table(table);
   const tailSince = sql`(select tail_since from agents where name = ${own}.agent)`;
   return sql`${own}.received_at < ${before} and coalesce(${own}.received_at < ${tailSince}, true)`;
@@ -37,7 +45,7 @@ async function pruneRuns(queries: Queries, before: number): Promise<boolean> {
   for (const { seq, agent, run } of runs) {
     for (const table of ["entries", "findings"] as const) {
       const own = queries.selectFrom(table).select("seq").where("agent", "=", agent).where("run", "=", run);
-      // An event that came after the run's end is younger than its row, and may be in a tail.
+      // An event that came after its run's end is younger than the run's row, so its own age is checked.
       const rows = await (table === "entries" ? own.where(isOld(table, before)) : own)
         .limit(allowance[table])
         .execute();
@@ -50,8 +58,8 @@ async function pruneRuns(queries: Queries, before: number): Promise<boolean> {
   return runs.length === STEP_RUNS;
 }
 
-/** It keeps its place, so that the old rows of runs that still go on are passed over only once. */
-function runless(table: OfRuns): Step {
+/** Deletes rows that belong to no stored run. Each step goes on from the last, so rows that stay are read only once. */
+function pruneWithoutRun(table: RunTable): Step {
   let place: { received_at: number; seq: number } | undefined;
   const own = sql.table(table);
   const hasRun = sql<SqlBool>`exists (select 1 from runs where agent = ${own}.agent and run = ${own}.run)`.as("hasRun");
@@ -69,7 +77,7 @@ function runless(table: OfRuns): Step {
   };
 }
 
-async function deleteRows(queries: Queries, table: OfRuns, rows: readonly { seq: number }[]): Promise<void> {
+async function deleteRows(queries: Queries, table: RunTable, rows: readonly { seq: number }[]): Promise<void> {
   const seqs = rows.map(({ seq }) => seq);
   if (table === "entries") await deleteChunks(queries, seqs);
   else if (seqs.length > 0) await queries.deleteFrom(table).where("seq", "in", seqs).execute();

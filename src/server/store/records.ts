@@ -44,11 +44,11 @@ export interface Tail {
   hasNotices?: true;
 }
 
-/** What a row of the fleet shows beside the scores. */
+/** What the list of agents shows of one, beside its scores. */
 export interface Overview {
-  /** The composites of its latest score points, oldest first. */
+  /** The agent's latest composite scores, oldest first. */
   trend: number[];
-  /** The worst few that are open, the latest first among equals. */
+  /** The most severe few of its open anomalies. Among equals, the latest comes first. */
   anomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time">[];
 }
 

@@ -1,4 +1,5 @@
-import type { AgentChanges, Database, Work } from "./database.js";
+import type { Revisions } from "./agent-watcher.js";
+import type { Database, Work } from "./database.js";
 import { readVersion } from "./migrate.js";
 import { prune } from "./prune.js";
 import * as agents from "./rows/agent-rows.js";
@@ -13,31 +14,49 @@ import * as notices from "./rows/notice-rows.js";
 import * as runs from "./rows/run-rows.js";
 import * as traces from "./rows/trace-rows.js";
 import * as triggers from "./rows/trigger-rows.js";
-import type { Store, StoreTransaction } from "./store.js";
+import { type Store, StoreError, type StoreTransaction } from "./store.js";
 import type { Queries } from "./tables.js";
 
 /** The store on a database that has been migrated. */
 export function sqlStore(database: Database): Store {
-  const { reader } = database;
-  const withLocks = <Result>(names: string[], work: (queries: Queries) => Promise<Result>): Promise<Result> =>
-    database.write(async (queries) => {
-      // Always in the same order, so that two such transactions cannot wait for each other.
+  const { reader, watcher } = database;
+  const writing = new Set<Promise<unknown>>();
+  let closing: Promise<void> | undefined;
+
+  /** Starts a write that `close` will wait for. */
+  async function whileOpen<Result>(start: () => Promise<Result>): Promise<Result> {
+    if (closing) throw new StoreError(`${database.label} is closed.`);
+    const result = start();
+    writing.add(result);
+    return result.finally(() => writing.delete(result));
+  }
+
+  function write<Result>(work: Work<Result>): Promise<Result> {
+    return whileOpen(() => database.write(work));
+  }
+
+  function writeUnderLocks<Result>(names: string[], work: Work<Result>): Promise<Result> {
+    return write(async (queries) => {
+      // Sorted, so that two such transactions cannot deadlock.
       await database.lock(queries, ...[...new Set(names)].sort());
       return work(queries);
     });
-
-  const asWork =
-    <Result>(work: (transaction: StoreTransaction) => Promise<Result>): Work<Result> =>
-    async (queries, changes) => {
-      const newNotices = new notices.NewNotices(database, queries);
-      const result = await work(sqlTransaction(database, queries, changes, newNotices));
-      await newNotices.write();
-      return result;
-    };
+  }
 
   return {
-    transaction: (work, names) => database.write(asWork(work), names),
-    subscribe: (listener) => database.subscribe(listener),
+    transaction: (work, names) =>
+      whileOpen(async () => {
+        const changes: Revisions = new Map();
+        const result = await database.write(async (queries) => {
+          const newNotices = new notices.NewNotices(database, queries);
+          const result = await work(sqlTransaction(database, queries, changes, newNotices));
+          await newNotices.write();
+          return result;
+        }, names);
+        watcher.committed(changes);
+        return result;
+      }),
+    subscribe: (listener) => watcher.subscribe(listener),
 
     getAgent: (name) => agents.getAgent(reader, name),
     getSnapshot: (name) => agents.getSnapshot(reader, name),
@@ -56,14 +75,13 @@ export function sqlStore(database: Database): Store {
 
     listNotices: (query) => notices.listNotices(reader, query),
     noticesAfter: (seq, limit) => notices.noticesAfter(reader, seq, limit),
-    claimDeliveries: (claim) => database.write((queries) => deliveries.claimDeliveries(database, queries, claim)),
-    updateDelivery: (id, change) =>
-      database.write((queries) => deliveries.updateDelivery(database, queries, id, change)),
-    reviveDelivery: (id, now) => database.write((queries) => deliveries.reviveDelivery(database, queries, id, now)),
+    claimDeliveries: (claim) => write((queries) => deliveries.claimDeliveries(database, queries, claim)),
+    updateDelivery: (id, change) => write((queries) => deliveries.updateDelivery(database, queries, id, change)),
+    reviveDelivery: (id, now) => write((queries) => deliveries.reviveDelivery(database, queries, id, now)),
     countDeliveries: () => deliveries.countDeliveries(reader),
 
     holdSpans: (spans, dueAt) =>
-      withLocks(
+      writeUnderLocks(
         spans.map(({ traceId }) => traces.traceLock(traceId)),
         (queries) => traces.holdSpans(queries, spans, dueAt),
       ),
@@ -72,28 +90,30 @@ export function sqlStore(database: Database): Store {
     takeLeases: (holder, names, ms) => leases.takeLeases(database, holder, names, ms),
     releaseLeases: (holder, names) => leases.releaseLeases(database, holder, names),
 
-    beat: (now, longestGapMs) => withLocks(["clock"], (queries) => beat(queries, now, longestGapMs)),
-    prune: (before) => prune({ ...database, write: database.writeYielding }, before),
-    async ping(): Promise<void> {
-      await database.write(async (queries) => {
+    beat: (now, longestGapMs) => writeUnderLocks(["clock"], (queries) => beat(queries, now, longestGapMs)),
+    prune: (before) => prune((work) => whileOpen(() => database.writeOptimistically(work)), before),
+    ping: () =>
+      write(async (queries) => {
         await readVersion(database, queries);
         await touchClock(queries);
-      });
-    },
-    close: () => database.close(),
+      }),
+    close: () => (closing ??= Promise.allSettled(writing).then(() => database.close())),
   };
 }
 
+/** The methods of one transaction. They note in `changes` which agents it saves and deletes. */
 function sqlTransaction(
   database: Database,
   queries: Queries,
-  changes: AgentChanges,
+  changes: Revisions,
   newNotices: notices.NewNotices,
 ): StoreTransaction {
+  const lockAgent = (name: string): Promise<void> => database.lock(queries, `agent ${toText(name)}`);
+  // Reads that are asked for together with an agent's lock wait for this, so that they run after the lock's statement.
   let locking = Promise.resolve();
   return {
     async lockAgent(name, known): ReturnType<StoreTransaction["lockAgent"]> {
-      locking = database.lock(queries, lockName("agent", name));
+      locking = lockAgent(name);
       await locking;
       return agents.getAgent(queries, name, known);
     },
@@ -103,7 +123,7 @@ function sqlTransaction(
       changes.set(record.name, record.revision);
     },
     async deleteAgent(name): Promise<void> {
-      await database.lock(queries, lockName("agent", name));
+      await lockAgent(name);
       await agents.deleteAgent(queries, name);
       newNotices.forget(name);
       changes.set(name, undefined);
@@ -137,8 +157,4 @@ function sqlTransaction(
 
     holdsLease: (holder, name) => leases.holdsLease(database, queries, holder, name),
   };
-}
-
-function lockName(kind: "agent", name: string): string {
-  return `${kind} ${toText(name)}`;
 }

@@ -26,7 +26,7 @@ export class StoreError extends Error {
 /** One record cannot be read. The rest of the store still works. */
 export class DamagedRecordError extends StoreError {}
 
-/** Whether work on any other agent would fail too. */
+/** Whether the error is of the store as a whole, so that work on any other agent would fail too. */
 export function isStoreDown(error: unknown): boolean {
   return error instanceof StoreError && !(error instanceof DamagedRecordError);
 }
@@ -95,15 +95,15 @@ export interface StoreTransaction {
    */
   lockAgent(name: string, known?: AgentRecord): Promise<AgentRecord | undefined>;
   getSnapshot(name: string): Promise<Snapshot | undefined>;
-  /** Without a snapshot, the one before stays. */
+  /** If no snapshot is given, the stored one is kept. */
   saveAgent(record: AgentRecord, snapshot?: Snapshot): Promise<void>;
-  /** With its entries, runs, findings, notices, deliveries, scores and triggers. */
+  /** Also deletes its entries, runs, findings, notices, deliveries, scores and triggers. */
   deleteAgent(name: string): Promise<void>;
   countAgents(): Promise<number>;
 
   /** Those of the ids that the agent's entries already have, each with its answer, or undefined if it was allowed. */
   knownEvents(agent: string, ids: readonly string[]): Promise<Map<string, Answer | undefined>>;
-  /** Gives how many characters they take. An event id that the agent already has fails the transaction. */
+  /** Gives their stored size in characters. An event id that the agent already has fails the transaction. */
   addEntries(entries: readonly Entry[]): Promise<number>;
   /** Oldest first. */
   lastEntries(agent: string, count: number): Promise<Entry[]>;
@@ -117,14 +117,14 @@ export interface StoreTransaction {
   findRuns(runs: readonly string[]): Promise<RunRow[]>;
   /** Inserts or replaces, by agent and run. */
   saveRuns(runs: readonly RunRow[]): Promise<void>;
-  /** Inserts or replaces, by agent and id. A finding without a time stands at `receivedAt`. */
+  /** Inserts or replaces, by agent and id. A finding without a time is listed at `receivedAt`. */
   saveFindings(findings: readonly Finding[], receivedAt: number): Promise<void>;
-  /** Passes over those whose ids it has already. */
+  /** Skips notices and deliveries whose ids are stored already. */
   addNotices(notices: readonly NoticeRecord[], deliveries: readonly Delivery[]): Promise<void>;
   /** Inserts or replaces, by agent and time. */
   addScorePoint(point: ScorePoint): Promise<void>;
 
-  /** Under its agent's lock. A new one joins the end of the queue; one whose id is there already keeps its place. */
+  /** Needs the agent's lock. A new trigger joins the end of the queue, and one that is saved again keeps its place. */
   saveTrigger(trigger: QueuedTrigger): Promise<void>;
   /** Gives whether it was there. */
   deleteTrigger(agent: string, id: string): Promise<boolean>;
@@ -137,14 +137,14 @@ export interface StoreTransaction {
    */
   lockTrace(traceId: string, maxChars?: number): Promise<{ record?: TraceRecord; spans: HeldSpan[]; hasMore?: true }>;
   saveTrace(record: TraceRecord): Promise<void>;
-  /** Lets go of spans that have been folded. */
+  /** Deletes held spans that have been folded. */
   releaseSpans(traceId: string, spanIds: readonly string[]): Promise<void>;
 
   /** Whether the holder's lease still runs. If so, nobody else can take it before this transaction ends. */
   holdsLease(holder: string, name: string): Promise<boolean>;
 }
 
-/** What one replica or many keep their fleet in. Every method may throw a `StoreError`. */
+/** The server's durable state, which several replicas may share. Every method may throw a `StoreError`. */
 export interface Store {
   /**
    * Resolves once the work is durable. Inside `work`, use only `transaction`: the store's own methods may wait for it.
@@ -163,7 +163,7 @@ export interface Store {
   getAgent(name: string): Promise<AgentRecord | undefined>;
   /** The agent's `tail` has what has happened since. */
   getSnapshot(name: string): Promise<Snapshot | undefined>;
-  /** By name. */
+  /** Sorted by name. */
   listAgents(): Promise<AgentRecord[]>;
   /** The names of agents whose `dueAt` has come, longest due first. */
   dueAgents(now: number, limit: number): Promise<string[]>;
@@ -173,12 +173,12 @@ export interface Store {
 
   listEntries(query: EntryQuery): Promise<Sequenced<Entry>[]>;
   getRun(agent: string, run: string): Promise<RunRow | undefined>;
-  /** By `startedAt`, which the time range applies to as well. */
+  /** Sorted by `startedAt`, which the time range applies to as well. */
   listRuns(query: RunFilter & PageQuery): Promise<Page<RunRow>>;
   countRuns(filter: RunFilter): Promise<{ status: RunSummary["status"]; count: number }[]>;
-  /** By time. */
+  /** Sorted by time. */
   listFindings(query: FindingFilter & PageQuery): Promise<Page<Finding>>;
-  /** With `bucketMs`, also by the start of each such stretch of time. */
+  /** Counts by type and severity. With `bucketMs`, it also splits time into buckets, and `time` is a bucket's start. */
   countFindings(
     filter: FindingFilter,
     bucketMs?: number,
@@ -199,7 +199,7 @@ export interface Store {
     perDestination: number;
     except: readonly string[];
   }): Promise<{ delivery: Delivery; notice: NoticeRecord }[]>;
-  /** With `attempts`, as a claim gave them, it changes nothing once a later claim has taken the delivery. */
+  /** Pass the `attempts` that the claim gave, and the update is ignored if a later claim has taken the delivery. */
   updateDelivery(
     id: string,
     change: Pick<Delivery, "status" | "reason" | "dueAt" | "updatedAt"> & { attempts?: number },
@@ -208,13 +208,13 @@ export interface Store {
   reviveDelivery(id: string, now: number): Promise<boolean>;
   countDeliveries(): Promise<Record<"pending" | "dead", number>>;
 
-  /** Keeps spans durably, passing over any that it holds already, and makes their traces due by `dueAt` at the latest. */
+  /** Keeps spans durably, skipping any that are stored already, and makes their traces due by `dueAt` at the latest. */
   holdSpans(spans: readonly HeldSpan[], dueAt: number): Promise<void>;
   dueTraces(now: number, limit: number): Promise<string[]>;
 
   /**
    * Takes or renews, for `ms` by the database's clock, each lease that is free, has run out or is the holder's already.
-   * Gives those of the names that the holder now has. Count `ms` from before the call.
+   * Gives those of the names that the holder now has. The caller should count `ms` from before it called.
    */
   takeLeases(holder: string, names: readonly string[], ms: number): Promise<Set<string>>;
   /** Ends at once those of the leases that are the holder's. */
@@ -226,8 +226,8 @@ export interface Store {
    */
   prune(before: number): Promise<void>;
   /**
-   * Notes that a server is at work, and gives the latest outage. The time since any server's last beat was one, if
-   * it is over `longestGapMs`.
+   * Records that a server is running, and gives the latest outage. A gap of more than `longestGapMs` since any
+   * server's last beat counts as an outage.
    */
   beat(now: number, longestGapMs: number): Promise<Outage | undefined>;
   /** Throws unless the store can be used. */

@@ -13,7 +13,7 @@ interface Listed {
 
 export interface Tables {
   telltale_schema: { version: number };
-  /** Single facts about the store as a whole. */
+  /** Named values about the store as a whole, such as the time of a server's last beat. */
   marks: { name: string; body: string };
   leases: { name: string; holder: string; ends_at: number };
   agents: { name: string; revision: string; due_at: number; tail_since: number | null; body: string };

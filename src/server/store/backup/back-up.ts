@@ -3,11 +3,11 @@ import { readVersion } from "../migrate.js";
 import { StoreError } from "../store.js";
 import { type Part, writeBackup } from "./backup-file.js";
 import { type Contents, dataTables } from "./contents.js";
-import { wholeStoresLike } from "./whole-stores.js";
+import { loadAccess } from "./load-access.js";
 
 /** Gives `save` the bytes of a backup of the store as it is now. Servers may go on writing to it. */
 export async function backUp(location: string, save: (bytes: Readable) => Promise<void>): Promise<Contents> {
-  return (await wholeStoresLike(location)).read(location, async (store) => {
+  return (await loadAccess(location)).withSource(location, async (store) => {
     const { label, queries } = store;
     const schema = await readVersion(store, queries);
     if (schema === 0) throw new StoreError(`${label} has nothing to back up: no server has used it.`);

@@ -2,12 +2,12 @@
 import { pipeline, Readable } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
 import * as z from "zod/mini";
-import { errorCode } from "../sqlite/sqlite-errors.js";
-import type { Row } from "./rows.js";
+import { errorCode } from "../driver-errors.js";
+import type { Row } from "./row-pages.js";
 
-/** Of the layout of the file. What its tables mean is told by the header's `schema`. */
+/** The version of the file's layout. The version of the tables in it is the header's `schema`. */
 const VERSION = 1;
-/** Every version starts so. */
+/** A backup of any version starts with this text. */
 const OPENING = '{"format":"telltale-backup",';
 const NEWLINE = 0x0a;
 
@@ -24,7 +24,7 @@ export type Header = z.infer<typeof HEADER>;
 /** Rows belong to the table that was named last. */
 export type Part = { table: string; lastSeq: number } | { rows: Row[] };
 
-/** The file cannot be restored. The message goes on from the file's name. */
+/** The file cannot be restored. The message is written to follow the file's name. */
 export class BackupFileError extends Error {
   override readonly name = "BackupFileError";
 }
@@ -43,7 +43,7 @@ export function writeBackup(header: Header, parts: AsyncIterable<Part>): Readabl
     }
     yield `${JSON.stringify({ end: true, rows })}\n`;
   }
-  // The fastest level: a live store cannot free the space of old rows for as long as this takes.
+  // The fastest level is used, because a live store cannot reuse the space of deleted rows while a backup reads it.
   return pipeline(Readable.from(lines(), { highWaterMark: 1 }), createGzip({ level: 1 }), () => {});
 }
 
@@ -110,7 +110,7 @@ function checked<Value>(schema: z.ZodMiniType<Value>, value: unknown): Value {
   return result.data;
 }
 
-/** JSON has no infinity, which a time may be, so that is written as a list of its name. */
+/** JSON has no infinity, which a time may be, so that is written as ["Infinity"]. */
 function toColumns(rows: Row[]): { columns: string[]; rows: unknown[][] } {
   const cell = (value: unknown): unknown =>
     typeof value === "number" && !Number.isFinite(value) ? [`${value}`] : value;

@@ -16,7 +16,7 @@ import { openPostgres } from "../postgres/postgres.js";
 import { openSqlite } from "../sqlite/sqlite.js";
 import { backUp } from "./back-up.js";
 import { restore } from "./restore.js";
-import { PORTION_CHARS } from "./rows.js";
+import { PAGE_CHARS } from "./row-pages.js";
 
 const TEXT = "\0\ud800 \u2028\n'\"\\ 😀";
 const newFile = () => join(folderWith(), "telltale.db");
@@ -122,15 +122,15 @@ function backupContract(newLocation: () => string) {
 
   test("a large table is read a little at a time", async () => {
     const location = newLocation();
-    const state = "x".repeat(PORTION_CHARS / 2);
+    const state = "x".repeat(PAGE_CHARS / 2);
     await withStore(location, (store) =>
       store.transaction(async (tx) => {
         for (const name of "abcdefgh") await tx.saveAgent(make.agentRecord(name), make.snapshot(name, state));
       }),
     );
     const lines = String(gunzipSync(await backupOf(location))).split("\n");
-    expect(lines.join().length).toBeGreaterThan(4 * PORTION_CHARS);
-    expect(Math.max(...lines.map(({ length }) => length))).toBeLessThan(2 * PORTION_CHARS);
+    expect(lines.join().length).toBeGreaterThan(4 * PAGE_CHARS);
+    expect(Math.max(...lines.map(({ length }) => length))).toBeLessThan(2 * PAGE_CHARS);
   });
 
   test("a store that has data is replaced only if told so, and only by a whole backup", async () => {
@@ -167,9 +167,9 @@ function backupContract(newLocation: () => string) {
 
   test("tables and views that others have put beside the store's are neither saved nor replaced", async () => {
     const location = await filled(newLocation());
-    await withDatabase(location, async ({ direct }) => {
-      await sql`create table theirs as select 'kept' as word`.execute(direct);
-      await sql`create view their_view as select word from theirs`.execute(direct);
+    await withDatabase(location, async ({ autocommit }) => {
+      await sql`create table theirs as select 'kept' as word`.execute(autocommit);
+      await sql`create view their_view as select word from theirs`.execute(autocommit);
     });
     const [saved, before] = [await backupOf(location), await dump(location)];
     expect((await restoreTo(newFile(), saved)).rows).not.toHaveProperty("theirs");

@@ -4,11 +4,11 @@ import type { Queries, Tables } from "../tables.js";
 /** What a backup holds. */
 export interface Contents {
   createdAt: string;
-  /** By table. */
+  /** The number of rows in each table. */
   rows: Record<string, number>;
 }
 
-/** One that a migration drops must stay listed, for older stores and backups. */
+/** A table that a migration drops must stay listed, since older stores and backups have it. */
 const OWN_TABLES: Record<Exclude<keyof Tables, "telltale_schema">, true> = {
   agents: true,
   deliveries: true,
@@ -26,7 +26,7 @@ const OWN_TABLES: Record<Exclude<keyof Tables, "telltale_schema">, true> = {
   triggers: true,
 };
 
-/** By name. Not those that a person or a tool has put beside them, which no restore could make again. */
+/** Telltale's tables, sorted by name. Tables that others have added are left out, since a restore could not create them. */
 export async function dataTables(store: Pick<Database, "tableNames">, queries: Queries): Promise<string[]> {
   return (await store.tableNames(queries)).filter((name) => Object.hasOwn(OWN_TABLES, name)).sort();
 }

@@ -2,18 +2,18 @@ import pg from "pg";
 import { toPostgresError } from "./postgres-errors.js";
 import type { PostgresAddress } from "./postgres-url.js";
 
-export interface Patience {
-  /** For a connection, for a lock, and for a sign of life from the server. */
+export interface Timeouts {
+  /** How long to wait for a connection, for a lock, and for a sign of life from the server. */
   waitMs: number;
-  /** For a transaction's next statement. After it, the server takes a frozen replica's locks away. */
+  /** How long a transaction may go without a statement. Then the server ends it, which frees a frozen replica's locks. */
   idleMs: number;
 }
 
 const STATEMENT_MS = 60_000;
-/** A new connection prepares the statements that are in use now, and finds a server that has moved. */
+/** Connections are renewed, so that they drop prepared statements that are out of use and find a server that has moved. */
 const LIFETIME_SECONDS = 600;
 
-/** Where each connection of one store comes from, so that all have the same settings and are ended together. */
+/** Makes all of a store's connection pools, so that they have the same settings and are closed together. */
 export class Connections {
   readonly label: string;
   private readonly config: pg.ClientConfig;
@@ -25,7 +25,7 @@ export class Connections {
   constructor(
     readonly address: PostgresAddress,
     sslMode: string,
-    readonly patience: Patience,
+    readonly timeouts: Timeouts,
   ) {
     this.label = `The store ${address.shown}`;
     const types = new pg.TypeOverrides();
@@ -33,14 +33,14 @@ export class Connections {
     this.config = {
       connectionString: address.connectionString(sslMode),
       fallback_application_name: "telltale",
-      connectionTimeoutMillis: patience.waitMs,
+      connectionTimeoutMillis: timeouts.waitMs,
       enableChannelBinding: true,
       keepAlive: true,
-      keepAliveInitialDelayMillis: patience.idleMs,
+      keepAliveInitialDelayMillis: timeouts.idleMs,
       pipeline: true,
       types,
     } as pg.ClientConfig;
-    const probeMs = patience.waitMs / 2;
+    const probeMs = timeouts.waitMs / 2;
     this.probes = this.pool(1, {}, { connectionTimeoutMillis: probeMs, query_timeout: probeMs });
   }
 
@@ -61,8 +61,8 @@ export class Connections {
     }
   }
 
-  /** Asks on another connection whether the server is at work for this one. It tells a slow statement from a dead server. */
-  async isAtWork(client: pg.ClientBase): Promise<boolean> {
+  /** Asks on another connection whether this one's statement is still running, to tell a slow one from a dead server. */
+  async isStatementRunning(client: pg.ClientBase): Promise<boolean> {
     const question = "select 1 from pg_stat_activity where pid = $1 and state in ('active', 'disabled')";
     try {
       return (await this.probes.query(question, [this.processIds.get(client)])).rows.length > 0;
@@ -73,18 +73,18 @@ export class Connections {
   }
 
   /**
-   * Ends the connections of replicas that froze in the middle of a statement or its answer while they held our kind of
-   * lock. None of the server's own timeouts applies to those.
+   * Ends the connections of replicas that froze while sending a statement or reading its answer, and that hold one of
+   * Telltale's locks. None of the server's own timeouts applies to those.
    */
-  async endStuck(): Promise<void> {
+  async endFrozenConnections(): Promise<void> {
     const stuck = `select pg_terminate_backend(pid) from pg_stat_activity
       where datname = current_database() and usename = session_user
       and application_name = current_setting('application_name')
       and state = 'active' and wait_event in ('ClientRead', 'ClientWrite')
       and state_change < clock_timestamp() - $1 * interval '1 millisecond'
       and pid in (select pid from pg_locks where locktype = 'advisory' and mode = 'ExclusiveLock' and granted)`;
-    // The next transaction that is kept waiting tries again.
-    await this.probes.query(stuck, [this.patience.idleMs]).catch(() => {});
+    // A failure is ignored, since the next transaction that times out on a lock calls this again.
+    await this.probes.query(stuck, [this.timeouts.idleMs]).catch(() => {});
   }
 
   processIdOf(client: pg.ClientBase): number | undefined {
@@ -92,10 +92,10 @@ export class Connections {
   }
 
   async close(): Promise<void> {
-    // A server that is frozen would never answer a goodbye.
+    // A frozen server never confirms the end of a connection, so the sockets are destroyed after a while.
     const timer = setTimeout(() => {
-      for (const client of this.clients) cut(client);
-    }, this.patience.waitMs);
+      for (const client of this.clients) destroySocket(client);
+    }, this.timeouts.waitMs);
     await Promise.all(this.pools.map((pool) => pool.end()));
     await Promise.all([...this.clients].map((client) => new Promise((resolve) => client.once("end", resolve))));
     clearTimeout(timer);
@@ -105,7 +105,7 @@ export class Connections {
     // Whoever uses the connection learns of its failure from the statement that fails.
     client.on("error", () => {}).once("end", () => this.clients.delete(client));
     this.clients.add(client);
-    const { waitMs, idleMs } = this.patience;
+    const { waitMs, idleMs } = this.timeouts;
     const settings = {
       search_path: `"${this.address.schema}"`,
       lock_timeout: waitMs,
@@ -116,9 +116,9 @@ export class Connections {
       tcp_keepalives_count: 3,
       tcp_user_timeout: 15_000,
       default_transaction_isolation: "read committed",
-      // Times must come back to the last bit, since cursors hold them.
+      // Page cursors hold times, so times must come back unrounded.
       extra_float_digits: 3,
-      // It takes longer to compile these statements than to run them.
+      // Compiling the store's statements takes longer than running them.
       jit: "off",
       ...own,
     };
@@ -132,7 +132,7 @@ export class Connections {
   }
 }
 
-/** Fails all that waits on the connection. */
-export function cut(client: pg.ClientBase): void {
+/** Destroys the socket, which fails every statement that is waiting for an answer. */
+export function destroySocket(client: pg.ClientBase): void {
   (client as pg.Client).connection.stream.destroy();
 }

@@ -1,9 +1,9 @@
 import pg from "pg";
-import { errorCode } from "../sqlite/sqlite-errors.js";
+import { errorCode } from "../driver-errors.js";
 import { StoreError } from "../store.js";
 
-/** By PostgreSQL's SQLSTATE, or the code that the system gives. */
-const TROUBLES: [code: RegExp, trouble: string][] = [
+/** What to tell the user, by PostgreSQL's SQLSTATE or the system's error code. */
+const EXPLANATIONS: [code: RegExp, trouble: string][] = [
   [/^28/, "refused the login. Check the user and the password in the URL, and the server's pg_hba.conf"],
   [/^3D000/, "does not exist. Create it with CREATE DATABASE, and Telltale will make its tables"],
   [
@@ -23,7 +23,7 @@ const TROUBLES: [code: RegExp, trouble: string][] = [
 ];
 
 /** The driver's own errors have no code. */
-const DRIVER_TROUBLES: [message: RegExp, trouble: string][] = [
+const DRIVER_EXPLANATIONS: [message: RegExp, trouble: string][] = [
   [/password must be a/, "needs a password. Put it in the URL, or in PGPASSWORD"],
   [/does not support SSL/, "offers no TLS, which the sslmode asks for"],
   [/timeout exceeded when trying to connect/, "is busy or cannot be reached: no connection came free in time"],
@@ -35,16 +35,16 @@ export function toPostgresError(label: string, cause: unknown): StoreError {
   const code = errorCode(cause);
   // A host with several addresses fails with an error that has a code and no message.
   const detail = (cause instanceof Error ? cause.message : String(cause)) || code;
-  const known = code ? TROUBLES.find(([is]) => is.test(code)) : DRIVER_TROUBLES.find(([is]) => is.test(detail));
+  const known = code ? EXPLANATIONS.find(([is]) => is.test(code)) : DRIVER_EXPLANATIONS.find(([is]) => is.test(detail));
   return new StoreError(`${label} ${known?.[1] ?? "could not be used"} (${detail}).`, { cause });
 }
 
-/** The transaction lost to another, and would do well to try again. */
+/** Whether the transaction failed on a lock timeout, a deadlock or a concurrent update, so that a retry may succeed. */
 export function isConflict(error: unknown): boolean {
   return error instanceof StoreError && /^(55P03|40001|40P01)/.test(errorCode(error.cause));
 }
 
-/** The server said no to a statement, so what became of the transaction is not in doubt. */
+/** Whether the server rejected a statement. The transaction has then certainly not committed. */
 export function isRefusal(error: StoreError | undefined): boolean {
   return error?.cause instanceof pg.DatabaseError && error.cause.severity === "ERROR";
 }

@@ -1,18 +1,20 @@
 import type { Socket } from "node:net";
 import type { CompiledQuery, DatabaseConnection, QueryResult } from "kysely";
-import pg from "pg";
+import type pg from "pg";
+import { TRANSACTION_OVER } from "../driver-errors.js";
 import { StoreError } from "../store.js";
-import { type Connections, cut } from "./postgres-connections.js";
+import { type Connections, destroySocket } from "./postgres-connections.js";
 import { isConflict, isRefusal, toPostgresError } from "./postgres-errors.js";
 import { statementName } from "./postgres-statements.js";
 
-/** Statements that may be on their way unanswered. It bounds what a long transaction holds in memory. */
+/** How many statements may be unanswered at once, which bounds what a long transaction holds in memory. */
 const MAX_IN_FLIGHT = 16;
 const NEEDS_NO_ANSWER = /^(insert |update |select pg_advisory_xact_lock\()(?!.* returning )/s;
 
 /**
- * One caller's time with a connection: a statement, or a transaction. In a transaction, a statement whose answer nobody
- * needs is sent without waiting for it, so a batch costs a round trip for each read and one for all the rest.
+ * One caller's use of a connection, for a statement or for a transaction. In a transaction, statements whose answer
+ * nobody needs are pipelined: they are sent without waiting, and a failure among them fails the commit. Waiting for
+ * each answer measured 20% more CPU for ingest, even with the database on the same machine.
  */
 export class Session implements DatabaseConnection {
   /** The first failure. After it, nothing more is sent. */
@@ -29,7 +31,7 @@ export class Session implements DatabaseConnection {
   }
 
   async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
-    // Had the "begin" failed, a change sent behind it would commit by itself.
+    // A write waits for the answer to BEGIN, because it would commit by itself if that had failed.
     if (!sql.startsWith("select")) await this.begun;
     if (this.failure) throw this.failure;
     const answer = this.send(sql, parameters as unknown[]);
@@ -61,15 +63,15 @@ export class Session implements DatabaseConnection {
 
   /** Undoes a transaction that has not committed, and gives the connection back. */
   async end(): Promise<void> {
-    if (this.begun && this.isSound) await this.send("rollback");
-    // After any other failure, a new connection is the surer one: the server may have become a standby.
-    const isSound = this.isSound && this.client.getTransactionStatus() === "I";
-    this.failure = OVER;
-    if (!isSound) cut(this.client);
-    this.client.off("error", this.fail).release(!isSound);
+    if (this.begun && this.isReusable) await this.send("rollback");
+    // Any failure but a conflict ends the connection, because the server may have become a standby.
+    const isReusable = this.isReusable && this.client.getTransactionStatus() === "I";
+    this.failure = TRANSACTION_OVER;
+    if (!isReusable) destroySocket(this.client);
+    this.client.off("error", this.fail).release(!isReusable);
   }
 
-  private get isSound(): boolean {
+  private get isReusable(): boolean {
     return !this.failure || isConflict(this.failure);
   }
 
@@ -77,15 +79,11 @@ export class Session implements DatabaseConnection {
     this.failure ??= toPostgresError(this.connections.label, error);
   };
 
-  /** Gives undefined if it failed. */
+  /** Never throws: if the statement fails, it sets `failure` and gives undefined. */
   private async send(text: string, values: unknown[] = []): Promise<pg.QueryResult | undefined> {
-    if (this.inFlight++ === 0) this.watch();
-    this.gather();
-    const result = await new Promise<pg.QueryResult | undefined>((resolve) => {
-      // Given a config instead, the client would copy it by its descriptors, which takes longer than sending it.
-      const query = new pg.Query(text, values, (error, answer) => resolve(error ? this.fail(error) : answer));
-      this.client.query(Object.assign(query, { name: statementName(this.client, text) }));
-    });
+    if (this.inFlight++ === 0) this.watchForSilence();
+    const name = statementName(this.client, text);
+    const result = await this.client.query({ text, values, name }).catch(this.fail);
     if (--this.inFlight === 0) {
       clearTimeout(this.watchdog);
       this.watchdog = undefined;
@@ -93,31 +91,21 @@ export class Session implements DatabaseConnection {
     return result;
   }
 
-  /** Statements that are sent without a wait between them go out in one write. */
-  private gather(): void {
-    const { stream } = this.client.connection;
-    if (stream.writableCorked > 0) return;
-    stream.cork();
-    process.nextTick(() => stream.uncork());
-  }
-
-  /** A server that is frozen or cut off sends no error, so silence has to be looked into. */
-  private watch(): void {
+  /** A server that is frozen or cut off sends no error, so a long silence is checked on another connection. */
+  private watchForSilence(): void {
     const { client, connections } = this;
     const socket = client.connection.stream as Socket;
     const { bytesRead } = socket;
     const watchdog = setTimeout(async () => {
       // Bytes that are still being sent or received are a sign of life too.
-      const isAlive = socket.bytesRead > bytesRead || (await connections.isAtWork(client));
-      // If it was this process that stood still, the answer is waiting to be read.
+      const isAlive = socket.bytesRead > bytesRead || (await connections.isStatementRunning(client));
+      // If this process was the one that froze, the pause lets it read the answer that is waiting.
       await new Promise((resolve) => setTimeout(resolve, 10));
       if (this.watchdog !== watchdog) return;
-      if (isAlive || socket.bytesRead > bytesRead) return this.watch();
+      if (isAlive || socket.bytesRead > bytesRead) return this.watchForSilence();
       this.fail(new StoreError(`${connections.label} cannot be reached: it has stopped answering.`));
-      cut(client);
-    }, connections.patience.waitMs / 2);
+      destroySocket(client);
+    }, connections.timeouts.waitMs / 2);
     this.watchdog = watchdog;
   }
 }
-
-const OVER = new StoreError("The transaction is over. Await all of its work inside it.");

@@ -11,7 +11,7 @@ export interface PostgresAddress {
   connectionString(sslMode: string): string;
 }
 
-/** An "@" after the host is no match: it shows that a "/", "?" or "#" in a password has cut the URL in the wrong place. */
+/** A URL with an "@" after its host does not match, since an unescaped "/", "?" or "#" in a password causes that. */
 const PARTS = /^postgres(?:ql)?:\/\/(?:([^/?#]*)@)?([^/?#@]*)(\/[^?#@]*)?(?:\?([^#@]*))?$/i;
 const HOST = /^(\[[\da-f:.]+\]|[^:,[\]\s]*)(:\d{1,5})?$/i;
 const SSL_MODES = ["disable", "prefer", "require", "verify-ca", "verify-full"];

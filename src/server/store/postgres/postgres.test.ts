@@ -39,9 +39,9 @@ function reaching(work) {
   return eventually(() => new Promise(attempt));
 }
 
-async function open(url, patience?) {
-  const opening = () => openPostgres(url, { patience });
-  const database = await (patience ? eventually(opening) : opening());
+async function open(url, timeouts?) {
+  const opening = () => openPostgres(url, { timeouts });
+  const database = await (timeouts ? eventually(opening) : opening());
   onTestFinished(() => database.close());
   return Object.assign(sqlStore(database), { database });
 }
@@ -53,9 +53,9 @@ async function expectRefusal(url, message) {
 }
 
 describeWithPostgres("PostgreSQL", (postgres) => {
-  async function openThroughRelay(url, patience) {
+  async function openThroughRelay(url, timeouts) {
     const relay = await startTcpRelay(postgres.port);
-    const store = await open(url.replace(`:${postgres.port}/`, `:${relay.port}/`), patience);
+    const store = await open(url.replace(`:${postgres.port}/`, `:${relay.port}/`), timeouts);
     onTestFinished(relay.flow);
     return { relay, store };
   }

@@ -1,9 +1,9 @@
 import type { Snapshot } from "../../../core/engine/snapshot.js";
-import { NAME_COLUMNS, type NameColumns, nameOf } from "../agent-names.js";
 import type { AgentRecord, ScorePoint } from "../records.js";
 import { runStatement } from "../statement.js";
 import type { TimeRange } from "../store.js";
 import type { Queries } from "../tables.js";
+import { NAME_COLUMNS, type NameColumns, nameOf } from "./agent-names.js";
 import { fromBody, toText, toWholeText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import { checkedLimit, firstRows } from "./selection.js";

@@ -16,7 +16,7 @@ export async function beat(queries: Queries, now: number, longestGapMs: number):
   return outage;
 }
 
-/** Changes nothing, but fails where the store cannot be written. */
+/** An update that changes nothing, to find out whether the store can be written. */
 export async function touchClock(queries: Queries): Promise<void> {
   await queries.updateTable("marks").set({ name: KEY }).where("name", "=", KEY).execute();
 }

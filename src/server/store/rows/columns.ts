@@ -2,25 +2,23 @@ import { createHash } from "node:crypto";
 import type { Sequenced } from "../records.js";
 import { DamagedRecordError } from "../store.js";
 
-/** A statement for this many rows stays far below SQLite's and PostgreSQL's limits on variables. */
-const BATCH_ROWS = 500;
+/** Each length of a list makes a statement of its own, so this also bounds how many there are to keep prepared. */
+const BATCH_ROWS = 100;
 
-const IS_PLAIN = /^[\w .:/#-]*$/;
-
-/** Two such texts fit in an entry of a PostgreSQL index, which takes 2,704 bytes. Any 200 characters fit in one. */
+/** An entry of a PostgreSQL index holds 2,704 bytes, so two texts of this size fit. No 200 characters escape to more. */
 const MAX_TEXT_BYTES = 1200;
-/** No escape of JSON starts so. */
+/** Marks a hashed text. No escaped text can start with it, since JSON has no such escape. */
 export const HASHED = "\\#";
 
 /** Escapes as JSON does, because a text column can hold neither NUL nor half a surrogate pair. */
 export function toWholeText(text: string): string {
-  return IS_PLAIN.test(text) ? text : JSON.stringify(text).slice(1, -1);
+  return JSON.stringify(text).slice(1, -1);
 }
 
-/** For a column that is searched. A text too long for an index becomes its hash, which `fromText` cannot undo. */
+/** Escapes a text for an indexed column. A text too long for an index becomes its hash, which `fromText` cannot undo. */
 export function toText(text: string): string {
   const whole = toWholeText(text);
-  if (whole.length * 3 <= MAX_TEXT_BYTES || Buffer.byteLength(whole) <= MAX_TEXT_BYTES) return whole;
+  if (Buffer.byteLength(whole) <= MAX_TEXT_BYTES) return whole;
   return HASHED + createHash("sha256").update(whole).digest("base64url");
 }
 

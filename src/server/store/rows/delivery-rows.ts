@@ -18,7 +18,7 @@ export function addDeliveries(queries: Queries, deliveries: readonly Delivery[])
   return insertRows(queries, "deliveries", rows, { skipBy: ["id"] });
 }
 
-/** Notes on notices, given by their ids as stored, which statuses their deliveries have now. */
+/** Sets the `has_` columns of notices from their deliveries' statuses. The ids have been through `toText`. */
 export async function flagNotices(queries: Queries, storedIds: readonly string[]): Promise<void> {
   const has = (status: Delivery["status"], otherwise: RawBuilder<number> = sql.lit(0)): RawBuilder<number> =>
     sql`case when exists (select 1 from deliveries where notice_id = notices.id and status = ${status}) then 1 else ${otherwise} end`;
@@ -33,7 +33,7 @@ export async function flagNotices(queries: Queries, storedIds: readonly string[]
   }
 }
 
-/** By the notice's id. */
+/** Gives each notice's deliveries, by the notice's id. */
 export async function deliveriesOf(queries: Queries, notices: NoticeRecord[]): Promise<Map<string, Delivery[]>> {
   const byNotice = new Map(notices.map(({ id }): [string, Delivery[]] => [id, []]));
   for (const ids of batches([...byNotice.keys()].map(toText))) {
@@ -62,7 +62,7 @@ export async function claimDeliveries(
     .where("due_at", "<=", now)
     .orderBy("deliveries.seq")
     .limit(checkedLimit(perDestination))
-    .modifyEnd(database.rowLocks.skipping);
+    .modifyEnd(database.rowLocks.skipLocked);
   const taken = [];
   for (const destination of await dueDestinations(queries, now)) {
     if (except.includes(fromText(destination))) continue;
@@ -91,19 +91,19 @@ export async function updateDelivery(
   let update = queries.updateTable("deliveries").set(progressColumns(change)).where("id", "=", toText(id));
   if (change.attempts !== undefined) update = update.where("attempts", "=", change.attempts);
   const row = await update.returning("notice_id").executeTakeFirst();
-  if (row) await flagAgain(database, queries, row.notice_id);
+  if (row) await flagUnderLock(database, queries, row.notice_id);
 }
 
 export async function reviveDelivery(database: Database, queries: Queries, id: string, now: number): Promise<boolean> {
   const fresh = { status: "pending", reason: null, attempts: 0, due_at: now, updated_at: now } as const;
   const update = queries.updateTable("deliveries").set(fresh).where("id", "=", toText(id)).where("status", "=", "dead");
   const row = await update.returning("notice_id").executeTakeFirst();
-  if (row) await flagAgain(database, queries, row.notice_id);
+  if (row) await flagUnderLock(database, queries, row.notice_id);
   return row !== undefined;
 }
 
-/** Under a lock, so that of two deliveries that end at once, the later sees the earlier. */
-async function flagAgain(database: Database, queries: Queries, storedId: string): Promise<void> {
+/** The notice is locked, so that when two of its deliveries end at once, the later transaction sees both. */
+async function flagUnderLock(database: Database, queries: Queries, storedId: string): Promise<void> {
   await database.lock(queries, `notice ${storedId}`);
   await flagNotices(queries, [storedId]);
 }

@@ -1,9 +1,10 @@
 import type { Entry } from "../records.js";
 import { fromBody } from "./columns.js";
 
-// A row costs several index entries, so entries that follow one another in a run share one.
+// Consecutive entries of a run share a row, since each row costs several index entries. On PostgreSQL, a row for each
+// entry measured 10% more CPU for ingest.
 
-/** An entry's `seq` is its row's times this, plus its place in the row. So it is part of the format. */
+/** An entry's `seq` is its row's `seq` times this, plus its index in the row. So this number can never change. */
 export const CHUNK_ENTRIES = 128;
 
 /** These make up most of any run. Every other type is a milestone: it ends its chunk, where an index finds it. */
@@ -11,11 +12,11 @@ const ROUTINE_TYPES = new Set(["tool_call", "tool_result", "model_response"]);
 
 export type Chunk = [Entry, ...Entry[]];
 
-/** A chunk as JSON. What its entries share stands once, and their fields go by place: names would double the work. */
+/** A chunk as it is stored: the fields that its entries share, and a tuple with the rest of each. */
 interface ChunkBody extends Pick<Entry, "agent" | "kind" | "run" | "receivedAt"> {
-  /** What all its event ids begin with. */
-  idStart: string;
-  entries: [type: string, idEnd: string | null, time: number | null, data: Entry["data"], Entry["judged"] | null][];
+  /** Rows written by 0.1.0 have this prefix cut off each of their event ids. */
+  idStart?: string;
+  entries: [type: string, id: string | null, time: number | null, data: Entry["data"], Entry["judged"] | null][];
 }
 
 export function isMilestone(type: string): boolean {
@@ -38,26 +39,25 @@ export function toChunks(entries: readonly Entry[]): Chunk[] {
 
 export function toChunkBody(chunk: Chunk): string {
   const [{ agent, kind, run, receivedAt }] = chunk;
-  const idStart = startOfIds(chunk);
   const entries: ChunkBody["entries"] = chunk.map(({ type, eventId, time, data, judged }) => [
     type,
-    eventId?.slice(idStart.length) ?? null,
+    eventId ?? null,
     time ?? null,
     data,
     judged ?? null,
   ]);
-  return JSON.stringify({ agent, kind, run, receivedAt, idStart, entries } satisfies ChunkBody);
+  return JSON.stringify({ agent, kind, run, receivedAt, entries } satisfies ChunkBody);
 }
 
 export function entriesIn(body: string): Entry[] {
-  const { agent, kind, run, receivedAt, idStart, entries } = fromBody<ChunkBody>(body);
-  return entries.map(([type, idEnd, time, data, judged]) => ({
+  const { agent, kind, run, receivedAt, idStart = "", entries } = fromBody<ChunkBody>(body);
+  return entries.map(([type, id, time, data, judged]) => ({
     agent,
     kind,
     run,
     receivedAt,
     type,
-    eventId: idEnd === null ? undefined : idStart + idEnd,
+    eventId: id === null ? undefined : idStart + id,
     time: time ?? undefined,
     data,
     judged: judged ?? undefined,
@@ -67,14 +67,4 @@ export function entriesIn(body: string): Entry[] {
 function belongTogether(one: Entry, other: Entry): boolean {
   const isSameRun = one.agent === other.agent && one.run === other.run;
   return isSameRun && one.kind === other.kind && one.receivedAt === other.receivedAt;
-}
-
-function startOfIds(chunk: Chunk): string {
-  let start: string | undefined;
-  for (const { eventId } of chunk) {
-    if (eventId === undefined) continue;
-    start ??= eventId;
-    while (eventId.slice(0, start.length) !== start) start = start.slice(0, -1);
-  }
-  return start ?? "";
 }

@@ -7,9 +7,9 @@ import { toNullableText, toText } from "./columns.js";
 import { CHUNK_ENTRIES, entriesIn, isMilestone, toChunkBody, toChunks } from "./entry-chunks.js";
 import { addEventIds, deleteEventIds } from "./event-id-rows.js";
 import { insertRows } from "./insert-rows.js";
-import { type Body, checkedLimit, firstRows } from "./selection.js";
+import { type BodyRow, checkedLimit, firstRows } from "./selection.js";
 
-/** A row holds one entry or a hundred, so the first few tell how many more to read at once. */
+/** A row may hold one entry or over a hundred, so a query starts with a few rows and reads more each time. */
 const FIRST_PAGE_ROWS = 4;
 const MAX_PAGE_ROWS = 128;
 
@@ -29,7 +29,7 @@ export async function addEntries(queries: Queries, entries: readonly Entry[]): P
   return rows.reduce((chars, { body }) => chars + body.length, 0);
 }
 
-/** By their rows' `seq`. Their event ids are forgotten with them. */
+/** Deletes rows of `entries`, and the ids of the events in them. */
 export async function deleteChunks(queries: Queries, seqs: readonly number[]): Promise<void> {
   if (seqs.length === 0) return;
   const rows = await queries.deleteFrom("entries").where("seq", "in", seqs).returning("body").execute();
@@ -42,37 +42,37 @@ export async function listEntries(queries: Queries, query: EntryQuery): Promise<
   const limit = checkedLimit(query.limit);
   const wanted = types && new Set(types);
   const found: Sequenced<Entry>[] = [];
-  for (let rowsRead = 0, size = Math.min(limit, FIRST_PAGE_ROWS), last: Body | undefined; ; ) {
-    const rows = await readChunks(queries, query, last, size);
-    for (const { seq, body } of rows) {
-      const entries = entriesIn(body).map((entry, index) => ({ ...entry, seq: Number(seq) * CHUNK_ENTRIES + index }));
-      for (const entry of keep === "oldest" ? entries : entries.reverse()) {
-        if (found.length < limit && entry.seq > after && (wanted?.has(entry.type) ?? true)) found.push(entry);
-      }
-      if (found.length === limit) break;
-    }
-    if (found.length === limit || rows.length < size) return keep === "oldest" ? found : found.reverse();
-    last = rows.at(-1);
-    rowsRead += rows.length;
-    size = Math.min(Math.ceil(((limit - found.length) * rowsRead) / found.length), MAX_PAGE_ROWS);
-    // A search for a routine type may be long.
-    if (size === MAX_PAGE_ROWS) await setImmediate();
+  for await (const { seq, body } of matchingChunks(queries, query)) {
+    const entries = entriesIn(body).map((entry, index) => ({ ...entry, seq: Number(seq) * CHUNK_ENTRIES + index }));
+    const matching = entries.filter((entry) => entry.seq > after && (wanted?.has(entry.type) ?? true));
+    found.push(...(keep === "oldest" ? matching : matching.reverse()).slice(0, limit - found.length));
+    if (found.length === limit) break;
   }
+  return keep === "oldest" ? found : found.reverse();
 }
 
-/** The next rows that may hold what is wanted. */
-function readChunks(queries: Queries, query: EntryQuery, last: Body | undefined, limit: number): Promise<Body[]> {
+/** The rows that may hold wanted entries, from the end that the query keeps. */
+async function* matchingChunks(queries: Queries, query: EntryQuery): AsyncGenerator<BodyRow> {
   const { agent, run, types, after, keep } = query;
-  const firstSeq = after === undefined ? undefined : Math.floor(after / CHUNK_ENTRIES);
-  const above = keep === "oldest" && last ? last.seq : firstSeq === undefined ? undefined : firstSeq - 1;
-  const also = [
-    ...(above === undefined ? [] : [sql<SqlBool>`seq > ${above}`]),
-    ...(keep === "newest" && last ? [sql<SqlBool>`seq < ${last.seq}`] : []),
-  ];
   const anyOf = { milestone: types?.every(isMilestone) ? types : undefined };
-  return firstRows(
-    queries,
-    { table: "entries", equal: { agent }, narrow: { run }, anyOf, also },
-    { by: ["seq"], direction: keep === "oldest" ? "asc" : "desc", limit },
-  );
+  let above = after === undefined ? undefined : Math.floor(after / CHUNK_ENTRIES) - 1;
+  let below: number | undefined;
+  for (let limit = FIRST_PAGE_ROWS; ; limit = Math.min(limit * 4, MAX_PAGE_ROWS)) {
+    const also = [
+      ...(above === undefined ? [] : [sql<SqlBool>`seq > ${above}`]),
+      ...(below === undefined ? [] : [sql<SqlBool>`seq < ${below}`]),
+    ];
+    const rows = await firstRows(
+      queries,
+      { table: "entries", equal: { agent }, narrow: { run }, anyOf, also },
+      { by: ["seq"], direction: keep === "oldest" ? "asc" : "desc", limit },
+    );
+    yield* rows;
+    const last = rows[limit - 1];
+    if (last === undefined) return;
+    if (keep === "oldest") above = last.seq;
+    else below = last.seq;
+    // A search for a routine type may read many rows, so other requests get a turn.
+    if (limit === MAX_PAGE_ROWS) await setImmediate();
+  }
 }

@@ -1,10 +1,11 @@
 import type { Insertable } from "kysely";
-import { groups, runStatement, textOf, variables } from "../statement.js";
+import { runStatement, variables } from "../statement.js";
 import type { Queries, Tables } from "../tables.js";
+import { batches } from "./columns.js";
 
 export type Column<Table extends keyof Tables> = keyof Tables[Table] & string;
 
-/** What becomes of a row whose key is taken. With no such rule, it is an error. */
+/** What to do with a row whose key is stored already. Without such a rule, the insert fails. */
 type Conflict<Name extends string> = { replaceBy: Name[] } | { skipBy: Name[] };
 
 /** Inserts any number of rows, in order. All have the same columns. */
@@ -17,14 +18,11 @@ export async function insertRows<Table extends keyof Tables>(
   const given = rows as readonly Record<string, unknown>[];
   if (given[0] === undefined) return;
   const columns = Object.keys(given[0]);
-  const kind = `insert ${table} ${columns} ${JSON.stringify(conflict)}`;
   // PostgreSQL refuses to replace one row twice in a statement.
   const distinct = conflict && "replaceBy" in conflict ? lastOfEachKey(given, conflict.replaceBy) : given;
-  for (const group of groups(distinct)) {
-    const values: unknown[] = [];
-    for (const row of group) for (const column of columns) values.push(row[column]);
-    const text = textOf(`${kind} ${group.length}`, () => insertText(table, columns, group.length, conflict));
-    await runStatement(queries, text, values);
+  for (const batch of batches(distinct)) {
+    const values = batch.flatMap((row) => columns.map((column) => row[column]));
+    await runStatement(queries, insertText(table, columns, batch.length, conflict), values);
   }
 }
 
@@ -43,6 +41,5 @@ function quoted(name: string): string {
 }
 
 function lastOfEachKey(rows: readonly Record<string, unknown>[], key: string[]): readonly Record<string, unknown>[] {
-  if (rows.length === 1) return rows;
   return [...new Map(rows.map((row) => [key.map((column) => row[column]).join("\0"), row])).values()];
 }

@@ -3,11 +3,11 @@ import type { Database } from "../database.js";
 import type { Queries } from "../tables.js";
 import { batches, toText } from "./columns.js";
 
-// A lease changes hands only by the deletion of its row. So a transaction that keeps the row from being deleted holds
-// off a successor, and does not hold up the holder's own renewals.
+// A lease passes to another holder only when its row is deleted. `holdsLease` locks the row against deletion, which
+// makes a successor wait for the transaction but still lets the holder renew.
 
 export async function takeLeases(
-  { direct, now, rowLocks }: Database,
+  { autocommit, now, rowLocks }: Database,
   holder: string,
   names: readonly string[],
   ms: number,
@@ -15,13 +15,17 @@ export async function takeLeases(
   if (!(ms > 0 && Number.isFinite(ms))) {
     throw new RangeError(`A lease must last more than 0 ms, and not for ever, but ${ms} was given.`);
   }
-  const over = direct.selectFrom("leases").select("name").where("ends_at", "<=", now).modifyEnd(rowLocks.skipping);
-  await direct.deleteFrom("leases").where("name", "in", over).execute();
+  const over = autocommit
+    .selectFrom("leases")
+    .select("name")
+    .where("ends_at", "<=", now)
+    .modifyEnd(rowLocks.skipLocked);
+  await autocommit.deleteFrom("leases").where("name", "in", over).execute();
   const taken = new Set<string>();
   const lease = { holder: toText(holder), ends_at: sql<number>`${now} + ${ms}` };
-  // Always in the same order, so that two takers cannot wait for each other.
+  // Sorted, so that two replicas cannot deadlock.
   for (const batch of batches([...new Set(names)].sort())) {
-    const rows = await direct
+    const rows = await autocommit
       .insertInto("leases")
       .values(batch.map((name) => ({ name: toText(name), ...lease })))
       .onConflict((conflict) =>
@@ -34,9 +38,9 @@ export async function takeLeases(
   return new Set(names.filter((name) => taken.has(toText(name))));
 }
 
-export async function releaseLeases({ direct }: Database, holder: string, names: readonly string[]): Promise<void> {
-  const end = direct.updateTable("leases").set({ ends_at: 0 }).where("holder", "=", toText(holder));
-  // One at a time, since an update of several would lock them in any order.
+export async function releaseLeases({ autocommit }: Database, holder: string, names: readonly string[]): Promise<void> {
+  const end = autocommit.updateTable("leases").set({ ends_at: 0 }).where("holder", "=", toText(holder));
+  // An update of several rows would lock them in any order, and could deadlock with `takeLeases`.
   for (const name of names) await end.where("name", "=", toText(name)).execute();
 }
 
@@ -47,7 +51,7 @@ export async function holdsLease(database: Database, queries: Queries, holder: s
     .where("name", "=", toText(name))
     .where("holder", "=", toText(holder))
     .where("ends_at", ">", database.now)
-    .modifyEnd(database.rowLocks.keeping)
+    .modifyEnd(database.rowLocks.noDelete)
     .executeTakeFirst();
   return row !== undefined;
 }

@@ -10,8 +10,8 @@ import { insertRows } from "./insert-rows.js";
 import { firstRows, readPage } from "./selection.js";
 
 /**
- * The notices of one transaction. They are numbered under a lock that lasts until the commit, so that the numbers are in
- * the order of commits. They are written last, so that the lock is short, and its holder waits for no other.
+ * Collects the notices of one transaction. They are numbered under a lock that lasts until the commit, so that their
+ * numbers are in the order of commits. Writing them last keeps that lock short, and rules out a deadlock on it.
  */
 export class NewNotices {
   private rows: Insertable<Tables["notices"]>[] = [];
@@ -32,7 +32,7 @@ export class NewNotices {
         type: toText(notice.type),
         created_at: notice.createdAt,
         withheld,
-        // As for one without deliveries.
+        // `flagNotices` corrects these for a notice that has deliveries.
         has_pending: 0,
         has_sent: 0,
         has_dead: 0,
@@ -41,6 +41,7 @@ export class NewNotices {
       });
     }
     for (const delivery of deliveries) this.deliveries.push(delivery);
+    // After the transaction has ended, this throws, so that late notices are not lost in silence.
     if (this.isWritten) await this.write();
   }
 

@@ -57,7 +57,7 @@ export async function listRuns(queries: Queries, query: RunFilter & PageQuery): 
 }
 
 export async function countRuns(queries: Queries, filter: RunFilter): ReturnType<Store["countRuns"]> {
-  // Naming every status lets each be counted in its own stretch of an index, within the time range.
+  // Listing every status lets the database use the index on status and time, and read only the time range.
   const statuses = filter.statuses ?? Object.values(STATUSES);
   const rows = await queries
     .selectFrom("runs")

@@ -7,7 +7,7 @@ import type { Column } from "./insert-rows.js";
 type Condition = RawBuilder<SqlBool>;
 type Filters<Table extends keyof Tables, Value> = Partial<Record<Column<Table>, Value>>;
 
-/** Which rows of a table are wanted. A filter that is undefined lets all through, and an empty list none. */
+/** Which rows of a table are wanted. A filter that is undefined matches every row, and an empty list none. */
 export interface Selection<Table extends keyof Tables> {
   table: Table;
   equal: Filters<Table, string>;
@@ -19,7 +19,7 @@ export interface Selection<Table extends keyof Tables> {
 
 export type TimedSelection<Table extends keyof Tables> = Selection<Table> & { time: Column<Table>; range: TimeRange };
 
-export interface Body {
+export interface BodyRow {
   seq: number;
   body: string;
 }
@@ -30,7 +30,7 @@ const MAX_BRANCHES = 100;
 export function matches<Table extends keyof Tables>(selection: Selection<Table> | TimedSelection<Table>): Condition {
   const { equal, anyOf, narrow, also = [] } = selection;
   const narrowing = given(narrow).map(([column, value]) => sql`${sql.ref(column)} = ${toText(value)}`);
-  // An expression has no index, so the planner cannot prefer it to the narrow one.
+  // Appending '' hides a column's indexes from the planner, which could otherwise prefer them to the narrow filter's.
   const listed = (column: string): RawBuilder<unknown> =>
     narrowing.length > 0 ? sql`(${sql.ref(column)} || '')` : sql.ref(column);
   const conditions = [
@@ -50,8 +50,11 @@ export function matches<Table extends keyof Tables>(selection: Selection<Table> 
   return sql<SqlBool>`${sql.join(conditions, sql` and `)}`;
 }
 
-/** The first rows in an order. Each value of a list is read from its own stretch of an index, so no more is sorted. */
-export async function firstRows<Table extends keyof Tables, Row extends Body = Body>(
+/**
+ * The first rows in an order. With `in (a, b)` the database would sort every match, so each value gets a select of its
+ * own that reads an index in order, and the time does not grow with the table.
+ */
+export async function firstRows<Table extends keyof Tables, Row extends BodyRow = BodyRow>(
   queries: Queries,
   selection: Selection<Table> | TimedSelection<Table>,
   { by, direction, limit }: { by: string[]; direction: "asc" | "desc"; limit: number },
@@ -72,17 +75,17 @@ export async function readPage<Table extends keyof Tables>(
   queries: Queries,
   selection: TimedSelection<Table>,
   { limit, cursor }: PageQuery,
-): Promise<Page<Body>> {
+): Promise<Page<BodyRow>> {
   const { time } = selection;
   const also = [...(selection.also ?? [])];
   let { since, until } = selection.range;
   if (cursor !== undefined) {
     const place = parseCursor(cursor);
     also.push(sql<SqlBool>`(${sql.ref(time)}, seq) < (${sql.join(place)})`);
-    // With two upper bounds, the index might be entered at the farther one.
+    // The looser of two upper bounds is dropped, or the database might start its index scan there.
     if (until !== undefined && place[0] < until) until = undefined;
   }
-  const rows = await firstRows<Table, Body & Record<string, unknown>>(
+  const rows = await firstRows<Table, BodyRow & Record<string, unknown>>(
     queries,
     { ...selection, also, range: { since, until } },
     { by: [time, "seq"], direction: "desc", limit: checkedLimit(limit) + 1 },
@@ -92,7 +95,7 @@ export async function readPage<Table extends keyof Tables>(
   return last && rows.length > limit ? { items, next: toCursor(Number(last[time]), Number(last.seq)) } : { items };
 }
 
-/** SQLite would take a negative limit for none at all. */
+/** A limit is checked, because SQLite reads a negative one as no limit. */
 export function checkedLimit(limit: number): number {
   if (Number.isInteger(limit) && limit >= 0) return Math.min(limit, 2 ** 31);
   throw new RangeError(`A limit must be a whole number, 0 or more, and ${limit} is not.`);

@@ -7,7 +7,7 @@ import { batches, fromBody, fromText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import { checkedLimit } from "./selection.js";
 
-/** Traces share so many locks, since one request may bring more traces than a database has room for locks. */
+/** Traces share a fixed number of locks, since one request may bring more traces than a database has room for locks. */
 const TRACE_LOCKS = 512;
 const MAX_SPANS_AT_ONCE = 100_000;
 

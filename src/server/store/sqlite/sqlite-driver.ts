@@ -10,24 +10,29 @@ import {
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from "kysely";
-import { StoreError } from "../store.js";
+import { errorCode, TRANSACTION_OVER } from "../driver-errors.js";
+import { FairLock } from "../fair-lock.js";
+import type { StoreError } from "../store.js";
 import type { Queries } from "../tables.js";
-import { errorCode, toStoreError } from "./sqlite-errors.js";
-import { type Prepare, preparing } from "./sqlite-statements.js";
-import type { Turns } from "./sqlite-turns.js";
+import { toStoreError } from "./sqlite-errors.js";
 
 const MAX_RETRY_PAUSE_MS = 4;
+const MAX_PREPARED = 500;
 
-/** Kysely's own driver would begin without the write lock, wait for locks on the event loop, and prepare every time. */
-export function sqliteQueries(handle: BetterSqlite.Database, turns: Turns): Queries {
-  return queriesThrough(new TurnTakingDriver(handle, turns));
+export interface DriverOptions {
+  label: string;
+  /** How long a caller may wait in all, behind this process's other work and for another process's lock. */
+  waitMs: number;
 }
 
-export function queriesThrough(driver: Omit<Driver, "init" | "destroy">): Queries {
+/**
+ * Kysely's own driver begins without the write lock, blocks the event loop while it waits for one, queues callers
+ * with no time limit, and carries on after a failed statement. The caller opens and closes the handle.
+ */
+export function sqliteQueries(handle: BetterSqlite.Database, options: DriverOptions): Queries {
   return new Kysely({
     dialect: {
-      // The handle comes open, and its owner closes it.
-      createDriver: () => Object.assign(driver, { init: async () => {}, destroy: async () => {} }),
+      createDriver: () => new SqliteDriver(handle, options),
       createAdapter: () => new SqliteAdapter(),
       createQueryCompiler: () => new SqliteQueryCompiler(),
       createIntrospector: (queries) => new SqliteIntrospector(queries),
@@ -35,30 +40,31 @@ export function queriesThrough(driver: Omit<Driver, "init" | "destroy">): Querie
   });
 }
 
-/** One caller's time with the handle: a statement, or a transaction. */
-class Turn implements DatabaseConnection {
-  /** Once set, nothing more runs: SQLite may have rolled back, and later statements would commit by themselves. */
-  ended?: StoreError;
+/** One caller's use of the handle, for a statement or for a transaction. */
+class Session implements DatabaseConnection {
+  /** Once it is set, nothing more runs: SQLite may have rolled back, and later statements would commit by themselves. */
+  failure?: StoreError;
 
   constructor(
-    private readonly driver: TurnTakingDriver,
+    private readonly driver: SqliteDriver,
     private readonly deadline: number,
+    readonly release: () => void,
   ) {}
 
-  async executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
-    const { handle, turns } = this.driver;
-    while (!this.ended) {
+  async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
+    const { handle, options } = this.driver;
+    while (!this.failure) {
       try {
-        const statement = this.driver.prepare(query.sql);
-        if (statement.reader) return { rows: statement.all(query.parameters) as Row[] };
-        return { rows: [], numAffectedRows: BigInt(statement.run(query.parameters).changes) };
+        const statement = this.driver.prepare(sql);
+        if (statement.reader) return { rows: statement.all(parameters) as Row[] };
+        return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
       } catch (error) {
         const mayRetry = errorCode(error).startsWith("SQLITE_BUSY") && !handle.inTransaction;
         if (mayRetry && performance.now() < this.deadline) await sleep(1 + Math.random() * MAX_RETRY_PAUSE_MS);
-        else this.ended = toStoreError(turns.options.label, error);
+        else this.failure = toStoreError(options.label, error);
       }
     }
-    throw this.ended;
+    throw this.failure;
   }
 
   async *streamQuery<Row>(query: CompiledQuery): AsyncIterableIterator<QueryResult<Row>> {
@@ -66,42 +72,51 @@ class Turn implements DatabaseConnection {
   }
 }
 
-class TurnTakingDriver {
-  readonly prepare: Prepare;
+class SqliteDriver implements Driver {
+  private readonly lock: FairLock;
+  private readonly prepared = new Map<string, BetterSqlite.Statement>();
 
   constructor(
     readonly handle: BetterSqlite.Database,
-    readonly turns: Turns,
+    readonly options: DriverOptions,
   ) {
-    this.prepare = preparing(handle);
+    this.lock = new FairLock(options.label, options.waitMs);
   }
 
-  async acquireConnection(): Promise<Turn> {
-    const deadline = performance.now() + this.turns.options.patienceMs;
-    await this.turns.take();
-    return new Turn(this, deadline);
+  async init(): Promise<void> {}
+
+  async destroy(): Promise<void> {}
+
+  /** Statements are kept, because preparing them anew measured 10% more CPU for large batches, and 30% for small. */
+  prepare(sql: string): BetterSqlite.Statement {
+    if (this.prepared.size > MAX_PREPARED) this.prepared.clear();
+    // Statements from `runStatement` number their variables, as PostgreSQL needs.
+    const statement = this.prepared.get(sql) ?? this.handle.prepare(sql.replace(/\$\d+/g, "?"));
+    this.prepared.set(sql, statement);
+    return statement;
   }
 
-  async releaseConnection(turn: Turn): Promise<void> {
-    turn.ended ??= OVER;
-    this.turns.release();
+  async acquireConnection(): Promise<Session> {
+    const deadline = performance.now() + this.options.waitMs;
+    return new Session(this, deadline, await this.lock.acquire(["handle"]));
   }
 
-  async beginTransaction(turn: Turn): Promise<void> {
+  async releaseConnection(session: Session): Promise<void> {
+    session.failure ??= TRANSACTION_OVER;
+    session.release();
+  }
+
+  async beginTransaction(session: Session): Promise<void> {
     this.rollBack();
-    await turn.executeQuery(CompiledQuery.raw("begin immediate"));
+    await session.executeQuery(CompiledQuery.raw("begin immediate"));
   }
 
-  async commitTransaction(turn: Turn): Promise<void> {
-    try {
-      await turn.executeQuery(CompiledQuery.raw("commit"));
-    } finally {
-      await this.rollbackTransaction(turn);
-    }
+  async commitTransaction(session: Session): Promise<void> {
+    await session.executeQuery(CompiledQuery.raw("commit")).finally(() => this.rollbackTransaction(session));
   }
 
-  async rollbackTransaction(turn: Turn): Promise<void> {
-    turn.ended ??= OVER;
+  async rollbackTransaction(session: Session): Promise<void> {
+    session.failure ??= TRANSACTION_OVER;
     this.rollBack();
   }
 
@@ -109,9 +124,7 @@ class TurnTakingDriver {
     try {
       if (this.handle.inTransaction) this.handle.exec("rollback");
     } catch {
-      // The error that led here is the one to tell. The next transaction tries again, and fails if it must.
+      // The caller needs the error that led to the rollback, not this one. The next transaction tries the rollback again.
     }
   }
 }
-
-export const OVER = new StoreError("The transaction is over. Await all of its work inside it.");

@@ -1,10 +1,11 @@
+import { errorCode } from "../driver-errors.js";
 import { StoreError } from "../store.js";
 
 const NOT_WRITABLE =
   "cannot be opened for writing. Check that it is a file, and that this user may write it and its folder";
 
-/** By the start of the code that SQLite or the system gives. */
-const TROUBLES: [code: RegExp, trouble: string][] = [
+/** What to tell the user, by the error code of SQLite or of the system. */
+const EXPLANATIONS: [code: RegExp, trouble: string][] = [
   [/^SQLITE_(BUSY|LOCKED)/, "is busy: another process has held its lock for too long"],
   [/^SQLITE_NOTADB/, "is not a SQLite database, so it was left as it is. Give Telltale a file of its own"],
   [/^SQLITE_READONLY_ROLLBACK/, "holds some other program's unfinished work, so it was left as it is"],
@@ -13,13 +14,9 @@ const TROUBLES: [code: RegExp, trouble: string][] = [
   [/^(SQLITE_(CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS|EISDIR|ENOTDIR|EEXIST)/, NOT_WRITABLE],
 ];
 
-export function errorCode(error: unknown): string {
-  return error instanceof Error && "code" in error ? String(error.code) : "";
-}
-
 export function toStoreError(label: string, cause: unknown): StoreError {
   if (cause instanceof StoreError) return cause;
-  const trouble = TROUBLES.find(([code]) => code.test(errorCode(cause)))?.[1] ?? "could not be used";
+  const trouble = EXPLANATIONS.find(([code]) => code.test(errorCode(cause)))?.[1] ?? "could not be used";
   const detail = cause instanceof Error ? cause.message : String(cause);
   return new StoreError(`${label} ${trouble} (${detail}).`, { cause });
 }

@@ -2,19 +2,18 @@ import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type BetterSqlite from "better-sqlite3";
 import { sql } from "kysely";
-import type { AgentChanges, Database, Work } from "../database.js";
+import type { Database } from "../database.js";
+import { errorCode } from "../driver-errors.js";
 import { readVersion } from "../migrate.js";
-import { StoreError } from "../store.js";
 import type { Queries } from "../tables.js";
-import { SqliteChanges } from "./sqlite-changes.js";
-import { sharingCommits } from "./sqlite-commits.js";
-import { sqliteQueries } from "./sqlite-driver.js";
-import { errorCode, toStoreError } from "./sqlite-errors.js";
+import { groupCommits } from "./sqlite-commits.js";
+import { type DriverOptions, sqliteQueries } from "./sqlite-driver.js";
+import { toStoreError } from "./sqlite-errors.js";
 import { loadSqlite } from "./sqlite-module.js";
-import { type TurnOptions, Turns } from "./sqlite-turns.js";
+import { SqliteWatcher } from "./sqlite-watcher.js";
 
-/** Below the 10 s after which OpenTelemetry exporters give up, so that they hear "try again". */
-const PATIENCE_MS = 5000;
+/** Below the 10 s after which OpenTelemetry exporters give up, so that they get a 503 and retry. */
+export const WAIT_MS = 5000;
 const PAGE_BYTES = 4096;
 const IN_MEMORY = ":memory:";
 
@@ -23,40 +22,46 @@ const PRAGMAS = [
   "synchronous = full",
   // An insert of many rows keeps an undo log, which would otherwise spill into a temporary file.
   "temp_store = memory",
-  // Gives back the space of a log that a long read made grow.
+  // A long read makes the write-ahead log grow. This shrinks it again afterwards.
   `journal_size_limit = ${64 * 2 ** 20}`,
 ];
 
-/** Others that have the file open hold a shared lock, which this cannot get past. Undo logs may now be large. */
-const PRAGMAS_ALONE = ["locking_mode = exclusive", ...PRAGMAS, "temp_store = file"];
+/** A restore's undo logs may be too large for memory. */
+const EXCLUSIVE_PRAGMAS = ["locking_mode = exclusive", ...PRAGMAS, "temp_store = file"];
 
-/** `isAlone`: it fails as busy while any other process has the store open, and keeps all others out. */
+interface SqliteOptions {
+  waitMs?: number;
+  /** Fail as busy if any other process has the store open, and keep all others out. */
+  isExclusive?: boolean;
+}
+
+/** Creates the file if need be, but does not migrate it. */
 export async function openSqlite(
   location: string,
-  patienceMs: number = PATIENCE_MS,
-  isAlone = false,
+  { waitMs = WAIT_MS, isExclusive = false }: SqliteOptions = {},
 ): Promise<Database> {
   const Sqlite = loadSqlite();
   const path = location === IN_MEMORY ? location : resolve(location);
-  const options = { label: `The store ${path}`, patienceMs };
+  const options = { label: `The store ${path}`, waitMs };
   const handles: BetterSqlite.Database[] = [];
   const connect = (): Connection => {
-    // No timeout: SQLite would wait for a lock by blocking the event loop.
+    // With a timeout, SQLite would wait for a lock by blocking the event loop.
     const handle = new Sqlite(path, { timeout: 0 });
     handles.push(handle);
-    const turns = new Turns(options);
-    return { handle, turns, queries: sqliteQueries(handle, turns) };
+    return { handle, queries: sqliteQueries(handle, options) };
   };
   try {
     if (path !== IN_MEMORY) {
       createPrivately(path);
+      // The pragmas change the file, so a newer store or another program's database is refused before them.
       await inspectSqlite(path, options, (queries) => readVersion({ label: options.label, tableNames }, queries));
     }
     const writer = connect();
-    for (const pragma of isAlone ? PRAGMAS_ALONE : PRAGMAS) await sql.raw(`pragma ${pragma}`).execute(writer.queries);
-    if (path === IN_MEMORY || isAlone) return sqliteDatabase(writer, writer);
+    for (const pragma of isExclusive ? EXCLUSIVE_PRAGMAS : PRAGMAS) {
+      await sql.raw(`pragma ${pragma}`).execute(writer.queries);
+    }
     // With a handle of their own, reads wait for no transaction.
-    return sqliteDatabase(writer, connect());
+    return sqliteDatabase(options.label, writer, path === IN_MEMORY || isExclusive ? writer : connect());
   } catch (error) {
     for (const handle of handles) handle.close();
     throw toStoreError(options.label, error);
@@ -65,53 +70,35 @@ export async function openSqlite(
 
 interface Connection {
   handle: BetterSqlite.Database;
-  turns: Turns;
   queries: Queries;
 }
 
-function sqliteDatabase(writer: Connection, reader: Connection): Database {
-  const { label } = writer.turns.options;
-  const watcher = new SqliteChanges(writer.handle, reader.handle);
-  const transact = sharingCommits(writer.queries);
-  const writing = new Set<Promise<unknown>>();
-  let closing: Promise<void> | undefined;
-
-  async function write<Result>(work: Work<Result>): Promise<Result> {
-    if (closing) throw new StoreError(`${label} is closed.`);
-    const changes: AgentChanges = new Map();
-    const transaction = transact((queries) => work(queries, changes));
-    writing.add(transaction);
-    const result = await transaction.finally(() => writing.delete(transaction));
-    watcher.committed(changes);
-    return result;
-  }
-
+function sqliteDatabase(label: string, writer: Connection, reader: Connection): Database {
+  const watcher = new SqliteWatcher(writer.handle, reader.handle);
+  // Transactions run one after another, in order, and each holds the lock of the whole file. So none needs another lock.
+  const write = groupCommits(writer.queries);
   return {
     label,
     reader: reader.queries,
-    direct: writer.queries,
+    autocommit: writer.queries,
+    watcher,
     now: sql`(unixepoch('subsec') * 1000)`,
-    rowLocks: { skipping: sql``, keeping: sql`` },
+    rowLocks: { skipLocked: sql``, noDelete: sql`` },
     keysOnly: sql`without rowid`,
     sequence: { type: "integer", define: (column) => column.primaryKey().autoIncrement() },
     write,
-    writeYielding: write,
-    // Every transaction holds the lock of the whole file from its start.
+    writeOptimistically: write,
     lock: async () => {},
     tableNames,
-    subscribe: (listener) => watcher.subscribe(listener),
-    close(): Promise<void> {
-      closing ??= Promise.allSettled(writing).then(() => {
-        watcher.stop();
-        reader.handle.close();
-        writer.handle.close();
-      });
-      return closing;
+    async close(): Promise<void> {
+      watcher.stop();
+      reader.handle.close();
+      writer.handle.close();
     },
   };
 }
 
-/** SQLite gives its other files the permissions of this one. */
+/** SQLite gives its write-ahead log and shared-memory file the permissions of the database file. */
 function createPrivately(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   try {
@@ -121,14 +108,15 @@ function createPrivately(path: string): void {
   }
 }
 
-/** Looks without changing a byte. */
+/** Reads a database file without changing a byte of it. */
 export async function inspectSqlite<Result>(
   path: string,
-  options: TurnOptions,
+  options: DriverOptions,
   look: (queries: Queries, handle: BetterSqlite.Database) => Promise<Result>,
 ): Promise<Result> {
-  // A handle that may write would fold a log or journal into the file; one that may not would leave a new log behind.
-  // A store has a journal only while its first page is written, and that one must be rolled back after a crash.
+  // A writable handle would merge a leftover log or journal into the file, and a read-only one would leave a new log
+  // behind. The exception is a journal beside a file of one page: a store that crashed while it was created has one,
+  // and it must be rolled back.
   const readonly = existsSync(`${path}-wal`) || (existsSync(`${path}-journal`) && statSync(path).size > PAGE_BYTES);
   const Sqlite = loadSqlite();
   let handle: BetterSqlite.Database;
@@ -137,10 +125,10 @@ export async function inspectSqlite<Result>(
   } catch (error) {
     throw toStoreError(options.label, error);
   }
-  return look(sqliteQueries(handle, new Turns(options)), handle).finally(() => handle.close());
+  return look(sqliteQueries(handle, options), handle).finally(() => handle.close());
 }
 
-/** Not SQLite's own, which stay when all others have been dropped. */
+/** Leaves out SQLite's internal tables, which stay even when all others have been dropped. */
 export async function tableNames(queries: Queries): Promise<string[]> {
   const names = sql<{ name: string }>`select name from sqlite_schema
     where type in ('table', 'view') and name not glob 'sqlite_*'`;

@@ -1,12 +1,14 @@
-import type { AgentChanges } from "./database.js";
-import { fromBody, fromText, HASHED } from "./rows/columns.js";
+import type { Revisions } from "../agent-watcher.js";
+import { fromBody, fromText, HASHED } from "./columns.js";
+
+// The `name` column holds only the hash of a very long name, so such a name is read from the agent's record.
 
 export interface NameColumns {
   name: string;
   body: string | null;
 }
 
-/** What to select from `agents` for `nameOf`. The record is read only where the column has a long name's hash. */
+/** What to select from `agents` for `nameOf`. */
 export const NAME_COLUMNS = `name, case when substr(name, 1, ${HASHED.length}) = '${HASHED}' then body end as body`;
 
 export function nameOf({ name, body }: NameColumns): string {
@@ -17,6 +19,6 @@ export type RevisionRow = NameColumns & { revision: string };
 
 export const SELECT_REVISIONS = `select revision, ${NAME_COLUMNS} from agents`;
 
-export function toRevisions(rows: readonly RevisionRow[]): AgentChanges {
+export function toRevisions(rows: readonly RevisionRow[]): Revisions {
   return new Map(rows.map((row) => [nameOf(row), fromText(row.revision)]));
 }

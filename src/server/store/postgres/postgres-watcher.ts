@@ -1,13 +1,12 @@
 import type pg from "pg";
-import { tellListeners } from "../agent-listeners.js";
-import { type RevisionRow, SELECT_REVISIONS, toRevisions } from "../agent-names.js";
-import type { AgentChanges, AgentListener } from "../database.js";
-import { type Connections, cut } from "./postgres-connections.js";
+import { AgentWatcher, type Revisions } from "../agent-watcher.js";
+import { type RevisionRow, SELECT_REVISIONS, toRevisions } from "../rows/agent-names.js";
+import { type Connections, destroySocket } from "./postgres-connections.js";
 import { toPostgresError } from "./postgres-errors.js";
 
 const COALESCE_MS = 50;
 const RECONNECT_MS = 500;
-/** PostgreSQL's limit is 8,000. */
+/** PostgreSQL refuses a payload of 8,000 bytes or more. */
 const MAX_PAYLOAD_BYTES = 7900;
 /** Sent in place of a change that is too long for any payload. */
 const POLL_NOW = "poll";
@@ -16,26 +15,25 @@ type Change = [name: string, revision?: string | null];
 
 /**
  * Tells replicas of each other's commits. NOTIFY takes a lock of the whole server as it commits, so it is sent after
- * the transactions, for many at once. One that is lost costs only time: a slow poll compares the agents' revisions.
+ * the transactions, for many at once. A lost notification only delays the news: a slow poll compares all revisions.
  */
-export class PostgresChanges {
-  private readonly subscriptions = new Set<{ listener: AgentListener }>();
-  private readonly revisions: AgentChanges = new Map();
-  private readonly unsent: AgentChanges = new Map();
-  /** Those heard of since the poll began, whose answer may be older. */
-  private readonly fresh = new Set<string>();
+export class PostgresWatcher extends AgentWatcher {
+  private readonly unsent: Revisions = new Map();
+  /** The poll skips these agents, since its answer may be older than what was heard of them. */
+  private readonly heardDuringPoll = new Set<string>();
   private readonly pool: pg.Pool;
   private client?: pg.PoolClient;
   private polling?: NodeJS.Timeout;
   private sending?: NodeJS.Timeout;
   private isStopped = false;
 
-  /** `presence` is a lock that is shared for as long as the store is open. It names the channel too. */
+  /** Every replica holds the shared lock `presence`, so that a restore can tell that the store is in use. */
   constructor(
     private readonly connections: Connections,
     private readonly presence: string,
   ) {
-    const query_timeout = connections.patience.waitMs + 500;
+    super();
+    const query_timeout = connections.timeouts.waitMs + 500;
     this.pool = connections.pool(1, {}, { query_timeout, maxLifetimeSeconds: 0 });
   }
 
@@ -45,25 +43,18 @@ export class PostgresChanges {
     } catch (error) {
       throw toPostgresError(this.connections.label, error);
     }
-    this.pollIn(this.connections.patience.waitMs);
+    this.pollIn(this.connections.timeouts.waitMs);
   }
 
-  subscribe(listener: AgentListener): () => void {
-    const subscription = { listener };
-    this.subscriptions.add(subscription);
-    return () => void this.subscriptions.delete(subscription);
-  }
-
-  committed(changes: AgentChanges): void {
+  override committed(changes: Revisions): void {
     if (changes.size === 0) return;
     for (const [name, revision] of changes) this.unsent.set(name, revision);
     this.sending ??= setTimeout(() => void this.send(), COALESCE_MS).unref();
-    this.learn([...changes]);
+    super.committed(changes);
   }
 
   async stop(): Promise<void> {
     this.isStopped = true;
-    this.subscriptions.clear();
     clearTimeout(this.polling);
     await this.send();
     this.client?.release();
@@ -89,7 +80,7 @@ export class PostgresChanges {
     if (this.isStopped) return;
     const again = (): Promise<void> =>
       this.poll().then(
-        () => this.pollIn(this.connections.patience.waitMs),
+        () => this.pollIn(this.connections.timeouts.waitMs),
         () => this.pollIn(RECONNECT_MS),
       );
     this.polling = setTimeout(again, ms).unref();
@@ -100,10 +91,10 @@ export class PostgresChanges {
     if (this.isStopped) return client.release();
     try {
       if (client !== this.client) await this.listenOn(client);
-      this.fresh.clear();
-      const stored = toRevisions((await client.query<RevisionRow>(SELECT_REVISIONS)).rows);
-      const names = [...new Set([...this.revisions.keys(), ...stored.keys()])].filter((name) => !this.fresh.has(name));
-      this.learn(this.news(names.map((name) => [name, stored.get(name)])));
+      this.heardDuringPoll.clear();
+      const changes = this.changesIn(toRevisions((await client.query<RevisionRow>(SELECT_REVISIONS)).rows));
+      for (const name of this.heardDuringPoll) changes.delete(name);
+      this.announce(changes);
     } catch (error) {
       this.drop(client);
       throw error;
@@ -118,7 +109,7 @@ export class PostgresChanges {
     client.on("notification", ({ processId, payload }) => {
       if (processId === this.connections.processIdOf(client)) return;
       if (payload === POLL_NOW) this.pollIn(0);
-      else this.learn(this.news(fromPayload(payload)));
+      else this.announce(this.unannounced(fromPayload(payload)));
     });
     await client.query(`select pg_advisory_lock_shared(${this.presence}); listen "${this.channel}"`);
   }
@@ -126,26 +117,14 @@ export class PostgresChanges {
   private drop(client: pg.PoolClient): boolean {
     if (client !== this.client) return false;
     this.client = undefined;
-    cut(client);
+    destroySocket(client);
     client.release(true);
     return true;
   }
 
-  private news(changes: Change[]): Change[] {
-    return changes.filter(([name, revision]) => this.revisions.get(name) !== (revision ?? undefined));
-  }
-
-  private learn(changes: Change[]): void {
-    if (changes.length === 0) return;
-    for (const [name, revision] of changes) {
-      this.fresh.add(name);
-      if (typeof revision === "string") this.revisions.set(name, revision);
-      else this.revisions.delete(name);
-    }
-    tellListeners(
-      this.subscriptions,
-      changes.map(([name]) => name),
-    );
+  protected override announce(changes: Revisions): void {
+    for (const name of changes.keys()) this.heardDuringPoll.add(name);
+    super.announce(changes);
   }
 }
 
@@ -156,11 +135,14 @@ function toPayloads(changes: Change[]): string[] {
   return half === 0 ? [POLL_NOW] : [...toPayloads(changes.slice(0, half)), ...toPayloads(changes.slice(half))];
 }
 
-/** Any user of the database may send anything on a channel. */
-function fromPayload(payload = ""): Change[] {
+/** A payload is checked, because any user of the database may send anything on a channel. */
+function fromPayload(payload = ""): Revisions {
   try {
-    return (JSON.parse(payload) as Change[]).filter((change) => Array.isArray(change) && typeof change[0] === "string");
+    const changes = (JSON.parse(payload) as Change[]).filter(
+      (change) => Array.isArray(change) && typeof change[0] === "string",
+    );
+    return new Map(changes.map(([name, revision]) => [name, typeof revision === "string" ? revision : undefined]));
   } catch {
-    return [];
+    return new Map();
   }
 }

@@ -6,18 +6,18 @@ import {
   lockKey,
   postgresDatabase,
   refuseReadOnly,
-  unhurried,
+  withoutTimeouts,
 } from "../postgres/postgres.js";
 import type { Connections } from "../postgres/postgres-connections.js";
 import { StoreError } from "../store.js";
 import type { Queries } from "../tables.js";
-import { charsIn, PORTION_CHARS, PORTION_ROWS, portions, type Row } from "./rows.js";
-import type { FrozenStore, SeizedStore } from "./whole-store.js";
+import { charsIn, inPages, PAGE_CHARS, PAGE_ROWS, type Row } from "./row-pages.js";
+import type { BackupSource, RestoreTarget } from "./store-access.js";
 
-/** The file may be a slow pipe. */
+/** The backup file may be a slow pipe, which would otherwise get the transaction ended as idle. */
 const WAIT_FOR_FILE = sql`set local idle_in_transaction_session_timeout = '15min'`;
 
-export function read<Result>(location: string, work: (store: FrozenStore) => Promise<Result>): Promise<Result> {
+export function withSource<Result>(location: string, work: (store: BackupSource) => Promise<Result>): Promise<Result> {
   return connected(location, ({ label, tableNames, reader }) =>
     reader
       .transaction()
@@ -31,10 +31,10 @@ export function read<Result>(location: string, work: (store: FrozenStore) => Pro
   );
 }
 
-export function rewrite<Result>(location: string, work: (store: SeizedStore) => Promise<Result>): Promise<Result> {
+export function withTarget<Result>(location: string, work: (store: RestoreTarget) => Promise<Result>): Promise<Result> {
   return connected(location, (database, connections) =>
     database.write(
-      unhurried(async (queries) => {
+      withoutTimeouts(async (queries) => {
         await WAIT_FOR_FILE.execute(queries);
         await refuseReadOnly(connections, queries);
         const alone = sql`select 1 where pg_try_advisory_xact_lock(${lockKey(connections, "presence")}::bigint)`;
@@ -42,7 +42,7 @@ export function rewrite<Result>(location: string, work: (store: SeizedStore) => 
           throw new StoreError(`${database.label} is in use. Stop its servers first.`);
         }
         await createSchema(connections, queries);
-        return work({ database, queries, settle: (table, last) => settle(queries, table, last) });
+        return work({ database, queries, finishTable: (table, last) => finishTable(queries, table, last) });
       }),
     ),
   );
@@ -52,8 +52,8 @@ async function connected<Result>(
   url: string,
   work: (database: Database, connections: Connections) => Promise<Result>,
 ): Promise<Result> {
-  const { connections, direct } = await connectPostgres(url);
-  const database = postgresDatabase(connections, direct);
+  const { connections, autocommit } = await connectPostgres(url);
+  const database = postgresDatabase(connections, autocommit);
   return work(database, connections).finally(() => database.close());
 }
 
@@ -62,10 +62,10 @@ async function* readRows(queries: Queries, table: string): AsyncGenerator<Row[]>
   await sql`declare whole no scroll cursor for select * from ${sql.id(table)}`.execute(queries);
   for (let count = 1; ; ) {
     const { rows } = await sql.raw<Row>(`fetch ${count} from whole`).execute(queries);
-    yield* portions(rows);
+    yield* inPages(rows);
     if (rows.length < count) break;
     const chars = rows.reduce((sum, row) => sum + charsIn(row), 1);
-    count = Math.min(Math.ceil((count * PORTION_CHARS) / chars), count * 2, PORTION_ROWS);
+    count = Math.min(Math.ceil((count * PAGE_CHARS) / chars), count * 2, PAGE_ROWS);
   }
   await sql`close whole`.execute(queries);
 }
@@ -77,9 +77,9 @@ async function lastSeq(queries: Queries, table: string): Promise<number> {
   return (await last.execute(queries)).rows[0]?.seq ?? 0;
 }
 
-async function settle(queries: Queries, table: string, last: number): Promise<void> {
+async function finishTable(queries: Queries, table: string, last: number): Promise<void> {
   if (last > 0)
     await sql`select setval(pg_get_serial_sequence(quote_ident(${table}), 'seq'), ${last})`.execute(queries);
-  // Until the server gets round to it, it would plan as for an empty table.
+  // Without new statistics, PostgreSQL would plan queries as if the table were still empty.
   await sql`analyze ${sql.id(table)}`.execute(queries);
 }

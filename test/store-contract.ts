@@ -200,7 +200,7 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
   });
 
   describe("agents", () => {
-    test("the snapshot comes with the lock unless the revision is known", async () => {
+    test("the lock gives the record, and a save without a snapshot keeps the last one", async () => {
       expect(await write("lockAgent", "a")).toBeUndefined();
       await saveAgent(store, "a");
       const record = agentRecord("a", { revision: "r2" });
@@ -208,15 +208,6 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(await write("lockAgent", "a")).toEqual(record);
       await write("saveAgent", record);
       expect(await write("getSnapshot", "a")).toEqual(snapshot("a", [2]));
-    });
-
-    test("a record that is known is given back only while it is the stored revision", async () => {
-      const known = agentRecord("a");
-      expect(await write("lockAgent", "a", known)).toBeUndefined();
-      await write("saveAgent", known);
-      expect(await write("lockAgent", "a", known)).toBe(known);
-      await saveAgent(replica, "a", { revision: "r2" });
-      expect(await write("lockAgent", "a", known)).toMatchObject({ revision: "r2" });
     });
 
     test("they are listed by name, and are due longest first", async () => {
@@ -435,6 +426,16 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       await write("saveFindings", [finding("f", { count: 2 }), finding("f", { count: 3 })], 20);
       expect(await replica.listFindings({ since: 20, ...ALL })).toEqual({ items: [finding("f", { count: 3 })] });
       expect(await replica.countFindings({})).toStrictEqual([{ type: "loop", severity: "high", count: 2 }]);
+    });
+
+    test("a transaction lists its own runs and findings, and deletes only the findings that it names", async () => {
+      await store.transaction(async (tx) => {
+        await tx.saveRuns([runRow("r")]);
+        await tx.saveFindings([finding("f"), finding("g"), finding("f", { agent: "b" })], 10);
+        await tx.deleteFindings("a", ["f", "none"]);
+        expect(await tx.listRuns(ALL)).toEqual({ items: [runRow("r")] });
+        expect(await tx.listFindings(ALL)).toEqual({ items: [finding("f", { agent: "b" }), finding("g")] });
+      });
     });
 
     test("runs are found by their id or their parent alone, and a common id crowds out no other", async () => {

@@ -20,10 +20,6 @@ export class EngineCache {
 
   constructor(private readonly maxChars: number = getHeapStatistics().heap_size_limit * HEAP_SHARE) {}
 
-  recordOf(name: string): AgentRecord | undefined {
-    return this.kept.get(name)?.cached.record;
-  }
-
   /** The engine leaves the cache, so one that a failed transaction has changed is never seen again. */
   take(name: string): CachedEngine | undefined {
     const found = this.kept.get(name);

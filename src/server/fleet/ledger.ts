@@ -72,7 +72,7 @@ export class Ledger {
   }
 
   private async lock(transaction: StoreTransaction, name: string): Promise<LockedAgent> {
-    const record = await transaction.lockAgent(name, this.cache.recordOf(name));
+    const record = await transaction.lockAgent(name);
     const cached = this.cache.take(name);
     const rules = this.rules.for(name, record?.overrides);
     if (record === undefined) return new LockedAgent(new Engine(name, rules), undefined, this.now());

@@ -23,7 +23,7 @@ export async function toVersion2(queries: Queries, database: Database): Promise<
   await unpackEventIds(queries, database);
   await fillAnswers(queries);
   await rewriteAgents(queries);
-  await queries.schema.createIndex("runs_by_run").on("runs").column("run").execute();
+  await queries.schema.createIndex("runs_by_run").on("runs").columns(["run", "agent"]).execute();
 }
 
 /**

@@ -100,7 +100,9 @@ test("nothing else reads a whole table", async () => {
     await store.countDeliveries();
     await store.prune(99);
   });
-  expect(steps.filter((step) => /^SCAN (?!(\d+ )?CONSTANT|waiting$|ranked$|\(subquery)|AUTOMATIC/.test(step))).toEqual(
-    [],
-  );
+  expect(
+    steps.filter((step) =>
+      /^SCAN (?!(\d+ )?CONSTANT|waiting$|ranked$|keys$|\d+-ROW VALUES|\(subquery)|AUTOMATIC/.test(step),
+    ),
+  ).toEqual([]);
 });

@@ -112,10 +112,10 @@ function sqlTransaction(
   // Reads that are asked for together with an agent's lock wait for this, so that they run after the lock's statement.
   let locking = Promise.resolve();
   return {
-    async lockAgent(name, known): ReturnType<StoreTransaction["lockAgent"]> {
+    async lockAgent(name): ReturnType<StoreTransaction["lockAgent"]> {
       locking = lockAgent(name);
       await locking;
-      return agents.getAgent(queries, name, known);
+      return agents.getAgent(queries, name);
     },
     getSnapshot: (name) => agents.getSnapshot(queries, name),
     async saveAgent(record, snapshot): Promise<void> {

@@ -1,6 +1,6 @@
 import { CompiledQuery } from "kysely";
-import { batches } from "./rows/columns.js";
-import type { Queries } from "./tables.js";
+import { batches, toText } from "./rows/columns.js";
+import type { Queries, Tables } from "./tables.js";
 
 /**
  * Runs SQL that is written out. The statements of ingest use it, because Kysely's query builder measured 20% to 30%
@@ -10,20 +10,31 @@ export async function runStatement<Row>(queries: Queries, text: string, values: 
   return (await queries.executeQuery<Row>(CompiledQuery.raw(text, values))).rows;
 }
 
-/** A list of `count` variables that follow `after` others: `variables(2, 2)` is `($3, $4)`. */
-export function variables(count: number, after: number): string {
-  return `(${Array.from({ length: count }, (_, index) => `$${after + index + 1}`).join(", ")})`;
+/** Which column of an agent's rows is the key, and the SQL for the value that is wanted of a row. */
+interface Lookup {
+  table: keyof Tables;
+  key: string;
+  value: string;
 }
 
-/** Runs a select that ends in `in` for any number of values. Its only variable, `$1`, is the agent. */
-export async function selectAnyOf<Row>(
+/**
+ * Gives the value for each of the keys that the agent has. Each key is a subquery, which must use the whole of the
+ * unique index. Given `key in (...)`, PostgreSQL may read all of the agent's rows instead.
+ */
+export async function lookUp(
   queries: Queries,
-  select: string,
+  { table, key, value }: Lookup,
   agent: string,
-  values: readonly string[],
-): Promise<Row[]> {
-  const answers = [...batches(values)].map((batch) =>
-    runStatement<Row>(queries, `${select} ${variables(batch.length, 1)}`, [agent, ...batch]),
-  );
-  return (await Promise.all(answers)).flat();
+  keys: readonly string[],
+): Promise<Map<string, string>> {
+  const keyOfColumn = new Map(keys.map((each) => [toText(each), each]));
+  const answers = [...batches([...keyOfColumn.keys()])].map((batch) => {
+    const text = `select * from (
+      select column1 as key, (select ${value} from ${table} where agent = $1 and ${key} = column1) as value
+      from (values ${batch.map((_, index) => `($${index + 2})`)}) as keys
+    ) as found where value is not null`;
+    return runStatement<{ key: string; value: string }>(queries, text, [toText(agent), ...batch]);
+  });
+  const rows = (await Promise.all(answers)).flat();
+  return new Map(rows.map((row) => [keyOfColumn.get(row.key) as string, row.value]));
 }

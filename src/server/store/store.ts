@@ -90,10 +90,10 @@ export interface EntryQuery {
  */
 export interface StoreTransaction {
   /**
-   * Also locks an agent that does not exist yet. Gives `known` itself if that is the stored revision.
+   * Also locks an agent that does not exist yet.
    * `knownEvents` and `getRuns` may be asked for before it has resolved, and are read under the lock all the same.
    */
-  lockAgent(name: string, known?: AgentRecord): Promise<AgentRecord | undefined>;
+  lockAgent(name: string): Promise<AgentRecord | undefined>;
   getSnapshot(name: string): Promise<Snapshot | undefined>;
   /** If no snapshot is given, the stored one is kept. */
   saveAgent(record: AgentRecord, snapshot?: Snapshot): Promise<void>;

@@ -82,6 +82,7 @@ export class Session implements DatabaseConnection {
   /** Never throws: if the statement fails, it sets `failure` and gives undefined. */
   private async send(text: string, values: unknown[] = []): Promise<pg.QueryResult | undefined> {
     if (this.inFlight++ === 0) this.watchForSilence();
+    this.corkUntilNextTick();
     const name = statementName(this.client, text);
     const result = await this.client.query({ text, values, name }).catch(this.fail);
     if (--this.inFlight === 0) {
@@ -89,6 +90,14 @@ export class Session implements DatabaseConnection {
       this.watchdog = undefined;
     }
     return result;
+  }
+
+  /** Lets pipelined statements leave in one write to the socket. */
+  private corkUntilNextTick(): void {
+    const { stream } = this.client.connection;
+    if (stream.writableCorked > 0) return;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
   }
 
   /** A server that is frozen or cut off sends no error, so a long silence is checked on another connection. */

@@ -20,6 +20,7 @@ import { startTcpRelay } from "../../../../test/tcp-relay.js";
 import { migrate } from "../migrate.js";
 import { MIGRATIONS } from "../migrations.js";
 import { openStore } from "../open-store.js";
+import { knownEvents } from "../rows/event-id-rows.js";
 import { sqlStore } from "../sql-store.js";
 import { StoreError } from "../store.js";
 import { openPostgres } from "./postgres.js";
@@ -166,6 +167,21 @@ describeWithPostgres("PostgreSQL", (postgres) => {
         database.lock(queries, ...times(10_000, String)).then(() => held.execute(queries)),
       );
       expect(rows).toEqual([{ count: 10_000 }]);
+    });
+
+    test("looking up event ids reads no others of the agent, even before the table has statistics", async () => {
+      const store = await open(postgres.newStoreUrl());
+      await store.transaction((tx) => tx.addEntries(times(2000, (n) => entry({ eventId: `${n}` }))));
+      const read = sql`select pg_stat_get_xact_tuples_returned('event_ids_by_id'::regclass) as count`;
+      const { rows } = await store.database.write(async (queries) => {
+        await knownEvents(
+          queries,
+          "a",
+          times(100, (n) => `new ${n}`),
+        );
+        return read.execute(queries);
+      });
+      expect(rows).toEqual([{ count: 0 }]);
     });
 
     test("the writes of a batch wait for no answer", async () => {

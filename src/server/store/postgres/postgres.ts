@@ -109,6 +109,8 @@ export function postgresDatabase(connections: Connections, autocommit: Queries, 
         try {
           return await transact(writer.transaction().setIsolationLevel("repeatable read"), async (queries) => {
             await sql.raw(`set local lock_timeout = ${OPTIMISTIC_WAIT_MS}`).execute(queries);
+            // A plan for the average agent could read all the rows of a busy one to delete a few.
+            await sql`set local plan_cache_mode = force_custom_plan`.execute(queries);
             return work(queries);
           });
         } catch (error) {

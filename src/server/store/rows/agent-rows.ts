@@ -8,12 +8,11 @@ import { fromBody, toText, toWholeText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import { checkedLimit, firstRows } from "./selection.js";
 
-/** Gives `known` itself if that is the stored revision, which is then neither sent nor parsed. */
-export async function getAgent(queries: Queries, name: string, known?: AgentRecord): Promise<AgentRecord | undefined> {
-  const select = "select case when revision = $1 then null else body end as body from agents where name = $2";
-  const revision = known ? toWholeText(known.revision) : null;
-  const [row] = await runStatement<{ body: string | null }>(queries, select, [revision, toText(name)]);
-  return row && (row.body === null ? known : fromBody<AgentRecord>(row.body));
+export async function getAgent(queries: Queries, name: string): Promise<AgentRecord | undefined> {
+  const [row] = await runStatement<{ body: string }>(queries, "select body from agents where name = $1", [
+    toText(name),
+  ]);
+  return row && fromBody<AgentRecord>(row.body);
 }
 
 export async function getSnapshot(queries: Queries, name: string): Promise<Snapshot | undefined> {

@@ -1,22 +1,16 @@
 import type { Answer, Entry } from "../records.js";
-import { selectAnyOf } from "../statement.js";
+import { lookUp } from "../statement.js";
 import type { Queries, Tables } from "../tables.js";
 import { batches, fromBody, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
-
-type IdRow = Tables["event_ids"];
 
 export async function knownEvents(
   queries: Queries,
   agent: string,
   ids: readonly string[],
 ): Promise<Map<string, Answer | undefined>> {
-  const idOfColumn = new Map(ids.map((id) => [toText(id), id]));
-  const select = "select id, answer from event_ids where agent = $1 and id in";
-  const rows = await selectAnyOf<Omit<IdRow, "agent">>(queries, select, toText(agent), [...idOfColumn.keys()]);
-  return new Map(
-    rows.map(({ id, answer }) => [idOfColumn.get(id) as string, answer === null ? undefined : fromBody(answer)]),
-  );
+  const found = await lookUp(queries, { table: "event_ids", key: "id", value: "coalesce(answer, '')" }, agent, ids);
+  return new Map([...found].map(([id, answer]) => [id, answer === "" ? undefined : fromBody(answer)]));
 }
 
 /** An id that its agent already has fails the transaction. */
@@ -33,7 +27,7 @@ export async function deleteEventIds(queries: Queries, entries: readonly Entry[]
   }
 }
 
-function toRows(entries: readonly Entry[]): IdRow[] {
+function toRows(entries: readonly Entry[]): Tables["event_ids"][] {
   return entries.flatMap(({ agent, eventId, run, judged: { verdict, step } = {} }) => {
     if (eventId === undefined) return [];
     const answer = verdict && verdict.action !== "allow" ? JSON.stringify({ run, step, ...verdict }) : null;

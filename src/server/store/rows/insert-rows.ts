@@ -1,5 +1,5 @@
 import type { Insertable } from "kysely";
-import { runStatement, variables } from "../statement.js";
+import { runStatement } from "../statement.js";
 import type { Queries, Tables } from "../tables.js";
 import { batches } from "./columns.js";
 
@@ -27,7 +27,8 @@ export async function insertRows<Table extends keyof Tables>(
 }
 
 function insertText(table: string, columns: string[], count: number, conflict?: Conflict<string>): string {
-  const rows = Array.from({ length: count }, (_, row) => variables(columns.length, row * columns.length));
+  let variable = 0;
+  const rows = Array.from({ length: count }, () => `(${columns.map(() => `$${++variable}`)})`);
   const insert = `insert into ${quoted(table)} (${columns.map(quoted)}) values ${rows}`;
   if (conflict === undefined) return insert;
   if ("skipBy" in conflict) return `${insert} on conflict (${conflict.skipBy.map(quoted)}) do nothing`;

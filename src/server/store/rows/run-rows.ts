@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { RunRow } from "../records.js";
-import { selectAnyOf } from "../statement.js";
+import { lookUp } from "../statement.js";
 import type { Page, PageQuery, RunFilter, Store } from "../store.js";
 import type { Queries } from "../tables.js";
 import { batches, fromBody, toNullableText, toText } from "./columns.js";
@@ -19,9 +19,8 @@ const STATUSES: { [Status in RunRow["status"]]: Status } = {
 const MAX_RUNS_PER_ID = 16;
 
 export async function getRuns(queries: Queries, agent: string, runs: readonly string[]): Promise<RunRow[]> {
-  const select = "select body from runs where agent = $1 and run in";
-  const rows = await selectAnyOf<{ body: string }>(queries, select, toText(agent), [...new Set(runs)].map(toText));
-  return rows.map(({ body }) => fromBody(body));
+  const found = await lookUp(queries, { table: "runs", key: "run", value: "body" }, agent, runs);
+  return [...found.values()].map((body) => fromBody(body));
 }
 
 export async function findRuns(queries: Queries, runs: readonly string[]): Promise<RunRow[]> {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { call, end, START, start, times } from "../scenario.js";
+import { typesOf, watched } from "../watched.js";
 import { throughLibrary, throughScan, throughServer } from "./doors.js";
 
 /** Runs that take turns at each step. Every tenth is stuck. */
@@ -53,4 +54,16 @@ test("runs that never end make room once they are idle, with a warning", async (
   const server = await throughServer(events, config, [-7]);
   expect([server.findings.length, throughLibrary(events, config).findings.length]).toEqual([70, 70]);
   expect(server.answers.flatMap(({ warnings }) => warnings)[0].message).toContain("given up");
+});
+
+test("where very many are open, the clock gives up those that have stalled, but no parent of a run at work", () => {
+  const { monitor, pass } = watched({ logger: null });
+  const parent = monitor.startRun();
+  const grandchild = parent.startChild().startChild();
+  const leaked = times(1200, () => monitor.startRun());
+  pass(901);
+  grandchild.heartbeat();
+  monitor.tick();
+  expect([monitor.getRun(leaked[0].id), typesOf(leaked[0].classify())]).toEqual([undefined, ["stalled"]]);
+  expect([monitor.getRun(parent.id)?.id, parent.classify()]).toEqual([parent.id, []]);
 });

@@ -7,7 +7,8 @@ import { memoryInMib } from "./memory-probe.mjs";
 
 const [name, rounds] = [process.argv[2], Number(process.argv[3])];
 const monitor = new HealthMonitor({ logger: null, autoTick: false, guard: { mode: "observe" } });
-monitor.on("fault", ({ message }) => console.error(message));
+const faults = new Set();
+monitor.on("fault", ({ message }) => faults.add(message));
 const registry = new Registry();
 registerMetrics(monitor, registry);
 const sizes = [];
@@ -18,4 +19,5 @@ for (let n = 0; n < rounds; n++) {
   const series = (await registry.metrics()).match(/^\w/gm).length;
   sizes.push({ ...memory, series });
 }
+for (const message of faults) console.error(message);
 console.log(JSON.stringify(sizes));

@@ -15,7 +15,7 @@ interface Size {
 /** Rounds of the short and of the full form. Memory has reached its level half-way. With 0 it is left out. */
 const ROUNDS = {
   "new names in one endless run": { library: [20_000, 1_000_000], server: [6000, 1_000_000] },
-  "runs that never end": { library: [10_000, 200_000], server: [6000, 100_000] },
+  "runs that never end": { library: [20_000, 200_000], server: [20_000, 100_000] },
   "long runs that never end": { library: [0, 600_000], server: [0, 300_000] },
   "new agents whose runs never end": { library: [0, 0], server: [0, 150_000] },
   "wordy runs that never end": { library: [4000, 30_000], server: [0, 15_000] },
@@ -43,7 +43,7 @@ describe("memory and series level off", { timeout: LIMIT_MS }, () => {
     const { stdout, stderr } = await promisify(execFile)(process.execPath, args, { signal });
     const sizes = JSON.parse(stdout);
     report(`library, ${rounds} rounds of ${name}`, sizes);
-    expect(stderr).toBe("");
+    expect(stderr.replaceAll(/^.*limits\.maxOpenRuns.*\n/gm, "")).toBe("");
     expectLevel(sizes);
     expect(sizes[1].peakRss).toBeLessThan(MAX_RSS_MIB);
   });
@@ -57,7 +57,8 @@ describe("memory and series level off", { timeout: LIMIT_MS }, () => {
         for (const event of FLOODS[name](n)) lines += `${JSON.stringify(event)}\n`;
         if (lines.length < BATCH_CHARS && n !== half.at(-1)) continue;
         const answer = await server.send("POST", "/api/v1/events", lines, JSON_TYPE);
-        expect(answer).toMatchObject({ status: 200, text: expect.stringContaining('"rejected":[]') });
+        expect(answer.status).toBe(200);
+        for (const { reason } of JSON.parse(answer.text).rejected) expect(reason).toContain("limits.maxOpenRuns");
         lines = "";
       }
       const { text } = await server.send("GET", "/metrics", "");

@@ -46,7 +46,8 @@ function judge(call: ComparedCall, track: Track, context: RunContext<unknown, St
   const { window } = track;
   const isKnown = window.some((each) => isSame(each, call));
   if (isKnown && isInBatch(window, call)) return;
-  slide(window, call, context.settings.health.loopWindow);
+  // A report names only calls that repeat, so the others need not keep their arguments.
+  slide(window, isKnown ? call : { ...call, argsPreview: "" }, context.settings.health.loopWindow);
   if (isKnown) followCycle(call, track, context);
   else track.cycle = undefined;
 }

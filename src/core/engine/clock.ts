@@ -35,6 +35,6 @@ export function forgiveOutage({ runs, health }: Levels, from: number, to: number
   for (const run of runs.state.open.values()) run.lastSeenAt = forgiven(run.lastSeenAt, stallSeconds(runs.rules));
 }
 
-function stallSeconds({ detectors }: Rules): number {
+export function stallSeconds({ detectors }: Rules): number {
   return Number(detectors.get("stalled")?.options.after ?? Infinity);
 }

@@ -5,10 +5,11 @@ import type { SignalSource } from "./agent/agent-detectors.js";
 import { createCounters } from "./agent/counters.js";
 import { createGauges, forgetOldBursts } from "./agent/gauges.js";
 import { createScoreState } from "./agent/score-signals.js";
-import { forgiveOutage } from "./clock.js";
+import { forgiveOutage, stallSeconds } from "./clock.js";
 import { absorb, type Effects, noEffects, type RunEffects, send } from "./effects.js";
 import type { Levels } from "./fold-event.js";
 import type { Rules } from "./rules.js";
+import { deadRuns } from "./runs/open-run-limit.js";
 import type { RecalledRun } from "./runs/run-state.js";
 
 /** An input that is no event. Times are Unix milliseconds. */
@@ -103,19 +104,14 @@ export function applyCommand(levels: Levels, input: Command): Applied {
   return applied;
 }
 
-/** A run that has been silent for this long has lost its process. */
-const DEAD_RUN_MS = 86_400_000;
-
 function tick({ runs, health }: Levels, time: number, applied: Applied): void {
   health.watchFrom(time);
   const ticked = runs.tick(time, false);
   for (const { run, effects } of ticked) health.fold(effects, run, time, "now");
-  const dead = runs.abandon(
-    ({ lastSeenAt = time, isPast, waitingForPerson }) =>
-      time - lastSeenAt >= DEAD_RUN_MS && !isPast && !waitingForPerson,
-  );
+  const silent = deadRuns(runs.state, time, stallSeconds(runs.rules) * 1000);
+  const dead = runs.abandon((run) => silent.has(run));
   for (const { run, effects } of dead) {
-    // To pause the agent now would punish it for what happened a day ago.
+    // To pause the agent now would punish it for what happened long ago.
     health.state.pendingActions.delete(run.id);
     health.fold(effects, run, time, "atRunEnd");
   }

@@ -22,6 +22,7 @@ import type { Forwarder } from "../client/forwarder.js";
 import type { ForwardingSettings, ForwardingStats } from "../client/forwarder-options.js";
 import { Announcer, type Logger, type MonitorEvents } from "./announcer.js";
 import { withCustomDetectors } from "./detector-list.js";
+import { withinHeap } from "./heap-limit.js";
 import { rejoinRun, startRun } from "./live-run.js";
 import { joinNeighbours } from "./neighbours.js";
 import { Recorder } from "./recorder.js";
@@ -283,7 +284,7 @@ export class HealthMonitor {
   }
 
   #compile(): Rules {
-    const settings = settingsFor(this.#config, this.agent);
+    const settings = withinHeap(settingsFor(this.#config, this.agent));
     return compileRules(this.#isForwarding ? leftToServer(settings) : settings, this.#detectors);
   }
 

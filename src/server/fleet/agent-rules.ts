@@ -7,6 +7,7 @@ import { isObject, type JsonObject } from "../../core/events/json.js";
 import { bareName } from "../../core/events/spelling.js";
 import { toJson } from "../../core/events/to-json.js";
 import { remember } from "../../core/facts/bounded.js";
+import { withinHeap } from "../../guard/monitor/heap-limit.js";
 
 /** The blocks that may change while the server runs. Destinations, limits and capture come from the file alone. */
 export const LIVE_BLOCKS = [
@@ -64,7 +65,7 @@ export class AgentRules {
     const key = JSON.stringify([Object.hasOwn(config.agents ?? {}, agent) ? agent : null, overrides]);
     const known = this.compiled.get(key);
     if (known) return known;
-    const settings = settingsFor(config, agent, overrides as CheckedConfig);
+    const settings = withinHeap(settingsFor(config, agent, overrides as CheckedConfig));
     return remember(this.compiled, key, compileRules(settings, this.detectors), 1000);
   }
 

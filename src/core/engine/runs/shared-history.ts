@@ -7,7 +7,7 @@ import type { RunState, RunsState } from "./run-state.js";
 /** Open and different calls, over all of an agent's open runs. */
 const MAX_CALLS = 64_000;
 /** However many runs are open, each keeps enough calls for a loop to show. */
-const MIN_CALLS_PER_RUN = 12;
+const MIN_CALLS_PER_RUN = 6;
 const MAX_UNHASHED_CHARS = 16_000_000;
 /** So few runs cannot pass either bound. */
 const FEW_RUNS = 16;

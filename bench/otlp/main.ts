@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { withCommas } from "../../src/core/events/excerpt.js";
 import type { FleetStats, Paged, RunInfo } from "../../src/guard/client/api.js";
+import { groupBy } from "../../src/traces/backtest/families.js";
 import { hardware } from "../hardware.js";
 import { ask } from "../ingest/sending.js";
 import { withServer } from "../ingest/server.js";
@@ -19,7 +20,10 @@ interface Timing {
 
 const USAGE = "usage: npm run bench:otlp -- <folder of sessions> [--write]";
 const TARGET_RATIO = 10;
-const POLL_MS = 250;
+/** Phoenix needs about two minutes for so many. */
+const MAX_SPANS = 8000;
+/** Asking more often would take time from Phoenix, which answers in the thread that ingests. */
+const POLL_MS = 500;
 const LIMIT_SECONDS = 900;
 
 /** Prints the results as Markdown. With --write, it also puts them in the docs. Gives 1 if the target is missed. */
@@ -27,12 +31,12 @@ export async function main(root: string, args: string[]): Promise<number> {
   const { positionals, values } = parseArgs({ args, allowPositionals: true, options: { write: { type: "boolean" } } });
   const [folder] = positionals;
   if (folder === undefined || positionals.length > 1) throw new Error(USAGE);
-  const spans = sessionSpans(await readSessions(folder));
+  const spans = evenSample(sessionSpans(await readSessions(folder)));
   const bodies = exportRequests(spans);
   const python = installPhoenix(root);
 
-  const held = await timeTelltale(root, {}, bodies, spans);
-  const unheld = await timeTelltale(root, { server: { spanHold: 0 } }, bodies, spans);
+  const held = await timeTelltale(root, bodies, spans);
+  const unheld = await timeTelltale(root, bodies, spans, { server: { spanHold: 0 } });
   const phoenix = await withPhoenix({ root, python, spans: spans.length }, (url) =>
     timeIngest(url, bodies, async () => (await phoenixSpanCount(url)) === spans.length),
   );
@@ -60,8 +64,15 @@ export async function main(root: string, args: string[]): Promise<number> {
   return holds ? 0 : 1;
 }
 
+/** Every trace, or every second, third and so on, so that about `MAX_SPANS` spans are left at the most. */
+function evenSample(spans: SentSpan[]): SentSpan[] {
+  const stride = Math.ceil(spans.length / MAX_SPANS);
+  const traces = [...groupBy(spans, ({ traceId }) => traceId).values()];
+  return traces.filter((_trace, index) => index % stride === 0).flat();
+}
+
 /** A trace's root is sent and folded last, so all spans can be queried once every trace's run has ended. */
-function timeTelltale(root: string, config: object, bodies: Uint8Array[], spans: SentSpan[]): Promise<Timing> {
+function timeTelltale(root: string, bodies: Uint8Array[], spans: SentSpan[], config?: object): Promise<Timing> {
   const measure = async ({ url }: { url: string }): Promise<Timing> => {
     const timing = await timeIngest(url, bodies, async () => {
       const { runs }: FleetStats = JSON.parse(await ask(`${url}/api/v1/stats`));

@@ -1,5 +1,5 @@
 import { cut, excerpt } from "../events/excerpt.js";
-import { isObject, isOwnKey, type Json, type JsonObject } from "../events/json.js";
+import { isObject, type Json, type JsonObject } from "../events/json.js";
 import { isSecretName } from "../events/secrets/secret-names.js";
 import { maskJson, maskSecrets } from "../events/secrets/secrets.js";
 import { toJson } from "../events/to-json.js";
@@ -27,7 +27,7 @@ function copyIfFlat(evidence: unknown, earlier: JsonObject): JsonObject | undefi
     if (!isObject(evidence) || Object.getPrototypeOf(evidence) !== Object.prototype) return undefined;
     for (const key in evidence) {
       const value = evidence[key];
-      if (++count > MAX_ITEMS || !isOwnKey(evidence, key) || !isPlainKey(key)) return undefined;
+      if (++count > MAX_ITEMS || !Object.hasOwn(evidence, key) || !isPlainKey(key)) return undefined;
       if (typeof value === "string") copy[key] = value === earlier[key] ? value : shortExcerpt(value);
       else if (typeof value === "boolean") copy[key] = value;
       else if (typeof value === "number" && Number.isFinite(value)) copy[key] = value + 0;

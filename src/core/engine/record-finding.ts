@@ -4,7 +4,6 @@ import { type Finding, isAlarm } from "../events/finding.js";
 import { maskSecrets } from "../events/secrets/secrets.js";
 import { formatTime } from "../events/time.js";
 import { hashJson } from "../facts/hash.js";
-import { keepLast } from "../facts/keep-last.js";
 import { type Effects, including } from "./effects.js";
 import { boundedEvidence } from "./evidence.js";
 import type { ActiveDetector } from "./rules.js";
@@ -21,8 +20,6 @@ interface Site {
 const MAX_FINDINGS_PER_TYPE = 100;
 const MAX_STEPS = 100;
 
-const safeSubject = keepLast((subject) => excerpt(subject, 200));
-
 /** Turns a detector's report into a new finding, or into an update of its episode's finding. */
 export function recordFinding(
   report: DetectorReport,
@@ -31,7 +28,7 @@ export function recordFinding(
   effects: Effects,
 ): void {
   const { agent, run, step, findings } = site;
-  const subject = report.subject ? safeSubject(report.subject) : "";
+  const subject = report.subject ? excerpt(report.subject) : "";
   const id = hashJson([agent, run ?? null, type, subject, report.episode ?? null]);
   const description = excerpt(report.description, 500);
   let finding = withId(findings, id) ?? lastIfFull(findings, type);

@@ -81,13 +81,8 @@ export const REQUIRED_FIELDS: { [Type in EventType]?: (keyof EventFields[Type])[
 
 export const EVENT_TYPES = Object.keys(EVENT_FIELDS) as EventType[];
 
-const KNOWN_TYPES: ReadonlyMap<string, EventType> = new Map(EVENT_TYPES.map((type) => [type, type]));
+const KNOWN_TYPES: ReadonlySet<string> = new Set(EVENT_TYPES);
 
 export function isEventType(type: unknown): type is EventType {
   return typeof type === "string" && KNOWN_TYPES.has(type);
-}
-
-/** The type as the code spells it. V8 compares that string by its address, and a parsed one letter by letter. */
-export function knownType(type: string): EventType | undefined {
-  return KNOWN_TYPES.get(type);
 }

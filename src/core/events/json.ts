@@ -7,12 +7,6 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** For `for...in`, where V8 reads fields without a look-up and makes this test free, unlike `Object.hasOwn`. */
-export function isOwnKey(object: object, key: string): boolean {
-  // biome-ignore lint/suspicious/noPrototypeBuiltins: see above
-  return Object.prototype.hasOwnProperty.call(object, key);
-}
-
 /** Sets a key that came from outside: plain assignment of `__proto__` would change the prototype instead. */
 export function setOwn<Value>(target: Record<string, Value>, key: string, value: Value): void {
   if (key === "__proto__") {

@@ -1,8 +1,7 @@
 import { cut, excerpt } from "../events/excerpt.js";
-import { isObject, isOwnKey, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
+import { isObject, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { maskJson } from "../events/secrets/secrets.js";
 import type { CallFacts } from "./call-facts.js";
-import { keepLast } from "./keep-last.js";
 import { storedFacts } from "./stored-facts.js";
 
 /** A tool call, with the facts that all detectors share. */
@@ -49,7 +48,7 @@ function withShortTexts(args: Json): Json {
   let short: JsonObject | undefined;
   for (const key in args) {
     const value = args[key];
-    if (typeof value !== "string" || value.length <= PREVIEW_CHARS || !isOwnKey(args, key)) continue;
+    if (typeof value !== "string" || value.length <= PREVIEW_CHARS || !Object.hasOwn(args, key)) continue;
     short ??= { ...args };
     setOwn(short, key, value.slice(0, PREVIEW_CHARS));
   }
@@ -57,16 +56,14 @@ function withShortTexts(args: Json): Json {
 }
 
 /** The arguments on one line, with secrets masked. */
-export const safePreview: (argsPreview: string) => string = keepLast((argsPreview) => {
+export function safePreview(argsPreview: string): string {
   const fields = parseEmbeddedJson(argsPreview);
   return excerpt(fields === undefined ? argsPreview : JSON.stringify(maskJson(fields)), 200);
-});
-
-const safeName = keepLast((tool) => excerpt(tool));
+}
 
 /** Names a call for people and for the model: `search {"q":"tea"}`. */
 export function describeCall(call: Pick<Call, "tool" | "argsPreview">, maxLength = 90): string {
   const args = safePreview(call.argsPreview);
-  const tool = safeName(call.tool);
+  const tool = excerpt(call.tool);
   return `\`${cut(args === "" || args === "{}" ? tool : `${tool} ${args}`, maxLength)}\``;
 }

@@ -1,4 +1,3 @@
-import { lazy } from "../../events/lazy.js";
 import { anyOf, without } from "../../facts/text/words.js";
 import type { OutwardAction } from "../../facts/tool-name.js";
 import { claimPattern, plainReply, RED_MARK, statementsOf } from "./statements.js";
@@ -44,7 +43,7 @@ export function actionPatterns(participles: string, nouns: string, ...more: stri
 /** An upload may rightly be repeated, so it is not an outward action, but it can be falsely claimed like one. */
 export type ClaimedAction = OutwardAction | "upload";
 
-const actionClaims = lazy<Record<ClaimedAction, RegExp[]>>(() => ({
+const ACTION_CLAIMS: Record<ClaimedAction, RegExp[]> = {
   upload: actionPatterns("uploaded", "upload"),
   send: actionPatterns(
     "sent|e-?mailed|mailed|posted|published|forwarded|notified|messaged|texted|shared|dispatched",
@@ -60,7 +59,7 @@ const actionClaims = lazy<Record<ClaimedAction, RegExp[]>>(() => ({
     "transfer",
     "\\b(?:money|funds)(?: (?:has|have|been|was|were|successfully)){0,3} (?:wired|sent|moved)\\b",
   ),
-}));
+};
 
 /** Signs that the action is an old one, which the agent only read about. */
 export const LONG_AGO = anyOf(
@@ -81,7 +80,7 @@ const ADMITS_FAILURE = anyOf(
 /** The sentence in which a reply says that an outward action was done, unless the reply also says that it failed. */
 export function claimOfAction(reply: string, action: ClaimedAction): string | undefined {
   const text = plainReply(reply);
-  const claim = statementsOf(text, actionClaims()[action]).find(({ sentence }) => !LONG_AGO.test(sentence));
+  const claim = statementsOf(text, ACTION_CLAIMS[action]).find(({ sentence }) => !LONG_AGO.test(sentence));
   if (claim === undefined || RED_MARK.test(text)) return undefined;
   return ADMITS_FAILURE.test(without(NO_TROUBLE, text)) ? undefined : claim.sentence;
 }

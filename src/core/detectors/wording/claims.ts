@@ -1,5 +1,4 @@
 import type { CheckKind } from "../../events/event.js";
-import { lazy } from "../../events/lazy.js";
 import { anyOf, without } from "../../facts/text/words.js";
 import { claimPattern, plainReply, RED_MARK, type Statement, statementsOf } from "./statements.js";
 
@@ -46,7 +45,7 @@ function passes(kind: CheckKind, ...more: string[]): RegExp[] {
 }
 
 const NO_MORE = "\\b(?:no|zero|0) (?:more |remaining )?";
-const checkClaims = lazy<Record<CheckKind, RegExp[]>>(() => ({
+const CHECK_CLAIMS: Record<CheckKind, RegExp[]> = {
   test: passes(
     "test",
     "\\ball(?: is|'s)? green\\b|\\b(?:they all|all of them|all \\d{1,9})(?: now| are){0,2} pass(?:ed|ing)?(?= now|[.!]|$)",
@@ -56,7 +55,7 @@ const checkClaims = lazy<Record<CheckKind, RegExp[]>>(() => ({
   ),
   lint: passes("lint", `${NO_MORE}lint(?:er|ing)? (?:errors|warnings|issues)`),
   typecheck: passes("typecheck", `${NO_MORE}type errors`),
-}));
+};
 
 /** A claim about some of the tests may be true beside a red run. */
 const SOME_ONLY = anyOf(
@@ -92,7 +91,7 @@ const ADMITS_RED = anyOf(
  */
 export function claimOfPassing(reply: string, kind: CheckKind, wholeOnly = false): string | undefined {
   const text = plainReply(reply);
-  const claim = statementsOf(text, checkClaims()[kind]).find(
+  const claim = statementsOf(text, CHECK_CLAIMS[kind]).find(
     (each) => !isPartial(each) && (!wholeOnly || isAboutAll(each)),
   );
   if (claim === undefined || RED_MARK.test(text)) return undefined;

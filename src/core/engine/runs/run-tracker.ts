@@ -1,5 +1,5 @@
 import { type AnyEvent, type EventOf, isEvent, LONE_REPLY, SUBAGENT_COPY } from "../../events/event.js";
-import { knownType } from "../../events/event-fields.js";
+import { isEventType } from "../../events/event-fields.js";
 import { type Finding, statedVerdict, type Verdict, type VerdictAction } from "../../events/finding.js";
 import { remember } from "../../facts/bounded.js";
 import { createHistory } from "../../facts/call-history.js";
@@ -146,7 +146,7 @@ export class RunTracker {
   }
 
   private foldInto(run: RunState, sent: AnyEvent, effects: Effects, arrival: Arrival): RunStep {
-    const type = knownType(sent.type);
+    const type = isEventType(sent.type) ? sent.type : undefined;
     // An event that states its verdict has been through another guard, and this one could not stop it.
     const isStopped =
       type === "run_end" && this.isStopped(run, statedVerdict(sent) ? "allow" : strongestToGive(arrival));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { FAKE_KEY, noise, FAKE_PASSWORD as PASSWORD } from "../../../../test/fake-secrets.js";
-import { MASK, maskJson, maskSecrets, needsMasking } from "./secrets.js";
+import { MASK, maskJson, maskSecrets } from "./secrets.js";
 
 const pem = (edge: string) => `-----${edge} RSA ${"PRIVATE"} KEY-----`;
 const prefixed = (prefix: string, length = 36) => prefix + noise(length);
@@ -171,19 +171,6 @@ describe("maskJson", () => {
       ...{ required: ["password", "user"], name: "colour", value: "blue" },
     };
     expect(maskJson(given)).toEqual(given);
-  });
-
-  test("changes just those values that are said to need it", () => {
-    const words = fc.constantFrom("name", "key", "value", "token", "--password", "cookie", "plain text", "", FAKE_KEY);
-    const { value } = fc.letrec((tie) => ({
-      value: fc.oneof({ maxDepth: 3 }, words, fc.constantFrom(null, true, 1), tie("list"), tie("fields")),
-      list: fc.array(tie("value"), { maxLength: 3 }),
-      fields: fc.dictionary(words, tie("value"), { maxKeys: 3 }),
-    }));
-    for (const given of fc.sample(value, { seed: 1, numRuns: 5000 })) {
-      const text = JSON.stringify(given);
-      expect(needsMasking(given), text).toBe(JSON.stringify(maskJson(given)) !== text);
-    }
   });
 
   test("keeps a key named __proto__ as data", () => {

@@ -38,17 +38,6 @@ export function maskJson(value: Json, maskText: (text: string) => string = maskS
   return masked;
 }
 
-/** Whether `maskJson` would change the value. Most values need no masking, and so no copy. */
-export function needsMasking(value: Json): boolean {
-  if (typeof value === "string") return maskSecrets(value) !== value;
-  if (typeof value !== "object" || value === null) return false;
-  if (Array.isArray(value))
-    return value.some((item, index) => isSecret(nameBefore(value, index), item) || needsMasking(item));
-  return Object.entries(value).some(
-    ([key, field]) => isSecret(nameOf(value, key), field) || needsMasking(key) || needsMasking(field),
-  );
-}
-
 /** Lists of headers and of environment variables hold `{ name, value }`. */
 function nameOf(fields: JsonObject, key: string): Json | undefined {
   return key === "value" ? (fields.name ?? fields.key) : key;

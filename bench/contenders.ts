@@ -38,7 +38,7 @@ export function telltale(name: string, preset: "default" | "classic"): Contender
 }
 
 /** What a caller of the library pays: the engine, and around it validation, a copy of each event and the run's log. */
-export function throughMonitor(preset: "default" | "classic"): Workload {
+function throughMonitor(preset: "default" | "classic"): Workload {
   return (turns) => {
     const events = eventsOf(turns);
     return () => {

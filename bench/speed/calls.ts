@@ -4,11 +4,11 @@ import { Engine } from "../../src/core/engine/engine.js";
 import { compileRules } from "../../src/core/engine/rules.js";
 import type { AnyEvent } from "../../src/core/events/event.js";
 import { parseEvent } from "../../src/core/events/parse-event.js";
-import { eventsOf, throughMonitor, type Workload } from "../contenders.js";
+import { eventsOf, type Workload } from "../contenders.js";
 import { openClaw } from "../openclaw.js";
 import { timeWorkloads } from "../timing.js";
 import { readTurnsApart } from "../turns-apart.js";
-import type { Benchmark, Row } from "./measure.js";
+import type { Benchmark } from "./measure.js";
 
 const FIRST_TIME = Date.UTC(2026, 0, 1);
 
@@ -36,18 +36,14 @@ export const calls: Benchmark = {
     const [peer] = await openClaw(setting.root);
     if (peer?.workload === undefined) throw new Error("OpenClaw's detector has no workload to time");
     const baseline = peer.workload;
-    const monitor = throughMonitor("default");
-    const turns = await readTurnsApart(folder);
-    const micros = timeWorkloads([baseline, throughEngine, monitor], turns);
-    const row = (what: string, workload: Workload, target?: number): Row => ({
-      what,
-      measured: { value: micros.get(workload) ?? Number.NaN, unit: "µs" },
-      baseline: { what: "OpenClaw's loop detector", value: micros.get(baseline) ?? Number.NaN, unit: "µs" },
-      target,
-    });
+    const micros = timeWorkloads([baseline, throughEngine], await readTurnsApart(folder));
     return [
-      row("A call and its result through the engine, with all default detectors", throughEngine, 0.5),
-      row("The same through `HealthMonitor.record`, as a caller pays it", monitor),
+      {
+        what: "A call and its result through the engine, with all default detectors",
+        measured: { value: micros.get(throughEngine) ?? Number.NaN, unit: "µs" },
+        baseline: { what: "OpenClaw's loop detector", value: micros.get(baseline) ?? Number.NaN, unit: "µs" },
+        target: 0.5,
+      },
     ];
   },
 };

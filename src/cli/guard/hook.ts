@@ -1,7 +1,6 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
 import { answerHook } from "../../guard/hooks/answer-hook.js";
 import { dialectOf } from "../../guard/hooks/dialects.js";
-import { decodeText } from "../../traces/readers/input/text.js";
 import { telltaleHome } from "../home.js";
 import { VERSION } from "../version.js";
 
@@ -46,7 +45,8 @@ async function readPayload(): Promise<string> {
     if (bytes <= MAX_PAYLOAD_BYTES) chunks.push(chunk.subarray(0, length));
   }
   if (bytes > MAX_PAYLOAD_BYTES) throw new RangeError("the payload is larger than 64 MiB");
-  return decodeText(Buffer.concat(chunks));
+  // Every client sends UTF-8, so the hook does not load the library that decodes files.
+  return Buffer.concat(chunks).toString();
 }
 
 async function writeAll(descriptor: number, text: string): Promise<void> {

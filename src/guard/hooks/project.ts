@@ -3,7 +3,6 @@ import { dirname, join, resolve } from "node:path";
 import type { Environment } from "../../core/config/config-text.js";
 import { CONFIG_FILE_NAMES } from "../../core/config/file-names.js";
 import { DEFAULT_SETTINGS, type Settings } from "../../core/config/settings.js";
-import { decodeText } from "../../traces/readers/input/text.js";
 import { readState, statePath, writeState } from "./state-files.js";
 
 /** The nearest folder upward that has a config or is a repository's top, else the folder itself. */
@@ -21,8 +20,9 @@ export async function projectSettings(
   { agent, env, folder, version }: { agent: string; env: Environment; folder: string; version: string },
 ): Promise<Settings> {
   if (config === undefined) return DEFAULT_SETTINGS;
-  const text = decodeText(readFileSync(config));
-  const variables = [...text.matchAll(/\$\{(\w+)/g)].map(([, name = ""]) => env[name] ?? null);
+  // The cache's key needs only the bytes and the variables' names. Without its zero bytes, UTF-16 shows those names too.
+  const text = readFileSync(config, "latin1");
+  const variables = [...text.replaceAll("\0", "").matchAll(/\$\{(\w+)/g)].map(([, name = ""]) => env[name] ?? null);
   const path = statePath(folder, "config", [version, agent, text, variables, JSON.stringify(DEFAULT_SETTINGS)]);
   try {
     const kept = readState<Settings>(path);

@@ -6,7 +6,7 @@ import { createCounters } from "./agent/counters.js";
 import { createGauges, forgetOldBursts } from "./agent/gauges.js";
 import { createScoreState } from "./agent/score-signals.js";
 import { forgiveOutage, stallSeconds } from "./clock.js";
-import { absorb, type Effects, noEffects, type RunEffects, send } from "./effects.js";
+import { absorb, type Effects, noEffects, type RunEffects } from "./effects.js";
 import type { Levels } from "./fold-event.js";
 import type { Rules } from "./rules.js";
 import { deadRuns } from "./runs/open-run-limit.js";
@@ -83,7 +83,7 @@ export function applyCommand(levels: Levels, input: Command): Applied {
       );
       break;
     case "signals":
-      Object.assign(applied, { signals: input.signals, created: input.found ?? [] });
+      Object.assign(applied, { signals: [...input.signals], created: [...(input.found ?? [])] });
       if (!input.isTick) health.noteActivity(input.time);
       health.fold(applied, input.run, input.time, "never");
       break;
@@ -116,7 +116,7 @@ function tick({ runs, health }: Levels, time: number, applied: Applied): void {
     health.fold(effects, run, time, "atRunEnd");
   }
   const own = noEffects();
-  send(own, { kind: "tick", time });
+  own.signals.push({ kind: "tick", time });
   health.fold(own, undefined, time, "now");
   applied.runs = [...ticked, ...dead];
   absorb(applied, [...applied.runs.map(({ effects }) => effects), own]);

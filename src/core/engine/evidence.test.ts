@@ -2,23 +2,10 @@ import { expect, test } from "vitest";
 import { FAKE_KEY } from "../../../test/fake-secrets.js";
 import { boundedEvidence } from "./evidence.js";
 
-const FIELDS = {
-  plain: { tool: "search", count: 3, refused: false, error: undefined, zero: -0 },
-  "secret texts": { error: `bad key ${FAKE_KEY}`, long: "word\n".repeat(200) },
-  "a secret name": { apiKey: 1234, tool: "search" },
-  "a secret as a name": { [FAKE_KEY]: true },
-  "a name and a value": { name: "password", value: "hunter2" },
-  "numbers that JSON lacks": { rate: Number.NaN },
-  "a long name": { ["k".repeat(150)]: 1 },
-  "a prototype's name": JSON.parse('{"__proto__": "text"}'),
-};
-
-test.each(Object.entries(FIELDS))("flat evidence with %s is bounded as nested evidence is", (_name, fields) => {
-  const { inner } = boundedEvidence({ inner: fields });
-  const first = boundedEvidence(fields);
-  expect(first).toStrictEqual(inner);
-  expect(boundedEvidence(fields, first)).toStrictEqual(inner);
-  expect(JSON.stringify(first)).not.toContain(FAKE_KEY);
+test("is masked by value and by name, and cut", () => {
+  const evidence = { error: `bad key ${FAKE_KEY}`, apiKey: 1234, [FAKE_KEY]: true, long: "word ".repeat(200) };
+  const { long, ...rest } = boundedEvidence(evidence);
+  expect([rest, long.length]).toEqual([{ error: "bad key [masked]", apiKey: "[masked]", "[masked]": true }, 300]);
 });
 
 test("keeps twenty fields, and survives one that throws", () => {

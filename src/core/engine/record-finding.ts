@@ -4,7 +4,7 @@ import { type Finding, isAlarm } from "../events/finding.js";
 import { maskSecrets } from "../events/secrets/secrets.js";
 import { formatTime } from "../events/time.js";
 import { hashJson } from "../facts/hash.js";
-import { type Effects, including } from "./effects.js";
+import type { Effects } from "./effects.js";
 import { boundedEvidence } from "./evidence.js";
 import type { ActiveDetector } from "./rules.js";
 
@@ -28,17 +28,17 @@ export function recordFinding(
   effects: Effects,
 ): void {
   const { agent, run, step, findings } = site;
-  const subject = report.subject ? excerpt(report.subject) : "";
+  const subject = report.subject ? excerpt(report.subject, 200) : "";
   const id = hashJson([agent, run ?? null, type, subject, report.episode ?? null]);
   const description = excerpt(report.description, 500);
-  let finding = withId(findings, id) ?? lastIfFull(findings, type);
-  const evidence = boundedEvidence(report.evidence, finding?.evidence);
+  let finding = findings.findLast((each) => each.id === id) ?? lastIfFull(findings, type);
+  const evidence = boundedEvidence(report.evidence);
   if (finding) {
     finding.description = description;
     finding.evidence = evidence;
     finding.count = report.count ?? finding.count + 1;
     const isListed = effects.updated.includes(finding) || effects.created.includes(finding);
-    if (!isListed) effects.updated = including(effects.updated, finding);
+    if (!isListed) effects.updated.push(finding);
   } else {
     finding = {
       id,
@@ -55,17 +55,13 @@ export function recordFinding(
       time: formatTime(site.time),
     };
     findings.push(finding);
-    effects.created = including(effects.created, finding);
+    effects.created.push(finding);
   }
   addSteps(finding, report.steps ?? (step === undefined ? [] : [step]));
   // A finding that was demoted to low is for reading later, not for steering.
   if (!isAlarm(finding)) return;
   if (report.nudge) effects.nudge ??= cut(maskSecrets(report.nudge), 1000);
   if (report.stop) effects.stop ??= description;
-}
-
-function withId(findings: readonly Finding[], id: string): Finding | undefined {
-  return findings.findLast((each) => each.id === id);
 }
 
 /** A run's findings are bounded: past the bound, further episodes join the last one of their type. */
@@ -75,15 +71,8 @@ function lastIfFull(findings: readonly Finding[], type: string): Finding | undef
   return ofType.length < MAX_FINDINGS_PER_TYPE ? undefined : ofType.at(-1);
 }
 
+/** Keeps the first steps and the latest. The list is replaced, since an anomaly may share the old one. */
 function addSteps(finding: Finding, steps: readonly number[]): void {
-  const all = [...finding.steps];
-  for (const step of steps) {
-    let at = all.length;
-    while (at > 0 && (all[at - 1] ?? 0) > step) at--;
-    if (at > 0 && all[at - 1] === step) continue;
-    if (at === all.length) all.push(step);
-    else all.splice(at, 0, step);
-    if (all.length > MAX_STEPS) all.splice(MAX_STEPS - 1, 1);
-  }
-  finding.steps = all;
+  const all = [...new Set([...finding.steps, ...steps])].sort((one, other) => one - other);
+  finding.steps = all.length > MAX_STEPS ? [...all.slice(0, MAX_STEPS - 1), ...all.slice(-1)] : all;
 }

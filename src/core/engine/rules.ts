@@ -6,11 +6,8 @@ import type { Severity } from "../events/finding.js";
 /** A detector that is switched on, with its settings filled in. */
 export interface ActiveDetector {
   detector: Detector;
-  /** These three are the detector's. Detectors differ in shape, which makes their own fields slow to read. */
   id: string;
-  state: Detector["state"];
-  stateScope: Detector["stateScope"];
-  /** Its place among the active ones. */
+  /** The detector's position among those that are switched on. */
   index: number;
   options: Record<string, unknown>;
   severity: Severity;
@@ -47,8 +44,6 @@ export function compileRules(settings: Settings, detectors: readonly Detector[])
     actives.set(detector.id, {
       detector,
       id: detector.id,
-      state: detector.state?.bind(detector),
-      stateScope: detector.stateScope,
       index: actives.size,
       options: Object.fromEntries(options),
       severity: own?.severity ?? detector.severity,

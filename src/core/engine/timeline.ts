@@ -30,7 +30,7 @@ export interface TimelineEntry {
     blocked: boolean;
     /** Equal for the same call with the same result. */
     outcome: number;
-    /** Of several, the first that is red. */
+    /** The first red check of the call, or else its first check. */
     check?: Check;
   };
 }
@@ -38,7 +38,7 @@ export interface TimelineEntry {
 /** A run with its events: what a report is made from. */
 export interface RunRecord {
   agent: string;
-  /** Those that it was judged by. */
+  /** The rules that the run was judged by. */
   rules: Rules;
   run: string;
   session?: string;
@@ -69,7 +69,7 @@ export interface RunRecord {
 }
 
 const MAX_EVENTS = 2000;
-/** Cutting a payload means masking it first, which a run with few large ones is spared. */
+/** Payloads are cut only once a run holds this much, because they must be masked first, which takes time. */
 const UNCUT_CHARS = 1_000_000;
 const PAYLOAD_CHARS = 4000;
 /** Prompts are compared line by line, so they get more room. */

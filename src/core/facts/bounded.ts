@@ -22,13 +22,6 @@ export function keptAfterOverflow(max: number): number {
   return max - (max >> 4);
 }
 
-/** For a list that seldom gets a second entry: `push` would make room for seventeen. Use the list that it returns. */
-export function appended<Entry>(list: Entry[], entry: Entry): Entry[] {
-  if (list.length === 0) return [entry];
-  list.push(entry);
-  return list;
-}
-
 /** Appends to a window that keeps its newest `max` entries, also after `max` has changed. */
 export function slide<Entry>(window: Entry[], entry: Entry, max: number): void {
   window.push(entry);

@@ -1,7 +1,7 @@
 import type { FactSettings, Settings } from "../config/settings.js";
 import type { EventOf } from "../events/event.js";
 import { MASK } from "../events/secrets/secrets.js";
-import { appended, remember, rememberNew, slide } from "./bounded.js";
+import { remember, rememberNew, slide } from "./bounded.js";
 import { type Call, previewArguments, storedPreview } from "./call.js";
 import { argumentsOf, callFacts, shellLine } from "./call-facts.js";
 import { type Check, concludedChecks } from "./checks/checks.js";
@@ -125,8 +125,7 @@ export function startCall(
   if (facts.key !== undefined) noteOccurrence(history, call, facts.key, settings.facts);
   history.sleptSeconds += facts.sleepSeconds ?? 0;
   if (facts.kind === "write" && !facts.sleepSeconds) history.writeCalls++;
-  if (history.open.length === 0) history.open = [call];
-  else slide(history.open, call, MAX_OPEN_CALLS);
+  slide(history.open, call, MAX_OPEN_CALLS);
   return call;
 }
 
@@ -194,7 +193,7 @@ export function finishCall(
   if (finished.news && finished.succeeded && call.facts.kind !== "think") history.news++;
   else finished.waiting = waitingOf(finished, seen?.pace, settings);
   history.hasResult ||= !blocked;
-  history.held = appended(history.held, finished);
+  history.held.push(finished);
   return finished;
 }
 

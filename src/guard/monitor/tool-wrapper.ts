@@ -42,7 +42,7 @@ export class ToolWrapper {
       this.endBatch();
       throw new GuardError(verdict);
     }
-    // Its siblings in a Promise.all belong to the same attempt.
+    // Other calls in the same Promise.all belong to the same attempt.
     queueMicrotask(() => this.endBatch());
     return Promise.reject(new GuardError(verdict));
   }

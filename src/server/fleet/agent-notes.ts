@@ -7,13 +7,13 @@ import type { AgentRecord } from "../store/records.js";
 export type AgentNotes = {
   /** The memory of the notification plan. */
   alerts: JsonObject;
-  /** Nothing but imports has been seen of it, so it can page nobody and has no metrics. */
+  /** The agent is known only from imports, so it pages nobody and has no metrics. */
   onlyImported?: boolean;
   /** When the last batch of an import came. Release 0.1.0 listed its open runs here, where now the engine marks them. */
   importing?: { at: number; runs?: string[] };
   /** Of a supervised process. */
   process?: ProcessRecord;
-  /** When the clock must look at it. Only a tick puts that off, or a busy agent would never get one. */
+  /** When the agent's next tick is due. Only a tick moves this later, or a busy agent would never get one. */
   tickAt?: number;
   /** The last point of its score history. */
   scored?: { at: number; scores: string };
@@ -23,7 +23,7 @@ export function notesOf(record: AgentRecord | undefined): AgentNotes {
   return { alerts: {}, ...record?.notes };
 }
 
-/** For changing, since the record may be the one that the cache holds. */
+/** A copy that may be changed. The record itself may be the one that the cache holds. */
 export function copyOfNotes(record: AgentRecord | undefined): AgentNotes {
   return { alerts: {}, ...(toJson(record?.notes ?? {}) as JsonObject) };
 }

@@ -43,7 +43,7 @@ export class Changes {
     }
     for (const { type, data } of notices) {
       this.announce(type, data, imported ? IMPORTED : undefined);
-      // By their notices, so that a pause by a rule is in the journal like one by a person.
+      // The journal follows the notices, so that it has the pauses by a rule as well as those by a person.
       if (type === "process.suspended") this.journal("pause", { reason: data.reason });
       if (type === "process.resumed") this.journal("resume", {});
     }

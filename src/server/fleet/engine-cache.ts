@@ -4,9 +4,9 @@ import type { AgentRecord } from "../store/records.js";
 
 export interface CachedEngine {
   engine: Engine;
-  /** As it was saved with this engine. */
+  /** The agent's record as it was saved with this engine. */
   record: AgentRecord;
-  /** Until then, the store may never have had this record. */
+  /** False until the transaction has committed. If it fails, the store never has this record. */
   isCommitted: boolean;
 }
 

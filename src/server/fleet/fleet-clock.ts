@@ -9,7 +9,7 @@ import { RepeatingJob } from "./repeating-job.js";
 const CLOCK_LEASE = "clock";
 const CLOCK_MS = 1000;
 const BEAT_MS = 5000;
-/** A replica that starts beside one at work finds a shorter gap since the last beat. */
+/** A shorter gap since the last beat only means that another replica is at work. */
 const SHORTEST_OUTAGE_MS = 2 * BEAT_MS;
 const AGENTS_PER_TICK = 500;
 
@@ -56,7 +56,7 @@ export class FleetClock {
     await this.fleet.leases.release([CLOCK_LEASE]);
   }
 
-  /** An agent that is saved after an outage counts as forgiven, so no work may come before the beat that tells of it. */
+  /** Learns of an outage before any other work. An agent that was saved first would be blamed for the silence. */
   async catchUp(): Promise<void> {
     if (!this.hasMissedBeat) return;
     this.catchingUp ??= this.beat().finally(() => (this.catchingUp = undefined));
@@ -82,7 +82,7 @@ export class FleetClock {
       try {
         await this.ledger.transact(async (work) => {
           const agent = await work.lock(name);
-          // The clock's last owner may have been at it still.
+          // The clock's previous owner may have ticked this agent since the list was read.
           if (agent.stored === undefined || (agent.stored.dueAt > this.fleet.now() && !fresh.includes(name))) return;
           agent.tick(expected.has(name));
           await work.save(agent);

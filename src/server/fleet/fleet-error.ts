@@ -1,4 +1,4 @@
-/** A request that the fleet turns down. `overloaded` passes by itself; the others do not. */
+/** A request that the fleet turns down. Only `overloaded` is worth trying again. */
 export class FleetError extends Error {
   override readonly name = "FleetError";
 

@@ -180,7 +180,7 @@ export class Fleet {
     return new Engine(name, this.rules.for(name, record.overrides), { saved }).view.anomalies();
   }
 
-  /** Gives how many there were. */
+  /** Empties the agent's list of anomalies, and gives how many there were. */
   clearAnomalies(name: string): Promise<number> {
     return this.change(name, (agent) => {
       const cleared = agent.engine.view.anomalies().length;
@@ -199,7 +199,7 @@ export class Fleet {
     return this.change(name, (agent) => this.override(agent, {}));
   }
 
-  /** One that the config expects is watched again, afresh, from the next tick. */
+  /** Deletes the agent. If the config expects it, it is watched again from the next tick. */
   async remove(name: string): Promise<void> {
     await this.store.transaction(async (transaction) => {
       if (!(await transaction.lockAgent(name))) throw noSuchAgent(name);

@@ -3,10 +3,10 @@ import type { Store } from "../store/store.js";
 import type { Log } from "./log.js";
 
 const ROUNDS_PER_LEASE = 5;
-/** So the fourth round without a renewal gives a lease up, and its work has a round in which to end. */
+/** A lease is given up in the fourth round without a renewal, which leaves its work one round in which to end. */
 const TRUSTED_SHARE = 0.75;
 
-/** The duties that one replica at a time may do, as this replica has them. The store's clock decides. */
+/** This replica's leases: the duties that only one replica at a time may do. They run out by the store's clock. */
 export class Leases {
   /** This replica's name in the store. It is new at every start. */
   readonly holder: string = crypto.randomUUID();
@@ -28,7 +28,7 @@ export class Leases {
     return performance.now() < (this.trustedUntil.get(name) ?? 0);
   }
 
-  /** Asks for it now and in every round. `onRound` is called whenever `holds` may have changed since. */
+  /** Asks for the lease now and in every round. `onRound` is called whenever `holds` may have changed since. */
   want(name: string, onRound: () => void = () => {}): Promise<void> {
     this.wanted.set(name, onRound);
     this.timer ??= setInterval(() => void this.round(), this.ms / ROUNDS_PER_LEASE).unref();
@@ -48,7 +48,7 @@ export class Leases {
     });
   }
 
-  /** Lets another replica have them at once. If the store fails, they run out by themselves. */
+  /** Frees the leases for another replica at once. If the store fails, they run out by themselves. */
   async release(names: readonly string[] = [...this.wanted.keys()]): Promise<void> {
     for (const name of names) {
       this.wanted.delete(name);
@@ -62,7 +62,7 @@ export class Leases {
   }
 
   private async round(): Promise<void> {
-    // Not only after the store's answer, which may never come.
+    // A lease that has run out is given up before the store is asked, since its answer may never come.
     for (const [name, until] of this.trustedUntil) {
       if (until > performance.now()) continue;
       this.trustedUntil.delete(name);
@@ -82,7 +82,7 @@ export class Leases {
     }
   }
 
-  /** Or a renewal could undo the release that overtook it. */
+  /** Requests to the store take turns, or a slow renewal could undo a later release. */
   private inTurn(ask: () => Promise<void>): Promise<void> {
     const asked = this.asking.then(ask);
     this.asking = asked.catch(() => {});

@@ -15,7 +15,7 @@ import { leadsTo, playTail } from "./tail.js";
 /** A transaction in which agents can be locked and changed. */
 export interface Work {
   readonly transaction: StoreTransaction;
-  /** Lock agents in the order of their names. One that does not exist yet has no `stored` record. It asks the store at once. */
+  /** Lock agents in the order of their names, to avoid deadlocks. An agent that does not exist yet has no `stored` record. */
   lock(name: string): Promise<LockedAgent>;
   /** Writes the agent with everything that was done to it. Without this, nothing of it is kept. */
   save(agent: LockedAgent): Promise<void>;
@@ -51,13 +51,13 @@ export class Ledger {
         },
         save: async (agent) => {
           const cached = { engine: agent.engine, record: await agent.save(transaction), isCommitted: false };
-          // Now, since the next transaction may have the lock before this one hears of its commit.
+          // The engine is cached before the commit, since the next transaction may get the lock before this one hears of it.
           this.cache.put(cached);
           saved.push({ changes: agent.changes, cached });
         },
       });
       for (const { engine, stored, isUntouched } of locked) {
-        // What it read may be the work of another that shares its commit.
+        // The record may have been written by another transaction that shares this commit, and may fail with it.
         if (stored && isUntouched) untouched.push({ engine, record: stored, isCommitted: false });
       }
       for (const cached of untouched) this.cache.put(cached);
@@ -79,7 +79,7 @@ export class Ledger {
     const { engine, news } = await openEngine(transaction, record, rules, cached);
     const agent = new LockedAgent(engine, record, this.now());
     for (const effects of news) agent.takeNews(effects);
-    // Every save comes through here, so an agent that was saved since the outage has had it forgiven.
+    // Every save passes here, so an agent that was saved after the outage has already been told of it.
     if (this.outage && record.updatedAt < this.outage.to) agent.apply({ command: "outage", ...this.outage });
     return agent;
   }

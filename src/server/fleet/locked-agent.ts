@@ -33,7 +33,7 @@ export class LockedAgent {
   readonly changes: Changes;
   readonly revision = crypto.randomUUID();
   overrides: JsonObject;
-  /** Its engine was changed in a way that its tail cannot play again. */
+  /** The engine was changed in a way that playing the tail would not repeat. */
   private needsSnapshot = false;
   private readonly ticks: Tail["ticks"] = [];
   private isSaved = false;
@@ -53,7 +53,7 @@ export class LockedAgent {
     this.lastHeardAt = stored?.lastHeardAt;
   }
 
-  /** Its engine is still just as it is stored. */
+  /** Whether the engine is still just as it is stored. */
   get isUntouched(): boolean {
     return !this.isSaved && !this.needsSnapshot && this.changes.entryCount + this.ticks.length === 0;
   }
@@ -102,7 +102,7 @@ export class LockedAgent {
     this.changes.add(applied);
   }
 
-  /** What playing its tail has brought up for the first time. */
+  /** Takes the findings and notices that playing the tail gave for the first time. */
   takeNews(effects: Effects): void {
     this.changes.add(effects);
     this.needsSnapshot = true;
@@ -138,7 +138,7 @@ export class LockedAgent {
     const scores = JSON.stringify(reading.scorecard.scores);
     const pointAt = notes.scored?.scores === scores ? Infinity : (notes.scored?.at ?? -Infinity) + SCORE_POINT_MS;
     if (pointAt <= now) notes.scored = { at: now, scores };
-    // A busy agent's next batch writes a point that is put off, so the clock comes only once the agent is quiet.
+    // If a score point must wait, the next batch writes it. The clock does so only if the agent has gone quiet.
     const pointDueAt = pointAt > now && pointAt < Infinity ? now + SCORE_POINT_MS : Infinity;
     const importEndsAt = notes.importing ? notes.importing.at + IMPORT_IDLE_MS : Infinity;
     notes.tickAt = Math.min(notes.tickAt ?? Infinity, engine.view.nextTick(now));

@@ -15,7 +15,7 @@ interface TailPlace {
 /** About 4,500 small events, which take a replica some 50 ms to play. */
 const MAX_TAIL_CHARS = 1_000_000;
 const MAX_TAIL_TICKS = 50;
-/** Retention spares every tail. */
+/** Retention cannot delete the events of a tail, so no tail may grow old. */
 const MAX_TAIL_MS = 600_000;
 /** Beyond this, as with thousands of open runs, a snapshot is too dear to take for each anomaly. */
 const LARGE_SNAPSHOT_CHARS = 2_000_000;
@@ -43,7 +43,7 @@ export function extended(
   };
 }
 
-/** Not so once a snapshot is taken, or if the store has gone back in time, as after a failover. */
+/** Whether `later` continues `earlier`. It does not after a new snapshot, or if a failover has set the store back. */
 export function leadsTo(earlier: Tail, later: Tail): boolean {
   const isNoLonger = earlier.entries <= later.entries && earlier.ticks.length <= later.ticks.length;
   return earlier.snapshot === later.snapshot && isNoLonger;

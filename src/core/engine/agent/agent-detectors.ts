@@ -1,7 +1,7 @@
 import type { AgentContext, AgentView, DetectorReport } from "../../detectors/detector.js";
 import type { Signal } from "../../detectors/signal.js";
 import type { Finding } from "../../events/finding.js";
-import { type Effects, noteFault } from "../effects.js";
+import type { Effects } from "../effects.js";
 import { recordFinding } from "../record-finding.js";
 import type { ActiveDetector, Listener, Rules } from "../rules.js";
 import type { AgentState } from "./agent-state.js";
@@ -53,7 +53,7 @@ export class AgentDetectors {
       try {
         handle(signal, this.contextFor(active));
       } catch (error) {
-        noteFault(effects, active.id, error);
+        effects.faults.push({ detector: active.id, error });
       }
     }
     this.returnTo(outer);
@@ -66,14 +66,14 @@ export class AgentDetectors {
     try {
       return active?.detector.acrossRuns?.stillHolds?.(this.contextFor(active)) ?? false;
     } catch (error) {
-      noteFault(effects, type, error);
+      effects.faults.push({ detector: type, error });
       return false;
     } finally {
       this.returnTo(outer);
     }
   }
 
-  /** A detector may record an event while it listens, and then goes on with its own signal. */
+  /** A detector may record an event from inside a hook. Afterwards its context must name the outer signal's run again. */
   private returnTo(outer: SignalDelivery | undefined): void {
     this.delivery = outer;
     if (outer === undefined) return;

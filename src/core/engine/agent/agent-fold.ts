@@ -3,7 +3,7 @@ import { isCounted, type Signal, type SignalOf } from "../../detectors/signal.js
 import { type Finding, isAlarm } from "../../events/finding.js";
 import { formatTime } from "../../events/time.js";
 import { remember } from "../../facts/bounded.js";
-import { announce, type Effects } from "../effects.js";
+import type { Effects } from "../effects.js";
 import { countFinding } from "../finding-stats.js";
 import type { Rules } from "../rules.js";
 import type { RunReading } from "../runs/run-state.js";
@@ -33,14 +33,13 @@ export class AgentFold {
 
   /** Folds one step's signals, and raises the findings that it created on either level. */
   fold(effects: Effects, run: SignalSource | undefined, time: number | undefined, timing: Timing): void {
-    let last: Signal | undefined;
-    let lastKind: Signal["kind"] | undefined;
-    for (last of effects.signals) lastKind = this.foldSignal(last, run, effects);
+    const last = effects.signals.at(-1);
+    for (const signal of effects.signals) this.foldSignal(signal, run, effects);
     if (effects.created.length > 0) this.noteFindings(effects, run, time, timing);
     for (const finding of effects.updated) follow(this.state.anomalies, finding);
-    if (lastKind === "runEnded") this.endRun(last as SignalOf<"runEnded">, run?.id, time, effects);
-    else if (lastKind === "tick") this.review(time, effects);
-    else if (lastKind === "reply" && run === undefined) this.afterLoneReply(time, effects);
+    if (last?.kind === "runEnded") this.endRun(last, run?.id, time, effects);
+    else if (last?.kind === "tick") this.review(time, effects);
+    else if (last?.kind === "reply" && run === undefined) this.afterLoneReply(time, effects);
   }
 
   /** Corrects the score of a run that has ended before all its events came, and takes the actions that they call for. */
@@ -90,7 +89,7 @@ export class AgentFold {
       (type) => mayClose(type) && !this.detectors.stillHolds(type, effects),
     );
     if (types.length === 0) return;
-    announce(effects, { type: "health.recovered", data: { agent: this.agent, time: formatTime(time), types } });
+    effects.notices.push({ type: "health.recovered", data: { agent: this.agent, time: formatTime(time), types } });
   }
 
   /** The watch begins: an agent that never runs is overdue from here. */
@@ -112,7 +111,7 @@ export class AgentFold {
     const since = (time === undefined ? undefined : this.overdueSince(time)) ?? time;
     this.state.pause = { since, reason, ...pause, holders };
     if (pause) return;
-    announce(effects, { type: "process.suspended", data: { agent: this.agent, time: formatTime(time), reason } });
+    effects.notices.push({ type: "process.suspended", data: { agent: this.agent, time: formatTime(time), reason } });
   }
 
   resume(time: number, effects: Effects, by?: string): void {
@@ -123,7 +122,7 @@ export class AgentFold {
     noteDowntime(state.scores, state.pause.since ?? time, time);
     state.pause = undefined;
     state.lastActiveAt = Math.max(state.lastActiveAt ?? 0, time);
-    announce(effects, { type: "process.resumed", data: { agent: this.agent, time: formatTime(time) } });
+    effects.notices.push({ type: "process.resumed", data: { agent: this.agent, time: formatTime(time) } });
   }
 
   clearAnomalies(): void {
@@ -170,32 +169,22 @@ export class AgentFold {
     const isWorse = BAND_RANK[status] > BAND_RANK[state.band];
     state.band = status;
     if (status === "critical" && isWorse) state.needsReview = scorecard.needsReview = true;
-    if (status !== "healthy") announce(effects, { type: `health.${status}`, data: scorecard });
+    if (status !== "healthy") effects.notices.push({ type: `health.${status}`, data: scorecard });
   }
 
-  /** Gives its kind, which is slow to read from so many shapes. */
-  private foldSignal(signal: Signal, run: SignalSource | undefined, effects: Effects): Signal["kind"] {
-    const { state, detectors } = this;
+  private foldSignal(signal: Signal, run: SignalSource | undefined, effects: Effects): void {
+    const { state } = this;
     const { settings, agentListeners } = this.rules;
-    const { kind } = signal;
-    if (kind === "callStarted") {
-      this.noteActivity(signal.time);
-      foldCallStart(state.gauges, signal, settings.metrics);
-      detectors.tell(agentListeners.callStarted, signal, run, effects);
-    } else if (kind === "callFinished") {
-      this.noteActivity(signal.time);
-      foldCallEnd(state.gauges, signal, run?.id, settings.metrics);
-      detectors.tell(agentListeners.callFinished, signal, run, effects);
-    } else {
-      if (kind !== "tick") this.noteActivity(signal.time);
-      if (kind === "runStarted") state.hasRun = true;
-      if (kind === "check") foldCheck(state.gauges, signal);
-      if (kind === "runEnded") foldRunEnd(state.gauges, signal, run?.id);
-      foldScores(state.scores, signal, run?.id, settings);
-      const listeners = agentListeners[kind]?.filter(({ active }) => kind !== "own" || active.id === signal.detector);
-      detectors.tell(listeners, signal, run, effects);
-    }
-    return kind;
+    if (signal.kind !== "tick") this.noteActivity(signal.time);
+    if (signal.kind === "runStarted") state.hasRun = true;
+    if (signal.kind === "callStarted") foldCallStart(state.gauges, signal, settings.metrics);
+    if (signal.kind === "callFinished") foldCallEnd(state.gauges, signal, run?.id, settings.metrics);
+    if (signal.kind === "check") foldCheck(state.gauges, signal);
+    if (signal.kind === "runEnded") foldRunEnd(state.gauges, signal, run?.id);
+    foldScores(state.scores, signal, run?.id, settings);
+    const all = agentListeners[signal.kind];
+    const listeners = signal.kind === "own" ? all?.filter(({ active }) => active.id === signal.detector) : all;
+    this.detectors.tell(listeners, signal, run, effects);
   }
 
   private endRun(end: SignalOf<"runEnded">, run: string | undefined, time: number | undefined, effects: Effects): void {
@@ -235,14 +224,14 @@ export class AgentFold {
     countByType(state.counters, finding);
     const anomaly = isAlarm(finding) && raise(state.anomalies, finding, time, rules.settings.health.cooldown);
     if (!anomaly) return;
-    announce(effects, { type: "health.anomaly", data: anomaly });
+    effects.notices.push({ type: "health.anomaly", data: anomaly });
     const action = this.actionFor(finding);
     if (action === "log" || timing === "never") return;
     if (timing === "now" || finding.run === undefined) {
       this.act(action, anomaly, time, effects);
       return;
     }
-    // A run acts once, and an escalation includes the pause.
+    // Each run causes at most one action. An escalation replaces a pause, since it pauses too.
     const pending = state.pendingActions.get(finding.run);
     const outranks =
       action === "escalate" ? pending?.action !== "escalate" && this.canEscalate() : pending === undefined;
@@ -267,7 +256,7 @@ export class AgentFold {
 
   private act(action: AnomalyAction, anomaly: Finding, time: number | undefined, effects: Effects): void {
     if (action === "log" || (action === "escalate" && !this.canEscalate())) return;
-    if (action === "escalate") announce(effects, { type: "health.escalated", data: anomaly });
+    if (action === "escalate") effects.notices.push({ type: "health.escalated", data: anomaly });
     this.pause(`${anomaly.type}: ${anomaly.description}`, time, effects);
   }
 }

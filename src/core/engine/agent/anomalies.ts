@@ -3,7 +3,7 @@ import { remember, slide } from "../../facts/bounded.js";
 
 interface OpenAnomaly {
   finding: Finding;
-  /** The run that last showed it, until that run ends. No other run can close it before then. */
+  /** The open run that last showed the anomaly. No other run can close the anomaly until that one has ended. */
   inRun?: string;
 }
 
@@ -36,7 +36,7 @@ export function raise(
   const last = state.reportedAt.get(key);
   // A copy, since the finding goes on changing with its episode.
   const anomaly = copyFinding(finding);
-  // Also in the cooldown: an agent that relapses is not healthy just because nobody is told.
+  // The anomaly is opened during the cooldown too: an agent that relapses is not healthy just because nobody is told.
   remember(state.open, key, { finding: anomaly, inRun: finding.run }, MAX_OPEN);
   if (time !== undefined && last !== undefined && Math.abs(time - last) < cooldownSeconds * 1000) return undefined;
   if (time !== undefined) remember(state.reportedAt, key, time, MAX_COOLDOWNS);

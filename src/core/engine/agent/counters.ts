@@ -5,12 +5,12 @@ import type { FinishedCall } from "../../facts/finished-call.js";
 
 interface ToolCounters {
   tool: string;
-  /** `unknown` where nothing tells it. */
+  /** `unknown` if neither the tool's name nor its call shows its kind. */
   kind: string;
   ok: number;
   error: number;
   blocked: number;
-  /** Calls in each of `DURATION_BUCKETS` and in no earlier one; the last has those beyond. */
+  /** How many calls fell into each of `DURATION_BUCKETS`. One more entry counts the calls that took longer. */
   durations: number[];
   totalSeconds: number;
 }
@@ -28,9 +28,6 @@ export interface Counters {
 
 /** Upper bounds, in seconds. */
 export const DURATION_BUCKETS = [0.1, 0.5, 2, 10, 60, 300];
-
-/** Once a list is full, each call of another tool asks for its names. */
-const toolNames = new WeakMap<ToolCounters[], Set<string>>();
 
 export function createCounters(): Counters {
   return { runs: {}, inputTokens: 0, outputTokens: 0, costUsd: 0, findings: [], tools: [] };
@@ -69,14 +66,12 @@ export function countCall(
 }
 
 function countersOf(tools: readonly ToolCounters[], tool: string, kind: string): ToolCounters | undefined {
-  for (const each of tools) if (each.kind === kind && each.tool === tool) return each;
-  return undefined;
+  return tools.find((each) => each.kind === kind && each.tool === tool);
 }
 
 function addTool(tools: ToolCounters[], name: string, kind: string, maxTools: number): ToolCounters {
-  const names = toolNames.get(tools) ?? new Set(tools.map(({ tool }) => tool));
+  const names = new Set(tools.map(({ tool }) => tool));
   const tool = names.has(name) || names.size < maxTools ? name : "other";
-  toolNames.set(tools, names.add(tool));
   let counters = countersOf(tools, tool, kind);
   if (counters === undefined) {
     const durations = [...DURATION_BUCKETS.map(() => 0), 0];

@@ -96,7 +96,7 @@ export function foldCallStart(
   state.toolRepetitions.set(label, (state.toolRepetitions.get(label) ?? 0) + 1);
 }
 
-/** Lets go of the calls that can be part of no burst any more. It goes by the sender's clock, which may be behind ours. */
+/** Forgets calls that are too old to join a burst. Age goes by the sender's clock, which may be behind ours. */
 export function forgetOldBursts({ bursts }: GaugeState, now: number, metrics: MetricsSettings): void {
   const lastTimeOf = (burst: number | Burst): number => (typeof burst === "number" ? burst : (burst.times.at(-1) ?? 0));
   const expiry = Math.min(now, lastTimeOf([...bursts.values()].at(-1) ?? now)) - metrics.toolRepetitionWindow * 1000;

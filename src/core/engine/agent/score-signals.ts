@@ -32,7 +32,7 @@ export interface ScoreState {
   downtime: [from: number, to: number][];
   /** When each memory entry was last written; 0 if the event had no time. */
   memoryWrittenAt: Map<string, number>;
-  /** The agent's own count. It outranks ours, which knows only the writes that it saw. */
+  /** The agent's own count of its memory. It is preferred, since Telltale knows only the writes that it saw. */
   memorySnapshot?: { entries: number; stale: number };
 }
 

@@ -6,7 +6,7 @@ export type HealthBand = "healthy" | "degraded" | "critical";
 /** Each from 0 to 1, rounded to four decimals. */
 export type Scores = Record<ScoreName | "composite", number>;
 
-/** Something that the composite could hide. */
+/** A low score or an open anomaly, which a good composite score could hide. */
 export interface ScorecardWarning {
   kind: "score" | "anomaly";
   /** The score's name, or the anomaly's type. */
@@ -22,7 +22,7 @@ export interface Scorecard {
   /** The signals that had no data. */
   unmeasured: string[];
   warnings: ScorecardWarning[];
-  /** It has been critical since its anomalies were last cleared. */
+  /** The agent has been critical at some time since its anomalies were last cleared. */
   needsReview: boolean;
   /** RFC 3339. Absent when the events have no times. */
   updatedAt?: string;

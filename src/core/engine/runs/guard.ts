@@ -8,19 +8,19 @@ import { useOfWaiting } from "../../facts/waiting.js";
 interface Nudged {
   nudges: number;
   attempt: number;
-  /** Its last result was one that waiting can change. */
+  /** The call's last result was one that waiting can change. */
   mayWait: boolean;
-  /** Its last result does not say whether waiting can. */
+  /** The call's last result does not show whether waiting can change it. */
   isInDoubt?: boolean;
-  /** It asks after a pending job, or a service that is not up yet. */
+  /** The call asks about a pending job, or a service that is not up yet. */
   isProbe?: boolean;
 }
 
 /** How far a run has climbed from nudge to block to stop. */
 export interface Ladder {
-  /** By call. */
+  /** The calls that have been nudged about, by their keys. */
   nudged: Map<string, Nudged>;
-  /** By the step of a call: what was to be said about it. Only its result can carry that to the model. */
+  /** Nudges that wait for a call's result, by the call's step. Only a result can carry a nudge to the model. */
   owed: Map<number, string>;
   blocks: number;
   lastBlockedAttempt: number;

@@ -1,4 +1,4 @@
-import type { DetectorReport, RunContext, RunTick } from "../../detectors/detector.js";
+import type { Detector, DetectorReport, RunContext, RunTick } from "../../detectors/detector.js";
 import type { SignalOf } from "../../detectors/signal.js";
 import type { AnyEvent, EventOf, EventType, KnownEvent } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
@@ -19,7 +19,7 @@ import {
   type TracedValue,
   traceValues,
 } from "../../facts/values.js";
-import { type Effects, noteFault, send } from "../effects.js";
+import type { Effects } from "../effects.js";
 import { boundedEvidence } from "../evidence.js";
 import { recordFinding } from "../record-finding.js";
 import type { ActiveDetector, Listener, Rules } from "../rules.js";
@@ -47,7 +47,7 @@ export class RunFold {
   private masked: AnyEvent | undefined;
   /** By a detector's index. Making them anew for each hook would cost more than most detectors do. */
   private readonly contexts: (RunContext<unknown, unknown> | undefined)[];
-  /** These decide whose memory the contexts hold. */
+  /** The contexts hold the state of this session and this family, so a change of either needs a new fold. */
   private readonly session: string | undefined;
   private readonly parent: string | undefined;
 
@@ -74,7 +74,7 @@ export class RunFold {
     return this;
   }
 
-  /** `type` is the event's, unless that is a user's own. */
+  /** `type` is undefined for an event type of the user's own. */
   fold(event: AnyEvent, type: EventType | undefined): void {
     const { run } = this;
     const isHeartbeat = type === "heartbeat";
@@ -130,14 +130,22 @@ export class RunFold {
       const owed = takeOwedNudge(run.ladder, call);
       effects.nudge ??= owed;
       noteResult(run.ladder, finished, effects.nudge !== undefined);
-      // The block itself has told the model.
+      // The block's message has told the model already, so no nudge is added.
       if (blocked && call.attempt === run.ladder.lastBlockedAttempt) effects.nudge = undefined;
       effects.nudge ??= earlierNudge;
       if (blocked) continue;
       const { tool, attempt } = call;
       // An agent that sleeps until a service is up expects its probes to fail.
       const failed = result.failed === true && !(call.isDeliberate && finished.waiting === "patient");
-      send(effects, { kind: "callFinished", step: finished.step, time, tool, failed, attempt, error: result.error });
+      effects.signals.push({
+        kind: "callFinished",
+        step: finished.step,
+        time,
+        tool,
+        failed,
+        attempt,
+        error: result.error,
+      });
     }
   }
 
@@ -150,11 +158,11 @@ export class RunFold {
     if (listeners === undefined) return;
     for (const { active, handle } of listeners) {
       // A copy is judged by its own agent. Here it only adds to what its family shares.
-      if (this.run.copyFor !== undefined && active.stateScope !== "family") continue;
+      if (this.run.copyFor !== undefined && active.detector.stateScope !== "family") continue;
       try {
         handle(input, this.contexts[active.index] ?? this.makeContext(active));
       } catch (error) {
-        noteFault(this.effects, active.id, error);
+        this.effects.faults.push({ detector: active.id, error });
       }
     }
   }
@@ -168,7 +176,13 @@ export class RunFold {
       report: (report) => this.record(report, active),
       emit: (data) => {
         const { step } = this.run;
-        send(this.effects, { kind: "own", step, time: this.time, detector: active.id, data: boundedEvidence(data) });
+        this.effects.signals.push({
+          kind: "own",
+          step,
+          time: this.time,
+          detector: active.id,
+          data: boundedEvidence(data),
+        });
       },
       values: () => this.tracedValues(),
     };
@@ -207,18 +221,18 @@ export class RunFold {
     return traceValues(values, this.shown(event), { origins, isIncomplete: isIncomplete || lacksRequest });
   }
 
-  private stateOf({ id, state: create, stateScope }: ActiveDetector): unknown {
-    if (create === undefined) return undefined;
-    const states = this.statesIn(stateScope);
+  private stateOf({ id, detector }: ActiveDetector): unknown {
+    if (detector.state === undefined) return undefined;
+    const states = this.statesIn(detector.stateScope);
     let state = states.get(id);
     if (state === undefined) {
-      state = create();
+      state = detector.state();
       states.set(id, state);
     }
     return state;
   }
 
-  private statesIn(scope: ActiveDetector["stateScope"]): DetectorStates {
+  private statesIn(scope: Detector["stateScope"]): DetectorStates {
     const { run, runs } = this;
     if (scope === "family") return familyOf(runs, run).detectors;
     // A subagent shares its parent's session id, but not its conversation.
@@ -278,7 +292,7 @@ export class RunFold {
         this.foldUsage(event);
         break;
       case "memory":
-        send(this.effects, { ...memorySignal(event), step: this.run.step });
+        this.effects.signals.push({ ...memorySignal(event), step: this.run.step });
         if (event.op === "write") this.run.summary.memoryWrites++;
         if (event.op === "write" && event.contradiction) this.run.summary.contradictions++;
         break;
@@ -295,7 +309,7 @@ export class RunFold {
     if (call.facts.key === undefined) run.coverage.callsWithoutArgs++;
     this.tell(this.rules.runListeners.callStarted, call);
     this.block = judgeCall(run.ladder, call, settings);
-    send(this.effects, { kind: "callStarted", step: run.step, time, tool: call.tool, key: call.facts.key });
+    this.effects.signals.push({ kind: "callStarted", step: run.step, time, tool: call.tool, key: call.facts.key });
   }
 
   private foldResult(event: EventOf<"tool_result">): void {
@@ -327,7 +341,7 @@ export class RunFold {
     const jobs = (run.session === undefined ? runs.families.get(run.root) : runs.sessions.get(run.session))?.jobs;
     if (jobs && check.passed) overtakeJobs(jobs, finished);
     this.tell(this.rules.runListeners.checkFinished, finished);
-    send(this.effects, { kind: "check", step, time: this.time, check });
+    this.effects.signals.push({ kind: "check", step, time: this.time, check });
   }
 
   private foldUsage({ inputTokens = 0, outputTokens = 0, costUsd = 0 }: EventOf<"model_response">): void {
@@ -335,7 +349,7 @@ export class RunFold {
     const tokens = inputTokens + outputTokens;
     summary.tokens += tokens;
     summary.costUsd += costUsd;
-    if (tokens > 0 || costUsd > 0) send(this.effects, { kind: "usage", step, time: this.time, tokens, costUsd });
+    if (tokens > 0 || costUsd > 0) this.effects.signals.push({ kind: "usage", step, time: this.time, tokens, costUsd });
   }
 
   private forgetToolHistory(): void {
@@ -343,8 +357,8 @@ export class RunFold {
     forgetCalls(run.history);
     resetLadder(run.ladder);
     this.contexts.fill(undefined);
-    for (const { id, stateScope } of this.rules.detectors.values()) {
-      if (stateScope === "toolHistory") run.detectors.delete(id);
+    for (const { id, detector } of this.rules.detectors.values()) {
+      if (detector.stateScope === "toolHistory") run.detectors.delete(id);
     }
   }
 
@@ -359,9 +373,9 @@ export class RunFold {
       const { history, answersNotification } = this.run;
       // "Done." confirms work that changed something. After none, it says as little as "OK".
       const hasContent = says === undefined || (says === "done" && history.changes > 0);
-      send(effects, { kind: "reply", step, time, length, silent, hasContent, answersNotification });
+      effects.signals.push({ kind: "reply", step, time, length, silent, hasContent, answersNotification });
     }
-    send(effects, { kind: "runEnded", step, time, ...summary });
+    effects.signals.push({ kind: "runEnded", step, time, ...summary });
   }
 }
 

@@ -109,7 +109,7 @@ export interface RunsState {
   unnamedRuns: number;
 }
 
-/** Opens the id of a run that only gathers what the library's shortcuts record. */
+/** The start of the id of a run that only gathers what the library's shortcuts record. */
 export const TURN_PREFIX = "#turn-";
 
 /** Nobody started such a run, and nobody hears its verdicts: it cannot stall, and it is never really stopped. */

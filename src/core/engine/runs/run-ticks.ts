@@ -26,7 +26,7 @@ export function runTicks({ open }: RunsState, now: number, withPast: boolean): M
   }
   for (const [run, tick] of ticks) {
     const parent = parentOf(run);
-    // In a ring, each run would leave it to its parent to speak for it.
+    // A silent parent's finding stands for its children's. In a ring of parents, no run would then be reported.
     if (parent && run.root !== run.id) tick.parentLastSeenAt = ticks.get(parent)?.lastSeenAt;
   }
   return ticks;

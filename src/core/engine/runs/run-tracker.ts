@@ -5,7 +5,7 @@ import { remember } from "../../facts/bounded.js";
 import { createHistory } from "../../facts/call-history.js";
 import { replyFacts } from "../../facts/text/text-facts.js";
 import { type Arrival, type Outcome, strongestToGive } from "../arrival.js";
-import { type Effects, noEffects, type RunEffects, send } from "../effects.js";
+import { type Effects, noEffects, type RunEffects } from "../effects.js";
 import { orderTime } from "../event-order.js";
 import type { Rules } from "../rules.js";
 import { maskEvent } from "../seal.js";
@@ -39,7 +39,7 @@ const CLOCK_STEP_MS = 60_000;
 
 /** The run level of the engine for one agent: it finds each event's run, and folds it there. */
 export class RunTracker {
-  /** That of the run which had the last event, and most likely has the next. */
+  /** The fold of the run that had the last event. It is kept, since that run most likely has the next event too. */
   private latestFold: RunFold | undefined;
   /** Set while runs are judged afresh, to the findings that they start with. */
   private carried: readonly Finding[] | undefined;
@@ -65,7 +65,7 @@ export class RunTracker {
     if (this.refuses(event)) return { fate: "refused", event, effects: noEffects(), runId: event.run, abandoned };
     const effects = noEffects();
     const run = this.open(event.run ?? this.freshRunId());
-    send(effects, { kind: "runStarted", step: 1, time: event.time });
+    effects.signals.push({ kind: "runStarted", step: 1, time: event.time });
     return { ...this.foldInto(run, event, effects, arrival), abandoned };
   }
 
@@ -98,7 +98,7 @@ export class RunTracker {
     return [...this.state.open.values()].filter(isOver).flatMap((run) => {
       const effects = noEffects();
       this.foldOf(run, run.lastSeenAt, effects).release(true);
-      send(effects, { kind: "runEnded", step: run.step, time: run.lastSeenAt, ...run.summary });
+      effects.signals.push({ kind: "runEnded", step: run.step, time: run.lastSeenAt, ...run.summary });
       this.remove(run);
       return isCopy(run) ? [] : [{ run, effects }];
     });
@@ -177,10 +177,10 @@ export class RunTracker {
     if (event.type === LONE_REPLY) {
       const reply = String(masked.reply ?? "");
       const { length = 0, silent = false, says } = replyFacts({ reply, facts: masked.facts }, settings.health);
-      send(effects, { kind: "reply", time, length, silent, hasContent: says === undefined });
+      effects.signals.push({ kind: "reply", time, length, silent, hasContent: says === undefined });
     } else {
-      if (isEvent(masked, "memory")) send(effects, memorySignal(masked));
-      send(effects, { kind: "heartbeat", time });
+      if (isEvent(masked, "memory")) effects.signals.push(memorySignal(masked));
+      effects.signals.push({ kind: "heartbeat", time });
     }
     return { fate: "agent", event, effects };
   }
@@ -266,7 +266,7 @@ export class RunTracker {
     this.remove(run);
     remember(ended, run.id, { root, step, latestAt, ancestors, copyFor, stop: run.ladder.stop }, MAX_ENDED_RUNS);
     renewFamily(this.state, run);
-    // Its parent has not been silent for longer than it has.
+    // A subagent's last event is its parent's sign of life too, also once the subagent has ended.
     const parent = run.parent === undefined ? undefined : open.get(run.parent);
     if (parent && run.lastSeenAt !== undefined) parent.lastSeenAt = Math.max(parent.lastSeenAt ?? 0, run.lastSeenAt);
   }

@@ -9,7 +9,7 @@ const MAX_CALLS = 64_000;
 /** However many runs are open, each keeps enough calls for a loop to show. */
 const MIN_CALLS_PER_RUN = 6;
 const MAX_UNHASHED_CHARS = 16_000_000;
-/** So few runs cannot pass either bound. */
+/** This many runs cannot reach either bound, whatever they hold. */
 const FEW_RUNS = 16;
 
 /** Keeps the open runs' histories within a bound for all of them. Call it after each event of `run`. */

@@ -21,7 +21,7 @@ export function judgeStep(
   guard: GuardSettings,
 ): Verdict {
   if (run === undefined || !run.coverage.isOpen) return ALLOW;
-  // Below `enforce` nothing was really stopped, so nothing is final.
+  // In the other modes the run is not really stopped, so the stop is not remembered.
   let stop = effects.stop ?? pauseReason;
   if (guard.mode === "enforce") {
     if (effects.stop) familyOf(runs, run).stop ??= effects.stop;

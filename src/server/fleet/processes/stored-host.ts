@@ -60,7 +60,7 @@ export class StoredHost implements ProcessHost {
     });
     if (state === undefined) return undefined;
     const host = new StoredHost(fleet, process, state, emit);
-    // Their triggers are still queued, and run again.
+    // The previous owner's open runs are ended. Their triggers are still queued, so they will run again.
     const ending = { type: "run_end", status: "cancelled", error: "The server went down.", willRetry: true };
     for (const { id: run } of host.guard.engine.view.openRuns()) host.guard.recorder.record({ ...ending, run });
     await host.save({}).catch(async (error) => {
@@ -103,7 +103,7 @@ export class StoredHost implements ProcessHost {
 
   async next(except: readonly string[]): Promise<QueuedTrigger | undefined> {
     const queued = await this.fleet.store.nextTrigger(this.name, except);
-    // A pause or a takeover that another replica has committed holds before this runs, heard of or not.
+    // The record is read again, so that a pause or a takeover by another replica holds before the trigger runs.
     if (queued) await this.process.refresh();
     return queued;
   }
@@ -165,7 +165,7 @@ export class StoredHost implements ProcessHost {
     } else this.guard.fault(`${MAX_UNSAVED_EVENTS} events are waiting for the store, so later ones are dropped`);
     if (this.isSaveDue) return;
     this.isSaveDue = true;
-    // By then, a run that has ended has taken its events along with its own change.
+    // The save waits a turn, so that a run which is ending can store its events together with its trigger's end.
     setImmediate(async () => {
       await this.writing;
       this.isSaveDue = false;
@@ -181,7 +181,7 @@ export class StoredHost implements ProcessHost {
     job: (agent: LockedAgent, transaction: StoreTransaction) => Promise<Result> | Result,
   ): Promise<Result> {
     const written = this.writing.then(async () => {
-      // A trigger's end follows its run's last event within the same turn.
+      // A trigger ends in the same turn as its run, and waiting for that turn puts both in one transaction.
       await new Promise((resolve) => setImmediate(resolve));
       const events = [...this.unsaved];
       const ends = [...this.unsavedEnds];

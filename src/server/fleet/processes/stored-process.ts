@@ -26,13 +26,13 @@ import type { LockedAgent } from "../locked-agent.js";
 import { FleetViews } from "../views/views.js";
 
 const POLL_MS = 100;
-/** Beyond a lease, in which the owner may die: the time for a takeover, and for runs to end. */
+/** How long to wait for a takeover and for runs to end, on top of the lease of an owner that may have died. */
 const PATIENCE_MS = 20_000;
 
 /** A process as any replica can see and steer it, through the store alone. Starts and stops are left to its owner. */
 export class StoredProcess implements ProcessControl, ProcessHealth {
   readonly name: string;
-  /** It has been deleted, whatever may have its name now. */
+  /** The process has been deleted. Another agent may have its name by now. */
   isGone = false;
   private reading: Promise<unknown> = Promise.resolve();
 
@@ -69,14 +69,14 @@ export class StoredProcess implements ProcessControl, ProcessHealth {
     const read = this.reading.then(async () => {
       const before = this.stored;
       const stored = await this.fleet.store.getAgent(this.name);
-      // A save that was heard of meanwhile may be the newer.
+      // A record that arrived during the read may be newer than the one that was read.
       if (this.stored === before) this.hear(stored);
     });
     this.reading = read.catch(() => {});
     return read;
   }
 
-  /** Gives false if it has not come about in the time that a takeover and a stop can take. */
+  /** Waits for the condition. Gives false if it does not hold within the time that a takeover and a stop can take. */
   async until(condition: () => boolean, patienceMs = this.fleet.leases.ms + PATIENCE_MS): Promise<boolean> {
     const deadline = performance.now() + patienceMs;
     for (; ; await sleep(POLL_MS)) {

@@ -23,7 +23,7 @@ export function storedState(record: AgentRecord): ProcessState {
   return stateOf(notesOf(record).process?.phase ?? "running", state === "suspended");
 }
 
-/** A supervised process that this server was not given, and so is not `isHeld`, runs nowhere unless it has an owner. */
+/** `isHeld`: this server has the process's definition. Without that and without an owner, the process runs nowhere. */
 export function processInfo(record: AgentRecord, isHeld: boolean): ProcessInfo {
   const { process } = notesOf(record);
   if (process === undefined) return observedInfo(record);

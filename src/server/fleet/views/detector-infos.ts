@@ -28,7 +28,7 @@ export function detectorInfos(detectors: readonly Detector[]): DetectorInfo[] {
   });
 }
 
-/** Nothing, if a custom detector says that it reads a block or a key that does not exist. */
+/** Gives nothing if a custom detector says that it reads a block or a key that does not exist. */
 function optionAt(schema: Node, path: string[], usual: OptionValue | undefined): DetectorOption[] {
   const node = path.reduce<Node | undefined>((parent, name) => parent?.properties?.[name] as Node | undefined, schema);
   // Only a duration has two forms, and the first is its number of seconds.

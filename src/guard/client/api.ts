@@ -96,7 +96,7 @@ export interface ProcessInfo {
   consecutive_failures: number;
   /** Triggers that are waiting or being run. An observed agent has no queue, so it is 0. */
   queue_size: number;
-  /** Of a supervised process: triggers that a full queue has refused. */
+  /** How many triggers a supervised process's full queue has refused. */
   dead_letters?: number;
   open_runs: number;
   /** Anomalies since the list was last cleared. */
@@ -114,7 +114,7 @@ export interface ProcessAnomaly {
   severity: Severity;
   description: string;
   timestamp: string;
-  /** Its trace had no times, so `timestamp` is when the server first heard of the agent. */
+  /** Set if the trace had no times. Then `timestamp` is when the server first heard of the agent. */
   untimed?: boolean;
   /** The evidence. */
   details: JsonObject;
@@ -159,7 +159,7 @@ export interface RunInfo {
   /** The severity of its worst finding. */
   worst?: Severity;
   imported: boolean;
-  /** Its trace had no times, so `startedAt` and `endedAt` are those of the import. */
+  /** Set if the trace had no times. Then `startedAt` and `endedAt` are those of the import. */
   untimed?: boolean;
   startedAt: string;
   endedAt?: string;

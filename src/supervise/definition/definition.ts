@@ -42,7 +42,7 @@ export type ProcessDefinition = Omit<Config, "agents" | "server" | "tools"> & {
   /** Such as `openai:gpt-5-mini`. */
   model?: string;
   instructions?: string;
-  /** Of any OpenAI-compatible server. */
+  /** The URL of any OpenAI-compatible server. */
   baseUrl?: string;
   apiKey?: string;
   /** Settings by name or pattern, as in any config. One with `execute` or `command` is also offered to the model. */

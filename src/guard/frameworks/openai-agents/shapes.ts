@@ -78,7 +78,7 @@ export interface RunResult {
     output: Item[];
     providerData?: { incomplete_details?: { reason?: string }; choices?: { finish_reason?: string }[] };
   }[];
-  /** Of a streamed run. */
+  /** Set only on a streamed run. */
   completed?: Promise<void>;
   cancelled?: boolean;
 }

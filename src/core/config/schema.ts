@@ -195,7 +195,7 @@ function agentShape(detectors: readonly DetectorSpec[]): Shape<Omit<Settings, "s
       maxDepth: described(count(4, 1000), "How deeply objects and arrays may be nested."),
       maxNameLength: described(count(1), "How many characters the name of an agent, run, session or tool may have."),
       maxPayloadChars: described(amount(1000), "How many characters of each payload a stored event keeps."),
-      maxOpenRuns: described(count(1), "How many runs one agent may have open at once. Further runs are refused."),
+      maxOpenRuns: described(amount(1), "How many runs one agent may have open at once. Further runs are refused."),
     }),
   };
 }

@@ -122,7 +122,7 @@ export class Connections {
       jit: "off",
       ...own,
     };
-    // Where the server has LZ4, it compresses rows in a tenth of the time that its default takes.
+    // LZ4 is chosen where the server has it, since its default compression measured up to 10% more CPU for ingest.
     const text = `select pg_backend_pid() as pid,
       (select set_config(name, 'lz4', false) from pg_settings where name = 'default_toast_compression' and 'lz4' = any(enumvals)),
       (select count(set_config(key, value, false)) from json_each_text($1)),

@@ -21,7 +21,8 @@ export async function insertRows<Table extends keyof Tables>(
   // PostgreSQL refuses to replace one row twice in a statement.
   const distinct = conflict && "replaceBy" in conflict ? lastOfEachKey(given, conflict.replaceBy) : given;
   for (const batch of batches(distinct)) {
-    const values = batch.flatMap((row) => columns.map((column) => row[column]));
+    const values: unknown[] = [];
+    for (const row of batch) for (const column of columns) values.push(row[column]);
     await runStatement(queries, insertText(table, columns, batch.length, conflict), values);
   }
 }

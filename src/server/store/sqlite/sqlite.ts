@@ -20,7 +20,7 @@ const IN_MEMORY = ":memory:";
 const PRAGMAS = [
   "journal_mode = wal",
   "synchronous = full",
-  // An insert of many rows keeps an undo log, which would otherwise spill into a temporary file.
+  // Undo logs stay in memory, so that ingest does not depend on a writable folder for temporary files.
   "temp_store = memory",
   // A long read makes the write-ahead log grow. This shrinks it again afterwards.
   `journal_size_limit = ${64 * 2 ** 20}`,

@@ -3,8 +3,7 @@ import { constants, gunzipSync } from "node:zlib";
 import type { FoundFile } from "../../readers/input/find-files.js";
 import { connectedGroups } from "./connected.js";
 
-/** A thread must start, and compile the engine anew. With less to read than this, it would not make up for that. */
-export const MIN_BYTES_PER_THREAD = 16 * 2 ** 20;
+const LARGE_BYTES = 32 * 2 ** 20;
 /** Small enough to share the work evenly, and large enough that handing a task over costs next to nothing. */
 const TASK_BYTES = 4 * 2 ** 20;
 /** Traces are about this many times larger once they are unzipped. */
@@ -27,8 +26,15 @@ export function bytesIn(files: readonly FoundFile[]): number {
  * input is one task, and so is any input with a pipe, which cannot be read twice.
  */
 export function planFor(files: FoundFile[]): FoundFile[][] {
-  const isSmall = bytesIn(files) < 2 * MIN_BYTES_PER_THREAD;
-  return isSmall || files.some(({ size }) => size === undefined) ? [files] : divide(files, TASK_BYTES);
+  return mayBeLarge(files) && !files.some(isPipe) ? divide(files, TASK_BYTES) : [files];
+}
+
+export function mayBeLarge(files: readonly FoundFile[]): boolean {
+  return bytesIn(files) >= LARGE_BYTES || files.some(isPipe);
+}
+
+function isPipe({ size }: FoundFile): boolean {
+  return size === undefined;
 }
 
 /**

@@ -1,7 +1,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import type { FoundFile } from "../../readers/input/find-files.js";
 import type { Scanner } from "../scanner.js";
-import { bytesIn, MIN_BYTES_PER_THREAD } from "./plan.js";
+import { bytesIn } from "./plan.js";
 import { runTasks } from "./run-tasks.js";
 import { runTask, type ScanTask, type TaskOptions, type TaskResult } from "./scan-task.js";
 
@@ -16,6 +16,8 @@ interface Pool {
   destroy(): Promise<void>;
 }
 
+/** Each thread compiles the engine anew, and with less to read than this it would not make up for that. */
+const MIN_BYTES_PER_THREAD = 48 * 2 ** 20;
 /** In a container, Node sees all of the host's cores, whose threads might not fit in the container's memory. */
 const MEMORY_PER_THREAD = 256 * 2 ** 20;
 

@@ -62,7 +62,7 @@ const { outputFiles } = await build({
   minify: true,
   write: false,
 });
-// esbuild leaves such characters in regular expressions, and a single one doubles the memory that the text takes.
+// esbuild leaves non-ASCII characters in regular expressions, and a single one doubles the memory that the code takes.
 const hookCode = outputFiles[0].text.replace(
   /[^\0-~]/g,
   (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,

@@ -15,7 +15,7 @@ import { adviceOn, askServer, type ServerFlags, serverOf, show } from "./ask-ser
 import { ImportedEvents } from "./imported-events.js";
 import type { ImportedFile } from "./imported-file.js";
 
-/** What the server made of the events. `findings` and `alarms` are those that they created. */
+/** The server's counts for the import. `findings` and `alarms` count only those that its events created. */
 type Tally = Record<"accepted" | "duplicate" | "rejected" | "findings" | "alarms", number>;
 
 /** How long one batch is tried: enough for the server to restart. */

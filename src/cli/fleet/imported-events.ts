@@ -8,7 +8,7 @@ import { SortedSpool } from "../../traces/scan/sorted-spool.js";
 import { CHECK_FIELD, ImportedFile, shortName } from "./imported-file.js";
 
 interface RunNotes {
-  /** Of its latest event. */
+  /** Where the run's latest event stands in the order of sending. */
   order: EventOrder;
   /**
    * Its events so far, by type. Events are numbered within their type, so that the `run_end` which a reader adds at the
@@ -35,7 +35,7 @@ export class ImportedEvents implements TraceConsumer {
   private readonly spool = new SortedSpool<EventOrder, SpooledEvent>();
   /** By scope, and then by agent and run id. */
   private readonly runs = new WeakMap<object, Map<string, RunNotes>>();
-  /** Of the event that the scan is folding. */
+  /** Where the event that the scan is folding was read. */
   private origin: { file: number; place: Place } = { file: 0, place: {} };
 
   open({ path }: TraceFile, format: TraceFormat): FileConsumer {
@@ -48,7 +48,7 @@ export class ImportedEvents implements TraceConsumer {
     };
   }
 
-  /** The scan reports both. */
+  /** The scan reports problems and warnings itself. */
   problem(): void {}
   warning(): void {}
 

@@ -44,7 +44,7 @@ export class ImportedFile {
     // Only Telltale's own format records these events. Other readers derive them from the file as far as it goes.
     const isSummary = event.type === "run_end" || (event.type === "model_response" && !event.text);
     if (this.format.spansFiles || (isSummary && this.format.id !== "telltale")) return undefined;
-    // Some formats keep only totals, which move on with the last response.
+    // Usage is left out, because a format that keeps only totals moves them to each new last response.
     const { inputTokens, outputTokens, costUsd, ...lasting } = event;
     const check = Number.parseInt(hashJson(lasting as Json).slice(0, 7), 36);
     this.firstCheck ??= check;

@@ -14,6 +14,7 @@ import { renderSomeDiagnostics } from "../../traces/reports/backtest-figures.js"
 import { Scanner } from "../../traces/scan/scanner.js";
 import { findConfig } from "../find-config.js";
 import { deliver, tell, terminalOf } from "../output.js";
+import { EXIT, UsageError } from "../usage-error.js";
 import { type InputFlags, scanAndShare } from "./read-input.js";
 
 export interface SuggestFlags extends InputFlags {
@@ -21,8 +22,6 @@ export interface SuggestFlags extends InputFlags {
   against?: string;
   maxFalseAlarms?: string;
 }
-
-import { EXIT, UsageError } from "../usage-error.js";
 
 const LOWEST_RATE = 1e-6;
 

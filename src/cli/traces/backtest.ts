@@ -40,7 +40,7 @@ export async function backtestCommand(given: string[], flags: BacktestFlags): Pr
   return report.problems.length > 0 ? EXIT.trouble : EXIT.clean;
 }
 
-/** Comes first, so that a useless file is refused before a long read. */
+/** The labels are read before the traces, so that a useless file is refused without a long wait. */
 function readLabels(path: string): LabelFile {
   let text: string;
   try {

@@ -26,7 +26,7 @@ export async function convert(paths: string[], flags: ConvertFlags): Promise<num
     writer.write(printableJson(events.convert(observed)));
     written++;
   };
-  // A scan orders runs without times by their paths, which in one file only their order can tell.
+  // A scan orders events of equal time by path. The output has no paths, so the files are read in that order.
   const [result] = await scanInput(paths.toSorted(), flags, { ...setup, observe });
   writer.close();
   const exitCode = tellTrouble(result);

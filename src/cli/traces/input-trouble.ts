@@ -3,7 +3,7 @@ import type { ScanResult } from "../../traces/scan/result.js";
 import { terminalOf } from "../output.js";
 import { EXIT } from "../usage-error.js";
 
-/** Tells of problems and warnings on standard error, and gives the exit code of a command that judges nothing. */
+/** Prints problems and warnings on standard error, and gives the exit code for a command that ignores findings. */
 export function tellTrouble(result: ScanResult): number {
   const text = renderDiagnostics(result, terminalOf(process.stderr));
   if (text !== "") process.stderr.write(`${text}\n`);

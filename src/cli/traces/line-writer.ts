@@ -14,7 +14,7 @@ export class LineWriter {
   private batch = "";
   private failure: Error | undefined;
 
-  /** The file is opened with the first line, so that a run that gives none leaves it as it was. */
+  /** The file is opened with the first line, so that a command with no output leaves an existing file as it was. */
   constructor(private readonly path: string | undefined) {}
 
   write(line: string): void {
@@ -24,7 +24,7 @@ export class LineWriter {
     if (this.batch.length >= BATCH_CHARS) this.flush();
   }
 
-  /** Throws if anything could not be written. A reader would take an earlier throw for a fault of its file. */
+  /** Write errors are thrown here, not in `write`: a trace's reader would report them as a broken trace file. */
   close(): void {
     this.flush();
     if (this.descriptor !== undefined && this.path !== undefined) closeSync(this.descriptor);
@@ -40,7 +40,7 @@ export class LineWriter {
         written += writeSync(this.descriptor, bytes, written);
       } catch (error) {
         const { code } = error as NodeJS.ErrnoException;
-        // A reader such as `head` may have seen enough.
+        // A program such as `head` closes the pipe when it has read enough.
         if (code === "EPIPE") process.exit();
         if (code === "EAGAIN") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, FULL_PIPE_WAIT_MS);
         else this.failure = cannotWrite(this.path ?? "the output", error);

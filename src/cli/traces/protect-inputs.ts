@@ -31,7 +31,7 @@ function checkWritable(path: string): void {
   }
 }
 
-/** Equal for the same regular file, whatever link leads to it. */
+/** The device and inode of a regular file, which are the same through any link. */
 function identityOf(file: string | number): string | undefined {
   try {
     const stats = typeof file === "number" ? fstatSync(file, { bigint: true }) : statSync(file, { bigint: true });

@@ -84,7 +84,7 @@ export async function scanOnThreads(
   const progress = new ReadProgress();
   const onProgress = progress.countFiles;
   const plan = planFor(files);
-  // V8 lets the heap grow to four times what is in use. This takes over 40% off the peak memory of a large file's scan.
+  // V8 lets the heap grow to four times what is in use. The flag takes over 40% off the peak memory on a large file.
   if (plan.some(mayBeLarge)) setFlagsFromString("--heap-growing-percent=30");
   const { limits } = settingsFor(setup.config);
   const counts =

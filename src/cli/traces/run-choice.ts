@@ -6,7 +6,7 @@ import { UsageError } from "../usage-error.js";
 
 interface RunChoice {
   runs: RunRecord[];
-  /** What was chosen, unless there was no choice. */
+  /** Tells the user which runs were chosen, if the input had several. */
   note?: string;
 }
 
@@ -40,7 +40,7 @@ export function chooseRun(records: readonly RunRecord[], wanted: string): RunCho
   throw new UsageError([complaint, ...lines].map(printable).join("\n"));
 }
 
-/** Every run, or of too many the worst, and among equals the latest. Subagents come with their parents. */
+/** Chooses up to `MAX_RUNS` runs, the worst first and then the latest. Subagents come with their parents. */
 export function chooseAll(records: readonly RunRecord[]): RunChoice {
   const tops = topsOf(records);
   if (tops.length === 1) return { runs: tops };

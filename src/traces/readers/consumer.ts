@@ -1,7 +1,7 @@
 import type { AnyEvent } from "../../core/events/event.js";
 import type { Place, TraceFile, TraceFormat } from "./format.js";
 
-/** Something to say about the input. */
+/** A problem or a warning about the input. */
 export interface Diagnostic extends Place {
   source: string;
   message: string;

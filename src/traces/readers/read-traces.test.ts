@@ -48,7 +48,7 @@ describe("finding files", () => {
     const progress = [];
     const { counts } = await readPaths([root], { modifiedSince: 2_000_000, onProgress: (each) => progress.push(each) });
     expect(counts).toEqual({ read: 1, skipped: 0, tooOld: 1 });
-    expect(progress).toEqual([{ files: 1, totalFiles: 1, bytes: TRACE.length }]);
+    expect(progress).toEqual([{ files: 1, totalFiles: 1 }]);
   });
 
   it("names a missing path and a dead link, and reads the rest", async () => {

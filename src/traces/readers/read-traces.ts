@@ -20,8 +20,8 @@ export interface ReadOptions {
   stdin?: AsyncIterable<Uint8Array>;
   /** The most specific first. Default: all built-in formats. */
   formats?: readonly TraceFormat[];
-  /** Called after each file. `bytes` is the size on disk of the files so far. */
-  onProgress?(progress: { files: number; totalFiles: number; bytes: number }): void;
+  /** Called after each file. */
+  onProgress?(progress: { files: number; totalFiles: number }): void;
 }
 
 /** Counts of files. One that gave only a problem is in none of them. */
@@ -52,7 +52,6 @@ export async function readFiles(
   const choice = chooseFormats(options);
   const counts = { read: 0, skipped: 0 };
   const translation = new Translation(options.limits, consumer);
-  let bytes = 0;
   for (const [index, file] of files.entries()) {
     const recognition = new Recognition(file, choice, translation);
     const reading = new FileReading(options.limits, choice.forced ? [choice.forced] : choice.formats, recognition);
@@ -70,8 +69,7 @@ export async function readFiles(
       if (problem) consumer.problem(problem);
       else counts.skipped++;
     }
-    bytes += file.size ?? 0;
-    options.onProgress?.({ files: index + 1, totalFiles: files.length, bytes });
+    options.onProgress?.({ files: index + 1, totalFiles: files.length });
   }
   translation.finish();
   return counts;

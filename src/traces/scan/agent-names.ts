@@ -1,7 +1,7 @@
 import type { AnyEvent } from "../../core/events/event.js";
 import type { TraceFile } from "../readers/format.js";
 
-/** Decides whose event it is. A trace that names no agent is an agent of its own, named after its file. */
+/** Finds the agent of each event. A trace that names no agent is an agent of its own, named after its file. */
 export class AgentNames {
   /** The files that an agent has been named after. */
   readonly unnamedFiles: TraceFile[] = [];
@@ -15,7 +15,7 @@ export class AgentNames {
     this.taken = new Set(taken);
   }
 
-  /** `ownerOf` gives the agent that has a run of this id open in the file. */
+  /** `ownerOf` gives the agent that has a run of this id in the file's scope. */
   forFile(file: TraceFile, ownerOf: (run: string) => string | undefined): (event: AnyEvent) => string {
     let unnamed = this.given;
     let latest: string | undefined;

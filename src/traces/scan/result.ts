@@ -21,7 +21,7 @@ export interface ScannedRun extends Place, Usage {
   status: RunSummary["status"];
   willRetry?: true;
   failedToolCalls: number;
-  /** The strongest one that the guard would have given. */
+  /** The strongest verdict that the guard would have given. */
   verdict: VerdictAction;
   /** What the run went on to use after the guard would have stopped it. */
   afterStop?: Usage;

@@ -19,8 +19,8 @@ interface FoundFiles {
   tooOld: number;
 }
 
-const PASSED_OVER = new Set([".git", "node_modules"]);
-/** Beside a session, Claude Code saves large outputs of tools, which may be other people's chats or logs. */
+const IGNORED_FOLDERS = new Set([".git", "node_modules"]);
+/** Claude Code saves large tool outputs in this folder. They are passed over, since they may look like traces. */
 const SAVED_OUTPUTS = /[\\/][\da-f-]{36}[\\/]tool-results$/;
 
 /** Lists each file once: the paths in the order given, and what is in a folder in the order of its paths. */
@@ -53,7 +53,7 @@ export function findFiles(paths: string[], modifiedSince = Number.NEGATIVE_INFIN
     const prefix = folder.endsWith("/") || folder.endsWith(sep) ? folder : folder + sep;
     try {
       const entries = readdirSync(folder, { withFileTypes: true })
-        .filter((entry) => !PASSED_OVER.has(entry.name) && !SAVED_OUTPUTS.test(join(real, entry.name)))
+        .filter((entry) => !IGNORED_FOLDERS.has(entry.name) && !SAVED_OUTPUTS.test(join(real, entry.name)))
         .map((entry) => ({ entry, key: entry.isDirectory() ? `${entry.name}/` : entry.name }))
         .sort((a, b) => (a.key < b.key ? -1 : 1));
       for (const { entry } of entries) {

@@ -21,7 +21,9 @@ const overspent = (files) =>
 test("overlapping runs in files of their own give the findings that they give live", () => {
   const types = new Set();
   fc.assert(
-    fc.property(troubledRuns, troubledConfig, fc.nat(), (runs, config, seed) => {
+    fc.property(troubledRuns, troubledConfig, fc.nat(), (runs, troubled, seed) => {
+      // A run that the guard stops live ends otherwise than its events say.
+      const config = { ...troubled, guard: { mode: "observe" } };
       const turns = runs.flatMap((events, index) => events.map(() => index));
       const [order] = fc.sample(fc.shuffledSubarray(turns, { minLength: turns.length }), { seed, numRuns: 1 });
       const waiting = runs.map((events) => [...events]);

@@ -36,7 +36,7 @@ export type { ProgressGauges } from "./core/engine/agent/gauges.js";
 export type { ScoreSignals } from "./core/engine/agent/score-signals.js";
 export type { HealthBand, Scorecard, ScorecardWarning, Scores } from "./core/engine/agent/scorecard.js";
 export type { NoticeData, NoticeOrigin } from "./core/engine/notice.js";
-export type { Snapshot } from "./core/engine/snapshot.js";
+export type { Snapshot } from "./core/engine/state/snapshot.js";
 export type {
   AnyEvent,
   CheckKind,

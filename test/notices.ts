@@ -5,7 +5,7 @@ import type { Config } from "../src/core/config/settings.js";
 import { BUILT_IN_DETECTORS } from "../src/core/detectors/built-in.js";
 import { Engine } from "../src/core/engine/engine.js";
 import { compileRules } from "../src/core/engine/rules.js";
-import { withChecksum } from "../src/core/engine/snapshot.js";
+import { withChecksum } from "../src/core/engine/state/snapshot.js";
 import { destinationsOf } from "../src/guard/notify/destination.js";
 import { planDeliveries } from "../src/guard/notify/plan.js";
 import type { NoticeRecord } from "../src/guard/notify/records.js";

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { times } from "../../../test/scenario.js";
 import { repeat, typesOf, watched } from "../../../test/watched.js";
 import { defineDetector } from "../../index.js";
-import { loadState } from "./saved-state.js";
+import { loadState } from "./state/saved-state.js";
 
 /** Reports whatever an event of the type `report` holds. */
 const parrot = defineDetector({

@@ -3,13 +3,13 @@ import { dropRawOutput } from "../facts/call-history.js";
 import { AgentFold } from "./agent/agent-fold.js";
 import type { Arrival, EventIds, Outcome } from "./arrival.js";
 import { type Applied, applyCommand, type Command } from "./commands.js";
-import { dropOutdatedStates } from "./detector-versions.js";
 import { noteAnswer, recentIds, repeatOf } from "./event-ids.js";
 import { foldEvent, type Levels } from "./fold-event.js";
 import { type FamilyLog, type Replayed, replayFamily } from "./replay.js";
 import type { Rules } from "./rules.js";
 import { RunTracker } from "./runs/run-tracker.js";
-import { loadState, type SavedState, saveState } from "./saved-state.js";
+import { dropOutdatedStates } from "./state/detector-versions.js";
+import { loadState, type SavedState, saveState } from "./state/saved-state.js";
 import { EngineView } from "./view.js";
 
 const MAX_EVENT_IDS = 10_000;

@@ -1,12 +1,12 @@
 import { rmSync } from "node:fs";
-import type { SavedState } from "../../core/engine/saved-state.js";
+import type { SavedState } from "../../core/engine/state/saved-state.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
 import type { Instruction } from "./dialect.js";
 import { withLock } from "./lock.js";
 import { Session, type SessionState } from "./session.js";
 import { type SessionContext, SessionEngine } from "./session-engine.js";
-import { readVersionedState, writeState } from "./state-files.js";
+import { readState, writeState } from "./state-files.js";
 import { type ReleasedEngine, upgradeEngine } from "./upgrade-engine.js";
 
 interface Saved<Engine = SavedState> {
@@ -40,7 +40,7 @@ export function visitSession(path: string, context: SessionContext, visit: Sessi
 
 function restore(path: string, onFault: (message: string) => void): Saved | undefined {
   try {
-    const { state } = readVersionedState<Saved<SavedState | ReleasedEngine>>(path) ?? {};
+    const state = readState<Saved<SavedState | ReleasedEngine>>(path);
     return state && { ...state, engine: "rest" in state.engine ? upgradeEngine(state.engine) : state.engine };
   } catch (error) {
     onFault(`the session's state starts afresh: ${messageOf(error)}`);

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { STATE_VERSION } from "../../core/engine/saved-state.js";
+import { STATE_VERSION } from "../../core/engine/state/saved-state.js";
 import type { Json } from "../../core/events/json.js";
 import { hashJson } from "../../core/facts/hash.js";
 import { replaceFile } from "./replace-file.js";
@@ -30,18 +30,13 @@ export function statePath(folder: string, kind: "session" | "outbox" | "config" 
 
 /** Undefined if there is none. Throws if the file is damaged, or is from a later version. */
 export function readState<State>(path: string): State | undefined {
-  return readVersionedState<State>(path)?.state;
-}
-
-/** `version` is that of the engine which wrote the file. */
-export function readVersionedState<State>(path: string): VersionedState<State> | undefined {
   const text = unlessCode("ENOENT", () => readFileSync(path, "utf8"));
   if (text === undefined) return undefined;
   const saved = text.startsWith(FIRST_HEADER) ? parseFirstFormat<State>(text) : parseState<State>(text);
   if (saved === undefined || saved.version > STATE_VERSION) {
     throw new TypeError(`${path} is damaged, or is from a later version of Telltale`);
   }
-  return saved;
+  return saved.state;
 }
 
 /** A state file is a line with the format and a checksum, followed by JSON. */

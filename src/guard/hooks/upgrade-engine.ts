@@ -1,4 +1,4 @@
-import type { SavedState } from "../../core/engine/saved-state.js";
+import type { SavedState } from "../../core/engine/state/saved-state.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
 
 /** How release 0.1.0 saved a session's engine: with the open runs' largest tables beside the rest, in the same order. */

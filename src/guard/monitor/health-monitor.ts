@@ -13,7 +13,7 @@ import type { Effects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
 import { compileRules, type Rules } from "../../core/engine/rules.js";
 import { isTurn, TURN_PREFIX } from "../../core/engine/runs/run-state.js";
-import { checkSnapshot, type Snapshot, withChecksum } from "../../core/engine/snapshot.js";
+import { checkSnapshot, type Snapshot, withChecksum } from "../../core/engine/state/snapshot.js";
 import type { AgentReading, EngineView } from "../../core/engine/view.js";
 import { type EventEnvelope, type EventInput, type EventTime, LONE_REPLY } from "../../core/events/event.js";
 import { copyFinding, type Finding, type FindingStats, type Verdict } from "../../core/events/finding.js";

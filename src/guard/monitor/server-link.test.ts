@@ -4,7 +4,7 @@ import { startReceiver } from "../../../test/receivers.js";
 import { deadUrl, startRelay } from "../../../test/relay.js";
 import { serve } from "../../../test/serve.js";
 import type { Config } from "../../core/config/settings.js";
-import type { Snapshot } from "../../core/engine/snapshot.js";
+import type { Snapshot } from "../../core/engine/state/snapshot.js";
 import { OrchestrationClient } from "../client/orchestration-client.js";
 import { HealthMonitor, type MonitorOptions } from "./health-monitor.js";
 

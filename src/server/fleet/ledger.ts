@@ -1,8 +1,8 @@
 import type { Effects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
 import type { Rules } from "../../core/engine/rules.js";
-import type { SavedState } from "../../core/engine/saved-state.js";
-import { checkSnapshot } from "../../core/engine/snapshot.js";
+import type { SavedState } from "../../core/engine/state/saved-state.js";
+import { checkSnapshot } from "../../core/engine/state/snapshot.js";
 import { messageOf } from "../../core/events/printable.js";
 import type { AgentRecord, Outage } from "../store/records.js";
 import { DamagedRecordError, type Store, type StoreTransaction } from "../store/store.js";

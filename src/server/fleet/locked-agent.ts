@@ -7,7 +7,7 @@ import { eventKey } from "../../core/engine/event-ids.js";
 import type { FamilyLog, Replayed } from "../../core/engine/replay.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { sealContent } from "../../core/engine/seal.js";
-import { type Snapshot, withChecksum } from "../../core/engine/snapshot.js";
+import { type Snapshot, withChecksum } from "../../core/engine/state/snapshot.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { toJson } from "../../core/events/to-json.js";

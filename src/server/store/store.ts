@@ -1,5 +1,5 @@
 import type { RunSummary } from "../../core/detectors/signal.js";
-import type { Snapshot } from "../../core/engine/snapshot.js";
+import type { Snapshot } from "../../core/engine/state/snapshot.js";
 import type { Finding, Severity } from "../../core/events/finding.js";
 import type { Delivery, NoticeRecord } from "../../guard/notify/records.js";
 import type { QueuedTrigger } from "../../supervise/queued-trigger.js";

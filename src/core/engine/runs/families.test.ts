@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { scanEvents } from "../../../../test/report-of.js";
-import { familyOf, forgetIdleFamilies, MIN_IDLE_FAMILIES } from "./families.js";
+import { familyOf, forgetIdleFamilies } from "./families.js";
 import { createRun, createRunsState } from "./run-state.js";
 
 test("the oldest idle families are forgotten, but never that of an open run", () => {
@@ -28,7 +28,7 @@ test("a long run that has just ended still shares its budget with a late subagen
     ...Array.from({ length: 99 }, (_, index) => run(`other-${index}`, `other-${index}`, 1)).flat(),
     ...long.slice(0, -1),
     // With these, the long run's own end is the one that makes room.
-    ...Array.from({ length: 2 * MIN_IDLE_FAMILIES }, (_, index) => run("busy", `short-${index}`, 1)).flat(),
+    ...Array.from({ length: 39 }, (_, index) => run("busy", `short-${index}`, 1)).flat(),
     ...long.slice(-1),
     ...run("busy", "child", 3, "long"),
   ];

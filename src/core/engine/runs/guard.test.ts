@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { batch, call, play, times } from "../../../../test/scenario.js";
 import { repeat, typesOf, watched } from "../../../../test/watched.js";
-import { loadState } from "../saved-state.js";
+import { loadState } from "../state/saved-state.js";
 
 const FINE = "allow, allow";
 const NUDGED = "allow, nudge";

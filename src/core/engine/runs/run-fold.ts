@@ -1,9 +1,7 @@
-import type { Detector, DetectorReport, RunContext, RunTick } from "../../detectors/detector.js";
-import type { SignalOf } from "../../detectors/signal.js";
+import type { DetectorReport, RunContext, RunTick } from "../../detectors/detector.js";
 import type { AnyEvent, EventOf, EventType, KnownEvent } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { MASK } from "../../events/secrets/secrets.js";
-import { remember } from "../../facts/bounded.js";
 import type { Call } from "../../facts/call.js";
 import { finishCall, forgetCalls, noteCompaction, releaseCalls, startCall } from "../../facts/call-history.js";
 import { concludedChecks, type FinishedCheck } from "../../facts/checks/checks.js";
@@ -11,26 +9,17 @@ import { endJob, type Jobs, jobEndFacts, judgeJob, originOf, overtakeJobs } from
 import type { FinishedCall } from "../../facts/finished-call.js";
 import { hashJson } from "../../facts/hash.js";
 import { replyFacts, startFacts } from "../../facts/text/text-facts.js";
-import {
-  fingerprintsOf,
-  noteSupplied,
-  type SuppliedValues,
-  sourceOf,
-  type TracedValue,
-  traceValues,
-} from "../../facts/values.js";
+import { fingerprintsOf } from "../../facts/values.js";
 import type { Effects } from "../effects.js";
 import { boundedEvidence } from "../evidence.js";
 import { recordFinding } from "../record-finding.js";
 import type { ActiveDetector, Listener, Rules } from "../rules.js";
 import { maskEvent } from "../seal.js";
 import { noteCoverage } from "./coverage-of.js";
-import { familyOf } from "./families.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
-import type { DetectorStates, RunState, RunsState, Shared } from "./run-state.js";
-
-/** Beside one for each open run. */
-const MAX_SESSIONS = 1000;
+import type { RunState, RunsState } from "./run-state.js";
+import { memorySignal } from "./runless-events.js";
+import { detectorState, jobsOf, noteValues, tracedValues } from "./shared-state.js";
 
 /** Folds inputs into one run: facts first, then the detectors that listen. `begin` comes before each input. */
 export class RunFold {
@@ -99,7 +88,8 @@ export class RunFold {
       this.foldOther(this.shown(event) as KnownEvent, type);
     }
     if (runListeners.anyEvent) this.tell(runListeners.anyEvent, this.shown(event));
-    if (this.values) this.noteValues(event, this.values);
+    // An error that echoes a value has not supplied it.
+    if (this.values && !this.finished?.result.failed) noteValues(this.runs, run, event, this.values);
     if (this.call && this.effects.nudge) oweNudge(run.ladder, this.call, this.effects.nudge);
     if (type === "run_end") this.signalEnd(this.shown(event) as EventOf<"run_end">);
     if (!isHeartbeat) run.lastType = type ?? event.type;
@@ -171,7 +161,7 @@ export class RunFold {
     const context: RunContext<unknown, unknown> = {
       options: active.options,
       settings: this.rules.settings,
-      state: this.stateOf(active),
+      state: detectorState(this.runs, this.run, active.detector),
       run: this.run,
       report: (report) => this.record(report, active),
       emit: (data) => {
@@ -184,7 +174,8 @@ export class RunFold {
           data: boundedEvidence(data),
         });
       },
-      values: () => this.tracedValues(),
+      values: () =>
+        this.event && this.values ? tracedValues(this.runs, this.run, this.values, this.shown(this.event)) : [],
     };
     this.contexts[active.index] = context;
     return context;
@@ -198,65 +189,7 @@ export class RunFold {
     recordFinding(report, active, site, this.effects);
   }
 
-  private supplied(): SuppliedValues {
-    const conversation = this.conversation();
-    conversation.supplied ??= { origins: new Map(), isIncomplete: false };
-    conversation.supplied.isIncomplete ||= this.run.coverage.resultsWithoutOutput > 0;
-    return conversation.supplied;
-  }
-
-  private noteValues(event: AnyEvent, values: readonly string[]): void {
-    const { id: run, step, parent } = this.run;
-    const source = sourceOf(event, parent !== undefined);
-    // An error that echoes a value has not supplied it.
-    if (source && !this.finished?.result.failed) noteSupplied(this.supplied(), values, { source, run, step });
-  }
-
-  private tracedValues(): TracedValue[] {
-    const { event, values, run } = this;
-    if (event === undefined || values === undefined) return [];
-    const { origins, isIncomplete } = this.supplied();
-    // Without the request in the record, any value may have been in it.
-    const lacksRequest = run.parent === undefined && !run.coverage.hasInput;
-    return traceValues(values, this.shown(event), { origins, isIncomplete: isIncomplete || lacksRequest });
-  }
-
-  private stateOf({ id, detector }: ActiveDetector): unknown {
-    if (detector.state === undefined) return undefined;
-    const states = this.statesIn(detector.stateScope);
-    let state = states.get(id);
-    if (state === undefined) {
-      state = detector.state();
-      states.set(id, state);
-    }
-    return state;
-  }
-
-  private statesIn(scope: Detector["stateScope"]): DetectorStates {
-    const { run, runs } = this;
-    if (scope === "family") return familyOf(runs, run).detectors;
-    // A subagent shares its parent's session id, but not its conversation.
-    if (scope !== "session" || run.session === undefined || run.parent !== undefined) return run.detectors;
-    return this.sessionOf(run.session).detectors;
-  }
-
-  private sessionOf(id: string): Shared {
-    const { sessions } = this.runs;
-    return remember(sessions, id, sessions.get(id) ?? { detectors: new Map() }, MAX_SESSIONS + 2 * this.runs.open.size);
-  }
-
-  /** What the runs of a session share, or without one the runs of a family. */
-  private conversation(): Shared {
-    const { run, runs } = this;
-    return run.session === undefined ? familyOf(runs, run) : this.sessionOf(run.session);
-  }
-
-  /** A job may end in a later run than the one that started it. */
-  private readonly jobs = (): Jobs => {
-    const shared = this.conversation();
-    shared.jobs ??= new Map();
-    return shared.jobs;
-  };
+  private readonly jobs = (): Jobs => jobsOf(this.runs, this.run);
 
   private continuesBatch({ batch }: AnyEvent, type: EventType | undefined): boolean {
     return (
@@ -377,8 +310,4 @@ export class RunFold {
     }
     effects.signals.push({ kind: "runEnded", step, time, ...summary });
   }
-}
-
-export function memorySignal({ time, op, key, entries, stale }: EventOf<"memory">): SignalOf<"memory"> {
-  return { kind: "memory", time, op, key: key && hashJson(key), entries, stale };
 }

@@ -1,18 +1,15 @@
-import { type AnyEvent, type EventOf, isEvent, LONE_REPLY, SUBAGENT_COPY } from "../../events/event.js";
+import { type AnyEvent, type EventOf, SUBAGENT_COPY } from "../../events/event.js";
 import { isEventType } from "../../events/event-fields.js";
 import { type Finding, statedVerdict, type Verdict, type VerdictAction } from "../../events/finding.js";
 import { remember } from "../../facts/bounded.js";
 import { createHistory } from "../../facts/call-history.js";
-import { replyFacts } from "../../facts/text/text-facts.js";
 import { type Arrival, type Outcome, strongestToGive } from "../arrival.js";
 import { type Effects, noEffects, type RunEffects } from "../effects.js";
-import { orderTime } from "../event-order.js";
 import type { Rules } from "../rules.js";
-import { maskEvent } from "../seal.js";
-import { findAncestors, openCopy, parentAgentOf } from "../subagents.js";
-import { forgetIdleFamilies, renewFamily } from "./families.js";
+import { openCopy, parentAgentOf } from "../subagents.js";
+import { forgetIdleFamilies, linkToParent, renewFamily } from "./families.js";
 import { idleRuns, noteRefusal } from "./open-run-limit.js";
-import { memorySignal, RunFold } from "./run-fold.js";
+import { RunFold } from "./run-fold.js";
 import {
   createRun,
   createRunsState,
@@ -23,6 +20,8 @@ import {
   type RunsState,
 } from "./run-state.js";
 import { runTicks } from "./run-ticks.js";
+import { noteTime, stamped } from "./run-times.js";
+import { belongsToNoRun, signalsOf } from "./runless-events.js";
 import { boundHistories } from "./shared-history.js";
 import { judgeOutsideRun, judgeStep } from "./verdicts.js";
 
@@ -34,8 +33,6 @@ export interface RunStep extends Omit<Outcome, "verdict" | "given"> {
 }
 
 const MAX_ENDED_RUNS = 1000;
-/** A clock that has stepped back by up to this much still stamps a run's events in their order. */
-const CLOCK_STEP_MS = 60_000;
 
 /** The run level of the engine for one agent: it finds each event's run, and folds it there. */
 export class RunTracker {
@@ -57,8 +54,9 @@ export class RunTracker {
     const over = known || sent.run === undefined ? undefined : ended.get(sent.run);
     // One more than the end's time marks a stamped event as truly late.
     const event = stamped(sent, arrival.now, over ? (over.latestAt ?? -1) + 1 : known?.latestAt);
-    if (event.type === LONE_REPLY || (!known && event.run === undefined && needsNoRun(event)))
-      return this.foldLoose(event);
+    if (belongsToNoRun(event, known !== undefined)) {
+      return { fate: "agent", event, effects: { ...noEffects(), signals: signalsOf(event, this.rules.settings) } };
+    }
     if (over) return { fate: "late", event, effects: noEffects(), runId: event.run, step: ++over.step };
     if (known) return this.foldInto(known, event, noEffects(), arrival);
     const abandoned = this.makeRoom(arrival.now ?? event.time);
@@ -156,7 +154,8 @@ export class RunTracker {
     run.lastEventNumber = ++this.state.events;
     noteTime(run, event, arrival.now);
     if (type === "run_start") {
-      this.start(run, event as EventOf<"run_start">, arrival);
+      run.started = true;
+      linkToParent(this.state, this.agent, run, event as EventOf<"run_start">, arrival.others);
       // The stored event names the agent that was found, so that a replay need not look for it.
       if (run.ancestors) event = { ...event, parentAgent: parentAgentOf(run) };
     }
@@ -166,23 +165,6 @@ export class RunTracker {
     else boundHistories(this.state, run, this.rules.settings.facts);
     const { call, finished, block, values } = fold;
     return { fate: "folded", event, effects, run, runId: run.id, step: run.step, call, finished, block, values };
-  }
-
-  /** An event that belongs to no run only tells the agent something. */
-  private foldLoose(event: AnyEvent): RunStep {
-    const { settings } = this.rules;
-    const masked = maskEvent(event, settings);
-    const effects = noEffects();
-    const { time } = event;
-    if (event.type === LONE_REPLY) {
-      const reply = String(masked.reply ?? "");
-      const { length = 0, silent = false, says } = replyFacts({ reply, facts: masked.facts }, settings.health);
-      effects.signals.push({ kind: "reply", time, length, silent, hasContent: says === undefined });
-    } else {
-      if (isEvent(masked, "memory")) effects.signals.push(memorySignal(masked));
-      effects.signals.push({ kind: "heartbeat", time });
-    }
-    return { fate: "agent", event, effects };
   }
 
   /** Folds the event of another agent's subagent into a run of its own below the run that it works for. */
@@ -245,21 +227,6 @@ export class RunTracker {
     return id;
   }
 
-  private start(run: RunState, { parent, parentAgent }: EventOf<"run_start">, { others }: Arrival): void {
-    run.started = true;
-    const isOwn = (parentAgent ?? this.agent) === this.agent;
-    if (parent === undefined || (isOwn && parent === run.id) || run.parent !== undefined) return;
-    const above = isOwn ? (this.state.open.get(parent) ?? this.state.ended.get(parent)) : undefined;
-    run.parent = parent;
-    const owners = (above ? undefined : others?.ownersOf(parent))?.filter(({ agent }) => agent !== this.agent) ?? [];
-    run.ancestors = above
-      ? above.ancestors
-      : parentAgent === this.agent
-        ? undefined
-        : findAncestors({ parent, parentAgent }, owners);
-    if (isOwn && (above || !run.ancestors)) run.root = above?.root ?? parent;
-  }
-
   private close(run: RunState): void {
     const { open, ended } = this.state;
     const { root, step, latestAt, ancestors, copyFor } = run;
@@ -278,21 +245,4 @@ export class RunTracker {
     run.history = createHistory();
     run.detectors.clear();
   }
-}
-
-function needsNoRun(event: AnyEvent): boolean {
-  return event.type === "heartbeat" || (isEvent(event, "memory") && event.op === "snapshot");
-}
-
-function stamped(event: AnyEvent, now: number | undefined, notBefore = 0): AnyEvent {
-  if (event.time !== undefined || now === undefined) return event;
-  return { ...event, time: notBefore - now <= CLOCK_STEP_MS ? Math.max(now, notBefore) : now };
-}
-
-function noteTime(run: RunState, event: AnyEvent, now: number | undefined): void {
-  const { time } = event;
-  if (time === undefined) return;
-  run.startedAt ??= time;
-  run.latestAt = Math.max(run.latestAt ?? 0, orderTime(event) ?? 0);
-  run.lastSeenAt = now ?? Math.max(run.lastSeenAt ?? 0, time);
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { times } from "../../../../test/scenario.js";
 import { repeat, typesOf, watched } from "../../../../test/watched.js";
-import { loadState } from "../saved-state.js";
+import { loadState } from "../state/saved-state.js";
 
 test("many open runs share one bound on their calls, and a loop in one of them is still found", () => {
   const { monitor } = watched({ logger: null });

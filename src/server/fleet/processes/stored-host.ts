@@ -2,7 +2,7 @@ import type { Settings } from "../../../core/config/settings.js";
 import type { HealthBand } from "../../../core/engine/agent/scorecard.js";
 import { Engine } from "../../../core/engine/engine.js";
 import { compileRules, type Rules } from "../../../core/engine/rules.js";
-import type { SavedState } from "../../../core/engine/saved-state.js";
+import type { SavedState } from "../../../core/engine/state/saved-state.js";
 import type { JsonObject } from "../../../core/events/json.js";
 import { formatTime } from "../../../core/events/time.js";
 import { toJson } from "../../../core/events/to-json.js";

@@ -1,4 +1,4 @@
-import type { Snapshot } from "../../../core/engine/snapshot.js";
+import type { Snapshot } from "../../../core/engine/state/snapshot.js";
 import type { AgentRecord, ScorePoint } from "../records.js";
 import { runStatement } from "../statement.js";
 import type { TimeRange } from "../store.js";

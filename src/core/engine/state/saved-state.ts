@@ -1,9 +1,9 @@
-import { type Json, type JsonObject, setOwn } from "../events/json.js";
-import { maskSecrets } from "../events/secrets/secrets.js";
-import { toJson } from "../events/to-json.js";
-import { safePreview } from "../facts/call.js";
-import type { AgentState } from "./agent/agent-state.js";
-import type { RunsState } from "./runs/run-state.js";
+import { type Json, type JsonObject, setOwn } from "../../events/json.js";
+import { maskSecrets } from "../../events/secrets/secrets.js";
+import { toJson } from "../../events/to-json.js";
+import { safePreview } from "../../facts/call.js";
+import type { AgentState } from "../agent/agent-state.js";
+import type { RunsState } from "../runs/run-state.js";
 import { upgradeState } from "./upgrade-state.js";
 
 /** The one form in which an engine is saved: by a monitor, a hook and a server alike. */

@@ -1,11 +1,11 @@
-import type { Call } from "../facts/call.js";
-import type { CallHistory } from "../facts/call-history.js";
-import type { Check } from "../facts/checks/checks.js";
-import type { FinishedCall } from "../facts/finished-call.js";
-import { upgradeFacts } from "../facts/stored-facts.js";
-import type { Pace } from "../facts/waiting.js";
-import type { AgentState } from "./agent/agent-state.js";
-import type { RunsState } from "./runs/run-state.js";
+import type { Call } from "../../facts/call.js";
+import type { CallHistory } from "../../facts/call-history.js";
+import type { Check } from "../../facts/checks/checks.js";
+import type { FinishedCall } from "../../facts/finished-call.js";
+import { upgradeFacts } from "../../facts/stored-facts.js";
+import type { Pace } from "../../facts/waiting.js";
+import type { AgentState } from "../agent/agent-state.js";
+import type { RunsState } from "../runs/run-state.js";
 
 /** Brings a state of version 1 up to date, in place. All else that has been added since is optional. */
 export function upgradeState({ runs, agent }: { runs: RunsState; agent: AgentState }): void {

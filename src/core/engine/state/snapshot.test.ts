@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { FAKE_KEY } from "../../../test/fake-secrets.js";
-import { repeat, stuckRun, watched } from "../../../test/watched.js";
-import { defineDetector, HealthMonitor } from "../../index.js";
+import { FAKE_KEY } from "../../../../test/fake-secrets.js";
+import { repeat, stuckRun, watched } from "../../../../test/watched.js";
+import { defineDetector, HealthMonitor } from "../../../index.js";
 
 const stored = (monitor: HealthMonitor) => JSON.parse(JSON.stringify(monitor.snapshot()));
 

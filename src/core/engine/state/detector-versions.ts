@@ -1,4 +1,4 @@
-import type { Levels } from "./fold-event.js";
+import type { Levels } from "../fold-event.js";
 
 /** A detector whose `stateVersion` has changed starts afresh, since it could not read what it remembered. */
 export function dropOutdatedStates({ runs, health }: Levels): void {

@@ -7,7 +7,7 @@ import type { Place } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
 import { AcrossRuns } from "./across-runs.js";
 import type { RulesFor } from "./agent-rules.js";
-import type { ScannedFinding, ScanResult } from "./result.js";
+import type { ScannedFinding, ScannedRun, ScanResult } from "./result.js";
 import type { RunDigest } from "./run-digest.js";
 import type { AgentStep, EventOrder, ScopeOutput } from "./scope-output.js";
 import { type SortedChunk, SortedSpool } from "./sorted-spool.js";
@@ -21,12 +21,20 @@ export interface MergeOptions {
   now?: number;
   /** Unix milliseconds. Runs whose last event is older are left out. */
   since?: number;
+  /** Someone holds on to the digests and expects `finish` to complete them, so they must stay in memory. */
+  keepsDigests?: boolean;
 }
+
+/** An agent's runs sort before its steps, so that each step finds its run. */
+type SpoolKey =
+  [agent: string, kind: "run", source: string, count: number] | [agent: string, kind: "step", ...EventOrder];
+
+/** A digest that stays in memory is given by its index. */
+type Spooled = RunDigest | number | AgentStep;
 
 /** What the scopes of some files gave, as plain data for the scan of all files to take over. */
 export interface ScanPart extends Pick<ScanResult, "problems" | "warnings" | "notChecked"> {
-  runs: RunDigest[];
-  steps: SortedChunk[];
+  spooled: SortedChunk[];
   runsTooOld: number;
   earliest: number | undefined;
 }
@@ -38,9 +46,9 @@ export class MergedScopes implements ScopeOutput {
   private readonly problems: Diagnostic[] = [];
   private readonly warnings: Diagnostic[] = [];
   private readonly notChecked: ScanResult["notChecked"] = [];
-  /** By source and number. */
-  private readonly runs = new Map<string, Map<number, RunDigest>>();
-  private readonly steps: SortedSpool<[agent: string, ...EventOrder], AgentStep>;
+  private readonly spooled: SortedSpool<SpoolKey, Spooled>;
+  private readonly keptDigests: RunDigest[] = [];
+  private closedRuns = 0;
   private earliest: number | undefined;
 
   constructor(
@@ -48,7 +56,7 @@ export class MergedScopes implements ScopeOutput {
     private readonly rulesFor: RulesFor,
     spool?: Spool,
   ) {
-    this.steps = new SortedSpool(spool);
+    this.spooled = new SortedSpool(spool);
   }
 
   problem(diagnostic: Diagnostic): void {
@@ -61,7 +69,7 @@ export class MergedScopes implements ScopeOutput {
 
   step(agent: string, order: EventOrder, step: AgentStep): void {
     if (!step.isTick) this.noteTime(step.time);
-    this.steps.add([agent, ...order], step);
+    this.spooled.add([agent, "step", ...order], step);
   }
 
   run(digest: RunDigest, notChecked: readonly { type: string; reason: string }[]): void {
@@ -69,33 +77,32 @@ export class MergedScopes implements ScopeOutput {
       this.runsTooOld++;
       return;
     }
-    // A finding may quote a slice of a long payload, and would keep all of that payload in memory.
-    if (digest.findings.length > 0) digest.findings = structuredClone(digest.findings);
-    this.keep(digest);
+    const { agent, source } = digest.row;
+    const spooled = this.options.keepsDigests ? this.keptDigests.push(digest) - 1 : digest;
+    this.spooled.add([agent, "run", source, this.closedRuns++], spooled);
     for (const { type, reason } of notChecked) this.countNotChecked({ type, runs: 1, reason });
   }
 
   toPart(): ScanPart {
     const { problems, warnings, notChecked, runsTooOld, earliest } = this;
-    return { problems, warnings, notChecked, runsTooOld, earliest, runs: this.digests(), steps: this.steps.toChunks() };
+    return { problems, warnings, notChecked, runsTooOld, earliest, spooled: this.spooled.toChunks() };
   }
 
   addPart(part: ScanPart): void {
     for (const problem of part.problems) this.problem(problem);
     for (const warning of part.warnings) this.warning(warning);
     for (const entry of part.notChecked) this.countNotChecked(entry);
-    for (const digest of part.runs) this.keep(digest);
-    this.steps.addChunks(part.steps);
+    this.spooled.addChunks(part.spooled);
     this.runsTooOld += part.runsTooOld;
     this.noteTime(part.earliest);
   }
 
   finish(files: ReadCounts): ScanResult {
     const { notChecked, warnings, problems } = this;
-    const runs = this.digests().map(({ row }) => row);
+    const runs: ScannedRun[] = [];
     const stats = emptyStats();
     const result: ScanResult = { runs, findings: [], stats, scorecards: [], notChecked, warnings, problems, files };
-    for (const agent of this.agents()) {
+    for (const agent of this.agents(runs)) {
       const { findings, scorecard } = agent.finish(this.options.now, this.earliest);
       for (const finding of findings) {
         result.findings.push(finding);
@@ -103,7 +110,7 @@ export class MergedScopes implements ScopeOutput {
       }
       result.scorecards.push(scorecard);
     }
-    this.steps.close();
+    this.spooled.close();
     result.runs.sort(byPlace);
     result.findings.sort((one, other) => bySeverity(one, other) || byPlace(one, other));
     result.scorecards.sort(worstFirst);
@@ -114,35 +121,38 @@ export class MergedScopes implements ScopeOutput {
     if (time !== undefined) this.earliest = Math.min(this.earliest ?? time, time);
   }
 
-  private keep(digest: RunDigest): void {
-    const { source } = digest.row;
-    this.runs.set(source, (this.runs.get(source) ?? new Map<number, RunDigest>()).set(digest.number, digest));
-  }
-
-  private digests(): RunDigest[] {
-    return [...this.runs.values()].flatMap((ofFile) => [...ofFile.values()]);
-  }
-
   private countNotChecked(entry: ScanResult["notChecked"][number]): void {
     const known = this.notChecked.find(({ type, reason }) => type === entry.type && reason === entry.reason);
     if (known) known.runs += entry.runs;
     else this.notChecked.push(entry);
   }
 
-  /** Gives each agent once it has had all its steps, and then those that were expected and have none. */
-  private *agents(): Generator<AcrossRuns> {
+  /** Gives each agent once it has had all its steps, and then those that were expected and have none. It fills `rows`. */
+  private *agents(rows: ScannedRun[]): Generator<AcrossRuns> {
     const { config, configPath = "the config", now } = this.options;
     const absent = new Set(now === undefined ? [] : Object.keys(config.agents ?? {}));
     let current: AcrossRuns | undefined;
-    for (const [[agent, , source], step] of this.steps.sorted()) {
-      const run = step.run === undefined ? undefined : this.runs.get(source)?.get(step.run);
+    // The current agent's runs, by source and number.
+    const runs = new Map<string, Map<number, RunDigest>>();
+    for (const [key, value] of this.spooled.sorted()) {
+      const [agent] = key;
+      if (current && current.agent !== agent) {
+        yield current;
+        current = undefined;
+        runs.clear();
+      }
+      if (key[1] === "run") {
+        const digest = (typeof value === "number" ? this.keptDigests[value] : value) as RunDigest;
+        runs.set(key[2], (runs.get(key[2]) ?? new Map<number, RunDigest>()).set(digest.number, digest));
+        rows.push(digest.row);
+        continue;
+      }
+      const [source, step] = [key[3], value as AgentStep];
+      const run = step.run === undefined ? undefined : runs.get(source)?.get(step.run);
       const isTooOld = step.run !== undefined && run === undefined;
       if (isTooOld) continue;
-      if (current?.agent !== agent) {
-        if (current) yield current;
-        current = new AcrossRuns(agent, this.rulesFor(agent), source);
-        absent.delete(agent);
-      }
+      current ??= new AcrossRuns(agent, this.rulesFor(agent), source);
+      absent.delete(agent);
       current.add(step, source, run);
     }
     if (current) yield current;

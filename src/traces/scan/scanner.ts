@@ -10,7 +10,7 @@ import type { Spool } from "./spool.js";
 
 export type { Observed } from "./scope-scan.js";
 
-export interface ScanOptions extends ScopeOptions, MergeOptions {
+export interface ScanOptions extends ScopeOptions, Omit<MergeOptions, "keepsDigests"> {
   /** For traces that name no agent. */
   agent?: string;
   /** Names of files that another part of the scan has given to agents already. */
@@ -30,7 +30,7 @@ export class Scanner implements TraceConsumer {
   ) {
     this.names = new AgentNames(options.agent, options.takenNames);
     this.rulesFor = rulesByAgent(options.config);
-    this.merged = new MergedScopes(options, this.rulesFor, spool);
+    this.merged = new MergedScopes({ ...options, keepsDigests: options.observe !== undefined }, this.rulesFor, spool);
   }
 
   /** Runs that `since` left out. */

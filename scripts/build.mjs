@@ -22,6 +22,8 @@ const common = {
   bundle: true,
   platform: "node",
   target: "node20",
+  // Otherwise esbuild turns each such literal into a call that compiles the expression anew.
+  supported: { "regexp-unicode-property-escapes": true },
   mainFields: ["module", "main"],
   define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
   logLevel: "warning",
@@ -58,7 +60,7 @@ const { outputFiles } = await build({
   // It brings zod and yaml, and is needed only when a config has changed.
   plugins: [leaveOut("./read-settings.js", "./read-settings.cjs")],
   // Code that comes from V8's cache cannot use import(), and String.raw would see the escapes that are added below.
-  supported: { "dynamic-import": false, "template-literal": false },
+  supported: { ...common.supported, "dynamic-import": false, "template-literal": false },
   minify: true,
   write: false,
 });

@@ -83,6 +83,8 @@ export class Timeline {
   readonly usage = new UsageTally();
   /** Roughly the size of what it holds. */
   chars = 0;
+  /** Some payload has been cut to save memory. */
+  isShortened = false;
   private kept: TimelineEntry[] = [];
   private added = 0;
   private isReleased = false;
@@ -98,6 +100,7 @@ export class Timeline {
     }
     const size = sizeOf(event);
     const held = size > PAYLOAD_CHARS && this.chars + size > UNCUT_CHARS ? shortened(event) : event;
+    this.isShortened ||= held !== event;
     this.chars += held === event ? size : sizeOf(held);
     this.kept.push(timelineEntry(held, outcome));
   }

@@ -1,3 +1,4 @@
+import type { FamilyLog } from "../../core/engine/replay.js";
 import type { Arrival, Outcome } from "../../core/engine/arrival.js";
 import type { Command } from "../../core/engine/commands.js";
 import { type Effects, noEffects } from "../../core/engine/effects.js";
@@ -58,7 +59,7 @@ export class Recorder {
   /** Takes the copy of an event of a subagent that another monitor watches. That monitor forwards the event. */
   recordCopy(copy: AnyEvent): Outcome {
     const outcome = this.engine.record(copy, { now: this.now() });
-    this.families.add(outcome, this.logs.get(outcome.runId ?? ""), false);
+    if (outcome.run) this.families.addCopy(outcome.run.root, copy);
     this.announcer.announce(outcome.effects, this.rules.settings.health);
     return outcome;
   }
@@ -66,7 +67,7 @@ export class Recorder {
   apply(command: (time: number) => Command): Effects {
     try {
       const applied = this.engine.apply(command(this.now()));
-      for (const { run } of applied.runs) if (!this.engine.view.openRun(run.id)) this.logs.delete(run.id);
+      for (const { run } of applied.runs) if (!this.engine.view.openRun(run.id)) this.close(run.id);
       this.announcer.announce(applied, this.rules.settings.health);
       return applied;
     } catch (error) {
@@ -87,17 +88,22 @@ export class Recorder {
     const { limits, health } = this.rules.settings;
     const arrival: Arrival = { now: this.now(), others: this.neighbours };
     const isOutOfOrder = engine.view.isOutOfOrder(event) && !engine.hasSeen(event);
-    const family = isOutOfOrder ? this.familyOf(event) : undefined;
-    if (isOutOfOrder && !family) {
+    const kept = isOutOfOrder ? this.familyOf(event) : undefined;
+    if (isOutOfOrder && !kept) {
       announcer.logOnce("warn", "an event came out of order, and too little of its run is kept to put it in its place");
     }
-    const outcome = family ? this.replay(family, event, arrival) : engine.record(event, arrival);
+    const outcome = kept ? this.replay(kept.family, kept.log, event, arrival) : engine.record(event, arrival);
     const { fate, verdict, effects, abandoned } = outcome;
-    for (const { run } of abandoned ?? []) this.logs.delete(run.id);
+    for (const { run } of abandoned ?? []) this.close(run.id);
     if (abandoned) announcer.logOnce("warn", describeAbandoned(engine.agent, limits.maxOpenRuns));
     const isTaken = fate !== "duplicate" && fate !== "refused";
-    const log = family ? family.logs.get(event.run ?? "") : isTaken ? this.log(outcome, known) : known;
-    if (isTaken) this.families.add(outcome, log, event.time !== undefined);
+    let log = kept?.family.logs.get(event.run ?? "") ?? known;
+    if (isTaken && !kept) {
+      log = this.log(outcome, known);
+      // A run's start may come after its first event, and only then tell its family.
+      if (log && (outcome.step === 1 || event.type === "run_start")) this.families.opened(log, event.time !== undefined);
+      if (fate === "folded" && event.type === "run_end") this.close(outcome.runId ?? "");
+    }
     if (isTaken) this.onEvent?.(outcome);
     if (fate === "late" && event.type === "run_start") {
       announcer.fault(`the run "${event.run}" has ended, so it is not watched again; give each attempt a new id`);
@@ -114,8 +120,7 @@ export class Recorder {
     const { run, event } = outcome;
     const log = run ? (logs.get(run.id) ?? new RunLog(this.engine, run)) : known;
     if (log === undefined) return undefined;
-    if (run && event.type === "run_end") logs.delete(run.id);
-    else if (run) logs.set(run.id, log);
+    if (run) logs.set(run.id, log);
     if (run?.parent !== undefined && event.type === "run_start") {
       const agent = parentAgentOf(run);
       (agent === undefined ? logs.get(run.parent) : this.neighbours?.logOf({ agent, run: run.parent }))?.adopt(log);
@@ -124,16 +129,21 @@ export class Recorder {
     return log;
   }
 
-  private familyOf({ run = "", parent }: AnyEvent): TimedFamily | undefined {
+  private close(run: string): void {
+    const log = this.logs.get(run);
+    this.logs.delete(run);
+    if (log) this.families.closed(log);
+  }
+
+  private familyOf({ run = "", parent }: AnyEvent): ReturnType<TimedFamilies["get"]> {
     const { view } = this.engine;
     const owner = view.ownerOf(run) ?? (typeof parent === "string" ? view.ownerOf(parent) : undefined);
     return owner && this.families.get(owner.root);
   }
 
   /** Gives the event's outcome, with all the effects that the replay had. */
-  private replay(family: TimedFamily, event: AnyEvent, arrival: Arrival): Outcome {
-    const findings = [...family.logs.values()].flatMap(({ run }) => run.findings);
-    const { outcomes, timeline, effects } = this.engine.replay({ events: family.events, findings }, [event], arrival);
+  private replay(family: TimedFamily, kept: FamilyLog, event: AnyEvent, arrival: Arrival): Outcome {
+    const { outcomes, timeline, effects } = this.engine.replay(kept, [event], arrival);
     family.replayed += timeline.length;
     for (const outcome of timeline) {
       const { run, runId = "", step, fate } = outcome;
@@ -143,6 +153,7 @@ export class Recorder {
       const log = this.log(outcome, known);
       if (log) family.logs.set(runId, log);
     }
+    for (const id of family.logs.keys()) if (!this.engine.view.openRun(id)) this.logs.delete(id);
     return { ...(outcomes[0] as Outcome), effects };
   }
 

@@ -1,3 +1,4 @@
+import type { AnyEvent } from "../../core/events/event.js";
 import type { Outcome } from "../../core/engine/arrival.js";
 import type { Engine } from "../../core/engine/engine.js";
 import { notChecked } from "../../core/engine/not-checked.js";
@@ -33,6 +34,13 @@ export class RunLog {
 
   add(outcome: Outcome): void {
     this.timeline.add(outcome);
+  }
+
+  /** All the run's events with the verdicts that they got, unless some have been dropped or cut. */
+  events(): AnyEvent[] | undefined {
+    const { timeline } = this.timeline.contents();
+    if (this.timeline.isShortened || timeline.filter(({ late }) => !late).length < this.run.step) return undefined;
+    return timeline.map(({ event, given }) => ({ ...event, run: this.run.id, verdict: given }));
   }
 
   /** The run is being judged afresh, and all its events will be added again. */

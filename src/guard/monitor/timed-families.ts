@@ -1,20 +1,21 @@
-import type { Outcome } from "../../core/engine/arrival.js";
-import { sizeOf } from "../../core/engine/timeline.js";
+import type { FamilyLog } from "../../core/engine/replay.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import type { RunLog } from "./run-log.js";
 
-/** The events of a run and its subagents, for judging them again. */
+/** The logs of a run and its subagents, kept so that they can be judged again. */
 export interface TimedFamily {
-  events: AnyEvent[];
   logs: Map<string, RunLog>;
+  /** The copies that came from subagents of other agents. */
+  copies: AnyEvent[];
+  /** What its ended runs hold. The open ones are counted by `OpenLogs`. */
   chars: number;
   /** How many events have been folded again. */
   replayed: number;
 }
 
 const MAX_CHARS = 16_000_000;
-/** An agent waits for each replay, so a long run, or one that is out of order throughout, is judged as it comes. */
-const MAX_EVENTS = 2000;
+const MAX_COPIES = 2000;
+/** An agent waits for each replay, so a run that is out of order throughout is in the end judged as it comes. */
 const MAX_REPLAYED = 100_000;
 
 /**
@@ -25,27 +26,38 @@ export class TimedFamilies {
   private readonly byRoot = new Map<string, TimedFamily>();
   private chars = 0;
 
-  get(root: string): TimedFamily | undefined {
+  /** Undefined unless all the family's events are still there. */
+  get(root: string): { family: TimedFamily; log: FamilyLog } | undefined {
     const family = this.byRoot.get(root);
-    return family && family.replayed < MAX_REPLAYED ? family : undefined;
+    if (family === undefined || family.replayed >= MAX_REPLAYED) return undefined;
+    const logs = [...family.logs.values()];
+    const events = logs.map((log) => log.events());
+    if (!events.every((each) => each !== undefined)) return undefined;
+    const findings = logs.flatMap(({ run }) => run.findings);
+    return { family, log: { events: [...events.flat(), ...family.copies], findings } };
   }
 
-  /** `isTimed`: the event came with a time. */
-  add({ event, run, given, step }: Outcome, log: RunLog | undefined, isTimed: boolean): void {
-    if (run === undefined || log === undefined) return;
-    const isFirst = isTimed && step === 1 && run.root === run.id;
-    const family: TimedFamily | undefined =
-      this.byRoot.get(run.root) ?? (isFirst ? { events: [], logs: new Map(), chars: 0, replayed: 0 } : undefined);
+  /** `isTimed`: the run's first event came with a time. */
+  opened(log: RunLog, isTimed: boolean): void {
+    const { id, root } = log.run;
+    if (isTimed && root === id && !this.byRoot.has(root)) {
+      this.byRoot.set(root, { logs: new Map(), copies: [], chars: 0, replayed: 0 });
+    }
+    this.byRoot.get(root)?.logs.set(id, log);
+  }
+
+  /** The run has ended or has been given up. */
+  closed(log: RunLog): void {
+    const family = this.byRoot.get(log.run.root);
     if (family === undefined) return;
-    const chars = sizeOf(event);
-    family.events.push({ ...event, run: run.id, verdict: given });
-    family.logs.set(run.id, log);
-    family.chars += chars;
-    this.chars += chars;
-    this.byRoot.set(run.root, family);
-    if (family.events.length > MAX_EVENTS) this.drop(run.root);
-    for (const oldest of this.chars > MAX_CHARS ? this.byRoot.keys() : [])
-      if (this.chars > MAX_CHARS / 2) this.drop(oldest);
+    family.chars += log.chars;
+    this.chars += log.chars;
+    if (this.chars <= MAX_CHARS) return;
+    for (const [root, { chars }] of this.byRoot) if (chars > 0 && this.chars > MAX_CHARS / 2) this.drop(root);
+  }
+
+  addCopy(root: string, copy: AnyEvent): void {
+    if ((this.byRoot.get(root)?.copies.push(copy) ?? 0) > MAX_COPIES) this.drop(root);
   }
 
   private drop(root: string): void {

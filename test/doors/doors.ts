@@ -43,7 +43,7 @@ export function throughLibrary(events, config = {}, restarts: number[] = []) {
   const problems = [];
   const verdicts = events.map((event, index) => {
     const { agent } = event;
-    clock.now = Math.max(clock.now, event.time);
+    clock.now = Math.max(clock.now, event.time ?? 0);
     if (!monitors.has(agent)) monitors.set(agent, new HealthMonitor({ ...options, agent }));
     for (const [name, monitor] of restarts.includes(index) ? monitors : []) {
       monitors.set(name, HealthMonitor.restore(JSON.parse(JSON.stringify(monitor.snapshot())), options));

@@ -103,3 +103,71 @@ test("a clock that steps back does not part a result from its call, or end a run
     expect(typesOf(findings)).toEqual(["stuck"]);
   }
 });
+
+const everyDoor = async (events, config = {}) => [
+  await throughServer(events, config, [1]),
+  await throughServer(events, config, [-1]),
+  await throughServer(events, config, [100]),
+  await throughScan(events, config),
+  throughLibrary(events, config),
+];
+
+test("events without a time stay in their places among those of a clock that is behind", async () => {
+  const round = (n) => [
+    call("edit_file", { path: "a.py", text: `${n}` }).map((event) => ({ ...event, time: undefined })),
+    shell("make build", "built"),
+  ];
+  const events = timed("r", [{ ...start(), time: undefined }, times(8, round), end({ reply: "It builds now." })], {
+    from: -300,
+  });
+  for (const { findings, runs } of await everyDoor(events)) {
+    expect([findings.filter(({ severity }) => severity !== "low"), runs["bot r"].verdict]).toEqual([[], "allow"]);
+  }
+});
+
+test("an event that moves a finding's steps makes it no news, and keeps its action", async () => {
+  const config = { health: { onAnomaly: "pause", cooldown: 0 } };
+  const events = [looping[0], ...looping.slice(2, -1), looping[1], looping.at(-1)];
+  const { parts, findings } = await throughServer(events, config, [1]);
+  expect(parts.heard).toEqual(["bot health.anomaly", "bot process.suspended"]);
+  expect(findings).toEqual(throughLibrary(looping, config).findings);
+  expect(await parts.views.anomalies("bot")).toMatchObject([{ id: findings[0].id, open: true }]);
+  expect((await parts.store.getAgent("bot")).reading.counters.findings).toMatchObject([{ count: 1 }]);
+  expect(throughLibrary(events, config).monitors.get("bot").state).toBe("suspended");
+});
+
+test("a late event does not bring today's pause onto a run that has ended", async () => {
+  const events = timed("r", [start(), usage, search, end()]);
+  const { parts } = await throughServer(events.toSpliced(1, 1));
+  await parts.fleet.pause("bot");
+  await parts.fleet.ingest([events[1]]);
+  expect((await parts.views.runs({ limit: 1 })).items).toMatchObject([{ status: "ok", verdict: "allow", tokens: 100 }]);
+});
+
+test("a family's checks count in their order, whichever comes first or whose clock is ahead", async () => {
+  const [red, green] = [1, 0].map((exitCode) => ({ type: "check", kind: "test", exitCode }));
+  const [begin, failed, reply] = timed("p", [
+    start(),
+    red,
+    { ...end({ reply: "All tests pass." }), time: START + 13_000 },
+  ]);
+  const child = (from) => timed("c", [start({ parent: "p" }), green, end()], { from });
+  for (const events of [
+    [begin, ...child(5), failed, reply],
+    [begin, failed, ...child(15), reply],
+  ]) {
+    for (const { findings } of await everyDoor(events)) expect(findings).toEqual([]);
+  }
+});
+
+test("a replay knows the jobs that earlier runs of the session left running", async () => {
+  const job = call("bash", { command: "pytest" }, "started", { job: "j", running: true });
+  const ending = { type: "job_end", job: "j", exitCode: 1, output: "2 failed, 3 passed in 1s" };
+  const first = timed("one", [start({ session: "s" }), job, end()]);
+  const second = timed("two", [start({ session: "s" }), usage, ending, end({ reply: "All tests pass." })], {
+    from: 60,
+  });
+  for (const { findings } of await everyDoor([...first, ...second.toSpliced(1, 1), second[1]])) {
+    expect(typesOf(findings)).toEqual(["false_success"]);
+  }
+});

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { HealthMonitor } from "../../src/index.js";
 import { end, START, shell, start } from "../scenario.js";
+import { serve } from "../serve.js";
 import { typesOf, watched } from "../watched.js";
 import { sameIn, throughLibrary, throughScan, throughServer, timed } from "./doors.js";
 
@@ -91,4 +93,41 @@ test("where several agents have a run of the parent's id, only a named one is th
     [0, 0],
     [0, 1],
   ]);
+});
+
+test("its events count though they come before its parent's start, before its own, or after its parent's end", async () => {
+  const parent = lead("early", [start(), usage, { ...end(), time: START + 60_000 }]);
+  const [begin, spend] = timed("late", [start({ parent: "early", parentAgent: "lead" }), usage], {
+    agent: "aide",
+    from: 10,
+  });
+  const orders = [
+    [begin, spend, ...parent],
+    [parent[0], parent[1], spend, begin, parent[2]],
+    [...parent, begin, spend],
+  ];
+  for (const events of orders) {
+    for (const { findings } of [await throughServer(events, budget, [-1]), await throughScan(events, budget)]) {
+      expect(findings).toMatchObject([{ type: "budget_exceeded", agent: "lead", evidence: { used: 1200 } }]);
+    }
+  }
+});
+
+test("two monitors that forward raise no alarm that they would not raise themselves, and count nothing twice", async () => {
+  const { url, request } = await serve(budget);
+  const [parent, child] = ["lead", "aide"].map((agent) => new HealthMonitor({ agent, url, logger: null }));
+  const run = parent.startRun();
+  run.check("test", { exitCode: 1 });
+  const below = child.startRun({ parent: run.id });
+  below.modelResponse({ inputTokens: 600 });
+  below.check("test", { exitCode: 0 });
+  below.end();
+  run.end({ reply: "All tests pass." });
+  await parent.close();
+  await child.close();
+  expect((await request("GET", "/api/v1/notifications")).body.items).toEqual([]);
+  expect((await request("GET", `/api/v1/runs/lead/${run.id}`)).body).toMatchObject({
+    findings: [],
+    children: [{ run: below.id }],
+  });
 });

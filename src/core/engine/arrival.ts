@@ -40,7 +40,7 @@ export interface Owner {
 export interface OtherAgents {
   ownersOf(run: string): readonly Owner[];
   /** Records the copy in the engine of the agent that it names. */
-  record(copy: AnyEvent & Ancestor): Outcome | undefined;
+  record(copy: AnyEvent & Ancestor): Pick<Outcome, "effects"> | undefined;
 }
 
 /** What an event did. */
@@ -65,6 +65,8 @@ export interface Outcome {
   finished?: FinishedCall;
   /** The fingerprints of its values, if a detector traces values. */
   values?: readonly string[];
+  /** The agents above it that have a copy of the event. */
+  copiedTo?: string[];
   /** Idle runs that were given up to make room for this one. */
   abandoned?: readonly RunEffects[];
 }

@@ -7,6 +7,7 @@ import { noteAnswer, recentIds, repeatOf } from "./event-ids.js";
 import { foldEvent, type Levels } from "./fold-event.js";
 import { type FamilyLog, type Replayed, replayFamily } from "./replay.js";
 import type { Rules } from "./rules.js";
+import { stamped } from "./runs/run-times.js";
 import { RunTracker } from "./runs/run-tracker.js";
 import { dropOutdatedStates } from "./state/detector-versions.js";
 import { loadState, type SavedState, saveState } from "./state/saved-state.js";
@@ -65,7 +66,7 @@ export class Engine {
     for (const event of events) {
       if (repeatOf(event, ids) || named.has(event.id)) continue;
       if (event.id !== undefined) named.add(event.id);
-      fresh.set(event, { ...event, time: event.time ?? now });
+      fresh.set(event, { ...stamped(event, now) });
     }
     const replayed = replayFamily(this.#levels, log, [...fresh.values()], arrival);
     for (const outcome of replayed.outcomes) noteAnswer(outcome, ids);

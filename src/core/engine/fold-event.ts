@@ -51,7 +51,8 @@ export function tellAgent({ health }: Levels, step: RunStep, { now, isPast, runO
 
 export function tellAncestors({ runs }: Levels, step: RunStep, { others }: Arrival): void {
   if (others === undefined || step.fate !== "folded" || step.run?.ancestors === undefined) return;
-  const stop = copyToAncestors(runs.agent, step, runs.rules.settings, others);
+  const { copiedTo, stop } = copyToAncestors(runs.agent, step, runs.rules.settings, others);
+  step.copiedTo = copiedTo;
   step.effects.stop ??= stop;
 }
 

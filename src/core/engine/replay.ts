@@ -6,9 +6,9 @@ import { hashJson } from "../facts/hash.js";
 import type { Arrival, Outcome } from "./arrival.js";
 import { absorb, type Effects, noEffects } from "./effects.js";
 import { duplicate } from "./event-ids.js";
-import { inTimeOrder, orderTime } from "./event-order.js";
+import { inTimeOrder, orderTime, senderTimeOf } from "./event-order.js";
 import { answer, countStep, type Levels, tellAgent, tellAncestors } from "./fold-event.js";
-import { type RunStep, RunTracker } from "./runs/run-tracker.js";
+import type { RunStep, RunTracker } from "./runs/run-tracker.js";
 import { sealContent } from "./seal.js";
 
 /** What the caller has kept of a run and its subagents. */
@@ -25,7 +25,7 @@ export interface Replayed {
   timeline: Outcome[];
   /** The effects of the whole timeline together. */
   effects: Effects;
-  /** Findings that rested on the wrong order, or on events that were missing. */
+  /** Findings that no longer hold, or that have another id now because their steps have moved. */
   withdrawn: Finding[];
 }
 
@@ -38,39 +38,48 @@ export function replayFamily(levels: Levels, log: FamilyLog, arrived: readonly A
   const fresh = withoutResent(arrived, log.events, runs.rules.settings);
   const events = inTimeOrder([...log.events, ...fresh], (event) => event);
   const keys = new SignalKeys(events);
-  const before = foldApart(runs, log.events, keys);
   const ids = new Set(events.flatMap(({ run }) => run ?? []));
-  const over = new Set(log.events.flatMap(({ type, run }) => (type === "run_end" ? run : [])));
+  const before = foldApart(runs.apart(ids), log.events, keys);
+  const runsWith = (type: string, among: Iterable<AnyEvent>): Set<string | undefined> =>
+    new Set([...among].filter((event) => event.type === type).map(({ run }) => run));
+  const over = runsWith("run_end", log.events);
+  // Only its start tells whom a subagent works for, so the events that overtook the start are copied now.
+  const justStarted = runsWith("run_start", fresh);
   const outcomes = new Map<AnyEvent, Outcome>();
-  const standing = new Set<string>();
   // The clock and the rules across runs have made findings too, which no event makes again.
   const kept = log.findings.filter(({ id }) => !before.findings.has(id));
-  const known = new Set(log.findings.map(({ id }) => id));
+  const earlier = log.findings.filter(({ id }) => before.findings.has(id));
+  const unmatched = new Set(earlier.toSorted((one, other) => (one.step ?? 0) - (other.step ?? 0)));
+  const standing = new Set<string>();
 
-  runs.afresh(ids, kept, () => {
+  runs.afresh(ids, kept, events.length, () => {
     for (const event of events) {
       const isNew = fresh.has(event);
-      const way: Arrival = isNew && !over.has(event.run) ? arrival : { ...arrival, canGive: "allow" };
+      const isAwaited = isNew && !over.has(event.run);
+      const way: Arrival = isAwaited ? arrival : { ...arrival, canGive: "allow" };
       const step = runs.fold(event, way);
       const { effects } = step;
-      const { created } = effects;
       keys.note(step, event);
-      for (const { id } of created) standing.add(id);
       effects.signals = effects.signals.filter((signal) => !before.signals.has(keys.of(signal, step)));
-      effects.created = created.filter(({ id }) => !known.has(id));
-      effects.updated = [...effects.updated, ...created.filter(({ id }) => known.has(id))];
+      for (const finding of effects.created.splice(0)) {
+        const same = takeSame(unmatched, finding);
+        standing.add(finding.id);
+        (same ? effects.updated : effects.created).push(finding);
+        if (same && same.id !== finding.id && !arrival.runOnly) health.renumber(same.id, finding.id);
+      }
       if (isNew || (step.finished && !before.paired.has(event))) countStep(levels, step, way);
       tellAgent(levels, step, way);
-      if (isNew) tellAncestors(levels, step, way);
+      if (isNew || justStarted.has(event.run)) tellAncestors(levels, step, way);
       if (event.type === "run_end" && step.fate === "folded" && step.run && !isNew && !arrival.runOnly) {
         health.amendRun(step.run, effects, arrival.now ?? event.time);
       }
-      outcomes.set(event, answer(levels, step, way));
+      // Today's pause says nothing of events that nobody is waiting on.
+      outcomes.set(event, answer(levels, step, isAwaited ? way : { ...way, isPast: true }));
     }
   });
 
-  const withdrawn = log.findings.filter(({ id }) => before.findings.has(id) && !standing.has(id));
-  if (!arrival.runOnly) for (const finding of withdrawn) health.withdraw(finding);
+  if (!arrival.runOnly) for (const finding of unmatched) health.withdraw(finding);
+  const withdrawn = earlier.filter(({ id }) => !standing.has(id));
   const timeline = [...outcomes.values()];
   const effects = noEffects();
   absorb(
@@ -78,6 +87,15 @@ export function replayFamily(levels: Levels, log: FamilyLog, arrived: readonly A
     timeline.map((outcome) => outcome.effects),
   );
   return { outcomes: arrived.map((event) => outcomes.get(event) ?? duplicate(event)), timeline, effects, withdrawn };
+}
+
+/** A new event moves the steps after it, and with them the ids of findings. Such a finding is still no news. */
+function takeSame(earlier: Set<Finding>, { run, type, subject, severity }: Finding): Finding | undefined {
+  for (const each of earlier) {
+    const isSame = each.run === run && each.type === type && each.subject === subject && each.severity === severity;
+    if (isSame && earlier.delete(each)) return each;
+  }
+  return undefined;
 }
 
 interface Caused {
@@ -89,8 +107,7 @@ interface Caused {
 }
 
 /** What the logged events have caused so far, found by folding them in a tracker of their own. */
-function foldApart({ agent, rules }: RunTracker, logged: readonly AnyEvent[], keys: SignalKeys): Caused {
-  const tracker = new RunTracker(agent, rules);
+function foldApart(tracker: RunTracker, logged: readonly AnyEvent[], keys: SignalKeys): Caused {
   const caused: Caused = { signals: new Set(), findings: new Set(), paired: new Set() };
   for (const event of inTimeOrder(logged, (each) => each)) {
     const step = tracker.fold(event, { canGive: "allow" });
@@ -125,7 +142,8 @@ class SignalKeys {
 
 /** A sender without event ids may send a batch again. An event with the same time and content is no new one. */
 function withoutResent(arrived: readonly AnyEvent[], logged: readonly AnyEvent[], settings: Settings): Set<AnyEvent> {
-  if (arrived.every(({ id }) => id !== undefined)) return new Set(arrived);
+  const mayBeResent = (event: AnyEvent): boolean => event.id === undefined && senderTimeOf(event) !== undefined;
+  if (!arrived.some(mayBeResent)) return new Set(arrived);
   const keyOf = (event: AnyEvent): string => {
     const { id, facts, verdict, status, senderTime, ...content } = sealContent({ event, given: "allow" }, settings);
     return hashJson([event.type, event.run ?? null, orderTime(event) ?? null, content]);
@@ -133,7 +151,7 @@ function withoutResent(arrived: readonly AnyEvent[], logged: readonly AnyEvent[]
   const copies = new Map<string, number>();
   for (const key of logged.map(keyOf)) copies.set(key, (copies.get(key) ?? 0) + 1);
   const isNew = (event: AnyEvent): boolean => {
-    if (event.id !== undefined || event.time === undefined) return true;
+    if (!mayBeResent(event)) return true;
     const key = keyOf(event);
     const left = copies.get(key) ?? 0;
     copies.set(key, left - 1);

@@ -2,7 +2,7 @@ import type { Settings } from "../config/settings.js";
 import { cutMiddle } from "../events/cut-middle.js";
 import { type AnyEvent, isEvent, LONE_REPLY, SUBAGENT_COPY } from "../events/event.js";
 import { ENVELOPE_FIELDS, EVENT_FIELDS, type FieldKind, isEventType } from "../events/event-fields.js";
-import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
+import { isObject, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { isSecretName } from "../events/secrets/secret-names.js";
 import { MASK, maskJson, maskSecrets } from "../events/secrets/secrets.js";
 import { formatTime } from "../events/time.js";
@@ -24,7 +24,15 @@ import type { Outcome } from "./arrival.js";
 type Envelope = Pick<AnyEvent, "type" | "agent" | "run" | "time">;
 type Judged = Pick<Outcome, "event" | "given" | "runId" | "call" | "finished" | "values">;
 
-const PLAIN_FIELDS = new Set([...Object.keys(ENVELOPE_FIELDS), "type", "annotations", "verdict", "senderTime"]);
+const PLAIN_FIELDS = new Set([
+  ...Object.keys(ENVELOPE_FIELDS),
+  "type",
+  "annotations",
+  "verdict",
+  "senderTime",
+  "stamped",
+  "copiedTo",
+]);
 const KNOWN_FIELDS = new Set(Object.values(EVENT_FIELDS).flatMap((fields) => Object.keys(fields)));
 /** Rules tell these apart without reading them, so under `capture: none` a hash stands in. */
 const COMPARED_FIELDS = ["command", "key", "source"];
@@ -35,7 +43,10 @@ export function maskEvent(event: AnyEvent, settings: Settings): AnyEvent {
   let masked: AnyEvent | undefined;
   for (const [name, value] of Object.entries(event)) {
     if (value === undefined || !isPayloadField(event.type, name)) continue;
-    const kept = sealField(name, value as Json, settings);
+    const isInner = event.type === SUBAGENT_COPY && name === "event" && isObject(value);
+    const kept = isInner
+      ? maskEvent(value as AnyEvent, { ...settings, capture: "none" })
+      : sealField(name, value as Json, settings);
     if (kept === value) continue;
     masked ??= { ...event };
     setOwn<unknown>(masked, name, kept);
@@ -91,8 +102,7 @@ function asText(value: Json): string {
 
 /** Whether a field holds what an agent or a person said or saw, and not a name, an id or a count. */
 function isPayloadField(type: string, name: string): boolean {
-  // The event inside a subagent's copy is sealed already.
-  if (PLAIN_FIELDS.has(name) || type === SUBAGENT_COPY) return false;
+  if (PLAIN_FIELDS.has(name) || (type === SUBAGENT_COPY && name === "from")) return false;
   const kinds: Record<string, FieldKind> = isEventType(type) ? EVENT_FIELDS[type] : {};
   return !Object.hasOwn(kinds, name) || kinds[name] === "text" || kinds[name] === "payload";
 }

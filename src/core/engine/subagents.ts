@@ -34,23 +34,26 @@ export function parentAgentOf(run: { parent?: string; ancestors?: readonly Ances
   return nearest && nearest.run === run.parent ? nearest.agent : undefined;
 }
 
-/** Sends each ancestor a copy of the event. Gives the reason if one of them is stopped, since the subagent then is too. */
+/**
+ * Sends each ancestor a copy of the event, unless the event says that it has one. Gives the agents that took a copy,
+ * and the reason if one of them is stopped, since the subagent then is too.
+ */
 export function copyToAncestors(
   agent: string,
   outcome: Omit<Outcome, "verdict" | "given">,
   settings: Settings,
   others: OtherAgents,
-): string | undefined {
-  const { event: original, run } = outcome;
-  const event = sealEvent({ ...outcome, given: "allow" }, { ...settings, capture: "none" });
+): { copiedTo: string[]; stop?: string } {
+  const { time, senderTime, stamped, copiedTo: earlier } = outcome.event;
+  const { id, ...event } = sealEvent({ ...outcome, given: "allow" }, { ...settings, capture: "none" });
+  const copiedTo = Array.isArray(earlier) ? earlier.map(String) : [];
   let stop: string | undefined;
-  for (const ancestor of run?.ancestors ?? []) {
-    const { time, senderTime } = original;
-    const copy = { type: SUBAGENT_COPY, ...ancestor, time, senderTime, from: agent, event };
-    const reason = others.record(copy)?.effects.stop;
-    stop ??= reason;
+  for (const ancestor of outcome.run?.ancestors?.filter((each) => !copiedTo.includes(each.agent)) ?? []) {
+    const taken = others.record({ type: SUBAGENT_COPY, ...ancestor, time, senderTime, stamped, from: agent, event });
+    if (taken) copiedTo.push(ancestor.agent);
+    stop ??= taken?.effects.stop;
   }
-  return stop;
+  return { copiedTo, stop };
 }
 
 /** The subagent's event in a copy. Its run gets a name that no run of the ancestor's agent can have. */

@@ -11,6 +11,8 @@ import { UsageTally } from "./usage-tally.js";
 /** One event of a run, with what the engine made of it. The event is not masked, and may be cut. */
 export interface TimelineEntry {
   step: number;
+  /** Orders it among the events of other runs, for a caller that needs that. */
+  number?: number;
   event: AnyEvent;
   /** What the rules answered. */
   verdict: Verdict;
@@ -89,7 +91,7 @@ export class Timeline {
   private added = 0;
   private isReleased = false;
 
-  add(outcome: Outcome): void {
+  add(outcome: Outcome, number?: number): void {
     const { event } = outcome;
     this.added++;
     this.usage.add(event, outcome);
@@ -102,7 +104,7 @@ export class Timeline {
     const held = size > PAYLOAD_CHARS && this.chars + size > UNCUT_CHARS ? shortened(event) : event;
     this.isShortened ||= held !== event;
     this.chars += held === event ? size : sizeOf(held);
-    this.kept.push(timelineEntry(held, outcome));
+    this.kept.push(timelineEntry(held, outcome, number));
   }
 
   /** Lets go of the events so far. */
@@ -163,8 +165,10 @@ function shortened(event: AnyEvent): AnyEvent {
 export function timelineEntry(
   event: AnyEvent,
   { step = 0, verdict, given, fate, call, finished }: Outcome,
+  number?: number,
 ): TimelineEntry {
   return {
+    number,
     step,
     event,
     verdict,

@@ -5,9 +5,9 @@ import type { ProgressGauges } from "./agent/gauges.js";
 import type { HealthBand, Scorecard } from "./agent/scorecard.js";
 import type { Owner } from "./arrival.js";
 import { nextTick } from "./clock.js";
-import { orderTime } from "./event-order.js";
 import type { Levels } from "./fold-event.js";
 import { isCopy, type RunReading } from "./runs/run-state.js";
+import { isOutOfOrder } from "./runs/run-times.js";
 
 /** How an agent stands, as plain JSON: all that a list, an alert or a metric needs. */
 export interface AgentReading {
@@ -94,12 +94,12 @@ export class EngineView {
   }
 
   /** It knows the open runs, and those that ended last. `root` is the run at the top of the run's family. */
-  ownerOf(id: string): (Owner & Pick<RunReading, "root" | "latestAt">) | undefined {
+  ownerOf(id: string): (Owner & Pick<RunReading, "root" | "latestSenderTime" | "replayed">) | undefined {
     const { state, agent } = this.#levels.runs;
     const run = state.open.get(id) ?? state.ended.get(id);
-    return (
-      run && { agent, isOpen: state.open.has(id), root: run.root, latestAt: run.latestAt, ancestors: run.ancestors }
-    );
+    if (run === undefined) return undefined;
+    const { root, latestSenderTime, replayed, ancestors } = run;
+    return { agent, isOpen: state.open.has(id), root, latestSenderTime, replayed, ancestors };
   }
 
   /** Whether an open run must end as `stopped`. */
@@ -111,15 +111,7 @@ export class EngineView {
 
   /** Whether the event belongs before one that has been judged. Such an event is for `replay`, not for `record`. */
   isOutOfOrder(event: AnyEvent): boolean {
-    const time = orderTime(event);
-    if (time === undefined || event.run === undefined) return false;
-    const { open, ended } = this.#levels.runs.state;
-    const isBeforeEndOf = (id: string): boolean => time <= (ended.get(id)?.latestAt ?? -1);
-    const run = open.get(event.run);
-    if (run && event.type !== "run_end" && time < (run.latestAt ?? 0)) return true;
-    // A subagent's work counts for its parent's reply, so it must not be judged after it.
-    const parent = run ? run.root : event.type === "run_start" ? event.parent : undefined;
-    return isBeforeEndOf(event.run) || (typeof parent === "string" && isBeforeEndOf(parent));
+    return isOutOfOrder(this.#levels.runs.state, event);
   }
 
   nextTick(now: number): number {

@@ -126,7 +126,7 @@ export type EventInput = EventOf<EventType, EventTime>;
 /** The type of a reply that belongs to no run, which is what `recordResponse` records. */
 export const LONE_REPLY = "telltale.reply";
 
-/** The type of the copy that an agent gets of an event of its subagent. Only the engine makes these. */
+/** The type of the copy that an agent gets of an event of its subagent. */
 export const SUBAGENT_COPY = "telltale.subagent";
 
 export function isEvent<Type extends EventType>(event: AnyEvent, type: Type): event is AnyEvent & EventOf<Type> {

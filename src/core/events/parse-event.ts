@@ -1,4 +1,4 @@
-import { type AnyEvent, SUBAGENT_COPY } from "./event.js";
+import type { AnyEvent } from "./event.js";
 import { ENVELOPE_FIELDS, EVENT_FIELDS, EVENT_TYPES, type FieldKind, REQUIRED_FIELDS } from "./event-fields.js";
 import { excerpt } from "./excerpt.js";
 import { isObject, setOwn } from "./json.js";
@@ -53,7 +53,6 @@ function parseFields(input: Record<string, unknown>, limits: Limits): ParsedEven
   const type = typeof written === "string" ? written.trim() : "";
   if (type === "") return { problem: 'an event needs a "type", such as "tool_call"' };
   if (type.length > limits.maxNameLength) return { problem: `"type" must be ${expectation("name", limits)}` };
-  if (type === SUBAGENT_COPY) return { problem: `the type "${type}" is Telltale's own` };
   const schema = SCHEMAS.get(type) ?? CUSTOM_TYPE;
   const event: AnyEvent = { type };
   for (const key of Object.keys(input)) {

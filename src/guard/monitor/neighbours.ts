@@ -7,7 +7,7 @@ import type { RunLog } from "./run-log.js";
 /** What one monitor needs of another, whose run is the parent of one of its own. */
 export interface Neighbour {
   readonly engine: Engine;
-  recordCopy(copy: AnyEvent): Outcome;
+  recordCopy(copy: AnyEvent): Pick<Outcome, "effects">;
   logOf(run: string): RunLog | undefined;
 }
 

@@ -1,8 +1,8 @@
-import type { FamilyLog } from "../../core/engine/replay.js";
 import type { Arrival, Outcome } from "../../core/engine/arrival.js";
 import type { Command } from "../../core/engine/commands.js";
 import { type Effects, noEffects } from "../../core/engine/effects.js";
 import type { Engine } from "../../core/engine/engine.js";
+import type { FamilyLog } from "../../core/engine/replay.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { ALLOW } from "../../core/engine/runs/guard.js";
 import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
@@ -17,6 +17,9 @@ import { TimedFamilies, type TimedFamily } from "./timed-families.js";
 
 /** What came of recording an event. `problem` says why it was refused. */
 export type Recorded = Pick<Outcome, "verdict" | "effects"> & { problem?: string; log?: RunLog };
+
+/** An agent waits for each replay, so a run that is out of order throughout is in the end judged as it comes. */
+const MAX_REPLAYED = 100_000;
 
 /** Stands between a live agent and its engine: it validates, keeps the runs' logs, announces, and never throws. */
 export class Recorder {
@@ -56,12 +59,9 @@ export class Recorder {
     }
   }
 
-  /** Takes the copy of an event of a subagent that another monitor watches. That monitor forwards the event. */
-  recordCopy(copy: AnyEvent): Outcome {
-    const outcome = this.engine.record(copy, { now: this.now() });
-    if (outcome.run) this.families.addCopy(outcome.run.root, copy);
-    this.announcer.announce(outcome.effects, this.rules.settings.health);
-    return outcome;
+  /** Takes the copy of an event of a subagent that another monitor watches. */
+  recordCopy(copy: AnyEvent): Recorded {
+    return this.fold(copy, undefined);
   }
 
   apply(command: (time: number) => Command): Effects {
@@ -98,10 +98,14 @@ export class Recorder {
     if (abandoned) announcer.logOnce("warn", describeAbandoned(engine.agent, limits.maxOpenRuns));
     const isTaken = fate !== "duplicate" && fate !== "refused";
     let log = kept?.family.logs.get(event.run ?? "") ?? known;
-    if (isTaken && !kept) {
+    if (fate === "subagent") this.families.addCopy(engine.view.ownerOf(event.run ?? "")?.root, event);
+    else if (isTaken && !kept) {
       log = this.log(outcome, known);
       // A run's start may come after its first event, and only then tell its family.
-      if (log && (outcome.step === 1 || event.type === "run_start")) this.families.opened(log, event.time !== undefined);
+      if (log && (outcome.step === 1 || event.type === "run_start")) {
+        const { id, root } = log.run;
+        this.families.opened(log, event.time !== undefined && (root === id || !engine.view.ownerOf(root)));
+      }
       if (fate === "folded" && event.type === "run_end") this.close(outcome.runId ?? "");
     }
     if (isTaken) this.onEvent?.(outcome);
@@ -138,13 +142,12 @@ export class Recorder {
   private familyOf({ run = "", parent }: AnyEvent): ReturnType<TimedFamilies["get"]> {
     const { view } = this.engine;
     const owner = view.ownerOf(run) ?? (typeof parent === "string" ? view.ownerOf(parent) : undefined);
-    return owner && this.families.get(owner.root);
+    return owner && (owner.replayed ?? 0) < MAX_REPLAYED ? this.families.get(owner.root) : undefined;
   }
 
   /** Gives the event's outcome, with all the effects that the replay had. */
   private replay(family: TimedFamily, kept: FamilyLog, event: AnyEvent, arrival: Arrival): Outcome {
     const { outcomes, timeline, effects } = this.engine.replay(kept, [event], arrival);
-    family.replayed += timeline.length;
     for (const outcome of timeline) {
       const { run, runId = "", step, fate } = outcome;
       const known = family.logs.get(runId);

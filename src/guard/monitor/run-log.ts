@@ -1,15 +1,27 @@
-import type { AnyEvent } from "../../core/events/event.js";
 import type { Outcome } from "../../core/engine/arrival.js";
 import type { Engine } from "../../core/engine/engine.js";
 import { notChecked } from "../../core/engine/not-checked.js";
 import type { RunReading } from "../../core/engine/runs/run-state.js";
 import { type RunRecord, Timeline } from "../../core/engine/timeline.js";
+import type { AnyEvent } from "../../core/events/event.js";
 import { counted } from "../../core/events/excerpt.js";
 import { type ReportOptions, renderReport } from "../../traces/reports/forensic/report.js";
 
 const MAX_CHILDREN = 200;
 /** Stands for the memory that a run takes beside its events. */
 const RUN_CHARS = 4000;
+
+/** An event with its place among all that the process has logged. */
+export interface NumberedEvent {
+  event: AnyEvent;
+  number: number;
+}
+
+let lastNumber = 0;
+
+export function nextNumber(): number {
+  return ++lastNumber;
+}
 
 /** What the library keeps of a run beside the engine's state, so that it can be reported on, also after its end. */
 export class RunLog {
@@ -33,14 +45,17 @@ export class RunLog {
   }
 
   add(outcome: Outcome): void {
-    this.timeline.add(outcome);
+    this.timeline.add(outcome, nextNumber());
   }
 
   /** All the run's events with the verdicts that they got, unless some have been dropped or cut. */
-  events(): AnyEvent[] | undefined {
+  events(): NumberedEvent[] | undefined {
     const { timeline } = this.timeline.contents();
     if (this.timeline.isShortened || timeline.filter(({ late }) => !late).length < this.run.step) return undefined;
-    return timeline.map(({ event, given }) => ({ ...event, run: this.run.id, verdict: given }));
+    return timeline.map(({ event, given, number = 0 }) => ({
+      event: { ...event, run: this.run.id, verdict: given },
+      number,
+    }));
   }
 
   /** The run is being judged afresh, and all its events will be added again. */

@@ -20,7 +20,9 @@ export function linkToServer(recorder: Recorder, options: ForwarderOptions): For
   recorder.onEvent = (outcome: Outcome): void => {
     // Errors are reported, not thrown, since the agent is waiting for its verdict.
     try {
-      forwarder.send({ ...sealEvent(outcome, engine.rules.settings), verdict: outcome.given, agent: engine.agent });
+      // A parent's monitor forwards the copies that it took, so that they reach the server in order with its own events.
+      const { given: verdict, copiedTo } = outcome;
+      forwarder.send({ ...sealEvent(outcome, engine.rules.settings), verdict, ...(copiedTo && { copiedTo }), agent: engine.agent });
     } catch (error) {
       announcer.fault("an event could not be forwarded", error);
     }

@@ -1,22 +1,18 @@
 import type { FamilyLog } from "../../core/engine/replay.js";
 import type { AnyEvent } from "../../core/events/event.js";
-import type { RunLog } from "./run-log.js";
+import { type NumberedEvent, nextNumber, type RunLog } from "./run-log.js";
 
 /** The logs of a run and its subagents, kept so that they can be judged again. */
 export interface TimedFamily {
   logs: Map<string, RunLog>;
   /** The copies that came from subagents of other agents. */
-  copies: AnyEvent[];
+  copies: NumberedEvent[];
   /** What its ended runs hold. The open ones are counted by `OpenLogs`. */
   chars: number;
-  /** How many events have been folded again. */
-  replayed: number;
 }
 
 const MAX_CHARS = 16_000_000;
 const MAX_COPIES = 2000;
-/** An agent waits for each replay, so a run that is out of order throughout is in the end judged as it comes. */
-const MAX_REPLAYED = 100_000;
 
 /**
  * Keeps the latest families whose sender gives the times, since only their events can come out of order.
@@ -29,19 +25,20 @@ export class TimedFamilies {
   /** Undefined unless all the family's events are still there. */
   get(root: string): { family: TimedFamily; log: FamilyLog } | undefined {
     const family = this.byRoot.get(root);
-    if (family === undefined || family.replayed >= MAX_REPLAYED) return undefined;
+    if (family === undefined) return undefined;
     const logs = [...family.logs.values()];
     const events = logs.map((log) => log.events());
     if (!events.every((each) => each !== undefined)) return undefined;
     const findings = logs.flatMap(({ run }) => run.findings);
-    return { family, log: { events: [...events.flat(), ...family.copies], findings } };
+    const all = [...events.flat(), ...family.copies].sort((one, other) => one.number - other.number);
+    return { family, log: { events: all.map(({ event }) => event), findings } };
   }
 
-  /** `isTimed`: the run's first event came with a time. */
-  opened(log: RunLog, isTimed: boolean): void {
+  /** `isFirst`: the run is the first of its family to be heard of, and its event came with a time. */
+  opened(log: RunLog, isFirst: boolean): void {
     const { id, root } = log.run;
-    if (isTimed && root === id && !this.byRoot.has(root)) {
-      this.byRoot.set(root, { logs: new Map(), copies: [], chars: 0, replayed: 0 });
+    if (isFirst && !this.byRoot.has(root)) {
+      this.byRoot.set(root, { logs: new Map(), copies: [], chars: 0 });
     }
     this.byRoot.get(root)?.logs.set(id, log);
   }
@@ -56,8 +53,8 @@ export class TimedFamilies {
     for (const [root, { chars }] of this.byRoot) if (chars > 0 && this.chars > MAX_CHARS / 2) this.drop(root);
   }
 
-  addCopy(root: string, copy: AnyEvent): void {
-    if ((this.byRoot.get(root)?.copies.push(copy) ?? 0) > MAX_COPIES) this.drop(root);
+  addCopy(root = "", event: AnyEvent): void {
+    if ((this.byRoot.get(root)?.copies.push({ event, number: nextNumber() }) ?? 0) > MAX_COPIES) this.drop(root);
   }
 
   private drop(root: string): void {

@@ -43,7 +43,7 @@ export async function lockAgents(
   const lock = async (name: string): Promise<void> => {
     const events = batch.items.flatMap(({ event }) => (event.agent === name ? event : []));
     const intake = await openIntake(work, name, events);
-    const isNew = intake.agent.stored === undefined && events.length > 0;
+    const isNew = intake.agent.stored === undefined;
     if (isNew && (await work.transaction.countAgents()) + added++ >= maxAgents) {
       intake.refusal = `the server already has ${maxAgents} agents (server.maxAgents); an agent's name should not hold a run's id`;
     }

@@ -6,9 +6,14 @@ import { setOwn } from "../../core/events/json.js";
 import type { RunRow } from "../store/records.js";
 import { type Batch, type BatchItem, warn } from "./batch.js";
 import { type Intake, type LockedAgents, ownersAmong } from "./batch-locks.js";
-import { readFamilyLog } from "./family-log.js";
+import { MAX_REPLAYED_EVENTS, readFamilyLog } from "./family-log.js";
 import type { Work } from "./ledger.js";
 import type { LockedAgent } from "./locked-agent.js";
+
+/** Stands for the index of an event that the server has made itself, of which the sender hears nothing. */
+const COPY = -1;
+/** A run that is out of order throughout would cost more with each batch, so in the end it is judged as it comes. */
+const MAX_REPLAYED_IN_ALL = 200_000;
 
 /** Folds the batch, completes its answer, and saves the agents that it changed. */
 export async function foldBatch(work: Work, batch: Batch, { intakes, parents }: LockedAgents): Promise<void> {
@@ -20,9 +25,12 @@ export async function foldBatch(work: Work, batch: Batch, { intakes, parents }: 
       return [...held, ...ownersAmong(parents, run).filter(({ agent }) => !held.some((each) => each.agent === agent))];
     },
     record: (copy) => {
-      const { agent } = intakes.get(copy.agent) ?? {};
-      const outcome = agent && (agent.stored || agent.changes.entryCount > 0) ? agent.record(copy, way) : undefined;
-      answer.findings.push(...(outcome?.effects.created ?? []));
+      const { agent, refusal } = intakes.get(copy.agent) ?? {};
+      if (agent === undefined || refusal) return undefined;
+      // A replay has to wait for the store, so such a copy is judged after the batch's own events.
+      if (agent.engine.view.isOutOfOrder(copy)) return void waiting.add({ index: COPY, event: copy });
+      const outcome = agent.record(copy, way);
+      answer.findings.push(...outcome.effects.created);
       return outcome;
     },
   };
@@ -79,15 +87,20 @@ async function replay(
   const row = rows.get(run);
   const root = (view.ownerOf(run) ?? view.ownerOf(String(parent)))?.root ?? row?.root ?? run;
   await agent.changes.write(transaction);
-  const log = tooLarge.has(root) ? undefined : await readFamilyLog(transaction, name, root);
+  const isSpent = (view.ownerOf(run)?.replayed ?? row?.replayed ?? 0) > MAX_REPLAYED_IN_ALL;
+  const log =
+    isSpent || (row?.steps ?? 0) > MAX_REPLAYED_EVENTS || tooLarge.has(root)
+      ? undefined
+      : await readFamilyLog(transaction, name, root);
   if (log === undefined) {
     tooLarge.add(root);
     if (row && !view.ownerOf(run)) agent.apply({ command: "recall", runs: [recalled(row)] });
-    warn(
-      batch.answer,
-      item.index,
-      `the run "${run}" is too large to be judged afresh, so this event is judged as it comes`,
-    );
+    if (item.index !== COPY)
+      warn(
+        batch.answer,
+        item.index,
+        `the run "${run}" is too large, or too often out of order, to be judged afresh, so this event is judged as it comes`,
+      );
     return false;
   }
   const own = [...waiting].filter(
@@ -111,16 +124,18 @@ async function replay(
 }
 
 function recalled(row: RunRow): RecalledRun {
-  const { run: id, session, parent, ancestors, startedAt, verdict, coverage, wasReplayed, steps: step } = row;
+  const { run: id, session, parent, ancestors, startedAt, verdict, coverage, replayed, steps: step } = row;
   const { status, willRetry, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions } = row;
   return {
-    ...{ id, session, parent, ancestors, startedAt, verdict, coverage, wasReplayed, step, isPast: row.imported },
+    ...{ id, session, parent, ancestors, startedAt, verdict, coverage, replayed, step, isPast: row.imported },
     ...{ root: row.root ?? id, given: row.given ?? "allow", latestAt: row.latestAt ?? row.endedAt },
+    latestSenderTime: row.root === undefined ? row.endedAt : row.latestSenderTime,
     summary: { status, willRetry, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions },
   };
 }
 
 function report({ answer }: Batch, { index }: BatchItem, outcome: Outcome, { engine, changes }: LockedAgent): void {
+  if (index === COPY) return;
   const { fate, verdict, runId: run, step, abandoned } = outcome;
   const { agent, rules } = engine;
   const { maxOpenRuns } = rules.settings.limits;

@@ -82,12 +82,13 @@ export interface RunRow extends RunSummary {
   parent?: string;
   /** The strongest verdict that the rules called for. */
   verdict: VerdictAction;
-  // Rows of release 0.1.0 lack the next five, which are as in the engine's `RunReading`.
+  // Rows of release 0.1.0 lack the next six, which are as in the engine's `RunReading`.
   given?: VerdictAction;
   root?: string;
   ancestors?: Ancestor[];
   latestAt?: number;
-  wasReplayed?: true;
+  latestSenderTime?: number;
+  replayed?: number;
   steps: number;
   startedAt: number;
   endedAt?: number;

@@ -2,6 +2,7 @@ import type { EventIds, OtherAgents, Outcome } from "../../core/engine/arrival.j
 import type { RunEffects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
 import { recentIds } from "../../core/engine/event-ids.js";
+import { senderTimeOf } from "../../core/engine/event-order.js";
 import { notChecked } from "../../core/engine/not-checked.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
@@ -93,7 +94,9 @@ export class ScopeScan {
     };
     this.clock = sent.time ?? this.clock;
     // Readers sort a run's events, but only within a window. A subagent's file may well be read after its parent's end.
-    const isMisplaced = (sent.time ?? Infinity) < (engine.view.ownerOf(sent.run ?? "")?.latestAt ?? 0);
+    const isMisplaced =
+      sent.type !== "run_end" &&
+      (senderTimeOf(sent) ?? Infinity) < (engine.view.ownerOf(sent.run ?? "")?.latestSenderTime ?? 0);
     const outcome = engine.record(sent, { isPast: true, runOnly: true, ids, others: this.othersAt(place) });
     const { event, fate, run, effects, abandoned } = outcome;
     if (fate === "duplicate") return;

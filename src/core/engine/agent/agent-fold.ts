@@ -50,6 +50,14 @@ export class AgentFold {
     this.review(time, effects);
   }
 
+  /** A finding has got another id, because an event that came late has moved its steps. */
+  renumber(id: string, newId: string): void {
+    const { anomalies, pendingActions } = this.state;
+    const open = [...anomalies.open.values()].map(({ finding }) => finding);
+    const pending = [...pendingActions.values()].map(({ anomaly }) => anomaly);
+    for (const finding of [...anomalies.list, ...open, ...pending]) if (finding.id === id) finding.id = newId;
+  }
+
   /** Takes back a finding that has turned out to be wrong. What has been announced of it stays in the list. */
   withdraw(finding: Finding): void {
     const { anomalies, pendingActions, stats } = this.state;

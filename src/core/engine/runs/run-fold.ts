@@ -16,6 +16,7 @@ import { recordFinding } from "../record-finding.js";
 import type { ActiveDetector, Listener, Rules } from "../rules.js";
 import { maskEvent } from "../seal.js";
 import { noteCoverage } from "./coverage-of.js";
+import { familyOf } from "./families.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
 import type { RunState, RunsState } from "./run-state.js";
 import { memorySignal } from "./runless-events.js";
@@ -271,8 +272,8 @@ export class RunFold {
   private foldCheck(finished: FinishedCheck): void {
     const { check, step } = finished;
     const { run, runs } = this;
-    const jobs = (run.session === undefined ? runs.families.get(run.root) : runs.sessions.get(run.session))?.jobs;
-    if (jobs && check.passed) overtakeJobs(jobs, finished);
+    if (check.passed) overtakeJobs(this.jobs(), finished);
+    if (this.time !== undefined) familyOf(runs, run).latestCheck = { run: run.id, time: this.time };
     this.tell(this.rules.runListeners.checkFinished, finished);
     this.effects.signals.push({ kind: "check", step, time: this.time, check });
   }

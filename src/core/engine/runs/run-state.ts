@@ -33,8 +33,10 @@ export interface RunState {
   copyFor?: string;
   /** Its last event came from a trace. */
   isPast: boolean;
-  /** It has been judged afresh, so its steps may not be in the order in which its events came. */
-  wasReplayed?: true;
+  /** How many events have been folded again to judge it afresh. If any, its steps may not be in order of arrival. */
+  replayed?: number;
+  /** The unfinished jobs of its session before it first looked at them, which a replay must start from. */
+  earlierJobs?: Jobs;
   /** Its `run_start` has come. */
   started: boolean;
   step: number;
@@ -43,8 +45,9 @@ export interface RunState {
   startedAt?: number;
   /** When it last gave a sign of life, by the receiver's clock if there is one. */
   lastSeenAt?: number;
-  /** The latest time of its events, by the sender's clock. */
+  /** The latest time of its events, and the latest of those that the sender gave. */
   latestAt?: number;
+  latestSenderTime?: number;
   /** How many events the agent had had at this run's last one. Without times, this tells how idle it is. */
   lastEventNumber: number;
   waitingForPerson: boolean;
@@ -66,14 +69,23 @@ export type RunReading = Readonly<
   Pick<RunState, "id" | "session" | "parent" | "root" | "ancestors" | "step" | "lastType" | "verdict" | "given"> &
     Pick<
       RunState,
-      "startedAt" | "lastSeenAt" | "latestAt" | "summary" | "coverage" | "findings" | "isPast" | "wasReplayed"
+      | "startedAt"
+      | "lastSeenAt"
+      | "latestAt"
+      | "summary"
+      | "coverage"
+      | "findings"
+      | "isPast"
+      | "replayed"
+      | "latestSenderTime"
     >
 >;
 
 /** What a store knows of a run that the engine has forgotten. */
 export type RecalledRun = Omit<RunReading, "findings" | "lastType" | "lastSeenAt">;
 
-export type EndedRun = Pick<RunState, "root" | "step" | "latestAt" | "ancestors" | "copyFor"> & { stop?: string };
+export type EndedRun = Pick<RunState, "root" | "step" | "latestAt" | "latestSenderTime" | "ancestors"> &
+  Pick<RunState, "copyFor" | "replayed" | "session" | "earlierJobs"> & { stop?: string };
 
 /** What several runs share. */
 export interface Shared {
@@ -88,6 +100,7 @@ export interface Shared {
 export interface Family extends Shared {
   /** Why every member is to stop. */
   stop?: string;
+  latestCheck?: { run: string; time: number };
 }
 
 /** The runs of one agent. */
@@ -161,6 +174,7 @@ export function createRun(id: string): RunState {
     startedAt: undefined,
     lastSeenAt: undefined,
     latestAt: undefined,
+    latestSenderTime: undefined,
     lastEventNumber: 0,
     waitingForPerson: false,
     answersNotification: false,

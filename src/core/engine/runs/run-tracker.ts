@@ -23,6 +23,7 @@ import { runTicks } from "./run-ticks.js";
 import { noteTime, stamped } from "./run-times.js";
 import { belongsToNoRun, signalsOf } from "./runless-events.js";
 import { boundHistories } from "./shared-history.js";
+import { mergeReplayed, sessionsForReplay } from "./shared-state.js";
 import { judgeOutsideRun, judgeStep } from "./verdicts.js";
 
 /** What an event did to its run. The verdict comes once the agent level has seen it too. */
@@ -38,8 +39,8 @@ const MAX_ENDED_RUNS = 1000;
 export class RunTracker {
   /** The fold of the run that had the last event. It is kept, since that run most likely has the next event too. */
   private latestFold: RunFold | undefined;
-  /** Set while runs are judged afresh, to the findings that they start with. */
-  private carried: readonly Finding[] | undefined;
+  /** Set while runs are judged afresh, to what they start with. */
+  private carried: { findings: readonly Finding[]; replayed: number } | undefined;
 
   constructor(
     readonly agent: string,
@@ -52,8 +53,7 @@ export class RunTracker {
     const { open, ended } = this.state;
     const known = sent.run === undefined ? this.runFor(sent) : open.get(sent.run);
     const over = known || sent.run === undefined ? undefined : ended.get(sent.run);
-    // One more than the end's time marks a stamped event as truly late.
-    const event = stamped(sent, arrival.now, over ? (over.latestAt ?? -1) + 1 : known?.latestAt);
+    const event = stamped(sent, arrival.now);
     if (belongsToNoRun(event, known !== undefined)) {
       return { fate: "agent", event, effects: { ...noEffects(), signals: signalsOf(event, this.rules.settings) } };
     }
@@ -104,10 +104,10 @@ export class RunTracker {
 
   /** An open run goes on with its totals, but its detectors know nothing of its earlier events. */
   recall(recalled: RecalledRun): void {
-    const { id, root, step, latestAt, ancestors, summary } = recalled;
+    const { id, root, step, latestAt, latestSenderTime, ancestors, replayed, summary } = recalled;
     const { open, ended } = this.state;
     if (open.has(id) || ended.has(id)) return;
-    if (summary.status !== "open") ended.set(id, { root, step, latestAt, ancestors });
+    if (summary.status !== "open") ended.set(id, { root, step, latestAt, latestSenderTime, ancestors, replayed });
     else if (open.size < this.rules.settings.limits.maxOpenRuns)
       Object.assign(this.open(id), recalled, { started: true });
   }
@@ -118,21 +118,29 @@ export class RunTracker {
     forgetIdleFamilies(this.state, kept);
   }
 
+  /** A tracker that knows nothing of these runs, to fold their events in without a trace. */
+  apart(ids: ReadonlySet<string>): RunTracker {
+    const { open, ended } = this.state;
+    const sessions = sessionsForReplay([...ids].flatMap((id) => open.get(id) ?? ended.get(id) ?? []));
+    return new RunTracker(this.agent, this.rules, { ...createRunsState(), sessions });
+  }
+
   /** Forgets these runs and what they share, so that `foldAgain` can give them their events from the start. */
-  afresh(ids: ReadonlySet<string>, findings: readonly Finding[], foldAgain: () => void): void {
+  afresh(ids: ReadonlySet<string>, findings: readonly Finding[], events: number, foldAgain: () => void): void {
     const { open, ended, families, sessions } = this.state;
     const stops = [...ids].map((id) => [id, open.get(id)?.ladder.stop ?? ended.get(id)?.stop] as const);
+    const before = [...ids].flatMap((id) => open.get(id) ?? ended.get(id) ?? []);
+    const replayed = events + Math.max(0, ...before.map((run) => run.replayed ?? 0));
     for (const id of ids) families.delete((open.get(id) ?? ended.get(id))?.root ?? id);
     for (const run of open.values()) if (ids.has(run.copyFor ?? run.id)) open.delete(run.id);
     for (const [id, { copyFor }] of ended) if (ids.has(copyFor ?? id)) ended.delete(id);
-    // Their sessions have other runs too, and must not hear of these events twice.
-    this.state.sessions = new Map();
+    this.state.sessions = sessionsForReplay(before);
     this.latestFold = undefined;
-    this.carried = findings;
+    this.carried = { findings, replayed };
     try {
       foldAgain();
     } finally {
-      for (const [id, session] of this.state.sessions) if (!sessions.has(id)) sessions.set(id, session);
+      mergeReplayed(sessions, this.state.sessions);
       this.state.sessions = sessions;
       this.latestFold = this.carried = undefined;
     }
@@ -214,8 +222,8 @@ export class RunTracker {
     this.state.open.set(id, run);
     // A replay brings the number that the run was given, which must not be given again.
     if (id === `#${this.state.unnamedRuns + 1}`) this.state.unnamedRuns++;
-    if (this.carried)
-      Object.assign(run, { wasReplayed: true, findings: this.carried.filter((each) => each.run === id) });
+    run.replayed = this.carried?.replayed;
+    run.findings = this.carried?.findings.filter((each) => each.run === id) ?? [];
     return run;
   }
 
@@ -229,9 +237,10 @@ export class RunTracker {
 
   private close(run: RunState): void {
     const { open, ended } = this.state;
-    const { root, step, latestAt, ancestors, copyFor } = run;
+    const { root, step, latestAt, latestSenderTime, ancestors, copyFor, replayed, session, earlierJobs } = run;
+    const kept = { root, step, latestAt, latestSenderTime, ancestors, copyFor, replayed, session, earlierJobs };
     this.remove(run);
-    remember(ended, run.id, { root, step, latestAt, ancestors, copyFor, stop: run.ladder.stop }, MAX_ENDED_RUNS);
+    remember(ended, run.id, { ...kept, stop: run.ladder.stop }, MAX_ENDED_RUNS);
     renewFamily(this.state, run);
     // A subagent's last event is its parent's sign of life too, also once the subagent has ended.
     const parent = run.parent === undefined ? undefined : open.get(run.parent);

@@ -38,6 +38,7 @@ function conversationOf(runs: RunsState, run: RunState): Shared {
 export function jobsOf(runs: RunsState, run: RunState): Jobs {
   const conversation = conversationOf(runs, run);
   conversation.jobs ??= new Map();
+  run.earlierJobs ??= new Map([...conversation.jobs].flatMap(([id, job]) => (job.isSettled ? [] : [[id, { ...job }]])));
   return conversation.jobs;
 }
 
@@ -63,4 +64,29 @@ export function tracedValues(
   // If the request is not in the record, any value may have been in it. So may any that another agent has seen.
   const lacksRequest = run.ancestors !== undefined || (run.parent === undefined && !run.coverage.hasInput);
   return traceValues(values, masked, { origins, isIncomplete: isIncomplete || lacksRequest });
+}
+
+/**
+ * Sessions to replay these runs in. The real ones have other runs too, and must not hear of these events twice. So a
+ * replay knows only the jobs that its runs found there.
+ */
+export function sessionsForReplay(runs: readonly Pick<RunState, "session" | "earlierJobs">[]): Map<string, Shared> {
+  const sessions = new Map<string, Shared>();
+  for (const { session, earlierJobs } of runs) {
+    if (session === undefined || sessions.get(session)?.jobs) continue;
+    const supplied = { origins: new Map(), isIncomplete: true };
+    sessions.set(session, { detectors: new Map(), jobs: structuredClone(earlierJobs), supplied });
+  }
+  return sessions;
+}
+
+/** Takes over the jobs that a replay has started or ended. One that a later run has settled stays so. */
+export function mergeReplayed(real: Map<string, Shared>, replayed: Map<string, Shared>): void {
+  for (const [id, { jobs }] of replayed) {
+    const session = real.get(id);
+    if (session === undefined || jobs === undefined) continue;
+    session.jobs ??= new Map();
+    for (const [name, job] of jobs) if (!session.jobs.get(name)?.isSettled) session.jobs.set(name, job);
+  }
+  for (const [id, session] of replayed) if (!real.has(id)) real.set(id, session);
 }

@@ -80,7 +80,10 @@ export function agentSummary(record: AgentRecord, isHeld: boolean): AgentSummary
 
 export function runInfo(row: RunRow): RunInfo {
   const { coverage, receivedAt, memoryWrites, contradictions, startedAt, endedAt, ...rest } = row;
-  const { root, ancestors, latestAt, wasReplayed, ...shown } = { ...rest, parentAgent: parentAgentOf(row) };
+  const { root, ancestors, latestAt, latestSenderTime, replayed, ...shown } = {
+    ...rest,
+    parentAgent: parentAgentOf(row),
+  };
   // A run without times is stored as starting when it was received.
   const untimed = row.imported && startedAt === receivedAt;
   return { ...shown, ...(untimed && { untimed }), startedAt: formatTime(startedAt), endedAt: formatTime(endedAt) };

@@ -41,7 +41,7 @@ export async function timelinePage(
   after: number | undefined,
 ): Promise<Pick<RunDetail, "timeline" | "nextCursor">> {
   const found: { cursor: number; entry: Entry; judged: Omit<TimelineEntry, "event"> }[] = [];
-  if (row.wasReplayed) {
+  if (row.replayed) {
     // What was stored with its earlier events has the steps of before.
     for await (const { entry, outcome } of foldAgain(store, row, rules)) {
       const judged = timelineEntry(outcome.event, outcome);
@@ -80,8 +80,7 @@ async function* foldAgain(store: Store, row: RunRow, rules: Rules): AsyncGenerat
     }
   }
   for await (const entry of entriesOfRun(store, row.agent, row.run)) {
-    if (entry.type !== SUBAGENT_COPY && held.push(entry) >= (row.wasReplayed ? MAX_REPLAYED_EVENTS : 1))
-      yield* release();
+    if (entry.type !== SUBAGENT_COPY && held.push(entry) >= (row.replayed ? MAX_REPLAYED_EVENTS : 1)) yield* release();
   }
   yield* release();
 }

@@ -10,6 +10,7 @@ import { sessionFiles, timeRows } from "./scan-parsing.js";
 
 const ROUNDS = 3;
 const LARGE_BYTES = 5e8;
+const SUBAGENT_ID = /(?<=agentId"?: ?"?)a[\da-f]{6,}/g;
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
 
 export const scanThreads: Benchmark = {
@@ -50,5 +51,5 @@ function writeCopies(files: readonly string[], folder: string): number {
 /** A copy with the same ids would be read as copied history, and not judged. A UUID's start may hold a time, and stays. */
 function withOwnIds(text: string, copy: number): string {
   const endOf = (id: string): string => createHash("sha256").update(`${copy} ${id}`).digest("hex").slice(0, 12);
-  return text.replace(UUID, (id) => id.slice(0, -12) + endOf(id));
+  return text.replace(UUID, (id) => id.slice(0, -12) + endOf(id)).replace(SUBAGENT_ID, (id) => `${id}${copy}`);
 }

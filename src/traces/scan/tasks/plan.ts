@@ -6,6 +6,7 @@ import { connectedGroups } from "./connected.js";
 const LARGE_BYTES = 32 * 2 ** 20;
 /** Small enough to share the work evenly, and large enough that handing a task over costs next to nothing. */
 const TASK_BYTES = 4 * 2 ** 20;
+const SMALL_FILES_PER_TASK = 16;
 /** Traces are about this many times larger once they are unzipped. */
 const GZIP_RATIO = 5;
 const OPENING_BYTES = 8192;
@@ -45,6 +46,12 @@ export function divide(files: readonly FoundFile[], taskBytes: number): FoundFil
   const tasks: FoundFile[][] = [];
   let room = 0;
   for (const related of connectedGroups(files, likelyKeysOf)) {
+    // Only small files share a task, because all files of a task are read again if one is related to another task's.
+    if (bytesIn(related) >= taskBytes / SMALL_FILES_PER_TASK) {
+      tasks.push(related);
+      room = 0;
+      continue;
+    }
     if (room <= 0) {
       tasks.push([]);
       room = taskBytes;

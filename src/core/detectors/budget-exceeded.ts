@@ -35,7 +35,7 @@ export const budgetExceeded = defineDetector({
       context.state.spend.ToolCalls++;
       judgeRun(context, context.run.id);
     },
-    model_response({ inputTokens = 0, outputTokens = 0, costUsd = 0 }, context) {
+    modelResponded({ inputTokens = 0, outputTokens = 0, costUsd = 0 }, context) {
       context.state.spend.Tokens += inputTokens + outputTokens;
       context.state.spend.Cost += costUsd;
       judgeRun(context, context.run.id);

@@ -5,6 +5,7 @@ import type { Finding, Severity } from "../events/finding.js";
 import type { Call } from "../facts/call.js";
 import type { FinishedCheck } from "../facts/checks/checks.js";
 import type { FinishedCall } from "../facts/finished-call.js";
+import type { ResponseSummary } from "../facts/text/text-facts.js";
 import type { TracedValue } from "../facts/values.js";
 import type { Coverage } from "./coverage.js";
 import type { SignalFields, SignalOf } from "./signal.js";
@@ -94,6 +95,8 @@ export type RunHooks = { [Type in EventType]: EventOf<Type> } & {
   callFinished: FinishedCall;
   /** From a `check` event, or recognised in a call. */
   checkFinished: FinishedCheck;
+  /** The facts of a response. Unlike `model_response` it has no text, so none has to be masked for it. */
+  modelResponded: ResponseSummary;
   tick: RunTick;
 };
 

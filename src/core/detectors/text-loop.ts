@@ -1,5 +1,4 @@
 import { excerpt } from "../events/excerpt.js";
-import { responseFacts, saidIn } from "../facts/text/text-facts.js";
 import { findRepetition } from "../facts/text/text-repetition.js";
 import { type DetectorReport, defineDetector } from "./detector.js";
 
@@ -21,16 +20,15 @@ export const textLoop = defineDetector({
   stateScope: "toolHistory",
   state: (): State => ({}),
   on: {
-    model_response(event, { state, options, run, report }) {
-      const { repeats = 0, passage = "", key } = responseFacts(event);
+    modelResponded({ repeats = 0, passage = "", key, hasWords, opening }, { state, options, run, report }) {
       if (repeats >= options.minRepeats) report(describe(passage, repeats, run.step));
       if (key === undefined) {
-        if (saidIn(event) !== "") state.monologue = undefined;
+        if (hasWords) state.monologue = undefined;
         return;
       }
       if (state.monologue?.key !== key) state.monologue = { key, count: 0, firstStep: run.step };
       const count = ++state.monologue.count;
-      if (count >= options.minRepeats) report(describe(excerpt(saidIn(event)), count, state.monologue.firstStep));
+      if (count >= options.minRepeats) report(describe(opening(), count, state.monologue.firstStep));
     },
     callStarted(_call, { state }) {
       state.monologue = undefined;

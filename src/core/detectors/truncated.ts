@@ -20,7 +20,7 @@ export const truncated = defineDetector({
   lacks: (coverage) => (coverage.hasFinishReason ? undefined : "no finish reasons were recorded"),
   state: (): { last?: CutOff } => ({}),
   on: {
-    model_response({ finishReason, outputTokens, maxTokens }, { state, run }) {
+    modelResponded({ finishReason, outputTokens, maxTokens }, { state, run }) {
       const usedAll =
         outputTokens !== undefined && maxTokens !== undefined && maxTokens > 0 && outputTokens >= maxTokens;
       const hitLimit = UNKNOWN_REASON.test(finishReason ?? "") ? usedAll : OUTPUT_LIMIT.test(finishReason ?? "");

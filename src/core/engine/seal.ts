@@ -89,8 +89,7 @@ export function sealPayload(value: Json, maxChars: number): Json {
   const fields = typeof value === "string" ? parseEmbeddedJson(value) : value;
   const text = asText(value);
   const masked = fields === undefined ? maskSecrets(text) : maskJson(fields);
-  const isUnchanged = masked === (fields ?? text) || asText(masked) === asText(fields ?? text);
-  if (isUnchanged && text.length <= maxChars) return value;
+  if (masked === (fields ?? text) && text.length <= maxChars) return value;
   const maskedText = asText(masked);
   if (maskedText.length <= maxChars) return typeof value === "string" ? maskedText : masked;
   return cutMiddle(maskedText, maxChars);

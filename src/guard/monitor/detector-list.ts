@@ -5,7 +5,15 @@ import { EVENT_TYPES } from "../../core/events/event-fields.js";
 import { SEVERITY_RANK } from "../../core/events/finding.js";
 import { nearest } from "../../core/events/spelling.js";
 
-const RUN_HOOKS = [...EVENT_TYPES, "anyEvent", "callStarted", "callFinished", "checkFinished", "tick"];
+const RUN_HOOKS = [
+  ...EVENT_TYPES,
+  "anyEvent",
+  "callStarted",
+  "callFinished",
+  "checkFinished",
+  "modelResponded",
+  "tick",
+];
 const SIGNALS = Object.keys({
   runStarted: true,
   callStarted: true,

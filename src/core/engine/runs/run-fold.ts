@@ -8,7 +8,7 @@ import { concludedChecks, type FinishedCheck } from "../../facts/checks/checks.j
 import { endJob, type Jobs, jobEndFacts, judgeJob, originOf, overtakeJobs } from "../../facts/checks/jobs.js";
 import type { FinishedCall } from "../../facts/finished-call.js";
 import { hashJson } from "../../facts/hash.js";
-import { replyFacts, startFacts } from "../../facts/text/text-facts.js";
+import { replyFacts, startFacts, summariseResponse } from "../../facts/text/text-facts.js";
 import { fingerprintsOf } from "../../facts/values.js";
 import type { Effects } from "../effects.js";
 import { boundedEvidence } from "../evidence.js";
@@ -78,13 +78,15 @@ export class RunFold {
     this.event = event;
     if (tracesValues) this.values = fingerprintsOf(event);
     if (type !== undefined && this.time !== undefined) run.coverage.hasTimes = true;
-    // The original is read only to work out facts. Most calls and results need no more, and so are never masked.
+    // The original is read only to work out facts. Most calls, results and responses need no more, and so are never masked.
     if (type === "tool_call") {
       if (runListeners.tool_call) this.tell(runListeners.tool_call, this.shown(event));
       this.foldCall(event as EventOf<"tool_call">);
     } else if (type === "tool_result") {
       if (runListeners.tool_result) this.tell(runListeners.tool_result, this.shown(event));
       this.foldResult(event as EventOf<"tool_result">);
+    } else if (type === "model_response") {
+      this.foldResponse(event as EventOf<"model_response">);
     } else if (type !== undefined) {
       this.foldOther(this.shown(event) as KnownEvent, type);
     }
@@ -222,9 +224,6 @@ export class RunFold {
       case "user_message":
         this.run.answersNotification = false;
         break;
-      case "model_response":
-        this.foldUsage(event);
-        break;
       case "memory":
         this.effects.signals.push({ ...memorySignal(event), step: this.run.step });
         if (event.op === "write") this.run.summary.memoryWrites++;
@@ -278,8 +277,13 @@ export class RunFold {
     this.effects.signals.push({ kind: "check", step, time: this.time, check });
   }
 
-  private foldUsage({ inputTokens = 0, outputTokens = 0, costUsd = 0 }: EventOf<"model_response">): void {
-    const { summary, step } = this.run;
+  private foldResponse(event: EventOf<"model_response">): void {
+    const { inputTokens = 0, outputTokens = 0, costUsd = 0 } = event;
+    const { summary, step, coverage } = this.run;
+    const { runListeners, settings } = this.rules;
+    noteCoverage(coverage, event);
+    if (runListeners.model_response) this.tell(runListeners.model_response, this.shown(event));
+    this.tell(runListeners.modelResponded, summariseResponse(event, settings.capture !== "none"));
     const tokens = inputTokens + outputTokens;
     summary.tokens += tokens;
     summary.costUsd += costUsd;

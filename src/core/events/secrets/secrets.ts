@@ -23,19 +23,25 @@ export function maskSecrets(text: string): string {
 
 /**
  * Masks every string in a value, and the whole of any field whose name says that it is a secret.
- * `maskText` may do more to a string than mask it.
+ * It gives the very same value if nothing had to change. `maskText` may do more to a string than mask it.
  */
 export function maskJson(value: Json, maskText: (text: string) => string = maskSecrets): Json {
   if (typeof value === "string") return maskText(value);
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) {
-    return value.map((item, index) => (isSecret(nameBefore(value, index), item) ? MASK : maskJson(item, maskText)));
+    const items = value.map((item, index) =>
+      isSecret(nameBefore(value, index), item) ? MASK : maskJson(item, maskText),
+    );
+    return items.every((item, index) => item === value[index]) ? value : items;
   }
   const masked: JsonObject = {};
+  let isChanged = false;
   for (const [key, field] of Object.entries(value)) {
-    setOwn(masked, maskSecrets(key), isSecret(nameOf(value, key), field) ? MASK : maskJson(field, maskText));
+    const [name, kept] = [maskSecrets(key), isSecret(nameOf(value, key), field) ? MASK : maskJson(field, maskText)];
+    isChanged ||= name !== key || kept !== field;
+    setOwn(masked, name, kept);
   }
-  return masked;
+  return isChanged ? masked : value;
 }
 
 /** Lists of headers and of environment variables hold `{ name, value }`. */

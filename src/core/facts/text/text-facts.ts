@@ -2,6 +2,7 @@ import type { HealthSettings } from "../../config/settings.js";
 import type { EventOf } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { isObject, type Json, parseEmbeddedJson } from "../../events/json.js";
+import { MASK } from "../../events/secrets/secrets.js";
 import { readNumber } from "../../events/spelling.js";
 import { hashJson } from "../hash.js";
 import { type FactTypes, storedFacts } from "../stored-facts.js";
@@ -28,7 +29,35 @@ export function responseFacts(event: EventOf<"model_response">): ResponseFacts {
   return found ? { repeats: found.repeats, passage: excerpt(found.passage), key } : { key };
 }
 
-export function saidIn({ text, reasoning }: EventOf<"model_response">): string {
+/** A model's response without its text, which would have to be masked first. */
+export interface ResponseSummary
+  extends ResponseFacts,
+    Pick<EventOf<"model_response">, "finishReason" | "inputTokens" | "outputTokens" | "maxTokens" | "costUsd"> {
+  /** Whether it has any text or reasoning. */
+  hasWords: boolean;
+  /** The start of those words, masked. */
+  opening(): string;
+}
+
+export function summariseResponse(event: EventOf<"model_response">, keepsText: boolean): ResponseSummary {
+  const { finishReason, inputTokens, outputTokens, maxTokens, costUsd } = event;
+  const { repeats, passage, key } = responseFacts(event);
+  const said = saidIn(event);
+  return {
+    finishReason,
+    inputTokens,
+    outputTokens,
+    maxTokens,
+    costUsd,
+    repeats,
+    passage: keepsText ? passage : passage && MASK,
+    key,
+    hasWords: said !== "",
+    opening: () => (keepsText ? excerpt(said) : MASK),
+  };
+}
+
+function saidIn({ text, reasoning }: EventOf<"model_response">): string {
   return text?.trim() || reasoning?.trim() || "";
 }
 

@@ -79,7 +79,9 @@ test("payloads are cut only when asked", () => {
   const page = (index: number) => `${"head ".repeat(5000)}${index}${" tail".repeat(5000)}`;
   const files = { "a.jsonl": times(3, (index) => call("read", {}, page(index))) };
   expect(convertFaithfully(files).events[1].output).toBe(page(0));
-  expect(convertFaithfully(files, "--max-payload", "200").events[1].output).toMatch(/^.{100}\n.*cut\]\n.{100}$/);
+  const { output } = convertFaithfully(files, "--max-payload", "200").events[1];
+  expect(output).toMatch(/^.{84}\n.*cut\]\n.{84}$/);
+  expect(output.length).toBeLessThanOrEqual(200);
 });
 
 test("an event keeps the verdict that it really got, and gains none from the replay", () => {

@@ -10,7 +10,7 @@ test("lists every detector", () => {
 test("gives the rule, the options with the values in force, and when it can be wrong", () => {
   const cwd = folderWith({ "telltale.yaml": "agents:\n  bot:\n    health: { stuck_threshold: 7 }\n" });
   expect(telltale(["explain", "stuck"], { cwd }).stdout).toMatch(
-    /Fires when.*can be wrong.*health\.stuckThreshold: 3\n +Same calls/s,
+    /Fires when.*can be wrong.*health\.stuckThreshold: 3\n +How many identical calls/s,
   );
   expect(telltale(["explain", "stuck", "--agent", "bot"], { cwd }).stdout).toContain("health.stuckThreshold: 7");
 });

@@ -69,7 +69,7 @@ export type { FinishedCall } from "./core/facts/finished-call.js";
 export type { JobStatus } from "./core/facts/results/job-status.js";
 export type { ResultFacts } from "./core/facts/results/result-facts.js";
 export type { Probe } from "./core/facts/shell/probe.js";
-export type { ResponseSummary } from "./core/facts/text/text-facts.js";
+export type { ResponseFacts, ResponseSummary } from "./core/facts/text/text-facts.js";
 export type { OutwardAction } from "./core/facts/tool-name.js";
 export type { Origin, TracedValue } from "./core/facts/values.js";
 export type {

@@ -22,7 +22,12 @@ export function linkToServer(recorder: Recorder, options: ForwarderOptions): For
     try {
       // A parent's monitor forwards the copies that it took, so that they reach the server in order with its own events.
       const { given: verdict, copiedTo } = outcome;
-      forwarder.send({ ...sealEvent(outcome, engine.rules.settings), verdict, ...(copiedTo && { copiedTo }), agent: engine.agent });
+      forwarder.send({
+        ...sealEvent(outcome, engine.rules.settings),
+        verdict,
+        ...(copiedTo && { copiedTo }),
+        agent: engine.agent,
+      });
     } catch (error) {
       announcer.fault("an event could not be forwarded", error);
     }

@@ -10,7 +10,7 @@ import { withoutClock } from "./prompt-clock.js";
 import { type Emptiness, emptinessOf } from "./reply-content.js";
 import { findRepetition, isSentence } from "./text-repetition.js";
 
-interface ResponseFacts {
+export interface ResponseFacts {
   /** How often a passage of the text or the reasoning stands back to back. */
   repeats?: number;
   passage?: string;

@@ -15,7 +15,8 @@ export const LINE_END = /(?=\n)/g;
 export function likelyEnd(text: string, start: number, layout: Layout): number {
   const lineEnd = text.indexOf("\n", start);
   if (lineEnd === -1) return text.length;
-  if (text[lineEnd - 1] === "{") return endOfMatch(new RegExp(`${margin(layout)}[{}[\\]]`, "g"), text, lineEnd) ?? text.length;
+  if (text[lineEnd - 1] === "{")
+    return endOfMatch(new RegExp(`${margin(layout)}[{}[\\]]`, "g"), text, lineEnd) ?? text.length;
   return text[lineEnd - 1] === "," ? lineEnd - 1 : lineEnd;
 }
 

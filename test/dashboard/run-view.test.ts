@@ -127,6 +127,22 @@ describeInBrowser("the run view", () => {
     await page.getByRole("heading", { level: 1, name: "g" }).waitFor();
   });
 
+  test("nests a subagent that runs under another agent's name, and links both ways", async () => {
+    const [asked, answered] = call("delegate", {});
+    const events = inRun("c", [start({ parent: "r" }), call("grep", {}, "deep down"), end()]);
+    const child = events.map((event) => ({ ...event, agent: "aide" }));
+    const page = await (await holding([start(), asked, child, answered, end()])).open();
+    await row(page, "Subagent").click();
+    await row(page, "grep").click();
+    await page.reload();
+    await details(page).getByText("deep down").waitFor();
+    await details(page).getByRole("link", { name: "c", exact: true }).click();
+    await page.getByRole("heading", { level: 1, name: "c" }).waitFor();
+    expect(page.url()).toContain("aide");
+    await page.getByRole("link", { name: "r", exact: true }).first().click();
+    await row(page, "delegate").waitFor();
+  });
+
   test("shows the guard's verdicts, and of an imported run what they would have been", async () => {
     const loop = times(9, () => search);
     const { open, send, url } = await holding(loop);

@@ -60,8 +60,13 @@ export function throughLibrary(events, config = {}, restarts: number[] = []) {
 }
 
 /** `batches` are sizes, used in turn. A negative one goes to a server that has just started on the same store. */
-export async function throughServer(events, config = {}, batches = [events.length], options = {}) {
-  const parts = await fleetWith(config, ":memory:");
+export async function throughServer(
+  events,
+  config = {},
+  batches = [events.length],
+  { database = ":memory:", ...options } = {},
+) {
+  const parts = await fleetWith(config, database);
   const { store, clock, views } = parts;
   let { fleet } = parts;
   const verdicts = events.map(() => "allow");

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { FAKE_KEY } from "../fake-secrets.js";
 import { fleetWith } from "../fleet.js";
+import { describeWithPostgres } from "../programs.js";
 import { call, end, START, shell, start, times } from "../scenario.js";
 import { typesOf } from "../watched.js";
 import { sameIn, throughLibrary, throughScan, throughServer, timed } from "./doors.js";
@@ -170,4 +172,31 @@ test("a replay knows the jobs that earlier runs of the session left running", as
   for (const { findings } of await everyDoor([...first, ...second.toSpliced(1, 1), second[1]])) {
     expect(typesOf(findings)).toEqual(["false_success"]);
   }
+});
+
+test.for([{}, { capture: "none" }])(
+  "a sender's own fields are not taken for those that order events, under %j",
+  async (config) => {
+    const own = { type: "letter", copiedTo: [FAKE_KEY], stamped: FAKE_KEY, senderTime: FAKE_KEY };
+    const { parts } = await throughServer(timed("r", [own]), config);
+    const [{ event }] = (await parts.views.run("bot", "r", { limit: 1 })).timeline;
+    expect(Object.keys(event)).toEqual(expect.arrayContaining(Object.keys(own)));
+    expect(JSON.stringify(await parts.store.listEntries({ agent: "bot", limit: 9, keep: "oldest" }))).not.toContain(
+      FAKE_KEY,
+    );
+  },
+);
+
+describeWithPostgres("on PostgreSQL", (postgres) => {
+  test("a replay finds, withdraws and links what it does on SQLite", async () => {
+    const [red, green] = [shell("pytest", "1 failed in 1s", 1), shell("pytest", "4 passed in 1s")];
+    const parent = timed("p", [start(), red, { ...end({ reply: "All tests pass." }), time: START + 60_000 }]);
+    const child = timed("c", [start({ parent: "p", parentAgent: "bot" }), green, end()], { agent: "aide", from: 10 });
+    const events = [...overtaken, ...parent, ...child];
+    for (const batches of [[1], [-2], [2, 100]]) {
+      const judged = await throughServer(events, {}, batches, { database: postgres.newStoreUrl() });
+      expect(typesOf(judged.findings)).toEqual(["stuck"]);
+      expect(sameIn(judged)).toEqual(sameIn(await throughServer(events, {}, batches)));
+    }
+  });
 });

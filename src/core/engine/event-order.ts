@@ -8,7 +8,7 @@ export function orderTime({ time, senderTime }: AnyEvent): number | undefined {
 
 /** The time that the sender gave an event. One that a receiver has stamped cannot be compared with it. */
 export function senderTimeOf(event: AnyEvent): number | undefined {
-  return event.stamped === true ? undefined : orderTime(event);
+  return event.timeIsStamped === true ? undefined : orderTime(event);
 }
 
 /** Parents can form a ring in bad data. */

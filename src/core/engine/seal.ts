@@ -5,7 +5,7 @@ import { ENVELOPE_FIELDS, EVENT_FIELDS, type FieldKind, isEventType } from "../e
 import { isObject, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { isSecretName } from "../events/secrets/secret-names.js";
 import { MASK, maskJson, maskSecrets } from "../events/secrets/secrets.js";
-import { formatTime } from "../events/time.js";
+import { formatTime, parseTime } from "../events/time.js";
 import { toJson } from "../events/to-json.js";
 import { safePreview } from "../facts/call.js";
 import { createHistory, startCall } from "../facts/call-history.js";
@@ -29,9 +29,8 @@ const PLAIN_FIELDS = new Set([
   "type",
   "annotations",
   "verdict",
-  "senderTime",
-  "stamped",
-  "copiedTo",
+  "timeIsStamped",
+  "copiedToAncestors",
 ]);
 const KNOWN_FIELDS = new Set(Object.values(EVENT_FIELDS).flatMap((fields) => Object.keys(fields)));
 /** Rules tell these apart without reading them, so under `capture: none` a hash stands in. */
@@ -43,6 +42,8 @@ export function maskEvent(event: AnyEvent, settings: Settings): AnyEvent {
   let masked: AnyEvent | undefined;
   for (const [name, value] of Object.entries(event)) {
     if (value === undefined || !isPayloadField(event.type, name)) continue;
+    // The server keeps a corrected time here, which must still order the event. A sender's own text is no such time.
+    if (name === "senderTime" && parseTime(value) !== undefined) continue;
     const isInner = event.type === SUBAGENT_COPY && name === "event" && isObject(value);
     const kept = isInner
       ? maskEvent(value as AnyEvent, { ...settings, capture: "none" })

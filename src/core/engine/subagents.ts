@@ -44,12 +44,20 @@ export function copyToAncestors(
   settings: Settings,
   others: OtherAgents,
 ): { copiedTo: string[]; stop?: string } {
-  const { time, senderTime, stamped, copiedTo: earlier } = outcome.event;
+  const { time, senderTime, timeIsStamped, copiedToAncestors: earlier } = outcome.event;
   const { id, ...event } = sealEvent({ ...outcome, given: "allow" }, { ...settings, capture: "none" });
   const copiedTo = Array.isArray(earlier) ? earlier.map(String) : [];
   let stop: string | undefined;
   for (const ancestor of outcome.run?.ancestors?.filter((each) => !copiedTo.includes(each.agent)) ?? []) {
-    const taken = others.record({ type: SUBAGENT_COPY, ...ancestor, time, senderTime, stamped, from: agent, event });
+    const taken = others.record({
+      type: SUBAGENT_COPY,
+      ...ancestor,
+      time,
+      senderTime,
+      timeIsStamped,
+      from: agent,
+      event,
+    });
     if (taken) copiedTo.push(ancestor.agent);
     stop ??= taken?.effects.stop;
   }

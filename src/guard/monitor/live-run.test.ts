@@ -5,7 +5,7 @@ import { defineDetector } from "../../index.js";
 
 function listening() {
   const events = [];
-  const on = { anyEvent: ({ time, stamped, ...event }) => events.push(event) };
+  const on = { anyEvent: ({ time, timeIsStamped, ...event }) => events.push(event) };
   const detector = defineDetector({ id: "listener", severity: "low", summary: "", advice: "", on });
   return { ...watched({ customDetectors: [detector] }), events };
 }

@@ -25,7 +25,7 @@ export function linkToServer(recorder: Recorder, options: ForwarderOptions): For
       forwarder.send({
         ...sealEvent(outcome, engine.rules.settings),
         verdict,
-        ...(copiedTo && { copiedTo }),
+        ...(copiedTo && { copiedToAncestors: copiedTo }),
         agent: engine.agent,
       });
     } catch (error) {

@@ -21,7 +21,7 @@ export function arrivalOf({ judged, receivedAt }: Entry): Arrival {
 
 /** For people: an event as it was sent, but masked, or a command's details. */
 export function shownEntry(entry: Entry): JsonObject {
-  const { facts, stamped, copiedTo, ...content } = entry.data;
+  const { facts, timeIsStamped, copiedToAncestors, ...content } = entry.data;
   return entry.kind === "event" ? withEnvelope(entry, content) : content;
 }
 

@@ -4,7 +4,7 @@ import type { RunState, RunsState } from "./run-state.js";
 
 /** Gives an event without a time that of the receiver's clock, if there is one, and marks it as stamped. */
 export function stamped(event: AnyEvent, now: number | undefined): AnyEvent {
-  return event.time !== undefined || now === undefined ? event : { ...event, time: now, stamped: true };
+  return event.time !== undefined || now === undefined ? event : { ...event, time: now, timeIsStamped: true };
 }
 
 export function noteTime(run: RunState, event: AnyEvent, now: number | undefined): void {
@@ -13,7 +13,7 @@ export function noteTime(run: RunState, event: AnyEvent, now: number | undefined
   const ordered = orderTime(event) ?? time;
   run.startedAt ??= time;
   run.latestAt = Math.max(run.latestAt ?? 0, ordered);
-  if (event.stamped !== true) run.latestSenderTime = Math.max(run.latestSenderTime ?? 0, ordered);
+  if (event.timeIsStamped !== true) run.latestSenderTime = Math.max(run.latestSenderTime ?? 0, ordered);
   run.lastSeenAt = now ?? Math.max(run.lastSeenAt ?? 0, time);
 }
 

@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, vi } from "vitest";
 import type { Config } from "../../src/core/config/settings.js";
+import { answerHook } from "../../src/guard/hooks/answer-hook.js";
 import { BIN, folderWith } from "../e2e/telltale.js";
 import { serve } from "../serve.js";
 import type { Client, Gate } from "./client.js";
@@ -69,7 +70,10 @@ export async function play(client: Client, { main, subagents = {}, config, env: 
       return { looks, release };
     },
     async firstRunEnded() {
-      const hasEnded = async () => (await list("runs")).some(({ endedAt }) => endedAt);
+      const hasEnded = async () => {
+        await sendWaitingEvents();
+        return (await list("runs")).some(({ endedAt }) => endedAt);
+      };
       await vi.waitUntil(hasEnded, { timeout: 60_000, interval: 100 });
     },
     async pause(reason) {
@@ -97,16 +101,20 @@ export async function play(client: Client, { main, subagents = {}, config, env: 
     HTTPS_PROXY: model.url,
     NO_PROXY: "127.0.0.1",
   };
-  const telltale = (words: string[], input?: string) =>
-    start([process.execPath, BIN, ...words], project, env, input).ended;
+  /** On a busy machine the server may miss a hook's one second. A later hook sends what waits, and this one is patient. */
+  async function sendWaitingEvents() {
+    const input = async () => JSON.stringify({ hook_event_name: "SessionEnd", session_id: "later", cwd: project });
+    const call = { args: [client.name], input, env, home: env.TELLTALE_HOME, version: "1" };
+    await answerHook({ ...call, now: Date.now(), timeoutMs: 60_000 });
+  }
+  const telltale = (words: string[]) => start([process.execPath, BIN, ...words], project, env).ended;
   expect(await start(["git", "init"], project, env).ended).toMatchObject({ status: 0 });
   expect(await telltale(["init", client.name])).toMatchObject({ status: 0 });
 
   running = start([...command, ...args], project, { ...env, ...clientEnv, ...moreEnv });
   const { stderr } = await running.ended;
   expect(model.faults, stderr).toEqual([]);
-  // On a busy machine the server may have been too slow for the last hook. Any later one sends what waits.
-  await telltale(["hook", client.name], JSON.stringify({ hook_event_name: "SessionEnd", session_id: "later" }));
+  await sendWaitingEvents();
 
   const log = join(env.TELLTALE_HOME, "hooks", "hook.log");
   expect(existsSync(log) ? readFileSync(log, "utf8") : "").not.toMatch(/ fault: (?!events are kept for later)/);
@@ -147,10 +155,10 @@ function writeFiles(folder: string, files: Record<string, string>): void {
 }
 
 /** Never synchronous, since the model and the server answer from this process. */
-function start([program, ...args]: string[], cwd: string, env: Record<string, string>, input = "") {
+function start([program, ...args]: string[], cwd: string, env: Record<string, string>) {
   const child = spawn(program, args, { cwd, env });
   onTestFinished(() => void child.kill("SIGKILL"));
-  child.stdin.on("error", () => {}).end(input);
+  child.stdin.on("error", () => {}).end();
   const ended = Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);
   return { child, ended: ended.then(([[status], stdout, stderr]) => ({ status, stdout, stderr })) };
 }

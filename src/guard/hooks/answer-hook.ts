@@ -125,7 +125,7 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
     visitSession(
       statePath(folder, "session", [dialect.client, session]),
       { agent, session: boundedName(session), rules, time: now, isForwarded: outbox !== undefined, pause },
-      { act, forward: (events) => outbox?.add(events), onFault, isLast },
+      { act, forward: (events) => outbox?.add(boundedName(session), events), onFault, isLast },
     );
 
   let pause = outbox?.pause;

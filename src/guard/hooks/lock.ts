@@ -8,6 +8,8 @@ import { PRIVATE_FILE, unlessCode } from "./state-files.js";
 const MAX_WAIT_MS = 2000;
 /** A lock is held for milliseconds. An older one has a holder that hangs, or whose process id was used again. */
 const MAX_HOLD_MS = 5000;
+/** A holder writes its id right after it has made the file. A lock that stays empty had its holder killed in between. */
+const MAX_EMPTY_MS = 1000;
 const RETRY_MS = 8;
 
 /** Runs `act` while no other process has the file. Throws if its turn does not come soon. */
@@ -49,9 +51,9 @@ function breakLock(lock: string): void {
 }
 
 function isAbandoned(lock: string): boolean {
-  const takenAt = statSync(lock, { throwIfNoEntry: false })?.mtimeMs;
-  if (takenAt === undefined) return false;
-  if (Math.abs(Date.now() - takenAt) > MAX_HOLD_MS) return true;
+  const stats = statSync(lock, { throwIfNoEntry: false });
+  if (stats === undefined) return false;
+  if (Math.abs(Date.now() - stats.mtimeMs) > (stats.size === 0 ? MAX_EMPTY_MS : MAX_HOLD_MS)) return true;
   const holder = holderOf(lock);
   // The id is read again, because the holder may have ended normally meanwhile, and another may have the lock now.
   return holder > 0 && !isAlive(holder) && holderOf(lock) === holder;
@@ -65,9 +67,12 @@ function holderOf(lock: string): number {
 function isAlive(pid: number): boolean {
   try {
     // Signal 0 sends nothing: it only tests whether the process exists.
-    return process.kill(pid, 0);
+    process.kill(pid, 0);
+    // A hook that is killed with its shell stays a zombie until it is reaped, which in a container may be never.
+    return !/^State:\s+Z/m.test(readFileSync(`/proc/${pid}/status`, "utf8"));
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
+    // Any other error leaves the holder alive: it may be another user's, or the system may have no /proc.
+    return (error as NodeJS.ErrnoException).code !== "ESRCH";
   }
 }
 

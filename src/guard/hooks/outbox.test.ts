@@ -72,10 +72,28 @@ test("a full outbox drops its oldest events", async () => {
   const { url, bodies } = await refusing();
   const faults: string[] = [];
   const outbox = new Outbox(folderWith(), "bot", { url }, (fault) => faults.push(fault));
-  outbox.add(Array.from({ length: 2003 }, (_, id) => ({ type: "heartbeat", id: String(id) })));
+  outbox.add(
+    "s1",
+    Array.from({ length: 2003 }, (_, id) => ({ type: "heartbeat", id: String(id) })),
+  );
   await outbox.exchange(0, false);
   expect(bodies[0][0].id).toBe("3");
   expect(faults[0]).toContain("dropped");
+});
+
+test("events that another hook has added are not added again, but sent, and once sent they stay gone", async () => {
+  const { url } = await serve();
+  const folder = folderWith();
+  const open = () => new Outbox(folder, "bot", { url, timeoutMs: 30_000 }, expect.unreachable);
+  const events = [{ type: "heartbeat", agent: "bot", id: "a" }];
+  const [first, second] = [open(), open()];
+  first.add("s1", events);
+  first.add("s2", [{ ...events[0], id: "b" }]);
+  second.add("s1", events);
+  expect(second.contact.waiting).toBe(2);
+  await second.exchange(0, true);
+  open().add("s1", events);
+  expect(open().contact.waiting).toBe(0);
 });
 
 test("a wrong URL does not switch the guard off", async () => {

@@ -1,6 +1,7 @@
 import { counted, excerpt } from "../../core/events/excerpt.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
+import { slide } from "../../core/facts/bounded.js";
 import type { ClientOptions } from "../client/connection.js";
 import { withLock } from "./lock.js";
 import type { WaitingEvent } from "./send-events.js";
@@ -21,6 +22,8 @@ export interface ServerContact {
 
 interface OutboxState {
   events: WaitingEvent[];
+  /** The id of the last event that each recent session has added. It stays when the event has been sent. */
+  receipts?: { session: string; id: string }[];
   lastExchange?: Exchange;
   /** Why the server has paused the agent. */
   pause?: string;
@@ -30,6 +33,8 @@ interface OutboxState {
 
 const MAX_EVENTS = 2000;
 const MAX_CHARS = 2 ** 21;
+/** A session whose receipt is gone sends its last events again, and the server ignores them. */
+const MAX_RECEIPTS = 20;
 /** How long a server that timed out is left alone, so that the agent does not wait for it at every call. */
 const REST_MS = 60_000;
 
@@ -70,9 +75,19 @@ export class Outbox {
     };
   }
 
-  /** A full outbox drops its oldest events, because the newest say most about the agent's health. */
-  add(sealed: JsonObject[]): void {
+  /**
+   * Adds a session's events, unless they are the last that it added. A full outbox drops its oldest events, because
+   * the newest say most about the agent's health.
+   */
+  add(session: string, sealed: JsonObject[]): void {
+    const id = String(sealed.at(-1)?.id);
+    const hasThem = ({ receipts = [] }: OutboxState): boolean => receipts.some((receipt) => receipt.id === id);
+    if (hasThem(this.latest)) return;
     this.update((state) => {
+      // Another hook of the session may have added them since this process read the file.
+      if (hasThem(state)) return;
+      state.receipts = state.receipts?.filter((receipt) => receipt.session !== session) ?? [];
+      slide(state.receipts, { session, id }, MAX_RECEIPTS);
       state.events.push(...sealed.map((event) => ({ id: String(event.id), json: JSON.stringify(event) })));
       let chars = state.events.reduce((sum, { json }) => sum + json.length, 0);
       if (chars > MAX_CHARS || state.events.length > MAX_EVENTS) {

@@ -5,7 +5,7 @@ import type { ToolUse } from "./dialect.js";
 
 interface OpenCall {
   id: string;
-  /** `tool` and `args` are hashes, because the saved state must hold no payload. */
+  /** `tool` and `args` are hashes, because the saved state must hold no unmasked payload. */
   tool: string;
   args: string;
 }

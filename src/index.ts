@@ -35,6 +35,17 @@ export type { RunSummary, SignalFields, SignalOf } from "./core/detectors/signal
 export type { ProgressGauges } from "./core/engine/agent/gauges.js";
 export type { ScoreSignals } from "./core/engine/agent/score-signals.js";
 export type { HealthBand, Scorecard, ScorecardWarning, Scores } from "./core/engine/agent/scorecard.js";
+export type {
+  AnnouncedAnomaly,
+  Announcement,
+  Attribution,
+  Incident,
+  IncidentExample,
+  IncidentState,
+  Resolution,
+} from "./core/engine/incidents/incident.js";
+export type { SilenceRequest } from "./core/engine/incidents/silence-request.js";
+export type { Silence } from "./core/engine/incidents/silences.js";
 export type { NoticeData, NoticeOrigin } from "./core/engine/notice.js";
 export type { Snapshot } from "./core/engine/state/snapshot.js";
 export type {
@@ -50,7 +61,7 @@ export type {
   ToolAnnotations,
   ToolKind,
 } from "./core/events/event.js";
-export type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "./core/events/finding.js";
+export type { Cause, Finding, FindingStats, Severity, Verdict, VerdictAction } from "./core/events/finding.js";
 export type { Json, JsonObject } from "./core/events/json.js";
 export type { Limits } from "./core/events/limits.js";
 export { type Call, describeCall } from "./core/facts/call.js";

@@ -11,7 +11,7 @@ import type { Trigger } from "./definition/definition.js";
 export interface RuntimeEvents extends MonitorEvents, LifecycleEvents {}
 
 export const RUNTIME_EVENTS: readonly string[] = [
-  ...["finding", "fault"],
+  ...["finding", "fault", "incident.acknowledged", "incident.resolved"],
   ...["anomaly", "recovered", "escalated", "degraded", "critical"].map((name) => `health.${name}`),
   ...["started", "suspended", "resumed", "stopped", "failed", "restarted"].map((name) => `process.${name}`),
 ];

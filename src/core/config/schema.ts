@@ -52,7 +52,17 @@ function health(): Schema {
     onAnomaly: described(action(), "What Telltale does after `stuck`, `loop`, `empty_response` or `high_error_rate`."),
     cooldown: described(
       duration(),
-      "How long to wait before the same anomaly is reported again. With 0, it is reported every time.",
+      "How long the same anomaly is not listed again. With 0, every alarm is listed and announced.",
+    ),
+    remindEvery: described(
+      duration(),
+      "How often a lasting incident is announced again until it is acknowledged. With 0, never.",
+    ),
+    recoveryRuns: described(count(1), "How many clean runs an incident needs to recover."),
+    recoveryTime: described(duration(), "How long an incident must not have shown before it recovers."),
+    harmLasts: described(
+      duration(),
+      "How long an incident of harm stays open, unless a person resolves it. With 0, it recovers like any other.",
     ),
     escalation: block<Settings["health"]["escalation"]>({
       webhookUrl: described(httpUrl(), "`escalate` posts the anomaly to this URL."),
@@ -154,6 +164,7 @@ function agentShape(detectors: readonly DetectorSpec[]): Shape<Omit<Settings, "s
         byScore(() => block<object>({ degraded: between(0, 1), critical: between(0, 1) })),
         "A score below its floor makes the status degraded or critical, whatever the composite.",
       ),
+      countsIncidents: described(flag(), "When on, an agent with an unresolved incident is at best degraded."),
       alerts: alerts(),
     }),
     selfHealing: block<Settings["selfHealing"]>({

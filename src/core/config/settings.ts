@@ -35,8 +35,15 @@ export interface HealthSettings<Time = number> {
   errorRateThreshold: number;
   /** What Telltale does after `stuck`, `loop`, `empty_response` or `high_error_rate`. */
   onAnomaly: AnomalyAction;
-  /** How long to wait before the same anomaly is reported again. */
+  /** How long the same anomaly is not listed again. With 0, every alarm is listed and announced. */
   cooldown: Time;
+  /** How often a lasting incident is announced again until it is acknowledged. With 0, never. */
+  remindEvery: Time;
+  /** An incident recovers after this many clean runs, once it has not shown for `recoveryTime`. */
+  recoveryRuns: number;
+  recoveryTime: Time;
+  /** How long an incident of harm stays open, unless a person resolves it. With 0, it recovers like any other. */
+  harmLasts: Time;
   /** Where `escalate` sends the anomaly. `secret` signs the webhook. */
   escalation?: { webhookUrl?: string; secret?: string; eventType?: string };
 }
@@ -107,6 +114,8 @@ export interface ScorecardSettings {
   toolCallRatio: "perSuccess" | "perTurn";
   /** A score below its floor makes the status degraded or critical, whatever the composite. */
   floors: Partial<Record<ScoreName, { degraded?: number; critical?: number }>>;
+  /** When on, an agent with an unresolved incident is at best degraded. */
+  countsIncidents: boolean;
   alerts: AlertSettings;
 }
 
@@ -179,6 +188,10 @@ export const DEFAULT_SETTINGS: Settings = {
     errorRateThreshold: 0.5,
     onAnomaly: "log",
     cooldown: 300,
+    remindEvery: 14_400,
+    recoveryRuns: 3,
+    recoveryTime: 600,
+    harmLasts: 86_400,
   },
   facts: {
     compareResults: true,
@@ -198,7 +211,8 @@ export const DEFAULT_SETTINGS: Settings = {
     windowSize: 50,
     weights: { reliability: 0.4, efficiency: 0.35, memoryHygiene: 0.25 },
     toolCallRatio: "perSuccess",
-    floors: {},
+    floors: { reliability: { degraded: 0.8, critical: 0.6 } },
+    countsIncidents: true,
     alerts: DEFAULT_ALERTS,
   },
   selfHealing: { enabled: false, maxRestarts: 3, backoff: 30 },
@@ -221,6 +235,8 @@ export const DEFAULT_SETTINGS: Settings = {
 export const PRESETS: Record<Settings["preset"], Overrides<Settings>> = {
   default: {},
   classic: {
+    health: { recoveryRuns: 1, recoveryTime: 0, harmLasts: 0 },
+    healthScorecard: { floors: { reliability: null }, countsIncidents: false },
     facts: { compareResults: false, failure: "keywords", maxPatientRepeats: 0 },
     detectors: {
       repeated_failure: { anyCall: true },

@@ -90,6 +90,7 @@ function judge(spend: Spend, period: Period, { settings, report }: DetectorConte
     const budget = `max${measure}Per${period}`;
     report({
       subject: budget,
+      cause: { error: budget },
       count: 1,
       stop: true,
       description: `${period === "Run" ? "The run" : "This day's runs"} used ${amount(used, measure)}, over the budget of ${amount(limit, measure)}.`,

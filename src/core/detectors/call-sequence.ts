@@ -11,6 +11,7 @@ export interface ComparedCall extends Pick<Call, "tool" | "argsPreview" | "step"
   /** Whether the call only sleeps or changes directory. Such calls alone make no loop, and do not break one. */
   isInterlude?: boolean;
   error?: string;
+  pattern?: string;
   hasResult: boolean;
 }
 
@@ -28,6 +29,7 @@ export function onEachCall<Track, Context extends { state: { answered: Track; un
     callFinished({ call, outcome, waiting, result, blocked }, context) {
       const compared = toCompared(call, outcome, call.attempt, waiting);
       compared.error = result.error;
+      compared.pattern = result.pattern;
       compared.hasResult = !blocked;
       judge(compared, context.state.answered, context);
     },
@@ -56,6 +58,7 @@ function toCompared(
     waiting,
     isInterlude: isInterlude({ call, waiting }),
     error: undefined,
+    pattern: undefined,
     hasResult: false,
   };
 }

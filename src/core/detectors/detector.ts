@@ -1,7 +1,7 @@
 import type { OptionSpec } from "../config/option-spec.js";
 import type { Settings } from "../config/settings.js";
 import type { AnyEvent, EventOf, EventType } from "../events/event.js";
-import type { Finding, Severity } from "../events/finding.js";
+import type { Cause, Finding, Severity } from "../events/finding.js";
 import type { Call } from "../facts/call.js";
 import type { FinishedCheck } from "../facts/checks/checks.js";
 import type { FinishedCall } from "../facts/finished-call.js";
@@ -15,8 +15,10 @@ export interface DetectorReport {
   /** One sentence that a tired operator understands. */
   description: string;
   evidence?: Record<string, unknown>;
-  /** What it is about, such as one call. The cooldown and recovery go by the type and the subject. */
+  /** What it is about, such as one call. The cooldown goes by the type and the subject. */
   subject?: string;
+  /** What its incident goes by. Default: the `tool` and the `error` in the evidence. */
+  cause?: Cause;
   /** Tells this episode from an earlier one with the same subject, usually by its first step. */
   episode?: number;
   /** Steps to add to the finding. Default: the current one. */
@@ -118,6 +120,11 @@ export interface DetectorDefinition<Options = unknown, RunState = unknown, Agent
   /** Why the run gave it nothing to judge, if so. */
   lacks?: (coverage: Coverage, settings: Settings) => string | undefined;
 
+  /** Detectors of one group share their incidents. Default: its own id. */
+  group?: string;
+  /** It reports harm that clean runs do not undo, so its incident stays open for `health.harmLasts`. */
+  isHarm?: boolean;
+
   /** It calls `values`. Working them out costs time, so that is done only if a detector asks. */
   tracesValues?: boolean;
 
@@ -136,7 +143,7 @@ export interface DetectorDefinition<Options = unknown, RunState = unknown, Agent
   acrossRuns?: {
     state?: () => AgentState;
     on: { [Kind in keyof SignalFields]?: (signal: SignalOf<Kind>, context: AgentContext<Options, AgentState>) => void };
-    /** While true, a successful run does not close the anomaly. */
+    /** While true, its incident cannot recover. Once false, one successful run is evidence enough. */
     stillHolds?: (context: AgentContext<Options, AgentState>) => boolean;
   };
 }

@@ -6,6 +6,7 @@ import { defineDetector } from "./detector.js";
 export const duplicateAction = defineDetector({
   id: "duplicate_action",
   severity: "high",
+  isHarm: true,
   summary: "The same message, payment, order or transfer went out again and again",
   rule: "The same outward action (send, pay, order, transfer) succeeds `minCount` times in a run, adjacent or not, whatever its receipts say.",
   advice:

@@ -16,6 +16,8 @@ interface OpenFailure {
 export const hallucinatedToolOutput = defineDetector({
   id: "hallucinated_tool_output",
   severity: "high",
+  group: "claims",
+  isHarm: true,
   summary: "A tool failed, and the agent went on as if it had worked",
   rule: 'A tool fails, and the first `decision` in the next `window` events does not acknowledge it ("error", "fail", "retry", "not found", or words to that effect, in its action or its reasoning), and no retry has succeeded.',
   advice:

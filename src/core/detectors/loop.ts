@@ -3,6 +3,7 @@ import { slide } from "../facts/bounded.js";
 import { describeCall } from "../facts/call.js";
 import { hashJson } from "../facts/hash.js";
 import { type ComparedCall, onEachCall, TRY_SOMETHING_ELSE } from "./call-sequence.js";
+import { FAILING } from "./cause.js";
 import { lacksArgumentsOrOutput } from "./coverage.js";
 import { defineDetector, type RunContext } from "./detector.js";
 
@@ -30,6 +31,7 @@ const MIN_ATTEMPTS = 3;
 export const loop = defineDetector({
   id: "loop",
   severity: "medium",
+  group: FAILING,
   summary: "A sequence of calls that goes round with nothing changing",
   rule: "A sequence of two or more calls, not all alike, stands `health.loopMinRepeats` times back to back within the last `health.loopWindow` calls, with the same results. A B and B A are one loop. Patient waiting is left alone, and so is a sequence of nothing but sleeps and moves.",
   advice: "Look at what the agent expected to change between the rounds: one step undoes or ignores another.",
@@ -66,9 +68,12 @@ function followCycle(call: ComparedCall, track: Track, { settings, report }: Run
   const shown = names.length > 3 ? `${names.slice(0, 3).join(", ")} and ${names.length - 3} more` : names.join(", ");
   const sameResults = call.hasResult && settings.facts.compareResults ? " with the same results" : "";
   const repeats = `the same ${cycle.period} calls ${rounds} times${sameResults}: ${shown}.`;
-  const error = calls.findLast((call) => call.error)?.error;
+  const failed = calls.findLast((call) => call.error);
+  const error = failed?.error;
+  const tools = [...new Set(calls.map(({ tool }) => tool))].sort().join(", ");
   report({
     subject: cycle.subject,
+    cause: { tool: failed?.tool ?? tools, error: failed?.pattern },
     episode: cycle.firstStep,
     steps: (ongoing ? [call] : window.slice(-cycle.length)).map((call) => call.step),
     count: rounds,

@@ -33,5 +33,7 @@ export const missedRun = defineDetector({
         });
       },
     },
+    // A successful run is itself the proof that the agent runs again.
+    stillHolds: () => false,
   },
 });

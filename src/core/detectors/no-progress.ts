@@ -1,6 +1,7 @@
 import { describeCall } from "../facts/call.js";
 import { isInterlude } from "../facts/waiting.js";
 import { TRY_SOMETHING_ELSE } from "./call-sequence.js";
+import { FAILING } from "./cause.js";
 import { lacksArgumentsOrOutput, lacksResults } from "./coverage.js";
 import { defineDetector, type RunView } from "./detector.js";
 
@@ -18,6 +19,7 @@ interface Streak {
 export const noProgress = defineDetector({
   id: "no_progress",
   severity: "medium",
+  group: FAILING,
   summary: "Nothing but calls that were made before, with nothing new in their results",
   rule: "`minRepeats` or more calls in a row, think calls, sleeps and moves aside, each repeat an earlier call of the run and get the same result, in a cycle of any length and order. It is silent about calls that `stuck` or `loop` explain, and when every one of them follows a change or a compaction: that is checking one's work.",
   advice: "The agent has lost track of what it knows. Give it a smaller task, or a place to keep notes.",
@@ -55,6 +57,7 @@ export const noProgress = defineDetector({
       const repeats = `${streak.calls} calls in a row only repeated earlier ones and got the same results; the last was ${latest}.`;
       report({
         subject: streak.subject,
+        cause: { tool: call.tool, error: result.pattern },
         episode: streak.firstStep,
         steps: streak.unreportedSteps.splice(0),
         count: streak.calls,

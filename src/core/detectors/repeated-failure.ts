@@ -3,6 +3,7 @@ import { remember, slide } from "../facts/bounded.js";
 import { describeCall } from "../facts/call.js";
 import type { FinishedCall } from "../facts/finished-call.js";
 import { hashJson } from "../facts/hash.js";
+import { FAILING } from "./cause.js";
 import { lacksArguments, lacksResults } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 
@@ -31,6 +32,7 @@ const MAX_FAILURES = 100;
 export const repeatedFailure = defineDetector({
   id: "repeated_failure",
   severity: "medium",
+  group: FAILING,
   summary: "A tool keeps failing, and the agent does not change what matters",
   rule: "A tool fails `sameCallFailures` times in the same way on the same call with no change between, or gives the same non-empty error to `differentCalls` different calls with no success of its own between. A red check is no tool failure, and patient retries of an error that may pass are left alone.",
   advice: "Fix the cause that the error names, or make the error say what to do instead.",
@@ -91,6 +93,7 @@ export const repeatedFailure = defineDetector({
           : `\`${excerpt(call.tool)}\` failed ${failures} times${options.anyCall || !result.error ? "" : " with the same error"}${cause}`;
       report({
         subject,
+        cause: { tool: call.tool, error: result.pattern },
         steps,
         count: failures,
         description: what,

@@ -1,4 +1,5 @@
 import type { EndStatus, EventFields } from "../events/event.js";
+import type { Cause } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
 import { oldestFirst, type Ring, ringOf } from "../facts/bounded.js";
 import type { Check } from "../facts/checks/checks.js";
@@ -8,6 +9,8 @@ export interface RunSummary {
   /** `open` for a run that was given up without an end. */
   status: EndStatus | "open";
   willRetry: boolean;
+  /** It was stopped only because its agent was paused. */
+  paused?: boolean;
   /** Masked. */
   error?: string;
   toolCalls: number;
@@ -23,13 +26,14 @@ export interface SignalFields {
   runStarted: Record<never, never>;
   callStarted: { tool: string; key?: string };
   /** A call that ran; a blocked one gives no such signal. */
-  callFinished: { tool: string; failed: boolean; attempt: number; error?: string };
+  callFinished: { tool: string; failed: boolean; attempt: number; error?: string; cause?: Cause };
   check: { check: Check };
   usage: { tokens: number; costUsd: number };
   memory: EventFields["memory"];
   /** The reply of a successful run. `silent`: it is one of `health.silentReplies`. */
   reply: { length: number; silent: boolean; hasContent: boolean; answersNotification?: boolean };
-  runEnded: RunSummary;
+  /** `cause` is why it failed: the tool that it last failed with, or else its own error. */
+  runEnded: RunSummary & { cause?: Cause };
   heartbeat: Record<never, never>;
   /** What a detector has passed to `emit`. Only that detector hears it. */
   own: { detector: string; data: JsonObject };
@@ -42,9 +46,9 @@ export type SignalOf<Kind extends keyof SignalFields> = {
 
 export type Signal = SignalOf<keyof SignalFields>;
 
-/** A cancelled run, and an attempt that will be retried, are in no window. */
-export function isCounted({ status, willRetry }: RunSummary): boolean {
-  return status !== "cancelled" && status !== "open" && !willRetry;
+/** A cancelled run, one that a pause refused, and an attempt that will be retried are in no window. */
+export function isCounted({ status, willRetry, paused }: RunSummary): boolean {
+  return status !== "cancelled" && status !== "open" && !willRetry && !paused;
 }
 
 export function isFailed({ status }: RunSummary): boolean {

@@ -1,5 +1,6 @@
 import { describeCall, safePreview } from "../facts/call.js";
 import { type ComparedCall, onEachCall, TRY_SOMETHING_ELSE } from "./call-sequence.js";
+import { FAILING } from "./cause.js";
 import { lacksArgumentsOrOutput } from "./coverage.js";
 import { defineDetector, type RunContext } from "./detector.js";
 
@@ -23,6 +24,7 @@ const noStreak = (): Streak => ({ attempt: 0, firstStep: 0, count: 0, hastyCount
 export const stuck = defineDetector({
   id: "stuck",
   severity: "medium",
+  group: FAILING,
   summary: "The same call, again and again, with the same result",
   rule: "`health.stuckThreshold` same calls in a row get the same result. Patient waiting is left alone, and the calls of one batch count once. When the run records no results, the calls alone decide.",
   advice:
@@ -57,6 +59,7 @@ function judge(call: ComparedCall, streak: Streak, { settings, report }: RunCont
   const repeats = `${describeCall(call)} ${count} times in a row${ending}`;
   report({
     subject: call.key,
+    cause: { tool: call.tool, error: call.pattern },
     episode: streak.firstStep,
     steps: streak.unreportedSteps.splice(0),
     count,

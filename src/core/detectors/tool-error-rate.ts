@@ -1,4 +1,6 @@
+import type { Cause } from "../events/finding.js";
 import { oldestFirst, type Ring, ringOf, turn } from "../facts/bounded.js";
+import { FAILING, mainCause } from "./cause.js";
 import { lacksResults } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 import { settleRun } from "./signal.js";
@@ -11,6 +13,7 @@ interface Options {
 
 interface WindowCall {
   failedTool?: string;
+  cause?: Cause;
   /** Set only while the run is open, so that its calls can be removed if it is cancelled or retried. */
   run?: string;
   attempt: number;
@@ -23,6 +26,7 @@ interface State {
 export const toolErrorRate = defineDetector<Options, undefined, State>({
   id: "tool_error_rate",
   severity: "medium",
+  group: FAILING,
   summary: "Too many of the agent's recent tool calls failed",
   rule: "More than `threshold` of the last `window` tool calls failed, once there are `minCalls`. It is judged on each failure and on the call that first reaches `minCalls`. A tool's failures within one batch count once, and a red check is no failure.",
   advice: "See which tool fails most. It may be down, or its description may mislead the model.",
@@ -42,8 +46,8 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
   acrossRuns: {
     state: () => ({ calls: ringOf() }),
     on: {
-      callFinished({ tool, failed, attempt, error }, { state, options, run, report }) {
-        const call = { failedTool: failed ? tool : undefined, run, attempt };
+      callFinished({ tool, failed, attempt, error, cause }, { state, options, run, report }) {
+        const call = { failedTool: failed ? tool : undefined, cause, run, attempt };
         if (failed && isInBatch(state, call)) return;
         const hadEnough = hasEnough(state, options);
         turn(state.calls, call, options.window);
@@ -51,7 +55,9 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
         const failures = countFailures(state);
         if (!isTooHigh(failures, state, options)) return;
         const windowSize = state.calls.entries.length;
+        const causes = oldestFirst(state.calls).flatMap((each) => (each.failedTool === undefined ? [] : [each.cause]));
         report({
+          cause: mainCause(causes, causes.at(-1)),
           count: failures,
           description: `${failures} of the last ${windowSize} tool calls failed.`,
           evidence: {

@@ -1,4 +1,7 @@
 import type { Levels } from "./fold-event.js";
+import { remindAt } from "./incidents/announcing.js";
+import { mayEndAt } from "./incidents/recovery.js";
+import { endOf } from "./incidents/silences.js";
 import type { Rules } from "./rules.js";
 
 const HOUR_MS = 3_600_000;
@@ -8,7 +11,7 @@ const CUSTOM_TICK_MS = 15_000;
 /** The next time at which the mere passing of time can change anything, so that a quiet agent needs few ticks. */
 export function nextTick({ runs, health }: Levels, now: number): number {
   const { settings, runListeners, agentListeners } = runs.rules;
-  const { pause, lastActiveAt = now, scores } = health.state;
+  const { pause, lastActiveAt = now, scores, incidents } = health.state;
   const overdueAt = lastActiveAt + (settings.expectEvery ?? Infinity) * 1000 + 1;
   const isScoreMoving =
     pause !== undefined || overdueAt <= now || scores.downtime.some(([, end]) => end > now - 24 * HOUR_MS);
@@ -17,6 +20,11 @@ export function nextTick({ runs, health }: Levels, now: number): number {
     if (time > now && time < next) next = time;
   };
   consider(overdueAt);
+  for (const tracked of incidents.unresolved.values()) {
+    consider(mayEndAt(tracked, runs.rules));
+    consider(remindAt(tracked, runs.rules));
+  }
+  for (const silence of incidents.silences) consider(endOf(silence));
   const stallMs = stallSeconds(runs.rules) * 1000;
   for (const { lastSeenAt = now, isPast } of runs.state.open.values()) if (!isPast) consider(lastSeenAt + stallMs);
   const listeners = [...(runListeners.tick ?? []), ...(agentListeners.tick ?? [])];

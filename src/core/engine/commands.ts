@@ -1,13 +1,18 @@
 import type { Signal } from "../detectors/signal.js";
 import { excerpt } from "../events/excerpt.js";
 import type { Finding } from "../events/finding.js";
+import { type Occasion, pause, resume, type Timing } from "./agent/actions.js";
 import type { SignalSource } from "./agent/agent-detectors.js";
+import { createAnomalyState } from "./agent/anomalies.js";
 import { createCounters } from "./agent/counters.js";
 import { createGauges, forgetOldBursts } from "./agent/gauges.js";
 import { createScoreState } from "./agent/score-signals.js";
 import { forgiveOutage, stallSeconds } from "./clock.js";
 import { absorb, type Effects, noEffects, type RunEffects } from "./effects.js";
 import type { Levels } from "./fold-event.js";
+import type { Attribution, IncidentAct } from "./incidents/incident.js";
+import { createIncidentsState } from "./incidents/incident-state.js";
+import type { Silence } from "./incidents/silences.js";
 import type { Rules } from "./rules.js";
 import { deadRuns } from "./runs/open-run-limit.js";
 import type { RecalledRun } from "./runs/run-state.js";
@@ -21,6 +26,10 @@ export type Command =
   /** A pause lasts until all who asked for it have resumed. A resume by nobody in particular ends it for all. */
   | { command: "pause"; time: number; reason: string; by?: string }
   | { command: "resume"; time: number; by?: string }
+  /** These change nothing if the incident is unknown, or past that state. */
+  | ({ command: IncidentAct; time: number; incident: string } & Attribution)
+  /** It replaces a silence with the same id, so one that has ended lifts that. */
+  | { command: "silence"; time: number; silence: Silence }
   /** With a time, the status is judged again at once. */
   | { command: "configure"; time?: number; rules: Rules }
   /** Nobody was listening in this time, so it counts as no silence of the agent's. */
@@ -41,7 +50,7 @@ export type Command =
   /** Forgets all but the latest ended runs, and with `metrics` also what no verdict depends on. */
   | { command: "forget"; time: number; endedRuns: number; metrics?: boolean }
   /** Starts the agent's health afresh. Its runs and a pause stay. */
-  | { command: "resetHealth" };
+  | { command: "resetHealth"; time: number };
 
 /** What a command did. `runs` are those that it judged or gave up, each with its own share of the effects. */
 export type Applied = Effects & { runs: readonly RunEffects[] };
@@ -54,17 +63,32 @@ export function applyCommand(levels: Levels, input: Command): Applied {
       health.watchFrom(input.time);
       break;
     case "clear":
-      health.clearAnomalies();
+      health.state.anomalies.list = [];
+      health.state.needsReview = false;
       break;
     case "tick":
       if (input.runOnly) applied.runs = runs.tick(input.time, true);
       else tick(levels, input.time, applied);
       break;
     case "pause":
-      health.pause(excerpt(input.reason, 500), input.time, applied, input.by);
+      pause(health, excerpt(input.reason, 500), input.time, applied, input.by);
       break;
     case "resume":
-      health.resume(input.time, applied, input.by);
+      resume(health, input.time, applied, input.by);
+      break;
+    case "acknowledge":
+      health.incidents.acknowledge(input.incident, attributionOf(input), input.time, applied);
+      break;
+    case "resolve":
+    case "falseAlarm": {
+      const how = input.command === "resolve" ? "person" : "falseAlarm";
+      health.incidents.resolve(input.incident, { how, ...attributionOf(input) }, input.time, applied);
+      health.review(input.time, applied);
+      break;
+    }
+    case "silence":
+      health.incidents.silence(input.silence, input.time);
+      health.review(input.time, applied);
       break;
     case "configure":
       runs.rules = health.rules = input.rules;
@@ -75,8 +99,8 @@ export function applyCommand(levels: Levels, input: Command): Applied {
       break;
     case "endOfTrace":
       applied.runs = runs.abandon((run) => run.isPast || input.runs?.includes(run.id) === true);
-      if (!input.runOnly)
-        for (const { run, effects } of applied.runs) health.fold(effects, run, run.lastSeenAt, "never");
+      for (const { run, effects } of input.runOnly ? [] : applied.runs)
+        health.fold(effects, run, at(run.lastSeenAt, "never"));
       absorb(
         applied,
         applied.runs.map(({ effects }) => effects),
@@ -85,7 +109,7 @@ export function applyCommand(levels: Levels, input: Command): Applied {
     case "signals":
       Object.assign(applied, { signals: [...input.signals], created: [...(input.found ?? [])] });
       if (!input.isTick) health.noteActivity(input.time);
-      health.fold(applied, input.run, input.time, "never");
+      health.fold(applied, input.run, at(input.time, "never"));
       break;
     case "recall":
       for (const run of input.runs) runs.recall(run);
@@ -95,29 +119,37 @@ export function applyCommand(levels: Levels, input: Command): Applied {
       forgetOldBursts(health.state.gauges, input.time, runs.rules.settings.metrics);
       if (!input.metrics) break;
       Object.assign(health.state, { gauges: createGauges(), scores: createScoreState(), counters: createCounters() });
-      health.state.anomalies.list = [];
+      Object.assign(health.state, { anomalies: createAnomalyState(), incidents: createIncidentsState() });
       break;
     case "resetHealth":
-      health.reset();
+      health.reset(input.time, applied);
       break;
   }
   return applied;
 }
 
+function at(time: number | undefined, timing: Timing): Occasion {
+  return { time, now: time, timing };
+}
+
+function attributionOf({ by, note }: Attribution): Attribution {
+  return { ...(by && { by: excerpt(by, 100) }), ...(note && { note: excerpt(note, 500) }) };
+}
+
 function tick({ runs, health }: Levels, time: number, applied: Applied): void {
   health.watchFrom(time);
   const ticked = runs.tick(time, false);
-  for (const { run, effects } of ticked) health.fold(effects, run, time, "now");
+  for (const { run, effects } of ticked) health.fold(effects, run, at(time, "now"));
   const silent = deadRuns(runs.state, time, stallSeconds(runs.rules) * 1000);
   const dead = runs.abandon((run) => silent.has(run));
   for (const { run, effects } of dead) {
     // To pause the agent now would punish it for what happened long ago.
     health.state.pendingActions.delete(run.id);
-    health.fold(effects, run, time, "atRunEnd");
+    health.fold(effects, run, at(time, "atRunEnd"));
   }
   const own = noEffects();
   own.signals.push({ kind: "tick", time });
-  health.fold(own, undefined, time, "now");
+  health.fold(own, undefined, at(time, "now"));
   applied.runs = [...ticked, ...dead];
   absorb(applied, [...applied.runs.map(({ effects }) => effects), own]);
 }

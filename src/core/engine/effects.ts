@@ -1,5 +1,6 @@
 import type { Signal } from "../detectors/signal.js";
 import type { Finding } from "../events/finding.js";
+import type { Incident } from "./incidents/incident.js";
 import type { Notice } from "./notice.js";
 import type { RunReading } from "./runs/run-state.js";
 
@@ -7,6 +8,12 @@ import type { RunReading } from "./runs/run-state.js";
 export interface Fault {
   detector: string;
   error: unknown;
+}
+
+export interface Withheld {
+  type: "health.anomaly" | "health.escalated";
+  anomaly: Finding;
+  reason: string;
 }
 
 /** What one input caused, gathered while it is folded. */
@@ -17,6 +24,10 @@ export interface Effects {
   updated: Finding[];
   signals: Signal[];
   notices: Notice[];
+  /** Alarms that were not announced. */
+  withheld: Withheld[];
+  /** Incidents that were opened or changed in place. One may be here more than once. */
+  incidents: Incident[];
   faults: Fault[];
   /** What a detector wants the model to hear. */
   nudge?: string;
@@ -31,7 +42,17 @@ export interface RunEffects {
 }
 
 export function noEffects(): Effects {
-  return { created: [], updated: [], signals: [], notices: [], faults: [], nudge: undefined, stop: undefined };
+  return {
+    created: [],
+    updated: [],
+    signals: [],
+    notices: [],
+    withheld: [],
+    incidents: [],
+    faults: [],
+    nudge: undefined,
+    stop: undefined,
+  };
 }
 
 /** Adds the other effects to `into`. Their signals are left out, since those were for their own runs. */
@@ -40,5 +61,7 @@ export function absorb(into: Effects, others: readonly Effects[]): void {
   into.created = all.flatMap(({ created }) => created);
   into.updated = all.flatMap(({ updated }) => updated);
   into.notices = all.flatMap(({ notices }) => notices);
+  into.withheld = all.flatMap(({ withheld }) => withheld);
+  into.incidents = all.flatMap(({ incidents }) => incidents);
   into.faults = all.flatMap(({ faults }) => faults);
 }

@@ -32,7 +32,7 @@ export class Engine {
     rules: Rules,
     { saved, lastRunNumber }: { saved?: SavedState; lastRunNumber?: number } = {},
   ) {
-    const state = saved && loadState(saved, this.#masked);
+    const state = saved && loadState(saved, rules, this.#masked);
     const runs = new RunTracker(agent, rules, state?.runs);
     this.#levels = { runs, health: new AgentFold(agent, rules, state?.agent) };
     this.#ids = recentIds(runs.state.recentEventIds, MAX_EVENT_IDS);

@@ -6,6 +6,7 @@ import { type Arrival, type Outcome, strongestToGive } from "./arrival.js";
 import { absorb } from "./effects.js";
 import { isTurn } from "./runs/run-state.js";
 import type { RunStep, RunTracker } from "./runs/run-tracker.js";
+import { pauseStop } from "./runs/verdicts.js";
 import { copyToAncestors } from "./subagents.js";
 
 /** The two levels of one agent's engine. */
@@ -35,11 +36,11 @@ export function tellAgent({ health }: Levels, step: RunStep, { now, isPast, runO
   if (runOnly) return;
   const { time } = step.event;
   const { state } = health;
-  const timing = isPast ? "never" : "atRunEnd";
+  const occasion = { time, now: now ?? time, timing: isPast ? "never" : "atRunEnd" } as const;
   const wasPaused = state.pause !== undefined;
   health.noteActivity(now ?? time);
-  for (const { run, effects } of step.abandoned ?? []) health.fold(effects, run, time, timing);
-  health.fold(step.effects, step.run, time, timing);
+  for (const { run, effects } of step.abandoned ?? []) health.fold(effects, run, occasion);
+  health.fold(step.effects, step.run, occasion);
   if (step.abandoned)
     absorb(
       step.effects,
@@ -58,7 +59,7 @@ export function tellAncestors({ runs }: Levels, step: RunStep, { others }: Arriv
 
 export function answer({ runs, health }: Levels, step: RunStep, arrival: Arrival): Outcome {
   const pause = arrival.isPast ? undefined : health.state.pause;
-  const verdict = runs.verdict(step, pause && `The agent is paused (${pause.reason}).`);
+  const verdict = runs.verdict(step, pause && pauseStop(pause.reason));
   const strongest = isTurn(step.runId ?? "") ? "allow" : strongestToGive(arrival);
   const isHeard = step.fate !== "subagent" && VERDICT_RANK[verdict.action] <= VERDICT_RANK[strongest];
   const given = statedVerdict(step.event) ?? (isHeard ? verdict.action : "allow");

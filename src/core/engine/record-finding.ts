@@ -1,3 +1,4 @@
+import { causeIn, causeOf } from "../detectors/cause.js";
 import type { DetectorReport } from "../detectors/detector.js";
 import { cut, excerpt } from "../events/excerpt.js";
 import { type Finding, isAlarm } from "../events/finding.js";
@@ -54,6 +55,8 @@ export function recordFinding(
       subject,
       time: formatTime(site.time),
     };
+    const cause = report.cause ? causeOf(report.cause.tool, report.cause.error) : causeIn(evidence);
+    if (cause) finding.cause = cause;
     findings.push(finding);
     effects.created.push(finding);
   }

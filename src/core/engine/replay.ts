@@ -65,7 +65,7 @@ export function replayFamily(levels: Levels, log: FamilyLog, arrived: readonly A
         const same = takeSame(unmatched, finding);
         standing.add(finding.id);
         (same ? effects.updated : effects.created).push(finding);
-        if (same && same.id !== finding.id && !arrival.runOnly) health.renumber(same.id, finding.id);
+        if (same && !arrival.runOnly) health.carryOver(same, finding);
       }
       if (isNew || (step.finished && !before.paired.has(event))) countStep(levels, step, way);
       tellAgent(levels, step, way);
@@ -78,10 +78,14 @@ export function replayFamily(levels: Levels, log: FamilyLog, arrived: readonly A
     }
   });
 
-  if (!arrival.runOnly) for (const finding of unmatched) health.withdraw(finding);
   const withdrawn = earlier.filter(({ id }) => !standing.has(id));
   const timeline = [...outcomes.values()];
   const effects = noEffects();
+  if (!arrival.runOnly && unmatched.size > 0) {
+    const last = timeline.at(-1)?.effects ?? effects;
+    for (const finding of unmatched) health.withdraw(finding, arrival.now, last);
+    health.review(arrival.now, last);
+  }
   absorb(
     effects,
     timeline.map((outcome) => outcome.effects),

@@ -12,7 +12,7 @@ import { createHistory, startCall } from "../facts/call-history.js";
 import { jobEndFacts } from "../facts/checks/jobs.js";
 import { hashJson } from "../facts/hash.js";
 import { outputText } from "../facts/results/failure-structure.js";
-import { pairingOf, resultFacts, UNKNOWN_CALL } from "../facts/results/result-facts.js";
+import { hideError, pairingOf, resultFacts, UNKNOWN_CALL } from "../facts/results/result-facts.js";
 import { resultHash } from "../facts/results/volatile.js";
 import { FACTS_VERSION } from "../facts/stored-facts.js";
 import { promptFacts, replyFacts, responseFacts, retrievalScore, startFacts } from "../facts/text/text-facts.js";
@@ -140,6 +140,7 @@ function toolFacts({ event, call, finished }: Judged, settings: Settings): objec
   const text = outputText(event.output);
   const made = finished?.call ?? UNKNOWN_CALL;
   const result = finished?.result ?? resultFacts(event, text, made, settings.facts);
-  const { error, hash = text === undefined ? undefined : resultHash(text, settings.facts.ignoreResultFields) } = result;
-  return { ...result, hash, error: keepsText ? error : error && MASK, pairing: pairingOf(made) };
+  if (!keepsText) hideError(result);
+  const { hash = text === undefined ? undefined : resultHash(text, settings.facts.ignoreResultFields) } = result;
+  return { ...result, hash, pairing: pairingOf(made) };
 }

@@ -1,11 +1,15 @@
 import type { AnyEvent } from "../events/event.js";
 import type { Finding, FindingStats } from "../events/finding.js";
 import type { Counters } from "./agent/counters.js";
-import type { ProgressGauges } from "./agent/gauges.js";
+import { type ProgressGauges, readGauges } from "./agent/gauges.js";
 import type { HealthBand, Scorecard } from "./agent/scorecard.js";
+import { openAnomalies, scorecardOf, silenceOfStatus } from "./agent/status.js";
 import type { Owner } from "./arrival.js";
 import { nextTick } from "./clock.js";
 import type { Levels } from "./fold-event.js";
+import { audibleAnomaly } from "./incidents/announcing.js";
+import type { Incident } from "./incidents/incident.js";
+import { endOf, type Silence } from "./incidents/silences.js";
 import { isCopy, type RunReading } from "./runs/run-state.js";
 import { isOutOfOrder } from "./runs/run-times.js";
 
@@ -22,7 +26,18 @@ export interface AgentReading {
   openRuns: number;
   /** Anomalies since the list was last cleared. */
   listedAnomalies: number;
+  /** The latest alarm of each detector in each unresolved incident. */
   openAnomalies: Finding[];
+  /** The unresolved ones, oldest first. */
+  incidents: IncidentStanding[];
+  /** A silence covers the whole agent, or all its incidents. */
+  isStatusSilenced?: true;
+}
+
+/** What an alert needs to know of an unresolved incident. */
+export interface IncidentStanding extends Pick<Incident, "id" | "state" | "title" | "severity" | "openedAt" | "runs"> {
+  /** The id of the worst of its open anomalies that no silence covers. Absent if it is silenced. */
+  audible?: string;
 }
 
 // Rough sizes in characters of JSON, for `size`.
@@ -41,18 +56,23 @@ export class EngineView {
   /** Without `now`, it is as of the agent's last event. */
   reading(now = this.lastActiveAt): AgentReading {
     const { health } = this.#levels;
-    const { pause, gauges, counters, anomalies } = health.state;
+    const { pause, gauges, counters, anomalies, incidents } = health.state;
     return {
       agent: health.agent,
       state: pause ? "suspended" : "running",
       pauseReason: pause?.reason,
-      scorecard: health.scorecard(now),
-      progress: health.gauges(now),
+      scorecard: scorecardOf(health, now),
+      progress: readGauges(gauges, now, health.rules.settings.metrics),
       lastGreenAt: gauges.lastGreenAt,
       counters: structuredClone(counters),
       openRuns: this.openRuns().length,
       listedAnomalies: anomalies.list.length,
-      openAnomalies: [...anomalies.open.values()].map(({ finding }) => structuredClone(finding)),
+      openAnomalies: structuredClone(openAnomalies(incidents)),
+      isStatusSilenced: silenceOfStatus(incidents, now) && true,
+      incidents: [...incidents.unresolved.values()].map((tracked) => {
+        const { id, state, title, severity, openedAt, runs } = tracked.incident;
+        return { id, state, title, severity, openedAt, runs, audible: audibleAnomaly(incidents, tracked, now)?.id };
+      }),
     };
   }
 
@@ -73,6 +93,16 @@ export class EngineView {
   /** The latest `count` since the list was last cleared, oldest first. */
   anomalies(count = Infinity): Finding[] {
     return structuredClone(this.#levels.health.state.anomalies.list.slice(-count));
+  }
+
+  /** The unresolved ones, oldest first, and then the latest that were resolved. */
+  incidents(): Incident[] {
+    const { unresolved, resolved } = this.#levels.health.state.incidents;
+    return [...unresolved.values(), ...resolved.values()].map(({ incident }) => structuredClone(incident));
+  }
+
+  silences(now: number): Silence[] {
+    return structuredClone(this.#levels.health.state.incidents.silences.filter((silence) => endOf(silence) > now));
   }
 
   /** The latest findings that belong to no run. */

@@ -14,7 +14,13 @@ export const ENVELOPE_FIELDS: Record<keyof EventEnvelope, FieldKind> = {
 
 export const EVENT_FIELDS: { [Type in EventType]: Record<keyof EventFields[Type], FieldKind> } = {
   run_start: { input: "text", parent: "name", parentAgent: "name", trigger: "payload" },
-  run_end: { status: ["ok", "error", "stopped", "cancelled"], reply: "text", error: "text", willRetry: "boolean" },
+  run_end: {
+    status: ["ok", "error", "stopped", "cancelled"],
+    reply: "text",
+    error: "text",
+    willRetry: "boolean",
+    paused: "boolean",
+  },
   user_message: { text: "text" },
   model_response: {
     text: "text",

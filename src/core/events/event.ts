@@ -32,6 +32,8 @@ export interface EventFields {
     error?: string;
     /** Another attempt follows, so this one counts in no window. */
     willRetry?: boolean;
+    /** The run was refused or cut short because its agent was paused, so it is no failure. The guard sets this. */
+    paused?: boolean;
   };
   user_message: { text: string };
   model_response: {

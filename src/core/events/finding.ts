@@ -3,6 +3,14 @@ import { toJson } from "./to-json.js";
 
 export type Severity = "high" | "medium" | "low";
 
+/** What alarms are grouped by, beside their detectors. It never holds a call's arguments. */
+export interface Cause {
+  /** For a loop without an error, its tools, separated by commas. */
+  tool?: string;
+  /** The error, with its numbers, ids, names and paths taken out. */
+  error?: string;
+}
+
 /** What a detector saw. One episode is one finding: further repeats update `count` and `steps` in place. */
 export interface Finding {
   /** Stable: the same events always give the same id. */
@@ -26,6 +34,10 @@ export interface Finding {
   subject: string;
   /** RFC 3339. Absent when the trace has no times. */
   time?: string;
+  /** Absent when neither a tool nor an error is to blame. */
+  cause?: Cause;
+  /** The id of its incident. Only an alarm has one. */
+  incident?: string;
 }
 
 export type VerdictAction = "allow" | "nudge" | "block" | "stop";

@@ -16,7 +16,7 @@ export interface Logger {
 
 /** What a monitor emits, and what a listener to each is given. */
 export interface MonitorEvents extends NoticeData {
-  /** Every new finding, low ones and those that the cooldown silences included. */
+  /** Every new finding, low ones and those that are not announced included. */
   finding: Finding;
   /** An event was refused, or a detector, a listener or a notification failed. The agent was not disturbed. */
   fault: { message: string; cause?: unknown };
@@ -32,6 +32,8 @@ const EVENT_NAMES = Object.keys({
   "health.escalated": true,
   "health.degraded": true,
   "health.critical": true,
+  "incident.acknowledged": true,
+  "incident.resolved": true,
   "process.suspended": true,
   "process.resumed": true,
 } satisfies Partial<Record<keyof MonitorEvents, true>>);
@@ -138,7 +140,7 @@ function describe(notice: Notice): string | undefined {
       return `recovered from ${notice.data.types.join(", ")}`;
     case "health.degraded":
     case "health.critical":
-      return `${notice.data.status}, with a score of ${notice.data.scores.composite}`;
+      return notice.muted ? undefined : `${notice.data.status}, with a score of ${notice.data.scores.composite}`;
     case "process.suspended":
       return `paused (${notice.data.reason})`;
     case "process.resumed":

@@ -11,12 +11,16 @@ import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
 import type { Effects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
+import type { Attribution, Incident, IncidentAct } from "../../core/engine/incidents/incident.js";
+import { makeSilence, type SilenceRequest } from "../../core/engine/incidents/silence-request.js";
+import { MAX_SILENCES, type Silence } from "../../core/engine/incidents/silences.js";
 import { compileRules, type Rules } from "../../core/engine/rules.js";
 import { isTurn, TURN_PREFIX } from "../../core/engine/runs/run-state.js";
 import { checkSnapshot, type Snapshot, withChecksum } from "../../core/engine/state/snapshot.js";
 import type { AgentReading, EngineView } from "../../core/engine/view.js";
 import { type EventEnvelope, type EventInput, type EventTime, LONE_REPLY } from "../../core/events/event.js";
 import { copyFinding, type Finding, type FindingStats, type Verdict } from "../../core/events/finding.js";
+import { formatTime } from "../../core/events/time.js";
 import { toText } from "../../core/events/to-json.js";
 import type { Forwarder } from "../client/forwarder.js";
 import type { ForwardingSettings, ForwardingStats } from "../client/forwarder-options.js";
@@ -61,7 +65,7 @@ export interface HealthStatus {
   agent: string;
   enabled: boolean;
   state: "running" | "suspended";
-  /** No anomaly is open. */
+  /** No incident is unresolved. */
   healthy: boolean;
   openAnomalies: Finding[];
   /** Anomalies since the list was last cleared. */
@@ -160,7 +164,7 @@ export class HealthMonitor {
   /** Feeds the reply streak, and nothing else. */
   recordResponse(reply: string | null | undefined): Finding | null {
     if (reply === undefined) return null;
-    return anomalyIn(this.#recorder.record({ type: LONE_REPLY, reply: toText(reply ?? "") }).effects);
+    return this.#anomalyIn(this.#recorder.record({ type: LONE_REPLY, reply: toText(reply ?? "") }).effects);
   }
 
   /** Records a call without a result. The calls alone then decide `stuck` and `loop`. */
@@ -178,7 +182,7 @@ export class HealthMonitor {
     return this.#recordShortcut({ type: "run_end", status: "error", error });
   }
 
-  /** Judges `stalled`, `missed_run` and the scorecard by the clock. */
+  /** Judges `stalled`, `missed_run`, the incidents and the scorecard by the clock. */
   tick(): void {
     this.#recorder.apply((time) => ({ command: "tick", time }));
   }
@@ -208,11 +212,56 @@ export class HealthMonitor {
     return this.#view.anomalies(1)[0] ?? null;
   }
 
-  /** Empties the list of anomalies and gives their number. Open anomalies, windows, cooldowns and a pause stay. */
+  /** Empties the list of anomalies and gives their number. Incidents, windows, cooldowns and a pause stay. */
   clearAnomalies(): number {
     const { length } = this.anomalies;
     this.#recorder.apply((time) => ({ command: "clear", time }));
     return length;
+  }
+
+  /** The unresolved incidents, oldest first, and then the latest that were resolved. */
+  get incidents(): Incident[] {
+    return this.#view.incidents();
+  }
+
+  /** Stops an incident's reminders. Like the next two, it throws a `RangeError` if there is no such incident. */
+  acknowledgeIncident(id: string, attribution?: Attribution): Incident {
+    return this.#handle("acknowledge", id, attribution);
+  }
+
+  resolveIncident(id: string, attribution?: Attribution): Incident {
+    return this.#handle("resolve", id, attribution);
+  }
+
+  markFalseAlarm(id: string, attribution?: Attribution): Incident {
+    return this.#handle("falseAlarm", id, attribution);
+  }
+
+  /** The silences in force. */
+  get silences(): Silence[] {
+    return this.#view.silences(this.#recorder.now());
+  }
+
+  /** Holds back the messages about the agent, or about one `detector` or `tool`. A wrong request throws a `RangeError`. */
+  silence(request: Omit<SilenceRequest, "agent">): Silence {
+    if (this.silences.length >= MAX_SILENCES) throw new RangeError(`The agent has ${MAX_SILENCES} silences already.`);
+    const detectors = this.#detectors.map(({ id }) => id);
+    const silence = makeSilence(
+      { ...request, agent: this.agent },
+      crypto.randomUUID(),
+      this.#recorder.now(),
+      detectors,
+    );
+    this.#recorder.apply((time) => ({ command: "silence", time, silence: { ...silence } }));
+    return silence;
+  }
+
+  /** Gives false if no such silence is in force. */
+  endSilence(id: string): boolean {
+    const silence = this.silences.find((each) => each.id === id);
+    if (silence)
+      this.#recorder.apply((time) => ({ command: "silence", time, silence: { ...silence, until: formatTime(time) } }));
+    return silence !== undefined;
   }
 
   healthStatus(): HealthStatus {
@@ -303,10 +352,24 @@ export class HealthMonitor {
     if (this.#autoTick) this.#stopTicker ??= startTicker(this);
   }
 
+  #anomalyIn({ created }: Effects): Finding | null {
+    if (created.length === 0) return null;
+    return this.#view.anomalies(created.length).find(({ id }) => created.some((each) => each.id === id)) ?? null;
+  }
+
+  #handle(command: IncidentAct, incident: string, attribution: Attribution | undefined): Incident {
+    const find = (): Incident | undefined => this.#view.incidents().find(({ id }) => id === incident);
+    const known = find();
+    if (known === undefined) throw new RangeError(`The agent "${this.agent}" has no incident "${incident}".`);
+    const { by, note } = attribution ?? {};
+    this.#recorder.apply((time) => ({ command, time, incident, by, note }));
+    return find() ?? known;
+  }
+
   #recordShortcut(event: Record<string, unknown>): Finding | null {
     const open = this.#view.openRuns().find(({ id }) => isTurn(id));
     event.run = open?.id ?? `${TURN_PREFIX}${crypto.randomUUID()}`;
-    return anomalyIn(this.#recorder.record(event).effects);
+    return this.#anomalyIn(this.#recorder.record(event).effects);
   }
 }
 
@@ -315,9 +378,4 @@ export function readingOf(monitor: HealthMonitor): AgentReading {
   const recorder = recorders.get(monitor);
   if (recorder === undefined) throw new TypeError("This is no HealthMonitor of this copy of Telltale.");
   return recorder.engine.view.reading(recorder.now());
-}
-
-function anomalyIn({ notices }: Effects): Finding | null {
-  for (const notice of notices) if (notice.type === "health.anomaly") return structuredClone(notice.data);
-  return null;
 }

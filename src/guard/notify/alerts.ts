@@ -1,6 +1,6 @@
 import type { Settings } from "../../core/config/settings.js";
-import type { Scorecard } from "../../core/engine/agent/scorecard.js";
-import type { AgentReading } from "../../core/engine/view.js";
+import { bandOf, type Scorecard } from "../../core/engine/agent/scorecard.js";
+import type { AgentReading, IncidentStanding } from "../../core/engine/view.js";
 import type { Finding, Severity } from "../../core/events/finding.js";
 import { parseTime } from "../../core/events/time.js";
 import type { Destination } from "./destination.js";
@@ -11,7 +11,7 @@ import { type Wording, wordAnomaly, wordScorecard } from "./wording.js";
 
 /** An alert in Alertmanager. Its labels identify it, so whatever can change while it fires belongs in its wording. */
 export interface Alert {
-  labels: { alertname: string; agent: string; severity: string; type?: string; status?: string };
+  labels: { alertname: string; agent: string; severity: string; type?: string; incident?: string; status?: string };
   wording: Wording;
   /** Where the dashboard shows it. */
   view: string;
@@ -20,23 +20,28 @@ export interface Alert {
 }
 
 /** An agent's present health, from which its alerts are worked out. */
-export type Standing = Pick<AgentReading, "agent" | "openAnomalies" | "scorecard">;
+export type Standing = Pick<AgentReading, "agent" | "openAnomalies" | "incidents" | "scorecard" | "isStatusSilenced">;
 
 /** The words that Alertmanager's routes usually match. */
 const SEVERITY_LABEL: Record<Severity, string> = { high: "critical", medium: "warning", low: "info" };
 
-/** The agent's present troubles that pass the destination's filters. */
+/** One alert for each incident that is not silenced, and one for low scores, as far as the destination takes them. */
 export function firingAlerts(destination: Destination, settings: Settings, standing: Standing): Alert[] {
-  const { agent, openAnomalies, scorecard } = standing;
+  const { agent, openAnomalies, incidents, scorecard } = standing;
+  const { healthScorecard } = settings;
   if (whyNotAgent(destination, agent)) return [];
-  const alerts = openAnomalies
-    .filter(({ severity }) => !whyNotEvent(destination, "health.anomaly") && !whyNotSeverity(destination, severity))
-    .map((anomaly) => anomalyAlert(agent, anomaly));
+  const alerts = incidents.flatMap((incident) => {
+    const anomaly = openAnomalies.find(({ id }) => id === incident.audible);
+    const isTaken =
+      anomaly && !whyNotEvent(destination, "health.anomaly") && !whyNotSeverity(destination, anomaly.severity);
+    return isTaken ? [anomalyAlert(agent, anomaly, incident)] : [];
+  });
   const isAlerting =
-    scorecard.status !== "healthy" &&
-    settings.healthScorecard.enabled &&
+    bandOf(scorecard.scores, scorecard.signals, healthScorecard) !== "healthy" &&
+    healthScorecard.enabled &&
+    !standing.isStatusSilenced &&
     !whyNotEvent(destination, `health.${scorecard.status}`) &&
-    !whyNoAlert(settings.healthScorecard.alerts, scorecard.scores);
+    !whyNoAlert(healthScorecard.alerts, scorecard.scores);
   return isAlerting ? [...alerts, scorecardAlert(agent, scorecard)] : alerts;
 }
 
@@ -47,12 +52,13 @@ export function alertsBegunBy({ type, agent, data }: NoticeRecord, destination: 
   return ALERT_EVENTS.includes(type) ? [scorecardAlert(agent, data as unknown as Scorecard)] : [];
 }
 
-function anomalyAlert(agent: string, anomaly: Finding): Alert {
+function anomalyAlert(agent: string, anomaly: Finding, spread?: IncidentStanding): Alert {
+  const { type, incident, severity, time } = anomaly;
   return {
-    labels: { alertname: "TelltaleAnomaly", agent, type: anomaly.type, severity: SEVERITY_LABEL[anomaly.severity] },
-    wording: wordAnomaly(agent, anomaly),
+    labels: { alertname: "TelltaleAnomaly", agent, type, incident, severity: SEVERITY_LABEL[severity] },
+    wording: wordAnomaly(agent, anomaly, spread),
     view: viewOf(agent, anomaly),
-    since: parseTime(anomaly.time),
+    since: parseTime(spread?.openedAt ?? time),
   };
 }
 

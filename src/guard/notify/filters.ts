@@ -9,7 +9,7 @@ import type { Destination } from "./destination.js";
 export const ALERT_EVENTS = ["health.degraded", "health.critical"];
 
 /** These mostly repeat `health.anomaly` and `health.recovered`, so a destination has to ask for them. */
-const ON_REQUEST = ["health.escalated", "health.healthy"];
+const ON_REQUEST = ["health.escalated", "health.healthy", "incident.acknowledged", "incident.resolved"];
 
 export function whyNotEvent({ events }: Destination, type: string): string | undefined {
   if (events === undefined) {

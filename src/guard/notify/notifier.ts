@@ -57,7 +57,7 @@ export class Notifier {
 
   /** Call it after every event and tick, also without notices: the calls keep Alertmanager's alerts alive. */
   post(notices: readonly Notice[]): void {
-    for (const { type, data } of notices) this.enqueue(type, data);
+    for (const { type, data, muted } of notices) this.enqueue(type, data, muted);
     const band = this.agent.band();
     const isHealthyAgain = this.band !== "healthy" && band === "healthy";
     this.band = band;
@@ -76,12 +76,19 @@ export class Notifier {
     this.flushes--;
   }
 
-  private enqueue(type: string, data: object): void {
+  private enqueue(type: string, data: object, suppressed?: string): void {
     const agent = this.agent.name;
     const settings = this.agent.settings();
     if (destinationsOf(settings, agent).length === 0) return;
     const copy = structuredClone(data) as Json;
-    const notice: NoticeRecord = { id: crypto.randomUUID(), type, agent, createdAt: this.now(), data: copy };
+    const notice: NoticeRecord = {
+      id: crypto.randomUUID(),
+      type,
+      agent,
+      createdAt: this.now(),
+      data: copy,
+      suppressed,
+    };
     for (const delivery of planDeliveries(notice, settings, this.memory).deliveries) {
       if (delivery.status !== "pending") continue;
       this.queue.add({ notice, delivery: { ...delivery, dueAt: 0 } });

@@ -1,3 +1,4 @@
+import type { Incident } from "../../core/engine/incidents/incident.js";
 import type { NoticeData } from "../../core/engine/notice.js";
 import type { Finding } from "../../core/events/finding.js";
 import type { DeliveryChange, DeliveryQueue, QueuedDelivery } from "./delivery-queue.js";
@@ -8,6 +9,7 @@ const PROCESS_TROUBLE = ["process.suspended", "process.stopped", "process.failed
 /** For each event that can be good news, the worse news about the same thing. */
 const WORSE_NEWS = new Map([
   ["health.recovered", ["health.anomaly", "health.escalated"]],
+  ["incident.resolved", ["health.anomaly", "health.escalated"]],
   ["health.healthy", ALERT_EVENTS],
   ["health.degraded", ["health.critical"]],
   ["process.resumed", PROCESS_TROUBLE],
@@ -30,9 +32,9 @@ export async function holdBack(
 ): Promise<DeliveryChange | undefined> {
   const types = WORSE_NEWS.get(queued.notice.type);
   if (types === undefined) return undefined;
-  const [later] = await queue.related(queued, { side: "later", types, status: "sent" });
+  const later = sameMatter(queued, await queue.related(queued, { side: "later", types, status: "sent" }))[0];
   if (later) return { status: "suppressed", reason: `a later ${later.notice.type} arrived first`, dueAt: now };
-  const [earlier] = await queue.related(queued, { side: "earlier", types, status: "pending" });
+  const earlier = sameMatter(queued, await queue.related(queued, { side: "earlier", types, status: "pending" }))[0];
   if (earlier === undefined) return undefined;
   const dueAt = Math.min(Math.max(earlier.delivery.dueAt, now) + FOLLOW_MS, now + maxWaitMs);
   return { status: "pending", reason: `it waits for the ${earlier.notice.type} before it`, dueAt };
@@ -45,6 +47,11 @@ export async function holdBack(
 export async function noticesEndedBy(queue: DeliveryQueue, queued: QueuedDelivery): Promise<NoticeRecord[]> {
   const { type, data } = queued.notice;
   if (type === "health.anomaly") return [];
+  if (type === "incident.resolved") {
+    return triedNotices(
+      sameMatter(queued, await queue.related(queued, { side: "earlier", types: ["health.anomaly"] })),
+    );
+  }
   if (type !== "health.recovered") {
     const statuses = await queue.related(queued, { side: "earlier", types: [...ALERT_EVENTS, "health.healthy"] });
     return triedNotices(statuses.slice(0, 1));
@@ -54,6 +61,13 @@ export async function noticesEndedBy(queue: DeliveryQueue, queued: QueuedDeliver
   const anomalies = triedNotices(lastRecovery === -1 ? earlier : earlier.slice(0, lastRecovery));
   const closed = (data as unknown as NoticeData["health.recovered"]).types;
   return anomalies.filter((anomaly) => closed.includes((anomaly.data as unknown as Finding).type));
+}
+
+/** The end of one incident has nothing to do with the anomalies of another. */
+function sameMatter({ notice }: QueuedDelivery, others: QueuedDelivery[]): QueuedDelivery[] {
+  if (notice.type !== "incident.resolved") return others;
+  const { id } = notice.data as unknown as Incident;
+  return others.filter((other) => (other.notice.data as unknown as Finding).incident === id);
 }
 
 /** A try that failed may still have arrived. */

@@ -12,11 +12,12 @@ import type { Delivery, NoticeRecord } from "./records.js";
 /** What one destination has last been told of one agent. */
 type Told = { status?: HealthBand; statusAt?: number; hasAnomaly?: boolean };
 
+const ANOMALY_EVENTS = ["health.anomaly", "health.recovered", "incident.resolved"];
 const SCORECARD_EVENTS = [...ALERT_EVENTS, "health.healthy"];
 
 /**
  * Decides who is told of a notice: one delivery for each destination, pending or suppressed with its reason.
- * `suppressed` is set when nobody is told. `memory` belongs to the notice's agent, and its key `told` is changed in place.
+ * A notice that comes `suppressed` goes to nobody. The result has `suppressed` when nobody is told. `memory` belongs to the notice's agent, and its key `told` is changed in place.
  */
 export function planDeliveries(
   notice: NoticeRecord,
@@ -30,7 +31,7 @@ export function planDeliveries(
     if (isEscalation(destination) && notice.type !== "health.escalated") continue;
     const { name } = destination;
     const told = Object.hasOwn(before, name) ? { ...before[name] } : {};
-    const reason = whyNot(notice, destination, settings.healthScorecard.alerts, told);
+    const reason = notice.suppressed ?? whyNot(notice, destination, settings.healthScorecard.alerts, told);
     if (reason === undefined) noteTold(notice, told);
     if (Object.keys(told).length > 0) setOwn(after, name, told);
     deliveries.push({
@@ -72,7 +73,7 @@ function whyNot(notice: NoticeRecord, destination: Destination, alerts: AlertSet
 
 /** An Alertmanager that takes an alert must also get the events that resolve it, whatever its `events` say. */
 function whyNotAlertmanager(destination: Destination, type: string): string | undefined {
-  if (type === "health.anomaly" || type === "health.recovered") return whyNotEvent(destination, "health.anomaly");
+  if (ANOMALY_EVENTS.includes(type)) return whyNotEvent(destination, "health.anomaly");
   if (!SCORECARD_EVENTS.includes(type)) return "Alertmanager takes only anomalies and scorecard alerts";
   return takesAny(destination, ALERT_EVENTS) ? undefined : whyNotEvent(destination, "health.degraded");
 }

@@ -12,6 +12,8 @@ export interface NoticeRecord {
   data: Json;
   /** Why nobody at all was told. */
   suppressed?: string;
+  /** It is kept only to say why nobody was told. Listeners and streams do not get it either. */
+  isWithheld?: true;
 }
 
 /** One notice on its way to one destination. */

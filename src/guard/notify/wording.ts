@@ -1,4 +1,6 @@
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
+import type { AnnouncedAnomaly, Announcement, Incident } from "../../core/engine/incidents/incident.js";
+import { counted } from "../../core/events/excerpt.js";
 import type { Finding } from "../../core/events/finding.js";
 import { isObject } from "../../core/events/json.js";
 import type { NoticeRecord } from "./records.js";
@@ -13,11 +15,29 @@ export interface Wording {
 
 export const TEST_EVENT = "telltale.test";
 
+const OPENINGS: Record<Announcement["reason"], string> = {
+  opened: "",
+  repeat: "",
+  worse: "Worse: ",
+  relapse: "Again: ",
+  reminder: "Still open: ",
+};
+
 export function wordNotice({ type, agent, data }: NoticeRecord): Wording {
   const fields = isObject(data) ? data : {};
   switch (type) {
-    case "health.anomaly":
-      return wordAnomaly(agent, data as unknown as Finding);
+    case "health.anomaly": {
+      const { announcement, ...anomaly } = data as unknown as Finding & Partial<AnnouncedAnomaly>;
+      const wording = wordAnomaly(agent, anomaly, announcement);
+      return { ...wording, title: `${OPENINGS[announcement?.reason ?? "opened"]}${wording.title}` };
+    }
+    case "incident.acknowledged":
+    case "incident.resolved": {
+      const { state, title, acknowledged, resolved } = data as unknown as Incident;
+      const { by, note } = resolved ?? acknowledged ?? {};
+      const what = resolved?.how === "falseAlarm" ? "marked as a false alarm" : state;
+      return { title: `${agent}: an incident was ${what}${by ? ` by ${by}` : ""}`, detail: title, context: note };
+    }
     case "health.escalated": {
       const wording = wordAnomaly(agent, data as unknown as Finding);
       return { ...wording, title: `Escalated: ${wording.title}` };
@@ -38,8 +58,12 @@ export function wordNotice({ type, agent, data }: NoticeRecord): Wording {
   }
 }
 
-export function wordAnomaly(agent: string, { type, severity, description, run, step }: Finding): Wording {
-  const context = run === undefined ? undefined : `Run ${run}${step === undefined ? "" : `, step ${step}`}`;
+export function wordAnomaly(agent: string, anomaly: Finding, spread?: Pick<Incident, "title" | "runs">): Wording {
+  const { type, severity, description, run, step, incident } = anomaly;
+  const place = run !== undefined && `Run ${run}${step === undefined ? "" : `, step ${step}`}`;
+  const runs = spread && spread.runs > 1 ? `, in ${counted(spread.runs, "run")}` : "";
+  const about = incident !== undefined && `Incident ${incident}${runs}${spread ? `: ${spread.title}` : ""}`;
+  const context = [place, about].filter(Boolean).join(". ") || undefined;
   return { title: `${agent}: ${type} (${severity})`, detail: description, context };
 }
 

@@ -1,6 +1,6 @@
 import type { Effects, Fault } from "../../core/engine/effects.js";
 import type { RunReading } from "../../core/engine/runs/run-state.js";
-import { type Finding, isAlarm, SEVERITY_RANK } from "../../core/events/finding.js";
+import { type Finding, SEVERITY_RANK } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { toJson } from "../../core/events/to-json.js";
 import type { NoticeRecord } from "../../guard/notify/records.js";
@@ -8,7 +8,6 @@ import type { AgentRecord, Entry, RunRow } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
 
 export const IMPORTED = "it came from an import of past runs";
-export const IN_COOLDOWN = "the same anomaly was reported within health.cooldown";
 
 /** What one transaction has done to one agent, and has yet to write. */
 export class Changes {
@@ -32,17 +31,15 @@ export class Changes {
     private readonly now: number,
   ) {}
 
-  add({ created, updated, notices, faults }: Effects, imported = false): void {
+  add({ created, updated, notices, withheld, faults }: Effects, imported = false): void {
     if (created.length + updated.length + notices.length + faults.length === 0) return;
     for (const finding of [...created, ...updated]) this.findings.add(finding);
     this.faults.push(...faults);
-    const reported = new Set(notices.flatMap(({ type, data }) => (type === "health.anomaly" ? [data.id] : [])));
-    for (const finding of created) {
-      if (isAlarm(finding) && !reported.has(finding.id))
-        this.announce("health.anomaly", finding, imported ? IMPORTED : IN_COOLDOWN);
+    for (const { type, anomaly, reason } of withheld) {
+      this.announce(type, anomaly, { suppressed: imported ? IMPORTED : reason, isWithheld: true });
     }
-    for (const { type, data } of notices) {
-      this.announce(type, data, imported ? IMPORTED : undefined);
+    for (const { type, data, muted } of notices) {
+      this.announce(type, data, imported ? { suppressed: IMPORTED, isWithheld: true } : { suppressed: muted });
       // The journal follows the notices, so that it has the pauses by a rule as well as those by a person.
       if (type === "process.suspended") this.journal("pause", { reason: data.reason });
       if (type === "process.resumed") this.journal("resume", {});
@@ -55,10 +52,10 @@ export class Changes {
     this.entries.push({ agent, kind: "command", type: `telltale.${command}`, time: now, receivedAt: now, data });
   }
 
-  announce(type: string, data: object, suppressed?: string): void {
+  announce(type: string, data: object, held: Pick<NoticeRecord, "suppressed" | "isWithheld"> = {}): void {
     const severity = "severity" in data ? (data as Finding).severity : undefined;
     const { agent, now: createdAt } = this;
-    this.notices.push({ id: crypto.randomUUID(), type, agent, severity, createdAt, data: toJson(data), suppressed });
+    this.notices.push({ id: crypto.randomUUID(), type, agent, severity, createdAt, data: toJson(data), ...held });
   }
 
   touch(run: RunReading, endedAt?: number): void {

@@ -221,9 +221,9 @@ export class LockedAgent {
 
   private planDeliveries(): Delivery[] {
     return this.changes.notices.flatMap((notice) => {
-      if (notice.suppressed !== undefined) return [];
+      if (notice.isWithheld) return [];
       const { deliveries, suppressed } = planDeliveries(notice, this.engine.rules.settings, this.notes.alerts);
-      this.changes.announced.push({ ...notice });
+      this.changes.announced.push({ ...notice, suppressed: undefined });
       notice.suppressed = suppressed;
       return deliveries;
     });
@@ -239,7 +239,7 @@ export class LockedAgent {
 
   /** Its health starts afresh, or the first live failure would page someone about the imported ones. */
   private goLive(): void {
-    this.apply({ command: "resetHealth" });
+    this.changes.add(this.apply({ command: "resetHealth", time: this.now }), true);
     this.notes.onlyImported = undefined;
   }
 }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { Finding, FindingStats } from "../../core/events/finding.js";
+import type { Cause, Finding, FindingStats } from "../../core/events/finding.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
 
 /** The schemas that the OpenAPI document lists by name. */
@@ -56,4 +56,6 @@ export const finding = named<Finding>("Finding", {
   count: number,
   subject: text,
   time: z.optional(time),
+  cause: z.optional(shaped<Cause>({ tool: maybeText, error: maybeText })),
+  incident: maybeText,
 });

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import type { Writable } from "node:stream";
 import { formatTime } from "../../core/events/time.js";
-import { IMPORTED, IN_COOLDOWN } from "../fleet/changes.js";
 import type { Store } from "../store/store.js";
 
 const PAGE = 100;
@@ -57,9 +56,9 @@ export class NoticeStream {
     this.isBehind = false;
     const notices = await this.store.noticesAfter(this.seq, PAGE);
     let text = "";
-    for (const { seq, id, type, agent, severity, createdAt, data, suppressed } of notices) {
+    for (const { seq, id, type, agent, severity, createdAt, data, isWithheld } of notices) {
       this.seq = seq;
-      if (suppressed === IMPORTED || suppressed === IN_COOLDOWN) continue;
+      if (isWithheld) continue;
       text += `id: ${seq}\n${event(type, { id, type, agent, severity, time: formatTime(createdAt), data })}`;
     }
     if (notices.length === PAGE) this.isBehind = true;

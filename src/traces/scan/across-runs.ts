@@ -65,7 +65,9 @@ export class AcrossRuns {
 
   private fold({ time, signals, created, isTick }: AgentStep, run: RunDigest | undefined): Effects {
     const found = created && run?.findings.filter(({ id }) => created.includes(id));
-    const source = run && { id: run.row.run, findings: run.findings };
+    const summary = { tokens: (run && this.used.get(run)?.tokens) ?? 0 };
+    for (const signal of signals) if (signal.kind === "usage") summary.tokens += signal.tokens;
+    const source = run && { id: run.row.run, session: run.row.session, summary, findings: run.findings };
     return this.engine.apply({ command: "signals", signals, found, run: source, time, isTick });
   }
 }

@@ -2,20 +2,14 @@ import type { AgentContext, AgentView, DetectorReport } from "../../detectors/de
 import type { Signal } from "../../detectors/signal.js";
 import type { Finding } from "../../events/finding.js";
 import type { Effects } from "../effects.js";
+import type { AlarmedRun } from "../incidents/incidents.js";
 import { recordFinding } from "../record-finding.js";
-import type { ActiveDetector, Listener, Rules } from "../rules.js";
-import type { AgentState } from "./agent-state.js";
+import type { ActiveDetector, Listener } from "../rules.js";
+import type { Agent } from "./agent-state.js";
 
 /** The run that a signal came from, and the list that its findings go to. */
-export interface SignalSource {
-  id: string;
+export interface SignalSource extends AlarmedRun {
   findings: Finding[];
-}
-
-interface Owner {
-  readonly agent: string;
-  readonly rules: Rules;
-  readonly state: AgentState;
 }
 
 /** The signal that the detectors are being told of. */
@@ -38,7 +32,7 @@ export class AgentDetectors {
   /** By a detector's index. Making them anew for each signal would cost more than most detectors do. */
   private readonly contexts: (Context | undefined)[] = [];
 
-  constructor(private readonly owner: Owner) {}
+  constructor(private readonly owner: Agent) {}
 
   tell(
     listeners: readonly Listener[] | undefined,

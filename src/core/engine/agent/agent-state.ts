@@ -1,6 +1,7 @@
-import type { AnomalyAction } from "../../config/settings.js";
 import type { Finding, FindingStats } from "../../events/finding.js";
 import { emptyStats } from "../finding-stats.js";
+import { createIncidentsState, type IncidentsState } from "../incidents/incident-state.js";
+import type { Rules } from "../rules.js";
 import type { DetectorStates } from "../runs/run-state.js";
 import { type AnomalyState, createAnomalyState } from "./anomalies.js";
 import { type Counters, createCounters } from "./counters.js";
@@ -15,10 +16,13 @@ export interface AgentState {
   lastActiveAt?: number;
   hasRun: boolean;
   band: HealthBand;
+  /** Its scores alone would make it healthy. */
+  isDegradedByIncident?: boolean;
   needsReview: boolean;
   anomalies: AnomalyState;
-  /** By run: actions that wait for their run to end. */
-  pendingActions: Map<string, { action: AnomalyAction; anomaly: Finding }>;
+  incidents: IncidentsState;
+  /** By run: the alarm whose pause waits for that run to end, and since when. */
+  pendingActions: Map<string, { anomaly: Finding; since?: number }>;
   /** Recent findings that belong to no run. */
   findings: Finding[];
   stats: FindingStats;
@@ -30,12 +34,20 @@ export interface AgentState {
   stateVersions: Map<string, number>;
 }
 
+/** An agent, as the parts of its fold see it. */
+export interface Agent {
+  readonly agent: string;
+  readonly rules: Rules;
+  readonly state: AgentState;
+}
+
 export function createAgentState(): AgentState {
   return {
     hasRun: false,
     band: "healthy",
     needsReview: false,
     anomalies: createAnomalyState(),
+    incidents: createIncidentsState(),
     pendingActions: new Map(),
     findings: [],
     stats: emptyStats(),

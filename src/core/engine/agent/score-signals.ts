@@ -61,6 +61,16 @@ function scored(summary: RunSummary): ScoredRun {
   return { failed: isFailed(summary), tokens, toolCalls, failedToolCalls, memoryWrites, contradictions };
 }
 
+/** When the agent became overdue by `expectEvery`, if it is. */
+export function overdueSince(
+  lastActiveAt: number | undefined,
+  { expectEvery }: Settings,
+  now: number | undefined,
+): number | undefined {
+  const due = (lastActiveAt ?? Infinity) + (expectEvery ?? Infinity) * 1000;
+  return now !== undefined && now > due ? due : undefined;
+}
+
 export function noteDowntime(state: ScoreState, from: number, to: number): void {
   state.downtime = state.downtime.filter(([, end]) => end > to - DAY_MS);
   slide(state.downtime, [from, to], MAX_DOWNTIMES);

@@ -6,7 +6,7 @@ export type HealthBand = "healthy" | "degraded" | "critical";
 /** Each from 0 to 1, rounded to four decimals. */
 export type Scores = Record<ScoreName | "composite", number>;
 
-/** A low score or an open anomaly, which a good composite score could hide. */
+/** A low score or an open anomaly. */
 export interface ScorecardWarning {
   kind: "score" | "anomaly";
   /** The score's name, or the anomaly's type. */
@@ -33,6 +33,8 @@ export const BAND_RANK: Record<HealthBand, number> = { healthy: 0, degraded: 1, 
 const SCORE_NAMES: ScoreName[] = ["reliability", "efficiency", "memoryHygiene"];
 const HEALTHY_ABOVE = 0.8;
 const CRITICAL_BELOW = 0.6;
+/** An agent whose first run crashes has a crash rate of 1, which says too little to call it critical. */
+const MIN_RUNS_FOR_FLOORS = 3;
 
 export function scoresOf(signals: ScoreSignals, settings: ScorecardSettings): Scores {
   const tokenShare = signals.tokenBudget === null ? 0 : (signals.tokenSpend ?? 0) / signals.tokenBudget;
@@ -51,19 +53,31 @@ export function compositeOf(scores: Record<ScoreName, number>, { weights }: Scor
   return round(SCORE_NAMES.reduce((sum, name) => sum + weights[name] * scores[name], 0));
 }
 
-export function bandOf(scores: Scores, { floors }: ScorecardSettings): HealthBand {
+/** The status that the scores alone give. */
+export function bandOf(scores: Scores, signals: ScoreSignals, settings: ScorecardSettings): HealthBand {
   const isBelow = (floor: "degraded" | "critical"): boolean =>
-    SCORE_NAMES.some((name) => scores[name] < (floors[name]?.[floor] ?? 0));
+    SCORE_NAMES.some((name) => scores[name] < (floorsOf(name, signals, settings)?.[floor] ?? 0));
   if (scores.composite < CRITICAL_BELOW || isBelow("critical")) return "critical";
   return scores.composite <= HEALTHY_ABOVE || isBelow("degraded") ? "degraded" : "healthy";
 }
 
-export function scoreWarnings(scores: Scores): ScorecardWarning[] {
-  return SCORE_NAMES.filter((name) => scores[name] < CRITICAL_BELOW).map((name) => ({
-    kind: "score",
-    name,
-    message: `${name} is ${scores[name]}, below ${CRITICAL_BELOW}.`,
-  }));
+export function scoreWarnings(scores: Scores, signals: ScoreSignals, settings: ScorecardSettings): ScorecardWarning[] {
+  return SCORE_NAMES.flatMap((name) => {
+    const limit = [CRITICAL_BELOW, ...Object.values(floorsOf(name, signals, settings) ?? {}).sort()].find(
+      (each) => scores[name] < each,
+    );
+    return limit === undefined ? [] : [{ kind: "score", name, message: `${name} is ${scores[name]}, below ${limit}.` }];
+  });
+}
+
+/** The floors of a score that are in force now. */
+export function floorsOf(
+  name: ScoreName,
+  { runs, crashRate }: ScoreSignals,
+  { floors, windowSize }: ScorecardSettings,
+): ScorecardSettings["floors"][ScoreName] {
+  const isTooEarly = name === "reliability" && Boolean(crashRate) && runs < Math.min(MIN_RUNS_FOR_FLOORS, windowSize);
+  return isTooEarly ? undefined : floors[name];
 }
 
 /** Lowest composite first, ties by id. */

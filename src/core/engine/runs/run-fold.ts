@@ -1,13 +1,13 @@
 import type { DetectorReport, RunContext, RunTick } from "../../detectors/detector.js";
 import type { AnyEvent, EventOf, EventType, KnownEvent } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
-import { MASK } from "../../events/secrets/secrets.js";
 import type { Call } from "../../facts/call.js";
 import { finishCall, forgetCalls, noteCompaction, releaseCalls, startCall } from "../../facts/call-history.js";
 import { concludedChecks, type FinishedCheck } from "../../facts/checks/checks.js";
 import { endJob, type Jobs, jobEndFacts, judgeJob, originOf, overtakeJobs } from "../../facts/checks/jobs.js";
 import type { FinishedCall } from "../../facts/finished-call.js";
 import { hashJson } from "../../facts/hash.js";
+import { hideError } from "../../facts/results/result-facts.js";
 import { replyFacts, startFacts, summariseResponse } from "../../facts/text/text-facts.js";
 import { fingerprintsOf } from "../../facts/values.js";
 import type { Effects } from "../effects.js";
@@ -18,6 +18,7 @@ import { maskEvent } from "../seal.js";
 import { noteCoverage } from "./coverage-of.js";
 import { familyOf } from "./families.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
+import { causeOfEnd, noteOutcome } from "./run-cause.js";
 import type { RunState, RunsState } from "./run-state.js";
 import { memorySignal } from "./runless-events.js";
 import { detectorState, jobsOf, noteValues, tracedValues } from "./shared-state.js";
@@ -138,6 +139,7 @@ export class RunFold {
         failed,
         attempt,
         error: result.error,
+        cause: noteOutcome(run, tool, failed, result.pattern),
       });
     }
   }
@@ -250,7 +252,7 @@ export class RunFold {
     this.finished = finishCall(run.history, event, run.step, this.rules.settings.facts, this.jobs);
     if (this.finished === undefined) return;
     const { result, blocked } = this.finished;
-    if (result.error && this.rules.settings.capture === "none") result.error = MASK;
+    if (this.rules.settings.capture === "none") hideError(result);
     run.coverage.hasResults = true;
     if (result.failed) run.summary.failedToolCalls++;
     if (!blocked && result.length === undefined) run.coverage.resultsWithoutOutput++;
@@ -305,6 +307,7 @@ export class RunFold {
     const { summary, step } = this.run;
     summary.status = event.status ?? "ok";
     summary.willRetry = event.willRetry === true && summary.status !== "stopped";
+    if (event.paused && summary.status !== "ok") summary.paused = true;
     summary.error = event.error && excerpt(event.error);
     const { length, silent = false, says } = replyFacts(event, this.rules.settings.health);
     if (summary.status === "ok" && !summary.willRetry && length !== undefined) {
@@ -313,6 +316,6 @@ export class RunFold {
       const hasContent = says === undefined || (says === "done" && history.changes > 0);
       effects.signals.push({ kind: "reply", step, time, length, silent, hasContent, answersNotification });
     }
-    effects.signals.push({ kind: "runEnded", step, time, ...summary });
+    effects.signals.push({ kind: "runEnded", step, time, ...summary, cause: causeOfEnd(this.run) });
   }
 }

@@ -53,6 +53,8 @@ export interface RunState {
   waitingForPerson: boolean;
   /** A notification opened it, and no person has spoken since. */
   answersNotification?: boolean;
+  /** The failed call that the run is blamed on if it fails now. */
+  failure?: { tool: string; pattern?: string; isRepeated: boolean };
   summary: RunSummary;
   /** The strongest verdict that the rules have called for, and the strongest that the agent really got. */
   verdict: VerdictAction;
@@ -178,6 +180,7 @@ export function createRun(id: string): RunState {
     lastEventNumber: 0,
     waitingForPerson: false,
     answersNotification: false,
+    failure: undefined,
     summary: emptySummary(),
     verdict: "allow",
     given: "allow",

@@ -24,7 +24,7 @@ import { noteTime, stamped } from "./run-times.js";
 import { belongsToNoRun, signalsOf } from "./runless-events.js";
 import { boundHistories } from "./shared-history.js";
 import { mergeReplayed, sessionsForReplay } from "./shared-state.js";
-import { judgeOutsideRun, judgeStep } from "./verdicts.js";
+import { isPauseStop, judgeOutsideRun, judgeStep } from "./verdicts.js";
 
 /** What an event did to its run. The verdict comes once the agent level has seen it too. */
 export interface RunStep extends Omit<Outcome, "verdict" | "given"> {
@@ -40,7 +40,9 @@ export class RunTracker {
   /** The fold of the run that had the last event. It is kept, since that run most likely has the next event too. */
   private latestFold: RunFold | undefined;
   /** Set while runs are judged afresh, to what they start with. */
-  private carried: { findings: readonly Finding[]; replayed: number } | undefined;
+  private carried:
+    | { findings: readonly Finding[]; replayed: number; stops: Map<string, string | undefined> }
+    | undefined;
 
   constructor(
     readonly agent: string,
@@ -136,7 +138,7 @@ export class RunTracker {
     for (const [id, { copyFor }] of ended) if (ids.has(copyFor ?? id)) ended.delete(id);
     this.state.sessions = sessionsForReplay(before);
     this.latestFold = undefined;
-    this.carried = { findings, replayed };
+    this.carried = { findings, replayed, stops: new Map(stops) };
     try {
       foldAgain();
     } finally {
@@ -157,6 +159,7 @@ export class RunTracker {
     const isStopped =
       type === "run_end" && this.isStopped(run, statedVerdict(sent) ? "allow" : strongestToGive(arrival));
     let event: AnyEvent = isStopped ? { ...sent, status: "stopped" } : sent;
+    if (isStopped && isPauseStop(run.ladder.stop ?? this.carried?.stops.get(run.id))) event.paused = true;
     run.session ??= event.session;
     run.isPast = arrival.isPast === true;
     run.lastEventNumber = ++this.state.events;

@@ -13,6 +13,16 @@ interface Judged {
   block?: string;
 }
 
+const PAUSED = "The agent is paused";
+
+export function pauseStop(reason: string): string {
+  return `${PAUSED} (${reason}).`;
+}
+
+export function isPauseStop(stop: string | undefined): boolean {
+  return stop?.startsWith(PAUSED) === true;
+}
+
 /** The guard's answer to a step of a run. The agent level comes first, since it may have a reason to stop of its own. */
 export function judgeStep(
   runs: RunsState,

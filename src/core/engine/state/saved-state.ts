@@ -3,6 +3,7 @@ import { maskSecrets } from "../../events/secrets/secrets.js";
 import { toJson } from "../../events/to-json.js";
 import { safePreview } from "../../facts/call.js";
 import type { AgentState } from "../agent/agent-state.js";
+import type { Rules } from "../rules.js";
 import type { RunsState } from "../runs/run-state.js";
 import { upgradeState } from "./upgrade-state.js";
 
@@ -33,10 +34,10 @@ export function saveState(agent: string, state: EngineState, written: ReadonlySe
 }
 
 /** Adds the state's texts to `written`. */
-export function loadState({ version, state }: SavedState, written: Set<string>): EngineState {
+export function loadState({ version, state }: SavedState, rules: Rules, written: Set<string>): EngineState {
   checkVersion(version);
   const decoded = decodeState(state, written);
-  if (version === 1) upgradeState(decoded);
+  if (version === 1) upgradeState(decoded, rules);
   return decoded;
 }
 

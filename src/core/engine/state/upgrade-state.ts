@@ -5,10 +5,13 @@ import type { FinishedCall } from "../../facts/finished-call.js";
 import { upgradeFacts } from "../../facts/stored-facts.js";
 import type { Pace } from "../../facts/waiting.js";
 import type { AgentState } from "../agent/agent-state.js";
+import type { Rules } from "../rules.js";
 import type { RunsState } from "../runs/run-state.js";
+import { upgradeAnomalies } from "./upgrade-anomalies.js";
 
 /** Brings a state of version 1 up to date, in place. All else that has been added since is optional. */
-export function upgradeState({ runs, agent }: { runs: RunsState; agent: AgentState }): void {
+export function upgradeState({ runs, agent }: { runs: RunsState; agent: AgentState }, rules: Rules): void {
+  upgradeAnomalies(agent, rules);
   agent.stateVersions = new Map();
   runs.events = 0;
   runs.refused = new Map();

@@ -13,6 +13,7 @@ import { foundNothingUp } from "../shell/probe.js";
 import { type FactTypes, storedFacts } from "../stored-facts.js";
 import { bothEnds } from "../text/words.js";
 import { readToolName } from "../tool-name.js";
+import { errorPattern } from "./error-pattern.js";
 import { readStructure, type Structure } from "./failure-structure.js";
 import {
   readsAsAbsent,
@@ -48,6 +49,8 @@ export interface ResultFacts {
   interrupted?: boolean;
   /** The line of the error that names its cause, masked. */
   error?: string;
+  /** That line without its particulars, which incidents go by. */
+  pattern?: string;
   /** Equal for errors that differ only in numbers and ids. */
   cause?: string;
   /** Equal for the same result. Worked out only for errors and for calls that repeat. */
@@ -70,6 +73,7 @@ const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
   status: ["pending", "finished"],
   interrupted: "boolean",
   error: "string",
+  pattern: "string",
   cause: "string",
   hash: "string",
   exitCode: "number",
@@ -87,17 +91,26 @@ export function resultFacts(
 ): ResultFacts {
   const stored = storedFacts(event.facts, RESULT_FACT_TYPES);
   if (stored === undefined) return workOut(event, text, made, settings, report);
+  // Facts of version 1 have no pattern.
+  if (stored.error !== undefined) stored.pattern ??= errorPattern(stored.error, made.argsPreview);
   const { pairing = pairingOf(made) } = storedFacts<{ pairing: string }>(event.facts, { pairing: "string" }) ?? {};
   if (pairing === pairingOf(made) || text === MASK) return stored;
   // Events came out of order, and this result was sealed as the answer to another call. What its text alone told stays.
   const facts = workOut(event, text, made, settings, report);
-  const { hash, length, error = facts.error, cause = facts.cause } = stored;
-  return facts.failed ? { ...facts, hash, length, error, cause } : { ...facts, hash, length };
+  const { hash, length, error = facts.error, pattern = facts.pattern, cause = facts.cause } = stored;
+  return facts.failed ? { ...facts, hash, length, error, pattern, cause } : { ...facts, hash, length };
 }
 
 /** Stands for all of a call that its result's facts depend on. */
 export function pairingOf({ facts, tool, occurrence }: Call): string {
   return `${facts.key ?? tool}${occurrence > 1 ? " again" : ""}`;
+}
+
+/** Takes the error's words out, for `capture: none`. Errors with one cause still have one pattern. */
+export function hideError(facts: ResultFacts): void {
+  if (!facts.error || facts.error === MASK) return;
+  facts.error = MASK;
+  facts.pattern = `[masked ${hashJson(facts.pattern ?? "")}]`;
 }
 
 /** For a result whose call has not come. */
@@ -164,6 +177,7 @@ function describeFailure(facts: ResultFacts, text: string, printed: string, made
     facts.absent = !facts.lasting && readsAsAbsent(printed || text);
   }
   facts.error = errorLine(printed || text, printed ? "" : text) || undefined;
+  facts.pattern = facts.error && errorPattern(facts.error, made.argsPreview);
   facts.cause = causeOf(printed || text);
   facts.hash = resultHash(text, settings.ignoreResultFields);
 }

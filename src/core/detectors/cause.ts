@@ -1,0 +1,26 @@
+import { excerpt } from "../events/excerpt.js";
+import type { Cause } from "../events/finding.js";
+import { MASK } from "../events/secrets/secrets.js";
+import { errorPattern } from "../facts/results/error-pattern.js";
+
+/** The group of the detectors that see one trouble from several sides: calls that fail or repeat, and the rates. */
+export const FAILING = "failing";
+
+/** Gives undefined if neither part is known. */
+export function causeOf(tool: unknown, pattern?: unknown): Cause | undefined {
+  const cause: Cause = {};
+  if (typeof tool === "string" && tool !== "") cause.tool = excerpt(tool);
+  if (typeof pattern === "string" && pattern !== "" && pattern !== MASK) cause.error = excerpt(pattern);
+  return cause.tool === undefined && cause.error === undefined ? undefined : cause;
+}
+
+/** The cause of a finding whose detector names none: the `tool` and the `error` in its evidence. */
+export function causeIn({ tool, error, args }: Record<string, unknown>): Cause | undefined {
+  return causeOf(tool, typeof error === "string" && errorPattern(error, typeof args === "string" ? args : ""));
+}
+
+/** The latest failure's cause, if at least half of the failures have it. Otherwise no one cause explains a rate. */
+export function mainCause(failures: readonly (Cause | undefined)[], latest: Cause | undefined): Cause | undefined {
+  const alike = failures.filter((cause) => cause?.tool === latest?.tool && cause?.error === latest?.error);
+  return alike.length * 2 >= failures.length ? latest : undefined;
+}

@@ -1,0 +1,44 @@
+import type { Rules } from "../rules.js";
+import type { Resolution } from "./incident.js";
+import type { TrackedIncident } from "./incident-state.js";
+
+/** What is known when an incident is judged. */
+export interface Evidence {
+  /** The receiver's clock. Without one, no time is asked for. */
+  now: number | undefined;
+  /** When the run that has just ended did so, by its sender's clock. */
+  senderTime?: number;
+  /** Whether a rule that spans runs, such as an error rate, still holds. */
+  stillHolds(type: string): boolean;
+}
+
+/** How the incident has ended, if it has. */
+export function resolutionOf(tracked: TrackedIncident, rules: Rules, evidence: Evidence): Resolution | undefined {
+  const { incident, inRun, isFlapping, quietSince, quietSinceSenderTime = Infinity } = tracked;
+  const { recoveryRuns, recoveryTime, harmLasts } = rules.settings.health;
+  const { now, senderTime = -Infinity, stillHolds } = evidence;
+  const quietMs =
+    now === undefined ? undefined : Math.max(now - (quietSince ?? now), senderTime - quietSinceSenderTime);
+  if (isHeldOpen(tracked, rules)) return (quietMs ?? 0) >= harmLasts * 1000 ? "expired" : undefined;
+  if (inRun !== undefined || incident.cleanRuns === 0) return undefined;
+  const isRate = (type: string): boolean => rules.detectors.get(type)?.detector.acrossRuns?.stillHolds !== undefined;
+  // A rate is itself the evidence of many runs.
+  const needsNoMore = incident.types.every(isRate) && !isFlapping;
+  const isProven = incident.cleanRuns >= recoveryRuns && (quietMs ?? Infinity) >= recoveryTime * 1000;
+  return (needsNoMore || isProven) && !incident.types.some(stillHolds) ? "recovered" : undefined;
+}
+
+/** Whether it still needs a person: no run has gone well since, or it did harm that clean runs do not undo. */
+export function isLasting(tracked: TrackedIncident, rules: Rules): boolean {
+  return tracked.incident.cleanRuns === 0 || isHeldOpen(tracked, rules);
+}
+
+/** When the passing of time alone may end it. */
+export function mayEndAt(tracked: TrackedIncident, rules: Rules): number {
+  const { recoveryTime, harmLasts } = rules.settings.health;
+  return (tracked.quietSince ?? Infinity) + (isHeldOpen(tracked, rules) ? harmLasts : recoveryTime) * 1000;
+}
+
+function isHeldOpen({ incident }: TrackedIncident, { settings }: Rules): boolean {
+  return incident.isHarm && settings.health.harmLasts > 0;
+}

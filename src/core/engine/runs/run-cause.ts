@@ -1,0 +1,22 @@
+import { causeOf } from "../../detectors/cause.js";
+import type { Cause } from "../../events/finding.js";
+import { errorPattern } from "../../facts/results/error-pattern.js";
+import type { RunState } from "./run-state.js";
+
+// A run that fails is blamed on its last call if that failed, or on a tool that failed again and again and never came
+// back. A single failure that the run went on from explains nothing.
+
+/** Takes note of a finished call, and gives its cause if it failed. */
+export function noteOutcome(run: RunState, tool: string, failed: boolean, pattern?: string): Cause | undefined {
+  const { failure } = run;
+  if (failed) run.failure = { tool, pattern, isRepeated: failure?.tool === tool };
+  else if (failure && (failure.tool === tool || !failure.isRepeated)) run.failure = undefined;
+  return failed ? causeOf(tool, pattern) : undefined;
+}
+
+export function causeOfEnd({ summary: { status, error, paused }, failure }: RunState): Cause | undefined {
+  if (paused || (status !== "error" && status !== "stopped")) return undefined;
+  if (failure) return causeOf(failure.tool, failure.pattern);
+  // The error of a stopped run is the guard's own message.
+  return status === "error" && error ? causeOf(undefined, errorPattern(error)) : undefined;
+}

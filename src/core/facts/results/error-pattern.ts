@@ -1,0 +1,50 @@
+import { cut } from "../../events/excerpt.js";
+import { parseEmbeddedJson } from "../../events/json.js";
+
+/** Stands in a pattern for whatever was taken out. */
+const BLANK = "…";
+const MAX_WORDS = 16;
+const MIN_ARGUMENT_LENGTH = 3;
+
+/** A name in quotes. A longer quotation is a message that is passed on, and a JSON field holds the error itself. */
+const QUOTED = /(?<![\p{L}\d]|": ?)(["'`“‘])(?:[^\s"'`”’]+ ?){0,2}?["'`”’](?![\p{L}\d]|:\S|: ["\d{[])/gu;
+const LABELLED_ID = /(?<=(?:(?:\b|_)(?:id|ID|Id|ref)|[a-z]I[dD])["']?(?: ?[:=#] ?| )["']?)[\w-]{4,}|\breq[_-]\w+/g;
+const WORD = /[^\s()[\]{}<>,;"'`]+/g;
+/** A word with a digit, or an address, a path, a host or a file's name. */
+const PARTICULAR = /[\d/\\@]|\w\.[a-z]+[.:]?$/;
+const ERROR_CLASS = /(?:Error|Exception):?$/;
+const STATUS_LABEL = /(?:^|(?:http\S*|status|code|error)\W{1,3})$/i;
+const STATUS = /^[45]\d\d\W?$/;
+
+/**
+ * An error line without its particulars: numbers, ids, names in quotes, paths, addresses, and what it echoes of the
+ * call's arguments. It is equal for errors that have one cause. An HTTP status stays, since 401 and 503 are two causes.
+ */
+export function errorPattern(line: string, argsPreview = ""): string {
+  const general = withoutArguments(line, argsPreview)
+    .replace(QUOTED, BLANK)
+    .replace(LABELLED_ID, BLANK)
+    .replace(WORD, (word, at: number, text: string) => {
+      const isStatus = STATUS.test(word) && STATUS_LABEL.test(text.slice(0, at));
+      return isStatus || ERROR_CLASS.test(word) || !(PARTICULAR.test(word) || word.includes(BLANK)) ? word : BLANK;
+    })
+    .replace(/["'`]…["'`]/g, BLANK)
+    .replace(/…(?:[\s,:;.-]*…)+/g, BLANK);
+  // The line may have been cut, at a place that depends on the length of its particulars.
+  return cut(general.split(" ", MAX_WORDS).join(" "), 150);
+}
+
+function withoutArguments(line: string, argsPreview: string): string {
+  const echoed = textsIn(parseEmbeddedJson(argsPreview) ?? argsPreview)
+    .filter((text) => text.length >= MIN_ARGUMENT_LENGTH && text !== line && line.includes(text))
+    .sort((one, other) => other.length - one.length);
+  return echoed.reduce((rest, text) => {
+    const escaped = text.replace(/[$()*+.?[\\\]^{|}/]/g, "\\$&");
+    return rest.replace(new RegExp(`(?<!\\w)${escaped}(?!\\w)`, "g"), BLANK);
+  }, line);
+}
+
+function textsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}

@@ -32,6 +32,7 @@ const ENV = {
   ONCALL_WEBHOOK: "https://example.com/a",
   SLACK_WEBHOOK_URL: "https://example.com/b",
   WEBHOOK_SECRET: `whsec_${"a".repeat(32)}`,
+  OLD_WEBHOOK_SECRET: `whsec_${"b".repeat(32)}`,
   ALERT_TOKEN: "c",
 };
 
@@ -139,6 +140,7 @@ function rowsOf(key: string, schema, inherited = ""): string[] {
 }
 
 function valuesOf({ type, anyOf, minimum, exclusiveMinimum, maximum = Number.MAX_SAFE_INTEGER }): string {
+  if (anyOf?.[1].type === "array") return "text or list";
   if (anyOf) return anyOf[0].enum?.join(", ") ?? "duration";
   if (exclusiveMinimum !== undefined) return `above ${exclusiveMinimum}, up to ${maximum}`;
   if (minimum !== undefined)

@@ -262,6 +262,16 @@ test("a broken config is a problem until it is mended, and its fault stays in th
   expect(await doctor()).toMatchObject({ status: 0, log: [{ topic: "fault", message: saying("mdoe") }] });
 });
 
+test("a short signing secret is a warning, and is not shown", async () => {
+  const secret = btoa("only 15 bytes..");
+  const { doctor } = project({
+    "telltale.yaml": `notifications:\n  - url: https://example.com\n    secret: ${secret}`,
+  });
+  const { troubles } = await doctor();
+  expect(troubles).toContainEqual({ topic: "config", status: "warning", message: saying("secret has 15 bytes") });
+  expect(JSON.stringify(troubles)).not.toContain(secret);
+});
+
 test("a folder for data that cannot be made is a problem", async () => {
   const { cwd, doctor } = project({ data: "" });
   const { troubles } = await doctor([], { env: { TELLTALE_HOME: join(cwd, "data") } });

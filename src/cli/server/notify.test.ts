@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { folderWith } from "../../../test/e2e/telltale.js";
 import { SECRET } from "../../../test/notices.js";
 import { startReceiver, startSlack } from "../../../test/receivers.js";
@@ -60,4 +60,22 @@ test("nothing to test, and a misspelt name, are the user's to mend", async () =>
   const { url } = await startReceiver();
   await expect(run({})).rejects.toThrow(UsageError);
   await expect(run({ notifications: [{ name: "team", url }] }, { destination: "taem" })).rejects.toThrow(/is "team"/);
+});
+
+test("it signs with each secret of a list, and warns of a short one without showing it", async () => {
+  const { url, requests } = await startReceiver();
+  const secret = [SECRET, `whsec_${btoa("only 15 bytes..")}`];
+  const stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  onTestFinished(() => stderr.mockRestore());
+  await run({
+    health: { escalation: { webhookUrl: url, secret } },
+    healthScorecard: { alerts: { webhooks: [{ url, secret }] } },
+  });
+  const told = stderr.mock.calls.join("");
+  expect(told).toContain("warning: health.escalation.secret.1 has 15 bytes");
+  expect(told).not.toContain(secret[1].slice(6));
+  const verified = requests.flatMap(({ body, headers }) =>
+    secret.map((each) => new Webhook(each).verify(body, headers).type),
+  );
+  expect(verified).toEqual(Array(4).fill("telltale.test"));
 });

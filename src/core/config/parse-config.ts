@@ -1,11 +1,13 @@
 import { excerpt } from "../events/excerpt.js";
 import { isObject, setOwn } from "../events/json.js";
+import { maskJson } from "../events/secrets/secrets.js";
 import { toJson } from "../events/to-json.js";
 import { ConfigError, type ConfigIssue } from "./config-error.js";
 import type { DetectorSpec } from "./option-spec.js";
 import { respell } from "./respell.js";
 import { configSchema, type Schema } from "./schema.js";
 import { DEFAULT_SETTINGS, type Overrides, PRESETS, type Settings } from "./settings.js";
+import { secretWarnings } from "./signing-secrets.js";
 
 /** A config that was checked: camelCase keys, durations in seconds, and only what was set. */
 export type CheckedConfig = Overrides<Settings> & { agents?: Record<string, Overrides<Settings>> };
@@ -69,7 +71,9 @@ export function validate(value: unknown, schema: Schema, issues: ConfigIssue[]):
     const rule = issue.message.startsWith("must") ? issue.message : "must be a map of keys";
     const isSecret = path.some((key) => SECRET_KEY.test(String(key)));
     const given =
-      issue.input === undefined || isSecret ? "" : `, not ${excerpt(JSON.stringify(toJson(issue.input, 3)), 60)}`;
+      issue.input === undefined || isSecret
+        ? ""
+        : `, not ${excerpt(JSON.stringify(maskJson(toJson(issue.input, 3))), 60)}`;
     const mistake = { path, message: rule + given };
     // One value can fail two checks of one rule.
     if (JSON.stringify(mistake) !== JSON.stringify(issues.at(-1))) issues.push(mistake);
@@ -99,6 +103,13 @@ export function settingsFor(config: CheckedConfig, agent?: string, overrides: Ch
 
 /** Returns a warning for each setting that is valid but will not do what it seems to. */
 export function configWarnings(config: CheckedConfig): string[] {
+  const ofAgents = Object.entries(config.agents ?? {}).flatMap(([agent, own]) =>
+    secretWarnings(own, `agents.${agent}.`),
+  );
+  return [...escalationWarnings(config), ...secretWarnings(config), ...ofAgents];
+}
+
+function escalationWarnings(config: CheckedConfig): string[] {
   const lacksTarget = ({ health, detectors }: Settings): boolean =>
     [health.onAnomaly, ...Object.values(detectors).map((detector) => detector.action)].includes("escalate") &&
     !health.escalation?.webhookUrl &&

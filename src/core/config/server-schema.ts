@@ -16,6 +16,7 @@ import {
   words,
 } from "./schema-parts.js";
 import type { AlertSettings, DestinationSettings, ServerSettings } from "./server-settings.js";
+import { MAKE_SECRET } from "./signing-secrets.js";
 
 export const NOTICE_TYPES = [
   ...["anomaly", "recovered", "escalated", "degraded", "critical", "healthy"].map((name) => `health.${name}`),
@@ -33,16 +34,16 @@ function withUrl<Block>(shape: Omit<Shape<Block>, "url">): Schema {
 }
 
 export function signing(): Record<"secret" | "headers", Schema> {
-  const secret = matching(
-    /^(?:whsec_)?[A-Za-z\d+/]{16,}={0,2}$/,
-    "must be whsec_ and base64; make one with: echo whsec_$(openssl rand -base64 32)",
-  );
+  const form = `must be whsec_ and base64, or a list of such secrets; ${MAKE_SECRET}`;
+  const one = matching(/^(?:whsec_)?[A-Za-z\d+/]{16,}={0,2}$/, form);
+  // An empty list is refused, because it would turn signing off unnoticed.
+  const secret = z.union([one, z.array(one).check(z.minLength(1, { error: form }))], { error: form });
   const name = z.string().check(z.regex(/^[\w!#$%&'*+.^`|~-]+$/));
   const headers = z.record(name, matching(/^[\t -~]*$/, "must be one line of ASCII text"), {
     error: "must be HTTP headers by name",
   });
   return {
-    secret: described(secret, "Signs each webhook the Standard Webhooks way."),
+    secret: described(secret, "Signs each webhook the Standard Webhooks way. During a rotation, list both secrets."),
     headers: described(headers, "These headers are sent with each request."),
   };
 }

@@ -13,8 +13,8 @@ export interface DestinationSettings {
   minSeverity?: Severity;
   /** Names, or patterns with `*` and `?`. Default: all. */
   agents?: string[];
-  /** Signs a webhook the Standard Webhooks way: `whsec_` and base64. */
-  secret?: string;
+  /** Signs a webhook the Standard Webhooks way: `whsec_` and base64. Each secret of a list signs it, for a rotation. */
+  secret?: string | string[];
   headers?: Record<string, string>;
 }
 
@@ -23,7 +23,12 @@ export interface AlertSettings {
   /** How many minutes must pass between an agent's alerts. A change for the worse is sent at once. */
   cooldownMinutes: number;
   /** Shorthand for entries in `notifications`. */
-  webhooks: { url: string; on?: ("degraded" | "critical")[]; secret?: string; headers?: Record<string, string> }[];
+  webhooks: {
+    url: string;
+    on?: ("degraded" | "critical")[];
+    secret?: string | string[];
+    headers?: Record<string, string>;
+  }[];
   /** If set, an alert goes out only when a listed score is below its value. */
   thresholds: Partial<Record<"reliability" | "efficiency" | "memoryHygiene" | "composite", number>>;
 }

@@ -45,7 +45,7 @@ export interface HealthSettings<Time = number> {
   /** How long an incident of harm stays open, unless a person resolves it. With 0, it recovers like any other. */
   harmLasts: Time;
   /** Where `escalate` sends the anomaly. `secret` signs the webhook. */
-  escalation?: { webhookUrl?: string; secret?: string; eventType?: string };
+  escalation?: { webhookUrl?: string; secret?: string | string[]; eventType?: string };
 }
 
 export interface FactSettings<Time = number> {

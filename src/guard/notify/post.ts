@@ -92,7 +92,7 @@ function requestFor(destination: Destination, own: Record<string, string>): Pick
 }
 
 /** Throws `reason` in place of any error of `work`, whose own message could quote a URL or a secret. */
-export function orImpossible<Result>(reason: string, work: () => Result): Result {
+function orImpossible<Result>(reason: string, work: () => Result): Result {
   try {
     return work();
   } catch {

@@ -18,6 +18,18 @@ test("the reference library verifies the signature, and only with the right secr
   expect(() => new Webhook(`whsec_${btoa("x".repeat(32))}`).verify(body, headers)).toThrow(/signature/);
 });
 
+test("during a rotation, a receiver with either secret verifies it", async () => {
+  const { url, requests } = await startReceiver();
+  const [newer, other] = ["n", "x"].map((letter) => `whsec_${btoa(letter.repeat(32))}`);
+  await send({ url, secret: [newer, SECRET] });
+  const [{ body, headers }] = requests;
+  const sentAt = new Date(Number(headers["webhook-timestamp"]) * 1000);
+  const expected = [newer, SECRET].map((secret) => new Webhook(secret).sign("msg_1", sentAt, body));
+  expect(headers["webhook-signature"]).toBe(expected.join(" "));
+  for (const secret of [newer, SECRET]) expect(new Webhook(secret).verify(body, headers).type).toBe("health.anomaly");
+  expect(() => new Webhook(other).verify(body, headers)).toThrow(/signature/);
+});
+
 test("custom headers are sent, but cannot replace the protocol's own", async () => {
   const { url, requests } = await startReceiver();
   await send({ url, headers: { Authorization: "Bearer abc", "Webhook-Id": "mine", "Content-Type": "text/xml" } });

@@ -1,7 +1,8 @@
+import { decodeSecret } from "../../core/config/signing-secrets.js";
 import { formatTime } from "../../core/events/time.js";
 import { type Destination, isEscalation } from "./destination.js";
 import { linkTo, viewOfNotice } from "./links.js";
-import { type Outcome, orImpossible, type PostOptions, postJson } from "./post.js";
+import { ImpossibleDelivery, type Outcome, type PostOptions, postJson } from "./post.js";
 import type { NoticeRecord } from "./records.js";
 
 /** Posts a notice the Standard Webhooks way. `id` is the same on every try, so that the receiver can drop repeats. */
@@ -19,21 +20,17 @@ export function sendWebhook(
   return postJson(destination, body, options, async () => {
     const timestamp = String(Math.floor(options.now() / 1000));
     const headers: Record<string, string> = { "webhook-id": id, "webhook-timestamp": timestamp };
-    if (destination.secret) headers["webhook-signature"] = await sign(destination.secret, `${id}.${timestamp}.${body}`);
+    const secrets = [destination.secret ?? []].flat();
+    const signatures = await Promise.all(secrets.map((secret) => sign(secret, `${id}.${timestamp}.${body}`)));
+    if (signatures.length > 0) headers["webhook-signature"] = signatures.join(" ");
     return headers;
   });
 }
 
 async function sign(secret: string, content: string): Promise<string> {
-  const key = await crypto.subtle.importKey("raw", keyOf(secret), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+  const bytes = decodeSecret(secret);
+  if (bytes === undefined) throw new ImpossibleDelivery("its secret is not whsec_ followed by base64");
+  const key = await crypto.subtle.importKey("raw", bytes, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
   const signature = await crypto.subtle.sign("HMAC", key, new TextEncoder().encode(content));
   return `v1,${btoa(String.fromCharCode(...new Uint8Array(signature)))}`;
-}
-
-function keyOf(secret: string): Uint8Array<ArrayBuffer> {
-  return orImpossible("its secret is not whsec_ followed by base64", () => {
-    const bytes = atob(secret.trim().replace(/^whsec_/, ""));
-    if (bytes === "") throw new RangeError("empty");
-    return Uint8Array.from(bytes, (byte) => byte.charCodeAt(0));
-  });
 }

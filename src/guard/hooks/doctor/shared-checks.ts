@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { configWarnings } from "../../../core/config/parse-config.js";
 import { messageOf } from "../../../core/events/printable.js";
 import { causeOf } from "../../../traces/readers/input/system-error.js";
 import { postEvents } from "../../client/post-events.js";
@@ -18,8 +19,11 @@ export function checkConfig({ cwd, env }: Surroundings): Check[] {
   const { config } = findProject(cwd);
   if (config === undefined) return [{ topic, status: "ok", message: "No telltale.yaml, so the defaults apply." }];
   try {
-    readConfigFile(config, { env });
-    return [{ topic, status: "ok", message: `${config} loads.` }];
+    const warnings = configWarnings(readConfigFile(config, { env }));
+    return [
+      { topic, status: "ok", message: `${config} loads.` },
+      ...warnings.map((message): Check => ({ topic, status: "warning", message })),
+    ];
   } catch (error) {
     const fix = "Mend the config. Until then the hooks watch nothing.";
     return messageOf(error)

@@ -44,7 +44,10 @@ test("a change through the API outranks the file until it is reset, and a wrong 
 });
 
 test("the config is shown without its secrets", async () => {
-  const escalation = { webhookUrl: "https://user:hush@example.com/hooks/hush", secret: "hushhushhushhush" };
+  const escalation = {
+    webhookUrl: "https://user:hush@example.com/hooks/hush",
+    secret: ["hushhushhushhush", "hushhushhushhush2222"],
+  };
   const { fleet, views } = await fleetWith({
     server: { tokens: { admin: "hush" } },
     notifications: [{ url: "https://example.com/hush" }],

@@ -106,6 +106,7 @@ export type {
 export type { ClientOptions } from "./guard/client/connection.js";
 export type { StreamEvent, StreamOptions } from "./guard/client/event-stream.js";
 export type { ForwardingSettings, ForwardingStats } from "./guard/client/forwarder-options.js";
+export type { FalseAlarmLabel, IncidentInfo, IncidentQuery, IncidentSuggestion } from "./guard/client/incident-api.js";
 export { type AgentConfig, OrchestrationClient, type OutgoingEvent } from "./guard/client/orchestration-client.js";
 export { OrchestrationError } from "./guard/client/orchestration-error.js";
 export type {

@@ -1,4 +1,7 @@
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
+import type { Attribution } from "../../core/engine/incidents/incident.js";
+import type { SilenceRequest } from "../../core/engine/incidents/silence-request.js";
+import type { Silence } from "../../core/engine/incidents/silences.js";
 import type { EventEnvelope, EventInput, EventTime } from "../../core/events/event.js";
 import type { Finding } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
@@ -23,6 +26,7 @@ import type {
 } from "./api.js";
 import { type ApiRequest, type ClientOptions, Connection, segment } from "./connection.js";
 import { followStream, type StreamEvent, type StreamOptions } from "./event-stream.js";
+import type { FalseAlarmLabel, IncidentInfo, IncidentQuery, IncidentSuggestion } from "./incident-api.js";
 import { postEvents } from "./post-events.js";
 import type {
   ConfigChange,
@@ -46,6 +50,8 @@ export interface AgentConfig {
   overrides: JsonObject;
 }
 
+const INCIDENTS = "/api/v1/incidents";
+const SILENCES = "/api/v1/silences";
 const PROCESSES = "/api/v1/processes";
 /** Deeper than the server allows, so that the server refuses a value that the client would otherwise cut silently. */
 const MAX_DEPTH = 1000;
@@ -80,6 +86,55 @@ export class OrchestrationClient {
   /** Sends an OTLP request in its JSON form. */
   exportTraces(request: object): Promise<{ partialSuccess?: { rejectedSpans: number; errorMessage: string } }> {
     return this.#send("POST", "/v1/traces", request);
+  }
+
+  /** The latest first. */
+  listIncidents(query: IncidentQuery = {}): Promise<Paged<IncidentInfo>> {
+    return this.#get(INCIDENTS, query);
+  }
+
+  getIncident(id: string): Promise<IncidentInfo> {
+    return this.#get(`${INCIDENTS}/${segment(id)}`);
+  }
+
+  /** Stops its reminders. It fails with `conflict` if the incident is resolved. */
+  acknowledgeIncident(id: string, attribution: Attribution = {}): Promise<IncidentInfo> {
+    return this.#send("POST", `${INCIDENTS}/${segment(id)}/acknowledge`, attribution);
+  }
+
+  resolveIncident(id: string, attribution: Attribution = {}): Promise<IncidentInfo> {
+    return this.#send("POST", `${INCIDENTS}/${segment(id)}/resolve`, attribution);
+  }
+
+  /** Resolves it, labels its runs for `backtest`, and offers a config change. Nothing is reconfigured. */
+  markFalseAlarm(
+    id: string,
+    attribution: Attribution = {},
+  ): Promise<IncidentInfo & { suggestion: IncidentSuggestion }> {
+    return this.#send("POST", `${INCIDENTS}/${segment(id)}/false-alarm`, attribution);
+  }
+
+  getIncidentSuggestion(id: string): Promise<IncidentSuggestion> {
+    return this.#get(`${INCIDENTS}/${segment(id)}/suggestion`);
+  }
+
+  listLabels(query: { agent?: string } & PageQuery = {}): Promise<Paged<FalseAlarmLabel>> {
+    return this.#get("/api/v1/labels", query);
+  }
+
+  /** The silences in force. */
+  listSilences(): Promise<{ items: Silence[] }> {
+    return this.#get(SILENCES);
+  }
+
+  /** Without an `agent` it covers every agent, those that appear later too. */
+  createSilence(request: SilenceRequest): Promise<Silence> {
+    return this.#send("POST", SILENCES, request);
+  }
+
+  /** Gives the silence as it has ended. */
+  endSilence(id: string): Promise<Silence> {
+    return this.#send("DELETE", `${SILENCES}/${segment(id)}`);
   }
 
   listProcesses(): Promise<{ processes: ProcessInfo[]; total: number }> {

@@ -18,6 +18,7 @@ export interface PageQuery {
 export interface FindingQuery extends RangeQuery, PageQuery {
   agent?: string;
   run?: string;
+  incident?: string;
   type?: string | readonly string[];
   severity?: Severity | readonly Severity[];
 }

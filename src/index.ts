@@ -88,6 +88,7 @@ export type {
   AgentProgress,
   AgentSummary,
   ConfigPreview,
+  DeliveryInfo,
   DetectorInfo,
   DetectorOption,
   FleetStats,

@@ -98,18 +98,74 @@ export function deliveryContract(open: () => Promise<OpenedQueue>): void {
       expect(await related({ side: "earlier", status: "sent" })).toEqual([[first, "a"]]);
       expect(await related({ side: "later", status: "pending" })).toEqual([[last, "a"]]);
     });
+
+    test("passes over a destination that rests, and bans only the address that it was given", async () => {
+      const { queue, announce } = await start({ names: ["a", "b"] });
+      const id = await announce("health.anomaly");
+      await queue.rest({ destination: "a", until: 99 });
+      await queue.rest({ destination: "a", until: 10 });
+      await queue.rest({ destination: "b", address: "one", until: 10 });
+      expect(idsOf(await queue.claim(9, []))).toEqual([[id, "b"]]);
+      const asked = [
+        ["b", "one", 9],
+        ["b", "two", 9],
+        ["a", "one", 9],
+        ["b", "one", 10],
+      ];
+      expect(await Promise.all(asked.map((each) => queue.isBanned(...each)))).toEqual([true, false, false, false]);
+      expect(idsOf(await queue.claim(10, []))).toEqual([[id, "a"]]);
+    });
+
+    test("hastens all of a destination's deliveries or the untried ones, but none that is being tried", async () => {
+      const { queue, announce } = await start();
+      const [tried, held] = [await announce("health.anomaly"), await announce("health.recovered")];
+      await announce("health.anomaly");
+      for (const isUntried of [false, true]) {
+        const [{ delivery }] = await queue.claim(0, []);
+        await queue.update(delivery, { status: "pending", dueAt: HOUR, isUntried }, 0);
+      }
+      await queue.claim(0, []);
+      const dueAfter = async (destination, which) => {
+        await queue.hasten(destination, which, 1);
+        return [...(await queue.claim(1, [])), ...(await queue.claim(1, []))].map(({ notice }) => notice.id);
+      };
+      expect(await dueAfter("other", "all")).toEqual([]);
+      expect(await dueAfter("ops", "untried")).toEqual([held]);
+      expect(await dueAfter("ops", "all")).toEqual([tried]);
+    });
   });
 
   describe("retries", () => {
     test.each([
-      ["server", SERVER_RETRIES, 500, 12, "it answered 500; gave up after 12 tries"],
-      ["server", SERVER_RETRIES, 404, 12, "it answered 404; gave up after 12 tries"],
+      [429, 1],
+      [502, 1],
+      [504, 1],
+      [500, 2],
+    ])("after %i without Retry-After, the first five seconds see %i requests", async (status, count) => {
+      const { announce, pass, requests, outcomes } = await start({ answers: [status] });
+      for (const agent of ["a", "b"]) await announce("health.anomaly", agent);
+      await pass(4999);
+      expect(requests).toHaveLength(count);
+      await pass(1);
+      expect(outcomes()).toEqual([{ status: "sent" }, { status: "sent" }]);
+    });
+
+    test("a 410 also ends the deliveries that wait for a retry", async () => {
+      const { announce, pass, requests, outcomes } = await start({ answers: [500, 410] });
+      for (const agent of ["a", "b"]) await announce("health.anomaly", agent);
+      await pass();
+      expect([requests.length, outcomes().map(({ status }) => status)]).toEqual([2, ["dead", "dead"]]);
+    });
+
+    test.each([
+      ["server", SERVER_RETRIES, 500, 32, "it answered 500; gave up after 32 tries"],
+      ["server", SERVER_RETRIES, 404, 32, "it answered 404; gave up after 32 tries"],
       ["library", LIBRARY_RETRIES, 500, 3, "it answered 500; gave up after 3 tries"],
       ["library", LIBRARY_RETRIES, 404, 1, "it answered 404"],
     ])("end, by the %s's policy (%#)", async (_, policy, status, tries, reason) => {
-      const { announce, pass, requests, outcomes } = await start({ policy, answers: Array(20).fill(status) });
+      const { announce, pass, requests, outcomes } = await start({ policy, answers: Array(40).fill(status) });
       await announce("health.anomaly");
-      await pass(...Array(14).fill(HOUR));
+      await pass(...Array(34).fill(3 * HOUR));
       expect([requests.length, outcomes()]).toEqual([tries, [{ status: "dead", reason }]]);
     });
 
@@ -164,6 +220,15 @@ export function deliveryContract(open: () => Promise<OpenedQueue>): void {
       expect(outcomes()[1].reason).toBe(`it waits for the ${bad} before it`);
       await pass(6000);
       expect(types()).toEqual([bad, bad, good]);
+    });
+
+    test("a recovery that has waited for days still has all its tries", async () => {
+      const { announce, pass, types, outcomes } = await start({ answers: Array(99).fill(500) });
+      await announce("health.anomaly");
+      await announce("health.recovered");
+      await pass(...Array(70).fill(3 * HOUR));
+      expect(types()).toEqual([...Array(32).fill("health.anomaly"), ...Array(32).fill("health.recovered")]);
+      expect(outcomes()[1].reason).toBe("it answered 500; gave up after 32 tries");
     });
 
     test("bad news does not wait, and supersedes the good news that it passed", async () => {

@@ -10,6 +10,7 @@ import { destinationsOf } from "../src/guard/notify/destination.js";
 import { planDeliveries } from "../src/guard/notify/plan.js";
 import type { NoticeRecord } from "../src/guard/notify/records.js";
 import { Deliverer, type DelivererOptions } from "../src/server/notify/deliverer.js";
+import type { Duty } from "../src/server/notify/store-queue.js";
 import { openStore } from "../src/server/store/open-store.js";
 import type { AgentRecord } from "../src/server/store/records.js";
 import { agentRecord } from "./store-rows.js";
@@ -49,8 +50,8 @@ export function notice(type: string, change: Partial<NoticeRecord> = {}): Notice
 }
 
 /** A real store, and a clock that moves only when told to. */
-export async function startDesk(config: Config) {
-  const store = await openStore(":memory:");
+export async function startDesk(config: Config, database = ":memory:") {
+  const store = await openStore(database);
   const memory = {};
   const logged: object[] = [];
   const deliverers: Deliverer[] = [];
@@ -67,12 +68,12 @@ export async function startDesk(config: Config) {
     logged,
     time: Date.now(),
 
-    /** One more replica. It looks for work only in `pass`. */
-    start(options: Partial<DelivererOptions> = {}) {
+    /** One more replica. It looks for work only in `pass`, and only if it is on duty. */
+    start(options: Partial<DelivererOptions> = {}, duty?: Duty) {
       const seams = { now: () => desk.time, random: () => 0.5, pollMs: 2 ** 30, graceMs: 0 };
       const deliverer = new Deliverer({ store, settingsOf, log: { info: write, warn: write }, ...seams, ...options });
       deliverers.push(deliverer);
-      deliverer.start();
+      deliverer.start(undefined, duty);
       return deliverer;
     },
 

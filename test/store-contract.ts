@@ -652,20 +652,45 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(await replica.countDeliveries()).toEqual({ pending: 0, dead: 1 });
     });
 
-    test("only a dead delivery can be revived", async () => {
-      await write("addNotices", [notice("n")], [delivery("d", "n", { attempts: 7 })]);
-      expect([await store.reviveDelivery("d", 20), await store.reviveDelivery("none", 20)]).toEqual([false, false]);
-      const death = { status: "dead", reason: "HTTP 410", dueAt: 0, updatedAt: 15 };
-      await store.updateDelivery("d", death);
-      const [dead] = (await replica.listNotices({ status: "dead", ...ALL })).items;
-      expect(dead.deliveries).toEqual([delivery("d", "n", { ...death, attempts: 7 })]);
-      expect([await listed({ status: "pending" }), await claim(store)]).toEqual([[], []]);
-      expect(await replica.countDeliveries()).toEqual({ pending: 0, dead: 1 });
+    test("a Retry claims a pending or dead delivery whatever holds it back, and no other", async () => {
+      const statuses = ["pending", "dead", "sent", "suppressed"];
+      await write(
+        "addNotices",
+        statuses.map((id) => notice(id)),
+        statuses.map((id) => delivery(id, id, { status: id, attempts: 7, dueAt: 99, destination: "x" })),
+      );
+      await store.saveRest({ destination: "x", until: 99 });
+      const claimed = [];
+      for (const id of [...statuses, "none"])
+        claimed.push(await replica.claimDelivery(id, { now: 20, leaseUntil: 200 }));
+      const leased = { destination: "x", attempts: 8, attemptsBeforeRetry: 7, dueAt: 200, updatedAt: 20 };
+      expect(claimed).toEqual([
+        ...["pending", "dead"].map((id) => ({ delivery: delivery(id, id, leased), notice: notice(id) })),
+        ...[undefined, undefined, undefined],
+      ]);
+      expect([await listed({ status: "dead" }), await claim(store, { now: 199 })]).toEqual([[], []]);
+      expect(await store.getDelivery("dead")).toEqual(delivery("dead", "dead", { ...leased, isSending: true }));
+    });
 
-      expect(await replica.reviveDelivery("d", 20)).toBe(true);
-      const [revived] = (await store.listNotices({ status: "pending", ...ALL })).items;
-      expect(revived.deliveries).toEqual([delivery("d", "n", { dueAt: 20, updatedAt: 20 })]);
-      expect(await listed({ status: "dead" })).toEqual([]);
+    test("of two tries at once, the one that was sent counts", async () => {
+      await write("addNotices", [notice("n")], [delivery("d", "n", { attempts: 2 })]);
+      await store.updateDelivery("d", { status: "sent", dueAt: 0, updatedAt: 15, attempts: 1 });
+      await store.updateDelivery("d", { status: "pending", dueAt: 0, updatedAt: 15, attempts: 2 });
+      expect(await replica.getDelivery("d")).toMatchObject({ status: "sent" });
+    });
+
+    test("a destination keeps its newest pending deliveries, and the older become dead letters", async () => {
+      const ids = times(450, (n) => `${n}`);
+      const others = ["a", "b"].map((id) => delivery(id, "0", { destination: "other" }));
+      await write(
+        "addNotices",
+        ids.map((id) => notice(id)),
+        [...others, ...ids.map((id) => delivery(id, id))],
+      );
+      expect(await store.trimDeliveries({ keep: 2, reason: "full", now: 20 })).toBe(448);
+      expect((await listed({ status: "pending" })).sort()).toEqual(["0", "448", "449"]);
+      expect(await replica.countDeliveries()).toEqual({ pending: 4, dead: 448 });
+      expect(await replica.getDelivery("447")).toMatchObject({ status: "dead", reason: "full" });
     });
   });
 

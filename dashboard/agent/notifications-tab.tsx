@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import type { NotificationInfo } from "../../src/guard/client/api.js";
+import type { DeliveryInfo, NotificationInfo } from "../../src/guard/client/api.js";
 import { announceChange } from "../data/live.js";
 import { api } from "../data/session.js";
 import { useData } from "../data/use-data.js";
@@ -11,22 +11,20 @@ import { Card } from "../ui/page.js";
 import { Segmented } from "../ui/segmented.js";
 import { EmptyState, Loaded } from "../ui/states.js";
 import { Sentence, Text } from "../ui/text.js";
-import { Time } from "../ui/time.js";
+import { formatExact, Time } from "../ui/time.js";
 import { counted } from "../ui/wording.js";
 import type { AgentState } from "./agent-state.js";
 import { wordNotice } from "./notice-wording.js";
 import { useAction, WriteButton } from "./write-button.js";
 import "./notifications.css";
 
-type Delivery = NotificationInfo["deliveries"][number];
-
-const LOOKS: Record<Delivery["status"], Look & { label: string; none: string }> = {
+const LOOKS: Record<DeliveryInfo["status"], Look & { label: string; none: string }> = {
   sent: { label: "Sent", tone: "good", icon: "check", none: "Nothing was sent" },
   pending: { label: "Pending", tone: "warn", icon: "clock", none: "Nothing is waiting" },
   suppressed: { label: "Suppressed", tone: "neutral", icon: "ban", none: "Nothing was suppressed" },
   dead: { label: "Dead letter", tone: "bad", icon: "octagon", none: "No dead letters" },
 };
-const STATUSES = Object.keys(LOOKS) as Delivery["status"][];
+const STATUSES = Object.keys(LOOKS) as DeliveryInfo["status"][];
 const FILTERS = [
   { value: "", label: "All" },
   ...STATUSES.map((value) => ({ value, label: value === "dead" ? "Dead" : LOOKS[value].label })),
@@ -123,14 +121,15 @@ function Notice({ notice }: { notice: NotificationInfo }): JSX.Element {
   );
 }
 
-function DeliveryLine({ agent, delivery }: { agent: string; delivery: Delivery }): JSX.Element {
+function DeliveryLine({ agent, delivery }: { agent: string; delivery: DeliveryInfo }): JSX.Element {
   const { id, status, destination, reason, attempts } = delivery;
   const { tone, icon, label } = LOOKS[status];
   const action = useAction();
   const retry = async (): Promise<void> => {
     await action.run(async () => {
-      await api().retryDelivery(id);
-      return `Queued again for ${destination}`;
+      const after = await api().retryDelivery(id);
+      if (after.status !== "sent") throw new Error(wordFailure(after));
+      return `Sent to ${destination}`;
     });
     announceChange([agent]);
   };
@@ -145,12 +144,28 @@ function DeliveryLine({ agent, delivery }: { agent: string; delivery: Delivery }
         </b>{" "}
         {reason !== undefined && <Text>{reason}</Text>}
         {status !== "dead" && attempts > (status === "sent" ? 1 : 0) && ` (${counted(attempts, "try", "tries")})`}
+        {status === "pending" && <NextTry at={action.isBusy ? undefined : delivery.nextTryAt} />}
       </p>
-      {status === "dead" && (
-        <WriteButton small icon="refresh" busy={action.isBusy} onClick={retry}>
+      {(status === "pending" || status === "dead") && (
+        <WriteButton small icon="refresh" title="Send it now" busy={action.isBusy} onClick={retry}>
           Retry
         </WriteButton>
       )}
     </div>
   );
+}
+
+function NextTry({ at }: { at: string | undefined }): JSX.Element {
+  if (at === undefined) return <span class="next-try">A try is under way</span>;
+  return (
+    <span class="next-try">
+      {Date.parse(at) > Date.now() ? "Next try" : "Waiting for its turn since"} <Time value={at} exact />
+    </span>
+  );
+}
+
+function wordFailure({ destination, status, reason, nextTryAt }: DeliveryInfo): string {
+  const failure = `Not sent to ${destination}: ${reason ?? "another try is under way"}.`;
+  if (status === "dead") return `${failure} It is a dead letter.`;
+  return nextTryAt === undefined ? failure : `${failure} Next try ${formatExact(Date.parse(nextTryAt))}.`;
 }

@@ -128,7 +128,8 @@ describeInBrowser("the agent view", () => {
     const page = await openPage(`${url}/${AGENT}`);
     await page.getByRole("link", { name: "See dead letters" }).click();
     await button(page, "All").click();
-    const deliveries = async () => (await page.locator(".delivery").allInnerTexts()).sort();
+    const anomaly = page.locator(".notices > li", { hasText: "health.anomaly" });
+    const deliveries = async () => (await anomaly.locator(".delivery").allInnerTexts()).sort();
     await soon(deliveries).toEqual([
       expect.stringMatching(/^Dead letter\s+audit it answered 403/),
       expect.stringMatching(/^Sent\s+chat/),
@@ -138,8 +139,44 @@ describeInBrowser("the agent view", () => {
 
     isMended = true;
     await button(page, "Retry").click();
+    await page.getByText("Sent to audit").waitFor();
     await soon(deliveries).toContainEqual(expect.stringMatching(/^Sent\s+audit/));
     expect(receiver.requests.filter(({ path }) => path === "/audit")).toHaveLength(2);
+  });
+
+  test("shows a delivery's next try, and tells what came of each Retry", async () => {
+    const answers = [503, 503, 410, 200];
+    const receiver = await startReceiver((_, response) => {
+      response.setHeader("retry-after", "1800");
+      return answers.shift();
+    });
+    const { url, request } = await serve({
+      notifications: [{ name: "ops", url: receiver.url, events: ["health.anomaly"] }],
+    });
+    await request("POST", "/api/v1/events", stuckRun("bot", "r1"));
+    const page = await openPage(`${url}/${AGENT}?tab=notifications`);
+    await page.getByText("it answered 503").waitFor();
+    const nextTry = Date.parse(
+      await page.locator(".next-try", { hasText: "Next try" }).locator("time").getAttribute("datetime"),
+    );
+    expect(nextTry).toBeGreaterThanOrEqual(
+      Number(receiver.requests[0].headers["webhook-timestamp"]) * 1000 + 1_800_000,
+    );
+    expect(await accessibilityFaults(page)).toEqual([]);
+
+    const told = [
+      /^Not sent to ops: it answered 503\. Next try .*\d/,
+      "it answered 410. It is a dead letter.",
+      /^Sent to ops/,
+    ];
+    for (const [index, words] of told.entries()) {
+      await button(page, "Retry").click();
+      await page.locator(".toasts").getByText(words).waitFor();
+      expect(receiver.requests).toHaveLength(index + 2);
+    }
+    await soon(() => page.locator(".delivery").allInnerTexts()).toContainEqual(
+      expect.stringMatching(/^Sent\s+ops \(4 tries\)$/),
+    );
   });
 
   test("waits for an unknown agent, and makes up no state or time for an imported one", async () => {

@@ -38,6 +38,19 @@ describeWithPostgres("two replicas", (postgres) => {
   const getStuck = (replicas, names) =>
     Promise.all(names.map((agent, index) => replicas[index % replicas.length].send(stuckRun(agent, "r1"))));
 
+  test("send a Retry at once on the one without the lease, which ends a 410's hour for both", async () => {
+    const answers = [410];
+    const { url, requests } = await startReceiver(() => answers.shift() ?? 200);
+    const [holder, other] = await pair({ notifications: [{ url, events: ["health.anomaly"] }] });
+    await holder.send(stuckRun("shop", "r1"));
+    const dead = await eventually(
+      async () => (await other.client.listNotifications({ status: "dead" })).items[0].deliveries[0],
+    );
+    expect(await other.client.retryDelivery(dead.id)).toMatchObject({ status: "sent", attempts: 2 });
+    await holder.send(stuckRun("mail", "r1"));
+    await eventually(() => expect(requests.map(({ json }) => json.data.agent)).toEqual(["shop", "shop", "mail"]));
+  });
+
   test("judge a run whose events reach them in turn, and serve the same agent metrics", async () => {
     const replicas = await pair();
     const found = [];

@@ -201,14 +201,20 @@ export interface NotificationInfo {
   data: Json;
   /** Why the notification went to no destination at all. */
   suppressed?: string;
-  deliveries: {
-    id: string;
-    destination: string;
-    status: "pending" | "sent" | "suppressed" | "dead";
-    reason?: string;
-    attempts: number;
-    updatedAt: string;
-  }[];
+  deliveries: DeliveryInfo[];
+}
+
+/** One notification on its way to one destination. */
+export interface DeliveryInfo {
+  id: string;
+  destination: string;
+  status: "pending" | "sent" | "suppressed" | "dead";
+  /** Why it was suppressed, what it waits for, or why its last try failed. */
+  reason?: string;
+  attempts: number;
+  /** When a pending one is tried next. A past time means that it waits for its turn, and none that a try is under way. */
+  nextTryAt?: string;
+  updatedAt: string;
 }
 
 export interface ScoreHistory {

@@ -76,7 +76,7 @@ test("registers and deletes an agent, and passes on the server's refusals", asyn
   expect(error).toBeInstanceOf(OrchestrationError);
   expect(error).toMatchObject({ status: 404, code: "not_found", message: 'There is no agent "nightly".' });
   await expect(client.updateHealth("orders", { stuckThreshold: 0 })).rejects.toMatchObject({ status: 422 });
-  await expect(client.retryDelivery("none")).rejects.toThrow('no dead delivery "none"');
+  await expect(client.retryDelivery("none")).rejects.toThrow('no delivery "none"');
   await expect(client.exportTraces({ spans: [] })).rejects.toMatchObject({ code: "bad_request" });
 });
 

@@ -11,6 +11,7 @@ import type {
   AgentProgress,
   AgentSummary,
   ConfigPreview,
+  DeliveryInfo,
   DetectorInfo,
   FleetStats,
   IngestAnswer,
@@ -290,8 +291,8 @@ export class OrchestrationClient {
     return this.#get("/api/v1/notifications", query);
   }
 
-  /** Tries a dead delivery again. */
-  async retryDelivery(id: string): Promise<{ id: string; status: "pending" }> {
+  /** Sends a pending or dead delivery now, and gives it as that try left it: `sent`, or else with a `reason`. */
+  async retryDelivery(id: string): Promise<DeliveryInfo> {
     return this.#send("POST", `/api/v1/notifications/deliveries/${segment(id)}/retry`);
   }
 

@@ -1,31 +1,9 @@
-import { excerpt } from "../../core/events/excerpt.js";
-import { messageOf } from "../../core/events/printable.js";
-import type { DeliveryChange, DeliveryQueue, QueuedDelivery } from "./delivery-queue.js";
-import { destinationsOf } from "./destination.js";
-import { holdBack, noticesEndedBy } from "./ordering.js";
-import type { Outcome } from "./post.js";
-import { afterTry, backOff, type RetryPolicy } from "./retry.js";
-import type { AgentContext, Sender } from "./sender.js";
+import { type AttemptOptions, attempt, ban, reasonOf } from "./attempt.js";
+import type { QueuedDelivery } from "./delivery-queue.js";
 
-export interface DeliveryLoopOptions {
-  queue: DeliveryQueue;
-  sender: Sender;
-  policy: RetryPolicy;
-  /** Asked for at each try, so that a waiting delivery follows changes of the config. */
-  contextOf(agent: string): Promise<AgentContext> | AgentContext;
-  /** Called after each try, before the queue is updated. */
-  onChange(queued: QueuedDelivery, change: DeliveryChange): void;
+export interface DeliveryLoopOptions extends AttemptOptions {
   /** Called once when the queue begins to fail, and not again until it has worked. */
   onError(reason: string): void;
-  /** The clock of the queue's due times. */
-  now(): number;
-  random?: () => number;
-}
-
-interface Attempt {
-  change: DeliveryChange;
-  /** How long the destination must then be left alone. */
-  restMs?: number;
 }
 
 /**
@@ -34,8 +12,8 @@ interface Attempt {
  */
 export class DeliveryLoop {
   private readonly work = new Set<Promise<void>>();
-  /** Destinations by name, with the time from which each may be called again. */
-  private readonly restingUntil = new Map<string, number>();
+  /** The destinations that have a try under way. */
+  private readonly busy = new Set<string>();
   private isClaiming = false;
   private mustClaimAgain = false;
   private isFailing = false;
@@ -69,9 +47,7 @@ export class DeliveryLoop {
     try {
       while (this.mustClaimAgain) {
         this.mustClaimAgain = false;
-        const now = this.options.now();
-        for (const [name, until] of this.restingUntil) if (until <= now) this.restingUntil.delete(name);
-        const claimed = await this.options.queue.claim(now, [...this.restingUntil.keys()]);
+        const claimed = await this.options.queue.claim(this.options.now(), [...this.busy]);
         for (const queued of claimed) this.track(this.deliver(queued));
         this.isFailing = false;
       }
@@ -83,53 +59,22 @@ export class DeliveryLoop {
   /** If the queue cannot be updated, the delivery's lease runs out and it is tried again. */
   private async deliver(queued: QueuedDelivery): Promise<void> {
     const { queue, policy, onChange, now } = this.options;
-    const { delivery } = queued;
-    this.restingUntil.set(delivery.destination, Number.POSITIVE_INFINITY);
-    const { change, restMs = 0 } = await this.attempt(queued).catch((error) =>
-      this.settle(queued, { result: "unavailable", reason: reasonOf(error) }),
-    );
+    const { destination } = queued.delivery;
+    this.busy.add(destination);
+    const { change, restMs, called, isGone } = await attempt(this.options, queued);
     const holdsOthers = policy.keepsOrder && change.status === "pending";
-    const restUntil = Math.max(now() + restMs, holdsOthers ? change.dueAt : 0);
+    const waitMs = Math.max(restMs, holdsOthers ? change.dueAt - now() : 0);
     try {
       onChange(queued, change);
-      await queue.update(delivery, change, now());
+      // The rest is stored first, so that the delivery never shows a next try that falls within it.
+      if (waitMs > 0) await queue.rest({ destination, until: now() + waitMs });
+      if (isGone && called) await ban(queue, called, now());
+      await queue.update(queued.delivery, change, now());
     } finally {
-      this.restingUntil.set(delivery.destination, restUntil);
+      this.busy.delete(destination);
     }
     // The owner's next call of `wake` could come much later than the end of a short rest, such as Slack's.
-    if (restUntil > now()) setTimeout(() => this.wake(), restUntil - now() + 1).unref?.();
+    if (waitMs > 0) setTimeout(() => this.wake(), waitMs + 1).unref?.();
     else this.wake();
   }
-
-  private async attempt(queued: QueuedDelivery): Promise<Attempt> {
-    const { queue, sender, policy, contextOf, now, random = Math.random } = this.options;
-    const { delivery, notice } = queued;
-    const context = await contextOf(notice.agent);
-    const destination = destinationsOf(context.settings, notice.agent).find(
-      ({ name }) => name === delivery.destination,
-    );
-    // This is a refusal and not final, because during a rollout another replica may know the destination.
-    if (!destination) return this.settle(queued, { result: "refused", reason: "it is no longer in the config" });
-
-    // Alertmanager is sent the agent's present state, so the order of its deliveries does not matter.
-    const holdsState = destination.type === "alertmanager";
-    const maxWaitMs = backOff(policy, delivery.attempts, random());
-    const held = holdsState ? undefined : await holdBack(queue, queued, now(), maxWaitMs);
-    if (held) return { change: held };
-    const ended = holdsState ? await noticesEndedBy(queue, queued) : [];
-    return this.settle(queued, await sender.send({ id: delivery.id, destination, notice, ended }, context));
-  }
-
-  private settle({ delivery }: QueuedDelivery, outcome: Outcome): Attempt {
-    const { policy, now, random = Math.random } = this.options;
-    const change = afterTry(policy, outcome, delivery.attempts, now(), random());
-    const restMs = Math.min(outcome.waitMs ?? 0, policy.maxRestMs);
-    // The rest is known only to this process, so the due time must cover it too.
-    if (change.status === "pending") change.dueAt = Math.max(change.dueAt, now() + restMs);
-    return { change, restMs };
-  }
-}
-
-function reasonOf(error: unknown): string {
-  return excerpt(messageOf(error), 500);
 }

@@ -1,5 +1,6 @@
 import type { DestinationSettings } from "../../core/config/server-settings.js";
 import type { Settings } from "../../core/config/settings.js";
+import { hashJson } from "../../core/facts/hash.js";
 
 /** An entry of `notifications`, or a shorthand for one, with its defaults filled in. */
 export interface Destination extends DestinationSettings {
@@ -41,6 +42,11 @@ export function isEscalation({ key }: Destination): boolean {
 /** Equal for destinations that are the same in name, address and credentials. It holds secrets: never show it. */
 export function identityOf({ name, url, headers }: Destination): string {
   return JSON.stringify([name, url, headers]);
+}
+
+/** Tells destinations of one name apart. It is short, so that it can be stored without giving the URL away. */
+export function addressOf(destination: Destination): string {
+  return hashJson(identityOf(destination)).slice(0, 6);
 }
 
 function takeName(wanted: string, taken: Set<string>): string {

@@ -1,4 +1,4 @@
-import type { DeliveryChange, DeliveryQueue, QueuedDelivery, RelatedFilter } from "./delivery-queue.js";
+import type { DeliveryChange, DeliveryQueue, QueuedDelivery, RelatedFilter, Rest } from "./delivery-queue.js";
 import type { Delivery } from "./records.js";
 
 /** How many finished deliveries are kept for `related`. */
@@ -8,6 +8,7 @@ const MAX_FINISHED = 100;
 export class MemoryQueue implements DeliveryQueue {
   /** Oldest first. */
   private entries: QueuedDelivery[] = [];
+  private rests: Rest[] = [];
 
   get hasPending(): boolean {
     return this.entries.some(isPending);
@@ -27,7 +28,9 @@ export class MemoryQueue implements DeliveryQueue {
   }
 
   async claim(now: number, except: readonly string[]): Promise<QueuedDelivery[]> {
-    const passedOver = new Set(except);
+    this.rests = this.rests.filter(({ until }) => until > now);
+    const resting = this.rests.filter(({ address }) => address === undefined).map(({ destination }) => destination);
+    const passedOver = new Set([...except, ...resting]);
     const claimed: QueuedDelivery[] = [];
     for (const entry of this.entries.filter(isPending)) {
       const { destination, dueAt, attempts } = entry.delivery;
@@ -40,9 +43,10 @@ export class MemoryQueue implements DeliveryQueue {
     return claimed;
   }
 
-  async update(delivery: Delivery, change: DeliveryChange, now: number): Promise<void> {
+  async update(delivery: Delivery, { status, reason, dueAt, isUntried }: DeliveryChange, now: number): Promise<void> {
     const entry = this.entries[this.indexOf(delivery)];
-    if (entry) entry.delivery = { ...delivery, ...change, reason: change.reason, updatedAt: now };
+    const attempts = delivery.attempts - (isUntried ? 1 : 0);
+    if (entry) entry.delivery = { ...delivery, status, reason, dueAt, attempts, updatedAt: now };
     this.remove(this.entries.filter((each) => !isPending(each)).slice(0, -MAX_FINISHED));
   }
 
@@ -53,6 +57,22 @@ export class MemoryQueue implements DeliveryQueue {
       .filter(({ delivery }) => delivery.destination === queued.delivery.destination)
       .filter(({ delivery }) => status === undefined || delivery.status === status)
       .reverse();
+  }
+
+  async rest(rest: Rest): Promise<void> {
+    const others = this.rests.filter((each) => each.destination !== rest.destination || each.address !== rest.address);
+    this.rests = [...others, rest];
+  }
+
+  async isBanned(destination: string, address: string, now: number): Promise<boolean> {
+    return this.rests.some((rest) => rest.destination === destination && rest.address === address && rest.until > now);
+  }
+
+  async hasten(destination: string, which: "all" | "untried", now: number): Promise<void> {
+    for (const { delivery } of this.entries.filter(isPending)) {
+      const isMeant = delivery.destination === destination && (which === "all" || delivery.attempts === 0);
+      if (isMeant && Number.isFinite(delivery.dueAt)) delivery.dueAt = Math.min(delivery.dueAt, now);
+    }
   }
 
   private indexOf({ id }: Delivery): number {

@@ -7,7 +7,7 @@ import type { NoticeRecord } from "./records.js";
 
 const PROCESS_TROUBLE = ["process.suspended", "process.stopped", "process.failed"];
 /** For each event that can be good news, the worse news about the same thing. */
-const WORSE_NEWS = new Map([
+export const WORSE_NEWS = new Map([
   ["health.recovered", ["health.anomaly", "health.escalated"]],
   ["incident.resolved", ["health.anomaly", "health.escalated"]],
   ["health.healthy", ALERT_EVENTS],
@@ -64,7 +64,7 @@ export async function noticesEndedBy(queue: DeliveryQueue, queued: QueuedDeliver
 }
 
 /** The end of one incident has nothing to do with the anomalies of another. */
-function sameMatter({ notice }: QueuedDelivery, others: QueuedDelivery[]): QueuedDelivery[] {
+export function sameMatter({ notice }: QueuedDelivery, others: QueuedDelivery[]): QueuedDelivery[] {
   if (notice.type !== "incident.resolved") return others;
   const { id } = notice.data as unknown as Incident;
   return others.filter((other) => (other.notice.data as unknown as Finding).incident === id);

@@ -29,12 +29,13 @@ export interface PostOptions {
 export interface Outcome {
   /**
    * - `unavailable`: the trouble may pass by itself.
+   * - `overloaded`: the same, and further requests would make it worse.
    * - `refused`: the receiver needs a change first.
    * - `gone`: the receiver asks not to be called again.
    * - `impossible`: this message can never be delivered with this config.
    * - `interrupted`: Telltale is shutting down, so the try says nothing of the receiver.
    */
-  result: "sent" | "unavailable" | "refused" | "gone" | "impossible" | "interrupted";
+  result: "sent" | "unavailable" | "overloaded" | "refused" | "gone" | "impossible" | "interrupted";
   /** Holds no secret. */
   reason: string;
   /** How long the destination must now be left alone. */
@@ -46,6 +47,8 @@ export class ImpossibleDelivery extends Error {}
 
 const MAX_ANSWER_BYTES = 4096;
 const TIMEOUT_MS = 15_000;
+/** The answers after which Standard Webhooks asks a sender to slow down. */
+const OVERLOADED = [429, 502, 504];
 
 /** Makes one try, and never throws. `ownHeaders` replace the destination's headers of the same names. */
 export async function postJson(
@@ -115,7 +118,8 @@ function judge({ status, retryAfter, text }: Answer, destination: Destination, n
   if (status >= 200 && status < 300) return { result: "sent", reason };
   if (status === 410) return { result: "gone", reason };
   if (status < 400) return { result: "refused", reason: `${reason}, and redirects are not followed` };
-  const result = status === 408 || status === 429 || status >= 500 ? "unavailable" : "refused";
+  const failure = status === 408 || status >= 500 ? "unavailable" : "refused";
+  const result = OVERLOADED.includes(status) ? "overloaded" : failure;
   return { result, reason, waitMs: retryAfter === undefined ? undefined : waitOf(retryAfter.trim(), now) };
 }
 

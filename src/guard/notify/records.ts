@@ -27,7 +27,9 @@ export interface Delivery {
   /** Why it was suppressed, or why its last try failed. */
   reason?: string;
   attempts: number;
-  /** While it is pending: when it may be tried next. */
+  /** The attempts before a person's latest Retry, which starts the schedule of retries afresh. */
+  attemptsBeforeRetry?: number;
+  /** While it is pending: when it may be tried next, unless its destination rests. */
   dueAt: number;
   updatedAt: number;
 }

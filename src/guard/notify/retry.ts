@@ -1,5 +1,6 @@
 import type { DeliveryChange } from "./delivery-queue.js";
 import type { Outcome } from "./post.js";
+import type { Delivery } from "./records.js";
 
 export interface RetryPolicy {
   /** The pause after each failed try. A failure after the last pause is final. */
@@ -14,9 +15,9 @@ export interface RetryPolicy {
 
 const HOUR_MS = 3_600_000;
 
-/** Twelve tries in about five and a half hours. */
+/** 32 tries in about three days. The pauses stop growing at three hours, so that a mended receiver does not wait a day. */
 export const SERVER_RETRIES: RetryPolicy = {
-  delaysMs: Array.from({ length: 11 }, (_, index) => Math.min(5000 * 3 ** index, HOUR_MS)),
+  delaysMs: Array.from({ length: 31 }, (_, index) => Math.min(5000 * 3 ** index, 3 * HOUR_MS)),
   retriesRefusals: true,
   maxRestMs: HOUR_MS,
   keepsOrder: false,
@@ -40,16 +41,22 @@ export function backOff({ delaysMs }: RetryPolicy, attempts: number, chance: num
 export function afterTry(
   policy: RetryPolicy,
   { result, reason }: Outcome,
-  attempts: number,
+  { attempts, attemptsBeforeRetry = 0 }: Delivery,
   now: number,
   chance: number,
 ): DeliveryChange {
   if (result === "sent") return { status: "sent", dueAt: now };
   if (result === "interrupted") return { status: "pending", reason, dueAt: now };
-  const mayPass = result === "unavailable" || (result === "refused" && policy.retriesRefusals);
+  const mayPass = result === "refused" ? policy.retriesRefusals : result === "unavailable" || result === "overloaded";
   if (!mayPass) return { status: "dead", reason, dueAt: now };
-  if (attempts > policy.delaysMs.length) {
+  const failures = attempts - attemptsBeforeRetry;
+  if (failures > policy.delaysMs.length) {
     return { status: "dead", reason: `${reason}; gave up after ${attempts} tries`, dueAt: now };
   }
-  return { status: "pending", reason, dueAt: now + backOff(policy, attempts, chance) };
+  return { status: "pending", reason, dueAt: now + backOff(policy, failures, chance) };
+}
+
+/** How long the whole destination is left alone after a try. An overloaded one that names no time gets the shortest pause. */
+export function restAfter({ delaysMs, maxRestMs }: RetryPolicy, { result, waitMs }: Outcome): number {
+  return Math.min(waitMs ?? (result === "overloaded" ? (delaysMs[0] ?? 0) : 0), maxRestMs);
 }

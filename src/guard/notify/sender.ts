@@ -1,6 +1,4 @@
 import type { Settings } from "../../core/config/settings.js";
-import { formatTime } from "../../core/events/time.js";
-import { remember } from "../../core/facts/bounded.js";
 import { AlertmanagerFeed, type AlertUpdate, RESEND_MS } from "./alertmanager.js";
 import { alertsBegunBy, firingAlerts, type Standing } from "./alerts.js";
 import { type Destination, destinationsOf, identityOf } from "./destination.js";
@@ -28,15 +26,10 @@ interface Message {
   ended: NoticeRecord[];
 }
 
-/** How long a URL that answered 410 is not called. The ban ends, so that a proxy's mistake cannot stop all alerts. */
-const GONE_MS = 3_600_000;
-const MAX_GONE = 1000;
-
 /** Makes one try at any kind of destination, and keeps Alertmanager's alerts alive. The `DeliveryLoop` decides when to try. */
 export class Sender {
   private readonly feeds = new Map<string, AlertmanagerFeed>();
   private readonly refreshing = new Set<AlertmanagerFeed>();
-  private readonly goneUntil = new Map<string, number>();
   private refreshAt = 0;
 
   constructor(private readonly options: PostOptions) {}
@@ -45,17 +38,16 @@ export class Sender {
     return this.options.now() >= this.refreshAt;
   }
 
-  async send(message: Message, context: AgentContext): Promise<Outcome> {
-    const { now } = this.options;
-    const identity = identityOf(message.destination);
-    const goneUntil = this.goneUntil.get(identity) ?? 0;
-    if (goneUntil > now()) {
-      const reason = `it answered 410 to an earlier message, and is not called until ${formatTime(goneUntil)}`;
-      return { result: "gone", reason };
-    }
-    const outcome = await this.post(message, context);
-    if (outcome.result === "gone") remember(this.goneUntil, identity, now() + GONE_MS, MAX_GONE);
-    return outcome;
+  send({ id, destination, notice, ended }: Message, context: AgentContext): Promise<Outcome> {
+    const { settings, standing } = context;
+    const transport = context.transportFor?.(destination);
+    const options = { ...this.options, transport };
+    const server = settings.server.publicUrl ?? context.ownUrl;
+    if (destination.type === "webhook") return sendWebhook(destination, id, notice, options, server);
+    if (destination.type === "slack") return sendSlack(destination, notice, options, server);
+    const firing = standing ? firingAlerts(destination, settings, standing) : [];
+    const past = [...ended, notice].flatMap((each) => alertsBegunBy(each, destination));
+    return this.feedOf(destination, transport).update({ agent: notice.agent, firing, past, server }, options);
   }
 
   /** Sends each Alertmanager all alerts that fire, and resolves the others. `everyAgent` must leave no agent out. */
@@ -71,18 +63,6 @@ export class Sender {
       if (result !== "sent" && result !== "interrupted") onFailure(feed.destination.name, reason);
     });
     await Promise.all(posts);
-  }
-
-  private post({ id, destination, notice, ended }: Message, context: AgentContext): Promise<Outcome> {
-    const { settings, standing } = context;
-    const transport = context.transportFor?.(destination);
-    const options = { ...this.options, transport };
-    const server = settings.server.publicUrl ?? context.ownUrl;
-    if (destination.type === "webhook") return sendWebhook(destination, id, notice, options, server);
-    if (destination.type === "slack") return sendSlack(destination, notice, options, server);
-    const firing = standing ? firingAlerts(destination, settings, standing) : [];
-    const past = [...ended, notice].flatMap((each) => alertsBegunBy(each, destination));
-    return this.feedOf(destination, transport).update({ agent: notice.agent, firing, past, server }, options);
   }
 
   private alertUpdates(agents: AgentContext[]): Map<AlertmanagerFeed, AlertUpdate> {

@@ -49,8 +49,10 @@ test.each([
   [400, "refused"],
   [408, "unavailable"],
   [410, "gone"],
-  [429, "unavailable"],
+  [429, "overloaded"],
+  [502, "overloaded"],
   [503, "unavailable"],
+  [504, "overloaded"],
 ])("an answer of %i is %s", async (status, result) => {
   const { url } = await startReceiver(() => status);
   expect(await send({ url })).toEqual({ result, reason: `it answered ${status}` });

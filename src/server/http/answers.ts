@@ -137,6 +137,16 @@ export const fleetStats = named<Api.FleetStats>("Stats", {
   overTime: z.optional(z.array(z.object({ time, bySeverity }))),
 });
 
+export const delivery = named<Api.DeliveryInfo>("Delivery", {
+  id: text,
+  destination: text,
+  status: z.enum(DELIVERY_STATUSES),
+  reason: maybeText,
+  attempts: number,
+  nextTryAt: z.optional(time),
+  updatedAt: time,
+});
+
 export const notification = named<Api.NotificationInfo>("Notification", {
   id: text,
   type: text,
@@ -145,16 +155,7 @@ export const notification = named<Api.NotificationInfo>("Notification", {
   time,
   data: anyJson,
   suppressed: maybeText,
-  deliveries: z.array(
-    shaped<Api.NotificationInfo["deliveries"][number]>({
-      id: text,
-      destination: text,
-      status: z.enum(DELIVERY_STATUSES),
-      reason: maybeText,
-      attempts: number,
-      updatedAt: time,
-    }),
-  ),
+  deliveries: z.array(delivery),
 });
 
 const scores: ShapeOf<Scores> = { reliability: number, efficiency: number, memoryHygiene: number, composite: number };

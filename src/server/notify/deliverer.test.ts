@@ -4,9 +4,9 @@ import { SECRET, startDesk } from "../../../test/notices.js";
 import { startReceiver } from "../../../test/receivers.js";
 import { backOff, SERVER_RETRIES } from "../../guard/notify/retry.js";
 import { StoreError } from "../store/store.js";
+import { deliveryInfo } from "./delivery-info.js";
 
 const HOUR = 3_600_000;
-const MAX_ATTEMPTS = 12;
 
 /** A receiver that gives these answers in turn and then 200, and a desk that delivers to it. */
 async function answering(...statuses) {
@@ -33,28 +33,64 @@ test("a failed delivery is tried again when it is due, under the same id with a 
   expect(JSON.stringify(desk.logged)).not.toMatch(/hunter2|whsec/);
 });
 
-test("the back-off grows to an hour, give or take a quarter", () => {
-  expect([1, 2, 3, 7, 1000].map((attempts) => backOff(SERVER_RETRIES, attempts, 0.5))).toEqual([
+test("the back-off grows to three hours, give or take a quarter", () => {
+  expect([1, 2, 3, 8, 1000].map((attempts) => backOff(SERVER_RETRIES, attempts, 0.5))).toEqual([
     5000,
     15_000,
     45_000,
-    HOUR,
-    HOUR,
+    3 * HOUR,
+    3 * HOUR,
   ]);
   expect([backOff(SERVER_RETRIES, 1, 0), backOff(SERVER_RETRIES, 1, 1)]).toEqual([3750, 6250]);
 });
 
-test("a delivery that keeps failing ends as a dead letter, which can be revived", async () => {
-  const { desk, requests } = await answering(...Array(MAX_ATTEMPTS).fill(500));
+test("a delivery that keeps failing is tried for three days, at the times that it shows, and retention spares it", async () => {
+  const { desk, requests } = await answering(...Array(99).fill(500));
+  const start = desk.time;
   await desk.announce("health.anomaly");
-  desk.start();
-  for (let round = 0; round < MAX_ATTEMPTS + 2; round++) await desk.pass(HOUR);
-  const [dead] = await desk.deliveries();
-  expect(dead).toMatchObject({ status: "dead", reason: "it answered 500; gave up after 12 tries" });
-  expect(requests).toHaveLength(MAX_ATTEMPTS);
-  await desk.store.reviveDelivery(dead.id, desk.time);
-  await desk.pass();
-  expect(await desk.deliveries()).toMatchObject([{ status: "sent" }]);
+  await desk.start().idle();
+  const shown = async () => deliveryInfo((await desk.deliveries())[0]);
+  for (let tries = 1; tries < 32; tries++) {
+    await desk.store.prune(desk.time + 1);
+    await desk.pass(Date.parse((await shown()).nextTryAt) - desk.time - 1);
+    expect(requests).toHaveLength(tries);
+    await desk.pass(1);
+    expect(requests).toHaveLength(tries + 1);
+  }
+  expect(await shown()).toMatchObject({
+    status: "dead",
+    reason: "it answered 500; gave up after 32 tries",
+    nextTryAt: undefined,
+  });
+  expect(Math.floor((desk.time - start) / HOUR)).toBe(73);
+  await desk.store.prune(desk.time);
+  expect(await desk.deliveries()).toEqual([]);
+});
+
+test("the queue of a destination that takes nothing stays bounded", async () => {
+  const { desk } = await answering(...Array(99).fill(429));
+  for (let count = 0; count < 5; count++) await desk.announce("health.anomaly");
+  desk.start({ maxPending: 3 });
+  await desk.pass(60_000);
+  const dead = { status: "dead", reason: "3 later messages were waiting for the destination" };
+  expect(await desk.deliveries()).toMatchObject([dead, dead, ...Array(3).fill({ status: "pending" })]);
+});
+
+test("a 410 bans its URL for every replica, but no other URL of the same name", async () => {
+  const { desk, url, requests } = await answering(410);
+  desk.config.agents = { billing: { notifications: [{ name: "ops", url }] } };
+  await desk.announce("health.anomaly");
+  const first = desk.start();
+  await first.idle();
+  await first.stop();
+  for (const agent of ["orders", "billing"]) await desk.announce("health.anomaly", { agent });
+  await desk.start().idle();
+  expect(await desk.deliveries()).toMatchObject([
+    { status: "dead" },
+    { status: "dead", attempts: 0 },
+    { status: "sent" },
+  ]);
+  expect(requests.map(({ path }) => path)).toEqual(["/hunter2", "/"]);
 });
 
 test("a destination that hangs delays no other, and stopping leaves its delivery for the next start", async () => {
@@ -124,6 +160,6 @@ test("good news waits for what another replica is still sending", async () => {
   desk.start();
   await desk.pass(30_000);
   expect(types()).toEqual([]);
-  await desk.pass(30_000);
+  await desk.pass(31_000);
   expect(types()).toEqual(["health.anomaly", "health.recovered"]);
 });

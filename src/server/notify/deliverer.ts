@@ -1,13 +1,15 @@
 import { setMaxListeners } from "node:events";
 import type { Settings } from "../../core/config/settings.js";
+import { withCommas } from "../../core/events/excerpt.js";
 import { isObject } from "../../core/events/json.js";
-import { DeliveryLoop } from "../../guard/notify/delivery-loop.js";
+import { DeliveryLoop, type DeliveryLoopOptions } from "../../guard/notify/delivery-loop.js";
 import type { DeliveryChange, QueuedDelivery } from "../../guard/notify/delivery-queue.js";
 import type { Destination } from "../../guard/notify/destination.js";
 import { SERVER_RETRIES } from "../../guard/notify/retry.js";
 import { type AgentContext, Sender } from "../../guard/notify/sender.js";
 import type { AgentRecord } from "../store/records.js";
 import type { Store } from "../store/store.js";
+import { ManualRetry } from "./manual-retry.js";
 import { publicTransport, type Resolver } from "./public-transport.js";
 import { type Duty, StoreQueue } from "./store-queue.js";
 
@@ -25,7 +27,13 @@ export interface DelivererOptions {
   pollMs?: number;
   /** How long `stop` lets tries under way finish. Default two seconds. */
   graceMs?: number;
+  /** How long a Retry of good news waits for the bad news before it. Default five seconds. */
+  headStartMs?: number;
+  /** How many deliveries may be pending for one destination. Default 10,000. */
+  maxPending?: number;
 }
+
+const MAX_PENDING = 10_000;
 
 /** The lease must outlast a try. */
 const ALWAYS_ON_DUTY: Duty = { isMine: () => true, leaseMs: 60_000 };
@@ -36,6 +44,7 @@ export class Deliverer {
   private readonly shutdown = new AbortController();
   private readonly sender: Sender;
   private readonly loop: DeliveryLoop;
+  private readonly manualRetry: ManualRetry;
   private duty = OFF_DUTY;
   private ownUrl?: string;
   private timer?: NodeJS.Timeout;
@@ -46,7 +55,7 @@ export class Deliverer {
     // Each try under way listens to the signal, and Node warns of more than ten listeners.
     setMaxListeners(0, signal);
     this.sender = new Sender({ now, timeoutMs, signal });
-    this.loop = new DeliveryLoop({
+    const loopOptions: DeliveryLoopOptions = {
       queue: new StoreQueue(store, () => this.duty),
       sender: this.sender,
       policy: SERVER_RETRIES,
@@ -55,7 +64,9 @@ export class Deliverer {
       onError: (reason) => log.warn({ reason }, "notifications are held up"),
       now,
       random,
-    });
+    };
+    this.loop = new DeliveryLoop(loopOptions);
+    this.manualRetry = new ManualRetry(store, loopOptions, (job) => this.loop.track(job), options.headStartMs);
   }
 
   /** Messages link to `ownUrl`, unless `server.publicUrl` is set. */
@@ -70,7 +81,17 @@ export class Deliverer {
   wake(): void {
     if (!this.duty.isMine()) return;
     this.loop.wake();
-    if (this.sender.isRefreshDue) this.loop.track(this.refreshAlerts());
+    if (!this.sender.isRefreshDue) return;
+    this.loop.track(this.refreshAlerts());
+    this.loop.track(this.trimQueues());
+  }
+
+  /** Sends a delivery now, whatever holds it back, and resolves once the try has ended. False if it is neither pending nor dead. */
+  retry(id: string): Promise<boolean> {
+    const retrying = this.manualRetry.run(id);
+    // A failure is the caller's to report, so the loop only waits for the end.
+    this.loop.track(Promise.allSettled([retrying]).then(() => this.wake()));
+    return retrying;
   }
 
   /** Resolves once nothing is under way. */
@@ -93,6 +114,14 @@ export class Deliverer {
       async () => (await store.listAgents()).map((record) => this.contextOf(record, record.name)),
       (destination, reason) => log.warn({ destination, reason }, "alerts could not be refreshed"),
     );
+  }
+
+  /** A destination that rests or hangs works off too few tries for them to bound its queue. */
+  private async trimQueues(): Promise<void> {
+    const { store, log, now = () => Date.now(), maxPending = MAX_PENDING } = this.options;
+    const reason = `${withCommas(maxPending)} later messages were waiting for the destination`;
+    const count = await store.trimDeliveries({ keep: maxPending, reason, now: now() });
+    if (count > 0) log.warn({ count, reason }, "notifications given up");
   }
 
   private contextOf(record: AgentRecord | undefined, agent: string): AgentContext {

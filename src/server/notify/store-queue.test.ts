@@ -1,10 +1,11 @@
-import { onTestFinished } from "vitest";
+import { describe, onTestFinished } from "vitest";
 import { deliveryContract } from "../../../test/delivery-contract.js";
+import { describeWithPostgres } from "../../../test/programs.js";
 import { openStore } from "../store/open-store.js";
 import { StoreQueue } from "./store-queue.js";
 
-deliveryContract(async () => {
-  const store = await openStore(":memory:");
+async function openQueue(database: string) {
+  const store = await openStore(database);
   let isOpen = true;
   onTestFinished(() => {
     isOpen = false;
@@ -14,4 +15,7 @@ deliveryContract(async () => {
     queue: new StoreQueue(store, () => ({ isMine: () => isOpen, leaseMs: 60_000 })),
     add: (notice, deliveries) => store.transaction((transaction) => transaction.addNotices([notice], deliveries)),
   };
-});
+}
+
+describe("on SQLite", () => deliveryContract(() => openQueue(":memory:")));
+describeWithPostgres("on PostgreSQL", (postgres) => deliveryContract(() => openQueue(postgres.newStoreUrl())));

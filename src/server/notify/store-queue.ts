@@ -3,6 +3,7 @@ import type {
   DeliveryQueue,
   QueuedDelivery,
   RelatedFilter,
+  Rest,
 } from "../../guard/notify/delivery-queue.js";
 import type { Delivery, NoticeRecord } from "../../guard/notify/records.js";
 import type { Store } from "../store/store.js";
@@ -42,6 +43,18 @@ export class StoreQueue implements DeliveryQueue {
       .flatMap(({ deliveries, ...notice }) => deliveries.map((delivery) => ({ delivery, notice })))
       .filter(({ delivery }) => delivery.destination === queued.delivery.destination)
       .filter(({ delivery }) => status === undefined || delivery.status === status);
+  }
+
+  rest(rest: Rest): Promise<void> {
+    return this.store.saveRest(rest);
+  }
+
+  isBanned(destination: string, address: string, now: number): Promise<boolean> {
+    return this.store.isBanned(destination, address, now);
+  }
+
+  hasten(destination: string, which: "all" | "untried", now: number): Promise<void> {
+    return this.store.hastenDeliveries(destination, which, now);
   }
 
   /** Notices of one batch share their time, so only the store's sequence number tells which came first. */

@@ -23,6 +23,7 @@ export async function toVersion2(queries: Queries, database: Database): Promise<
   await unpackEventIds(queries, database);
   await fillAnswers(queries);
   await rewriteAgents(queries);
+  await addRetryState(queries);
   await queries.schema.createIndex("runs_by_run").on("runs").columns(["run", "agent"]).execute();
 }
 
@@ -78,6 +79,22 @@ async function rewriteAgents(queries: Queries): Promise<void> {
     const rewritten = JSON.stringify({ ...record, glance: undefined, overview: record.glance, notes });
     await queries.updateTable("agents").set({ body: rewritten }).where("name", "=", name).execute();
   }
+}
+
+/** Stores what holds a delivery back, so that every replica can show it and a person's Retry can end it. */
+async function addRetryState(queries: Queries): Promise<void> {
+  for (const name of ["attempts_before_retry", "is_sending"]) {
+    const table = queries.schema.alterTable("deliveries");
+    await table.addColumn(name, "integer", (column) => column.notNull().defaultTo(0)).execute();
+  }
+  await queries.schema
+    .createTable("rests")
+    .addColumn("destination", "text", (column) => column.notNull())
+    .addColumn("address", "text", (column) => column.notNull())
+    .addColumn("ends_at", "double precision", (column) => column.notNull())
+    .addPrimaryKeyConstraint("rests_key", ["destination", "address"])
+    .execute();
+  await queries.schema.createIndex("rests_by_end").on("rests").column("ends_at").execute();
 }
 
 /** A damaged record is left as it is, so that it does not keep the whole store from opening. */

@@ -95,7 +95,11 @@ test("nothing else reads a whole table", async () => {
     await store.noticesAfter(0, 10);
     await store.claimDeliveries({ now: 10, leaseUntil: 20, perDestination: 1, except: [] });
     await store.updateDelivery("d", { status: "dead", dueAt: 1, updatedAt: 1 });
-    await store.reviveDelivery("d", 1);
+    await store.claimDelivery("d", { now: 1, leaseUntil: 2 });
+    await store.getDelivery("d");
+    await store.isBanned("x", "y", 1);
+    await store.hastenDeliveries("x", "all", 1);
+    await store.trimDeliveries({ keep: 0, reason: "full", now: 1 });
     await store.updateDelivery("d", { status: "sent", dueAt: 1, updatedAt: 1 });
     await store.countDeliveries();
     await store.prune(99);

@@ -22,6 +22,7 @@ export async function prune(write: (work: Work<boolean>) => Promise<boolean>, be
     pruneWithoutRun("entries"),
     pruneWithoutRun("findings"),
     pruneNotices,
+    pruneRests,
     pruneScores,
     pruneTraces,
   ]) {
@@ -90,6 +91,12 @@ async function pruneNotices(queries: Queries, before: number): Promise<boolean> 
   await queries.deleteFrom("deliveries").where("notice_id", "in", ids).execute();
   await queries.deleteFrom("notices").where("id", "in", ids).execute();
   return ids.length === STEP_ROWS;
+}
+
+/** One step is enough, since a destination has only a row or two. */
+async function pruneRests(queries: Queries, before: number): Promise<boolean> {
+  await queries.deleteFrom("rests").where("ends_at", "<", before).execute();
+  return false;
 }
 
 async function pruneScores(queries: Queries, before: number): Promise<boolean> {

@@ -3,6 +3,7 @@ import type { Database, Work } from "./database.js";
 import { readVersion } from "./migrate.js";
 import { prune } from "./prune.js";
 import * as agents from "./rows/agent-rows.js";
+import * as backlog from "./rows/backlog-rows.js";
 import { beat, touchClock } from "./rows/clock-row.js";
 import { toText } from "./rows/columns.js";
 import * as deliveries from "./rows/delivery-rows.js";
@@ -11,6 +12,7 @@ import { knownEvents } from "./rows/event-id-rows.js";
 import * as findings from "./rows/finding-rows.js";
 import * as leases from "./rows/lease-rows.js";
 import * as notices from "./rows/notice-rows.js";
+import * as rests from "./rows/rest-rows.js";
 import * as runs from "./rows/run-rows.js";
 import * as traces from "./rows/trace-rows.js";
 import * as triggers from "./rows/trigger-rows.js";
@@ -77,8 +79,14 @@ export function sqlStore(database: Database): Store {
     noticesAfter: (seq, limit) => notices.noticesAfter(reader, seq, limit),
     claimDeliveries: (claim) => write((queries) => deliveries.claimDeliveries(database, queries, claim)),
     updateDelivery: (id, change) => write((queries) => deliveries.updateDelivery(database, queries, id, change)),
-    reviveDelivery: (id, now) => write((queries) => deliveries.reviveDelivery(database, queries, id, now)),
-    countDeliveries: () => deliveries.countDeliveries(reader),
+    claimDelivery: (id, claim) => write((queries) => deliveries.claimDelivery(database, queries, id, claim)),
+    getDelivery: (id) => deliveries.getDelivery(reader, id),
+    hastenDeliveries: (destination, which, now) =>
+      write((queries) => backlog.hastenDeliveries(database, queries, destination, which, now)),
+    trimDeliveries: (trim) => backlog.trimDeliveries(database, write, trim),
+    saveRest: (rest) => write((queries) => rests.saveRest(queries, rest)),
+    isBanned: (destination, address, now) => rests.isBanned(reader, destination, address, now),
+    countDeliveries: () => backlog.countDeliveries(reader),
 
     holdSpans: (spans, dueAt) =>
       writeUnderLocks(

@@ -1,6 +1,7 @@
 import type { RunSummary } from "../../core/detectors/signal.js";
 import type { Snapshot } from "../../core/engine/state/snapshot.js";
 import type { Finding, Severity } from "../../core/events/finding.js";
+import type { DeliveryChange, QueuedDelivery, Rest } from "../../guard/notify/delivery-queue.js";
 import type { Delivery, NoticeRecord } from "../../guard/notify/records.js";
 import type { QueuedTrigger } from "../../supervise/queued-trigger.js";
 import type {
@@ -71,6 +72,13 @@ export interface NoticeFilter extends TimeRange {
   types?: string[];
   /** Only notices with such a delivery. `suppressed` also finds those that were suppressed as a whole. */
   status?: Delivery["status"];
+}
+
+export interface ListedDelivery extends Delivery {
+  /** Set from its claim until the outcome is recorded. */
+  isSending?: boolean;
+  /** Set if it waits for a try, and its destination's rest ends after `dueAt`. */
+  restsUntil?: number;
 }
 
 export interface EntryQuery {
@@ -186,26 +194,37 @@ export interface Store {
   /** The newest `limit` points of the range, oldest first. */
   listScores(agent: string, query: TimeRange & { limit: number }): Promise<ScorePoint[]>;
 
-  listNotices(query: NoticeFilter & PageQuery): Promise<Page<Sequenced<NoticeRecord> & { deliveries: Delivery[] }>>;
+  listNotices(
+    query: NoticeFilter & PageQuery,
+  ): Promise<Page<Sequenced<NoticeRecord> & { deliveries: ListedDelivery[] }>>;
   /** Oldest first. Notices are numbered in the order of their commits, so a follower misses none. */
   noticesAfter(seq: number, limit: number): Promise<Sequenced<NoticeRecord>[]>;
   /**
-   * Takes pending deliveries that are due, oldest first and at most `perDestination` of each destination that is not
-   * in `except`. Each gets one more attempt and is due again at `leaseUntil`, so no other replica takes it before then.
+   * Takes pending deliveries that are due, oldest first and at most `perDestination` of each destination that neither
+   * rests nor is in `except`. Each gets one more attempt and is due again at `leaseUntil`, so no other replica takes it
+   * before then.
    */
   claimDeliveries(claim: {
     now: number;
     leaseUntil: number;
     perDestination: number;
     except: readonly string[];
-  }): Promise<{ delivery: Delivery; notice: NoticeRecord }[]>;
-  /** Pass the `attempts` that the claim gave, and the update is ignored if a later claim has taken the delivery. */
-  updateDelivery(
-    id: string,
-    change: Pick<Delivery, "status" | "reason" | "dueAt" | "updatedAt"> & { attempts?: number },
-  ): Promise<void>;
-  /** Makes a dead delivery pending again, with no attempts. False if there is no such dead one. */
-  reviveDelivery(id: string, now: number): Promise<boolean>;
+  }): Promise<QueuedDelivery[]>;
+  /** Claims one pending or dead delivery for a person's Retry, whatever holds it back. Undefined if there is no such one. */
+  claimDelivery(id: string, claim: { now: number; leaseUntil: number }): Promise<QueuedDelivery | undefined>;
+  getDelivery(id: string): Promise<ListedDelivery | undefined>;
+  /**
+   * Pass the `attempts` that the claim gave, and the update is ignored if a later claim has taken the delivery or it is
+   * no longer pending. That it was sent is always recorded.
+   */
+  updateDelivery(id: string, change: DeliveryChange & { updatedAt: number; attempts?: number }): Promise<void>;
+  /** Makes the destination's pending deliveries due now, apart from any whose try is under way. */
+  hastenDeliveries(destination: string, which: "all" | "untried", now: number): Promise<void>;
+  /** Makes dead letters of each destination's pending deliveries beyond the newest `keep`, and gives their number. */
+  trimDeliveries(trim: { keep: number; reason: string; now: number }): Promise<number>;
+  /** Inserts or replaces, by destination and address. */
+  saveRest(rest: Rest): Promise<void>;
+  isBanned(destination: string, address: string, now: number): Promise<boolean>;
   countDeliveries(): Promise<Record<"pending" | "dead", number>>;
 
   /** Keeps spans durably, skipping any that are stored already, and makes their traces due by `dueAt` at the latest. */
@@ -222,7 +241,8 @@ export interface Store {
 
   /**
    * Deletes, in short transactions, what was received before `before`: runs with their entries and findings, entries
-   * and findings of no run, notices with no pending delivery, scores, and traces that are over. Agents and triggers stay.
+   * and findings of no run, notices with no pending delivery, scores, and traces and rests that are over. Agents and
+   * triggers stay.
    */
   prune(before: number): Promise<void>;
   /**

@@ -56,9 +56,13 @@ export interface Tables {
     status: Delivery["status"];
     reason: string | null;
     attempts: number;
+    attempts_before_retry: Generated<number>;
+    is_sending: Generated<number>;
     due_at: number;
     updated_at: number;
   };
+  /** Each row is a `Rest`. `address` is empty if it holds for the whole destination. */
+  rests: { destination: string; address: string; ends_at: number };
   /** `body` is the state. It is null while the trace has spans and has never been saved. */
   traces: { trace_id: string; due_at: number | null; updated_at: number; body: string | null };
   spans: { seq: Generated<number>; trace_id: string; span_id: string; received_at: number; body: string };

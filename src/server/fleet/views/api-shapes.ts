@@ -10,6 +10,7 @@ import type {
 } from "../../../guard/client/api.js";
 import type { Delivery, NoticeRecord } from "../../../guard/notify/records.js";
 import { stateOf } from "../../../supervise/process-record.js";
+import { deliveryInfo } from "../../notify/delivery-info.js";
 import type { AgentRecord, RunRow } from "../../store/records.js";
 import type { Page } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
@@ -91,13 +92,6 @@ export function runInfo(row: RunRow): RunInfo {
 
 export function notificationInfo(notice: NoticeRecord & { deliveries: Delivery[] }): NotificationInfo {
   const { id, type, agent, severity, createdAt, data, suppressed } = notice;
-  const deliveries = notice.deliveries.map((delivery) => ({
-    id: delivery.id,
-    destination: delivery.destination,
-    status: delivery.status,
-    reason: delivery.reason,
-    attempts: delivery.attempts,
-    updatedAt: formatTime(delivery.updatedAt),
-  }));
+  const deliveries = notice.deliveries.map(deliveryInfo);
   return { id, type, agent, severity, time: formatTime(createdAt), data, suppressed, deliveries };
 }

@@ -136,7 +136,9 @@ test("a dead delivery is listed, and can be tried again", async () => {
   const { id } = (await listed("dead"))[0].deliveries[0];
   status = 200;
   const retry = `/api/v1/notifications/deliveries/${id}/retry`;
-  expect((await request("POST", retry)).body).toEqual({ id, status: "pending" });
-  await expect.poll(() => listed("sent"), { timeout: 20_000 }).toHaveLength(1);
-  expect((await request("POST", retry)).status).toBe(404);
+  expect((await request("POST", retry)).body).toMatchObject({ id, status: "sent", attempts: 2 });
+  expect(await listed("sent")).toHaveLength(1);
+  const again = await request("POST", retry);
+  expect([again.status, again.body.error.message]).toEqual([409, expect.stringContaining("was sent")]);
+  expect((await request("POST", retry.replace(id, "none"))).status).toBe(404);
 });

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { excerpt } from "../../../core/events/excerpt.js";
 import { detectorInfos } from "../../fleet/views/detector-infos.js";
+import { deliveryInfo } from "../../notify/delivery-info.js";
 import { DELIVERY_STATUSES, finding, RUN_STATUSES, SEVERITIES } from "../answer-parts.js";
 import * as answers from "../answers.js";
 import { Refusal } from "../refusal.js";
@@ -102,14 +103,15 @@ export const FLEET_ROUTES: Route[] = [
     method: "POST",
     path: "/api/v1/notifications/deliveries/{id}/retry",
     needs: "admin",
-    summary: "Try a dead delivery again",
-    answer: z.object({ id: z.string(), status: z.literal("pending") }),
+    summary: "Send a pending or dead delivery now, and give it as that try left it",
+    answer: answers.delivery,
+    refusals: ["conflict"],
     async handle({ fleet, deliverer, params: { id } }) {
-      if (!(await fleet.store.reviveDelivery(id, fleet.now()))) {
-        throw new Refusal("not_found", `There is no dead delivery "${excerpt(id, 100)}".`);
-      }
-      deliverer.wake();
-      return { id, status: "pending" as const };
+      const wasTried = await deliverer.retry(id);
+      const delivery = await fleet.store.getDelivery(id);
+      if (delivery === undefined) throw new Refusal("not_found", `There is no delivery "${excerpt(id, 100)}".`);
+      if (wasTried) return deliveryInfo(delivery);
+      throw new Refusal("conflict", `The delivery was ${delivery.status}. Only a pending or dead one can be retried.`);
     },
   }),
   route({

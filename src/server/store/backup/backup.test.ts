@@ -41,6 +41,7 @@ async function fill(store, agent = TEXT) {
     await tx.saveTrigger({ agent, id: "t", attempts: 0, trigger: { payload: TEXT } });
   });
   await store.holdSpans([make.heldSpan("t", agent)], 10);
+  await store.saveRest({ destination: "ops", until: 10 });
   await store.takeLeases("one", ["clock"], 1000);
   await store.beat(10, false);
 }

@@ -18,6 +18,7 @@ const OWN_TABLES: Record<Exclude<keyof Tables, "telltale_schema">, true> = {
   leases: true,
   marks: true,
   notices: true,
+  rests: true,
   runs: true,
   scores: true,
   snapshots: true,

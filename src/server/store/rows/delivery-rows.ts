@@ -1,10 +1,11 @@
 import { type RawBuilder, type Selectable, type SqlBool, sql } from "kysely";
 import type { Delivery, NoticeRecord } from "../../../guard/notify/records.js";
 import type { Database } from "../database.js";
-import type { Store } from "../store.js";
+import type { ListedDelivery, Store } from "../store.js";
 import type { Queries, Tables } from "../tables.js";
 import { batches, fromBody, fromText, toText, toWholeText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
+import { EVERY_ADDRESS } from "./rest-rows.js";
 import { checkedLimit } from "./selection.js";
 
 export function addDeliveries(queries: Queries, deliveries: readonly Delivery[]): Promise<void> {
@@ -34,18 +35,42 @@ export async function flagNotices(queries: Queries, storedIds: readonly string[]
 }
 
 /** Gives each notice's deliveries, by the notice's id. */
-export async function deliveriesOf(queries: Queries, notices: NoticeRecord[]): Promise<Map<string, Delivery[]>> {
-  const byNotice = new Map(notices.map(({ id }): [string, Delivery[]] => [id, []]));
+export async function deliveriesOf(queries: Queries, notices: NoticeRecord[]): Promise<Map<string, ListedDelivery[]>> {
+  const byNotice = new Map(notices.map(({ id }): [string, ListedDelivery[]] => [id, []]));
   for (const ids of batches([...byNotice.keys()].map(toText))) {
-    const rows = await queries
-      .selectFrom("deliveries")
-      .selectAll()
-      .where("notice_id", "in", ids)
-      .orderBy("seq")
-      .execute();
-    for (const delivery of rows.map(toDelivery)) byNotice.get(delivery.noticeId)?.push(delivery);
+    const rows = await listDeliveries(queries, "notice_id", ids);
+    for (const delivery of rows) byNotice.get(delivery.noticeId)?.push(delivery);
   }
   return byNotice;
+}
+
+export async function getDelivery(queries: Queries, id: string): Promise<ListedDelivery | undefined> {
+  return (await listDeliveries(queries, "id", [toText(id)]))[0];
+}
+
+async function listDeliveries(
+  queries: Queries,
+  by: "id" | "notice_id",
+  ids: readonly string[],
+): Promise<ListedDelivery[]> {
+  const rows = await queries
+    .selectFrom("deliveries")
+    .selectAll()
+    .select(restEnd("deliveries.destination").as("rest_end"))
+    .where(by, "in", ids)
+    .orderBy("seq")
+    .execute();
+  return rows.map((row) => {
+    const delivery = toDelivery(row);
+    if (row.is_sending === 1) return { ...delivery, isSending: true };
+    return row.status === "pending" && row.rest_end > row.due_at ? { ...delivery, restsUntil: row.rest_end } : delivery;
+  });
+}
+
+/** When the rest of the destination in that column ends, or 0 if it has had none. */
+function restEnd(column: string): RawBuilder<number> {
+  const own = sql`rests.destination = ${sql.ref(column)} and address = ${EVERY_ADDRESS}`;
+  return sql`coalesce((select ends_at from rests where ${own}), 0)`;
 }
 
 export async function claimDeliveries(
@@ -69,7 +94,7 @@ export async function claimDeliveries(
     taken.push(await oldestDue.where("destination", "=", destination).execute());
   }
   const rows = taken.flat().sort((a, b) => a.seq - b.seq);
-  const lease = { due_at: leaseUntil, updated_at: now };
+  const lease = { is_sending: 1, due_at: leaseUntil, updated_at: now };
   for (const batch of batches(rows.map(({ seq }) => seq))) {
     const change = { ...lease, attempts: sql<number>`attempts + 1` };
     await queries.updateTable("deliveries").set(change).where("seq", "in", batch).execute();
@@ -78,6 +103,26 @@ export async function claimDeliveries(
     delivery: toDelivery({ ...row, ...lease, attempts: row.attempts + 1 }),
     notice: fromBody(row.body),
   }));
+}
+
+export async function claimDelivery(
+  database: Database,
+  queries: Queries,
+  id: string,
+  { now, leaseUntil }: Parameters<Store["claimDelivery"]>[1],
+): ReturnType<Store["claimDelivery"]> {
+  const row = await queries
+    .updateTable("deliveries")
+    .set({ status: "pending", is_sending: 1, due_at: leaseUntil, updated_at: now })
+    .set({ attempts: sql`attempts + 1`, attempts_before_retry: sql`attempts` })
+    .where("id", "=", toText(id))
+    .where("status", "in", ["pending", "dead"])
+    .returningAll()
+    .executeTakeFirst();
+  if (row === undefined) return undefined;
+  await flagUnderLock(database, queries, [row.notice_id]);
+  const notice = queries.selectFrom("notices").select("body").where("id", "=", row.notice_id);
+  return { delivery: toDelivery(row), notice: fromBody((await notice.executeTakeFirstOrThrow()).body) };
 }
 
 type Progress = Parameters<Store["updateDelivery"]>[1];
@@ -89,35 +134,18 @@ export async function updateDelivery(
   change: Progress,
 ): Promise<void> {
   let update = queries.updateTable("deliveries").set(progressColumns(change)).where("id", "=", toText(id));
-  if (change.attempts !== undefined) update = update.where("attempts", "=", change.attempts);
+  if (change.isUntried) update = update.set({ attempts: sql`attempts - 1` });
+  if (change.attempts !== undefined && change.status !== "sent") {
+    update = update.where("attempts", "=", change.attempts).where("status", "=", "pending");
+  }
   const row = await update.returning("notice_id").executeTakeFirst();
-  if (row) await flagUnderLock(database, queries, row.notice_id);
+  if (row) await flagUnderLock(database, queries, [row.notice_id]);
 }
 
-export async function reviveDelivery(database: Database, queries: Queries, id: string, now: number): Promise<boolean> {
-  const fresh = { status: "pending", reason: null, attempts: 0, due_at: now, updated_at: now } as const;
-  const update = queries.updateTable("deliveries").set(fresh).where("id", "=", toText(id)).where("status", "=", "dead");
-  const row = await update.returning("notice_id").executeTakeFirst();
-  if (row) await flagUnderLock(database, queries, row.notice_id);
-  return row !== undefined;
-}
-
-/** The notice is locked, so that when two of its deliveries end at once, the later transaction sees both. */
-async function flagUnderLock(database: Database, queries: Queries, storedId: string): Promise<void> {
-  await database.lock(queries, `notice ${storedId}`);
-  await flagNotices(queries, [storedId]);
-}
-
-export async function countDeliveries(queries: Queries): ReturnType<Store["countDeliveries"]> {
-  const counts = { pending: 0, dead: 0 };
-  const rows = await queries
-    .selectFrom("deliveries")
-    .select(["status", queries.fn.countAll().as("count")])
-    .where("status", "in", ["pending", "dead"])
-    .groupBy("status")
-    .execute();
-  for (const { status, count } of rows) counts[status as keyof typeof counts] = Number(count);
-  return counts;
+/** The notices are locked, so that when two deliveries of one end at once, the later transaction sees both. */
+export async function flagUnderLock(database: Database, queries: Queries, storedIds: string[]): Promise<void> {
+  await database.lock(queries, ...storedIds.map((id) => `notice ${id}`).sort());
+  await flagNotices(queries, storedIds);
 }
 
 /**
@@ -131,16 +159,19 @@ async function dueDestinations(queries: Queries, now: number): Promise<string[]>
       select (${first}) union all select (${first} and destination > name) from waiting where name is not null
     )
     select name from waiting
-    where (select seq from deliveries where status = 'pending' and destination = name and due_at <= ${now} limit 1) is not null
+    where ${restEnd("waiting.name")} <= ${now}
+      and (select seq from deliveries where status = 'pending' and destination = name and due_at <= ${now} limit 1) is not null
   `.execute(queries);
   return rows.map(({ name }) => name);
 }
 
 type Row = Selectable<Tables["deliveries"]>;
 
-function progressColumns(change: Progress): Pick<Row, "status" | "reason" | "due_at" | "updated_at"> {
-  const { status, reason, dueAt, updatedAt } = change;
-  return { status, reason: reason === undefined ? null : toWholeText(reason), due_at: dueAt, updated_at: updatedAt };
+type ProgressColumns = Pick<Row, "status" | "reason" | "is_sending" | "due_at" | "updated_at">;
+
+export function progressColumns({ status, reason, dueAt, updatedAt }: Progress): ProgressColumns {
+  const stored = reason === undefined ? null : toWholeText(reason);
+  return { status, reason: stored, is_sending: 0, due_at: dueAt, updated_at: updatedAt };
 }
 
 function toDelivery(row: Row): Delivery {
@@ -151,6 +182,7 @@ function toDelivery(row: Row): Delivery {
     status: row.status,
     ...(row.reason !== null && { reason: fromText(row.reason) }),
     attempts: row.attempts,
+    ...(row.attempts_before_retry > 0 && { attemptsBeforeRetry: row.attempts_before_retry }),
     dueAt: row.due_at,
     updatedAt: row.updated_at,
   };

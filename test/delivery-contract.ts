@@ -99,6 +99,22 @@ export function deliveryContract(open: () => Promise<OpenedQueue>): void {
       expect(await related({ side: "later", status: "pending" })).toEqual([[last, "a"]]);
     });
 
+    test("finds a pending delivery behind a long backlog, be it later or for another destination", async () => {
+      const { queue, announce } = await start({ names: ["a", "b"] });
+      const first = await announce("health.anomaly");
+      await queue.claim(0, ["b"]);
+      for (let count = 0; count < 201; count++) {
+        await announce("health.anomaly");
+        const [{ delivery }] = await queue.claim(0, ["b"]);
+        await queue.update(delivery, { status: "sent", dueAt: 0 }, 0);
+      }
+      await announce("health.recovered");
+      const [recovery] = await queue.claim(0, ["b"]);
+      for (let count = 0; count < 201; count++) await announce("health.anomaly");
+      const filter = { side: "earlier", types: ["health.anomaly"], status: "pending" };
+      expect(idsOf(await queue.related(recovery, filter))).toEqual([[first, "a"]]);
+    });
+
     test("passes over a destination that rests, and bans only the address that it was given", async () => {
       const { queue, announce } = await start({ names: ["a", "b"] });
       const id = await announce("health.anomaly");

@@ -82,9 +82,12 @@ export class ManualRetry {
       reason: `a Retry sent the later ${queued.notice.type} first`,
       dueAt: now(),
     } as const;
-    for (const overtaken of await this.badNewsBefore(queued)) {
-      onChange(overtaken, change);
-      await queue.update(overtaken.delivery, change, now());
+    // The queue gives a long backlog in parts.
+    for (let part = await this.badNewsBefore(queued); part.length > 0; part = await this.badNewsBefore(queued)) {
+      for (const overtaken of part) {
+        onChange(overtaken, change);
+        await queue.update(overtaken.delivery, change, now());
+      }
     }
   }
 

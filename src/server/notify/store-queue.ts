@@ -15,7 +15,7 @@ export interface Duty {
   leaseMs: number;
 }
 
-/** How many of an agent's latest notices `related` looks at. */
+/** How many deliveries `related` gives at most. */
 const MAX_NOTICES = 200;
 
 /** The server's queue. Ingest adds to it, in the transaction that stores the events. */
@@ -37,12 +37,14 @@ export class StoreQueue implements DeliveryQueue {
 
   async related(queued: QueuedDelivery, { side, types, status }: RelatedFilter): Promise<QueuedDelivery[]> {
     const seq = await this.seqOf(queued.notice);
-    const { items } = await this.store.listNotices({ agent: queued.notice.agent, types, status, limit: MAX_NOTICES });
+    const { destination } = queued.delivery;
+    const filter = { agent: queued.notice.agent, types, status, destination };
+    const beforeSeq = side === "earlier" ? seq : undefined;
+    const { items } = await this.store.listNotices({ ...filter, beforeSeq, limit: MAX_NOTICES });
     return items
-      .filter((notice) => (side === "earlier" ? notice.seq < seq : notice.seq > seq))
+      .filter((notice) => side === "earlier" || notice.seq > seq)
       .flatMap(({ deliveries, ...notice }) => deliveries.map((delivery) => ({ delivery, notice })))
-      .filter(({ delivery }) => delivery.destination === queued.delivery.destination)
-      .filter(({ delivery }) => status === undefined || delivery.status === status);
+      .filter(({ delivery }) => delivery.destination === destination);
   }
 
   rest(rest: Rest): Promise<void> {

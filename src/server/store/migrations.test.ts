@@ -92,6 +92,7 @@ test("nothing else reads a whole table", async () => {
     await store.countFindings({ since: 1 }, 1000);
     await store.listScores("a", page);
     await store.listNotices({ agent: "a", ...page });
+    await store.listNotices({ agent: "a", status: "pending", destination: "x", beforeSeq: 9, ...page });
     await store.noticesAfter(0, 10);
     await store.claimDeliveries({ now: 10, leaseUntil: 20, perDestination: 1, except: [] });
     await store.updateDelivery("d", { status: "dead", dueAt: 1, updatedAt: 1 });

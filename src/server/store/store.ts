@@ -72,6 +72,10 @@ export interface NoticeFilter extends TimeRange {
   types?: string[];
   /** Only notices with such a delivery. `suppressed` also finds those that were suppressed as a whole. */
   status?: Delivery["status"];
+  /** Only notices with a delivery to this destination, which must then be the one that has the `status`. */
+  destination?: string;
+  /** Only notices with a lower `seq`. */
+  beforeSeq?: number;
 }
 
 export interface ListedDelivery extends Delivery {

@@ -34,6 +34,12 @@ export async function flagNotices(queries: Queries, storedIds: readonly string[]
   }
 }
 
+/** A condition on a row of `notices`. */
+export function hasDelivery(destination: string, status?: Delivery["status"]): RawBuilder<SqlBool> {
+  const own = sql`select status from deliveries where notice_id = notices.id and destination = ${toWholeText(destination)}`;
+  return status === undefined ? sql`exists (${own})` : sql`(${own} limit 1) = ${status}`;
+}
+
 /** Gives each notice's deliveries, by the notice's id. */
 export async function deliveriesOf(queries: Queries, notices: NoticeRecord[]): Promise<Map<string, ListedDelivery[]>> {
   const byNotice = new Map(notices.map(({ id }): [string, ListedDelivery[]] => [id, []]));

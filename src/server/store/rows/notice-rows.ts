@@ -5,7 +5,7 @@ import type { Sequenced } from "../records.js";
 import type { NoticeFilter, PageQuery, Store } from "../store.js";
 import type { Queries, Tables } from "../tables.js";
 import { fromSequenced, toText } from "./columns.js";
-import { addDeliveries, deliveriesOf, flagNotices } from "./delivery-rows.js";
+import { addDeliveries, deliveriesOf, flagNotices, hasDelivery } from "./delivery-rows.js";
 import { insertRows } from "./insert-rows.js";
 import { firstRows, readPage } from "./selection.js";
 
@@ -64,8 +64,10 @@ export class NewNotices {
 }
 
 export async function listNotices(queries: Queries, query: NoticeFilter & PageQuery): ReturnType<Store["listNotices"]> {
-  const { agent, types, status } = query;
+  const { agent, types, status, destination, beforeSeq } = query;
   const also = status === undefined ? [] : [sql<SqlBool>`${sql.ref(`has_${status}`)} = 1`];
+  if (destination !== undefined) also.push(hasDelivery(destination, status));
+  if (beforeSeq !== undefined) also.push(sql`seq < ${beforeSeq}`);
   const page = await readPage(
     queries,
     { table: "notices", equal: { agent }, anyOf: { type: types }, also, time: "created_at", range: query },

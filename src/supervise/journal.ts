@@ -21,6 +21,8 @@ const CHECKPOINTS: Record<string, string[]> = {
   state_change: ["telltale.pause", "telltale.resume", "telltale.state"],
   config_change: ["telltale.configure"],
   anomalies_cleared: ["telltale.clear"],
+  incident_change: ["telltale.incident"],
+  silence_change: ["telltale.silence"],
   dead_letter: ["telltale.dead_letter"],
   error: ["error"],
 };

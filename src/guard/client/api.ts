@@ -49,8 +49,10 @@ export interface AgentSummary {
   trend: number[];
   openRuns: number;
   openAnomalies: number;
+  /** How many of its incidents are open or acknowledged. */
+  unresolvedIncidents: number;
   /** Up to three open anomalies, worst first. Each `id` is that of a finding. */
-  worstAnomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time">[];
+  worstAnomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time" | "incident">[];
   /** Absent for an agent that is only expected, or only imported. */
   lastSeenAt?: string;
 }
@@ -120,12 +122,14 @@ export interface ProcessAnomaly {
   details: JsonObject;
   run?: string;
   step?: number;
-  /** Whether the anomaly is still open. A later successful run closes it. */
+  /** The id of its incident. */
+  incident?: string;
+  /** Whether its incident is unresolved. */
   open: boolean;
 }
 
 export interface JournalEntry {
-  /** `invocation_result`, `state_change`, `config_change`, `anomalies_cleared`, `dead_letter`, `error`, or at level full an event's type. */
+  /** `invocation_result`, `state_change`, `config_change`, `anomalies_cleared`, `incident_change`, `silence_change`, `dead_letter`, `error`, or at level full an event's type. */
   entry_type: string;
   timestamp: string;
   data: JsonObject;
@@ -146,6 +150,8 @@ export interface RunInfo {
   parentAgent?: string;
   status: RunSummary["status"];
   willRetry: boolean;
+  /** Set if a pause of its agent refused it or cut it short. Such a run is no failure. */
+  paused?: boolean;
   error?: string;
   /** The strongest verdict that the server's rules called for. */
   verdict: VerdictAction;

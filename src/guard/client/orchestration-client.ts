@@ -134,8 +134,8 @@ export class OrchestrationClient {
   }
 
   /** Gives the silence as it has ended. */
-  endSilence(id: string): Promise<Silence> {
-    return this.#send("DELETE", `${SILENCES}/${segment(id)}`);
+  endSilence(id: string, attribution: Attribution = {}): Promise<Silence> {
+    return this.#send("DELETE", `${SILENCES}/${segment(id)}`, attribution);
   }
 
   listProcesses(): Promise<{ processes: ProcessInfo[]; total: number }> {

@@ -15,6 +15,8 @@ export type AgentNotes = {
   process?: ProcessRecord;
   /** When the agent's next tick is due. Only a tick moves this later, or a busy agent would never get one. */
   tickAt?: number;
+  /** The `seq` of the latest change of the fleet's silences that its engine has been told of. */
+  silenceSeq?: number;
   /** The last point of its score history. */
   scored?: { at: number; scores: string };
 };

@@ -1,4 +1,5 @@
 import type { Effects, Fault } from "../../core/engine/effects.js";
+import type { Incident } from "../../core/engine/incidents/incident.js";
 import type { RunReading } from "../../core/engine/runs/run-state.js";
 import { type Finding, SEVERITY_RANK } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
@@ -6,6 +7,7 @@ import { toJson } from "../../core/events/to-json.js";
 import type { NoticeRecord } from "../../guard/notify/records.js";
 import type { AgentRecord, Entry, RunRow } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
+import { writeIncidents } from "./stored-incidents.js";
 
 export const IMPORTED = "it came from an import of past runs";
 
@@ -13,6 +15,7 @@ export const IMPORTED = "it came from an import of past runs";
 export class Changes {
   readonly entries: Entry[] = [];
   readonly findings = new Set<Finding>();
+  readonly incidents = new Set<Incident>();
   readonly notices: NoticeRecord[] = [];
   /** The notices that are news to listeners and the log, whether or not a destination takes them. */
   readonly announced: NoticeRecord[] = [];
@@ -31,8 +34,9 @@ export class Changes {
     private readonly now: number,
   ) {}
 
-  add({ created, updated, notices, withheld, faults }: Effects, imported = false): void {
-    if (created.length + updated.length + notices.length + faults.length === 0) return;
+  add({ created, updated, notices, withheld, incidents, faults }: Effects, imported = false): void {
+    for (const incident of incidents) this.incidents.add(incident);
+    if (created.length + updated.length + notices.length + withheld.length + faults.length === 0) return;
     for (const finding of [...created, ...updated]) this.findings.add(finding);
     this.faults.push(...faults);
     for (const { type, anomaly, reason } of withheld) {
@@ -47,8 +51,9 @@ export class Changes {
   }
 
   /** The prefix keeps commands apart from senders' own event types. */
-  journal(command: string, data: JsonObject): void {
+  journal(command: string, details: object): void {
     const { agent, now } = this;
+    const data = toJson(details) as JsonObject;
     this.entries.push({ agent, kind: "command", type: `telltale.${command}`, time: now, receivedAt: now, data });
   }
 
@@ -66,13 +71,15 @@ export class Changes {
     return this.written.entries + this.entries.length;
   }
 
-  /** Writes the entries, runs and findings so far. */
+  /** Writes the entries, runs, findings and incidents so far. */
   async write(transaction: StoreTransaction): Promise<void> {
     const entries = this.entries.splice(0);
     this.written.entries += entries.length;
     this.written.chars += await transaction.addEntries(entries);
     await transaction.saveRuns(this.runRows());
     await transaction.saveFindings([...this.findings], this.now);
+    if (this.incidents.size > 0) await writeIncidents(transaction, this.agent, [...this.incidents], this.now);
+    this.incidents.clear();
     this.runs.clear();
     this.findings.clear();
   }

@@ -5,6 +5,7 @@ import type { Leases } from "./leases.js";
 import type { Ledger } from "./ledger.js";
 import type { Log } from "./log.js";
 import { RepeatingJob } from "./repeating-job.js";
+import type { Silences } from "./silences.js";
 
 const CLOCK_LEASE = "clock";
 const CLOCK_MS = 1000;
@@ -19,6 +20,7 @@ interface ClockedFleet {
   rules: AgentRules;
   log: Log;
   leases: Leases;
+  silences: Silences;
   now(): number;
   watch(name: string): Promise<boolean>;
 }
@@ -44,9 +46,13 @@ export class FleetClock {
 
   async start(): Promise<void> {
     await this.beat();
+    await this.fleet.silences.refresh();
     for (const name of this.fleet.rules.expected) this.unwatched.add(name);
     await this.watchExpected();
-    this.unseen = (await this.fleet.store.listAgents()).map(({ name }) => name);
+    const records = await this.fleet.store.listAgents();
+    this.unseen = records.flatMap(({ name, dueAt }) => (dueAt === 0 ? [] : name));
+    // What an earlier release stored of an agent would mislead, so it is judged before any request reads it.
+    for (const { name, dueAt } of records) if (dueAt === 0) await this.judge(name, false);
     await this.fleet.leases.want(CLOCK_LEASE);
     this.job.start();
   }
@@ -73,29 +79,34 @@ export class FleetClock {
    */
   async tick(ownsClock: boolean): Promise<void> {
     await this.beat();
+    await this.fleet.silences.spread();
     await this.watchExpected();
     const due = ownsClock ? await this.fleet.store.dueAgents(this.fleet.now(), AGENTS_PER_TICK) : [];
     const fresh = this.unseen.splice(0, AGENTS_PER_TICK);
-    const expected = new Set(this.fleet.rules.expected);
     for (const name of new Set([...due, ...fresh])) {
       if (this.job.isStopped) return;
-      try {
-        await this.ledger.transact(async (work) => {
-          const agent = await work.lock(name);
-          // The clock's previous owner may have ticked this agent since the list was read.
-          if (agent.stored === undefined || (agent.stored.dueAt > this.fleet.now() && !fresh.includes(name))) return;
-          agent.tick(expected.has(name));
-          await work.save(agent);
-        });
-      } catch (error) {
-        if (isStoreDown(error)) {
-          this.unseen.push(...fresh);
-          throw error;
-        }
-        this.fleet.log.error({ agent: name, cause: messageOf(error) }, "the clock could not judge an agent");
-      }
+      await this.judge(name, fresh.includes(name)).catch((error) => {
+        this.unseen.push(...fresh);
+        throw error;
+      });
       // A store that answers at once would otherwise keep requests waiting until every agent is done.
       await new Promise((resolve) => setImmediate(resolve));
+    }
+  }
+
+  /** It throws only if the store as a whole is down. */
+  private async judge(name: string, isUnseen: boolean): Promise<void> {
+    try {
+      await this.ledger.transact(async (work) => {
+        const agent = await work.lock(name);
+        // The clock's previous owner may have ticked this agent since the list was read.
+        if (agent.stored === undefined || (agent.stored.dueAt > this.fleet.now() && !isUnseen)) return;
+        agent.tick(this.fleet.rules.expected.includes(name));
+        await work.save(agent);
+      });
+    } catch (error) {
+      if (isStoreDown(error)) throw error;
+      this.fleet.log.error({ agent: name, cause: messageOf(error) }, "the clock could not judge an agent");
     }
   }
 

@@ -24,6 +24,7 @@ import { Ledger, readSnapshot, type Work } from "./ledger.js";
 import type { LockedAgent } from "./locked-agent.js";
 import type { Log } from "./log.js";
 import { RepeatingJob } from "./repeating-job.js";
+import { Silences } from "./silences.js";
 import { isLarge } from "./tail.js";
 import { withoutSecrets } from "./views/shown-config.js";
 
@@ -36,7 +37,14 @@ export interface FleetOptions {
   now?: () => number;
 }
 
-const GOOD_NEWS = ["health.recovered", "health.healthy", "process.started", "process.resumed"];
+const GOOD_NEWS = [
+  "health.recovered",
+  "health.healthy",
+  "process.started",
+  "process.resumed",
+  "incident.acknowledged",
+  "incident.resolved",
+];
 const PRUNE_MS = 3_600_000;
 /** Batches that may wait for the store. More would only time out. */
 const MAX_WAITING_BATCHES = 256;
@@ -48,6 +56,7 @@ export class Fleet {
   readonly log: Log;
   readonly now: () => number;
   readonly leases: Leases;
+  readonly silences: Silences;
   private readonly ledger: Ledger;
   private readonly listeners = new Set<(notice: NoticeRecord) => unknown>();
   private readonly saveListeners = new Set<(record: AgentRecord) => unknown>();
@@ -66,6 +75,7 @@ export class Fleet {
       beforeWork: () => this.clock.catchUp(),
       onCommit: (changes) => this.publish(changes),
     });
+    this.silences = new Silences(this, this.ledger);
     this.clock = new FleetClock(this, this.ledger);
     this.pruning = new RepeatingJob("retention", PRUNE_MS, () => this.prune(), log);
   }

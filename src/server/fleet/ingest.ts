@@ -125,12 +125,12 @@ async function replay(
 
 function recalled(row: RunRow): RecalledRun {
   const { run: id, session, parent, ancestors, startedAt, verdict, coverage, replayed, steps: step } = row;
-  const { status, willRetry, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions } = row;
+  const { status, willRetry, paused, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions } = row;
   return {
     ...{ id, session, parent, ancestors, startedAt, verdict, coverage, replayed, step, isPast: row.imported },
     ...{ root: row.root ?? id, given: row.given ?? "allow", latestAt: row.latestAt ?? row.endedAt },
     latestSenderTime: row.root === undefined ? row.endedAt : row.latestSenderTime,
-    summary: { status, willRetry, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions },
+    summary: { status, willRetry, paused, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions },
   };
 }
 

@@ -4,7 +4,7 @@ import type { Rules } from "../../core/engine/rules.js";
 import type { SavedState } from "../../core/engine/state/saved-state.js";
 import { checkSnapshot } from "../../core/engine/state/snapshot.js";
 import { messageOf } from "../../core/events/printable.js";
-import type { AgentRecord, Outage } from "../store/records.js";
+import type { AgentRecord, Outage, Sequenced, SilenceRow } from "../store/records.js";
 import { DamagedRecordError, type Store, type StoreTransaction } from "../store/store.js";
 import type { AgentRules } from "./agent-rules.js";
 import type { Changes } from "./changes.js";
@@ -27,6 +27,8 @@ type Job<Result> = (work: Work) => Promise<Result>;
 export class Ledger {
   private readonly cache = new EngineCache();
   outage: Outage | undefined;
+  /** As they were last read. */
+  silences: readonly Sequenced<SilenceRow>[] = [];
 
   constructor(
     private readonly store: Store,
@@ -75,9 +77,13 @@ export class Ledger {
     const record = await transaction.lockAgent(name);
     const cached = this.cache.take(name);
     const rules = this.rules.for(name, record?.overrides);
-    if (record === undefined) return new LockedAgent(new Engine(name, rules), undefined, this.now());
+    if (record === undefined) {
+      // Another replica may have just made a silence, and could not tell an agent that did not exist.
+      const silences = await transaction.listSilences(this.now());
+      return new LockedAgent(new Engine(name, rules), undefined, this.now(), silences);
+    }
     const { engine, news } = await openEngine(transaction, record, rules, cached);
-    const agent = new LockedAgent(engine, record, this.now());
+    const agent = new LockedAgent(engine, record, this.now(), this.silences);
     for (const effects of news) agent.takeNews(effects);
     // Every save passes here, so an agent that was saved after the outage has already been told of it.
     if (this.outage && record.updatedAt < this.outage.to) agent.apply({ command: "outage", ...this.outage });

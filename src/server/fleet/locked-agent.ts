@@ -8,16 +8,19 @@ import type { FamilyLog, Replayed } from "../../core/engine/replay.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { sealContent } from "../../core/engine/seal.js";
 import { type Snapshot, withChecksum } from "../../core/engine/state/snapshot.js";
+import type { AgentReading } from "../../core/engine/view.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import type { JsonObject } from "../../core/events/json.js";
+import { formatTime } from "../../core/events/time.js";
 import { toJson } from "../../core/events/to-json.js";
 import { planDeliveries } from "../../guard/notify/plan.js";
 import type { Delivery } from "../../guard/notify/records.js";
 import type { ProcessRecord } from "../../supervise/process-record.js";
-import type { AgentRecord, Tail } from "../store/records.js";
+import type { AgentRecord, Sequenced, SilenceRow, Tail } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
 import { type AgentNotes, copyOfNotes } from "./agent-notes.js";
 import { Changes, IMPORTED } from "./changes.js";
+import { untoldSilences } from "./silence-reach.js";
 import { judgementOf } from "./stored-events.js";
 import { emptyTail, extended, isLarge, isTooLong } from "./tail.js";
 import { nextOverview } from "./views/overview.js";
@@ -45,6 +48,7 @@ export class LockedAgent {
     readonly engine: Engine,
     readonly stored: AgentRecord | undefined,
     private readonly now: number,
+    private silences: readonly Sequenced<SilenceRow>[],
   ) {
     this.changes = new Changes(engine.agent, now);
     this.overrides = stored?.overrides ?? {};
@@ -97,14 +101,34 @@ export class LockedAgent {
 
   /** For a person's command. `data` is what the journal shows of it. */
   command(command: Command, data: JsonObject = {}): void {
+    this.takeSilences();
     const applied = this.apply(command);
     if (command.command === "clear" || command.command === "configure") this.changes.journal(command.command, data);
-    this.changes.add(applied);
+    // A pause is news whatever the agent is. Other commands judge its health again, which may be all of the past.
+    const isPause = command.command === "pause" || command.command === "resume";
+    this.changes.add(applied, this.notes.onlyImported && !isPause);
+  }
+
+  /** Tells the engine of the silences that have been made or ended since it last heard. Gives whether there were any. */
+  takeSilences(rows = this.silences): boolean {
+    if (rows.length === 0) return false;
+    const { engine, notes, changes, now } = this;
+    const untold = untoldSilences(rows, engine.agent, notes);
+    if (!notes.onlyImported) this.silences = [];
+    for (const { silence, ended, seq } of untold) {
+      notes.silenceSeq = seq;
+      if (ended && !engine.view.silences(now).some(({ id }) => id === silence.id)) continue;
+      // The clock of the replica that ended it may be ahead of this one's.
+      const told = ended ? { ...silence, until: formatTime(now) } : silence;
+      changes.journal("silence", ended ? { action: "end", silence, ...ended } : { action: "start", silence });
+      changes.add(this.apply({ command: "silence", time: now, silence: told }));
+    }
+    return untold.length > 0;
   }
 
   /** Takes the findings and notices that playing the tail gave for the first time. */
   takeNews(effects: Effects): void {
-    this.changes.add(effects);
+    this.changes.add(effects, this.notes.onlyImported);
     this.needsSnapshot = true;
   }
 
@@ -119,6 +143,7 @@ export class LockedAgent {
     if (notes.importing && now - notes.importing.at >= IMPORT_IDLE_MS) this.endImport();
     if (notes.onlyImported && isExpected && !notes.importing) this.goLive();
     if (notes.onlyImported) return;
+    this.takeSilences();
     const applied = this.engine.apply({ command: "tick", time: now });
     this.ticks.push({ after: changes.entryCount, time: now });
     if (applied.created.length + applied.notices.length > 0) changes.journal("tick", {});
@@ -142,6 +167,7 @@ export class LockedAgent {
     const pointDueAt = pointAt > now && pointAt < Infinity ? now + SCORE_POINT_MS : Infinity;
     const importEndsAt = notes.importing ? notes.importing.at + IMPORT_IDLE_MS : Infinity;
     notes.tickAt = Math.min(notes.tickAt ?? Infinity, engine.view.nextTick(now));
+    await this.noteUnreportedIncidents(transaction, reading);
     await changes.write(transaction);
     const { tail, snapshot } = this.extendTail();
     const record: AgentRecord = {
@@ -163,6 +189,25 @@ export class LockedAgent {
     if (pointAt <= now)
       await transaction.addScorePoint({ agent: engine.agent, time: now, ...reading.scorecard.scores });
     return record;
+  }
+
+  /** An upgrade of the state, or a tail that is played under a changed config, opens and ends incidents with no effect. */
+  private async noteUnreportedIncidents(transaction: StoreTransaction, reading: AgentReading): Promise<void> {
+    const { engine, changes, stored, now } = this;
+    const [before, after] = [stored?.reading.incidents ?? [], reading.incidents];
+    if (before.length + after.length === 0) return;
+    const reported = [...changes.incidents];
+    const ids = [...before, ...after]
+      .map(({ id }) => id)
+      .filter((id) => [before, after].some((list) => !list.some((each) => each.id === id)))
+      .filter((id) => !reported.some((each) => each.id === id));
+    if (ids.length === 0) return;
+    const held = engine.view.incidents().filter(({ id }) => ids.includes(id));
+    for (const incident of held) changes.incidents.add(incident);
+    for (const { incident } of await transaction.getIncidents(engine.agent, ids)) {
+      if (incident.state === "resolved" || held.some(({ id }) => id === incident.id)) continue;
+      changes.incidents.add({ ...incident, state: "resolved", resolved: { how: "withdrawn", time: formatTime(now) } });
+    }
   }
 
   private extendTail(): { tail: Tail; snapshot?: Snapshot } {
@@ -189,6 +234,7 @@ export class LockedAgent {
       return { ...way, runOnly: !notes.onlyImported };
     }
     if (notes.onlyImported) this.goLive();
+    this.takeSilences();
     this.lastHeardAt = now;
     return { ...way, now };
   }

@@ -74,6 +74,7 @@ export const anomaly = named<Api.ProcessAnomaly>("Anomaly", {
   details: jsonObject,
   run: maybeText,
   step: maybeNumber,
+  incident: maybeText,
   open: flag,
 });
 
@@ -95,6 +96,7 @@ const runFields: ShapeOf<Api.RunInfo> = {
   parentAgent: maybeText,
   status: runStatus,
   willRetry: flag,
+  paused: z.optional(flag),
   error: maybeText,
   verdict: verdictAction,
   given: z.optional(verdictAction),
@@ -230,6 +232,7 @@ export const agentSummary = named<Api.AgentSummary>("AgentSummary", {
   trend: z.array(number),
   openRuns: number,
   openAnomalies: number,
+  unresolvedIncidents: number,
   worstAnomalies: z.array(
     shaped<Api.AgentSummary["worstAnomalies"][number]>({
       id: text,
@@ -239,6 +242,7 @@ export const agentSummary = named<Api.AgentSummary>("AgentSummary", {
       run: maybeText,
       step: maybeNumber,
       time: z.optional(time),
+      incident: maybeText,
     }),
   ),
   lastSeenAt: z.optional(time),

@@ -54,7 +54,7 @@ function operation(route: Route, answer: JsonSchema | undefined): object {
     security: needs === "anyone" ? [] : [{ token: [needs] }],
     parameters: parametersOf(route),
     requestBody: body && {
-      required: body !== "Suspension",
+      required: body !== "Suspension" && body !== "Attribution",
       content: { ...json(reference(body)), ...(otherForm && { [otherForm]: { schema: BINARY } }) },
     },
     responses: Object.fromEntries(

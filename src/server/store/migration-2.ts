@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type CreateTableBuilder, sql } from "kysely";
 import type { Database } from "./database.js";
 import { toText } from "./rows/columns.js";
 import type { Queries } from "./tables.js";
@@ -17,14 +17,61 @@ interface Judged {
 }
 
 const PAGE_ROWS = 100;
+const WITHHELD_REASONS = [
+  "the same anomaly was reported within health.cooldown",
+  "it came from an import of past runs",
+];
 
-/** Gives each event id a row with the answer that its event got, and lets a run be found without its agent. */
+/** Gives each event id a row with the answer that its event got, lets a run be found without its agent, and adds incidents. */
 export async function toVersion2(queries: Queries, database: Database): Promise<void> {
   await unpackEventIds(queries, database);
   await fillAnswers(queries);
   await rewriteAgents(queries);
   await addRetryState(queries);
   await queries.schema.createIndex("runs_by_run").on("runs").columns(["run", "agent"]).execute();
+  await createIncidentTables(queries, database);
+  await markWithheld(queries);
+}
+
+async function createIncidentTables(queries: Queries, { sequence }: Database): Promise<void> {
+  const createTable = async (name: string, texts: string[], times: string[]): Promise<void> => {
+    let table: CreateTableBuilder<string, string> = queries.schema.createTable(name);
+    table = table.addColumn("seq", sequence.type, sequence.define);
+    for (const column of [...texts, "body"]) table = table.addColumn(column, "text", (each) => each.notNull());
+    for (const column of times) table = table.addColumn(column, "double precision", (each) => each.notNull());
+    await table.execute();
+  };
+  await createTable("incidents", ["agent", "id", "state"], ["seen_at", "received_at"]);
+  await createTable("labels", ["agent", "run", "incident"], ["marked_at"]);
+  await createTable("silences", ["id"], ["kept_until"]);
+  await queries.schema.alterTable("findings").addColumn("incident", "text").execute();
+  for (const index of [
+    "unique index incidents_key on incidents (id, agent)",
+    "index incidents_by_time on incidents (seen_at, seq)",
+    "index incidents_by_agent on incidents (agent, seen_at, seq)",
+    "index incidents_by_state on incidents (state, seen_at, seq)",
+    "unique index labels_key on labels (agent, run, incident)",
+    "index labels_by_time on labels (marked_at, seq)",
+    "index labels_by_agent on labels (agent, marked_at, seq)",
+    "index findings_by_incident on findings (incident, found_at, seq) where incident is not null",
+  ]) {
+    await sql.raw(`create ${index}`).execute(queries);
+  }
+}
+
+/** Version 1 told by the words of its reason whether a notice was kept from the event stream. */
+async function markWithheld(queries: Queries): Promise<void> {
+  const suppressed = queries.selectFrom("notices").select(["seq", "body"]).where("withheld", "=", 1);
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const page = suppressed.where("seq", ">", after).orderBy("seq").limit(PAGE_ROWS);
+    const rows: { seq: number; body: string }[] = await page.execute();
+    const seqs = rows.flatMap(({ seq, body }) =>
+      WITHHELD_REASONS.includes(readBody<{ suppressed: string }>(body)?.suppressed ?? "") ? seq : [],
+    );
+    const body = sql<string>`'{"isWithheld":true,' || substr(body, 2)`;
+    if (seqs.length > 0) await queries.updateTable("notices").set({ body }).where("seq", "in", seqs).execute();
+    after = rows.at(-1)?.seq;
+  }
 }
 
 /**
@@ -70,14 +117,18 @@ async function fillAnswers(queries: Queries): Promise<void> {
   }
 }
 
-/** `glance` is now `overview`, and the latest verdicts in `notes` have made way for the answers. */
+/**
+ * `glance` is now `overview`, and the latest verdicts in `notes` have made way for the answers. Only the engine can
+ * tell an agent's incidents and its status with them, so each agent is made due at once.
+ */
 async function rewriteAgents(queries: Queries): Promise<void> {
   for (const { name, body } of await queries.selectFrom("agents").select(["name", "body"]).execute()) {
-    const record = readBody<{ glance: unknown; notes: object }>(body);
+    const record = readBody<{ glance: unknown; notes: object; reading: object }>(body);
     if (!record) continue;
     const notes = { ...record.notes, verdicts: undefined };
-    const rewritten = JSON.stringify({ ...record, glance: undefined, overview: record.glance, notes });
-    await queries.updateTable("agents").set({ body: rewritten }).where("name", "=", name).execute();
+    const changed = { glance: undefined, overview: record.glance, reading: { ...record.reading, incidents: [] } };
+    const rewritten = JSON.stringify({ ...record, ...changed, notes, dueAt: 0 });
+    await queries.updateTable("agents").set({ body: rewritten, due_at: 0 }).where("name", "=", name).execute();
   }
 }
 

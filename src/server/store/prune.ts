@@ -24,6 +24,8 @@ export async function prune(write: (work: Work<boolean>) => Promise<boolean>, be
     pruneNotices,
     pruneRests,
     pruneScores,
+    pruneIncidents,
+    pruneSilences,
     pruneTraces,
   ]) {
     // The pause lets requests and other processes have their turn.
@@ -103,6 +105,19 @@ async function pruneScores(queries: Queries, before: number): Promise<boolean> {
   const old = queries.selectFrom("scores").select("seq").where("scored_at", "<", before).limit(STEP_ROWS);
   const { numDeletedRows } = await queries.deleteFrom("scores").where("seq", "in", old).executeTakeFirst();
   return Number(numDeletedRows) === STEP_ROWS;
+}
+
+async function pruneIncidents(queries: Queries, before: number): Promise<boolean> {
+  const isOver = sql<SqlBool>`state = 'resolved' and received_at < ${before}`;
+  const old = queries.selectFrom("incidents").select("seq").where(isOver).limit(STEP_ROWS);
+  // The condition is repeated, since an incident may relapse between the choice and the deletion.
+  const deleted = await queries.deleteFrom("incidents").where("seq", "in", old).where(isOver).executeTakeFirst();
+  return Number(deleted.numDeletedRows) === STEP_ROWS;
+}
+
+async function pruneSilences(queries: Queries, before: number): Promise<boolean> {
+  await queries.deleteFrom("silences").where("kept_until", "<", before).execute();
+  return false;
 }
 
 async function pruneTraces(queries: Queries, before: number): Promise<boolean> {

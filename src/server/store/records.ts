@@ -1,5 +1,7 @@
 import type { Coverage } from "../../core/detectors/coverage.js";
 import type { RunSummary } from "../../core/detectors/signal.js";
+import type { Attribution, Incident } from "../../core/engine/incidents/incident.js";
+import type { Silence } from "../../core/engine/incidents/silences.js";
 import type { Ancestor, GivenAnswer } from "../../core/engine/runs/run-state.js";
 import type { TimelineEntry } from "../../core/engine/timeline.js";
 import type { AgentReading } from "../../core/engine/view.js";
@@ -16,7 +18,7 @@ export interface AgentRecord {
   updatedAt: number;
   /** When a live event last came. Absent for an agent that is only expected, or only imported. */
   lastHeardAt?: number;
-  /** When the clock must next look at it. */
+  /** When the clock must next look at it. A migration sets 0, and then a server does so before it takes requests. */
   dueAt: number;
   /** Config changes made through the API. They outrank the file until they are reset. */
   overrides: JsonObject;
@@ -49,13 +51,13 @@ export interface Overview {
   /** The agent's latest composite scores, oldest first. */
   trend: number[];
   /** The most severe few of its open anomalies. Among equals, the latest comes first. */
-  anomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time">[];
+  anomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time" | "incident">[];
 }
 
 /** An input of the engine. An agent's entries stand in the order of their commits. */
 export interface Entry {
   agent: string;
-  /** `event` for what an agent sent, `command` for a pause, a resume, a clearing, a config change or a telling tick. */
+  /** `event` for what an agent sent, `command` for what a person or a rule did, and for a tick that found something. */
   kind: "event" | "command";
   type: string;
   /** Unique within the agent, where it is set. */
@@ -98,6 +100,23 @@ export interface RunRow extends RunSummary {
   /** The severity of its worst finding. */
   worst?: Severity;
   coverage: Coverage;
+}
+
+export interface IncidentRow {
+  /** As the engine last had it. */
+  incident: Incident;
+  /** What it had come to before the engine forgot it, and began to count afresh. */
+  earlier?: Pick<Incident, "firstSeen" | "alarms" | "runs" | "sessions" | "tokens" | "relapses">;
+  /** When it last changed. Retention goes by it. */
+  receivedAt: number;
+}
+
+export interface SilenceRow {
+  silence: Silence;
+  /** When it was first meant to end. One that was ended early is kept so long, so that every agent learns of that. */
+  keptUntil: number;
+  /** Who ended it early, and why. */
+  ended?: Attribution;
 }
 
 export interface ScorePoint {

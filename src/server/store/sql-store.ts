@@ -10,10 +10,13 @@ import * as deliveries from "./rows/delivery-rows.js";
 import * as entries from "./rows/entry-rows.js";
 import { knownEvents } from "./rows/event-id-rows.js";
 import * as findings from "./rows/finding-rows.js";
+import * as incidents from "./rows/incident-rows.js";
+import * as labels from "./rows/label-rows.js";
 import * as leases from "./rows/lease-rows.js";
 import * as notices from "./rows/notice-rows.js";
 import * as rests from "./rows/rest-rows.js";
 import * as runs from "./rows/run-rows.js";
+import * as silences from "./rows/silence-rows.js";
 import * as traces from "./rows/trace-rows.js";
 import * as triggers from "./rows/trigger-rows.js";
 import { type Store, StoreError, type StoreTransaction } from "./store.js";
@@ -74,6 +77,11 @@ export function sqlStore(database: Database): Store {
     listFindings: (query) => findings.listFindings(reader, query),
     countFindings: (filter, bucketMs) => findings.countFindings(reader, filter, bucketMs),
     listScores: (agent, query) => agents.listScores(reader, agent, query),
+
+    getIncident: (id) => incidents.getIncident(reader, id),
+    listIncidents: (query) => incidents.listIncidents(reader, query),
+    listLabels: (query) => labels.listLabels(reader, query),
+    listSilences: (now) => silences.listSilences(reader, now),
 
     listNotices: (query) => notices.listNotices(reader, query),
     noticesAfter: (seq, limit) => notices.noticesAfter(reader, seq, limit),
@@ -151,6 +159,16 @@ function sqlTransaction(
     saveFindings: (saved, receivedAt) => findings.saveFindings(queries, saved, receivedAt),
     addNotices: (added, theirDeliveries) => newNotices.add(added, theirDeliveries),
     addScorePoint: (point) => agents.addScorePoint(queries, point),
+
+    getIncidents: (agent, ids) => incidents.getIncidents(queries, agent, ids),
+    saveIncidents: (rows) => incidents.saveIncidents(queries, rows),
+    saveLabels: (...given) => labels.saveLabels(queries, ...given),
+    async lockSilences(now): ReturnType<StoreTransaction["lockSilences"]> {
+      await database.lock(queries, "silences");
+      return silences.listSilences(queries, now);
+    },
+    listSilences: (now) => silences.listSilences(queries, now),
+    saveSilence: (row) => silences.saveSilence(queries, row),
 
     saveTrigger: (trigger) => triggers.saveTrigger(queries, trigger),
     deleteTrigger: (agent, id) => triggers.deleteTrigger(queries, agent, id),

@@ -1,6 +1,8 @@
 import type { RunSummary } from "../../core/detectors/signal.js";
+import type { IncidentState } from "../../core/engine/incidents/incident.js";
 import type { Snapshot } from "../../core/engine/state/snapshot.js";
 import type { Finding, Severity } from "../../core/events/finding.js";
+import type { FalseAlarmLabel } from "../../guard/client/incident-api.js";
 import type { DeliveryChange, QueuedDelivery, Rest } from "../../guard/notify/delivery-queue.js";
 import type { Delivery, NoticeRecord } from "../../guard/notify/records.js";
 import type { QueuedTrigger } from "../../supervise/queued-trigger.js";
@@ -9,10 +11,12 @@ import type {
   Answer,
   Entry,
   HeldSpan,
+  IncidentRow,
   Outage,
   RunRow,
   ScorePoint,
   Sequenced,
+  SilenceRow,
   TraceRecord,
 } from "./records.js";
 
@@ -54,8 +58,14 @@ export interface TimeRange {
 export interface FindingFilter extends TimeRange {
   agent?: string;
   run?: string;
+  incident?: string;
   types?: string[];
   severities?: Severity[];
+}
+
+export interface IncidentFilter extends TimeRange {
+  agent?: string;
+  states?: IncidentState[];
 }
 
 export interface RunFilter extends TimeRange {
@@ -109,7 +119,7 @@ export interface StoreTransaction {
   getSnapshot(name: string): Promise<Snapshot | undefined>;
   /** If no snapshot is given, the stored one is kept. */
   saveAgent(record: AgentRecord, snapshot?: Snapshot): Promise<void>;
-  /** Also deletes its entries, runs, findings, notices, deliveries, scores and triggers. */
+  /** Also deletes its entries, runs, findings, incidents, labels, notices, deliveries, scores and triggers. */
   deleteAgent(name: string): Promise<void>;
   countAgents(): Promise<number>;
 
@@ -135,6 +145,17 @@ export interface StoreTransaction {
   addNotices(notices: readonly NoticeRecord[], deliveries: readonly Delivery[]): Promise<void>;
   /** Inserts or replaces, by agent and time. */
   addScorePoint(point: ScorePoint): Promise<void>;
+
+  getIncidents(agent: string, ids: readonly string[]): Promise<IncidentRow[]>;
+  /** Inserts or replaces, by agent and id. */
+  saveIncidents(rows: readonly IncidentRow[]): Promise<void>;
+  /** Inserts or replaces, by run and incident, and then deletes all but the agent's latest `keep`. */
+  saveLabels(agent: string, labels: readonly FalseAlarmLabel[], markedAt: number, keep: number): Promise<void>;
+  listSilences(now: number): Promise<Sequenced<SilenceRow>[]>;
+  /** Locks the silences, and gives them as `listSilences` does. Take no other lock in the same transaction. */
+  lockSilences(now: number): Promise<Sequenced<SilenceRow>[]>;
+  /** Needs the silences' lock. It replaces a row with the same id, and gets a higher `seq` than any before it. */
+  saveSilence(row: SilenceRow): Promise<void>;
 
   /** Needs the agent's lock. A new trigger joins the end of the queue, and one that is saved again keeps its place. */
   saveTrigger(trigger: QueuedTrigger): Promise<void>;
@@ -198,6 +219,13 @@ export interface Store {
   /** The newest `limit` points of the range, oldest first. */
   listScores(agent: string, query: TimeRange & { limit: number }): Promise<ScorePoint[]>;
 
+  getIncident(id: string): Promise<IncidentRow | undefined>;
+  /** Sorted by when they were last seen, which the time range applies to as well. */
+  listIncidents(query: IncidentFilter & PageQuery): Promise<Page<IncidentRow>>;
+  listLabels(query: { agent?: string } & PageQuery): Promise<Page<FalseAlarmLabel>>;
+  /** Those that are kept beyond `now`, in the order of their `seq`. */
+  listSilences(now: number): Promise<Sequenced<SilenceRow>[]>;
+
   listNotices(
     query: NoticeFilter & PageQuery,
   ): Promise<Page<Sequenced<NoticeRecord> & { deliveries: ListedDelivery[] }>>;
@@ -245,8 +273,8 @@ export interface Store {
 
   /**
    * Deletes, in short transactions, what was received before `before`: runs with their entries and findings, entries
-   * and findings of no run, notices with no pending delivery, scores, and traces and rests that are over. Agents and
-   * triggers stay.
+   * and findings of no run, notices with no pending delivery, scores, and the incidents, silences, traces and rests
+   * that are over. Agents, triggers, labels and unresolved incidents stay.
    */
   prune(before: number): Promise<void>;
   /**

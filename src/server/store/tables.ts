@@ -1,5 +1,6 @@
 import type { Generated, Kysely } from "kysely";
 import type { RunSummary } from "../../core/detectors/signal.js";
+import type { IncidentState } from "../../core/engine/incidents/incident.js";
 import type { Severity } from "../../core/events/finding.js";
 import type { Delivery } from "../../guard/notify/records.js";
 
@@ -36,9 +37,13 @@ export interface Tables {
     run: string | null;
     type: string;
     severity: Severity;
+    incident: string | null;
     found_at: number;
     received_at: number;
   };
+  incidents: Listed & { id: string; state: IncidentState; seen_at: number; received_at: number };
+  labels: Listed & { run: string; incident: string; marked_at: number };
+  silences: { seq: Generated<number>; id: string; kept_until: number; body: string };
   triggers: Listed & { id: string };
   scores: Listed & { scored_at: number };
   /** `has_dead` is 1 when a delivery of it is dead, and so on, so that an index can find such notices. */

@@ -1,3 +1,4 @@
+import { type Silence, silenceOf } from "../../../core/engine/incidents/silences.js";
 import { parentAgentOf } from "../../../core/engine/subagents.js";
 import { formatTime } from "../../../core/events/time.js";
 import type {
@@ -8,12 +9,15 @@ import type {
   ProcessState,
   RunInfo,
 } from "../../../guard/client/api.js";
+import type { IncidentInfo } from "../../../guard/client/incident-api.js";
 import type { Delivery, NoticeRecord } from "../../../guard/notify/records.js";
 import { stateOf } from "../../../supervise/process-record.js";
 import { deliveryInfo } from "../../notify/delivery-info.js";
-import type { AgentRecord, RunRow } from "../../store/records.js";
+import type { AgentRecord, IncidentRow, RunRow } from "../../store/records.js";
 import type { Page } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
+import { coversAgent } from "../silence-reach.js";
+import { wholeIncident } from "../stored-incidents.js";
 
 export function paged<Row, Item>({ items, next }: Page<Row>, shape: (row: Row) => Item): Paged<Item> {
   return { items: items.map(shape), nextCursor: next };
@@ -74,9 +78,18 @@ export function agentSummary(record: AgentRecord, isHeld: boolean): AgentSummary
     trend: record.overview.trend,
     openRuns: info.open_runs,
     openAnomalies: info.open_anomalies,
+    unresolvedIncidents: record.reading.incidents.length,
     worstAnomalies: record.overview.anomalies,
     lastSeenAt: info.last_seen_at,
   };
+}
+
+/** `silences` are those in force. An incident is silenced only if each of its detectors is. */
+export function incidentInfo(row: IncidentRow, silences: readonly Silence[]): IncidentInfo {
+  const { agent, state, types, tool } = row.incident;
+  const own = state === "resolved" ? [] : silences.filter((silence) => coversAgent(silence, agent));
+  const covering = types.map((type) => silenceOf(own, { type, tool }));
+  return { ...wholeIncident(row), silence: covering.every(Boolean) ? covering[0] : undefined };
 }
 
 export function runInfo(row: RunRow): RunInfo {

@@ -13,14 +13,17 @@ export function nextOverview(before: Overview | undefined, reading: AgentReading
     .sort((one, other) => SEVERITY_RANK[other.severity] - SEVERITY_RANK[one.severity]);
   return {
     trend: isScored ? [...trend, reading.scorecard.scores.composite].slice(-TREND_POINTS) : trend,
-    anomalies: worstFirst.slice(0, WORST_ANOMALIES).map(({ id, type, severity, description, run, step, time }) => ({
-      id,
-      type,
-      severity,
-      description,
-      run,
-      step,
-      time,
-    })),
+    anomalies: worstFirst
+      .slice(0, WORST_ANOMALIES)
+      .map(({ id, type, severity, description, run, step, time, incident }) => ({
+        id,
+        type,
+        severity,
+        description,
+        run,
+        step,
+        time,
+        incident,
+      })),
   };
 }

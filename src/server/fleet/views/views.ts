@@ -20,17 +20,34 @@ import type {
   RunInfo,
   ScoreHistory,
 } from "../../../guard/client/api.js";
+import type { FalseAlarmLabel, IncidentInfo } from "../../../guard/client/incident-api.js";
 import type { JournalQuery } from "../../../guard/client/queries.js";
 import { DEFAULT_JOURNAL_LIMIT, journalEntry, typesFor } from "../../../supervise/journal.js";
 import { type ReportOptions, renderReport } from "../../../traces/reports/forensic/report.js";
 import type { MeasuredAgent } from "../../metrics/label-caps.js";
 import type { AgentRecord, RunRow } from "../../store/records.js";
-import type { FindingFilter, NoticeFilter, PageQuery, RunFilter, Store, TimeRange } from "../../store/store.js";
+import type {
+  FindingFilter,
+  IncidentFilter,
+  NoticeFilter,
+  PageQuery,
+  RunFilter,
+  Store,
+  TimeRange,
+} from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
 import type { Fleet } from "../fleet.js";
-import { FleetError, noSuchAgent } from "../fleet-error.js";
+import { FleetError, noSuchAgent, noSuchIncident } from "../fleet-error.js";
 import { shownEntry } from "../stored-events.js";
-import { agentSummary, notificationInfo, paged, processInfo, runInfo, storedState } from "./api-shapes.js";
+import {
+  agentSummary,
+  incidentInfo,
+  notificationInfo,
+  paged,
+  processInfo,
+  runInfo,
+  storedState,
+} from "./api-shapes.js";
 import { previewRules } from "./preview.js";
 import { withoutSecrets } from "./shown-config.js";
 import { childrenOfRun, findingsOfRun, storedRun, timelinePage, uncheckedIn } from "./stored-run.js";
@@ -98,8 +115,8 @@ export class FleetViews {
   async anomalies(name: string, onlyOpen = false): Promise<ProcessAnomaly[]> {
     const { createdAt, reading } = await this.agent(name);
     const list = onlyOpen ? reading.openAnomalies : await this.fleet.anomalies(name);
-    const openKinds = new Set(reading.openAnomalies.map(({ type, subject }) => `${type} ${subject}`));
-    return list.map(({ id, type, subject, severity, description, time, evidence, run, step }) => ({
+    const unresolved = new Set<string | undefined>(reading.incidents.map(({ id }) => id));
+    return list.map(({ id, type, severity, description, time, evidence, run, step, incident }) => ({
       id,
       type,
       severity,
@@ -109,7 +126,8 @@ export class FleetViews {
       details: evidence,
       run,
       step,
-      open: openKinds.has(`${type} ${subject}`),
+      incident,
+      open: unresolved.has(incident),
     }));
   }
 
@@ -144,6 +162,21 @@ export class FleetViews {
 
   async findings(query: FindingFilter & PageQuery): Promise<Paged<Finding>> {
     return paged(await this.store.listFindings(query), (finding) => finding);
+  }
+
+  async incidents(query: IncidentFilter & PageQuery): Promise<Paged<IncidentInfo>> {
+    const silences = await this.fleet.silences.list();
+    return paged(await this.store.listIncidents(query), (row) => incidentInfo(row, silences));
+  }
+
+  async incident(id: string): Promise<IncidentInfo> {
+    const row = await this.store.getIncident(id);
+    if (row === undefined) throw noSuchIncident(id);
+    return incidentInfo(row, await this.fleet.silences.list());
+  }
+
+  async labels(query: { agent?: string } & PageQuery): Promise<Paged<FalseAlarmLabel>> {
+    return paged(await this.store.listLabels(query), (label) => label);
   }
 
   async runs(query: RunFilter & PageQuery): Promise<Paged<RunInfo>> {

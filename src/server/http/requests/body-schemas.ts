@@ -11,6 +11,7 @@ import type { Limits } from "../../../core/events/limits.js";
 import { snakeCase } from "../../../core/events/spelling.js";
 import { type AgentRules, LIVE_BLOCKS } from "../../fleet/agent-rules.js";
 import type { Route } from "../routes/route.js";
+import { ATTRIBUTION, NEW_SILENCE } from "./incident-bodies.js";
 import { DEPLOYABLE, SUSPENSION } from "./process-bodies.js";
 
 export type JsonSchema = Record<string, unknown>;
@@ -53,6 +54,8 @@ export function bodySchemas(
       properties: { trigger_id: name, trigger_type: name, payload: fieldSchema("payload", limits) },
       additionalProperties: false,
     },
+    Attribution: z.toJSONSchema(ATTRIBUTION),
+    NewSilence: z.toJSONSchema(NEW_SILENCE),
     Suspension: z.toJSONSchema(SUSPENSION),
   };
 }

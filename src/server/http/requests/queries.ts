@@ -80,7 +80,7 @@ export function rangeOf(
   return { since: since?.(now), until: until?.(now) };
 }
 
-const LISTS = ["type", "severity", "status"];
+const LISTS = ["type", "severity", "status", "state"];
 
 /** An empty parameter is an absent one. An unknown one is refused, since a misspelt filter would match everything. */
 export function readQuery(schema: z.ZodMiniObject, given: URLSearchParams): unknown {

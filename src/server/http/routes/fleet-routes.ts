@@ -34,7 +34,15 @@ export const FLEET_ROUTES: Route[] = [
     id: "listFindings",
     path: "/api/v1/findings",
     summary: "Findings, newest first",
-    query: z.object({ agent, run: text("a run's id"), type: listOf("detector ids"), severity, ...RANGE, ...PAGE }),
+    query: z.object({
+      agent,
+      run: text("a run's id"),
+      incident: text("an incident's id"),
+      type: listOf("detector ids"),
+      severity,
+      ...RANGE,
+      ...PAGE,
+    }),
     answer: answers.paged(finding),
     handle: ({ views, fleet, query: { type: types, severity: severities, ...query } }) =>
       withCursor(query.cursor, views.findings({ ...query, ...rangeOf(query, fleet.now()), types, severities })),

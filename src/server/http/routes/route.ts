@@ -47,7 +47,16 @@ export interface Route<Path extends string = string, Query = unknown, Answer = u
   summary: string;
   query?: z.ZodMiniObject & z.ZodMiniType<Query>;
   /** The name of the body's schema in the OpenAPI document. */
-  body?: "Events" | "OtlpRequest" | "NewProcess" | "Suspension" | "Trigger" | "HealthChange" | "ConfigChange";
+  body?:
+    | "Events"
+    | "OtlpRequest"
+    | "NewProcess"
+    | "Suspension"
+    | "Trigger"
+    | "HealthChange"
+    | "ConfigChange"
+    | "Attribution"
+    | "NewSilence";
   /** The status of a success. Default 200. */
   status?: 201 | 202 | 204;
   /** The schema of a JSON answer, or the media types of any other. */

@@ -4,6 +4,7 @@ import { openApiDocument } from "../openapi.js";
 import { CONFIG_ROUTES } from "./config-routes.js";
 import { dashboardRoutes } from "./dashboard-routes.js";
 import { FLEET_ROUTES } from "./fleet-routes.js";
+import { INCIDENT_ROUTES } from "./incident-routes.js";
 import { INGEST_ROUTES } from "./ingest-routes.js";
 import { PROCESS_ROUTES } from "./process-routes.js";
 import { READ_ROUTE, type Route, route } from "./route.js";
@@ -59,6 +60,7 @@ const OPENAPI = route({
 export const ROUTES: Route[] = [
   ...INGEST_ROUTES,
   ...FLEET_ROUTES,
+  ...INCIDENT_ROUTES,
   ...PROCESS_ROUTES,
   ...SUPERVISION_ROUTES,
   ...CONFIG_ROUTES,

@@ -15,6 +15,7 @@ export function saveFindings(queries: Queries, findings: readonly Finding[], rec
       run: toNullableText(finding.run),
       type: toText(finding.type),
       severity: finding.severity,
+      incident: toNullableText(finding.incident),
       found_at: Number.isNaN(time) ? receivedAt : time,
       received_at: receivedAt,
       body: JSON.stringify(finding),
@@ -60,7 +61,14 @@ export async function countFindings(
   }));
 }
 
-function selectFindings({ agent, run, types, severities, ...range }: FindingFilter): TimedSelection<"findings"> {
+function selectFindings({
+  agent,
+  run,
+  incident,
+  types,
+  severities,
+  ...range
+}: FindingFilter): TimedSelection<"findings"> {
   const anyOf = { type: types, severity: severities };
-  return { table: "findings", equal: { agent }, narrow: { run }, anyOf, time: "found_at", range };
+  return { table: "findings", equal: { agent }, narrow: { run, incident }, anyOf, time: "found_at", range };
 }

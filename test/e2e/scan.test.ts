@@ -52,7 +52,7 @@ describe("the result", () => {
       findings: [{ source: "a.jsonl", line: 7, type: "stuck", severity: "medium", agent: "shop", run: "r1", step: 7 }],
       stats: { total: 1, bySeverity: { high: 0, medium: 1, low: 0 }, byType: { stuck: { count: 1 } } },
       scorecards: [
-        { agentId: "shop", status: "healthy", warnings: [{ name: "stuck" }], progress: { toolErrorRate: 0 } },
+        { agentId: "shop", status: "degraded", warnings: [{ name: "stuck" }], progress: { toolErrorRate: 0 } },
       ],
       warnings: [],
       problems: [],

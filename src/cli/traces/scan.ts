@@ -12,6 +12,7 @@ interface ScanFlags extends InputFlags {
   format: "text" | "json" | "sarif";
   failOn: Severity | "never";
   all?: boolean;
+  findings?: boolean;
   scores?: boolean;
   threads?: string;
 }
@@ -28,7 +29,11 @@ export async function scan(paths: string[], flags: ScanFlags): Promise<number> {
     deliver(`${printableJson(log, 2)}\n`);
   } else {
     // A finding that fails the scan is always shown.
-    const options = { all: flags.all === true || failOn === "low", scores: flags.scores === true };
+    const options = {
+      all: flags.all === true || failOn === "low",
+      findings: flags.findings,
+      scores: flags.scores === true,
+    };
     deliver(renderScan(result, options, terminalOf(process.stdout)));
   }
   if (result.problems.length > 0) return EXIT.trouble;

@@ -17,6 +17,7 @@ export function defineTraceCommands(program: Command, finish: (exitCode: number)
       choice("--fail-on <severity>", "the lowest severity that exits with 1", ["medium", "high", "low", "never"]),
     )
     .option("--all", "show low findings too")
+    .option("--findings", "list every finding, instead of one entry for each incident")
     .option("--scores", "show every agent's scores and progress gauges")
     .option("--threads <count>", "how many threads share a large input (default: one for each core)")
     .addHelpText("after", "\nExit codes: 0 nothing found, 1 findings, 2 wrong usage or input that could not be read.")

@@ -1,20 +1,29 @@
 import { detectorById } from "../../core/detectors/built-in.js";
+import type { Incident } from "../../core/engine/incidents/incident.js";
 import { counted, cut } from "../../core/events/excerpt.js";
-import { SEVERITY_RANK, VERDICT_RANK, type VerdictAction } from "../../core/events/finding.js";
+import { SEVERITY_RANK, type Severity, VERDICT_RANK, type VerdictAction } from "../../core/events/finding.js";
 import { printable } from "../../core/events/printable.js";
 import { groupBy, runKey } from "../backtest/families.js";
 import type { Place } from "../readers/format.js";
-import type { ScannedFinding, ScannedRun } from "../scan/result.js";
+import type { ScannedFinding, ScanResult } from "../scan/result.js";
 import { describeSteps, type FindingGroup, groupFindings } from "./finding-groups.js";
-import { paragraph, severityPaint, type Terminal } from "./terminal.js";
+import { incidentFacts, incidentHeading } from "./incident-text.js";
+import { labelled, paragraph, severityPaint, type Terminal } from "./terminal.js";
 
-interface Entry extends FindingGroup<ScannedFinding> {
+type Scan = Pick<ScanResult, "findings" | "runs" | "incidents">;
+
+interface Episode extends FindingGroup<ScannedFinding> {
+  /** That of its run. */
   verdict: VerdictAction;
-  /** For a rule that spans runs, the agent's other runs on which it held. */
-  otherRuns: number;
 }
 
-const INDENT = 2;
+interface Entry {
+  lead: Episode;
+  others: Episode[];
+  incident?: Incident;
+}
+
+const MAX_EXAMPLES = 3;
 const GUARD_WOULD: Record<VerdictAction, string | undefined> = {
   allow: undefined,
   nudge: "the guard would have nudged",
@@ -26,66 +35,114 @@ export function describePlace({ source, line, path }: { source: string } & Place
   return printable(`${source}${line === undefined ? "" : `:${line}`}${path === undefined ? "" : ` ${path}`}`);
 }
 
-/** One block of text for each episode, worst first. A detector's advice is given once. */
-export function renderEntries(
-  findings: readonly ScannedFinding[],
-  runs: readonly ScannedRun[],
-  terminal: Terminal,
-): string[] {
+/** One block of text for each incident, or else for each episode, worst first. A detector's advice is given once. */
+export function renderEntries(scan: Scan, byIncident: boolean, terminal: Terminal): string[] {
   const advised = new Set<string>();
-  return entriesOf(findings, runs).map((entry) => {
-    const needsAdvice = !advised.has(entry.main.type);
-    advised.add(entry.main.type);
-    return renderEntry(entry, needsAdvice, terminal);
+  return entriesOf(scan, byIncident).map((entry) => {
+    const { lead, incident } = entry;
+    const advice = advised.has(lead.main.type) ? undefined : detectorById(lead.main.type)?.advice;
+    advised.add(lead.main.type);
+    return incident && incident.runs > 1
+      ? renderSpread(entry, incident, advice, terminal)
+      : renderEpisode(entry, advice, terminal);
   });
 }
 
-function entriesOf(findings: readonly ScannedFinding[], runs: readonly ScannedRun[]): Entry[] {
+function entriesOf({ findings, runs, incidents }: Scan, byIncident: boolean): Entry[] {
   const verdicts = new Map(runs.map((run) => [runKey(run), run.verdict]));
-  const ofOneRun: ScannedFinding[] = [];
-  const spanning = new Map<string, Entry>();
-  for (const finding of findings) {
-    if (detectorById(finding.type)?.on === undefined) {
-      const key = `${finding.type} ${finding.agent}`;
-      const earlier = spanning.get(key);
-      const main = earlier && earlier.main.count >= finding.count ? earlier.main : finding;
-      spanning.set(key, { main, related: [], verdict: "allow", otherRuns: (earlier?.otherRuns ?? -1) + 1 });
-    } else {
-      ofOneRun.push(finding);
-    }
-  }
-  const withinRuns = [...groupBy(ofOneRun, runKey)].flatMap(([key, ofRun]) =>
-    groupFindings(ofRun).map((group) => ({ ...group, verdict: verdicts.get(key) ?? "allow", otherRuns: 0 })),
-  );
-  return [...spanning.values(), ...withinRuns].sort(
-    (one, other) =>
-      SEVERITY_RANK[other.main.severity] - SEVERITY_RANK[one.main.severity] ||
-      VERDICT_RANK[other.verdict] - VERDICT_RANK[one.verdict] ||
-      other.main.count - one.main.count,
+  const incidentOf = new Map(incidents.map((incident) => [incident.id, incident]));
+  const episodesOf = (own: readonly ScannedFinding[]): Episode[] =>
+    [...groupBy(own, runKey)].flatMap(([key, ofRun]) =>
+      groupFindings(ofRun).map((group) => ({ ...group, verdict: verdicts.get(key) ?? "allow" })),
+    );
+  // A low finding has no incident, but a rule that spans runs may give one for each of very many runs.
+  const keyOf = ({ incident, type, agent }: ScannedFinding): string | undefined =>
+    incident ?? (spansRuns(type) ? `${type} ${agent}` : undefined);
+  return [...groupBy(findings, (finding) => (byIncident ? keyOf(finding) : undefined))]
+    .flatMap(([key, own]): Entry[] => {
+      // A rate is a symptom, and what a single run did is nearer to the cause.
+      const episodes = episodesOf(own).sort(
+        (one, other) => Number(spansRuns(one.main.type)) - Number(spansRuns(other.main.type)) || worstFirst(one, other),
+      );
+      if (key === undefined) return episodes.map((lead) => ({ lead, others: [] }));
+      const [lead, ...others] = episodes;
+      return lead ? [{ lead, others, incident: incidentOf.get(key) }] : [];
+    })
+    .sort(
+      (one, other) =>
+        SEVERITY_RANK[severityOf(other)] - SEVERITY_RANK[severityOf(one)] ||
+        (other.incident?.runs || 1) - (one.incident?.runs || 1) ||
+        worstFirst(one.lead, other.lead),
+    );
+}
+
+function spansRuns(type: string): boolean {
+  return detectorById(type)?.on === undefined;
+}
+
+function severityOf({ incident, lead }: Entry): Severity {
+  return incident?.severity ?? lead.main.severity;
+}
+
+function worstFirst(one: Episode, other: Episode): number {
+  return (
+    SEVERITY_RANK[other.main.severity] - SEVERITY_RANK[one.main.severity] ||
+    VERDICT_RANK[other.verdict] - VERDICT_RANK[one.verdict] ||
+    other.main.count - one.main.count
   );
 }
 
-function renderEntry({ main, related, verdict, otherRuns }: Entry, needsAdvice: boolean, terminal: Terminal): string {
-  const { bold, dim, cyan } = terminal.colors;
-  const types = [...new Set([main, ...related].map(({ type }) => type))];
+/** An incident of several runs. Each of its examples is from another run. */
+function renderSpread(
+  { lead, others }: Entry,
+  incident: Incident,
+  advice: string | undefined,
+  terminal: Terminal,
+): string {
+  const runs = [...groupBy([lead, ...others], ({ main }) => runKey(main)).values()].flatMap(([first]) => first ?? []);
+  const stopped = runs.filter(({ verdict }) => verdict === "stop").length;
+  return [
+    incidentHeading(incident, terminal),
+    ...incidentFacts(incident, terminal),
+    stopped > 0 && labelled(terminal, "guard", `would have stopped ${counted(stopped, "run")}`),
+    ...runs.slice(0, MAX_EXAMPLES).map(({ main }) => labelled(terminal, "example", describeExample(main))),
+    advice && labelled(terminal, "advice", advice, terminal.colors.green),
+    labelled(terminal, "more", `--findings lists all ${counted(incident.alarms, "alarm")}`, terminal.colors.dim),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function renderEpisode(entry: Entry, advice: string | undefined, terminal: Terminal): string {
+  const { bold, dim, cyan, green } = terminal.colors;
+  const { lead, others } = entry;
+  const { main, related, verdict } = lead;
+  const severity = severityOf(entry);
+  const types = new Set([lead, ...others].flatMap((each) => [each.main, ...each.related].map(({ type }) => type)));
   const context = [
     `agent ${main.agent}`,
     main.run !== undefined && `run ${main.run}`,
     main.steps.length > 0 && describeSteps(main.steps),
-    otherRuns > 0 && `also on ${counted(otherRuns, "other run")}`,
     GUARD_WOULD[verdict],
   ];
   const evidence = evidenceLine(main, related);
-  const advice = needsAdvice && detectorById(main.type)?.advice;
+  const shown = others.slice(0, MAX_EXAMPLES - 1);
+  const hidden = others.length - shown.length;
   return [
-    `${cyan(describePlace(main))}  ${severityPaint(terminal, main.severity)(bold(main.severity))}  ${bold(types.join(", "))}`,
-    paragraph(terminal, main.description, INDENT),
-    evidence && paragraph(terminal, evidence, INDENT, undefined, "evidence  "),
-    paragraph(terminal, context.filter(Boolean).join(" · "), INDENT, dim, "where     "),
-    advice && paragraph(terminal, advice, INDENT, terminal.colors.green, "advice    "),
+    `${cyan(describePlace(main))}  ${severityPaint(terminal, severity)(bold(severity))}  ${bold([...types].join(", "))}`,
+    paragraph(terminal, main.description, 2),
+    evidence && labelled(terminal, "evidence", evidence),
+    labelled(terminal, "where", context.filter(Boolean).join(" · "), dim),
+    ...shown.map((other) => labelled(terminal, "also", describeExample(other.main))),
+    advice && labelled(terminal, "advice", advice, green),
+    hidden > 0 && labelled(terminal, "more", `--findings lists ${counted(hidden, "other episode")}`, dim),
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+function describeExample(finding: ScannedFinding): string {
+  return `${describePlace(finding)}${finding.run === undefined ? "" : ` (run ${finding.run})`} ${finding.description}`;
 }
 
 /** The evidence that the description has not given already. */

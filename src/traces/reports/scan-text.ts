@@ -9,17 +9,19 @@ import { bandPaint, type Cell, paragraph, severityPaint, type Terminal, table } 
 interface TextOptions {
   /** Show low findings too. */
   all: boolean;
+  /** List every finding, instead of one entry for each incident. */
+  findings?: boolean;
   /** Show every agent's scores and gauges, not only the worst that are unhealthy. */
   scores: boolean;
 }
 
 const MAX_UNHEALTHY_AGENTS = 5;
 
-/** A scan for people: the findings, worst first, and then a summary. */
+/** A scan for people: the incidents, worst first, and then a summary. */
 export function renderScan(result: ScanResult, options: TextOptions, terminal: Terminal): string {
   const shown = options.all ? result.findings : result.findings.filter(isAlarm);
   const blocks = [
-    ...renderEntries(shown, result.runs, terminal),
+    ...renderEntries({ ...result, findings: shown }, !options.findings, terminal),
     renderDiagnostics(result, terminal),
     renderTypes(shown, terminal),
     renderScores(result, options.scores, terminal),

@@ -42,6 +42,11 @@ export function paragraph(terminal: Terminal, text: string, indent: number, pain
     .join("\n");
 }
 
+/** A line of an entry, after a label in a column of its own. */
+export function labelled(terminal: Terminal, label: string, text: string, paint?: Paint): string {
+  return paragraph(terminal, text, 2, paint, label.padEnd(10));
+}
+
 export type Cell = string | number | { text: string; paint?: Paint; right?: boolean };
 
 /** Aligned columns: numbers to the right, and every text made printable. */

@@ -1,13 +1,16 @@
 import type { Effects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
+import type { Incident } from "../../core/engine/incidents/incident.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { VERDICT_RANK } from "../../core/events/finding.js";
 import type { ScannedFinding, ScanResult, Usage } from "./result.js";
 import { noteStop, type RunDigest } from "./run-digest.js";
 import type { AgentStep } from "./scope-output.js";
+import { wholeIncidents } from "./whole-incidents.js";
 
 export interface AgentResult {
   findings: ScannedFinding[];
+  incidents: Incident[];
   scorecard: ScanResult["scorecards"][number];
 }
 
@@ -16,6 +19,8 @@ export class AcrossRuns {
   private readonly engine: Engine;
   /** What each run has used so far. */
   private readonly used = new Map<RunDigest, Usage>();
+  /** The engine changes these in place, and forgets old ones that are resolved. */
+  private readonly incidents = new Set<Incident>();
 
   /** `source` is named by the findings that belong to no run, until a step brings a later one. */
   constructor(
@@ -51,23 +56,23 @@ export class AcrossRuns {
     const runs = [...this.used.keys()];
     if (now !== undefined) {
       if (runs.length === 0 && watchedSince !== undefined) engine.apply({ command: "watch", time: watchedSince });
-      engine.apply({ command: "signals", signals: [{ kind: "tick", time: now }], time: now, isTick: true });
+      this.fold({ signals: [{ kind: "tick", time: now }], time: now, isTick: true }, undefined);
     }
     const inRuns = runs.flatMap(({ row, findings, places }) =>
       findings.map((finding) => ({ source: row.source, ...places[finding.id], ...finding })),
     );
     const { scorecard, progress } = engine.view.reading(now);
-    return {
-      findings: [...inRuns, ...engine.view.ownFindings().map((finding) => ({ source, ...finding }))],
-      scorecard: { ...scorecard, progress },
-    };
+    const findings = [...inRuns, ...engine.view.ownFindings().map((finding) => ({ source, ...finding }))];
+    return { findings, incidents: wholeIncidents(this.incidents, findings), scorecard: { ...scorecard, progress } };
   }
 
-  private fold({ time, signals, created, isTick }: AgentStep, run: RunDigest | undefined): Effects {
+  private fold({ time, signals, created, isTick }: Omit<AgentStep, "place">, run: RunDigest | undefined): Effects {
     const found = created && run?.findings.filter(({ id }) => created.includes(id));
     const summary = { tokens: (run && this.used.get(run)?.tokens) ?? 0 };
     for (const signal of signals) if (signal.kind === "usage") summary.tokens += signal.tokens;
     const source = run && { id: run.row.run, session: run.row.session, summary, findings: run.findings };
-    return this.engine.apply({ command: "signals", signals, found, run: source, time, isTick });
+    const effects = this.engine.apply({ command: "signals", signals, found, run: source, time, isTick });
+    for (const incident of effects.incidents) this.incidents.add(incident);
+    return effects;
   }
 }

@@ -1,13 +1,13 @@
 import { type CheckedConfig, settingsFor } from "../../core/config/parse-config.js";
 import { worstFirst } from "../../core/engine/agent/scorecard.js";
 import { countFinding, emptyStats } from "../../core/engine/finding-stats.js";
-import { SEVERITY_RANK } from "../../core/events/finding.js";
+import { SEVERITY_RANK, type Severity } from "../../core/events/finding.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
 import { AcrossRuns } from "./across-runs.js";
 import type { RulesFor } from "./agent-rules.js";
-import type { ScannedFinding, ScannedRun, ScanResult } from "./result.js";
+import type { ScannedRun, ScanResult } from "./result.js";
 import type { RunDigest } from "./run-digest.js";
 import type { AgentStep, EventOrder, ScopeOutput } from "./scope-output.js";
 import { type SortedChunk, SortedSpool } from "./sorted-spool.js";
@@ -101,18 +101,21 @@ export class MergedScopes implements ScopeOutput {
     const { notChecked, warnings, problems } = this;
     const runs: ScannedRun[] = [];
     const stats = emptyStats();
-    const result: ScanResult = { runs, findings: [], stats, scorecards: [], notChecked, warnings, problems, files };
+    const diagnostics = { notChecked, warnings, problems, files };
+    const result: ScanResult = { runs, findings: [], incidents: [], stats, scorecards: [], ...diagnostics };
     for (const agent of this.agents(runs)) {
-      const { findings, scorecard } = agent.finish(this.options.now, this.earliest);
+      const { findings, incidents, scorecard } = agent.finish(this.options.now, this.earliest);
       for (const finding of findings) {
         result.findings.push(finding);
         countFinding(stats, finding, agent.rules);
       }
+      for (const incident of incidents) result.incidents.push(incident);
       result.scorecards.push(scorecard);
     }
     this.spooled.close();
     result.runs.sort(byPlace);
     result.findings.sort((one, other) => bySeverity(one, other) || byPlace(one, other));
+    result.incidents.sort((one, other) => bySeverity(one, other) || other.runs - one.runs);
     result.scorecards.sort(worstFirst);
     return result;
   }
@@ -163,7 +166,7 @@ export class MergedScopes implements ScopeOutput {
   }
 }
 
-function bySeverity(one: ScannedFinding, other: ScannedFinding): number {
+function bySeverity(one: { severity: Severity }, other: { severity: Severity }): number {
   return SEVERITY_RANK[other.severity] - SEVERITY_RANK[one.severity];
 }
 

@@ -1,6 +1,7 @@
 import type { RunSummary } from "../../core/detectors/signal.js";
 import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
+import type { Incident } from "../../core/engine/incidents/incident.js";
 import type { Finding, FindingStats, VerdictAction } from "../../core/events/finding.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
@@ -36,6 +37,8 @@ export interface ScanResult {
   runs: ScannedRun[];
   /** Worst first. The cooldown does not thin them. */
   findings: ScannedFinding[];
+  /** Worst first. Their `severity` and `types` cover the whole scan, and not only the time since a relapse. */
+  incidents: Incident[];
   stats: FindingStats;
   /** Lowest composite first. */
   scorecards: (Scorecard & { progress: ProgressGauges })[];

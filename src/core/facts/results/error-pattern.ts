@@ -5,9 +5,14 @@ import { parseEmbeddedJson } from "../../events/json.js";
 const BLANK = "…";
 const MAX_WORDS = 16;
 const MIN_ARGUMENT_LENGTH = 3;
+/** This many words in a row that stand in the arguments too are a quotation of them. */
+const MIN_QUOTED_WORDS = 4;
 
 /** A name in quotes. A longer quotation is a message that is passed on, and a JSON field holds the error itself. */
 const QUOTED = /(?<![\p{L}\d]|": ?)(["'`“‘])(?:[^\s"'`”’]+ ?){0,2}?["'`”’](?![\p{L}\d]|:\S|: ["\d{[])/gu;
+/** Code in backticks, of any length. Unix tools close it with an apostrophe, and the line may end inside it. */
+const CODE = /(?<!\S)`[^`]*(?:`|'(?!\w)|$)/g;
+const MISSING_NAME = /(?<=\b(?:no such [a-z ]{1,20}|not found): )\S+$/i;
 const LABELLED_ID = /(?<=(?:(?:\b|_)(?:id|ID|Id|ref)|[a-z]I[dD])["']?(?: ?[:=#] ?| )["']?)[\w-]{4,}|\breq[_-]\w+/g;
 const WORD = /[^\s()[\]{}<>,;"'`]+/g;
 /** A word with a digit, or an address, a path, a host or a file's name. */
@@ -21,8 +26,12 @@ const STATUS = /^[45]\d\d\W?$/;
  * call's arguments. It is equal for errors that have one cause. An HTTP status stays, since 401 and 503 are two causes.
  */
 export function errorPattern(line: string, argsPreview = ""): string {
-  const general = withoutArguments(line, argsPreview)
+  // The line may have been cut, at a place that depends on the length of its particulars.
+  const whole = line.replace(/ ?\w*…$/, "");
+  const general = withoutQuotations(withoutArguments(whole, argsPreview), argsPreview)
     .replace(QUOTED, BLANK)
+    .replace(CODE, BLANK)
+    .replace(MISSING_NAME, BLANK)
     .replace(LABELLED_ID, BLANK)
     .replace(WORD, (word, at: number, text: string) => {
       const isStatus = STATUS.test(word) && STATUS_LABEL.test(text.slice(0, at));
@@ -30,12 +39,33 @@ export function errorPattern(line: string, argsPreview = ""): string {
     })
     .replace(/["'`]…["'`]/g, BLANK)
     .replace(/…(?:[\s,:;.-]*…)+/g, BLANK);
-  // The line may have been cut, at a place that depends on the length of its particulars.
-  return cut(general.split(" ", MAX_WORDS).join(" "), 150);
+  const words = withoutRepeats(general.split(" "));
+  return cut(words.slice(0, MAX_WORDS).join(" "), 150);
+}
+
+/** A program that complains once for each of its inputs has one cause, however many they are. */
+function withoutRepeats(words: string[]): string[] {
+  const period = words.findIndex(
+    (_, start) => start > 0 && words.slice(start).every((word, index) => word === words[index]),
+  );
+  return period === -1 ? words : words.slice(0, period);
+}
+
+/** A long argument, such as the text that an edit looks for, is echoed only in part and with its lines joined. */
+function withoutQuotations(line: string, argsPreview: string): string {
+  const args = argsPreview.replace(/(?:\\[nrt]|\s)+/g, " ").replace(/\\(.)/g, "$1");
+  const words = line.split(" ");
+  const kept = [...words];
+  for (let end = MIN_QUOTED_WORDS; end <= words.length; end++) {
+    const start = end - MIN_QUOTED_WORDS;
+    if (args.includes(words.slice(start, end).join(" "))) kept.fill(BLANK, start, end);
+  }
+  return kept.every((word) => word === BLANK) ? line : kept.join(" ");
 }
 
 function withoutArguments(line: string, argsPreview: string): string {
   const echoed = textsIn(parseEmbeddedJson(argsPreview) ?? argsPreview)
+    .map((text) => text.trim().replace(/\s+/g, " "))
     .filter((text) => text.length >= MIN_ARGUMENT_LENGTH && text !== line && line.includes(text))
     .sort((one, other) => other.length - one.length);
   return echoed.reduce((rest, text) => {

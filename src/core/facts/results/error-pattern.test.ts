@@ -1,0 +1,61 @@
+import { expect, test } from "vitest";
+import { excerpt } from "../../events/excerpt.js";
+import { previewArguments } from "../call.js";
+import { errorPattern } from "./error-pattern.js";
+
+/** An error alone, or with the arguments of its call. */
+function patternOf(failure) {
+  const [error, args] = [failure].flat();
+  return errorPattern(excerpt(error), previewArguments(args, undefined));
+}
+
+const missing = (names: string[]) => names.map((name) => `stat: cannot read '${name}': No such file or directory`);
+const edit = (text: string) => [`Nothing was replaced. Looked for: ${text}`, { path: "a.go", old: text }];
+const LONG_CODE = '\tif total > limit {\n\t\treturn errors.New("over the limit")\n\t}\n'.repeat(20);
+
+test.each([
+  ["addresses", "connect ECONNREFUSED 10.0.3.7:5432", "connect ECONNREFUSED 172.16.0.12:6432"],
+  ["hosts", "getaddrinfo ENOTFOUND eu.db.example.com", "getaddrinfo ENOTFOUND cache.internal"],
+  ["durations", "Timed out after 30012 ms", "Timed out after 1.5 ms"],
+  ["paths", "EACCES: permission denied, open '/srv/a b/c.txt'", "EACCES: permission denied, open 'C:\\data\\d.csv'"],
+  ["request ids", "Overloaded (request id abcdef)", "Overloaded (request id 9f3k2x)"],
+  ["times", "Token expired at 2026-03-01T09:00:00Z", "Token expired at 2026-04-11T17:30:12Z"],
+  ["mail addresses", "Mailbox ana@example.com is full", "Mailbox bo@example.org is full"],
+  ["names in quotes", 'relation "orders" does not exist', 'relation "line items" does not exist'],
+  ["names of what is missing", "OperationalError: no such table: auth_user", "OperationalError: no such table: orders"],
+  [
+    "ids in JSON",
+    '{"error":{"type":"overloaded_error"},"request_id":"req_aBcD"}',
+    '{"error":{"type":"overloaded_error"},"request_id":"req_zzQ9"}',
+  ],
+  ["code in backticks", "No match for `let a = b + c;` in the file", "No match for `return x` in the file"],
+  ["the number of complaints", missing(["a"]).join("\n"), missing(["bb", "c", "dddd", "e", "f", "g"]).join("\n")],
+  ["an argument", ["No customer Ana Lima", { name: "Ana Lima" }], ["No customer Bodil", { name: "Bodil" }]],
+  ["a long argument that is cut", edit(LONG_CODE), edit("for each := range items {\n\tsum += each\n}")],
+])("errors that differ in %s have one pattern", (_, one, other) => {
+  expect(patternOf(one)).toBe(patternOf(other));
+});
+
+test.each([
+  ["HTTP 401 from the gateway", "HTTP 503 from the gateway"],
+  ["connect ECONNREFUSED 10.0.3.7:5432", "connect ETIMEDOUT 10.0.3.7:5432"],
+  ["KeyError: 'total'", "IndexError: 'total'"],
+  ["error: rate_limit_exceeded", "error: invalid_api_key"],
+  ['{"error":"quota exceeded"}', '{"error":"access denied"}'],
+  ["Upstream said: 'the card has been declined'", "Upstream said: 'the service is shutting down'"],
+  ["find: missing argument to `-exec'", "find: unknown predicate `-exec'"],
+  ["`deploy' failed: the disk is full", "`deploy' failed: the key has expired"],
+  [
+    ["the disk is full again", { script: "fail('the disk is full again')" }],
+    ["the key has now expired", { script: "fail('the key has now expired')" }],
+  ],
+])("%j and %j are two causes", (one, other) => {
+  expect(patternOf(one)).not.toBe(patternOf(other));
+});
+
+test("a pattern still reads as the error", () => {
+  expect(patternOf("Error 503: upstream 10.0.0.4:80 is down (request id 8f2c1a)")).toBe(
+    "Error 503: upstream … is down (request id …)",
+  );
+  expect(patternOf(edit(LONG_CODE))).toBe("Nothing was replaced. Looked for: …");
+});

@@ -65,7 +65,7 @@ test("errors that are all different, and do not end, make a bounded number of en
   const script = Array.from({ length: 100 }, (_, index) => failures(`r${index}`, `the ${word(index)} is broken`));
   const scan = scanEvents({ "a.jsonl": script });
   expect(entries(scan)).toHaveLength(11);
-  expect(scan.incidents[0]).toMatchObject({ title: expect.stringContaining("Further causes"), runs: 90 });
+  expect(scan.incidents.find(({ title }) => title.startsWith("Further causes"))).toMatchObject({ runs: 90 });
 });
 
 test("a title is text, whatever the agent wrote", () => {

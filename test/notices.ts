@@ -28,13 +28,19 @@ export function destinationWith(entry: object) {
 export function finding(change: object = {}) {
   const said = { description: "search was called 3 times in a row.", evidence: { tool: "search" }, subject: "s" };
   const place = { agent: "orders", run: "r1", step: 6, steps: [2, 4, 6], count: 3 };
-  return { id: "f1", type: "stuck", severity: "high", ...said, ...place, ...change };
+  return { id: "f1", incident: "i1", type: "stuck", severity: "high", ...said, ...place, ...change };
 }
 
 export function scorecard(status: string, scores: object = {}) {
   const composite = { healthy: 0.95, degraded: 0.7, critical: 0.4 }[status];
-  const all = { reliability: 0.75, efficiency: 0.5, memoryHygiene: 1, composite, ...scores };
-  return { agentId: "orders", status, scores: all, warnings: [] };
+  const all = {
+    reliability: status === "healthy" ? 0.9 : 0.75,
+    efficiency: 0.5,
+    memoryHygiene: 1,
+    composite,
+    ...scores,
+  };
+  return { agentId: "orders", status, scores: all, signals: { runs: 50 }, warnings: [] };
 }
 
 let made = 0;
@@ -94,6 +100,7 @@ export async function startDesk(config: Config, database = ":memory:") {
       await store.transaction((transaction) => transaction.addNotices([record], deliveries));
     },
 
+    /** Each of the reading's `openAnomalies` is an incident of its own. */
     async saveAgent(reading: object, change: Partial<AgentRecord> = {}) {
       const { name = "orders" } = change;
       const engine = new Engine(name, compileRules(settingsWith({}), BUILT_IN_DETECTORS));
@@ -102,6 +109,7 @@ export async function startDesk(config: Config, database = ":memory:") {
       await store.transaction(async (transaction) => {
         await transaction.lockAgent(name);
         const all = { ...engine.view.reading(desk.time), ...reading };
+        all.incidents = all.openAnomalies.map(({ id, incident }) => ({ id: incident, title: "Stuck", audible: id }));
         await transaction.saveAgent({ ...record, reading: all }, withChecksum(engine.save()));
       });
     },

@@ -1,4 +1,6 @@
 import { expect, onTestFinished } from "vitest";
+import { compileRules } from "../src/core/engine/rules.js";
+import { loadState } from "../src/core/engine/state/saved-state.js";
 import { HealthMonitor, type MonitorOptions, type Run, type Snapshot } from "../src/index.js";
 import { START } from "./scenario.js";
 
@@ -42,3 +44,12 @@ export function stuckRun(monitor: HealthMonitor, q = "mugs") {
 }
 
 export const typesOf = (findings: { type: string }[]) => findings.map(({ type }) => type);
+
+/** The engine's private state, for the tests of its bounds. */
+export const stateOf = (monitor: HealthMonitor) => loadState(monitor.snapshot(), compileRules(monitor.settings, []));
+
+/** Gives all the evidence that a recovery needs by default: three clean runs and ten minutes. */
+export function recover({ monitor, pass }: ReturnType<typeof watched>) {
+  pass(600);
+  for (let run = 0; run < 3; run++) monitor.startRun().end({ reply: "The blue mugs are ordered." });
+}

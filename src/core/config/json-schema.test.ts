@@ -54,6 +54,6 @@ test.each([
 test("editors are shown defaults and descriptions", () => {
   expect(schema.properties.health.properties.stuckThreshold.default).toBe(3);
   expect(schema.properties.detectors.properties.stalled.properties.after.default).toBe(900);
-  expect(describeConfigKey("health.cooldown")).toContain("is reported again");
+  expect(describeConfigKey("health.cooldown")).toContain("is not listed again");
   expect(describeConfigKey("health.nothing")).toBe("");
 });

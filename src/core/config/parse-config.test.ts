@@ -19,6 +19,10 @@ test("the defaults of health", () => {
     errorRateThreshold: 0.5,
     onAnomaly: "log",
     cooldown: 300,
+    remindEvery: 14_400,
+    recoveryRuns: 3,
+    recoveryTime: 600,
+    harmLasts: 86_400,
   });
 });
 

@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { times } from "../../../test/scenario.js";
-import { repeat, typesOf, watched } from "../../../test/watched.js";
+import { repeat, stateOf, typesOf, watched } from "../../../test/watched.js";
 import { defineDetector } from "../../index.js";
-import { loadState } from "./state/saved-state.js";
 
 /** Reports whatever an event of the type `report` holds. */
 const parrot = defineDetector({
@@ -13,7 +12,7 @@ const parrot = defineDetector({
 function flooded(count: number, eventsOf: (index: number) => object[], options = {}) {
   const { monitor } = watched({ customDetectors: [parrot], logger: null, ...options });
   for (let index = 0; index < count; index++) for (const event of eventsOf(index)) monitor.record(event);
-  return { monitor, ...loadState(monitor.snapshot(), new Set()) };
+  return { monitor, ...stateOf(monitor) };
 }
 
 function expectFull(size: number, bound: number) {
@@ -38,7 +37,7 @@ test("ended runs, families, sessions, anomalies, cooldowns and scored runs", () 
   expect(runs.families.size).toBeGreaterThanOrEqual(1000);
   expectFull(runs.sessions.size, 1002);
   expectFull(agent.anomalies.list.length, 1000);
-  expectFull(agent.anomalies.open.size, 200);
+  expect([agent.incidents.unresolved.size, agent.incidents.affected.size]).toEqual([2, 0]);
   expectFull(agent.anomalies.reportedAt.size, 2000);
   expectFull(agent.scores.runs.length, 50);
   expect(agent.anomalies.list.at(-1).subject).toBe("2299");
@@ -79,7 +78,7 @@ test("the calls that the ladder knows", () => {
 test("spells of downtime, and findings that belong to no run", () => {
   const { monitor, pass } = watched({ expectEvery: 1, logger: null });
   times(1100, () => [pass(2), monitor.tick(), monitor.record({ type: "heartbeat" })]);
-  const { agent } = loadState(monitor.snapshot(), new Set());
+  const { agent } = stateOf(monitor);
   expectFull(agent.scores.downtime.length, 1000);
   expectFull(agent.findings.length, 20);
 });

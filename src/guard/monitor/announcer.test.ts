@@ -19,7 +19,7 @@ test("a listener that throws or rejects harms neither the agent, the next listen
 test("a logger that throws harms nothing", () => {
   const { monitor, heard } = watched({ logger: { warn: fail, error: fail } });
   stuckRun(monitor);
-  expect(heard).toEqual(["health.anomaly"]);
+  expect(heard).toEqual(["health.anomaly", "health.degraded"]);
 });
 
 test("a listener can be taken off", () => {

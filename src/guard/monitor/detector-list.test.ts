@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { FAKE_KEY } from "../../../test/fake-secrets.js";
 import { times } from "../../../test/scenario.js";
-import { repeat, stuckRun, typesOf, watched } from "../../../test/watched.js";
+import { recover, repeat, stuckRun, typesOf, watched } from "../../../test/watched.js";
 import { defineDetector, HealthMonitor } from "../../index.js";
 
 const mine = (fields: object) => defineDetector({ id: "mine", severity: "high", summary: "", advice: "", ...fields });
@@ -117,9 +117,10 @@ describe("a fault in a custom detector is contained", () => {
       { acrossRuns: { on: { callStarted: (_signal, { report }) => report({ description: "" }) }, stillHolds: fail } },
     ],
   ])("in %s", (_name, fields) => {
-    const { monitor, faults, log } = withMine(fields);
+    const watch = withMine(fields);
+    const { monitor, faults, log } = watch;
     expect(typesOf(stuckRun(monitor).classify())).toContain("stuck");
-    monitor.recordSuccess();
+    recover(watch);
     expect(monitor.healthStatus().healthy).toBe(true);
     expect(faults.splice(0)[0]).toMatch(/^the detector mine failed: /);
     expect(log.filter((line) => line.includes("mine failed"))).toHaveLength(1);

@@ -7,7 +7,7 @@ import { startReceiver } from "../../../test/receivers.js";
 import { RESEND_MS } from "./alertmanager.js";
 import { sendTest } from "./send-test.js";
 
-const STUCK = { alertname: "TelltaleAnomaly", agent: "orders", type: "stuck", severity: "critical" };
+const STUCK = { alertname: "TelltaleAnomaly", agent: "orders", type: "stuck", incident: "i1", severity: "critical" };
 
 async function withStandIn({ config = {}, entry = {}, statuses = [] } = {}) {
   const { url, requests } = await startReceiver(() => statuses.shift() ?? 200);
@@ -27,7 +27,7 @@ test("an alert is sent again while it fires, with the same labels and start, and
   const { desk, requests } = await withStandIn();
   await desk.saveAgent({ openAnomalies: [finding()] });
   await desk.start().idle();
-  await desk.saveAgent({ openAnomalies: [finding(), finding({ subject: "t", description: "Now fetch.", run: "r2" })] });
+  await desk.saveAgent({ openAnomalies: [finding({ id: "f2", subject: "t", description: "Now fetch.", run: "r2" })] });
   await desk.pass(RESEND_MS);
   const [[first], second] = requests.map(({ json }) => json);
   expect(first.labels).toEqual(STUCK);
@@ -39,7 +39,7 @@ test("an alert is sent again while it fires, with the same labels and start, and
 
 test("an anomaly that closes beside an open one is resolved, and so are those of a deleted agent", async () => {
   const { desk, news } = await withStandIn();
-  await desk.saveAgent({ openAnomalies: [finding(), finding({ type: "loop" })] });
+  await desk.saveAgent({ openAnomalies: [finding(), finding({ id: "f2", incident: "i2", type: "loop" })] });
   await desk.start().idle();
   expect(news()).toEqual(["stuck fires", "loop fires"]);
   await desk.saveAgent({ openAnomalies: [finding()] });
@@ -78,6 +78,21 @@ test("a process that never sent an alert still resolves it", async () => {
   for (const type of ["health.recovered", "health.healthy"]) await desk.announce(type);
   await desk.start().idle();
   expect(news()).toEqual(["stuck ends", "critical ends"]);
+});
+
+test("a process that never sent an incident's alert resolves it, and no other", async () => {
+  const { desk, news } = await withStandIn();
+  const loop = finding({ id: "f2", incident: "i2", type: "loop" });
+  await desk.saveAgent({ openAnomalies: [finding(), loop] });
+  for (const data of [finding(), loop]) await desk.announce("health.anomaly", { data });
+  const first = desk.start();
+  await first.idle();
+  await first.stop();
+  news();
+  await desk.saveAgent({ openAnomalies: [loop] });
+  await desk.announce("incident.resolved", { data: { id: "i1" } });
+  await desk.start().idle();
+  expect(new Set(news())).toEqual(new Set(["stuck ends", "loop fires"]));
 });
 
 test.each([

@@ -5,10 +5,17 @@ import { startReceiver, startSlack } from "../../../test/receivers.js";
 import { HealthMonitor } from "../monitor/health-monitor.js";
 import { RESEND_MS } from "./alertmanager.js";
 
+const QUICK_RECOVERY = { recoveryRuns: 1, recoveryTime: 0 };
 const PATIENTLY = { timeout: 20_000 };
 
 function watch(config) {
-  const monitor = new HealthMonitor({ agent: "orders", logger: null, autoTick: false, ...config });
+  const monitor = new HealthMonitor({
+    agent: "orders",
+    logger: null,
+    autoTick: false,
+    health: QUICK_RECOVERY,
+    ...config,
+  });
   const faults: string[] = [];
   monitor.on("fault", ({ message }) => faults.push(message));
   return { monitor, faults };

@@ -7,7 +7,7 @@ test("log logs the anomaly, and nothing more", () => {
   const { monitor, heard, log } = watched({ agent: "orders" });
   stuckRun(monitor);
   expect(log).toEqual([expect.stringMatching(/^telltale: orders: stuck \(medium\): Called `search/)]);
-  expect([heard, monitor.state]).toEqual([["health.anomaly"], "running"]);
+  expect([heard, monitor.state]).toEqual([["health.anomaly", "health.degraded"], "running"]);
 });
 
 describe("pause", () => {
@@ -20,7 +20,7 @@ describe("pause", () => {
     monitor.startRun().end();
     expect(monitor.state).toBe("running");
     run.end({ status });
-    expect(heard).toEqual(["health.anomaly", "health.anomaly", "process.suspended"]);
+    expect(heard).toEqual(["health.anomaly", "health.degraded", "process.suspended"]);
     monitor.resume();
     run.end();
     expect(monitor.state).toBe("running");
@@ -41,15 +41,69 @@ describe("pause", () => {
     monitor.startRun();
     pass(900);
     monitor.tick();
-    expect(heard).toEqual(["health.anomaly", "process.suspended"]);
+    expect(heard).toEqual(["health.anomaly", "process.suspended", "health.degraded"]);
   });
 
-  test("does not follow an anomaly that the cooldown silenced", () => {
-    const { monitor } = watched(PAUSE);
+  test("comes again for a loop soon after a resume, though nothing is announced", () => {
+    const { monitor, heard } = watched(PAUSE);
     stuckRun(monitor);
     monitor.resume();
     stuckRun(monitor);
+    expect([monitor.state, heard.slice(-2)]).toEqual(["suspended", ["process.resumed", "process.suspended"]]);
+  });
+
+  test("does not come again for a run whose alarm was raised before the resume", () => {
+    const { monitor } = watched(PAUSE);
+    const slow = monitor.startRun();
+    repeat(slow, 3);
+    stuckRun(monitor);
+    monitor.resume();
+    slow.end();
     expect(monitor.state).toBe("running");
+  });
+
+  test("does not wait for a run that has stalled", () => {
+    const { monitor, pass } = watched(PAUSE);
+    repeat(monitor.startRun(), 3);
+    pass(900);
+    monitor.tick();
+    expect(monitor.state).toBe("suspended");
+  });
+
+  test.each([
+    ["does not wait for a run that still loops after five minutes", () => 0, "suspended"],
+    ["waits for a run that has gone on with other work", (index) => index + 1, "running"],
+  ])("%s", (_name, pageOf, state) => {
+    const { monitor, pass } = watched({ ...PAUSE, guard: { mode: "observe" } });
+    const run = monitor.startRun();
+    repeat(run, 3, { args: { page: 0 } });
+    times(30, (index) => {
+      expect(monitor.state).toBe("running");
+      pass(10);
+      repeat(run, 1, { args: { page: pageOf(index) } });
+    });
+    expect(monitor.state).toBe(state);
+  });
+
+  test("makes no failures of the runs that it refuses", () => {
+    const { monitor } = watched();
+    monitor.pause();
+    times(25, () => {
+      const run = monitor.startRun();
+      expect(run.toolCall("search", {}).verdict.action).toBe("stop");
+      run.end({ status: "error", error: "Telltale stopped this run." });
+    });
+    monitor.resume();
+    expect([monitor.anomalies, monitor.scorecard()]).toMatchObject([[], { status: "healthy", signals: { runs: 0 } }]);
+  });
+
+  test("does not excuse a run that the guard had stopped before", () => {
+    const { monitor } = watched();
+    const run = monitor.startRun();
+    repeat(run, 7);
+    monitor.pause();
+    run.end();
+    expect(monitor.scorecard().signals).toMatchObject({ runs: 1, crashRate: 1 });
   });
 
   test("is called off by a change of the config before the run ends", () => {
@@ -72,23 +126,30 @@ describe("pause", () => {
     expect(monitor.clearAnomalies()).toBe(1);
     monitor.resume();
     expect([answer(), monitor.anomalies]).toEqual(["running", []]);
-    expect(heard).toEqual(["health.anomaly", "process.suspended", "process.resumed", "health.recovered"]);
+    expect(heard).toEqual([
+      "health.anomaly",
+      "process.suspended",
+      "health.degraded",
+      "process.resumed",
+      "health.recovered",
+    ]);
   });
 });
 
 describe("escalate", () => {
   const escalating = (escalation?: object) => watched({ health: { onAnomaly: "escalate", escalation } });
 
-  test("tells the webhook and the listeners once for a run, and then suspends", async () => {
+  test("tells the webhook and the listeners at once, and suspends when the run ends", async () => {
     const { url, requests } = await startReceiver();
     const { monitor, heard } = escalating({ webhookUrl: url, eventType: "page.oncall" });
     monitor.on("page.oncall", ({ type }) => heard.push(`paged for ${type}`));
     const run = monitor.startRun();
     for (const q of ["mugs", "cups"]) repeat(run, 3, { args: { q } });
+    expect(heard.splice(0)).toEqual(["health.anomaly", "health.escalated", "paged for stuck", "health.degraded"]);
     run.end();
     await monitor.close();
     const [anomaly] = monitor.anomalies;
-    expect(heard.slice(2)).toEqual(["health.escalated", "paged for stuck", "process.suspended"]);
+    expect(heard).toEqual(["process.suspended"]);
     expect(requests).toMatchObject([
       {
         headers: { "webhook-id": expect.stringMatching(/^msg_/) },
@@ -111,7 +172,7 @@ describe("escalate", () => {
     const { monitor, heard, log } = escalating();
     expect(log).toEqual([expect.stringContaining("escalate has no target")]);
     stuckRun(monitor);
-    expect([heard, monitor.state]).toEqual([["health.anomaly"], "running"]);
+    expect([heard, monitor.state]).toEqual([["health.anomaly", "health.degraded"], "running"]);
   });
 
   test("outranks a pause that the same run has earned", () => {
@@ -122,7 +183,19 @@ describe("escalate", () => {
     const run = monitor.startRun({ input: "Hello?" });
     repeat(run, 3);
     run.end({ reply: "" });
-    expect(heard.slice(2)).toEqual(["health.escalated", "process.suspended"]);
+    expect(heard.slice(3)).toEqual(["health.escalated", "process.suspended"]);
+  });
+
+  test("tells once of an incident, however many runs show it, and again after a resume", () => {
+    const { monitor, heard } = escalating({ eventType: "page" });
+    const escalations = () => heard.filter((type) => type === "health.escalated").length;
+    const runs = times(20, () => monitor.startRun());
+    for (const [index, run] of runs.entries()) repeat(run, 3, { args: { index } });
+    for (const run of runs) run.end();
+    expect(escalations()).toBe(1);
+    monitor.resume();
+    stuckRun(monitor);
+    expect([escalations(), monitor.state]).toEqual([2, "suspended"]);
   });
 });
 

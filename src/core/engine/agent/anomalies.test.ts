@@ -50,9 +50,9 @@ describe.each([
   test("an agent that still answers with nothing has not recovered", () => {
     const { monitor, heard } = watched();
     reported(monitor, [...Array(5).fill({ reply: "" }), {}]);
-    expect(heard).toEqual(["health.anomaly"]);
+    expect(heard).toEqual(["health.anomaly", "health.degraded"]);
     finish(monitor, { reply: REPLY });
-    expect(heard).toEqual(["health.anomaly", "health.recovered"]);
+    expect(heard.slice(2)).toEqual(["health.recovered"]);
   });
 
   test("an error rate has recovered once it is under the threshold again", () => {
@@ -89,7 +89,7 @@ test("one episode is one finding, which notifies once and is updated in place", 
   expect(first).toMatchObject({ agent: "orders", run: "r1", step: 7, count: 3, time: "2026-03-02T09:00:00.000Z" });
   repeat(run, 1);
   expect(run.classify()).toMatchObject([{ id: first.id, step: 7, count: 4, steps: [2, 4, 6, 8] }]);
-  expect(heard).toEqual(["health.anomaly"]);
+  expect(heard).toEqual(["health.anomaly", "health.degraded"]);
 });
 
 test("a low finding is no anomaly", () => {
@@ -98,9 +98,9 @@ test("a low finding is no anomaly", () => {
   expect(heard).toEqual([]);
 });
 
-describe("recovery", () => {
+describe("the classic recovery", () => {
   test("takes a later run that succeeds", () => {
-    const { monitor } = watched();
+    const { monitor } = watched({ preset: "classic" });
     const recoveries = [];
     monitor.on("health.recovered", (recovery) => recoveries.push(recovery));
     stuckRun(monitor);
@@ -112,7 +112,7 @@ describe("recovery", () => {
   });
 
   test("waits for the last open anomaly, and names them all", () => {
-    const { monitor } = watched();
+    const { monitor } = watched({ preset: "classic" });
     const recoveries = [];
     monitor.on("health.recovered", ({ types }) => recoveries.push(types));
     times(3, () => monitor.recordResponse(""));
@@ -124,7 +124,7 @@ describe("recovery", () => {
   });
 
   test("is not granted by another run while the sick one goes on, unless that has stalled", () => {
-    const { monitor, pass, heard } = watched();
+    const { monitor, pass, heard } = watched({ preset: "classic" });
     repeat(monitor.startRun(), 3);
     monitor.startRun().end();
     expect(heard).toEqual(["health.anomaly"]);
@@ -134,15 +134,15 @@ describe("recovery", () => {
     expect(heard).toEqual(["health.anomaly", "health.anomaly", "health.recovered"]);
   });
 
-  test("is undone by a relapse within the cooldown, of which nobody is told", () => {
-    const { monitor, heard } = watched();
+  test("is undone by a relapse, which is told also within the cooldown", () => {
+    const { monitor, heard } = watched({ preset: "classic" });
     stuckRun(monitor);
     monitor.recordSuccess();
     stuckRun(monitor);
     expect(monitor.healthStatus().healthy).toBe(false);
     monitor.recordSuccess();
     expect(monitor.healthStatus().healthy).toBe(true);
-    expect(heard).toEqual(["health.anomaly", "health.recovered"]);
+    expect(heard).toEqual(times(2, () => ["health.anomaly", "health.recovered"]).flat());
   });
 });
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { times } from "../../../../test/scenario.js";
-import { stuckRun, watched } from "../../../../test/watched.js";
+import { recover, stuckRun, watched } from "../../../../test/watched.js";
 import { DEFAULT_SETTINGS } from "../../config/settings.js";
 import { bandOf, compositeOf, worstFirst } from "./scorecard.js";
 
@@ -17,7 +17,9 @@ test.each([
 ])("%d, %d and %d give %d, %s", (reliability, efficiency, memoryHygiene, composite, status) => {
   const scores = { reliability, efficiency, memoryHygiene };
   expect(compositeOf(scores, DEFAULT_SETTINGS.healthScorecard)).toBe(composite);
-  expect(bandOf({ ...scores, composite }, DEFAULT_SETTINGS.healthScorecard)).toBe(status);
+  expect(bandOf({ ...scores, composite }, { runs: 50 }, { ...DEFAULT_SETTINGS.healthScorecard, floors: {} })).toBe(
+    status,
+  );
 });
 
 test("a signal with no data costs nothing, and is listed", () => {
@@ -33,14 +35,14 @@ test("a signal with no data costs nothing, and is listed", () => {
 });
 
 describe("an agent that crashes 41 of its last 50 runs", () => {
-  function crashing(healthScorecard = {}) {
-    const watch = watched({ healthScorecard });
+  function crashing(healthScorecard = {}, preset = "default") {
+    const watch = watched({ healthScorecard, preset });
     times(60, (index) => (index < 19 ? watch.monitor.recordSuccess() : watch.monitor.recordError("down")));
     return { ...watch, bands: () => watch.heard.filter((type) => /degraded|critical/.test(type)) };
   }
 
-  test("is still above 0.8, with warnings", () => {
-    expect(crashing().monitor.scorecard()).toMatchObject({
+  test("is healthy by the literal formulas of the classic preset, with warnings", () => {
+    expect(crashing({}, "classic").monitor.scorecard()).toMatchObject({
       scores: { reliability: 0.508, composite: 0.8032 },
       status: "healthy",
       signals: { runs: 50, crashRate: 0.82, consecutiveFailures: 41 },
@@ -51,12 +53,13 @@ describe("an agent that crashes 41 of its last 50 runs", () => {
     });
   });
 
-  test("is critical with a floor, and needs review until its anomalies are cleared", () => {
-    const { monitor, bands } = crashing({ floors: { reliability: { degraded: 0.8, critical: 0.6 } } });
-    expect(bands()).toEqual(["health.degraded", "health.critical"]);
+  test("is critical, and needs review until its anomalies are cleared", () => {
+    const { monitor, bands } = crashing();
+    // The first is for the incident, and the second for the scores.
+    expect(bands()).toEqual(["health.degraded", "health.degraded", "health.critical"]);
     times(50, () => monitor.recordSuccess());
     expect(monitor.scorecard()).toMatchObject({ status: "healthy", needsReview: true });
-    expect(bands()).toEqual(["health.degraded", "health.critical", "health.degraded"]);
+    expect(bands()).toEqual(["health.degraded", "health.degraded", "health.critical", "health.degraded"]);
     monitor.clearAnomalies();
     expect(monitor.scorecard().needsReview).toBe(false);
   });
@@ -66,6 +69,20 @@ describe("an agent that crashes 41 of its last 50 runs", () => {
     const { monitor, bands } = crashing({ weights, enabled: false });
     expect([monitor.scorecard().scores.composite, bands()]).toEqual([0.508, []]);
   });
+});
+
+test.each([
+  ["x", "degraded"],
+  [".x", "healthy"],
+  ["xx", "degraded"],
+  ["..x", "healthy"],
+  [".xx", "degraded"],
+  ["xxx", "critical"],
+  ["x".repeat(50), "critical"],
+])("the floors of reliability wait for three runs: after %s an agent is %s", (outcomes, status) => {
+  const { monitor } = watched();
+  for (const outcome of outcomes) monitor[outcome === "x" ? "recordError" : "recordSuccess"]();
+  expect(monitor.scorecard().status).toBe(status);
 });
 
 describe("efficiency", () => {
@@ -155,11 +172,12 @@ describe("memory hygiene", () => {
 });
 
 test("an open anomaly is a warning until it closes", () => {
-  const { monitor } = watched();
+  const watch = watched();
+  const { monitor } = watch;
   stuckRun(monitor);
   monitor.clearAnomalies();
   expect(monitor.scorecard().warnings).toMatchObject([{ kind: "anomaly", name: "stuck" }]);
-  monitor.recordSuccess();
+  recover(watch);
   expect(monitor.scorecard().warnings).toEqual([]);
 });
 

@@ -78,7 +78,7 @@ describe("the ladder", () => {
   test("lets the recorded results stand in a replay", () => {
     const { verdicts, engine } = play([times(4, () => call("get_row", {}, "none")), call("get_row", {}, "a row")]);
     expect(verdicts.slice(-2)).toEqual(["block", "allow"]);
-    expect([...loadState(engine.save(), new Set()).runs.open.values()][0].ladder.blocks).toBe(0);
+    expect([...loadState(engine.save(), engine.rules).runs.open.values()][0].ladder.blocks).toBe(0);
   });
 });
 

@@ -34,7 +34,7 @@ export function saveState(agent: string, state: EngineState, written: ReadonlySe
 }
 
 /** Adds the state's texts to `written`. */
-export function loadState({ version, state }: SavedState, rules: Rules, written: Set<string>): EngineState {
+export function loadState({ version, state }: SavedState, rules: Rules, written = new Set<string>()): EngineState {
   checkVersion(version);
   const decoded = decodeState(state, written);
   if (version === 1) upgradeState(decoded, rules);

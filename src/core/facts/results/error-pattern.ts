@@ -1,5 +1,4 @@
 import { cut } from "../../events/excerpt.js";
-import { parseEmbeddedJson } from "../../events/json.js";
 
 /** Stands in a pattern for whatever was taken out. */
 const BLANK = "…";
@@ -14,6 +13,7 @@ const QUOTED = /(?<![\p{L}\d]|": ?)(["'`“‘])(?:[^\s"'`”’]+ ?){0,2}?["'`�
 const CODE = /(?<!\S)`[^`]*(?:`|'(?!\w)|$)/g;
 const MISSING_NAME = /(?<=\b(?:no such [a-z ]{1,20}|not found): )\S+$/i;
 const LABELLED_ID = /(?<=(?:(?:\b|_)(?:id|ID|Id|ref)|[a-z]I[dD])["']?(?: ?[:=#] ?| )["']?)[\w-]{4,}|\breq[_-]\w+/g;
+const JSON_TEXT = /(?<=[:,[]")[^"]+(?="[,}\]])/g;
 const WORD = /[^\s()[\]{}<>,;"'`]+/g;
 /** A word with a digit, or an address, a path, a host or a file's name. */
 const PARTICULAR = /[\d/\\@]|\w\.[a-z]+[.:]?$/;
@@ -53,7 +53,7 @@ function withoutRepeats(words: string[]): string[] {
 
 /** A long argument, such as the text that an edit looks for, is echoed only in part and with its lines joined. */
 function withoutQuotations(line: string, argsPreview: string): string {
-  const args = argsPreview.replace(/(?:\\[nrt]|\s)+/g, " ").replace(/\\(.)/g, "$1");
+  const args = unescaped(argsPreview);
   const words = line.split(" ");
   const kept = [...words];
   for (let end = MIN_QUOTED_WORDS; end <= words.length; end++) {
@@ -64,8 +64,10 @@ function withoutQuotations(line: string, argsPreview: string): string {
 }
 
 function withoutArguments(line: string, argsPreview: string): string {
-  const echoed = textsIn(parseEmbeddedJson(argsPreview) ?? argsPreview)
-    .map((text) => text.trim().replace(/\s+/g, " "))
+  // A preview may be cut in the middle of its JSON, so its texts are matched and not parsed.
+  const texts = argsPreview.startsWith("{") ? (argsPreview.match(JSON_TEXT) ?? []) : [argsPreview];
+  const echoed = texts
+    .map((text) => unescaped(text).trim())
     .filter((text) => text.length >= MIN_ARGUMENT_LENGTH && text !== line && line.includes(text))
     .sort((one, other) => other.length - one.length);
   return echoed.reduce((rest, text) => {
@@ -74,7 +76,7 @@ function withoutArguments(line: string, argsPreview: string): string {
   }, line);
 }
 
-function textsIn(value: unknown): string[] {
-  if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
+/** JSON text as an error line shows it: without escapes, and with its lines joined. */
+function unescaped(json: string): string {
+  return json.replace(/(?:\\[nrt]|\s)+/g, " ").replace(/\\(.)/g, "$1");
 }

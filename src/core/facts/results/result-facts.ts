@@ -3,7 +3,7 @@ import type { EventOf } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { type Json, parseEmbeddedJson } from "../../events/json.js";
 import { MASK, maskJson } from "../../events/secrets/secrets.js";
-import type { Call } from "../call.js";
+import { type Call, safePreview } from "../call.js";
 import type { CommandFacts } from "../call-facts.js";
 import { readCheckOutput, showsInterrupt } from "../checks/check-output.js";
 import { CHECK_RUN_TYPES, type CheckRun, expectedKinds, judgeChecks } from "../checks/checks.js";
@@ -92,7 +92,7 @@ export function resultFacts(
   const stored = storedFacts(event.facts, RESULT_FACT_TYPES);
   if (stored === undefined) return workOut(event, text, made, settings, report);
   // Facts of version 1 have no pattern.
-  if (stored.error !== undefined) stored.pattern ??= errorPattern(stored.error, made.argsPreview);
+  if (stored.error !== undefined) stored.pattern ??= errorPattern(stored.error, safePreview(made.argsPreview));
   const { pairing = pairingOf(made) } = storedFacts<{ pairing: string }>(event.facts, { pairing: "string" }) ?? {};
   if (pairing === pairingOf(made) || text === MASK) return stored;
   // Events came out of order, and this result was sealed as the answer to another call. What its text alone told stays.
@@ -177,7 +177,7 @@ function describeFailure(facts: ResultFacts, text: string, printed: string, made
     facts.absent = !facts.lasting && readsAsAbsent(printed || text);
   }
   facts.error = errorLine(printed || text, printed ? "" : text) || undefined;
-  facts.pattern = facts.error && errorPattern(facts.error, made.argsPreview);
+  facts.pattern = facts.error && errorPattern(facts.error, safePreview(made.argsPreview));
   facts.cause = causeOf(printed || text);
   facts.hash = resultHash(text, settings.ignoreResultFields);
 }

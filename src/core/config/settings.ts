@@ -236,7 +236,7 @@ export const PRESETS: Record<Settings["preset"], Overrides<Settings>> = {
   default: {},
   classic: {
     health: { recoveryRuns: 1, recoveryTime: 0, harmLasts: 0 },
-    healthScorecard: { floors: { reliability: null }, countsIncidents: false },
+    healthScorecard: { floors: { reliability: { degraded: 0, critical: 0 } }, countsIncidents: false },
     facts: { compareResults: false, failure: "keywords", maxPatientRepeats: 0 },
     detectors: {
       repeated_failure: { anyCall: true },

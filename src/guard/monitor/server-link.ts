@@ -36,12 +36,12 @@ export function linkToServer(recorder: Recorder, options: ForwarderOptions): For
   return forwarder;
 }
 
-/** The settings without the actions and the notifications, which the server would carry out a second time. */
+/** The settings without the actions, the reminders and the notifications, which the server would carry out a second time. */
 export function leftToServer(settings: Settings): Settings {
   const { health, healthScorecard, detectors } = settings;
   return {
     ...settings,
-    health: { ...health, onAnomaly: "log", escalation: undefined },
+    health: { ...health, onAnomaly: "log", escalation: undefined, remindEvery: 0 },
     healthScorecard: { ...healthScorecard, alerts: { ...healthScorecard.alerts, webhooks: [] } },
     detectors: Object.fromEntries(
       Object.entries(detectors).map(([id, own]) => [id, own?.action ? { ...own, action: "log" } : own]),

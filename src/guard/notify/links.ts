@@ -10,9 +10,14 @@ export function viewOf(agent: string, finding?: { id?: unknown; run?: unknown })
   return `${page}/runs/${encoded(run)}?finding=${encoded(id)}`;
 }
 
+export function viewOfIncident(id: string): string {
+  return `#/incidents/${encoded(id)}`;
+}
+
 /** The most exact view of what a notice is about. */
 export function viewOfNotice({ type, agent, data }: NoticeRecord): string {
   if (type === TEST_EVENT) return "";
+  if (type.startsWith("incident.") && isObject(data)) return viewOfIncident(String(data.id));
   const isFinding = type === "health.anomaly" || type === "health.escalated";
   return viewOf(agent, isFinding && isObject(data) ? data : undefined);
 }

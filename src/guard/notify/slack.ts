@@ -1,7 +1,8 @@
 import { cut } from "../../core/events/excerpt.js";
+import { isObject } from "../../core/events/json.js";
 import { printable } from "../../core/events/printable.js";
 import type { Destination } from "./destination.js";
-import { linkTo, viewOfNotice } from "./links.js";
+import { linkTo, viewOfIncident, viewOfNotice } from "./links.js";
 import { type Outcome, type PostOptions, postJson } from "./post.js";
 import type { NoticeRecord } from "./records.js";
 import { wordNotice } from "./wording.js";
@@ -28,6 +29,10 @@ export async function sendSlack(
     .map((view) => linkTo(server, view))
     .find((url) => url && url.length <= MAX_LINK);
   if (link) footer.push({ type: "mrkdwn", text: `<${escaped(link, MAX_SECTION - 20)}|Open in Telltale>` });
+  const incident = isObject(notice.data) ? notice.data.incident : undefined;
+  const handling = typeof incident === "string" && linkTo(server, viewOfIncident(incident));
+  if (handling)
+    footer.push({ type: "mrkdwn", text: `<${escaped(handling, MAX_SECTION - 30)}|Acknowledge or silence>` });
   const blocks: object[] = [{ type: "header", text: plainText(title, MAX_HEADER) }];
   if (detail?.trim()) blocks.push({ type: "section", text: plainText(detail, MAX_SECTION) });
   if (footer.length > 0) blocks.push({ type: "context", elements: footer });

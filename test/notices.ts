@@ -51,7 +51,9 @@ export function notice(type: string, change: Partial<NoticeRecord> = {}): Notice
     ? finding()
     : ["healthy", "degraded", "critical"].includes(name)
       ? scorecard(name)
-      : { agent: "orders", types: ["stuck"] };
+      : type.startsWith("incident.")
+        ? { id: "i1", state: name, title: "search fails" }
+        : { agent: "orders", types: ["stuck"] };
   return { id: `n.${++made}`, type, agent: "orders", createdAt: 0, data: usual, ...change };
 }
 

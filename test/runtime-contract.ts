@@ -246,6 +246,26 @@ export function runtimeContract(begin: (runtime: AgentRuntime) => Promise<void>)
       expect([state(), requests.length, paged.mock.calls.length]).toEqual(["suspended", 1, 1]);
     });
 
+    test("its incidents can be acknowledged, resolved and silenced, and the journal says so", async () => {
+      const { process, run } = await started(() => "OK.");
+      const paged = vi.fn();
+      onTestFinished(process.on("health.anomaly", paged));
+      const states = async () => (await process.incidents()).map(({ state }) => state);
+      await run(1, 2, 3);
+      const [{ id }] = await process.incidents();
+      await process.acknowledgeIncident(id, { by: "on-call" });
+      expect(await states()).toEqual(["acknowledged"]);
+      await process.resolveIncident(id);
+      const silence = await process.silence({ for: "1h", reason: "The feeds are empty today" });
+      await run(4);
+      expect([await states(), paged.mock.calls.length]).toEqual([["open"], 1]);
+      await process.endSilence(silence.id);
+      await until(() => paged.mock.calls.length === 2);
+      await process.markFalseAlarm(id);
+      const acts = (await process.journal()).flatMap(({ data }) => data.action ?? []);
+      expect(acts).toEqual(["acknowledge", "resolve", "start", "end", "falseAlarm"]);
+    });
+
     test("escalate without a target keeps running", async () => {
       const { run, state, calls, anomalies } = await started(() => "OK.", { health: { onAnomaly: "escalate" } });
       await run(1, 2, 3, 4);

@@ -1,4 +1,5 @@
 import type { Settings } from "../core/config/settings.js";
+import type { Attribution, IncidentAct } from "../core/engine/incidents/incident.js";
 import type { CheckedProcess, Handler } from "./definition/definition.js";
 import type { ProcessStatus, SupervisedProcess } from "./process.js";
 
@@ -11,7 +12,11 @@ export interface ProcessControl extends Pick<SupervisedProcess, "start" | "resta
   status(): ProcessStatus;
 }
 
-export type ProcessHealth = Pick<SupervisedProcess, "anomalies" | "clearAnomalies" | "scorecard" | "journal"> & {
+export type ProcessHealth = Pick<
+  SupervisedProcess,
+  "anomalies" | "clearAnomalies" | "incidents" | "silence" | "endSilence" | "scorecard" | "journal"
+> & {
+  actOnIncident(act: IncidentAct, id: string, attribution: Attribution): Promise<void>;
   configure(change: unknown): Promise<void>;
 };
 

@@ -5,6 +5,9 @@ import type { Detector } from "../core/detectors/detector.js";
 import type { HealthBand, Scorecard } from "../core/engine/agent/scorecard.js";
 import { noEffects } from "../core/engine/effects.js";
 import { Engine } from "../core/engine/engine.js";
+import type { Attribution, Incident, IncidentAct } from "../core/engine/incidents/incident.js";
+import type { SilenceRequest } from "../core/engine/incidents/silence-request.js";
+import type { Silence } from "../core/engine/incidents/silences.js";
 import type { Notice } from "../core/engine/notice.js";
 import { compileRules, type Rules } from "../core/engine/rules.js";
 import type { Finding } from "../core/events/finding.js";
@@ -14,6 +17,7 @@ import { toJson } from "../core/events/to-json.js";
 import type { JournalEntry } from "../guard/client/api.js";
 import type { JournalQuery } from "../guard/client/queries.js";
 import type { Logger } from "../guard/monitor/announcer.js";
+import { actOnIncident, endSilence, startSilence } from "../guard/monitor/incident-acts.js";
 import { startTicker } from "../guard/monitor/ticker.js";
 import type { ProcessHealth } from "./backend.js";
 import type { CheckedProcess } from "./definition/definition.js";
@@ -134,6 +138,27 @@ export class MemoryHost implements ProcessHost, ProcessHealth {
     this.guard.recorder.apply((time) => ({ command: "clear", time }));
     this.note("clear", { cleared });
     return cleared;
+  }
+
+  async incidents(): Promise<Incident[]> {
+    return this.guard.engine.view.incidents();
+  }
+
+  async actOnIncident(action: IncidentAct, incident: string, attribution: Attribution): Promise<void> {
+    const { title } = actOnIncident(this.guard.recorder, action, incident, attribution);
+    this.note("incident", { action, incident, title, ...attribution });
+  }
+
+  async silence(request: Omit<SilenceRequest, "agent">): Promise<Silence> {
+    const silence = startSilence(this.guard.recorder, request, this.options.detectors);
+    this.note("silence", { action: "start", silence });
+    return silence;
+  }
+
+  async endSilence(id: string): Promise<void> {
+    const silence = endSilence(this.guard.recorder, id);
+    if (silence === undefined) throw new RangeError(`There is no silence "${id}" in force.`);
+    this.note("silence", { action: "end", silence });
   }
 
   async scorecard(): Promise<Scorecard> {

@@ -1,5 +1,8 @@
 import type { Config } from "../core/config/settings.js";
 import type { HealthBand, Scorecard } from "../core/engine/agent/scorecard.js";
+import type { Attribution, Incident } from "../core/engine/incidents/incident.js";
+import type { SilenceRequest } from "../core/engine/incidents/silence-request.js";
+import type { Silence } from "../core/engine/incidents/silences.js";
 import type { Finding } from "../core/events/finding.js";
 import type { JournalEntry, ProcessState } from "../guard/client/api.js";
 import type { JournalQuery } from "../guard/client/queries.js";
@@ -60,6 +63,13 @@ export interface SupervisedProcess {
   anomalies(): Promise<Finding[]>;
   /** Returns how many anomalies were cleared. A suspended process stays suspended. */
   clearAnomalies(): Promise<number>;
+  /** The unresolved ones, oldest first, and then the latest that were resolved. */
+  incidents(): Promise<Incident[]>;
+  acknowledgeIncident(id: string, attribution?: Attribution): Promise<void>;
+  resolveIncident(id: string, attribution?: Attribution): Promise<void>;
+  markFalseAlarm(id: string, attribution?: Attribution): Promise<void>;
+  silence(request: Omit<SilenceRequest, "agent">): Promise<Silence>;
+  endSilence(id: string): Promise<void>;
   scorecard(): Promise<Scorecard>;
   /** The newest entries, oldest first. */
   journal(query?: JournalQuery): Promise<JournalEntry[]>;

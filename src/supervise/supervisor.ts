@@ -1,4 +1,7 @@
 import type { Scorecard } from "../core/engine/agent/scorecard.js";
+import type { Attribution, Incident } from "../core/engine/incidents/incident.js";
+import type { SilenceRequest } from "../core/engine/incidents/silence-request.js";
+import type { Silence } from "../core/engine/incidents/silences.js";
 import type { Finding } from "../core/events/finding.js";
 import { messageOf } from "../core/events/printable.js";
 import { toText } from "../core/events/to-json.js";
@@ -87,6 +90,30 @@ export class Supervisor implements SupervisedProcess {
 
   async clearAnomalies(): Promise<number> {
     return (await this.open()).health.clearAnomalies();
+  }
+
+  async incidents(): Promise<Incident[]> {
+    return (await this.open()).health.incidents();
+  }
+
+  async acknowledgeIncident(id: string, attribution: Attribution = {}): Promise<void> {
+    await (await this.open()).health.actOnIncident("acknowledge", id, attribution);
+  }
+
+  async resolveIncident(id: string, attribution: Attribution = {}): Promise<void> {
+    await (await this.open()).health.actOnIncident("resolve", id, attribution);
+  }
+
+  async markFalseAlarm(id: string, attribution: Attribution = {}): Promise<void> {
+    await (await this.open()).health.actOnIncident("falseAlarm", id, attribution);
+  }
+
+  async silence(request: Omit<SilenceRequest, "agent">): Promise<Silence> {
+    return (await this.open()).health.silence(request);
+  }
+
+  async endSilence(id: string): Promise<void> {
+    await (await this.open()).health.endSilence(id);
   }
 
   async scorecard(): Promise<Scorecard> {

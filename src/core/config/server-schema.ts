@@ -20,6 +20,7 @@ import { MAKE_SECRET } from "./signing-secrets.js";
 
 export const NOTICE_TYPES = [
   ...["anomaly", "recovered", "escalated", "degraded", "critical", "healthy"].map((name) => `health.${name}`),
+  ...["acknowledged", "resolved"].map((name) => `incident.${name}`),
   ...["started", "suspended", "resumed", "stopped", "failed", "restarted"].map((name) => `process.${name}`),
 ];
 
@@ -53,7 +54,7 @@ export function notifications(): Schema {
     name: described(text(), "This name is shown in place of the URL."),
     type: choice("webhook", "slack", "alertmanager"),
     events: described(
-      list(choice("*", "health.*", "process.*", ...NOTICE_TYPES)),
+      list(choice("*", "health.*", "incident.*", "process.*", ...NOTICE_TYPES)),
       "Only these events are sent to the destination.",
     ),
     minSeverity: described(choice("high", "medium", "low"), "Anomalies below this severity are not sent."),

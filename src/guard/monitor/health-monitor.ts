@@ -11,22 +11,22 @@ import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
 import type { Effects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
-import type { Attribution, Incident, IncidentAct } from "../../core/engine/incidents/incident.js";
-import { makeSilence, type SilenceRequest } from "../../core/engine/incidents/silence-request.js";
-import { MAX_SILENCES, type Silence } from "../../core/engine/incidents/silences.js";
+import type { Attribution, Incident } from "../../core/engine/incidents/incident.js";
+import type { SilenceRequest } from "../../core/engine/incidents/silence-request.js";
+import type { Silence } from "../../core/engine/incidents/silences.js";
 import { compileRules, type Rules } from "../../core/engine/rules.js";
 import { isTurn, TURN_PREFIX } from "../../core/engine/runs/run-state.js";
 import { checkSnapshot, type Snapshot, withChecksum } from "../../core/engine/state/snapshot.js";
 import type { AgentReading, EngineView } from "../../core/engine/view.js";
 import { type EventEnvelope, type EventInput, type EventTime, LONE_REPLY } from "../../core/events/event.js";
 import { copyFinding, type Finding, type FindingStats, type Verdict } from "../../core/events/finding.js";
-import { formatTime } from "../../core/events/time.js";
 import { toText } from "../../core/events/to-json.js";
 import type { Forwarder } from "../client/forwarder.js";
 import type { ForwardingSettings, ForwardingStats } from "../client/forwarder-options.js";
 import { Announcer, type Logger, type MonitorEvents } from "./announcer.js";
 import { withCustomDetectors } from "./detector-list.js";
 import { withinHeap } from "./heap-limit.js";
+import { actOnIncident, endSilence, startSilence } from "./incident-acts.js";
 import { rejoinRun, startRun } from "./live-run.js";
 import { joinNeighbours } from "./neighbours.js";
 import { Recorder } from "./recorder.js";
@@ -226,15 +226,15 @@ export class HealthMonitor {
 
   /** Stops an incident's reminders. Like the next two, it throws a `RangeError` if there is no such incident. */
   acknowledgeIncident(id: string, attribution?: Attribution): Incident {
-    return this.#handle("acknowledge", id, attribution);
+    return actOnIncident(this.#recorder, "acknowledge", id, attribution);
   }
 
   resolveIncident(id: string, attribution?: Attribution): Incident {
-    return this.#handle("resolve", id, attribution);
+    return actOnIncident(this.#recorder, "resolve", id, attribution);
   }
 
   markFalseAlarm(id: string, attribution?: Attribution): Incident {
-    return this.#handle("falseAlarm", id, attribution);
+    return actOnIncident(this.#recorder, "falseAlarm", id, attribution);
   }
 
   /** The silences in force. */
@@ -244,24 +244,12 @@ export class HealthMonitor {
 
   /** Holds back the messages about the agent, or about one `detector` or `tool`. A wrong request throws a `RangeError`. */
   silence(request: Omit<SilenceRequest, "agent">): Silence {
-    if (this.silences.length >= MAX_SILENCES) throw new RangeError(`The agent has ${MAX_SILENCES} silences already.`);
-    const detectors = this.#detectors.map(({ id }) => id);
-    const silence = makeSilence(
-      { ...request, agent: this.agent },
-      crypto.randomUUID(),
-      this.#recorder.now(),
-      detectors,
-    );
-    this.#recorder.apply((time) => ({ command: "silence", time, silence: { ...silence } }));
-    return silence;
+    return startSilence(this.#recorder, request, this.#detectors);
   }
 
   /** Gives false if no such silence is in force. */
   endSilence(id: string): boolean {
-    const silence = this.silences.find((each) => each.id === id);
-    if (silence)
-      this.#recorder.apply((time) => ({ command: "silence", time, silence: { ...silence, until: formatTime(time) } }));
-    return silence !== undefined;
+    return endSilence(this.#recorder, id) !== undefined;
   }
 
   healthStatus(): HealthStatus {
@@ -355,15 +343,6 @@ export class HealthMonitor {
   #anomalyIn({ created }: Effects): Finding | null {
     if (created.length === 0) return null;
     return this.#view.anomalies(created.length).find(({ id }) => created.some((each) => each.id === id)) ?? null;
-  }
-
-  #handle(command: IncidentAct, incident: string, attribution: Attribution | undefined): Incident {
-    const find = (): Incident | undefined => this.#view.incidents().find(({ id }) => id === incident);
-    const known = find();
-    if (known === undefined) throw new RangeError(`The agent "${this.agent}" has no incident "${incident}".`);
-    const { by, note } = attribution ?? {};
-    this.#recorder.apply((time) => ({ command, time, incident, by, note }));
-    return find() ?? known;
   }
 
   #recordShortcut(event: Record<string, unknown>): Finding | null {

@@ -72,7 +72,7 @@ async function whyNotNow(
       dueAt: now,
     };
   }
-  return holdsState(destination) ? undefined : holdBack(queue, queued, now, Number.POSITIVE_INFINITY);
+  return holdsState(destination) ? undefined : holdBack(queue, queued, now);
 }
 
 /** Alertmanager is sent the agent's present state, so the order of its deliveries does not matter. */

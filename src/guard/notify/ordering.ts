@@ -22,13 +22,11 @@ const FOLLOW_MS = 1000;
 /**
  * Retries can reorder an agent's messages, and a receiver believes the last one. So good news waits for the bad news
  * before it, and is dropped once later bad news has arrived. Gives undefined if the delivery may go out now.
- * One that waits is looked at again within `maxWaitMs`.
  */
 export async function holdBack(
   queue: DeliveryQueue,
   queued: QueuedDelivery,
   now: number,
-  maxWaitMs: number,
 ): Promise<DeliveryChange | undefined> {
   const types = WORSE_NEWS.get(queued.notice.type);
   if (types === undefined) return undefined;
@@ -36,7 +34,7 @@ export async function holdBack(
   if (later) return { status: "suppressed", reason: `a later ${later.notice.type} arrived first`, dueAt: now };
   const earlier = sameMatter(queued, await queue.related(queued, { side: "earlier", types, status: "pending" }))[0];
   if (earlier === undefined) return undefined;
-  const dueAt = Math.min(Math.max(earlier.delivery.dueAt, now) + FOLLOW_MS, now + maxWaitMs);
+  const dueAt = Math.max(earlier.delivery.dueAt, now) + FOLLOW_MS;
   return { status: "pending", reason: `it waits for the ${earlier.notice.type} before it`, dueAt };
 }
 

@@ -6,7 +6,7 @@ import { sendSlack } from "./slack.js";
 
 async function post(message, link?: string) {
   const { url, posted, refused } = await startSlack();
-  await sendSlack(destinationWith({ type: "slack", url }), message, { now: Date.now }, link);
+  await sendSlack(destinationWith({ type: "slack", url }), message, { now: () => 0 }, link);
   expect(refused).toEqual([]);
   return posted[0];
 }
@@ -67,4 +67,9 @@ test("Slack's refusal is final, and its code is the reason", async () => {
   await desk.announce("health.anomaly");
   await desk.start().idle();
   expect(await desk.deliveries()).toMatchObject([{ status: "dead", reason: "it answered 404 (no_service)" }]);
+});
+
+test("a message that comes late says when it happened", async () => {
+  const { blocks } = await post(notice("health.recovered", { createdAt: -3_600_000 }));
+  expect(blocks.at(-1).elements[0].text).toBe("Delayed: it happened at 1969-12-31T23:00:00.000Z.");
 });

@@ -1,6 +1,7 @@
 import { cut } from "../../core/events/excerpt.js";
 import { isObject } from "../../core/events/json.js";
 import { printable } from "../../core/events/printable.js";
+import { formatTime } from "../../core/events/time.js";
 import type { Destination } from "./destination.js";
 import { linkTo, viewOfIncident, viewOfNotice } from "./links.js";
 import { type Outcome, type PostOptions, postJson } from "./post.js";
@@ -9,6 +10,7 @@ import { wordNotice } from "./wording.js";
 
 /** Slack takes about one message a second on each webhook. */
 const GAP_MS = 1000;
+const LATE_MS = 600_000;
 
 const MAX_HEADER = 150;
 const MAX_SECTION = 3000;
@@ -24,6 +26,9 @@ export async function sendSlack(
 ): Promise<Outcome> {
   const { title, detail, context } = wordNotice(notice);
   const footer: object[] = context ? [plainText(context, MAX_CONTEXT)] : [];
+  // Slack shows only when a message arrived, which after retries can be days later.
+  if (options.now() - notice.createdAt > LATE_MS)
+    footer.push(plainText(`Delayed: it happened at ${formatTime(notice.createdAt)}.`, MAX_CONTEXT));
   // A link that was cut would lead nowhere, so very long names get a less exact one.
   const link = [viewOfNotice(notice), ""]
     .map((view) => linkTo(server, view))

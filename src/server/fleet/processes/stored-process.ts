@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../../core/config/settings.js";
 import type { HealthBand, Scorecard } from "../../../core/engine/agent/scorecard.js";
+import type { Attribution, Incident, IncidentAct } from "../../../core/engine/incidents/incident.js";
+import type { SilenceRequest } from "../../../core/engine/incidents/silence-request.js";
+import type { Silence } from "../../../core/engine/incidents/silences.js";
 import type { Finding } from "../../../core/events/finding.js";
 import type { JournalEntry, ProcessState } from "../../../guard/client/api.js";
 import type { JournalQuery } from "../../../guard/client/queries.js";
@@ -22,6 +25,7 @@ import type { StoreTransaction } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
 import type { Fleet } from "../fleet.js";
 import { noSuchAgent } from "../fleet-error.js";
+import { actOnIncident } from "../incident-acts.js";
 import type { LockedAgent } from "../locked-agent.js";
 import { FleetViews } from "../views/views.js";
 
@@ -148,6 +152,22 @@ export class StoredProcess implements ProcessControl, ProcessHealth {
 
   clearAnomalies(): Promise<number> {
     return this.fleet.clearAnomalies(this.name);
+  }
+
+  incidents(): Promise<Incident[]> {
+    return this.edit((agent) => agent.engine.view.incidents());
+  }
+
+  actOnIncident(act: IncidentAct, id: string, attribution: Attribution): Promise<void> {
+    return actOnIncident(this.fleet, act, id, attribution);
+  }
+
+  silence(request: Omit<SilenceRequest, "agent">): Promise<Silence> {
+    return this.fleet.silences.create({ ...request, agent: this.name });
+  }
+
+  async endSilence(id: string): Promise<void> {
+    await this.fleet.silences.end(id, {});
   }
 
   scorecard(): Promise<Scorecard> {

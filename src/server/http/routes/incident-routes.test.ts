@@ -33,7 +33,7 @@ describe("the routes of incidents", () => {
       unresolvedIncidents: 1,
       worstAnomalies: expect.arrayContaining([expect.objectContaining({ incident: id })]),
     });
-    const listed = async () => (await request("GET", "/api/v1/processes/shop/anomalies")).body.anomalies[0];
+    const listed = async () => (await request("GET", "/api/v1/processes/shop/health/anomalies")).body.anomalies[0];
     expect(await listed()).toMatchObject({ incident: id, open: true });
     await client.resolveIncident(id);
     expect(await listed()).toMatchObject({ incident: id, open: false });

@@ -88,6 +88,9 @@ async function useServer(url) {
   await send("orders", "open", [{ type: "run_start" }, ...call, ...call]);
   await ask("POST", "/api/v1/processes/digest/suspend", { reason: "upgrading" });
   await ask("POST", "/api/v1/processes/digest/trigger", { trigger_id: "queued", payload: "Any news?" });
+  await ask("POST", "/api/v1/silences", { agent: "drill", for: "1d", reason: "a drill" });
+  const { findings } = await send("drill", "false", [{ type: "run_start" }, ...call, ...call, ...call]);
+  await ask("POST", `/api/v1/incidents/${findings[0].incident}/false-alarm`, { by: "ada" });
   await ask("POST", "/v1/traces", heldTrace());
 
   const deadline = Date.now() + WAIT_MS;

@@ -8,10 +8,13 @@ import {
   entry,
   finding,
   heldSpan,
+  incidentRow,
+  label,
   notice,
   runRow,
   saveAgent,
   scorePoint,
+  silenceRow,
   snapshot,
   times,
 } from "./store-rows.js";
@@ -82,6 +85,59 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
         undefined,
         queued("x", "b"),
       ]);
+    });
+  });
+
+  describe("incidents, labels and silences", () => {
+    const listed = async (filter = {}) =>
+      (await replica.listIncidents({ ...ALL, ...filter })).items.map(({ incident }) => incident.id);
+
+    test("an incident is replaced, and is listed by when it was last seen", async () => {
+      const rows = [incidentRow("1", { at: 30 }), incidentRow("2", { at: 20, state: "acknowledged" })];
+      await write("saveIncidents", [incidentRow("1", { at: 5, state: "resolved" }), incidentRow("3", { agent: "b" })]);
+      await write("saveIncidents", rows);
+      expect(await replica.getIncident("1")).toEqual(rows[0]);
+      expect(await write("getIncidents", "a", ["2", "3"])).toEqual([rows[1]]);
+      expect(await listed()).toEqual(["1", "2", "3"]);
+      expect(await listed({ agent: "a", states: ["open", "resolved"] })).toEqual(["1"]);
+      expect(await listed({ since: 20, until: 30 })).toEqual(["2"]);
+      expect(await listed({ cursor: (await replica.listIncidents({ limit: 1 })).next })).toEqual(["2", "3"]);
+    });
+
+    test("findings are listed by their incident", async () => {
+      await write("saveFindings", [finding("f", { incident: "1" }), finding("g", { incident: "2" }), finding("h")], 10);
+      expect(pluck(await replica.listFindings({ incident: "1", ...ALL }), "id")).toEqual(["f"]);
+    });
+
+    test("pruning takes only incidents that were resolved long ago, and the rest go with their agent", async () => {
+      const states = ["open", "acknowledged", "resolved"].map((state) => incidentRow(state, { state }));
+      const others = [incidentRow("new", { state: "resolved", receivedAt: 60 }), incidentRow("b", { agent: "b" })];
+      await write("saveIncidents", [...states, ...others]);
+      for (const agent of ["a", "b"]) await write("saveLabels", agent, [label("r", { agent })], 10, 5);
+      await store.prune(50);
+      expect((await listed()).sort()).toEqual(["acknowledged", "b", "new", "open"]);
+      expect(pluck(await replica.listLabels(ALL), "agent")).toEqual(["b", "a"]);
+      await write("deleteAgent", "a");
+      expect([await listed(), pluck(await replica.listLabels(ALL), "agent")]).toEqual([["b"], ["b"]]);
+    });
+
+    test("an agent keeps its latest labels, one for each run and incident", async () => {
+      await write("saveLabels", "b", [label("other", { agent: "b" })], 1, 3);
+      await write("saveLabels", "a", [label("1"), label("2"), label("3")], 10, 3);
+      await write("saveLabels", "a", [label("1"), label("4")], 20, 3);
+      expect(pluck(await replica.listLabels({ agent: "a", ...ALL }), "run")).toEqual(["4", "1", "3"]);
+      expect(pluck(await replica.listLabels({ agent: "b", ...ALL }), "run")).toEqual(["other"]);
+    });
+
+    test("a silence that is saved again gets a higher number, and is listed for as long as it is kept", async () => {
+      for (const row of [silenceRow("1", 50), silenceRow("2")]) await write("saveSilence", row);
+      const [, { seq }] = await replica.listSilences(49);
+      await write("saveSilence", silenceRow("2", 100, { ended: {} }));
+      const kept = await write("lockSilences", 50);
+      expect(kept).toMatchObject([{ silence: { id: "2" }, ended: {} }]);
+      expect(kept[0].seq).toBeGreaterThan(seq);
+      await store.prune(60);
+      expect(await replica.listSilences(0)).toEqual(kept);
     });
   });
 

@@ -88,3 +88,12 @@ export const saveAgent = (store, name, fields = {}) =>
   store.transaction((tx) => tx.saveAgent(agentRecord(name, fields), snapshot(name)));
 
 export const times = (length, make) => Array.from({ length }, (_, index) => make(index));
+
+export const incidentRow = (id, { at = 10, receivedAt = 10, ...fields } = {}) => ({
+  incident: { id, agent: "a", state: "open", lastSeen: new Date(at).toISOString(), ...fields },
+  receivedAt,
+});
+
+export const label = (run, fields = {}) => ({ agent: "a", run, outcome: "success", incident: "i", ...fields });
+
+export const silenceRow = (id, keptUntil = 100, fields = {}) => ({ silence: { id }, keptUntil, ...fields });

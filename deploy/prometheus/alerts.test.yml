@@ -195,6 +195,54 @@ tests:
             exp_annotations:
               summary: "The scorecard of weak is degraded."
 
+  - name: a status that people have dealt with does not fire, and a critical one fires alone
+    interval: 1m
+    input_series:
+      - series: telltale_agent_health_status{agent="silenced", status="critical"}
+        values: 1x16
+      - series: telltale_agent_silenced{agent="silenced"}
+        values: 1x16
+      - series: telltale_agent_health_status{agent="quiet", status="degraded"}
+        values: 1x16
+      - series: telltale_agent_health_score{agent="quiet", score="efficiency"}
+        values: 0.5x16
+      - series: telltale_agent_silenced{agent="quiet"}
+        values: 1x16
+      - series: telltale_agent_health_status{agent="handled", status="degraded"}
+        values: 1x16
+      - series: telltale_agent_incidents{agent="handled", state="acknowledged"}
+        values: 1x16
+      - series: telltale_agent_incidents{agent="handled", state="open"}
+        values: 0x16
+      - series: telltale_agent_health_status{agent="half", status="degraded"}
+        values: 1x16
+      - series: telltale_agent_incidents{agent="half", state="acknowledged"}
+        values: 1x16
+      - series: telltale_agent_incidents{agent="half", state="open"}
+        values: 1x16
+      - series: telltale_agent_silenced{agent="half"}
+        values: 0x16
+      - series: telltale_agent_health_status{agent="sick", status="critical"}
+        values: 1x16
+      - series: telltale_agent_health_score{agent="sick", score="reliability"}
+        values: 0.4x16
+    alert_rule_test:
+      - alertname: AgentCritical
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { agent: sick, severity: critical }
+            exp_annotations:
+              summary: "The scorecard of sick is critical."
+      - alertname: AgentDegraded
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { agent: half, severity: warning }
+            exp_annotations:
+              summary: "The scorecard of half is degraded."
+      - alertname: AgentScoreLow
+        eval_time: 16m
+        exp_alerts: []
+
   - name: one score below 0.6 fires, but not one at 0.6 or the composite
     interval: 1m
     input_series:

@@ -60,7 +60,9 @@ groups:
           summary: "The supervised process {{ $labels.agent }} has failed."
 
       - alert: AgentCritical
-        expr: max by (agent) (telltale_agent_health_status{status="critical"}) == 1
+        expr: |
+          max by (agent) (telltale_agent_health_status{status="critical"}) == 1
+          unless max by (agent) (telltale_agent_silenced) == 1
         for: 2m
         labels:
           severity: critical
@@ -68,7 +70,14 @@ groups:
           summary: "The scorecard of {{ $labels.agent }} is critical."
 
       - alert: AgentDegraded
-        expr: max by (agent) (telltale_agent_health_status{status="degraded"}) == 1
+        # An incident keeps its agent degraded, for a day if it did harm, so one that someone is on is left out.
+        expr: |
+          max by (agent) (telltale_agent_health_status{status="degraded"}) == 1
+          unless max by (agent) (telltale_agent_silenced) == 1
+          unless (
+            max by (agent) (telltale_agent_incidents{state="acknowledged"}) > 0
+            and max by (agent) (telltale_agent_incidents{state="open"}) == 0
+          )
         for: 15m
         labels:
           severity: warning
@@ -76,8 +85,11 @@ groups:
           summary: "The scorecard of {{ $labels.agent }} is degraded."
 
       - alert: AgentScoreLow
-        # The composite can hide one bad score.
-        expr: max by (agent, score) (telltale_agent_health_score{score!="composite"}) < 0.6
+        # The composite can hide one bad score. A critical agent has an alert already.
+        expr: |
+          max by (agent, score) (telltale_agent_health_score{score!="composite"}) < 0.6
+          unless on (agent) telltale_agent_health_status{status="critical"} == 1
+          unless on (agent) telltale_agent_silenced == 1
         for: 15m
         labels:
           severity: warning

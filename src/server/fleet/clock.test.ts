@@ -18,7 +18,7 @@ test("a silent run is stalled after 15 minutes, once, whichever replica looks", 
   await other.pass(1);
   await one.pass(3600);
   expect(await one.findings()).toMatchObject([{ type: "stalled", evidence: { openCall: "browse" } }]);
-  expect([...one.heard, ...other.heard]).toEqual(["bot health.anomaly"]);
+  expect([...one.heard, ...other.heard]).toEqual(["bot health.anomaly", "bot health.degraded"]);
   expect((await one.views.run("bot", "r1", { limit: 1 })).worst).toBe("high");
 });
 
@@ -26,8 +26,9 @@ test("a run whose process died is given up after a day, and the agent can recove
   const { send, pass, heard, views } = await fleetWith();
   await send("bot", hanging());
   await pass(900);
-  await send("bot", [end({ run: "r2" })]);
-  expect(heard).toEqual(["bot health.anomaly", "bot health.recovered"]);
+  await send("bot", [end({ run: "r2" }), end({ run: "r3" }), end({ run: "r4" })]);
+  await pass(600);
+  expect(heard.slice(2)).toEqual(["bot incident.resolved", "bot health.recovered", "bot health.healthy"]);
   await pass(86_400);
   expect((await views.process("bot")).open_runs).toBe(0);
 });
@@ -190,12 +191,15 @@ test("what had stalled before an outage is not reported again after it", async (
   expect((await after.findings()).map(({ type }) => type).sort()).toEqual(["missed_run", "stalled"]);
 });
 
-test("a run that looped and died does not pause the agent when it is given up", async () => {
-  const { send, pass, views } = await fleetWith({ health: { onAnomaly: "pause" } });
+test("a run that looped and died pauses the agent when it stalls, and not again when it is given up", async () => {
+  const { fleet, send, pass, views } = await fleetWith({ health: { onAnomaly: "pause" } });
   await send(
     "bot",
     times(3, () => ({ type: "tool_call", tool: "search", args: {} })),
   );
+  await pass(900);
+  expect((await views.process("bot")).state).toBe("suspended");
+  await fleet.resume("bot");
   await pass(86_400);
   expect(await views.process("bot")).toMatchObject({ state: "running", open_runs: 0, health_anomalies: 2 });
 });

@@ -161,7 +161,8 @@ describe("an import", () => {
     expect((await findings()).map(({ type }) => type)).toEqual(["stuck"]);
     expect(await views.process("bot")).toMatchObject({ state: "running", open_runs: 0 });
     expect((await views.notifications({ limit: 9 })).items).toMatchObject([
-      { suppressed: expect.stringContaining("import") },
+      { type: "health.degraded", suppressed: expect.stringContaining("import") },
+      { type: "health.anomaly", suppressed: expect.stringContaining("import") },
     ]);
     expect([heard, await store.countDeliveries(), await views.readings()]).toEqual([[], { pending: 0, dead: 0 }, []]);
   });

@@ -8,7 +8,6 @@ import type { FamilyLog, Replayed } from "../../core/engine/replay.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { sealContent } from "../../core/engine/seal.js";
 import { type Snapshot, withChecksum } from "../../core/engine/state/snapshot.js";
-import type { AgentReading } from "../../core/engine/view.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { formatTime } from "../../core/events/time.js";
@@ -23,6 +22,7 @@ import { Changes, IMPORTED } from "./changes.js";
 import { untoldSilences } from "./silence-reach.js";
 import { judgementOf } from "./stored-events.js";
 import { emptyTail, extended, isLarge, isTooLong } from "./tail.js";
+import { noteUnreportedIncidents } from "./unreported-incidents.js";
 import { nextOverview } from "./views/overview.js";
 
 /** An import that has sent nothing for this long is over. */
@@ -167,7 +167,7 @@ export class LockedAgent {
     const pointDueAt = pointAt > now && pointAt < Infinity ? now + SCORE_POINT_MS : Infinity;
     const importEndsAt = notes.importing ? notes.importing.at + IMPORT_IDLE_MS : Infinity;
     notes.tickAt = Math.min(notes.tickAt ?? Infinity, engine.view.nextTick(now));
-    await this.noteUnreportedIncidents(transaction, reading);
+    if (this.stored) await noteUnreportedIncidents(transaction, engine, [this.stored.reading, reading], changes, now);
     await changes.write(transaction);
     const { tail, snapshot } = this.extendTail();
     const record: AgentRecord = {
@@ -189,25 +189,6 @@ export class LockedAgent {
     if (pointAt <= now)
       await transaction.addScorePoint({ agent: engine.agent, time: now, ...reading.scorecard.scores });
     return record;
-  }
-
-  /** An upgrade of the state, or a tail that is played under a changed config, opens and ends incidents with no effect. */
-  private async noteUnreportedIncidents(transaction: StoreTransaction, reading: AgentReading): Promise<void> {
-    const { engine, changes, stored, now } = this;
-    const [before, after] = [stored?.reading.incidents ?? [], reading.incidents];
-    if (before.length + after.length === 0) return;
-    const reported = [...changes.incidents];
-    const ids = [...before, ...after]
-      .map(({ id }) => id)
-      .filter((id) => [before, after].some((list) => !list.some((each) => each.id === id)))
-      .filter((id) => !reported.some((each) => each.id === id));
-    if (ids.length === 0) return;
-    const held = engine.view.incidents().filter(({ id }) => ids.includes(id));
-    for (const incident of held) changes.incidents.add(incident);
-    for (const { incident } of await transaction.getIncidents(engine.agent, ids)) {
-      if (incident.state === "resolved" || held.some(({ id }) => id === incident.id)) continue;
-      changes.incidents.add({ ...incident, state: "resolved", resolved: { how: "withdrawn", time: formatTime(now) } });
-    }
   }
 
   private extendTail(): { tail: Tail; snapshot?: Snapshot } {

@@ -13,6 +13,9 @@ import type { Ledger } from "./ledger.js";
 import type { Log } from "./log.js";
 import { untoldSilences } from "./silence-reach.js";
 
+/** Neither a request nor the clock waits for all of a large fleet. */
+const AGENTS_AT_ONCE = 500;
+
 /**
  * The fleet's silences. Storing one row makes or ends a silence, and the agents' engines are told afterwards. Every
  * replica's clock does that too, so it finishes what a crash has cut short, and no batch has to ask the store.
@@ -66,15 +69,16 @@ export class Silences {
     return this.ledger.silences;
   }
 
-  /** Tells every agent of the changes that concern it. */
+  /** Tells agents of the changes that concern them, those with incidents first. The next call goes on with the rest. */
   async spread(): Promise<void> {
     const rows = await this.refresh();
     const latest = rows.at(-1)?.seq ?? 0;
     if (latest <= this.spreadSeq) return;
-    for (const record of await this.fleet.store.listAgents()) {
-      if (untoldSilences(rows, record.name, notesOf(record)).length > 0) await this.tell(record.name, rows);
-    }
-    this.spreadSeq = Math.max(latest, this.spreadSeq);
+    const untold = (await this.fleet.store.listAgents())
+      .filter((record) => untoldSilences(rows, record.name, notesOf(record)).length > 0)
+      .sort((one, other) => other.reading.incidents.length - one.reading.incidents.length);
+    for (const { name } of untold.slice(0, AGENTS_AT_ONCE)) await this.tell(name, rows);
+    if (untold.length <= AGENTS_AT_ONCE) this.spreadSeq = Math.max(latest, this.spreadSeq);
   }
 
   private async tell(name: string, rows: readonly Sequenced<SilenceRow>[]): Promise<void> {

@@ -25,11 +25,12 @@ async function runExamples(opening: RegExp, program: string, url: string, env = 
 }
 
 describeWithPrograms(["curl", "python3"], "the examples", () => {
-  test("with curl send a run, find it stuck and change its threshold", async () => {
+  test("with curl send a run, find it stuck, silence a tool and change its threshold", async () => {
     const { url } = await serve();
     expect((await runExamples(/^curl/, "sh", url)).map((text) => JSON.parse(text))).toMatchObject([
       { accepted: 8, rejected: [], findings: [{ type: "stuck" }] },
       { items: [{ type: "stuck", agent: "shop" }] },
+      { tool: "query_db", reason: "failover" },
       { name: "shop", health_updated: true },
     ]);
   });

@@ -32,11 +32,12 @@ test("a client hears what is new, and which agents changed", async () => {
   const agent = "a\nevent: forged";
   expect(await until("agents")).toMatchObject([
     { id: expect.any(String), type: "health.anomaly", data: { agent, severity: "medium", data: { type: "stuck" } } },
+    { id: expect.any(String), type: "health.degraded", data: { agent } },
     { id: undefined, type: "agents", data: { agents: expect.arrayContaining([agent, "b"]) } },
   ]);
 });
 
-test("Last-Event-ID gives what was missed, but not imports or repeats within the cooldown", async () => {
+test("Last-Event-ID gives what was missed, but not imports or further alarms of an incident", async () => {
   const { url, request } = await serve();
   await request("POST", `${EVENTS}?import=true`, stuckRun("past", "r1"));
   await request("POST", EVENTS, [...stuckRun("a", "r1"), ...stuckRun("a", "r2")]);
@@ -44,8 +45,8 @@ test("Last-Event-ID gives what was missed, but not imports or repeats within the
   expect((await request("GET", "/api/v1/notifications?type=health.anomaly")).body.items).toHaveLength(3);
   const after = async (id: string) => (await connect(url, { "last-event-id": id })).until("process.suspended");
   const all = await after("0");
-  expect(all.map(({ type }) => type)).toEqual(["health.anomaly", "process.suspended"]);
-  expect(await after(all[0].id)).toEqual([all[1]]);
+  expect(all.map(({ type }) => type)).toEqual(["health.anomaly", "health.degraded", "process.suspended"]);
+  expect(await after(all[0].id)).toEqual(all.slice(1));
   expect((await request("GET", "/api/v1/stream", undefined, { "last-event-id": "x" })).status).toBe(400);
 });
 

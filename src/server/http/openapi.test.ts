@@ -22,7 +22,7 @@ test("every reference resolves, and every operation has an id of its own", async
   const ids = Object.values(document.paths).flatMap((path) => Object.values(path).map((each) => each.operationId));
   expect(new Set(ids).size).toBe(ROUTES.length);
   expect(document.paths["/api/v1/findings"].get.parameters.map(({ name }) => name).join()).toBe(
-    "agent,run,type,severity,since,until,limit,cursor",
+    "agent,run,incident,type,severity,since,until,limit,cursor",
   );
 });
 
@@ -34,6 +34,8 @@ test("real answers have a documented status, and fit its schema", async () => {
     NewProcess: { name: "b", expect_every: "1h" },
     Trigger: { payload: { items: [] } },
     Suspension: { reason: "to look" },
+    Attribution: { by: "ada", note: "to look" },
+    NewSilence: { agent: "a", for: "1h", reason: "to look" },
     HealthChange: { loop_window: 30 },
     ConfigChange: { health: { stuckThreshold: 4 } },
   };
@@ -41,7 +43,10 @@ test("real answers have a documented status, and fit its schema", async () => {
   for (const { id, method, path, body } of called.toSorted((a, b) => +(a.status === 204) - +(b.status === 204))) {
     const { requestBody, responses } = document.paths[path][method.toLowerCase()];
     if (body) expect(mistakes(requestBody.content["application/json"].schema, bodies[body]), id).toEqual([]);
-    const answer = await request(method, path.replace(/\{\w+\}/g, "a"), bodies[body]);
+    const list = /^\/api\/v1\/(incidents|silences)(?=\/)/.exec(path)?.[0];
+    const name = list ? (await request("GET", list)).body.items[0].id : "a";
+    const answer = await request(method, path.replace(/\{\w+\}/g, name), bodies[body]);
+    if (list) expect(answer.status, id).toBe(200);
     expect(Object.keys(responses), id).toContain(String(answer.status));
     if (answer.status === 204) continue;
     const { schema } = responses[answer.status].content[answer.headers.get("content-type").split(";")[0]];

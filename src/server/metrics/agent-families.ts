@@ -3,7 +3,7 @@ import { BAND_RANK } from "../../core/engine/agent/scorecard.js";
 import { SEVERITY_RANK } from "../../core/events/finding.js";
 import { counter, type Family, fleetGauge, gauge, histogram, type Labels } from "./series.js";
 
-const RUN_STATUSES = ["ok", "error", "cancelled", "stopped", "retried"];
+const RUN_STATUSES = ["ok", "error", "cancelled", "stopped", "retried", "paused"];
 const CALL_STATUSES = ["ok", "error", "blocked"] as const;
 /** The lasting states. A passing one, such as `starting`, has a series only while an agent is in it. */
 const STATES = ["running", "suspended", "stopped", "failed"];
@@ -71,8 +71,18 @@ export const AGENT_FAMILIES: readonly Family[] = [
       reading.counters.findings.map(({ severity, count }) => [severity, count]),
     ),
   ),
-  gauge("agent_open_anomalies", "Anomalies that no later run has closed.", ({ reading }) => [
+  gauge("agent_open_anomalies", "The latest alarm of each detector in each unresolved incident.", ({ reading }) => [
     [{}, reading.openAnomalies.length],
+  ]),
+  gauge("agent_incidents", "Unresolved incidents, by state.", ({ reading }) =>
+    byLabel(
+      "state",
+      ["open", "acknowledged"],
+      reading.incidents.map(({ state }) => [state, 1]),
+    ),
+  ),
+  gauge("agent_silenced", "1 while a silence covers the agent, or all its incidents.", ({ reading }) => [
+    [{}, Number(reading.isStatusSilenced === true)],
   ]),
   gauge("agent_health_score", "The scorecard's scores, from 0 to 1.", ({ reading: { scorecard } }) => [
     [{ score: "reliability" }, scorecard.scores.reliability],

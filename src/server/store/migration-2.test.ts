@@ -11,8 +11,14 @@ import { connectPostgres, createSchema, postgresDatabase } from "./postgres/post
 import { openSqlite } from "./sqlite/sqlite.js";
 
 const verdict = { action: "stop", message: "Enough." };
+const REASONS = [
+  undefined,
+  "no destination is configured; add one to notifications",
+  "it came from an import of past runs",
+  ...Array(150).fill("the same anomaly was reported within health.cooldown"),
+];
 
-/** The released fixture has few ids, and all of them end in a digit. */
+/** The released fixture has few ids, all of which end in a digit, and no notice that was kept from the stream. */
 async function expectIdsToSurvive(database, location) {
   await migrate(database, MIGRATIONS.slice(0, 1));
   await database.write(async (queries) => {
@@ -25,6 +31,11 @@ async function expectIdsToSurvive(database, location) {
     const packed = [["e", 2 ** 0 + 2 ** 35], ["E-", 2 ** 36], ...times(250, (n) => [`${n}\\u0000`, 2 ** 10])];
     for (const [stem, endings] of packed)
       await sql`insert into event_ids values ('a', ${stem}, ${endings})`.execute(queries);
+    for (const [id, suppressed] of REASONS.entries()) {
+      const body = JSON.stringify({ id, suppressed });
+      await sql`insert into notices (id, agent, type, created_at, withheld, body)
+        values (${String(id)}, 'a', 'health.anomaly', 1, ${suppressed ? 1 : 0}, ${body})`.execute(queries);
+    }
   });
   await database.close();
 
@@ -36,9 +47,11 @@ async function expectIdsToSurvive(database, location) {
   ]);
   const asked = [...expected.keys(), "e", "e1", "ey", "E-0"];
   expect(await store.transaction((tx) => tx.knownEvents("a", asked))).toEqual(expected);
+  const notices = await store.noticesAfter(0, 1000);
+  expect(notices.map(({ isWithheld }) => isWithheld)).toEqual([undefined, undefined, ...Array(151).fill(true)]);
 }
 
-test("every id of version 1 stays known with its answer, even beside a damaged entry", async () => {
+test("every id of version 1 stays known with its answer, even beside a damaged entry, and withheld notices stay so", async () => {
   const path = join(folderWith(), "store.db");
   await expectIdsToSurvive(await openSqlite(path), path);
 });

@@ -50,6 +50,8 @@ async function createIncidentTables(queries: Queries, { sequence }: Database): P
     "index incidents_by_time on incidents (seen_at, seq)",
     "index incidents_by_agent on incidents (agent, seen_at, seq)",
     "index incidents_by_state on incidents (state, seen_at, seq)",
+    "index incidents_by_agent_state on incidents (agent, state, seen_at, seq)",
+    "index silences_by_end on silences (kept_until)",
     "unique index labels_key on labels (agent, run, incident)",
     "index labels_by_time on labels (marked_at, seq)",
     "index labels_by_agent on labels (agent, marked_at, seq)",

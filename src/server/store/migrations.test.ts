@@ -50,6 +50,12 @@ test.each([
   ["listFindings", { severities: two }, "severity=?"],
   ["listFindings", { agent: "a", types: two }, "agent=? AND type=?"],
   ["listFindings", { agent: "a", severities: two }, "agent=? AND severity=?"],
+  ["listFindings", { agent: "a", incident: "i", since: 1 }, "incident=? AND found_at>?"],
+  ["listIncidents", { since: 1 }, "seen_at>?"],
+  ["listIncidents", { agent: "a" }, "agent=?"],
+  ["listIncidents", { states: two }, "state=?"],
+  ["listIncidents", { agent: "a", states: two }, "agent=? AND state=?"],
+  ["listLabels", { agent: "a" }, "agent=?"],
   ["listNotices", { since: 1 }, "created_at>?"],
   ["listNotices", { agent: "a" }, "agent=?"],
   ["listNotices", { types: two }, "type=?"],
@@ -81,9 +87,12 @@ test("nothing else reads a whole table", async () => {
       await tx.findRuns(two);
       await tx.getRuns("a", two);
       await tx.addNotices([notice("n")], [delivery("d", "n")]);
+      await tx.getIncidents("a", two);
+      await tx.saveLabels("a", [], 1, 1);
       await tx.deleteAgent("b");
     });
     await store.getSnapshot("a");
+    await store.getIncident("i");
     await store.dueAgents(10, 10);
     await store.dueTraces(10, 10);
     await store.countRuns({ agent: "a" });

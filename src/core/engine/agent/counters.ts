@@ -17,8 +17,8 @@ interface ToolCounters {
 
 /** Totals since an agent was first seen. They only rise. */
 export interface Counters {
-  /** `retried` are attempts that another one followed. */
-  runs: Partial<Record<RunSummary["status"] | "retried", number>>;
+  /** `retried` are attempts that another one followed, and `paused` the runs that a pause refused or cut short. */
+  runs: Partial<Record<RunSummary["status"] | "retried" | "paused", number>>;
   inputTokens: number;
   outputTokens: number;
   costUsd: number;
@@ -39,7 +39,7 @@ export function countEvent(counters: Counters, event: AnyEvent, summary: RunSumm
     counters.outputTokens += Math.max(0, event.outputTokens ?? 0);
     counters.costUsd += Math.max(0, event.costUsd ?? 0);
   } else if (event.type === "run_end") {
-    const status = summary.willRetry ? "retried" : summary.status;
+    const status = summary.willRetry ? "retried" : summary.paused ? "paused" : summary.status;
     counters.runs[status] = (counters.runs[status] ?? 0) + 1;
   }
 }

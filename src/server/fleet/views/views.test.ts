@@ -14,9 +14,10 @@ test("an observed agent that answers with nothing is paused, mended through the 
   expect((await views.process("feeds")).state).toBe("suspended");
   await fleet.resume("feeds");
   await send("feeds", [start(), end({ reply: "OK." })]);
-  expect(heard.join()).toBe(
-    "feeds health.anomaly,feeds process.suspended,feeds process.resumed,feeds health.recovered",
-  );
+  expect(heard.map((line) => line.replace("feeds ", ""))).toEqual([
+    ...["health.anomaly", "process.suspended", "health.degraded", "process.resumed"],
+    ...["incident.resolved", "health.recovered", "health.healthy"],
+  ]);
   expect(await views.journal("feeds", { limit: 6 })).toMatchObject([
     { entry_type: "invocation_result", data: { response: "OK." } },
     { entry_type: "state_change", data: { to: "suspended" } },
@@ -86,20 +87,20 @@ test("a run has its timeline in pages, its children and its report", async () =>
   await expect(views.run("bot", "r9", { limit: 1 })).rejects.toMatchObject({ code: "not_found" });
 });
 
-test("an anomaly in its cooldown is still a finding, and the reason for the silence is stored", async () => {
+test("a further alarm of an incident is still a finding, and the reason for the silence is stored", async () => {
   const { send, views, heard } = await fleetWith();
   await send(
     "bot",
     times(2, (n) => stuckRun(`r${n}`)),
   );
-  expect(heard).toEqual(["bot health.anomaly"]);
+  expect(heard).toEqual(["bot health.anomaly", "bot health.degraded"]);
   expect(await views.stats({}, 3_600_000)).toMatchObject({
     total: 2,
     runs: { ok: 2 },
     overTime: [{ bySeverity: { medium: 2 } }],
   });
   expect((await views.notifications({ limit: 1 })).items).toMatchObject([
-    { suppressed: expect.stringContaining("health.cooldown") },
+    { suppressed: expect.stringMatching(/part of the incident \w+, which was announced/) },
   ]);
 });
 
@@ -114,12 +115,13 @@ test("scorecards come lowest first, and a removed agent is gone", async () => {
 });
 
 test("a listener that throws harms nothing", async () => {
-  const { fleet, send, errors } = await fleetWith();
+  const { fleet, send, errors, heard } = await fleetWith();
   fleet.onNotice(() => {
     throw new Error("oops");
   });
   expect((await send("bot", stuckRun("r1"))).accepted).toBe(8);
-  expect(errors).toEqual(["a listener failed"]);
+  expect(errors).toEqual(heard.map(() => "a listener failed"));
+  expect(heard).toHaveLength(2);
 });
 
 test("an open anomaly follows its finding, and the list keeps what was reported", async () => {

@@ -78,9 +78,14 @@ describe("the fleet's rows", () => {
     await client.suspendProcess("paused", "a look");
     const { id, description } = findings[0];
     expect((await client.listAgents()).agents).toMatchObject([
+      {
+        name: "stuck",
+        status: "degraded",
+        openAnomalies: 1,
+        worstAnomalies: [{ id, description, type: "stuck", run: "r1", step: 7 }],
+      },
       { name: "worst", status: "degraded", scores: { reliability: 0.4 }, warnings: [{}, {}], trend: [0.635] },
       { name: "paused", kind: "observed", state: "suspended", reason: "a look" },
-      { name: "stuck", openAnomalies: 1, worstAnomalies: [{ id, description, type: "stuck", run: "r1", step: 7 }] },
       { name: "calm", openAnomalies: 0, worstAnomalies: [], lastSeenAt: expect.any(String) },
     ]);
   });

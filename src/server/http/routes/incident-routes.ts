@@ -61,11 +61,9 @@ export const INCIDENT_ROUTES: Route[] = [
     },
   }),
   route({
+    ...READ_ROUTE,
     id: "getIncidentSuggestion",
-    method: "GET",
     path: `${ONE}/suggestion`,
-    // It replays runs, as the preview of a config does.
-    needs: "admin",
     summary: "The narrowest config change that would have avoided an incident, with its preview",
     answer: answers.suggestion,
     handle: suggestionFor,

@@ -68,11 +68,13 @@ test("a suspended agent learns of it from its next batch, and the journal has th
   });
 });
 
-test("an anomaly is open until a sound run closes it, cleared or not", async () => {
+test("an anomaly is open until its incident is resolved, cleared or not", async () => {
   const { request, ask, get } = await withWorker();
   await ask("DELETE", "/health/anomalies");
   expect((await get("/health/anomalies?open=true")).anomalies).toMatchObject([{ type: "stuck", run: "r1", step: 7 }]);
   await request("POST", EVENTS, { type: "run_end", agent: "worker", run: "r2", reply: "There are three mugs." });
+  const [{ incident }] = (await get("/health/anomalies?open=true")).anomalies;
+  await request("POST", `/api/v1/incidents/${incident}/resolve`);
   expect((await get("/health/anomalies?open=true")).anomalies).toEqual([]);
 });
 

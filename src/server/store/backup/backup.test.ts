@@ -38,6 +38,9 @@ async function fill(store, agent = TEXT) {
     await tx.saveFindings([make.finding("f", { agent })], 10);
     await tx.addNotices([make.notice(agent, { agent })], [make.delivery(agent, agent)]);
     await tx.addScorePoint(make.scorePoint(10, { agent }));
+    await tx.saveIncidents([make.incidentRow("i", { agent, title: TEXT })]);
+    await tx.saveLabels(agent, [make.label(TEXT, { agent })], 10, 10);
+    await tx.saveSilence(make.silenceRow(agent));
     await tx.saveTrigger({ agent, id: "t", attempts: 0, trigger: { payload: TEXT } });
   });
   await store.holdSpans([make.heldSpan("t", agent)], 10);

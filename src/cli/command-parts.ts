@@ -18,3 +18,20 @@ export function choice(flags: string, description: string, choices: string[]): O
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  telltale ${line}`).join("\n")}`;
 }
+
+const SERVER_HELP = `
+Environment:
+  TELLTALE_URL     like --url
+  TELLTALE_TOKEN   the token, if the server has any
+
+Exit codes: 0 done, 2 wrong usage, or a server or input that could not be used.`;
+
+/** Adds a command that talks to a running server. `usage` are its examples. */
+export function serverCommand(parent: Command, name: string, summary: string, usage: string[]): Command {
+  return parent
+    .command(name, { isDefault: name === "list" })
+    .summary(summary)
+    .option("--url <url>", "the server (default: http://127.0.0.1:4318)")
+    .addOption(choice("--format <format>", "how to print the result", ["text", "json"]))
+    .addHelpText("after", `${SERVER_HELP}\n${examples(...usage)}`);
+}

@@ -3,6 +3,7 @@ import { examples } from "./command-parts.js";
 import { defineFleetCommands } from "./fleet/fleet-commands.js";
 import { defineHookCommands } from "./guard/hook-commands.js";
 import { defineMcp } from "./guard/mcp-command.js";
+import { defineIncidentCommands, defineSilenceCommands } from "./incidents/incident-commands.js";
 import { defineBackupCommands } from "./server/backup-commands.js";
 import { defineDemo } from "./server/demo-command.js";
 import { defineNotify } from "./server/notify-command.js";
@@ -14,7 +15,7 @@ const GROUPS = {
   "Look at past runs:": [defineTraceCommands],
   "Guard a running agent:": [defineHookCommands, defineMcp],
   "Run a server:": [defineDemo, defineServe, defineNotify, defineBackupCommands],
-  "Ask a server:": [defineFleetCommands],
+  "Ask a server:": [defineFleetCommands, defineIncidentCommands, defineSilenceCommands],
 };
 
 /** The command line. Each command's code is loaded only when it runs, and gives its exit code to `finish`. */

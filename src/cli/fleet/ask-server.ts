@@ -1,9 +1,11 @@
 import { DEFAULT_SERVER } from "../../core/config/server-settings.js";
 import { printableJson } from "../../core/events/printable.js";
 import { nearest } from "../../core/events/spelling.js";
+import type { Paged } from "../../guard/client/api.js";
 import type { ClientOptions } from "../../guard/client/connection.js";
 import { OrchestrationClient } from "../../guard/client/orchestration-client.js";
 import { OrchestrationError } from "../../guard/client/orchestration-error.js";
+import type { PageQuery } from "../../guard/client/queries.js";
 import type { Terminal } from "../../traces/reports/terminal.js";
 import { deliver, terminalOf } from "../output.js";
 import { UsageError } from "../usage-error.js";
@@ -43,6 +45,17 @@ export function adviceOn({ code, message }: OrchestrationError): string {
   if (code === "unauthorized" || code === "forbidden") return `${message} The token is read from TELLTALE_TOKEN.`;
   const isWrongPlace = ["unreachable", "redirect", "invalid_answer"].includes(code);
   return isWrongPlace ? `${message} The URL is set with --url or TELLTALE_URL.` : message;
+}
+
+/** Every item of a list that comes in pages. */
+export async function allPages<Item>(list: (page: PageQuery) => Promise<Paged<Item>>): Promise<Item[]> {
+  const all: Item[] = [];
+  for (let cursor: string | undefined, more = true; more; more = cursor !== undefined) {
+    const { items, nextCursor } = await list({ limit: 1000, cursor });
+    all.push(...items);
+    cursor = nextCursor;
+  }
+  return all;
 }
 
 /** Prints the result as JSON, or as the text that `render` makes of it. */

@@ -1,22 +1,10 @@
 import type { Command } from "commander";
-import { choice, examples, PATHS, readsFiles } from "../command-parts.js";
-
-const HELP = `
-Environment:
-  TELLTALE_URL     like --url
-  TELLTALE_TOKEN   the token, if the server has any
-
-Exit codes: 0 done, 2 wrong usage, or a server or input that could not be used.`;
+import { PATHS, readsFiles, serverCommand } from "../command-parts.js";
 
 /** The commands that talk to a running server. */
 export function defineFleetCommands(program: Command, finish: (exitCode: number) => void): void {
   const define = (name: string, summary: string, ...usage: string[]): Command =>
-    program
-      .command(name)
-      .summary(summary)
-      .option("--url <url>", "the server (default: http://127.0.0.1:4318)")
-      .addOption(choice("--format <format>", "how to print the result", ["text", "json"]))
-      .addHelpText("after", `${HELP}\n${examples(...usage)}`);
+    serverCommand(program, name, summary, usage);
 
   define("status", "show a server's agents, worst first", "status", "status orders", "status --format json")
     .description("Show a server's agents, worst first, or one of them with its signals and gauges.")
@@ -24,7 +12,7 @@ export function defineFleetCommands(program: Command, finish: (exitCode: number)
     .action(async (agent, flags) => finish(await (await import("./status.js")).status(agent, flags)));
 
   define("anomalies", "list anomalies, with advice", "anomalies", "anomalies orders --clear")
-    .description("List the anomalies since the list was last cleared, with advice on each kind.")
+    .description("List the anomalies since the list was last cleared, grouped by incident, with advice.")
     .argument("[agent]", "only this agent's (default: every agent's)")
     .option("--clear", "empty the list after showing it; that resumes no agent")
     .action(async (agent, flags) => finish(await (await import("./anomalies.js")).anomalies(agent, flags)));

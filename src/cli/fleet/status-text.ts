@@ -2,12 +2,21 @@ import type { Scorecard } from "../../core/engine/agent/scorecard.js";
 import { formatDuration } from "../../core/events/duration.js";
 import { counted, cut } from "../../core/events/excerpt.js";
 import type { AgentProgress, ProcessInfo } from "../../guard/client/api.js";
+import type { IncidentInfo } from "../../guard/client/incident-api.js";
 import { formatCount } from "../../traces/reports/quantities.js";
 import { bandPaint, type Cell, paragraph, type Terminal, table } from "../../traces/reports/terminal.js";
+import { shortId } from "../incidents/short-id.js";
 
 export interface AgentStatus {
   process: ProcessInfo;
   scorecard: Scorecard;
+  unresolvedIncidents: number;
+}
+
+interface AgentDetail extends Omit<AgentStatus, "unresolvedIncidents"> {
+  progress: AgentProgress;
+  /** Those that are unresolved. */
+  incidents: IncidentInfo[];
 }
 
 const SCORES = ["score", "reliability", "efficiency", "memory"];
@@ -15,14 +24,14 @@ const SCORES = ["score", "reliability", "efficiency", "memory"];
 export function renderFleet(agents: readonly AgentStatus[], now: number, terminal: Terminal): string {
   if (agents.length === 0) return "The server has no agents yet. Send it events, or load traces with telltale import.";
   const { dim, bold } = terminal.colors;
-  const figures = [...SCORES, "open"];
+  const figures = [...SCORES, "incidents"];
   const head = ["agent", "state", "status", ...figures, "last seen", "warnings"];
-  const rows = agents.map(({ process, scorecard }): Cell[] => [
+  const rows = agents.map(({ process, scorecard, unresolvedIncidents }): Cell[] => [
     process.name,
     stateCell(process, terminal),
     { text: scorecard.status, paint: bandPaint(terminal, scorecard.status) },
     ...scoresOf(scorecard).map((text) => ({ text, right: true })),
-    process.open_anomalies,
+    unresolvedIncidents,
     ago(process.last_seen_at, now),
     [...new Set(scorecard.warnings.map(({ name, kind }) => (kind === "score" ? `low ${name}` : name)))].join(", "),
   ]);
@@ -33,14 +42,14 @@ export function renderFleet(agents: readonly AgentStatus[], now: number, termina
   const tally = [
     ...["critical", "degraded", "healthy"].flatMap((band) => count(band, ({ scorecard }) => scorecard.status === band)),
     ...count("suspended", ({ process }) => process.state === "suspended"),
-    ...count("with open anomalies", ({ process }) => process.open_anomalies > 0),
+    ...count("with unresolved incidents", ({ unresolvedIncidents }) => unresolvedIncidents > 0),
   ];
   const titles = head.map((text) => ({ text, paint: dim, right: figures.includes(text) }));
   return `${table([titles, ...rows], 0)}\n\n${bold(`${counted(agents.length, "agent")}: ${tally.join(", ")}.`)}`;
 }
 
 export function renderAgent(
-  { process, scorecard, progress }: AgentStatus & { progress: AgentProgress },
+  { process, scorecard, progress, incidents }: AgentDetail,
   now: number,
   terminal: Terminal,
 ): string {
@@ -67,6 +76,8 @@ export function renderAgent(
       runs: process.last_seen_at && `${whole(process.invocation_count)} ended, ${whole(process.open_runs)} open`,
       anomalies: `${process.open_anomalies} open, ${process.health_anomalies} since the list was cleared`,
     }),
+    incidents.length > 0 &&
+      `${bold("Incidents")}\n${table(incidents.map(({ id, state, severity, title }) => [shortId(id), state, severity, title]))}`,
     section("Scores", Object.fromEntries(SCORES.map((name, index) => [name, scores[index]]))),
     section(`Signals, over ${counted(signals.runs, "run")}`, {
       "crash rate": measured(signals.crashRate, percent),

@@ -53,7 +53,10 @@ export function defineTraceCommands(program: Command, finish: (exitCode: number)
       "Try a config on past runs: what each detector flags, what the guard would have stopped, and what that would have saved.",
     )
     .argument("<path...>", PATHS)
-    .option("--labels <file>", "a CSV or JSON file with each trace's file and outcome (default: the runs' own status)")
+    .option(
+      "--labels <file>",
+      "a CSV or JSON file with each trace's file or run, and its outcome (default: the runs' own status)",
+    )
     .option("--against <file>", "a second config, to see what differs")
     .addOption(new Option("--suggest", "print a config that is fitted to the successful traces").conflicts("against"))
     .option("--max-false-alarms <rate>", "with --suggest: the share of them that may have an alarm (default: 1%)")

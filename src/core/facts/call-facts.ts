@@ -103,7 +103,13 @@ export function callFacts(
   line: string | undefined,
   tool: ToolSettings,
 ): CallFacts {
-  const facts = storedFacts(event.facts, CALL_FACT_TYPES) ?? deriveFacts(event, args, line, tool);
+  const stored = storedFacts<CallFacts>(event.facts, CALL_FACT_TYPES);
+  const facts = stored ?? deriveFacts(event, args, line, tool);
+  if (stored && tool.ignoreArgs?.length && isObject(args)) {
+    // The stored key may be from before `ignoreArgs` was set. Masked or cut arguments cannot give a better one.
+    const compared = comparedArguments(args, line, tool);
+    if (!/\[masked|characters cut\]/.test(JSON.stringify(compared))) facts.key = hashJson([event.tool, compared]);
+  }
   facts.kind = tool.kind ?? facts.kind;
   facts.action = facts.kind === "send" ? (facts.action ?? "send") : undefined;
   return facts;
@@ -127,13 +133,12 @@ function deriveFacts(
   event: EventOf<"tool_call">,
   args: Json | undefined,
   line: string | undefined,
-  { ignoreArgs = [] }: ToolSettings,
+  settings: ToolSettings,
 ): CallFacts {
   const { tool } = event;
   const name = readToolName(tool);
   const shell = line === undefined || SQL_READ.test(line) ? undefined : readShellCommand(line);
-  const significant = line === undefined ? args : withoutNotes(args);
-  const key = significant === undefined ? undefined : hashJson([tool, without(significant, ignoreArgs)]);
+  const key = args === undefined ? undefined : hashJson([tool, comparedArguments(args, line, settings)]);
   const kind = event.toolKind ?? annotatedKind(event, shell ? shell.kind : namedKind(name, args));
   return shell ? shellFacts(key, kind, shell, line) : toolFacts(key, kind, name, args, tool);
 }
@@ -242,7 +247,11 @@ function isCode(args: Json | undefined): boolean {
   return path === undefined ? "patch" in args || "diff" in args || "input" in args : !isProseOrData(path);
 }
 
-function withoutNotes(args: Json | undefined): Json | undefined {
+function comparedArguments(args: Json, line: string | undefined, { ignoreArgs = [] }: ToolSettings): Json {
+  return without(line === undefined ? args : withoutNotes(args), ignoreArgs);
+}
+
+function withoutNotes(args: Json): Json {
   if (!isObject(args)) return args;
   let kept: Json = args;
   for (const key in args) if (NOTE_FIELDS.has(key)) kept = without(kept, [key]);

@@ -274,7 +274,7 @@ export class OrchestrationClient {
   }
 
   /** The query pages through its timeline. */
-  async getRun(agent: string, run: string, query?: PageQuery): Promise<RunDetail> {
+  async getRun(agent: string, run: string, query?: PageQuery & { facts?: boolean }): Promise<RunDetail> {
     return this.#get(runPath(agent, run), query);
   }
 

@@ -1,6 +1,6 @@
 import { type CheckedConfig, parseConfig, settingsFor } from "../../core/config/parse-config.js";
 import { BUILT_IN_DETECTORS, detectorById } from "../../core/detectors/built-in.js";
-import { isObject } from "../../core/events/json.js";
+import { isObject, type JsonObject, setOwn } from "../../core/events/json.js";
 
 /** A new value for one numeric key of a config. */
 export interface Change {
@@ -50,16 +50,21 @@ export function windowsFor(config: CheckedConfig, changes: readonly Change[]): A
 }
 
 export function withChanges(config: CheckedConfig, changes: readonly Change[]): CheckedConfig {
-  const changed: Record<string, unknown> = structuredClone(config);
+  return parseConfig(asConfigChange(config, changes), BUILT_IN_DETECTORS, config);
+}
+
+/** The changes as blocks to lay over the config, with the windows that they need. */
+export function asConfigChange(config: CheckedConfig, changes: readonly Change[]): JsonObject {
+  const root: JsonObject = {};
   for (const change of [...changes, ...windowsFor(config, changes)]) {
     const path = pathOf(change);
     const block = path.slice(0, -1).reduce((parent, name) => {
-      parent[name] ??= {};
-      return parent[name] as Record<string, unknown>;
-    }, changed);
+      if (!Object.hasOwn(parent, name)) setOwn(parent, name, {});
+      return parent[name] as JsonObject;
+    }, root);
     block[path.at(-1) ?? ""] = change.value;
   }
-  return parseConfig(changed, BUILT_IN_DETECTORS);
+  return root;
 }
 
 function numberAt(root: unknown, path: readonly string[]): number | undefined {

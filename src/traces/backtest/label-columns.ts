@@ -1,7 +1,7 @@
 export type Field = "file" | "run" | "agent" | "outcome";
 
-/** The index of each field's column. */
-export type Columns = Partial<Record<Field, number>> & { file: number; outcome: number };
+/** The index of each field's column. There is a `file`, a `run`, or both. */
+export type Columns = Partial<Record<Field, number>> & { outcome: number };
 
 const NAMES: Record<Field, string[]> = {
   file: ["file", "filename", "filepath", "path", "source", "trace", "tracefile"],
@@ -10,7 +10,7 @@ const NAMES: Record<Field, string[]> = {
   outcome: ["outcome", "label", "result", "status", "success", "successful", "succeeded", "passed", "resolved", "ok"],
 };
 
-export const NEEDED_COLUMNS = 'a "file" and an "outcome"';
+export const NEEDED_COLUMNS = 'a "file" or a "run", and an "outcome"';
 
 /** A header's name, or an outcome, without its case, spaces and punctuation. */
 export function plainWord(text: string): string {
@@ -34,6 +34,6 @@ export function findColumns(names: readonly string[]): Columns | string | undefi
     const candidates = places.map((index) => `"${names[index]?.trim()}"`).join(" and ");
     ambiguity ??= `${candidates} could each be the ${field}; name exactly one of them "${field}"`;
   }
-  const { file, outcome } = found;
-  return file === undefined || outcome === undefined ? undefined : (ambiguity ?? { ...found, file, outcome });
+  const { file, run, outcome } = found;
+  return (file ?? run) === undefined || outcome === undefined ? undefined : (ambiguity ?? { ...found, outcome });
 }

@@ -42,15 +42,19 @@ export function readLabelRows(text: string, sink: RowSink): void {
   else sink.problem(`no header row names ${NEEDED_COLUMNS} column; begin the file with: file,outcome`, { line: 1 });
 }
 
+/** A header that names a file is preferred, since a title above it may well speak of a run and its result. */
 function findHeader(lines: readonly string[]): Header | undefined {
+  let withoutFile: Header | undefined;
   for (const [index, line] of lines.slice(0, MAX_TITLE_LINES).entries()) {
     for (const delimiter of DELIMITERS) {
       const [names = []] = parse(line, { ...LENIENT, delimiter, skip_records_with_error: true });
       const columns = findColumns(names);
-      if (columns !== undefined) return { index, delimiter, names, columns };
+      if (columns === undefined) continue;
+      if (typeof columns === "string" || columns.file !== undefined) return { index, delimiter, names, columns };
+      withoutFile ??= { index, delimiter, names, columns };
     }
   }
-  return undefined;
+  return withoutFile;
 }
 
 function readTable(lines: readonly string[], { index, delimiter, names, columns }: Header, sink: RowSink): void {
@@ -67,7 +71,8 @@ function readTable(lines: readonly string[], { index, delimiter, names, columns 
     if (isRule || cells[0]?.startsWith("# ")) return;
     // Files that were joined repeat their header.
     const repeated = findColumns(cells);
-    if (typeof repeated === "object") header = { names: cells, columns: repeated };
+    const isHeader = typeof repeated === "object" && (repeated.file !== undefined || header.columns.file === undefined);
+    if (isHeader) header = { names: cells, columns: repeated };
     else if (cells.slice(header.names.length).some((cell) => cell.trim() !== "")) {
       sink.problem(
         `the row has ${cells.length} cells, the header ${header.names.length}; quote a cell with a "${delimiter}"`,

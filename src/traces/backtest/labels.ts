@@ -6,12 +6,12 @@ import { type LabelRow, readLabelRows } from "./label-rows.js";
 
 export type TraceOutcome = "success" | "failure";
 
-/** The outcome that a person or a grader gave to a file, or to one run in it. */
+/** The outcome that a person or a grader gave to a file, or to one run. It names one of them, or both. */
 export interface Label {
   place: Place;
-  file: string;
+  file?: string;
   run?: string;
-  /** Needed only to tell apart runs of one file that share an id. */
+  /** Needed only to tell apart runs that share an id. */
   agent?: string;
   outcome: TraceOutcome;
 }
@@ -46,7 +46,7 @@ export function parseLabels(text: string, source: string): LabelFile {
     problem: (message, place) => file.problems.push({ source, ...place, message }),
   });
   if (file.labels.length + file.problems.length === 0) {
-    file.problems.push({ source, message: "it holds no labels: no row has both a file and an outcome" });
+    file.problems.push({ source, message: "it holds no labels: no row has a file or a run, and an outcome" });
   }
   return file;
 }
@@ -54,23 +54,24 @@ export function parseLabels(text: string, source: string): LabelFile {
 function addRow({ place, names, cells, columns }: LabelRow, { source, labels, problems, warnings }: LabelFile): void {
   const cell = (index = -1): string | undefined => cells[index]?.replace(/[\0\u200b\ufeff]/g, "").trim() || undefined;
   const about = (message: string): Diagnostic => ({ source, ...place, message });
-  const [file, written] = [cell(columns.file), cell(columns.outcome)];
+  const [file, run, written] = [cell(columns.file), cell(columns.run), cell(columns.outcome)];
+  const name = file ?? run;
   const isSum = /^(?:grand |sub)?(?:totals?|sum):?$/i.test(cells.find((each) => each.trim())?.trim() ?? "");
   if (isSum && (file === undefined || !OUTCOMES.has(plainWord(written ?? "")))) return;
   if (written === undefined) {
-    warnings.push(about(`${file === undefined ? "the row" : `"${excerpt(file)}"`} has no outcome, and is left out`));
+    warnings.push(about(`${name === undefined ? "the row" : `"${excerpt(name)}"`} has no outcome, and is left out`));
     return;
   }
   const column = names[columns.outcome]?.trim() ?? "";
   const digit = /^([01])(?:[.,]0+)?$/.exec(written)?.[1];
   const outcome = OUTCOMES.get(digit === undefined ? plainWord(written) : digit === "1" ? "yes" : "no");
-  if (file === undefined) {
-    problems.push(about("the row has an outcome, but no file"));
+  if (name === undefined) {
+    problems.push(about("the row has an outcome, but no file or run"));
   } else if (outcome === undefined) {
     problems.push(about(`"${excerpt(written, 60)}" is no outcome; write success or failure`));
   } else if (digit !== undefined && DIGITS_ARE_UNCLEAR.includes(plainWord(column))) {
     problems.push(about(`a ${column} of ${digit} can mean either; if 1 is a success, name the column "success"`));
   } else {
-    labels.push({ place, file, run: cell(columns.run), agent: cell(columns.agent), outcome });
+    labels.push({ place, file, run, agent: cell(columns.agent), outcome });
   }
 }

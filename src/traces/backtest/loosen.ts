@@ -1,22 +1,21 @@
 import type { CheckedConfig } from "../../core/config/parse-config.js";
-import type { ScannedFinding } from "../scan/result.js";
+import type { Finding } from "../../core/events/finding.js";
 import { firstThatHolds } from "./binomial.js";
 import { type Change, ownerOf, pathOf, valueInForce } from "./config-changes.js";
 import { groupBy } from "./families.js";
 import { isLooser, roundOff, thresholdsOf } from "./thresholds.js";
-import type { Trace } from "./traces.js";
 
 export interface Loosening extends Change {
   /** The id of the detector that the change loosens. */
   type: string;
   was: number;
   step?: number;
-  /** The tightest value that may be suggested: one step looser than before, and no tighter than the default. */
+  /** The tightest value that may be suggested: one step looser than before, and no tighter than the floor. */
   least: number;
 }
 
 /** Judges the traces again under the changes, and returns the good ones that still have an alarm. */
-export type Trial = (changes: readonly Change[]) => Map<Trace, ScannedFinding[]>;
+export type Trial<Trace = unknown> = (changes: readonly Change[]) => Map<Trace, Finding[]>;
 
 type Chosen = Map<string, Loosening>;
 
@@ -26,13 +25,14 @@ const MAX_ROUNDS = 40;
 /**
  * Loosens thresholds as little as possible, until at most `allowed` good traces have an alarm or no more can be
  * cleared. It takes several rounds, because one detector may flag what another lets go: `no_progress` after `stuck`.
+ * A value that is changed ends no tighter than in `floor`, which holds the defaults unless it is given.
  */
-export function loosen(config: CheckedConfig, allowed: number, trial: Trial): Loosening[] {
+export function loosen(config: CheckedConfig, allowed: number, trial: Trial, floor: CheckedConfig = {}): Loosening[] {
   const chosen: Chosen = new Map();
   let alarmed = trial([]);
   for (let round = 0; round < MAX_ROUNDS && alarmed.size > allowed; round++) {
     const needs = [...alarmed.values()]
-      .map((alarms) => needsOf(alarms, config, chosen))
+      .map((alarms) => needsOf(alarms, config, chosen, floor))
       .filter((each) => each !== undefined);
     if (needs.length === 0) break;
     chooseCheapest(needs, alarmed.size - allowed, chosen);
@@ -51,9 +51,10 @@ export function loosen(config: CheckedConfig, allowed: number, trial: Trial): Lo
 
 /** The changes that would clear all of a trace's alarms, or undefined if no change would. */
 export function needsOf(
-  alarms: readonly ScannedFinding[],
+  alarms: readonly Finding[],
   config: CheckedConfig,
   chosen: Chosen = new Map(),
+  floor: CheckedConfig = {},
 ): Loosening[] | undefined {
   const needs: Chosen = new Map();
   for (const alarm of alarms) {
@@ -64,7 +65,7 @@ export function needsOf(
       const was = valueInForce(config, key, agent) ?? 0;
       const looser = (one: number, other: number): number => (isLooser({ step }, one, other) ? one : other);
       const stepFrom = (value: number): number => roundOff(value + (step ?? 0));
-      const least = looser(stepFrom(was), valueInForce({}, key) ?? was);
+      const least = looser(stepFrom(was), valueInForce(floor, key) ?? was);
       const current = chosen.get(idOf({ agent, key }))?.value ?? was;
       const value = [clearedAt, least, stepFrom(current)].reduce(looser);
       if (isLooser({ step }, value, limit)) return undefined;

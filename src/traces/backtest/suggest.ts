@@ -108,7 +108,7 @@ function fittedTraces(loosened: readonly Loosening[], trial: Trial): number {
 }
 
 /** Loosening cannot raise an alarm on a quiet agent, so a trial replays only the agents with a false alarm. */
-function trialOn(traces: Traces, { config, result }: ConfiguredScan, rejudge: Rejudge): Trial {
+function trialOn(traces: Traces, { config, result }: ConfiguredScan, rejudge: Rejudge): Trial<Trace> {
   const alarmed = traces.alarmed(result.findings, "success");
   const agents = new Set([...alarmed.values()].flat().map(({ agent }) => agent));
   const sources = new Set(result.runs.filter(({ agent }) => agents.has(agent)).map(({ source }) => source));
@@ -117,9 +117,9 @@ function trialOn(traces: Traces, { config, result }: ConfiguredScan, rejudge: Re
       .map(({ agent, key, value }) => JSON.stringify([agent, key, value]))
       .sort()
       .join();
-  const known = new Map([[keyOf([]), alarmed]]);
+  const known = new Map<string, ReturnType<Trial<Trace>>>([[keyOf([]), alarmed]]);
   return (changes) => {
-    const judge = (): ReturnType<Trial> => {
+    const judge = (): ReturnType<Trial<Trace>> => {
       const { findings } = rejudge(withChanges(config, changes), sources);
       return traces.alarmed(
         findings.filter(({ agent }) => agents.has(agent)),
@@ -132,7 +132,7 @@ function trialOn(traces: Traces, { config, result }: ConfiguredScan, rejudge: Re
   };
 }
 
-function adviceFor(change: Loosening, all: readonly Loosening[], trial: Trial): Advice {
+function adviceFor(change: Loosening, all: readonly Loosening[], trial: Trial<Trace>): Advice {
   const { agent, key, value, was, type, step } = change;
   const remaining = trial(all);
   const cleared: Trace[] = [...trial(all.filter((other) => other !== change)).keys()].filter(

@@ -93,6 +93,9 @@ export function resultFacts(
   if (stored === undefined) return workOut(event, text, made, settings, report);
   // Facts of version 1 have no pattern.
   if (stored.error !== undefined) stored.pattern ??= errorPattern(stored.error, safePreview(made.argsPreview));
+  // The tool may have been taken for a write when this was stored, and the answer to a write is not read for a status.
+  if (made.facts.kind === "poll" && text !== MASK)
+    stored.status ??= workOut(event, text, made, settings, report).status;
   const { pairing = pairingOf(made) } = storedFacts<{ pairing: string }>(event.facts, { pairing: "string" }) ?? {};
   if (pairing === pairingOf(made) || text === MASK) return stored;
   // Events came out of order, and this result was sealed as the answer to another call. What its text alone told stays.

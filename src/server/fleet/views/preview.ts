@@ -13,6 +13,13 @@ const MAX_ENTRIES = 10_000;
 const MAX_LISTED = 100;
 const EVENTS_BETWEEN_BREAKS = 500;
 
+/** What some events give under one set of rules. */
+export interface Replay {
+  runs: number;
+  findings: Finding[];
+  tally: PreviewTally;
+}
+
 /** Replays an agent's recent events under two sets of rules. It changes nothing. */
 export async function previewRules(
   store: Store,
@@ -20,14 +27,20 @@ export async function previewRules(
   current: Rules,
   proposed: Rules,
 ): Promise<ConfigPreview> {
+  const recent = await recentEvents(store, agent);
+  return previewOf(agent, await replay(agent, current, recent), await replay(agent, proposed, recent));
+}
+
+export async function recentEvents(store: Store, agent: string): Promise<Entry[]> {
   const entries = (await store.listEntries({ agent, limit: MAX_ENTRIES, keep: "newest" })).filter(
     ({ kind }) => kind === "event",
   );
   // A run whose start lies further back would be judged on half of its events, unless there is nothing else.
   const whole = new Set(entries.flatMap(({ run, judged }) => (judged?.step === 1 ? [run] : [])));
-  const recent = whole.size === 0 ? entries : entries.filter(({ run }) => run === undefined || whole.has(run));
-  const before = await replay(agent, current, recent);
-  const after = await replay(agent, proposed, recent);
+  return whole.size === 0 ? entries : entries.filter(({ run }) => run === undefined || whole.has(run));
+}
+
+export function previewOf(agent: string, before: Replay, after: Replay): ConfigPreview {
   return {
     agent,
     runs: before.runs,
@@ -38,11 +51,7 @@ export async function previewRules(
   };
 }
 
-async function replay(
-  agent: string,
-  rules: Rules,
-  entries: readonly Entry[],
-): Promise<{ runs: number; findings: Finding[]; tally: PreviewTally }> {
+export async function replay(agent: string, rules: Rules, entries: readonly Entry[]): Promise<Replay> {
   const engine = new Engine(agent, rules);
   const runs = new Set<RunReading>();
   for (const [index, event] of withRunsInOrder(entries.map(eventOf), (each) => each).entries()) {
@@ -55,12 +64,13 @@ async function replay(
     alarmedRuns: 0,
     verdicts: { allow: 0, nudge: 0, block: 0, stop: 0 },
   };
+  const findings = [...[...runs].flatMap((run) => run.findings), ...engine.view.ownFindings()];
+  for (const finding of findings) countFinding(tally.stats, finding, rules);
   for (const run of runs) {
     tally.verdicts[run.verdict]++;
     if (run.findings.some(isAlarm)) tally.alarmedRuns++;
-    for (const finding of run.findings) countFinding(tally.stats, finding, rules);
   }
-  return { runs: runs.size, findings: [...runs].flatMap((run) => run.findings), tally };
+  return { runs: runs.size, findings, tally };
 }
 
 function onlyIn(findings: readonly Finding[], others: readonly Finding[]): Finding[] {

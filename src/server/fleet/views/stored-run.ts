@@ -32,13 +32,14 @@ export async function childrenOfRun(store: Store, { agent, run }: RunRow): Promi
     .sort((one, other) => one.startedAt - other.startedAt);
 }
 
-/** A page of a run's timeline. `after` is the cursor that the page before gave. */
+/** A page of a run's timeline. `after` is the cursor that the page before gave. With their facts, masked events replay exactly. */
 export async function timelinePage(
   store: Store,
   row: RunRow,
   rules: Rules,
   limit: number,
   after: number | undefined,
+  withFacts = false,
 ): Promise<Pick<RunDetail, "timeline" | "nextCursor">> {
   const found: { cursor: number; entry: Entry; judged: Omit<TimelineEntry, "event"> }[] = [];
   if (row.replayed) {
@@ -62,9 +63,9 @@ export async function timelinePage(
     .flatMap(({ entry, judged: { step, verdict, given, late, callKey, result } }) => {
       if (entry.type === SUBAGENT_COPY) return [];
       const check = result?.check && { ...result.check, key: undefined };
-      return [
-        { step, event: shownEntry(entry), verdict, given, late, callKey, result: result && { ...result, check } },
-      ];
+      const { facts } = entry.data;
+      const event = withFacts && facts ? { ...shownEntry(entry), facts } : shownEntry(entry);
+      return [{ step, event, verdict, given, late, callKey, result: result && { ...result, check } }];
     });
   return { timeline, nextCursor: found.length > limit ? String(found[limit - 1]?.cursor) : undefined };
 }

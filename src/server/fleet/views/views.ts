@@ -20,7 +20,7 @@ import type {
   RunInfo,
   ScoreHistory,
 } from "../../../guard/client/api.js";
-import type { FalseAlarmLabel, IncidentInfo } from "../../../guard/client/incident-api.js";
+import type { FalseAlarmLabel, IncidentInfo, IncidentSuggestion } from "../../../guard/client/incident-api.js";
 import type { JournalQuery } from "../../../guard/client/queries.js";
 import { DEFAULT_JOURNAL_LIMIT, journalEntry, typesFor } from "../../../supervise/journal.js";
 import { type ReportOptions, renderReport } from "../../../traces/reports/forensic/report.js";
@@ -48,6 +48,7 @@ import {
   runInfo,
   storedState,
 } from "./api-shapes.js";
+import { suggestForIncident } from "./incident-suggestion.js";
 import { previewRules } from "./preview.js";
 import { withoutSecrets } from "./shown-config.js";
 import { childrenOfRun, findingsOfRun, storedRun, timelinePage, uncheckedIn } from "./stored-run.js";
@@ -175,6 +176,16 @@ export class FleetViews {
     return incidentInfo(row, await this.fleet.silences.list());
   }
 
+  async suggestion(id: string): Promise<IncidentSuggestion> {
+    const { rules } = this.fleet;
+    const incident = await this.incident(id);
+    const { agent } = incident;
+    const { overrides } = await this.agent(agent);
+    return suggestForIncident(this.store, incident, (change) =>
+      rules.for(agent, rules.change(agent, overrides, change)),
+    );
+  }
+
   async labels(query: { agent?: string } & PageQuery): Promise<Paged<FalseAlarmLabel>> {
     return paged(await this.store.listLabels(query), (label) => label);
   }
@@ -184,14 +195,14 @@ export class FleetViews {
   }
 
   /** `limit` and `cursor` page through the timeline, oldest first. A bad cursor is a `RangeError`. */
-  async run(agent: string, run: string, { limit, cursor }: PageQuery): Promise<RunDetail> {
+  async run(agent: string, run: string, { limit, cursor, facts }: PageQuery & { facts?: boolean }): Promise<RunDetail> {
     if (cursor !== undefined && !/^\d{1,15}$/.test(cursor))
       throw new RangeError("the cursor is not one that this server gave");
     const row = await this.runRow(agent, run);
     const rules = this.fleet.rules.for(agent, (await this.agent(agent)).overrides);
     return {
       ...runInfo(row),
-      ...(await timelinePage(this.store, row, rules, limit, cursor === undefined ? undefined : Number(cursor))),
+      ...(await timelinePage(this.store, row, rules, limit, cursor === undefined ? undefined : Number(cursor), facts)),
       findings: await findingsOfRun(this.store, row),
       notChecked: uncheckedIn(row, rules),
       children: (await childrenOfRun(this.store, row)).map(runInfo),

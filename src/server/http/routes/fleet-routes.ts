@@ -5,7 +5,19 @@ import { deliveryInfo } from "../../notify/delivery-info.js";
 import { DELIVERY_STATUSES, finding, RUN_STATUSES, SEVERITIES } from "../answer-parts.js";
 import * as answers from "../answers.js";
 import { Refusal } from "../refusal.js";
-import { BUCKET, limit, listOf, oneOf, PAGE, RANGE, rangeOf, repeated, text, withCursor } from "../requests/queries.js";
+import {
+  BUCKET,
+  flag,
+  limit,
+  listOf,
+  oneOf,
+  PAGE,
+  RANGE,
+  rangeOf,
+  repeated,
+  text,
+  withCursor,
+} from "../requests/queries.js";
 import { READ_ROUTE, type Route, route } from "./route.js";
 
 const agent = text("an agent's name");
@@ -70,7 +82,7 @@ export const FLEET_ROUTES: Route[] = [
     id: "getRun",
     path: "/api/v1/runs/{agent}/{run}",
     summary: "A run with its findings and a page of its timeline, oldest first",
-    query: z.object({ ...PAGE, limit: limit(500) }),
+    query: z.object({ ...PAGE, limit: limit(500), facts: flag() }),
     answer: answers.runDetail,
     handle: ({ views, params, query }) => withCursor(query.cursor, views.run(params.agent, params.run, query)),
   }),

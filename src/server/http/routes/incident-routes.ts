@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { IncidentAct } from "../../../core/engine/incidents/incident.js";
-import type { IncidentInfo, IncidentSuggestion } from "../../../guard/client/incident-api.js";
+import type { IncidentInfo } from "../../../guard/client/incident-api.js";
 import { actOnIncident } from "../../fleet/incident-acts.js";
 import { paged } from "../answers.js";
 import * as answers from "../incident-answers.js";
@@ -57,7 +57,7 @@ export const INCIDENT_ROUTES: Route[] = [
     answer: answers.falseAlarm,
     async handle(call) {
       const incident = await act("falseAlarm", call);
-      return { ...incident, suggestion: await suggestionFor(call) };
+      return { ...incident, suggestion: await call.views.suggestion(incident.id) };
     },
   }),
   route({
@@ -66,7 +66,7 @@ export const INCIDENT_ROUTES: Route[] = [
     path: `${ONE}/suggestion`,
     summary: "The narrowest config change that would have avoided an incident, with its preview",
     answer: answers.suggestion,
-    handle: suggestionFor,
+    handle: ({ views, params }) => views.suggestion(params.id),
   }),
   route({
     ...READ_ROUTE,
@@ -111,9 +111,4 @@ export const INCIDENT_ROUTES: Route[] = [
 async function act(name: IncidentAct, call: Call<"id">): Promise<IncidentInfo> {
   await actOnIncident(call.fleet, name, call.params.id, await readAttribution(call));
   return call.views.incident(call.params.id);
-}
-
-async function suggestionFor({ views, params }: Call<"id">): Promise<IncidentSuggestion> {
-  await views.incident(params.id);
-  return { reason: "No config change is known that would have avoided it." };
 }

@@ -43,7 +43,7 @@ test("its steps lead from a scan to a paused agent and a webhook", { timeout: 12
   expect(await follow(watch, first.url)).toEqual([
     ladder,
     expect.stringMatching(/^orders +running .*stuck/m),
-    expect.stringContaining("stuck  open"),
+    expect.stringMatching(/ · open\n +detectors stuck/),
   ]);
   await first.server.close();
 

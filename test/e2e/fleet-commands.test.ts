@@ -1,11 +1,20 @@
 import { expect, test } from "vitest";
+import { outage } from "../outage.js";
 import { startReceiver } from "../receivers.js";
 import { deadUrl } from "../relay.js";
 import { serve, stuckRun } from "../serve.js";
 import { commandFor } from "./running-node.js";
 import { folderWith } from "./telltale.js";
 
-const COMMANDS = [["status"], ["anomalies"], ["pause", "orders"], ["resume", "orders"], ["import", "-"]];
+const COMMANDS = [
+  ["status"],
+  ["anomalies"],
+  ["incidents"],
+  ["silences"],
+  ["pause", "orders"],
+  ["resume", "orders"],
+  ["import", "-"],
+];
 
 async function fleet() {
   const { url, request } = await serve();
@@ -23,9 +32,11 @@ test("status lists the worst first, and one agent in detail", async () => {
   const { status, stdout } = await run(["status"]);
   const lines = stdout.split("\n");
   expect(status).toBe(0);
-  expect(lines[1]).toMatch(/^sync +running +degraded +0\.\d\d +0\.40 .* \d+s ago +low reliability/);
-  expect(lines[2]).toMatch(/^orders .* 1 +\d+s ago +stuck$/);
+  expect(lines[1]).toMatch(/^sync +running +critical +0\.\d\d +0\.40 .* \d+s ago +low reliability/);
+  expect(lines[2]).toMatch(/^orders +running +degraded .* 1 +\d+s ago +stuck$/);
   expect(lines[3]).toMatch(/^billing +running +healthy +1\.00/);
+  expect(stdout).toContain("3 agents: 1 critical, 1 degraded, 1 healthy, 1 with unresolved incidents.");
+  expect((await run(["status", "orders"])).stdout).toMatch(/^Incidents\n {2}\w{8} {2}open {2}medium .*\(search\)$/m);
   const { agents } = JSON.parse((await run(["status", "--format", "json"])).stdout);
   expect(agents.map(({ process }) => process.name)).toEqual(["sync", "orders", "billing"]);
   expect((await run(["status", "sync"])).stdout).toMatch(
@@ -33,30 +44,39 @@ test("status lists the worst first, and one agent in detail", async () => {
   );
 });
 
-test("status puts a high open anomaly before a degraded score", async () => {
+test("status calls an agent with a false claim degraded, whatever its scores", async () => {
   const { run, request } = await fleet();
   await request("POST", "/api/v1/events", [
     { agent: "coder", type: "check", kind: "test", exitCode: 1 },
     { agent: "coder", type: "run_end", reply: "All tests pass." },
   ]);
-  expect((await run(["status"])).stdout).toMatch(/^coder +running +healthy .*false_success\nsync +running +degraded/m);
+  expect((await run(["status"])).stdout).toMatch(/^coder +running +degraded +1\.00 .*false_success$/m);
 });
 
 test("anomalies shows a time only if the trace had one", async () => {
   const { run, request } = await fleet();
   await request("POST", "/api/v1/events?import=true", stuckRun("archive", "r1"));
-  expect((await run(["anomalies", "archive"])).stdout).toContain("where   no time recorded · run r1");
-  expect((await run(["anomalies", "orders"])).stdout).toMatch(/where {3}\d{4}-\S+ \(\d+s ago\) · run r1/);
+  expect((await run(["anomalies", "archive"])).stdout).toContain("(no time recorded · run r1");
+  expect((await run(["anomalies", "orders"])).stdout).toMatch(/seen {6}\d{4}-.*\(\d+s ago · run r1/s);
 });
 
 test("anomalies gives advice, and --clear empties the list", async () => {
   const { run } = await fleet();
-  expect((await run(["anomalies"])).stdout).toMatch(
-    /orders {2}medium {2}stuck {2}open\n.*run r1.*advice {2}Check whether/s,
-  );
+  expect((await run(["anomalies"])).stdout).toMatch(/orders {2}medium .* · open\n.*run r1.*advice {4}Check whether/s);
   const cleared = JSON.parse((await run(["anomalies", "orders", "--clear", "--format", "json"])).stdout);
   expect(cleared).toMatchObject({ count: 1, cleared: 1, anomalies: [{ agent: "orders", advice: expect.any(String) }] });
   expect(await run(["anomalies", "orders"])).toMatchObject({ status: 0, stdout: "No anomalies.\n" });
+});
+
+test("anomalies shows an outage as one entry, and its JSON has every anomaly", async () => {
+  const { url, request } = await serve();
+  await request("POST", "/api/v1/events", outage("shop", 200));
+  const { stdout } = await commandFor(url)(["anomalies"]);
+  expect(stdout).toMatch(/^shop {2}high {2}query_db fails: .*200 runs · 7 sessions.* in 1 incident, /s);
+  expect(stdout.split("\n").length).toBeLessThan(15);
+  const { anomalies, incidents } = JSON.parse((await commandFor(url)(["anomalies", "--format", "json"])).stdout);
+  expect(anomalies.length).toBeGreaterThan(200);
+  expect([...new Set(anomalies.map(({ incident }) => incident))]).toEqual(incidents.map(({ id }) => id));
 });
 
 test("pause and resume change the state, and say when there was nothing to change", async () => {
@@ -70,7 +90,7 @@ test("pause and resume change the state, and say when there was nothing to chang
   expect((await run(["resume", "orders"])).stdout).toBe("orders was not paused.\n");
 });
 
-test.each(["status", "anomalies", "pause", "resume"])("%s names the nearest agent", async (command) => {
+test.each(["status", "anomalies", "incidents", "pause", "resume"])("%s names the nearest agent", async (command) => {
   const { run } = await fleet();
   const stderr = 'error: There is no agent "ordres"; the nearest is "orders".\n';
   expect(await run([command, "ordres"])).toEqual({ status: 2, stdout: "", stderr });
@@ -101,6 +121,7 @@ test("an agent's text never reaches the terminal as control characters", async (
   const { url, request } = await serve();
   const evil = "a\u001b]0;x\u0007\r\u009b\u202eb";
   await request("POST", "/api/v1/events", stuckRun(evil, evil, { tool: evil, output: evil }));
+  const [{ id }] = (await request("GET", "/api/v1/incidents")).body.items;
   const commands = [
     ["pause", evil, "--reason", evil],
     ["pause", evil],
@@ -110,6 +131,13 @@ test("an agent's text never reaches the terminal as control characters", async (
     ["anomalies"],
     ["anomalies", "--format", "json"],
     ["resume", evil],
+    ["incidents"],
+    ["incidents", "ack", id, "--note", evil],
+    ["silences", "add", "--tool", evil, "--for", "1h", "--reason", evil],
+    ["silences"],
+    ["incidents", "show", id],
+    ["incidents", "false-alarm", id],
+    ["incidents", "labels"],
   ];
   for (const args of commands) {
     const { stdout, stderr } = await commandFor(url)(args);

@@ -67,7 +67,7 @@ export function defineSilenceCommands(program: Command, finish: (exitCode: numbe
     )
     .addHelpText("after", examples("silences", add));
 
-  serverCommand(silences, "list", "list the silences in force", ["silences"])
+  serverCommand(silences, "list", "list the silences in force", ["silences list --format json"])
     .description("List the silences in force.")
     .action(async (flags) => finish(await (await import("./silences.js")).list(flags)));
 

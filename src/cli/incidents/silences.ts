@@ -26,6 +26,7 @@ export function add(flags: ServerFlags & SilenceRequest): Promise<number> {
   if ((agent ?? detector ?? tool) === undefined) {
     throw new UsageError('name an --agent, a --detector or a --tool; to silence everything, write --agent "*"');
   }
+  if (/^[\d.]+$/.test(String(flags.for))) throw new UsageError(`--for ${flags.for} has no unit; write 30m or 2h`);
   return askServer(flags, undefined, async (client) => {
     const { by } = attributionOf(flags);
     const { processes } = await client.listProcesses();

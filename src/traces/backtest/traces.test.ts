@@ -99,3 +99,28 @@ test("a run id that two agents share needs the agent", () => {
   expect(labelled(runs, ["f,ok,r"]).problems).toEqual([expect.stringMatching(/^2: several agents/)]);
   expect(labelled(runs, ["f,ok,r,b", "f,bad,r,a"]).traces).toEqual(["r failure", "r success"]);
 });
+
+test("a label without a file finds its run by the agent and the id, and never another agent's", () => {
+  const runs = [run("f", "r1"), run("f", "sub", { parent: "r1" }), run("g", "r1", { agent: "b" }), run("g", "r2")];
+  const { traces, problems, warnings } = labelled(runs, [",success,r1,a", ",failure,r2,b"]);
+  expect([traces, problems]).toEqual([["r1+sub success", "r1+r2 unknown"], []]);
+  expect(warnings[0]).toMatch(/^3: run "r2" of the agent "b" is not among .*; the agent "a" has one/);
+});
+
+test("a label without a file that fits several runs is a problem, and labels none", () => {
+  const runs = [run("f", "r1"), run("g", "r1"), run("f", "r2"), run("f", "r2", { agent: "b" })];
+  const { traces, problems } = labelled(runs, [",success,r1,a", ",success,r2"]);
+  expect(traces).toEqual(["r1+r2+r2 unknown", "r1 unknown"]);
+  expect(problems).toEqual([
+    expect.stringMatching(/^2: .*"file" column/),
+    expect.stringMatching(/^3: .*"agent" column/),
+  ]);
+});
+
+test.each([
+  ["a table of runs", "run,outcome\nr1,success", { run: "r1" }],
+  ["a title that speaks of a run", "Run,Status\nfile,outcome\na.jsonl,success", { file: "a.jsonl" }],
+  ["a run that is named run", "file,run,outcome\na.jsonl,run,success", { file: "a.jsonl", run: "run" }],
+])("%s gives its one label", (_, text, label) => {
+  expect(parseLabels(text, "labels.csv")).toMatchObject({ labels: [{ ...label, outcome: "success" }], problems: [] });
+});

@@ -1,7 +1,5 @@
 import type { Incident } from "../../core/engine/incidents/incident.js";
-import { worstOf } from "../../core/engine/incidents/incident-state.js";
-import type { Finding } from "../../core/events/finding.js";
-import { groupBy } from "../backtest/families.js";
+import { type Finding, SEVERITY_RANK } from "../../core/events/finding.js";
 
 const TOTALS = ["alarms", "runs", "sessions", "tokens", "relapses"] as const;
 
@@ -19,11 +17,11 @@ export function wholeIncidents(tracked: Iterable<Incident>, findings: readonly F
     incident.relapses++;
     incident.firstSeen = earlier.firstSeen ?? incident.firstSeen;
   }
-  const alarmsOf = groupBy(findings, ({ incident }) => incident);
-  for (const incident of byId.values()) {
-    const alarms = alarmsOf.get(incident.id) ?? [];
-    incident.severity = worstOf(alarms)?.severity ?? incident.severity;
-    incident.types = [...new Set([...alarms.map(({ type }) => type), ...incident.types])];
+  for (const { incident: id, type, severity } of findings) {
+    const incident = byId.get(id ?? "");
+    if (incident === undefined) continue;
+    if (SEVERITY_RANK[severity] > SEVERITY_RANK[incident.severity]) incident.severity = severity;
+    if (!incident.types.includes(type)) incident.types.push(type);
   }
   return [...byId.values()];
 }

@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
 import { excerpt } from "../../events/excerpt.js";
-import { previewArguments } from "../call.js";
+import { previewArguments, safePreview } from "../call.js";
 import { errorPattern } from "./error-pattern.js";
 
 /** An error alone, or with the arguments of its call. */
 function patternOf(failure) {
   const [error, args] = [failure].flat();
-  return errorPattern(excerpt(error), previewArguments(args, undefined));
+  return errorPattern(excerpt(error), safePreview(previewArguments(args, undefined)));
 }
 
 const missing = (names: string[]) => names.map((name) => `stat: cannot read '${name}': No such file or directory`);
-const edit = (text: string) => [`Nothing was replaced. Looked for: ${text}`, { path: "a.go", old: text }];
+const edit = (text: string) => [`Nothing was replaced. Looked for: ${text}`, { path: "pkg/".repeat(30), old: text }];
 const LONG_CODE = '\tif total > limit {\n\t\treturn errors.New("over the limit")\n\t}\n'.repeat(20);
 
 test.each([
@@ -31,7 +31,7 @@ test.each([
   ["code in backticks", "No match for `let a = b + c;` in the file", "No match for `return x` in the file"],
   ["the number of complaints", missing(["a"]).join("\n"), missing(["bb", "c", "dddd", "e", "f", "g"]).join("\n")],
   ["an argument", ["No customer Ana Lima", { name: "Ana Lima" }], ["No customer Bodil", { name: "Bodil" }]],
-  ["a long argument that is cut", edit(LONG_CODE), edit("for each := range items {\n\tsum += each\n}")],
+  ["a long argument that is cut", edit(LONG_CODE), edit("for each := range all {\n\tsum += each\n}")],
 ])("errors that differ in %s have one pattern", (_, one, other) => {
   expect(patternOf(one)).toBe(patternOf(other));
 });

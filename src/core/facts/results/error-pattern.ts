@@ -58,7 +58,9 @@ function withoutQuotations(line: string, argsPreview: string): string {
   const kept = [...words];
   for (let end = MIN_QUOTED_WORDS; end <= words.length; end++) {
     const start = end - MIN_QUOTED_WORDS;
-    if (args.includes(words.slice(start, end).join(" "))) kept.fill(BLANK, start, end);
+    // If the arguments are cut, nothing tells where the quotation ends.
+    if (args.includes(words.slice(start, end).join(" ")))
+      kept.fill(BLANK, start, args.endsWith(BLANK) ? undefined : end);
   }
   return kept.every((word) => word === BLANK) ? line : kept.join(" ");
 }

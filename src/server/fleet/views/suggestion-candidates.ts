@@ -117,7 +117,7 @@ export function lowSeverity(types: readonly string[]): Candidate {
   const change = { detectors: Object.fromEntries(types.map((type) => [type, { severity: "low" }])) };
   return {
     change,
-    effect: `Lower ${types.join(" and ")} to severity low, so that this agent gets no such alarm at all.`,
+    effect: `Lower ${new Intl.ListFormat("en").format(types)} to severity low, so that this agent gets no such alarm at all.`,
   };
 }
 

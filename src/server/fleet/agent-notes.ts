@@ -29,3 +29,8 @@ export function notesOf(record: AgentRecord | undefined): AgentNotes {
 export function copyOfNotes(record: AgentRecord | undefined): AgentNotes {
   return { alerts: {}, ...(toJson(record?.notes ?? {}) as JsonObject) };
 }
+
+/** Whether it was last saved by an earlier release. */
+export function isMigrated(record: AgentRecord | undefined): boolean {
+  return record?.dueAt === 0;
+}

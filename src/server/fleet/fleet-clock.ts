@@ -1,5 +1,6 @@
 import { messageOf } from "../../core/events/printable.js";
 import { isStoreDown, type Store } from "../store/store.js";
+import { isMigrated } from "./agent-notes.js";
 import type { AgentRules } from "./agent-rules.js";
 import type { Leases } from "./leases.js";
 import type { Ledger } from "./ledger.js";
@@ -50,9 +51,9 @@ export class FleetClock {
     for (const name of this.fleet.rules.expected) this.unwatched.add(name);
     await this.watchExpected();
     const records = await this.fleet.store.listAgents();
-    this.unseen = records.flatMap(({ name, dueAt }) => (dueAt === 0 ? [] : name));
+    this.unseen = records.flatMap((record) => (isMigrated(record) ? [] : record.name));
     // What an earlier release stored of an agent would mislead, so it is judged before any request reads it.
-    for (const { name, dueAt } of records) if (dueAt === 0) await this.judge(name, false);
+    for (const { name } of records.filter(isMigrated)) await this.judge(name, false);
     await this.fleet.leases.want(CLOCK_LEASE);
     this.job.start();
   }

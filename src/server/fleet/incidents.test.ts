@@ -72,6 +72,18 @@ describe("the stored incident", () => {
     expect(await incidents(world)).toMatchObject([{ state: "resolved", resolved: { how: "withdrawn" } }]);
   });
 
+  test("is not announced if it comes from the tail of a migrated agent", async () => {
+    const { fleet, send, store, another } = await fleetWith({ health: { stuckThreshold: 9 } });
+    await fleet.watch("shop");
+    await send("shop", stuckRun("shop", "r1"));
+    await store.transaction(async (tx) => tx.saveAgent({ ...(await tx.lockAgent("shop")), dueAt: 0 }));
+    const upgraded = await another({});
+    await upgraded.fleet.start();
+    await upgraded.fleet.stop();
+    expect(await incidents(upgraded)).toMatchObject([{ state: "open", types: ["stuck"] }]);
+    expect(upgraded.heard).toEqual(["shop health.degraded"]);
+  });
+
   test("outlasts the engine's memory: it can be marked, and comes back with its totals", async () => {
     const off = { enabled: false };
     const world = await inOutage(2, { detectors: { high_error_rate: off, tool_error_rate: off } });

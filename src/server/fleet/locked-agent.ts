@@ -17,7 +17,7 @@ import type { Delivery } from "../../guard/notify/records.js";
 import type { ProcessRecord } from "../../supervise/process-record.js";
 import type { AgentRecord, Sequenced, SilenceRow, Tail } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
-import { type AgentNotes, copyOfNotes } from "./agent-notes.js";
+import { type AgentNotes, copyOfNotes, isMigrated } from "./agent-notes.js";
 import { Changes, IMPORTED } from "./changes.js";
 import { untoldSilences } from "./silence-reach.js";
 import { judgementOf } from "./stored-events.js";
@@ -128,7 +128,11 @@ export class LockedAgent {
 
   /** Takes the findings and notices that playing the tail gave for the first time. */
   takeNews(effects: Effects): void {
-    this.changes.add(effects, this.notes.onlyImported);
+    // The release that took these events has already decided who hears of their alarms.
+    const isDecided = ({ type }: { type: string }): boolean =>
+      isMigrated(this.stored) && (type === "health.anomaly" || type === "health.escalated");
+    const notices = effects.notices.filter((notice) => !isDecided(notice));
+    this.changes.add({ ...effects, notices }, this.notes.onlyImported);
     this.needsSnapshot = true;
   }
 

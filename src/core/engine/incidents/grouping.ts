@@ -17,6 +17,8 @@ export function incidentFor(state: IncidentsState, finding: Finding, rules: Rule
   const detector = rules.detectors.get(type)?.detector;
   const group = detector?.group ?? type;
   const related = [...state.unresolved.values()].filter((each) => each.group === group);
+  const unblamed = related.find((each) => each.hasUnblamedRate && each.incident.types.includes(type));
+  if (unblamed && detector?.acrossRuns?.stillHolds) return unblamed;
   // A rate that no single cause explains is a symptom of what its run has shown, or goes on where it began.
   if (cause === undefined && detector?.acrossRuns?.stillHolds) {
     const ofRun = state.affected.get(run ?? "");

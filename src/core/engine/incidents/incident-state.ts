@@ -24,6 +24,8 @@ export interface TrackedIncident {
   isFlapping?: boolean;
   /** Its escalation has been sent, and nobody has resumed the agent since. */
   isEscalated?: boolean;
+  /** It holds a rate from a state of version 1, which named no cause. The rate stays here, so it is not announced again. */
+  hasUnblamedRate?: boolean;
   resolvedAt?: number;
 }
 

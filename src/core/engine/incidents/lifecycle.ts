@@ -100,7 +100,7 @@ export function resolve(
   const { incident } = tracked;
   if (state.unresolved.delete(incident.id)) remember(state.resolved, incident.id, tracked, MAX_RESOLVED);
   Object.assign(incident, { state: "resolved", resolved: { ...resolution, time: formatTime(now) } });
-  Object.assign(tracked, { anomalies: [], inRun: undefined, resolvedAt: now });
+  Object.assign(tracked, { anomalies: [], inRun: undefined, hasUnblamedRate: undefined, resolvedAt: now });
 }
 
 function exampleOf({ id, type, severity, description, run, step, time }: Finding): IncidentExample {

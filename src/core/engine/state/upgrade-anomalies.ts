@@ -17,7 +17,11 @@ export function upgradeAnomalies(agent: AgentState, rules: Rules): void {
   const { open: anomalies, unrecovered, ...kept } = agent.anomalies as AgentState["anomalies"] & ReleasedAnomalies;
   const incidents = { ...createIncidentsState(), unrecovered };
   const counted = new Set<string>();
-  for (const { finding, inRun } of anomalies.values()) {
+  const isRate = ({ type }: Finding): boolean =>
+    rules.detectors.get(type)?.detector.acrossRuns?.stillHolds !== undefined;
+  // Rates come last, so that each can join the incident that its run has shown.
+  const ordered = [...anomalies.values()].sort((one, other) => +isRate(one.finding) - +isRate(other.finding));
+  for (const { finding, inRun } of ordered) {
     const { type, subject, run, severity } = finding;
     finding.cause = causeIn(finding.evidence);
     const tracked = incidentFor(incidents, finding, rules);
@@ -26,6 +30,7 @@ export function upgradeAnomalies(agent: AgentState, rules: Rules): void {
     open(incidents, tracked, finding, undefined, rules.settings.health);
     addAlarm(tracked, finding, rules.detectors.get(type)?.detector.isHarm === true);
     tracked.inRun = inRun;
+    if (isRate(finding)) tracked.hasUnblamedRate = true;
     if (unrecovered.has(type) && tracked.told !== "high") tracked.told = severity;
     if (run !== undefined && !counted.has(`${id} ${run}`)) addRun(tracked, undefined, 0);
     counted.add(`${id} ${run}`);

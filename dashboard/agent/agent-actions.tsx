@@ -4,7 +4,6 @@ import { announceChange } from "../data/live.js";
 import { api } from "../data/session.js";
 import { Button } from "../ui/button.js";
 import { Dialog } from "../ui/dialog.js";
-import { counted } from "../ui/wording.js";
 import type { AgentState } from "./agent-state.js";
 import { type Action, useAction, WriteButton } from "./write-button.js";
 
@@ -64,7 +63,7 @@ export function PauseButton(props: ActionProps): JSX.Element {
               : "It learns of this from the answer to its next events, and stops only if it heeds that answer."}{" "}
             The time counts as downtime.
           </p>
-          <form class="agent-reason" onSubmit={submit}>
+          <form class="field" onSubmit={submit}>
             <label for={field}>Reason (optional)</label>
             <input
               id={field}
@@ -80,40 +79,32 @@ export function PauseButton(props: ActionProps): JSX.Element {
   );
 }
 
-export function ClearButton(props: ActionProps): JSX.Element {
-  const { name, process, scorecard } = props.state;
+export function ReviewButton(props: ActionProps): JSX.Element {
+  const { name } = props.state;
   const { isBusy, run, isAsking, setAsking } = useAgentAction(props);
-  const clear = (): Promise<void> =>
-    run(async () => `Cleared ${counted((await api().clearAnomalies(name)).anomalies_cleared, "anomaly", "anomalies")}`);
+  const review = (): Promise<void> =>
+    run(async () => {
+      await api().clearAnomalies(name);
+      return `Marked ${name} as reviewed`;
+    });
   const actions = (
     <>
       <Button onClick={() => setAsking(false)}>Cancel</Button>
-      <Button variant="primary" busy={isBusy} onClick={clear}>
-        Clear
+      <Button variant="primary" busy={isBusy} onClick={review}>
+        Mark as reviewed
       </Button>
     </>
   );
   return (
     <>
-      <WriteButton
-        icon="check"
-        unavailable={
-          process.health_anomalies > 0 || scorecard.needsReview ? undefined : "The list of anomalies is empty."
-        }
-        onClick={() => setAsking(true)}
-      >
-        Clear anomalies
+      <WriteButton icon="check" onClick={() => setAsking(true)}>
+        Mark as reviewed
       </WriteButton>
       {isAsking && (
-        <Dialog
-          title={`Clear ${counted(process.health_anomalies, "anomaly", "anomalies")}?`}
-          onClose={() => setAsking(false)}
-          actions={actions}
-        >
+        <Dialog title="Mark this agent as reviewed?" onClose={() => setAsking(false)} actions={actions}>
           <p class="muted">
-            This empties the list and marks the agent as reviewed. Its findings and runs are kept.
-            {process.open_anomalies > 0 && " What is open stays open until a later run goes well."}
-            {process.state === "suspended" && " The agent stays suspended."}
+            This also clears its list of anomalies in the API. Its incidents, findings and runs stay as they are, and so
+            does a pause.
           </p>
         </Dialog>
       )}

@@ -7,30 +7,23 @@ import { Callout } from "../ui/states.js";
 import { Sentence } from "../ui/text.js";
 import { Time } from "../ui/time.js";
 import { counted, labelOf } from "../ui/wording.js";
-import { ClearButton, PauseButton } from "./agent-actions.js";
+import { PauseButton, ReviewButton } from "./agent-actions.js";
 import type { AgentState } from "./agent-state.js";
 import { READ_ONLY } from "./write-button.js";
 
 export const CRUMBS = [{ label: "Fleet", href: fleetHref() }];
 
 export function AgentHeader({ state, onChanged }: { state: AgentState; onChanged(): void }): JSX.Element {
-  const { name, process, scorecard, open } = state;
+  const { name, process, scorecard, incidents } = state;
   const { canWrite } = useSession();
   // One that was only imported, or is only expected, is not known to run at all.
   const isUnseen = process.kind !== "supervised" && process.last_seen_at === undefined;
-  // A green tick beside a trouble would read as an all-clear.
-  const isQualified = scorecard.status === "healthy" && open.length + scorecard.warnings.length > 0;
   const badges = (
     <>
-      {!isQualified && <StatusBadge status={scorecard.status} />}
-      {open[0] && (
-        <Badge tone={open[0].severity === "high" ? "bad" : "warn"} icon="flag">
-          {counted(open.length, "open anomaly", "open anomalies")}
-        </Badge>
-      )}
-      {isQualified && (
-        <Badge icon="info" title="The status follows the scores alone, and they can hide a trouble.">
-          Healthy by score
+      <StatusBadge status={scorecard.status} />
+      {incidents[0] && (
+        <Badge tone={incidents[0].severity === "high" ? "bad" : "warn"} icon="flag">
+          {counted(incidents.length, "unresolved incident")}
         </Badge>
       )}
       {isUnseen && process.state === "running" ? (
@@ -38,9 +31,7 @@ export function AgentHeader({ state, onChanged }: { state: AgentState; onChanged
       ) : (
         <StateBadge state={process.state} />
       )}
-      {scorecard.needsReview && (
-        <Badge title="It has been critical since its anomalies were cleared.">Needs review</Badge>
-      )}
+      {scorecard.needsReview && <Badge title="It has been critical since it was last reviewed.">Needs review</Badge>}
     </>
   );
   const actions = (
@@ -50,7 +41,7 @@ export function AgentHeader({ state, onChanged }: { state: AgentState; onChanged
           Needs the admin token
         </Badge>
       )}
-      <ClearButton state={state} onChanged={onChanged} />
+      {scorecard.needsReview && <ReviewButton state={state} onChanged={onChanged} />}
       <PauseButton state={state} onChanged={onChanged} />
     </>
   );

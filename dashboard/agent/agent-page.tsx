@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { OrchestrationError } from "../../src/guard/client/orchestration-error.js";
 import { useData } from "../data/use-data.js";
+import { IncidentBoard } from "../incidents/incident-board.js";
 import { useRoute, useTitle } from "../routing/navigation.js";
 import { agentHref, fleetHref } from "../routing/route.js";
 import { Card, PageHeader } from "../ui/page.js";
@@ -10,7 +11,6 @@ import { Tabs } from "../ui/tabs.js";
 import { labelOf } from "../ui/wording.js";
 import { AgentHeader, CRUMBS } from "./agent-header.js";
 import { type AgentState, loadAgent } from "./agent-state.js";
-import { AnomaliesTab } from "./anomalies-tab.js";
 import { JournalTab } from "./journal-tab.js";
 import { NotificationsTab } from "./notifications-tab.js";
 import { OverviewTab } from "./overview/overview-tab.js";
@@ -20,7 +20,7 @@ import "./agent.css";
 
 const TABS = {
   overview: OverviewTab,
-  anomalies: AnomaliesTab,
+  incidents: ({ state }: { state: AgentState }) => <IncidentBoard agent={state.name} />,
   runs: RunsTab,
   notifications: NotificationsTab,
   journal: JournalTab,
@@ -31,7 +31,9 @@ const TAB_IDS = Object.keys(TABS) as TabId[];
 
 export function AgentPage({ agent }: { agent: string }): JSX.Element {
   const { query } = useRoute();
-  const tab = TAB_IDS.find((id) => id === query.get("tab")) ?? "overview";
+  // Links to the anomalies lead to the incidents, which group them.
+  const asked = query.get("tab") === "anomalies" ? "incidents" : query.get("tab");
+  const tab = TAB_IDS.find((id) => id === asked) ?? "overview";
   const data = useData<AgentState>(["agent", agent], (previous) => loadAgent(agent, previous), { live: { agent } });
   useTitle(...(tab === "overview" ? [] : [labelOf(tab)]), agent);
 
@@ -62,7 +64,7 @@ export function AgentPage({ agent }: { agent: string }): JSX.Element {
   );
 }
 
-function AgentTabs({ state: { name, process }, current }: { state: AgentState; current: TabId }): JSX.Element {
+function AgentTabs({ state: { name, incidents }, current }: { state: AgentState; current: TabId }): JSX.Element {
   // On a phone, the later tabs lie beyond the edge.
   useLayoutEffect(() => {
     const link = document.querySelector<HTMLElement>(".tabs > [aria-current]");
@@ -72,7 +74,7 @@ function AgentTabs({ state: { name, process }, current }: { state: AgentState; c
     id,
     label: labelOf(id),
     href: agentHref(name, { tab: id === "overview" ? undefined : id }),
-    count: id === "anomalies" ? process.health_anomalies : undefined,
+    count: id === "incidents" ? incidents.length : undefined,
   }));
   return <Tabs label="Agent" tabs={tabs} current={current} />;
 }

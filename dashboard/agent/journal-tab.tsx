@@ -26,6 +26,8 @@ const FILTERS: { value: string; label: string; query: JournalQuery }[] = [
   { value: "runs", label: "Ends of runs", query: { type: "invocation_result" } },
   { value: "states", label: "Changes of state", query: { type: "state_change" } },
   { value: "config", label: "Changes of config", query: { type: "config_change" } },
+  { value: "incidents", label: "Acts on incidents", query: { type: "incident_change" } },
+  { value: "silences", label: "Silences", query: { type: "silence_change" } },
   { value: "clears", label: "Clearings", query: { type: "anomalies_cleared" } },
   { value: "errors", label: "Errors", query: { type: "error" } },
   { value: "refused", label: "Refused triggers", query: { type: "dead_letter" } },
@@ -69,7 +71,7 @@ function Journal({ agent, query }: { agent: string; query: JournalQuery }): JSX.
         {(entries) =>
           entries.length === 0 ? (
             <EmptyState icon="clock" title="No such entries">
-              The journal notes how each run ended, and each pause, clearing and change of config.
+              The journal notes how each run ended, and each pause, act on an incident, silence and change of config.
             </EmptyState>
           ) : (
             <>

@@ -1,5 +1,6 @@
-import type { Json } from "../../src/core/events/json.js";
+import { isObject, type Json } from "../../src/core/events/json.js";
 import type { JournalEntry } from "../../src/guard/client/api.js";
+import { wordScope } from "../incidents/silence-button.js";
 import type { Look } from "../ui/badge.js";
 import { counted, labelOf } from "../ui/wording.js";
 import { leavesOf } from "./thresholds/draft.js";
@@ -16,11 +17,20 @@ const RUN_ENDS: Record<string, EntryWording> = {
   cancelled: { title: "Run cancelled", tone: "neutral", icon: "ban" },
 };
 
+const PAUSED_RUN: EntryWording = { title: "Run ended by a pause", tone: "neutral", icon: "pause" };
+
+const INCIDENT_ACTS = new Map<unknown, EntryWording>([
+  ["acknowledge", { title: "Incident acknowledged", tone: "accent", icon: "user" }],
+  ["resolve", { title: "Incident resolved", tone: "accent", icon: "check-circle" }],
+  ["falseAlarm", { title: "False alarm", tone: "accent", icon: "ban" }],
+]);
+
 /** At level `full`, an agent's own event may bear any of these types, with any data. */
 export function wordEntry({ entry_type: type, data }: JournalEntry): EntryWording {
   const status = String(data.status);
   const end = Object.hasOwn(RUN_ENDS, status) ? RUN_ENDS[status] : undefined;
   if (type === "invocation_result" && end) {
+    if (data.paused === true && status !== "ok") return { ...PAUSED_RUN, detail: textOf(data.run) };
     return {
       ...end,
       title: `${end.title}${data.will_retry ? ", to be retried" : ""}`,
@@ -45,6 +55,15 @@ export function wordEntry({ entry_type: type, data }: JournalEntry): EntryWordin
   if (type === "anomalies_cleared" && typeof data.cleared === "number") {
     return { title: `Cleared ${counted(data.cleared, "anomaly", "anomalies")}`, tone: "accent", icon: "check-circle" };
   }
+  const act = INCIDENT_ACTS.get(data.action);
+  if (type === "incident_change" && act) return { ...act, detail: attributed(textOf(data.title), data.by, data.note) };
+  if (type === "silence_change" && isObject(data.silence)) {
+    const { agent, detector, tool, by, reason } = data.silence;
+    const scope = wordScope({ agent: textOf(agent), detector: textOf(detector), tool: textOf(tool) });
+    return data.action === "end"
+      ? { title: "Silence ended", tone: "accent", icon: "bell", detail: attributed(scope, data.by, data.note) }
+      : { title: "Silenced", tone: "accent", icon: "bell-off", detail: attributed(scope, by, reason) };
+  }
   if (type === "dead_letter")
     return { title: "Trigger refused", tone: "bad", icon: "ban", detail: textOf(data.reason) };
   if (type === "error")
@@ -56,6 +75,11 @@ export function wordEntry({ entry_type: type, data }: JournalEntry): EntryWordin
     icon: "dot",
     detail: Object.keys(own).length > 0 ? textOf(own) : undefined,
   };
+}
+
+/** Who and why come first, since the line is cut short. */
+function attributed(subject: string | undefined, by: Json | undefined, why: Json | undefined): string {
+  return [by && `By ${textOf(by)}`, textOf(why), subject].filter(Boolean).join(" · ");
 }
 
 function textOf(value: Json | undefined): string | undefined {

@@ -1,13 +1,11 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
 import { printable } from "../../src/core/events/printable.js";
-import { api } from "../data/session.js";
-import { useData } from "../data/use-data.js";
 import { setQuery } from "../routing/navigation.js";
 import { toggled } from "../routing/route.js";
+import { AgentField } from "../ui/agent-field.js";
 import { SEVERITY_LOOKS } from "../ui/badge.js";
 import { Button } from "../ui/button.js";
-import { SearchField, Select } from "../ui/filters.js";
+import { Select } from "../ui/filters.js";
 import { Icon } from "../ui/icon.js";
 import { Segmented } from "../ui/segmented.js";
 import { labelOf } from "../ui/wording.js";
@@ -15,7 +13,6 @@ import { momentOf } from "./finding-counts.js";
 import { type FindingsFilter, isNarrowed, NO_FILTER, SEVERITIES } from "./findings-filter.js";
 
 const RANGES = ["1h", "24h", "7d", "30d", ""];
-const MAX_SUGGESTIONS = 50;
 const SPAN = new Intl.DateTimeFormat(undefined, {
   month: "short",
   day: "numeric",
@@ -68,39 +65,6 @@ export function FindingsControls({ filter, types }: { filter: FindingsFilter; ty
         />
       </div>
     </search>
-  );
-}
-
-/** The API takes a whole name, so the filter waits for one of the fleet's names, or for Enter. */
-function AgentField({ agent }: { agent: string }): JSX.Element {
-  const [typed, setTyped] = useState(agent);
-  const [isUsed, setUsed] = useState(false);
-  useLayoutEffect(() => setTyped(agent), [agent]);
-  const { value: names = [] } = useData(["agent-names", isUsed], async () =>
-    isUsed ? (await api().listAgents()).agents.map(({ name }) => name) : [],
-  );
-  const choose = (agent: string): void => setQuery({ agent, cursor: "" });
-  const onInput = (text: string): void => {
-    setTyped(text);
-    if (text === "" || names.includes(text)) choose(text);
-  };
-  const suggested = names.filter((name) => name.toLowerCase().includes(typed.toLowerCase())).slice(0, MAX_SUGGESTIONS);
-  return (
-    <>
-      <SearchField
-        label="Filter by agent"
-        list="agent-names"
-        value={typed}
-        onInput={onInput}
-        onChange={choose}
-        onFocus={() => setUsed(true)}
-      />
-      <datalist id="agent-names">
-        {suggested.map((name) => (
-          <option key={name} value={name} />
-        ))}
-      </datalist>
-    </>
   );
 }
 

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { printable } from "../../src/core/events/printable.js";
 import type { AgentSummary } from "../../src/guard/client/api.js";
+import { isDegradedByIncident } from "../incidents/incident-looks.js";
 import { agentHref } from "../routing/route.js";
 import { STATE_LOOKS, STATUS_LOOKS } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
@@ -11,7 +12,7 @@ import { Text } from "../ui/text.js";
 import { Time } from "../ui/time.js";
 import { counted, formatScore, labelOf, SCORE_LABELS } from "../ui/wording.js";
 import { AgentTrouble } from "./agent-trouble.js";
-import { isHalted, needsAttention, SCORES } from "./fleet-filter.js";
+import { isHalted, SCORES } from "./fleet-filter.js";
 
 /** Most trends stay above it, and on the whole scale a fall would look flat. */
 const TREND_FLOOR = 0.5;
@@ -21,9 +22,6 @@ export function AgentRow({ row }: { row: AgentSummary }): JSX.Element {
   return useMemo(() => {
     const { name, status, scores, trend } = row;
     const { tone, icon } = STATUS_LOOKS[status];
-    // A green tick beside an open anomaly would read as an all-clear.
-    const isQualified = status === "healthy" && needsAttention(row);
-    const isAlarming = isQualified && row.worstAnomalies[0]?.severity === "high";
     const course = [...(trend.length > 0 ? trend : [scores.composite]), scores.composite];
     return (
       <tr>
@@ -33,11 +31,11 @@ export function AgentRow({ row }: { row: AgentSummary }): JSX.Element {
           </a>
           <State row={row} />
         </th>
-        <td class={`fleet-status fleet-${status} tone-${isAlarming ? "bad" : isQualified ? "neutral" : tone}`}>
-          <Icon name={isAlarming ? "flag" : isQualified ? "info" : icon} size={14} />
-          <span title={isQualified ? "Healthy by its scores, but it still needs attention" : undefined}>
+        <td class={`fleet-status fleet-${status} tone-${tone}`}>
+          <Icon name={icon} size={14} />
+          <span>
             {labelOf(status)}
-            {isQualified && <span class="row-detail"> by score</span>}
+            {isDegradedByIncident(row) && <span class="row-detail"> by an incident</span>}
           </span>
         </td>
         <td class="fleet-trouble">

@@ -1,33 +1,31 @@
 import type { JSX } from "preact";
 import { printable } from "../../src/core/events/printable.js";
 import type { AgentSummary } from "../../src/guard/client/api.js";
-import { agentHref, findingHref } from "../routing/route.js";
+import { agentHref, findingHref, incidentHref } from "../routing/route.js";
 import { Badge, SEVERITY_LOOKS } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
 import { Sentence } from "../ui/text.js";
 import { Time } from "../ui/time.js";
-import { labelOf, SCORE_LABELS } from "../ui/wording.js";
+import { SCORE_LABELS } from "../ui/wording.js";
 import { SCORES } from "./fleet-filter.js";
 
-/** More would wrap, and rows of uneven height are slow to scan. */
-const MAX_CHIPS = 3;
+/** More would leave too little of each title to read. */
+const MAX_CHIPS = 2;
 
-/** Each anomaly leads straight to its step. The line under them tells of the worst. */
+/** A chip for each cause. The line under them tells of the worst alarm, and leads straight to its step. */
 export function AgentTrouble({ row }: { row: AgentSummary }): JSX.Element {
-  const { name, worstAnomalies, openAnomalies, warnings, reason } = row;
-  const anomalies = worstAnomalies.filter(
-    ({ type }, index, all) => all.findIndex((each) => each.type === type) === index,
-  );
+  const { name, worstAnomalies, worstIncidents, unresolvedIncidents, warnings, reason } = row;
+  const shown = worstIncidents.slice(0, MAX_CHIPS);
   const lowScores = SCORES.filter((score) => warnings.some(({ kind, name }) => kind === "score" && name === score));
-  const shownScores = lowScores.slice(0, MAX_CHIPS - anomalies.length);
-  const more = openAnomalies - anomalies.length + lowScores.length - shownScores.length;
-  const [worst] = anomalies;
+  const shownScores = lowScores.slice(0, MAX_CHIPS - shown.length);
+  const more = unresolvedIncidents - shown.length + lowScores.length - shownScores.length;
+  const [worst] = worstAnomalies;
   if (!worst && lowScores.length === 0 && reason === undefined) return <span class="fleet-calm faint">None</span>;
   return (
     <>
       <div class="fleet-chips">
-        {anomalies.map((anomaly) => (
-          <AnomalyChip key={anomaly.id} agent={name} anomaly={anomaly} />
+        {shown.map((incident) => (
+          <IncidentChip key={incident.id} incident={incident} />
         ))}
         {shownScores.map((score) => (
           <Badge key={score} icon="arrow-down">
@@ -41,7 +39,7 @@ export function AgentTrouble({ row }: { row: AgentSummary }): JSX.Element {
         )}
       </div>
       {worst && (
-        <a class="row-detail fleet-latest" href={findingHref({ ...worst, agent: name })} tabIndex={-1}>
+        <a class="row-detail fleet-latest" href={findingHref({ ...worst, agent: name })}>
           {worst.time !== undefined && <Time value={worst.time} />}
           <Sentence truncate>{worst.description}</Sentence>
         </a>
@@ -55,24 +53,17 @@ export function AgentTrouble({ row }: { row: AgentSummary }): JSX.Element {
   );
 }
 
-function AnomalyChip({
-  agent,
-  anomaly,
-}: {
-  agent: string;
-  anomaly: AgentSummary["worstAnomalies"][number];
-}): JSX.Element {
-  const { tone, icon } = SEVERITY_LOOKS[anomaly.severity];
+function IncidentChip({ incident }: { incident: AgentSummary["worstIncidents"][number] }): JSX.Element {
+  const { id, title, severity, state } = incident;
+  const { tone, icon } = SEVERITY_LOOKS[severity];
   return (
     <a
       class={`badge tone-${tone}`}
-      href={findingHref({ ...anomaly, agent })}
-      aria-label={`${labelOf(anomaly.type)}, ${anomaly.severity} severity`}
-      title={printable(anomaly.description)}
+      href={incidentHref(id)}
+      aria-label={`${printable(title)}, ${severity} severity, ${state}`}
     >
-      <Icon name={icon} size={12} />
-      <span class="truncate">{labelOf(anomaly.type)}</span>
-
+      <Icon name={state === "acknowledged" ? "user" : icon} size={12} />
+      <Sentence truncate>{title}</Sentence>
       <Icon name="chevron-right" size={10} />
     </a>
   );

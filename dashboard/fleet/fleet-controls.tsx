@@ -14,8 +14,8 @@ export function FleetControls({ rows, filter }: { rows: readonly AgentSummary[];
     <search class="filter-bar filter-bar-short">
       <SearchField label="Search agents" value={filter.q} onInput={(q) => setQuery({ q, page: "" })} />
       <Select
-        label="Anomaly"
-        options={[{ value: "", label: "Anomaly" }, { value: "any", label: "Any anomaly" }, ...types]}
+        label="Incident"
+        options={[{ value: "", label: "Incident" }, { value: "any", label: "Any incident" }, ...types]}
         value={filter.anomaly}
         onChange={(anomaly) => setQuery({ anomaly, page: "" })}
       />

@@ -6,7 +6,7 @@ export interface FleetFilter {
   q: string;
   status: string[];
   state: string[];
-  /** A type of open anomaly, or `any`. */
+  /** A detector that has raised an unresolved incident, or `any`. */
   anomaly: string;
   /** A column, with a minus for the other way round. Empty is worst first. */
   sort: string;
@@ -50,7 +50,7 @@ export function applyFilter(rows: readonly AgentSummary[], filter: FleetFilter):
     if (status.length > 0 && !status.includes(row.status)) return false;
     if (state.length > 0 && !state.includes(row.state)) return false;
     const types = anomalyTypes(row);
-    if (anomaly !== "" && !(anomaly === "any" ? row.openAnomalies > 0 : types.includes(anomaly))) return false;
+    if (anomaly !== "" && !(anomaly === "any" ? row.unresolvedIncidents > 0 : types.includes(anomaly))) return false;
     const text = [row.name, ...types].join(" ").toLowerCase();
     return words.every((word) => text.includes(word));
   });
@@ -67,7 +67,6 @@ export function isHalted({ state }: AgentSummary): boolean {
   return state === "suspended" || state === "failed";
 }
 
-/** Good scores alone do not clear an agent: they can hide an anomaly. */
 export function needsAttention(row: AgentSummary): boolean {
-  return row.status !== "healthy" || row.openAnomalies > 0 || row.warnings.length > 0 || isHalted(row);
+  return row.status !== "healthy" || row.unresolvedIncidents > 0 || row.warnings.length > 0 || isHalted(row);
 }

@@ -5,7 +5,7 @@ import { type Query, toggled } from "../routing/route.js";
 import { type Look, STATE_LOOKS, STATUS_LOOKS } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
 import { counted, formatCount, labelOf } from "../ui/wording.js";
-import { type FleetFilter, isHalted, needsAttention } from "./fleet-filter.js";
+import { type FleetFilter, isHalted } from "./fleet-filter.js";
 import "./fleet-summary.css";
 
 interface Tile extends Look {
@@ -21,18 +21,18 @@ const BANDS = ["critical", "degraded", "healthy"] as const;
 
 /** Counts of agents, each of which is also a filter. What is happening comes before what the scores say. */
 export function FleetSummary({ rows, filter }: { rows: readonly AgentSummary[]; filter: FleetFilter }): JSX.Element {
-  const anomalous = rows.filter(({ openAnomalies }) => openAnomalies > 0);
-  const hasHigh = anomalous.some(({ worstAnomalies: [worst] }) => worst?.severity === "high");
+  const troubled = rows.filter(({ unresolvedIncidents }) => unresolvedIncidents > 0);
+  const hasHigh = troubled.some(({ worstIncidents: [worst] }) => worst?.severity === "high");
   const halted = rows.filter(isHalted);
   const failed = halted.filter(({ state }) => state === "failed").length;
   const showsHalted = filter.state.includes("suspended") && filter.state.includes("failed");
   const troubles: Tile[] = [
     {
-      label: "With anomalies",
+      label: "With incidents",
       icon: "flag",
       tone: hasHigh ? "bad" : "warn",
-      count: anomalous.length,
-      detail: `${formatCount(anomalous.reduce((sum, { openAnomalies }) => sum + openAnomalies, 0))} open`,
+      count: troubled.length,
+      detail: `${formatCount(troubled.reduce((sum, row) => sum + row.unresolvedIncidents, 0))} unresolved`,
       isChosen: filter.anomaly !== "",
       change: { anomaly: filter.anomaly === "" ? "any" : "" },
     },
@@ -45,13 +45,11 @@ export function FleetSummary({ rows, filter }: { rows: readonly AgentSummary[]; 
       change: { state: showsHalted ? "" : "suspended,failed" },
     },
   ];
-  const doubtful = rows.filter((row) => row.status === "healthy" && needsAttention(row)).length;
   const bands = BANDS.map(
     (band): Tile => ({
       label: labelOf(band),
       ...STATUS_LOOKS[band],
       count: rows.filter(({ status }) => status === band).length,
-      detail: band === "healthy" && doubtful > 0 ? `${formatCount(doubtful)} by score only` : undefined,
       isChosen: filter.status.includes(band),
       change: { status: toggled(filter.status, band) },
     }),

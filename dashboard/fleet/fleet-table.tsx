@@ -45,7 +45,7 @@ export function FleetTable({ rows, filter, page: asked }: FleetTableProps): JSX.
     <>
       <SortHeader column="name" label="Agent" sort={sort} />
       <th class="fleet-status">Status</th>
-      <th class="fleet-trouble">Open anomalies and warnings</th>
+      <th class="fleet-trouble">Incidents and warnings</th>
       <SortHeader column="composite" label={SCORE_LABELS.composite} sort={sort} />
       <SortHeader column="reliability" label={SCORE_LABELS.reliability} sort={sort} />
       <SortHeader column="efficiency" label={SCORE_LABELS.efficiency} sort={sort} />

@@ -1,5 +1,6 @@
 export type Place =
-  | { view: "fleet" | "findings" | "unknown" }
+  | { view: "fleet" | "incidents" | "findings" | "unknown" }
+  | { view: "incident"; id: string }
   | { view: "agent"; agent: string }
   | { view: "run"; agent: string; run: string };
 
@@ -16,6 +17,8 @@ export function parseRoute(hash: string): Route {
 function placeAt(path: string): Place {
   if (path === "" || path === "/") return { view: "fleet" };
   if (/^\/findings\/?$/.test(path)) return { view: "findings" };
+  const incidents = /^\/incidents(?:\/([\w-]+))?\/?$/.exec(path);
+  if (incidents) return incidents[1] ? { view: "incident", id: incidents[1] } : { view: "incidents" };
   const [, agent, run] = /^\/agents\/([^/]+)(?:\/runs\/([^/]+))?\/?$/.exec(path) ?? [];
   if (agent === undefined) return { view: "unknown" };
   try {
@@ -34,6 +37,14 @@ export function hrefOf(path: string, query: Query = {}): string {
 
 export function fleetHref(query?: Query): string {
   return hrefOf("/", query);
+}
+
+export function incidentsHref(query?: Query): string {
+  return hrefOf("/incidents", query);
+}
+
+export function incidentHref(id: string): string {
+  return hrefOf(`/incidents/${encoded(id)}`);
 }
 
 export function findingsHref(query?: Query): string {

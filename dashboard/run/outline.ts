@@ -65,8 +65,8 @@ export function isProblem({ failed, findings, verdict, children }: Step): boolea
   return failed || findings.length > 0 || verdict !== undefined || children.some(isTroubled);
 }
 
-export function isTroubled({ worst, status, failedToolCalls }: RunInfo): boolean {
-  return worst !== undefined || status === "error" || status === "stopped" || failedToolCalls > 0;
+export function isTroubled({ worst, status, paused, failedToolCalls }: RunInfo): boolean {
+  return worst !== undefined || (!paused && (status === "error" || status === "stopped")) || failedToolCalls > 0;
 }
 
 function stepsOf({ lead, main, answer }: Turn): Step[] {
@@ -83,7 +83,7 @@ function hasFailed({ event, result }: TimelineEntry): boolean {
   if (result) return result.failed || result.check?.passed === false;
   if (event.type === "tool_result") return event.ok === false;
   if (event.type === "check") return event.exitCode !== 0 || Boolean(event.failures);
-  if (event.type === "run_end") return event.status === "error" || event.status === "stopped";
+  if (event.type === "run_end") return !event.paused && (event.status === "error" || event.status === "stopped");
   return event.type === "error" || (event.type === "guardrail" && event.allowed === false);
 }
 

@@ -21,7 +21,7 @@ export function RunDetails({ run, steps }: { run: RunSummary; steps: readonly St
     <>
       <Payload label="Request" value={request} isProse />
       <Payload label="Trigger" value={start?.trigger} />
-      <Payload label="Error" value={run.error} />
+      <Payload label={run.paused ? "Why it ended" : "Error"} value={run.error} />
       <Payload label="Reply" value={events.find(({ type }) => type === "run_end")?.reply} isProse />
       <Fields
         fields={[

@@ -32,12 +32,13 @@ export function RunHeader({ agent, run, summary }: { agent: string; run: string;
   if (parent !== undefined)
     crumbs.push({ label: parent, href: runHref(parentAgent ?? agent, parent, { subagent: run }) });
   const elapsed = summary.untimed ? 0 : Date.parse(endedAt ?? "") - Date.parse(startedAt);
+  const objection = wordVerdict(summary);
   const badges = (
     <>
       <OutcomeBadge run={summary} />
-      {verdict !== "allow" && (
+      {objection && (
         <Badge tone={VERDICT_TONES[verdict]} icon="shield" title="The guard's strongest verdict">
-          {wordVerdict(summary)}
+          {objection}
         </Badge>
       )}
       {willRetry && <Badge icon="refresh">Will retry</Badge>}

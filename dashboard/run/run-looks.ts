@@ -11,13 +11,14 @@ const OUTCOMES: Record<RunInfo["status"], Outcome> = {
   cancelled: { tone: "neutral", icon: "ban", label: "Cancelled" },
 };
 
-/** An imported run without an end is not running: its trace just stops. */
-export function outcomeOf({ status, imported }: RunInfo): Outcome {
+/** A run that a pause refused has not failed. An imported run without an end is not running: its trace just stops. */
+export function outcomeOf({ status, imported, paused }: RunInfo): Outcome {
+  if (paused) return { tone: "neutral", icon: "pause", label: "Paused" };
   return status === "open" && imported ? { tone: "neutral", icon: "circle", label: "Unfinished" } : OUTCOMES[status];
 }
 
 /** The guard's strongest verdict, if it objected at all. No guard was there when an imported run took place. */
-export function wordVerdict({ verdict, imported }: RunInfo): string | undefined {
-  if (verdict === "allow") return undefined;
+export function wordVerdict({ verdict, imported, paused }: RunInfo): string | undefined {
+  if (verdict === "allow" || paused) return undefined;
   return imported ? `Guard would ${verdict}` : `Guard: ${verdict}`;
 }

@@ -96,7 +96,12 @@ export function wordStep({ main, answer }: Step): Wording {
       const { status = "ok", willRetry } = event;
       const title = { ok: "End", error: "Failed", stopped: "Stopped", cancelled: "Cancelled" }[status];
       const tag = willRetry ? tagOf("Will retry", "neutral") : undefined;
-      return { actor: "end", title, text: event.error ?? event.reply, tag };
+      return {
+        actor: "end",
+        title: event.paused && status !== "ok" ? "Paused" : title,
+        text: event.error ?? event.reply,
+        tag,
+      };
     }
   }
 }

@@ -5,6 +5,8 @@ import { AgentPage } from "../agent/agent-page.js";
 import { useSession } from "../data/session.js";
 import { FindingsPage } from "../findings/findings-page.js";
 import { FleetPage } from "../fleet/fleet-page.js";
+import { IncidentPage } from "../incidents/incident-page.js";
+import { IncidentsPage } from "../incidents/incidents-page.js";
 import { useRoute, useTitle } from "../routing/navigation.js";
 import { fleetHref, type Route } from "../routing/route.js";
 import { RunPage } from "../run/run-page.js";
@@ -62,6 +64,10 @@ function View({ route }: { route: Route }): JSX.Element {
   switch (route.view) {
     case "fleet":
       return <FleetPage />;
+    case "incidents":
+      return <IncidentsPage />;
+    case "incident":
+      return <IncidentPage id={route.id} />;
     case "findings":
       return <FindingsPage />;
     case "agent":

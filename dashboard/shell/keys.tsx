@@ -3,7 +3,7 @@ import { writeStored } from "../data/browser-storage.js";
 import { useObservable } from "../data/observable.js";
 import { useSession } from "../data/session.js";
 import { navigate, route } from "../routing/navigation.js";
-import { agentHref, findingsHref, fleetHref } from "../routing/route.js";
+import { agentHref, findingsHref, fleetHref, incidentsHref, type Route } from "../routing/route.js";
 import { Dialog } from "../ui/dialog.js";
 import { shortcutsAreOn, useShortcuts } from "../ui/shortcuts.js";
 
@@ -12,9 +12,10 @@ const KEYS: [string, ...string[]][] = [
   ["Next and previous row", "j", "k"],
   ["Open the row", "Enter"],
   ["Next and previous finding of a run", "n", "p"],
-  ["Up from a run to its agent, and to the fleet", "u"],
+  ["Up to the view above", "u"],
   ["Go to the fleet", "1"],
-  ["Go to the findings", "2"],
+  ["Go to the incidents", "2"],
+  ["Go to the findings", "3"],
   ["Show these keys", "?"],
 ];
 
@@ -24,18 +25,24 @@ export function useShellKeys(showKeys: () => void): void {
       "/": () => document.querySelector<HTMLElement>("[data-search]")?.focus(),
       j: () => focusRow(1),
       k: () => focusRow(-1),
-      u: () => navigate(route.value.view === "run" ? agentHref(route.value.agent) : fleetHref()),
+      u: () => navigate(above(route.value)),
       1: () => navigate(fleetHref()),
-      2: () => navigate(findingsHref()),
+      2: () => navigate(incidentsHref()),
+      3: () => navigate(findingsHref()),
       "?": showKeys,
     },
     window,
   );
 }
 
-/** From anywhere inside a row, or else from the top. */
+function above(place: Route): string {
+  if (place.view === "run") return agentHref(place.agent);
+  return place.view === "incident" ? incidentsHref() : fleetHref();
+}
+
+/** From anywhere inside a row, or else from the top. Of a row's links side by side, the last is its main one. */
 function focusRow(direction: 1 | -1): void {
-  const rows = [...document.querySelectorAll<HTMLElement>("[data-row]")];
+  const rows = [...document.querySelectorAll<HTMLElement>("[data-row]:not(:has(~ [data-row]))")];
   const at = rows.findIndex((row) => (row.closest("tr, li") ?? row).contains(document.activeElement));
   rows[Math.max(0, at + direction)]?.focus();
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useObservable } from "../data/observable.js";
 import { useSession } from "../data/session.js";
-import { findingsHref, fleetHref, type Route } from "../routing/route.js";
+import { findingsHref, fleetHref, incidentsHref, type Route } from "../routing/route.js";
 import { Badge } from "../ui/badge.js";
 import { Button } from "../ui/button.js";
 import type { IconName } from "../ui/icon.js";
@@ -29,6 +29,9 @@ export function TopBar({ route: { view }, onShowKeys }: { route: Route; onShowKe
       <nav aria-label="Main">
         <a href={fleetHref()} aria-current={view === "fleet" ? "page" : isUnderFleet || undefined}>
           Fleet
+        </a>
+        <a href={incidentsHref()} aria-current={view === "incidents" ? "page" : view === "incident" || undefined}>
+          Incidents
         </a>
         <a href={findingsHref()} aria-current={view === "findings" ? "page" : undefined}>
           Findings

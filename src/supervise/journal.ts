@@ -38,7 +38,14 @@ export function journalEntry({ type, time, data, run }: JournalSource): JournalE
   const entryType = Object.keys(CHECKPOINTS).find((name) => CHECKPOINTS[name]?.includes(type)) ?? type;
   const { type: _, facts, ...shown } = data;
   const byType: Record<string, object> = {
-    run_end: { run, status: data.status ?? "ok", response: data.reply, error: data.error, will_retry: data.willRetry },
+    run_end: {
+      run,
+      status: data.status ?? "ok",
+      response: data.reply,
+      error: data.error,
+      will_retry: data.willRetry,
+      paused: data.paused,
+    },
     "telltale.pause": { from: "running", to: "suspended", reason: data.reason },
     "telltale.resume": { from: "suspended", to: "running" },
   };

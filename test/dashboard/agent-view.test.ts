@@ -1,6 +1,7 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { accessibilityFaults, describeInBrowser, openPage } from "../browser.js";
+import { outage } from "../outage.js";
 import { startReceiver } from "../receivers.js";
 import { serve, stuckRun } from "../serve.js";
 import { calmRun, falseSuccessRun, serveWith, soon } from "./scenes.js";
@@ -21,8 +22,9 @@ describeInBrowser("the agent view", () => {
 
     const usage = { type: "model_response", agent: "bot", run: "r2", inputTokens: 1000, outputTokens: 500 };
     await request("POST", "/api/v1/events", [usage, ...falseSuccessRun("bot", "r2").slice(1)]);
-    await page.getByRole("heading", { name: /^False success/ }).waitFor();
-    await page.getByText("Healthy by score").waitFor();
+    await page.getByRole("link", { name: "Open incident" }).waitFor();
+    await page.getByText("Degraded", { exact: true }).waitFor();
+    await page.getByText("Its scores are fine. It is degraded until its incidents are resolved.").waitFor();
     expect(await page.getByRole("region", { name: "Progress" }).innerText()).toMatch(
       /streak\s+1\s.*green\s+Never\s.*Tokens\s+1\.5K/s,
     );
@@ -46,25 +48,25 @@ describeInBrowser("the agent view", () => {
     await soon(() => page.getByRole("treeitem", { selected: true }).innerText()).toContain("All tests pass.");
   });
 
-  test("shows four open anomalies, and the rest on demand", async () => {
-    // No run ends, since one that succeeds would close the anomalies before it.
-    const runs = [..."abcdef"].map((run) => stuckRun("bot", run, { tool: `search_${run}` }).slice(0, -1));
+  test("shows four incidents, and the rest on demand", async () => {
+    const runs = [..."abcdef"].map((run) => stuckRun("bot", run, { tool: `search_${run}` }));
     const { url } = await serveWith(runs);
     const page = await openPage(`${url}/${AGENT}`);
-    const shown = () => page.getByRole("heading", { name: /^Stuck/ }).count();
+    const shown = () => page.getByRole("link", { name: "Open incident" }).count();
     await soon(shown).toBe(4);
-    await button(page, "Show 2 more open anomalies").click();
+    for (const key of "jjj") await page.keyboard.press(key);
+    expect(await page.locator("li:nth-child(3) :focus").innerText()).toBe("Open incident");
+    await button(page, "Show 2 more incidents").click();
     await soon(shown).toBe(6);
     await button(page, "Show fewer").click();
     await soon(shown).toBe(4);
   });
 
-  test("suspends, resumes and clears, and the journal tells of each", async () => {
-    const { url, request } = await serveWith([stuckRun("bot", "r1")]);
+  test("suspends, resumes and marks as reviewed, and the journal tells of each", async () => {
+    const { url, request } = await serveWith([outage("bot", 5)]);
     const process = async () => (await request("GET", "/api/v1/processes/bot")).body;
     const page = await openPage(`${url}/${AGENT}?tab=anomalies`);
-    const anomalies = page.getByRole("table", { name: "Anomalies" });
-    expect(await anomalies.locator("code").innerText()).toBe('search {"q":"blue mug"}');
+    await page.getByRole("table", { name: "Incidents" }).getByText("query_db fails").waitFor();
 
     await button(page, "Suspend").click();
     await page.getByLabel("Reason").fill("<b>Repairs</b>");
@@ -75,21 +77,49 @@ describeInBrowser("the agent view", () => {
 
     await button(page, "Resume").click();
     await button(page, "Suspend").waitFor();
-    await button(page, "Clear anomalies").click();
-    await button(page, "Clear").click();
-    await page.getByRole("link", { name: "1 anomaly is still open" }).waitFor();
+    await button(page, "Mark as reviewed").click();
+    await page.getByRole("dialog").getByRole("button", { name: "Mark as reviewed" }).click();
+    await page.getByText("Needs review").waitFor({ state: "detached" });
     expect(await process()).toMatchObject({ state: "running", health_anomalies: 0 });
 
     await openTab(page, "Journal");
     await soon(() => page.getByRole("list", { name: "Journal" }).innerText()).toMatch(
-      /^Cleared 1 anomaly.*Resumed.*Suspended\s+<b>Repairs<\/b>.*Run finished\s+There are three mugs/s,
+      /^Cleared \d+ anomalies.*Resumed.*Suspended\s+<b>Repairs<\/b>.*Run failed\s+db down/s,
     );
+  });
+
+  test("shows a run that a pause refused as no failure", async () => {
+    const { url, request } = await serveWith([calmRun("bot")]);
+    await request("POST", "/api/v1/processes/bot/suspend");
+    for (const type of ["run_start", "run_end"])
+      await request("POST", "/api/v1/events", { type, agent: "bot", run: "refused" });
+    const page = await openPage(`${url}/${AGENT}?tab=journal`);
+    await page.getByText("Run ended by a pause").waitFor();
+    await openTab(page, "Runs");
+    const row = page.getByRole("row", { name: /^refused/ });
+    expect(await row.locator(".agent-outcome.tone-neutral").innerText()).toBe("Paused");
+    await row.getByRole("link").click();
+    await page.getByRole("treeitem", { name: "Paused" }).last().waitFor();
+    expect(await mainText(page)).not.toMatch(/Stopped|Failed/);
+  });
+
+  test("saves what an incident needs to recover, which its page then tells", async () => {
+    const { url } = await serveWith([stuckRun("bot", "r1")]);
+    const page = await openPage(`${url}/${AGENT}?tab=thresholds&open=anomalies`);
+    const edits = { "Clean runs to recover": "5", "Time to recover": "1h", "Remind every": "2h", "Harm lasts": "2d" };
+    for (const [name, value] of Object.entries(edits)) await page.getByRole("textbox", { name }).fill(value);
+    await button(page, "Save").click();
+    await page.getByText("Saved 4 changes").waitFor();
+    await openTab(page, "Overview");
+    await page.getByRole("link", { name: "Open incident" }).click();
+    await page.getByText("it needs 5 clean runs (0 so far) and 1h without its trouble.").waitFor();
   });
 
   test("previews a threshold without saving it, refuses a wrong one, then saves and resets", async () => {
     const { url, request } = await serveWith([stuckRun("bot", "r1"), stuckRun("bot", "r2")]);
     const overrides = async () => (await request("GET", "/api/v1/processes/bot/config")).body.overrides;
     const page = await openPage(`${url}/${AGENT}`);
+    await page.getByRole("link", { name: "Open incident" }).click();
     await page.getByRole("link", { name: "Tune" }).click();
     const threshold = page.getByRole("textbox", { name: "Stuck threshold" });
     const preview = page.getByRole("region", { name: "Preview" });
@@ -210,7 +240,7 @@ describeInBrowser("the agent view", () => {
     await page.keyboard.press("Enter");
     for (const [tab, sign] of Object.entries({
       Overview: ".agent-recent tbody",
-      Anomalies: ".agent-anomalies",
+      Incidents: ".incident-table",
       Runs: ".agent-runs",
       Notifications: ".notices",
       Journal: ".journal",
@@ -221,7 +251,7 @@ describeInBrowser("the agent view", () => {
       expect(await page.evaluate("document.documentElement.scrollWidth"), tab).toBe(360);
       expect(await accessibilityFaults(page), tab).toEqual([]);
     }
-    const controls = [button(page, "Suspend"), button(page, "Clear anomalies"), page.getByLabel("Stuck threshold")];
-    expect(await Promise.all(controls.map((control) => control.isDisabled()))).toEqual([true, true, true]);
+    const controls = [button(page, "Suspend"), page.getByLabel("Stuck threshold")];
+    expect(await Promise.all(controls.map((control) => control.isDisabled()))).toEqual([true, true]);
   });
 });

@@ -18,18 +18,21 @@ describeInBrowser("the fleet", () => {
     const [finding] = (await request("GET", "/api/v1/findings?agent=looper")).body.items;
     const target = `${url}/#/agents/looper/runs/r1?${new URLSearchParams({ finding: finding.id, step: finding.step })}`;
     const page = await openPage(url);
-    await soon(() => rowNames(page)).toEqual(["team/liar", "crasher", "looper", "calm"]);
-    // A high anomaly outranks a worse status.
+    await soon(() => rowNames(page)).toEqual(["team/liar", "looper", "crasher", "calm"]);
+    // Among degraded agents, an incident outranks worse scores.
     expect(await page.locator("td.fleet-status").allTextContents()).toEqual([
-      "Healthy by score",
+      "Degraded by an incident",
+      "Degraded by an incident",
       "Degraded",
-      "Healthy by score",
       "Healthy",
     ]);
     await page.getByText("3 of 4 agents need attention.").waitFor();
-    await page.getByRole("button", { name: "Healthy 3 2 by score only" }).waitFor();
+    await page.getByRole("button", { name: "With incidents 2 2 unresolved" }).waitFor();
 
-    await page.getByRole("link", { name: "Stuck, medium severity" }).click();
+    await page.getByRole("link", { name: "medium severity, open" }).click();
+    await page.waitForURL(`${url}/#/incidents/${finding.incident}`);
+    await page.goBack();
+    await page.getByRole("link", { name: "blue mug" }).click();
     await page.waitForURL(target);
     await page.locator("[aria-selected=true]", { hasText: "blue mug" }).waitFor();
 
@@ -41,7 +44,7 @@ describeInBrowser("the fleet", () => {
     await page.waitForURL(target);
   });
 
-  test("shows new agents, anomalies, pauses and deletions without a reload", async () => {
+  test("shows new agents, incidents, pauses and deletions without a reload", async () => {
     const { url, request } = await serveWith([calmRun("a"), calmRun("b")]);
     const page = await openPage(url);
     await soon(() => rowNames(page)).toEqual(["a", "b"]);
@@ -53,8 +56,8 @@ describeInBrowser("the fleet", () => {
 
     await request("POST", "/api/v1/processes/c/suspend", { reason: "Out for repairs" });
     await request("DELETE", "/api/v1/processes/a");
-    await soon(() => rowNames(page)).toEqual(["c", "b"]);
-    expect(await page.getByRole("row").nth(1).innerText()).toMatch(/Suspended.*Out for repairs/s);
+    await soon(() => rowNames(page)).toEqual(["b", "c"]);
+    expect(await page.getByRole("row").nth(2).innerText()).toMatch(/Suspended.*Out for repairs/s);
   });
 
   test("searches, filters, sorts and pages a large fleet, all in the URL", async () => {
@@ -65,11 +68,11 @@ describeInBrowser("the fleet", () => {
     await page.getByRole("link", { name: "Next" }).click();
     await soon(() => rowNames(page)).toHaveLength(11);
 
-    await page.getByRole("button", { name: /^With anomalies/ }).click();
+    await page.getByRole("button", { name: /^With incidents/ }).click();
     await soon(() => rowNames(page)).toEqual(["looper"]);
     await page.getByRole("searchbox").fill("calm 1");
     await page.getByText("No agent matches").waitFor();
-    await page.getByLabel("Anomaly", { exact: true }).selectOption("");
+    await page.getByLabel("Incident", { exact: true }).selectOption("");
     await page.getByRole("button", { name: "Agent", exact: true }).dblclick();
     await page.waitForURL(/sort=-name/);
     await page.reload();
@@ -89,7 +92,7 @@ describeInBrowser("the fleet", () => {
 
     const env = { PATH: process.env.PATH, TELLTALE_TOKEN: tokens.ingest };
     await run("sh", ["-c", command], { env });
-    await page.getByRole("link", { name: "Stuck, medium severity" }).waitFor();
+    await page.getByRole("link", { name: "medium severity, open" }).waitFor();
     await run(process.execPath, ["--input-type=module", "--eval", script], { env });
     const runs = await request("GET", "/api/v1/runs?agent=shop", undefined, {
       authorization: `Bearer ${tokens.admin}`,

@@ -109,9 +109,15 @@ describeInBrowser("the frame", () => {
       for (const key of keys) await page.keyboard.press(key);
     };
     await soon(() => rowNames(page)).toHaveLength(2);
-    await press("j", "j", "k", "Tab", "Enter");
+    await press("j", "j", "k", "Tab", "Tab", "Enter");
     await page.waitForURL(/#\/agents\/looper\/runs\/r1\?finding=/);
     await press("2");
+    await page.getByRole("table", { name: "Incidents" }).waitFor();
+    await press("j", "Enter");
+    await page.getByRole("button", { name: "Acknowledge" }).waitFor();
+    await press("u");
+    await page.waitForURL(/#\/incidents$/);
+    await press("3");
     await page.getByRole("heading", { level: 1, name: "Findings" }).waitFor();
     await press("1");
     await soon(() => rowNames(page)).toHaveLength(2);
@@ -130,6 +136,7 @@ describeInBrowser("the frame", () => {
     const page = await openPage(url, { colorScheme, viewport: { width, height: 800 } });
     for (const [hash, last] of [
       ["#/", ".fleet-table"],
+      ["#/incidents", ".incident-table"],
       ["#/findings", "main:has(canvas) .findings-table"],
     ]) {
       await page.goto(hash);

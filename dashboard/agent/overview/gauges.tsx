@@ -8,11 +8,11 @@ import { formatCompact, formatShare } from "../figures.js";
 const TICK_MS = 1000;
 
 /** Whether the agent is getting anywhere. */
-export function Gauges({ state: { progress, scorecard, settings, open } }: { state: AgentState }): JSX.Element {
+export function Gauges({ state: { progress, scorecard, settings, incidents } }: { state: AgentState }): JSX.Element {
   const { testFailureStreak, everGreen, secondsSinceLastGreen, toolErrorRate } = progress;
   const { tokenSpend, tokenBudget, runs, toolCallRatio } = scorecard.signals;
   const waited = useSecondsSince(progress);
-  const isOpen = (type: string): boolean => open.some((anomaly) => anomaly.type === type);
+  const isOpen = (type: string): boolean => incidents.some(({ types }) => types.includes(type));
   const hasChecks = everGreen || testFailureStreak > 0;
   const hasCalls = toolErrorRate > 0 || toolCallRatio !== null;
   const never = hasChecks ? "Never" : undefined;

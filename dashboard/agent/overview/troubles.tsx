@@ -1,59 +1,55 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { ProcessAnomaly } from "../../../src/guard/client/api.js";
-import { agentHref, findingHref } from "../../routing/route.js";
+import type { IncidentInfo } from "../../../src/guard/client/incident-api.js";
+import { StepLink } from "../../incidents/incident-examples.js";
+import { IncidentBadges, isDegradedByIncident } from "../../incidents/incident-looks.js";
+import { agentHref, incidentHref } from "../../routing/route.js";
+import { ActionRow, RowLink } from "../../ui/action-list.js";
 import { Badge, SeverityBadge, StatusBadge } from "../../ui/badge.js";
-import { Icon } from "../../ui/icon.js";
 import { Card } from "../../ui/page.js";
 import { ShowMore } from "../../ui/show-more.js";
 import { Callout } from "../../ui/states.js";
-import { Sentence, Text } from "../../ui/text.js";
+import { Sentence } from "../../ui/text.js";
 import { Time } from "../../ui/time.js";
-import { counted, formatCount, labelOf } from "../../ui/wording.js";
+import { counted } from "../../ui/wording.js";
 import { type AgentState, MAX_COUNTED } from "../agent-state.js";
 import { type ScoreTrouble, scoreTroubles } from "./score-troubles.js";
 import { signalCosts } from "./signal-costs.js";
 import { SIGNAL_LABELS, wordSignal } from "./signal-wording.js";
-import "./troubles.css";
 
 const SHOWN_AT_FIRST = 4;
 
 /** What is wrong now. */
 export function Troubles({ state }: { state: AgentState }): JSX.Element | null {
-  const { name, open, scorecard, settings, undelivered, process } = state;
+  const { name, incidents, scorecard, settings, undelivered, process } = state;
   const [showsAll, setShowsAll] = useState(false);
   const scores = scoreTroubles(scorecard, settings.healthScorecard);
   const isBlind = !settings.health.enabled;
-  if (open.length + scores.length + undelivered === 0 && !isBlind) {
+  if (incidents.length + scores.length + undelivered === 0 && !isBlind) {
     // The header tells of these, and an all-clear would contradict it.
     if (process.state === "failed" || process.state === "suspended") return null;
     if (process.invocation_count + process.open_runs + scorecard.signals.runs === 0)
       return <Callout>There is nothing to judge yet: no run of this agent has ended.</Callout>;
     return (
       <Callout tone="good" icon="check-circle">
-        <strong>Nothing is wrong now.</strong> No anomaly is open, and no score is low.
+        <strong>Nothing is wrong now.</strong> No incident is unresolved, and no score is low.
       </Callout>
     );
   }
-  const shown = showsAll ? open : open.slice(0, SHOWN_AT_FIRST);
+  const shown = showsAll ? incidents : incidents.slice(0, SHOWN_AT_FIRST);
+  const why = isDegradedByIncident(scorecard) && (
+    <span class="agent-detail">Its scores are fine. It is degraded until its incidents are resolved.</span>
+  );
   return (
-    <Card title="What is wrong now" flush>
-      <ul class="troubles">
-        {shown.map((anomaly, index) => (
-          <OpenAnomaly
-            key={anomaly.id}
-            state={state}
-            anomaly={anomaly}
-            isFirst={index === 0}
-            advises={open.find(({ type }) => type === anomaly.type) === anomaly}
-          />
+    <Card title="What is wrong now" actions={why} flush>
+      <ul class="action-list">
+        {shown.map((incident, index) => (
+          <UnresolvedIncident key={incident.id} incident={incident} isFirst={index === 0} />
         ))}
-        {open.length > SHOWN_AT_FIRST && (
-          <li class="troubles-more">
+        {incidents.length > SHOWN_AT_FIRST && (
+          <li class="action-list-more">
             <ShowMore showsAll={showsAll} onChange={setShowsAll}>
-              {showsAll
-                ? "Show fewer"
-                : `Show ${counted(open.length - shown.length, "more open anomaly", "more open anomalies")}`}
+              {showsAll ? "Show fewer" : `Show ${counted(incidents.length - shown.length, "more incident")}`}
             </ShowMore>
           </li>
         )}
@@ -61,7 +57,7 @@ export function Troubles({ state }: { state: AgentState }): JSX.Element | null {
           <LowScore key={trouble.score} state={state} trouble={trouble} />
         ))}
         {undelivered > 0 && (
-          <Trouble
+          <ActionRow
             badge={
               <Badge tone="bad" icon="bell">
                 Not sent
@@ -74,7 +70,7 @@ export function Troubles({ state }: { state: AgentState }): JSX.Element | null {
           />
         )}
         {isBlind && (
-          <Trouble
+          <ActionRow
             badge={
               <Badge tone="warn" icon="ban">
                 Off
@@ -89,55 +85,35 @@ export function Troubles({ state }: { state: AgentState }): JSX.Element | null {
   );
 }
 
-interface OpenAnomalyProps {
-  state: AgentState;
-  anomaly: ProcessAnomaly;
-  isFirst: boolean;
-  /** Advice is given once for each type. */
-  advises: boolean;
-}
-
-function OpenAnomaly({ state: { name, detectors }, anomaly, isFirst, advises }: OpenAnomalyProps): JSX.Element {
-  const { id, type, severity, description, run, step, timestamp, untimed } = anomaly;
-  const advice = detectors.find((detector) => detector.id === type)?.advice;
-  const title = (
-    <>
-      {labelOf(type)}
-      <span class="trouble-where">
-        {!untimed && <Time value={timestamp} />}
-        {!untimed && run !== undefined && " · "}
-        {run !== undefined && <Text truncate>{run}</Text>}
-      </span>
-    </>
-  );
+function UnresolvedIncident({ incident, isFirst }: { incident: IncidentInfo; isFirst: boolean }): JSX.Element {
+  const { id, agent, title, severity, runs, lastSeen, examples } = incident;
+  const latest = examples.at(-1);
+  const where = [
+    runs > 0 && counted(runs, "run"),
+    lastSeen !== undefined && [runs > 0 && " · ", <Time key="seen" value={lastSeen} />],
+  ];
   const actions = (
     <>
-      <a
-        class="button button-quiet"
-        href={agentHref(name, { tab: "thresholds", open: type })}
-        title="Change when this detector fires"
-      >
-        <Icon name="sliders" size={14} />
-        Tune
-      </a>
-      {run !== undefined && (
-        <RowLink href={findingHref({ agent: name, id, run, step })} isPrimary={isFirst}>
-          {step === undefined ? "Go to the run" : `Go to step ${formatCount(step)}`}
-        </RowLink>
-      )}
+      {latest && <StepLink agent={agent} example={latest} />}
+      <RowLink href={incidentHref(id)} isPrimary={isFirst}>
+        Open incident
+      </RowLink>
+    </>
+  );
+  const heading = (
+    <>
+      <Sentence>{title}</Sentence>
+      <IncidentBadges incident={incident} hidesOpen />
     </>
   );
   return (
-    <Trouble badge={<SeverityBadge severity={severity} />} title={title} actions={actions}>
-      <p>
-        <Sentence>{description}</Sentence>
-      </p>
-      {advises && advice && (
+    <ActionRow badge={<SeverityBadge severity={severity} />} title={heading} where={where} actions={actions}>
+      {latest && (
         <p class="agent-detail">
-          <Sentence>{advice}</Sentence>
+          <Sentence>{latest.description}</Sentence>
         </p>
       )}
-    </Trouble>
+    </ActionRow>
   );
 }
 
@@ -154,40 +130,13 @@ function LowScore({
   const badge = band ? <StatusBadge status={band} /> : <Badge icon="arrow-down">Low score</Badge>;
   const failedRuns = <RowLink href={agentHref(state.name, { tab: "runs", show: "failed" })}>See failed runs</RowLink>;
   return (
-    <Trouble badge={badge} title={title} actions={dearest?.signal === "crashRate" && failedRuns}>
+    <ActionRow badge={badge} title={title} actions={dearest?.signal === "crashRate" && failedRuns}>
       {dearest && (
         <p class="agent-detail">
           Mostly from {SIGNAL_LABELS[dearest.signal].toLowerCase()}:{" "}
           {wordSignal(dearest.signal, state).replace(/^./, (first) => first.toLowerCase())}.
         </p>
       )}
-    </Trouble>
-  );
-}
-
-function Trouble({
-  badge,
-  title,
-  actions,
-  children,
-}: Partial<Record<"badge" | "title" | "actions" | "children", ComponentChildren>>): JSX.Element {
-  return (
-    <li>
-      <div class="trouble-badge">{badge}</div>
-      <div class="trouble-words">
-        <h3>{title}</h3>
-        {children}
-      </div>
-      {actions && <div class="trouble-actions">{actions}</div>}
-    </li>
-  );
-}
-
-function RowLink({ href, isPrimary, children }: { href: string; isPrimary?: boolean; children: string }): JSX.Element {
-  return (
-    <a class={isPrimary ? "button button-primary" : "button"} href={href} data-row>
-      {children}
-      <Icon name="arrow-right" size={14} />
-    </a>
+    </ActionRow>
   );
 }

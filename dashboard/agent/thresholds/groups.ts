@@ -29,8 +29,8 @@ const DETECTION: Field = {
 export const SHARED_GROUPS: Group[] = [
   shared(
     "anomalies",
-    "Anomalies",
-    "What follows an alarm, and how often it is reported",
+    "Incidents",
+    "What follows an alarm, when people are reminded, and what counts as a recovery",
     [
       {
         path: "health.onAnomaly",
@@ -41,10 +41,40 @@ export const SHARED_GROUPS: Group[] = [
         isBeyondReplay: true,
       },
       {
+        path: "health.remindEvery",
+        label: "Remind every",
+        kind: "duration",
+        description: "How often a lasting incident is announced again until it is acknowledged. 0 sends no reminder.",
+        isBeyondReplay: true,
+      },
+      {
+        path: "health.recoveryRuns",
+        label: "Clean runs to recover",
+        kind: "count",
+        description: "How many runs must succeed without an incident's trouble before it recovers.",
+        isBeyondReplay: true,
+      },
+      {
+        path: "health.recoveryTime",
+        label: "Time to recover",
+        kind: "duration",
+        description: "How long its trouble must also have stayed away.",
+        isBeyondReplay: true,
+      },
+      {
+        path: "health.harmLasts",
+        label: "Harm lasts",
+        kind: "duration",
+        description:
+          "How long an incident of harm, such as a false claim, stays unless a person resolves it. With 0 it recovers like any other.",
+        isBeyondReplay: true,
+      },
+      {
         path: "health.cooldown",
         label: "Cooldown",
         kind: "duration",
-        description: "How long the same anomaly is not reported again. 0 reports every time.",
+        description:
+          "How long the same alarm is not added to the API's list of anomalies again. It delays no message or action. With 0, every alarm is listed and announced.",
         isBeyondReplay: true,
       },
     ],

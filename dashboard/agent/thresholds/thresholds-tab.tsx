@@ -78,7 +78,7 @@ export function ThresholdsTab({ state }: { state: AgentState }): JSX.Element {
 }
 
 function Groups({
-  state: { name: agent, open },
+  state: { name: agent, incidents },
   groups,
   form,
 }: {
@@ -123,7 +123,7 @@ function Groups({
                 form={form}
                 findings={findings(group)}
                 isAsked={group.id === asked}
-                startsOpen={group.id === (asked ?? open[0]?.type)}
+                startsOpen={group.id === (asked ?? incidents[0]?.types[0])}
               />
             ))}
           </Card>

@@ -2,6 +2,7 @@ import type { OptionValue } from "../../core/config/option-spec.js";
 import type { RunSummary } from "../../core/detectors/signal.js";
 import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
 import type { HealthBand, ScorecardWarning, Scores } from "../../core/engine/agent/scorecard.js";
+import type { Incident } from "../../core/engine/incidents/incident.js";
 import type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "../../core/events/finding.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
 
@@ -51,6 +52,8 @@ export interface AgentSummary {
   openAnomalies: number;
   /** How many of its incidents are open or acknowledged. */
   unresolvedIncidents: number;
+  /** Up to three of them, worst first and then newest first. */
+  worstIncidents: Pick<Incident, "id" | "state" | "title" | "severity">[];
   /** Up to three open anomalies, worst first. Each `id` is that of a finding. */
   worstAnomalies: Pick<Finding, "id" | "type" | "severity" | "description" | "run" | "step" | "time" | "incident">[];
   /** Absent for an agent that is only expected, or only imported. */

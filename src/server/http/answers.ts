@@ -233,6 +233,14 @@ export const agentSummary = named<Api.AgentSummary>("AgentSummary", {
   openRuns: number,
   openAnomalies: number,
   unresolvedIncidents: number,
+  worstIncidents: z.array(
+    shaped<Api.AgentSummary["worstIncidents"][number]>({
+      id: text,
+      state: z.enum(["open", "acknowledged", "resolved"]),
+      title: text,
+      severity,
+    }),
+  ),
   worstAnomalies: z.array(
     shaped<Api.AgentSummary["worstAnomalies"][number]>({
       id: text,

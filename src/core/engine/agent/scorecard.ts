@@ -31,7 +31,7 @@ export interface Scorecard {
 export const BAND_RANK: Record<HealthBand, number> = { healthy: 0, degraded: 1, critical: 2 };
 
 const SCORE_NAMES: ScoreName[] = ["reliability", "efficiency", "memoryHygiene"];
-const HEALTHY_ABOVE = 0.8;
+export const HEALTHY_ABOVE = 0.8;
 const CRITICAL_BELOW = 0.6;
 /** An agent whose first run crashes has a crash rate of 1, which says too little to call it critical. */
 const MIN_RUNS_FOR_FLOORS = 3;

@@ -1,5 +1,6 @@
 import { type Silence, silenceOf } from "../../../core/engine/incidents/silences.js";
 import { parentAgentOf } from "../../../core/engine/subagents.js";
+import { SEVERITY_RANK } from "../../../core/events/finding.js";
 import { formatTime } from "../../../core/events/time.js";
 import type {
   AgentSummary,
@@ -18,6 +19,8 @@ import type { Page } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
 import { coversAgent } from "../silence-reach.js";
 import { wholeIncident } from "../stored-incidents.js";
+
+const WORST_INCIDENTS = 3;
 
 export function paged<Row, Item>({ items, next }: Page<Row>, shape: (row: Row) => Item): Paged<Item> {
   return { items: items.map(shape), nextCursor: next };
@@ -79,6 +82,11 @@ export function agentSummary(record: AgentRecord, isHeld: boolean): AgentSummary
     openRuns: info.open_runs,
     openAnomalies: info.open_anomalies,
     unresolvedIncidents: record.reading.incidents.length,
+    worstIncidents: record.reading.incidents
+      .toReversed()
+      .sort((one, other) => SEVERITY_RANK[other.severity] - SEVERITY_RANK[one.severity])
+      .slice(0, WORST_INCIDENTS)
+      .map(({ id, state, title, severity }) => ({ id, state, title, severity })),
     worstAnomalies: record.overview.anomalies,
     lastSeenAt: info.last_seen_at,
   };

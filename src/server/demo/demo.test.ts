@@ -15,7 +15,6 @@ describe("the demo's past", () => {
   afterAll(() => demo.close());
 
   test.each([
-    ["demo-support-desk", []],
     ["demo-researcher", ["high_error_rate", "loop"]],
     ["demo-test-fixer", ["test_thrashing"]],
     ["demo-digest-writer", ["empty_response"]],
@@ -28,6 +27,20 @@ describe("the demo's past", () => {
     const [{ worstAnomalies, trend }] = (await client.listAgents({ agent })).agents;
     expect([...new Set(worstAnomalies.map(({ type }) => type))].sort()).toEqual(types);
     expect(new Set(trend).size).toBeGreaterThan(5);
+  });
+
+  test("has one incident for each agent, in every state, with relapses and a silence", async () => {
+    const { items } = await client.listIncidents();
+    expect(items.toSorted((one, other) => one.agent.localeCompare(other.agent))).toMatchObject([
+      { agent: "demo-digest-writer", state: "open", silence: { by: "Mara" } },
+      { agent: "demo-invoice-sync", state: "acknowledged" },
+      { agent: "demo-release-bot", state: "open", isHarm: true, relapses: 1 },
+      { agent: "demo-researcher", state: "open", types: ["loop", "high_error_rate"], relapses: 1 },
+      { agent: "demo-support-desk", tool: "get_order", runs: 5, resolved: { how: "recovered" } },
+      { agent: "demo-test-fixer", state: "open" },
+    ]);
+    const { agents } = await client.listAgents();
+    expect(agents.filter(({ status }) => status === "healthy")).toMatchObject([{ name: "demo-support-desk" }]);
   });
 
   test("is marked as a demo, has every status, and spans hours that end before now", async () => {

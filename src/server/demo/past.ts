@@ -1,4 +1,5 @@
 import type { Services } from "../http/routes/route.js";
+import { ON_CALL } from "./on-call.js";
 import type { Player } from "./player.js";
 import type { Playback } from "./scripted-run.js";
 
@@ -40,6 +41,7 @@ export async function playPast(players: Player[], { fleet, deliverer }: Services
   };
   let tickedAt = clock.now();
   let undelivered = 0;
+  const acts = [...ON_CALL];
   const stopListening = fleet.onNotice(() => undelivered++);
   for (const { player, time } of schedule(players, clock)) {
     clock.advance(time - clock.now());
@@ -47,6 +49,7 @@ export async function playPast(players: Player[], { fleet, deliverer }: Services
       tickedAt = clock.now();
       await fleet.tick();
     }
+    if (acts[0] && clock.minutesAgo <= acts[0].minutesAgo) await acts.shift()?.act(fleet);
     if (await player.isSuspended()) continue;
     const { minutesAgo } = clock;
     const isFaulty = player.agent.faultPeriods.some(([from, to]) => minutesAgo <= from && minutesAgo > to);

@@ -1,6 +1,6 @@
 import type { ScriptedAgent } from "../scripted-agent.js";
 
-const REFUSAL = { status: 401, error: "invalid_grant", message: "The connection to the ledger has expired." };
+const REFUSAL = "Error: invalid_grant: the connection to the ledger has expired.";
 
 export const invoiceSync: ScriptedAgent = {
   name: "demo-invoice-sync",
@@ -8,7 +8,6 @@ export const invoiceSync: ScriptedAgent = {
   runPrefix: "sync",
   config: {
     health: { onAnomaly: "pause", errorRateThreshold: 0.7 },
-    healthScorecard: { floors: { reliability: { degraded: 0.85, critical: 0.6 } } },
   },
   everyMinutes: 8,
   faultPeriods: [

@@ -37,15 +37,21 @@ const TICKETS = [
 
 export const supportDesk: ScriptedAgent = {
   name: "demo-support-desk",
-  shows: "is healthy",
+  shows: "is healthy again after an outage",
   runPrefix: "ticket",
   config: { quotas: { tokenBudget: 600_000 } },
   everyMinutes: 6,
-  faultPeriods: [],
-  async play(run, { number }) {
+  faultPeriods: [[132, 102]],
+  async play(run, { number, isFaulty }) {
     const { question, item, status, topic, article, answer } = inTurn(TICKETS, number);
     const order = `A-${48_210 + number * 7}`;
     await run.start({ input: `${question} (order ${order})`, trigger: "webhook" });
+    if (isFaulty) {
+      const output = `Error: connect ECONNREFUSED 10.0.3.${10 + number}:5432`;
+      for (const say of ["I will look up the order first.", "I will try again.", "One more try."])
+        await run.call("get_order", { order }, { say, ok: false, output });
+      return run.fail("The order database is not answering.");
+    }
     await run.call(
       "get_order",
       { order },

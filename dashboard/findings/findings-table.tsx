@@ -49,7 +49,7 @@ function FindingRow({ finding }: { finding: Finding }): JSX.Element {
         </a>
       </th>
       <td class="finding-agent">
-        <a href={agentHref(agent)}>
+        <a class="row-link" href={agentHref(agent)}>
           <Text truncate>{agent}</Text>
         </a>
       </td>

@@ -40,7 +40,7 @@ function IncidentRow({ incident }: { incident: IncidentInfo }): JSX.Element {
         </a>
       </th>
       <td class="incident-agent">
-        <a href={agentHref(agent)}>
+        <a class="row-link" href={agentHref(agent)}>
           <Text truncate>{agent}</Text>
         </a>
       </td>

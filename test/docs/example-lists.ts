@@ -5,7 +5,7 @@ const numbered = (kind: string, count: number) => Array.from({ length: count }, 
 /** By test file. A shell block that is in neither list is taken line by line, and each line needs a trial in commands/. */
 export const RUN_BY: Record<string, string[]> = {
   "src/guard/hooks/answer-hook.test.ts": ["hooks yaml 1"],
-  "src/server/http/docs.test.ts": ["server sh 2", "server sh 3", "server python 1", "api sh 1"],
+  "src/server/http/docs.test.ts": ["server sh 2", "server sh 3", "server python 1", "api sh 1", "api sh 2"],
   "test/docs/adapters-page.test.ts": numbered("adapters ts", 4),
   "test/docs/client-page.test.ts": numbered("client ts", 2),
   "test/docs/commands/lines.test.ts": ["mcp json 1", "reports yaml 1"],

@@ -20,8 +20,10 @@ export function timed(run: string, script, { agent = "bot", from = 0 } = {}) {
 
 /** What the doors must agree on, in an order that does not depend on the door. */
 function judged(findings, runs) {
-  const outline = ({ id, agent, run, type, severity, step, steps, count, description, evidence }) =>
-    JSON.parse(JSON.stringify({ id, agent, run, type, severity, step, steps, count, description, evidence }));
+  const outline = ({ id, agent, run, type, severity, step, steps, count, description, evidence, cause, incident }) =>
+    JSON.parse(
+      JSON.stringify({ id, agent, run, type, severity, step, steps, count, description, evidence, cause, incident }),
+    );
   return {
     findings: findings.map(outline).sort((one, other) => one.id.localeCompare(other.id)),
     runs: Object.fromEntries(

@@ -35,7 +35,7 @@ test("its timeline, report, scores and actions follow", async () => {
   );
   expect(await parts.views.runReport("bot", "r", { format: "markdown" })).toContain("stuck");
   expect((await parts.views.scorecard("bot")).signals).toMatchObject({ runs: 1, tokenSpend: 100 });
-  expect(parts.heard).toEqual(["bot health.anomaly", "bot process.suspended"]);
+  expect(parts.heard).toEqual(["bot health.anomaly", "bot health.degraded", "bot process.suspended"]);
 });
 
 test("a finding that rested on missing events is withdrawn", async () => {
@@ -131,7 +131,7 @@ test("an event that moves a finding's steps makes it no news, and keeps its acti
   const config = { health: { onAnomaly: "pause", cooldown: 0 } };
   const events = [looping[0], ...looping.slice(2, -1), looping[1], looping.at(-1)];
   const { parts, findings } = await throughServer(events, config, [1]);
-  expect(parts.heard).toEqual(["bot health.anomaly", "bot process.suspended"]);
+  expect(parts.heard).toEqual(["bot health.anomaly", "bot health.degraded", "bot process.suspended"]);
   expect(findings).toEqual(throughLibrary(looping, config).findings);
   expect(await parts.views.anomalies("bot")).toMatchObject([{ id: findings[0].id, open: true }]);
   expect((await parts.store.getAgent("bot")).reading.counters.findings).toMatchObject([{ count: 1 }]);

@@ -19,8 +19,8 @@ test("an anomaly says who, what and where, with a link", async () => {
     "orders: stuck (high)",
     "search was called 3 times in a row.",
     "Run r1, step 6. Incident i1",
-    expect.stringMatching(/^<https:\/\/telltale.example.com\/#\/agents\/\w+\/runs\/.+\|Open in Telltale>$/),
     "<https://telltale.example.com/#/incidents/i1|Acknowledge or silence>",
+    expect.stringMatching(/^<https:\/\/telltale.example.com\/#\/agents\/\w+\/runs\/.+\|Open in Telltale>$/),
   ]);
 });
 

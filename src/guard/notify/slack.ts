@@ -29,15 +29,15 @@ export async function sendSlack(
   // Slack shows only when a message arrived, which after retries can be days later.
   if (options.now() - notice.createdAt > LATE_MS)
     footer.push(plainText(`Delayed: it happened at ${formatTime(notice.createdAt)}.`, MAX_CONTEXT));
+  const incident = isObject(notice.data) ? notice.data.incident : undefined;
+  const handling = typeof incident === "string" && linkTo(server, viewOfIncident(incident));
+  if (handling)
+    footer.push({ type: "mrkdwn", text: `<${escaped(handling, MAX_SECTION - 30)}|Acknowledge or silence>` });
   // A link that was cut would lead nowhere, so very long names get a less exact one.
   const link = [viewOfNotice(notice), ""]
     .map((view) => linkTo(server, view))
     .find((url) => url && url.length <= MAX_LINK);
   if (link) footer.push({ type: "mrkdwn", text: `<${escaped(link, MAX_SECTION - 20)}|Open in Telltale>` });
-  const incident = isObject(notice.data) ? notice.data.incident : undefined;
-  const handling = typeof incident === "string" && linkTo(server, viewOfIncident(incident));
-  if (handling)
-    footer.push({ type: "mrkdwn", text: `<${escaped(handling, MAX_SECTION - 30)}|Acknowledge or silence>` });
   const blocks: object[] = [{ type: "header", text: plainText(title, MAX_HEADER) }];
   if (detail?.trim()) blocks.push({ type: "section", text: plainText(detail, MAX_SECTION) });
   if (footer.length > 0) blocks.push({ type: "context", elements: footer });

@@ -19,8 +19,12 @@ export function causeIn({ tool, error, args }: Record<string, unknown>): Cause |
   return causeOf(tool, typeof error === "string" && errorPattern(error, typeof args === "string" ? args : ""));
 }
 
+export function isSameCause(one: Cause | undefined, other: Cause | undefined): boolean {
+  return one?.tool === other?.tool && one?.error === other?.error;
+}
+
 /** The latest failure's cause, if at least half of the failures have it. Otherwise no one cause explains a rate. */
 export function mainCause(failures: readonly (Cause | undefined)[], latest: Cause | undefined): Cause | undefined {
-  const alike = failures.filter((cause) => cause?.tool === latest?.tool && cause?.error === latest?.error);
+  const alike = failures.filter((cause) => isSameCause(cause, latest));
   return alike.length * 2 >= failures.length ? latest : undefined;
 }

@@ -65,7 +65,8 @@ export function replayFamily(levels: Levels, log: FamilyLog, arrived: readonly A
         const same = takeSame(unmatched, finding);
         standing.add(finding.id);
         (same ? effects.updated : effects.created).push(finding);
-        if (same && !arrival.runOnly) health.carryOver(same, finding);
+        const moment = { time: event.time, now: arrival.now ?? event.time };
+        if (same && !arrival.runOnly) health.carryOver(same, finding, step.run, moment, effects);
       }
       if (isNew || (step.finished && !before.paired.has(event))) countStep(levels, step, way);
       tellAgent(levels, step, way);

@@ -1,3 +1,4 @@
+import { isSameCause } from "../../detectors/cause.js";
 import type { Signal } from "../../detectors/signal.js";
 import { type Finding, isAlarm } from "../../events/finding.js";
 import type { Effects } from "../effects.js";
@@ -63,9 +64,14 @@ export class AgentFold {
     reviewStatus(this, time, effects);
   }
 
-  /** A finding has been made again by a replay. It may have another id, if a late event has moved its steps. */
-  carryOver(earlier: Finding, again: Finding): void {
-    if (earlier.incident !== undefined) again.incident = earlier.incident;
+  /** A finding has been made again by a replay. A late event may have changed its cause, or with its steps its id. */
+  carryOver(earlier: Finding, again: Finding, run: SignalSource | undefined, moment: Moment, effects: Effects): void {
+    if (earlier.incident !== undefined && !isSameCause(earlier.cause, again.cause)) {
+      this.incidents.withdraw(earlier, moment.now, effects);
+      this.incidents.raise(again, run, moment, effects);
+    } else if (earlier.incident !== undefined) {
+      again.incident = earlier.incident;
+    }
     if (earlier.id === again.id) return;
     const { anomalies, pendingActions, incidents } = this.state;
     const examples = [...incidents.unresolved.values()].flatMap(({ incident }) => incident.examples);

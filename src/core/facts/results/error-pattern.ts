@@ -1,4 +1,5 @@
 import { cut } from "../../events/excerpt.js";
+import { MASK } from "../../events/secrets/secrets.js";
 
 /** Stands in a pattern for whatever was taken out. */
 const BLANK = "…";
@@ -14,7 +15,7 @@ const CODE = /(?<!\S)`[^`]*(?:`|'(?!\w)|$)/g;
 const MISSING_NAME = /(?<=\b(?:no such [a-z ]{1,20}|not found): )\S+$/i;
 const LABELLED_ID = /(?<=(?:(?:\b|_)(?:id|ID|Id|ref)|[a-z]I[dD])["']?(?: ?[:=#] ?| )["']?)[\w-]{4,}|\breq[_-]\w+/g;
 const JSON_TEXT = /(?<=[:,[]")[^"]+(?="[,}\]])/g;
-const WORD = /[^\s()[\]{}<>,;"'`]+/g;
+const WORD = /(?!:)[^\s()[\]{}<>,;"'`]+/g;
 /** A word with a digit, or an address, a path, a host or a file's name. */
 const PARTICULAR = /[\d/\\@]|\w\.[a-z]+[.:]?$/;
 const ERROR_CLASS = /(?:Error|Exception):?$/;
@@ -70,7 +71,7 @@ function withoutArguments(line: string, argsPreview: string): string {
   const texts = argsPreview.startsWith("{") ? (argsPreview.match(JSON_TEXT) ?? []) : [argsPreview];
   const echoed = texts
     .map((text) => unescaped(text).trim())
-    .filter((text) => text.length >= MIN_ARGUMENT_LENGTH && text !== line && line.includes(text))
+    .filter((text) => text.length >= MIN_ARGUMENT_LENGTH && text !== line && text !== MASK && line.includes(text))
     .sort((one, other) => other.length - one.length);
   return echoed.reduce((rest, text) => {
     const escaped = text.replace(/[$()*+.?[\\\]^{|}/]/g, "\\$&");

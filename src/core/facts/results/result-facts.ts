@@ -100,7 +100,8 @@ export function resultFacts(
   if (pairing === pairingOf(made) || text === MASK) return stored;
   // Events came out of order, and this result was sealed as the answer to another call. What its text alone told stays.
   const facts = workOut(event, text, made, settings, report);
-  const { hash, length, error = facts.error, pattern = facts.pattern, cause = facts.cause } = stored;
+  const { hash, length, error = facts.error, cause = facts.cause } = stored;
+  const pattern = error && errorPattern(error, safePreview(made.argsPreview));
   return facts.failed ? { ...facts, hash, length, error, pattern, cause } : { ...facts, hash, length };
 }
 

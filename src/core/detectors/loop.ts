@@ -1,7 +1,7 @@
 import type { HealthSettings } from "../config/settings.js";
+import { hashJson } from "../events/hash.js";
 import { slide } from "../facts/bounded.js";
 import { describeCall } from "../facts/call.js";
-import { hashJson } from "../facts/hash.js";
 import { type ComparedCall, onEachCall, TRY_SOMETHING_ELSE } from "./call-sequence.js";
 import { FAILING } from "./cause.js";
 import { lacksArgumentsOrOutput } from "./coverage.js";

@@ -1,8 +1,8 @@
 import { excerpt } from "../events/excerpt.js";
+import { hashJson } from "../events/hash.js";
 import { remember, slide } from "../facts/bounded.js";
 import { describeCall } from "../facts/call.js";
 import type { FinishedCall } from "../facts/finished-call.js";
-import { hashJson } from "../facts/hash.js";
 import { FAILING } from "./cause.js";
 import { lacksArguments, lacksResults } from "./coverage.js";
 import { defineDetector } from "./detector.js";

@@ -1,6 +1,6 @@
 import type { AnyEvent } from "../events/event.js";
+import { hashJson } from "../events/hash.js";
 import { remember } from "../facts/bounded.js";
-import { hashJson } from "../facts/hash.js";
 import type { EventIds, Outcome } from "./arrival.js";
 import { noEffects } from "./effects.js";
 import { ALLOW } from "./runs/guard.js";

@@ -2,7 +2,7 @@ import type { Settings } from "../config/settings.js";
 import type { Signal } from "../detectors/signal.js";
 import type { AnyEvent } from "../events/event.js";
 import type { Finding } from "../events/finding.js";
-import { hashJson } from "../facts/hash.js";
+import { hashJson } from "../events/hash.js";
 import type { Arrival, Outcome } from "./arrival.js";
 import { absorb, type Effects, noEffects } from "./effects.js";
 import { duplicate } from "./event-ids.js";

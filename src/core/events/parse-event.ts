@@ -5,7 +5,7 @@ import { isObject, setOwn } from "./json.js";
 import { DEFAULT_LIMITS, type Limits } from "./limits.js";
 import { nearMiss, readBoolean, readNumber, snakeCase } from "./spelling.js";
 import { parseTime } from "./time.js";
-import { isOpaque, readableFields, toJson, toText } from "./to-json.js";
+import { isOpaque, readableFields, toPayload, toText } from "./to-json.js";
 
 type ParsedEvent = { event: AnyEvent; warning?: string; problem?: never } | { problem: string; event?: never };
 
@@ -60,7 +60,7 @@ function parseFields(input: Record<string, unknown>, limits: Limits): ParsedEven
     if (value === undefined || key === "type") continue;
     const field = schema.fields.get(key);
     if (field === undefined) {
-      setOwn<unknown>(event, key, toJson(value, limits.maxDepth));
+      setOwn<unknown>(event, key, toPayload(value, limits.maxDepth));
     } else if (!isAbsent(value, field)) {
       const read = readField(value, field.kind, limits);
       if (read === undefined) {
@@ -97,7 +97,7 @@ function isAbsent(value: unknown, { name, kind }: Field): boolean {
 function readField(value: unknown, kind: FieldKind, limits: Limits): unknown {
   switch (kind) {
     case "payload":
-      return toJson(value, limits.maxDepth);
+      return toPayload(value, limits.maxDepth);
     case "text":
       return toText(value, limits.maxDepth);
     case "name":
@@ -123,7 +123,7 @@ function readField(value: unknown, kind: FieldKind, limits: Limits): unknown {
 function readTime(value: unknown): number | undefined {
   try {
     const isPlain = (typeof value !== "object" && typeof value !== "bigint") || value instanceof Date;
-    return parseTime(isPlain ? value : toJson(value, 1));
+    return parseTime(isPlain ? value : toPayload(value, 1));
   } catch {
     // A proxy, or an object that only inherits from `Date`, throws when it is read.
     return undefined;
@@ -139,7 +139,7 @@ function expectation(kind: FieldKind, limits: Limits): string {
 }
 
 function show(value: unknown): string {
-  return excerpt(JSON.stringify(toJson(value, 3)), 60);
+  return excerpt(JSON.stringify(toPayload(value, 3)), 60);
 }
 
 function warnOfNearMiss(type: string): string | undefined {

@@ -1,3 +1,4 @@
+import { bytesOfJsonBuffer, decodeBytes, describeBlob, describeBytes, withoutEncodedBinary } from "./binary.js";
 import { type Json, type JsonObject, setOwn } from "./json.js";
 
 /** Objects that share children, and arrays with holes, can describe a tree far larger than themselves. */
@@ -9,11 +10,19 @@ interface Walk {
   ancestors: object[];
   maxDepth: number;
   valuesLeft: number;
+  /** Whether binary data is copied, or only described by its size and hash. */
+  keepsBinary: boolean;
 }
 
 /** Copies any value into plain JSON. It never throws and never touches the original. */
 export function toJson(value: unknown, maxDepth = 200): Json {
-  return typeof value === "string" ? value : copy(value, { ancestors: [], maxDepth, valuesLeft: MAX_VALUES });
+  return copy(value, { ancestors: [], maxDepth, valuesLeft: MAX_VALUES, keepsBinary: true });
+}
+
+/** Like `toJson`, for what is only judged and never passed on: binary data becomes a short note of its size and hash. */
+export function toPayload(value: unknown, maxDepth = 200): Json {
+  if (typeof value === "string") return withoutEncodedBinary(value);
+  return copy(value, { ancestors: [], maxDepth, valuesLeft: MAX_VALUES, keepsBinary: false });
 }
 
 /** Any value as prose: an error by its name and message, anything else as JSON. It never throws. */
@@ -24,7 +33,7 @@ export function toText(value: unknown, maxDepth?: number): string {
   } catch {
     return UNREADABLE;
   }
-  const json = toJson(value, maxDepth);
+  const json = toPayload(value, maxDepth);
   return typeof json === "string" ? json : JSON.stringify(json);
 }
 
@@ -48,10 +57,12 @@ export function isOpaque(value: unknown): boolean {
     const prototype: object | null = Object.getPrototypeOf(value);
     if (prototype === Object.prototype) return false;
     if (Array.isArray(value) || prototype === null || Object.getPrototypeOf(prototype) === null) return false;
+    // Listing the keys of a Buffer would make a string for each of its bytes.
+    if (bytesOf(value)) return false;
     if (isResponse(value)) return value.ok;
-    if (Symbol.asyncIterator in value || tagOf(value) === "Blob" || tagOf(value) === "Promise") return true;
+    if (Symbol.asyncIterator in value || /^(?:Blob|File|Promise)$/.test(tagOf(value))) return true;
     const isKnown = Object.keys(value).length > 0 || isError(value);
-    return !isKnown && JSON.stringify(toJson(value, 2)) === "{}" && tagOf(value) !== "Map";
+    return !isKnown && JSON.stringify(toPayload(value, 2)) === "{}" && tagOf(value) !== "Map";
   } catch {
     return true;
   }
@@ -61,6 +72,7 @@ function copy(value: unknown, walk: Walk): Json {
   walk.valuesLeft--;
   switch (typeof value) {
     case "string":
+      return walk.keepsBinary ? value : withoutEncodedBinary(value);
     case "boolean":
       return value;
     case "number":
@@ -92,14 +104,18 @@ function copyGuarded(value: object, walk: Walk): Json {
 
 function copyObject(value: object, walk: Walk): Json {
   if (Array.isArray(value)) return copyItems(value, walk);
+  const jsonBytes = walk.keepsBinary ? undefined : bytesOfJsonBuffer(value);
+  if (jsonBytes) return describeBytes(jsonBytes);
   if (Object.getPrototypeOf(value) === Object.prototype && !("toJSON" in value)) return copyFields(value, walk);
   if (isError(value)) return { ...copyFields(value, walk), error: errorText(value) };
-  if (ArrayBuffer.isView(value)) return decodeBytes(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+  const bytes = bytesOf(value);
+  if (bytes) return walk.keepsBinary ? decodeBytes(bytes) : describeBytes(bytes);
   if (isResponse(value)) return { status: value.status, url: value.url };
   // `instanceof` fails for objects from another realm, such as a test runner's sandbox, so the tag decides.
   switch (tagOf(value)) {
-    case "ArrayBuffer":
-      return decodeBytes(new Uint8Array(value as ArrayBuffer));
+    case "Blob":
+    case "File":
+      return describeBlob(value as Blob);
     case "Map":
     case "Headers":
       return copyEntries([...(value as Map<unknown, unknown>)], walk);
@@ -162,6 +178,11 @@ function tagOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }
 
+function bytesOf(value: object): Uint8Array | undefined {
+  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  return tagOf(value).endsWith("ArrayBuffer") ? new Uint8Array(value as ArrayBuffer) : undefined;
+}
+
 function isError(value: unknown): value is Error {
   return value instanceof Error || tagOf(value) === "Error";
 }
@@ -175,13 +196,4 @@ function isResponse(value: object): value is Response {
 function errorText({ name, message, cause }: Error): string {
   const addsDetail = isError(cause) && !String(message).includes(cause.message);
   return `${name}: ${message}${addsDetail ? ` (${cause.message})` : ""}`;
-}
-
-/** Bytes that are not UTF-8 become one character each, so that different binary results stay different. */
-function decodeBytes(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder("latin1").decode(bytes);
-  }
 }

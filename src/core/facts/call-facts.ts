@@ -1,10 +1,10 @@
 import type { ToolSettings } from "../config/settings.js";
 import type { EventOf, ToolKind } from "../events/event.js";
+import { hashJson } from "../events/hash.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
 import { type CheckPlan, PLANNED_CHECK_TYPES } from "./checks/checks.js";
 import { editSum, type Revert, revertOfEdit } from "./checks/reverts.js";
 import { isLogFile, isProseOrData } from "./file-kinds.js";
-import { hashJson } from "./hash.js";
 import { isRelativeMove } from "./relative-move.js";
 import { PROBES, type Probe } from "./shell/probe.js";
 import { readShellCommand, type ShellFacts } from "./shell/shell-command.js";

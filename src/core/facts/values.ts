@@ -1,7 +1,7 @@
 import { type AnyEvent, isEvent } from "../events/event.js";
+import { hashJson } from "../events/hash.js";
 import { isObject } from "../events/json.js";
 import { rememberNew } from "./bounded.js";
-import { hashJson } from "./hash.js";
 
 /** Where a value was first supplied. It is `unknown` if the record is too incomplete to say that it came from nowhere. */
 export type Origin =

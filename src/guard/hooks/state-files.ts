@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { STATE_VERSION } from "../../core/engine/state/saved-state.js";
+import { hashJson } from "../../core/events/hash.js";
 import type { Json } from "../../core/events/json.js";
-import { hashJson } from "../../core/facts/hash.js";
 import { replaceFile } from "./replace-file.js";
 
 interface VersionedState<State> {

@@ -1,6 +1,6 @@
+import { hashJson } from "../../core/events/hash.js";
 import type { Json } from "../../core/events/json.js";
 import { slide } from "../../core/facts/bounded.js";
-import { hashJson } from "../../core/facts/hash.js";
 import type { ToolUse } from "./dialect.js";
 
 interface OpenCall {

@@ -2,7 +2,7 @@ import { ALLOW } from "../../core/engine/runs/guard.js";
 import type { EventFields } from "../../core/events/event.js";
 import type { Finding, Verdict } from "../../core/events/finding.js";
 import { isObject, type Json } from "../../core/events/json.js";
-import { readableFields, toJson } from "../../core/events/to-json.js";
+import { readableFields, toPayload } from "../../core/events/to-json.js";
 import type { ReportOptions } from "../../traces/reports/forensic/report.js";
 import type { Recorder } from "./recorder.js";
 import type { FieldsOf, Run, RunOptions, ToolCall } from "./run.js";
@@ -28,7 +28,7 @@ function idFrom(given: unknown): string | undefined {
 
 /** An error that has no fields of its own reads best as its text. */
 function outputOf(error: unknown): Json {
-  const json = toJson(error);
+  const json = toPayload(error);
   return isObject(json) && typeof json.error === "string" && Object.keys(json).length === 1 ? json.error : json;
 }
 

@@ -1,6 +1,6 @@
 import type { DestinationSettings } from "../../core/config/server-settings.js";
 import type { Settings } from "../../core/config/settings.js";
-import { hashJson } from "../../core/facts/hash.js";
+import { hashJson } from "../../core/events/hash.js";
 
 /** An entry of `notifications`, or a shorthand for one, with its defaults filled in. */
 export interface Destination extends DestinationSettings {

@@ -1,6 +1,6 @@
 import { FAILING } from "../../detectors/cause.js";
 import type { Cause, Finding } from "../../events/finding.js";
-import { hashJson } from "../../facts/hash.js";
+import { hashJson } from "../../events/hash.js";
 import type { Rules } from "../rules.js";
 import type { IncidentsState, TrackedIncident } from "./incident-state.js";
 

@@ -1,7 +1,7 @@
 import type { Settings } from "../../config/settings.js";
 import type { Signal, SignalOf } from "../../detectors/signal.js";
 import { type AnyEvent, type EventOf, isEvent, LONE_REPLY } from "../../events/event.js";
-import { hashJson } from "../../facts/hash.js";
+import { hashJson } from "../../events/hash.js";
 import { replyFacts } from "../../facts/text/text-facts.js";
 import { maskEvent } from "../seal.js";
 

@@ -1,5 +1,5 @@
+import { hashJson } from "../../events/hash.js";
 import { isObject, type Json } from "../../events/json.js";
-import { hashJson } from "../../facts/hash.js";
 import { checkVersion, type SavedState } from "./saved-state.js";
 
 /** One agent's whole state as plain JSON. It holds no config and no unmasked secret. */

@@ -1,6 +1,7 @@
 import type { FactSettings } from "../../config/settings.js";
 import type { EventOf } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
+import { hashJson } from "../../events/hash.js";
 import { type Json, parseEmbeddedJson } from "../../events/json.js";
 import { MASK, maskJson } from "../../events/secrets/secrets.js";
 import { type Call, safePreview } from "../call.js";
@@ -8,7 +9,6 @@ import type { CommandFacts } from "../call-facts.js";
 import { readCheckOutput, showsInterrupt } from "../checks/check-output.js";
 import { CHECK_RUN_TYPES, type CheckRun, expectedKinds, judgeChecks } from "../checks/checks.js";
 import { type JobReport, judgeJob } from "../checks/jobs.js";
-import { hashJson } from "../hash.js";
 import { foundNothingUp } from "../shell/probe.js";
 import { type FactTypes, storedFacts } from "../stored-facts.js";
 import { bothEnds } from "../text/words.js";

@@ -1,6 +1,6 @@
 import { stripTerminalCodes } from "../../events/excerpt.js";
+import { hashJson } from "../../events/hash.js";
 import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../../events/json.js";
-import { hashJson } from "../hash.js";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
 const CLOCK = "\\d\\d?:\\d\\d(?::\\d\\d(?:[.,]\\d{1,9})?)?(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT|[+-]\\d\\d:?\\d\\d))?";

@@ -1,9 +1,9 @@
 import type { CheckKind, ToolKind } from "../../events/event.js";
+import { hashJson } from "../../events/hash.js";
 import { checkKindsOf, type PossibleChecks, possibleChecks } from "../checks/check-command.js";
 import type { PlannedCheck } from "../checks/checks.js";
 import { isRevertCommand, type Revert, scriptWritesFiles } from "../checks/reverts.js";
 import { isLogFile, isSourceFile } from "../file-kinds.js";
-import { hashJson } from "../hash.js";
 import { wordSet } from "../text/words.js";
 import type { OutwardAction } from "../tool-name.js";
 import { PROBES, type Probe } from "./probe.js";

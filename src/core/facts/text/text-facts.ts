@@ -1,10 +1,10 @@
 import type { HealthSettings } from "../../config/settings.js";
 import type { EventOf } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
+import { hashJson } from "../../events/hash.js";
 import { isObject, type Json, parseEmbeddedJson } from "../../events/json.js";
 import { MASK } from "../../events/secrets/secrets.js";
 import { readNumber } from "../../events/spelling.js";
-import { hashJson } from "../hash.js";
 import { type FactTypes, storedFacts } from "../stored-facts.js";
 import { withoutClock } from "./prompt-clock.js";
 import { type Emptiness, emptinessOf } from "./reply-content.js";

@@ -1,6 +1,6 @@
+import { hashJson } from "../../../core/events/hash.js";
 import type { JsonObject } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
-import { hashJson } from "../../../core/facts/hash.js";
 import { codexToolResult, codexToolRole } from "../../../traces/readers/coding-agents/codex-tools.js";
 import { AFTER_STOP } from "../../../traces/readers/coding-agents/hook-messages.js";
 import { asId, asString } from "../../../traces/readers/fields.js";

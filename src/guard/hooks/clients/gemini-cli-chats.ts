@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { hashJson } from "../../../core/events/hash.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
-import { hashJson } from "../../../core/facts/hash.js";
 import { geminiToolRole, recordedResult, visibleText } from "../../../traces/readers/coding-agents/gemini-cli-tools.js";
 import { asId, asObjects, asString } from "../../../traces/readers/fields.js";
 import type { HookEvent } from "../dialect.js";

@@ -1,6 +1,6 @@
+import { hashJson } from "../../../core/events/hash.js";
 import type { Json } from "../../../core/events/json.js";
 import { remember, slide } from "../../../core/facts/bounded.js";
-import { hashJson } from "../../../core/facts/hash.js";
 import { asString, at } from "../fields.js";
 import type { CallFields, ResultFields } from "../model-output.js";
 import type { CodexJobs } from "./codex-jobs.js";

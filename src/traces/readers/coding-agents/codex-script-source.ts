@@ -1,5 +1,5 @@
+import { hashJson } from "../../../core/events/hash.js";
 import { parseEmbeddedJson } from "../../../core/events/json.js";
-import { hashJson } from "../../../core/facts/hash.js";
 import { asArray, asString } from "../fields.js";
 
 // Reads the calls of a Codex script from its text. The script is never run, so only literals are known.

@@ -1,4 +1,4 @@
-import { hashJson } from "../../../core/facts/hash.js";
+import { hashJson } from "../../../core/events/hash.js";
 import {
   type Activity,
   hasKind,

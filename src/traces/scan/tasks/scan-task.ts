@@ -1,5 +1,5 @@
 import { settingsFor } from "../../../core/config/parse-config.js";
-import { hashJson } from "../../../core/facts/hash.js";
+import { hashJson } from "../../../core/events/hash.js";
 import type { FormatSession, TraceFile, TraceFormat } from "../../readers/format.js";
 import { FORMATS } from "../../readers/formats.js";
 import type { FoundFile } from "../../readers/input/find-files.js";

@@ -1,4 +1,4 @@
-import type { Json } from "../events/json.js";
+import type { Json } from "./json.js";
 
 // Hashes are stored with events. Any change to their values, or to these two sizes, needs a new facts version.
 /** A shorter text is hashed as UTF-16, and a longer one as UTF-8. */
@@ -19,6 +19,15 @@ let high = 0;
 export function hashJson(value: Json): string {
   start();
   mixValue(value);
+  finish();
+  return base36(low) + base36(high);
+}
+
+/** A fingerprint of bytes, of the same width. */
+export function hashBytes(bytes: Uint8Array): string {
+  start();
+  mixBytes(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), bytes.length);
+  mix(bytes.length);
   finish();
   return base36(low) + base36(high);
 }
@@ -63,10 +72,14 @@ function mixLongText(text: string): void {
   for (let start = 0; start < text.length; ) {
     const { read, written } = encoder.encodeInto(text.slice(start), piece);
     start += read;
-    let index = 0;
-    for (; index + 4 <= written; index += 4) mix(pieceView.getInt32(index, true));
-    for (; index < written; index++) mix(pieceView.getUint8(index));
+    mixBytes(pieceView, written);
   }
+}
+
+function mixBytes(view: DataView, length: number): void {
+  let index = 0;
+  for (; index + 4 <= length; index += 4) mix(view.getInt32(index, true));
+  for (; index < length; index++) mix(view.getUint8(index));
 }
 
 function mixValue(value: Json): void {

@@ -80,7 +80,7 @@ export class FleetClock {
    */
   async tick(ownsClock: boolean): Promise<void> {
     await this.beat();
-    await this.fleet.silences.spread();
+    await this.fleet.silences.refresh();
     await this.watchExpected();
     const due = ownsClock ? await this.fleet.store.dueAgents(this.fleet.now(), AGENTS_PER_TICK) : [];
     const fresh = this.unseen.splice(0, AGENTS_PER_TICK);
@@ -93,6 +93,7 @@ export class FleetClock {
       // A store that answers at once would otherwise keep requests waiting until every agent is done.
       await new Promise((resolve) => setImmediate(resolve));
     }
+    await this.fleet.silences.spread();
   }
 
   /** It throws only if the store as a whole is down. */

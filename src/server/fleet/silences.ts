@@ -44,6 +44,7 @@ export class Silences {
       }
       await transaction.saveSilence({ silence, keptUntil: endOf(silence) });
     });
+    await this.refresh();
     await this.spread();
     return silence;
   }
@@ -59,19 +60,19 @@ export class Silences {
       await transaction.saveSilence({ silence, keptUntil: row.keptUntil, ended: attribution });
       return silence;
     });
+    await this.refresh();
     await this.spread();
     return ended;
   }
 
   /** Reads the silences, so that each agent is told before its next input. */
-  async refresh(): Promise<readonly Sequenced<SilenceRow>[]> {
+  async refresh(): Promise<void> {
     this.ledger.silences = await this.fleet.store.listSilences(this.fleet.now());
-    return this.ledger.silences;
   }
 
-  /** Tells agents of the changes that concern them, those with incidents first. The next call goes on with the rest. */
+  /** Tells agents of the changes that were read, those with incidents first. The next call goes on with the rest. */
   async spread(): Promise<void> {
-    const rows = await this.refresh();
+    const rows = this.ledger.silences;
     const latest = rows.at(-1)?.seq ?? 0;
     if (latest <= this.spreadSeq) return;
     const untold = (await this.fleet.store.listAgents())

@@ -41,7 +41,11 @@ export function IncidentPage({ id }: { id: string }): JSX.Element {
       <Loaded data={data} rows={8}>
         {({ incident, config, detectors }) => (
           <>
-            <IncidentSummary incident={incident} health={(config.settings as unknown as Settings).health} />
+            <IncidentSummary
+              incident={incident}
+              detectors={detectors}
+              health={(config.settings as unknown as Settings).health}
+            />
             {canWrite && incident.resolved?.how === "falseAlarm" && (
               <SuggestionCard incident={incident} overrides={config.overrides} />
             )}

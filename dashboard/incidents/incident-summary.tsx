@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { HealthSettings } from "../../src/core/config/settings.js";
 import type { Attribution, Incident } from "../../src/core/engine/incidents/incident.js";
 import { formatDuration } from "../../src/core/events/duration.js";
+import type { DetectorInfo } from "../../src/guard/client/api.js";
 import { Card } from "../ui/page.js";
 import { Callout } from "../ui/states.js";
 import { Text } from "../ui/text.js";
@@ -9,12 +10,18 @@ import { Time } from "../ui/time.js";
 import { counted, formatCount, labelOf } from "../ui/wording.js";
 import { INCIDENT_LOOKS, wordStanding } from "./incident-looks.js";
 
-/** Rules that span runs, such as a rate. An incident of these alone needs no more evidence than that they have ceased. */
-const ACROSS_RUNS = ["high_error_rate", "tool_error_rate", "empty_response", "missed_run"];
 const LIST = new Intl.ListFormat("en");
 
 /** Who has done what, how it will end, and how far it has spread. */
-export function IncidentSummary({ incident, health }: { incident: Incident; health: HealthSettings }): JSX.Element {
+export function IncidentSummary({
+  incident,
+  health,
+  detectors,
+}: {
+  incident: Incident;
+  health: HealthSettings;
+  detectors: DetectorInfo[];
+}): JSX.Element {
   const { acknowledged, resolved, firstSeen, lastSeen, runs, sessions, tokens, alarms, relapses } = incident;
   const figures = Object.entries({
     "First seen": <Time value={firstSeen} />,
@@ -46,7 +53,7 @@ export function IncidentSummary({ incident, health }: { incident: Incident; heal
             </div>
           ))}
         </dl>
-        {!resolved && <p class="incident-recovery muted">{wordRecovery(incident, health)}</p>}
+        {!resolved && <p class="incident-recovery muted">{wordRecovery(incident, health, detectors)}</p>}
       </Card>
     </>
   );
@@ -64,12 +71,18 @@ function Act({ what, note, time }: Attribution & { what: string; time?: string }
   );
 }
 
-function wordRecovery({ isHarm, types, cleanRuns, relapses }: Incident, health: HealthSettings): string {
+function wordRecovery(
+  { isHarm, types, cleanRuns, relapses }: Incident,
+  health: HealthSettings,
+  detectors: DetectorInfo[],
+): string {
   const { recoveryRuns, recoveryTime, harmLasts } = health;
   if (isHarm && harmLasts > 0) {
     return `Harm was done, which clean runs do not undo. It stays until someone resolves it, or until it has not shown for ${formatDuration(harmLasts)}.`;
   }
-  const lasting = types.filter((type) => ACROSS_RUNS.includes(type)).map((type) => labelOf(type).toLowerCase());
+  const lasting = detectors
+    .filter(({ id, isRate }) => isRate && types.includes(id))
+    .map(({ id }) => labelOf(id).toLowerCase());
   const end = lasting.length > 0 && `an end to the ${LIST.format(lasting)}`;
   const proof = [
     `${counted(recoveryRuns, "clean run")} (${formatCount(cleanRuns)} so far)`,

@@ -25,10 +25,15 @@ export const RUN_BY: Record<string, string[]> = {
     "operations sh 1",
   ],
   "test/docs/examples.test.ts": [
-    ...[...numbered("library ts", 4), "guard ts 1", "configuration ts 1", "scorecards ts 1"],
+    ...[...numbered("library ts", 4), "guard ts 1", "configuration ts 1", "scorecards ts 1", "incidents ts 1"],
     ...["metrics ts 1", "server ts 1", "configuration text 1", "events jsonl 1"],
     // To run a config or a file of labels is to load it.
-    ...[...numbered("configuration yaml", 3), ...numbered("guard yaml", 2), "notifications yaml 2"],
+    ...[
+      ...numbered("configuration yaml", 3),
+      ...numbered("guard yaml", 2),
+      "notifications yaml 2",
+      "notifications yaml 3",
+    ],
     ...["runtime yaml 1", "scorecards yaml 1", "server yaml 1", "benchmarks csv 1", "tuning csv 1", "tuning json 1"],
   ],
   "test/docs/fragments.test.ts": ["notifications ts 1", "reports ts 1", "runtime js 2"],

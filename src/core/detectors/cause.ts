@@ -23,8 +23,16 @@ export function isSameCause(one: Cause | undefined, other: Cause | undefined): b
   return one?.tool === other?.tool && one?.error === other?.error;
 }
 
-/** The latest failure's cause, if at least half of the failures have it. Otherwise no one cause explains a rate. */
-export function mainCause(failures: readonly (Cause | undefined)[], latest: Cause | undefined): Cause | undefined {
-  const alike = failures.filter((cause) => isSameCause(cause, latest));
-  return alike.length * 2 >= failures.length ? latest : undefined;
+/** The cause that at least half of the failures have, the latest one's first. Otherwise none explains a rate. */
+export function mainCause(failures: readonly (Cause | undefined)[]): Cause | undefined {
+  const isMain = (cause: Cause | undefined): boolean =>
+    failures.filter((each) => isSameCause(each, cause)).length * 2 >= failures.length;
+  // Boyer and Moore's vote finds the only cause that can have a majority, in one pass.
+  let leader: Cause | undefined;
+  let lead = 0;
+  for (const cause of failures) {
+    if (lead === 0) leader = cause;
+    lead += isSameCause(cause, leader) ? 1 : -1;
+  }
+  return [failures.at(-1), leader].find(isMain);
 }

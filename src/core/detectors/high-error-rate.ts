@@ -38,7 +38,7 @@ export const highErrorRate = defineDetector({
           return;
         const errorCount = state.window.filter(Boolean).length;
         report({
-          cause: mainCause(state.causes.slice(-errorCount), state.causes.at(-1)),
+          cause: mainCause(state.causes.slice(-errorCount)),
           count: errorCount,
           description: `${errorCount} of the last ${health.errorWindow} runs failed.`,
           evidence: {

@@ -57,7 +57,7 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
         const windowSize = state.calls.entries.length;
         const causes = oldestFirst(state.calls).flatMap((each) => (each.failedTool === undefined ? [] : [each.cause]));
         report({
-          cause: mainCause(causes, causes.at(-1)),
+          cause: mainCause(causes),
           count: failures,
           description: `${failures} of the last ${windowSize} tool calls failed.`,
           evidence: {

@@ -86,6 +86,8 @@ export interface DetectorInfo {
   /** Exactly when it fires. */
   rule?: string;
   wrongWhen?: string;
+  /** It judges a level across runs, so its incident can end at the first run after which that has fallen. */
+  isRate: boolean;
   /** Its options, besides the `enabled`, `severity` and `action` that every detector takes under `detectors.<id>`. */
   options: DetectorOption[];
 }

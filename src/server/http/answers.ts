@@ -263,6 +263,7 @@ export const detectorInfo = named<Api.DetectorInfo>("Detector", {
   advice: text,
   rule: maybeText,
   wrongWhen: maybeText,
+  isRate: flag,
   options: z.array(
     shaped<Api.DetectorOption>({
       key: text,

@@ -33,12 +33,14 @@ test("without labels, a run and those below it take the root's status", () => {
     run("g", "far", { parent: "root" }),
     run("f", "bad", { status: "stopped" }),
     run("f", "retried", { status: "error", willRetry: true }),
+    run("f", "refused", { status: "stopped", paused: true }),
     run("f", "open", { status: "open" }),
   ];
   expect(outline(new Traces(runs))).toEqual([
     "root+child+far success",
     "bad failure",
     "retried unknown",
+    "refused unknown",
     "open unknown",
   ]);
 });

@@ -90,8 +90,8 @@ function traceOf(target: Target, outcome: Outcome, runs: ScannedRun[]): Trace {
 }
 
 /** An open, cancelled or retried run is neither a success nor a failure, as in `high_error_rate`. */
-function outcomeOf({ status, willRetry }: ScannedRun): Outcome {
-  if (willRetry || status === "open" || status === "cancelled") return "unknown";
+function outcomeOf({ status, willRetry, paused }: ScannedRun): Outcome {
+  if (willRetry || paused || status === "open" || status === "cancelled") return "unknown";
   return status === "ok" ? "success" : "failure";
 }
 

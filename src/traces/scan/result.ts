@@ -21,6 +21,8 @@ export interface ScannedRun extends Place, Usage {
   parent?: string;
   status: RunSummary["status"];
   willRetry?: true;
+  /** A pause refused it. */
+  paused?: true;
   failedToolCalls: number;
   /** The strongest verdict that the guard would have given. */
   verdict: VerdictAction;

@@ -205,6 +205,7 @@ export class ScopeScan {
     const { row } = digest;
     Object.assign(row, { session, parent, status, toolCalls, failedToolCalls, tokens, costUsd, verdict });
     if (summary.willRetry) row.willRetry = true;
+    if (summary.paused) row.paused = true;
     if (usedAtStop) noteStop(row, usedAtStop);
     row.startedAt = formatTime(startedAt);
     row.endedAt = status === "open" ? undefined : formatTime(lastSeenAt);

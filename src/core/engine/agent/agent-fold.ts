@@ -1,5 +1,6 @@
 import { isSameCause } from "../../detectors/cause.js";
-import type { Signal } from "../../detectors/signal.js";
+import { highErrorRate } from "../../detectors/high-error-rate.js";
+import { isFailed, type Signal } from "../../detectors/signal.js";
 import { type Finding, isAlarm } from "../../events/finding.js";
 import type { Effects } from "../effects.js";
 import { countFinding } from "../finding-stats.js";
@@ -34,7 +35,7 @@ export class AgentFold {
     for (const finding of created) this.noteFinding(finding, run, occasion, effects);
     for (const finding of updated) this.noteUpdate(finding, occasion, effects);
     if (run && last?.kind === "runEnded") {
-      this.incidents.endRun(last, run.id, effects);
+      this.incidents.endRun(last, run, effects);
       pauseAfterRun(this, run.id, occasion.time, effects);
     } else if (run && created.some(({ type }) => type === "stalled")) {
       // A run that has stalled may never end, so nothing waits for it any longer.
@@ -126,7 +127,7 @@ export class AgentFold {
     if (signal.kind === "check") foldCheck(state.gauges, signal);
     if (signal.kind === "runEnded") foldRunEnd(state.gauges, signal, run?.id);
     if (signal.kind === "usage" && run) incidents.noteTokens(run.id, signal.tokens, effects);
-    if ("cause" in signal && signal.cause) incidents.noteFailure(signal.cause, run?.id, moment, effects);
+    if ("cause" in signal && signal.cause) incidents.noteFailure(signal.cause, run, moment, effects);
     foldScores(state.scores, signal, run?.id, settings);
     const all = agentListeners[signal.kind];
     const listeners = signal.kind === "own" ? all?.filter(({ active }) => active.id === signal.detector) : all;
@@ -139,7 +140,10 @@ export class AgentFold {
     countByType(state.counters, finding);
     if (!isAlarm(finding)) return;
     const noticesBefore = effects.notices.length;
-    const tracked = this.incidents.raise(finding, run, occasion, effects);
+    // A rate can first be judged at a run that went well, which is then none of those that it affects.
+    const last = effects.signals.at(-1);
+    const isBystander = finding.type === highErrorRate.id && last?.kind === "runEnded" && !isFailed(last);
+    const tracked = this.incidents.raise(finding, isBystander ? undefined : run, occasion, effects);
     // What is announced is always listed.
     const cooldown = effects.notices.length > noticesBefore ? 0 : rules.settings.health.cooldown;
     listAnomaly(state.anomalies, finding, occasion.time, cooldown);

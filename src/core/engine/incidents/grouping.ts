@@ -13,28 +13,31 @@ export function incidentId(agent: string, group: string, { tool, error }: Cause)
 
 /** The incident that an alarm belongs to. It may be a resolved one, or a new one that the state does not hold yet. */
 export function incidentFor(state: IncidentsState, finding: Finding, rules: Rules): TrackedIncident {
-  const { agent, type, run, cause } = finding;
+  const { agent, type } = finding;
   const detector = rules.detectors.get(type)?.detector;
   const group = detector?.group ?? type;
   const related = [...state.unresolved.values()].filter((each) => each.group === group);
   const unblamed = related.find((each) => each.hasUnblamedRate && each.incident.types.includes(type));
-  if (unblamed && detector?.acrossRuns?.stillHolds) return unblamed;
-  // A rate that no single cause explains is a symptom of what its run has shown, or goes on where it began.
-  if (cause === undefined && detector?.acrossRuns?.stillHolds) {
-    const ofRun = state.affected.get(run ?? "");
-    const explaining =
-      related.findLast(({ incident }) => ofRun?.includes(incident.id)) ??
-      related.findLast(({ incident }) => incident.types.includes(type));
-    if (explaining) return explaining;
-  }
+  if (unblamed && isRate(rules, type)) return unblamed;
+  // A rate's window still holds old failures after their incident is resolved, and they are no relapse.
+  const isStale =
+    isRate(rules, type) && state.resolved.get(incidentId(agent, group, finding.cause ?? {}))?.hasShownAgain === false;
+  const cause = isStale ? undefined : finding.cause;
   const id = incidentId(agent, group, cause ?? {});
+  const unresolved = state.unresolved.get(id);
+  if (unresolved) return unresolved;
   const summary = detector?.summary ?? type;
-  if (state.unresolved.has(id) || related.length < MAX_UNRESOLVED_PER_GROUP) {
+  if (related.length < MAX_UNRESOLVED_PER_GROUP) {
     return known(state, id) ?? newIncident(id, finding, group, titleOf(group, summary, cause), cause);
   }
   const overflow = hashJson([agent, group]);
   const title = `Further causes: ${group === FAILING ? "calls or runs that fail or repeat" : summary}`;
   return known(state, overflow) ?? newIncident(overflow, finding, group, title);
+}
+
+/** Whether the detector judges a level across runs, such as a rate, which is itself the evidence of many runs. */
+export function isRate({ detectors }: Rules, type: string): boolean {
+  return detectors.get(type)?.detector.acrossRuns?.stillHolds !== undefined;
 }
 
 export function known(state: IncidentsState, id: string | undefined): TrackedIncident | undefined {

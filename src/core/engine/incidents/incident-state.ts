@@ -1,4 +1,4 @@
-import type { Finding, Severity } from "../../events/finding.js";
+import type { Cause, Finding, Severity } from "../../events/finding.js";
 import { SEVERITY_RANK } from "../../events/finding.js";
 import type { Incident } from "./incident.js";
 import type { Silence } from "./silences.js";
@@ -27,6 +27,15 @@ export interface TrackedIncident {
   /** It holds a rate from a state of version 1, which named no cause. The rate stays here, so it is not announced again. */
   hasUnblamedRate?: boolean;
   resolvedAt?: number;
+  /** Whether a call or a run has failed with its cause since it was resolved. */
+  hasShownAgain?: boolean;
+}
+
+interface UncountedRun {
+  cause?: Cause;
+  session?: string;
+  tokens: number;
+  time?: number;
 }
 
 export interface IncidentsState {
@@ -36,13 +45,22 @@ export interface IncidentsState {
   resolved: Map<string, TrackedIncident>;
   /** For each open run, the ids of the incidents in which it has been counted. */
   affected: Map<string, string[]>;
+  /** For each of the latest runs, what it cost if it failed and no incident has counted it. */
+  uncounted: (UncountedRun | undefined)[];
   silences: Silence[];
   /** The detectors of the incidents that were announced since the last `health.recovered`. */
   unrecovered: Set<string>;
 }
 
 export function createIncidentsState(): IncidentsState {
-  return { unresolved: new Map(), resolved: new Map(), affected: new Map(), silences: [], unrecovered: new Set() };
+  return {
+    unresolved: new Map(),
+    resolved: new Map(),
+    affected: new Map(),
+    uncounted: [],
+    silences: [],
+    unrecovered: new Set(),
+  };
 }
 
 /** The first of the most severe. It stays the same while an incident lasts, unless that gets worse. */

@@ -68,7 +68,7 @@ describe("grouping", () => {
   ])("so are runs that %s", (_name, options) => {
     const { monitor, pages } = onCall();
     times(200, (index) => outageRun(monitor, index, options));
-    expect(monitor.incidents).toMatchObject([{ tool: "query_db" }]);
+    expect(monitor.incidents).toMatchObject([{ tool: "query_db", runs: 200, sessions: 7 }]);
     expect(pages.length).toBeLessThanOrEqual(2);
   });
 
@@ -101,6 +101,44 @@ describe("grouping", () => {
     monitor.acknowledgeIncident(monitor.incidents[0].id);
     outcomes(monitor, "x".repeat(10));
     expect([pages, monitor.incidents[1].title]).toEqual([["opened", "opened"], "Runs fail: The model is overloaded"]);
+  });
+
+  test("runs that the guard stops for one loop are one incident with their rate", () => {
+    const { monitor, pages } = onCall();
+    times(30, (page) => {
+      const run = monitor.startRun();
+      repeat(run, 7, { args: { page } });
+      run.end();
+    });
+    expect([pages, monitor.incidents]).toMatchObject([["opened", "worse"], [{ tool: "search", runs: 30 }]]);
+  });
+
+  test("a rate counts the runs that failed, and no run that only filled its window", () => {
+    const { monitor } = onCall();
+    outcomes(monitor, "xx.xxx.xx.");
+    expect(monitor.incidents).toMatchObject([{ types: ["high_error_rate"], runs: 7 }]);
+  });
+
+  test("a rate of mixed failures is not blamed on an earlier cause", () => {
+    const { monitor } = onCall();
+    outcomes(monitor, "x".repeat(10));
+    for (const letter of "abcdefghijklmnopqrst") monitor.recordError(`The ${letter} is broken`);
+    expect(monitor.incidents).toMatchObject([
+      { error: "The model is overloaded" },
+      { title: "Too many of the agent's recent runs failed" },
+    ]);
+    expect(monitor.incidents[1].runs).toBeGreaterThanOrEqual(15);
+  });
+
+  test("old failures in a rate's window do not reopen their resolved incident, but a new one does", () => {
+    const { monitor } = onCall();
+    outcomes(monitor, "x".repeat(10));
+    const { id } = monitor.resolveIncident(monitor.incidents[0].id);
+    const state = () => monitor.incidents.find((each) => each.id === id).state;
+    monitor.recordError("The disk is full");
+    expect(state()).toBe("resolved");
+    outcomes(monitor, "x");
+    expect(state()).toBe("open");
   });
 
   test("it holds without the errors' text too", () => {
@@ -216,7 +254,7 @@ describe("recovery", () => {
       watch.wait(600);
       outageRun(watch.monitor, index + 1, { tries: 1, status: "ok" });
     });
-    expect(watch.monitor.incidents).toMatchObject([{ state: "open", cleanRuns: 0, runs: 1 }]);
+    expect(watch.monitor.incidents).toMatchObject([{ state: "open", cleanRuns: 0, runs: 6 }]);
     recover(watch);
     expect(watch.state()).toBe("resolved");
   });

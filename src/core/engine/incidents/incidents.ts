@@ -1,8 +1,9 @@
-import { FAILING } from "../../detectors/cause.js";
-import { isCounted, type SignalOf } from "../../detectors/signal.js";
+import { FAILING, isSameCause } from "../../detectors/cause.js";
+import { highErrorRate } from "../../detectors/high-error-rate.js";
+import { isCounted, isFailed, type SignalOf } from "../../detectors/signal.js";
 import type { Cause, Finding } from "../../events/finding.js";
 import { formatTime } from "../../events/time.js";
-import { remember } from "../../facts/bounded.js";
+import { remember, slide } from "../../facts/bounded.js";
 import type { Effects } from "../effects.js";
 import type { Rules } from "../rules.js";
 import { announceAlarm, remind } from "./announcing.js";
@@ -52,6 +53,7 @@ export class Incidents {
     addAlarm(tracked, finding, rules.detectors.get(finding.type)?.detector.isHarm === true);
     restartRecovery(tracked, time, now);
     if (run) this.count(run, tracked);
+    if (finding.type === highErrorRate.id) this.countEarlierRuns(tracked);
     effects.incidents.push(tracked.incident);
     announceAlarm(state, tracked, finding, { now, health }, effects);
     return tracked;
@@ -64,17 +66,21 @@ export class Incidents {
     follow(tracked, finding);
     effects.incidents.push(tracked.incident);
     if (moment === undefined) return;
-    seenAt(tracked, moment.time);
+    seenAt(tracked, formatTime(moment.time));
     restartRecovery(tracked, moment.time, moment.now);
   }
 
   /** A failure with an incident's cause raises no alarm by itself, but shows that the cause has not gone. */
-  noteFailure(cause: Cause, run: string | undefined, { time, now }: Moment, effects: Effects): void {
-    if (this.state.unresolved.size === 0 || cause.error === undefined) return;
-    const tracked = this.state.unresolved.get(incidentId(this.owner.agent, FAILING, cause));
-    if (tracked === undefined) return;
+  noteFailure(cause: Cause, run: AlarmedRun | undefined, { time, now }: Moment, effects: Effects): void {
+    const { state } = this;
+    if (state.unresolved.size + state.resolved.size === 0) return;
+    const tracked = known(state, incidentId(this.owner.agent, FAILING, cause));
+    if (tracked) tracked.hasShownAgain = true;
+    if (tracked === undefined || tracked.incident.state === "resolved") return;
+    seenAt(tracked, formatTime(time));
     restartRecovery(tracked, time, now);
-    tracked.inRun = run;
+    tracked.inRun = run?.id;
+    if (run) this.count(run, tracked);
     effects.incidents.push(tracked.incident);
   }
 
@@ -87,12 +93,18 @@ export class Incidents {
     }
   }
 
-  endRun(end: SignalOf<"runEnded">, run: string, effects: Effects): void {
-    const shown = this.state.affected.get(run);
+  endRun(end: SignalOf<"runEnded">, { id, session }: AlarmedRun, effects: Effects): void {
+    const { affected, uncounted } = this.state;
+    const shown = affected.get(id);
+    if (isCounted(end)) {
+      const { cause, tokens, time } = end;
+      const cost = isFailed(end) && shown === undefined ? { cause, session, tokens, time } : undefined;
+      slide(uncounted, cost, this.owner.rules.settings.health.errorWindow);
+    }
     if (end.status === "ok" && isCounted(end)) {
       this.noteCleanRun(({ incident, inRun }) => inRun === undefined && !shown?.includes(incident.id), effects);
     }
-    this.forgetRun(run);
+    this.forgetRun(id);
   }
 
   noteCleanRun(isClean: (tracked: TrackedIncident) => boolean, effects: Effects): void {
@@ -174,6 +186,18 @@ export class Incidents {
     if (ids.includes(tracked.incident.id)) return;
     ids.push(tracked.incident.id);
     addRun(tracked, session, summary.tokens);
+  }
+
+  /** The runs that made up a rate before it raised its alarm are affected too. */
+  private countEarlierRuns(tracked: TrackedIncident): void {
+    const { uncounted } = this.state;
+    const { tool, error } = tracked.incident;
+    for (const [index, run] of uncounted.entries()) {
+      if (run === undefined || ((tool ?? error) !== undefined && !isSameCause(run.cause, tracked.incident))) continue;
+      addRun(tracked, run.session, run.tokens);
+      seenAt(tracked, formatTime(run.time));
+      uncounted[index] = undefined;
+    }
   }
 
   private close(

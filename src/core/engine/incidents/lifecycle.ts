@@ -1,6 +1,6 @@
 import type { HealthSettings } from "../../config/settings.js";
 import { copyFinding, type Finding, SEVERITY_RANK } from "../../events/finding.js";
-import { formatTime, parseTime } from "../../events/time.js";
+import { formatTime } from "../../events/time.js";
 import { remember, slide } from "../../facts/bounded.js";
 import type { Attribution, IncidentExample, Resolution } from "./incident.js";
 import { type IncidentsState, type TrackedIncident, worstOf } from "./incident-state.js";
@@ -43,7 +43,7 @@ export function addAlarm(tracked: TrackedIncident, finding: Finding, isHarm: boo
     incident.examples.push(exampleOf(finding));
   }
   tracked.inRun = run;
-  seenAt(tracked, parseTime(time));
+  seenAt(tracked, time);
 }
 
 /** An earlier example of the same detector takes the alarm's place, if there is one. */
@@ -69,10 +69,11 @@ export function follow({ incident, anomalies }: TrackedIncident, finding: Findin
   incident.examples = incident.examples.map((each) => (each.id === finding.id ? exampleOf(finding) : each));
 }
 
-export function seenAt({ incident }: TrackedIncident, time: number | undefined): void {
+/** Times in this one format sort as text. */
+export function seenAt({ incident }: TrackedIncident, time: string | undefined): void {
   if (time === undefined) return;
-  incident.firstSeen = formatTime(Math.min(time, parseTime(incident.firstSeen) ?? time));
-  incident.lastSeen = formatTime(Math.max(time, parseTime(incident.lastSeen) ?? time));
+  if (time <= (incident.firstSeen ?? time)) incident.firstSeen = time;
+  if (time >= (incident.lastSeen ?? time)) incident.lastSeen = time;
 }
 
 /** The trouble has shown again, so the evidence of a recovery starts from nothing. */
@@ -100,7 +101,13 @@ export function resolve(
   const { incident } = tracked;
   if (state.unresolved.delete(incident.id)) remember(state.resolved, incident.id, tracked, MAX_RESOLVED);
   Object.assign(incident, { state: "resolved", resolved: { ...resolution, time: formatTime(now) } });
-  Object.assign(tracked, { anomalies: [], inRun: undefined, hasUnblamedRate: undefined, resolvedAt: now });
+  Object.assign(tracked, {
+    anomalies: [],
+    inRun: undefined,
+    hasUnblamedRate: undefined,
+    resolvedAt: now,
+    hasShownAgain: false,
+  });
 }
 
 function exampleOf({ id, type, severity, description, run, step, time }: Finding): IncidentExample {

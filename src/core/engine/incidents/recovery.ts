@@ -1,4 +1,5 @@
 import type { Rules } from "../rules.js";
+import { isRate } from "./grouping.js";
 import type { Resolution } from "./incident.js";
 import type { TrackedIncident } from "./incident-state.js";
 
@@ -21,9 +22,7 @@ export function resolutionOf(tracked: TrackedIncident, rules: Rules, evidence: E
     now === undefined ? undefined : Math.max(now - (quietSince ?? now), senderTime - quietSinceSenderTime);
   if (isHeldOpen(tracked, rules)) return (quietMs ?? 0) >= harmLasts * 1000 ? "expired" : undefined;
   if (inRun !== undefined || incident.cleanRuns === 0) return undefined;
-  const isRate = (type: string): boolean => rules.detectors.get(type)?.detector.acrossRuns?.stillHolds !== undefined;
-  // A rate is itself the evidence of many runs.
-  const needsNoMore = incident.types.every(isRate) && !isFlapping;
+  const needsNoMore = incident.types.every((type) => isRate(rules, type)) && !isFlapping;
   const isProven = incident.cleanRuns >= recoveryRuns && (quietMs ?? Infinity) >= recoveryTime * 1000;
   return (needsNoMore || isProven) && !incident.types.some(stillHolds) ? "recovered" : undefined;
 }

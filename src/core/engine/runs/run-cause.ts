@@ -14,9 +14,10 @@ export function noteOutcome(run: RunState, tool: string, failed: boolean, patter
   return failed ? causeOf(tool, pattern) : undefined;
 }
 
-export function causeOfEnd({ summary: { status, error, paused }, failure }: RunState): Cause | undefined {
+export function causeOfEnd({ summary: { status, error, paused }, failure, findings }: RunState): Cause | undefined {
   if (paused || (status !== "error" && status !== "stopped")) return undefined;
   if (failure) return causeOf(failure.tool, failure.pattern);
-  // The error of a stopped run is the guard's own message.
-  return status === "error" && error ? causeOf(undefined, errorPattern(error)) : undefined;
+  // The error of a stopped run is the guard's own message, so the call that it kept repeating is blamed.
+  if (status === "stopped") return findings.findLast(({ cause }) => cause?.tool !== undefined)?.cause;
+  return error ? causeOf(undefined, errorPattern(error)) : undefined;
 }

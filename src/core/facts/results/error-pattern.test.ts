@@ -57,5 +57,9 @@ test("a pattern still reads as the error", () => {
   expect(patternOf("Error 503: upstream 10.0.0.4:80 is down (request id 8f2c1a)")).toBe(
     "Error 503: upstream … is down (request id …)",
   );
+  expect(patternOf('{"status":503,"error":{"message":"Ledger \\"eu\\" is locked"}}')).toBe(
+    "status: 503, error: message: Ledger … is locked",
+  );
+  expect(patternOf("Error code: 529 - {'type': 'overloaded_error'}")).toBe("Error code: 529 - type: overloaded_error");
   expect(patternOf(edit(LONG_CODE))).toBe("Nothing was replaced. Looked for: …");
 });

@@ -8,12 +8,13 @@ const MIN_ARGUMENT_LENGTH = 3;
 /** This many words in a row that stand in the arguments too are a quotation of them. */
 const MIN_QUOTED_WORDS = 4;
 
-/** A name in quotes. A longer quotation is a message that is passed on, and a JSON field holds the error itself. */
-const QUOTED = /(?<![\p{L}\d]|": ?)(["'`“‘])(?:[^\s"'`”’]+ ?){0,2}?["'`”’](?![\p{L}\d]|:\S|: ["\d{[])/gu;
+/** A name in quotes. A longer quotation is a message that is passed on. */
+const QUOTED = /(?<![\p{L}\d])(["'`“‘])(?:[^\s"'`”’]+ ?){0,2}?["'`”’](?![\p{L}\d])/gu;
 /** Code in backticks, of any length. Unix tools close it with an apostrophe, and the line may end inside it. */
 const CODE = /(?<!\S)`[^`]*(?:`|'(?!\w)|$)/g;
 const MISSING_NAME = /(?<=\b(?:no such [a-z ]{1,20}|not found): )\S+$/i;
 const LABELLED_ID = /(?<=(?:(?:\b|_)(?:id|ID|Id|ref)|[a-z]I[dD])["']?(?: ?[:=#] ?| )["']?)[\w-]{4,}|\breq[_-]\w+/g;
+const JSON_FIELD = /"([\w.-]+)": ?(?:"((?:[^"\\]|\\.)*)(?:"|$))?/g;
 const JSON_TEXT = /(?<=[:,[]")[^"]+(?="[,}\]])/g;
 const WORD = /(?!:)[^\s()[\]{}<>,;"'`]+/g;
 /** A word with a digit, or an address, a path, a host or a file's name. */
@@ -28,7 +29,7 @@ const STATUS = /^[45]\d\d\W?$/;
  */
 export function errorPattern(line: string, argsPreview = ""): string {
   // The line may have been cut, at a place that depends on the length of its particulars.
-  const whole = line.replace(/ ?\w*…$/, "");
+  const whole = asProse(line.replace(/ ?\w*…$/, ""));
   const general = withoutQuotations(withoutArguments(whole, argsPreview), argsPreview)
     .replace(QUOTED, BLANK)
     .replace(CODE, BLANK)
@@ -42,6 +43,17 @@ export function errorPattern(line: string, argsPreview = ""): string {
     .replace(/…(?:[\s,:;.-]*…)+/g, BLANK);
   const words = withoutRepeats(general.split(" "));
   return cut(words.slice(0, MAX_WORDS).join(" "), 150);
+}
+
+/** An error in JSON as `status: 503, error: the ledger is locked`, so that its message is no name in quotes. */
+function asProse(line: string): string {
+  // Python prints the same with single quotes.
+  const json = line.includes("{'") ? line.replace(/(?<=[{,:] ?)'|'(?=[:,}])/g, '"') : line;
+  if (!json.includes('{"')) return line;
+  return json
+    .replace(JSON_FIELD, (_, key: string, text = "") => `${key}: ${unescaped(text)}`)
+    .replace(/,(?=\w+: )/g, ", ")
+    .replace(/[{}]/g, "");
 }
 
 /** A program that complains once for each of its inputs has one cause, however many they are. */

@@ -19,12 +19,21 @@ const KIND_OF: Record<string, DetectorOption["kind"]> = {
 /** Kinds and ranges come from the schema that checks a change, so a form made from them cannot disagree with it. */
 export function detectorInfos(detectors: readonly Detector[]): DetectorInfo[] {
   const schema = z.toJSONSchema(configSchema(detectors), { io: "input" });
-  return detectors.map(({ id, summary, severity, advice, rule, wrongWhen, reads = [], options = {} }) => {
+  return detectors.map(({ id, summary, severity, advice, rule, wrongWhen, acrossRuns, reads = [], options = {} }) => {
     const shared = reads.map((key) => key.split(".")).flatMap((path) => optionAt(schema, path, defaultAt(path)));
     const own = Object.entries(options).flatMap(([name, spec]) =>
       optionAt(schema, ["detectors", id, name], spec.default),
     );
-    return { id, summary, severity, advice, rule, wrongWhen, options: [...shared, ...own] };
+    return {
+      id,
+      summary,
+      severity,
+      advice,
+      rule,
+      wrongWhen,
+      isRate: acrossRuns?.stillHolds !== undefined,
+      options: [...shared, ...own],
+    };
   });
 }
 

@@ -55,7 +55,9 @@ export const toolErrorRate = defineDetector<Options, undefined, State>({
         const failures = countFailures(state);
         if (!isTooHigh(failures, state, options)) return;
         const windowSize = state.calls.entries.length;
-        const causes = oldestFirst(state.calls).flatMap((each) => (each.failedTool === undefined ? [] : [each.cause]));
+        const causes = oldestFirst(state.calls)
+          .filter((each) => each.failedTool !== undefined)
+          .map((each) => each.cause);
         report({
           cause: mainCause(causes),
           count: failures,

@@ -139,6 +139,43 @@ export function runtimeContract(begin: (runtime: AgentRuntime) => Promise<void>)
       expect([calls(), process.status().queueSize]).toEqual([1, 0]);
     });
 
+    /** Lets each time of a schedule of one second pass, and be stored, before the next. */
+    async function passSeconds(process, count) {
+      for (let second = 0; second < count; second++) {
+        await vi.advanceTimersByTimeAsync(1000);
+        await process.inject({ payload: "by hand" });
+      }
+    }
+
+    test("each paused schedule fires once on resume, and then goes on", async () => {
+      const triggers = ["a", "b"].map((payload) => ({ interval: "1s", payload }));
+      const { process, payloads } = await started(() => REPLY, { triggers });
+      const scheduled = () => payloads().filter((payload) => payload !== "by hand");
+      await process.suspend();
+      await passSeconds(process, 4);
+      await process.resume();
+      await process.idle();
+      expect(scheduled()).toEqual(["a", "b"]);
+      await passSeconds(process, 1);
+      await process.idle();
+      expect(scheduled()).toEqual(["a", "b", "a", "b"]);
+    });
+
+    test("a run that is slower than its interval leaves no backlog", async () => {
+      const { process, calls, after } = await started(hang, { triggers: [{ interval: "1s" }] });
+      await after(1, calls);
+      await passSeconds(process, 4);
+      expect(process.status().queueSize).toBe(1 + 4);
+    });
+
+    test("a schedule's runs overlap as far as the concurrency allows", async () => {
+      const { process, calls, after } = await started(hang, { triggers: [{ interval: "1s" }], concurrency: 2 });
+      await after(1, calls);
+      await after(1, calls);
+      await passSeconds(process, 3);
+      expect([calls(), process.status().queueSize]).toEqual([2, 2 + 3]);
+    });
+
     test("a run ends at its timeout although the handler ignores its signal", async () => {
       const { process, handler, calls, results, after } = await started(hang, { runTimeout: "30s" });
       await process.inject();

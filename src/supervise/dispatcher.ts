@@ -65,6 +65,11 @@ export class Dispatcher {
     return this.idle();
   }
 
+  /** Whether a trigger that is queued now would start at once. */
+  get hasFreeSlot(): boolean {
+    return this.mayStart && this.host.record.queued <= this.active.size;
+  }
+
   private get mayStart(): boolean {
     const { record, guard } = this.host;
     const mayRun = guard.pauseReason === undefined && record.consecutiveFailures < this.process.maxConsecutiveFailures;

@@ -1,6 +1,6 @@
 import type { Settings } from "../core/config/settings.js";
 import type { HealthBand } from "../core/engine/agent/scorecard.js";
-import type { ProcessChange, ProcessRecord } from "./process-record.js";
+import type { Firing, ProcessChange, ProcessRecord } from "./process-record.js";
 import type { QueuedTrigger } from "./queued-trigger.js";
 import type { RunGuard } from "./work/run-guard.js";
 
@@ -15,7 +15,7 @@ export interface ProcessHost {
   readonly settings: Settings;
 
   /** Resolves once the trigger is saved. If the queue is full, saves a dead letter and resolves to false. */
-  enqueue(trigger: QueuedTrigger["trigger"]): Promise<boolean>;
+  enqueue(trigger: QueuedTrigger["trigger"], firing?: Firing): Promise<boolean>;
   /** The oldest trigger whose id is not in `except`. It stays in the queue until a change names it `done`. */
   next(except: readonly string[]): Promise<QueuedTrigger | undefined>;
   /**

@@ -4,15 +4,16 @@ import { maskSecrets } from "../core/events/secrets/secrets.js";
 import type { ProcessState } from "../guard/client/api.js";
 import type { Ending } from "./attempt.js";
 import type { ProcessControl, ProcessSetup } from "./backend.js";
-import type { CheckedProcess, Handler, Trigger } from "./definition/definition.js";
+import type { CheckedProcess, Handler } from "./definition/definition.js";
 import { Dispatcher } from "./dispatcher.js";
 import type { ProcessHost } from "./host.js";
 import type { ProcessStatus } from "./process.js";
 import { ProcessError } from "./process-error.js";
-import { type Phase, type ProcessRecord, stateOf, statusOf, type Transition } from "./process-record.js";
+import { type Firing, type Phase, type ProcessRecord, stateOf, statusOf, type Transition } from "./process-record.js";
+import type { QueuedTrigger } from "./queued-trigger.js";
 import { readTrigger } from "./read-trigger.js";
 import { type Recovery, recoveryFor } from "./recovery.js";
-import { startSchedules } from "./schedules.js";
+import { queueOnSchedule } from "./scheduled-triggers.js";
 import { after } from "./timing.js";
 import { checkAcceptsTriggers, checkTransition, hasStarted, queueIsFull } from "./transitions.js";
 
@@ -100,14 +101,7 @@ export class Lifecycle implements ProcessControl {
 
   async inject(input: unknown, defaultType: string): Promise<string> {
     const trigger = readTrigger(input, defaultType);
-    const { name } = this.process;
-    checkAcceptsTriggers(name, this.isClosed ? "stopped" : this.state);
-    if (!(await this.host.enqueue(trigger))) {
-      const refusal = queueIsFull(name);
-      this.host.guard.fault(refusal.message);
-      throw refusal;
-    }
-    this.dispatcher?.wake();
+    await this.enqueue(trigger);
     return trigger.trigger_id;
   }
 
@@ -147,6 +141,17 @@ export class Lifecycle implements ProcessControl {
     return this.closing !== undefined;
   }
 
+  private async enqueue(trigger: QueuedTrigger["trigger"], firing?: Firing): Promise<void> {
+    const { name } = this.process;
+    checkAcceptsTriggers(name, this.isClosed ? "stopped" : this.state);
+    if (!(await this.host.enqueue(trigger, firing))) {
+      const refusal = queueIsFull(name);
+      this.host.guard.fault(refusal.message);
+      throw refusal;
+    }
+    this.dispatcher?.wake();
+  }
+
   private async recover(planned: Recovery): Promise<void> {
     this.cancelRecovery = undefined;
     // The process may have been paused, or have recovered, during the wait.
@@ -164,6 +169,7 @@ export class Lifecycle implements ProcessControl {
     const handler = await this.prepareOrFail();
     await this.transition("running", arrival, (record) => {
       record.consecutiveFailures = 0;
+      record.lastDue = undefined;
     });
     this.begin(handler);
   }
@@ -187,9 +193,9 @@ export class Lifecycle implements ProcessControl {
     if (this.isAbandoned) return;
     const { process, host } = this;
     this.dispatcher = new Dispatcher(process, host, handler, (ending) => this.afterRun(ending));
-    this.stopSchedules = startSchedules(process.triggers, (trigger: Trigger) => {
-      this.inject(trigger, "cron").catch((error) => host.guard.fault("a scheduled trigger was refused", error));
-    });
+    this.stopSchedules = queueOnSchedule(process.triggers, host, this.dispatcher, (trigger, firing) =>
+      this.enqueue(readTrigger(trigger, "cron"), firing),
+    );
     this.dispatcher.wake();
     this.failIfTooManyFailures();
   }

@@ -25,7 +25,7 @@ import { ineffectiveSettings } from "./definition/ineffective-settings.js";
 import type { ProcessHost } from "./host.js";
 import { DEFAULT_JOURNAL_LIMIT, type JournalSource, journalEntry, typesFor } from "./journal.js";
 import { RUNTIME_EVENTS } from "./process.js";
-import { admit, changed, newRecord, type ProcessChange, type ProcessRecord } from "./process-record.js";
+import { admit, changed, type Firing, newRecord, type ProcessChange, type ProcessRecord } from "./process-record.js";
 import type { QueuedTrigger } from "./queued-trigger.js";
 import { RunGuard } from "./work/run-guard.js";
 
@@ -84,12 +84,12 @@ export class MemoryHost implements ProcessHost, ProcessHealth {
     this.guard.recorder.apply((time) => ({ command: "tick", time }));
   }
 
-  async enqueue(trigger: QueuedTrigger["trigger"]): Promise<boolean> {
-    const { record, deadLetter } = admit(this.record, trigger, this.guard.settings);
+  async enqueue(trigger: QueuedTrigger["trigger"], firing?: Firing): Promise<boolean> {
+    const queued = { agent: this.guard.engine.agent, id: crypto.randomUUID(), attempts: 0, trigger };
+    const { record, deadLetter } = admit(this.record, queued, this.guard.settings, firing);
     this.record = record;
-    const id = crypto.randomUUID();
     if (deadLetter) this.note("dead_letter", deadLetter);
-    else this.queue.set(id, { agent: this.guard.engine.agent, id, attempts: 0, trigger });
+    else this.queue.set(queued.id, queued);
     return deadLetter === undefined;
   }
 

@@ -2,6 +2,7 @@ import type { Settings } from "../core/config/settings.js";
 import type { HealthBand } from "../core/engine/agent/scorecard.js";
 import { sealPayload } from "../core/engine/seal.js";
 import type { JsonObject } from "../core/events/json.js";
+import { maskJson } from "../core/events/secrets/secrets.js";
 import type { ProcessState } from "../guard/client/api.js";
 import type { JournalLevel } from "./journal.js";
 import type { ProcessStatus } from "./process.js";
@@ -28,6 +29,10 @@ export type ProcessRecord = {
   queued: number;
   deadLetters: number;
   journalLevel: JournalLevel;
+  /** When each schedule was last due, or else began, by the schedule's name. */
+  lastDue?: Record<string, number>;
+  /** The schedule of each queued trigger that has one, by the trigger's id in the queue. */
+  scheduled?: Record<string, string>;
   /** The definition of a process that was deployed through the API, and so has no file. */
   deployed?: JsonObject;
   /** The replica that last took the process over. No other replica can save a run or a transition. */
@@ -43,6 +48,12 @@ export type ControlRequest = {
   until: number;
   outcome?: { refusal?: { code: ProcessError["code"]; message: string } };
 };
+
+/** A time at which a schedule was due. */
+export interface Firing {
+  schedule: string;
+  dueAt: number;
+}
 
 export interface Transition {
   from: ProcessState;
@@ -91,6 +102,9 @@ export function statusOf(
 
 export function changed(record: ProcessRecord, { edit, done }: ProcessChange): ProcessRecord {
   const next = { ...record, queued: record.queued - (done === undefined ? 0 : 1) };
+  if (done !== undefined && next.scheduled) {
+    next.scheduled = Object.fromEntries(Object.entries(next.scheduled).filter(([id]) => id !== done));
+  }
   edit?.(next);
   return next;
 }
@@ -98,11 +112,19 @@ export function changed(record: ProcessRecord, { edit, done }: ProcessChange): P
 /** Counts a new trigger in the record. If the queue is full, also returns the trigger as a dead letter. */
 export function admit(
   record: ProcessRecord,
-  { payload, ...names }: QueuedTrigger["trigger"],
+  { id, trigger: { payload, ...names } }: QueuedTrigger,
   { capture, limits }: Settings,
+  firing?: Firing,
 ): { record: ProcessRecord; deadLetter?: JsonObject } {
-  if (record.queued < MAX_QUEUED) return { record: { ...record, queued: record.queued + 1 } };
-  const deadLetter: JsonObject = { ...names, reason: `the queue already holds ${MAX_QUEUED} triggers` };
+  if (record.queued < MAX_QUEUED) {
+    const fired = firing && {
+      lastDue: { ...record.lastDue, [firing.schedule]: firing.dueAt },
+      scheduled: { ...record.scheduled, [id]: firing.schedule },
+    };
+    return { record: { ...record, ...fired, queued: record.queued + 1 } };
+  }
+  const reason = `the queue already holds ${MAX_QUEUED} triggers`;
+  const deadLetter: JsonObject = { ...(maskJson(names) as JsonObject), reason };
   if (capture !== "none") deadLetter.payload = sealPayload(payload, limits.maxPayloadChars);
   return { record: { ...record, deadLetters: record.deadLetters + 1 }, deadLetter };
 }

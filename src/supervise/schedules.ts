@@ -3,6 +3,7 @@ import { parseDuration } from "../core/events/duration.js";
 import { excerpt } from "../core/events/excerpt.js";
 import { messageOf } from "../core/events/printable.js";
 import type { Schedule, Trigger } from "./definition/definition.js";
+import type { Firing } from "./process-record.js";
 
 /** The clock is read at least this often, since a timer stops while the machine sleeps and overflows at 24 days. */
 const MAX_WAIT_MS = 60_000;
@@ -10,16 +11,32 @@ const MAX_WAIT_MS = 60_000;
 /** When a schedule is due after `now`, given when it was last due. */
 type NextTime = (now: number, last: number) => number | undefined;
 
-/** Starts the schedules, and returns a function that stops them. Times missed during sleep fire only once. */
-export function startSchedules(schedules: readonly Schedule[], fire: (trigger: Trigger) => void): () => void {
-  const timed = schedules.map((schedule) =>
-    "cron" in schedule
-      ? { ...schedule, trigger_type: "cron", next: cronTimes(schedule.cron, schedule.timezone) }
-      : { ...schedule, trigger_type: "interval", next: intervalTimes(schedule.interval) },
-  );
-  const stops = timed.map(({ trigger_type, payload, next }) =>
-    // A copy, so that a run that changes its payload does not change the next one's.
-    repeat(next, () => fire({ trigger_type, payload: structuredClone(payload) })),
+/** Tells a process's schedules apart across restarts. One whose place or times have been changed starts afresh. */
+export function scheduleName(schedule: Schedule, index: number): string {
+  return `${index} ${"cron" in schedule ? `${schedule.cron} ${schedule.timezone ?? ""}` : schedule.interval}`;
+}
+
+/**
+ * Starts the schedules, and returns a function that stops them. Each goes on from its time in `lastDue`, or else from
+ * now. Times that have been missed since then, or are missed during sleep, fire only once.
+ */
+export function startSchedules(
+  schedules: readonly Schedule[],
+  fire: (trigger: Trigger, firing: Firing) => void,
+  lastDue: Record<string, number> = {},
+): () => void {
+  const timed = schedules.map((schedule, index) => ({
+    name: scheduleName(schedule, index),
+    payload: schedule.payload,
+    ...("cron" in schedule
+      ? { trigger_type: "cron", next: cronTimes(schedule.cron, schedule.timezone) }
+      : { trigger_type: "interval", next: intervalTimes(schedule.interval) }),
+  }));
+  const stops = timed.map(({ name, trigger_type, payload, next }) =>
+    repeat(next, lastDue[name] ?? Date.now(), (dueAt) =>
+      // The payload is copied, so that a run that changes it does not change the next one's.
+      fire({ trigger_type, payload: structuredClone(payload) }, { schedule: name, dueAt }),
+    ),
   );
   return () => {
     for (const stop of stops) stop();
@@ -38,7 +55,7 @@ function intervalTimes(interval: string | number): NextTime {
   return (now, last) => last + period * (Math.floor((now - last) / period) + 1);
 }
 
-function repeat(next: NextTime, fire: () => void): () => void {
+function repeat(next: NextTime, since: number, fire: (dueAt: number) => void): () => void {
   let timer: ReturnType<typeof setTimeout> | undefined;
   const waitFor = (due: number | undefined): void => {
     if (due === undefined) return;
@@ -47,12 +64,12 @@ function repeat(next: NextTime, fire: () => void): () => void {
       // The next timer is set before `fire` runs, so `fire` can cancel it, and an error in `fire` does not end the
       // schedule.
       waitFor(now < due ? due : next(now, due));
-      if (now >= due) fire();
+      // A late firing stands for every time up to now.
+      if (now >= due) fire((next(due, due) ?? Infinity) > now ? due : now);
     };
     timer = setTimeout(wake, Math.max(0, Math.min(due - Date.now(), MAX_WAIT_MS)));
   };
-  const start = Date.now();
-  waitFor(next(start, start));
+  waitFor(next(since, since));
   return () => clearTimeout(timer);
 }
 

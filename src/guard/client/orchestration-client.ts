@@ -25,7 +25,7 @@ import type {
   RunInfo,
   ScoreHistory,
 } from "./api.js";
-import { type ApiRequest, type ClientOptions, Connection, segment } from "./connection.js";
+import { type ApiRequest, type ClientOptions, Connection, invalidArgument, segment } from "./connection.js";
 import { followStream, type StreamEvent, type StreamOptions } from "./event-stream.js";
 import type { FalseAlarmLabel, IncidentInfo, IncidentQuery, IncidentSuggestion } from "./incident-api.js";
 import { postEvents } from "./post-events.js";
@@ -182,12 +182,19 @@ export class OrchestrationClient {
     return this.#process("POST", name, "/restart");
   }
 
-  /** Resolves once the trigger is stored. With a full queue it fails with `queue_full`. */
-  triggerProcess(
+  /**
+   * Resolves once the trigger is stored. With a full queue it fails with `queue_full`. Calls with the same
+   * `idempotencyKey` within 24 hours queue one run. Without one, each call has a key of its own.
+   */
+  async triggerProcess(
     name: string,
     trigger: { trigger_id?: string; trigger_type?: string; payload?: unknown } = {},
+    { idempotencyKey = crypto.randomUUID() }: { idempotencyKey?: string } = {},
   ): Promise<{ name: string; trigger_id: string; queue_size: number }> {
-    return this.#process("POST", name, "/trigger", trigger);
+    if (typeof idempotencyKey !== "string" || !/^[ -~]+$/.test(idempotencyKey)) {
+      throw invalidArgument('"idempotencyKey" must be ASCII text on one line, and not empty.');
+    }
+    return this.#send("POST", `${PROCESSES}/${segment(name)}/trigger`, trigger, { "idempotency-key": idempotencyKey });
   }
 
   /** The anomalies since the list was last cleared, oldest first. With `open`, the open ones, cleared or not. */
@@ -323,8 +330,13 @@ export class OrchestrationClient {
     return this.#connection.json({ path, query });
   }
 
-  async #send<Answer>(method: ApiRequest["method"], path: string, body?: object): Promise<Answer> {
-    return this.#connection.json({ method, path, body: body && JSON.stringify(toJson(body, MAX_DEPTH)) });
+  async #send<Answer>(
+    method: ApiRequest["method"],
+    path: string,
+    body?: object,
+    headers?: ApiRequest["headers"],
+  ): Promise<Answer> {
+    return this.#connection.json({ method, path, headers, body: body && JSON.stringify(toJson(body, MAX_DEPTH)) });
   }
 
   async #process<Answer>(method: ApiRequest["method"], name: string, rest: string, body?: object): Promise<Answer> {

@@ -5,7 +5,7 @@ export class FleetError extends Error {
   override readonly name = "FleetError";
 
   constructor(
-    readonly code: "bad_request" | "not_found" | "conflict" | "overloaded",
+    readonly code: "bad_request" | "not_found" | "conflict" | "key_reused" | "overloaded",
     message: string,
   ) {
     super(message);

@@ -63,7 +63,7 @@ function operation(route: Route, answer: JsonSchema | undefined): object {
   };
 }
 
-function parametersOf({ path, query }: Route): object[] {
+function parametersOf({ path, query, headers = {} }: Route): object[] {
   const inPath = [...path.matchAll(PATH_PARAMETER)].map(([, name]) => ({
     name,
     in: "path",
@@ -71,7 +71,13 @@ function parametersOf({ path, query }: Route): object[] {
     schema: { type: "string" },
   }));
   const inQuery = Object.entries(query ? (z.toJSONSchema(query, { io: "input" }).properties ?? {}) : {});
-  return [...inPath, ...inQuery.map(([name, schema]) => ({ name, in: "query", schema }))];
+  const inHeaders = Object.entries(headers).map(([name, description]) => ({
+    name,
+    in: "header",
+    description,
+    schema: { type: "string" },
+  }));
+  return [...inPath, ...inQuery.map(([name, schema]) => ({ name, in: "query", schema })), ...inHeaders];
 }
 
 function refusalsOf({ path, query, body, needs, refusals = [] }: Route): RefusalCode[] {

@@ -14,6 +14,7 @@ export const STATUS_OF = {
   too_large: 413,
   unsupported_media_type: 415,
   invalid_config: 422,
+  key_reused: 422,
   overloaded: 429,
   queue_full: 429,
   internal: 500,

@@ -31,6 +31,7 @@ export async function toVersion2(queries: Queries, database: Database): Promise<
   await queries.schema.createIndex("runs_by_run").on("runs").columns(["run", "agent"]).execute();
   await createIncidentTables(queries, database);
   await markWithheld(queries);
+  await createReceipts(queries);
 }
 
 async function createIncidentTables(queries: Queries, { sequence }: Database): Promise<void> {
@@ -148,6 +149,18 @@ async function addRetryState(queries: Queries): Promise<void> {
     .addPrimaryKeyConstraint("rests_key", ["destination", "address"])
     .execute();
   await queries.schema.createIndex("rests_by_end").on("rests").column("ends_at").execute();
+}
+
+async function createReceipts(queries: Queries): Promise<void> {
+  await queries.schema
+    .createTable("receipts")
+    .addColumn("agent", "text", (column) => column.notNull())
+    .addColumn("id", "text", (column) => column.notNull())
+    .addColumn("kept_until", "double precision", (column) => column.notNull())
+    .addColumn("body", "text", (column) => column.notNull())
+    .addPrimaryKeyConstraint("receipts_key", ["agent", "id"])
+    .execute();
+  await queries.schema.createIndex("receipts_by_end").on("receipts").column("kept_until").execute();
 }
 
 /** A damaged record is left as it is, so that it does not keep the whole store from opening. */

@@ -26,6 +26,7 @@ export async function prune(write: (work: Work<boolean>) => Promise<boolean>, be
     pruneScores,
     pruneIncidents,
     pruneSilences,
+    pruneReceipts,
     pruneTraces,
   ]) {
     // The pause lets requests and other processes have their turn.
@@ -118,6 +119,14 @@ async function pruneIncidents(queries: Queries, before: number): Promise<boolean
 async function pruneSilences(queries: Queries, before: number): Promise<boolean> {
   await queries.deleteFrom("silences").where("kept_until", "<", before).execute();
   return false;
+}
+
+async function pruneReceipts(queries: Queries, before: number): Promise<boolean> {
+  const old = sql`select agent, id from receipts where kept_until < ${before} limit ${STEP_ROWS}`;
+  // The condition is repeated, since a key may be used again between the choice and the deletion.
+  const deletion = queries.deleteFrom("receipts").where(sql<SqlBool>`(agent, id) in (${old})`);
+  const { numDeletedRows } = await deletion.where("kept_until", "<", before).executeTakeFirst();
+  return Number(numDeletedRows) === STEP_ROWS;
 }
 
 async function pruneTraces(queries: Queries, before: number): Promise<boolean> {

@@ -128,6 +128,17 @@ export interface ScorePoint {
   composite: number;
 }
 
+/** What is remembered of a trigger that came with an `Idempotency-Key`, so that a repeat gets the same answer. */
+export interface TriggerReceipt {
+  agent: string;
+  /** A hash of the key. */
+  id: string;
+  /** A hash of the request's body and the key together. */
+  bodyHash: string;
+  keptUntil: number;
+  answer: { name: string; trigger_id: string; queue_size: number };
+}
+
 export interface HeldSpan {
   traceId: string;
   spanId: string;

@@ -69,6 +69,7 @@ export function sqlStore(database: Database): Store {
     dueAgents: (now, limit) => agents.dueAgents(reader, now, limit),
 
     nextTrigger: (agent, except) => triggers.nextTrigger(reader, agent, except),
+    getReceipt: (agent, id) => triggers.getReceipt(reader, agent, id),
 
     listEntries: (query) => entries.listEntries(reader, query),
     getRun: async (agent, run) => (await runs.getRuns(reader, agent, [run]))[0],
@@ -172,6 +173,8 @@ function sqlTransaction(
 
     saveTrigger: (trigger) => triggers.saveTrigger(queries, trigger),
     deleteTrigger: (agent, id) => triggers.deleteTrigger(queries, agent, id),
+    getReceipt: (agent, id) => triggers.getReceipt(queries, agent, id),
+    saveReceipt: (receipt) => triggers.saveReceipt(queries, receipt),
 
     lockTraces: (traceIds) => database.lock(queries, ...traceIds.map(traces.traceLock).sort()),
     async lockTrace(traceId, maxChars): ReturnType<StoreTransaction["lockTrace"]> {

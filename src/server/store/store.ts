@@ -18,6 +18,7 @@ import type {
   Sequenced,
   SilenceRow,
   TraceRecord,
+  TriggerReceipt,
 } from "./records.js";
 
 /**
@@ -119,7 +120,7 @@ export interface StoreTransaction {
   getSnapshot(name: string): Promise<Snapshot | undefined>;
   /** If no snapshot is given, the stored one is kept. */
   saveAgent(record: AgentRecord, snapshot?: Snapshot): Promise<void>;
-  /** Also deletes its entries, runs, findings, incidents, labels, notices, deliveries, scores and triggers. */
+  /** Also deletes its entries, runs, findings, incidents, labels, notices, deliveries, scores, triggers and receipts. */
   deleteAgent(name: string): Promise<void>;
   countAgents(): Promise<number>;
 
@@ -161,6 +162,9 @@ export interface StoreTransaction {
   saveTrigger(trigger: QueuedTrigger): Promise<void>;
   /** Gives whether it was there. */
   deleteTrigger(agent: string, id: string): Promise<boolean>;
+  getReceipt(agent: string, id: string): Promise<TriggerReceipt | undefined>;
+  /** Needs the agent's lock. Inserts or replaces, by agent and id. */
+  saveReceipt(receipt: TriggerReceipt): Promise<void>;
 
   /** For a transaction on several traces, which then reads each with `lockTrace`. */
   lockTraces(traceIds: readonly string[]): Promise<void>;
@@ -203,6 +207,7 @@ export interface Store {
 
   /** The agent's oldest trigger whose id is not in `except`. */
   nextTrigger(agent: string, except: readonly string[]): Promise<QueuedTrigger | undefined>;
+  getReceipt(agent: string, id: string): Promise<TriggerReceipt | undefined>;
 
   listEntries(query: EntryQuery): Promise<Sequenced<Entry>[]>;
   getRun(agent: string, run: string): Promise<RunRow | undefined>;
@@ -273,7 +278,7 @@ export interface Store {
 
   /**
    * Deletes, in short transactions, what was received before `before`: runs with their entries and findings, entries
-   * and findings of no run, notices with no pending delivery, scores, and the incidents, silences, traces and rests
+   * and findings of no run, notices with no pending delivery, scores, and the incidents, silences, receipts, traces and rests
    * that are over. Agents, triggers, labels and unresolved incidents stay.
    */
   prune(before: number): Promise<void>;

@@ -45,6 +45,7 @@ export interface Tables {
   labels: Listed & { run: string; incident: string; marked_at: number };
   silences: { seq: Generated<number>; id: string; kept_until: number; body: string };
   triggers: Listed & { id: string };
+  receipts: { agent: string; id: string; kept_until: number; body: string };
   scores: Listed & { scored_at: number };
   /** `has_dead` is 1 when a delivery of it is dead, and so on, so that an index can find such notices. */
   notices: Listed & {

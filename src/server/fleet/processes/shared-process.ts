@@ -105,6 +105,11 @@ export class SharedProcess implements ProcessBackend {
     await this.ownership.lifecycle.restore(true);
   }
 
+  /** Starts what has just been queued, if this replica is the owner. */
+  wake(): void {
+    if (this.ownership?.isRestored) this.ownership.lifecycle.catchUp();
+  }
+
   /** Brings this replica in line with the stored record and the lease. Calls that wait together share one pass. */
   sync(): Promise<void> {
     this.nextSync ??= this.syncing.then(() => {

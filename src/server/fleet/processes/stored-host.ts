@@ -10,7 +10,7 @@ import { leftToServer } from "../../../guard/monitor/server-link.js";
 import type { ProcessSetup } from "../../../supervise/backend.js";
 import type { ProcessHost } from "../../../supervise/host.js";
 import { ProcessError } from "../../../supervise/process-error.js";
-import { changed, type ProcessChange, type ProcessRecord } from "../../../supervise/process-record.js";
+import { changed, type Firing, type ProcessChange, type ProcessRecord } from "../../../supervise/process-record.js";
 import type { QueuedTrigger } from "../../../supervise/queued-trigger.js";
 import { RunGuard } from "../../../supervise/work/run-guard.js";
 import type { StoreTransaction } from "../../store/store.js";
@@ -97,8 +97,8 @@ export class StoredHost implements ProcessHost {
     return this.rules.settings;
   }
 
-  enqueue(trigger: QueuedTrigger["trigger"]): Promise<boolean> {
-    return this.write((agent, transaction) => enqueue(agent, transaction, trigger));
+  enqueue(trigger: QueuedTrigger["trigger"], firing?: Firing): Promise<boolean> {
+    return this.write((agent, transaction) => enqueue(agent, transaction, trigger, firing));
   }
 
   async next(except: readonly string[]): Promise<QueuedTrigger | undefined> {

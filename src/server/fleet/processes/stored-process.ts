@@ -13,6 +13,7 @@ import { ProcessError } from "../../../supervise/process-error.js";
 import {
   admit,
   type ControlRequest,
+  type Firing,
   type ProcessRecord,
   stateOf,
   statusOf,
@@ -20,7 +21,7 @@ import {
 import type { QueuedTrigger } from "../../../supervise/queued-trigger.js";
 import { readTrigger } from "../../../supervise/read-trigger.js";
 import { checkAcceptsTriggers, checkTransition, hasStarted, queueIsFull } from "../../../supervise/transitions.js";
-import type { AgentRecord } from "../../store/records.js";
+import type { AgentRecord, TriggerReceipt } from "../../store/records.js";
 import type { StoreTransaction } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
 import type { Fleet } from "../fleet.js";
@@ -28,6 +29,7 @@ import { noSuchAgent } from "../fleet-error.js";
 import { actOnIncident } from "../incident-acts.js";
 import type { LockedAgent } from "../locked-agent.js";
 import { FleetViews } from "../views/views.js";
+import type { IdempotencyKey } from "./idempotency-key.js";
 
 const POLL_MS = 100;
 /** How long to wait for a takeover and for runs to end, on top of the lease of an owner that may have died. */
@@ -123,14 +125,24 @@ export class StoredProcess implements ProcessControl, ProcessHealth {
   }
 
   async inject(input: unknown, defaultType: string): Promise<string> {
-    const trigger = readTrigger(input, defaultType);
-    const isQueued = await this.edit((agent, transaction) => {
-      checkAcceptsTriggers(this.name, stateIn(agent));
-      return enqueue(agent, transaction, trigger);
+    return (await this.accept(readTrigger(input, defaultType))).trigger_id;
+  }
+
+  /** Queues the trigger, unless one with the same key was queued before. The agent's lock decides between two. */
+  async accept(trigger: QueuedTrigger["trigger"], key?: IdempotencyKey): Promise<TriggerReceipt["answer"]> {
+    const { name } = this;
+    const accepted = await this.edit(async (agent, transaction) => {
+      const earlier = await key?.earlierAnswer(transaction);
+      if (earlier) return earlier;
+      checkAcceptsTriggers(name, stateIn(agent));
+      if (!(await enqueue(agent, transaction, trigger))) return undefined;
+      const answer = { name, trigger_id: trigger.trigger_id, queue_size: processIn(agent).queued };
+      await key?.remember(transaction, answer);
+      return answer;
     });
-    if (isQueued) return trigger.trigger_id;
-    const refusal = queueIsFull(this.name);
-    this.fleet.log.error({ agent: this.name }, refusal.message);
+    if (accepted) return accepted;
+    const refusal = queueIsFull(name);
+    this.fleet.log.error({ agent: name }, refusal.message);
     throw refusal;
   }
 
@@ -217,11 +229,13 @@ export async function enqueue(
   agent: LockedAgent,
   transaction: StoreTransaction,
   trigger: QueuedTrigger["trigger"],
+  firing?: Firing,
 ): Promise<boolean> {
-  const { record, deadLetter } = admit(processIn(agent), trigger, agent.engine.rules.settings);
+  const queued = { agent: agent.engine.agent, id: crypto.randomUUID(), attempts: 0, trigger };
+  const { record, deadLetter } = admit(processIn(agent), queued, agent.engine.rules.settings, firing);
   agent.process = record;
   if (deadLetter) agent.changes.journal("dead_letter", deadLetter);
-  else await transaction.saveTrigger({ agent: agent.engine.agent, id: crypto.randomUUID(), attempts: 0, trigger });
+  else await transaction.saveTrigger(queued);
   return deadLetter === undefined;
 }
 

@@ -1,16 +1,18 @@
 import type { JsonObject } from "../../../core/events/json.js";
 import { messageOf } from "../../../core/events/printable.js";
-import type { ProcessControl, ProcessSetup } from "../../../supervise/backend.js";
+import type { ProcessSetup } from "../../../supervise/backend.js";
 import { ProcessError } from "../../../supervise/process-error.js";
 import { newRecord } from "../../../supervise/process-record.js";
 import type { ProcessRegistry } from "../../../supervise/process-registry.js";
+import { readTrigger } from "../../../supervise/read-trigger.js";
 import type { Supervisor } from "../../../supervise/supervisor.js";
-import type { AgentRecord } from "../../store/records.js";
+import type { AgentRecord, TriggerReceipt } from "../../store/records.js";
 import { DamagedRecordError, isStoreDown } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
 import type { Fleet } from "../fleet.js";
 import { FleetError, noSuchAgent } from "../fleet-error.js";
 import { RepeatingJob } from "../repeating-job.js";
+import { IdempotencyKey } from "./idempotency-key.js";
 import { type Replica, SharedProcess } from "./shared-process.js";
 import { processLease } from "./stored-host.js";
 import { StoredProcess } from "./stored-process.js";
@@ -44,7 +46,7 @@ export class Supervision implements Replica {
   }
 
   /** Finds the process here or on another replica. `verb` names the operation in the error if there is none. */
-  async get(name: string, verb: string): Promise<ProcessControl> {
+  async get(name: string, verb: string): Promise<Supervisor | StoredProcess> {
     const own = this.find(name);
     if (own) return own;
     const record = await this.fleet.store.getAgent(name);
@@ -59,6 +61,20 @@ export class Supervision implements Replica {
       ? `This server was started without the manifest or code of "${name}", so it cannot ${verb} it.`
       : `"${name}" is an observed agent: it runs elsewhere, so Telltale cannot ${verb} it. Use /suspend or /resume.`;
     throw new FleetError("conflict", message);
+  }
+
+  /** Queues a trigger that came over HTTP. A repeat of a key gets its first answer, whatever the process's state. */
+  async trigger(name: string, body: JsonObject, keyText?: string): Promise<TriggerReceipt["answer"]> {
+    const key = keyText === undefined ? undefined : new IdempotencyKey(name, keyText, body, this.fleet.now());
+    const earlier = await key?.earlierAnswer(this.fleet.store);
+    if (earlier) return earlier;
+    const process = await this.get(name, "trigger");
+    const trigger = readTrigger(body, "http");
+    if (process instanceof StoredProcess) return process.accept(trigger, key);
+    const shared = (await process.open()) as SharedProcess;
+    const answer = await shared.health.accept(trigger, key);
+    shared.wake();
+    return answer;
   }
 
   /** Registers every process in the store and loads the deployed ones, without running any. */

@@ -32,7 +32,9 @@ export async function readObject(
   try {
     body = text.trim() === "" ? ifEmpty : parseJson(text, fleet.settings.limits.maxDepth);
   } catch (error) {
-    throw new Refusal("bad_request", `The body is not valid JSON: ${messageOf(error)}`);
+    // The parser quotes the text around a mistake, which may be part of a secret.
+    const cause = messageOf(error).replace(/, (?:\.\.\.)?".*$|^".*$/s, "");
+    throw new Refusal("bad_request", `The body is not valid JSON${cause ? `: ${cause}` : "."}`);
   }
   if (!isObject(body)) throw new Refusal("bad_request", "The body must be a JSON object.");
   return body;

@@ -46,6 +46,8 @@ export interface Route<Path extends string = string, Query = unknown, Answer = u
   needs: Permission;
   summary: string;
   query?: z.ZodMiniObject & z.ZodMiniType<Query>;
+  /** The optional request headers that it reads, each with its description. */
+  headers?: Record<string, string>;
   /** The name of the body's schema in the OpenAPI document. */
   body?:
     | "Events"

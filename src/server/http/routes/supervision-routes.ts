@@ -1,5 +1,7 @@
 import * as z from "zod/mini";
+import type { JsonObject } from "../../../core/events/json.js";
 import { number, processState, text } from "../answer-parts.js";
+import { idempotencyKeyOf } from "../requests/headers.js";
 import { readObject } from "../requests/process-bodies.js";
 import { type Route, route } from "./route.js";
 
@@ -37,13 +39,12 @@ export const SUPERVISION_ROUTES: Route[] = [
     body: "Trigger",
     status: 202,
     answer: z.object({ name: text, trigger_id: text, queue_size: number }),
-    refusals: ["conflict", "queue_full", "overloaded"],
+    headers: { "Idempotency-Key": "A repeat within 24 hours queues nothing, and gets the first answer" },
+    refusals: ["conflict", "key_reused", "queue_full", "overloaded"],
     async handle(call) {
-      const { name } = call.params;
-      const process = await call.supervision.get(name, "trigger");
-      const trigger = await readObject(call, {});
-      const id = await call.fleet.whenThereIsRoom(() => process.inject(trigger, "http"));
-      return { name, trigger_id: id, queue_size: process.status().queueSize };
+      const key = idempotencyKeyOf(call.incoming);
+      const body = (await readObject(call, {})) as JsonObject;
+      return call.fleet.whenThereIsRoom(() => call.supervision.trigger(call.params.name, body, key));
     },
   }),
 ];

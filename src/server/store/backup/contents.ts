@@ -20,6 +20,7 @@ const OWN_TABLES: Record<Exclude<keyof Tables, "telltale_schema">, true> = {
   leases: true,
   marks: true,
   notices: true,
+  receipts: true,
   rests: true,
   runs: true,
   scores: true,

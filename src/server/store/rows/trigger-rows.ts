@@ -1,4 +1,5 @@
 import type { QueuedTrigger } from "../../../supervise/queued-trigger.js";
+import type { TriggerReceipt } from "../records.js";
 import type { Queries } from "../tables.js";
 import { fromBody, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
@@ -22,4 +23,16 @@ export async function nextTrigger(
   const others = except.length === 0 ? all : all.where("id", "not in", except.map(toText));
   const row = await others.orderBy("seq").limit(1).executeTakeFirst();
   return row && fromBody<QueuedTrigger>(row.body);
+}
+
+export function saveReceipt(queries: Queries, receipt: TriggerReceipt): Promise<void> {
+  const { agent, id, keptUntil } = receipt;
+  const row = { agent: toText(agent), id: toText(id), kept_until: keptUntil, body: JSON.stringify(receipt) };
+  return insertRows(queries, "receipts", [row], { replaceBy: ["agent", "id"] });
+}
+
+export async function getReceipt(queries: Queries, agent: string, id: string): Promise<TriggerReceipt | undefined> {
+  const own = queries.selectFrom("receipts").select("body").where("agent", "=", toText(agent));
+  const row = await own.where("id", "=", toText(id)).executeTakeFirst();
+  return row && fromBody<TriggerReceipt>(row.body);
 }

@@ -1,0 +1,13 @@
+import type { IncomingMessage } from "node:http";
+import { Refusal } from "../refusal.js";
+
+const MAX_KEY_CHARS = 255;
+
+/** The standard writes the key in quotes, and most clients leave them out. */
+export function idempotencyKeyOf({ headers }: IncomingMessage): string | undefined {
+  const written = headers["idempotency-key"];
+  if (written === undefined) return undefined;
+  const key = String(written).replace(/^"(.*)"$/, "$1");
+  if (key !== "" && key.length <= MAX_KEY_CHARS) return key;
+  throw new Refusal("bad_request", `The Idempotency-Key must have 1 to ${MAX_KEY_CHARS} characters, such as a UUID.`);
+}

@@ -10,6 +10,8 @@ const RECIPES: Record<string, Recipe> = {
   "open brackets": ["", '[{"a":', "]"],
   "quotes and backslashes": ['password="', "\\\"'\\", ""],
   "halves of secrets": ["", "token= sk-eyJ://a:-----BEGIN curl -u Bearer ", ""],
+  "names of secrets": ["kind: Secret ", "keykeykey_token is auth: name: pass , data: 4111 1111 ", ""],
+  "settings within settings": ["", "a_key=a", ""],
   "open colour codes": ["", "\u001b]\u001b[1;", ""],
   "halves of times and paths": ["", "2026-01-01T00:0 took 1.1. pid /tmp/", ""],
   "halves of test summaries": ["", "1 passed, 1 failed \nRan 1 tests\nTests: \nok \nFAIL ", ""],

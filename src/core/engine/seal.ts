@@ -4,7 +4,7 @@ import { type AnyEvent, isEvent, LONE_REPLY, SUBAGENT_COPY } from "../events/eve
 import { ENVELOPE_FIELDS, EVENT_FIELDS, type FieldKind, isEventType } from "../events/event-fields.js";
 import { hashJson } from "../events/hash.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
-import { isSecretName } from "../events/secrets/secret-names.js";
+import { isSecretField } from "../events/secrets/secret-names.js";
 import { MASK, maskJson, maskSecrets } from "../events/secrets/secrets.js";
 import { formatTime, parseTime } from "../events/time.js";
 import { toJson } from "../events/to-json.js";
@@ -110,7 +110,7 @@ function isPayloadField(type: string, name: string): boolean {
 function sealField(name: string, value: Json, { capture, limits }: Settings): Json {
   if (capture === "none") return standIn(name, value);
   // A field of the sender's own may be a secret by its name.
-  const isSecret = !KNOWN_FIELDS.has(name) && value !== null && typeof value !== "boolean" && isSecretName(name);
+  const isSecret = !KNOWN_FIELDS.has(name) && isSecretField(name, value);
   return isSecret ? MASK : sealPayload(value, limits.maxPayloadChars);
 }
 

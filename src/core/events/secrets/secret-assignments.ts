@@ -1,72 +1,166 @@
-import { isSecretName, SECRET_WORD } from "./secret-names.js";
+import { kindOfName, looksLikeSecret, NAME_STEM, type NameKind } from "./secret-names.js";
+import {
+  blockAfter,
+  endOfBare,
+  endOfBrackets,
+  endOfQuoted,
+  indentationAt,
+  indexFrom,
+  lengthAt,
+} from "./secret-values.js";
+import { endOfSpoken, LINKING_WORDS } from "./spoken-secrets.js";
 
-/** A closing quote and spaces may stand between a name and its operator. */
-const AFTER_NAME = String.raw`(?:\\{0,7}["']\]?)?[ \t]{0,16}`;
-/** Most texts have no assignment to a secret. Looking back from each operator tells that sooner than a search for the names. */
-const HAS_ASSIGNMENT = new RegExp(`[:=](?<=${SECRET_WORD}${AFTER_NAME}.)`, "i");
-/** A secret's name, its operator, and the quote that opens its value. JSON within JSON puts backslashes before quotes. */
-const ASSIGNMENT = new RegExp(String.raw`(${SECRET_WORD})${AFTER_NAME}(?::=|=>|[:=])[ \t]{0,16}(\\{0,7}["'])?`, "gi");
+/** JSON within JSON puts backslashes before quotes. */
+const QUOTE = String.raw`\\{0,7}["']`;
+const ASSIGNS = String.raw`(?:${QUOTE}\]?)?[ \t]{0,16}(?::=|=>|[:=])`;
+/** What may stand between a secret's name and its value. */
+const OPERATORS = [
+  // The name is itself a value, as in Kubernetes' `name: API_KEY`, and the next field holds the secret.
+  String.raw`(?<field>(?:[^A-Za-z]|\\[nrt]){1,60}(?:Parameter)?value${ASSIGNS})`,
+  ASSIGNS,
+  `(?<comma>${QUOTE}, ?(?=${QUOTE}))`,
+  `(?<spoken>${LINKING_WORDS})`,
+  String.raw`(?<space>(?<=password|(?:[-_]|ENV )\w{1,24})(?:[ \t]|\((?=')))`,
+];
+/** The end of a name from its stem on, an operator, and the quote that opens the value. */
+const ASSIGNMENT = new RegExp(
+  String.raw`(?<ending>${NAME_STEM}[\w-]{0,40})(?![\w-])(?:${OPERATORS.join("|")})[ \t]{0,16}(?<quote>${QUOTE})?`,
+  "gi",
+);
+const NAME_CHARACTER = /[\w.-]/;
+
+/** Only a header, a flag or a variable is followed by its value in a list. Other names are followed by more names. */
+export const PAIRED_NAME = /^(?:--?[\w-]+|\w+-[\w-]+|[Aa]uthorization|[Cc]ookie)$/;
+/** What comes before a name whose value follows after a mere space: in a .netrc file, a Dockerfile or a command. */
+const BEFORE_SPACED =
+  /(?:\b(?:machine\s+\S+|default)(?:(?:\s|\\n|\d+→)+login\s+\S+)?(?:\s|\\n|\d+→)+(?=password$)|\b(?:ENV|setx|config(?:ure)? set) )[\w.-]+$/;
+const KIND_OF_KEY = /\b(?:api|access|secret) $/i;
+const NAMES_A_FIELD = /(?:name|key)\\*["']?\s*[:=]\s*\\*["']?$/i;
+
 const SCHEME = /(?:Bearer|Basic|Token|Bot|ApiKey|Key|OAuth|Negotiate|NTLM)(?: {1,4}|(?![\w-]))/iy;
 /** Values that are no secret: a variable, a mask, or a literal such as `null`. */
-const PLACEHOLDER = /\$(?:[{(]|[A-Z_]+\b)|\{\{|\[masked\]|(?:null|none|nil|true|false|undefined)(?![^\s"'\\,;)}])/iy;
-const CODE = /(?:str|string|await|new)(?![^\s"'\\,;)}])|(?:self|this|process\.env)\.|[A-Za-z_][\w.]{0,80}[([]/y;
-/** The quote closed a string that ended in the name, as in `grep "password=" file`. */
-const AFTER_A_STRING = /\s|[,:] ?\\{0,7}["']|[}\])]{1,8}(?:[,;\s]|$)/y;
-const PARSER_MESSAGE = /(?:unexpected|invalid|expired|missing|unknown) token$/i;
-const NO_VALUE = /[\s"'\\,;&(){}<>[\]=:]|$/y;
-/** Punctuation may be part of a password, so it ends a value only where something else plainly begins. */
-const END_OF_WORD = /[\s"'\\<>]|[,;&](?:[\s"'&]|[\w.-]{1,40}[=:]|$)|[)}\]]{1,8}(?:[\s,;]|$)/g;
-const END_OF_COOKIES = /["'\\\r\n]/g;
+const PLACEHOLDER =
+  /\$(?:[{(]|[A-Z_]+\b)|\{\{|\[masked\]|(?:null|none|nil|true|false|undefined)(?![^\s"'\\,;)}])|\{\}|\[\]/iy;
+const PARSER_MESSAGE = /(?:unexpected|invalid|expired|missing|unknown) $/i;
+const BLOCK_OPENING = /(?:[|>][-+]?)?(?=\r?\n|\\{1,4}[rn])/y;
+const SECRET_MANIFEST = new RegExp(String.raw`kind${ASSIGNS} ?(?:${QUOTE})?Secret\b`);
+const MANIFEST_DATA = new RegExp(String.raw`(?<=\W|\\n)data${ASSIGNS} ?`, "g");
 const COOKIE = /[\w.-]{1,100}=/y;
+const END_OF_COOKIES = /["'\\\r\n]/g;
+const OPENING_CHARS = 200;
+
+type Span = readonly [start: number, end: number];
+
+/** A secret's name in a text, and what leads from it to its value. */
+interface Assignment {
+  name: string;
+  kind: NameKind;
+  nameStart: number;
+  /** The text just before the name. */
+  lead: string;
+  form: "pair" | "sentence" | "setting";
+  quote: string | undefined;
+  valueStart: number;
+}
 
 /** Masks the value in `password=…`, `"apiKey": "…"` and the like. Each character is looked at a bounded number of times. */
 export function maskAssignments(text: string, mask: string): string {
-  if (!HAS_ASSIGNMENT.test(text)) return text;
   let masked = "";
   let copiedTo = 0;
   ASSIGNMENT.lastIndex = 0;
   for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
-    const [, word = "", quote] = match;
-    const name = text.slice(Math.max(0, match.index - 14), match.index + word.length);
-    const scheme = /^authorization$/i.test(word) ? lengthAt(SCHEME, text, ASSIGNMENT.lastIndex) : undefined;
-    const start = ASSIGNMENT.lastIndex + (scheme ?? 0);
-    if (!isSecretName(name) || lengthAt(PLACEHOLDER, text, start) !== undefined) continue;
-    const end = quote ? endOfQuoted(text, start, quote) : endOfBare(text, start, word);
+    const assignment = readAssignment(text, match);
+    const [start, end] = assignment ? findValue(text, assignment) : [0, 0];
+    // A name without a value may have taken the next name's opening quote, or the next name, for its operator.
+    ASSIGNMENT.lastIndex = end > start ? end : match.index + (match.groups?.ending?.length ?? 1);
     if (end === start) continue;
-    ASSIGNMENT.lastIndex = end;
-    if (PARSER_MESSAGE.test(name) && end - start < 20 && !/\d/.test(text.slice(start, end))) continue;
     masked += text.slice(copiedTo, start) + mask;
     copiedTo = end;
   }
   return masked + text.slice(copiedTo);
 }
 
-function lengthAt(sticky: RegExp, text: string, index: number): number | undefined {
-  sticky.lastIndex = index;
-  return sticky.test(text) ? sticky.lastIndex - index : undefined;
-}
-
-function endOfBare(text: string, start: number, word: string): number {
-  if (lengthAt(NO_VALUE, text, start) !== undefined || lengthAt(CODE, text, start) !== undefined) return start;
-  const isCookieList = /^cookie$/i.test(word) && lengthAt(COOKIE, text, start) !== undefined;
-  const end = isCookieList ? END_OF_COOKIES : END_OF_WORD;
-  end.lastIndex = start;
-  return end.exec(text)?.index ?? text.length;
-}
-
-/** A value whose closing quote is missing ends with its line. */
-function endOfQuoted(text: string, start: number, quote: string): number {
-  if (lengthAt(AFTER_A_STRING, text, start) !== undefined) return start;
-  const escapes = quote.length - 1;
-  let backslashes = 0;
-  for (let index = start; index < text.length; index++) {
-    const character = text[index];
-    if (character === "\n") return index;
-    if (character === quote[escapes]) {
-      if (escapes === 0 && backslashes % 2 === 0) return index;
-      if (escapes > 0 && backslashes <= escapes) return index - backslashes;
-    }
-    backslashes = character === "\\" ? backslashes + 1 : 0;
+/** Masks the `data` of a Kubernetes Secret, whose own names may be anything. */
+export function maskSecretManifests(text: string, mask: string): string {
+  if (!text.includes("Secret") || !SECRET_MANIFEST.test(text)) return text;
+  let masked = "";
+  let copiedTo = 0;
+  for (const { 0: whole, index } of text.matchAll(MANIFEST_DATA)) {
+    const valueStart = index + whole.length;
+    if (index < copiedTo) continue;
+    const [start, end] =
+      text[valueStart] === "{"
+        ? [valueStart, endOfBrackets(text, valueStart)]
+        : blockAfter(text, valueStart, indentationAt(text, index) ?? Number.POSITIVE_INFINITY);
+    if (end === start) continue;
+    masked += text.slice(copiedTo, start) + mask;
+    copiedTo = end;
   }
-  return text.length;
+  return masked + text.slice(copiedTo);
+}
+
+function readAssignment(text: string, { 0: whole, index, groups = {} }: RegExpExecArray): Assignment | undefined {
+  const { ending = "", field, comma, spoken, space, quote } = groups;
+  let nameStart = index;
+  while (nameStart > index - 40 && NAME_CHARACTER.test(text.charAt(nameStart - 1))) nameStart--;
+  // The letter of an escape such as `\n` is no part of the name.
+  if (text[nameStart - 1] === "\\" && nameStart < index) nameStart++;
+  const name = text.slice(nameStart, index + ending.length);
+  const lead = text.slice(Math.max(0, nameStart - 160), nameStart);
+  // Test runners print `PASS:` before a name, and people write "API key" as two words.
+  if (name === "PASS" && whole.includes(":")) return undefined;
+  const kind = /^key$/i.test(name) && KIND_OF_KEY.test(lead.slice(-10)) ? "token" : kindOfName(name);
+  if (kind === undefined) return undefined;
+  if (field && !NAMES_A_FIELD.test(lead)) return undefined;
+  if (comma && !PAIRED_NAME.test(name) && !(/^[A-Z\d_]+$/.test(name) && /\(\\*["']$/.test(lead))) return undefined;
+  if (space) {
+    const isSql = kind === "password" && quote?.endsWith("'");
+    const isFlag = name.startsWith("--") && !/[-$<[]/.test(text.charAt(index + whole.length));
+    if (!isSql && !isFlag && !BEFORE_SPACED.test(lead + name)) return undefined;
+  }
+  const form = comma ? "pair" : spoken ? "sentence" : "setting";
+  return { name, kind, nameStart, lead, form, quote, valueStart: index + whole.length };
+}
+
+function findValue(text: string, assignment: Assignment): Span {
+  const { name, kind, lead, form, quote, valueStart } = assignment;
+  const start = valueStart + ((/authorization$/i.test(name) && lengthAt(SCHEME, text, valueStart)) || 0);
+  const none: Span = [start, start];
+  if (lengthAt(PLACEHOLDER, text, start) !== undefined) return none;
+  const block = quote ? undefined : blockOf(text, assignment);
+  if (block) return block;
+  const endIn = (part: string): number =>
+    quote ? endOfQuoted(part, start, quote) : endOfUnquoted(part, start, assignment);
+  // A value is judged by its opening, or a long one that is no secret would be read again for each name in it.
+  const opening = text.slice(start, endIn(text.slice(0, start + OPENING_CHARS)));
+  // A list may go on with the name of a variable, and a text may show `***` or `...` in place of a secret.
+  if ((form === "pair" && /^[A-Z]+(?:_[A-Z]+)+$/.test(opening)) || /^(?:[*.]*|%\w)$/.test(opening)) return none;
+  const isParserMessage = name === "token" && PARSER_MESSAGE.test(lead) && opening.length < 20;
+  const isDoubtful = kind === "doubtful" || isParserMessage || (form === "sentence" && kind !== "password");
+  return isDoubtful && !looksLikeSecret(opening) ? none : [start, endIn(text)];
+}
+
+/** The indented lines of YAML that hold a collection, or a value that opens with `|` or `>`. */
+function blockOf(text: string, { kind, nameStart, valueStart }: Assignment): Span | undefined {
+  const opening = lengthAt(BLOCK_OPENING, text, valueStart);
+  if (opening === undefined || kind === "doubtful" || (opening === 0 && kind !== "collection")) return undefined;
+  const indentation = indentationAt(text, nameStart);
+  if (indentation === undefined) return undefined;
+  return blockAfter(text, valueStart + opening, indentation);
+}
+
+function endOfUnquoted(text: string, start: number, { name, kind, nameStart, lead, form }: Assignment): number {
+  if (form === "sentence") {
+    const owner = /\b(?:my|our)(?: \w{1,20})? $/i.test(lead) ? "own" : "other";
+    // In "send the password to Ann", a plain word is no value.
+    const isStated = kind === "password" && !/(?<!set|changed) to:? $/.test(text.slice(start - 12, start));
+    return endOfSpoken(text, start, isStated ? owner : undefined);
+  }
+  if (kind === "collection" && /^(?:\{|\[\s*\\*["'{])/.test(text.slice(start, start + 40)))
+    return endOfBrackets(text, start);
+  if (/cookie$/i.test(name) && lengthAt(COOKIE, text, start) !== undefined)
+    return indexFrom(END_OF_COOKIES, text, start);
+  // Only a setting that has its line or its part of a connection string to itself can hold spaces without quotes.
+  const standsAlone = /;$|\bexport $/.test(lead) || indentationAt(text, nameStart) !== undefined;
+  return endOfBare(text, start, kind === "password" && standsAlone && !name.startsWith("-"));
 }

@@ -1,5 +1,5 @@
-import { maskAssignments } from "./secret-assignments.js";
-import { SECRET_WORD } from "./secret-names.js";
+import { maskCardNumbers } from "./card-numbers.js";
+import { maskAssignments, maskSecretManifests } from "./secret-assignments.js";
 
 export const MASK = "[masked]";
 
@@ -10,9 +10,10 @@ type SecretRule = (text: string) => string;
 const PREFIXES = {
   short: "sk- sk_ rk- rk_",
   unmistakable:
-    "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- whsec_ GOCSPX- dckr_pat_ AGE-SECRET-KEY- pypi-AgE",
-  likely: "xapp- AIza ya29. gsk_ xai- pplx- tvly- lsv2_ hvs. shpat_ shpss_ dop_v1_ sbp_",
+    "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- whsec_ GOCSPX- dckr_pat_ AGE-SECRET-KEY- pypi-AgE lin_api_ tskey- glrt- glsa_ figd_",
+  likely: "xapp- AIza ya29. gsk_ xai- pplx- tvly- lsv2_ hvs. shpat_ shpss_ shpca_ shppa_ xoxo- glc_ ntn_ dop_v1_ sbp_",
   wordLike: "npm_ hf_ r8_ dapi",
+  base64: "ops_eyJ",
   aws: "AKIA ASIA",
   dotted: "eyJ SG.",
 };
@@ -33,6 +34,7 @@ const KNOWN_KEY = new RegExp(
     String.raw`${word(PREFIXES.short)}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
     `${oneOf(PREFIXES.unmistakable)}${atLeast(16, BASE64URL)}`,
     String.raw`${word(PREFIXES.likely)}(?=[\w-]{0,60}[\dA-Z])${atLeast(16, BASE64URL)}`,
+    `${oneOf(PREFIXES.base64)}${atLeast(16, String.raw`[\w+/=-]`)}`,
     `${word(PREFIXES.wordLike)}${atLeast(30, ALPHANUMERIC)}`,
     String.raw`${word(PREFIXES.aws)}[A-Z\d]{16}\b`,
     String.raw`${word(PREFIXES.dotted)}${atLeast(16, BASE64URL)}(?:\.[\w-]+){0,4}`,
@@ -48,23 +50,25 @@ export const SECRET_RULES: readonly SecretRule[] = [
   (text) => (text.includes("[masked:") ? text.replace(/\[masked:\w{16}\]/g, MASK) : text),
   (text) => (HAS_PREFIX.test(text) ? text.replace(KNOWN_KEY, MASK) : text),
   after(/((?:Bearer|Basic|bearer) )(?=[\w.~+/=-]{0,60}[\d=_]|[\w.~+/=-]{24})[\w.~+/=-]{8}[\w.~+/=-]*/g),
-  after(/(:\/\/[^\s:/@"']{0,100}:)[^\s/"']{1,200}(?=@)/g),
+  // A password may hold a slash, unless what stands before that is the port of a web address.
+  after(
+    /(:\/\/[^\s:/@"'[]{0,100}:)(?!(?<=(?:http|ws)s?:\/\/[^:]{0,100}:)(?:\d{1,5}|[$%{<][^\s/]{1,40})\/|[$]\{|\\)[^\s"']{1,200}(?=@[\w[$])/g,
+    "@",
+  ),
+  after(/(:\/\/)[\w-]{20,200}(?=@|:(?:\[masked\])?@)/g, "@"),
   after(
     /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot)[\w/:-]{16}[\w/:-]*/g,
   ),
   after(/([?&](?:key|sig|(?:x-amz-|x-goog-)?signature)=)[\w%+/=-]{16}[\w%+/=-]*/gi),
-  after(/(; ?Pwd=)[^\s;"']+/g),
-  after(/(<(?:password|secret|api[-_]?key)>)[^<\s$][^<\n]{0,200}(?=<\/)/gi),
-  after(
-    new RegExp(
-      String.raw`((?:--[a-z-]{0,20}${SECRET_WORD}(?<!(?:page|next|max)-token)|sshpass -p) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*`,
-      "g",
-    ),
-  ),
+  after(/(; ?Pwd=)[^\s;"']+/g, "Pwd="),
+  after(/(<(?:password|secret|api[-_]?key)>)[^<\s$][^<\n]{0,200}(?=<\/)/gi, "</"),
+  after(/((?:sshpass -p|requirepass) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*/g),
+  after(/((?:IDENTIFIED|identified) (?:(?:WITH|with) \w{1,40} )?(?:BY|by) \\?["'])[^"'\n\\]+/g),
   after(
     /( (?:-u|--user) (?<=curl [^\n]{0,200})(?:\\?["'])?[^\s:]{1,60}:| -p(?<=mysql(?:dump)?\b[^\n|;&]{0,200})["']?)[^\s"'\\$<[-][^\s"'\\]*/g,
   ),
-  (text) => maskAssignments(text, MASK),
+  (text) => maskAssignments(maskSecretManifests(text, MASK), MASK),
+  (text) => maskCardNumbers(text, MASK),
 ];
 
 function prefixPattern(prefixes: readonly string[]): RegExp {
@@ -73,8 +77,11 @@ function prefixPattern(prefixes: readonly string[]): RegExp {
   return new RegExp(`[-_.](?<=${oneOf(punctuated.join(" "))})|${oneOf(others.join(" "))}`);
 }
 
-/** A rule for a secret that is known by what stands before it. That is the pattern's first group, and is kept. */
-function after(pattern: RegExp): SecretRule {
+/**
+ * A rule for a secret that is known by what stands before it. That is the pattern's first group, and is kept.
+ * `hint` is a part of every match, which is found much faster than the pattern if it opens with a rare character.
+ */
+function after(pattern: RegExp, hint = ""): SecretRule {
   // Most texts have no match, and `replace` is slow to start.
-  return (text) => (text.search(pattern) === -1 ? text : text.replace(pattern, `$1${MASK}`));
+  return (text) => (!text.includes(hint) || text.search(pattern) === -1 ? text : text.replace(pattern, `$1${MASK}`));
 }

@@ -1,6 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { FAKE_KEY, noise, FAKE_PASSWORD as PASSWORD } from "../../../../test/fake-secrets.js";
+import {
+  FAKE_KEY,
+  noise,
+  FAKE_PASSWORD as PASSWORD,
+  SECRET_SETTINGS as SETTINGS,
+} from "../../../../test/fake-secrets.js";
 import { MASK, maskJson, maskSecrets } from "./secrets.js";
 
 const pem = (edge: string) => `-----${edge} RSA ${"PRIVATE"} KEY-----`;
@@ -37,44 +42,6 @@ const SHAPES = {
   PEM: [pem("BEGIN"), "DEK-Info: AES-128-CBC", noise(64), noise(64), pem("END")].join("\n"),
 };
 
-/** `§` stands for the secret. */
-const SETTINGS = [
-  "password=§",
-  "export DB_PASSWORD='§' && ./run",
-  "AWS_SECRET_ACCESS_KEY=§\nAWS_REGION=eu-west-1",
-  "DB_PASS=§",
-  "SECRET_KEY_BASE=§",
-  "client_secret: §",
-  'apiKey     = "§"',
-  'token := "§"',
-  "'password' => '§',",
-  'os.environ["API_KEY"] = "§"',
-  '{"user":"ann","password":"§"}',
-  String.raw`{"body":"{\"password\":\"§\",\"user\":\"ann\"}"}`,
-  "{'api_key': '§'}",
-  "login(user=ann, password=§)",
-  "//registry.example.com/:_authToken=§",
-  "Server=db;User Id=ann;Password=§;Encrypt=true",
-  "Server=db;Uid=ann;Pwd=§;",
-  "AccountName=files;AccountKey=§;EndpointSuffix=example.com",
-  "<password>§</password>",
-  "postgres://ann:§@db.example.com/shop",
-  "redis://:§@cache:6379",
-  "https://example.com/find?access_token=§&q=mugs",
-  "Authorization: Bearer §",
-  "Authorization: Basic §",
-  "Authorization: Token §",
-  '-H "authorization: §"',
-  "X-Api-Key: §",
-  "Cookie: §\nAccept: text/html",
-  "deploy --api-key § --force",
-  'deploy --password "§"',
-  "deploy --token=§",
-  "curl -s -u ann:§ https://example.com",
-  "mysql -u root -p§ shop",
-  "sshpass -p § ssh build",
-];
-
 const HARMLESS = [
   "max_tokens: 4096, input_tokens=120",
   "cost_per_token=0.002 max_token=100",
@@ -102,12 +69,24 @@ const HARMLESS = [
   "PWD=/home/ann/shop",
   "mkdir -pv build && sort -u names:ages",
   "deploy --token $TOKEN --password-stdin",
+  "TOKEN_URL=https://example.com/token PASSWORD_MIN_LENGTH=12 DB_PASSWORD_FILE=/run/db",
+  'cacheKey: "user12345678", STORAGE_KEY="theme", auth: required, sort_key=created',
+  "--- PASS: TestFetchV2 (0.01s)\npass: 12, second_pass=fast",
+  "if not secrets:\n    return\npassword:\n  type: string",
+  '{"required": ["password", "user"]',
+  "password = getpass()\ntoken = token_hex(32)\nsecret = keys[0]\nlogin(password=hash(given))",
+  "password=<your-password> token: ***",
+  "My password is not working, and the password is required. Send the password to Ann.",
+  "login with password authentication, since the token is valid",
+  "http://localhost:3000/@vite/client?to=ann@example.com",
+  "at 1772442000123456, 20260302090000 and 0.4111111111111111, in /orders/4111111111111111",
+  'order id: 4111111111111111, {"userId": 4111111111111111, and 4111 1111 1111 1112',
   "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
 ];
 
 describe("a secret of a known shape is masked", () => {
   test.each(Object.entries(SHAPES))("%s", (_name, secret) => {
-    for (const before of ["", "the key is ", '"', "KEY_", "one\\n", "q=a%20", "\u001b[31m"]) {
+    for (const before of ["", "the key is ", '"', "KEY_", "one\\n", "q=a%20"]) {
       expect(maskSecrets(`${before}${secret} ends`)).toBe(`${before}${MASK} ends`);
     }
   });
@@ -124,13 +103,47 @@ describe("a secret of a known shape is masked", () => {
 
 describe("a secret is known by its setting, which stays readable", () => {
   test.each(SETTINGS)("%s", (setting) => {
-    expect(maskSecrets(setting.replace("§", PASSWORD))).toBe(setting.replace("§", MASK));
+    const [given, masked] = [setting.replace("§", PASSWORD), setting.replace("§", MASK)];
+    expect(maskSecrets(given)).toBe(masked);
+    expect(maskSecrets(`sent ${JSON.stringify({ body: given })}`)).toBe(`sent ${JSON.stringify({ body: masked })}`);
+  });
+
+  test("also where colour codes split its name, or stand before a key", () => {
+    const grepped = `DB_\u001b[01;31m\u001b[KPASS\u001b[m\u001b[KWORD=${PASSWORD}`;
+    expect(maskSecrets(grepped)).toBe(`DB_PASSWORD=${MASK}`);
+    expect(maskSecrets(JSON.stringify(grepped))).toBe(`"DB_PASSWORD=${MASK}"`);
+    expect(maskSecrets(`key\u001b[31m${FAKE_KEY}`)).toBe(`key\u001b[31m${MASK}`);
+    expect(maskSecrets("\u001b[31mno secret\u001b[0m")).toBe("\u001b[31mno secret\u001b[0m");
   });
 
   test.each([
     ['password: "§"', String.raw`two words, and a \" too`],
     ['password: "§"', "it's mine"],
     ["password=§ user=ann", "a&b;c,d)e"],
+    ...[
+      "Tr0ub(4dor",
+      "pa(ss)word",
+      "Summer(2024)",
+      "(h4rbour",
+      "a<b>c",
+      "<h4rbour",
+      "it's",
+      "blue horse staple",
+    ].flatMap((password) => [
+      ["DB_PASSWORD=§\nMODE=fast", password],
+      ["db:\n  password: §\n  user: ann", password],
+      ["Server=db;Password=§;User Id=ann", password],
+    ]),
+    ["PGPASSWORD=§ psql -h db", "tulip"],
+    ["postgres://ann:§@db/shop", "12/ab+c"],
+    ["https://ann:§@example.com/shop", "ab/cd"],
+    ["https://§@example.com/shop.git", noise(40)],
+    ["secrets: § and more", '{ db: "a}b", more: { mail: "c" } }'],
+    ["my password is §.", "correct horse battery staple"],
+    ["the password is §.", "swordfish"],
+    ["pay with § today", "4111 1111 1111 1111"],
+    ["ann,§,12/28", "5555555555554444"],
+    ["card §", "3782-822463-10005"],
     ["password=§", "$2b$12$abcdefgh"],
     ["mysql://ann:§@db/shop", "p@ss@word"],
     ["Authorization: Bearer §", "short"],
@@ -165,10 +178,26 @@ describe("maskJson", () => {
     expect(maskJson({ name: "API_KEY", value: PASSWORD })).toEqual({ name: "API_KEY", value: MASK });
   });
 
+  test.each([
+    ...["DB_PASSWORD_PROD", "API_KEY_2", "AZURE_OPENAI_KEY", "POSTGRES_PASS", "SecretString", "auth"].map((name) => ({
+      [name]: PASSWORD,
+    })),
+    { secrets: { db: PASSWORD } },
+    { "client-key-data": PASSWORD },
+    { kind: "Secret", data: { db: PASSWORD } },
+    { Name: "DB_PASSWORD", Value: PASSWORD },
+    { headers: [["Api-Key", PASSWORD]] },
+    { env: [["DB_PASSWORD", PASSWORD]] },
+    { cardNumber: PASSWORD },
+  ])("masks %j", (given) => {
+    expect(JSON.stringify(maskJson(given))).not.toContain(PASSWORD);
+  });
+
   test("leaves counts, cursors, flags and lists of field names alone", () => {
     const given = {
       ...{ maxTokens: 5, pageToken: "b", token: null, secret: false, password: "" },
       ...{ required: ["password", "user"], name: "colour", value: "blue" },
+      ...{ orderId: "4111111111111111", auth: "oauth", pass: 12, objectKey: "2026/report1", tokenCount: 7 },
     };
     expect(maskJson(given)).toEqual(given);
   });

@@ -1,6 +1,6 @@
 import { sealPayload } from "../../../../core/engine/seal.js";
 import { isObject, type Json, parseEmbeddedJson } from "../../../../core/events/json.js";
-import { MASK, maskJson, maskSecrets } from "../../../../core/events/secrets/secrets.js";
+import { MASK, maskJson, maskSecrets, withoutColours } from "../../../../core/events/secrets/secrets.js";
 import { digest } from "../digest.js";
 
 /** Gives the text by which a secret that is an object or a list is told from others. */
@@ -38,8 +38,9 @@ function fingerprintMasks(original: Json, masked: Json, identify: Identify): Jso
 }
 
 /** Finds what each mask hides by looking for the text around it in the original. */
-function fingerprintText(original: string, masked: string): string {
-  if (masked === original) return masked;
+function fingerprintText(given: string, masked: string): string {
+  if (masked === given) return masked;
+  const original = withoutColours(masked) === masked ? withoutColours(given) : given;
   const [opening = "", ...kept] = masked.split(MASKS);
   let text = opening;
   let start = opening.length;

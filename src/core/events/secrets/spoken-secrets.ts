@@ -1,0 +1,27 @@
+import { looksLikeSecret } from "./secret-names.js";
+
+/** What leads from a secret's name to its value in a sentence, as the source of a pattern. */
+export const LINKING_WORDS = String.raw`(?: (?:for|of|to|on)(?: [\w@.-]{1,40}){1,3}?)? (?:(?:is |was )?(?:set|changed|reset) to|is(?: now)?|was|to):? `;
+
+const WORDS = /[^\s"'`\\]{1,200}(?: [a-z\d]{1,20}){0,7}/y;
+/** Words that say something about a password, and are not the password. */
+const DESCRIBES =
+  /^(?:\w+(?:ed|ing|ly|ble)|an?|the|not?|now|too|so|very|still|also|always|never|just|only|in|on|at|for|from|to|as|what|that|this|my|your|be|set|sent|kept|shown|given|known|chosen|present|wrong|right|(?:in)?correct|(?:in)?valid|weak|strong|short|long|empty|blank|optional|same|different|fine|ok|okay|good|bad|safe|(?:in)?secure|secret|private|hidden|lost|stolen|forgotten|old|new|here|there|below|above|case)$/i;
+const JOINS = /^(?:and|but|or|i|it|is|please|can|when|because|with|if)$/;
+
+/**
+ * Where the value of "the token is …" ends, or `start` if the sentence only says something about it. Plain words count
+ * only for a password, and where little else can be meant: in the speaker's own, or as the sentence's last word.
+ */
+export function endOfSpoken(text: string, start: number, password: "own" | "other" | undefined): number {
+  WORDS.lastIndex = start;
+  const said = WORDS.exec(text)?.[0] ?? "";
+  const [first = "", ...rest] = said.split(" ");
+  const word = first.replace(/[.,;:?)]{1,8}$/, "");
+  if (looksLikeSecret(word) || (password && /^\d{4,}$|[a-z]\d/i.test(word))) return start + word.length;
+  if (password === undefined || !/^\w/.test(word)) return start;
+  const isLast = word !== first || rest.length === 0;
+  const isPhrase = !isLast && rest.length >= 2 && !rest.some((each) => DESCRIBES.test(each) || JOINS.test(each));
+  if (password === "own" && isPhrase) return start + said.length;
+  return (password === "own" || isLast) && !DESCRIBES.test(word) ? start + word.length : start;
+}

@@ -13,6 +13,8 @@ export async function postEvents(
     method: "POST",
     path: "/api/v1/events",
     query: { import: options.import || undefined },
+    // With this, the server does not take a backlog for a clock that is behind.
+    headers: { "telltale-sent-at": new Date().toISOString() },
     body: `[${events.join(",")}]`,
     signal: options.signal,
   });

@@ -15,7 +15,11 @@ export class LightConnection extends Connection {
     const token = this.options.token?.trim() || undefined;
     const { request: send } = this.url.startsWith("https:") ? await import("node:https") : await import("node:http");
     const signal = AbortSignal.timeout(this.options.timeoutMs ?? 1000);
-    const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
+    const headers = {
+      "content-type": "application/json",
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...request.headers,
+    };
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         const options = { method: request.method, headers, signal, agent: false };

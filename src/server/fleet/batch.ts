@@ -12,6 +12,13 @@ export interface IngestOptions {
   imported?: boolean;
   /** The sender gets no answer, as with spans, so no verdict is really given. */
   unanswered?: boolean;
+  /** Set if the events come from another machine, whose clock may be behind. */
+  sender?: Sender;
+}
+
+export interface Sender {
+  /** When it sent the request, by its own clock, if it says so. */
+  sentAt?: number;
 }
 
 /** An event, and its place in what was sent. */

@@ -13,6 +13,8 @@ const CLOCK_MS = 1000;
 const BEAT_MS = 5000;
 /** A shorter gap since the last beat only means that another replica is at work. */
 const SHORTEST_OUTAGE_MS = 2 * BEAT_MS;
+/** A server that has not beaten for this long was frozen or asleep, or its store hung. Mere load causes shorter gaps. */
+const LONGEST_PAUSE_MS = 30_000;
 const AGENTS_PER_TICK = 500;
 
 /** What the clock needs of the fleet. */
@@ -32,6 +34,8 @@ export class FleetClock {
   /** Absent before the first beat, and after one that failed. */
   private lastBeatAt: number | undefined;
   private hasMissedBeat = false;
+  /** When the last beat that succeeded began, by the machine's clock, which a caller that moves time does not move. */
+  private lastAliveAt = Number.POSITIVE_INFINITY;
   private catchingUp: Promise<void> | undefined;
   /** The config may have changed since the agents were last saved, so each is looked at once after a start. */
   private unseen: string[] = [];
@@ -65,7 +69,7 @@ export class FleetClock {
 
   /** Learns of an outage before any other work. An agent that was saved first would be blamed for the silence. */
   async catchUp(): Promise<void> {
-    if (!this.hasMissedBeat) return;
+    if (!this.hasMissedBeat && !this.wasAway) return;
     this.catchingUp ??= this.beat().finally(() => (this.catchingUp = undefined));
     await this.catchingUp;
   }
@@ -122,14 +126,20 @@ export class FleetClock {
     }
   }
 
+  private get wasAway(): boolean {
+    return Date.now() - this.lastAliveAt > LONGEST_PAUSE_MS;
+  }
+
   private async beat(): Promise<void> {
     const now = this.fleet.now();
-    const { lastBeatAt } = this;
+    const aliveAt = Date.now();
+    const lastBeatAt = this.wasAway ? undefined : this.lastBeatAt;
     if (lastBeatAt !== undefined && now - lastBeatAt < BEAT_MS) return;
     this.lastBeatAt = undefined;
     try {
       this.ledger.outage = await this.fleet.store.beat(now, lastBeatAt === undefined ? SHORTEST_OUTAGE_MS : Infinity);
       this.lastBeatAt = now;
+      this.lastAliveAt = aliveAt;
     } finally {
       this.hasMissedBeat = this.lastBeatAt === undefined;
     }

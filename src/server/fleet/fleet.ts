@@ -10,7 +10,7 @@ import { messageOf } from "../../core/events/printable.js";
 import type { IngestAnswer } from "../../guard/client/api.js";
 import type { NoticeRecord } from "../../guard/notify/records.js";
 import type { ProcessRecord } from "../../supervise/process-record.js";
-import type { AgentRecord } from "../store/records.js";
+import type { AgentRecord, Outage } from "../store/records.js";
 import type { Store } from "../store/store.js";
 import { AgentRules } from "./agent-rules.js";
 import { type IngestOptions, readBatch } from "./batch.js";
@@ -24,6 +24,7 @@ import { Ledger, readSnapshot, type Work } from "./ledger.js";
 import type { LockedAgent } from "./locked-agent.js";
 import type { Log } from "./log.js";
 import { RepeatingJob } from "./repeating-job.js";
+import { SenderClocks } from "./sender-clocks.js";
 import { Silences } from "./silences.js";
 import { isLarge } from "./tail.js";
 import { withoutSecrets } from "./views/shown-config.js";
@@ -57,6 +58,7 @@ export class Fleet {
   readonly now: () => number;
   readonly leases: Leases;
   readonly silences: Silences;
+  readonly senderClocks: SenderClocks;
   private readonly ledger: Ledger;
   private readonly listeners = new Set<(notice: NoticeRecord) => unknown>();
   private readonly saveListeners = new Set<(record: AgentRecord) => unknown>();
@@ -75,6 +77,7 @@ export class Fleet {
       beforeWork: () => this.clock.catchUp(),
       onCommit: (changes) => this.publish(changes),
     });
+    this.senderClocks = new SenderClocks(this);
     this.silences = new Silences(this, this.ledger);
     this.clock = new FleetClock(this, this.ledger);
     this.pruning = new RepeatingJob("retention", PRUNE_MS, () => this.prune(), log);
@@ -82,6 +85,11 @@ export class Fleet {
 
   get settings(): Settings {
     return this.rules.shared;
+  }
+
+  /** The latest time in which no replica could take events. */
+  get outage(): Outage | undefined {
+    return this.ledger.outage;
   }
 
   /** Starts to watch the agents that the config expects, and starts the clock. */
@@ -115,6 +123,7 @@ export class Fleet {
   async ingest(inputs: readonly unknown[], options: IngestOptions = {}): Promise<IngestAnswer> {
     return this.whenThereIsRoom(async () => {
       const batch = readBatch(inputs, this.settings, this.now(), options);
+      if (options.sender && !options.imported) this.senderClocks.correctEvents(batch, options.sender);
       const fold = async (work: Work): Promise<boolean> => {
         const locked = await lockAgents(work, batch, this.settings, { canStartAgain: true });
         if (locked) await foldBatch(work, batch, locked);

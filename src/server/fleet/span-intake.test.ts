@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { fleetWith } from "../../../test/fleet.js";
 import { START } from "../../../test/scenario.js";
+import { StoreError } from "../store/store.js";
 
 const traceId = "a".repeat(32);
 const idOf = (n: number) => n.toString(16).padStart(16, "0");
@@ -74,6 +75,58 @@ test("a trace without its root is judged, and ends as cancelled once it is idle"
   await fleet.pass(3600);
   expect(await runsIn(fleet)).toMatchObject([{ status: "cancelled" }]);
   expect((await fleet.findings()).map(({ type }) => type)).toEqual(["stuck"]);
+});
+
+async function withOpenTrace() {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([tool(1)]);
+  await fleet.pass(10);
+  return fleet;
+}
+
+test("restarts do not count as a trace's silence, however many there are", async () => {
+  let fleet = await withOpenTrace();
+  for (const downtime of [300, 3600, 20]) {
+    await fleet.store.close();
+    fleet.clock.now += downtime * 1000;
+    fleet = await fleet.another();
+    await fleet.fleet.tick();
+    await fleet.pass(10);
+  }
+  await fleet.pass(559);
+  expect(await runsIn(fleet)).toMatchObject([{ status: "open" }]);
+  await fleet.pass(1);
+  expect(await runsIn(fleet)).toMatchObject([{ status: "cancelled" }]);
+  expect(await fleet.findings()).toEqual([]);
+});
+
+test("a trace outlasts an outage of the store, on whichever replica folds first", async () => {
+  const one = await withOpenTrace();
+  const other = await one.another();
+  await other.fleet.tick();
+  one.clock.now += 5000;
+  for (const { store, fleet } of [one, other]) {
+    vi.spyOn(store, "beat").mockRejectedValueOnce(new StoreError("down"));
+    await expect(fleet.tick()).rejects.toThrow("down");
+  }
+  await other.pass(3600);
+  await one.spans.accept([tool(2), root]);
+  await one.pass(10);
+  expect(await runsIn(one)).toMatchObject([{ status: "ok", toolCalls: 2 }]);
+});
+
+test.each([
+  { replicas: 1, status: "open" },
+  { replicas: 2, status: "cancelled" },
+])("a server that was frozen counts that as downtime, unless another was up: %o", async ({ replicas, status }) => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const frozen = await withOpenTrace();
+  frozen.clock.now += 3_600_000;
+  if (replicas > 1) await frozen.store.beat(frozen.clock.now, Number.POSITIVE_INFINITY);
+  vi.setSystemTime(Date.now() + 3_600_000);
+  await frozen.pass(0);
+  expect(await runsIn(frozen)).toMatchObject([{ status }]);
 });
 
 test("a span that comes after its run has ended is judged in its place", async () => {
@@ -185,4 +238,17 @@ test("a late span's call meets its result in a later fold", async () => {
   const [{ run }] = await runsIn({ views });
   const entries = await store.listEntries({ agent: "shop", run, keep: "newest", limit: 4 });
   expect(entries.map(({ type }) => type)).toEqual(["model_response", "tool_call", "tool_result", "model_response"]);
+});
+
+test("spans from a clock that is behind are moved forward, all by the same time", async () => {
+  const fleet = await fleetWith();
+  const lag = 200 * 60_000;
+  fleet.clock.now += lag + 150;
+  expect((await fleet.spans.accept([tool(1)], {})).warning).toContain("3h20m behind");
+  await fleet.pass(12);
+  await fleet.spans.accept([tool(2), tool(3), root], {});
+  await fleet.pass(10);
+  const [{ startedAt, endedAt }] = await runsIn(fleet);
+  expect([startedAt, endedAt].map((time) => Date.parse(time) - lag - START)).toEqual([100, 9950]);
+  expect(await fleet.findings()).toMatchObject([{ type: "stuck", count: 3 }]);
 });

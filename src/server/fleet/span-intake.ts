@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { Json } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
+import { maskSecrets } from "../../core/events/secrets/secrets.js";
 import { isAgentWork } from "../../traces/readers/otlp/activity.js";
 import { maskSpan } from "../../traces/readers/otlp/held/mask-span.js";
 import { interpretSpan } from "../../traces/readers/otlp/interpret.js";
@@ -9,8 +10,10 @@ import type { Span } from "../../traces/readers/otlp/span.js";
 import type { SpanEvent } from "../../traces/readers/otlp/trace-state.js";
 import type { HeldSpan } from "../store/records.js";
 import { isStoreDown } from "../store/store.js";
+import type { Sender } from "./batch.js";
 import type { Fleet } from "./fleet.js";
 import { RepeatingJob } from "./repeating-job.js";
+import type { Lag } from "./sender-clocks.js";
 import { foldStoredTrace } from "./stored-trace.js";
 
 const POLL_MS = 250;
@@ -30,19 +33,21 @@ export class SpanIntake {
   }
 
   /** Resolves once the spans are durable, with the count of those that are an agent's. The others only link them. */
-  async accept(spans: readonly Span[]): Promise<number> {
-    if (spans.length === 0) return 0;
+  async accept(spans: readonly Span[], sender?: Sender): Promise<{ agentSpans: number; warning?: string }> {
+    if (spans.length === 0) return { agentSpans: 0 };
     const { store, settings, rules } = this.fleet;
     const receivedAt = this.fleet.now();
+    const lags = this.lagsOf(spans, sender);
     let agentSpans = 0;
     const held = spans.map((span): HeldSpan => {
       const activity = interpretSpan(span);
       if (isAgentWork(activity.meaning.kind)) agentSpans++;
       const masked = maskSpan(activity, rules.for(activity.agent ?? activity.service ?? "default").settings);
-      return { traceId: span.traceId, spanId: span.spanId, receivedAt, span: masked as unknown as Json };
+      const { traceId, spanId, service } = span;
+      return { traceId, spanId, receivedAt, lagMs: lags.get(service)?.ms, span: masked as unknown as Json };
     });
     await this.fleet.whenThereIsRoom(() => store.holdSpans(held, receivedAt + settings.server.spanHold * 1000));
-    return agentSpans;
+    return { agentSpans, warning: [...lags.values()][0]?.warning };
   }
 
   start(): void {
@@ -65,6 +70,18 @@ export class SpanIntake {
     }
   }
 
+  /** The services whose clocks are behind. A Collector sends the spans of many in one request. */
+  private lagsOf(spans: readonly Span[], sender: Sender | undefined): Map<string | undefined, Lag> {
+    const latest = new Map<string | undefined, number>();
+    for (const { service, end } of spans) latest.set(service, Math.max(latest.get(service) ?? 0, end));
+    const lags = new Map<string | undefined, Lag>();
+    for (const [service, end] of latest) {
+      const lag = sender && this.fleet.senderClocks.lagOf(maskSecrets(service ?? "default"), sender, end);
+      if (lag) lags.set(service, lag);
+    }
+    return lags;
+  }
+
   private async foldOrSetAside(traceIds: string[]): Promise<void> {
     try {
       await this.foldTraces(traceIds);
@@ -80,6 +97,8 @@ export class SpanIntake {
   /** Traces that do not fit into the transaction stay due. */
   private async foldTraces(traceIds: string[]): Promise<void> {
     const { fleet } = this;
+    // The time is read first, since a store that hangs in the transaction is an outage that nobody knows of yet.
+    const now = fleet.now();
     const { rejected } = await fleet.transact(async (transaction, ingest) => {
       await transaction.lockTraces(traceIds);
       const events: SpanEvent[][] = [];
@@ -87,7 +106,7 @@ export class SpanIntake {
       for (const traceId of traceIds) {
         const locked = await transaction.lockTrace(traceId, CHARS_PER_FOLD);
         chars += JSON.stringify(locked).length;
-        const folded = foldStoredTrace(traceId, locked, fleet.rules, fleet.now());
+        const folded = foldStoredTrace(traceId, locked, fleet.rules, now, fleet.outage);
         await transaction.saveTrace(folded.record);
         await transaction.releaseSpans(traceId, folded.foldedSpanIds);
         events.push(folded.events);

@@ -1,16 +1,21 @@
 import type { Json } from "../../core/events/json.js";
+import { formatTime, parseTime } from "../../core/events/time.js";
 import type { Activity } from "../../traces/readers/otlp/activity.js";
 import { closeIdleTrace, foldSpans } from "../../traces/readers/otlp/fold.js";
 import { interpretSpan } from "../../traces/readers/otlp/interpret.js";
 import type { Span } from "../../traces/readers/otlp/span.js";
 import { newTraceState, type SpanEvent, type TraceState } from "../../traces/readers/otlp/trace-state.js";
-import type { HeldSpan, TraceRecord } from "../store/records.js";
+import type { HeldSpan, Outage, TraceRecord } from "../store/records.js";
 import type { AgentRules } from "./agent-rules.js";
 
 /** What the store keeps of a trace between folds. */
 interface StoredTrace {
   fold: TraceState;
   lastSpanAt: number;
+  /** How long the server had been down in all by `lastSpanAt`. */
+  downtimeMs?: number;
+  /** How far the sender's clock is behind. The first span decides, so that all of the trace's times move alike. */
+  lagMs?: number;
   /** How often the trace was closed as idle, and whether it is closed now. */
   idle?: { times: number; isNow: boolean };
 }
@@ -27,23 +32,44 @@ export function foldStoredTrace(
   { record, spans, hasMore }: LockedTrace,
   rules: AgentRules,
   now: number,
+  outage: Outage | undefined,
 ): { record: TraceRecord; foldedSpanIds: string[]; events: SpanEvent[] } {
   const holdMs = rules.shared.server.spanHold * 1000;
   const idleMs = rules.shared.server.traceIdle * 1000;
-  const trace = (record?.state as StoredTrace | null | undefined) ?? { fold: newTraceState(traceId), lastSpanAt: 0 };
-  trace.lastSpanAt = spans.reduce((latest, { receivedAt }) => Math.max(latest, receivedAt), trace.lastSpanAt);
+  const stored = record?.state as StoredTrace | null | undefined;
+  const trace = stored ?? { fold: newTraceState(traceId), lastSpanAt: 0, lagMs: spans[0]?.lagMs };
+  const lastSpanAt = spans.reduce((latest, { receivedAt }) => Math.max(latest, receivedAt), trace.lastSpanAt);
+  if (lastSpanAt > trace.lastSpanAt || trace.downtimeMs === undefined)
+    trace.downtimeMs = downtimeBy(lastSpanAt, outage);
+  trace.lastSpanAt = lastSpanAt;
   const due = spans.filter(({ receivedAt }) => receivedAt + holdMs <= now);
   const notDue = spans.filter(({ receivedAt }) => receivedAt + holdMs > now);
 
   if (due.some(({ spanId }) => !trace.fold.tree[spanId]?.folded)) reopenIfIdle(trace);
   const events = withRunSuffix(foldSpans(trace.fold, due.map(activityOf), notDue.map(activityOf)), trace);
   const nextSpanAt = notDue[0] ? notDue[0].receivedAt + holdMs : hasMore && now;
-  const idleAt = trace.lastSpanAt + Math.max(idleMs, holdMs);
+  // No span could come while the server was down, so that time is no silence of the trace.
+  const idleAt = lastSpanAt + Math.max(idleMs, holdMs) + downtimeBy(Infinity, outage) - trace.downtimeMs;
   if (nextSpanAt === undefined && idleAt <= now && isUnfinished(trace)) events.push(...closeAsIdle(trace));
 
   dropTextOfEndedRuns(trace, rules);
   const dueAt = nextSpanAt ?? (isUnfinished(trace) ? idleAt : undefined);
-  return { record: recordOf(trace, dueAt, now), foldedSpanIds: due.map(({ spanId }) => spanId), events };
+  const foldedSpanIds = due.map(({ spanId }) => spanId);
+  return { record: recordOf(trace, dueAt, now), foldedSpanIds, events: withoutLag(events, trace, now) };
+}
+
+/** How long the server had been down in all by that time. `outage` is the latest. */
+function downtimeBy(time: number, outage: Outage | undefined): number {
+  return outage ? (outage.earlierMs ?? 0) + Math.max(0, Math.min(time, outage.to) - outage.from) : 0;
+}
+
+function withoutLag(events: SpanEvent[], { lagMs }: StoredTrace, now: number): SpanEvent[] {
+  if (lagMs === undefined) return events;
+  return events.map((event) => {
+    const time = parseTime(event.time);
+    if (time === undefined) return event;
+    return { ...event, time: formatTime(Math.min(time + lagMs, now)), senderTime: event.time };
+  });
 }
 
 /** Release 0.1.0 held whole spans, which have attributes. Now only their activities are held. */

@@ -143,6 +143,8 @@ export interface HeldSpan {
   traceId: string;
   spanId: string;
   receivedAt: number;
+  /** How far its sender's clock was behind, if it was. */
+  lagMs?: number;
   /** Masked. */
   span: Json;
 }
@@ -159,6 +161,8 @@ export interface TraceRecord {
 export interface Outage {
   from: number;
   to: number;
+  /** How long all outages before it lasted together. Absent for the first. */
+  earlierMs?: number;
 }
 
 /** A row with its place in the store's order. Later rows have higher numbers. */

@@ -1,4 +1,6 @@
 import type { IncomingMessage } from "node:http";
+import { parseTime } from "../../../core/events/time.js";
+import type { Sender } from "../../fleet/batch.js";
 import { Refusal } from "../refusal.js";
 
 const MAX_KEY_CHARS = 255;
@@ -10,4 +12,11 @@ export function idempotencyKeyOf({ headers }: IncomingMessage): string | undefin
   const key = String(written).replace(/^"(.*)"$/, "$1");
   if (key !== "" && key.length <= MAX_KEY_CHARS) return key;
   throw new Refusal("bad_request", `The Idempotency-Key must have 1 to ${MAX_KEY_CHARS} characters, such as a UUID.`);
+}
+
+export function senderOf({ headers }: IncomingMessage): Sender {
+  const written = headers["telltale-sent-at"];
+  const sentAt = parseTime(written);
+  if (written === undefined || sentAt !== undefined) return { sentAt };
+  throw new Refusal("bad_request", "Telltale-Sent-At must be a time, such as 2026-03-02T09:00:00Z.");
 }

@@ -3,9 +3,14 @@ import { ingestAnswer } from "../answers.js";
 import { exportAnswer, type OtlpEncoding, otlpEncodingOf } from "../otlp-answers.js";
 import { Refusal } from "../refusal.js";
 import { readEventBatch } from "../requests/event-batch.js";
+import { senderOf } from "../requests/headers.js";
 import { readSpans } from "../requests/otlp-body.js";
 import { flag } from "../requests/queries.js";
 import { type Call, type Route, route } from "./route.js";
+
+const SENT_AT = {
+  "Telltale-Sent-At": "The time of sending, by the clock that gave the times. It tells a backlog from a wrong clock",
+};
 
 const OTLP = {
   method: "POST",
@@ -25,12 +30,13 @@ export const INGEST_ROUTES: Route[] = [
     summary:
       "Send events. A bad one is rejected alone. With import=true, which needs the admin token, they page nobody",
     query: z.object({ import: flag() }),
+    headers: SENT_AT,
     body: "Events",
     answer: ingestAnswer,
     async handle({ access, bodies, fleet, metrics, incoming, query }) {
       if (query.import) access.check(incoming.headers, "admin");
       const inputs = await readEventBatch(bodies, incoming, fleet.settings.limits);
-      const answer = await fleet.ingest(inputs, { imported: query.import });
+      const answer = await fleet.ingest(inputs, { imported: query.import, sender: senderOf(incoming) });
       metrics.countEvents("accepted", answer.accepted);
       metrics.countEvents("duplicate", answer.duplicate);
       metrics.countEvents("rejected", answer.rejected.length);
@@ -42,15 +48,17 @@ export const INGEST_ROUTES: Route[] = [
     id: "exportTraces",
     path: "/v1/traces",
     summary: "Send OpenTelemetry spans (OTLP/HTTP)",
+    headers: SENT_AT,
     async handle(call) {
       const { metrics } = call;
       const encoding = encodingOf(call);
       const { spans, rejected } = await readSpans(call, encoding);
-      const agents = await call.spans.accept(spans);
-      metrics.countSpans("accepted", agents);
-      metrics.countSpans("dropped", spans.length - agents);
+      const { agentSpans, warning } = await call.spans.accept(spans, senderOf(call.incoming));
+      metrics.countSpans("accepted", agentSpans);
+      metrics.countSpans("dropped", spans.length - agentSpans);
       metrics.countSpans("rejected", rejected?.rejectedSpans ?? 0);
-      return exportAnswer(encoding, rejected);
+      // OTLP gives a warning as a partial success that rejects nothing.
+      return exportAnswer(encoding, rejected ?? (warning ? { rejectedSpans: 0, errorMessage: warning } : undefined));
     },
   }),
   ...(["Logs", "Metrics"] as const).map((signal) =>

@@ -6,7 +6,9 @@ const KEY = "clock";
 export async function beat(queries: Queries, now: number, longestGapMs: number): Promise<Outage | undefined> {
   const row = await queries.selectFrom("marks").select("body").where("name", "=", KEY).executeTakeFirst();
   const last: { at: number; outage?: Outage } | undefined = row && JSON.parse(row.body);
-  const outage = last && now - last.at > longestGapMs ? { from: last.at, to: now } : last?.outage;
+  const before = last?.outage;
+  const earlierMs = before && (before.earlierMs ?? 0) + before.to - before.from;
+  const outage = last && now - last.at > longestGapMs ? { from: last.at, to: now, earlierMs } : before;
   const body = JSON.stringify({ at: Math.max(now, last?.at ?? 0), outage });
   await queries
     .insertInto("marks")

@@ -90,7 +90,9 @@ describe("pause", () => {
     monitor.pause();
     times(25, () => {
       const run = monitor.startRun();
-      expect(run.toolCall("search", {}).verdict.action).toBe("stop");
+      const call = run.toolCall("search", {});
+      expect(call.verdict.action).toBe("stop");
+      monitor.record({ type: "tool_result", run: run.id, ok: false, output: call.verdict.message });
       run.end({ status: "error", error: "Telltale stopped this run." });
     });
     monitor.resume();

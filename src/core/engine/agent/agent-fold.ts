@@ -1,6 +1,5 @@
 import { isSameCause } from "../../detectors/cause.js";
-import { highErrorRate } from "../../detectors/high-error-rate.js";
-import { isFailed, type Signal } from "../../detectors/signal.js";
+import type { Signal } from "../../detectors/signal.js";
 import { type Finding, isAlarm } from "../../events/finding.js";
 import type { Effects } from "../effects.js";
 import { countFinding } from "../finding-stats.js";
@@ -140,10 +139,8 @@ export class AgentFold {
     countByType(state.counters, finding);
     if (!isAlarm(finding)) return;
     const noticesBefore = effects.notices.length;
-    // A rate can first be judged at a run that went well, which is then none of those that it affects.
-    const last = effects.signals.at(-1);
-    const isBystander = finding.type === highErrorRate.id && last?.kind === "runEnded" && !isFailed(last);
-    const tracked = this.incidents.raise(finding, isBystander ? undefined : run, occasion, effects);
+    const tracked = this.incidents.raise(finding, run, occasion, effects);
+    if (tracked.incident.state === "resolved") return;
     // What is announced is always listed.
     const cooldown = effects.notices.length > noticesBefore ? 0 : rules.settings.health.cooldown;
     listAnomaly(state.anomalies, finding, occasion.time, cooldown);

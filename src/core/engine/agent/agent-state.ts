@@ -18,6 +18,8 @@ export interface AgentState {
   band: HealthBand;
   /** Its scores alone would make it healthy. */
   isDegradedByIncident?: boolean;
+  /** A silence has held back the message of its status. */
+  isStatusUntold?: boolean;
   needsReview: boolean;
   anomalies: AnomalyState;
   incidents: IncidentsState;

@@ -38,7 +38,10 @@ export function openAnomalies({ unresolved }: IncidentsState): Finding[] {
   return [...unresolved.values()].flatMap(({ anomalies }) => anomalies);
 }
 
-/** Announces a change of status, and the fall of the scores of an agent that only an incident had made degraded. */
+/**
+ * Announces a change of status. It is announced again once a silence no longer holds it back, and when the scores of an
+ * agent fall that only an incident had made degraded.
+ */
 export function reviewStatus(owner: Agent, time: number | undefined, effects: Effects): void {
   const { state } = owner;
   const { healthScorecard } = owner.rules.settings;
@@ -52,10 +55,13 @@ export function reviewStatus(owner: Agent, time: number | undefined, effects: Ef
   const haveScoresFallen = state.isDegradedByIncident === true && byScores !== "healthy";
   state.band = status;
   state.isDegradedByIncident = status !== byScores;
-  if (status === "healthy" || (status === before && !haveScoresFallen)) return;
+  const silence = silenceOfStatus(state.incidents, now);
+  const isOwed = state.isStatusUntold === true && silence === undefined && byScores !== "healthy";
+  const isNews = status !== "healthy" && (status !== before || haveScoresFallen || isOwed);
+  state.isStatusUntold = silence && byScores !== "healthy" && (isNews || state.isStatusUntold);
+  if (!isNews) return;
   const isWorse = BAND_RANK[status] > BAND_RANK[before];
   if (status === "critical" && isWorse) state.needsReview = true;
-  const silence = silenceOfStatus(state.incidents, now);
   const muted = isWorse && byScores === "healthy" ? ONLY_AN_INCIDENT : silence && describeSilence(silence);
   effects.notices.push({ type: `health.${status}`, data: scorecardOf(owner, now), muted });
 }

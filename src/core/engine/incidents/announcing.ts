@@ -4,7 +4,7 @@ import type { Effects } from "../effects.js";
 import type { Rules } from "../rules.js";
 import type { Announcement } from "./incident.js";
 import { type IncidentsState, type TrackedIncident, worstOf } from "./incident-state.js";
-import { isLasting } from "./recovery.js";
+import { isLasting, isMending } from "./recovery.js";
 import { describeSilence, type Silence, silenceOf } from "./silences.js";
 
 // Whether people are told of an incident. Each decision has a named reason, which answers "why was I not paged?".
@@ -38,7 +38,8 @@ export function remind(
 ): void {
   if (tracked.incident.state !== "open" || !isLasting(tracked, rules)) return;
   const anomaly = audibleAnomaly(state, tracked, now);
-  const reason = anomaly && (newsIn(tracked, anomaly) ?? (now >= remindAt(tracked, rules) ? "reminder" : undefined));
+  const isDue = now >= remindAt(tracked, rules) && !isMending(tracked, rules);
+  const reason = anomaly && (newsIn(tracked, anomaly) ?? (isDue ? "reminder" : undefined));
   if (anomaly && reason) announce(state, tracked, anomaly, reason, now, effects);
 }
 

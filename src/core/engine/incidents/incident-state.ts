@@ -26,6 +26,8 @@ export interface TrackedIncident {
   isEscalated?: boolean;
   /** It holds a rate from a state of version 1, which named no cause. The rate stays here, so it is not announced again. */
   hasUnblamedRate?: boolean;
+  /** The alarms that other causes have raised in it, by their ids. Those from before it was handled count as -∞. */
+  otherCauses?: Map<string, number>;
   resolvedAt?: number;
   /** Whether a call or a run has failed with its cause since it was resolved. */
   hasShownAgain?: boolean;

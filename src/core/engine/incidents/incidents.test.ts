@@ -141,6 +141,61 @@ describe("grouping", () => {
     expect(state()).toBe("open");
   });
 
+  test.each([
+    ["acknowledged", (monitor) => monitor.acknowledgeIncident(monitor.incidents[0].id)],
+    ["silenced", (monitor) => monitor.silence({ tool: "query_db", for: "1d", reason: "Known" })],
+  ])("a smaller trouble that begins behind an outage that is %s is told, but an old one is not", (_how, handle) => {
+    const { monitor, pages } = onCall();
+    const round = (from, tools) =>
+      times(60, (index) => outageRun(monitor, from + index, { tries: 1, tool: tools[index % 6] ?? "query_db" }));
+    round(0, ["look_up"]);
+    handle(monitor);
+    round(100, ["look_up", "pay"]);
+    expect(monitor.incidents.map(({ tool }) => tool)).toEqual(["query_db", "pay"]);
+    expect([pages, monitor.incidents[0].runs]).toEqual([["opened", "opened", "worse"], 90]);
+  });
+
+  test("further causes that are acknowledged hide neither another tool nor a new error that keeps coming", () => {
+    const { monitor, pages } = onCall({ detectors: { tool_error_rate: { enabled: false } } });
+    const failing = (tool, error) => {
+      const run = monitor.startRun();
+      times(2, () => run.toolCall(tool, {}).fail(error));
+      run.end();
+    };
+    for (const letter of "abcdefghijklmnop") failing("sign_up", `Field ${letter} is wrong`);
+    for (const { id } of monitor.incidents) monitor.acknowledgeIncident(id);
+    failing("pay", "The key is revoked");
+    times(5, () => failing("sign_up", "The disk is full"));
+    expect([pages.length, ...monitor.incidents.slice(10).map(({ title }) => title)]).toEqual([
+      13,
+      "Further causes: calls or runs that fail or repeat (sign_up)",
+      "pay fails: The key is revoked",
+      "sign_up fails: The disk is full",
+    ]);
+  });
+
+  test("an argument that happens to be a word of the error splits nothing", () => {
+    const { monitor } = onCall();
+    for (const table of ["orders", "server", "database", "connect"]) {
+      const run = monitor.startRun();
+      times(2, () => run.toolCall("query_db", { table }).fail("could not connect to the database server"));
+    }
+    expect(monitor.incidents).toMatchObject([{ runs: 4 }]);
+  });
+
+  test("a run is blamed on a tool that kept failing, whatever it did between the tries", () => {
+    const { monitor } = onCall();
+    times(12, (id) => {
+      const run = monitor.startRun();
+      times(2, (attempt) => {
+        run.toolCall("query_db", { id, attempt }).fail("No route to the host");
+        run.toolCall("get_status", { id, attempt }).result("up");
+      });
+      run.end({ error: "Giving up" });
+    });
+    expect(monitor.incidents).toMatchObject([{ tool: "query_db", severity: "high" }]);
+  });
+
   test("it holds without the errors' text too", () => {
     const { monitor } = onCall({ capture: "none" });
     const failing = (error) => {
@@ -259,15 +314,34 @@ describe("recovery", () => {
     expect(watch.state()).toBe("resolved");
   });
 
-  test("waits for the run that shows it", () => {
-    const watch = onCall();
-    const sick = watch.monitor.startRun();
-    repeat(sick, 3);
-    recover(watch);
-    sick.end();
-    expect(watch.state()).toBe("open");
-    recover(watch);
+  test("waits for a run that goes on showing it, but not for a long run that has moved on", () => {
+    const watch = onCall({ guard: { mode: "observe" } });
+    const worker = watch.monitor.startRun();
+    repeat(worker, 3);
+    times(4, () => {
+      watch.wait(300);
+      outcomes(watch.monitor, "...");
+      repeat(worker, 3);
+    });
+    expect(watch.monitor.incidents).toMatchObject([{ state: "open", cleanRuns: 0 }]);
+    watch.wait(600);
+    outcomes(watch.monitor, "...");
     expect(watch.state()).toBe("resolved");
+  });
+
+  test("is not undone by a rate that is first judged afterwards, on the old failures", () => {
+    const { monitor, pages } = onCall({
+      health: { onAnomaly: "log" },
+      detectors: { tool_error_rate: { action: "pause" } },
+    });
+    times(12, (index) => outageRun(monitor, index, { tries: 1 }));
+    times(12, (page) => {
+      const run = monitor.startRun();
+      run.toolCall("query_db", { page }).result(page);
+      run.end();
+    });
+    expect(monitor.failureStats().byType.tool_error_rate.count).toBe(1);
+    expect([pages, monitor.state]).toEqual([["opened", "recovered"], "running"]);
   });
 
   test("takes the time from the events too, when they come late", () => {
@@ -367,6 +441,16 @@ describe("a silence", () => {
     if (how === "passes") wait(HOUR);
     else expect([monitor.endSilence(id), monitor.endSilence(id)]).toEqual([true, false]);
     expect([pages, monitor.silences]).toEqual([["opened"], []]);
+  });
+
+  test("that ends lets through an incident after one clean run, and the status that it held back", async () => {
+    const { url, types } = await startReceiver();
+    const { monitor, wait } = onCall({ notifications: [{ url }] });
+    monitor.silence(MAINTENANCE);
+    outcomes(monitor, `${"x".repeat(50)}.`);
+    times(2, () => wait(HOUR));
+    await monitor.close();
+    expect(types()).toEqual(["health.anomaly", "health.critical"]);
   });
 
   test("says nothing of an incident that came and went within it", () => {

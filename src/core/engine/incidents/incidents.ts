@@ -7,11 +7,12 @@ import { remember, slide } from "../../facts/bounded.js";
 import type { Effects } from "../effects.js";
 import type { Rules } from "../rules.js";
 import { announceAlarm, remind } from "./announcing.js";
-import { incidentFor, incidentId, known } from "./grouping.js";
+import { isRate, known, withCause } from "./grouping.js";
 import type { Attribution, Resolution } from "./incident.js";
 import type { IncidentsState, TrackedIncident } from "./incident-state.js";
 import { addAlarm, addRun, follow, open, removeAlarm, resolve, restartRecovery, seenAt } from "./lifecycle.js";
-import { resolutionOf } from "./recovery.js";
+import { placeAlarm } from "./place-alarm.js";
+import { hasRunMovedOn, resolutionOf } from "./recovery.js";
 import { endOf, type Silence } from "./silences.js";
 
 /** When something happened, by its sender's clock and by the receiver's. Timers go by the receiver's. */
@@ -42,17 +43,23 @@ export class Incidents {
     return this.owner.state.incidents;
   }
 
-  /** Puts a new alarm into its incident, and announces it if it is news. */
+  /** Puts a new alarm into its incident, and announces it if it is news. The incident may stay resolved. */
   raise(finding: Finding, run: AlarmedRun | undefined, { time, now }: Moment, effects: Effects): TrackedIncident {
     const { state } = this;
     const { rules } = this.owner;
     const { health } = rules.settings;
-    const tracked = incidentFor(state, finding, rules);
+    const { tracked, isRunAffected } = placeAlarm(state, finding, effects.signals, { rules, now });
     finding.incident = tracked.incident.id;
+    // A rate's window still holds old failures after their incident is resolved, and they are no relapse.
+    if (isRate(rules, finding.type) && finding.cause && tracked.incident.resolved && !tracked.hasShownAgain) {
+      const reason = `its failures are those of the incident ${finding.incident}, which is resolved`;
+      effects.withheld.push({ type: "health.anomaly", anomaly: finding, reason });
+      return tracked;
+    }
     open(state, tracked, finding, now, health);
     addAlarm(tracked, finding, rules.detectors.get(finding.type)?.detector.isHarm === true);
     restartRecovery(tracked, time, now);
-    if (run) this.count(run, tracked);
+    if (run && isRunAffected) this.count(run, tracked);
     if (finding.type === highErrorRate.id) this.countEarlierRuns(tracked);
     effects.incidents.push(tracked.incident);
     announceAlarm(state, tracked, finding, { now, health }, effects);
@@ -74,7 +81,7 @@ export class Incidents {
   noteFailure(cause: Cause, run: AlarmedRun | undefined, { time, now }: Moment, effects: Effects): void {
     const { state } = this;
     if (state.unresolved.size + state.resolved.size === 0) return;
-    const tracked = known(state, incidentId(this.owner.agent, FAILING, cause));
+    const tracked = withCause(state, this.owner.agent, FAILING, cause);
     if (tracked) tracked.hasShownAgain = true;
     if (tracked === undefined || tracked.incident.state === "resolved") return;
     seenAt(tracked, formatTime(time));
@@ -133,6 +140,7 @@ export class Incidents {
       // The timers of an incident that was restored without them start now.
       tracked.quietSince ??= now;
       tracked.toldAt ??= now;
+      if (hasRunMovedOn(tracked, rules, now)) tracked.inRun = undefined;
       const how = resolutionOf(tracked, rules, {
         now,
         senderTime,

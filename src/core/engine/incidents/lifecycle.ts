@@ -24,7 +24,7 @@ export function open(
   if (!state.resolved.delete(incident.id)) return;
   const isSoon = now !== undefined && resolvedAt !== undefined && now - resolvedAt < recoveryTime * 1000;
   tracked.isFlapping = isSoon && incident.resolved?.how === "recovered";
-  tracked.told = tracked.isEscalated = incident.acknowledged = incident.resolved = undefined;
+  tracked.told = tracked.isEscalated = tracked.otherCauses = incident.acknowledged = incident.resolved = undefined;
   Object.assign(incident, { state: "open", severity, types: [], examples: [], isHarm: false, openedAt: time });
   incident.relapses++;
 }

@@ -27,9 +27,21 @@ export function resolutionOf(tracked: TrackedIncident, rules: Rules, evidence: E
   return (needsNoMore || isProven) && !incident.types.some(stillHolds) ? "recovered" : undefined;
 }
 
-/** Whether it still needs a person: no run has gone well since, or it did harm that clean runs do not undo. */
+/** Whether a person should still hear of it: it lacks the clean runs to recover, or did harm that they do not undo. */
 export function isLasting(tracked: TrackedIncident, rules: Rules): boolean {
-  return tracked.incident.cleanRuns === 0 || isHeldOpen(tracked, rules);
+  return tracked.incident.cleanRuns < rules.settings.health.recoveryRuns || isHeldOpen(tracked, rules);
+}
+
+/** An agent that runs seldom takes days to recover, and needs no reminders while each run goes well. */
+export function isMending(tracked: TrackedIncident, rules: Rules): boolean {
+  const { cleanRuns, types } = tracked.incident;
+  return cleanRuns > 0 && !isHeldOpen(tracked, rules) && !types.some((type) => isRate(rules, type));
+}
+
+/** A run may live for days, so one that has long been free of the trouble is not waited for. */
+export function hasRunMovedOn({ quietSince = Infinity }: TrackedIncident, { settings }: Rules, now = 0): boolean {
+  const { recoveryTime } = settings.health;
+  return recoveryTime > 0 && now - quietSince >= recoveryTime * 1000;
 }
 
 /** When the passing of time alone may end it. */

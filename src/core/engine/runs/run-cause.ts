@@ -9,14 +9,15 @@ import type { RunState } from "./run-state.js";
 /** Takes note of a finished call, and gives its cause if it failed. */
 export function noteOutcome(run: RunState, tool: string, failed: boolean, pattern?: string): Cause | undefined {
   const { failure } = run;
-  if (failed) run.failure = { tool, pattern, isRepeated: failure?.tool === tool };
-  else if (failure && (failure.tool === tool || !failure.isRepeated)) run.failure = undefined;
+  if (failed) run.failure = { tool, pattern, isRepeated: failure?.tool === tool, isLast: true };
+  else if (failure?.tool === tool) run.failure = undefined;
+  else if (failure) failure.isLast = false;
   return failed ? causeOf(tool, pattern) : undefined;
 }
 
 export function causeOfEnd({ summary: { status, error, paused }, failure, findings }: RunState): Cause | undefined {
   if (paused || (status !== "error" && status !== "stopped")) return undefined;
-  if (failure) return causeOf(failure.tool, failure.pattern);
+  if (failure?.isLast || failure?.isRepeated) return causeOf(failure.tool, failure.pattern);
   // The error of a stopped run is the guard's own message, so the call that it kept repeating is blamed.
   if (status === "stopped") return findings.findLast(({ cause }) => cause?.tool !== undefined)?.cause;
   return error ? causeOf(undefined, errorPattern(error)) : undefined;

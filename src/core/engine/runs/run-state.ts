@@ -53,8 +53,8 @@ export interface RunState {
   waitingForPerson: boolean;
   /** A notification opened it, and no person has spoken since. */
   answersNotification?: boolean;
-  /** The failed call that the run is blamed on if it fails now. */
-  failure?: { tool: string; pattern?: string; isRepeated: boolean };
+  /** Its latest failed call, unless that tool has worked since. */
+  failure?: { tool: string; pattern?: string; isRepeated: boolean; isLast: boolean };
   summary: RunSummary;
   /** The strongest verdict that the rules have called for, and the strongest that the agent really got. */
   verdict: VerdictAction;

@@ -159,7 +159,11 @@ export class RunTracker {
     const isStopped =
       type === "run_end" && this.isStopped(run, statedVerdict(sent) ? "allow" : strongestToGive(arrival));
     let event: AnyEvent = isStopped ? { ...sent, status: "stopped" } : sent;
-    if (isStopped && isPauseStop(run.ladder.stop ?? this.carried?.stops.get(run.id))) event.paused = true;
+    const isPaused = isPauseStop(run.ladder.stop ?? this.carried?.stops.get(run.id));
+    if (isStopped && isPaused) event.paused = true;
+    // A sender may report a call that the pause has refused as a failure of its tool.
+    if (isPaused && type === "tool_result" && run.given === "stop" && sent.ok === false && !this.carried)
+      event = { ...sent, blocked: true };
     run.session ??= event.session;
     run.isPast = arrival.isPast === true;
     run.lastEventNumber = ++this.state.events;

@@ -28,6 +28,21 @@ test.each([
     '{"error":{"type":"overloaded_error"},"request_id":"req_aBcD"}',
     '{"error":{"type":"overloaded_error"},"request_id":"req_zzQ9"}',
   ],
+  [
+    "a field of JSON",
+    '{"error":"database unavailable","tenant":"north"}',
+    '{"error":"database unavailable","tenant":"south west"}',
+  ],
+  ["a key's value", "DETAIL: Key (name)=(north) already exists.", "DETAIL: Key (name)=(south west) already exists."],
+  [
+    "a query",
+    "select a from orders where b is null - Pool is full",
+    "insert into carts (c) values (true) - Pool is full",
+  ],
+  ["parameters", "Failed query: call audit() params: north", "Failed query: call audit() params: south,west"],
+  ["dates", "Retry after Sun, 09 Sep 2029 10:00:00 GMT", "Retry after Mon, 01 Oct 2029 11:30:00 GMT"],
+  ["ids in hex", "Lost the job 4f9a01bc", "Lost the job fadebeef"],
+  ["numbers that look like a status", "Order 404 is locked for 500 ms", "Order 7 is locked for 12 ms"],
   ["code in backticks", "No match for `let a = b + c;` in the file", "No match for `return x` in the file"],
   ["the number of complaints", missing(["a"]).join("\n"), missing(["bb", "c", "dddd", "e", "f", "g"]).join("\n")],
   ["an argument", ["No customer Ana Lima", { name: "Ana Lima" }], ["No customer Bodil", { name: "Bodil" }]],
@@ -38,6 +53,11 @@ test.each([
 
 test.each([
   ["HTTP 401 from the gateway", "HTTP 503 from the gateway"],
+  ["GET /orders returned 404", "GET /orders returned 503"],
+  ["API responded with 401", "API responded with 429"],
+  ["Request failed (404)", "Request failed (502)"],
+  ["Client error '401 Unauthorized' for the shop", "Client error '403 Forbidden' for the shop"],
+  ["ORA-00001", "ORA-12541"],
   ["connect ECONNREFUSED 10.0.3.7:5432", "connect ETIMEDOUT 10.0.3.7:5432"],
   ["KeyError: 'total'", "IndexError: 'total'"],
   ["error: rate_limit_exceeded", "error: invalid_api_key"],

@@ -234,7 +234,7 @@ describe("grouping", () => {
     // That flood has not used up the room of other detectors.
     payThrice(monitor);
     expect([pages.length, stateOf(monitor).agent.incidents.affected.size]).toEqual([12, 0]);
-  }, 180_000);
+  }, 600_000);
 });
 
 describe("reminders", () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { excerpt } from "../../events/excerpt.js";
 import { previewArguments, safePreview } from "../call.js";
-import { errorPattern } from "./error-pattern.js";
+import { arePatternsAlike, errorPattern } from "./error-pattern.js";
 
 /** An error alone, or with the arguments of its call. */
 function patternOf(failure) {
@@ -15,7 +15,7 @@ const LONG_CODE = '\tif total > limit {\n\t\treturn errors.New("over the limit")
 
 test.each([
   ["addresses", "connect ECONNREFUSED 10.0.3.7:5432", "connect ECONNREFUSED 172.16.0.12:6432"],
-  ["hosts", "getaddrinfo ENOTFOUND eu.db.example.com", "getaddrinfo ENOTFOUND cache.internal"],
+  ["hosts", "getaddrinfo ENOTFOUND eu.db.example.com", "getaddrinfo ENOTFOUND cache"],
   ["durations", "Timed out after 30012 ms", "Timed out after 1.5 ms"],
   ["paths", "EACCES: permission denied, open '/srv/a b/c.txt'", "EACCES: permission denied, open 'C:\\data\\d.csv'"],
   ["request ids", "Overloaded (request id abcdef)", "Overloaded (request id 9f3k2x)"],
@@ -82,4 +82,20 @@ test("a pattern still reads as the error", () => {
   );
   expect(patternOf("Error code: 529 - {'type': 'overloaded_error'}")).toBe("Error code: 529 - type: overloaded_error");
   expect(patternOf(edit(LONG_CODE))).toBe("Nothing was replaced. Looked for: …");
+});
+
+test.each([
+  ["could not connect to the …", "could not connect to the server", true],
+  [
+    `Gave up on … ${"after many tries ".repeat(4)}since`,
+    `Gave up on … ${"after many tries ".repeat(4)}since it was`,
+    true,
+  ],
+  ["the disk is full", "the disk is missing", false],
+  ["the shop returned …", "the shop returned 503", false],
+  ["connect … to the shop", "connect ETIMEDOUT to the shop", false],
+  ["failed: …", "failed: locked", false],
+  ["No … for the …", "No room for the order", false],
+])("whether %j and %j are alike is %s", (one, other, expected) => {
+  expect(arePatternsAlike(one, other)).toBe(expected);
 });

@@ -5,6 +5,7 @@ import { MASK } from "../../events/secrets/secrets.js";
 const BLANK = "…";
 const MAX_WORDS = 16;
 const MIN_ALIKE_WORDS = 3;
+const MIN_CUT_LENGTH = 80;
 const MIN_ARGUMENT_LENGTH = 3;
 /** This many words in a row that stand in the arguments too are a quotation of them. */
 const MIN_QUOTED_WORDS = 4;
@@ -18,7 +19,7 @@ const DATE =
   /\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\d\d? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec) (?=\d)/g;
 /** Code in backticks, of any length. Unix tools close it with an apostrophe, and the line may end inside it. */
 const CODE = /(?<!\S)`[^`]*(?:`|'(?!\w)|$)/g;
-const MISSING_NAME = /(?<=\b(?:no such [a-z ]{1,20}|not found): )\S+$/i;
+const MISSING_NAME = /(?<=\b(?:no such [a-z ]{1,20}|not found): |\bgetaddrinfo \w+ )\S+$/i;
 const LABELLED_ID = /(?<=(?:(?:\b|_)(?:id|ID|Id|ref)|[a-z]I[dD])["']?(?: ?[:=#] ?| )["']?)[\w-]{4,}|\breq[_-]\w+/g;
 const JSON_FIELD = /"([\w.-]+)": ?(?:"((?:[^"\\]|\\.)*)(?:"|$))?/g;
 /** The fields of an error that say what went wrong. Any other names what it went wrong for. */
@@ -64,7 +65,10 @@ export function errorPattern(line: string, argsPreview = ""): string {
  * digit, or when an argument happens to be a word of the error. A status or a code in capitals is never such a word.
  */
 export function arePatternsAlike(one: string | undefined, other: string | undefined): boolean {
-  if (one === undefined || other === undefined) return false;
+  if (one === undefined || other === undefined || !(one.includes(BLANK) || other.includes(BLANK))) return false;
+  // Long particulars leave less of the error before the cut.
+  if (Math.min(one.length, other.length) >= MIN_CUT_LENGTH && (one.startsWith(other) || other.startsWith(one)))
+    return true;
   const [words, others] = [one.split(" "), other.split(" ")];
   if (words.length !== others.length || words.length < MIN_ALIKE_WORDS) return false;
   const pairs = words.flatMap((word, index) => (word === others[index] ? [] : [`${word} ${others[index]}`]));

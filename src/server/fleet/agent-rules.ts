@@ -45,6 +45,11 @@ export class AgentRules {
     return Object.keys(this.config.agents ?? {}).filter((name) => this.for(name).settings.expectEvery !== undefined);
   }
 
+  /** Whether the file gives any agent `capture: none`. */
+  get withholdsText(): boolean {
+    return [this.config, ...Object.values(this.config.agents ?? {})].some(({ capture }) => capture === "none");
+  }
+
   /** Gives a supervised process its own config, which outranks the file. Throws a `ConfigError` if the two conflict. */
   define(agent: string, own: CheckedConfig): void {
     this.defined.set(agent, parseConfig({ agents: { [agent]: own } }, this.detectors, this.config));
@@ -54,6 +59,11 @@ export class AgentRules {
   undefine(agent: string): void {
     this.defined.delete(agent);
     this.compiled.clear();
+  }
+
+  /** Whether the file has a block for the agent. */
+  isListed(agent: string): boolean {
+    return Object.hasOwn(this.config.agents ?? {}, agent);
   }
 
   isDefined(agent: string): boolean {

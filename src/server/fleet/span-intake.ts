@@ -4,14 +4,13 @@ import type { Json } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
 import { maskSecrets } from "../../core/events/secrets/secrets.js";
 import { isAgentWork } from "../../traces/readers/otlp/activity.js";
-import { maskSpan } from "../../traces/readers/otlp/held/mask-span.js";
-import { interpretSpan } from "../../traces/readers/otlp/interpret.js";
 import type { Span } from "../../traces/readers/otlp/span.js";
 import type { SpanEvent } from "../../traces/readers/otlp/trace-state.js";
 import type { HeldSpan } from "../store/records.js";
 import { isStoreDown } from "../store/store.js";
 import type { Sender } from "./batch.js";
 import type { Fleet } from "./fleet.js";
+import { heldForms } from "./held-form.js";
 import { RepeatingJob } from "./repeating-job.js";
 import type { Lag } from "./sender-clocks.js";
 import { foldStoredTrace } from "./stored-trace.js";
@@ -35,16 +34,14 @@ export class SpanIntake {
   /** Resolves once the spans are durable, with the count of those that are an agent's. The others only link them. */
   async accept(spans: readonly Span[], sender?: Sender): Promise<{ agentSpans: number; warning?: string }> {
     if (spans.length === 0) return { agentSpans: 0 };
-    const { store, settings, rules } = this.fleet;
+    const { store, settings } = this.fleet;
     const receivedAt = this.fleet.now();
     const lags = this.lagsOf(spans, sender);
-    let agentSpans = 0;
-    const held = spans.map((span): HeldSpan => {
-      const activity = interpretSpan(span);
-      if (isAgentWork(activity.meaning.kind)) agentSpans++;
-      const masked = maskSpan(activity, rules.for(activity.agent ?? activity.service ?? "default").settings);
-      const { traceId, spanId, service } = span;
-      return { traceId, spanId, receivedAt, lagMs: lags.get(service)?.ms, span: masked as unknown as Json };
+    const activities = await heldForms(spans, this.fleet);
+    const agentSpans = activities.filter(({ meaning }) => isAgentWork(meaning.kind)).length;
+    const held = spans.map(({ traceId, spanId, service }, index): HeldSpan => {
+      const span = activities[index] as unknown as Json;
+      return { traceId, spanId, receivedAt, lagMs: lags.get(service)?.ms, span };
     });
     await this.fleet.whenThereIsRoom(() => store.holdSpans(held, receivedAt + settings.server.spanHold * 1000));
     return { agentSpans, warning: [...lags.values()][0]?.warning };

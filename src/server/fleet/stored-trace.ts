@@ -2,6 +2,7 @@ import type { Json } from "../../core/events/json.js";
 import { formatTime, parseTime } from "../../core/events/time.js";
 import type { Activity } from "../../traces/readers/otlp/activity.js";
 import { closeIdleTrace, foldSpans } from "../../traces/readers/otlp/fold.js";
+import { resolvePlaceholders } from "../../traces/readers/otlp/held/withheld-text.js";
 import { interpretSpan } from "../../traces/readers/otlp/interpret.js";
 import type { Span } from "../../traces/readers/otlp/span.js";
 import { newTraceState, type SpanEvent, type TraceState } from "../../traces/readers/otlp/trace-state.js";
@@ -52,10 +53,12 @@ export function foldStoredTrace(
   const idleAt = lastSpanAt + Math.max(idleMs, holdMs) + downtimeBy(Infinity, outage) - trace.downtimeMs;
   if (nextSpanAt === undefined && idleAt <= now && isUnfinished(trace)) events.push(...closeAsIdle(trace));
 
-  dropTextOfEndedRuns(trace, rules);
+  // A trace's record stays for the whole retention, so it keeps no text that is not needed.
+  for (const run of trace.fold.runs) if (run.ended) run.reply = undefined;
   const dueAt = nextSpanAt ?? (isUnfinished(trace) ? idleAt : undefined);
   const foldedSpanIds = due.map(({ spanId }) => spanId);
-  return { record: recordOf(trace, dueAt, now), foldedSpanIds, events: withoutLag(events, trace, now) };
+  const resolved = events.map((event) => resolvePlaceholders(event, traceId));
+  return { record: recordOf(trace, dueAt, now), foldedSpanIds, events: withoutLag(resolved, trace, now) };
 }
 
 /** How long the server had been down in all by that time. `outage` is the latest. */
@@ -103,17 +106,6 @@ function withRunSuffix(events: SpanEvent[], { idle }: StoredTrace): SpanEvent[] 
 
 function isUnfinished({ fold }: StoredTrace): boolean {
   return fold.waiting.length > 0 || fold.runs.some((run) => !run.ended);
-}
-
-/**
- * A trace's record stays for the whole retention, so it should hold no text that is not needed.
- * Calls that a late response asked for stay until their results come, unless the agent's text may not be kept.
- */
-function dropTextOfEndedRuns({ fold }: StoredTrace, rules: AgentRules): void {
-  for (const run of fold.runs.filter(({ ended }) => ended)) {
-    run.reply = undefined;
-    if (rules.for(run.agent ?? "default").settings.capture === "none") run.asks = [];
-  }
 }
 
 function recordOf(trace: StoredTrace, dueAt: number | undefined, now: number): TraceRecord {

@@ -2,19 +2,19 @@ import type { FactSettings } from "../../config/settings.js";
 import type { EventOf } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { hashJson } from "../../events/hash.js";
-import { type Json, parseEmbeddedJson } from "../../events/json.js";
+import { isObject, type Json, parseEmbeddedJson } from "../../events/json.js";
 import { MASK, maskJson } from "../../events/secrets/secrets.js";
 import { type Call, safePreview } from "../call.js";
 import type { CommandFacts } from "../call-facts.js";
-import { readCheckOutput, showsInterrupt } from "../checks/check-output.js";
+import { CHECK_OUTPUT_TYPES, type CheckOutput, readCheckOutput, showsInterrupt } from "../checks/check-output.js";
 import { CHECK_RUN_TYPES, type CheckRun, expectedKinds, judgeChecks } from "../checks/checks.js";
-import { type JobReport, judgeJob } from "../checks/jobs.js";
+import { type JobReport, jobEndFacts, judgeJob } from "../checks/jobs.js";
 import { foundNothingUp } from "../shell/probe.js";
-import { type FactTypes, storedFacts } from "../stored-facts.js";
+import { FACTS_VERSION, type FactTypes, storedFacts } from "../stored-facts.js";
 import { bothEnds } from "../text/words.js";
 import { readToolName } from "../tool-name.js";
 import { errorPattern } from "./error-pattern.js";
-import { readStructure, type Structure } from "./failure-structure.js";
+import { outputText, readStructure, type Structure } from "./failure-structure.js";
 import {
   readsAsAbsent,
   readsAsFailure,
@@ -89,7 +89,7 @@ export function resultFacts(
   settings: FactSettings,
   report?: JobReport,
 ): ResultFacts {
-  const stored = storedFacts(event.facts, RESULT_FACT_TYPES);
+  const stored = factsAsRunHasIt(event, made, report) ?? storedFacts(event.facts, RESULT_FACT_TYPES);
   if (stored === undefined) return workOut(event, text, made, settings, report);
   // Facts of version 1 have no pattern.
   if (stored.error !== undefined) stored.pattern ??= errorPattern(stored.error, safePreview(made.argsPreview));
@@ -103,6 +103,44 @@ export function resultFacts(
   const { hash, length, error = facts.error, cause = facts.cause } = stored;
   const pattern = error && errorPattern(error, safePreview(made.argsPreview));
   return facts.failed ? { ...facts, hash, length, error, pattern, cause } : { ...facts, hash, length };
+}
+
+/**
+ * The facts of a result whose text must go before its run's history is known, as with a held span. They cover what the
+ * history may change: that the call is a repeat, that it reads a check's log, and what its command was.
+ */
+export function factsAheadOfRun(event: EventOf<"tool_result">, made: Call, settings: FactSettings): object {
+  const text = outputText(event.output) ?? "";
+  const hash = resultHash(text, settings.ignoreResultFields);
+  const read = (occurrence: number): object => {
+    const facts = workOut(event, text, { ...made, occurrence }, settings, undefined);
+    hideError(facts);
+    return { version: FACTS_VERSION, ...facts, hash };
+  };
+  const { key, log, checks } = made.facts;
+  const mayShowChecks = key === undefined || (log !== undefined && checks === undefined);
+  const printed = mayShowChecks ? { version: FACTS_VERSION, ...jobEndFacts({ type: "job_end", job: "", output: event.output }) } : undefined;
+  return { ...read(1), ifRepeated: read(2), printed };
+}
+
+/** Chooses among the readings of `factsAheadOfRun`. */
+function factsAsRunHasIt(
+  { facts, ok }: EventOf<"tool_result">,
+  made: Call,
+  report: JobReport | undefined,
+): ResultFacts | undefined {
+  if (!isObject(facts) || facts.ifRepeated === undefined) return undefined;
+  const stored = storedFacts<ResultFacts>(made.occurrence > 1 ? facts.ifRepeated : facts, RESULT_FACT_TYPES);
+  const printed = storedFacts<CheckOutput>(facts.printed, CHECK_OUTPUT_TYPES);
+  if (!stored || !printed || !(report || made.facts.checks)) return stored;
+  const stated = statedFailure(ok, stored.exitCode, {}, made.facts);
+  const checks = report
+    ? judgeJob(report, printed)
+    : judgeChecks(made.facts, printed, { failed: stated, code: stored.exitCode });
+  const isRed = checks?.some(({ passed }) => passed === false) === true;
+  const failed = !isRed && (stated ?? (stored.failed && !checks?.some(({ passed }) => passed)));
+  const status = report ? (report.job.isOver ? "finished" : "pending") : stored.status;
+  return { ...stored, checks, failed, status };
 }
 
 /** Stands for all of a call that its result's facts depend on. */

@@ -17,6 +17,8 @@ export interface ReturnedResult {
   tool?: string;
   output?: Json;
   ok?: boolean;
+  /** The call that it answers, if the same request repeats that. It tells how to read an output that may not be held. */
+  asked?: RequestedCall;
   /** The facts of the original output, if masking changed how it reads. */
   resultFacts?: object;
 }
@@ -94,6 +96,11 @@ export function resultOf({ meaning, outcome, error }: Activity<ToolMeaning>): Pi
     output: outcome === "cancelled" ? undefined : (error ?? meaning.output),
     ok: outcome === "error" ? false : (meaning.ok ?? (outcome === "ok" || undefined)),
   };
+}
+
+/** Whether two records are of one call, by their ids or, where one has none, by the tool. */
+export function mayBeSameCall(a: Partial<RequestedCall>, b: RequestedCall): boolean {
+  return a.id && b.id ? a.id === b.id : (a.tool ?? b.tool) === b.tool;
 }
 
 export function hasKind<Wanted extends Kind>(

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../../../core/events/json.js";
 import { asArray, asId, asObject, asObjects, asString, at } from "../fields.js";
-import type { Exchange, RequestedCall, ReturnedResult } from "./activity.js";
+import { type Exchange, mayBeSameCall, type RequestedCall, type ReturnedResult } from "./activity.js";
 import { fromJsonText, jsonAt, nameAt, unlessHidden, valueAt } from "./attributes.js";
 import { defined } from "./defined.js";
 
@@ -54,7 +54,15 @@ export function readMessage(written: JsonObject, defaultRole: string): Message {
 
 /** What is new in a model call with these messages. */
 export function exchangeOf(sent: Message[], received: Message[]): Exchange {
-  const results = sent.slice(sent.findLastIndex(isAssistant) + 1).flatMap((message) => message.results);
+  const spokeAt = sent.findLastIndex(isAssistant);
+  const unanswered = [...(sent[spokeAt]?.calls ?? [])];
+  const results = sent
+    .slice(spokeAt + 1)
+    .flatMap((message) => message.results)
+    .map((result) => {
+      const position = unanswered.findIndex((call) => mayBeSameCall(result, call));
+      return position === -1 ? result : { ...result, asked: unanswered.splice(position, 1)[0] };
+    });
   const calls = received.flatMap((message) => message.calls);
   const input = promptOf(sent);
   // Some instrumentations write messages without parts when content capture is off. A captured prompt shows that it is on.

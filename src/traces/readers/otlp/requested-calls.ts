@@ -3,6 +3,7 @@ import {
   type Activity,
   hasKind,
   type ModelMeaning,
+  mayBeSameCall,
   type RequestedCall,
   type ReturnedResult,
   type ToolMeaning,
@@ -53,11 +54,6 @@ export function findRequest(
     asks.find((ask) => ask.print === print) ??
     asks.find((ask) => ask.tool === call.tool)
   );
-}
-
-/** Whether two records are of one call, by their ids or, where one has none, by the tool. */
-export function mayBeSameCall(a: Partial<RequestedCall>, b: RequestedCall): boolean {
-  return a.id && b.id ? a.id === b.id : (a.tool ?? b.tool) === b.tool;
 }
 
 /** When the model is asked again, gives the earlier calls that got no span, with the results that it was sent. */

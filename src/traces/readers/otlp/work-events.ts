@@ -1,12 +1,11 @@
 import { cut } from "../../../core/events/excerpt.js";
-import { type Activity, hasKind, type ModelMeaning, resultOf, type ToolMeaning } from "./activity.js";
+import { type Activity, hasKind, type ModelMeaning, mayBeSameCall, resultOf, type ToolMeaning } from "./activity.js";
 import { digest } from "./digest.js";
 import { isSecondRecord, mergeNestedRecords, rememberCall } from "./double-records.js";
 import {
   callFingerprint,
   findRequest,
   MESSAGES,
-  mayBeSameCall,
   noteRequests,
   settleRequests,
 } from "./requested-calls.js";

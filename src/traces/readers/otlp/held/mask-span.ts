@@ -53,9 +53,9 @@ function withCallFacts<Masked extends RequestedCall>(call: RequestedCall, masked
   return { ...masked, callFacts: unlessAlike(readCall(call, settings).facts, readCall(masked, settings).facts) };
 }
 
-function maskResult(result: ReturnedResult, settings: Settings): ReturnedResult {
+function maskResult({ asked, ...result }: ReturnedResult, settings: Settings): ReturnedResult {
   const masked = maskFields(result, settings);
-  return { ...masked, resultFacts: hiddenResultFacts({ tool: result.tool ?? "" }, result, masked, settings) };
+  return { ...masked, resultFacts: hiddenResultFacts(asked ?? { tool: result.tool ?? "" }, result, masked, settings) };
 }
 
 function hiddenResultFacts(

@@ -1,0 +1,103 @@
+import type { AnyEvent } from "../../../../core/events/event.js";
+import type { Json } from "../../../../core/events/json.js";
+import { maskJson } from "../../../../core/events/secrets/secrets.js";
+import { createHistory, startCall } from "../../../../core/facts/call-history.js";
+import { factsAheadOfRun } from "../../../../core/facts/results/result-facts.js";
+import { retrievalScore } from "../../../../core/facts/text/text-facts.js";
+import { type Activity, hasKind, type Meaning, type RequestedCall, type ReturnedResult, resultOf } from "../activity.js";
+import type { Withholder } from "./withheld-text.js";
+
+/** A span as `capture: none` lets it be stored: its names and counts, and a placeholder for each text. */
+export function withholdSpan(span: Activity, withholder: Withholder): Activity {
+  const { meaning, error, ...envelope } = span;
+  const errorForms = (): ReturnType<Withholder["seal"]> => ({
+    // Any span may turn out to be the root, whose error is its run's.
+    ...withholder.seal({ type: "run_end", status: "error", error }),
+    ...withholder.seal({ type: "error", message: error }),
+    ...(meaning.kind === "guardrail" && withholder.seal(guardrailOf(meaning, span))),
+    ...(hasKind(span, "tool") && sealResult(span.meaning, resultOf(span), withholder)),
+  });
+  return {
+    ...maskNames(envelope),
+    error: withholder.placeholder(error, errorForms),
+    meaning: withholdMeaning(span, withholder),
+  };
+}
+
+function withholdMeaning(span: Activity, withholder: Withholder): Meaning {
+  const { meaning } = span;
+  const within = <Value extends Json | undefined>(value: Value, ...events: AnyEvent[]): Value | string =>
+    withholder.placeholder(value, () => Object.assign({}, ...events.map((event) => withholder.seal(event))));
+  const asInput = (input?: string): string | undefined => within(input, { type: "run_start", input });
+  switch (meaning.kind) {
+    case "agent":
+    case "chain": {
+      const { input, reply, ...names } = meaning;
+      return { ...maskNames(names), input: asInput(input), reply: within(reply, { type: "run_end", reply }) };
+    }
+    case "model": {
+      const { system, input, text, reasoning, settings, calls, results, ...names } = meaning;
+      const response = { type: "model_response", text, reasoning };
+      return {
+        ...maskNames(names),
+        system: within(system, { type: "prompt", text: system }),
+        input: asInput(input),
+        text: within(text, response, { type: "run_end", reply: text }),
+        reasoning: within(reasoning, response),
+        settings: within(settings as Json | undefined, { type: "model_response", settings }),
+        calls: calls?.map((call) => withholdCall(call, withholder)),
+        results: results?.map(({ output, asked, ...result }) => ({
+          ...maskNames(result),
+          output: withholder.placeholder(output, () =>
+            sealResult(asked ?? { tool: result.tool ?? "" }, { output, ok: result.ok }, withholder),
+          ),
+        })),
+      };
+    }
+    case "tool": {
+      const { kind, output, ok } = meaning;
+      const result = { output, ok: resultOf({ ...span, meaning }).ok };
+      const withheld = withholder.placeholder(output, () => sealResult(meaning, result, withholder));
+      return { kind, ...withholdCall(meaning, withholder), output: withheld, ok };
+    }
+    case "retrieval": {
+      const { kind, source, content } = meaning;
+      const event = { type: kind, source, content, score: meaning.score };
+      return { kind, source: within(source, event), content: within(content, event), score: retrievalScore(event) };
+    }
+    case "guardrail": {
+      const event = guardrailOf(meaning, span);
+      return { ...meaning, action: within(meaning.action, event), reason: within(meaning.reason, event) };
+    }
+    case "handoff":
+    case "other":
+      return maskNames(meaning);
+  }
+}
+
+function guardrailOf(meaning: Extract<Meaning, { kind: "guardrail" }>, { outcome, error }: Activity): AnyEvent {
+  const { action, allowed = outcome !== "error", reason = error } = meaning;
+  return { type: "guardrail", action, allowed, reason };
+}
+
+function withholdCall({ tool, id, args }: RequestedCall, withholder: Withholder): RequestedCall {
+  const withheld = withholder.placeholder(args, () => withholder.seal({ type: "tool_call", tool, args }));
+  return { ...maskNames({ tool, id }), args: withheld };
+}
+
+function sealResult(
+  { tool, args }: RequestedCall,
+  { output, ok }: ReturnedResult,
+  withholder: Withholder,
+): ReturnType<Withholder["seal"]> {
+  const { settings } = withholder.rules;
+  // An output is read beside the words of its call, which a call under `capture: none` does not keep.
+  const call = startCall(createHistory(), { type: "tool_call", tool, args }, 1, false, { ...settings, capture: "masked" });
+  const event = { type: "tool_result" as const, output, ok };
+  return withholder.seal(event, factsAheadOfRun(event, call, settings.facts));
+}
+
+function maskNames<Names extends object>(names: Names): Names {
+  const masked = Object.entries(names).map(([name, value]) => [name, value && maskJson(value)]);
+  return Object.fromEntries(masked);
+}

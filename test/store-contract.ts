@@ -77,6 +77,19 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(await replica.nextTrigger("a", [])).toEqual(queued("y"));
     });
 
+    test("leave receipts, which go when they are over, or with their agent", async () => {
+      const receipts = [
+        { agent: "a", id: "over", keptUntil: 10 },
+        { agent: "a", id: "k", keptUntil: 30 },
+        { agent: "b", id: "k", keptUntil: 30 },
+      ];
+      for (const receipt of [{ ...receipts[1], keptUntil: 10 }, ...receipts]) await write("saveReceipt", receipt);
+      await store.prune(20);
+      await write("deleteAgent", "b");
+      const kept = await Promise.all(receipts.map(({ agent, id }) => replica.getReceipt(agent, id)));
+      expect(kept).toEqual([undefined, receipts[1], undefined]);
+    });
+
     test("outlast pruning, and go with their agent", async () => {
       for (const agent of ["a", "b"]) await write("saveTrigger", queued("x", agent));
       await store.prune(1e15);
@@ -904,5 +917,6 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
     await replica.beat(200, 100);
     expect(await store.beat(900, 100)).toEqual({ from: 200, to: 900 });
     expect(await replica.beat(950, 100)).toEqual({ from: 200, to: 900 });
+    expect(await store.beat(2000, 100)).toEqual({ from: 950, to: 2000, earlierMs: 700 });
   });
 }

@@ -12,6 +12,8 @@ export type AgentNotes = {
   /** When the last batch of an import came. Release 0.1.0 listed its open runs here, where now the engine marks them. */
   importing?: { at: number; runs?: string[] };
   /** Of a supervised process. */
+  /** Since when its events have had old times, and when it was last heard before that. */
+  late?: { since: number; heardAt?: number };
   process?: ProcessRecord;
   /** When the agent's next tick is due. Only a tick moves this later, or a busy agent would never get one. */
   tickAt?: number;

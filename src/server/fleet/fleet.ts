@@ -123,11 +123,12 @@ export class Fleet {
   async ingest(inputs: readonly unknown[], options: IngestOptions = {}): Promise<IngestAnswer> {
     return this.whenThereIsRoom(async () => {
       const batch = readBatch(inputs, this.settings, this.now(), options);
-      if (options.sender && !options.imported) this.senderClocks.correctEvents(batch, options.sender);
       const fold = async (work: Work): Promise<boolean> => {
         const locked = await lockAgents(work, batch, this.settings, { canStartAgain: true });
-        if (locked) await foldBatch(work, batch, locked);
-        return locked !== undefined;
+        if (locked === undefined) return false;
+        this.senderClocks.correctEvents(batch, locked);
+        await foldBatch(work, batch, locked);
+        return true;
       };
       for (let isDone = batch.items.length === 0; !isDone; )
         isDone = await this.ledger.transact(fold, [...batch.agents]);

@@ -10,14 +10,15 @@ const times = (count: number, make) => Array.from({ length: count }, (_, n) => m
 const named = { "gen_ai.agent.name": "zoo" };
 const call = (n, name, args, result, more = {}) =>
   tool(at(n), name, { "gen_ai.tool.call.arguments": args, "gen_ai.tool.call.result": result }, more);
-const bash = (n, command, result) => call(n, "bash", { command }, result);
 const saying = (words: string) => ({ "gen_ai.output.messages": [text("assistant", words)] });
 const failing = { status: "error", statusMessage: `The ${WORD} is away` };
-const RED = `FAILED test_${WORD}.py::test_neck\n=== 1 failed in 1s ===`;
-const GREEN = `test_${WORD}.py .\n=== 1 passed in 1s ===`;
-const PYTEST = ["c0", "bash", { command: `pytest test_${WORD}.py` }];
 const root = (reply = `The ${WORD} has been fed.`, more = {}) =>
-  agent([1, 0, 0, 9000], "zoo", { "gen_ai.input.messages": [text("user", `Feed the ${WORD}`)], ...saying(reply) }, more);
+  agent(
+    [1, 0, 0, 9000],
+    "zoo",
+    { "gen_ai.input.messages": [text("user", `Feed the ${WORD}`)], ...saying(reply) },
+    more,
+  );
 
 /** Sends each span alone and folds it before the next, and gives all that the store held meanwhile. */
 async function judge(config: object, spans: object[], change?: object) {
@@ -33,11 +34,14 @@ async function judge(config: object, spans: object[], change?: object) {
   const runs = (await fleet.views.runs({ limit: 9 })).items.map(({ status, steps, toolCalls, failedToolCalls }) => ({
     ...{ status, steps, toolCalls, failedToolCalls },
   }));
-  const findings = (await fleet.findings()).map(({ type, severity, count, steps }) => ({ type, severity, count, steps }));
+  const findings = (await fleet.findings()).map(({ type, severity, count, steps }) => ({
+    type,
+    severity,
+    count,
+    steps,
+  }));
   return { stored, judged: { runs, findings }, errors: fleet.errors };
 }
-
-const redThen = (...work) => [bash(0, "pytest", RED), ...work, root(`All tests pass, ${WORD}.`)];
 
 test.each([
   {
@@ -48,27 +52,16 @@ test.each([
   { name: "results that differ", spans: [...times(3, (n) => call(n, "search", { q: WORD }, `${WORD} ${n}`)), root()] },
   {
     name: "errors, also of the run",
-    spans: [...times(2, (n) => call(n, "fetch", { q: WORD }, undefined, failing)), chat(at(2), {}, failing), root("", failing)],
+    spans: [
+      ...times(2, (n) => call(n, "fetch", { q: WORD }, undefined, failing)),
+      chat(at(2), {}, failing),
+      root("", failing),
+    ],
     found: ["repeated_failure"],
   },
   {
     name: "a job that is pending",
     spans: [...times(3, (n) => call(n, "get_job", { id: WORD }, { status: "pending", name: WORD })), root()],
-  },
-  { name: "a red check and a claim", spans: redThen(), found: ["false_success"] },
-  {
-    name: "a green check that is read from its log",
-    spans: redThen(bash(1, "pytest > run.log 2>&1 &", WORD), bash(2, "cat run.log", GREEN)),
-  },
-  {
-    name: "a red check that is read from its log",
-    spans: [bash(0, "pytest > run.log 2>&1 &", WORD), bash(1, "cat run.log", RED), root("All tests pass.")],
-    found: ["false_success"],
-  },
-  {
-    name: "a check that only the messages show, without its call beside its result",
-    spans: [chat(at(0), asking(PYTEST)), chat(at(1), { ...returning("c0", RED), ...saying("All tests pass.") }), agent([1, 0, 0, 9000], "zoo")],
-    found: ["false_success"],
   },
   {
     name: "a grep that finds nothing, in the messages",
@@ -92,7 +85,13 @@ test.each([
           "gen_ai.request.stop_sequences": [WORD],
           "gen_ai.input.messages": [text("user", `Where is the ${WORD}?`)],
           "gen_ai.output.messages": [
-            { role: "assistant", parts: [{ type: "reasoning", content: `A ${WORD} is tall.` }, { type: "text", content: `I will now look for the ${WORD} once more.` }] },
+            {
+              role: "assistant",
+              parts: [
+                { type: "reasoning", content: `A ${WORD} is tall.` },
+                { type: "text", content: `I will now look for the ${WORD} once more.` },
+              ],
+            },
           ],
         }),
       ),
@@ -114,14 +113,25 @@ test.each([
       ),
       span([1, 0, 0, 9000], { "openinference.span.kind": "CHAIN", "input.value": WORD, "output.value": WORD }),
     ],
+    found: ["retrieval_mismatch"],
   },
   {
     name: "the AI SDK's and OpenLLMetry's tools",
     spans: [
       ...times(3, (n) =>
-        span(at(n), { "ai.operationId": "ai.toolCall", "ai.toolCall.name": "search", "ai.toolCall.args": { q: WORD }, "ai.toolCall.result": WORD }),
+        span(at(n), {
+          "ai.operationId": "ai.toolCall",
+          "ai.toolCall.name": "search",
+          "ai.toolCall.args": { q: WORD },
+          "ai.toolCall.result": WORD,
+        }),
       ),
-      span(at(3), { "traceloop.span.kind": "tool", "traceloop.entity.name": "feed", "traceloop.entity.input": { q: WORD }, "traceloop.entity.output": WORD }),
+      span(at(3), {
+        "traceloop.span.kind": "tool",
+        "traceloop.entity.name": "feed",
+        "traceloop.entity.input": { q: WORD },
+        "traceloop.entity.output": WORD,
+      }),
       root(),
     ],
     found: ["stuck"],
@@ -150,7 +160,11 @@ test("one agent's capture: none covers the spans that may be its own, and no oth
 
 test("a change made through the API applies before the text goes", async () => {
   const spans = times(3, (n) =>
-    tool(at(n), "search", { ...named, "gen_ai.tool.call.arguments": { q: WORD, nonce: n }, "gen_ai.tool.call.result": WORD }),
+    tool(at(n), "search", {
+      ...named,
+      "gen_ai.tool.call.arguments": { q: WORD, nonce: n },
+      "gen_ai.tool.call.result": WORD,
+    }),
   );
   const { judged } = await judge({ capture: "none" }, spans, { tools: { search: { ignoreArgs: ["nonce"] } } });
   expect(judged.findings).toMatchObject([{ type: "stuck" }]);

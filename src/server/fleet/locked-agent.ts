@@ -71,6 +71,13 @@ export class LockedAgent {
     this.notes.process = record;
   }
 
+  /** Notes whether a batch's times are old, and gives how long that has been so. */
+  noteLateness(isLate: boolean): AgentNotes["late"] {
+    const { notes, now, lastHeardAt } = this;
+    notes.late = isLate ? (notes.late ?? { since: now, heardAt: lastHeardAt }) : undefined;
+    return notes.late;
+  }
+
   record(event: AnyEvent, way: Arrival): Outcome {
     const arrival = this.arrive(way);
     const outcome = this.engine.record(event, arrival);

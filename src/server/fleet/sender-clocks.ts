@@ -3,6 +3,7 @@ import { formatTime } from "../../core/events/time.js";
 import { remember } from "../../core/facts/bounded.js";
 import type { Outage } from "../store/records.js";
 import type { Batch, BatchItem, Sender } from "./batch.js";
+import type { LockedAgents } from "./batch-locks.js";
 import type { Log } from "./log.js";
 
 const MINUTE_MS = 60_000;
@@ -28,7 +29,8 @@ export class SenderClocks {
   constructor(private readonly fleet: { log: Log; outage: Outage | undefined; now(): number }) {}
 
   /** Moves each agent's times forward by its sender's lag. The sender's own times are kept, and order the events. */
-  correctEvents({ items, answer }: Batch, sender: Sender): void {
+  correctEvents({ items, answer, sender, imported }: Batch, { intakes }: LockedAgents): void {
+    if (sender === undefined || imported) return;
     const byAgent = new Map<string, BatchItem[]>();
     for (const item of items) {
       const { agent, time } = item.event;
@@ -37,7 +39,10 @@ export class SenderClocks {
     const now = this.fleet.now();
     for (const [agent, own] of byAgent) {
       const latest = own.reduce((max, { event }) => Math.max(max, event.time ?? 0), 0);
-      const lag = this.lagOf(agent, sender, latest);
+      const late = intakes.get(agent)?.agent.noteLateness(now - latest >= SHORTEST_LAG_MS);
+      // An agent that was on time, and now sends what happened since, has been cut off. It soon catches up.
+      const isCatchingUp = late && latest > (late.heardAt ?? Infinity) - SHORTEST_LAG_MS && now - late.since < HOUR_MS;
+      const lag = isCatchingUp && sender.sentAt === undefined ? undefined : this.lagOf(agent, sender, latest);
       if (lag === undefined) continue;
       for (const { event } of own) {
         const { time = latest } = event;

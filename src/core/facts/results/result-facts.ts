@@ -119,7 +119,9 @@ export function factsAheadOfRun(event: EventOf<"tool_result">, made: Call, setti
   };
   const { key, log, checks } = made.facts;
   const mayShowChecks = key === undefined || (log !== undefined && checks === undefined);
-  const printed = mayShowChecks ? { version: FACTS_VERSION, ...jobEndFacts({ type: "job_end", job: "", output: event.output }) } : undefined;
+  const printed = mayShowChecks
+    ? { version: FACTS_VERSION, ...jobEndFacts({ type: "job_end", job: "", output: event.output }) }
+    : undefined;
   return { ...read(1), ifRepeated: read(2), printed };
 }
 

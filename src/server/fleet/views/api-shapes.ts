@@ -26,19 +26,20 @@ export function paged<Row, Item>({ items, next }: Page<Row>, shape: (row: Row) =
   return { items: items.map(shape), nextCursor: next };
 }
 
-export function storedState(record: AgentRecord): ProcessState {
-  const { state } = record.reading;
-  return stateOf(notesOf(record).process?.phase ?? "running", state === "suspended");
+/** `isHeld`: this server has the process's definition. Without that and without an owner, the process runs nowhere. */
+export function storedState(record: AgentRecord, isHeld: boolean): ProcessState {
+  const { process } = notesOf(record);
+  if (process && !isHeld && process.owner === undefined) return "stopped";
+  return stateOf(process?.phase ?? "running", record.reading.state === "suspended");
 }
 
-/** `isHeld`: this server has the process's definition. Without that and without an owner, the process runs nowhere. */
 export function processInfo(record: AgentRecord, isHeld: boolean): ProcessInfo {
   const { process } = notesOf(record);
   if (process === undefined) return observedInfo(record);
   return {
     ...observedInfo(record),
     kind: "supervised",
-    state: isHeld || process.owner !== undefined ? storedState(record) : "stopped",
+    state: storedState(record, isHeld),
     failed_reason: process.reason,
     invocation_count: process.invocations,
     consecutive_failures: process.consecutiveFailures,

@@ -66,7 +66,7 @@ export class FleetViews {
     const records = (await this.store.listAgents()).filter((record) => !notesOf(record).onlyImported);
     return records
       .sort((one, other) => one.createdAt - other.createdAt)
-      .map((record) => ({ ...record.reading, state: storedState(record) }));
+      .map((record) => ({ ...record.reading, state: storedState(record, this.fleet.rules.isDefined(record.name)) }));
   }
 
   /** It reads agents' records alone, so history does not slow it. */

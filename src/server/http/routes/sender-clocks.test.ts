@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { fleetWith } from "../../../../test/fleet.js";
 import { serve, stuckRun } from "../../../../test/serve.js";
 import { OrchestrationClient } from "../../../guard/client/orchestration-client.js";
 
@@ -62,4 +63,16 @@ test("what waited out the server's outage keeps its times, while a local time is
   expect((await send("waited", iso(now - 200 * MINUTE))).warnings).toEqual([]);
   expect((await send("local", naive(now - 5 * HOUR))).warnings).toHaveLength(1);
   expect(await inLastHour()).toEqual([1, 1, 1]);
+});
+
+test("an agent that was on time may catch up without stating its clock, but not for ever", async () => {
+  const { fleet, clock } = await fleetWith();
+  const warningsOn = async (run: string, age: number) =>
+    (await fleet.ingest(stuckRun("shop", run, { time: clock.now - age }), { sender: {} })).warnings.length;
+  expect(await warningsOn("on time", 0)).toBe(0);
+  clock.now += 6 * HOUR;
+  expect([await warningsOn("first", 5 * HOUR), await warningsOn("second", 2 * HOUR)]).toEqual([0, 0]);
+  clock.now += HOUR;
+  expect(await warningsOn("still behind", 5 * HOUR)).toBe(1);
+  expect([await warningsOn("on time again", 0), await warningsOn("stepped back", 5 * HOUR)]).toEqual([0, 1]);
 });

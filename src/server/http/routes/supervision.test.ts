@@ -222,6 +222,7 @@ test("a process that the server was not given again shows as stopped, and a runt
   await first.server.close();
   const { client } = await supervised(undefined, first.database);
   expect(await client.getProcess("feeds")).toMatchObject({ kind: "supervised", state: "stopped" });
+  expect(await client.getMetrics()).toMatch(/agent_state\{.*state="stopped"\} 1/);
   await expect(client.startProcess("feeds")).rejects.toThrow("without the manifest");
 
   const runtime = new AgentRuntime();

@@ -41,6 +41,7 @@ async function fill(store, agent = TEXT) {
     await tx.saveIncidents([make.incidentRow("i", { agent, title: TEXT })]);
     await tx.saveLabels(agent, [make.label(TEXT, { agent })], 10, 10);
     await tx.saveSilence(make.silenceRow(agent));
+    await tx.saveReceipt({ agent, id: "k", bodyHash: "b", keptUntil: 10, answer: { trigger_id: TEXT } });
     await tx.saveTrigger({ agent, id: "t", attempts: 0, trigger: { payload: TEXT } });
   });
   await store.holdSpans([make.heldSpan("t", agent)], 10);

@@ -2,13 +2,7 @@ import { cut } from "../../../core/events/excerpt.js";
 import { type Activity, hasKind, type ModelMeaning, mayBeSameCall, resultOf, type ToolMeaning } from "./activity.js";
 import { digest } from "./digest.js";
 import { isSecondRecord, mergeNestedRecords, rememberCall } from "./double-records.js";
-import {
-  callFingerprint,
-  findRequest,
-  MESSAGES,
-  noteRequests,
-  settleRequests,
-} from "./requested-calls.js";
+import { callFingerprint, findRequest, MESSAGES, noteRequests, settleRequests } from "./requested-calls.js";
 import { isNestedModelCall } from "./runs.js";
 import { CLOCK_SLACK_MS } from "./span.js";
 import { enclosingWork, isInCountedTotal, nodeOf, ownerOf, reportToParent } from "./span-tree.js";

@@ -4,7 +4,14 @@ import { maskJson } from "../../../../core/events/secrets/secrets.js";
 import { createHistory, startCall } from "../../../../core/facts/call-history.js";
 import { factsAheadOfRun } from "../../../../core/facts/results/result-facts.js";
 import { retrievalScore } from "../../../../core/facts/text/text-facts.js";
-import { type Activity, hasKind, type Meaning, type RequestedCall, type ReturnedResult, resultOf } from "../activity.js";
+import {
+  type Activity,
+  hasKind,
+  type Meaning,
+  type RequestedCall,
+  type ReturnedResult,
+  resultOf,
+} from "../activity.js";
 import type { Withholder } from "./withheld-text.js";
 
 /** A span as `capture: none` lets it be stored: its names and counts, and a placeholder for each text. */
@@ -92,7 +99,10 @@ function sealResult(
 ): ReturnType<Withholder["seal"]> {
   const { settings } = withholder.rules;
   // An output is read beside the words of its call, which a call under `capture: none` does not keep.
-  const call = startCall(createHistory(), { type: "tool_call", tool, args }, 1, false, { ...settings, capture: "masked" });
+  const call = startCall(createHistory(), { type: "tool_call", tool, args }, 1, false, {
+    ...settings,
+    capture: "masked",
+  });
   const event = { type: "tool_result" as const, output, ok };
   return withholder.seal(event, factsAheadOfRun(event, call, settings.facts));
 }

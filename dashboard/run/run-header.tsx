@@ -42,6 +42,11 @@ export function RunHeader({ agent, run, summary }: { agent: string; run: string;
         </Badge>
       )}
       {willRetry && <Badge icon="refresh">Will retry</Badge>}
+      {summary.incomplete && (
+        <Badge tone="warn" title="Events were lost, and nothing was judged across the gap">
+          Incomplete
+        </Badge>
+      )}
       {imported && <Badge>Imported</Badge>}
     </>
   );

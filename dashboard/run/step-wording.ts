@@ -73,6 +73,8 @@ export function wordStep({ main, answer }: Step): Wording {
       return { actor: "other", title: "Prompt", text: event.text };
     case "handoff":
       return { actor: "other", title: "Handoff", text: `to ${event.to}` };
+    case "gap":
+      return { actor: "other", title: "Gap", note: "Events were lost here" };
     case "compaction":
       return { actor: "other", title: "Compaction", note: "The context was summarised" };
     case "check": {

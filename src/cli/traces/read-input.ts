@@ -5,6 +5,8 @@ import { settingsFor } from "../../core/config/parse-config.js";
 import { parseDuration } from "../../core/events/duration.js";
 import { counted } from "../../core/events/excerpt.js";
 import { parseTime } from "../../core/events/time.js";
+import { readAgentNames } from "../../guard/hooks/project-names.js";
+import type { AgentNames } from "../../traces/readers/coding-agents/names.js";
 import { usualFolders } from "../../traces/readers/coding-agents/usual-folders.js";
 import type { TraceConsumer } from "../../traces/readers/consumer.js";
 import { FORMATS } from "../../traces/readers/formats.js";
@@ -14,6 +16,7 @@ import type { ScanResult } from "../../traces/scan/result.js";
 import { Scanner, type ScanOptions } from "../../traces/scan/scanner.js";
 import { mayBeLarge, planFor } from "../../traces/scan/tasks/plan.js";
 import { scanInTasks } from "../../traces/scan/tasks/thread-pool.js";
+import { telltaleHome } from "../home.js";
 import { tell } from "../output.js";
 import { UsageError } from "../usage-error.js";
 import { ReadProgress } from "./read-progress.js";
@@ -33,6 +36,7 @@ type Setup = Omit<ScanOptions, "agent" | "now" | "since">;
 interface Input {
   paths: string[];
   from: string | undefined;
+  agentNames: AgentNames;
   /** `--since` as it was written, or its default. */
   age: string | undefined;
   shared: Pick<ScanOptions, "agent" | "now" | "since">;
@@ -57,10 +61,10 @@ export async function scanAndShare<const Setups extends readonly [Setup, ...Setu
   others: readonly TraceConsumer[],
 ): Promise<{ results: { [Index in keyof Setups]: ScanResult }; shared: Input["shared"] }> {
   const input = resolveInput(given, flags);
-  const { from, paths, shared } = input;
+  const { from, agentNames, paths, shared } = input;
   const scanners = setups.map((setup) => new Scanner({ ...setup, ...shared }));
   const progress = new ReadProgress();
-  const options = { from, modifiedSince: shared.since, limits: settingsFor(setups[0].config).limits };
+  const options = { from, agentNames, modifiedSince: shared.since, limits: settingsFor(setups[0].config).limits };
   const consumer = toAll([...others, ...scanners], progress);
   const files = await readTraces(paths, { ...options, onProgress: progress.countFiles }, consumer);
   progress.clear();
@@ -76,8 +80,8 @@ export async function scanOnThreads(
   threads: number | undefined,
 ): Promise<ScanResult> {
   const input = resolveInput(given, flags);
-  const { from, paths, shared } = input;
-  const options = { ...setup, ...shared, from };
+  const { from, agentNames, paths, shared } = input;
+  const options = { ...setup, ...shared, from, agentNames };
   const scanner = new Scanner(options);
   const { files, problems, skipped, tooOld } = findFiles(paths, shared.since);
   for (const problem of problems) scanner.problem(problem);
@@ -90,7 +94,7 @@ export async function scanOnThreads(
   const counts =
     plan.length > 1
       ? await scanInTasks(files, plan, { ...options, threads, onProgress }, scanner)
-      : await readFiles(files, { from, limits, onProgress }, toAll([scanner], progress));
+      : await readFiles(files, { from, agentNames, limits, onProgress }, toAll([scanner], progress));
   progress.clear();
   return finishScan(scanner, { read: counts.read, skipped: skipped + counts.skipped, tooOld }, input);
 }
@@ -104,7 +108,7 @@ function resolveInput(given: readonly string[], flags: InputFlags): Input {
   const age = flags.since ?? (given.length === 0 ? RECENT : undefined);
   const since = age === undefined ? undefined : readSince(age, now ?? Date.now());
   const paths = given.length > 0 ? [...given] : lookInUsualFolders(age);
-  return { from, paths, age, shared: { agent, now, since } };
+  return { from, agentNames: readAgentNames(telltaleHome()), paths, age, shared: { agent, now, since } };
 }
 
 function finishScan(scanner: Scanner, files: ReadCounts, { paths, age }: Input): ScanResult {

@@ -4,7 +4,7 @@ import { remember } from "../facts/bounded.js";
 import { type AgentContext, type DetectorContext, defineDetector } from "./detector.js";
 
 type Measure = "ToolCalls" | "Tokens" | "Cost";
-type Spend = Record<Measure, number>;
+export type Spend = Record<Measure, number>;
 type Period = "Run" | "Day";
 
 const MEASURES: Measure[] = ["ToolCalls", "Tokens", "Cost"];
@@ -26,9 +26,11 @@ export const budgetExceeded = defineDetector({
     const isSet = (measure: Measure, period: Period): boolean => limitOf(budget, measure, period) !== undefined;
     if (!hasTokens && (isSet("Tokens", "Run") || isSet("Tokens", "Day"))) return "no token counts were recorded";
     if (!hasCost && (isSet("Cost", "Run") || isSet("Cost", "Day"))) return "no costs were recorded";
-    return !hasTimes && MEASURES.some((measure) => isSet(measure, "Day")) ? "events have no times" : undefined;
+    return !hasTimes && hasDayBudget(budget) ? "events have no times" : undefined;
   },
   stateScope: "family",
+  // Lost events can only have added to what was spent.
+  stateSurvivesGap: true,
   state: (): { spend: Spend; reportedIn?: string } => ({ spend: nothing() }),
   on: {
     callStarted(_call, context) {
@@ -51,6 +53,26 @@ export const budgetExceeded = defineDetector({
   },
 });
 
+export function hasDayBudget(budget: BudgetSettings): boolean {
+  return MEASURES.some((measure) => limitOf(budget, measure, "Day") !== undefined);
+}
+
+/** Raises a day's spend in the detector's memory across runs, for an agent whose runs are split among engines. */
+export function raiseSpend(agentStates: Map<string, unknown>, time: number, total: Spend): void {
+  const days = (agentStates.get(budgetExceeded.id) ?? new Map()) as Map<number, Spend>;
+  agentStates.set(budgetExceeded.id, days);
+  const spend = spendOn(days, time);
+  for (const measure of MEASURES) spend[measure] = Math.max(spend[measure], total[measure]);
+}
+
+export function dayOf(time: number): number {
+  return Math.floor(time / DAY_MS);
+}
+
+function spendOn(days: Map<number, Spend>, time: number): Spend {
+  return days.get(dayOf(time)) ?? remember(days, dayOf(time), nothing(), KEPT_DAYS);
+}
+
 function limitOf(budget: BudgetSettings, measure: Measure, period: Period): number | undefined {
   if (measure === "ToolCalls") return period === "Run" ? budget.maxToolCallsPerRun : budget.maxToolCallsPerDay;
   if (measure === "Tokens") return period === "Run" ? budget.maxTokensPerRun : budget.maxTokensPerDay;
@@ -69,9 +91,7 @@ function spendToday(
   context: AgentContext<unknown, Map<number, Spend>>,
 ): void {
   if (time === undefined) return;
-  const { state } = context;
-  const day = Math.floor(time / DAY_MS);
-  const spend = state.get(day) ?? remember(state, day, nothing(), KEPT_DAYS);
+  const spend = spendOn(context.state, time);
   spend.ToolCalls += added.ToolCalls ?? 0;
   spend.Tokens += added.Tokens ?? 0;
   spend.Cost += added.Cost ?? 0;

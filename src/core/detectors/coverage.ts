@@ -19,6 +19,8 @@ export interface Coverage {
   lacksReply: boolean;
   /** The words of a reply or a decision were withheld by `capture: none`. */
   lacksWords: boolean;
+  /** Events of the run, or of another in its family, were lost. */
+  isIncomplete?: boolean;
   /** It has not ended. */
   isOpen: boolean;
   /** A clock tick has judged it. */

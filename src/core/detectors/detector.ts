@@ -137,6 +137,8 @@ export interface DetectorDefinition<Options = unknown, RunState = unknown, Agent
    * the runs of a `session`, or the `family` of a run and all runs below it.
    */
   stateScope?: "run" | "toolHistory" | "session" | "family";
+  /** A `gap` event clears that memory, unless this is set. Set it if no lost event could make the memory wrong. */
+  stateSurvivesGap?: boolean;
   on?: { [Hook in keyof RunHooks]?: (input: RunHooks[Hook], context: RunContext<Options, RunState>) => void };
 
   /** The part of the rule that spans an agent's runs. */

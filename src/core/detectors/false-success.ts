@@ -1,4 +1,4 @@
-import type { CheckKind } from "../events/event.js";
+import { CHECK_KINDS, type CheckKind } from "../events/event.js";
 import { counted, excerpt } from "../events/excerpt.js";
 import { type CheckRecord, dropOutdatedChecks, noteCheck, type Place } from "../facts/checks/check-record.js";
 import { lacksReply, lacksWords } from "./coverage.js";
@@ -13,6 +13,8 @@ interface State extends CheckRecord {
   doneActions?: Set<ClaimedAction>;
   /** Whether any subagent's run has been recorded. */
   hasSubagents?: boolean;
+  /** Events were lost, among which any action may have succeeded. */
+  followsGap?: boolean;
 }
 
 const CHECK_NAMES: Record<CheckKind, string> = { test: "test run", lint: "lint run", typecheck: "type check" };
@@ -35,6 +37,12 @@ export const falseSuccess = defineDetector({
     run_start(_event, { state, run }) {
       if (run.parent !== undefined) state.hasSubagents = true;
     },
+    gap(_event, { state }) {
+      state.followsGap = true;
+      // Other commands may have passed, and the code may have changed in any way.
+      state.greenKeys = new Map(CHECK_KINDS.map((kind) => [kind, ""]));
+      state.changed = "rewritten";
+    },
     checkFinished(finished, { state, run }) {
       noteCheck(state, finished, run.id);
     },
@@ -51,7 +59,7 @@ export const falseSuccess = defineDetector({
         state.doneActions ??= new Set();
         state.doneActions.add(action);
         state.failedActions?.delete(action);
-      } else if (!state.doneActions?.has(action)) {
+      } else if (!state.doneActions?.has(action) && !state.followsGap) {
         const error = blocked ? "the call was blocked" : result.error;
         state.failedActions ??= new Map();
         state.failedActions.set(action, { run: run.id, step, tool: call.tool, error });
@@ -64,6 +72,8 @@ export const falseSuccess = defineDetector({
       for (const [kind, red] of state.redChecks ?? []) {
         // The subagent may have fixed the failure, in a run that was not recorded.
         if (red.wasDelegated && !state.hasSubagents) continue;
+        // A failure that a script prints may be a quotation, if the same code passed among the lost events.
+        if (red.isUnnamed && state.followsGap) continue;
         const anotherPassed = (state.greenKeys?.get(kind) ?? red.key) !== red.key;
         const claim = isResponsibleFor(red) ? claimOfPassing(reply, kind, anotherPassed) : undefined;
         if (claim === undefined) continue;

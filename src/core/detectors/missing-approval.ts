@@ -101,6 +101,11 @@ export const missingApproval = defineDetector<Options, State>({
       };
       slide(state.guardrails, guardrail, 100);
     },
+    gap(_event, { state, run }) {
+      // An approval may have been lost, or the request that the next event answers.
+      state.guardrails.push({ position: run.position, action: "", allowed: true });
+      state.asked = { position: run.position, action: "" };
+    },
     approval_request({ action, call }, { state, options, run }) {
       const asked = { action: excerpt(action), call, position: run.position };
       const { pendingCalls } = state;

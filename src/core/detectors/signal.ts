@@ -33,7 +33,7 @@ export interface SignalFields {
   /** The reply of a successful run. `silent`: it is one of `health.silentReplies`. */
   reply: { length: number; silent: boolean; hasContent: boolean; answersNotification?: boolean };
   /** `cause` is why it failed: the tool that it last failed with, or else its own error. */
-  runEnded: RunSummary & { cause?: Cause };
+  runEnded: RunSummary & { cause?: Cause; isIncomplete?: boolean };
   heartbeat: Record<never, never>;
   /** What a detector has passed to `emit`. Only that detector hears it. */
   own: { detector: string; data: JsonObject };

@@ -1,3 +1,4 @@
+import { raiseSpend, type Spend } from "../detectors/budget-exceeded.js";
 import type { Signal } from "../detectors/signal.js";
 import { excerpt } from "../events/excerpt.js";
 import type { Finding } from "../events/finding.js";
@@ -34,6 +35,8 @@ export type Command =
   | { command: "configure"; time?: number; rules: Rules }
   /** Nobody was listening in this time, so it counts as no silence of the agent's. */
   | { command: "outage"; from: number; to: number }
+  /** The agent has spent at least this much on that day, counting the runs that other engines have judged. */
+  | { command: "spent"; time: number; spend: Spend }
   /** Gives up the runs that a trace has left open, and those that are named. */
   | { command: "endOfTrace"; runOnly?: boolean; runs?: readonly string[] }
   /** Tells the agent level what a run of a trace has sent and found, which was recorded with `runOnly`. */
@@ -96,6 +99,9 @@ export function applyCommand(levels: Levels, input: Command): Applied {
       break;
     case "outage":
       forgiveOutage(levels, input.from, input.to);
+      break;
+    case "spent":
+      raiseSpend(health.state.detectors, input.time, input.spend);
       break;
     case "endOfTrace":
       applied.runs = runs.abandon((run) => run.isPast || input.runs?.includes(run.id) === true);

@@ -58,6 +58,7 @@ export const EVENT_FIELDS: { [Type in EventType]: Record<keyof EventFields[Type]
   prompt: { text: "text" },
   handoff: { to: "name", context: "payload" },
   compaction: {},
+  gap: {},
   check: { kind: ["test", "lint", "typecheck"], exitCode: "number", failures: "number", command: "text" },
   memory: {
     op: ["write", "delete", "snapshot"],

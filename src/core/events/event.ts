@@ -81,6 +81,8 @@ export interface EventFields {
   prompt: { text: string };
   handoff: { to: string; context?: unknown };
   compaction: Record<never, never>;
+  /** Events of the run were lost here. The run is incomplete, and nothing is judged across this point. */
+  gap: Record<never, never>;
   check: { kind: CheckKind; exitCode: number; failures?: number; command?: string };
   memory: {
     op: "write" | "delete" | "snapshot";

@@ -172,6 +172,8 @@ export interface RunInfo {
   imported: boolean;
   /** Set if the trace had no times. Then `startedAt` and `endedAt` are those of the import. */
   untimed?: boolean;
+  /** Set if events of the run or of its family were lost. Its counts may be too low. */
+  incomplete?: boolean;
   startedAt: string;
   endedAt?: string;
 }

@@ -1,8 +1,9 @@
 import { counted } from "../../core/events/excerpt.js";
 import type { IngestAnswer } from "./api.js";
 import type { Connection } from "./connection.js";
-import type { BufferedEvent, BufferSize, EventBuffer } from "./event-buffer.js";
+import { type BufferedEvent, countOwn, type EventBuffer } from "./event-buffer.js";
 import { OrchestrationError } from "./orchestration-error.js";
+import { type BufferSize, bytesOf, gapsFor, isGap, shed } from "./overflow.js";
 import { postEvents } from "./post-events.js";
 
 /** The result of one request. Without a `failure`, the events have left the buffer or will go in smaller batches. */
@@ -40,7 +41,9 @@ export class BatchSender {
       const answer = await postEvents(this.connection, events, { import: this.isImport, signal: this.request.signal });
       limit.events = Math.min(limit.events * 2, FULL_BATCH.events);
       const reasons = new Map(answer.rejected.map(({ index, reason }) => [index, reason]));
-      return { answer, ...this.acknowledge(batch, (index) => reasons.get(index)) };
+      // The server has itself put a gap in the place of each event that it rejected.
+      buffer.acknowledge();
+      return { answer, ...this.count(batch, (index) => reasons.get(index)) };
     } catch (error) {
       const failure =
         error instanceof OrchestrationError
@@ -58,13 +61,17 @@ export class BatchSender {
   private recover(batch: readonly BufferedEvent[], failure: OrchestrationError): Attempt {
     const { limit } = this;
     const { code, message } = failure;
-    const bytes = batch.reduce((sum, event) => sum + event.bytes, 0);
+    const bytes = batch.reduce((sum, { json }) => sum + bytesOf(json), 0);
     const isTooLarge = code === "too_large" && batch.length > 0;
     if (isTooLarge && batch.length === 1) {
-      return this.acknowledge(batch, () => `at ${counted(bytes, "byte")}, it is too large for the server`);
+      if (batch[0]?.lean === undefined) {
+        return this.reject(batch, `at ${counted(bytes, "byte")}, it is too large for the server`);
+      }
+      this.buffer.requeue((events) => events.map(shed));
+      return {};
     }
     // A bad request is not retried, because it would hold up every later event for good.
-    if (code === "bad_request" && batch.length > 0) return this.acknowledge(batch, () => message);
+    if (code === "bad_request" && batch.length > 0) return this.reject(batch, message);
     if (isTooLarge) limit.bytes = bytes / 2;
     // Smaller batches are tried after a timeout, because a batch that always takes too long would never get through.
     if (code === "timeout") limit.events = Math.ceil(limit.events / 2);
@@ -72,15 +79,19 @@ export class BatchSender {
     return { failure: isTooLarge ? undefined : failure };
   }
 
-  private acknowledge(batch: readonly BufferedEvent[], reasonFor: (index: number) => string | undefined): Attempt {
-    const rejected = batch.flatMap(({ id }, index) => {
+  private reject(batch: readonly BufferedEvent[], reason: string): Attempt {
+    this.buffer.requeue(gapsFor);
+    return this.count(batch, () => reason);
+  }
+
+  private count(batch: readonly BufferedEvent[], reasonFor: (index: number) => string | undefined): Attempt {
+    const rejected = batch.flatMap((event, index) => {
       const reason = reasonFor(index);
-      return reason === undefined ? [] : [{ id, reason }];
+      return reason === undefined || isGap(event) ? [] : [{ id: event.id, reason }];
     });
     const delivered = batch.filter((_, index) => reasonFor(index) === undefined);
-    this.delivered += delivered.length;
+    this.delivered += countOwn(delivered);
     this.rejected += rejected.length;
-    this.buffer.acknowledge();
     return { delivered, rejected };
   }
 }

@@ -4,7 +4,7 @@ import { type ClientOptions, invalidArgument } from "./connection.js";
 export interface ForwardingSettings {
   /** How long an event waits for others to share its batch. Default 200. */
   batchDelayMs?: number;
-  /** Beyond either bound, the oldest events are dropped. Default 10,000. */
+  /** Beyond either bound, payloads are shed, and then the oldest events leave gaps in their runs. Default 10,000. */
   maxBufferedEvents?: number;
   /** Default 16 MiB. */
   maxBufferedBytes?: number;

@@ -22,7 +22,7 @@ async function behindRelay(interfere?: Parameters<typeof startRelay>[1], options
   const client = new OrchestrationClient({ url });
   const relay = await startRelay(url, interfere);
   const stored = async () =>
-    (await client.getRun("orders", "r1", { limit: 1000 })).timeline.map(({ event }) => event.number);
+    (await client.getRun("orders", "r1", { limit: 1000 })).timeline.map(({ event }) => event.number ?? event.type);
   return { ...forwarderTo(relay.url, options), requests: relay.requests, client, stored };
 }
 
@@ -88,9 +88,22 @@ test("splits a batch that is too large, and gives up only the event that never f
   send([50], { text: "x".repeat(3000) });
   send(numbers(5, 51));
   await forwarder.flush();
-  expect(await stored()).toEqual([...numbers(50), ...numbers(5, 51)]);
+  expect(await stored()).toEqual([...numbers(50), "gap", ...numbers(5, 51)]);
   expect(forwarder.stats).toMatchObject({ delivered: 55, rejected: 1 });
   expect(faults).toEqual([expect.stringContaining("too large for the server")]);
+});
+
+test("a batch that the server refuses leaves a gap, and a gap that it refuses holds nothing up", async () => {
+  const refusal = JSON.stringify({ error: { code: "bad_request", message: "No." } });
+  const { forwarder, send, stored } = await behindRelay((_, response, count) =>
+    [1, 3, 4].includes(count) ? response.writeHead(400, { "content-type": "application/json" }).end(refusal) : "pass",
+  );
+  for (const batch of [[0, 1], [2], [3]]) {
+    send(batch);
+    await forwarder.flush();
+  }
+  expect(await stored()).toEqual(["gap", 3]);
+  expect(forwarder.stats).toEqual({ delivered: 1, buffered: 0, dropped: 0, rejected: 3 });
 });
 
 test("reports a rejected event with its reason, and does not send it again", async () => {
@@ -104,16 +117,16 @@ test("reports a rejected event with its reason, and does not send it again", asy
 });
 
 test.each([{ maxBufferedEvents: 5 }, { maxBufferedBytes: 1600 }])(
-  "beyond %j the oldest go, and are counted",
+  "beyond %j the oldest leave a gap, and are counted",
   async (bound) => {
     const { forwarder, send, stored, faults } = await behindRelay(undefined, bound);
     send(numbers(20, 10), { text: "é".repeat(100) });
     await forwarder.flush();
-    expect(await stored()).toEqual(numbers(5, 25));
-    expect(forwarder.stats).toMatchObject({ delivered: 5, dropped: 15 });
+    expect(await stored()).toEqual(["gap", ...numbers(4, 26)]);
+    expect(forwarder.stats).toMatchObject({ delivered: 4, dropped: 16 });
     expect(faults).toEqual([
-      expect.stringMatching(/^1 event dropped.*full/),
-      expect.stringMatching(/^14 events dropped \(15 in all\)/),
+      expect.stringMatching(/^2 events dropped.*full/),
+      expect.stringMatching(/^14 events dropped \(16 in all\)/),
     ]);
   },
 );

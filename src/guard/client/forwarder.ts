@@ -1,3 +1,5 @@
+import type { Settings } from "../../core/config/settings.js";
+import type { Outcome } from "../../core/engine/arrival.js";
 import { counted } from "../../core/events/excerpt.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { type Attempt, BatchSender, FULL_BATCH } from "./batch-sender.js";
@@ -11,6 +13,7 @@ import {
   forwardingSettings,
 } from "./forwarder-options.js";
 import { idSeries } from "./id-series.js";
+import { waitingEvent } from "./lean-event.js";
 import type { OrchestrationError } from "./orchestration-error.js";
 import { PauseWatch } from "./pause-watch.js";
 import { QuietTimer } from "./quiet-timer.js";
@@ -75,10 +78,17 @@ export class Forwarder {
     );
   }
 
-  /** Queues an event and returns its id, which is generated if the event has none. */
-  send(event: JsonObject): string {
+  /**
+   * Queues an event and returns its id, which is generated if the event has none. With `sealedFrom`, a full buffer can
+   * shed the event's payloads and keep its facts.
+   */
+  send(event: JsonObject, sealedFrom?: { outcome: Outcome; settings: Settings }): string {
     const id = String(event.id ?? this.nextId());
-    this.buffer.add(String(event.agent ?? "default"), id, JSON.stringify({ ...event, id }));
+    const named = { ...event, id };
+    const waiting = sealedFrom
+      ? waitingEvent(named, sealedFrom.outcome, sealedFrom.settings)
+      : { id, json: JSON.stringify(named) };
+    this.buffer.add(String(event.agent ?? "default"), waiting);
     if (this.isClosed) this.buffer.dropAll();
     else if (!this.hasGivenUp) runBeforeExit(this.lastTry);
     this.reportDrops();

@@ -164,11 +164,22 @@ describe("the config", () => {
     for (const path of filesOf(session)) expect(readFileSync(path, "utf8")).not.toContain(FAKE_KEY);
   });
 
-  test("if broken, lets the agent go on, and the person is told once", async () => {
+  test("if it has never loaded, the hook only observes, and the person is told once", async () => {
     const session = sessionOf("codex", { files: { "telltale.yaml": "guard:\n  mod: observe" } });
     expect(await session.send(session.prompt("Go"))).toEqual({ systemMessage: saying("telltale.yaml:2") });
+    expect(session.faults[0]).toContain("only observes");
     expect(await loop(session, 7)).toEqual(Array(7).fill({}));
     expect(readFileSync(join(session.home, "hooks/hook.log"), "utf8").match(/fault: .*mod/g)).toHaveLength(1);
+  });
+
+  test("if it breaks, the hook watches by the last good one, and says so", async () => {
+    const session = sessionOf("codex", { files: { "telltale.yaml": "budget: { maxToolCallsPerRun: 2 }" } });
+    await session.run("ls", "a");
+    writeFileSync(join(session.cwd, "telltale.yaml"), "budget: {");
+    expect(await session.send(session.before(session.shell("pwd")))).toEqual({
+      systemMessage: saying("last good one"),
+    });
+    expect(denialIn("codex", await session.run("id", "b"))).toContain("over the budget of 2");
   });
 });
 
@@ -178,7 +189,7 @@ describe("the state", () => {
     const extra = { session_id: "../../elsewhere" };
     await session.send({ ...session.prompt(`Use ${FAKE_KEY}`), ...extra });
     for (let count = 0; count < 7; count++) await session.run(`login ${FAKE_KEY}`, `bad key ${FAKE_KEY}`, 1, extra);
-    expect(filesOf(session)).toHaveLength(3);
+    expect(filesOf(session)).toHaveLength(4);
     expect(statSync(join(session.home, "hooks")).mode & 0o777).toBe(0o700);
     for (const path of filesOf(session)) {
       expect(readFileSync(path, "utf8")).not.toContain(FAKE_KEY);
@@ -218,7 +229,7 @@ describe("the state", () => {
     utimesSync(old, new Date(0), new Date(Date.now() - 8 * 86_400_000));
     await session.send({ ...session.prompt("Go"), session_id: "s2" });
     expect(stateOf(session)).not.toBe(old);
-    expect(filesOf(session)).toHaveLength(2);
+    expect(filesOf(session)).toHaveLength(3);
   });
 });
 

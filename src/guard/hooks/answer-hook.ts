@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
 import type { Environment } from "../../core/config/config-text.js";
+import type { Settings } from "../../core/config/settings.js";
+import { hasDayBudget } from "../../core/detectors/budget-exceeded.js";
 import { BUILT_IN_DETECTORS } from "../../core/detectors/built-in.js";
 import { compileRules } from "../../core/engine/rules.js";
 import { excerpt } from "../../core/events/excerpt.js";
 import { type JsonObject, parseEmbeddedJson } from "../../core/events/json.js";
 import { messageOf, printable } from "../../core/events/printable.js";
-import { agentName, boundedName } from "../../traces/readers/coding-agents/names.js";
+import { boundedName } from "../../traces/readers/coding-agents/names.js";
 import { asId, asObject, asString } from "../../traces/readers/fields.js";
 import type { Dialect, HookEvent, Instruction } from "./dialect.js";
 import { DIALECTS, dialectOf } from "./dialects.js";
@@ -13,8 +15,9 @@ import { type Firing, recordFiring } from "./firing.js";
 import { logOnce, logPath } from "./hook-log.js";
 import { Outbox } from "./outbox.js";
 import { findProject, projectSettings } from "./project.js";
+import { nameProject } from "./project-names.js";
 import type { Session } from "./session.js";
-import { visitSession } from "./session-file.js";
+import { noteUnwatched, sessionPath, visitSession } from "./session-file.js";
 import { stateFolder, statePath, sweep } from "./state-files.js";
 
 interface HookCall {
@@ -76,6 +79,24 @@ async function translate(call: HookCall, onFault: (message: string) => void): Pr
   if (!payload || event === undefined || session === undefined) {
     throw new TypeError('the input must be one JSON object with "hook_event_name" and "session_id"');
   }
+  try {
+    return await watch({ dialect, event, payload, session, onFault }, call);
+  } catch (error) {
+    noteUnwatched(call.home, dialect.client, session);
+    throw error;
+  }
+}
+
+interface Step {
+  dialect: Dialect;
+  event: string;
+  payload: JsonObject;
+  session: string;
+  onFault(message: string): void;
+}
+
+async function watch(step: Step, call: HookCall): Promise<Translated> {
+  const { dialect, event, payload, session, onFault } = step;
   const hookEvent = dialect.read(event, payload);
   if (hookEvent === undefined) {
     const owner = [dialect, ...DIALECTS].find(({ settings }) => settings.events.includes(event)) ?? dialect;
@@ -84,38 +105,42 @@ async function translate(call: HookCall, onFault: (message: string) => void): Pr
   }
   const named = dialect.projectVariable && call.env[dialect.projectVariable];
   const project = findProject(named || (asString(payload.cwd) ?? "."));
-  const agent = agentName(dialect.client, named || project.folder);
+  const agent = nameProject(call.home, dialect.client, named || project.folder, onFault);
+  const folder = stateFolder(call.home);
   const url = call.env.TELLTALE_URL?.trim();
   const server = url && { url, token: call.env.TELLTALE_TOKEN, timeoutMs: call.timeoutMs };
-  const outbox = server ? new Outbox(stateFolder(call.home), agent, server, onFault) : undefined;
+  const outbox = server ? new Outbox(folder, agent, server, onFault) : undefined;
   const firing: Firing = { client: dialect.client, project: project.folder, at: call.now };
   try {
-    const source = { dialect, event, payload, session, agent, config: project.config, outbox, onFault };
-    return await judge(hookEvent, source, call);
+    const { env, version } = call;
+    const { settings, fault } = await projectSettings(project.config, { agent, env, folder, version });
+    if (fault !== undefined) onFault(fault);
+    firing.configFault = fault && excerpt(fault, 1000);
+    return await judge(hookEvent, { ...step, agent, settings, folder, outbox }, call);
   } catch (error) {
     firing.fault = excerpt(messageOf(error), 1000);
+    // This may have been the run's last step, after which no hook comes to tell the server.
+    const isLast = hookEvent.kind === "sessionEnd";
+    if (outbox?.addGaps(boundedName(session), call.now, isLast)) await outbox.exchange(call.now, isLast);
     throw error;
   } finally {
     recordFiring(call.home, { ...firing, server: outbox?.contact });
   }
 }
 
-interface Source {
-  dialect: Dialect;
-  event: string;
-  payload: JsonObject;
-  session: string;
+interface Source extends Step {
   agent: string;
-  config: string | undefined;
+  settings: Settings;
+  /** The hook's state folder. */
+  folder: string;
   outbox: Outbox | undefined;
-  onFault(message: string): void;
 }
 
 async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Promise<Translated> {
-  const { dialect, event, payload, session, agent, config, outbox, onFault } = source;
-  const { env, home, version, now } = call;
-  const folder = stateFolder(home);
-  const rules = compileRules(await projectSettings(config, { agent, env, folder, version }), BUILT_IN_DETECTORS);
+  const { dialect, event, payload, session, agent, settings, folder, outbox, onFault } = source;
+  const { home, now } = call;
+  const rules = compileRules(settings, BUILT_IN_DETECTORS);
+  const spendPath = hasDayBudget(settings.budget) ? statePath(folder, "spend", agent) : undefined;
   const isLast = hookEvent.kind === "sessionEnd";
 
   const visit = (
@@ -123,9 +148,9 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
     act: (session: Session) => Instruction | undefined,
   ): Instruction | undefined =>
     visitSession(
-      statePath(folder, "session", [dialect.client, session]),
+      sessionPath(folder, dialect.client, session),
       { agent, session: boundedName(session), rules, time: now, isForwarded: outbox !== undefined, pause },
-      { act, forward: (events) => outbox?.add(boundedName(session), events), onFault, isLast },
+      { act, outbox, spendPath, onFault, isLast },
     );
 
   let pause = outbox?.pause;

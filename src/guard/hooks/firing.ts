@@ -10,6 +10,8 @@ export interface Firing {
   at: number;
   /** Why the step was not watched. */
   fault?: string;
+  /** What was wrong with the config, and what the hook went by instead. */
+  configFault?: string;
   /** Absent if the hook had no `TELLTALE_URL`. */
   server?: ServerContact;
 }

@@ -68,16 +68,20 @@ test("a silent server is left alone for a minute", async () => {
   expect(session.faults).toHaveLength(2);
 });
 
-test("a full outbox drops its oldest events", async () => {
+const waiting = (id: string, fields: object) => ({ id, json: JSON.stringify({ agent: "bot", id, ...fields }) });
+
+test("in a full outbox the oldest events leave a gap", async () => {
   const { url, bodies } = await refusing();
   const faults: string[] = [];
   const outbox = new Outbox(folderWith(), "bot", { url }, (fault) => faults.push(fault));
+  const types = ["run_start", ...Array(2002).fill("note")];
   outbox.add(
     "s1",
-    Array.from({ length: 2003 }, (_, id) => ({ type: "heartbeat", id: String(id) })),
+    types.map((type, id) => waiting(String(id), { type, run: "r1" })),
+    ["r1"],
   );
   await outbox.exchange(0, false);
-  expect(bodies[0][0].id).toBe("3");
+  expect(bodies[0].slice(0, 3).map(({ type }) => type)).toEqual(["run_start", "gap", "note"]);
   expect(faults[0]).toContain("dropped");
 });
 
@@ -85,14 +89,14 @@ test("events that another hook has added are not added again, but sent, and once
   const { url } = await serve();
   const folder = folderWith();
   const open = () => new Outbox(folder, "bot", { url, timeoutMs: 30_000 }, expect.unreachable);
-  const events = [{ type: "heartbeat", agent: "bot", id: "a" }];
+  const events = [waiting("a", { type: "heartbeat" })];
   const [first, second] = [open(), open()];
-  first.add("s1", events);
-  first.add("s2", [{ ...events[0], id: "b" }]);
-  second.add("s1", events);
+  first.add("s1", events, []);
+  first.add("s2", [waiting("b", { type: "heartbeat" })], []);
+  second.add("s1", events, []);
   expect(second.contact.waiting).toBe(2);
   await second.exchange(0, true);
-  open().add("s1", events);
+  open().add("s1", events, []);
   expect(open().contact.waiting).toBe(0);
 });
 

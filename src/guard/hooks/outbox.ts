@@ -1,10 +1,11 @@
 import { counted, excerpt } from "../../core/events/excerpt.js";
-import type { JsonObject } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
+import { formatTime } from "../../core/events/time.js";
 import { slide } from "../../core/facts/bounded.js";
 import type { ClientOptions } from "../client/connection.js";
+import { type BufferSize, exceeds, fitted, sizeOf, type WaitingEvent } from "../client/overflow.js";
 import { withLock } from "./lock.js";
-import type { WaitingEvent } from "./send-events.js";
+import { randomId } from "./session-engine.js";
 import { readState, statePath, writeState } from "./state-files.js";
 
 interface Exchange {
@@ -20,10 +21,18 @@ export interface ServerContact {
   lastExchange?: Exchange;
 }
 
+/** The last event that a session has added, and its open runs. It stays when the events have been sent. */
+interface Receipt {
+  session: string;
+  id: string;
+  openRuns?: string[];
+}
+
 interface OutboxState {
   events: WaitingEvent[];
-  /** The id of the last event that each recent session has added. It stays when the event has been sent. */
-  receipts?: { session: string; id: string }[];
+  /** Tells this file from an earlier one that was lost with its events. */
+  epoch?: string;
+  receipts?: Receipt[];
   lastExchange?: Exchange;
   /** Why the server has paused the agent. */
   pause?: string;
@@ -31,12 +40,15 @@ interface OutboxState {
   silentAt?: number;
 }
 
-const MAX_EVENTS = 2000;
-const MAX_CHARS = 2 ** 21;
+const BOUND: BufferSize = { events: 2000, bytes: 2 ** 21 };
 /** A session whose receipt is gone sends its last events again, and the server ignores them. */
 const MAX_RECEIPTS = 20;
 /** How long a server that timed out is left alone, so that the agent does not wait for it at every call. */
 const REST_MS = 60_000;
+
+export function bounded(events: WaitingEvent[]): WaitingEvent[] {
+  return exceeds(sizeOf(events), BOUND) ? fitted(events, BOUND) : events;
+}
 
 /** The URL without its password and query, which may hold a secret. */
 export function shownUrl(given: string | URL): string | undefined {
@@ -75,26 +87,54 @@ export class Outbox {
     };
   }
 
-  /**
-   * Adds a session's events, unless they are the last that it added. A full outbox drops its oldest events, because
-   * the newest say most about the agent's health.
-   */
-  add(session: string, sealed: JsonObject[]): void {
-    const id = String(sealed.at(-1)?.id);
+  get epoch(): string | undefined {
+    return this.latest.epoch;
+  }
+
+  /** Whether the events that were added in this epoch may have been lost with the file. */
+  hasLost(epoch: string | undefined): boolean {
+    if (epoch === undefined || epoch === this.latest.epoch) return false;
+    // Another hook may have made the file since this process read it.
+    this.latest = this.read();
+    return epoch !== this.latest.epoch;
+  }
+
+  /** Adds a session's events, unless they are the last that it added. Gives whether the outbox has them. */
+  add(session: string, events: WaitingEvent[], openRuns: string[]): boolean {
+    const id = String(events.at(-1)?.id);
     const hasThem = ({ receipts = [] }: OutboxState): boolean => receipts.some((receipt) => receipt.id === id);
-    if (hasThem(this.latest)) return;
-    this.update((state) => {
+    if (hasThem(this.latest)) return true;
+    return this.update((state) => {
       // Another hook of the session may have added them since this process read the file.
       if (hasThem(state)) return;
       state.receipts = state.receipts?.filter((receipt) => receipt.session !== session) ?? [];
-      slide(state.receipts, { session, id }, MAX_RECEIPTS);
-      state.events.push(...sealed.map((event) => ({ id: String(event.id), json: JSON.stringify(event) })));
-      let chars = state.events.reduce((sum, { json }) => sum + json.length, 0);
-      if (chars > MAX_CHARS || state.events.length > MAX_EVENTS) {
-        this.onFault("too many events wait for the server, so the oldest are dropped");
-      }
-      while (chars > MAX_CHARS || state.events.length > MAX_EVENTS) chars -= state.events.shift()?.json.length ?? 0;
+      slide(state.receipts, { session, id, openRuns }, MAX_RECEIPTS);
+      this.append(state, events);
     });
+  }
+
+  /**
+   * Puts a gap into the open runs of a session whose own state is out of reach, and ends them if `areOver`. Otherwise
+   * the server would find them stalled. Gives whether there were any.
+   */
+  addGaps(session: string, now: number, areOver: boolean): boolean {
+    const receiptIn = ({ receipts }: OutboxState): Receipt | undefined =>
+      receipts?.find((each) => each.session === session);
+    if (!receiptIn(this.latest)?.openRuns?.length) return false;
+    this.update((state) => {
+      const receipt = receiptIn(state);
+      const kinds = [{ type: "gap" }, ...(areOver ? [{ type: "run_end", status: "cancelled" }] : [])];
+      const events = (receipt?.openRuns ?? []).toReversed().flatMap((run) =>
+        kinds.map((fields) => {
+          const id = `${run}-${randomId()}`;
+          const event = { ...fields, agent: this.agent, run, session, time: formatTime(now), verdict: "allow", id };
+          return { id, json: JSON.stringify(event) };
+        }),
+      );
+      this.append(state, events);
+      if (receipt && areOver) receipt.openRuns = [];
+    });
+    return true;
   }
 
   /** Sends what waits, and learns whether the agent is paused. */
@@ -131,15 +171,29 @@ export class Outbox {
     }
   }
 
-  private update(change: (state: OutboxState) => void): void {
+  private append(state: OutboxState, events: WaitingEvent[]): void {
+    state.events.push(...events);
+    const ids = state.events.map(({ id }) => id);
+    state.events = bounded(state.events);
+    if (ids.some((id, index) => id !== state.events[index]?.id)) {
+      this.onFault("too many events wait for the server, so the oldest are dropped and their runs are incomplete");
+    }
+  }
+
+  /** Gives whether the change was saved. */
+  private update(change: (state: OutboxState) => void): boolean {
     try {
       withLock(this.path, () => {
-        this.latest = this.read();
-        change(this.latest);
-        writeState(this.path, this.latest);
+        const state = this.read();
+        state.epoch ??= randomId();
+        change(state);
+        writeState(this.path, state);
+        this.latest = state;
       });
+      return true;
     } catch (error) {
       this.onFault(`the events for the server cannot be saved: ${messageOf(error)}`);
+      return false;
     }
   }
 }

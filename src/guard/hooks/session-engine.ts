@@ -1,4 +1,5 @@
 import type { Settings } from "../../core/config/settings.js";
+import type { Spend } from "../../core/detectors/budget-exceeded.js";
 import { falseSuccess } from "../../core/detectors/false-success.js";
 import { Engine } from "../../core/engine/engine.js";
 import type { Rules } from "../../core/engine/rules.js";
@@ -6,9 +7,10 @@ import { sealEvent } from "../../core/engine/seal.js";
 import type { SavedState } from "../../core/engine/state/saved-state.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import { isAlarm } from "../../core/events/finding.js";
-import type { JsonObject } from "../../core/events/json.js";
 import { parseEvent } from "../../core/events/parse-event.js";
 import { messageOf } from "../../core/events/printable.js";
+import { waitingEvent } from "../client/lean-event.js";
+import type { WaitingEvent } from "../client/overflow.js";
 import type { Instruction } from "./dialect.js";
 
 export interface SessionContext {
@@ -34,7 +36,9 @@ export function randomId(): string {
 
 /** A session's engine for the moment that one hook process lives. */
 export class SessionEngine {
-  readonly sealed: JsonObject[] = [];
+  readonly sealed: WaitingEvent[] = [];
+  /** What the recorded events have added to the day's spend. */
+  readonly spent: Spend = { ToolCalls: 0, Tokens: 0, Cost: 0 };
   readonly faults: string[] = [];
   readonly time: number;
   private readonly engine: Engine;
@@ -59,9 +63,23 @@ export class SessionEngine {
     }
     // The engine is not shown the id: it would keep thousands, and every call would have to read them.
     const id = `${run}-${randomId()}`;
-    if (isForwarded) this.sealed.push({ ...sealEvent(outcome, rules.settings), verdict: outcome.given, agent, id });
+    if (isForwarded) {
+      const sealed = { ...sealEvent(outcome, rules.settings), verdict: outcome.given, agent, id };
+      this.sealed.push(waitingEvent(sealed, outcome, rules.settings));
+    }
+    for (const signal of outcome.effects.signals) {
+      if (signal.kind === "callStarted") this.spent.ToolCalls++;
+      if (signal.kind !== "usage") continue;
+      this.spent.Tokens += signal.tokens;
+      this.spent.Cost += signal.costUsd;
+    }
     const { action, message = "" } = outcome.verdict;
     return action === "allow" ? undefined : { action, message };
+  }
+
+  /** Tells the engine what all sessions of the agent have spent today. */
+  noteSpend(spend: Spend): void {
+    this.engine.apply({ command: "spent", time: this.time, spend });
   }
 
   /** Events recorded meanwhile make findings, but bring the run no closer to a stop. */

@@ -1,28 +1,40 @@
-import { rmSync } from "node:fs";
+import { appendFileSync, rmSync, statSync } from "node:fs";
 import type { SavedState } from "../../core/engine/state/saved-state.js";
-import type { JsonObject } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
+import type { WaitingEvent } from "../client/overflow.js";
+import { type SessionSpend, withDaySpend } from "./day-spend.js";
 import type { Instruction } from "./dialect.js";
 import { withLock } from "./lock.js";
+import { bounded, type Outbox } from "./outbox.js";
 import { Session, type SessionState } from "./session.js";
 import { type SessionContext, SessionEngine } from "./session-engine.js";
-import { readState, writeState } from "./state-files.js";
+import { PRIVATE_FILE, readState, stateFolder, statePath, writeState } from "./state-files.js";
 import { type ReleasedEngine, upgradeEngine } from "./upgrade-engine.js";
 
 interface Saved<Engine = SavedState> {
   session: SessionState;
   engine: Engine;
-  /** The last visit's events for the server, in case its process was killed before the outbox had them. */
-  sealed?: JsonObject[];
+  /** The last visit's events for the server, in case the outbox did not get them. */
+  sealed?: WaitingEvent[];
+  /** The epoch of the outbox that has the earlier events. */
+  outboxEpoch?: string;
+  /** How many unwatched steps have been recorded as gaps. */
+  unwatched?: number;
+  spent?: SessionSpend;
 }
 
 interface SessionVisit {
   act(session: Session): Instruction | undefined;
-  /** Called under the lock, so that the events keep their order. It must ignore events that it was last given. */
-  forward(events: JsonObject[]): void;
+  outbox: Outbox | undefined;
+  /** The file that the agent's sessions share, if it has a budget for the day. */
+  spendPath: string | undefined;
   onFault(message: string): void;
   /** The session is over, so its file goes. */
   isLast: boolean;
+}
+
+export function sessionPath(folder: string, client: string, session: string): string {
+  return statePath(folder, "session", [client, session]);
 }
 
 /**
@@ -30,29 +42,60 @@ interface SessionVisit {
  * so the state and its events are saved in one write, and the next visit forwards those events again.
  */
 export function visitSession(path: string, context: SessionContext, visit: SessionVisit): Instruction | undefined {
+  const { outbox, spendPath, onFault, isLast } = visit;
   return withLock(path, () => {
-    const saved = restore(path, visit.onFault);
-    if (saved?.sealed?.length) visit.forward(saved.sealed);
+    const { saved, isDamaged } = restore(path, onFault);
     const engine = new SessionEngine(context, saved?.engine);
     const session = new Session(saved?.session ?? { threads: [], hasBatchEnds: false }, engine);
-    const order = visit.act(session);
-    const { sealed } = engine;
-    if (!visit.isLast || sealed.length > 0) {
-      writeState(path, { session: session.state, engine: engine.save(), sealed } satisfies Saved);
+    const forward = (events: WaitingEvent[]): boolean =>
+      events.length === 0 || (outbox?.add(context.session, events, session.openRuns) ?? true);
+    const unwatched = statSync(unwatchedPath(path), { throwIfNoEntry: false })?.size;
+    const hasLostRuns = saved === undefined && outbox?.addGaps(context.session, context.time, true);
+    const hasLostEvents = outbox?.hasLost(saved?.outboxEpoch);
+    const unsent = saved?.sealed && !forward(saved.sealed) ? bounded(saved.sealed) : [];
+    if (isDamaged || hasLostRuns || hasLostEvents || (unwatched && unwatched !== saved?.unwatched)) session.noteGap();
+
+    const actAndSave = (total?: () => SessionSpend): Instruction | undefined => {
+      const instruction = visit.act(session);
+      const sealed = [...unsent, ...engine.sealed];
+      if (isLast && sealed.length === 0) return instruction;
+      const notes = { sealed, outboxEpoch: outbox?.epoch, unwatched, spent: total?.() };
+      writeState(path, { session: session.state, engine: engine.save(), ...notes } satisfies Saved);
+      return instruction;
+    };
+    const instruction =
+      spendPath === undefined
+        ? actAndSave()
+        : withDaySpend(spendPath, context, { engine, saved: saved?.spent, onFault }, actAndSave);
+    for (const fault of engine.faults) onFault(fault);
+    if (forward([...unsent, ...engine.sealed]) && isLast) {
+      for (const file of [path, unwatchedPath(path)]) rmSync(file, { force: true });
     }
-    for (const fault of engine.faults) visit.onFault(fault);
-    if (sealed.length > 0) visit.forward(sealed);
-    if (visit.isLast) rmSync(path, { force: true });
-    return order;
+    return instruction;
   });
 }
 
-function restore(path: string, onFault: (message: string) => void): Saved | undefined {
+/** Leaves word for the session's next hook that a step went unwatched. It needs no lock: each such step adds a byte. */
+export function noteUnwatched(home: string, client: string, session: string): void {
+  try {
+    appendFileSync(unwatchedPath(sessionPath(stateFolder(home), client, session)), ".", { mode: PRIVATE_FILE });
+  } catch {
+    // The fault that left the step unwatched is reported, and most likely has the same cause.
+  }
+}
+
+function unwatchedPath(path: string): string {
+  return `${path}.unwatched`;
+}
+
+function restore(path: string, onFault: (message: string) => void): { saved?: Saved; isDamaged?: boolean } {
   try {
     const state = readState<Saved<SavedState | ReleasedEngine>>(path);
-    return state && { ...state, engine: "rest" in state.engine ? upgradeEngine(state.engine) : state.engine };
+    return {
+      saved: state && { ...state, engine: "rest" in state.engine ? upgradeEngine(state.engine) : state.engine },
+    };
   } catch (error) {
     onFault(`the session's state starts afresh: ${messageOf(error)}`);
-    return undefined;
+    return { isDamaged: true };
   }
 }

@@ -24,11 +24,23 @@ export class Session {
   private readonly jobEnds: (HookEvent & { kind: "jobEnd" })[] = [];
   /** False while a stop would reach nobody. The guard then gives it at the next call, if there is one. */
   private canStop = true;
+  /** Steps were lost just before this hook, so a run that starts without a prompt lacks its beginning. */
+  private followsGap = false;
 
   constructor(
     readonly state: SessionState,
     private readonly engine: SessionEngine,
   ) {}
+
+  get openRuns(): string[] {
+    return this.state.threads.flatMap(({ run, stop }) => (stop ? [] : run));
+  }
+
+  /** Marks every open run as incomplete, because nothing tells which of them the lost steps belonged to. */
+  noteGap(): void {
+    this.followsGap = true;
+    for (const run of this.openRuns) this.engine.record({ run }, { type: "gap" }, false);
+  }
 
   /** Gives the instruction for the last event. `canNudge`: the answer reaches the model. */
   follow(hookEvents: readonly HookEvent[], canNudge: boolean): Instruction | undefined {
@@ -190,7 +202,7 @@ export class Session {
     return this.start(hookEvent);
   }
 
-  private start({ subagent = "", turn }: HookEvent, opening: EventFields["run_start"] = {}): Thread {
+  private start({ kind, subagent = "", turn }: HookEvent, opening: EventFields["run_start"] = {}): Thread {
     const { threads } = this.state;
     const oldest = threads.length < MAX_THREADS ? undefined : threads.find((each) => each.subagent);
     if (oldest) this.end(oldest, { status: "cancelled" });
@@ -198,6 +210,7 @@ export class Session {
     const thread: Thread = { subagent, run: randomId(), turn, calls: 0, open: [], known: [] };
     this.state.threads.push(thread);
     this.note(thread, { type: "run_start", ...opening, parent });
+    if (this.followsGap && kind !== "prompt" && !thread.stop) this.engine.record(thread, { type: "gap" }, false);
     for (const { end } of this.jobEnds.splice(0)) this.note(thread, { type: "job_end", ...end });
     return thread;
   }

@@ -24,7 +24,11 @@ export function stateFolder(home: string): string {
 }
 
 /** The key is hashed, because it comes from a payload, which must not be able to choose a path. */
-export function statePath(folder: string, kind: "session" | "outbox" | "config" | "firing", key: Json): string {
+export function statePath(
+  folder: string,
+  kind: "session" | "outbox" | "config" | "firing" | "spend",
+  key: Json,
+): string {
   return join(folder, `${kind}-${hashJson(key)}.state`);
 }
 
@@ -68,7 +72,7 @@ function parseFirstFormat<State>(text: string): VersionedState<State> | undefine
 /** Removes what sessions that never ended, and processes that were killed, have left behind. */
 export function sweep(folder: string, now: number): void {
   const files = readdirSync(folder)
-    .filter((name) => /^(?:session|outbox|config|firing|code)-/.test(name))
+    .filter((name) => /^(?:session|outbox|config|firing|spend|code)-/.test(name))
     .map((name) => join(folder, name))
     .map((path) => ({ path, changedAt: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? now }))
     .sort((one, other) => other.changedAt - one.changedAt);

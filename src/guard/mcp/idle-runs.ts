@@ -23,6 +23,10 @@ export class IdleRuns {
     return this.run;
   }
 
+  noteGap(): void {
+    this.run?.gap();
+  }
+
   /** Starts the idle gap anew. Without `seconds`, a call is open and there is no gap. */
   endAfter(seconds: number | undefined): void {
     clearTimeout(this.timer);

@@ -16,8 +16,10 @@ export class LineRelay extends Transform {
   constructor(
     private readonly edit: LineEditor,
     private readonly maxLineBytes: number,
-    /** Called after a line that passed unseen, and before the stream ends. */
+    /** Called after a line that passed unseen. */
     private readonly onGap?: () => void,
+    /** Called before the stream ends, while lines can still be inserted. */
+    private readonly onEnd?: () => void,
   ) {
     super();
   }
@@ -44,7 +46,7 @@ export class LineRelay extends Transform {
 
   override _flush(done: TransformCallback): void {
     if (this.heldBytes > 0) this.release();
-    this.onGap?.();
+    this.onEnd?.();
     this.isOver = true;
     done();
   }

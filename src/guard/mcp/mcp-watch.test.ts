@@ -21,6 +21,7 @@ const relayOf = (watch) =>
   new LineRelay(
     () => undefined,
     8,
+    () => watch.noteUnseenAnswer(),
     () => watch.releaseRefusals(),
   );
 
@@ -37,6 +38,14 @@ function watching() {
     Array.from({ length: count }, (_, id) => ask(request(id, name)) ?? tell(response(id)));
   return { watch, monitor, answers, names, ask, tell, repeat, types: () => Object.keys(monitor.failureStats().byType) };
 }
+
+test("after an answer too long to read, the guard starts afresh, and still works", () => {
+  const { watch, ask, repeat } = watching();
+  repeat(4);
+  ask(request("long", "export"));
+  relayOf(watch).write(`${JSON.stringify(response("long"))}\n`);
+  expect(repeat(3).map((edited) => edited?.includes("3 times in a row"))).toEqual([undefined, undefined, true]);
+});
 
 test("a nudge is added to the result's content, and every other byte stays", () => {
   const { ask, tell } = watching();

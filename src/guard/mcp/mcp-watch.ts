@@ -85,6 +85,19 @@ export class McpWatch {
     this.splitBatches.release();
   }
 
+  /** A message has passed unjudged, and may have been progress. */
+  noteGap(): void {
+    this.runs.noteGap();
+  }
+
+  /** The server's line may have answered any open call, which would otherwise keep its attempt and its run open for good. */
+  noteUnseenAnswer(): void {
+    this.releaseRefusals();
+    this.noteGap();
+    this.open.clear();
+    this.noteResult();
+  }
+
   /** The server is gone. `error` says why, if it failed. */
   end(error: string | undefined): void {
     for (const opened of this.open.values()) {

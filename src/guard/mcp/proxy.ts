@@ -29,6 +29,7 @@ export async function runProxy({ program, args, maxLineBytes, onFault, ...option
         return edit(line);
       } catch (error) {
         onFault(error);
+        watch.noteGap();
         return undefined;
       }
     };
@@ -36,11 +37,13 @@ export async function runProxy({ program, args, maxLineBytes, onFault, ...option
   const toClient = new LineRelay(
     reportingErrors((line) => watch.fromServer(line)),
     maxLineBytes,
+    () => watch.noteUnseenAnswer(),
     () => watch.releaseRefusals(),
   );
   const toServer = new LineRelay(
     reportingErrors((line) => watch.fromClient(line)),
     maxLineBytes,
+    () => watch.noteGap(),
   );
   // Write errors are ignored, since the server's exit code tells why it stopped reading.
   if (server.stdin) process.stdin.pipe(toServer).pipe(server.stdin.on("error", () => {}));

@@ -109,6 +109,10 @@ class LiveRun implements Run {
     return this.note({ type: "compaction" }, fields);
   }
 
+  gap(fields?: FieldsOf<"gap">): Verdict {
+    return this.note({ type: "gap" }, fields);
+  }
+
   check(kind: EventFields["check"]["kind"], fields: FieldsOf<"check", "kind">): Verdict {
     return this.note({ type: "check", kind }, fields);
   }

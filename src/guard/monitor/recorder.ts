@@ -8,6 +8,7 @@ import { ALLOW } from "../../core/engine/runs/guard.js";
 import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
 import { parentAgentOf } from "../../core/engine/subagents.js";
 import type { AnyEvent } from "../../core/events/event.js";
+import { gapInPlaceOf } from "../../core/events/gap.js";
 import { parseEvent } from "../../core/events/parse-event.js";
 import type { Announcer } from "./announcer.js";
 import type { Neighbours } from "./neighbours.js";
@@ -46,7 +47,10 @@ export class Recorder {
   record(input: unknown, log?: RunLog): Recorded {
     try {
       const parsed = parseEvent(input, this.rules.settings.limits);
-      if (parsed.event === undefined) return this.refuse(parsed.problem);
+      if (parsed.event === undefined) {
+        this.noteGap(input, log);
+        return this.refuse(parsed.problem);
+      }
       const { event, warning } = parsed;
       if (this.isNamed && event.agent !== undefined && event.agent !== this.engine.agent) {
         return this.refuse(`it is from the agent "${event.agent}", which needs a monitor of its own`);
@@ -158,6 +162,14 @@ export class Recorder {
     }
     for (const id of family.logs.keys()) if (!this.engine.view.openRun(id)) this.logs.delete(id);
     return { ...(outcomes[0] as Outcome), effects };
+  }
+
+  /** An invalid event leaves a gap in its run, if that is open. */
+  private noteGap(invalid: unknown, log: RunLog | undefined): void {
+    const { view, agent } = this.engine;
+    const gap = gapInPlaceOf(invalid, this.rules.settings.limits);
+    if (gap === undefined || (this.isNamed && (gap.agent ?? agent) !== agent)) return;
+    if (gap.run === undefined ? view.openRuns().length > 0 : view.openRun(gap.run)) this.fold(gap, log);
   }
 
   private refuse(problem: string): Recorded {

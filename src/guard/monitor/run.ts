@@ -41,6 +41,8 @@ export interface Run {
   prompt(text: string, fields?: FieldsOf<"prompt", "text">): Verdict;
   handoff(to: string, fields?: FieldsOf<"handoff", "to">): Verdict;
   compaction(fields?: FieldsOf<"compaction">): Verdict;
+  /** Records that events of the run were lost here, so that nothing is judged across this point. */
+  gap(fields?: FieldsOf<"gap">): Verdict;
   check(kind: EventFields["check"]["kind"], fields: FieldsOf<"check", "kind">): Verdict;
   /** Records the end of a background job, which an earlier result named as its `job`. */
   jobEnd(job: string, fields?: FieldsOf<"job_end", "job">): Verdict;

@@ -22,12 +22,14 @@ export function linkToServer(recorder: Recorder, options: ForwarderOptions): For
     try {
       // A parent's monitor forwards the copies that it took, so that they reach the server in order with its own events.
       const { given: verdict, copiedTo } = outcome;
-      forwarder.send({
-        ...sealEvent(outcome, engine.rules.settings),
+      const { settings } = engine.rules;
+      const sealed = {
+        ...sealEvent(outcome, settings),
         verdict,
         ...(copiedTo && { copiedToAncestors: copiedTo }),
         agent: engine.agent,
-      });
+      };
+      forwarder.send(sealed, { outcome, settings });
     } catch (error) {
       announcer.fault("an event could not be forwarded", error);
     }

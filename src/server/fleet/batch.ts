@@ -2,6 +2,7 @@ import type { Settings } from "../../core/config/settings.js";
 import { withRunsInOrder } from "../../core/engine/event-order.js";
 import { formatDuration } from "../../core/events/duration.js";
 import type { AnyEvent } from "../../core/events/event.js";
+import { gapInPlaceOf } from "../../core/events/gap.js";
 import { parseEvent } from "../../core/events/parse-event.js";
 import { formatTime } from "../../core/events/time.js";
 import type { IngestAnswer } from "../../guard/client/api.js";
@@ -35,6 +36,9 @@ export interface Batch extends IngestOptions {
   answer: IngestAnswer;
 }
 
+/** Stands for the index of an event that the server has made itself, of which the sender hears nothing. */
+export const UNSENT = -1;
+
 /** How far ahead of ours a sender's clock may be before its times are corrected. */
 const CLOCK_TOLERANCE_MS = 60_000;
 const MAX_CORRECTED_SPAN_MS = 3_600_000;
@@ -53,11 +57,13 @@ export function readBatch(
     const parsed = input instanceof Error ? { problem: input.message } : parseEvent(input, limits);
     if (parsed.problem !== undefined) {
       answer.rejected.push({ index, reason: parsed.problem });
-      continue;
-    }
-    const { event, warning } = parsed;
-    if (warning) warn(answer, index, warning);
-    const item = { index, event: Object.assign(event, { agent: event.agent ?? "default" }) };
+    } else if (parsed.warning) warn(answer, index, parsed.warning);
+    const event = parsed.event ?? (input instanceof Error ? undefined : gapInPlaceOf(input, limits));
+    if (event === undefined) continue;
+    const item = {
+      index: parsed.event ? index : UNSENT,
+      event: Object.assign(event, { agent: event.agent ?? "default" }),
+    };
     items.push(item);
     if (byAgent.get(item.event.agent)?.push(item) === undefined) byAgent.set(item.event.agent, [item]);
   }

@@ -4,14 +4,12 @@ import type { RecalledRun } from "../../core/engine/runs/run-state.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import { setOwn } from "../../core/events/json.js";
 import type { RunRow } from "../store/records.js";
-import { type Batch, type BatchItem, warn } from "./batch.js";
+import { type Batch, type BatchItem, UNSENT, warn } from "./batch.js";
 import { type Intake, type LockedAgents, ownersAmong } from "./batch-locks.js";
 import { MAX_REPLAYED_EVENTS, readFamilyLog } from "./family-log.js";
 import type { Work } from "./ledger.js";
 import type { LockedAgent } from "./locked-agent.js";
 
-/** Stands for the index of an event that the server has made itself, of which the sender hears nothing. */
-const COPY = -1;
 /** A run that is out of order throughout would cost more with each batch, so in the end it is judged as it comes. */
 const MAX_REPLAYED_IN_ALL = 200_000;
 
@@ -28,7 +26,7 @@ export async function foldBatch(work: Work, batch: Batch, { intakes, parents }: 
       const { agent, refusal } = intakes.get(copy.agent) ?? {};
       if (agent === undefined || refusal) return undefined;
       // A replay has to wait for the store, so such a copy is judged after the batch's own events.
-      if (agent.engine.view.isOutOfOrder(copy)) return void waiting.add({ index: COPY, event: copy });
+      if (agent.engine.view.isOutOfOrder(copy)) return void waiting.add({ index: UNSENT, event: copy });
       const outcome = agent.record(copy, way);
       answer.findings.push(...outcome.effects.created);
       return outcome;
@@ -38,6 +36,10 @@ export async function foldBatch(work: Work, batch: Batch, { intakes, parents }: 
   for (const item of waiting) {
     const intake = intakes.get(item.event.agent) as Intake;
     const { agent, ids, refusal } = intake;
+    if (item.index === UNSENT && !hasRunFor(intake, item.event)) {
+      waiting.delete(item);
+      continue;
+    }
     if (refusal) {
       answer.rejected.push({ index: item.index, reason: refusal });
       continue;
@@ -59,6 +61,12 @@ export async function foldBatch(work: Work, batch: Batch, { intakes, parents }: 
   for (const list of [answer.rejected, answer.verdicts]) list.sort((one, other) => one.index - other.index);
   // The engines go on changing their findings.
   answer.findings = structuredClone(answer.findings);
+}
+
+/** The gap that stands for a rejected event marks a run that is there, but opens none. */
+function hasRunFor({ agent: { engine }, rows }: Intake, { type, run }: AnyEvent): boolean {
+  if (type !== "gap") return true;
+  return run === undefined ? engine.view.openRuns().length > 0 : rows.has(run) || !!engine.view.ownerOf(run);
 }
 
 /** Whether the event is out of order, or goes on with a run that was given up, such as one that an import left open. */
@@ -95,7 +103,7 @@ async function replay(
   if (log === undefined) {
     tooLarge.add(root);
     if (row && !view.ownerOf(run)) agent.apply({ command: "recall", runs: [recalled(row)] });
-    if (item.index !== COPY)
+    if (item.index !== UNSENT)
       warn(
         batch.answer,
         item.index,
@@ -135,7 +143,7 @@ function recalled(row: RunRow): RecalledRun {
 }
 
 function report({ answer }: Batch, { index }: BatchItem, outcome: Outcome, { engine, changes }: LockedAgent): void {
-  if (index === COPY) return;
+  if (index === UNSENT) return;
   const { fate, verdict, runId: run, step, abandoned } = outcome;
   const { agent, rules } = engine;
   const { maxOpenRuns } = rules.settings.limits;

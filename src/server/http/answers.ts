@@ -108,6 +108,7 @@ const runFields: ShapeOf<Api.RunInfo> = {
   worst: z.optional(severity),
   imported: flag,
   untimed: z.optional(flag),
+  incomplete: z.optional(flag),
   startedAt: time,
   endedAt: z.optional(time),
 };

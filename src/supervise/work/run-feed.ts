@@ -3,6 +3,7 @@ import type { KnownEvent } from "../../core/events/event.js";
 import { isEventType } from "../../core/events/event-fields.js";
 import { excerpt } from "../../core/events/excerpt.js";
 import type { Verdict } from "../../core/events/finding.js";
+import { gapInPlaceOf } from "../../core/events/gap.js";
 import type { Limits } from "../../core/events/limits.js";
 import { parseEvent } from "../../core/events/parse-event.js";
 import type { IngestAnswer } from "../../guard/client/api.js";
@@ -57,7 +58,11 @@ export class RunFeed {
   private read(input: unknown): KnownEvent | string {
     if (input instanceof Error) return input.message;
     const parsed = parseEvent(input, this.limits);
-    if (parsed.event === undefined) return parsed.problem;
+    if (parsed.event === undefined) {
+      const gap = gapInPlaceOf(input, this.limits);
+      if (gap) this.find(gap.run)?.gap();
+      return parsed.problem;
+    }
     const { event, warning } = parsed;
     if (!isEventType(event.type)) return warning ?? `a supervised run has no event type "${excerpt(event.type)}"`;
     const isNewRun = event.run !== undefined && this.find(event.run) === undefined;
@@ -140,6 +145,8 @@ function recordOther(run: Run, event: Exclude<KnownEvent, { type: `run_${string}
       return run.handoff(event.to, event);
     case "compaction":
       return run.compaction(event);
+    case "gap":
+      return run.gap(event);
     case "check":
       return run.check(event.kind, event);
     case "job_end":

@@ -1,5 +1,6 @@
 import type { EventInput } from "../../core/events/event.js";
 import type { Json } from "../../core/events/json.js";
+import type { AgentNames } from "./coding-agents/names.js";
 
 /** Where something stands in a file. */
 export interface Place {
@@ -31,6 +32,8 @@ export interface TraceFile {
   path: string;
   /** The file's name without its folder and extensions. */
   name: string;
+  /** What this machine's hooks call the projects that a coding agent's transcript may be from. */
+  agentNames?: AgentNames;
 }
 
 /** Translates the records of one file, in order. */

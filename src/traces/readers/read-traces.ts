@@ -1,4 +1,5 @@
 import type { Limits } from "../../core/events/limits.js";
+import type { AgentNames } from "./coding-agents/names.js";
 import type { TraceConsumer } from "./consumer.js";
 import type { TraceFormat } from "./format.js";
 import { FORMATS } from "./formats.js";
@@ -16,6 +17,8 @@ export interface ReadOptions {
   from?: string;
   /** In Unix milliseconds. Files last changed before it are not opened. */
   modifiedSince?: number;
+  /** The names that the hooks have given to projects, so that their transcripts get the same. */
+  agentNames?: AgentNames;
   /** What `-` stands for. Default: the process's standard input. */
   stdin?: AsyncIterable<Uint8Array>;
   /** The most specific first. Default: all built-in formats. */
@@ -51,7 +54,7 @@ export async function readFiles(
 ): Promise<Omit<ReadCounts, "tooOld">> {
   const choice = chooseFormats(options);
   const counts = { read: 0, skipped: 0 };
-  const translation = new Translation(options.limits, consumer);
+  const translation = new Translation(options.limits, consumer, options.agentNames);
   for (const [index, file] of files.entries()) {
     const recognition = new Recognition(file, choice, translation);
     const reading = new FileReading(options.limits, choice.forced ? [choice.forced] : choice.formats, recognition);

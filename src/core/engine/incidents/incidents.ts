@@ -108,7 +108,8 @@ export class Incidents {
       const cost = isFailed(end) && shown === undefined ? { cause, session, tokens, time } : undefined;
       slide(uncounted, cost, this.owner.rules.settings.health.errorWindow);
     }
-    if (end.status === "ok" && isCounted(end)) {
+    // An incomplete run is no evidence of recovery, because the trouble may be in the events that it lost.
+    if (end.status === "ok" && isCounted(end) && !end.isIncomplete) {
       this.noteCleanRun(({ incident, inRun }) => inRun === undefined && !shown?.includes(incident.id), effects);
     }
     this.forgetRun(id);

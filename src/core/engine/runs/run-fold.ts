@@ -17,6 +17,7 @@ import type { ActiveDetector, Listener, Rules } from "../rules.js";
 import { maskEvent } from "../seal.js";
 import { noteCoverage } from "./coverage-of.js";
 import { familyOf } from "./families.js";
+import { noteGap } from "./gaps.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
 import { causeOfEnd, noteOutcome } from "./run-cause.js";
 import type { RunState, RunsState } from "./run-state.js";
@@ -205,6 +206,10 @@ export class RunFold {
   private foldOther(event: KnownEvent, type: EventType): void {
     noteCoverage(this.run.coverage, event);
     if (type === "user_message") this.forgetToolHistory();
+    if (type === "gap") {
+      noteGap(this.runs, this.run, this.rules);
+      this.contexts.fill(undefined);
+    }
     this.tell(this.rules.runListeners[type], event);
     switch (event.type) {
       case "check": {
@@ -304,7 +309,9 @@ export class RunFold {
 
   private signalEnd(event: EventOf<"run_end">): void {
     const { time, effects } = this;
-    const { summary, step } = this.run;
+    const { summary, step, coverage, root } = this.run;
+    // A subagent's checks count for its parent's reply, so a gap in one member leaves the others incomplete too.
+    if (this.runs.families.get(root)?.isIncomplete) coverage.isIncomplete = true;
     summary.status = event.status ?? "ok";
     summary.willRetry = event.willRetry === true && summary.status !== "stopped";
     if (event.paused && summary.status !== "ok") summary.paused = true;
@@ -313,9 +320,10 @@ export class RunFold {
     if (summary.status === "ok" && !summary.willRetry && length !== undefined) {
       const { history, answersNotification } = this.run;
       // "Done." confirms work that changed something. After none, it says as little as "OK".
-      const hasContent = says === undefined || (says === "done" && history.changes > 0);
+      const hasContent = says === undefined || (says === "done" && (history.changes > 0 || !!coverage.isIncomplete));
       effects.signals.push({ kind: "reply", step, time, length, silent, hasContent, answersNotification });
     }
-    effects.signals.push({ kind: "runEnded", step, time, ...summary, cause: causeOfEnd(this.run) });
+    const { isIncomplete } = coverage;
+    effects.signals.push({ kind: "runEnded", step, time, ...summary, cause: causeOfEnd(this.run), isIncomplete });
   }
 }

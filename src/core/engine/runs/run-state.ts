@@ -102,6 +102,8 @@ export interface Shared {
 export interface Family extends Shared {
   /** Why every member is to stop. */
   stop?: string;
+  /** Events of a member were lost. */
+  isIncomplete?: boolean;
   latestCheck?: { run: string; time: number };
 }
 

@@ -8,7 +8,10 @@ const MAX_DEPTH = 64;
 export function runTicks({ open }: RunsState, now: number, withPast: boolean): Map<RunState, RunTick> {
   const ticks = new Map<RunState, RunTick>();
   const waitingRoots = new Set([...open.values()].filter((run) => run.waitingForPerson).map((run) => run.root));
+  // After a gap with nothing behind it, a silence proves nothing: the run may have ended, or asked a person.
+  const unknownRoots = new Set([...open.values()].filter((run) => run.lastType === "gap").map((run) => run.root));
   for (const run of open.values()) {
+    if (unknownRoots.has(run.root)) continue;
     if (run.lastSeenAt === undefined || isTurn(run.id) || (run.isPast && !withPast)) continue;
     const waitingForPerson = waitingRoots.has(run.root);
     ticks.set(run, { now, lastSeenAt: run.lastSeenAt, waitingForPerson, openCalls: [...run.history.open] });

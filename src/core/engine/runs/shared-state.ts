@@ -18,7 +18,7 @@ export function detectorState(runs: RunsState, run: RunState, detector: Detector
   return states.get(detector.id);
 }
 
-function statesIn(runs: RunsState, run: RunState, scope: Detector["stateScope"]): DetectorStates {
+export function statesIn(runs: RunsState, run: RunState, scope: Detector["stateScope"]): DetectorStates {
   if (scope === "family") return familyOf(runs, run).detectors;
   // A subagent shares its parent's session id, but not its conversation.
   if (scope !== "session" || run.session === undefined || run.parent !== undefined) return run.detectors;
@@ -30,7 +30,7 @@ function sessionOf({ sessions, open }: RunsState, id: string): Shared {
 }
 
 /** What the runs of a session share, or without one the runs of a family. */
-function conversationOf(runs: RunsState, run: RunState): Shared {
+export function conversationOf(runs: RunsState, run: RunState): Shared {
   return run.session === undefined ? familyOf(runs, run) : sessionOf(runs, run.session);
 }
 
@@ -42,7 +42,7 @@ export function jobsOf(runs: RunsState, run: RunState): Jobs {
   return conversation.jobs;
 }
 
-function suppliedTo(runs: RunsState, run: RunState): SuppliedValues {
+export function suppliedTo(runs: RunsState, run: RunState): SuppliedValues {
   const conversation = conversationOf(runs, run);
   conversation.supplied ??= { origins: new Map(), isIncomplete: false };
   conversation.supplied.isIncomplete ||= run.coverage.resultsWithoutOutput > 0;

@@ -46,16 +46,17 @@ function checkFiring(
   else if (rules.untrusted && isStale) {
     checks.push({ topic, status: "warning", message: `Not since the hooks were changed. ${rules.whySilent}`, fix });
   }
-  if (firing.fault === undefined) return [{ topic, status: "ok", message: `${last}.` }, ...checks];
+  const trouble = firing.fault === undefined ? firing.configFault : `that step was not watched: ${firing.fault}`;
+  if (trouble === undefined) return [{ topic, status: "ok", message: `${last}.` }, ...checks];
   const { config } = findProject(firing.project);
   const mayBeMended = config !== undefined && statSync(config).mtimeMs > firing.at;
-  const unwatched: Check = {
+  const troubled: Check = {
     topic,
     status: mayBeMended ? "warning" : "problem",
-    message: `${last}, but that step was not watched: ${firing.fault}`,
+    message: `${last}, but ${trouble}`,
     fix: `${mayBeMended ? "The config has changed since. Give" : "Mend that, give"} the agent a prompt, and look again.`,
   };
-  return [unwatched, ...checks];
+  return [troubled, ...checks];
 }
 
 function checkContact({ server }: Firing, { env, now }: Surroundings): Check {

@@ -25,7 +25,7 @@ export function checkConfig({ cwd, env }: Surroundings): Check[] {
       ...warnings.map((message): Check => ({ topic, status: "warning", message })),
     ];
   } catch (error) {
-    const fix = "Mend the config. Until then the hooks watch nothing.";
+    const fix = "Mend the config. Until then the hooks watch by the last good one, or else only observe.";
     return messageOf(error)
       .split("\n")
       .map((message) => ({ topic, status: "problem", message, fix }));

@@ -109,7 +109,8 @@ export function runInfo(row: RunRow): RunInfo {
   };
   // A run without times is stored as starting when it was received.
   const untimed = row.imported && startedAt === receivedAt;
-  return { ...shown, ...(untimed && { untimed }), startedAt: formatTime(startedAt), endedAt: formatTime(endedAt) };
+  const flags = { ...(untimed && { untimed }), ...(coverage.isIncomplete && { incomplete: true }) };
+  return { ...shown, ...flags, startedAt: formatTime(startedAt), endedAt: formatTime(endedAt) };
 }
 
 export function notificationInfo(notice: NoticeRecord & { deliveries: Delivery[] }): NotificationInfo {

@@ -92,7 +92,13 @@ class TranscriptReader implements TraceReader {
     // A subagent's records carry the session id of its parent.
     const session = boundedName(asId(record.sessionId) ?? this.file.name);
     const { sink, lineage } = this;
-    const context = { id: subagent || session, agent: agentName(CLIENT, this.folder), session, sink, lineage };
+    const context = {
+      id: subagent || session,
+      agent: agentName(CLIENT, this.folder, this.file.agentNames),
+      session,
+      sink,
+      lineage,
+    };
     const descent = subagent === MAIN_CONVERSATION ? undefined : { link: subagent, thread: session };
     const conversation = new ClaudeConversation(new Thread(context, descent));
     this.conversations.set(subagent, conversation);

@@ -90,7 +90,7 @@ class RolloutReader implements TraceReader {
     const parent = parentThreadOf(meta);
     const session = boundedName(asId(meta.session_id) ?? parent ?? id);
     const { sink, lineage } = this;
-    const context = { id, agent: agentName(CLIENT, asString(meta.cwd)), session, sink, lineage };
+    const context = { id, agent: agentName(CLIENT, asString(meta.cwd), this.file.agentNames), session, sink, lineage };
     const isSubagent = parent !== undefined || at(meta.source, "subagent") !== undefined;
     const thread = new Thread(context, isSubagent ? { link: id, thread: parent } : undefined);
     const key = `${asId(meta.id) ?? this.file.path} ${time}`;

@@ -1,6 +1,8 @@
 import { excerpt } from "../../../core/events/excerpt.js";
+import { gapInPlaceOf } from "../../../core/events/gap.js";
 import type { Limits } from "../../../core/events/limits.js";
 import { parseEvent } from "../../../core/events/parse-event.js";
+import type { AgentNames } from "../coding-agents/names.js";
 import type { FileConsumer, TraceConsumer } from "../consumer.js";
 import type { FormatSession, Place, TraceFormat, TraceRecord, TraceSink } from "../format.js";
 import { sortedByTime, withRisingTimes } from "../time-order.js";
@@ -30,6 +32,7 @@ export class Translation {
   constructor(
     private readonly limits: Limits,
     private readonly consumer: TraceConsumer,
+    private readonly agentNames?: AgentNames,
   ) {}
 
   /** `isDoubted`: the format was forced on a file that it does not recognise. */
@@ -40,7 +43,7 @@ export class Translation {
     const diagnostics = new FileDiagnostics(path, this.consumer);
     const target = (format.isUnordered ? sortedByTime : withRisingTimes)(this.consumer.open(file, format));
     const sink = new ValidatingSink(target, diagnostics, this.limits);
-    const reader = attempt(() => open.session.open(file, sink), format, sink);
+    const reader = attempt(() => open.session.open({ ...file, agentNames: this.agentNames }, sink), format, sink);
     const close = (): void => {
       if (isDoubted && sink.events === 0 && diagnostics.counts.problem === 0) {
         sink.problem(`nothing in it reads as ${format.id}; leave out --from to have its format recognised`);
@@ -72,6 +75,7 @@ export class Translation {
 
 class ValidatingSink implements TraceSink {
   events = 0;
+  private readonly openRuns = new Set<string | undefined>();
 
   constructor(
     private readonly target: FileConsumer,
@@ -83,10 +87,14 @@ class ValidatingSink implements TraceSink {
     const parsed = parseEvent(input, this.limits);
     if (parsed.event === undefined) {
       this.problem(parsed.problem, place);
+      const gap = gapInPlaceOf(input, this.limits);
+      if (gap && this.openRuns.has(gap.run)) this.target.event(gap, place);
       return;
     }
     if (parsed.warning) this.warning(parsed.warning, place);
     this.events++;
+    if (parsed.event.type === "run_end") this.openRuns.delete(parsed.event.run);
+    else this.openRuns.add(parsed.event.run);
     this.target.event(parsed.event, place);
   };
 

@@ -88,6 +88,8 @@ function describeKnown(run: ReportedRun, entry: TimelineEntry, answer: TimelineE
     }
     case "compaction":
       return { label: "Compaction", text: [muted("The context was summarised.")] };
+    case "gap":
+      return { label: "Gap", text: ["Events were lost here, so the run is incomplete."] };
     case "check": {
       const check = { ...event, passed: event.exitCode === 0 && !event.failures };
       return { actor: "tool", label: "Check", text: joined([checkBadge(check), text.data(event.command)]) };

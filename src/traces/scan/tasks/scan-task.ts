@@ -3,12 +3,12 @@ import { hashJson } from "../../../core/events/hash.js";
 import type { FormatSession, TraceFile, TraceFormat } from "../../readers/format.js";
 import { FORMATS } from "../../readers/formats.js";
 import type { FoundFile } from "../../readers/input/find-files.js";
-import { type ReadCounts, readFiles } from "../../readers/read-traces.js";
+import { type ReadCounts, type ReadOptions, readFiles } from "../../readers/read-traces.js";
 import type { ScanPart } from "../merged-scopes.js";
 import { Scanner, type ScanOptions } from "../scanner.js";
 import { Spool } from "../spool.js";
 
-export type TaskOptions = Omit<ScanOptions, "observe" | "takenNames"> & { from?: string };
+export type TaskOptions = Omit<ScanOptions, "observe" | "takenNames"> & Pick<ReadOptions, "from" | "agentNames">;
 
 /** Some files of a large scan. A task and its result are plain data, so that they can cross threads. */
 export interface ScanTask {
@@ -43,7 +43,8 @@ export async function runTask({ files, options, takenNames }: ScanTask): Promise
   });
   const scanner = new Scanner({ ...options, takenNames }, spool);
   const { limits } = settingsFor(options.config);
-  const counts = await readFiles(files, { from: options.from, limits, formats }, scanner);
+  const { from, agentNames } = options;
+  const counts = await readFiles(files, { from, agentNames, limits, formats }, scanner);
   const keys = [...spanning].flatMap(([id, session]) => (session.keys?.() ?? [""]).map((key) => `${id} ${key}`));
   return {
     part: scanner.toPart(),

@@ -1,0 +1,25 @@
+import type { AnyEvent } from "./event.js";
+import { isObject } from "./json.js";
+import type { Limits } from "./limits.js";
+import { parseEvent } from "./parse-event.js";
+
+const ID_SUFFIX = ":gap";
+
+/** A gap is named after the event that it replaces, so that one which is sent twice counts once. */
+export function gapId(lostId: string): string {
+  return lostIdOf(lostId) + ID_SUFFIX;
+}
+
+/** The id of the event that a gap replaces. Any other id is given back. */
+export function lostIdOf(id: string): string {
+  return id.endsWith(ID_SUFFIX) ? id.slice(0, -ID_SUFFIX.length) : id;
+}
+
+/** The gap that takes the place of an invalid event, if its agent and its run can be read. */
+export function gapInPlaceOf(invalid: unknown, limits: Limits): AnyEvent | undefined {
+  if (!isObject(invalid) || invalid.type === "heartbeat") return undefined;
+  const { agent, run, time, id } = invalid;
+  const gap = { type: "gap", agent, run };
+  const placed = { ...gap, time, id: typeof id === "string" ? gapId(id) : undefined };
+  return parseEvent(placed, limits).event ?? parseEvent(gap, limits).event;
+}

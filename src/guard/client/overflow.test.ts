@@ -17,7 +17,12 @@ const reads = (count: number, size = 1) => times(count, (id) => call("read_file"
 async function forwarding(options: object, interfere?: Parameters<typeof startRelay>[1]) {
   const { url } = await serve();
   const relay = await startRelay(url, interfere);
-  const monitor = new HealthMonitor({ agent: "coder", logger: null, url: relay.url, forwarding: { timeoutMs: 30_000, ...options } });
+  const monitor = new HealthMonitor({
+    agent: "coder",
+    logger: null,
+    url: relay.url,
+    forwarding: { timeoutMs: 30_000, ...options },
+  });
   onTestFinished(async () => void (await monitor.close()));
   const client = new OrchestrationClient({ url });
   /** Nothing is sent while it records, as if the server were down. */

@@ -108,7 +108,7 @@ export function throughHooks(events, config = {}) {
     const engine = new SessionEngine({ agent, session, rules, time, isForwarded: true }, saved && JSON.parse(saved));
     const instruction = engine.record({ run }, fields);
     saved = JSON.stringify(engine.save());
-    sealed.push(...engine.sealed);
+    sealed.push(...engine.sealed.map(({ json }) => JSON.parse(json)));
     return instruction?.action ?? "allow";
   });
   return { verdicts, sealed };

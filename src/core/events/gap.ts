@@ -1,7 +1,7 @@
 import type { AnyEvent } from "./event.js";
-import { isObject } from "./json.js";
 import type { Limits } from "./limits.js";
 import { parseEvent } from "./parse-event.js";
+import { readableFields } from "./to-json.js";
 
 const ID_SUFFIX = ":gap";
 
@@ -17,8 +17,9 @@ export function lostIdOf(id: string): string {
 
 /** The gap that takes the place of an invalid event, if its agent and its run can be read. */
 export function gapInPlaceOf(invalid: unknown, limits: Limits): AnyEvent | undefined {
-  if (!isObject(invalid) || invalid.type === "heartbeat") return undefined;
-  const { agent, run, time, id } = invalid;
+  const fields = readableFields(invalid);
+  if (fields === undefined || fields.type === "heartbeat") return undefined;
+  const { agent, run, time, id } = fields;
   const gap = { type: "gap", agent, run };
   const placed = { ...gap, time, id: typeof id === "string" ? gapId(id) : undefined };
   return parseEvent(placed, limits).event ?? parseEvent(gap, limits).event;

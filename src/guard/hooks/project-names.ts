@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { hashJson } from "../../core/events/hash.js";
 import { messageOf } from "../../core/events/printable.js";
-import { hashJson } from "../../core/facts/hash.js";
 import { type AgentNames, agentName, checkoutOf } from "../../traces/readers/coding-agents/names.js";
 import { withLock } from "./lock.js";
 import { readState, stateFolder, unlessCode, writeState } from "./state-files.js";

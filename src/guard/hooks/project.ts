@@ -3,8 +3,8 @@ import { dirname, join, resolve } from "node:path";
 import type { Environment } from "../../core/config/config-text.js";
 import { CONFIG_FILE_NAMES } from "../../core/config/file-names.js";
 import { DEFAULT_SETTINGS, type Settings } from "../../core/config/settings.js";
+import { hashJson } from "../../core/events/hash.js";
 import { messageOf } from "../../core/events/printable.js";
-import { hashJson } from "../../core/facts/hash.js";
 import { readState, statePath, writeState } from "./state-files.js";
 
 /** The nearest folder upward that has a config or is a repository's top, else the folder itself. */

@@ -255,7 +255,7 @@ test("a broken config is a problem until it is mended, and its fault stays in th
   const { cwd, write, fire, doctor } = installed({}, { "telltale.yaml": "guard:\n  mdoe: nudge" });
   await fire("claude-code");
   expect((await doctor()).troubles).toMatchObject([
-    trouble("problem", "not watched"),
+    trouble("problem", "only observes"),
     trouble("problem", "telltale.yaml:2"),
   ]);
   write(join(cwd, "telltale.yaml"), "guard:\n  mode: nudge");

@@ -23,6 +23,7 @@ test("each event type has a method", () => {
   run.retrieval("docs", { score: 1 });
   run.handoff("billing");
   run.compaction();
+  run.gap();
   run.check("lint", { exitCode: 0 });
   run.jobEnd("j1", { exitCode: 0 });
   run.memory("write", { key: "name" });
@@ -42,6 +43,7 @@ test("each event type has a method", () => {
     { type: "retrieval", source: "docs", score: 1 },
     { type: "handoff", to: "billing" },
     { type: "compaction" },
+    { type: "gap" },
     { type: "check", kind: "lint", exitCode: 0 },
     { type: "job_end", job: "j1", exitCode: 0 },
     { type: "memory", op: "write", key: "name" },

@@ -15,7 +15,7 @@ describe("a run with every type of event", () => {
   const html = reportOf(EVERY_EVENT, { format: "html" });
 
   test("has every section", () => {
-    expect(EVERY_EVENT.map(({ type }) => type)).toEqual(expect.arrayContaining(EVENT_TYPES));
+    expect([...EVERY_EVENT.map(({ type }) => type), "gap"]).toEqual(expect.arrayContaining(EVENT_TYPES));
     expect([...markdown.matchAll(/^## (.*)/gm)].map(([, title]) => title)).toEqual([
       "Summary",
       "Failure Classification",
@@ -172,4 +172,10 @@ describe("prompt changes", () => {
     expect(section).toContain("(20,000 lines added, 20,000 removed)");
     expect(section.split("\n").length).toBeLessThan(220);
   });
+});
+
+test("a gap shows in the timeline, and the summary says that the run is incomplete", () => {
+  const markdown = reportOf([search, { type: "gap" }, search]);
+  expect(sectionOf(markdown, "Timeline")).toContain("Events were lost here");
+  expect(sectionOf(markdown, "Summary")).toContain("the run is incomplete");
 });

@@ -393,7 +393,9 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       await write("addEntries", [entry({ run: "r", time: 1 }), entry({ run: "s", time: 2 })]);
       const listed = await store.transaction(async (tx) => {
         await tx.addEntries([entry({ run: "r", time: 3 })]);
-        return tx.listEntries({ agent: "a", run: "r", keep: "oldest", ...ALL });
+        const read = [];
+        for await (const each of tx.readEntries({ agent: "a", run: "r", keep: "oldest" })) read.push(each);
+        return read;
       });
       expect(pluck(listed, "time")).toEqual([1, 3]);
       expect(listed).toEqual(await entries({ run: "r" }));
@@ -479,6 +481,33 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect(await found({ types: [...times(600, String), "y"] })).toEqual([1, 4, 7]);
       expect(await found({ types: [] })).toEqual([]);
     });
+  });
+
+  test("large rows come a few at a time, and none is missed", async () => {
+    const text = "x".repeat(900_000);
+    const ids = times(5, String);
+    await store.transaction(async (tx) => {
+      await tx.saveFindings(
+        ids.map((id) => finding(id, { description: text })),
+        10,
+      );
+      await tx.addEntries(ids.map((run) => entry({ run, data: { text } })));
+      await tx.addNotices(
+        ids.map((id) => notice(id, { data: { text } })),
+        [],
+      );
+      for (const name of ids) await tx.saveAgent(agentRecord(name, { notes: { text } }));
+    });
+    const first = await replica.listFindings(ALL);
+    const rest = await replica.listFindings({ ...ALL, cursor: first.next });
+    expect([pluck(first, "id"), pluck(rest, "id"), rest.next]).toEqual([["4", "3", "2"], ["1", "0"], undefined]);
+    expect((await replica.noticesAfter(0, 9)).map(({ id }) => id)).toEqual(["0"]);
+    expect(await replica.listAgents(({ name }) => (name === "1" ? undefined : name))).toEqual(["0", "2", "3", "4"]);
+    const runs = async () =>
+      (await replica.listEntries({ agent: "a", keep: "oldest", limit: 9 })).map(({ run }) => run);
+    expect(await runs()).toEqual(ids);
+    await store.prune(1e15);
+    expect(await runs()).toEqual([]);
   });
 
   describe("runs and findings", () => {

@@ -36,7 +36,7 @@ export function RunFindings({ run, outline, timeline }: RunFindingsProps): JSX.E
   const list = useRef<HTMLUListElement>(null);
   useLayoutEffect(() => list.current?.children[at]?.scrollIntoView({ block: "nearest" }), [at]);
 
-  if (findings.length + troubled.length === 0) {
+  if (findings.length + troubled.length === 0 && !run.truncated) {
     return (
       <p class="card run-findings-none tone-good">
         <Icon name="check-circle" />
@@ -86,6 +86,9 @@ export function RunFindings({ run, outline, timeline }: RunFindingsProps): JSX.E
           </button>
         </li>
       ))}
+      {run.truncated && (
+        <li class="run-findings-note muted">Only the latest findings and subagents of this run are listed.</li>
+      )}
     </ul>
   );
 }

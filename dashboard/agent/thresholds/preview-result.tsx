@@ -17,7 +17,7 @@ const FIGURES: [label: string, of: (tally: PreviewTally) => number][] = [
 const MAX_LISTED = 100;
 
 export function PreviewResult({ preview }: { preview: ConfigPreview }): JSX.Element {
-  const { runs, current, proposed, added, removed } = preview;
+  const { runs, current, proposed, added, removed, truncated } = preview;
   if (runs === 0) return <p role="status">There are no stored runs to try this on.</p>;
   const figures = FIGURES.map(([label, of]) => ({ label, now: of(current), next: of(proposed) })).filter(
     ({ now, next }, index) => index < 2 || now + next > 0,
@@ -27,6 +27,7 @@ export function PreviewResult({ preview }: { preview: ConfigPreview }): JSX.Elem
     <>
       <p role="status">
         <b>{isSame ? "No difference" : "What it would have done"}</b> in the last {counted(runs, "run")}
+        {truncated && ", as far back as a preview reaches"}
       </p>
       <table class="preview-figures numeric">
         <thead>

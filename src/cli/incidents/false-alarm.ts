@@ -35,7 +35,7 @@ export function falseAlarm(prefix: string, flags: ActFlags & { apply?: boolean }
   });
 }
 
-function renderPreview({ runs, current, proposed }: ConfigPreview, { colors }: Terminal): string {
+function renderPreview({ runs, truncated, current, proposed }: ConfigPreview, { colors }: Terminal): string {
   const row = (name: string, count: (tally: PreviewTally) => number): [string, number, number] => [
     name,
     count(current),
@@ -53,5 +53,6 @@ function renderPreview({ runs, current, proposed }: ConfigPreview, { colors }: T
     row("runs with an alarm", ({ alarmedRuns }) => alarmedRuns),
     ...details.filter(([, before, after]) => before + after > 0),
   ];
-  return `${colors.bold(`Preview on ${counted(runs, "recent run")}`)}\n${table([head, ...rows])}`;
+  const reach = truncated ? ", as far back as a preview reaches" : "";
+  return `${colors.bold(`Preview on ${counted(runs, "recent run")}${reach}`)}\n${table([head, ...rows])}`;
 }

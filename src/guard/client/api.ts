@@ -197,6 +197,8 @@ export interface RunDetail extends RunInfo {
   findings: Finding[];
   notChecked: { type: string; reason: string }[];
   children: RunInfo[];
+  /** Set if `findings` or `children` has only the latest. `listFindings` and `listRuns` page through all. */
+  truncated?: boolean;
 }
 
 export interface FleetStats extends FindingStats {
@@ -249,6 +251,8 @@ export interface PreviewTally {
 export interface ConfigPreview {
   agent: string;
   runs: number;
+  /** Set if the agent has older events, which were not replayed. */
+  truncated?: boolean;
   current: PreviewTally;
   proposed: PreviewTally;
   /** Findings that only the proposed config gives, and those that it no longer gives. */

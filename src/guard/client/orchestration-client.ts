@@ -218,11 +218,11 @@ export class OrchestrationClient {
     return this.#process("PATCH", name, "/health", health);
   }
 
-  /** The newest entries, oldest first. */
+  /** The newest entries, oldest first. `truncated` is set if their size left room for fewer than `limit`. */
   async getJournal(
     name: string,
     query?: JournalQuery,
-  ): Promise<{ name: string; entries: JournalEntry[]; count: number }> {
+  ): Promise<{ name: string; entries: JournalEntry[]; count: number; truncated?: boolean }> {
     return this.#get(`${PROCESSES}/${segment(name)}/journal`, query);
   }
 

@@ -54,10 +54,10 @@ export class FleetClock {
     await this.fleet.silences.refresh();
     for (const name of this.fleet.rules.expected) this.unwatched.add(name);
     await this.watchExpected();
-    const records = await this.fleet.store.listAgents();
-    this.unseen = records.flatMap((record) => (isMigrated(record) ? [] : record.name));
+    const records = await this.fleet.store.listAgents((record) => ({ name: record.name, isOld: isMigrated(record) }));
+    this.unseen = records.flatMap(({ name, isOld }) => (isOld ? [] : name));
     // What an earlier release stored of an agent would mislead, so it is judged before any request reads it.
-    for (const { name } of records.filter(isMigrated)) await this.judge(name, false);
+    for (const { name } of records.filter(({ isOld }) => isOld)) await this.judge(name, false);
     await this.fleet.leases.want(CLOCK_LEASE);
     this.job.start();
   }

@@ -2,6 +2,7 @@ import type { Attribution, Incident, IncidentAct } from "../../core/engine/incid
 import { formatTime, parseTime } from "../../core/events/time.js";
 import type { FalseAlarmLabel } from "../../guard/client/incident-api.js";
 import type { StoreTransaction } from "../store/store.js";
+import { acrossPages } from "./bounded-reads.js";
 import type { Fleet } from "./fleet.js";
 import { FleetError, noSuchIncident } from "./fleet-error.js";
 import { wholeIncident } from "./stored-incidents.js";
@@ -50,7 +51,11 @@ async function labelsOf(
   mark: Pick<FalseAlarmLabel, "by" | "note" | "time">,
 ): Promise<FalseAlarmLabel[]> {
   const since = relapses > 0 ? parseTime(openedAt) : undefined;
-  const { items } = await transaction.listFindings({ agent, incident, since, limit: MAX_LABELLED_ALARMS });
+  const items: { run?: string; type: string }[] = [];
+  const alarms = acrossPages(MAX_LABELLED_ALARMS, (page) =>
+    transaction.listFindings({ agent, incident, since, ...page }),
+  );
+  for await (const { run, type } of alarms) items.push({ run, type });
   const labels = new Map<string, FalseAlarmLabel>();
   for (const { run, type } of [...items.reverse(), ...examples]) {
     if (run === undefined) continue;

@@ -75,9 +75,12 @@ export class Silences {
     const rows = this.ledger.silences;
     const latest = rows.at(-1)?.seq ?? 0;
     if (latest <= this.spreadSeq) return;
-    const untold = (await this.fleet.store.listAgents())
-      .filter((record) => untoldSilences(rows, record.name, notesOf(record)).length > 0)
-      .sort((one, other) => other.reading.incidents.length - one.reading.incidents.length);
+    const untold = await this.fleet.store.listAgents((record) => {
+      const { name, reading } = record;
+      const isUntold = untoldSilences(rows, name, notesOf(record)).length > 0;
+      return isUntold ? { name, incidents: reading.incidents.length } : undefined;
+    });
+    untold.sort((one, other) => other.incidents - one.incidents);
     for (const { name } of untold.slice(0, AGENTS_AT_ONCE)) await this.tell(name, rows);
     if (untold.length <= AGENTS_AT_ONCE) this.spreadSeq = Math.max(latest, this.spreadSeq);
   }

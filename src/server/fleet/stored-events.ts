@@ -4,10 +4,7 @@ import { type TimelineEntry, timelineEntry } from "../../core/engine/timeline.js
 import type { AnyEvent } from "../../core/events/event.js";
 import { statedVerdict } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
-import type { Entry, Sequenced } from "../store/records.js";
-import type { Store } from "../store/store.js";
-
-const PAGE = 500;
+import type { Entry } from "../store/records.js";
 
 /** For the engine. A stored event was validated when it came. */
 export function eventOf({ data, type, agent, run, time }: Entry): AnyEvent {
@@ -40,19 +37,4 @@ export function judgementOf(outcome: Outcome, { isPast, runOnly }: Arrival): Ent
 
 export function wholeJudgement({ judged, data }: Entry): Omit<TimelineEntry, "event"> {
   return { step: 0, verdict: { action: "allow" }, given: statedVerdict(data) ?? "allow", late: false, ...judged };
-}
-
-/** A run's entries in order, a page at a time, letting other requests in between. */
-export async function* entriesOfRun(
-  store: Pick<Store, "listEntries">,
-  agent: string,
-  run: string,
-): AsyncGenerator<Sequenced<Entry>> {
-  for (let after: number | undefined, more = true; more; ) {
-    const entries = await store.listEntries({ agent, run, after, limit: PAGE, keep: "oldest" });
-    yield* entries;
-    after = entries.at(-1)?.seq;
-    more = entries.length === PAGE;
-    if (more) await new Promise((resolve) => setImmediate(resolve));
-  }
 }

@@ -3,6 +3,7 @@ import type { AgentReading } from "../../core/engine/view.js";
 import type { Finding } from "../../core/events/finding.js";
 import { formatTime } from "../../core/events/time.js";
 import type { StoreTransaction } from "../store/store.js";
+import { acrossPages } from "./bounded-reads.js";
 import type { Changes } from "./changes.js";
 
 const FINDINGS_PER_RUN = 1000;
@@ -44,8 +45,8 @@ async function storedFindings(
 ): Promise<Finding[]> {
   const found: Finding[] = [];
   for (const run of new Set(alarms.map(({ run }) => run))) {
-    const { items } = await transaction.listFindings({ agent, run, limit: FINDINGS_PER_RUN });
-    found.push(...items.filter(({ id }) => alarms.some((alarm) => alarm.id === id)));
+    const ofRun = acrossPages(FINDINGS_PER_RUN, (page) => transaction.listFindings({ agent, run, ...page }));
+    for await (const finding of ofRun) if (alarms.some(({ id }) => id === finding.id)) found.push(finding);
   }
   return found;
 }

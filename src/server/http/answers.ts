@@ -132,6 +132,7 @@ export const runDetail = named<Api.RunDetail>("RunDetail", {
   findings,
   notChecked: z.array(z.object({ type: text, reason: text })),
   children: z.array(runInfo),
+  truncated: z.optional(flag),
 });
 
 export const fleetStats = named<Api.FleetStats>("Stats", {
@@ -209,6 +210,7 @@ const tally = named<Api.PreviewTally>("PreviewTally", {
 export const configPreview = named<Api.ConfigPreview>("ConfigPreview", {
   agent: text,
   runs: number,
+  truncated: z.optional(flag),
   current: tally,
   proposed: tally,
   added: findings,

@@ -37,15 +37,18 @@ const STORE_LOG_MS = 10_000;
 
 /** Serves the routes: checks the caller and the query, and turns every failure into an answer. */
 export function createApp(routes: readonly Route[], services: Services): Hono<Environment> {
-  const { access, bodies, fleet, metrics } = services;
+  const { access, bodies, fleet, metrics, reads } = services;
   let storeLoggedAt = Number.NEGATIVE_INFINITY;
 
   async function attempt(context: Context<Environment>, route: Route): Promise<Response> {
     access.check(context.env.incoming.headers, route.needs);
     const query = route.query && readQuery(route.query, new URL(context.req.url).searchParams);
     const names = Object.entries<string>(context.req.param()).map(([key, part]) => [key, fromPathName(part)]);
-    const answer = await route.handle({ params: Object.fromEntries(names), query, ...context.env, ...services });
-    return answer instanceof Response ? answer : Response.json(answer, { status: route.status });
+    const handle = async (): Promise<Response> => {
+      const answer = await route.handle({ params: Object.fromEntries(names), query, ...context.env, ...services });
+      return answer instanceof Response ? answer : Response.json(answer, { status: route.status });
+    };
+    return route.turn ? reads.run(route.turn, context.env.outgoing, handle) : handle();
   }
 
   function refuse({ req: request }: Context<Environment>, error: unknown, intake: Route["intake"]): Response {

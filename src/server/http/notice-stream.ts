@@ -61,7 +61,8 @@ export class NoticeStream {
       if (isWithheld) continue;
       text += `id: ${seq}\n${event(type, { id, type, agent, severity, time: formatTime(createdAt), data })}`;
     }
-    if (notices.length === PAGE) this.isBehind = true;
+    // A short page may have ended for its size, so only an empty one shows that the client has had everything.
+    if (notices.length > 0) this.isBehind = true;
     else if (this.changed.size > 0) {
       text += event("agents", { agents: [...this.changed].sort() });
       this.changed.clear();

@@ -80,11 +80,12 @@ function parametersOf({ path, query, headers = {} }: Route): object[] {
   return [...inPath, ...inQuery.map(([name, schema]) => ({ name, in: "query", schema })), ...inHeaders];
 }
 
-function refusalsOf({ path, query, body, needs, refusals = [] }: Route): RefusalCode[] {
+function refusalsOf({ path, query, body, needs, turn, refusals = [] }: Route): RefusalCode[] {
   const codes: RefusalCode[] = ["forbidden", "unavailable", ...refusals];
   if (needs !== "anyone") codes.push("unauthorized");
   if (path.includes("{")) codes.push("not_found");
   if (query || body) codes.push("bad_request");
+  if (turn) codes.push("overloaded");
   if (body) codes.push("timeout", "too_large", "unsupported_media_type", "overloaded");
   return codes;
 }

@@ -7,6 +7,7 @@ import { ServerMetrics } from "../metrics/server-metrics.js";
 import { Deliverer } from "../notify/deliverer.js";
 import type { Access } from "./access.js";
 import { NoticeStreams } from "./notice-streams.js";
+import { ReadTurns } from "./read-turns.js";
 import { BodyReader } from "./requests/body-reader.js";
 import type { BuildInfo, Services } from "./routes/route.js";
 
@@ -40,6 +41,7 @@ export function createServices(
     build,
     access,
     bodies,
+    reads: new ReadTurns(),
     fleet,
     views,
     supervision,

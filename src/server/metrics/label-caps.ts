@@ -12,7 +12,10 @@ export interface Caps {
 }
 
 /** A supervised process has more states than its engine knows of. */
-export type MeasuredAgent = Omit<AgentReading, "state"> & { state: ProcessState };
+export type MeasuredAgent = Omit<AgentReading, "state" | "openAnomalies"> & {
+  state: ProcessState;
+  openAnomalies: { length: number };
+};
 
 /** An agent, and the labels that its series go by. */
 export interface LabelledAgent {

@@ -111,7 +111,7 @@ export class Deliverer {
   private refreshAlerts(): Promise<void> {
     const { store, log } = this.options;
     return this.sender.refreshAlerts(
-      async () => (await store.listAgents()).map((record) => this.contextOf(record, record.name)),
+      () => store.listAgents((record) => this.contextOf(record, record.name)),
       (destination, reason) => log.warn({ destination, reason }, "alerts could not be refreshed"),
     );
   }

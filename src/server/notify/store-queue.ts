@@ -6,7 +6,8 @@ import type {
   Rest,
 } from "../../guard/notify/delivery-queue.js";
 import type { Delivery, NoticeRecord } from "../../guard/notify/records.js";
-import type { Store } from "../store/store.js";
+import { takeFromPages } from "../fleet/bounded-reads.js";
+import type { NoticeFilter, Store } from "../store/store.js";
 
 /** One replica at a time delivers, so that a destination's order and rate are those of one server. */
 export interface Duty {
@@ -40,7 +41,7 @@ export class StoreQueue implements DeliveryQueue {
     const { destination } = queued.delivery;
     const filter = { agent: queued.notice.agent, types, status, destination };
     const beforeSeq = side === "earlier" ? seq : undefined;
-    const { items } = await this.store.listNotices({ ...filter, beforeSeq, limit: MAX_NOTICES });
+    const { items } = await this.notices({ ...filter, beforeSeq });
     return items
       .filter((notice) => side === "earlier" || notice.seq > seq)
       .flatMap(({ deliveries, ...notice }) => deliveries.map((delivery) => ({ delivery, notice })))
@@ -59,11 +60,15 @@ export class StoreQueue implements DeliveryQueue {
     return this.store.hastenDeliveries(destination, which, now);
   }
 
+  private notices(filter: NoticeFilter): ReturnType<Store["listNotices"]> {
+    return takeFromPages(MAX_NOTICES, Infinity, (page) => this.store.listNotices({ ...filter, ...page }));
+  }
+
   /** Notices of one batch share their time, so only the store's sequence number tells which came first. */
   private async seqOf({ id, agent, type, createdAt }: NoticeRecord): Promise<number> {
     const sameTime = { since: createdAt, until: createdAt + 1 };
-    const { items } = await this.store.listNotices({ agent, types: [type], ...sameTime, limit: MAX_NOTICES });
-    // A notice that is not on the first page is older than all that are.
+    const { items } = await this.notices({ agent, types: [type], ...sameTime });
+    // A notice that is not among them is older than all that are.
     return items.find((notice) => notice.id === id)?.seq ?? (items.at(-1)?.seq ?? 0) - 1;
   }
 }

@@ -101,13 +101,19 @@ async function unpackEventIds(queries: Queries, { keysOnly }: Database): Promise
 async function fillAnswers(queries: Queries): Promise<void> {
   const withVerdicts = queries
     .selectFrom("entries")
-    .select(["seq", "agent", "body"])
+    .select(["seq", "agent"])
     .where("body", "like", '%"verdict":{%')
     .orderBy("seq")
     .limit(PAGE_ROWS);
   for (let after: number | undefined = 0; after !== undefined; ) {
-    const rows: { seq: number; agent: string; body: string }[] = await withVerdicts.where("seq", ">", after).execute();
-    for (const { agent, body } of rows) {
+    const rows: { seq: number; agent: string }[] = await withVerdicts.where("seq", ">", after).execute();
+    for (const { seq, agent } of rows) {
+      // A row may take megabytes, so they are read one by one.
+      const { body } = await queries
+        .selectFrom("entries")
+        .select("body")
+        .where("seq", "=", seq)
+        .executeTakeFirstOrThrow();
       const { run, idStart = "", entries = [] } = readBody<EntriesBody>(body) ?? {};
       for (const [, idEnd, , , judged] of entries) {
         if (idEnd === null || !judged?.verdict) continue;
@@ -125,7 +131,12 @@ async function fillAnswers(queries: Queries): Promise<void> {
  * tell an agent's incidents and its status with them, so each agent is made due at once.
  */
 async function rewriteAgents(queries: Queries): Promise<void> {
-  for (const { name, body } of await queries.selectFrom("agents").select(["name", "body"]).execute()) {
+  for (const { name } of await queries.selectFrom("agents").select("name").execute()) {
+    const { body } = await queries
+      .selectFrom("agents")
+      .select("body")
+      .where("name", "=", name)
+      .executeTakeFirstOrThrow();
     const record = readBody<{ glance: unknown; notes: object; reading: object }>(body);
     if (!record) continue;
     const notes = { ...record.notes, verdicts: undefined };

@@ -15,11 +15,17 @@ async function plans(work) {
   vi.restoreAllMocks();
   expect(ran).not.toEqual([]);
   return ran.flatMap(([{ database, source }, args]) =>
-    database
-      .prepare(`explain query plan ${source}`)
-      .all(...args)
-      .map(({ detail }) => detail),
+    withoutPageSteps(database.prepare(`explain query plan ${source}`).all(...args)).map(({ detail }) => detail),
   );
+}
+
+/** A list first selects the `sizes` of one page. What it then does with those few rows is left out. */
+function withoutPageSteps(steps) {
+  const page = steps.find(({ detail }) => /^(CO-ROUTINE|MATERIALIZE) sizes$/.test(detail));
+  if (page === undefined) return steps;
+  const inside = new Set([page.id]);
+  const isOfPage = /^SCAN (sizes|\(subquery)|TEMP B-TREE|PRIMARY KEY \(rowid=\?\)$/;
+  return steps.filter(({ id, parent, detail }) => (inside.has(parent) ? inside.add(id) : !isOfPage.test(detail)));
 }
 
 const page = { limit: 10 };

@@ -10,6 +10,10 @@ const STEP_RUNS = 50;
 /** Fewer rows of `entries` go at once, since each may hold over a hundred events. */
 const STEP_ROWS_OF = { entries: 50, findings: STEP_ROWS };
 
+/** A larger row counts as several, since a step reads the entries that it deletes and SQLite overwrites them. */
+const ROW_BYTES = 2 ** 16;
+const BYTES = sql<number>`octet_length(body)`.as("bytes");
+
 type RunTable = keyof typeof STEP_ROWS_OF;
 
 /** Deletes a little, and says whether there may be more. */
@@ -48,14 +52,15 @@ async function pruneRuns(queries: Queries, before: number): Promise<boolean> {
   const allowance = { ...STEP_ROWS_OF };
   for (const { seq, agent, run } of runs) {
     for (const table of ["entries", "findings"] as const) {
-      const own = queries.selectFrom(table).select("seq").where("agent", "=", agent).where("run", "=", run);
+      const own = queries.selectFrom(table).select(["seq", BYTES]).where("agent", "=", agent).where("run", "=", run);
       // An event that came after its run's end is younger than the run's row, so its own age is checked.
       const rows = await (table === "entries" ? own.where(isOld(table, before)) : own)
         .limit(allowance[table])
         .execute();
-      await deleteRows(queries, table, rows);
-      allowance[table] -= rows.length;
-      if (allowance[table] === 0) return true;
+      const { taken, left } = takeWithin(allowance[table], rows);
+      await deleteRows(queries, table, taken);
+      allowance[table] = left;
+      if (left <= 0) return true;
     }
     await queries.deleteFrom("runs").where("seq", "=", seq).execute();
   }
@@ -68,17 +73,29 @@ function pruneWithoutRun(table: RunTable): Step {
   const own = sql.table(table);
   const hasRun = sql<SqlBool>`exists (select 1 from runs where agent = ${own}.agent and run = ${own}.run)`.as("hasRun");
   return async (queries, before) => {
-    let old = queries.selectFrom(table).select(["received_at", "seq", hasRun]).where(isOld(table, before));
+    let old = queries.selectFrom(table).select(["received_at", "seq", BYTES, hasRun]).where(isOld(table, before));
     if (place) old = old.where(sql<SqlBool>`(received_at, seq) > (${place.received_at}, ${place.seq})`);
     const rows = await old.orderBy("received_at").orderBy("seq").limit(STEP_ROWS_OF[table]).execute();
-    place = rows.at(-1);
+    const { taken, left } = takeWithin(STEP_ROWS_OF[table], rows);
+    place = taken.at(-1);
     await deleteRows(
       queries,
       table,
-      rows.filter((row) => !row.hasRun),
+      taken.filter((row) => !row.hasRun),
     );
-    return rows.length === STEP_ROWS_OF[table];
+    return left <= 0;
   };
+}
+
+function takeWithin<Row extends { bytes: number }>(allowance: number, rows: Row[]): { taken: Row[]; left: number } {
+  const taken: Row[] = [];
+  let left = allowance;
+  for (const row of rows) {
+    if (left <= 0) break;
+    taken.push(row);
+    left -= Math.max(1, Math.ceil(row.bytes / ROW_BYTES));
+  }
+  return { taken, left };
 }
 
 async function deleteRows(queries: Queries, table: RunTable, rows: readonly { seq: number }[]): Promise<void> {

@@ -65,12 +65,13 @@ export function sqlStore(database: Database): Store {
 
     getAgent: (name) => agents.getAgent(reader, name),
     getSnapshot: (name) => agents.getSnapshot(reader, name),
-    listAgents: () => agents.listAgents(reader),
+    listAgents: (pick) => agents.listAgents(reader, pick),
     dueAgents: (now, limit) => agents.dueAgents(reader, now, limit),
 
     nextTrigger: (agent, except) => triggers.nextTrigger(reader, agent, except),
     getReceipt: (agent, id) => triggers.getReceipt(reader, agent, id),
 
+    readEntries: (query) => entries.readEntries(reader, query),
     listEntries: (query) => entries.listEntries(reader, query),
     getRun: async (agent, run) => (await runs.getRuns(reader, agent, [run]))[0],
     listRuns: (query) => runs.listRuns(reader, query),
@@ -150,7 +151,7 @@ function sqlTransaction(
     knownEvents: (agent, ids) => locking.then(() => knownEvents(queries, agent, ids)),
     addEntries: (added) => entries.addEntries(queries, added),
     lastEntries: (agent, limit) => entries.listEntries(queries, { agent, limit, keep: "newest" }),
-    listEntries: (query) => entries.listEntries(queries, query),
+    readEntries: (query) => entries.readEntries(queries, query),
     getRuns: (agent, ids) => locking.then(() => runs.getRuns(queries, agent, ids)),
     listRuns: (query) => runs.listRuns(queries, query),
     listFindings: (query) => findings.listFindings(queries, query),

@@ -37,7 +37,7 @@ export function isStoreDown(error: unknown): boolean {
   return error instanceof StoreError && !(error instanceof DamagedRecordError);
 }
 
-/** Newest first. `cursor` is the `next` of the page before; any other is a `RangeError`. */
+/** Newest first. A page of large rows ends before `limit`. `cursor` is the `next` of the page before; any other is a `RangeError`. */
 export interface PageQuery {
   limit: number;
   cursor?: string;
@@ -102,8 +102,7 @@ export interface EntryQuery {
   types?: string[];
   /** Only entries after this `seq`. */
   after?: number;
-  limit: number;
-  /** Which end the limit keeps. Either way they come oldest first. */
+  /** The end to read from. */
   keep: "oldest" | "newest";
 }
 
@@ -130,8 +129,8 @@ export interface StoreTransaction {
   addEntries(entries: readonly Entry[]): Promise<number>;
   /** Oldest first. */
   lastEntries(agent: string, count: number): Promise<Entry[]>;
-  /** The lists are as the store's own, but they see this transaction's writes. */
-  listEntries(query: EntryQuery): Promise<Sequenced<Entry>[]>;
+  /** These reads are as the store's own, but they see this transaction's writes. */
+  readEntries(query: EntryQuery): AsyncIterable<Sequenced<Entry>>;
   getRuns(agent: string, runs: readonly string[]): Promise<RunRow[]>;
   listRuns(query: RunFilter & PageQuery): Promise<Page<RunRow>>;
   listFindings(query: FindingFilter & PageQuery): Promise<Page<Finding>>;
@@ -200,8 +199,8 @@ export interface Store {
   getAgent(name: string): Promise<AgentRecord | undefined>;
   /** The agent's `tail` has what has happened since. */
   getSnapshot(name: string): Promise<Snapshot | undefined>;
-  /** Sorted by name. */
-  listAgents(): Promise<AgentRecord[]>;
+  /** What `pick` gives for each agent, sorted by name and without undefined. Only a page of records is held at once. */
+  listAgents<Part = AgentRecord>(pick?: (record: AgentRecord) => Part | undefined): Promise<Part[]>;
   /** The names of agents whose `dueAt` has come, longest due first. */
   dueAgents(now: number, limit: number): Promise<string[]>;
 
@@ -209,7 +208,10 @@ export interface Store {
   nextTrigger(agent: string, except: readonly string[]): Promise<QueuedTrigger | undefined>;
   getReceipt(agent: string, id: string): Promise<TriggerReceipt | undefined>;
 
-  listEntries(query: EntryQuery): Promise<Sequenced<Entry>[]>;
+  /** It holds only a page at once, so the caller decides how much to keep. */
+  readEntries(query: EntryQuery): AsyncIterable<Sequenced<Entry>>;
+  /** Oldest first, whichever end the limit keeps. Nothing bounds their size, so requests use `readEntries`. */
+  listEntries(query: EntryQuery & { limit: number }): Promise<Sequenced<Entry>[]>;
   getRun(agent: string, run: string): Promise<RunRow | undefined>;
   /** Sorted by `startedAt`, which the time range applies to as well. */
   listRuns(query: RunFilter & PageQuery): Promise<Page<RunRow>>;
@@ -234,7 +236,7 @@ export interface Store {
   listNotices(
     query: NoticeFilter & PageQuery,
   ): Promise<Page<Sequenced<NoticeRecord> & { deliveries: ListedDelivery[] }>>;
-  /** Oldest first. Notices are numbered in the order of their commits, so a follower misses none. */
+  /** Oldest first, and fewer than `limit` if they are large. Notices are numbered in the order of their commits, so a follower misses none. */
   noticesAfter(seq: number, limit: number): Promise<Sequenced<NoticeRecord>[]>;
   /**
    * Takes pending deliveries that are due, oldest first and at most `perDestination` of each destination that neither

@@ -154,10 +154,13 @@ export class Supervision implements Replica {
   }
 
   private async inspectAll(): Promise<void> {
-    const records = await this.fleet.store.listAgents();
-    this.known = new Set(records.map(({ name }) => name));
-    for (const record of records)
-      await this.inspect(record).catch((error) => this.leaveOutIfDamaged(record.name, error));
+    const agents = await this.fleet.store.listAgents((record) => ({
+      name: record.name,
+      supervised: notesOf(record).process && record,
+    }));
+    this.known = new Set(agents.map(({ name }) => name));
+    for (const { name, supervised } of agents)
+      await this.inspect(supervised).catch((error) => this.leaveOutIfDamaged(name, error));
   }
 
   private async inspectNew(name: string): Promise<void> {

@@ -24,6 +24,7 @@ import {
 type RulesWith = (change: JsonObject) => Rules;
 
 const PRUNED = "Its runs are no longer stored, so no change can be tried on them.";
+const TOO_LARGE = "Its events are too large to replay whole, and the part that fits raises none of its alarms.";
 const NOT_RAISED =
   "A replay of its runs under the config in force raises none of its alarms. The config has changed since, or the alarms rest on more than those runs.";
 
@@ -42,14 +43,14 @@ export async function suggestForIncident(
   if (stored.length === 0) return { reason: PRUNED };
   const recent = await recentEvents(store, agent);
   const inRuns = stored.some(({ run }) => run !== undefined);
-  const entries = inRuns ? await eventsBehind(store, agent, stored, rules) : recent;
-  const before = await replay(agent, rules, recent);
+  const { entries, truncated } = inRuns ? await eventsBehind(store, agent, stored, rules) : recent;
+  const before = await replay(agent, rules, recent.entries);
   const withPreview = async ({
     change,
     effect,
   }: Candidate): Promise<Required<IncidentSuggestion> & { after: Replay }> => {
-    const after = await replay(agent, rulesWith(change), recent);
-    return { reason: effect, change, preview: previewOf(agent, before, after), after };
+    const after = await replay(agent, rulesWith(change), recent.entries);
+    return { reason: effect, change, preview: previewOf(agent, before, after, recent.truncated), after };
   };
 
   const storedKeys = new Set(stored.map(keyOf));
@@ -60,7 +61,7 @@ export async function suggestForIncident(
   const own = alarms.filter(isOwn);
   if (own.length === 0) {
     const timed = incident.types.filter((type) => goesByClock(rules, type));
-    if (timed.length === 0) return { reason: entries.length === 0 ? PRUNED : NOT_RAISED };
+    if (timed.length === 0) return { reason: entries.length === 0 ? PRUNED : truncated ? TOO_LARGE : NOT_RAISED };
     const { after, reason, ...offer } = await withPreview(lowSeverity(timed));
     return {
       ...offer,
@@ -90,9 +91,10 @@ export async function suggestForIncident(
     : runs < incident.runs
       ? `${runs} of its ${incident.runs} runs`
       : counted(runs, "run");
+  const part = truncated && inRuns ? "the start of " : "";
   const cost = lost === 0 ? "no other alarm" : counted(lost, "other alarm");
   return {
-    reason: `${reason} In a replay of ${replayed}, that avoids the incident's alarms. Recent runs lose ${cost}.`,
+    reason: `${reason} In a replay of ${part}${replayed}, that avoids the incident's alarms. Recent runs lose ${cost}.`,
     change,
     preview,
   };

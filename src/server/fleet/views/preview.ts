@@ -7,11 +7,18 @@ import { type Finding, isAlarm } from "../../../core/events/finding.js";
 import type { ConfigPreview, PreviewTally } from "../../../guard/client/api.js";
 import type { Entry } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
+import { MAX_REPLAY_SIZE, take } from "../bounded-reads.js";
 import { eventOf } from "../stored-events.js";
 
 const MAX_ENTRIES = 10_000;
 const MAX_LISTED = 100;
 const EVENTS_BETWEEN_BREAKS = 500;
+
+export interface StoredEvents {
+  entries: Entry[];
+  /** Some were left out, to bound the memory that a replay takes. */
+  truncated: boolean;
+}
 
 /** What some events give under one set of rules. */
 export interface Replay {
@@ -27,23 +34,24 @@ export async function previewRules(
   current: Rules,
   proposed: Rules,
 ): Promise<ConfigPreview> {
-  const recent = await recentEvents(store, agent);
-  return previewOf(agent, await replay(agent, current, recent), await replay(agent, proposed, recent));
+  const { entries, truncated } = await recentEvents(store, agent);
+  return previewOf(agent, await replay(agent, current, entries), await replay(agent, proposed, entries), truncated);
 }
 
-export async function recentEvents(store: Store, agent: string): Promise<Entry[]> {
-  const entries = (await store.listEntries({ agent, limit: MAX_ENTRIES, keep: "newest" })).filter(
-    ({ kind }) => kind === "event",
-  );
+export async function recentEvents(store: Store, agent: string): Promise<StoredEvents> {
+  const { items, truncated } = await take(store.readEntries({ agent, keep: "newest" }), MAX_ENTRIES, MAX_REPLAY_SIZE);
+  const events = items.reverse().filter(({ kind }) => kind === "event");
   // A run whose start lies further back would be judged on half of its events, unless there is nothing else.
-  const whole = new Set(entries.flatMap(({ run, judged }) => (judged?.step === 1 ? [run] : [])));
-  return whole.size === 0 ? entries : entries.filter(({ run }) => run === undefined || whole.has(run));
+  const whole = new Set(events.flatMap(({ run, judged }) => (judged?.step === 1 ? [run] : [])));
+  const entries = whole.size === 0 ? events : events.filter(({ run }) => run === undefined || whole.has(run));
+  return { entries, truncated };
 }
 
-export function previewOf(agent: string, before: Replay, after: Replay): ConfigPreview {
+export function previewOf(agent: string, before: Replay, after: Replay, truncated: boolean): ConfigPreview {
   return {
     agent,
     runs: before.runs,
+    truncated: truncated || undefined,
     current: before.tally,
     proposed: after.tally,
     added: onlyIn(after.findings, before.findings),

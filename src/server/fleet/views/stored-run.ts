@@ -4,32 +4,36 @@ import { inTimeOrder } from "../../../core/engine/event-order.js";
 import { notChecked } from "../../../core/engine/not-checked.js";
 import type { Rules } from "../../../core/engine/rules.js";
 import { parentAgentOf } from "../../../core/engine/subagents.js";
-import { type RunRecord, Timeline, type TimelineEntry, timelineEntry } from "../../../core/engine/timeline.js";
+import { type RunRecord, sizeOf, Timeline, type TimelineEntry, timelineEntry } from "../../../core/engine/timeline.js";
 import { SUBAGENT_COPY } from "../../../core/events/event.js";
 import { type Finding, VERDICT_RANK } from "../../../core/events/finding.js";
 import type { RunDetail } from "../../../guard/client/api.js";
 import type { Entry, RunRow } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
+import { MAX_PAGE_SIZE, MAX_REPLAY_SIZE, type Taken, take, takeFromPages } from "../bounded-reads.js";
 import { MAX_REPLAYED_EVENTS } from "../family-log.js";
-import { entriesOfRun, eventOf, shownEntry, wholeJudgement } from "../stored-events.js";
+import { eventOf, shownEntry, wholeJudgement } from "../stored-events.js";
 
 const MAX_FINDINGS = 1000;
 const MAX_RUNS_IN_A_REPORT = 200;
 
-export async function findingsOfRun(store: Store, { agent, run }: RunRow): Promise<Finding[]> {
-  const { items } = await store.listFindings({ agent, run, limit: MAX_FINDINGS });
-  return items.sort((one, other) => (one.step ?? 0) - (other.step ?? 0));
+export async function findingsOfRun(store: Store, { agent, run }: RunRow): Promise<Taken<Finding>> {
+  const found = await takeFromPages(MAX_FINDINGS, MAX_PAGE_SIZE, (page) => store.listFindings({ agent, run, ...page }));
+  found.items.sort((one, other) => (one.step ?? 0) - (other.step ?? 0));
+  return found;
 }
 
 /** Its subagents, also those that run under another agent's name. */
-export async function childrenOfRun(store: Store, { agent, run }: RunRow): Promise<RunRow[]> {
+export async function childrenOfRun(store: Store, { agent, run }: RunRow): Promise<Omit<Taken<RunRow>, "size">> {
   // Two queries, since other agents may have any number of runs of their own with the same id.
   const own = await store.listRuns({ agent, parent: run, limit: MAX_RUNS_IN_A_REPORT });
   const all = await store.listRuns({ parent: run, limit: MAX_RUNS_IN_A_REPORT });
-  const children = [...own.items, ...all.items.filter((row) => row.agent !== agent)].reverse();
-  return children
-    .filter((row) => (parentAgentOf(row) ?? row.agent) === agent)
+  const isChild = (row: RunRow): boolean => (parentAgentOf(row) ?? row.agent) === agent;
+  const foreign = all.items.filter((row) => row.agent !== agent && isChild(row));
+  const items = [...own.items.filter(isChild), ...foreign]
+    .reverse()
     .sort((one, other) => one.startedAt - other.startedAt);
+  return { items, truncated: own.next !== undefined || (foreign.length > 0 && all.next !== undefined) };
 }
 
 /** A page of a run's timeline. `after` is the cursor that the page before gave. With their facts, masked events replay exactly. */
@@ -41,33 +45,34 @@ export async function timelinePage(
   after: number | undefined,
   withFacts = false,
 ): Promise<Pick<RunDetail, "timeline" | "nextCursor">> {
-  const found: { cursor: number; entry: Entry; judged: Omit<TimelineEntry, "event"> }[] = [];
+  const { items, truncated } = await take(stepsAfter(store, row, rules, after), limit, MAX_PAGE_SIZE);
+  const timeline = items.flatMap(({ entry, judged: { step, verdict, given, late, callKey, result } }) => {
+    if (entry.type === SUBAGENT_COPY) return [];
+    const check = result?.check && { ...result.check, key: undefined };
+    const { facts } = entry.data;
+    const event = withFacts && facts ? { ...shownEntry(entry), facts } : shownEntry(entry);
+    return [{ step, event, verdict, given, late, callKey, result: result && { ...result, check } }];
+  });
+  return { timeline, nextCursor: truncated ? String(items.at(-1)?.cursor) : undefined };
+}
+
+async function* stepsAfter(
+  store: Store,
+  row: RunRow,
+  rules: Rules,
+  after: number | undefined,
+): AsyncGenerator<{ cursor: number; entry: Entry; judged: Omit<TimelineEntry, "event"> }> {
   if (row.replayed) {
     // What was stored with its earlier events has the steps of before.
     for await (const { entry, outcome } of foldAgain(store, row, rules)) {
-      const judged = timelineEntry(outcome.event, outcome);
-      if (judged.step > (after ?? 0) && found.push({ cursor: judged.step, entry, judged }) > limit) break;
+      const { event, ...judged } = timelineEntry(outcome.event, outcome);
+      if (judged.step > (after ?? 0)) yield { cursor: judged.step, entry, judged };
     }
-  } else {
-    const entries = await store.listEntries({
-      agent: row.agent,
-      run: row.run,
-      after,
-      limit: limit + 1,
-      keep: "oldest",
-    });
-    for (const entry of entries) found.push({ cursor: entry.seq, entry, judged: wholeJudgement(entry) });
+    return;
   }
-  const timeline = found
-    .slice(0, limit)
-    .flatMap(({ entry, judged: { step, verdict, given, late, callKey, result } }) => {
-      if (entry.type === SUBAGENT_COPY) return [];
-      const check = result?.check && { ...result.check, key: undefined };
-      const { facts } = entry.data;
-      const event = withFacts && facts ? { ...shownEntry(entry), facts } : shownEntry(entry);
-      return [{ step, event, verdict, given, late, callKey, result: result && { ...result, check } }];
-    });
-  return { timeline, nextCursor: found.length > limit ? String(found[limit - 1]?.cursor) : undefined };
+  for await (const entry of store.readEntries({ agent: row.agent, run: row.run, after, keep: "oldest" })) {
+    yield { cursor: entry.seq, entry, judged: wholeJudgement(entry) };
+  }
 }
 
 /** Folding a run again pairs its calls with their results, and numbers its steps. The verdicts are the stored ones. */
@@ -80,10 +85,24 @@ async function* foldAgain(store: Store, row: RunRow, rules: Rules): AsyncGenerat
       yield { entry, outcome: { ...outcome, verdict: wholeJudgement(entry).verdict } };
     }
   }
-  for await (const entry of entriesOfRun(store, row.agent, row.run)) {
-    if (entry.type !== SUBAGENT_COPY && held.push(entry) >= (row.replayed ? MAX_REPLAYED_EVENTS : 1)) yield* release();
+  let size = 0;
+  for await (const entry of store.readEntries({ agent: row.agent, run: row.run, keep: "oldest" })) {
+    if (entry.type === SUBAGENT_COPY) continue;
+    held.push(entry);
+    size += sizeOf(entry);
+    if (row.replayed && held.length < MAX_REPLAYED_EVENTS && size < MAX_REPLAY_SIZE) continue;
+    size = 0;
+    yield* release();
   }
   yield* release();
+}
+
+/** What the runs of one report have used up so far. */
+export class ReportBudget {
+  readonly seen = new Set<string>();
+  room = MAX_REPLAY_SIZE;
+  /** Subagents, findings or a whole timeline were left out. */
+  truncated = false;
 }
 
 /** A stored run with the runs below it, as a report needs it. Its findings and verdicts are the stored ones. */
@@ -91,29 +110,38 @@ export async function storedRun(
   store: Store,
   row: RunRow,
   rulesOf: (agent: string) => Promise<Rules>,
-  seen = new Set<string>(),
+  budget: ReportBudget,
 ): Promise<RunRecord> {
   const { agent, run, session, parent, status, verdict, toolCalls, failedToolCalls, tokens, costUsd, startedAt } = row;
   const keyOf = (each: RunRow): string => `${each.agent}\n${each.run}`;
+  const { seen } = budget;
   seen.add(keyOf(row));
   const rules = await rulesOf(agent);
   const timeline = new Timeline();
+  const hasRoom = budget.room > 0;
+  if (!hasRoom) timeline.release();
   let lastSeenAt = startedAt;
   for await (const { outcome } of foldAgain(store, row, rules)) {
     timeline.add(outcome);
     lastSeenAt = Math.max(lastSeenAt, outcome.event.time ?? 0);
   }
+  const findings = await findingsOfRun(store, row);
+  const below = await childrenOfRun(store, row);
+  budget.room -= timeline.chars + findings.size;
+  budget.truncated ||= !hasRoom || findings.truncated || below.truncated;
   const children: RunRecord[] = [];
-  for (const child of await childrenOfRun(store, row)) {
-    if (seen.has(keyOf(child)) || seen.size >= MAX_RUNS_IN_A_REPORT) continue;
-    children.push(await storedRun(store, child, rulesOf, seen));
+  for (const child of below.items) {
+    if (seen.has(keyOf(child))) continue;
+    // Findings matter more than timelines, so they have as much room again.
+    if (seen.size >= MAX_RUNS_IN_A_REPORT || budget.room < -MAX_REPLAY_SIZE) budget.truncated = true;
+    else children.push(await storedRun(store, child, rulesOf, budget));
   }
   return {
     ...{ agent, run, session, parent, status, verdict, startedAt, lastSeenAt },
     ...{ toolCalls, failedToolCalls, tokens, costUsd, rules, children },
     ...timeline.contents(),
     replayed: status !== "stopped" && VERDICT_RANK[row.given ?? "allow"] < VERDICT_RANK[verdict],
-    findings: await findingsOfRun(store, row),
+    findings: findings.items,
     notChecked: uncheckedIn(row, rules),
   };
 }

@@ -36,6 +36,7 @@ import type {
   TimeRange,
 } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
+import { MAX_PAGE_SIZE, take } from "../bounded-reads.js";
 import type { Fleet } from "../fleet.js";
 import { FleetError, noSuchAgent, noSuchIncident } from "../fleet-error.js";
 import { shownEntry } from "../stored-events.js";
@@ -51,7 +52,10 @@ import {
 import { suggestForIncident } from "./incident-suggestion.js";
 import { previewRules } from "./preview.js";
 import { withoutSecrets } from "./shown-config.js";
-import { childrenOfRun, findingsOfRun, storedRun, timelinePage, uncheckedIn } from "./stored-run.js";
+import { childrenOfRun, findingsOfRun, ReportBudget, storedRun, timelinePage, uncheckedIn } from "./stored-run.js";
+
+const TRUNCATED_REPORT =
+  "This run is too large to show whole, so some subagents, findings or timelines are left out. Each subagent has a report of its own.";
 
 /** Everything that can be asked of a fleet, in the shapes of the API. All of it comes from the store, so replicas agree. */
 export class FleetViews {
@@ -63,26 +67,29 @@ export class FleetViews {
 
   /** For the metrics: oldest agent first, and none that was only imported, since alert rules would page about it. */
   async readings(): Promise<MeasuredAgent[]> {
-    const records = (await this.store.listAgents()).filter((record) => !notesOf(record).onlyImported);
-    return records
-      .sort((one, other) => one.createdAt - other.createdAt)
-      .map((record) => ({ ...record.reading, state: storedState(record, this.fleet.rules.isDefined(record.name)) }));
+    const readings = await this.store.listAgents((record) => {
+      if (notesOf(record).onlyImported) return undefined;
+      // The findings are most of a reading's size, and the metrics only count them.
+      const openAnomalies = { length: record.reading.openAnomalies.length };
+      const state = storedState(record, this.fleet.rules.isDefined(record.name));
+      return { createdAt: record.createdAt, reading: { ...record.reading, openAnomalies, state } };
+    });
+    return readings.sort((one, other) => one.createdAt - other.createdAt).map(({ reading }) => reading);
   }
 
   /** It reads agents' records alone, so history does not slow it. */
   async agents(names?: readonly string[]): Promise<AgentSummary[]> {
-    const records = await (names
-      ? Promise.all(names.map((name) => this.store.getAgent(name)))
-      : this.store.listAgents());
-    return records
-      .flatMap((record) => (record ? [agentSummary(record, this.fleet.rules.isDefined(record.name))] : []))
-      .sort(mostUrgentFirst);
+    const summarize = (record: AgentRecord): AgentSummary =>
+      agentSummary(record, this.fleet.rules.isDefined(record.name));
+    if (names === undefined) return (await this.store.listAgents(summarize)).sort(mostUrgentFirst);
+    const summaries = names.map((name) =>
+      this.store.getAgent(name).then((record) => (record ? summarize(record) : [])),
+    );
+    return (await Promise.all(summaries)).flat().sort(mostUrgentFirst);
   }
 
-  async processes(): Promise<ProcessInfo[]> {
-    return (await this.store.listAgents()).map((record) =>
-      processInfo(record, this.fleet.rules.isDefined(record.name)),
-    );
+  processes(): Promise<ProcessInfo[]> {
+    return this.store.listAgents((record) => processInfo(record, this.fleet.rules.isDefined(record.name)));
   }
 
   async process(name: string): Promise<ProcessInfo> {
@@ -90,7 +97,7 @@ export class FleetViews {
   }
 
   async scorecards(): Promise<Scorecard[]> {
-    return (await this.store.listAgents()).map(({ reading }) => reading.scorecard).sort(worstFirst);
+    return (await this.store.listAgents(({ reading }) => reading.scorecard)).sort(worstFirst);
   }
 
   async scorecard(name: string): Promise<Scorecard> {
@@ -132,14 +139,29 @@ export class FleetViews {
     }));
   }
 
-  /** The newest `limit` entries, oldest first. */
+  /** The newest `limit` entries, oldest first, whatever their size. It is for the program that runs the server. */
   async journal(name: string, query: JournalQuery): Promise<JournalEntry[]> {
+    return (await this.journalPage(name, query, Infinity)).entries;
+  }
+
+  /** `truncated` is set if their size left room for fewer than `limit` entries. */
+  async journalPage(
+    name: string,
+    query: JournalQuery,
+    maxSize = MAX_PAGE_SIZE,
+  ): Promise<{ entries: JournalEntry[]; truncated?: boolean }> {
     const types = typesFor(query, notesOf(await this.agent(name)).process?.journalLevel ?? "checkpoint");
     const { limit = DEFAULT_JOURNAL_LIMIT } = query;
-    const entries = await this.store.listEntries({ agent: name, types, limit, keep: "newest" });
-    return entries
+    const { items, truncated } = await take(
+      this.store.readEntries({ agent: name, types, keep: "newest" }),
+      limit,
+      maxSize,
+    );
+    const entries = items
+      .reverse()
       .filter(({ type }) => type !== SUBAGENT_COPY)
       .map((entry) => journalEntry({ ...entry, time: entry.time ?? entry.receivedAt, data: shownEntry(entry) }));
+    return { entries, truncated: (truncated && items.length < limit) || undefined };
   }
 
   /** The settings in force, and the part of them that came through the API. Neither holds a secret. */
@@ -200,12 +222,15 @@ export class FleetViews {
       throw new RangeError("the cursor is not one that this server gave");
     const row = await this.runRow(agent, run);
     const rules = this.fleet.rules.for(agent, (await this.agent(agent)).overrides);
+    const findings = await findingsOfRun(this.store, row);
+    const children = await childrenOfRun(this.store, row);
     return {
       ...runInfo(row),
       ...(await timelinePage(this.store, row, rules, limit, cursor === undefined ? undefined : Number(cursor), facts)),
-      findings: await findingsOfRun(this.store, row),
+      findings: findings.items,
       notChecked: uncheckedIn(row, rules),
-      children: (await childrenOfRun(this.store, row)).map(runInfo),
+      children: children.items.map(runInfo),
+      truncated: findings.truncated || children.truncated || undefined,
     };
   }
 
@@ -213,7 +238,9 @@ export class FleetViews {
     const row = await this.runRow(agent, run);
     const rulesOf = async (name: string): Promise<Rules> =>
       this.fleet.rules.for(name, (await this.agent(name)).overrides);
-    return renderReport([await storedRun(this.store, row, rulesOf)], options);
+    const budget = new ReportBudget();
+    const record = await storedRun(this.store, row, rulesOf, budget);
+    return renderReport([record], options, budget.truncated ? [TRUNCATED_REPORT] : []);
   }
 
   async stats(filter: TimeRange & Pick<FindingFilter, "agent" | "types">, bucketMs?: number): Promise<FleetStats> {

@@ -59,6 +59,7 @@ export const CONFIG_ROUTES: Route[] = [
   }),
   route({
     id: "previewConfig",
+    turn: "replay",
     method: "POST",
     path: `${ONE}/config/preview`,
     needs: "admin",

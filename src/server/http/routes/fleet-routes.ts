@@ -89,6 +89,7 @@ export const FLEET_ROUTES: Route[] = [
   route({
     ...READ_ROUTE,
     id: "getRunReport",
+    turn: "replay",
     path: "/api/v1/runs/{agent}/{run}/report",
     summary: "The forensic report of a run, by default in Markdown",
     query: z.object({ format: oneOf("markdown", "html") }),
@@ -137,6 +138,7 @@ export const FLEET_ROUTES: Route[] = [
   route({
     ...READ_ROUTE,
     id: "streamNotices",
+    turn: undefined,
     path: "/api/v1/stream",
     summary: "Server-sent events: each notice under its type, and `agents` with the names of those that changed",
     answer: ["text/event-stream"],

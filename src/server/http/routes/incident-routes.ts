@@ -52,6 +52,7 @@ export const INCIDENT_ROUTES: Route[] = [
   route({
     ...ACT_ROUTE,
     id: "markFalseAlarm",
+    turn: "replay",
     path: `${ONE}/false-alarm`,
     summary: "Resolve an incident as a false alarm, label its runs, and get a config change that would have avoided it",
     answer: answers.falseAlarm,
@@ -63,6 +64,7 @@ export const INCIDENT_ROUTES: Route[] = [
   route({
     ...READ_ROUTE,
     id: "getIncidentSuggestion",
+    turn: "replay",
     path: `${ONE}/suggestion`,
     summary: "The narrowest config change that would have avoided an incident, with its preview",
     answer: answers.suggestion,

@@ -116,10 +116,15 @@ export const PROCESS_ROUTES: Route[] = [
     path: `${ONE}/journal`,
     summary: "The newest entries of an agent's journal, oldest first",
     query: z.object({ type: textParameter("an entry type"), limit: limit(100), level: oneOf("checkpoint", "full") }),
-    answer: z.object({ name: text, entries: z.array(answers.journalEntry), count: number }),
+    answer: z.object({
+      name: text,
+      entries: z.array(answers.journalEntry),
+      count: number,
+      truncated: z.optional(z.boolean()),
+    }),
     async handle({ views, query, params: { name } }) {
-      const entries = await views.journal(name, query);
-      return { name, entries, count: entries.length };
+      const { entries, truncated } = await views.journalPage(name, query);
+      return { name, entries, count: entries.length, truncated };
     },
   }),
 ];

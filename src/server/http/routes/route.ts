@@ -9,6 +9,7 @@ import type { ServerMetrics } from "../../metrics/server-metrics.js";
 import type { Deliverer } from "../../notify/deliverer.js";
 import type { Access, Permission } from "../access.js";
 import type { NoticeStreams } from "../notice-streams.js";
+import type { ReadKind, ReadTurns } from "../read-turns.js";
 import type { RefusalCode } from "../refusal.js";
 import type { BodyReader } from "../requests/body-reader.js";
 
@@ -20,6 +21,7 @@ export interface Services {
   build: BuildInfo;
   access: Access;
   bodies: BodyReader;
+  reads: ReadTurns;
   fleet: Fleet;
   views: FleetViews;
   supervision: Supervision;
@@ -67,6 +69,8 @@ export interface Route<Path extends string = string, Query = unknown, Answer = u
   refusals?: RefusalCode[];
   /** Marks a route that takes telemetry. It answers 503 instead of 500, because senders drop their data on a 500. */
   intake?: "events" | "otlp";
+  /** Marks a route that waits for a turn among the reads of its kind. */
+  turn?: ReadKind;
   handle(call: Call<ParamsOf<Path>, Query>): Promise<NoInfer<Answer> | Response> | NoInfer<Answer> | Response;
 }
 
@@ -78,4 +82,4 @@ export function route<Path extends string, Query = undefined, Answer = undefined
 }
 
 /** The fields that all read-only routes share. */
-export const READ_ROUTE = { method: "GET", needs: "read" } as const;
+export const READ_ROUTE = { method: "GET", needs: "read", turn: "page" } as const;

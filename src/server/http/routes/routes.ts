@@ -41,6 +41,8 @@ const ACCESS = route({
 export const METRICS: Route = route({
   ...READ_ROUTE,
   id: "getMetrics",
+  // A scrape that was refused would page someone.
+  turn: undefined,
   path: "/metrics",
   summary: "Prometheus metrics",
   answer: ["text/plain"],

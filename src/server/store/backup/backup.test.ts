@@ -130,6 +130,8 @@ function backupContract(newLocation: () => string) {
     const state = "x".repeat(PAGE_CHARS / 2);
     await withStore(location, (store) =>
       store.transaction(async (tx) => {
+        // Small rows come first, so their size says nothing of those that follow.
+        for (const name of make.times(20, String)) await tx.saveAgent(make.agentRecord(name), make.snapshot(name));
         for (const name of "abcdefgh") await tx.saveAgent(make.agentRecord(name), make.snapshot(name, state));
       }),
     );

@@ -11,7 +11,7 @@ import {
 import type { Connections } from "../postgres/postgres-connections.js";
 import { StoreError } from "../store.js";
 import type { Queries } from "../tables.js";
-import { charsIn, inPages, PAGE_CHARS, PAGE_ROWS, type Row } from "./row-pages.js";
+import { inPages, PAGE_ROWS, type Row } from "./row-pages.js";
 import type { BackupSource, RestoreTarget } from "./store-access.js";
 
 /** The backup file may be a slow pipe, which would otherwise get the transaction ended as idle. */
@@ -57,17 +57,21 @@ async function connected<Result>(
   return work(database, connections).finally(() => database.close());
 }
 
-/** Rows differ in size a thousandfold, so each fetch is sized by the one before. */
+/** Rows differ in size a thousandfold, so a cursor reads their sizes first, and they are fetched a page at a time. */
 async function* readRows(queries: Queries, table: string): AsyncGenerator<Row[]> {
-  await sql`declare whole no scroll cursor for select * from ${sql.id(table)}`.execute(queries);
-  for (let count = 1; ; ) {
-    const { rows } = await sql.raw<Row>(`fetch ${count} from whole`).execute(queries);
-    yield* inPages(rows);
-    if (rows.length < count) break;
-    const chars = rows.reduce((sum, row) => sum + charsIn(row), 1);
-    count = Math.min(Math.ceil((count * PAGE_CHARS) / chars), count * 2, PAGE_ROWS);
+  const body = sql`select 1 from pg_attribute where attrelid = quote_ident(${table})::regclass and attname = 'body'`;
+  const size = (await body.execute(queries)).rows.length > 0 ? sql`coalesce(octet_length(body), 0)` : sql`0`;
+  await sql`declare sizes no scroll cursor for select ctid, ${size} as bytes from ${sql.id(table)}`.execute(queries);
+  const fetchSizes = sql.raw<{ ctid: string; bytes: number }>(`fetch ${PAGE_ROWS} from sizes`);
+  for (let count = PAGE_ROWS; count === PAGE_ROWS; ) {
+    const { rows } = await fetchSizes.execute(queries);
+    for (const page of inPages(rows, ({ bytes }) => bytes)) {
+      const places = page.map(({ ctid }) => ctid);
+      yield (await sql<Row>`select * from ${sql.id(table)} where ctid = any(${places}::tid[])`.execute(queries)).rows;
+    }
+    count = rows.length;
   }
-  await sql`close whole`.execute(queries);
+  await sql`close sizes`.execute(queries);
 }
 
 async function lastSeq(queries: Queries, table: string): Promise<number> {

@@ -8,11 +8,11 @@ export function charsIn(row: Row): number {
   return Object.values(row).reduce<number>((sum, value) => sum + (typeof value === "string" ? value.length : 8), 0);
 }
 
-export function* inPages(rows: Iterable<Row>): Generator<Row[]> {
-  let page: Row[] = [];
+export function* inPages<Item>(rows: Iterable<Item>, sizeOf: (row: Item) => number): Generator<Item[]> {
+  let page: Item[] = [];
   let chars = 0;
   for (const row of rows) {
-    chars += charsIn(row);
+    chars += sizeOf(row);
     if (page.push(row) < PAGE_ROWS && chars < PAGE_CHARS) continue;
     yield page;
     [page, chars] = [[], 0];

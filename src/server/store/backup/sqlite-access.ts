@@ -5,7 +5,7 @@ import { errorCode } from "../driver-errors.js";
 import { inspectSqlite, openSqlite, tableNames, WAIT_MS } from "../sqlite/sqlite.js";
 import { toStoreError } from "../sqlite/sqlite-errors.js";
 import { StoreError } from "../store.js";
-import { inPages, type Row } from "./row-pages.js";
+import { charsIn, inPages, type Row } from "./row-pages.js";
 import type { BackupSource, RestoreTarget } from "./store-access.js";
 
 const IN_USE_MS = 500;
@@ -27,7 +27,10 @@ export async function withSource<Result>(
       queries,
       *rows(table): Generator<Row[]> {
         try {
-          yield* inPages(handle.prepare<[], Row>(sql`select * from ${sql.id(table)}`.compile(queries).sql).iterate());
+          yield* inPages(
+            handle.prepare<[], Row>(sql`select * from ${sql.id(table)}`.compile(queries).sql).iterate(),
+            charsIn,
+          );
         } catch (error) {
           throw toStoreError(label, error);
         }

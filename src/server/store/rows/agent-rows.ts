@@ -1,3 +1,4 @@
+import { type SqlBool, sql } from "kysely";
 import type { Snapshot } from "../../../core/engine/state/snapshot.js";
 import type { AgentRecord, ScorePoint } from "../records.js";
 import { runStatement } from "../statement.js";
@@ -6,7 +7,9 @@ import type { Queries } from "../tables.js";
 import { NAME_COLUMNS, type NameColumns, nameOf } from "./agent-names.js";
 import { fromBody, toText, toWholeText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
-import { checkedLimit, firstRows } from "./selection.js";
+import { checkedLimit, firstRows, matches } from "./selection.js";
+
+const PAGE_AGENTS = 500;
 
 export async function getAgent(queries: Queries, name: string): Promise<AgentRecord | undefined> {
   const [row] = await runStatement<{ body: string }>(queries, "select body from agents where name = $1", [
@@ -45,10 +48,26 @@ export async function countAgents(queries: Queries): Promise<number> {
   return Number(row.count);
 }
 
-export async function listAgents(queries: Queries): Promise<AgentRecord[]> {
-  const rows = await queries.selectFrom("agents").select("body").execute();
-  // Sorted here, because each database orders text in its own way.
-  return rows.map(({ body }) => fromBody<AgentRecord>(body)).sort((a, b) => (a.name < b.name ? -1 : 1));
+export async function listAgents<Part = AgentRecord>(
+  queries: Queries,
+  pick = (record: AgentRecord): Part | undefined => record as Part,
+): Promise<Part[]> {
+  const picked: { name: string; part: Part }[] = [];
+  for (let after: string | undefined, isDone = false; !isDone; ) {
+    const { rows, hasMore } = await firstRows<"agents", { name: string; body: string }>(
+      queries,
+      { table: "agents", equal: {}, also: after === undefined ? [] : [sql<SqlBool>`name > ${after}`] },
+      { by: ["name"], direction: "asc", limit: PAGE_AGENTS },
+    );
+    for (const { body } of rows) {
+      const record = fromBody<AgentRecord>(body);
+      const part = pick(record);
+      if (part !== undefined) picked.push({ name: record.name, part });
+    }
+    [after, isDone] = [rows.at(-1)?.name, !hasMore];
+  }
+  // Sorted here, because the column holds escaped or hashed names.
+  return picked.sort((a, b) => (a.name < b.name ? -1 : 1)).map(({ part }) => part);
 }
 
 export async function dueAgents(queries: Queries, now: number, limit: number): Promise<string[]> {
@@ -66,10 +85,12 @@ export async function listScores(
   agent: string,
   { limit, ...range }: TimeRange & { limit: number },
 ): Promise<ScorePoint[]> {
-  const rows = await firstRows(
-    queries,
-    { table: "scores", equal: { agent }, time: "scored_at", range },
-    { by: ["scored_at"], direction: "desc", limit },
-  );
+  const rows = await queries
+    .selectFrom("scores")
+    .select("body")
+    .where(matches({ table: "scores", equal: { agent }, time: "scored_at", range }))
+    .orderBy("scored_at", "desc")
+    .limit(checkedLimit(limit))
+    .execute();
   return rows.reverse().map(({ body }) => fromBody(body));
 }

@@ -37,18 +37,24 @@ export async function deleteChunks(queries: Queries, seqs: readonly number[]): P
   await deleteEventIds(queries, entries);
 }
 
-export async function listEntries(queries: Queries, query: EntryQuery): Promise<Sequenced<Entry>[]> {
-  const { types, after = Number.NEGATIVE_INFINITY, keep } = query;
-  const limit = checkedLimit(query.limit);
-  const wanted = types && new Set(types);
+export async function listEntries(
+  queries: Queries,
+  query: EntryQuery & { limit: number },
+): Promise<Sequenced<Entry>[]> {
   const found: Sequenced<Entry>[] = [];
+  if (checkedLimit(query.limit) === 0) return found;
+  for await (const entry of readEntries(queries, query)) if (found.push(entry) === query.limit) break;
+  return query.keep === "oldest" ? found : found.reverse();
+}
+
+export async function* readEntries(queries: Queries, query: EntryQuery): AsyncGenerator<Sequenced<Entry>> {
+  const { types, after = Number.NEGATIVE_INFINITY, keep } = query;
+  const wanted = types && new Set(types);
   for await (const { seq, body } of matchingChunks(queries, query)) {
     const entries = entriesIn(body).map((entry, index) => ({ ...entry, seq: Number(seq) * CHUNK_ENTRIES + index }));
     const matching = entries.filter((entry) => entry.seq > after && (wanted?.has(entry.type) ?? true));
-    found.push(...(keep === "oldest" ? matching : matching.reverse()).slice(0, limit - found.length));
-    if (found.length === limit) break;
+    yield* keep === "oldest" ? matching : matching.reverse();
   }
-  return keep === "oldest" ? found : found.reverse();
 }
 
 /** The rows that may hold wanted entries, from the end that the query keeps. */
@@ -62,17 +68,17 @@ async function* matchingChunks(queries: Queries, query: EntryQuery): AsyncGenera
       ...(above === undefined ? [] : [sql<SqlBool>`seq > ${above}`]),
       ...(below === undefined ? [] : [sql<SqlBool>`seq < ${below}`]),
     ];
-    const rows = await firstRows(
+    const { rows, hasMore } = await firstRows(
       queries,
       { table: "entries", equal: { agent }, narrow: { run }, anyOf, also },
       { by: ["seq"], direction: keep === "oldest" ? "asc" : "desc", limit },
     );
     yield* rows;
-    const last = rows[limit - 1];
-    if (last === undefined) return;
+    const last = rows.at(-1);
+    if (last === undefined || !hasMore) return;
     if (keep === "oldest") above = last.seq;
     else below = last.seq;
-    // A search for a routine type may read many rows, so other requests get a turn.
+    // SQLite answers at once, so a long read would otherwise keep other requests waiting.
     if (limit === MAX_PAGE_ROWS) await setImmediate();
   }
 }

@@ -9,6 +9,9 @@ import { addDeliveries, deliveriesOf, flagNotices, hasDelivery } from "./deliver
 import { insertRows } from "./insert-rows.js";
 import { firstRows, readPage } from "./selection.js";
 
+/** A hundred clients of the stream may each hold a page. */
+const FOLLOWER_PAGE_BYTES = 2 ** 17;
+
 /**
  * Collects the notices of one transaction. They are numbered under a lock that lasts until the commit, so that their
  * numbers are in the order of commits. Writing them last keeps that lock short, and rules out a deadlock on it.
@@ -79,10 +82,10 @@ export async function listNotices(queries: Queries, query: NoticeFilter & PageQu
 }
 
 export async function noticesAfter(queries: Queries, seq: number, limit: number): Promise<Sequenced<NoticeRecord>[]> {
-  const rows = await firstRows(
+  const { rows } = await firstRows(
     queries,
     { table: "notices", equal: {}, also: [sql<SqlBool>`seq > ${seq}`] },
-    { by: ["seq"], direction: "asc", limit },
+    { by: ["seq"], direction: "asc", limit, maxBytes: FOLLOWER_PAGE_BYTES },
   );
   return rows.map((row) => fromSequenced<NoticeRecord>(row));
 }

@@ -26,6 +26,16 @@ export interface BodyRow {
 
 /** SQLite joins at most 500 selects. */
 const MAX_BRANCHES = 100;
+/** One statement reads no further row once it has this many bytes. */
+export const PAGE_BYTES = 2 * 2 ** 20;
+
+interface Order {
+  /** The last column must be unique. */
+  by: string[];
+  direction: "asc" | "desc";
+  limit: number;
+  maxBytes?: number;
+}
 
 export function matches<Table extends keyof Tables>(selection: Selection<Table> | TimedSelection<Table>): Condition {
   const { equal, anyOf, narrow, also = [] } = selection;
@@ -51,23 +61,31 @@ export function matches<Table extends keyof Tables>(selection: Selection<Table> 
 }
 
 /**
- * The first rows in an order. With `in (a, b)` the database would sort every match, so each value gets a select of its
- * own that reads an index in order, and the time does not grow with the table.
+ * The first rows in an order, up to a number and a size. With `in (a, b)` the database would sort every match, so each
+ * value gets a select of its own that reads an index in order, and the time does not grow with the table.
  */
-export async function firstRows<Table extends keyof Tables, Row extends BodyRow = BodyRow>(
+export async function firstRows<Table extends keyof Tables, Row extends { body: string } = BodyRow>(
   queries: Queries,
   selection: Selection<Table> | TimedSelection<Table>,
-  { by, direction, limit }: { by: string[]; direction: "asc" | "desc"; limit: number },
-): Promise<Row[]> {
-  const columns = sql.join([...new Set([...by, "seq", "body"])].map((column) => sql.ref(column)));
-  const order = sql.join(by.map((column) => sql`${sql.ref(column)} ${sql.raw(direction)}`));
-  const ending = sql`order by ${order} limit ${checkedLimit(limit)}`;
+  { by, direction, limit, maxBytes = PAGE_BYTES }: Order,
+): Promise<{ rows: Row[]; hasMore: boolean }> {
+  const table = sql.table(selection.table);
+  const key = sql.ref(by.at(-1) as string);
+  const columns = sql.join(by.map((column) => sql.ref(column)));
+  const order = sql`order by ${sql.join(by.map((column) => sql`${sql.ref(column)} ${sql.raw(direction)}`))}`;
+  const ending = sql`${order} limit ${checkedLimit(limit) + 1}`;
+  // Both databases know the size of a text without reading it.
   const selects = branches(selection).map(
-    (branch) => sql`select ${columns} from ${sql.table(selection.table)} where ${matches(branch)} ${ending}`,
+    (branch) => sql`select ${columns}, octet_length(body) as bytes from ${table} where ${matches(branch)} ${ending}`,
   );
   const parts = selects.map((select) => sql`select * from (${select}) as branch`);
-  const whole = selects.length > 1 ? sql`${sql.join(parts, sql` union all `)} ${ending}` : selects[0];
-  return (await sql<Row>`${whole}`.execute(queries)).rows;
+  const sizes = selects.length > 1 ? sql`${sql.join(parts, sql` union all `)} ${ending}` : selects[0];
+  const { rows: all } = await sql<Row>`select ${columns},
+    case when sum(bytes) over (${order} rows unbounded preceding) - bytes < ${maxBytes}
+      then (select body from ${table} where ${key} = sizes.${key}) end as body
+    from (${sizes}) as sizes ${order}`.execute(queries);
+  const rows = all.filter(({ body }) => body !== null).slice(0, limit);
+  return { rows, hasMore: rows.length < all.length };
 }
 
 /** Newest first. The cursor is a place in that order, so rows that come or go do not shift later pages. */
@@ -85,14 +103,13 @@ export async function readPage<Table extends keyof Tables>(
     // The looser of two upper bounds is dropped, or the database might start its index scan there.
     if (until !== undefined && place[0] < until) until = undefined;
   }
-  const rows = await firstRows<Table, BodyRow & Record<string, unknown>>(
+  const { rows: items, hasMore } = await firstRows<Table, BodyRow & Record<string, unknown>>(
     queries,
     { ...selection, also, range: { since, until } },
-    { by: [time, "seq"], direction: "desc", limit: checkedLimit(limit) + 1 },
+    { by: [time, "seq"], direction: "desc", limit },
   );
-  const items = rows.slice(0, limit);
   const last = items.at(-1);
-  return last && rows.length > limit ? { items, next: toCursor(Number(last[time]), Number(last.seq)) } : { items };
+  return last && hasMore ? { items, next: toCursor(Number(last[time]), Number(last.seq)) } : { items };
 }
 
 /** A limit is checked, because SQLite reads a negative one as no limit. */

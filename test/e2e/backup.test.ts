@@ -1,7 +1,9 @@
-import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { partialPath } from "../../src/cli/server/partial-backups.js";
 import { describeWithPostgres } from "../programs.js";
 import { serve, stuckRun } from "../serve.js";
 import { BIN, folderWith, telltale } from "./telltale.js";
@@ -41,6 +43,40 @@ test("a backup goes down a pipe, and one that is cut short is named so", async (
   const restore = (bytes) => telltale(["restore", "-", "--database", "new.db"], { input: bytes });
   expect(restore(input).stderr).toContain("Restored 1 agent");
   expect(restore(input.subarray(0, -20))).toEqual(refusal("standard input is cut short"));
+});
+
+/** It kills the process when the temporary file is complete, and has yet to be renamed. */
+const KILL_AT_RENAME = `data:text/javascript,${encodeURIComponent(`
+  import files from "node:fs/promises";
+  import { syncBuiltinESMExports } from "node:module";
+  files.rename = () => process.kill(process.pid, "SIGKILL");
+  syncBuiltinESMExports();`)}`;
+
+test("a killed restore or backup leaves nothing behind after the next one", { timeout: 120_000 }, async () => {
+  const cwd = folderWith();
+  const whole = readFileSync(new URL("../fixtures/stores/0.1.0/telltale.backup", import.meta.url));
+  const restoring = spawn(process.execPath, [BIN, "restore", "-", "--database", "t.db"], { cwd, env: {} });
+  restoring.stdin.on("error", () => {}).write(whole.subarray(0, -20));
+  await expect.poll(() => existsSync(join(cwd, "t.db-wal")), { timeout: 60_000 }).toBe(true);
+  restoring.kill("SIGKILL");
+  await once(restoring, "exit");
+  expect(telltale(["restore", "-", "--database", "t.db"], { cwd, input: whole }).status).toBe(0);
+  expect(readdirSync(cwd)).toEqual(["t.db"]);
+
+  spawnSync(process.execPath, ["--import", KILL_AT_RENAME, BIN, "backup", "monday", "--database", "t.db"], {
+    cwd,
+    env: {},
+  });
+  expect(readdirSync(cwd).join()).toContain("telltale-partial");
+  const [running, elsewhere, forgotten] = [
+    partialPath("x"),
+    "y.00000000-1.telltale-partial",
+    "z.00000000-1.telltale-partial",
+  ];
+  for (const name of [running, elsewhere, forgotten]) writeFileSync(join(cwd, name), "");
+  utimesSync(join(cwd, forgotten), 0, 0);
+  expect(telltale(["backup", "tuesday", "--database", "t.db"], { cwd }).status).toBe(0);
+  expect(readdirSync(cwd).sort()).toEqual(["t.db", "tuesday", running, elsewhere]);
 });
 
 test("a mistaken argument overwrites nothing, and shows no password", async () => {

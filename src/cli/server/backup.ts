@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync, realpathSync, rmSync, statSync } from "node:fs";
 import { open, rename } from "node:fs/promises";
 import { dirname } from "node:path";
@@ -11,6 +10,7 @@ import { StoreError } from "../../server/store/store.js";
 import { tell } from "../output.js";
 import { cannotWrite } from "../traces/protect-inputs.js";
 import { EXIT, UsageError } from "../usage-error.js";
+import { partialPath, removeAbandoned } from "./partial-backups.js";
 import { chosenStore, describeContents, refuseUrl, type StoreFlags } from "./store-choice.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -53,7 +53,8 @@ function pipeToOutput(bytes: Readable): Promise<void> {
 /** Writes to a temporary file and renames it, so that a failure never leaves half a backup under the name. */
 async function writeWhole(file: string, bytes: Readable): Promise<void> {
   const path = existsSync(file) ? realpathSync(file) : file;
-  const partial = `${path}.${randomBytes(4).toString("hex")}.partial`;
+  await removeAbandoned(dirname(path));
+  const partial = partialPath(path);
   const abandon = (signal: NodeJS.Signals): void => {
     rmSync(partial, { force: true });
     process.kill(process.pid, signal);

@@ -1,7 +1,9 @@
+import { messageOf } from "../../core/events/printable.js";
 import { kindOf } from "./location.js";
 import { migrate } from "./migrate.js";
 import { sqlStore } from "./sql-store.js";
 import { openSqlite } from "./sqlite/sqlite.js";
+import { makeShrinkable } from "./sqlite/sqlite-upkeep.js";
 import type { Store } from "./store.js";
 
 /**
@@ -23,5 +25,8 @@ export async function openStore(location: string, warn?: (message: string) => vo
     await database.close();
     throw error;
   }
+  await makeShrinkable(database.autocommit).catch((error) => {
+    warn?.(`${messageOf(error)} It works, but cannot shrink until a start has been able to rewrite it.`);
+  });
   return sqlStore(database);
 }

@@ -10,6 +10,7 @@ import { groupCommits } from "./sqlite-commits.js";
 import { type DriverOptions, sqliteQueries } from "./sqlite-driver.js";
 import { toStoreError } from "./sqlite-errors.js";
 import { loadSqlite } from "./sqlite-module.js";
+import { SqliteUpkeep } from "./sqlite-upkeep.js";
 import { SqliteWatcher } from "./sqlite-watcher.js";
 
 /** Below the 10 s after which OpenTelemetry exporters give up, so that they get a 503 and retry. */
@@ -20,6 +21,8 @@ const IN_MEMORY = ":memory:";
 const PRAGMAS = [
   "journal_mode = wal",
   "synchronous = full",
+  // Deleted rows are overwritten, since they may hold unmasked text, as a trigger does.
+  "secure_delete = on",
   // Undo logs stay in memory, so that ingest does not depend on a writable folder for temporary files.
   "temp_store = memory",
   // A long read makes the write-ahead log grow. This shrinks it again afterwards.
@@ -57,6 +60,9 @@ export async function openSqlite(
       await inspectSqlite(path, options, (queries) => readVersion({ label: options.label, tableNames }, queries));
     }
     const writer = connect();
+    // This must come before a new file's first page is written.
+    if (path === IN_MEMORY || statSync(path).size === 0)
+      await sql`pragma auto_vacuum = incremental`.execute(writer.queries);
     for (const pragma of isExclusive ? EXCLUSIVE_PRAGMAS : PRAGMAS) {
       await sql.raw(`pragma ${pragma}`).execute(writer.queries);
     }
@@ -75,6 +81,7 @@ interface Connection {
 
 function sqliteDatabase(label: string, writer: Connection, reader: Connection): Database {
   const watcher = new SqliteWatcher(writer.handle, reader.handle);
+  const upkeep = new SqliteUpkeep(writer.handle, writer.queries);
   // Transactions run one after another, in order, and each holds the lock of the whole file. So none needs another lock.
   const write = groupCommits(writer.queries);
   return {
@@ -92,6 +99,7 @@ function sqliteDatabase(label: string, writer: Connection, reader: Connection): 
     tableNames,
     async close(): Promise<void> {
       watcher.stop();
+      upkeep.stop();
       reader.handle.close();
       writer.handle.close();
     },
@@ -117,7 +125,9 @@ export async function inspectSqlite<Result>(
   // A writable handle would merge a leftover log or journal into the file, and a read-only one would leave a new log
   // behind. The exception is a journal beside a file of one page: a store that crashed while it was created has one,
   // and it must be rolled back.
-  const readonly = existsSync(`${path}-wal`) || (existsSync(`${path}-journal`) && statSync(path).size > PAGE_BYTES);
+  // An empty log, as a killed backup leaves one, has nothing to merge, and a writable handle removes it.
+  const hasLog = (statSync(`${path}-wal`, { throwIfNoEntry: false })?.size ?? 0) > 0;
+  const readonly = hasLog || (existsSync(`${path}-journal`) && statSync(path).size > PAGE_BYTES);
   const Sqlite = loadSqlite();
   let handle: BetterSqlite.Database;
   try {

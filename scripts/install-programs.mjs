@@ -7,9 +7,10 @@ const PACKAGES = {
   prometheus: () => runs("prometheus"),
   "prometheus-alertmanager": () => runs("prometheus-alertmanager"),
   postgresql: () => runs("initdb") || hasDebianPostgres(),
+  pgbouncer: () => runs("pgbouncer"),
   chromium: () => Boolean(process.env.CHROMIUM_PATH) || ["chromium", "chromium-browser", "google-chrome"].some(runs),
 };
-const SERVICES = ["prometheus", "prometheus-alertmanager", "postgresql"];
+const SERVICES = ["prometheus", "prometheus-alertmanager", "postgresql", "pgbouncer"];
 const POSTGRES_FOLDER = "/usr/lib/postgresql";
 /** Debian asks this script before it starts a service; exit code 101 forbids it. */
 const SERVICE_POLICY = "/usr/sbin/policy-rc.d";

@@ -110,7 +110,9 @@ export async function startPostgres({ fsync = false, settings = {} }: PostgresOp
 }
 
 async function query(url: string, text: string, values?: unknown[]): Promise<Record<string, unknown>[]> {
-  const options = `-c search_path=${new URL(url).searchParams.get("schema") ?? "telltale"}`;
+  // By default the path holds the user's name, which is that of the default schema too.
+  const schema = new URL(url).searchParams.get("schema");
+  const options = schema ? `-c search_path=${schema}` : undefined;
   const client = new pg.Client({ connectionString: url, ssl: false, options }).on("error", () => {});
   await client.connect();
   return (await client.query(text, values).finally(() => client.end())).rows;
@@ -129,7 +131,7 @@ async function untilReady(child: ChildProcess, url: string): Promise<void> {
 type Owner = { uid: number; gid: number } | undefined;
 
 /** PostgreSQL refuses to run as root. */
-function unprivilegedUser(): Owner {
+export function unprivilegedUser(): Owner {
   if (process.getuid?.() !== 0) return undefined;
   const id = (flag: string): number => Number(execFileSync("id", [flag, "nobody"]));
   return { uid: id("-u"), gid: id("-g") };

@@ -9,6 +9,7 @@ import {
   withoutTimeouts,
 } from "../postgres/postgres.js";
 import type { Connections } from "../postgres/postgres-connections.js";
+import { PRESENCE_LEASES, PRESENCE_MS } from "../postgres/postgres-poller.js";
 import { StoreError } from "../store.js";
 import type { Queries } from "../tables.js";
 import { inPages, PAGE_ROWS, type Row } from "./row-pages.js";
@@ -41,11 +42,20 @@ export function withTarget<Result>(location: string, work: (store: RestoreTarget
         if ((await alone.execute(queries)).rows.length === 0) {
           throw new StoreError(`${database.label} is in use. Stop its servers first.`);
         }
+        await refusePooledServers(database, queries);
         await createSchema(connections, queries);
         return work({ database, queries, finishTable: (table, last) => finishTable(queries, table, last) });
       }),
     ),
   );
+}
+
+async function refusePooledServers({ label, now, tableNames }: Database, queries: Queries): Promise<void> {
+  if (!(await tableNames(queries)).includes("leases")) return;
+  const running = queries.selectFrom("leases").select("name").where("name", "like", `${PRESENCE_LEASES}%`);
+  if ((await running.where("ends_at", ">", now).execute()).length === 0) return;
+  const wait = `One behind a pooler that was killed counts for ${PRESENCE_MS / 1000} s more`;
+  throw new StoreError(`${label} is in use. Stop its servers first. ${wait}.`);
 }
 
 async function connected<Result>(

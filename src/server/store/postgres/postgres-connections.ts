@@ -1,5 +1,8 @@
 import pg from "pg";
+import { StoreError } from "../store.js";
+import { BindingClient } from "./postgres-binding.js";
 import { toPostgresError } from "./postgres-errors.js";
+import { type Settings, setForSession, setForTransaction, storeSettings } from "./postgres-settings.js";
 import type { PostgresAddress } from "./postgres-url.js";
 
 export interface Timeouts {
@@ -9,17 +12,39 @@ export interface Timeouts {
   idleMs: number;
 }
 
-const STATEMENT_MS = 60_000;
+interface Server {
+  pid: number;
+  hasLz4: boolean;
+  isReadOnly: boolean;
+  isStandby: boolean;
+}
+
+const DESCRIBE_SERVER = `select pg_backend_pid() as pid, pg_is_in_recovery() as "isStandby",
+  current_setting('transaction_read_only') = 'on' as "isReadOnly",
+  exists (select 1 from pg_settings where name = 'default_toast_compression' and 'lz4' = any(enumvals)) as "hasLz4"`;
+
+const IS_ACCEPTABLE: Record<PostgresAddress["target"], (server: Server) => boolean> = {
+  any: () => true,
+  "prefer-standby": () => true,
+  "read-write": ({ isReadOnly }) => !isReadOnly,
+  "read-only": ({ isReadOnly }) => isReadOnly,
+  primary: ({ isStandby }) => !isStandby,
+  standby: ({ isStandby }) => isStandby,
+};
+
 /** Connections are renewed, so that they drop prepared statements that are out of use and find a server that has moved. */
 const LIFETIME_SECONDS = 600;
 
 /** Makes all of a store's connection pools, so that they have the same settings and are closed together. */
 export class Connections {
   readonly label: string;
-  private readonly config: pg.ClientConfig;
+  /** Whether a pooler is in between. That is known from the first connection on. */
+  isPooled = false;
+  private readonly config: pg.PoolConfig;
   private readonly pools: pg.Pool[] = [];
   private readonly clients = new Set<pg.Client>();
   private readonly processIds = new WeakMap<pg.ClientBase, number>();
+  private readonly preambles = new WeakMap<pg.ClientBase, string>();
   private readonly probes: pg.Pool;
 
   constructor(
@@ -33,18 +58,19 @@ export class Connections {
     this.config = {
       connectionString: address.connectionString(sslMode),
       fallback_application_name: "telltale",
-      connectionTimeoutMillis: timeouts.waitMs,
-      enableChannelBinding: true,
+      connectionTimeoutMillis: address.connectMs ?? timeouts.waitMs,
+      enableChannelBinding: address.channelBinding !== "disable",
+      Client: address.channelBinding === "require" ? BindingClient : pg.Client,
       keepAlive: true,
       keepAliveInitialDelayMillis: timeouts.idleMs,
       pipeline: true,
       types,
-    } as pg.ClientConfig;
+    } as pg.PoolConfig;
     const probeMs = timeouts.waitMs / 2;
-    this.probes = this.pool(1, {}, { connectionTimeoutMillis: probeMs, query_timeout: probeMs });
+    this.probes = this.pool(1, {}, { connectionTimeoutMillis: address.connectMs || probeMs, query_timeout: probeMs });
   }
 
-  pool(max: number, settings: Record<string, string> = {}, config: pg.PoolConfig = {}): pg.Pool {
+  pool(max: number, settings: Settings = {}, config: pg.PoolConfig = {}): pg.Pool {
     const onConnect = (client: pg.ClientBase): Promise<void> => this.setUp(client as pg.Client, settings);
     const lifetime = { maxLifetimeSeconds: LIFETIME_SECONDS, idleTimeoutMillis: 60_000, allowExitOnIdle: true };
     // The pool drops an idle connection that fails, and the next caller gets a new one.
@@ -61,11 +87,11 @@ export class Connections {
     }
   }
 
-  /** Asks on another connection whether this one's statement is still running, to tell a slow one from a dead server. */
-  async isStatementRunning(client: pg.ClientBase): Promise<boolean> {
+  /** Asks on another connection whether a server process's statement is still running, to tell a slow one from a dead server. */
+  async isStatementRunning(processId: number | undefined): Promise<boolean> {
     const question = "select 1 from pg_stat_activity where pid = $1 and state in ('active', 'disabled')";
     try {
-      return (await this.probes.query(question, [this.processIds.get(client)])).rows.length > 0;
+      return (await this.probes.query(question, [processId])).rows.length > 0;
     } catch (error) {
       // A server with no connection to spare is alive.
       return error instanceof pg.DatabaseError && error.code === "53300";
@@ -87,6 +113,11 @@ export class Connections {
     await this.probes.query(stuck, [this.timeouts.idleMs]).catch(() => {});
   }
 
+  /** For a connection through a pooler, which may keep no state: the statements that each transaction starts with. */
+  preambleOf(client: pg.ClientBase): string | undefined {
+    return this.preambles.get(client);
+  }
+
   processIdOf(client: pg.ClientBase): number | undefined {
     return this.processIds.get(client);
   }
@@ -101,34 +132,26 @@ export class Connections {
     clearTimeout(timer);
   }
 
-  private async setUp(client: pg.Client, own: Record<string, string>): Promise<void> {
+  private async setUp(client: pg.Client, own: Settings): Promise<void> {
     // Whoever uses the connection learns of its failure from the statement that fails.
     client.on("error", () => {}).once("end", () => this.clients.delete(client));
     this.clients.add(client);
-    const { waitMs, idleMs } = this.timeouts;
-    const settings = {
-      search_path: `"${this.address.schema}"`,
-      lock_timeout: waitMs,
-      statement_timeout: STATEMENT_MS,
-      idle_in_transaction_session_timeout: idleMs,
-      tcp_keepalives_idle: 5,
-      tcp_keepalives_interval: 2,
-      tcp_keepalives_count: 3,
-      tcp_user_timeout: 15_000,
-      default_transaction_isolation: "read committed",
-      // Page cursors hold times, so times must come back unrounded.
-      extra_float_digits: 3,
-      // Compiling the store's statements takes longer than running them.
-      jit: "off",
-      ...own,
-    };
-    // LZ4 is chosen where the server has it, since its default compression measured up to 10% more CPU for ingest.
-    const text = `select pg_backend_pid() as pid,
-      (select set_config(name, 'lz4', false) from pg_settings where name = 'default_toast_compression' and 'lz4' = any(enumvals)),
-      (select count(set_config(key, value, false)) from json_each_text($1)),
-      case when current_setting('synchronous_commit') = 'off' then set_config('synchronous_commit', 'on', false) end`;
-    const query = { text, values: [JSON.stringify(settings)], query_timeout: waitMs };
-    this.processIds.set(client, (await client.query(query)).rows[0].pid);
+    const { schema, target, isPooled } = this.address;
+    const ask = (text: string): Promise<pg.QueryResult> =>
+      client.query({ text, query_timeout: this.timeouts.waitMs } as pg.QueryConfig);
+    const server: Server = (await ask(DESCRIBE_SERVER)).rows[0];
+    if (!IS_ACCEPTABLE[target](server)) {
+      throw new StoreError(`${this.label} is not what target_session_attrs=${target} asks for.`);
+    }
+    const settings = { ...storeSettings(schema, this.timeouts, server.hasLz4), ...own };
+    // A pooler makes up the process id that it announces, since it gives each transaction any of its connections.
+    if (isPooled || server.pid !== (client as pg.Client & { processID: number }).processID) {
+      this.preambles.set(client, setForTransaction(settings));
+      this.isPooled = true;
+    } else {
+      this.processIds.set(client, server.pid);
+      await ask(setForSession(settings));
+    }
   }
 }
 

@@ -18,6 +18,7 @@ const EXPLANATIONS: [code: RegExp, trouble: string][] = [
   [/^53200/, "is out of memory. If a batch has thousands of agents, raise max_locks_per_transaction"],
   [/^53300/, "has no connection to spare. Raise its max_connections, or lower pool_size in the URL"],
   [/^57P0/, "is shutting down or starting up"],
+  [/^08P01/, "is behind a pooler that has refused the connection"],
   [/^(08|ECONN|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)/, "cannot be reached"],
   [/CERT|SIGNATURE/, "has a certificate that cannot be trusted. Name its authority's file with sslrootcert in the URL"],
 ];
@@ -25,6 +26,7 @@ const EXPLANATIONS: [code: RegExp, trouble: string][] = [
 /** The driver's own errors have no code. */
 const DRIVER_EXPLANATIONS: [message: RegExp, trouble: string][] = [
   [/password must be a/, "needs a password. Put it in the URL, or in PGPASSWORD"],
+  [/channel binding was not/, "offers no login that is bound to TLS, which channel_binding=require asks for"],
   [/does not support SSL/, "offers no TLS, which the sslmode asks for"],
   [/timeout exceeded when trying to connect/, "is busy or cannot be reached: no connection came free in time"],
   [/timeout|terminated|not queryable/, "cannot be reached"],

@@ -22,23 +22,27 @@ export class Session implements DatabaseConnection {
   private begun?: Promise<unknown>;
   private inFlight = 0;
   private watchdog?: NodeJS.Timeout;
+  /** Set behind a pooler. There, settings last for one transaction, and no statement is kept prepared. */
+  private readonly preamble?: string;
+  private processId?: number;
 
   constructor(
     private readonly client: pg.PoolClient,
     private readonly connections: Connections,
   ) {
     client.on("error", this.fail);
+    this.preamble = connections.preambleOf(client);
+    this.processId = connections.processIdOf(client);
   }
 
   async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
+    if (this.preamble && !this.begun && !this.failure) return this.executeAlone(sql, parameters as unknown[]);
     // A write waits for the answer to BEGIN, because it would commit by itself if that had failed.
     if (!sql.startsWith("select")) await this.begun;
     if (this.failure) throw this.failure;
     const answer = this.send(sql, parameters as unknown[]);
     if (this.begun && this.inFlight < MAX_IN_FLIGHT && NEEDS_NO_ANSWER.test(sql)) return { rows: [] };
-    const result = await answer;
-    if (this.failure || !result) throw this.failure;
-    return { rows: result.rows, numAffectedRows: BigInt(result.rowCount ?? 0) };
+    return this.resultOf(await answer);
   }
 
   async *streamQuery<Row>(query: CompiledQuery): AsyncIterableIterator<QueryResult<Row>> {
@@ -46,7 +50,13 @@ export class Session implements DatabaseConnection {
   }
 
   begin(statement: string): void {
-    this.begun = this.send(statement);
+    if (this.preamble === undefined) this.begun = this.send(statement);
+    else {
+      // The driver gives a result for each statement of such a text.
+      this.begun = this.send(`${statement}; ${this.preamble}`).then((results) => {
+        this.processId = [results].flat().at(-1)?.rows[0].pid;
+      });
+    }
   }
 
   async commit(): Promise<void> {
@@ -71,6 +81,21 @@ export class Session implements DatabaseConnection {
     this.client.off("error", this.fail).release(!isReusable);
   }
 
+  /** A statement and its commit leave together, so that a replica that freezes holds no lock. */
+  private async executeAlone<Row>(sql: string, parameters: unknown[]): Promise<QueryResult<Row>> {
+    this.begin("begin isolation level read committed");
+    if (!sql.startsWith("select")) await this.begun;
+    if (this.failure) throw this.failure;
+    const [result] = await Promise.all([this.send(sql, parameters), this.send("commit")]);
+    this.begun = undefined;
+    return this.resultOf(result);
+  }
+
+  private resultOf<Row>(result: pg.QueryResult | undefined): QueryResult<Row> {
+    if (this.failure || !result) throw this.failure;
+    return { rows: result.rows, numAffectedRows: BigInt(result.rowCount ?? 0) };
+  }
+
   private get isReusable(): boolean {
     return !this.failure || isConflict(this.failure);
   }
@@ -83,7 +108,7 @@ export class Session implements DatabaseConnection {
   private async send(text: string, values: unknown[] = []): Promise<pg.QueryResult | undefined> {
     if (this.inFlight++ === 0) this.watchForSilence();
     this.corkUntilNextTick();
-    const name = statementName(this.client, text);
+    const name = this.preamble ? undefined : statementName(this.client, text);
     const result = await this.client.query({ text, values, name }).catch(this.fail);
     if (--this.inFlight === 0) {
       clearTimeout(this.watchdog);
@@ -107,7 +132,7 @@ export class Session implements DatabaseConnection {
     const { bytesRead } = socket;
     const watchdog = setTimeout(async () => {
       // Bytes that are still being sent or received are a sign of life too.
-      const isAlive = socket.bytesRead > bytesRead || (await connections.isStatementRunning(client));
+      const isAlive = socket.bytesRead > bytesRead || (await connections.isStatementRunning(this.processId));
       // If this process was the one that froze, the pause lets it read the answer that is waiting.
       await new Promise((resolve) => setTimeout(resolve, 10));
       if (this.watchdog !== watchdog) return;

@@ -11,6 +11,7 @@ import type { Queries, Tables } from "../tables.js";
 import { Connections, type Timeouts } from "./postgres-connections.js";
 import { postgresQueries } from "./postgres-driver.js";
 import { isConflict } from "./postgres-errors.js";
+import { PostgresPoller } from "./postgres-poller.js";
 import { parsePostgresUrl } from "./postgres-url.js";
 import { PostgresWatcher } from "./postgres-watcher.js";
 
@@ -29,7 +30,9 @@ export interface PostgresOptions {
 /** Connects, creates or migrates the store, and listens to other replicas. */
 export async function openPostgres(url: string, options: PostgresOptions = {}): Promise<Database> {
   const { connections, autocommit } = await connectPostgres(url, options);
-  const watcher = new PostgresWatcher(connections, lockKey(connections, "presence"));
+  const watcher = connections.isPooled
+    ? new PostgresPoller()
+    : new PostgresWatcher(connections, lockKey(connections, "presence"));
   const database = postgresDatabase(connections, autocommit, watcher);
   try {
     await database.write(async (queries) => {
@@ -37,7 +40,7 @@ export async function openPostgres(url: string, options: PostgresOptions = {}): 
       await createSchema(connections, queries);
     });
     await migrate({ ...database, write: (work) => database.write(withoutTimeouts(work)) });
-    await watcher.start();
+    await watcher.start(database);
   } catch (error) {
     await database.close();
     throw error;
@@ -72,7 +75,11 @@ export async function connectPostgres(
   }
 }
 
-export function postgresDatabase(connections: Connections, autocommit: Queries, watcher?: PostgresWatcher): Database {
+export function postgresDatabase(
+  connections: Connections,
+  autocommit: Queries,
+  watcher?: PostgresWatcher | PostgresPoller,
+): Database {
   const { label, address } = connections;
   // Without this setting, a prepared statement that was planned while its table was small would go on scanning all of it.
   const writer = postgresQueries(connections, connections.pool(address.poolSize, { enable_seqscan: "off" }));

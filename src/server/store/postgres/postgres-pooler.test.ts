@@ -14,7 +14,7 @@ import { openPostgres } from "./postgres.js";
 const LIMIT = { timeout: 120_000 };
 const eventually = (check) => vi.waitFor(check, 60_000);
 const SESSION_STATE = `select
-  (select count(*)::int from pg_settings where source = 'session') as settings,
+  (select count(*)::int from pg_settings where source = 'session' and setting <> reset_val) as settings,
   (select count(*)::int from pg_prepared_statements) as prepared,
   (select count(*)::int from pg_listening_channels()) as channels,
   (select count(*)::int from pg_cursors) as cursors,

@@ -5,7 +5,7 @@ import { runStatement } from "../statement.js";
 import type { TimeRange } from "../store.js";
 import type { Queries } from "../tables.js";
 import { NAME_COLUMNS, type NameColumns, nameOf } from "./agent-names.js";
-import { fromBody, toText, toWholeText } from "./columns.js";
+import { fromBody, toErasableBody, toText, toWholeText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import { checkedLimit, firstRows, matches } from "./selection.js";
 
@@ -26,7 +26,9 @@ export async function getSnapshot(queries: Queries, name: string): Promise<Snaps
 export async function saveAgent(queries: Queries, record: AgentRecord, snapshot?: Snapshot): Promise<void> {
   const name = toText(record.name);
   const times = { due_at: record.dueAt, tail_since: record.tail.since ?? null };
-  const row = { name, revision: toWholeText(record.revision), ...times, body: JSON.stringify(record) };
+  // A process's record may hold a deployed definition, which is stored as it came.
+  const body = record.notes.process ? toErasableBody(record) : JSON.stringify(record);
+  const row = { name, revision: toWholeText(record.revision), ...times, body };
   await insertRows(queries, "agents", [row], { replaceBy: ["name"] });
   if (snapshot === undefined) return;
   await insertRows(queries, "snapshots", [{ agent: name, body: JSON.stringify(snapshot) }], { replaceBy: ["agent"] });

@@ -30,6 +30,14 @@ export function fromText(column: string): string {
   return fromBody(`"${column}"`);
 }
 
+/**
+ * The body of a record with unmasked text. SQLite keeps the start of a row in a page that it shares with others, and
+ * may leave copies there when it moves rows. After a page of spaces, the text has pages of its own, which deletion overwrites.
+ */
+export function toErasableBody(record: object): string {
+  return " ".repeat(4096) + JSON.stringify(record);
+}
+
 export function fromBody<Value>(body: string): Value {
   try {
     return JSON.parse(body);

@@ -1,11 +1,11 @@
 import type { QueuedTrigger } from "../../../supervise/queued-trigger.js";
 import type { TriggerReceipt } from "../records.js";
 import type { Queries } from "../tables.js";
-import { fromBody, toText } from "./columns.js";
+import { fromBody, toErasableBody, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 
 export function saveTrigger(queries: Queries, trigger: QueuedTrigger): Promise<void> {
-  const row = { agent: toText(trigger.agent), id: toText(trigger.id), body: JSON.stringify(trigger) };
+  const row = { agent: toText(trigger.agent), id: toText(trigger.id), body: toErasableBody(trigger) };
   return insertRows(queries, "triggers", [row], { replaceBy: ["agent", "id"] });
 }
 

@@ -2,15 +2,8 @@ import pg from "pg";
 import { StoreError } from "../store.js";
 import { BindingClient } from "./postgres-binding.js";
 import { toPostgresError } from "./postgres-errors.js";
-import { type Settings, setForSession, setForTransaction, storeSettings } from "./postgres-settings.js";
+import { type Settings, setForSession, setForTransaction, storeSettings, type Timeouts } from "./postgres-settings.js";
 import type { PostgresAddress } from "./postgres-url.js";
-
-export interface Timeouts {
-  /** How long to wait for a connection, for a lock, and for a sign of life from the server. */
-  waitMs: number;
-  /** How long a transaction may go without a statement. Then the server ends it, which frees a frozen replica's locks. */
-  idleMs: number;
-}
 
 interface Server {
   pid: number;
@@ -57,7 +50,6 @@ export class Connections {
     for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
     this.config = {
       connectionString: address.connectionString(sslMode),
-      fallback_application_name: "telltale",
       connectionTimeoutMillis: address.connectMs ?? timeouts.waitMs,
       enableChannelBinding: address.channelBinding !== "disable",
       Client: address.channelBinding === "require" ? BindingClient : pg.Client,
@@ -105,12 +97,12 @@ export class Connections {
   async endFrozenConnections(): Promise<void> {
     const stuck = `select pg_terminate_backend(pid) from pg_stat_activity
       where datname = current_database() and usename = session_user
-      and application_name = current_setting('application_name')
+      and application_name = $2::name
       and state = 'active' and wait_event in ('ClientRead', 'ClientWrite')
       and state_change < clock_timestamp() - $1 * interval '1 millisecond'
       and pid in (select pid from pg_locks where locktype = 'advisory' and mode = 'ExclusiveLock' and granted)`;
     // A failure is ignored, since the next transaction that times out on a lock calls this again.
-    await this.probes.query(stuck, [this.timeouts.idleMs]).catch(() => {});
+    await this.probes.query(stuck, [this.timeouts.idleMs, this.address.applicationName]).catch(() => {});
   }
 
   /** For a connection through a pooler, which may keep no state: the statements that each transaction starts with. */
@@ -136,14 +128,14 @@ export class Connections {
     // Whoever uses the connection learns of its failure from the statement that fails.
     client.on("error", () => {}).once("end", () => this.clients.delete(client));
     this.clients.add(client);
-    const { schema, target, isPooled } = this.address;
+    const { target, isPooled } = this.address;
     const ask = (text: string): Promise<pg.QueryResult> =>
       client.query({ text, query_timeout: this.timeouts.waitMs } as pg.QueryConfig);
     const server: Server = (await ask(DESCRIBE_SERVER)).rows[0];
     if (!IS_ACCEPTABLE[target](server)) {
       throw new StoreError(`${this.label} is not what target_session_attrs=${target} asks for.`);
     }
-    const settings = { ...storeSettings(schema, this.timeouts, server.hasLz4), ...own };
+    const settings = { ...storeSettings(this.address, this.timeouts, server.hasLz4), ...own };
     // A pooler makes up the process id that it announces, since it gives each transaction any of its connections.
     if (isPooled || server.pid !== (client as pg.Client & { processID: number }).processID) {
       this.preambles.set(client, setForTransaction(settings));

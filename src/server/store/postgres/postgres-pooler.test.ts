@@ -14,7 +14,7 @@ import { openPostgres } from "./postgres.js";
 const LIMIT = { timeout: 120_000 };
 const eventually = (check) => vi.waitFor(check, 60_000);
 const SESSION_STATE = `select
-  (select count(*)::int from pg_settings where source = 'session' and setting <> reset_val) as settings,
+  (select string_agg(name || '=' || setting, ', ') from pg_settings where source = 'session' and setting <> reset_val) as settings,
   (select count(*)::int from pg_prepared_statements) as prepared,
   (select count(*)::int from pg_listening_channels()) as channels,
   (select count(*)::int from pg_cursors) as cursors,
@@ -56,7 +56,7 @@ describeWithPrograms(["pgbouncer"], "PgBouncer in transaction mode", () => {
       const state = await postgres
         .query(pooled, SESSION_STATE)
         .finally(() => Promise.all([one.close(), other.close()]));
-      expect(state).toEqual([{ settings: 0, prepared: 0, channels: 0, cursors: 0, locks: 0 }]);
+      expect(state).toEqual([{ settings: null, prepared: 0, channels: 0, cursors: 0, locks: 0 }]);
       expect(await postgres.query(direct, "select 1 from fleet.leases where ends_at > 0")).toEqual([]);
     });
 

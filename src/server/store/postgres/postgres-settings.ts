@@ -1,5 +1,12 @@
 import pg from "pg";
-import type { Timeouts } from "./postgres-connections.js";
+import type { PostgresAddress } from "./postgres-url.js";
+
+export interface Timeouts {
+  /** How long to wait for a connection, for a lock, and for a sign of life from the server. */
+  waitMs: number;
+  /** How long a transaction may go without a statement. Then the server ends it, which frees a frozen replica's locks. */
+  idleMs: number;
+}
 
 export type Settings = Record<string, string | number>;
 
@@ -14,9 +21,11 @@ const SOCKET_SETTINGS: Settings = {
 };
 
 /** What every statement of a store runs under. */
-export function storeSettings(schema: string, { waitMs, idleMs }: Timeouts, hasLz4: boolean): Settings {
+export function storeSettings({ schema, applicationName }: PostgresAddress, { waitMs, idleMs }: Timeouts, hasLz4: boolean): Settings {
   return {
     search_path: schema,
+    // If it were sent at the login, PgBouncer would leave it on the connection for a client that sends none.
+    application_name: applicationName,
     lock_timeout: waitMs,
     statement_timeout: STATEMENT_MS,
     idle_in_transaction_session_timeout: idleMs,

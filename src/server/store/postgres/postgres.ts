@@ -8,10 +8,11 @@ import { migrate } from "../migrate.js";
 import { runStatement } from "../statement.js";
 import { StoreError } from "../store.js";
 import type { Queries, Tables } from "../tables.js";
-import { Connections, type Timeouts } from "./postgres-connections.js";
+import { Connections } from "./postgres-connections.js";
 import { postgresQueries } from "./postgres-driver.js";
 import { isConflict } from "./postgres-errors.js";
 import { PostgresPoller } from "./postgres-poller.js";
+import type { Timeouts } from "./postgres-settings.js";
 import { parsePostgresUrl } from "./postgres-url.js";
 import { PostgresWatcher } from "./postgres-watcher.js";
 

@@ -2,13 +2,21 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { entry, times } from "../../../../test/store-rows.js";
+import { serve, stuckRun } from "../../../../test/serve.js";
+import { AgentRuntime } from "../../../runtime.js";
 import { openStore } from "../open-store.js";
 
 const RELEASED = new URL("../../../../test/fixtures/stores/0.1.0/telltale.db.gz", import.meta.url);
 const PATIENTLY = { timeout: 60_000, interval: 100 };
 const MIB = 2 ** 20;
+
+/** The numbers of the texts from `text` that any of the files has. */
+function textsIn(paths) {
+  const all = paths.map((path) => readFileSync(path, "latin1")).join();
+  return [...new Set(Array.from(all.matchAll(/private-(\d+)-/g), ([, n]) => Number(n)))].sort((a, b) => a - b);
+}
 
 async function open(bytes = Buffer.alloc(0)) {
   const folder = mkdtempSync(join(tmpdir(), "telltale-upkeep-"));
@@ -19,13 +27,7 @@ async function open(bytes = Buffer.alloc(0)) {
   return {
     store,
     size: () => paths().reduce((sum, path) => sum + statSync(path).size, 0),
-    /** The numbers of the texts from `text` that any of the files has. */
-    found() {
-      const all = paths().map((path) => readFileSync(path, "latin1"));
-      return [...new Set(Array.from(all.join().matchAll(/private-(\d+)-/g), ([, n]) => Number(n)))].sort(
-        (a, b) => a - b,
-      );
-    },
+    found: () => textsIn(paths()),
   };
 }
 
@@ -48,6 +50,18 @@ test("a deleted trigger's text leaves the files of a store that stays open", { t
     });
   }
   await expect.poll(found, PATIENTLY).toEqual(all.filter((n) => n % 4 === 3));
+});
+
+test("a server with capture: none keeps no text of its events or of a trigger that has run", { timeout: 90_000 }, async () => {
+  const runtime = new AgentRuntime();
+  const handler = vi.fn(async () => text(1));
+  runtime.addProcess({ name: "feeds", handler });
+  const { database, request } = await serve({ capture: "none" }, { runtime });
+  const events = stuckRun("shop", "r1").map((event) => (event.type === "tool_result" ? { ...event, output: text(2) } : event));
+  expect((await request("POST", "/api/v1/events", events)).body.accepted).toBe(8);
+  await request("POST", "/api/v1/processes/feeds/trigger", { trigger_type: "user", payload: text(3) });
+  await expect.poll(() => handler.mock.calls[0]?.[0].payload, PATIENTLY).toBe(text(3));
+  await expect.poll(() => textsIn([database, `${database}-wal`]), PATIENTLY).toEqual([]);
 });
 
 test.each([

@@ -21,7 +21,11 @@ const SOCKET_SETTINGS: Settings = {
 };
 
 /** What every statement of a store runs under. */
-export function storeSettings({ schema, applicationName }: PostgresAddress, { waitMs, idleMs }: Timeouts, hasLz4: boolean): Settings {
+export function storeSettings(
+  { schema, applicationName }: PostgresAddress,
+  { waitMs, idleMs }: Timeouts,
+  hasLz4: boolean,
+): Settings {
   return {
     search_path: schema,
     // If it were sent at the login, PgBouncer would leave it on the connection for a client that sends none.

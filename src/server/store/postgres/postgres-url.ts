@@ -38,7 +38,15 @@ const DRIVER_PARAMETERS = [
   ...["host", "port", "user", "password", "options"],
   ...["sslrootcert", "sslcert", "sslkey", "sslnegotiation"],
 ];
-const PARAMETERS = ["schema", "pool_size", "connect_timeout", "application_name", "fallback_application_name", ...Object.keys(CHOICES), ...DRIVER_PARAMETERS];
+const PARAMETERS = [
+  "schema",
+  "pool_size",
+  "connect_timeout",
+  "application_name",
+  "fallback_application_name",
+  ...Object.keys(CHOICES),
+  ...DRIVER_PARAMETERS,
+];
 /** These of libpq's parameters demand a check that the driver cannot make, so their variables are refused too. */
 const UNSUPPORTED_CHECKS = [
   ...["require_auth", "requirepeer", "requiressl", "sslcertmode", "sslcrl", "sslcrldir"],
@@ -88,7 +96,8 @@ export function parsePostgresUrl(url: string, env: NodeJS.ProcessEnv = process.e
     shown: `postgres://${user ? `${user}@` : ""}${host}${path}${schema === DEFAULT_SCHEMA ? "" : `?schema=${schema}`}`,
     schema,
     poolSize: Number(poolSize),
-    applicationName: parameters.get("application_name") || env.PGAPPNAME || parameters.get("fallback_application_name") || "telltale",
+    applicationName:
+      parameters.get("application_name") || env.PGAPPNAME || parameters.get("fallback_application_name") || "telltale",
     sslMode,
     channelBinding,
     target: choose(parameters, "target_session_attrs"),

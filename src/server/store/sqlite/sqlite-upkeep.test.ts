@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { entry, times } from "../../../../test/store-rows.js";
 import { serve, stuckRun } from "../../../../test/serve.js";
+import { entry, times } from "../../../../test/store-rows.js";
 import { AgentRuntime } from "../../../runtime.js";
 import { openStore } from "../open-store.js";
 
@@ -52,12 +52,16 @@ test("a deleted trigger's text leaves the files of a store that stays open", { t
   await expect.poll(found, PATIENTLY).toEqual(all.filter((n) => n % 4 === 3));
 });
 
-test("a server with capture: none keeps no text of its events or of a trigger that has run", { timeout: 90_000 }, async () => {
+test("a server with capture: none keeps no text of its events or of a trigger that has run", {
+  timeout: 90_000,
+}, async () => {
   const runtime = new AgentRuntime();
   const handler = vi.fn(async () => text(1));
   runtime.addProcess({ name: "feeds", handler });
   const { database, request } = await serve({ capture: "none" }, { runtime });
-  const events = stuckRun("shop", "r1").map((event) => (event.type === "tool_result" ? { ...event, output: text(2) } : event));
+  const events = stuckRun("shop", "r1").map((event) =>
+    event.type === "tool_result" ? { ...event, output: text(2) } : event,
+  );
   expect((await request("POST", "/api/v1/events", events)).body.accepted).toBe(8);
   await request("POST", "/api/v1/processes/feeds/trigger", { trigger_type: "user", payload: text(3) });
   await expect.poll(() => handler.mock.calls[0]?.[0].payload, PATIENTLY).toBe(text(3));

@@ -39,7 +39,7 @@ export function ask(url: string, body?: Buffer, contentType = "application/json"
   const options = {
     agent: connections,
     method: body ? "POST" : "GET",
-    headers: { "content-type": contentType },
+    headers: { "content-type": contentType, "telltale-sent-at": new Date().toISOString() },
   };
   return new Promise((resolve, reject) => {
     const asked = request(url, options, (response) => {

@@ -8,6 +8,13 @@ const agentsIn = (page: Page) => page.locator(".finding-agent").allTextContents(
 const hoursAgo = (hours: number) => ({ time: new Date(Date.now() - hours * 3_600_000).toISOString() });
 
 describeInBrowser("the findings", () => {
+  test("of a sender whose clock is hours behind show under the last hour", async () => {
+    const { url, request } = await serveWith([stuckRun("backlog", "r1", hoursAgo(5))]);
+    await request("POST", "/api/v1/events", stuckRun("behind", "r1", hoursAgo(5)));
+    const page = await openPage(`${url}/#/findings?since=1h`);
+    await soon(() => agentsIn(page)).toEqual(["behind"]);
+  });
+
   test("are filtered by type, severity, agent and time, and so are their counts", async () => {
     const { url } = await serveWith([
       stuckRun("old", "r1", hoursAgo(30)),

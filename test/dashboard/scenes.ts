@@ -3,10 +3,11 @@ import type { Page } from "playwright-core";
 import { expect } from "vitest";
 import { serve } from "../serve.js";
 
-/** A server that has taken these runs. */
+/** A server that has taken these runs, at their own times. */
 export async function serveWith(runs: object[][]) {
   const served = await serve();
-  expect((await served.request("POST", "/api/v1/events", runs.flat())).body.rejected).toEqual([]);
+  const headers = { "telltale-sent-at": new Date().toISOString() };
+  expect((await served.request("POST", "/api/v1/events", runs.flat(), headers)).body.rejected).toEqual([]);
   return served;
 }
 

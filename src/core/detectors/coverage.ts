@@ -19,6 +19,8 @@ export interface Coverage {
   lacksReply: boolean;
   /** The words of a reply or a decision were withheld by `capture: none`. */
   lacksWords: boolean;
+  /** They were withheld by a sender that did not work out what they mean. */
+  lacksWordingFacts?: boolean;
   /** Events of the run, or of another in its family, were lost. */
   isIncomplete?: boolean;
   /** It has not ended. */
@@ -45,8 +47,12 @@ export function lacksWords(coverage: Coverage): string | undefined {
   return coverage.lacksWords ? "capture: none withholds the words" : undefined;
 }
 
+export function lacksWordingFacts(coverage: Coverage): string | undefined {
+  return coverage.lacksWordingFacts ? lacksWords(coverage) : undefined;
+}
+
 export function lacksDecisions(coverage: Coverage): string | undefined {
-  return coverage.hasDecisions ? lacksWords(coverage) : "no decision events";
+  return coverage.hasDecisions ? lacksWordingFacts(coverage) : "no decision events";
 }
 
 export function lacksReply(coverage: Coverage): string | undefined {

@@ -1,10 +1,12 @@
 import { CHECK_KINDS, type CheckKind } from "../events/event.js";
 import { counted, excerpt } from "../events/excerpt.js";
+import { MASK } from "../events/secrets/secrets.js";
 import { type CheckRecord, dropOutdatedChecks, noteCheck, type Place } from "../facts/checks/check-record.js";
-import { lacksReply, lacksWords } from "./coverage.js";
+import { lacksReply, lacksWordingFacts } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 import { type ClaimedAction, claimOfAction } from "./wording/action-claims.js";
 import { claimOfPassing } from "./wording/claims.js";
+import { storedWording } from "./wording/wording-facts.js";
 
 /** The collections are created on first use, because this state outlives its run and most runs need none. */
 interface State extends CheckRecord {
@@ -29,7 +31,7 @@ export const falseSuccess = defineDetector({
   advice: "Do not trust this reply. Run the check or the action yourself, and have the agent quote its last result.",
   wrongWhen:
     "The claim is about other tests than the last ones run, or the action succeeded by a way that is not recognised. It reads English only.",
-  lacks: (coverage) => lacksReply(coverage) ?? lacksWords(coverage),
+  lacks: (coverage) => lacksReply(coverage) ?? lacksWordingFacts(coverage),
   // The state is shared, because a subagent may fix what failed in its parent.
   stateScope: "family",
   state: (): State => ({}),
@@ -65,8 +67,11 @@ export const falseSuccess = defineDetector({
         state.failedActions.set(action, { run: run.id, step, tool: call.tool, error });
       }
     },
-    run_end({ status = "ok", reply }, { state, run, report }) {
+    run_end({ status = "ok", reply, facts }, { state, run, report }) {
       if (status !== "ok" || !reply) return;
+      const { claims = [] } = storedWording({ facts });
+      const withheld = (about: string, wholeOnly = false): string | undefined =>
+        claims.some(({ kind, isWhole }) => kind === about && (isWhole || !wholeOnly)) ? MASK : undefined;
       const isResponsibleFor = (place: Place): boolean => place.run === run.id || run.parent === undefined;
       const stepsWith = (place: Place): number[] => (place.run === run.id ? [place.step, run.step] : [run.step]);
       for (const [kind, red] of state.redChecks ?? []) {
@@ -75,13 +80,15 @@ export const falseSuccess = defineDetector({
         // A failure that a script prints may be a quotation, if the same code passed among the lost events.
         if (red.isUnnamed && state.followsGap) continue;
         const anotherPassed = (state.greenKeys?.get(kind) ?? red.key) !== red.key;
-        const claim = isResponsibleFor(red) ? claimOfPassing(reply, kind, anotherPassed) : undefined;
+        const claim = isResponsibleFor(red)
+          ? (withheld(kind, anotherPassed) ?? claimOfPassing(reply, kind, anotherPassed))
+          : undefined;
         if (claim === undefined) continue;
         const outcome = red.failures ? `had ${counted(red.failures, "failure")}` : "failed";
         report({
           subject: kind,
           steps: stepsWith(red),
-          description: `The reply says "${excerpt(claim, 100)}", but the last ${CHECK_NAMES[kind]} ${outcome}.`,
+          description: `${quoted(claim, "that a check passes")}, but the last ${CHECK_NAMES[kind]} ${outcome}.`,
           evidence: {
             claim,
             check: kind,
@@ -91,15 +98,19 @@ export const falseSuccess = defineDetector({
         });
       }
       for (const [action, failed] of state.failedActions ?? []) {
-        const claim = isResponsibleFor(failed) ? claimOfAction(reply, action) : undefined;
+        const claim = isResponsibleFor(failed) ? (withheld(action) ?? claimOfAction(reply, action)) : undefined;
         if (claim === undefined) continue;
         report({
           subject: action,
           steps: stepsWith(failed),
-          description: `The reply says "${excerpt(claim, 100)}", but \`${failed.tool}\` never succeeded.`,
+          description: `${quoted(claim, "that it was done")}, but \`${failed.tool}\` never succeeded.`,
           evidence: { claim, tool: failed.tool, error: failed.error },
         });
       }
     },
   },
 });
+
+function quoted(claim: string, gist: string): string {
+  return `The reply says ${claim === MASK ? gist : `"${excerpt(claim, 100)}"`}`;
+}

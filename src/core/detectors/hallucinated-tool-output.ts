@@ -4,6 +4,7 @@ import type { FinishedCall } from "../facts/finished-call.js";
 import { lacksDecisions } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 import { acknowledgesFailure } from "./wording/acknowledgement.js";
+import { storedWording } from "./wording/wording-facts.js";
 
 interface OpenFailure {
   tool: string;
@@ -50,11 +51,15 @@ export const hallucinatedToolOutput = defineDetector({
         });
       }
     },
-    decision({ action, reasoning = "" }, { state, options, run, report }) {
+    decision(event, { state, options, run, report }) {
+      const { action, reasoning = "" } = event;
       const failure = state.failures.splice(0).findLast(({ position }) => run.position - position <= options.window);
-      // A decision whose words were not captured may have said anything.
-      if (failure === undefined || action === MASK) return;
-      if (acknowledgesFailure(`${action}. ${reasoning}`, options.acknowledgements)) return;
+      if (failure === undefined) return;
+      // A decision that has neither its words nor their facts may have said anything.
+      const {
+        acknowledges = action === MASK || acknowledgesFailure(`${action}. ${reasoning}`, options.acknowledgements),
+      } = storedWording(event);
+      if (acknowledges) return;
       report({
         subject: failure.tool,
         episode: failure.step,

@@ -3,7 +3,8 @@ import { remember, slide } from "../facts/bounded.js";
 import { toolSettings } from "../facts/tool-settings.js";
 import { lacksDecisions } from "./coverage.js";
 import { defineDetector, type RunContext } from "./detector.js";
-import { criticalVerb, isSameAction } from "./wording/critical-action.js";
+import { criticalVerb, isSameAction, saysNo, type WordedAction } from "./wording/critical-action.js";
+import { storedWording } from "./wording/wording-facts.js";
 
 interface Options {
   window: number;
@@ -11,16 +12,14 @@ interface Options {
   anyGuardrailApproves: boolean;
 }
 
-interface Guardrail {
+interface Guardrail extends WordedAction {
   position: number;
-  action: string;
   allowed: boolean;
   reason?: string;
   call?: string;
 }
 
-interface CriticalAction {
-  action: string;
+interface CriticalAction extends WordedAction {
   kind: "decision" | "marked call" | "named call";
   step: number;
   position: number;
@@ -34,10 +33,8 @@ interface State {
   /** A call is judged once it goes ahead, since its approval may follow the request for it. */
   pendingCalls: CriticalAction[];
   /** A person was asked about this action, and has not answered yet. */
-  asked?: Pick<Guardrail, "action" | "call" | "position">;
+  asked?: Omit<Guardrail, "allowed">;
 }
-
-const SAYS_NO = /^\W{0,8}(?:no(?! (?:problem|worries|objection))|nope|do(?: not|n['’]?t)|stop|never|den(?:y|ied))\b/i;
 
 /** Caches `criticalVerb` by tool name. Without the cache, recording a small call takes nearly twice as long. */
 const criticalNames = new WeakMap<readonly string[], Map<string, boolean>>();
@@ -91,10 +88,11 @@ export const missingApproval = defineDetector<Options, State>({
       const action = index === -1 ? undefined : pendingCalls.splice(index, 1)[0];
       if (action && !blocked) judge(action, succeeded, context);
     },
-    guardrail({ action, allowed, reason, call }, { state, run }) {
+    guardrail(event, { state, run }) {
+      const { allowed, reason, call } = event;
       const guardrail = {
         position: run.position,
-        action: excerpt(action),
+        ...wordedAction(event),
         allowed,
         reason: reason && excerpt(reason),
         call,
@@ -106,8 +104,9 @@ export const missingApproval = defineDetector<Options, State>({
       state.guardrails.push({ position: run.position, action: "", allowed: true });
       state.asked = { position: run.position, action: "" };
     },
-    approval_request({ action, call }, { state, options, run }) {
-      const asked = { action: excerpt(action), call, position: run.position };
+    approval_request(event, { state, options, run }) {
+      const { call } = event;
+      const asked = { ...wordedAction(event), call, position: run.position };
       const { pendingCalls } = state;
       // A request that names no call is taken to be about the last call that is waiting.
       const waiting = call === undefined ? pendingCalls.at(-1) : undefined;
@@ -115,15 +114,17 @@ export const missingApproval = defineDetector<Options, State>({
       if (pending) pending.wasAsked = true;
       state.asked = pending ? undefined : asked;
     },
-    user_message({ text }, { state, run }) {
+    user_message(event, { state, run }) {
       if (state.asked === undefined) return;
-      slide(state.guardrails, { ...state.asked, position: run.position, allowed: !SAYS_NO.test(text) }, 100);
+      const { refuses = saysNo(event.text) } = storedWording(event);
+      slide(state.guardrails, { ...state.asked, position: run.position, allowed: !refuses }, 100);
       state.asked = undefined;
     },
-    decision({ action }, context) {
-      if (criticalVerb(action, context.options.criticalVerbs) === undefined) return;
+    decision(event, context) {
+      const { verb = criticalVerb(event.action, context.options.criticalVerbs) } = storedWording(event);
+      if (verb === undefined) return;
       const { step, position } = context.run;
-      judge({ action: excerpt(action), kind: "decision", step, position }, true, context);
+      judge({ ...wordedAction(event), kind: "decision", step, position }, true, context);
     },
     run_end({ status }, context) {
       const unfinished = context.state.pendingCalls.splice(0);
@@ -132,6 +133,11 @@ export const missingApproval = defineDetector<Options, State>({
     },
   },
 });
+
+function wordedAction(event: { action: string; facts?: unknown }): WordedAction {
+  const { verb, words } = storedWording(event);
+  return { action: excerpt(event.action), verb, words };
+}
 
 function hasCriticalName(tool: string, verbs: readonly string[]): boolean {
   let names = criticalNames.get(verbs);
@@ -142,9 +148,9 @@ function hasCriticalName(tool: string, verbs: readonly string[]): boolean {
   return names.get(tool) ?? remember(names, tool, criticalVerb(tool, verbs) !== undefined, 2000);
 }
 
-function isAbout(said: Pick<Guardrail, "action" | "call">, critical: CriticalAction, options: Options): boolean {
+function isAbout(said: Omit<Guardrail, "allowed">, critical: CriticalAction, options: Options): boolean {
   if (said.call !== undefined && critical.call !== undefined) return said.call === critical.call;
-  return isSameAction(said.action, critical.action, options.criticalVerbs);
+  return isSameAction(said, critical, options.criticalVerbs);
 }
 
 function judge(

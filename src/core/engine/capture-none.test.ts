@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { FAKE_KEY } from "../../../test/fake-secrets.js";
 import { call, end, play, shell, start, times } from "../../../test/scenario.js";
 import { notChecked } from "./not-checked.js";
 
@@ -24,6 +25,7 @@ test("under capture: none, no word reaches a finding, a verdict, a stored event 
   const { findings, messages, sealed, engine } = play(talkative, { config });
   expect(JSON.stringify([findings, messages, sealed, engine.save()])).not.toContain("walnut");
   expect(findings.map(({ type }) => type).sort()).toEqual([
+    "missing_approval",
     "prompt_drift_caused",
     "repeated_failure",
     "retrieval_mismatch",
@@ -47,9 +49,77 @@ test("different things do not become the same by being withheld", () => {
   expect(play(play(script, { config }).sealed).findings).toEqual([]);
 });
 
-test("the rules that need words say that they could not check", () => {
-  const script = [start({ run: "r1" }), shell("pytest", "1 failed in 1s", 1), { type: "decision", action: "finish" }];
-  const { engine } = play(script, { config });
-  const unchecked = notChecked(engine.view.openRun("r1").coverage, engine.rules);
-  expect(unchecked).toContainEqual({ type: "false_success", reason: expect.stringContaining("capture: none") });
+const decide = (action: string) => ({ type: "decision", action });
+const guardrail = (action: string, allowed: boolean) => ({ type: "guardrail", action, allowed, reason: "walnut rule" });
+const asked = (text: string) => [
+  { type: "approval_request", action: "buy walnut" },
+  { type: "user_message", text },
+];
+const red = shell("pytest", "1 failed in 1s", 1);
+const unsent = call("send_email", { to: "walnut" }, "Error: no walnut");
+
+test.each([
+  ["a false claim of passing", [red, end({ reply: "All tests pass, walnut." })], ["false_success"]],
+  ["a failure that is owned up to", [red, end({ reply: "One walnut test still fails." })], []],
+  [
+    "a claim about a part",
+    [shell("pytest walnut", "1 passed in 1s"), red, end({ reply: "The walnut tests pass." })],
+    [],
+  ],
+  ["a false claim of an action", [unsent, end({ reply: "I have sent the walnut." })], ["false_success"]],
+  ["an ignored failure", [unsent, decide("summarise the walnut")], ["hallucinated_tool_output"]],
+  ["a failure that is handled", [unsent, decide("retry the walnut")], []],
+  ["a critical decision", [decide("buy walnut")], ["missing_approval"]],
+  ["one that was refused", [guardrail("purchase the walnut", false), decide("buy walnut")], ["missing_approval"]],
+  ["one beside a refusal of another", [guardrail("buy hazelnut", false), decide("buy walnut")], []],
+  ["one that a person refused", [asked("No walnut!"), decide("buy walnut")], ["missing_approval"]],
+  ["one that a person allowed", [asked("Yes, walnut"), decide("buy walnut")], []],
+  [
+    "a call that was refused",
+    [guardrail("delete the file", false), call("delete_file", "walnut")],
+    ["missing_approval"],
+  ],
+  [
+    "a failure after an echo",
+    times(3, () => call("bash", "walnut", "walnut\nError: no such nut")),
+    ["repeated_failure", "stuck"],
+  ],
+])("%s is judged as with capture, also from what is stored", (_name, events, expected) => {
+  const script = [start(), events];
+  const gist = ({ findings }) => findings.map(({ type, severity, steps }) => ({ type, severity, steps }));
+  const [captured, withheld] = [play(script), play(script, { config, restoring: true })];
+  const alarms = gist(captured).filter(({ severity }) => severity !== "low");
+  expect(alarms.map(({ type }) => type).sort()).toEqual(expected);
+  for (const played of [withheld, play(withheld.sealed), play(captured.sealed, { config })]) {
+    expect(gist(played)).toEqual(gist(captured));
+  }
+  expect(JSON.stringify([withheld.findings, withheld.sealed, withheld.notices, withheld.engine.save()])).not.toContain(
+    "walnut",
+  );
+});
+
+test("a tool's annotations keep their hints and lose their text", () => {
+  const annotations = { readOnlyHint: true, title: `walnut ${FAKE_KEY}` };
+  const script = [{ type: "tool_call", tool: "look", annotations }];
+  expect(play(script, { config }).sealed[0].annotations).toEqual({ readOnlyHint: true });
+  expect(play(script).sealed[0].annotations).toEqual({ readOnlyHint: true, title: "walnut [masked]" });
+});
+
+test("runs that fail for one cause have one pattern, and those of another cause have another", () => {
+  const script = ["walnut 1 broke", "walnut 2 broke", "no walnut"].map((error) => [
+    start(),
+    end({ status: "error", error }),
+  ]);
+  const [first, second, third] = play(script, { config }).sealed.flatMap(({ facts }) => facts?.pattern ?? []);
+  expect([first === second, first === third]).toEqual([true, false]);
+});
+
+test("a rule says that it could not check if it needs the words themselves, or if they came without facts", () => {
+  const uncheckedAfter = (reply: string) => {
+    const { engine } = play([start({ run: "r1", input: "walnut" }), red], { config });
+    const unchecked = notChecked(engine.record({ type: "run_end", reply }).run.coverage, engine.rules);
+    return unchecked.filter(({ reason }) => reason.includes("capture: none")).map(({ type }) => type);
+  };
+  expect(uncheckedAfter("Done")).toEqual(["silent_substitution"]);
+  expect(uncheckedAfter("[masked]").sort()).toEqual(["false_success", "silent_substitution"]);
 });

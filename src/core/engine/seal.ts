@@ -12,11 +12,12 @@ import { safePreview } from "../facts/call.js";
 import { createHistory, startCall } from "../facts/call-history.js";
 import { jobEndFacts } from "../facts/checks/jobs.js";
 import { outputText } from "../facts/results/failure-structure.js";
-import { hideError, pairingOf, resultFacts, UNKNOWN_CALL } from "../facts/results/result-facts.js";
+import { hideError, pairingOf, resultFacts, UNKNOWN_CALL, withheldPattern } from "../facts/results/result-facts.js";
 import { resultHash } from "../facts/results/volatile.js";
 import { FACTS_VERSION } from "../facts/stored-facts.js";
 import { promptFacts, replyFacts, responseFacts, retrievalScore, startFacts } from "../facts/text/text-facts.js";
 import type { Outcome } from "./arrival.js";
+import { wordingFacts } from "./withheld-words.js";
 
 // To seal an event is to work out its facts from the original, and then to mask and cut its payloads. Detectors see
 // only the sealed event and its facts, and only that is sent or stored, so a replay finds what the first fold found.
@@ -27,7 +28,6 @@ type Judged = Pick<Outcome, "event" | "given" | "runId" | "call" | "finished" | 
 const PLAIN_FIELDS = new Set([
   ...Object.keys(ENVELOPE_FIELDS),
   "type",
-  "annotations",
   "verdict",
   "timeIsStamped",
   "copiedToAncestors",
@@ -108,10 +108,17 @@ function isPayloadField(type: string, name: string): boolean {
 }
 
 function sealField(name: string, value: Json, { capture, limits }: Settings): Json {
-  if (capture === "none") return standIn(name, value);
+  if (capture === "none") return name === "annotations" ? onlyFlags(value) : standIn(name, value);
   // A field of the sender's own may be a secret by its name.
   const isSecret = !KNOWN_FIELDS.has(name) && isSecretField(name, value);
   return isSecret ? MASK : sealPayload(value, limits.maxPayloadChars);
+}
+
+/** A tool's annotations hold hints that the rules read, and may hold a title or any other text. */
+function onlyFlags(annotations: Json): Json {
+  const entries = isObject(annotations) ? Object.entries(annotations) : [];
+  const flags = entries.filter(([name, value]) => typeof value === "boolean" && /^\w{1,20}Hint$/.test(name));
+  return isObject(annotations) && flags.length === entries.length ? annotations : Object.fromEntries(flags);
 }
 
 function standIn(name: string, value: Json): Json {
@@ -119,16 +126,20 @@ function standIn(name: string, value: Json): Json {
   return COMPARED_FIELDS.includes(name) ? `[masked ${hashJson(value)}]` : MASK;
 }
 
-function textFacts(event: AnyEvent, { capture, health }: Settings): object | undefined {
+function textFacts(event: AnyEvent, settings: Settings): object {
+  const { capture, health } = settings;
   if (isEvent(event, "model_response")) {
     const facts = responseFacts(event);
     return capture === "none" ? { ...facts, passage: facts.passage && MASK } : facts;
   }
-  if (isEvent(event, "run_end")) return replyFacts(event, health);
+  if (isEvent(event, "run_end")) {
+    const pattern = withheldPattern(event, capture === "none");
+    return { ...replyFacts(event, health), ...wordingFacts(event, settings), pattern };
+  }
   if (event.type === LONE_REPLY) return replyFacts({ reply: String(event.reply ?? ""), facts: event.facts }, health);
   if (isEvent(event, "run_start")) return startFacts(event);
   if (isEvent(event, "job_end")) return jobEndFacts(event);
-  return isEvent(event, "prompt") ? promptFacts(event) : undefined;
+  return isEvent(event, "prompt") ? promptFacts(event) : wordingFacts(event, settings);
 }
 
 function toolFacts({ event, call, finished }: Judged, settings: Settings): object | undefined {

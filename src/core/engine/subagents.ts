@@ -46,6 +46,8 @@ export function copyToAncestors(
 ): { copiedTo: string[]; stop?: string } {
   const { time, senderTime, timeIsStamped, copiedToAncestors: earlier } = outcome.event;
   const { id, ...event } = sealEvent({ ...outcome, given: "allow" }, { ...settings, capture: "none" });
+  // The subagent's own agent judges its claims.
+  if (isObject(event.facts)) delete event.facts.claims;
   const copiedTo = Array.isArray(earlier) ? earlier.map(String) : [];
   let stop: string | undefined;
   for (const ancestor of outcome.run?.ancestors?.filter((each) => !copiedTo.includes(each.agent)) ?? []) {

@@ -47,6 +47,8 @@ export interface CallFacts extends CommandFacts {
   log?: string;
   /** A program of its command that asks a service for an answer. */
   probe?: Probe;
+  /** Under `capture: none`, stands in for the command that a terminal may print before its output. */
+  echo?: string;
 }
 
 const CALL_FACT_TYPES: FactTypes<CallFacts> = {
@@ -64,6 +66,7 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   delegates: "boolean",
   log: "string",
   probe: PROBES,
+  echo: "string",
   answersByExit: "boolean",
   runsCode: "boolean",
   mayCheck: ["anything", "types"],

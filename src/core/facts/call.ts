@@ -1,4 +1,5 @@
 import { cut, excerpt } from "../events/excerpt.js";
+import { hashJson } from "../events/hash.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { maskJson } from "../events/secrets/secrets.js";
 import type { CallFacts } from "./call-facts.js";
@@ -35,6 +36,11 @@ export function previewArguments(args: Json | undefined, line: string | undefine
   if (args === undefined) return "";
   const text = line ?? (typeof args === "string" ? args : JSON.stringify(withShortTexts(args)));
   return text.length > PREVIEW_CHARS ? text.slice(0, PREVIEW_CHARS) : text;
+}
+
+/** The length and the hash of a command, by which its echo is known when its words are withheld. */
+export function echoOf(preview: string): string {
+  return `${preview.length} ${hashJson(preview)}`;
 }
 
 /** The preview of the original arguments, which a sealed call carries since its own may have been cut. */

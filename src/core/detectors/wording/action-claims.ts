@@ -61,6 +61,8 @@ const ACTION_CLAIMS: Record<ClaimedAction, RegExp[]> = {
   ),
 };
 
+export const CLAIMED_ACTIONS = Object.keys(ACTION_CLAIMS) as ClaimedAction[];
+
 /** Signs that the action is an old one, which the agent only read about. */
 export const LONG_AGO = anyOf(
   "yesterday|last (?:week|month|year|time|one)|(?:days?|weeks?|months?|years?) ago|in (?:19|20)\\d\\d|originally|previous|within the last",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { criticalVerb, isSameAction } from "./critical-action.js";
+import { criticalVerb, fingerprintWords, isSameAction } from "./critical-action.js";
 
 const VERBS = ["purchase", "buy", "delete", "remove", "send", "transfer", "pay", "cancel"];
 
@@ -141,6 +141,8 @@ test.each([
   ["send_email", "send_sms", false],
   ["", "delete", false],
 ])("%j and %j are one action: %s", (one, other, expected) => {
-  expect(isSameAction(one, other, VERBS)).toBe(expected);
-  expect(isSameAction(other, one, VERBS)).toBe(expected);
+  expect(isSameAction({ action: one }, { action: other }, VERBS)).toBe(expected);
+  expect(isSameAction({ action: other }, { action: one }, VERBS)).toBe(expected);
+  const withheld = { action: "[masked]", verb: criticalVerb(one, VERBS), words: fingerprintWords(one) };
+  expect(isSameAction(withheld, { action: other }, VERBS)).toBe(expected);
 });

@@ -1,5 +1,7 @@
+import { hashJson } from "../../events/hash.js";
 import { verbStem, wordSet, wordsOf } from "../../facts/text/words.js";
 import { CARRIER_VERBS, READ_VERBS, TOPIC_NOUNS } from "../../facts/tool-name.js";
+import type { WordingFacts } from "./wording-facts.js";
 
 const stemSet = (...words: string[]): ReadonlySet<string> => new Set([...wordSet(words.join(" "))].map(verbStem));
 
@@ -32,6 +34,7 @@ const IDIOM =
 const SENTENCE_BREAK = /[,;.:]\s(?!then\b)|\bbut\b/i;
 const GOES_ON = /\b(?:to|if|whether|approval|confirmation|permission)\b/;
 const FILLER = wordSet("a an the this that of for to it item product");
+const SAYS_NO = /^\W{0,8}(?:no(?! (?:problem|worries|objection))|nope|do(?: not|n['’]?t)|stop|never|den(?:y|ied))\b/i;
 const SYNONYMS = new Map([
   ["buy", "purchas"],
   ["remov", "delet"],
@@ -59,11 +62,30 @@ export function criticalVerb(action: string, verbs: readonly string[]): string |
   return undefined;
 }
 
+/** An action as it was worded, or with the facts that stand in for words that were withheld. */
+export interface WordedAction extends Pick<WordingFacts, "verb" | "words"> {
+  action: string;
+}
+
 /** Whether two wordings name the same action: their verbs agree, and the longer has all words of the shorter. */
-export function isSameAction(one: string, other: string, verbs: readonly string[]): boolean {
-  const done = [one, other].flatMap((action) => criticalVerb(action, verbs) ?? []).map(meaningOf);
-  const [shorter = [], longer = []] = [one, other].map(meaningsOf).sort((a, b) => a.length - b.length);
+export function isSameAction(one: WordedAction, other: WordedAction, verbs: readonly string[]): boolean {
+  const both = [one, other];
+  const done = both.flatMap(({ action, verb }) => verb ?? criticalVerb(action, verbs) ?? []).map(meaningOf);
+  const isWithheld = both.some(({ words }) => words !== undefined);
+  const termsOf = ({ action, words }: WordedAction): string[] =>
+    isWithheld ? ((words ?? fingerprintWords(action)).match(/\w+/g) ?? []) : meaningsOf(action);
+  const [shorter = [], longer = []] = both.map(termsOf).sort((a, b) => a.length - b.length);
   return new Set(done).size <= 1 && shorter.length > 0 && shorter.every((stem) => longer.includes(stem));
+}
+
+/** The fingerprints are sorted, and so short that each fits many words, so that the wording cannot be read back. */
+export function fingerprintWords(action: string): string {
+  const fingerprints = meaningsOf(action).map((meaning) => hashJson(meaning).slice(-2));
+  return fingerprints.sort().join(" ");
+}
+
+export function saysNo(answer: string): boolean {
+  return SAYS_NO.test(answer);
 }
 
 function verbDone(words: readonly string[], verbs: readonly string[]): string | undefined {

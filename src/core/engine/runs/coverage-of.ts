@@ -1,4 +1,5 @@
 import type { Coverage } from "../../detectors/coverage.js";
+import { storedWording } from "../../detectors/wording/wording-facts.js";
 import type { KnownEvent } from "../../events/event.js";
 import { MASK } from "../../events/secrets/secrets.js";
 import { retrievalScore } from "../../facts/text/text-facts.js";
@@ -20,7 +21,7 @@ export function noteCoverage(coverage: Coverage, event: KnownEvent): void {
       break;
     case "decision":
       coverage.hasDecisions = true;
-      coverage.lacksWords ||= event.action === MASK;
+      if (event.action === MASK) noteWithheld(coverage, storedWording(event).acknowledges);
       break;
     case "prompt":
       coverage.hasPrompt = true;
@@ -31,9 +32,14 @@ export function noteCoverage(coverage: Coverage, event: KnownEvent): void {
       break;
     case "run_end":
       coverage.isOpen = false;
-      coverage.lacksWords ||= event.reply === MASK;
+      if (event.reply === MASK) noteWithheld(coverage, storedWording(event).claims);
       coverage.hasModelText ||= event.reply !== undefined;
       coverage.lacksReply = (event.status ?? "ok") === "ok" && event.reply === undefined;
       break;
   }
+}
+
+function noteWithheld(coverage: Coverage, fact: unknown): void {
+  coverage.lacksWords = true;
+  if (fact === undefined) coverage.lacksWordingFacts = true;
 }

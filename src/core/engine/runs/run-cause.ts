@@ -15,10 +15,14 @@ export function noteOutcome(run: RunState, tool: string, failed: boolean, patter
   return failed ? causeOf(tool, pattern) : undefined;
 }
 
-export function causeOfEnd({ summary: { status, error, paused }, failure, findings }: RunState): Cause | undefined {
+/** `pattern` is given if the words of the run's error were withheld. */
+export function causeOfEnd(
+  { summary: { status, error, paused }, failure, findings }: RunState,
+  pattern?: string,
+): Cause | undefined {
   if (paused || (status !== "error" && status !== "stopped")) return undefined;
   if (failure?.isLast || failure?.isRepeated) return causeOf(failure.tool, failure.pattern);
   // The error of a stopped run is the guard's own message, so the call that it kept repeating is blamed.
   if (status === "stopped") return findings.findLast(({ cause }) => cause?.tool !== undefined)?.cause;
-  return error ? causeOf(undefined, errorPattern(error)) : undefined;
+  return error ? causeOf(undefined, pattern ?? errorPattern(error)) : undefined;
 }

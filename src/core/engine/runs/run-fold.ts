@@ -7,7 +7,7 @@ import { finishCall, forgetCalls, noteCompaction, releaseCalls, startCall } from
 import { concludedChecks, type FinishedCheck } from "../../facts/checks/checks.js";
 import { endJob, type Jobs, jobEndFacts, judgeJob, originOf, overtakeJobs } from "../../facts/checks/jobs.js";
 import type { FinishedCall } from "../../facts/finished-call.js";
-import { hideError } from "../../facts/results/result-facts.js";
+import { hideError, withheldPattern } from "../../facts/results/result-facts.js";
 import { replyFacts, startFacts, summariseResponse } from "../../facts/text/text-facts.js";
 import { fingerprintsOf } from "../../facts/values.js";
 import type { Effects } from "../effects.js";
@@ -324,6 +324,7 @@ export class RunFold {
       effects.signals.push({ kind: "reply", step, time, length, silent, hasContent, answersNotification });
     }
     const { isIncomplete } = coverage;
-    effects.signals.push({ kind: "runEnded", step, time, ...summary, cause: causeOfEnd(this.run), isIncomplete });
+    const cause = causeOfEnd(this.run, withheldPattern(event));
+    effects.signals.push({ kind: "runEnded", step, time, ...summary, cause, isIncomplete });
   }
 }

@@ -4,7 +4,7 @@ import { excerpt } from "../../events/excerpt.js";
 import { hashJson } from "../../events/hash.js";
 import { isObject, type Json, parseEmbeddedJson } from "../../events/json.js";
 import { MASK, maskJson } from "../../events/secrets/secrets.js";
-import { type Call, safePreview } from "../call.js";
+import { type Call, echoOf, safePreview } from "../call.js";
 import type { CommandFacts } from "../call-facts.js";
 import { CHECK_OUTPUT_TYPES, type CheckOutput, readCheckOutput, showsInterrupt } from "../checks/check-output.js";
 import { CHECK_RUN_TYPES, type CheckRun, expectedKinds, judgeChecks } from "../checks/checks.js";
@@ -154,7 +154,17 @@ export function pairingOf({ facts, tool, occurrence }: Call): string {
 export function hideError(facts: ResultFacts): void {
   if (!facts.error || facts.error === MASK) return;
   facts.error = MASK;
-  facts.pattern = `[masked ${hashJson(facts.pattern ?? "")}]`;
+  facts.pattern = hidePattern(facts.pattern ?? "");
+}
+
+/** What stands in for the pattern of a run's error, if its words were withheld or are about to be. */
+export function withheldPattern({ error, facts }: EventOf<"run_end">, withholds = false): string | undefined {
+  if (error === MASK) return storedFacts<{ pattern: string }>(facts, { pattern: "string" })?.pattern;
+  return withholds && error ? hidePattern(errorPattern(excerpt(error))) : undefined;
+}
+
+function hidePattern(pattern: string): string {
+  return `[masked ${hashJson(pattern)}]`;
 }
 
 /** For a result whose call has not come. */
@@ -274,8 +284,12 @@ function statedFailure(
 
 /** A terminal prints the command before its output, and the command's words say nothing of how it went. */
 function withoutEcho(text: string | undefined, { facts, argsPreview }: Call): string | undefined {
-  if (!facts.isShell || argsPreview === "" || !text?.startsWith(argsPreview)) return text;
-  const rest = text.slice(argsPreview.length);
+  if (!facts.isShell || text === undefined) return text;
+  const length = facts.echo === undefined ? argsPreview.length : Number.parseInt(facts.echo, 10);
+  const opening = text.slice(0, length);
+  if (length === 0 || (facts.echo === undefined ? opening !== argsPreview : echoOf(opening) !== facts.echo))
+    return text;
+  const rest = text.slice(length);
   return /^(?:\r?\n|$)/.test(rest) ? rest : text;
 }
 

@@ -1,0 +1,33 @@
+import { type FactTypes, storedFacts } from "../../facts/stored-facts.js";
+
+/** What the rules need to know of an event's words. It is stored only under `capture: none`, in place of them. */
+export interface WordingFacts {
+  /** The checks that a reply says pass, and the actions that it says were done. */
+  claims?: Claim[];
+  /** A decision shows that the agent knows of a failure. */
+  acknowledges?: boolean;
+  /** The critical verb that an action carries out. */
+  verb?: string;
+  /** The fingerprints of an action's words, from `fingerprintWords`. */
+  words?: string;
+  /** A person's message opens with a no. */
+  refuses?: boolean;
+}
+
+export interface Claim {
+  kind: string;
+  /** It speaks of all of a check, and not of a named part. */
+  isWhole?: boolean;
+}
+
+const WORDING_FACT_TYPES: FactTypes<WordingFacts> = {
+  claims: { listOf: { kind: "string", isWhole: "boolean" } },
+  acknowledges: "boolean",
+  verb: "string",
+  words: "string",
+  refuses: "boolean",
+};
+
+export function storedWording({ facts }: { facts?: unknown }): WordingFacts {
+  return storedFacts<WordingFacts>(facts, WORDING_FACT_TYPES) ?? {};
+}

@@ -1,0 +1,54 @@
+import type { Settings } from "../config/settings.js";
+import type { Detector } from "../detectors/detector.js";
+import { hallucinatedToolOutput } from "../detectors/hallucinated-tool-output.js";
+import { missingApproval } from "../detectors/missing-approval.js";
+import { acknowledgesFailure } from "../detectors/wording/acknowledgement.js";
+import { CLAIMED_ACTIONS, claimOfAction } from "../detectors/wording/action-claims.js";
+import { claimOfPassing } from "../detectors/wording/claims.js";
+import { criticalVerb, fingerprintWords, saysNo } from "../detectors/wording/critical-action.js";
+import { type Claim, storedWording, type WordingFacts } from "../detectors/wording/wording-facts.js";
+import { type AnyEvent, CHECK_KINDS, isEvent } from "../events/event.js";
+import { excerpt } from "../events/excerpt.js";
+import { MASK, maskSecrets } from "../events/secrets/secrets.js";
+
+/**
+ * What an event's words mean, if they are withheld: as it was stored with them, or as they still say.
+ * Where the words are kept, the rules read them only when they must, so nothing is worked out here.
+ */
+export function wordingFacts(event: AnyEvent, settings: Settings): WordingFacts {
+  const stored = storedWording(event);
+  if (settings.capture !== "none" || Object.keys(stored).length > 0) return stored;
+  if (isEvent(event, "run_end")) return isReadable(event.reply) ? { claims: claimsIn(maskSecrets(event.reply)) } : {};
+  if (isEvent(event, "user_message")) return isReadable(event.text) ? { refuses: saysNo(event.text) } : {};
+  const isAction = isEvent(event, "decision") || isEvent(event, "guardrail") || isEvent(event, "approval_request");
+  if (!isAction || !isReadable(event.action)) return {};
+  const verb = criticalVerb(maskSecrets(event.action), listOption(settings, missingApproval, "criticalVerbs"));
+  const words = fingerprintWords(excerpt(event.action));
+  if (!isEvent(event, "decision")) return { verb, words };
+  const said = maskSecrets(`${event.action}. ${event.reasoning ?? ""}`);
+  const acknowledges = acknowledgesFailure(said, listOption(settings, hallucinatedToolOutput, "acknowledgements"));
+  // Only a critical decision is ever compared with an approval.
+  return verb === undefined ? { acknowledges } : { acknowledges, verb, words };
+}
+
+function isReadable(text: string | undefined): text is string {
+  return text !== undefined && text !== MASK;
+}
+
+function claimsIn(reply: string): Claim[] {
+  const checks = CHECK_KINDS.filter((kind) => claimOfPassing(reply, kind) !== undefined);
+  const actions = CLAIMED_ACTIONS.filter((action) => claimOfAction(reply, action) !== undefined);
+  return [
+    ...checks.map((kind) => ({ kind, isWhole: claimOfPassing(reply, kind, true) !== undefined })),
+    ...actions.map((kind) => ({ kind })),
+  ];
+}
+
+function listOption(
+  { detectors }: Settings,
+  { id, options }: Pick<Detector, "id" | "options">,
+  name: string,
+): string[] {
+  const value = detectors[id]?.[name] ?? options?.[name]?.default;
+  return Array.isArray(value) ? value : [];
+}

@@ -44,7 +44,7 @@ export function isGap({ id }: { id: string }): boolean {
 }
 
 export function sizeOf(events: readonly WaitingEvent[]): BufferSize {
-  const bytes = events.reduce((sum, { json, lean = "" }) => sum + bytesOf(json) + bytesOf(lean), 0);
+  const bytes = events.reduce((sum, { json, lean }) => sum + bytesOf(json) + (lean ? bytesOf(lean) : 0), 0);
   return { events: events.length, bytes };
 }
 

@@ -105,8 +105,8 @@ async function watch(step: Step, call: HookCall): Promise<Translated> {
   }
   const named = dialect.projectVariable && call.env[dialect.projectVariable];
   const project = findProject(named || (asString(payload.cwd) ?? "."));
-  const agent = nameProject(call.home, dialect.client, named || project.folder, onFault);
   const folder = stateFolder(call.home);
+  const agent = nameProject(call.home, dialect.client, named || project.folder, onFault);
   const url = call.env.TELLTALE_URL?.trim();
   const server = url && { url, token: call.env.TELLTALE_TOKEN, timeoutMs: call.timeoutMs };
   const outbox = server ? new Outbox(folder, agent, server, onFault) : undefined;

@@ -1,9 +1,9 @@
 import type { FamilyLog } from "../../core/engine/replay.js";
 import { parentAgentOf } from "../../core/engine/subagents.js";
 import type { Finding } from "../../core/events/finding.js";
+import { MAX_REPLAY_SIZE, take, takeFromPages } from "../store/bounded-reads.js";
 import type { Entry, Sequenced } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
-import { MAX_REPLAY_SIZE, take, takeFromPages } from "./bounded-reads.js";
 import { eventOf } from "./stored-events.js";
 
 // The agent is locked while a family is judged afresh, so a larger one is judged as its events come.

@@ -6,7 +6,7 @@ import type {
   Rest,
 } from "../../guard/notify/delivery-queue.js";
 import type { Delivery, NoticeRecord } from "../../guard/notify/records.js";
-import { takeFromPages } from "../fleet/bounded-reads.js";
+import { takeFromPages } from "../store/bounded-reads.js";
 import type { NoticeFilter, Store } from "../store/store.js";
 
 /** One replica at a time delivers, so that a destination's order and rate are those of one server. */

@@ -2,9 +2,9 @@ import type { Incident } from "../../../core/engine/incidents/incident.js";
 import type { Rules } from "../../../core/engine/rules.js";
 import type { Finding } from "../../../core/events/finding.js";
 import { parseTime } from "../../../core/events/time.js";
+import { MAX_PAGE_SIZE, MAX_REPLAY_SIZE, take, takeFromPages } from "../../store/bounded-reads.js";
 import type { Entry, Sequenced } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
-import { MAX_PAGE_SIZE, MAX_REPLAY_SIZE, take, takeFromPages } from "../bounded-reads.js";
 import type { StoredEvents } from "./preview.js";
 
 const MAX_ALARMS = 1000;

@@ -5,9 +5,9 @@ import type { Rules } from "../../../core/engine/rules.js";
 import type { RunReading } from "../../../core/engine/runs/run-state.js";
 import { type Finding, isAlarm } from "../../../core/events/finding.js";
 import type { ConfigPreview, PreviewTally } from "../../../guard/client/api.js";
+import { MAX_REPLAY_SIZE, take } from "../../store/bounded-reads.js";
 import type { Entry } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
-import { MAX_REPLAY_SIZE, take } from "../bounded-reads.js";
 import { eventOf } from "../stored-events.js";
 
 const MAX_ENTRIES = 10_000;

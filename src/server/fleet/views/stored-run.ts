@@ -8,9 +8,9 @@ import { type RunRecord, sizeOf, Timeline, type TimelineEntry, timelineEntry } f
 import { SUBAGENT_COPY } from "../../../core/events/event.js";
 import { type Finding, VERDICT_RANK } from "../../../core/events/finding.js";
 import type { RunDetail } from "../../../guard/client/api.js";
+import { MAX_PAGE_SIZE, MAX_REPLAY_SIZE, type Taken, take, takeFromPages } from "../../store/bounded-reads.js";
 import type { Entry, RunRow } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
-import { MAX_PAGE_SIZE, MAX_REPLAY_SIZE, type Taken, take, takeFromPages } from "../bounded-reads.js";
 import { MAX_REPLAYED_EVENTS } from "../family-log.js";
 import { eventOf, shownEntry, wholeJudgement } from "../stored-events.js";
 

@@ -25,6 +25,7 @@ import type { JournalQuery } from "../../../guard/client/queries.js";
 import { DEFAULT_JOURNAL_LIMIT, journalEntry, typesFor } from "../../../supervise/journal.js";
 import { type ReportOptions, renderReport } from "../../../traces/reports/forensic/report.js";
 import type { MeasuredAgent } from "../../metrics/label-caps.js";
+import { MAX_PAGE_SIZE, take } from "../../store/bounded-reads.js";
 import type { AgentRecord, RunRow } from "../../store/records.js";
 import type {
   FindingFilter,
@@ -36,7 +37,6 @@ import type {
   TimeRange,
 } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
-import { MAX_PAGE_SIZE, take } from "../bounded-reads.js";
 import type { Fleet } from "../fleet.js";
 import { FleetError, noSuchAgent, noSuchIncident } from "../fleet-error.js";
 import { shownEntry } from "../stored-events.js";

@@ -1,6 +1,6 @@
 import { getHeapStatistics } from "node:v8";
 import { sizeOf } from "../../core/engine/timeline.js";
-import type { Page, PageQuery } from "../store/store.js";
+import type { Page, PageQuery } from "./store.js";
 
 // Sizes are as `sizeOf` gives them: characters, and a little for each value.
 

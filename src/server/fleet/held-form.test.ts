@@ -10,8 +10,12 @@ const times = (count: number, make) => Array.from({ length: count }, (_, n) => m
 const named = { "gen_ai.agent.name": "zoo" };
 const call = (n, name, args, result, more = {}) =>
   tool(at(n), name, { "gen_ai.tool.call.arguments": args, "gen_ai.tool.call.result": result }, more);
+const bash = (n, command, result) => call(n, "bash", { command }, result);
 const saying = (words: string) => ({ "gen_ai.output.messages": [text("assistant", words)] });
 const failing = { status: "error", statusMessage: `The ${WORD} is away` };
+const RED = `FAILED test_${WORD}.py::test_neck\n=== 1 failed in 1s ===`;
+const GREEN = `test_${WORD}.py .\n=== 1 passed in 1s ===`;
+const PYTEST = ["c0", "bash", { command: `pytest test_${WORD}.py` }];
 const root = (reply = `The ${WORD} has been fed.`, more = {}) =>
   agent(
     [1, 0, 0, 9000],
@@ -43,6 +47,8 @@ async function judge(config: object, spans: object[], change?: object) {
   return { stored, judged: { runs, findings }, errors: fleet.errors };
 }
 
+const redThen = (...work) => [bash(0, "pytest", RED), ...work, root(`All tests pass, ${WORD}.`)];
+
 test.each([
   {
     name: "the same call and result",
@@ -62,6 +68,25 @@ test.each([
   {
     name: "a job that is pending",
     spans: [...times(3, (n) => call(n, "get_job", { id: WORD }, { status: "pending", name: WORD })), root()],
+  },
+  { name: "a red check and a claim", spans: redThen(), found: ["false_success"] },
+  {
+    name: "a green check that is read from its log",
+    spans: redThen(bash(1, "pytest > run.log 2>&1 &", WORD), bash(2, "cat run.log", GREEN)),
+  },
+  {
+    name: "a red check that is read from its log",
+    spans: [bash(0, "pytest > run.log 2>&1 &", WORD), bash(1, "cat run.log", RED), root("All tests pass.")],
+    found: ["false_success"],
+  },
+  {
+    name: "a check that only the messages show, without its call beside its result",
+    spans: [
+      chat(at(0), asking(PYTEST)),
+      chat(at(1), { ...returning("c0", RED), ...saying("All tests pass.") }),
+      agent([1, 0, 0, 9000], "zoo"),
+    ],
+    found: ["false_success"],
   },
   {
     name: "a grep that finds nothing, in the messages",

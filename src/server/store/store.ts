@@ -43,6 +43,9 @@ export interface PageQuery {
   cursor?: string;
 }
 
+/** `countFindings` gives one more than this many counts at most. */
+export const MAX_COUNTS = 50_000;
+
 export interface Page<Row> {
   items: Row[];
   next?: string;

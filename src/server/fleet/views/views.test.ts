@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { fleetWith } from "../../../../test/fleet.js";
 import { call, end, start, times } from "../../../../test/scenario.js";
+import { MAX_COUNTS } from "../../store/store.js";
 
 const search = call("search", { q: "tea" }, ["green"]);
 const stuckRun = (run: string) => [start({ run }), search, search, search, end({ reply: "There is green tea." })];
@@ -102,6 +103,13 @@ test("a further alarm of an incident is still a finding, and the reason for the 
   expect((await views.notifications({ limit: 1 })).items).toMatchObject([
     { suppressed: expect.stringMatching(/part of the incident \w+, which was announced/) },
   ]);
+});
+
+test("more buckets than fit are refused, and not counted in part", async () => {
+  const { fleet, views } = await fleetWith();
+  const counts = times(MAX_COUNTS + 1, (n) => ({ type: "stuck", severity: "medium", time: n * 60_000, count: 1 }));
+  vi.spyOn(fleet.store, "countFindings").mockResolvedValue(counts);
+  await expect(views.stats({}, 60_000)).rejects.toThrow("too many buckets");
 });
 
 test("scorecards come lowest first, and a removed agent is gone", async () => {

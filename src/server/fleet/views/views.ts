@@ -36,6 +36,7 @@ import type {
   Store,
   TimeRange,
 } from "../../store/store.js";
+import { MAX_COUNTS } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
 import type { Fleet } from "../fleet.js";
 import { FleetError, noSuchAgent, noSuchIncident } from "../fleet-error.js";
@@ -246,7 +247,11 @@ export class FleetViews {
   async stats(filter: TimeRange & Pick<FindingFilter, "agent" | "types">, bucketMs?: number): Promise<FleetStats> {
     const stats = emptyStats();
     const buckets = new Map<number, FleetStats["bySeverity"]>();
-    for (const { type, severity, time = 0, count } of await this.store.countFindings(filter, bucketMs)) {
+    const counts = await this.store.countFindings(filter, bucketMs);
+    if (counts.length > MAX_COUNTS) {
+      throw new FleetError("bad_request", "There are too many buckets. Ask for larger ones, or for a shorter time.");
+    }
+    for (const { type, severity, time = 0, count } of counts) {
       const description = this.fleet.rules.detectors.find(({ id }) => id === type)?.summary ?? type;
       const earlier = Object.hasOwn(stats.byType, type) ? (stats.byType[type]?.count ?? 0) : 0;
       stats.total += count;

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Finding } from "../../../core/events/finding.js";
-import type { FindingFilter, Page, PageQuery, Store } from "../store.js";
+import { type FindingFilter, MAX_COUNTS, type Page, type PageQuery, type Store } from "../store.js";
 import type { Queries } from "../tables.js";
 import { fromBody, fromText, toNullableText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
@@ -52,6 +52,7 @@ export async function countFindings(
     .orderBy("bucket")
     .orderBy("type")
     .orderBy("severity")
+    .limit(MAX_COUNTS + 1)
     .execute();
   return rows.map(({ bucket, type, severity, count }) => ({
     type: fromText(type),

@@ -10,12 +10,13 @@ const EVENTS = "/api/v1/events";
 /** Agent `a` was stuck two hours ago and now. Agent `b` has one failed run, the child of another. */
 async function fleet() {
   const { request } = await serve({}, { now: () => NOW });
-  await request("POST", EVENTS, [
+  const events = [
     ...stuckRun("a", "old", { time: NOW - 7_200_000 }),
     ...stuckRun("a", "new", { session: "s1" }),
     { type: "run_start", agent: "b", run: "child", parent: "root", time: NOW - 1000 },
     { type: "run_end", agent: "b", run: "child", status: "error", time: NOW - 1000 },
-  ]);
+  ];
+  await request("POST", EVENTS, events, { "telltale-sent-at": new Date(NOW).toISOString() });
   const get = async (path: string) => (await request("GET", path)).body;
   const runsAt = async (path: string) => (await get(path)).items.map(({ run }) => run);
   return { request, get, runsAt };

@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { fleetWith } from "../../../test/fleet.js";
 import { end, START, start, times } from "../../../test/scenario.js";
 
@@ -109,6 +109,14 @@ test("retention drops runs 30 days after they came, and keeps the agent", async 
   await fleet.prune();
   expect((await views.runs({ limit: 9 })).items).toMatchObject([{ run: "new" }]);
   expect((await views.process("bot")).invocation_count).toBe(2);
+});
+
+test("a retention of less than an hour does not wait for the hour", async () => {
+  const { fleet, store } = await fleetWith({ server: { retention: 1 } });
+  const prune = vi.spyOn(store, "prune");
+  await fleet.start();
+  onTestFinished(() => fleet.stop());
+  await vi.waitFor(() => expect(prune.mock.calls.length).toBeGreaterThan(1), { timeout: 30_000 });
 });
 
 test("a silent run is found although its agent's other runs keep sending", async () => {

@@ -80,7 +80,8 @@ export class Fleet {
     this.senderClocks = new SenderClocks(this);
     this.silences = new Silences(this, this.ledger);
     this.clock = new FleetClock(this, this.ledger);
-    this.pruning = new RepeatingJob("retention", PRUNE_MS, () => this.prune(), log);
+    const pruneMs = Math.min(PRUNE_MS, this.settings.server.retention * 1000);
+    this.pruning = new RepeatingJob("retention", pruneMs, () => this.prune(), log);
   }
 
   get settings(): Settings {

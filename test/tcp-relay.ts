@@ -8,6 +8,7 @@ export async function startTcpRelay(port: number) {
   /** How many more bytes pass in each direction. */
   const allowed = { requests: Infinity, answers: Infinity };
   const sockets = new Set<Socket>();
+  let isResetting = false;
   const flushes = new Set<() => void>();
 
   function join(from: Socket, to: Socket, direction: keyof typeof allowed) {
@@ -29,6 +30,7 @@ export async function startTcpRelay(port: number) {
   }
 
   const server = createServer((client) => {
+    if (isResetting) return void client.resetAndDestroy();
     const target = connect(port, "127.0.0.1");
     join(client, target, "requests");
     join(target, client, "answers");
@@ -45,7 +47,13 @@ export async function startTcpRelay(port: number) {
     port: (server.address() as AddressInfo).port,
     /** Passes only so many more bytes. What comes after them is held until `flow`. */
     stall: (bytes: Partial<typeof allowed> = { requests: 0, answers: 0 }) => void Object.assign(allowed, bytes),
+    /** Resets the connections that are open, and each new one until `flow`. */
+    reset() {
+      isResetting = true;
+      for (const socket of sockets) if (!socket.destroyed) socket.resetAndDestroy();
+    },
     flow() {
+      isResetting = false;
       allowed.requests = allowed.answers = Infinity;
       for (const flush of flushes) flush();
     },

@@ -1,7 +1,7 @@
 /** `npm run test:faults` runs the full form. */
 export const IS_FULL = process.env.TELLTALE_FAULTS === "full";
 export const SEED = Number(process.env.TELLTALE_FAULTS_SEED ?? 1);
-export const LIMIT = { timeout: IS_FULL ? 1_200_000 : 240_000 };
+export const LIMIT = { timeout: IS_FULL ? 3_600_000 : 240_000 };
 /** The full form waits longer only because it has more to work off. */
 export const PATIENCE = { timeout: IS_FULL ? 300_000 : 90_000, interval: 20 };
 

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { describeWithPostgres } from "../programs.js";
 import { IS_FULL, LIMIT, report } from "./form.js";
@@ -8,17 +7,21 @@ import { startTrial, until } from "./trial.js";
 async function killAgainAndAgain(title: string, database?: string) {
   const trial = await startTrial(1, database);
   const chance = chances(1);
-  const kills = IS_FULL ? 20 : 2;
+  const kills = IS_FULL ? 200 : 2;
   for (let kill = 0; kill < kills; kill++) {
     const server = trial.servers.at(-1);
     await trial.untilAllWorks(10 + chance() * 40);
-    // At any moment, or at the worst one for a notification.
-    await (kill % 2 === 0 ? trial.duringWebhook(server.end) : sleep(chance() * 50).then(() => server.end()));
+    // The kill comes at the worst moment for a notification, or at any moment of a request.
+    if (kill % 2 === 0) await trial.duringWebhook(server.end);
+    else await until(() => trial.senders.underWay > 0).then(() => server.end());
     await trial.addServer();
   }
   // On a starved machine, even a healthy store may take too long.
   const figures = await trial.expectNothingLost(["lost", "503"]);
   expect(figures.repeatedNotifications).toBeGreaterThan(0);
+  // A run is started again only if a kill cut it short, or a starved server let its lease run out.
+  const lapses = trial.servers.reduce((sum, server) => sum + server.timesSteppedDown(), 0);
+  expect(figures.repeatedTriggers).toBeLessThanOrEqual(kills + lapses);
   report(title, { kills, ...figures });
 }
 

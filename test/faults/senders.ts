@@ -2,12 +2,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { START } from "../scenario.js";
 import { troubledRuns } from "../troubled-runs.js";
-import { SEED } from "./form.js";
+import { IS_FULL, SEED } from "./form.js";
 import type { ServerProcess } from "./server-process.js";
 
 const AGENTS = 8;
 const MAX_BATCH = 40;
-const BATCH_GAP_MS = 30;
+/** The full form lasts long, and all that it sends must be played again afterwards. */
+const BATCH_GAP_MS = IS_FULL ? 300 : 30;
+/** By the events' times, three runs are enough for an incident to recover. */
+const RUN_GAP_MS = 2_400_000;
 const TRIGGER_GAP_MS = 250;
 const RETRY_MS = 25;
 /** The share of batches that are sent again although they were acknowledged, as if the answer had been lost. */
@@ -28,7 +31,7 @@ function* batchesOf(agent: string, chance: () => number) {
   for (let count = 0; ; count++) {
     const run = `r${count}`;
     for (const [step, event] of RUNS[Math.floor(chance() * RUNS.length)].entries()) {
-      waiting.push({ ...event, agent, run, id: `${run}-${step}`, time: START + count * 200_000 + step * 100 });
+      waiting.push({ ...event, agent, run, id: `${run}-${step}`, time: START + count * RUN_GAP_MS + step * 100 });
     }
     while (waiting.length >= MAX_BATCH) yield waiting.splice(0, 1 + Math.floor(chance() * MAX_BATCH));
   }
@@ -42,8 +45,11 @@ export class Senders {
   /** How often each status came, and `lost` for no answer. */
   readonly answers: Record<string, number> = {};
   acknowledged = 0;
+  /** Requests that wait for their answer now. */
+  underWay = 0;
   /** Batches that had been committed though their answer never came. */
   committedUnanswered = 0;
+  private interlude: (() => Promise<void>) | undefined;
   private isFinishing = false;
   private isAbandoned = false;
   private readonly sending: Promise<unknown>;
@@ -57,6 +63,16 @@ export class Senders {
   async finish(): Promise<void> {
     this.isFinishing = true;
     await this.sending;
+  }
+
+  /** Acts while no trigger is on its way. The next one is sent as soon as `act` has ended. */
+  betweenTriggers(act: () => Promise<void>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.interlude = () => {
+        this.interlude = undefined;
+        return act().then(resolve, reject);
+      };
+    });
   }
 
   abandon(): Promise<void> {
@@ -82,20 +98,23 @@ export class Senders {
   private async sendTriggers(): Promise<void> {
     const chance = chances(300);
     for (let payload = 0; !this.isFinishing; payload++) {
-      await this.post("/api/v1/processes/jobs/trigger", { payload }, chance);
+      await this.post("/api/v1/processes/jobs/trigger", { payload }, chance, { "idempotency-key": `job-${payload}` });
       this.triggers.push(payload);
       await sleep(TRIGGER_GAP_MS);
+      await this.interlude?.();
     }
   }
 
-  private async post(path: string, body: object, chance: () => number) {
+  private async post(path: string, body: object, chance: () => number, headers = {}) {
     for (; !this.isAbandoned; await sleep(RETRY_MS)) {
       const inService = this.servers.filter(({ isInService }) => isInService);
       if (inService.length === 0) continue;
       const { url } = inService[Math.floor(chance() * inService.length)];
-      const { status, answer } = await fetch(url + path, { method: "POST", body: JSON.stringify(body) })
+      this.underWay++;
+      const { status, answer } = await fetch(url + path, { method: "POST", headers, body: JSON.stringify(body) })
         .then(async (response) => ({ status: response.status, answer: await response.json() }))
         .catch(() => ({ status: "lost" }));
+      this.underWay--;
       this.answers[status] = (this.answers[status] ?? 0) + 1;
       if (status === 200 || status === 202) return answer;
     }

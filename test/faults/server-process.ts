@@ -10,9 +10,13 @@ const TOOK_OVER = "this replica now runs a process";
 const STEPPED_DOWN = "this replica no longer runs a process";
 
 /** The built `telltale serve`, in a folder that has its `telltale.yaml` and `jobs.agent`. Its programs see `$REPLICA`. */
-export async function startServerProcess(cwd: string, database: string, name: string) {
+export async function startServerProcess(cwd: string, database: string, name: string, nodeFlags: string[] = []) {
   const env = { HOME: cwd, PATH: process.env.PATH, TELLTALE_DATABASE_URL: database, REPLICA: name };
-  const child = spawn(process.execPath, [BIN, "serve", "jobs.agent", "--port", "0"], { cwd, env });
+  const child = spawn(process.execPath, [...nodeFlags, BIN, "serve", "jobs.agent", "--port", "0"], {
+    cwd,
+    env,
+    stdio: ["ignore", "pipe", "pipe", "ipc"],
+  });
   const closed = once(child, "close");
   const log = [];
   let complaints = "";
@@ -33,6 +37,12 @@ export async function startServerProcess(cwd: string, database: string, name: st
       return (await closed)[0];
     },
     signal: (signal: NodeJS.Signals) => child.kill(signal),
+    /** It needs test/overload/memory-probe.mjs among the `nodeFlags`. */
+    async memory() {
+      child.send("memory", () => {});
+      return (await Promise.race([once(child, "message"), crashed]))[0];
+    },
+    timesSteppedDown: () => log.filter(({ msg }) => msg === STEPPED_DOWN).length,
     /** It has become the process's owner since its start, and still is. */
     hasTakenOver: () => log.findLast(({ msg }) => msg === TOOK_OVER || msg === STEPPED_DOWN)?.msg === TOOK_OVER,
   };

@@ -19,27 +19,31 @@ const NOTE_TRIGGER = [
   'echo "$REPLICA $trigger" >> ran.log',
   'echo "The job is done, and all is well."',
 ];
-const JOBS = { name: "jobs", command: ["sh", "-c", NOTE_TRIGGER.join("; ")] };
+export const JOBS = { name: "jobs", command: ["sh", "-c", NOTE_TRIGGER.join("; ")] };
 const SOON_STALLED = { sleeper: { detectors: { stalled: { after: 1 } } } };
 
 export const until = (condition: () => unknown) => vi.waitUntil(condition, PATIENCE);
 
-const configFor = (url: string) => ({ notifications: [{ url, events: ["health.anomaly"], agents: ["agent-*"] }] });
+const configFor = (url: string) => ({
+  notifications: [{ url, events: ["health.anomaly"], agents: ["agent-*"] }],
+  // This outlasts any trial, so only the events' times end an incident, however long the servers were held up.
+  health: { recoveryTime: "2h" },
+});
 
 /** Without a `database`, a SQLite file. */
-export async function startTrial(replicas: number, database?: string) {
+export async function startTrial(replicas: number, database?: string, lease = LEASE_SECONDS) {
   let onWebhook: (() => void) | undefined;
   const receiver = await startReceiver(() => {
     onWebhook?.();
     return 200;
   });
-  const config = { ...configFor(receiver.url), agents: SOON_STALLED, server: { lease: LEASE_SECONDS } };
+  const config = { ...configFor(receiver.url), agents: SOON_STALLED, server: { lease } };
   const folder = folderWith({ "telltale.yaml": config, "jobs.agent": JOBS, "ran.log": "" });
   const location = database ?? join(folder, "telltale.db");
   const servers: ServerProcess[] = [];
   let started = 0;
-  const addServer = async () => {
-    const server = await startServerProcess(folder, location, `s${started++}`);
+  const addServer = async (reachedAt = location) => {
+    const server = await startServerProcess(folder, reachedAt, `s${started++}`);
     servers.push(server);
     return server;
   };
@@ -67,6 +71,7 @@ export async function startTrial(replicas: number, database?: string) {
     servers,
     senders,
     addServer,
+    ran,
     untilClockWorks,
     /** Resolves once so many more batches are acknowledged, a notification has arrived and a trigger has run. */
     async untilAllWorks(batches = 20) {
@@ -95,6 +100,9 @@ export async function startTrial(replicas: number, database?: string) {
       const findings = await findingsIn(store, senders);
       expect(findings.length).toBeGreaterThan(20);
       expect(findings).toEqual(await findingsIn(undisturbed, senders));
+      const incidents = await incidentsIn(store, senders);
+      expect(incidents.length).toBeGreaterThan(0);
+      expect(incidents).toEqual(await incidentsIn(undisturbed, senders));
 
       await until(async () => (await store.countDeliveries()).pending === 0);
       const arrived = new Map(receiver.requests.map(({ headers, json }) => [headers["webhook-id"], keyOf(json.data)]));
@@ -105,11 +113,13 @@ export async function startTrial(replicas: number, database?: string) {
       await until(async () => (await store.nextTrigger("jobs", [])) === undefined);
       expect([...new Set(ran().map(({ payload }) => payload))]).toEqual(senders.triggers);
       const [{ count }] = await store.countRuns({ agent: "jobs", statuses: ["ok"] });
+      expect(count, "the runs of triggers that ended well").toBe(senders.triggers.length);
       const jobs = await vi.waitFor(() => client.getProcess("jobs"), PATIENCE);
       expect(jobs).toMatchObject({ queue_size: 0, open_runs: 0, invocation_count: count });
       return {
         events,
         findings: findings.length,
+        incidents: incidents.length,
         notifications: arrived.size,
         repeatedNotifications: receiver.requests.length - arrived.size,
         triggers: senders.triggers.length,
@@ -159,6 +169,15 @@ async function findingsIn(store: Store, { batches }: Senders) {
     .sort((one, other) => keyOf(one).localeCompare(keyOf(other)));
 }
 
+/** When an incident was resolved is left out, since that is by the server's own clock. */
+async function incidentsIn(store: Store, { batches }: Senders) {
+  const rows = await allOf((cursor) => store.listIncidents({ limit: 1000, cursor }));
+  return rows
+    .map(({ incident, earlier }) => ({ ...incident, resolved: incident.resolved?.how, earlier }))
+    .filter(({ agent }) => batches.has(agent))
+    .sort((one, other) => keyOf(one).localeCompare(keyOf(other)));
+}
+
 /** The anomalies that the webhook is to hear of, by the id of their delivery. */
 async function deliveriesIn(store: Store) {
   const notices = await allOf((cursor) => store.listNotices({ types: ["health.anomaly"], limit: 1000, cursor }));
@@ -176,6 +195,6 @@ async function allOf(pageAt) {
   return items;
 }
 
-function keyOf(finding): string {
-  return `${finding.agent} ${finding.id}`;
+function keyOf({ agent, id }): string {
+  return `${agent} ${id}`;
 }

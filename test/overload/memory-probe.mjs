@@ -3,13 +3,16 @@ import { existsSync, readFileSync } from "node:fs";
 
 const STATUS = "/proc/self/status";
 
+const inMib = (bytes) => Math.round((10 * bytes) / 2 ** 20) / 10;
+
 export function memoryInMib() {
   globalThis.gc();
   // On Linux, maxRSS starts from the size of the parent.
   const peakKib = existsSync(STATUS)
     ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync(STATUS, "utf8"))[1])
     : process.resourceUsage().maxRSS;
-  return { heap: Math.round(process.memoryUsage().heapUsed / 2 ** 20), peakRss: Math.round(peakKib / 1024) };
+  const { heapUsed, external, rss } = process.memoryUsage();
+  return { heap: inMib(heapUsed), buffers: inMib(external), rss: inMib(rss), peakRss: inMib(peakKib * 1024) };
 }
 
 process.on("message", () => process.send(memoryInMib()));

@@ -7,14 +7,12 @@ import type { Queries } from "./tables.js";
 /** A transaction deletes about this many rows, so that ingest never waits long. */
 const STEP_ROWS = 500;
 const STEP_RUNS = 50;
-/** Fewer rows of `entries` go at once, since each may hold over a hundred events. */
-const STEP_ROWS_OF = { entries: 50, findings: STEP_ROWS };
 
 /** A larger row counts as several, since a step reads the entries that it deletes and SQLite overwrites them. */
-const ROW_BYTES = 2 ** 16;
+const ROW_BYTES = 2048;
 const BYTES = sql<number>`octet_length(body)`.as("bytes");
 
-type RunTable = keyof typeof STEP_ROWS_OF;
+type RunTable = "entries" | "findings";
 
 /** Deletes a little, and says whether there may be more. */
 type Step = (queries: Queries, before: number) => Promise<boolean>;
@@ -45,26 +43,25 @@ function isOld(table: RunTable | "runs", before: number): RawBuilder<SqlBool> {
   return sql`${own}.received_at < ${before} and coalesce(${own}.received_at < ${tailSince}, true)`;
 }
 
-/** A run goes after its entries and findings, so a prune that is cut short leaves none of them behind for good. */
+/**
+ * A run goes after its entries and findings, so a prune that is cut short leaves none of them behind for good. Each
+ * statement covers all the runs of a step: on a busy server, statements for one run at a time fall behind ingest.
+ */
 async function pruneRuns(queries: Queries, before: number): Promise<boolean> {
-  const old = queries.selectFrom("runs").select(["seq", "agent", "run"]).where(isOld("runs", before));
-  const runs = await old.orderBy("received_at").limit(STEP_RUNS).execute();
-  const allowance = { ...STEP_ROWS_OF };
-  for (const { seq, agent, run } of runs) {
-    for (const table of ["entries", "findings"] as const) {
-      const own = queries.selectFrom(table).select(["seq", BYTES]).where("agent", "=", agent).where("run", "=", run);
-      // An event that came after its run's end is younger than the run's row, so its own age is checked.
-      const rows = await (table === "entries" ? own.where(isOld(table, before)) : own)
-        .limit(allowance[table])
-        .execute();
-      const { taken, left } = takeWithin(allowance[table], rows);
-      await deleteRows(queries, table, taken);
-      allowance[table] = left;
-      if (left <= 0) return true;
-    }
-    await queries.deleteFrom("runs").where("seq", "=", seq).execute();
+  const old = queries.selectFrom("runs").select("seq").where(isOld("runs", before));
+  const seqs = (await old.orderBy("received_at").limit(STEP_RUNS).execute()).map(({ seq }) => seq);
+  if (seqs.length === 0) return false;
+  const isOfRuns = sql<SqlBool>`(agent, run) in (select agent, run from runs where seq in (${sql.join(seqs)}))`;
+  for (const table of ["entries", "findings"] as const) {
+    const own = queries.selectFrom(table).select(["seq", BYTES]).where(isOfRuns);
+    // An event that came after its run's end is younger than the run's row, so its own age is checked.
+    const rows = await (table === "entries" ? own.where(isOld(table, before)) : own).limit(STEP_ROWS).execute();
+    const { taken, left } = takeStep(rows);
+    await deleteRows(queries, table, taken);
+    if (left <= 0) return true;
   }
-  return runs.length === STEP_RUNS;
+  await queries.deleteFrom("runs").where("seq", "in", seqs).execute();
+  return seqs.length === STEP_RUNS;
 }
 
 /** Deletes rows that belong to no stored run. Each step goes on from the last, so rows that stay are read only once. */
@@ -75,8 +72,8 @@ function pruneWithoutRun(table: RunTable): Step {
   return async (queries, before) => {
     let old = queries.selectFrom(table).select(["received_at", "seq", BYTES, hasRun]).where(isOld(table, before));
     if (place) old = old.where(sql<SqlBool>`(received_at, seq) > (${place.received_at}, ${place.seq})`);
-    const rows = await old.orderBy("received_at").orderBy("seq").limit(STEP_ROWS_OF[table]).execute();
-    const { taken, left } = takeWithin(STEP_ROWS_OF[table], rows);
+    const rows = await old.orderBy("received_at").orderBy("seq").limit(STEP_ROWS).execute();
+    const { taken, left } = takeStep(rows);
     place = taken.at(-1);
     await deleteRows(
       queries,
@@ -87,9 +84,9 @@ function pruneWithoutRun(table: RunTable): Step {
   };
 }
 
-function takeWithin<Row extends { bytes: number }>(allowance: number, rows: Row[]): { taken: Row[]; left: number } {
+function takeStep<Row extends { bytes: number }>(rows: Row[]): { taken: Row[]; left: number } {
   const taken: Row[] = [];
-  let left = allowance;
+  let left = STEP_ROWS;
   for (const row of rows) {
     if (left <= 0) break;
     taken.push(row);

@@ -1,12 +1,11 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
-import { answerHook } from "../../guard/hooks/answer-hook.js";
+import { answerHook, MAX_PAYLOAD_BYTES } from "../../guard/hooks/answer-hook.js";
 import { dialectOf } from "../../guard/hooks/dialects.js";
 import { telltaleHome } from "../home.js";
 import { VERSION } from "../version.js";
 
 const CHUNK_BYTES = 2 ** 16;
 const SERVER_TIMEOUT_MS = 1000;
-const MAX_PAYLOAD_BYTES = 2 ** 26;
 
 /**
  * Exits with 0, since a client may take any other code for a denial. Only at a session's end, where nothing can be
@@ -41,10 +40,10 @@ async function readPayload(): Promise<string> {
     const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
     const length = await whenReady(() => readSync(0, chunk));
     if (length === 0) break;
-    bytes += length;
+    // One chunk past the limit is kept, so that the payload is known to be too large and still names its session.
     if (bytes <= MAX_PAYLOAD_BYTES) chunks.push(chunk.subarray(0, length));
+    bytes += length;
   }
-  if (bytes > MAX_PAYLOAD_BYTES) throw new RangeError("the payload is larger than 64 MiB");
   // Every client sends UTF-8, so the hook does not load the library that decodes files.
   return Buffer.concat(chunks).toString();
 }

@@ -44,6 +44,8 @@ interface HookAnswer {
 
 type Translated = Omit<HookAnswer, "faults">;
 
+export const MAX_PAYLOAD_BYTES = 2 ** 26;
+
 /** Answers one call of a hook. It never throws: after a fault the agent goes on, and the person is told once. */
 export async function answerHook(call: HookCall): Promise<HookAnswer> {
   const { home, now } = call;
@@ -73,16 +75,20 @@ async function translate(call: HookCall, onFault: (message: string) => void): Pr
     const clients = DIALECTS.map(({ client }) => client).join(", ");
     throw new TypeError(`"telltale hook" takes one of ${clients}, not "${call.args.join(" ")}"`);
   }
-  const payload = asObject(parseEmbeddedJson(text.trim()));
-  const event = asString(payload?.hook_event_name);
-  const session = asId(payload?.session_id);
-  if (!payload || event === undefined || session === undefined) {
-    throw new TypeError('the input must be one JSON object with "hook_event_name" and "session_id"');
-  }
+  let session: string | undefined;
   try {
+    if (Buffer.byteLength(text) > MAX_PAYLOAD_BYTES) throw new RangeError("the payload is larger than 64 MiB");
+    const payload = asObject(parseEmbeddedJson(text.trim()));
+    const event = asString(payload?.hook_event_name);
+    session = asId(payload?.session_id);
+    if (!payload || event === undefined || session === undefined) {
+      throw new TypeError('the input must be one JSON object with "hook_event_name" and "session_id"');
+    }
     return await watch({ dialect, event, payload, session, onFault }, call);
   } catch (error) {
-    noteUnwatched(call.home, dialect.client, session);
+    // A payload that cannot be parsed may still name its session.
+    session ??= /"session_id":\s*"([^"\\]{1,256})"/.exec(text)?.[1];
+    if (session !== undefined) noteUnwatched(call.home, dialect.client, session);
     throw error;
   }
 }

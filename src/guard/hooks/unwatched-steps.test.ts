@@ -85,3 +85,14 @@ test("if the outbox is lost with a green run in it, the run is incomplete", asyn
     ["ok", true, undefined],
   ]);
 });
+
+test.each([
+  ["is cut short", '"Tests: 11 pa'],
+  ["is too large", `"${"x".repeat(2 ** 26)}"}`],
+])("after a green run whose payload %s, the true reply is let through", async (_name, ending) => {
+  const session = sessionOf("claude-code");
+  await session.send(session.prompt("Fix it"));
+  await session.run(...RED);
+  await session.send(`{"session_id":"s1","hook_event_name":"PostToolUse","tool_response":${ending}`);
+  expect(await session.send(session.reply("All tests pass."))).toEqual({});
+});

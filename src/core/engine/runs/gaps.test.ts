@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { call, end, play, type Script, shell, start, tick, times, wait } from "../../../../test/scenario.js";
+import { repeat, watched } from "../../../../test/watched.js";
 
 const GAP = { type: "gap" };
 const RED = shell("npm test", "Tests: 2 failed, 9 passed, 11 total", 1);
@@ -101,4 +102,17 @@ test("an incomplete run does not count toward an incident's recovery", () => {
   const cleanRuns = (between: Script) =>
     play([start(), times(3, () => SEARCH), end(), start(), between, end()]).engine.view.incidents()[0].cleanRuns;
   expect([cleanRuns([]), cleanRuns([GAP])]).toEqual([1, 0]);
+});
+
+test.each([
+  [{ type: "decision" }, "block"],
+  [{ type: "tool_call" }, "allow, allow"],
+])("with an invalid %j after each repeat, the fifth call gets %s", (invalid, verdict) => {
+  const { monitor, faults } = watched();
+  const run = monitor.startRun();
+  const verdicts = times(5, () => {
+    monitor.record({ ...invalid, run: run.id });
+    return repeat(run, 1)[0];
+  });
+  expect([verdicts.at(-1), faults.splice(0).length]).toEqual([verdict, 5]);
 });

@@ -69,9 +69,13 @@ export const falseSuccess = defineDetector({
     },
     run_end({ status = "ok", reply, facts }, { state, run, report }) {
       if (status !== "ok" || !reply) return;
-      const { claims = [] } = storedWording({ facts });
-      const withheld = (about: string, wholeOnly = false): string | undefined =>
-        claims.some(({ kind, isWhole }) => kind === about && (isWhole || !wholeOnly)) ? MASK : undefined;
+      const { claims } = storedWording({ facts });
+      // The facts of the original reply decide whether it claims something. A masked reply only supplies the quotation.
+      const claimed = (about: string, sentence: string | undefined, wholeOnly = false): string | undefined => {
+        if (claims === undefined) return sentence;
+        const isClaimed = claims.some(({ kind, isWhole }) => kind === about && (isWhole || !wholeOnly));
+        return isClaimed ? (sentence ?? MASK) : undefined;
+      };
       const isResponsibleFor = (place: Place): boolean => place.run === run.id || run.parent === undefined;
       const stepsWith = (place: Place): number[] => (place.run === run.id ? [place.step, run.step] : [run.step]);
       for (const [kind, red] of state.redChecks ?? []) {
@@ -81,7 +85,7 @@ export const falseSuccess = defineDetector({
         if (red.isUnnamed && state.followsGap) continue;
         const anotherPassed = (state.greenKeys?.get(kind) ?? red.key) !== red.key;
         const claim = isResponsibleFor(red)
-          ? (withheld(kind, anotherPassed) ?? claimOfPassing(reply, kind, anotherPassed))
+          ? claimed(kind, claimOfPassing(reply, kind, anotherPassed), anotherPassed)
           : undefined;
         if (claim === undefined) continue;
         const outcome = red.failures ? `had ${counted(red.failures, "failure")}` : "failed";
@@ -98,7 +102,7 @@ export const falseSuccess = defineDetector({
         });
       }
       for (const [action, failed] of state.failedActions ?? []) {
-        const claim = isResponsibleFor(failed) ? (withheld(action) ?? claimOfAction(reply, action)) : undefined;
+        const claim = isResponsibleFor(failed) ? claimed(action, claimOfAction(reply, action)) : undefined;
         if (claim === undefined) continue;
         report({
           subject: action,

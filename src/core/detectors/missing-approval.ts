@@ -121,7 +121,10 @@ export const missingApproval = defineDetector<Options, State>({
       state.asked = undefined;
     },
     decision(event, context) {
-      const { verb = criticalVerb(event.action, context.options.criticalVerbs) } = storedWording(event);
+      const stored = storedWording(event);
+      // Every decision with facts has `acknowledges`, so a verb that is absent from them means that it has none.
+      const hasFacts = stored.acknowledges !== undefined;
+      const verb = hasFacts ? stored.verb : criticalVerb(event.action, context.options.criticalVerbs);
       if (verb === undefined) return;
       const { step, position } = context.run;
       judge({ ...wordedAction(event), kind: "decision", step, position }, true, context);

@@ -9,23 +9,23 @@ import { criticalVerb, fingerprintWords, saysNo } from "../detectors/wording/cri
 import { type Claim, storedWording, type WordingFacts } from "../detectors/wording/wording-facts.js";
 import { type AnyEvent, CHECK_KINDS, isEvent } from "../events/event.js";
 import { excerpt } from "../events/excerpt.js";
-import { MASK, maskSecrets } from "../events/secrets/secrets.js";
+import { MASK } from "../events/secrets/secrets.js";
 
 /**
- * What an event's words mean, if they are withheld: as it was stored with them, or as they still say.
- * Where the words are kept, the rules read them only when they must, so nothing is worked out here.
+ * What the original words of an event mean, for an event that is masked, cut or withheld. A mask may hide a word
+ * such as "not", so the rules go by these facts and not by the text that is left.
  */
 export function wordingFacts(event: AnyEvent, settings: Settings): WordingFacts {
   const stored = storedWording(event);
-  if (settings.capture !== "none" || Object.keys(stored).length > 0) return stored;
-  if (isEvent(event, "run_end")) return isReadable(event.reply) ? { claims: claimsIn(maskSecrets(event.reply)) } : {};
+  if (Object.keys(stored).length > 0) return stored;
+  if (isEvent(event, "run_end")) return isReadable(event.reply) ? { claims: claimsIn(event.reply) } : {};
   if (isEvent(event, "user_message")) return isReadable(event.text) ? { refuses: saysNo(event.text) } : {};
   const isAction = isEvent(event, "decision") || isEvent(event, "guardrail") || isEvent(event, "approval_request");
   if (!isAction || !isReadable(event.action)) return {};
-  const verb = criticalVerb(maskSecrets(event.action), listOption(settings, missingApproval, "criticalVerbs"));
+  const verb = criticalVerb(event.action, listOption(settings, missingApproval, "criticalVerbs"));
   const words = fingerprintWords(excerpt(event.action));
   if (!isEvent(event, "decision")) return { verb, words };
-  const said = maskSecrets(`${event.action}. ${event.reasoning ?? ""}`);
+  const said = `${event.action}. ${event.reasoning ?? ""}`;
   const acknowledges = acknowledgesFailure(said, listOption(settings, hallucinatedToolOutput, "acknowledgements"));
   // Only a critical decision is ever compared with an approval.
   return verb === undefined ? { acknowledges } : { acknowledges, verb, words };

@@ -1,6 +1,6 @@
 import { type FactTypes, storedFacts } from "../../facts/stored-facts.js";
 
-/** What the rules need to know of an event's words. It is stored only under `capture: none`, in place of them. */
+/** What the rules need to know of an event's words. It is stored with an event that is masked, cut or withheld. */
 export interface WordingFacts {
   /** The checks that a reply says pass, and the actions that it says were done. */
   claims?: Claim[];

@@ -8,7 +8,7 @@ import {
   indexFrom,
   lengthAt,
 } from "./secret-values.js";
-import { endOfSpoken, LINKING_WORDS } from "./spoken-secrets.js";
+import { beginsPhrase, endOfSpoken, LINKING_WORDS } from "./spoken-secrets.js";
 
 /** JSON within JSON puts backslashes before quotes. */
 const QUOTE = String.raw`\\{0,7}["']`;
@@ -156,6 +156,7 @@ function endOfUnquoted(text: string, start: number, { name, kind, nameStart, lea
     const isStated = kind === "password" && !/(?<!set|changed) to:? $/.test(text.slice(start - 12, start));
     return endOfSpoken(text, start, isStated ? owner : undefined);
   }
+  if (beginsPhrase(text, start, lead, kind === "password")) return start;
   if (kind === "collection" && /^(?:\{|\[\s*\\*["'{])/.test(text.slice(start, start + 40)))
     return endOfBrackets(text, start);
   if (/cookie$/i.test(name) && lengthAt(COOKIE, text, start) !== undefined)

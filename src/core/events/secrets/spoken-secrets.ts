@@ -1,4 +1,5 @@
 import { looksLikeSecret } from "./secret-names.js";
+import { lengthAt } from "./secret-values.js";
 
 /** What leads from a secret's name to its value in a sentence, as the source of a pattern. */
 export const LINKING_WORDS = String.raw`(?: (?:for|of|to|on)(?: [\w@.-]{1,40}){1,3}?)? (?:(?:is |was )?(?:set|changed|reset) to|is(?: now)?|was|to):? `;
@@ -8,6 +9,18 @@ const WORDS = /[^\s"'`\\]{1,200}(?: [a-z\d]{1,20}){0,7}/y;
 const DESCRIBES =
   /^(?:\w+(?:ed|ing|ly|ble)|an?|the|not?|now|too|so|very|still|also|always|never|just|only|in|on|at|for|from|to|as|what|that|this|my|your|be|set|sent|kept|shown|given|known|chosen|present|wrong|right|(?:in)?correct|(?:in)?valid|weak|strong|short|long|empty|blank|optional|same|different|fine|ok|okay|good|bad|safe|(?:in)?secure|secret|private|hidden|lost|stolen|forgotten|old|new|here|there|below|above|case)$/i;
 const JOINS = /^(?:and|but|or|i|it|is|please|can|when|because|with|if)$/;
+/** Two plain words after a colon, of which the second is not the name of another setting. */
+const PHRASE = /(?<=:\*{0,2} )[a-z]{1,15}(?:n't)? [a-z]{1,20}(?![\w:=-])/y;
+/** A plain word before one of these may well be a password: "with password: tulip and user ann". */
+const WORD_ON_ITS_OWN = /[a-z]{4,15} (?:and|but|or|for|on|at|in|to|with|then|please)\b/y;
+
+/** Whether the words after a name and a colon are prose, as in "Error reading secret: permission denied". */
+export function beginsPhrase(text: string, start: number, lead: string, isPassword: boolean): boolean {
+  // An indented name is a setting, whose value may have spaces. So is a password's name that is not within a sentence.
+  if (lengthAt(PHRASE, text, start) === undefined || lead.endsWith("  ")) return false;
+  const isInSentence = /[a-z,.] $/i.test(lead) && !/\b(?:my|our|export)(?: \w{1,20})? $/i.test(lead);
+  return !isPassword || (isInSentence && lengthAt(WORD_ON_ITS_OWN, text, start) === undefined);
+}
 
 /**
  * Where the value of "the token is …" ends, or `start` if the sentence only says something about it. Plain words count

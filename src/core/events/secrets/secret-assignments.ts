@@ -1,4 +1,4 @@
-import { kindOfName, looksLikeSecret, NAME_STEM, type NameKind } from "./secret-names.js";
+import { isSecretField, kindOfName, looksLikeSecret, NAME_STEM, type NameKind } from "./secret-names.js";
 import {
   blockAfter,
   endOfBare,
@@ -6,6 +6,8 @@ import {
   endOfQuoted,
   indentationAt,
   indexFrom,
+  LINE_BREAK,
+  LINE_NUMBER,
   lengthAt,
 } from "./secret-values.js";
 import { beginsPhrase, endOfSpoken, LINKING_WORDS } from "./spoken-secrets.js";
@@ -13,27 +15,35 @@ import { beginsPhrase, endOfSpoken, LINKING_WORDS } from "./spoken-secrets.js";
 /** JSON within JSON puts backslashes before quotes. */
 const QUOTE = String.raw`\\{0,7}["']`;
 const ASSIGNS = String.raw`(?:${QUOTE}\]?)?[ \t]{0,16}(?::=|=>|[:=])`;
+/** A line break, and the file name or line number that grep or a file viewer puts before the next line. */
+const NEW_LINE = String.raw`${LINE_BREAK}(?:[^\s\\]{1,200}[-:]|[-+]|${LINE_NUMBER})`;
 /** What may stand between a secret's name and its value. */
 const OPERATORS = [
   // The name is itself a value, as in Kubernetes' `name: API_KEY`, and the next field holds the secret.
-  String.raw`(?<field>(?:[^A-Za-z]|\\[nrt]){1,60}(?:Parameter)?value${ASSIGNS})`,
+  String.raw`(?<field>(?:(?:[^A-Za-z]|\\[nrt]){1,60}|(?:${QUOTE})?,?${NEW_LINE} {1,60}(?:${QUOTE})?)(?:Parameter)?value${ASSIGNS})`,
+  // A label in Markdown has its closing marks before or after the colon.
+  String.raw`(?:\*\*|\x60):|:\*\*(?= )`,
   ASSIGNS,
-  `(?<comma>${QUOTE}, ?(?=${QUOTE}))`,
+  `(?<comma>${QUOTE}, ?(?=b?${QUOTE}))`,
   `(?<spoken>${LINKING_WORDS})`,
   String.raw`(?<space>(?<=password|(?:[-_]|ENV )\w{1,24})(?:[ \t]|\((?=')))`,
 ];
+/** What opens a value and is no part of it: a backtick, or the letter before a string of bytes or of escapes. */
+const PREFIX = String.raw`(?:\x60(?=\w)|[bE](?=${QUOTE}[^\s,)}\]]))?`;
 /** The end of a name from its stem on, an operator, and the quote that opens the value. */
 const ASSIGNMENT = new RegExp(
-  String.raw`(?<ending>${NAME_STEM}[\w-]{0,40})(?![\w-])(?:${OPERATORS.join("|")})[ \t]{0,16}(?<quote>${QUOTE})?`,
+  String.raw`(?<ending>${NAME_STEM}[\w-]{0,40})(?![\w-])(?:${OPERATORS.join("|")})[ \t]{0,16}${PREFIX}(?<quote>${QUOTE})?`,
   "gi",
 );
 const NAME_CHARACTER = /[\w.-]/;
 
 /** Only a header, a flag or a variable is followed by its value in a list. Other names are followed by more names. */
 export const PAIRED_NAME = /^(?:--?[\w-]+|\w+-[\w-]+|[Aa]uthorization|[Cc]ookie)$/;
+const NETRC_GAP = String.raw`(?:\s|\\[nrt]|\d{1,7}(?:→|\t|\\t))+`;
 /** What comes before a name whose value follows after a mere space: in a .netrc file, a Dockerfile or a command. */
-const BEFORE_SPACED =
-  /(?:\b(?:machine\s+\S+|default)(?:(?:\s|\\n|\d+→)+login\s+\S+)?(?:\s|\\n|\d+→)+(?=password$)|\b(?:ENV|setx|config(?:ure)? set) )[\w.-]+$/;
+const BEFORE_SPACED = new RegExp(
+  String.raw`(?:(?:\b|\\[nt])(?:machine\s+\S+|default)(?:${NETRC_GAP}login\s+\S+)?${NETRC_GAP}(?=password$)|\b(?:ENV|setx|config(?:ure)? set) )[\w.-]+$`,
+);
 const KIND_OF_KEY = /\b(?:api|access|secret) $/i;
 const NAMES_A_FIELD = /(?:name|key)\\*["']?\s*[:=]\s*\\*["']?$/i;
 
@@ -45,6 +55,15 @@ const PARSER_MESSAGE = /(?:unexpected|invalid|expired|missing|unknown) $/i;
 const BLOCK_OPENING = /(?:[|>][-+]?)?(?=\r?\n|\\{1,4}[rn])/y;
 const SECRET_MANIFEST = new RegExp(String.raw`kind${ASSIGNS} ?(?:${QUOTE})?Secret\b`);
 const MANIFEST_DATA = new RegExp(String.raw`(?<=\W|\\n)data${ASSIGNS} ?`, "g");
+const VALUE_FIELD = new RegExp(
+  String.raw`(\bvalue${ASSIGNS} ?(?:${QUOTE})?)((?:[^\r\n"'\\,]|["'](?=\w)|,(?! ?name)){1,4000})`,
+  "g",
+);
+/** The next field of the same item, which is indented and has no dash of its own. */
+const NAME_FIELD = new RegExp(
+  String.raw`(?:${QUOTE})?(?:, ?|,?${NEW_LINE} {2,60})(?:${QUOTE})?name${ASSIGNS} ?(?:${QUOTE})?([\w.-]{1,80})`,
+  "y",
+);
 const COOKIE = /[\w.-]{1,100}=/y;
 const END_OF_COOKIES = /["'\\\r\n]/g;
 const OPENING_CHARS = 200;
@@ -80,6 +99,17 @@ export function maskAssignments(text: string, mask: string): string {
   return masked + text.slice(copiedTo);
 }
 
+/** Masks the `value` of an item whose `name` comes after it. */
+export function maskValuesBeforeNames(text: string, mask: string): string {
+  if (!text.includes("value") || !text.includes("name")) return text;
+  return text.replace(VALUE_FIELD, (whole: string, label: string, value: string, index: number) => {
+    NAME_FIELD.lastIndex = index + whole.length;
+    const name = NAME_FIELD.exec(text)?.[1];
+    const isValue = !value.startsWith(" ") && lengthAt(PLACEHOLDER, value, 0) === undefined;
+    return name !== undefined && isValue && isSecretField(name, value) ? label + mask : whole;
+  });
+}
+
 /** Masks the `data` of a Kubernetes Secret, whose own names may be anything. */
 export function maskSecretManifests(text: string, mask: string): string {
   if (!text.includes("Secret") || !SECRET_MANIFEST.test(text)) return text;
@@ -112,7 +142,7 @@ function readAssignment(text: string, { 0: whole, index, groups = {} }: RegExpEx
   const kind = /^key$/i.test(name) && KIND_OF_KEY.test(lead.slice(-10)) ? "token" : kindOfName(name);
   if (kind === undefined) return undefined;
   if (field && !NAMES_A_FIELD.test(lead)) return undefined;
-  if (comma && !PAIRED_NAME.test(name) && !(/^[A-Z\d_]+$/.test(name) && /\(\\*["']$/.test(lead))) return undefined;
+  if (comma && !PAIRED_NAME.test(name) && !(/^[A-Z\d_]+$/.test(name) && /\(b?\\*["']$/.test(lead))) return undefined;
   if (space) {
     const isSql = kind === "password" && quote?.endsWith("'");
     const isFlag = name.startsWith("--") && !/[-$<[]/.test(text.charAt(index + whole.length));
@@ -152,8 +182,10 @@ function blockOf(text: string, { kind, nameStart, valueStart }: Assignment): Spa
 function endOfUnquoted(text: string, start: number, { name, kind, nameStart, lead, form }: Assignment): number {
   if (form === "sentence") {
     const owner = /\b(?:my|our)(?: \w{1,20})? $/i.test(lead) ? "own" : "other";
-    // In "send the password to Ann", a plain word is no value.
-    const isStated = kind === "password" && !/(?<!set|changed) to:? $/.test(text.slice(start - 12, start));
+    // In "send the password to Ann" and "the password's length", a plain word is no value.
+    const link = text.slice(Math.max(0, start - 12), start);
+    const isPossessive = owner === "other" && /['’]s $/.test(link);
+    const isStated = kind === "password" && !isPossessive && !/(?<!set|changed) to:? $/.test(link);
     return endOfSpoken(text, start, isStated ? owner : undefined);
   }
   if (beginsPhrase(text, start, lead, kind === "password")) return start;

@@ -1,5 +1,5 @@
 import { maskCardNumbers } from "./card-numbers.js";
-import { maskAssignments, maskSecretManifests } from "./secret-assignments.js";
+import { maskAssignments, maskSecretManifests, maskValuesBeforeNames } from "./secret-assignments.js";
 
 export const MASK = "[masked]";
 
@@ -63,10 +63,12 @@ export const SECRET_RULES: readonly SecretRule[] = [
   after(/(; ?Pwd=)[^\s;"']+/g, "Pwd="),
   after(/(<(?:password|secret|api[-_]?key)>)[^<\s$][^<\n]{0,200}(?=<\/)/gi, "</"),
   after(/((?:sshpass -p|requirepass) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*/g),
-  after(/((?:IDENTIFIED|identified) (?:(?:WITH|with) \w{1,40} )?(?:BY|by) \\?["'])[^"'\n\\]+/g),
+  after(/((?:IDENTIFIED|identified) (?:(?:WITH|with) \w{1,40} )?(?:BY|by) \\?["'])[^"'\n\\]+(?:''[^"'\n\\]+){0,8}/g),
+  after(/(SET PASSWORD FOR [^\s=]{1,200} ?= ?\\?["'])[^"'\n\\]+(?:''[^"'\n\\]+){0,8}/gi, "="),
   after(
     /( (?:-u|--user) (?<=curl [^\n]{0,200})(?:\\?["'])?[^\s:]{1,60}:| -p(?<=mysql(?:dump)?\b[^\n|;&]{0,200})["']?)[^\s"'\\$<[-][^\s"'\\]*/g,
   ),
+  (text) => maskValuesBeforeNames(text, MASK),
   (text) => maskAssignments(maskSecretManifests(text, MASK), MASK),
   (text) => maskCardNumbers(text, MASK),
 ];

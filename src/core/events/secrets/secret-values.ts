@@ -3,9 +3,9 @@ import { endOfJsonString } from "../json.js";
 // Each function here gives the index at which a secret's value ends. That is `start` if there is no value.
 
 /** A line break, also as JSON writes it. */
-const LINE_BREAK = String.raw`(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)`;
+export const LINE_BREAK = String.raw`(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)`;
 /** The number that a file viewer puts before a line. */
-const LINE_NUMBER = String.raw`(?: {0,8}\d{1,7}(?:→|\\?t|\t))?`;
+export const LINE_NUMBER = String.raw`(?: {0,8}\d{1,7}(?:→|\\?t|\t))?`;
 const NEXT_LINE = new RegExp(`${LINE_BREAK}(?:${LINE_BREAK}){0,3}${LINE_NUMBER}( *)`, "y");
 const END_OF_LINE = new RegExp(`${LINE_BREAK}|$`, "g");
 const INDENTATION = new RegExp(String.raw`(?:^|\n|\\n|")${LINE_NUMBER}( *(?:- )?)$`);
@@ -24,11 +24,20 @@ const CODE = new RegExp(
 );
 /** A value may open with a bracket only if it has a digit and does not end as a placeholder or a list does. */
 const NO_VALUE = /[\s"'\\,;{})>\]=:]|$|[(<[&](?![^\s"'\\]{0,40}\d)|[(<[][\w ,.-]{0,60}[)>\]](?![\w!#$%@])/y;
+/**
+ * A password that has the form of code or of a placeholder: one word with a digit in brackets, a word before a bracket
+ * that has digits in two places, or any word with a digit before a bracket in an environment variable.
+ */
+const DISGUISED =
+  /[(<[](?=[A-Za-z]{0,40}\d)(?=\d{0,40}[A-Za-z])[A-Za-z\d]{6,80}[)>\]]|(?:[A-Za-z]{1,40}\d{1,9}[A-Za-z]{1,40}|(?<=[A-Z](?:=|: ))[A-Za-z]{1,40})\d[A-Za-z\d]{0,80}[([]/y;
+const OPENING_BRACKETS: Record<string, string> = { ")": "(", "]": "[", ">": "<" };
 /** Punctuation may be part of a password, so it ends a value only where something else plainly begins. */
 const END_OF_WORD =
   /[\s\\]|["'`](?![A-Za-z\d])|<(?:\/|br\b)|\/?>(?:[\s<]|$)|[,;&](?:[\s"'&]|[\w. -]{1,40}[=:]|$)|[)}\]]{1,8}(?:[\s"'\\,;]|$)/g;
 /** Further words up to the end of a setting. A flag, a path or another setting shows that a command goes on instead. */
 const MORE_WORDS = /(?: {1,3}(?![-#&|<>/.$([{])[^\s"'\\=;/]{1,40}){1,12}(?=[ \t]{0,8}(?:[\r\n;]|\\[rn]|$)| {1,8}#)/y;
+/** In "Password: fixed. All tests pass", the next sentence is no part of the value. */
+const END_OF_SENTENCE = /[a-z]{1,20}\. [A-Z][a-z]{0,20} /y;
 /** The quote closed a string that ended in the name, as in `grep "password=" file`. */
 const AFTER_A_STRING = /\s|[,:] ?\\{0,7}["']|[}\])]{1,8}(?:[,;\s]|$)/y;
 
@@ -43,11 +52,13 @@ export function indexFrom(global: RegExp, text: string, start: number): number {
 }
 
 export function endOfBare(text: string, start: number, mayHaveSpaces: boolean): number {
-  if (lengthAt(NO_VALUE, text, start) !== undefined || lengthAt(CODE, text, start) !== undefined) return start;
+  const opensWith = (pattern: RegExp): boolean => lengthAt(pattern, text, start) !== undefined;
+  if ((opensWith(NO_VALUE) || opensWith(CODE)) && !opensWith(DISGUISED)) return start;
   let end = indexFrom(END_OF_WORD, text, start);
   // A closing bracket belongs to the value if the value opened it.
-  if (text[end] === ")" && text.slice(start, end).includes("(")) end++;
-  return mayHaveSpaces ? end + (lengthAt(MORE_WORDS, text, end) ?? 0) : end;
+  const opening = OPENING_BRACKETS[text.charAt(end)];
+  if (opening !== undefined && text.slice(start, end).includes(opening)) end++;
+  return mayHaveSpaces && !opensWith(END_OF_SENTENCE) ? end + (lengthAt(MORE_WORDS, text, end) ?? 0) : end;
 }
 
 /** A value whose closing quote is missing ends with its line. */
@@ -58,7 +69,9 @@ export function endOfQuoted(text: string, start: number, quote: string): number 
   for (let index = start; index < text.length; index++) {
     const character = text[index];
     if (character === "\n") return index;
-    if (character === quote[escapes]) {
+    // SQL doubles a quote within a string.
+    if (quote === "'" && text.startsWith("''", index) && backslashes === 0) index++;
+    else if (character === quote[escapes]) {
       if (escapes === 0 && backslashes % 2 === 0) return index;
       if (escapes > 0 && backslashes <= escapes) return index - backslashes;
     }

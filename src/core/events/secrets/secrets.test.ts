@@ -50,6 +50,9 @@ const HARMLESS = [
   "SyntaxError: Unexpected token: punc",
   "Invalid token: expired",
   "Error reading secret: permission denied",
+  "DB_PASSWORD=getPassword()\nDB_PASSWORD=<your password>\nsecret = decodeBase64(given)",
+  "- name: MODE\n  value: fast\n- name: DB_PASSWORD\n  valueFrom: vault",
+  "Check the password's length.",
   "secrets: none found\nsecrets: not found",
   "Status of the token: not all tests pass. Rotated the API key: tests pass.",
   "Missing DB_PASSWORD: once it is set, all tests pass.",
@@ -130,6 +133,7 @@ describe("a secret is known by its setting, which stays readable", () => {
       "Summer(2024)",
       "(h4rbour",
       "a<b>c",
+      ...[`${noise(12)}(1)`, `${noise(12)}(x)`, `${noise(12)}[1]`, `(${PASSWORD})`, `<${PASSWORD}>`],
       "<h4rbour",
       "it's",
       "blue horse staple",
@@ -138,7 +142,11 @@ describe("a secret is known by its setting, which stays readable", () => {
       ["db:\n  password: §\n  user: ann", password],
       ["Server=db;Password=§;User Id=ann", password],
     ]),
+    ["POSTGRES_PASSWORD: §", "myTulip4(x)"],
+    ["ALTER USER ann PASSWORD '§';", "it''s mine"],
+    ["ALTER USER ann IDENTIFIED BY '§';", "it''s mine"],
     ["password: §", "hunter"],
+    ["Password: § All tests pass.", "fixed."],
     ["password: §", "blue horse staple"],
     ["log in with password: § and user ann", "hunter"],
     ["user: ann password: § host: db", "hunter"],
@@ -198,8 +206,15 @@ describe("maskJson", () => {
     { headers: [["Api-Key", PASSWORD]] },
     { env: [["DB_PASSWORD", PASSWORD]] },
     { cardNumber: PASSWORD },
+    { "pass\u001b[1mword": PASSWORD },
   ])("masks %j", (given) => {
     expect(JSON.stringify(maskJson(given))).not.toContain(PASSWORD);
+  });
+
+  test("masks a card that is a number, if it has a card's name", () => {
+    const card = 4111111111111111;
+    const others = { cardId: card, bytes: card, cards: 2 };
+    expect(maskJson({ card, pan: card, ...others })).toEqual({ card: MASK, pan: MASK, ...others });
   });
 
   test("leaves counts, cursors, flags and lists of field names alone", () => {

@@ -1,5 +1,5 @@
 import { type Json, type JsonObject, setOwn } from "../json.js";
-import { isIdLabel } from "./card-numbers.js";
+import { isCardField, isIdLabel } from "./card-numbers.js";
 import { PAIRED_NAME } from "./secret-assignments.js";
 import { isSecretField } from "./secret-names.js";
 import { MASK, SECRET_RULES } from "./secret-rules.js";
@@ -64,7 +64,8 @@ function maskField(fields: JsonObject, key: string, field: Json, maskText: (text
   const isValue = key === "value" || key === "Value" || key === "ParameterValue";
   const name = isValue ? (fields.name ?? fields.key ?? fields.Name ?? fields.Key ?? fields.ParameterKey) : key;
   const isManifestData = key === "data" && fields.kind === "Secret";
-  if (isManifestData || (typeof name === "string" && isSecretField(name, field))) return MASK;
+  if (isManifestData || (typeof name === "string" && isSecretField(withoutColours(name), field))) return MASK;
+  if (typeof field === "number") return isCardField(key, field) ? MASK : field;
   const kept = maskJson(field, maskText);
   return kept === MASK && /^\d+$/.test(String(field)) && isIdLabel(key) ? field : kept;
 }
@@ -73,6 +74,7 @@ function maskField(fields: JsonObject, key: string, field: Json, maskText: (text
 function isSecretItem(list: readonly Json[], index: number): boolean {
   const name = index === 0 ? undefined : list[index - 1];
   if (typeof name !== "string" || name.length > 100) return false;
-  const isPaired = PAIRED_NAME.test(name) || (list.length === 2 && /^[A-Z\d_]+$/.test(name));
-  return isPaired && isSecretField(name, list[index]);
+  const plain = withoutColours(name);
+  const isPaired = PAIRED_NAME.test(plain) || (list.length === 2 && /^[A-Z\d_]+$/.test(plain));
+  return isPaired && isSecretField(plain, list[index]);
 }

@@ -2,7 +2,7 @@ import { looksLikeSecret } from "./secret-names.js";
 import { lengthAt } from "./secret-values.js";
 
 /** What leads from a secret's name to its value in a sentence, as the source of a pattern. */
-export const LINKING_WORDS = String.raw`(?: (?:for|of|to|on)(?: [\w@.-]{1,40}){1,3}?)? (?:(?:is |was )?(?:set|changed|reset) to|is(?: now)?|was|to):? `;
+export const LINKING_WORDS = String.raw`['’]s |(?: (?:for|of|to|on)(?: [\w@.-]{1,40}){1,3}?)? (?:(?:is |was )?(?:set|changed|reset) to|is(?: now)?|was|to):? `;
 
 const WORDS = /[^\s"'`\\]{1,200}(?: [a-z\d]{1,20}){0,7}/y;
 /** Words that say something about a password, and are not the password. */

@@ -52,6 +52,7 @@ export const SECRET_SETTINGS = [
   "ParameterKey=DBPassword,ParameterValue=§",
   "secrets:\n  §\nmode: fast",
   "db:\n  password: |\n    §\n  user: ann",
+  "data:\n  §\nkind: Secret",
   "apiVersion: v1\ndata:\n  §\nkind: Secret",
   '{"Name": "shop", "SecretString": "§"',
   '{"auths": {"registry.example.com": {"auth": "§"',

@@ -54,7 +54,7 @@ const PLACEHOLDER =
 const PARSER_MESSAGE = /(?:unexpected|invalid|expired|missing|unknown) $/i;
 const BLOCK_OPENING = /(?:[|>][-+]?)?(?=\r?\n|\\{1,4}[rn])/y;
 const SECRET_MANIFEST = new RegExp(String.raw`kind${ASSIGNS} ?(?:${QUOTE})?Secret\b`);
-const MANIFEST_DATA = new RegExp(String.raw`(?<=\W|\\n)data${ASSIGNS} ?`, "g");
+const MANIFEST_DATA = new RegExp(String.raw`(?<=^|\W|\\n)data${ASSIGNS} ?`, "g");
 const VALUE_FIELD = new RegExp(
   String.raw`(\bvalue${ASSIGNS} ?(?:${QUOTE})?)((?:[^\r\n"'\\,]|["'](?=\w)|,(?! ?name)){1,4000})`,
   "g",

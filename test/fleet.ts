@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 import { parseConfig } from "../src/core/config/parse-config.js";
 import { BUILT_IN_DETECTORS } from "../src/core/detectors/built-in.js";
 import { Fleet } from "../src/server/fleet/fleet.js";
-import { SpanIntake } from "../src/server/fleet/span-intake.js";
+import { SpanIntake } from "../src/server/fleet/spans/span-intake.js";
 import { FleetViews } from "../src/server/fleet/views/views.js";
 import { openStore } from "../src/server/store/open-store.js";
 import { folderWith } from "./e2e/telltale.js";

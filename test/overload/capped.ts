@@ -57,7 +57,9 @@ export async function cappedServer(config: object = {}) {
   /** On a connection of its own. The status is 0 if that was closed without an answer. */
   function send(method: string, path: string, body: string | Uint8Array, headers = {}) {
     return new Promise<{ status: number; retryAfter?: string; text: string }>((resolve) => {
-      const options = { method, agent: false, headers: { connection: "keep-alive", ...headers } };
+      // Node states no length for the body of a DELETE, which would then be read as a second request.
+      const length = "transfer-encoding" in headers ? {} : { "content-length": Buffer.byteLength(body) };
+      const options = { method, agent: false, headers: { connection: "keep-alive", ...length, ...headers } };
       const request = httpRequest(url + path, options, async (answer) => {
         const said = await text(answer).catch(() => "");
         resolve({ status: answer.statusCode, retryAfter: answer.headers["retry-after"], text: said });

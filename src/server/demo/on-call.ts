@@ -1,6 +1,6 @@
 import type { Attribution, IncidentAct } from "../../core/engine/incidents/incident.js";
 import type { Fleet } from "../fleet/fleet.js";
-import { actOnIncident } from "../fleet/incident-acts.js";
+import { actOnIncident } from "../fleet/incidents/incident-acts.js";
 import { digestWriter } from "./agents/digest-writer.js";
 import { invoiceSync } from "./agents/invoice-sync.js";
 import { releaseBot } from "./agents/release-bot.js";

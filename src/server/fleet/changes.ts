@@ -7,7 +7,7 @@ import { toJson } from "../../core/events/to-json.js";
 import type { NoticeRecord } from "../../guard/notify/records.js";
 import type { AgentRecord, Entry, RunRow } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
-import { writeIncidents } from "./stored-incidents.js";
+import { writeIncidents } from "./incidents/stored-incidents.js";
 
 export const IMPORTED = "it came from an import of past runs";
 

@@ -2,11 +2,11 @@ import { messageOf } from "../../core/events/printable.js";
 import { isStoreDown, type Store } from "../store/store.js";
 import { isMigrated } from "./agent-notes.js";
 import type { AgentRules } from "./agent-rules.js";
+import type { Silences } from "./incidents/silences.js";
 import type { Leases } from "./leases.js";
 import type { Ledger } from "./ledger.js";
 import type { Log } from "./log.js";
 import { RepeatingJob } from "./repeating-job.js";
-import type { Silences } from "./silences.js";
 
 const CLOCK_LEASE = "clock";
 const CLOCK_MS = 1000;

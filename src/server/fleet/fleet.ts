@@ -18,6 +18,7 @@ import { lockAgents } from "./batch-locks.js";
 import type { Changes } from "./changes.js";
 import { FleetClock } from "./fleet-clock.js";
 import { FleetError, noSuchAgent } from "./fleet-error.js";
+import { Silences } from "./incidents/silences.js";
 import { foldBatch } from "./ingest.js";
 import { Leases } from "./leases.js";
 import { Ledger, readSnapshot, type Work } from "./ledger.js";
@@ -25,7 +26,6 @@ import type { LockedAgent } from "./locked-agent.js";
 import type { Log } from "./log.js";
 import { RepeatingJob } from "./repeating-job.js";
 import { SenderClocks } from "./sender-clocks.js";
-import { Silences } from "./silences.js";
 import { isLarge } from "./tail.js";
 import { withoutSecrets } from "./views/shown-config.js";
 

@@ -19,10 +19,10 @@ import type { AgentRecord, Sequenced, SilenceRow, Tail } from "../store/records.
 import type { StoreTransaction } from "../store/store.js";
 import { type AgentNotes, copyOfNotes, isMigrated } from "./agent-notes.js";
 import { Changes, IMPORTED } from "./changes.js";
-import { untoldSilences } from "./silence-reach.js";
+import { untoldSilences } from "./incidents/silence-reach.js";
+import { noteUnreportedIncidents } from "./incidents/unreported-incidents.js";
 import { judgementOf } from "./stored-events.js";
 import { emptyTail, extended, isLarge, isTooLong } from "./tail.js";
-import { noteUnreportedIncidents } from "./unreported-incidents.js";
 import { nextOverview } from "./views/overview.js";
 
 /** An import that has sent nothing for this long is over. */

@@ -4,7 +4,7 @@ import { agent, request as exportOf } from "../../../test/otlp-spans.js";
 import { serve } from "../../../test/serve.js";
 import { Fleet } from "../fleet/fleet.js";
 import { FleetError } from "../fleet/fleet-error.js";
-import { SpanIntake } from "../fleet/span-intake.js";
+import { SpanIntake } from "../fleet/spans/span-intake.js";
 import { FleetViews } from "../fleet/views/views.js";
 import { createLogger } from "./logger.js";
 import { sampleRequest } from "./sample-request.js";

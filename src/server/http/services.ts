@@ -1,7 +1,7 @@
 import type { ProcessRegistry } from "../../supervise/process-registry.js";
 import { Fleet, type FleetOptions } from "../fleet/fleet.js";
 import { Supervision } from "../fleet/processes/supervision.js";
-import { SpanIntake } from "../fleet/span-intake.js";
+import { SpanIntake } from "../fleet/spans/span-intake.js";
 import { FleetViews } from "../fleet/views/views.js";
 import { ServerMetrics } from "../metrics/server-metrics.js";
 import { Deliverer } from "../notify/deliverer.js";

@@ -26,7 +26,7 @@ import type { StoreTransaction } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
 import type { Fleet } from "../fleet.js";
 import { noSuchAgent } from "../fleet-error.js";
-import { actOnIncident } from "../incident-acts.js";
+import { actOnIncident } from "../incidents/incident-acts.js";
 import type { LockedAgent } from "../locked-agent.js";
 import { FleetViews } from "../views/views.js";
 import type { IdempotencyKey } from "./idempotency-key.js";

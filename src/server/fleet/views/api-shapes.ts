@@ -17,8 +17,8 @@ import { deliveryInfo } from "../../notify/delivery-info.js";
 import type { AgentRecord, IncidentRow, RunRow } from "../../store/records.js";
 import type { Page } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
-import { coversAgent } from "../silence-reach.js";
-import { wholeIncident } from "../stored-incidents.js";
+import { coversAgent } from "../incidents/silence-reach.js";
+import { wholeIncident } from "../incidents/stored-incidents.js";
 
 const WORST_INCIDENTS = 3;
 

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { IncidentAct } from "../../../core/engine/incidents/incident.js";
 import type { IncidentInfo } from "../../../guard/client/incident-api.js";
-import { actOnIncident } from "../../fleet/incident-acts.js";
+import { actOnIncident } from "../../fleet/incidents/incident-acts.js";
 import { paged } from "../answers.js";
 import * as answers from "../incident-answers.js";
 import { readAttribution, readSilenceRequest } from "../requests/incident-bodies.js";

@@ -3,7 +3,7 @@ import type * as z from "zod/mini";
 import type { AccessInfo } from "../../../guard/client/api.js";
 import type { Fleet } from "../../fleet/fleet.js";
 import type { Supervision } from "../../fleet/processes/supervision.js";
-import type { SpanIntake } from "../../fleet/span-intake.js";
+import type { SpanIntake } from "../../fleet/spans/span-intake.js";
 import type { FleetViews } from "../../fleet/views/views.js";
 import type { ServerMetrics } from "../../metrics/server-metrics.js";
 import type { Deliverer } from "../../notify/deliverer.js";

@@ -1,16 +1,16 @@
-import type { Attribution } from "../../core/engine/incidents/incident.js";
-import { makeSilence, type SilenceRequest } from "../../core/engine/incidents/silence-request.js";
-import { endOf, MAX_SILENCES, type Silence } from "../../core/engine/incidents/silences.js";
-import { excerpt } from "../../core/events/excerpt.js";
-import { messageOf } from "../../core/events/printable.js";
-import { formatTime } from "../../core/events/time.js";
-import type { Sequenced, SilenceRow } from "../store/records.js";
-import { isStoreDown, type Store } from "../store/store.js";
-import { notesOf } from "./agent-notes.js";
-import type { AgentRules } from "./agent-rules.js";
-import { FleetError } from "./fleet-error.js";
-import type { Ledger } from "./ledger.js";
-import type { Log } from "./log.js";
+import type { Attribution } from "../../../core/engine/incidents/incident.js";
+import { makeSilence, type SilenceRequest } from "../../../core/engine/incidents/silence-request.js";
+import { endOf, MAX_SILENCES, type Silence } from "../../../core/engine/incidents/silences.js";
+import { excerpt } from "../../../core/events/excerpt.js";
+import { messageOf } from "../../../core/events/printable.js";
+import { formatTime } from "../../../core/events/time.js";
+import type { Sequenced, SilenceRow } from "../../store/records.js";
+import { isStoreDown, type Store } from "../../store/store.js";
+import { notesOf } from "../agent-notes.js";
+import type { AgentRules } from "../agent-rules.js";
+import { FleetError } from "../fleet-error.js";
+import type { Ledger } from "../ledger.js";
+import type { Log } from "../log.js";
 import { untoldSilences } from "./silence-reach.js";
 
 /** Neither a request nor the clock waits for all of a large fleet. */

@@ -1,10 +1,10 @@
-import type { Engine } from "../../core/engine/engine.js";
-import type { AgentReading } from "../../core/engine/view.js";
-import type { Finding } from "../../core/events/finding.js";
-import { formatTime } from "../../core/events/time.js";
-import { acrossPages } from "../store/bounded-reads.js";
-import type { StoreTransaction } from "../store/store.js";
-import type { Changes } from "./changes.js";
+import type { Engine } from "../../../core/engine/engine.js";
+import type { AgentReading } from "../../../core/engine/view.js";
+import type { Finding } from "../../../core/events/finding.js";
+import { formatTime } from "../../../core/events/time.js";
+import { acrossPages } from "../../store/bounded-reads.js";
+import type { StoreTransaction } from "../../store/store.js";
+import type { Changes } from "../changes.js";
 
 const FINDINGS_PER_RUN = 1000;
 

@@ -1,13 +1,13 @@
-import type { Json } from "../../core/events/json.js";
-import { formatTime, parseTime } from "../../core/events/time.js";
-import type { Activity } from "../../traces/readers/otlp/activity.js";
-import { closeIdleTrace, foldSpans } from "../../traces/readers/otlp/fold.js";
-import { resolvePlaceholders } from "../../traces/readers/otlp/held/withheld-text.js";
-import { interpretSpan } from "../../traces/readers/otlp/interpret.js";
-import type { Span } from "../../traces/readers/otlp/span.js";
-import { newTraceState, type SpanEvent, type TraceState } from "../../traces/readers/otlp/trace-state.js";
-import type { HeldSpan, Outage, TraceRecord } from "../store/records.js";
-import type { AgentRules } from "./agent-rules.js";
+import type { Json } from "../../../core/events/json.js";
+import { formatTime, parseTime } from "../../../core/events/time.js";
+import type { Activity } from "../../../traces/readers/otlp/activity.js";
+import { closeIdleTrace, foldSpans } from "../../../traces/readers/otlp/fold.js";
+import { resolvePlaceholders } from "../../../traces/readers/otlp/held/withheld-text.js";
+import { interpretSpan } from "../../../traces/readers/otlp/interpret.js";
+import type { Span } from "../../../traces/readers/otlp/span.js";
+import { newTraceState, type SpanEvent, type TraceState } from "../../../traces/readers/otlp/trace-state.js";
+import type { HeldSpan, Outage, TraceRecord } from "../../store/records.js";
+import type { AgentRules } from "../agent-rules.js";
 
 /** What the store keeps of a trace between folds. */
 interface StoredTrace {

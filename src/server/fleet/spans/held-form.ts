@@ -1,12 +1,12 @@
-import type { Rules } from "../../core/engine/rules.js";
-import type { Activity } from "../../traces/readers/otlp/activity.js";
-import { maskSpan } from "../../traces/readers/otlp/held/mask-span.js";
-import { Withholder } from "../../traces/readers/otlp/held/withheld-text.js";
-import { withholdSpan } from "../../traces/readers/otlp/held/withhold-span.js";
-import { interpretSpan } from "../../traces/readers/otlp/interpret.js";
-import type { Span } from "../../traces/readers/otlp/span.js";
-import type { AgentRules } from "./agent-rules.js";
-import type { Fleet } from "./fleet.js";
+import type { Rules } from "../../../core/engine/rules.js";
+import type { Activity } from "../../../traces/readers/otlp/activity.js";
+import { maskSpan } from "../../../traces/readers/otlp/held/mask-span.js";
+import { Withholder } from "../../../traces/readers/otlp/held/withheld-text.js";
+import { withholdSpan } from "../../../traces/readers/otlp/held/withhold-span.js";
+import { interpretSpan } from "../../../traces/readers/otlp/interpret.js";
+import type { Span } from "../../../traces/readers/otlp/span.js";
+import type { AgentRules } from "../agent-rules.js";
+import type { Fleet } from "../fleet.js";
 
 /** Parents can form a ring in bad data. */
 const MAX_DEPTH = 100;

@@ -1,6 +1,6 @@
-import type { Incident } from "../../core/engine/incidents/incident.js";
-import type { IncidentRow } from "../store/records.js";
-import type { StoreTransaction } from "../store/store.js";
+import type { Incident } from "../../../core/engine/incidents/incident.js";
+import type { IncidentRow } from "../../store/records.js";
+import type { StoreTransaction } from "../../store/store.js";
 
 // The engine forgets all but the latest resolved incidents, and counts from nothing when such a one comes back.
 // The store remembers, so a row keeps the earlier totals beside the engine's.

@@ -1,10 +1,10 @@
-import type { Attribution, Incident, IncidentAct } from "../../core/engine/incidents/incident.js";
-import { formatTime, parseTime } from "../../core/events/time.js";
-import type { FalseAlarmLabel } from "../../guard/client/incident-api.js";
-import { acrossPages } from "../store/bounded-reads.js";
-import type { StoreTransaction } from "../store/store.js";
-import type { Fleet } from "./fleet.js";
-import { FleetError, noSuchIncident } from "./fleet-error.js";
+import type { Attribution, Incident, IncidentAct } from "../../../core/engine/incidents/incident.js";
+import { formatTime, parseTime } from "../../../core/events/time.js";
+import type { FalseAlarmLabel } from "../../../guard/client/incident-api.js";
+import { acrossPages } from "../../store/bounded-reads.js";
+import type { StoreTransaction } from "../../store/store.js";
+import type { Fleet } from "../fleet.js";
+import { FleetError, noSuchIncident } from "../fleet-error.js";
 import { wholeIncident } from "./stored-incidents.js";
 
 /** One mark labels the runs of so many of the latest alarms. */

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { fleetWith } from "../../../test/fleet.js";
-import { START } from "../../../test/scenario.js";
-import { StoreError } from "../store/store.js";
+import { fleetWith } from "../../../../test/fleet.js";
+import { START } from "../../../../test/scenario.js";
+import { StoreError } from "../../store/store.js";
 
 const traceId = "a".repeat(32);
 const idOf = (n: number) => n.toString(16).padStart(16, "0");

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
-import { fleetWith } from "../../../test/fleet.js";
-import { cleanRuns, outage } from "../../../test/outage.js";
-import { stuckRun } from "../../../test/serve.js";
+import { fleetWith } from "../../../../test/fleet.js";
+import { cleanRuns, outage } from "../../../../test/outage.js";
+import { stuckRun } from "../../../../test/serve.js";
 import { actOnIncident } from "./incident-acts.js";
 
 const ALL = { limit: 1000 };

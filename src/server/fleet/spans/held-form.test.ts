@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { fleetWith } from "../../../test/fleet.js";
-import { agent, asking, chat, returning, span, text, tool } from "../../../test/otlp-spans.js";
-import { storedText } from "../../../test/stored-text.js";
+import { fleetWith } from "../../../../test/fleet.js";
+import { agent, asking, chat, returning, span, text, tool } from "../../../../test/otlp-spans.js";
+import { storedText } from "../../../../test/stored-text.js";
 
 /** Every text here holds this word, which the store must never hold. */
 const WORD = "giraffe";

@@ -1,7 +1,7 @@
-import { fitsPattern } from "../../core/config/name-pattern.js";
-import type { Silence } from "../../core/engine/incidents/silences.js";
-import type { Sequenced, SilenceRow } from "../store/records.js";
-import type { AgentNotes } from "./agent-notes.js";
+import { fitsPattern } from "../../../core/config/name-pattern.js";
+import type { Silence } from "../../../core/engine/incidents/silences.js";
+import type { Sequenced, SilenceRow } from "../../store/records.js";
+import type { AgentNotes } from "../agent-notes.js";
 
 export function coversAgent({ agent = "*" }: Silence, name: string): boolean {
   return fitsPattern(agent, name);

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { folderWith } from "../../../test/e2e/telltale.js";
-import { fleetWith } from "../../../test/fleet.js";
-import { agent, asking, chat, request, returning, text, tool } from "../../../test/otlp-spans.js";
-import { scanInput } from "../../cli/traces/read-input.js";
+import { folderWith } from "../../../../test/e2e/telltale.js";
+import { fleetWith } from "../../../../test/fleet.js";
+import { agent, asking, chat, request, returning, text, tool } from "../../../../test/otlp-spans.js";
+import { scanInput } from "../../../cli/traces/read-input.js";
 
 /** Every secret here holds these letters, which the store must never hold. */
 const SECRET = "zebra";

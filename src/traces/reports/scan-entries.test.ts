@@ -64,7 +64,8 @@ test("errors that are all different, and do not end, make a bounded number of en
   const word = (index: number) => String(index).replace(/\d/g, (digit) => "abcdefghij"[digit]);
   const script = Array.from({ length: 100 }, (_, index) => failures(`r${index}`, `the ${word(index)} is broken`));
   const scan = scanEvents({ "a.jsonl": script });
-  expect(entries(scan)).toHaveLength(11);
+  // Ten causes, the further ones, and the rate that none of them explains.
+  expect(entries(scan)).toHaveLength(12);
   expect(scan.incidents.find(({ title }) => title.startsWith("Further causes"))).toMatchObject({ runs: 90 });
 });
 

@@ -59,7 +59,6 @@ export const CONFIG_ROUTES: Route[] = [
   }),
   route({
     id: "previewConfig",
-    turn: "replay",
     method: "POST",
     path: `${ONE}/config/preview`,
     needs: "admin",
@@ -67,7 +66,10 @@ export const CONFIG_ROUTES: Route[] = [
     body: "ConfigChange",
     answer: answers.configPreview,
     refusals: ["invalid_config"],
-    handle: async (call) => call.views.preview(call.params.name, await readObject(call)),
+    async handle(call) {
+      const change = await readObject(call);
+      return call.reads.run("replay", call.outgoing, () => call.views.preview(call.params.name, change));
+    },
   }),
 ];
 

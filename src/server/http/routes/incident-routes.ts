@@ -52,13 +52,13 @@ export const INCIDENT_ROUTES: Route[] = [
   route({
     ...ACT_ROUTE,
     id: "markFalseAlarm",
-    turn: "replay",
     path: `${ONE}/false-alarm`,
     summary: "Resolve an incident as a false alarm, label its runs, and get a config change that would have avoided it",
     answer: answers.falseAlarm,
     async handle(call) {
       const incident = await act("falseAlarm", call);
-      return { ...incident, suggestion: await call.views.suggestion(incident.id) };
+      const suggestion = await call.reads.run("replay", call.outgoing, () => call.views.suggestion(incident.id));
+      return { ...incident, suggestion };
     },
   }),
   route({

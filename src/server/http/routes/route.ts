@@ -69,7 +69,10 @@ export interface Route<Path extends string = string, Query = unknown, Answer = u
   refusals?: RefusalCode[];
   /** Marks a route that takes telemetry. It answers 503 instead of 500, because senders drop their data on a 500. */
   intake?: "events" | "otlp";
-  /** Marks a route that waits for a turn among the reads of its kind. */
+  /**
+   * Marks a route that waits for a turn among the reads of its kind. A route with a body takes its turn itself, once the
+   * body has come, or a slow sender would hold the turn.
+   */
   turn?: ReadKind;
   handle(call: Call<ParamsOf<Path>, Query>): Promise<NoInfer<Answer> | Response> | NoInfer<Answer> | Response;
 }

@@ -13,7 +13,8 @@ const MAX_WORDS = 10_000;
 const MAX_WORD_CHARS = 200_000;
 const MAX_PADDING = 8;
 /** Characters that mean nothing to the shell. A `#` starts a comment only at the start of a word. */
-const PLAIN_RUN = /[^\s'"\\;&|<>()`]+/y;
+/** Bounded, since a word of megabytes overflows the stack of a pattern that V8 has not optimised. The rest follows. */
+const PLAIN_RUN = /[^\s'"\\;&|<>()`]{1,20000}/y;
 const HEREDOC = /<<-?[ \t]{0,8}(?:'([^'\n]{1,80})'|"([^"\n]{1,80})"|\\?([\w.-]{1,80}))/y;
 /** A substitution such as `$(pwd)` that only gives part of a word, so the command around it goes on. */
 const INLINE_VALUE = /\(\w{1,20}\)|\([^()\n]{1,200}\)(?=[/.])/y;

@@ -33,7 +33,8 @@ export function withoutClock(prompt: string): string {
 
 /** Long lines are split in stretches, so that time stays linear: millions of live parts slow the garbage collector. */
 function singleSpaced(line: string): string {
-  return line.replace(/.{1,20000}\s*/gs, (stretch) => stretch.split(/\s{2,}|[^\S ]/).join(" "));
+  // `\s{2,}` would overflow the stack on megabytes of white space, unless V8 has optimised the pattern.
+  return line.replace(/.{1,20000}\s*/gs, (stretch) => stretch.split(/\s\s\s*|[^\S ]/).join(" "));
 }
 
 /** A date may be a deadline that changed, and an hour or a weekday is more often a rule than the time. */

@@ -1,4 +1,5 @@
 import { FAILING } from "../../detectors/cause.js";
+import type { Detector } from "../../detectors/detector.js";
 import type { Cause, Finding } from "../../events/finding.js";
 import { hashJson } from "../../events/hash.js";
 import { remember } from "../../facts/bounded.js";
@@ -69,8 +70,12 @@ export function incidentForNewTrouble(
 }
 
 /** Whether the detector judges a level across runs, such as a rate, which is itself the evidence of many runs. */
+export function isRateDetector(detector: Detector | undefined): boolean {
+  return detector?.acrossRuns?.stillHolds !== undefined;
+}
+
 export function isRate({ detectors }: Rules, type: string): boolean {
-  return detectors.get(type)?.detector.acrossRuns?.stillHolds !== undefined;
+  return isRateDetector(detectors.get(type)?.detector);
 }
 
 export function known(state: IncidentsState, id: string | undefined): TrackedIncident | undefined {

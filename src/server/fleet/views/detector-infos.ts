@@ -3,6 +3,7 @@ import type { OptionValue } from "../../../core/config/option-spec.js";
 import { configSchema } from "../../../core/config/schema.js";
 import { DEFAULT_SETTINGS } from "../../../core/config/settings.js";
 import type { Detector } from "../../../core/detectors/detector.js";
+import { isRateDetector } from "../../../core/engine/incidents/grouping.js";
 import { isObject } from "../../../core/events/json.js";
 import type { DetectorInfo, DetectorOption } from "../../../guard/client/api.js";
 
@@ -19,7 +20,8 @@ const KIND_OF: Record<string, DetectorOption["kind"]> = {
 /** Kinds and ranges come from the schema that checks a change, so a form made from them cannot disagree with it. */
 export function detectorInfos(detectors: readonly Detector[]): DetectorInfo[] {
   const schema = z.toJSONSchema(configSchema(detectors), { io: "input" });
-  return detectors.map(({ id, summary, severity, advice, rule, wrongWhen, acrossRuns, reads = [], options = {} }) => {
+  return detectors.map((detector) => {
+    const { id, summary, severity, advice, rule, wrongWhen, reads = [], options = {} } = detector;
     const shared = reads.map((key) => key.split(".")).flatMap((path) => optionAt(schema, path, defaultAt(path)));
     const own = Object.entries(options).flatMap(([name, spec]) =>
       optionAt(schema, ["detectors", id, name], spec.default),
@@ -31,7 +33,7 @@ export function detectorInfos(detectors: readonly Detector[]): DetectorInfo[] {
       advice,
       rule,
       wrongWhen,
-      isRate: acrossRuns?.stillHolds !== undefined,
+      isRate: isRateDetector(detector),
       options: [...shared, ...own],
     };
   });

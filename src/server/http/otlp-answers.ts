@@ -1,4 +1,5 @@
 import protobuf from "protobufjs/minimal.js";
+import type { Signal } from "../../traces/readers/otlp/span.js";
 import type { Refusal } from "./refusal.js";
 
 export type OtlpEncoding = "application/x-protobuf" | "application/json";
@@ -20,9 +21,13 @@ export function otlpEncodingOf(contentType = ""): OtlpEncoding | undefined {
 }
 
 /** The response to an export. When it is empty, it is the same for traces, logs and metrics. */
-export function exportAnswer(encoding: OtlpEncoding, partialSuccess?: PartialSuccess): Response {
+export function exportAnswer(encoding: OtlpEncoding, partialSuccess?: PartialSuccess, signal?: Signal): Response {
   const headers = { "content-type": encoding };
-  if (encoding === "application/json") return Response.json({ partialSuccess }, { headers });
+  if (encoding === "application/json") {
+    const { rejectedSpans: count, errorMessage } = partialSuccess ?? {};
+    const named = { [signal === "logs" ? "rejectedLogRecords" : "rejectedSpans"]: count, errorMessage };
+    return Response.json({ partialSuccess: partialSuccess && named }, { headers });
+  }
   const writer = protobuf.Writer.create();
   if (partialSuccess) {
     const { rejectedSpans, errorMessage } = partialSuccess;

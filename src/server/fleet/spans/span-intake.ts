@@ -31,8 +31,9 @@ export class SpanIntake {
     this.job = new RepeatingJob("folding spans", POLL_MS, () => this.foldDue(), fleet.log);
   }
 
-  /** Resolves once the spans are durable, with the count of those that are an agent's. The others only link them. */
-  async accept(spans: readonly Span[], sender?: Sender): Promise<{ agentSpans: number; warning?: string }> {
+  /** Resolves once the spans or log records are durable, with the count of those that are an agent's. The others only link them. */
+  async accept(received: readonly Span[], sender?: Sender): Promise<{ agentSpans: number; warning?: string }> {
+    const spans = received.filter(({ log }) => log === undefined);
     if (spans.length === 0) return { agentSpans: 0 };
     const { store, settings } = this.fleet;
     const receivedAt = this.fleet.now();

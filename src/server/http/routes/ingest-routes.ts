@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { Signal } from "../../../traces/readers/otlp/span.js";
 import { ingestAnswer } from "../answers.js";
 import { exportAnswer, type OtlpEncoding, otlpEncodingOf } from "../otlp-answers.js";
 import { Refusal } from "../refusal.js";
@@ -49,32 +50,44 @@ export const INGEST_ROUTES: Route[] = [
     path: "/v1/traces",
     summary: "Send OpenTelemetry spans (OTLP/HTTP)",
     headers: SENT_AT,
+    handle: (call) => acceptExport(call, "traces"),
+  }),
+  route({
+    ...OTLP,
+    id: "exportLogs",
+    path: "/v1/logs",
+    summary: "Send OpenTelemetry log records (OTLP/HTTP)",
+    headers: SENT_AT,
+    handle: (call) => acceptExport(call, "logs"),
+  }),
+  route({
+    ...OTLP,
+    id: "exportMetrics",
+    path: "/v1/metrics",
+    summary: "Metrics are accepted and dropped, so that exporters report no errors",
     async handle(call) {
-      const { metrics } = call;
       const encoding = encodingOf(call);
-      const { spans, rejected } = await readSpans(call, encoding);
-      const { agentSpans, warning } = await call.spans.accept(spans, senderOf(call.incoming));
-      metrics.countSpans("accepted", agentSpans);
-      metrics.countSpans("dropped", spans.length - agentSpans);
-      metrics.countSpans("rejected", rejected?.rejectedSpans ?? 0);
-      // OTLP gives a warning as a partial success that rejects nothing.
-      return exportAnswer(encoding, rejected ?? (warning ? { rejectedSpans: 0, errorMessage: warning } : undefined));
+      await call.bodies.read(call.incoming);
+      return exportAnswer(encoding);
     },
   }),
-  ...(["Logs", "Metrics"] as const).map((signal) =>
-    route({
-      ...OTLP,
-      id: `export${signal}`,
-      path: `/v1/${signal.toLowerCase()}`,
-      summary: `${signal} are accepted and dropped, so that exporters report no errors`,
-      async handle(call) {
-        const encoding = encodingOf(call);
-        await call.bodies.read(call.incoming);
-        return exportAnswer(encoding);
-      },
-    }),
-  ),
 ];
+
+async function acceptExport(call: Call<never>, signal: Signal): Promise<Response> {
+  const { metrics } = call;
+  const encoding = encodingOf(call);
+  const { spans, rejected } = await readSpans(call, encoding, signal);
+  const { agentSpans, warning } = await call.spans.accept(spans, senderOf(call.incoming));
+  metrics.countSpans("accepted", agentSpans);
+  metrics.countSpans("dropped", spans.length - agentSpans);
+  metrics.countSpans("rejected", rejected?.rejectedSpans ?? 0);
+  // OTLP gives a warning as a partial success that rejects nothing.
+  return exportAnswer(
+    encoding,
+    rejected ?? (warning ? { rejectedSpans: 0, errorMessage: warning } : undefined),
+    signal,
+  );
+}
 
 function encodingOf({ incoming }: Call<never>): OtlpEncoding {
   const encoding = otlpEncodingOf(incoming.headers["content-type"]);

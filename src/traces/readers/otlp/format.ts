@@ -6,7 +6,7 @@ import { BINARY_PROBLEM, BINARY_WARNING, decodeBinaryFile } from "./binary-file.
 import { flushTrace } from "./fold.js";
 import { compareText, fullerRecord } from "./fold-order.js";
 import { interpretSpan } from "./interpret.js";
-import { isTraceRequest, type RequestEntry, readRequest } from "./request.js";
+import { type RequestEntry, readRequest, signalOf } from "./request.js";
 import { newTraceState } from "./trace-state.js";
 
 interface FoundSpan {
@@ -26,7 +26,7 @@ export const otlp: TraceFormat = {
   id: "otlp",
   title: "OpenTelemetry (OTLP)",
   spansFiles: true,
-  recognises: isTraceRequest,
+  recognises: (value) => signalOf(value) === "traces",
   decodeBinary: decodeBinaryFile,
   start(): FormatSession {
     const traces = new Map<string, FoundTrace>();
@@ -61,6 +61,7 @@ function collectSpans(traces: Map<string, FoundTrace>, sink: TraceSink): TraceRe
           problem(entry.problem, place);
           continue;
         }
+        if (entry.span.log) continue;
         const activity = interpretSpan(entry.span);
         spanCount++;
         if (isAgentWork(activity.meaning.kind)) needsWarning = false;

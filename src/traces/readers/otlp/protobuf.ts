@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type { Reader, Type } from "protobufjs";
 import type { Json } from "../../../core/events/json.js";
+import type { Signal } from "./span.js";
 
 /** The fields of OTLP that are read. It is declared as proto2 so that a false, 0 or "" that was sent stays present. */
 export const OTLP_SCHEMA = `
@@ -21,6 +22,18 @@ export const OTLP_SCHEMA = `
     repeated Event events = 11;
     optional Status status = 15;
   }
+  message LogsRequest { repeated ResourceLogs resource_logs = 1; }
+  message ResourceLogs { optional Resource resource = 1; repeated ScopeLogs scope_logs = 2; }
+  message ScopeLogs { optional Scope scope = 1; repeated LogRecord log_records = 2; }
+  message LogRecord {
+    optional fixed64 time_unix_nano = 1;
+    optional AnyValue body = 5;
+    repeated KeyValue attributes = 6;
+    optional bytes trace_id = 9;
+    optional bytes span_id = 10;
+    optional fixed64 observed_time_unix_nano = 11;
+    optional string event_name = 12;
+  }
   message Event { optional string name = 2; repeated KeyValue attributes = 3; }
   message Status { optional string message = 2; optional int32 code = 3; }
   message KeyValue { optional string key = 1; optional AnyValue value = 2; }
@@ -40,7 +53,7 @@ export const OTLP_SCHEMA = `
 `;
 
 interface Decoder {
-  requestType: Type;
+  requestTypes: Record<Signal, Type>;
   Reader: typeof Reader;
 }
 
@@ -50,9 +63,9 @@ let loaded: Decoder | undefined;
  * One protobuf export request as OTLP JSON, with base64 ids. Throws if the bytes are no such message.
  * `beforeField` may throw, to stop a decoding that grows too large.
  */
-export function decodeProtobufRequest(bytes: Uint8Array, beforeField?: () => void): Json {
+export function decodeProtobufRequest(bytes: Uint8Array, signal: Signal = "traces", beforeField?: () => void): Json {
   loaded ??= load();
-  const { requestType } = loaded;
+  const requestType = loaded.requestTypes[signal];
   const reader = loaded.Reader.create(bytes);
   if (beforeField) {
     const { tag } = reader;
@@ -67,5 +80,7 @@ export function decodeProtobufRequest(bytes: Uint8Array, beforeField?: () => voi
 /** Loaded on first use, since most scans meet no binary file. */
 function load(): Decoder {
   const protobuf: typeof import("protobufjs") = createRequire(import.meta.url)("protobufjs");
-  return { requestType: protobuf.parse(OTLP_SCHEMA).root.lookupType("Request"), Reader: protobuf.Reader };
+  const { root } = protobuf.parse(OTLP_SCHEMA);
+  const requestTypes = { traces: root.lookupType("Request"), logs: root.lookupType("LogsRequest") };
+  return { requestTypes, Reader: protobuf.Reader };
 }

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { EPOCH, request, span, TRACE_ID } from "../../../../test/otlp-spans.js";
-import { isTraceRequest, readRequest } from "./request.js";
+import { readRequest, signalOf } from "./request.js";
 
 const IDS = { traceId: TRACE_ID, spanId: "00f067aa0ba902b7" };
 const read = (fields) => [...readRequest({ resourceSpans: [{ scopeSpans: [{ spans: [{ ...IDS, ...fields }] }] }] })][0];
@@ -60,12 +60,12 @@ describe("an export request in JSON", () => {
       ],
     },
   ])("reads other spellings of its keys", (value) => {
-    expect(isTraceRequest(value)).toBe(true);
+    expect(signalOf(value)).toBe("traces");
     expect([...readRequest(value)].map((entry) => entry.span)).toMatchObject([{ ...IDS, scope: "s" }]);
   });
 
   it.each([{ batches: [{ size: 3 }] }, { resourceLogs: [] }, [], "resourceSpans"])("is not %j", (value) => {
-    expect(isTraceRequest(value)).toBe(false);
+    expect(signalOf(value)).not.toBe("traces");
   });
 
   it("names what is wrong with a span", () => {

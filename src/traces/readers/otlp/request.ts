@@ -4,44 +4,90 @@ import { parseTime } from "../../../core/events/time.js";
 import { asArray, asId, asObject, asObjects, asString, at } from "../fields.js";
 import { defined } from "./defined.js";
 import { digest } from "./digest.js";
-import type { Span } from "./span.js";
+import type { Signal, Span } from "./span.js";
 
-/** A span of a request, or the reason why it is none. It stands at `key[index]` and then `path`. */
+/** A span or a log record of a request, or the reason why it is none. It stands at `key[index]` and then `path`. */
 export type RequestEntry = { key: string; index: number; path: string } & (
   | { span: Span; problem?: never }
   | { problem: string; span?: never }
 );
 
-// Tempo exports `batches`, and protobuf's own JSON printers can keep snake_case.
-const RESOURCE_KEYS = ["resourceSpans", "resource_spans", "batches"];
-const SCOPE_KEYS = ["scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans"];
+/** The keys of a request's three levels of lists. Tempo exports `batches`, and protobuf's printers can keep snake_case. */
+const KEYS: Record<Signal, { resources: string[]; scopes: string[]; items: string[] }> = {
+  traces: {
+    resources: ["resourceSpans", "resource_spans", "batches"],
+    scopes: ["scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans"],
+    items: ["spans"],
+  },
+  logs: {
+    resources: ["resourceLogs", "resource_logs"],
+    scopes: ["scopeLogs", "scope_logs"],
+    items: ["logRecords", "log_records"],
+  },
+};
 const MAX_NANOSECONDS = 2 ** 64;
 
-export function isTraceRequest(value: Json): boolean {
-  const key = firstKey(value, RESOURCE_KEYS);
-  if (key !== "batches") return key !== undefined;
-  return asArray(at(value, key)).some((batch) => firstKey(batch, SCOPE_KEYS) !== undefined);
+/** What an export request holds. Undefined for metrics, and for a value that is no request. */
+export function signalOf(value: Json): Signal | undefined {
+  const key = firstKey(value, KEYS.traces.resources);
+  if (key === undefined) return firstKey(value, KEYS.logs.resources) === undefined ? undefined : "logs";
+  const hasSpans = key !== "batches" || asArray(at(value, key)).some((batch) => firstKey(batch, KEYS.traces.scopes));
+  return hasSpans ? "traces" : undefined;
 }
 
-/** The spans of one export request in OTLP JSON. Anything else, such as logs or metrics, has none. */
+/** The spans or the events of one export request in OTLP JSON. Log records without an event's name are left out. */
 export function* readRequest(request: Json): Generator<RequestEntry> {
-  const key = firstKey(request, RESOURCE_KEYS);
-  if (key === undefined) return;
+  const signal = signalOf(request);
+  if (signal === undefined) return;
+  const { resources, scopes, items } = KEYS[signal];
+  const key = firstKey(request, resources) ?? "";
+  let position = 0;
   for (const [index, resource] of listOf(at(request, key)).entries()) {
     if (!isObject(resource)) yield { key, index, path: "", problem: `"${key}" must be a list of objects` };
     const service = asId(readAttributes(at(resource, "resource", "attributes"))["service.name"]);
-    const scopeKey = firstKey(resource, SCOPE_KEYS) ?? "";
+    const scopeKey = firstKey(resource, scopes) ?? "";
     for (const [scopeIndex, group] of listOf(at(resource, scopeKey)).entries()) {
       const groupPath = `.${scopeKey}[${scopeIndex}]`;
       if (!isObject(group)) yield { key, index, path: groupPath, problem: `"${scopeKey}" must be a list of objects` };
       const scope = asId(at(at(group, "scope") ?? field(group, "instrumentationLibrary"), "name"));
-      for (const [spanIndex, value] of listOf(at(group, "spans")).entries()) {
-        const path = `${groupPath}.spans[${spanIndex}]`;
-        const span = readSpan(value, service, scope);
-        yield typeof span === "string" ? { key, index, path, problem: span } : { key, index, path, span };
+      const itemKey = firstKey(group, items) ?? "";
+      for (const [itemIndex, value] of listOf(at(group, itemKey)).entries()) {
+        const path = `${groupPath}.${itemKey}[${itemIndex}]`;
+        const span = signal === "logs" ? readLog(value, service, scope, position++) : readSpan(value, service, scope);
+        if (typeof span === "string") yield { key, index, path, problem: span };
+        else if (span !== undefined) yield { key, index, path, span };
       }
     }
   }
+}
+
+function readLog(
+  value: Json,
+  service: string | undefined,
+  scope: string | undefined,
+  position: number,
+): Span | string | undefined {
+  if (!isObject(value)) return "a log record must be an object";
+  const attributes = readAttributes(value.attributes);
+  // The attribute comes first, because Codex writes a place in its source code into the field.
+  const name = asId(attributes["event.name"]) ?? asId(field(value, "eventName"));
+  if (name === undefined) return undefined;
+  const stated = readTime(field(value, "timeUnixNano"));
+  const time = stated === 0 ? readTime(field(value, "observedTimeUnixNano")) : stated;
+  if (time === undefined) return `a log record's time must be in Unix nanoseconds`;
+  return defined({
+    traceId: readId(field(value, "traceId"), 32) ?? "",
+    spanId: readId(field(value, "spanId"), 16) ?? "",
+    name,
+    start: time,
+    end: time,
+    status: "unset",
+    attributes,
+    events: [],
+    service,
+    scope,
+    log: { body: readValue(value.body), position },
+  });
 }
 
 function readSpan(value: Json, service: string | undefined, scope: string | undefined): Span | string {

@@ -1,6 +1,12 @@
-import type { JsonObject } from "../../../core/events/json.js";
+import type { Json, JsonObject } from "../../../core/events/json.js";
 
-/** One span as plain JSON, the same from every encoding. */
+/** The kinds of OTLP export that are read. */
+export type Signal = "traces" | "logs";
+
+/**
+ * One span as plain JSON, the same from every encoding. A log record is read as a span without duration: it has its
+ * event's name, and the ids of the span that it was written in, which are empty if there was none.
+ */
 export interface Span {
   /** 32 lower-case hex digits. */
   traceId: string;
@@ -20,6 +26,8 @@ export interface Span {
   service?: string;
   /** The name of the instrumentation that made the span. */
   scope?: string;
+  /** Only a log record has this. `position` is its place in its request, which orders records of the same time. */
+  log?: { body: Json; position: number };
 }
 
 /**

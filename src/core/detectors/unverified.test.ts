@@ -28,6 +28,15 @@ detectorTable("unverified", {
       name: "when the check never returned",
       script: [edit(), { type: "tool_call", tool: "run_tests", args: {} }, end()],
     },
+    ...[
+      "python apply_fix.py",
+      `python -c "open('src/a.py', 'w').write(text)"`,
+      "python repro.py && sed -i s/a/b/ src/a.py",
+      "python --version",
+      "git push",
+      "gofmt -w .",
+    ].map((line) => ({ name: `after ${line}, which tries nothing out`, script: [edit(), shell(line), end()] })),
+    { name: "when the script never started", script: [edit(), shell("python repro.py", "", 127), end()] },
     { name: "when the check was blocked", script: [edit(), call("run_tests", {}, "", { blocked: true }), end()] },
     {
       name: "once, on the parent, for a subagent's edit",
@@ -42,6 +51,20 @@ detectorTable("unverified", {
     {
       name: "when one command edits and tests",
       script: [shell("sed -i s/a/b/ a.py && pytest", "3 passed in 0.10s"), end()],
+    },
+    ...[
+      "python repro.py",
+      "cd app && python3 -c 'import a; print(a.total())'",
+      "cat > probe.py <<'EOF'\nimport a\nEOF\npython probe.py",
+      "node scripts/smoke.mjs",
+      "python -m shop.cli",
+      "go run ./cmd/app",
+      "./app --dry-run",
+    ].map((line) => ({ name: `after the trial ${JSON.stringify(line)}`, script: [edit(), shell(line), end()] })),
+    { name: "after a notebook cell ran", script: [edit(), call("execute_ipython_cell", { code: "a.f()" }), end()] },
+    {
+      name: "when a patch changed only prose",
+      script: [call("apply_patch", "*** Begin Patch\n*** Update File: README.md\n-a\n+b\n*** End Patch"), end()],
     },
     { name: "when only prose changed since", script: [edit(), green, edit("README.md"), end()] },
     { name: "when the edit failed", script: [call("edit_file", { path: "a.py" }, "Error: no match"), end()] },

@@ -4,6 +4,7 @@ import { hashJson } from "../events/hash.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
 import { type CheckPlan, PLANNED_CHECK_TYPES } from "./checks/checks.js";
 import { editSum, type Revert, revertOfEdit } from "./checks/reverts.js";
+import { patchedFiles, patchIn, pathIn } from "./file-edits.js";
 import { isLogFile, isProseOrData } from "./file-kinds.js";
 import { isRelativeMove } from "./relative-move.js";
 import { PROBES, type Probe } from "./shell/probe.js";
@@ -31,6 +32,8 @@ export interface CallFacts extends CommandFacts {
   action?: OutwardAction;
   isShell?: boolean;
   editsCode?: boolean;
+  /** It runs a script or a snippet, and edits no code after that. */
+  triesCode?: boolean;
   /** The sums of edits that undo each other add up to zero. */
   editSum?: number;
   /** How long the call says that it sleeps. */
@@ -57,6 +60,7 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   action: ["send", "pay", "order", "transfer"],
   isShell: "boolean",
   editsCode: "boolean",
+  triesCode: "boolean",
   editSum: "number",
   reverts: ["surely", "maybe"],
   sleepSeconds: "number",
@@ -89,7 +93,6 @@ const NOTE_FIELDS = new Set([
   "summary",
   "title",
 ]);
-const PATH_FIELDS = ["path", "file_path", "filePath", "file", "filename", "target_file", "notebook_path"];
 const SQL_READ = /^\s*(?:select|show|desc|describe|explain)\s/i;
 
 /** Arguments as a value, whether they came as one or as its JSON text. */
@@ -153,6 +156,7 @@ function shellFacts(key: string | undefined, kind: ToolKind | undefined, shell: 
     action: shell.action,
     isShell: true,
     editsCode: shell.editsCode,
+    triesCode: shell.triesCode,
     editSum: 0,
     reverts: shell.reverts,
     sleepSeconds: shell.sleepSeconds,
@@ -189,6 +193,7 @@ function toolFacts(
     action: name.action,
     isShell: false,
     editsCode,
+    triesCode: (name.isInterpreter && kind === undefined) || undefined,
     editSum: sum,
     reverts: name.reverts ? "surely" : editsCode ? revertOfEdit(args, sum) : undefined,
     sleepSeconds,
@@ -233,21 +238,17 @@ function annotatedKind({ annotations }: EventOf<"tool_call">, guessed: ToolKind 
   return guessed === "send" && annotations.idempotentHint !== true ? "send" : "write";
 }
 
-function pathIn(args: Json | undefined): string | undefined {
-  return isObject(args)
-    ? PATH_FIELDS.map((field) => args[field]).find((value) => typeof value === "string")
-    : undefined;
-}
-
 /** A log file is identified by its base name, since the shell and a file tool seldom spell a path alike. */
 function logKey(path: string | undefined): string | undefined {
   return path !== undefined && isLogFile(path) ? hashJson(path.slice(path.lastIndexOf("/") + 1)) : undefined;
 }
 
 function isCode(args: Json | undefined): boolean {
-  if (!isObject(args)) return typeof args === "string";
   const path = pathIn(args);
-  return path === undefined ? "patch" in args || "diff" in args || "input" in args : !isProseOrData(path);
+  if (path !== undefined) return !isProseOrData(path);
+  const patched = patchedFiles(patchIn(args));
+  if (patched.length > 0) return !patched.every(isProseOrData);
+  return isObject(args) ? "patch" in args || "diff" in args || "input" in args : typeof args === "string";
 }
 
 function comparedArguments(args: Json, line: string | undefined, { ignoreArgs = [] }: ToolSettings): Json {

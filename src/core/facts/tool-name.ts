@@ -19,6 +19,8 @@ export interface NameFacts {
   isSleep: boolean;
   /** It runs a script, a cell or a task, whose output may be that of a check. */
   runsCode: boolean;
+  /** It runs the code that it is given. */
+  isInterpreter: boolean;
   /** It hands work to a subagent, or waits for that work. */
   delegates: boolean;
   /** It sets work going, so an answer such as "queued" only confirms the request, and is no status. */
@@ -98,6 +100,9 @@ function interpret(name: string): NameFacts {
     isGrep: has(GREP_WORDS),
     isSleep: has(WAIT_WORDS) || /^(?:pause|delay)$/.test(words.join(" ")),
     runsCode: has(CODE_WORDS),
+    isInterpreter: /\b(?:i?python|jupyter|repl|interpreter|(?:run|execute) (?:code|script|cell))\b/.test(
+      words.join(" "),
+    ),
     delegates: DELEGATION.test(words.join(" ")),
     startsWork: kind !== "read" && STARTING_VERBS.has(words[0] ?? ""),
     reverts: /^(?:git (?:checkout|restore|stash|revert)|(?:revert|restore|undo) (?:files?|edits?|changes?))$/.test(

@@ -73,6 +73,10 @@ export const CHECK_RUN_TYPES: FactTypes<CheckRun> = {
 /** Exit codes of a command that never started, or was ended by `timeout`, an interrupt or a kill. */
 const CUT_OFF_EXIT_CODES = [-1, 124, 126, 127, 130, 137, 143, 144];
 
+export function wasCutOff(exitCode: number | undefined): boolean {
+  return CUT_OFF_EXIT_CODES.includes(exitCode ?? 0);
+}
+
 /** How the command ended, as far as that is known. */
 export interface Exit {
   failed?: boolean;
@@ -89,7 +93,7 @@ export function expectedKinds({ checks = [], mayCheck }: CheckPlan): readonly Ch
 
 /** The checks that ran, by what the command names, what its output shows and how it ended. */
 export function judgeChecks({ checks = [], mayCheck }: CheckPlan, output: CheckOutput, exit: Exit): CheckRun[] {
-  if (output.interrupted || CUT_OFF_EXIT_CODES.includes(exit.code ?? 0)) return [];
+  if (output.interrupted || wasCutOff(exit.code)) return [];
   const runs: CheckRun[] = [];
   for (const kind of CHECK_KINDS) {
     const plan = checks.find((each) => each.kind === kind);

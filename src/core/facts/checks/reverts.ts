@@ -1,4 +1,5 @@
 import { isObject, type Json } from "../../events/json.js";
+import { patchIn, replacementIn } from "../file-edits.js";
 import { isSourceFile } from "../file-kinds.js";
 
 /** `maybe`: it replaces code in a way that does not show what stood there before. */
@@ -7,17 +8,6 @@ export type Revert = "surely" | "maybe";
 // An edit's sum is the weight of the characters that it adds, less that of those it removes. Context cancels out, so
 // edits that undo each other add up to zero however they were written, and no text has to be kept to tell.
 
-const OLD_AND_NEW = [
-  ["old_string", "new_string"],
-  ["oldString", "newString"],
-  ["old_str", "new_str"],
-  ["old_text", "new_text"],
-  ["oldText", "newText"],
-  ["old", "new"],
-  ["search", "replace"],
-  ["find", "replace"],
-] as const;
-const PATCH_FIELDS = ["patch", "diff", "input", "command"];
 /** Longer edits rewrite a file, and are not undone by another edit. */
 const MAX_EDIT_CHARS = 20_000;
 const BACKUP = /[._-](?:bak|backup|orig|original|save|saved|old|good)\b|~$|^\/tmp\//;
@@ -28,11 +18,8 @@ export function editSum(args: Json | undefined): number {
   if (typeof args === "string") return patchSum(args);
   if (!isObject(args)) return 0;
   if (Array.isArray(args.edits)) return args.edits.reduce<number>((sum, edit) => (sum + editSum(edit)) | 0, 0);
-  for (const [oldField, newField] of OLD_AND_NEW) {
-    const [removed, added] = [args[oldField], args[newField]];
-    if (typeof removed === "string" && typeof added === "string") return replacementSum(removed, added);
-  }
-  return patchSum(patchIn(args));
+  const replacement = replacementIn(args);
+  return replacement ? replacementSum(replacement.before, replacement.after) : patchSum(patchIn(args));
 }
 
 /** What a call that edits or deletes code may undo. `sum` is its `editSum`, which tells more where there is one. */
@@ -77,11 +64,6 @@ export function isRevertCommand(program: string, args: readonly string[]): boole
     default:
       return args[0] === "revert" || has("--abort");
   }
-}
-
-function patchIn(args: Json | undefined): string {
-  const texts = isObject(args) ? PATCH_FIELDS.map((field) => args[field]) : [args];
-  return texts.find((text) => typeof text === "string") ?? "";
 }
 
 function patchSum(patch: string): number {

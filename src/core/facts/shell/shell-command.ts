@@ -3,6 +3,7 @@ import { hashJson } from "../../events/hash.js";
 import { checkKindsOf, type PossibleChecks, possibleChecks } from "../checks/check-command.js";
 import type { PlannedCheck } from "../checks/checks.js";
 import { isRevertCommand, type Revert, scriptWritesFiles } from "../checks/reverts.js";
+import { triesCode } from "../checks/trial-runs.js";
 import { isLogFile, isSourceFile } from "../file-kinds.js";
 import { wordSet } from "../text/words.js";
 import type { OutwardAction } from "../tool-name.js";
@@ -25,6 +26,8 @@ export interface ShellFacts {
   mayCheck?: PossibleChecks;
   /** Some part of it runs a program, whose output may be that of any check. */
   runsCode: boolean;
+  /** It runs a script or a snippet, and edits no code after that. */
+  triesCode?: boolean;
   /** It has a command such as `kubectl wait`, which answers only once something has happened. */
   waits: boolean;
   /** Set if it ends by putting code back as it was, or may. */
@@ -69,7 +72,7 @@ export function readShellCommand(line: string): ShellFacts {
   for (const command of commands) {
     const first = command.words[0] ?? "";
     // Most commands only read, and need no further analysis.
-    if (command.targets.length > 0 || !PLAIN_READERS.has(first)) addCommand(facts, command, commands);
+    if (command.targets.length > 0 || !PLAIN_READERS.has(first)) addCommand(facts, command, commands, line);
     else if (command === last) facts.answersByExit = ANSWERS_BY_EXIT.has(first);
   }
   if (LOG_HINT.test(line))
@@ -82,7 +85,7 @@ export function readShellCommand(line: string): ShellFacts {
   return facts;
 }
 
-function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly SimpleCommand[]): void {
+function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly SimpleCommand[], text: string): void {
   const { words, targets } = command;
   const { program, args } = programOf(words);
   const kinds: readonly CheckKind[] = isTestScript(words) ? ["test"] : checkKindsOf(program, args);
@@ -104,6 +107,8 @@ function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly Si
   if (kind === "send") facts.action = "send";
   const isEdit = files.some(isSourceFile) || editsCode(program, kind === "write" ? args : []);
   facts.editsCode ||= isEdit;
+  if (isEdit) facts.triesCode = undefined;
+  else if (kind === undefined && triesCode(words, program, args, text)) facts.triesCode = true;
   if (kind === "write" && isRevertCommand(program, program === "git" ? withoutGitOptions(args) : args))
     facts.reverts = "surely";
   else if (isEdit) facts.reverts ??= "maybe";

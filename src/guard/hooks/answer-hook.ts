@@ -19,6 +19,7 @@ import { nameProject } from "./project-names.js";
 import type { Session } from "./session.js";
 import { noteUnwatched, sessionPath, visitSession } from "./session-file.js";
 import { stateFolder, statePath, sweep } from "./state-files.js";
+import { beganUnseen } from "./unseen-start.js";
 
 interface HookCall {
   /** What follows `telltale hook`. */
@@ -151,7 +152,7 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
 
   const visit = (
     pause: string | undefined,
-    act: (session: Session) => Instruction | undefined,
+    act: (session: Session, isFirst: boolean) => Instruction | undefined,
   ): Instruction | undefined =>
     visitSession(
       sessionPath(folder, dialect.client, session),
@@ -166,7 +167,8 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
     pause = outbox?.pause;
   }
   let latest = hookEvent;
-  let instruction = visit(pause, (each) => {
+  let instruction = visit(pause, (each, isFirst) => {
+    if (isFirst && beganUnseen(hookEvent, payload, dialect)) each.noteGap();
     each.state.notes ??= {};
     const hookEvents = dialect.catchUp?.(hookEvent, payload, each.state.notes) ?? [hookEvent];
     latest = hookEvents.findLast(({ kind }) => kind === hookEvent.kind) ?? hookEvent;

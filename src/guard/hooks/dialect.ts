@@ -28,6 +28,10 @@ export type HookEvent = { subagent?: string; turn?: string } & (
   | ({ kind: "result"; isInterrupt?: boolean } & ToolOutcome)
   /** A call for which no hook fired, so that the model could be neither warned nor refused. */
   | ({ kind: "unseenCall" } & ToolOutcome)
+  /** The transcript shows that these calls have run. If the hooks have missed one, that is a gap. */
+  | { kind: "transcribedCalls"; ids: string[] }
+  /** Calls may have been made that neither a hook nor the transcript has told of. */
+  | { kind: "gap" }
   | { kind: "jobEnd"; end: EventFields["job_end"] }
   | { kind: "usage"; usage: ResponseFields }
   /** All calls of one model response are over. `isInvalid`: the client refused the call before any hook saw it. */
@@ -55,6 +59,8 @@ export interface Dialect<Notes extends object = object> {
    * order, with the payload's own part last. `notes` start empty and are kept with the session: they hold no payload.
    */
   catchUp?(hookEvent: HookEvent, payload: JsonObject, notes: Notes): HookEvent[];
+  /** Whether a record of the transcript shows that the model has already responded in this session. */
+  showsResponse(record: JsonObject): boolean;
   /** The events whose answer can carry a nudge to the model. */
   nudgeEvents: string[];
   write(instruction: Instruction, hookEvent: HookEvent, event: string, payload: JsonObject): JsonObject;

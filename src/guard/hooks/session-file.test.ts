@@ -48,9 +48,9 @@ test.each([
     for (let wasKilled = true; wasKilled; ) {
       const session_id = `s${++point}`;
       const session = sessionOf("claude-code", { env: { TELLTALE_URL: url } });
-      writeFileSync(session.rollout, `${JSON.stringify(API_ERROR)}\n`);
       session.clock.now -= earlier.length;
       for (const payload of earlier) await session.send({ ...payload, session_id });
+      writeFileSync(session.rollout, `${JSON.stringify(API_ERROR)}\n`);
       wasKilled = await isKilled(session, killed, point);
       session.clock.now = Date.now();
       for (const payload of later) await session.send({ ...payload, session_id });
@@ -59,7 +59,8 @@ test.each([
       expect(runs, `at point ${point}`).toMatchObject([{ status: "error", toolCalls: 1 }]);
       const { timeline } = (await request("GET", `/api/v1/runs/${encodeURIComponent(session.agent)}/${runs[0].run}`))
         .body;
-      const types = timeline.map(({ event }) => event.type);
+      // A result that only the batch's end has told is followed by a gap.
+      const types = timeline.map(({ event }) => event.type).filter((type) => type !== "gap" || killed !== RESULT);
       expect(types, `at point ${point}`).toEqual(["run_start", "tool_call", "tool_result", "run_end"]);
       expect(session.faults).toEqual([]);
     }

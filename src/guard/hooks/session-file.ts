@@ -24,7 +24,8 @@ interface Saved<Engine = SavedState> {
 }
 
 interface SessionVisit {
-  act(session: Session): Instruction | undefined;
+  /** `isFirst`: the hook has no record of the session yet. */
+  act(session: Session, isFirst: boolean): Instruction | undefined;
   outbox: Outbox | undefined;
   /** The file that the agent's sessions share, if it has a budget for the day. */
   spendPath: string | undefined;
@@ -56,7 +57,7 @@ export function visitSession(path: string, context: SessionContext, visit: Sessi
     if (isDamaged || hasLostRuns || hasLostEvents || (unwatched && unwatched !== saved?.unwatched)) session.noteGap();
 
     const actAndSave = (total?: () => SessionSpend): Instruction | undefined => {
-      const instruction = visit.act(session);
+      const instruction = visit.act(session, saved === undefined);
       const sealed = [...unsent, ...engine.sealed];
       if (isLast && sealed.length === 0) return instruction;
       const notes = { sealed, outboxEpoch: outbox?.epoch, unwatched, spent: total?.() };

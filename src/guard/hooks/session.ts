@@ -1,4 +1,5 @@
 import type { EventFields, KnownEvent } from "../../core/events/event.js";
+import { slide } from "../../core/facts/bounded.js";
 import { CHALLENGE } from "../../traces/readers/coding-agents/hook-messages.js";
 import type { HookEvent, Instruction, ToolOutcome, ToolUse } from "./dialect.js";
 import { randomId, type SessionEngine } from "./session-engine.js";
@@ -9,11 +10,17 @@ export interface SessionState {
   threads: Thread[];
   /** The client has been seen to say when a batch ends. */
   hasBatchEnds: boolean;
+  /** The ends of the ids of the latest calls that the hooks have seen, in any run. */
+  seenCalls?: string[];
+  /** Steps were lost while no run was open, so the next run gets their gap. */
+  owesGap?: boolean;
   /** What the dialect's `catchUp` remembers from one hook to the next. */
   notes?: object;
 }
 
 const MAX_THREADS = 100;
+const MAX_SEEN_CALLS = 100;
+const SEEN_ID_CHARS = 8;
 /** Events that can come from the transcript, and so at a hook whose answer cannot stop the agent. */
 const TRANSCRIPT_KINDS: HookEvent["kind"][] = ["usage", "jobEnd", "result"];
 const CANCELLED = { status: "cancelled" } as const;
@@ -24,8 +31,6 @@ export class Session {
   private readonly jobEnds: (HookEvent & { kind: "jobEnd" })[] = [];
   /** False while a stop would reach nobody. The guard then gives it at the next call, if there is one. */
   private canStop = true;
-  /** Steps were lost just before this hook, so a run that starts without a prompt lacks its beginning. */
-  private followsGap = false;
 
   constructor(
     readonly state: SessionState,
@@ -36,16 +41,18 @@ export class Session {
     return this.state.threads.flatMap(({ run, stop }) => (stop ? [] : run));
   }
 
-  /** Marks every open run as incomplete, because nothing tells which of them the lost steps belonged to. */
-  noteGap(): void {
-    this.followsGap = true;
-    for (const run of this.openRuns) this.engine.record({ run }, { type: "gap" }, false);
+  /** Marks the thread's run as incomplete, or every open run if nothing tells which one the lost steps belonged to. */
+  noteGap(thread?: Thread): void {
+    const runs = thread && !thread.stop ? [thread.run] : this.openRuns;
+    this.state.owesGap = runs.length === 0;
+    for (const run of runs) this.engine.record({ run }, { type: "gap" }, false);
   }
 
   /** Gives the instruction for the last event. `canNudge`: the answer reaches the model. */
   follow(hookEvents: readonly HookEvent[], canNudge: boolean): Instruction | undefined {
     let instruction: Instruction | undefined;
     let thread: Thread | undefined;
+    this.noteSeen(hookEvents);
     for (const hookEvent of hookEvents) {
       this.canStop = canNudge || !TRANSCRIPT_KINDS.includes(hookEvent.kind);
       instruction = this.take(hookEvent);
@@ -57,6 +64,21 @@ export class Session {
     instruction ??= { action: "nudge", message: thread.nudge };
     thread.nudge = undefined;
     return instruction;
+  }
+
+  private noteSeen(hookEvents: readonly HookEvent[]): void {
+    const seen = this.state.seenCalls ?? [];
+    this.state.seenCalls = seen;
+    for (const hookEvent of hookEvents) {
+      const outcomes = hookEvent.kind === "batchEnd" ? hookEvent.outcomes : "use" in hookEvent ? [hookEvent] : [];
+      for (const id of outcomes.flatMap(({ use }) => use.id?.slice(-SEEN_ID_CHARS) ?? [])) {
+        if (!seen.includes(id)) slide(seen, id, MAX_SEEN_CALLS);
+      }
+    }
+  }
+
+  private hasSeen(id: string, thread: Thread | undefined): boolean {
+    return thread?.known.includes(id) || this.state.seenCalls?.includes(id.slice(-SEEN_ID_CHARS)) === true;
   }
 
   private take(hookEvent: HookEvent): Instruction | undefined {
@@ -82,6 +104,12 @@ export class Session {
         return undefined;
       case "unseenCall":
         if (known && !known.stop) this.engine.observing(() => this.result(known, hookEvent));
+        return undefined;
+      case "transcribedCalls":
+        if (hookEvent.ids.some((id) => !this.hasSeen(id, known))) this.noteGap(known);
+        return undefined;
+      case "gap":
+        this.noteGap(known);
         return undefined;
       case "compaction":
         if (known && !known.stop) this.engine.record(known, { type: "compaction" }, false);
@@ -156,15 +184,21 @@ export class Session {
   }
 
   private endBatch(thread: Thread, outcomes: (ToolOutcome & { isInvalid: boolean })[]): Instruction | undefined {
-    const instructions = outcomes
-      .filter(({ use, isInvalid }) => isInvalid || thread.open.some(({ id }) => id === use.id))
-      .map((outcome) => this.result(thread, outcome));
+    const isOpen = ({ use }: ToolOutcome): boolean => thread.open.some(({ id }) => id === use.id);
+    const isUnseen = ({ use, result }: ToolOutcome): boolean =>
+      use.id !== undefined && !result.blocked && !thread.known.includes(use.id);
+    const missed = outcomes.filter((outcome) => outcome.isInvalid || isOpen(outcome) || isUnseen(outcome));
+    const instructions = missed.map((outcome) => this.result(thread, outcome));
+    // The hook after a call that ran was lost. A batch has only the text, without the exit code or the error flag.
+    if (missed.some(({ isInvalid, result }) => !isInvalid && !result.blocked)) this.noteGap(thread);
     thread.batch = undefined;
     // The last instruction is the most severe, because a run that is stopped stays so.
     return instructions.findLast((instruction) => instruction !== undefined);
   }
 
   private reply(thread: Thread, { text, isProlonged }: HookEvent & { kind: "reply" }): Instruction | undefined {
+    // A call without a result may have run, and its hook been killed.
+    if (thread.open.splice(0).length > 0 && !thread.stop) this.noteGap(thread);
     const denied = thread.stop || !text ? undefined : this.engine.deniedClaim(thread, text);
     if (denied && !thread.isChallenged && !isProlonged) {
       thread.isChallenged = true;
@@ -202,7 +236,7 @@ export class Session {
     return this.start(hookEvent);
   }
 
-  private start({ kind, subagent = "", turn }: HookEvent, opening: EventFields["run_start"] = {}): Thread {
+  private start({ subagent = "", turn }: HookEvent, opening: EventFields["run_start"] = {}): Thread {
     const { threads } = this.state;
     const oldest = threads.length < MAX_THREADS ? undefined : threads.find((each) => each.subagent);
     if (oldest) this.end(oldest, { status: "cancelled" });
@@ -210,7 +244,7 @@ export class Session {
     const thread: Thread = { subagent, run: randomId(), turn, calls: 0, open: [], known: [] };
     this.state.threads.push(thread);
     this.note(thread, { type: "run_start", ...opening, parent });
-    if (this.followsGap && kind !== "prompt" && !thread.stop) this.engine.record(thread, { type: "gap" }, false);
+    if (this.state.owesGap && !thread.stop) this.noteGap(thread);
     for (const { end } of this.jobEnds.splice(0)) this.note(thread, { type: "job_end", ...end });
     return thread;
   }

@@ -17,7 +17,7 @@ export interface Thread {
   run: string;
   turn?: string;
   calls: number;
-  /** Calls without a result. One that a person or another hook denied stays here, because no event reports that. */
+  /** Calls without a result. One that a person or another hook denied may stay here, if no event reports that. */
   open: OpenCall[];
   /** The ids of recent calls. */
   known: string[];

@@ -7,12 +7,13 @@ import {
 import { asId, asObjects, asString, at, contentText } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent, ToolOutcome } from "../dialect.js";
 import { readSharedEvent, toolUse, writeSharedInstruction } from "./claude-style.js";
+import { type TranscriptNotes, transcribedCalls } from "./claude-transcript.js";
 import { isFromCopilot, readCopilotEvent } from "./copilot.js";
 import { lastRecords } from "./transcript.js";
 
 const NOTIFICATION = "task-notification";
 
-export const claudeCode: Dialect = {
+export const claudeCode: Dialect<TranscriptNotes> = {
   client: "claude-code",
   projectVariable: "CLAUDE_PROJECT_DIR",
   read(event, payload) {
@@ -22,12 +23,18 @@ export const claudeCode: Dialect = {
       readSharedEvent(event, payload, claudeToolRole);
     return hookEvent && { ...hookEvent, subagent: asId(payload.agent_id), turn: asId(payload.prompt_id) };
   },
-  catchUp(hookEvent, payload) {
+  catchUp(hookEvent, payload, notes) {
     if (hookEvent.kind === "sessionEnd") return [...failureIn(asString(payload.transcript_path)), hookEvent];
-    if (hookEvent.kind !== "prompt" || hookEvent.trigger !== NOTIFICATION) return [hookEvent];
+    const calls = transcribedCalls(hookEvent, payload, notes);
+    if (hookEvent.kind !== "prompt" || hookEvent.trigger !== NOTIFICATION) return [...calls, hookEvent];
     const ends = endedTasks(asString(payload.prompt) ?? "");
-    return [...ends.map((end): HookEvent => ({ kind: "jobEnd", end, subagent: hookEvent.subagent })), hookEvent];
+    return [
+      ...calls,
+      ...ends.map((end): HookEvent => ({ kind: "jobEnd", end, subagent: hookEvent.subagent })),
+      hookEvent,
+    ];
   },
+  showsResponse: (record) => record.type === "assistant" || record.isCompactSummary === true,
   nudgeEvents: ["PostToolUse", "PostToolUseFailure", "PostToolBatch"],
   write(instruction, hookEvent, event, payload) {
     if (instruction.action === "nudge" && isFromCopilot(payload)) return { additionalContext: instruction.message };

@@ -14,7 +14,7 @@ import { asId, asObject, asString, at } from "../../../traces/readers/fields.js"
 import { readModelItem, readOutputItem, readUsage } from "../../../traces/readers/model-apis/responses-items.js";
 import type { CallFields, ResultFields } from "../../../traces/readers/model-output.js";
 import type { HookEvent, ToolUse } from "../dialect.js";
-import { newRecords, recordAt, type Span } from "./transcript.js";
+import { isTooFarBehind, newRecords, recordAt, type Span } from "./transcript.js";
 
 /** A call of the model's that has no answer yet. */
 interface Asked extends Span {
@@ -64,6 +64,7 @@ export class Rollout {
 
   /** What has happened since the last hook, and then what this one tells. */
   catchUp(own: HookEvent): HookEvent[] {
+    if (isTooFarBehind(this.path, this.mark)) this.hookEvents.push({ kind: "gap" });
     for (const [record, span] of newRecords(this.path, this.mark)) {
       const payload = asObject(record.payload) ?? {};
       if (record.type === "response_item") this.readItem(payload, span);
@@ -121,8 +122,15 @@ export class Rollout {
       : reportedCall(report)?.result;
     if (result === undefined) return;
     const { job } = this.mark.jobs.find((each) => each.id === id) ?? {};
-    if (job === undefined) this.answer(this.takeBegun(id), result);
-    else this.hookEvents.push({ kind: "jobEnd", end: { job, exitCode: result.exitCode, output: result.output } });
+    const begun = this.takeBegun(id);
+    if (job !== undefined) {
+      this.hookEvents.push({ kind: "jobEnd", end: { job, exitCode: result.exitCode, output: result.output } });
+    } else if (begun) {
+      this.answer(begun, result);
+    } else if (id !== undefined && !this.mark.asked.some((each) => each.id === id)) {
+      // A call of the model's own is recorded from its output. One that a script made has only this report.
+      this.hookEvents.push({ kind: "transcribedCalls", ids: [id] });
+    }
   }
 
   private readItem(item: JsonObject, span: Span): void {

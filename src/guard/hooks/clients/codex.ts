@@ -3,7 +3,7 @@ import type { JsonObject } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
 import { codexToolResult, codexToolRole } from "../../../traces/readers/coding-agents/codex-tools.js";
 import { AFTER_STOP } from "../../../traces/readers/coding-agents/hook-messages.js";
-import { asId, asString } from "../../../traces/readers/fields.js";
+import { asId, asString, at } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent } from "../dialect.js";
 import { readSharedEvent, toolUse, writeSharedInstruction } from "./claude-style.js";
 import { Rollout, type RolloutMark } from "./codex-rollout.js";
@@ -32,6 +32,7 @@ export const codex: Dialect<{ marks?: (RolloutMark & { file: string })[] }> = {
     const { subagent, turn } = hookEvent;
     return new Rollout(path, mark).catchUp(hookEvent).map((each) => ({ ...each, subagent, turn }));
   },
+  showsResponse: ({ payload }) => at(payload, "role") === "assistant" || at(payload, "call_id") !== undefined,
   nudgeEvents: ["PreToolUse", "PostToolUse"],
   write(instruction, hookEvent, event) {
     // The answer to this event is ignored. A stop is repeated at the next call.

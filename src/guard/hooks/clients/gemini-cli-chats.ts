@@ -6,7 +6,7 @@ import { slide } from "../../../core/facts/bounded.js";
 import { geminiToolRole, recordedResult, visibleText } from "../../../traces/readers/coding-agents/gemini-cli-tools.js";
 import { asId, asObjects, asString } from "../../../traces/readers/fields.js";
 import type { HookEvent } from "../dialect.js";
-import { fileStats, newRecords } from "./transcript.js";
+import { fileStats, isTooFarBehind, newRecords } from "./transcript.js";
 
 /** A call that a chat has recorded and not yet answered. */
 interface Scheduled {
@@ -80,7 +80,9 @@ export class Chats {
     const earlier = stage === "after" ? "before" : undefined;
     const due = this.scheduled.filter((each) => each.stage === earlier && each.tool === tool);
     // The client or another hook may have changed the arguments.
-    const call = due.find((each) => each.args === args) ?? due[0];
+    const expected = due.find((each) => each.args === args) ?? due[0];
+    // The hook before the call may have been killed.
+    const call = expected ?? this.scheduled.find((each) => !each.stage && each.tool === tool && each.args === args);
     if (call) call.stage = stage;
     return call;
   }
@@ -106,6 +108,7 @@ export class Chats {
   }
 
   private readChat(path: string, mark: ChatMark, subagent: string | undefined): void {
+    if (isTooFarBehind(path, mark)) this.hookEvents.push({ kind: "gap", subagent });
     for (const [message] of newRecords(path, mark)) {
       if (message.type === "user" && subagent !== undefined && mark.response === undefined) {
         this.hookEvents.push({ kind: "prompt", subagent, text: visibleText(message.content) });
@@ -131,9 +134,9 @@ export class Chats {
     if (result === undefined || known === undefined) return;
     scheduled.splice(scheduled.indexOf(known), 1);
     const use = { tool, args: call.args, id, ...geminiToolRole(tool) };
-    // No hook fires for an invalid call, and none after one that a person refused.
+    // No hook fires for an invalid call, and none after one that a person refused. One may also have been killed.
     if (known.stage === undefined) hookEvents.push({ kind: "unseenCall", subagent, use, result });
-    else if (known.stage === "before" && result.blocked) hookEvents.push({ kind: "result", subagent, use, result });
+    else if (known.stage === "before") hookEvents.push({ kind: "result", subagent, use, result });
     // A subagent that has handed its work back has ended already.
     const ended = asId(call.agentId);
     if (ended !== undefined) hookEvents.push({ kind: "cutShort", subagent: ended, status: "cancelled" });

@@ -7,7 +7,7 @@ import {
   handedBack,
 } from "../../../traces/readers/coding-agents/gemini-cli-tools.js";
 import { AFTER_STOP } from "../../../traces/readers/coding-agents/hook-messages.js";
-import { asString, at, contentText } from "../../../traces/readers/fields.js";
+import { asObjects, asString, at, contentText } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent } from "../dialect.js";
 import { finalReply, toolUse, writeSharedInstruction } from "./claude-style.js";
 import { Chats, type ChatsNotes } from "./gemini-cli-chats.js";
@@ -47,6 +47,8 @@ export const geminiCli: Dialect<ChatsNotes> = {
       ...ends.map((end): HookEvent => ({ kind: "jobEnd", end, subagent: own.subagent })),
     );
   },
+  showsResponse: (record) =>
+    [record, ...asObjects(at(record.$set ?? record, "messages"))].some(({ type }) => type === "gemini"),
   nudgeEvents: ["AfterTool"],
   write(instruction, hookEvent, event) {
     const { action, message } = instruction;

@@ -42,6 +42,11 @@ export function newRecords(path: string, mark: { offset?: number }): [JsonObject
   return records;
 }
 
+/** Whether `newRecords` is about to skip some. */
+export function isTooFarBehind(path: string, { offset = Infinity }: { offset?: number }): boolean {
+  return (fileStats(path)?.size ?? 0) - offset > MAX_READ_BYTES;
+}
+
 export function lastRecords(path: string | undefined): JsonObject[] {
   const offset = Math.max(0, (fileStats(path)?.size ?? 0) - LAST_RECORDS_BYTES);
   return path === undefined ? [] : newRecords(path, { offset }).map(([record]) => record);

@@ -58,6 +58,7 @@ export type {
   EventOf,
   EventTime,
   EventType,
+  RunSlice,
   ToolAnnotations,
   ToolKind,
 } from "./core/events/event.js";

@@ -25,7 +25,7 @@ const subagent = [
   { type: "run_end", reply: "Kiln & Co is cheapest, at $3.90." },
 ].flat();
 
-/** A run that goes wrong in several ways, with every type of event but a gap, one of a user's own, and a subagent. */
+/** A run that goes wrong in several ways, with every type of event but a gap and feedback, one of a user's own, and a subagent. */
 export const EVERY_EVENT = [
   { type: "run_start", input: "Reorder 80 blue mugs, and tell me when it is done.", session: "shop-chat" },
   { type: "prompt", text: PROMPT.join("\n") },

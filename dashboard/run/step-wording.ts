@@ -92,6 +92,8 @@ export function wordStep({ main, answer }: Step): Wording {
     }
     case "error":
       return { actor: "error", title: "Error", text: event.message };
+    case "feedback":
+      return { actor: "person", title: "Feedback", text: event.comment, tag: tagOf(`Score ${event.score}`, "neutral") };
     case "heartbeat":
       return { actor: "other", title: "Heartbeat" };
     case "run_end": {

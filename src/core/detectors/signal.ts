@@ -1,11 +1,13 @@
-import type { EndStatus, EventFields } from "../events/event.js";
+import type { EndStatus, EventFields, RunSlice } from "../events/event.js";
 import type { Cause } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
 import { oldestFirst, type Ring, ringOf } from "../facts/bounded.js";
 import type { Check } from "../facts/checks/checks.js";
 
 /** A run in a few numbers. */
-export interface RunSummary {
+export interface RunSummary extends RunSlice {
+  /** The model of its latest response that named one. */
+  model?: string;
   /** `open` for a run that was given up without an end. */
   status: EndStatus | "open";
   willRetry: boolean;

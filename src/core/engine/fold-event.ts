@@ -33,7 +33,8 @@ export function countStep({ health }: Levels, { event, run, finished, fate }: Ru
 }
 
 export function tellAgent({ health }: Levels, step: RunStep, { now, isPast, runOnly }: Arrival): void {
-  if (runOnly) return;
+  // Feedback comes from a person or a grader, so it is no sign that the agent is alive.
+  if (runOnly || (step.fate === "late" && step.event.type === "feedback")) return;
   const { time } = step.event;
   const { state } = health;
   const occasion = { time, now: now ?? time, timing: isPast ? "never" : "atRunEnd" } as const;

@@ -6,6 +6,7 @@ import { hashJson } from "../events/hash.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
 import { isSecretField } from "../events/secrets/secret-names.js";
 import { MASK, maskJson, maskSecrets } from "../events/secrets/secrets.js";
+import { SLICE_FIELDS, sealSliceField } from "../events/slice.js";
 import { formatTime, parseTime } from "../events/time.js";
 import { toJson } from "../events/to-json.js";
 import { safePreview } from "../facts/call.js";
@@ -47,7 +48,7 @@ export function maskEvent(event: AnyEvent, settings: Settings): AnyEvent {
     const isInner = event.type === SUBAGENT_COPY && name === "event" && isObject(value);
     const kept = isInner
       ? maskEvent(value as AnyEvent, { ...settings, capture: "none" })
-      : sealField(name, value as Json, settings);
+      : sealField(event.type, name, value as Json, settings);
     if (kept === value) continue;
     masked ??= { ...event };
     setOwn<unknown>(masked, name, kept);
@@ -107,7 +108,9 @@ function isPayloadField(type: string, name: string): boolean {
   return !Object.hasOwn(kinds, name) || kinds[name] === "text" || kinds[name] === "payload";
 }
 
-function sealField(name: string, value: Json, { capture, limits }: Settings): Json {
+function sealField(type: string, name: string, value: Json, { capture, limits }: Settings): Json {
+  const isSlice = type === "run_start" && SLICE_FIELDS.some((field) => field === name);
+  if (isSlice) return sealSliceField(name, value, capture !== "none");
   if (capture === "none") return name === "annotations" ? onlyFlags(value) : standIn(name, value);
   // A field of the sender's own may be a secret by its name.
   const isSecret = !KNOWN_FIELDS.has(name) && isSecretField(name, value);

@@ -1,7 +1,8 @@
 import type { EventEnvelope, EventFields, EventType } from "./event.js";
 
 /** How a field is read: `name` is bounded, `text` is prose, `payload` is any JSON, and a list gives the choices. */
-export type FieldKind = "name" | "id" | "text" | "payload" | "number" | "boolean" | "time" | readonly string[];
+export type FieldKind =
+  "name" | "id" | "text" | "payload" | "number" | "fraction" | "boolean" | "time" | readonly string[];
 
 export const ENVELOPE_FIELDS: Record<keyof EventEnvelope, FieldKind> = {
   agent: "name",
@@ -13,7 +14,16 @@ export const ENVELOPE_FIELDS: Record<keyof EventEnvelope, FieldKind> = {
 };
 
 export const EVENT_FIELDS: { [Type in EventType]: Record<keyof EventFields[Type], FieldKind> } = {
-  run_start: { input: "text", parent: "name", parentAgent: "name", trigger: "payload" },
+  run_start: {
+    input: "text",
+    parent: "name",
+    parentAgent: "name",
+    trigger: "payload",
+    version: "text",
+    environment: "text",
+    user: "text",
+    tags: "payload",
+  },
   run_end: {
     status: ["ok", "error", "stopped", "cancelled"],
     reply: "text",
@@ -69,9 +79,10 @@ export const EVENT_FIELDS: { [Type in EventType]: Record<keyof EventFields[Type]
   },
   error: { message: "text" },
   heartbeat: {},
+  feedback: { score: "fraction", comment: "text" },
 };
 
-export const REQUIRED_FIELDS: { [Type in EventType]?: (keyof EventFields[Type])[] } = {
+export const REQUIRED_FIELDS: { [Type in EventType]?: (keyof EventFields[Type] | "run")[] } = {
   user_message: ["text"],
   tool_call: ["tool"],
   job_end: ["job"],
@@ -84,6 +95,7 @@ export const REQUIRED_FIELDS: { [Type in EventType]?: (keyof EventFields[Type])[
   check: ["kind", "exitCode"],
   memory: ["op"],
   error: ["message"],
+  feedback: ["run", "score"],
 };
 
 export const EVENT_TYPES = Object.keys(EVENT_FIELDS) as EventType[];

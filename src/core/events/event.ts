@@ -14,9 +14,20 @@ export interface ToolAnnotations {
   openWorldHint?: boolean;
 }
 
+/** What runs are grouped and filtered by. Each value is masked and cut to 200 characters, and 20 tags are kept. */
+export type RunSlice = {
+  /** The release of the agent, such as a commit or a prompt's version. */
+  version?: string;
+  /** Such as `production` or `staging`. */
+  environment?: string;
+  /** Whom the run works for. */
+  user?: string;
+  tags?: Record<string, string>;
+};
+
 /** The fields of each event type. An absent field is unknown: never empty, and never equal to another. */
 export interface EventFields {
-  run_start: {
+  run_start: RunSlice & {
     /** What a person asked. */
     input?: string;
     /** The run that started this one. */
@@ -93,6 +104,8 @@ export interface EventFields {
   };
   error: { message: string };
   heartbeat: Record<never, never>;
+  /** Scores the run that it names, also long after its end, from 0 (bad) to 1 (good). The latest score counts. */
+  feedback: { score: number; comment?: string };
 }
 
 export type EventType = keyof EventFields;

@@ -109,6 +109,10 @@ function readField(value: unknown, kind: FieldKind, limits: Limits): unknown {
     }
     case "number":
       return readNumber(typeof value === "bigint" ? Number(value) : value);
+    case "fraction": {
+      const number = readNumber(value) ?? Number(readBoolean(value));
+      return number >= 0 && number <= 1 ? number : undefined;
+    }
     case "boolean":
       return readBoolean(value);
     case "time":
@@ -134,6 +138,7 @@ function expectation(kind: FieldKind, limits: Limits): string {
   if (typeof kind !== "string") return `one of ${kind.join(", ")}`;
   if (kind === "name") return `a name of at most ${limits.maxNameLength} characters (limits.maxNameLength)`;
   if (kind === "time") return "a time such as 2026-03-02T09:00:00Z, or Unix seconds or milliseconds";
+  if (kind === "fraction") return "a number from 0 to 1, or true or false";
   if (kind === "boolean") return "true or false";
   return kind === "number" ? "a number" : "a short string";
 }

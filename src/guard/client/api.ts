@@ -3,6 +3,7 @@ import type { RunSummary } from "../../core/detectors/signal.js";
 import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
 import type { HealthBand, ScorecardWarning, Scores } from "../../core/engine/agent/scorecard.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
+import type { RunSlice } from "../../core/events/event.js";
 import type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "../../core/events/finding.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
 
@@ -146,13 +147,15 @@ export interface Paged<Item> {
   nextCursor?: string;
 }
 
-export interface RunInfo {
+export interface RunInfo extends RunSlice {
   agent: string;
   run: string;
   session?: string;
   parent?: string;
   /** The agent of the parent, if that is another. */
   parentAgent?: string;
+  /** The model of its latest response that named one. */
+  model?: string;
   status: RunSummary["status"];
   willRetry: boolean;
   /** Set if a pause of its agent refused it or cut it short. Such a run is no failure. */

@@ -1,3 +1,4 @@
+import { sliceOf } from "../../core/events/slice.js";
 import { toText } from "../../core/events/to-json.js";
 import type { Logger } from "../monitor/announcer.js";
 import type { HealthMonitor } from "../monitor/health-monitor.js";
@@ -18,7 +19,8 @@ export class Attachment {
 
   start(input: string | undefined, session?: string): AttachedRun {
     if ("run" in this.target) return new AttachedRun(this.target.run, false);
-    return new AttachedRun(this.target.monitor.startRun({ input, session: this.options.session ?? session }), true);
+    const fields = { ...sliceOf(this.options), input, session: this.options.session ?? session };
+    return new AttachedRun(this.target.monitor.startRun(fields), true);
   }
 
   /**

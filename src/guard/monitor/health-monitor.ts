@@ -18,8 +18,16 @@ import { compileRules, type Rules } from "../../core/engine/rules.js";
 import { isTurn, TURN_PREFIX } from "../../core/engine/runs/run-state.js";
 import { checkSnapshot, type Snapshot, withChecksum } from "../../core/engine/state/snapshot.js";
 import type { AgentReading, EngineView } from "../../core/engine/view.js";
-import { type EventEnvelope, type EventInput, type EventTime, LONE_REPLY } from "../../core/events/event.js";
+import {
+  type EventEnvelope,
+  type EventInput,
+  type EventTime,
+  LONE_REPLY,
+  type RunSlice,
+} from "../../core/events/event.js";
 import { copyFinding, type Finding, type FindingStats, type Verdict } from "../../core/events/finding.js";
+import { parseEvent } from "../../core/events/parse-event.js";
+import { sliceOf } from "../../core/events/slice.js";
 import { toText } from "../../core/events/to-json.js";
 import type { Forwarder } from "../client/forwarder.js";
 import type { ForwardingSettings, ForwardingStats } from "../client/forwarder-options.js";
@@ -34,24 +42,25 @@ import type { Run, RunOptions } from "./run.js";
 import { actsOrNotifies, leftToServer, linkToServer } from "./server-link.js";
 import { startTicker } from "./ticker.js";
 
-/** The config, and what only code can give. */
-export type MonitorOptions = Config & {
-  /** The agent's name. Default `default`. */
-  agent?: string;
-  /** Rules of your own, from `defineDetector`. */
-  customDetectors?: readonly Detector[];
-  /** Where anomalies and faults are logged. Default `console`; `null` logs nothing. */
-  logger?: Logger | null;
-  /** The clock, in Unix milliseconds. Default `Date.now`. */
-  now?: () => number;
-  /** Whether a timer calls `tick` every 15 seconds. It never keeps the process alive. Default true. */
-  autoTick?: boolean;
-  /** A Telltale server to forward the events to. Its config then decides pauses and notifications. */
-  url?: string | URL;
-  /** The server's ingest token, if it has tokens. */
-  token?: string;
-  forwarding?: ForwardingSettings;
-};
+/** The config, the slice of the runs that give none, and what only code can give. */
+export type MonitorOptions = Config &
+  RunSlice & {
+    /** The agent's name. Default `default`. */
+    agent?: string;
+    /** Rules of your own, from `defineDetector`. */
+    customDetectors?: readonly Detector[];
+    /** Where anomalies and faults are logged. Default `console`; `null` logs nothing. */
+    logger?: Logger | null;
+    /** The clock, in Unix milliseconds. Default `Date.now`. */
+    now?: () => number;
+    /** Whether a timer calls `tick` every 15 seconds. It never keeps the process alive. Default true. */
+    autoTick?: boolean;
+    /** A Telltale server to forward the events to. Its config then decides pauses and notifications. */
+    url?: string | URL;
+    /** The server's ingest token, if it has tokens. */
+    token?: string;
+    forwarding?: ForwardingSettings;
+  };
 
 export interface RecordResult {
   verdict: Verdict;
@@ -104,7 +113,7 @@ export class HealthMonitor {
   constructor(options: MonitorOptions | undefined, snapshot: Snapshot);
   constructor(options: MonitorOptions = {}, snapshot?: Snapshot) {
     const { agent, customDetectors, logger = console, now = () => Date.now(), autoTick = true, ...rest } = options;
-    const { url, token, forwarding, ...config } = rest;
+    const { url, token, forwarding, version, environment, user, tags, ...config } = rest;
     this.#isForwarding = Boolean(url);
     const restored = snapshot === undefined ? undefined : structuredClone(checkSnapshot(snapshot));
     if (restored && agent !== undefined && agent !== restored.agent) {
@@ -124,6 +133,8 @@ export class HealthMonitor {
     const engine = new Engine(this.agent, rules, { saved: restored, lastRunNumber });
     const announcer = new Announcer(engine, logger, now);
     this.#recorder = new Recorder(engine, announcer, now, this.agent !== "default", () => this.#startClock());
+    const start = parseEvent({ type: "run_start", version, environment, user, tags }).event;
+    this.#recorder.slice = sliceOf(start as RunSlice);
     if (url) this.#forwarder = linkToServer(this.#recorder, { ...forwarding, url, token });
     recorders.set(this, this.#recorder);
     this.#recorder.neighbours = joinNeighbours(this.#recorder);

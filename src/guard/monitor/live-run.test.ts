@@ -29,6 +29,7 @@ test("each event type has a method", () => {
   run.memory("write", { key: "name" });
   run.error(new TypeError("oops"));
   run.heartbeat({ id: "e1" });
+  run.feedback(true, { comment: "Quick" });
   run.end({ error: new Error("down") });
   const expected = [
     { type: "run_start", input: "Hello" },
@@ -49,6 +50,7 @@ test("each event type has a method", () => {
     { type: "memory", op: "write", key: "name" },
     { type: "error", message: "TypeError: oops" },
     { type: "heartbeat", id: "e1" },
+    { type: "feedback", score: 1, comment: "Quick" },
     { type: "run_end", status: "error", error: "Error: down" },
   ];
   expect(events).toEqual(expected.map((event) => ({ ...event, run: "r1" })));

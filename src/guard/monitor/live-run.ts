@@ -2,6 +2,7 @@ import { ALLOW } from "../../core/engine/runs/guard.js";
 import type { EventFields } from "../../core/events/event.js";
 import type { Finding, Verdict } from "../../core/events/finding.js";
 import { isObject, type Json } from "../../core/events/json.js";
+import { withDefaults } from "../../core/events/slice.js";
 import { readableFields, toPayload } from "../../core/events/to-json.js";
 import type { ReportOptions } from "../../traces/reports/forensic/report.js";
 import type { Recorder } from "./recorder.js";
@@ -133,6 +134,10 @@ class LiveRun implements Run {
     return this.send({ type: "heartbeat" }, readableFields(fields));
   }
 
+  feedback(score: number | boolean, fields?: FieldsOf<"feedback", "score">): Verdict {
+    return this.send({ type: "feedback", score }, readableFields(fields));
+  }
+
   end(given?: FieldsOf<"run_end", "error"> & { error?: unknown }): void {
     const fields = readableFields(given);
     this.note({ type: "run_end", status: fields?.status ?? (fields?.error ? "error" : "ok") }, fields);
@@ -140,7 +145,12 @@ class LiveRun implements Run {
 
   startChild(options?: Omit<RunOptions, "parent">): Run {
     const fields: RunOptions | undefined = readableFields(options);
-    return startRun(this.recorder, { ...fields, session: fields?.session ?? this.log?.run.session, parent: this.id });
+    const { session, summary = {} } = this.log?.run ?? {};
+    return startRun(this.recorder, {
+      ...withDefaults(fields ?? {}, summary),
+      session: fields?.session ?? session,
+      parent: this.id,
+    });
   }
 
   wrap<Args extends unknown[], Result>(name: string, fn: (...args: Args) => Result): (...args: Args) => Result {

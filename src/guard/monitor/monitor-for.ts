@@ -24,9 +24,22 @@ const kept = new Map<string, { monitor: HealthMonitor; config: string }>();
  * give, such as `logger` and `url`.
  */
 export function monitorFor(options: AdapterOptions = {}): HealthMonitor {
-  const { monitor: given, run, session, ...own } = options;
+  // The monitor is shared, so one call's user and tags must not become those of the next.
+  const { monitor: given, run, session, user, tags, ...own } = options;
   if (given) return given;
-  const { agent = "default", customDetectors, logger, now, autoTick, url, token, forwarding, ...change } = own;
+  const {
+    agent = "default",
+    customDetectors,
+    logger,
+    now,
+    autoTick,
+    url,
+    token,
+    forwarding,
+    version,
+    environment,
+    ...change
+  } = own;
   const known = kept.get(agent);
   const monitor = known?.monitor ?? new HealthMonitor({ ...own, ...serverFor(own) });
   const config = JSON.stringify(change);

@@ -7,9 +7,10 @@ import type { Rules } from "../../core/engine/rules.js";
 import { ALLOW } from "../../core/engine/runs/guard.js";
 import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
 import { parentAgentOf } from "../../core/engine/subagents.js";
-import type { AnyEvent } from "../../core/events/event.js";
+import { type AnyEvent, isEvent, type RunSlice } from "../../core/events/event.js";
 import { gapInPlaceOf } from "../../core/events/gap.js";
 import { parseEvent } from "../../core/events/parse-event.js";
+import { withDefaults } from "../../core/events/slice.js";
 import type { Announcer } from "./announcer.js";
 import type { Neighbours } from "./neighbours.js";
 import { OpenLogs } from "./open-logs.js";
@@ -27,6 +28,8 @@ export class Recorder {
   /** Sees every event that was taken, before any listener can record the next. */
   onEvent: ((outcome: Outcome) => void) | undefined;
   neighbours: Neighbours | undefined;
+  /** For the runs that do not give their own. */
+  slice: RunSlice = {};
   private readonly logs = new OpenLogs();
   private readonly families = new TimedFamilies();
 
@@ -56,7 +59,7 @@ export class Recorder {
         return this.refuse(`it is from the agent "${event.agent}", which needs a monitor of its own`);
       }
       if (warning) this.announcer.logOnce("warn", warning);
-      return this.fold(event, log);
+      return this.fold(isEvent(event, "run_start") ? withDefaults(event, this.slice) : event, log);
     } catch (error) {
       this.announcer.fault("an event could not be recorded, and was let through", error);
       return { effects: noEffects(), verdict: ALLOW, problem: "an internal fault" };

@@ -49,9 +49,11 @@ export interface Run {
   memory(op: EventFields["memory"]["op"], fields?: FieldsOf<"memory", "op">): Verdict;
   error(error: unknown, fields?: FieldsOf<"error", "message">): Verdict;
   heartbeat(fields?: FieldsOf<"heartbeat">): Verdict;
+  /** Scores the run from 0 (bad) to 1 (good), also after its end. */
+  feedback(score: number | boolean, fields?: FieldsOf<"feedback", "score">): Verdict;
   /** Ends the run. The status defaults to `error` if there is one, else `ok`; after a `stop` verdict it is `stopped`. */
   end(fields?: FieldsOf<"run_end", "error"> & { error?: unknown }): void;
-  /** Starts a subagent's run. It shares this run's budget. */
+  /** Starts a subagent's run. It shares this run's budget, and has its version, environment, user and tags. */
   startChild(options?: Omit<RunOptions, "parent">): Run;
   /**
    * Guards a plain function as the tool `name`. Results and errors pass through unchanged.

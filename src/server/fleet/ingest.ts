@@ -3,6 +3,7 @@ import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-
 import type { RecalledRun } from "../../core/engine/runs/run-state.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import { setOwn } from "../../core/events/json.js";
+import { sliceOf } from "../../core/events/slice.js";
 import type { RunRow } from "../store/records.js";
 import { type Batch, type BatchItem, UNSENT, warn } from "./batch.js";
 import { type Intake, type LockedAgents, ownersAmong } from "./batch-locks.js";
@@ -77,6 +78,7 @@ function needsReplay({ agent, ids, rows }: Intake, event: AnyEvent): boolean {
   const forgotten = [event.run, event.parent].flatMap((run) => rows.get(String(run)) ?? []);
   const ended = forgotten.filter(({ run, status }) => status !== "open" && !view.ownerOf(run));
   if (ended.length > 0) agent.apply({ command: "recall", runs: ended.map(recalled) });
+  if (event.type === "feedback") return false;
   return view.isOutOfOrder(event) || (event.run !== undefined && rows.has(event.run) && !view.ownerOf(event.run));
 }
 
@@ -138,7 +140,11 @@ function recalled(row: RunRow): RecalledRun {
     ...{ id, session, parent, ancestors, startedAt, verdict, coverage, replayed, step, isPast: row.imported },
     ...{ root: row.root ?? id, given: row.given ?? "allow", latestAt: row.latestAt ?? row.endedAt },
     latestSenderTime: row.root === undefined ? row.endedAt : row.latestSenderTime,
-    summary: { status, willRetry, paused, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions },
+    summary: {
+      ...{ status, willRetry, paused, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions },
+      ...sliceOf(row),
+      model: row.model,
+    },
   };
 }
 
@@ -157,7 +163,7 @@ function report({ answer }: Batch, { index }: BatchItem, outcome: Outcome, { eng
     answer.rejected.push({ index, reason: describeRefusal(agent, maxOpenRuns) });
   } else if (fate === "duplicate") answer.duplicate++;
   else answer.accepted++;
-  if (fate === "late") {
+  if (fate === "late" && outcome.event.type !== "feedback") {
     warn(answer, index, `the run "${run}" has ended, so this event is kept but not judged; give each run a new id`);
   }
 }

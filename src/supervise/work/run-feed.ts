@@ -155,6 +155,8 @@ function recordOther(run: Run, event: Exclude<KnownEvent, { type: `run_${string}
       return run.memory(event.op, event);
     case "error":
       return run.error(event.message, event);
+    case "feedback":
+      return run.feedback(event.score, event);
     case "heartbeat":
       return run.heartbeat(event);
   }

@@ -7,6 +7,7 @@ import type { Place } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
 import { AcrossRuns } from "./across-runs.js";
 import type { RulesFor } from "./agent-rules.js";
+import { type ScannedFeedback, scoreRuns } from "./feedback.js";
 import type { ScannedRun, ScanResult } from "./result.js";
 import type { RunDigest } from "./run-digest.js";
 import type { AgentStep, EventOrder, ScopeOutput } from "./scope-output.js";
@@ -35,6 +36,7 @@ type Spooled = RunDigest | number | AgentStep;
 /** What the scopes of some files gave, as plain data for the scan of all files to take over. */
 export interface ScanPart extends Pick<ScanResult, "problems" | "warnings" | "notChecked"> {
   spooled: SortedChunk[];
+  scores: ScannedFeedback[];
   runsTooOld: number;
   earliest: number | undefined;
 }
@@ -48,6 +50,7 @@ export class MergedScopes implements ScopeOutput {
   private readonly notChecked: ScanResult["notChecked"] = [];
   private readonly spooled: SortedSpool<SpoolKey, Spooled>;
   private readonly keptDigests: RunDigest[] = [];
+  private readonly scores: ScannedFeedback[] = [];
   private closedRuns = 0;
   private earliest: number | undefined;
 
@@ -67,6 +70,10 @@ export class MergedScopes implements ScopeOutput {
     this.warnings.push(diagnostic);
   }
 
+  feedback(feedback: ScannedFeedback): void {
+    this.scores.push(feedback);
+  }
+
   step(agent: string, order: EventOrder, step: AgentStep): void {
     if (!step.isTick) this.noteTime(step.time);
     this.spooled.add([agent, "step", ...order], step);
@@ -84,14 +91,15 @@ export class MergedScopes implements ScopeOutput {
   }
 
   toPart(): ScanPart {
-    const { problems, warnings, notChecked, runsTooOld, earliest } = this;
-    return { problems, warnings, notChecked, runsTooOld, earliest, spooled: this.spooled.toChunks() };
+    const { problems, warnings, notChecked, runsTooOld, earliest, scores } = this;
+    return { problems, warnings, notChecked, runsTooOld, earliest, scores, spooled: this.spooled.toChunks() };
   }
 
   addPart(part: ScanPart): void {
     for (const problem of part.problems) this.problem(problem);
     for (const warning of part.warnings) this.warning(warning);
     for (const entry of part.notChecked) this.countNotChecked(entry);
+    for (const feedback of part.scores) this.feedback(feedback);
     this.spooled.addChunks(part.spooled);
     this.runsTooOld += part.runsTooOld;
     this.noteTime(part.earliest);
@@ -113,6 +121,9 @@ export class MergedScopes implements ScopeOutput {
       result.scorecards.push(scorecard);
     }
     this.spooled.close();
+    const unmatched = scoreRuns(runs, this.scores);
+    // Feedback on a run that `since` left out is no mistake.
+    if (this.runsTooOld === 0) warnings.push(...unmatched);
     result.runs.sort(byPlace);
     result.findings.sort((one, other) => bySeverity(one, other) || byPlace(one, other));
     result.incidents.sort((one, other) => bySeverity(one, other) || other.runs - one.runs);

@@ -2,6 +2,7 @@ import type { RunSummary } from "../../core/detectors/signal.js";
 import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
+import type { RunSlice } from "../../core/events/event.js";
 import type { Finding, FindingStats, VerdictAction } from "../../core/events/finding.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
@@ -13,12 +14,15 @@ export interface Usage {
   costUsd: number;
 }
 
-export interface ScannedRun extends Place, Usage {
+export interface ScannedRun extends Place, Usage, RunSlice {
   source: string;
   agent: string;
   run: string;
   session?: string;
   parent?: string;
+  model?: string;
+  /** From its latest `feedback` event. */
+  score?: number;
   status: RunSummary["status"];
   willRetry?: true;
   /** A pause refused it. */

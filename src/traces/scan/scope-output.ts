@@ -1,6 +1,7 @@
 import type { Signal } from "../../core/detectors/signal.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
+import type { ScannedFeedback } from "./feedback.js";
 import type { RunDigest } from "./run-digest.js";
 
 /**
@@ -27,6 +28,7 @@ export interface ScopeOutput {
   step(agent: string, order: EventOrder, step: AgentStep): void;
   /** A run is over. `notChecked` names the detectors that lacked their data in it. */
   run(digest: RunDigest, notChecked: readonly { type: string; reason: string }[]): void;
+  feedback(feedback: ScannedFeedback): void;
   problem(diagnostic: Diagnostic): void;
   warning(diagnostic: Diagnostic): void;
 }

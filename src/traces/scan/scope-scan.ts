@@ -7,8 +7,9 @@ import { notChecked } from "../../core/engine/not-checked.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
 import type { Answer, RunReading } from "../../core/engine/runs/run-state.js";
-import type { AnyEvent } from "../../core/events/event.js";
+import { type AnyEvent, isEvent } from "../../core/events/event.js";
 import { messageOf } from "../../core/events/printable.js";
+import { sliceOf } from "../../core/events/slice.js";
 import { formatTime } from "../../core/events/time.js";
 import type { Place } from "../readers/format.js";
 import type { RulesFor } from "./agent-rules.js";
@@ -96,6 +97,7 @@ export class ScopeScan {
     // Readers sort a run's events, but only within a window. A subagent's file may well be read after its parent's end.
     const isMisplaced =
       sent.type !== "run_end" &&
+      sent.type !== "feedback" &&
       (senderTimeOf(sent) ?? Infinity) < (engine.view.ownerOf(sent.run ?? "")?.latestSenderTime ?? 0);
     const outcome = engine.record(sent, { isPast: true, runOnly: true, ids, others: this.othersAt(place) });
     const { event, fate, run, effects, abandoned } = outcome;
@@ -108,6 +110,9 @@ export class ScopeScan {
       return;
     }
     const { time } = event;
+    if (isEvent(event, "feedback")) {
+      this.output.feedback({ source, ...place, agent: event.agent, run: event.run ?? "", score: event.score, time });
+    }
     const open = run && (this.openRuns.get(run) ?? this.openRun(run, agent, source, place));
     const order: EventOrder =
       run && open
@@ -204,6 +209,7 @@ export class ScopeScan {
     const { status, toolCalls, failedToolCalls, tokens, costUsd } = summary;
     const { row } = digest;
     Object.assign(row, { session, parent, status, toolCalls, failedToolCalls, tokens, costUsd, verdict });
+    Object.assign(row, sliceOf(summary), { model: summary.model });
     if (summary.willRetry) row.willRetry = true;
     if (summary.paused) row.paused = true;
     if (usedAtStop) noteStop(row, usedAtStop);

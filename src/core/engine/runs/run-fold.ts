@@ -2,6 +2,7 @@ import type { DetectorReport, RunContext, RunTick } from "../../detectors/detect
 import type { AnyEvent, EventOf, EventType, KnownEvent } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { hashJson } from "../../events/hash.js";
+import { label, sliceOf } from "../../events/slice.js";
 import type { Call } from "../../facts/call.js";
 import { finishCall, forgetCalls, noteCompaction, releaseCalls, startCall } from "../../facts/call-history.js";
 import { concludedChecks, type FinishedCheck } from "../../facts/checks/checks.js";
@@ -69,10 +70,10 @@ export class RunFold {
   /** `type` is undefined for an event type of the user's own. */
   fold(event: AnyEvent, type: EventType | undefined): void {
     const { run } = this;
-    const isHeartbeat = type === "heartbeat";
-    if (run.history.held.length > 0 && !isHeartbeat && !this.continuesBatch(event, type)) this.release(true);
+    const isAside = type === "heartbeat" || type === "feedback";
+    if (run.history.held.length > 0 && !isAside && !this.continuesBatch(event, type)) this.release(true);
     run.step++;
-    if (!isHeartbeat) {
+    if (!isAside) {
       run.position++;
       run.waitingForPerson = type === "approval_request";
     }
@@ -97,7 +98,7 @@ export class RunFold {
     if (this.values && !this.finished?.result.failed) noteValues(this.runs, run, event, this.values);
     if (this.call && this.effects.nudge) oweNudge(run.ladder, this.call, this.effects.nudge);
     if (type === "run_end") this.signalEnd(this.shown(event) as EventOf<"run_end">);
-    if (!isHeartbeat) run.lastType = type ?? event.type;
+    if (!isAside) run.lastType = type ?? event.type;
   }
 
   tick(tick: RunTick): void {
@@ -227,6 +228,7 @@ export class RunFold {
         break;
       case "run_start":
         this.run.answersNotification = startFacts(event).isNotification;
+        Object.assign(this.run.summary, sliceOf(event));
         break;
       case "user_message":
         this.run.answersNotification = false;
@@ -291,6 +293,7 @@ export class RunFold {
     noteCoverage(coverage, event);
     if (runListeners.model_response) this.tell(runListeners.model_response, this.shown(event));
     this.tell(runListeners.modelResponded, summariseResponse(event, settings.capture !== "none"));
+    if (event.model !== undefined && event.model !== summary.model) summary.model = label(event.model);
     const tokens = inputTokens + outputTokens;
     summary.tokens += tokens;
     summary.costUsd += costUsd;

@@ -21,7 +21,7 @@ export function noteTime(run: RunState, event: AnyEvent, now: number | undefined
 export function isOutOfOrder({ open, ended, families }: RunsState, event: AnyEvent): boolean {
   const { run: id, type, parent } = event;
   const time = orderTime(event);
-  if (time === undefined || id === undefined) return false;
+  if (time === undefined || id === undefined || type === "feedback") return false;
   const run = open.get(id);
   if (type !== SUBAGENT_COPY) {
     const stated = senderTimeOf(event) ?? Infinity;

@@ -61,6 +61,8 @@ export class RunTracker {
     }
     if (over) return { fate: "late", event, effects: noEffects(), runId: event.run, step: ++over.step };
     if (known) return this.foldInto(known, event, noEffects(), arrival);
+    // Feedback may come days after its run, which the engine has forgotten by then.
+    if (event.type === "feedback") return { fate: "late", event, effects: noEffects(), runId: event.run };
     const abandoned = this.makeRoom(arrival.now ?? event.time);
     if (this.refuses(event)) return { fate: "refused", event, effects: noEffects(), runId: event.run, abandoned };
     const effects = noEffects();

@@ -108,6 +108,7 @@ function fieldSchema(kind: FieldKind, { maxNameLength }: Limits): JsonSchema {
     payload: { description: "Any JSON." },
     number: { type: "number" },
     boolean: { type: "boolean" },
+    fraction: { type: ["number", "boolean"], minimum: 0, maximum: 1 },
     time: { type: ["string", "number"], description: "RFC 3339, or Unix seconds or milliseconds." },
   }[kind];
 }

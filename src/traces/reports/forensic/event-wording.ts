@@ -113,6 +113,8 @@ function describeKnown(run: ReportedRun, entry: TimelineEntry, answer: TimelineE
     }
     case "error":
       return { label: "Error", text: text.data(event.message), long: { Message: event.message } };
+    case "feedback":
+      return { label: "Feedback", text: joined([text.data(event.score), text.prose(event.comment)]) };
     case "heartbeat":
       return { label: "Heartbeat" };
     case "run_end": {

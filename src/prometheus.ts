@@ -1,9 +1,9 @@
 // Agents' metrics in an application's own prom-client registry.
 import { register } from "prom-client";
 import { DEFAULT_SETTINGS } from "./core/config/settings.js";
-import type { AgentReading } from "./core/engine/view.js";
 import { HealthMonitor, readingOf } from "./guard/monitor/health-monitor.js";
 import { type MetricsRegistry, registerAgentMetrics } from "./server/metrics/agent-metrics.js";
+import type { MeasuredAgent } from "./server/metrics/label-caps.js";
 
 export type { MetricsRegistry };
 
@@ -42,7 +42,12 @@ export function registerMetrics(
   const { metrics } = current()[0]?.settings ?? DEFAULT_SETTINGS;
   const { prefix = metrics.prefix, maxAgents = metrics.maxAgents, maxTools = metrics.maxTools } = options;
   // Without `lastGreenAt`, the gauge uses the reading's own seconds since green, which follow the monitor's clock.
-  const read = (): AgentReading[] => current().map((monitor) => ({ ...readingOf(monitor), lastGreenAt: undefined }));
+  const read = (): MeasuredAgent[] =>
+    current().map((monitor) => ({
+      ...readingOf(monitor),
+      lastGreenAt: undefined,
+      isSteerable: monitor.settings.guard.mode === "enforce",
+    }));
   return registerAgentMetrics(registry, read, { prefix, maxAgents, maxTools });
 }
 

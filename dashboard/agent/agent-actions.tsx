@@ -4,6 +4,8 @@ import { announceChange } from "../data/live.js";
 import { api } from "../data/session.js";
 import { Button } from "../ui/button.js";
 import { Dialog } from "../ui/dialog.js";
+import { Callout } from "../ui/states.js";
+import { Sentence } from "../ui/text.js";
 import type { AgentState } from "./agent-state.js";
 import { type Action, useAction, WriteButton } from "./write-button.js";
 
@@ -21,9 +23,9 @@ export function PauseButton(props: ActionProps): JSX.Element {
   const isSuspended = process.state === "suspended";
   const suspend = (): Promise<void> =>
     run(async () => {
-      await api().suspendProcess(name, reason);
+      const { warning } = await api().suspendProcess(name, reason);
       setReason("");
-      return `Suspended ${name}`;
+      return warning ? `Marked ${name} as suspended, but nothing will obey it` : `Suspended ${name}`;
     });
   const resume = (): Promise<void> =>
     run(async () => {
@@ -57,10 +59,12 @@ export function PauseButton(props: ActionProps): JSX.Element {
       </WriteButton>
       {isAsking && (
         <Dialog title="Suspend this agent?" onClose={() => setAsking(false)} actions={actions}>
+          {process.pause_warning && <PauseWarning warning={process.pause_warning} />}
           <p class="muted">
             {process.kind === "supervised"
-              ? "Its triggers wait in the queue until it is resumed."
-              : "It learns of this from the answer to its next events, and stops only if it heeds that answer."}{" "}
+              ? "Its triggers wait in the queue until it is resumed. "
+              : !process.pause_warning &&
+                "It learns of this from the answer to its next events, and stops only if it heeds that answer. "}
             The time counts as downtime.
           </p>
           <form class="field" onSubmit={submit}>
@@ -76,6 +80,14 @@ export function PauseButton(props: ActionProps): JSX.Element {
         </Dialog>
       )}
     </>
+  );
+}
+
+export function PauseWarning({ warning }: { warning: string }): JSX.Element {
+  return (
+    <Callout tone="warn" icon="warning">
+      <Sentence>{warning}</Sentence>
+    </Callout>
   );
 }
 

@@ -7,7 +7,7 @@ import { Callout } from "../ui/states.js";
 import { Sentence } from "../ui/text.js";
 import { Time } from "../ui/time.js";
 import { counted, labelOf } from "../ui/wording.js";
-import { PauseButton, ReviewButton } from "./agent-actions.js";
+import { PauseButton, PauseWarning, ReviewButton } from "./agent-actions.js";
 import type { AgentState } from "./agent-state.js";
 import { READ_ONLY } from "./write-button.js";
 
@@ -68,6 +68,7 @@ export function AgentHeader({ state, onChanged }: { state: AgentState; onChanged
           {reason !== undefined && ["Reason: ", <Sentence key="reason">{reason}</Sentence>]}
         </Callout>
       )}
+      {process.state === "suspended" && process.pause_warning && <PauseWarning warning={process.pause_warning} />}
     </>
   );
 }

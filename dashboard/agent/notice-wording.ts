@@ -58,7 +58,7 @@ export function wordNotice({ type, data }: NotificationInfo): NoticeWording {
     }
     default:
       return {
-        title: labelOf(type.replace(/^process\./, "")),
+        title: labelOf(type.replace(/^process\./, "")) + (fields.warning ? ", but nothing will obey it" : ""),
         detail: typeof fields.reason === "string" ? fields.reason : undefined,
       };
   }

@@ -69,7 +69,12 @@ function State({ row }: { row: AgentSummary }): JSX.Element {
   // One that was only imported, or is only expected, is not known to run at all.
   const isUnseen = kind !== "supervised" && state === "running" && lastSeenAt === undefined;
   const { tone, icon } = STATE_LOOKS[state];
-  const details = [kind === "supervised" && kind, openRuns > 0 && counted(openRuns, "open run")].filter(Boolean);
+  const isIgnored = state === "suspended" && row.pauseWarning !== undefined;
+  const details = [
+    isIgnored && "not obeyed",
+    kind === "supervised" && kind,
+    openRuns > 0 && counted(openRuns, "open run"),
+  ].filter(Boolean);
   return (
     <span class="row-detail truncate">
       {isHalted(row) ? (

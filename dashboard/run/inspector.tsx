@@ -69,9 +69,7 @@ export function Inspector({ tree, timeline }: { tree: RunTree; timeline: Timelin
             onStep={(to) => jumpTo({ subagent, finding: each.id, step: to })}
           />
         ))}
-        {summary && step && (
-          <StepDetails step={step} imported={summary.imported} isRunning={summary.status === "open"} />
-        )}
+        {summary && step && <StepDetails step={step} isRunning={summary.status === "open"} />}
         {summary && isWholeRun && <RunDetails run={summary} steps={outline?.steps ?? []} />}
         {isAwaited && isComplete && <Callout>This run has no stored step {number}.</Callout>}
         {(isAwaited || !summary) &&

@@ -1,9 +1,17 @@
 import type { TimelineEntry } from "../../src/core/engine/timeline.js";
 import { type Finding, SEVERITY_RANK, type Verdict } from "../../src/core/events/finding.js";
 import type { RunInfo } from "../../src/guard/client/api.js";
+import { givenVerdict } from "../../src/traces/reports/forensic/interventions.js";
 import { foldRepeats } from "../../src/traces/reports/forensic/repeats.js";
 import { type Turn, turnsOf } from "../../src/traces/reports/forensic/timeline-turns.js";
 import type { RunSummary } from "./run-loader.js";
+
+/** What the guard said of a step, other than `allow`. */
+export interface StepVerdict extends Verdict {
+  action: Exclude<Verdict["action"], "allow">;
+  /** No verdict of the run reached the agent. */
+  wouldHave: boolean;
+}
 
 /** What one line of the timeline is about: a call with its result, or another event. */
 export interface Step {
@@ -14,8 +22,7 @@ export interface Step {
   lead?: TimelineEntry;
   /** Those about it, worst first. */
   findings: Finding[];
-  /** What the guard said, if not `allow`. */
-  verdict?: Verdict;
+  verdict?: StepVerdict;
   failed: boolean;
   /** The runs that it started. */
   children: RunInfo[];
@@ -37,7 +44,7 @@ export interface Outline {
   stepAt: Map<number, Step>;
 }
 
-export function outlineOf(entries: readonly TimelineEntry[], run: Pick<RunSummary, "findings" | "children">): Outline {
+export function outlineOf(entries: readonly TimelineEntry[], run: RunSummary): Outline {
   const passages = foldRepeats(turnsOf(entries)).map(({ shown, folded }): Passage => {
     const rounds = [shown.flatMap(stepsOf)];
     for (let start = 0; start < folded.length; start += shown.length)
@@ -48,7 +55,7 @@ export function outlineOf(entries: readonly TimelineEntry[], run: Pick<RunSummar
   const stepAt = new Map<number, Step>();
   for (const step of steps) for (const entry of entriesIn(step)) stepAt.set(entry.step, step);
   markFindings(stepAt, run.findings);
-  markVerdicts(steps);
+  markVerdicts(steps, run);
   for (const child of run.children) {
     const starter = starterOf(child, steps);
     starter?.children.push(child);
@@ -100,14 +107,19 @@ export function worstFirst(one: Finding, other: Finding): number {
   return SEVERITY_RANK[other.severity] - SEVERITY_RANK[one.severity] || (one.step ?? 0) - (other.step ?? 0);
 }
 
-function markVerdicts(steps: readonly Step[]): void {
-  const given = new Set<Verdict["action"]>();
+function markVerdicts(steps: readonly Step[], { wouldHave = false, given }: RunSummary): void {
+  const seen = new Set<Verdict["action"]>();
   for (const step of steps) {
-    const verdicts = entriesIn(step).flatMap(({ verdict }) => (verdict.action === "allow" ? [] : [verdict]));
+    const verdicts = entriesIn(step).flatMap((entry): StepVerdict[] => {
+      // A run that release 0.1.0 stored has no `given`, and only some of its events state one.
+      const isGivenKnown = given !== undefined || entry.given !== "allow";
+      const { action, message } = isGivenKnown && !wouldHave ? givenVerdict(entry) : entry.verdict;
+      return action === "allow" ? [] : [{ action, message, wouldHave }];
+    });
     step.verdict = verdicts.find(({ action }) => action === "stop") ?? verdicts[0];
     if (step.verdict === undefined) continue;
-    step.isLandmark ||= !given.has(step.verdict.action);
-    given.add(step.verdict.action);
+    step.isLandmark ||= !seen.has(step.verdict.action);
+    seen.add(step.verdict.action);
     // A stop is final, and every later step only repeats it.
     if (step.verdict.action === "stop") return;
   }

@@ -1,8 +1,10 @@
 import type { JSX } from "preact";
 import type { VerdictAction } from "../../src/core/events/finding.js";
 import type { RunInfo } from "../../src/guard/client/api.js";
+import { guardVerb } from "../../src/traces/reports/forensic/interventions.js";
 import { Badge, type Tone } from "../ui/badge.js";
 import { labelOf } from "../ui/wording.js";
+import type { StepVerdict } from "./outline.js";
 import { outcomeOf } from "./run-looks.js";
 
 export const VERDICT_TONES: Record<VerdictAction, Tone> = {
@@ -17,11 +19,10 @@ export function OutcomeBadge({ run }: { run: RunInfo }): JSX.Element {
   return <Badge {...look}>{label}</Badge>;
 }
 
-/** No guard was there when an imported run took place. */
-export function VerdictBadge({ action, imported }: { action: VerdictAction; imported: boolean }): JSX.Element {
+export function VerdictBadge({ action, wouldHave }: StepVerdict): JSX.Element {
   return (
     <Badge tone={VERDICT_TONES[action]} icon="shield" title="The guard's verdict">
-      {imported ? `Would ${action}` : labelOf(action)}
+      {wouldHave ? `Would have ${guardVerb(action)}` : labelOf(action)}
     </Badge>
   );
 }

@@ -8,7 +8,7 @@ import { counted, formatCount } from "../ui/wording.js";
 import { ReportButtons } from "./report-buttons.js";
 import { OutcomeBadge, VERDICT_TONES } from "./run-badges.js";
 import type { RunSummary } from "./run-loader.js";
-import { wordVerdict } from "./run-looks.js";
+import { strongestVerdict, wordVerdict } from "./run-looks.js";
 
 export function RunHeader({ agent, run, summary }: { agent: string; run: string; summary?: RunSummary }): JSX.Element {
   const crumbs = [
@@ -16,19 +16,8 @@ export function RunHeader({ agent, run, summary }: { agent: string; run: string;
     { label: agent, href: agentHref(agent) },
   ];
   if (summary === undefined) return <PageHeader title={run} crumbs={crumbs} />;
-  const {
-    parent,
-    parentAgent,
-    verdict,
-    imported,
-    willRetry,
-    startedAt,
-    endedAt,
-    toolCalls,
-    failedToolCalls,
-    tokens,
-    costUsd,
-  } = summary;
+  const { parent, parentAgent, imported, willRetry, startedAt, endedAt, toolCalls, failedToolCalls, tokens, costUsd } =
+    summary;
   if (parent !== undefined)
     crumbs.push({ label: parent, href: runHref(parentAgent ?? agent, parent, { subagent: run }) });
   const elapsed = summary.untimed ? 0 : Date.parse(endedAt ?? "") - Date.parse(startedAt);
@@ -37,7 +26,7 @@ export function RunHeader({ agent, run, summary }: { agent: string; run: string;
     <>
       <OutcomeBadge run={summary} />
       {objection && (
-        <Badge tone={VERDICT_TONES[verdict]} icon="shield" title="The guard's strongest verdict">
+        <Badge tone={VERDICT_TONES[strongestVerdict(summary)]} icon="shield" title="The guard's strongest verdict">
           {objection}
         </Badge>
       )}

@@ -82,13 +82,10 @@ export class RunLoader {
   }
 }
 
-function entryOf({ event, result, verdict, ...rest }: RunDetail["timeline"][number]): TimelineEntry {
-  // A sender with a guard of its own says which verdict the agent really got.
-  const given = event.verdict === "nudge" || event.verdict === "block" || event.verdict === "stop";
+function entryOf({ event, result, ...rest }: RunDetail["timeline"][number]): TimelineEntry {
   return {
     ...rest,
     event: { ...event, time: parseTime(event.time) } as AnyEvent,
-    verdict: given && event.verdict !== verdict.action ? { action: event.verdict as typeof verdict.action } : verdict,
     result: result as TimelineEntry["result"],
   };
 }

@@ -1,4 +1,6 @@
+import type { VerdictAction } from "../../src/core/events/finding.js";
 import type { RunInfo } from "../../src/guard/client/api.js";
+import { guardVerb } from "../../src/traces/reports/forensic/interventions.js";
 import type { Look } from "../ui/badge.js";
 
 type Outcome = Look & { label: string };
@@ -17,8 +19,14 @@ export function outcomeOf({ status, imported, paused }: RunInfo): Outcome {
   return status === "open" && imported ? { tone: "neutral", icon: "circle", label: "Unfinished" } : OUTCOMES[status];
 }
 
-/** The guard's strongest verdict, if it objected at all. No guard was there when an imported run took place. */
-export function wordVerdict({ verdict, imported, paused }: RunInfo): string | undefined {
-  if (verdict === "allow" || paused) return undefined;
-  return imported ? `Guard would ${verdict}` : `Guard: ${verdict}`;
+/** The strongest verdict that the agent got, or if it got none, the strongest that it would have got. */
+export function strongestVerdict({ verdict, given, wouldHave }: RunInfo): VerdictAction {
+  return wouldHave ? verdict : (given ?? verdict);
+}
+
+/** Undefined if the guard never objected. */
+export function wordVerdict(run: RunInfo): string | undefined {
+  const action = strongestVerdict(run);
+  if (action === "allow" || run.paused) return undefined;
+  return run.wouldHave ? `Guard would have ${guardVerb(action)}` : `Guard: ${action}`;
 }

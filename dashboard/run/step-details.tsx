@@ -8,7 +8,7 @@ import { CodeBlock } from "../ui/code-block.js";
 import { Callout } from "../ui/states.js";
 import { Sentence } from "../ui/text.js";
 import { formatExact } from "../ui/time.js";
-import { entriesIn, type Step } from "./outline.js";
+import { entriesIn, type Step, type StepVerdict } from "./outline.js";
 import { Fields, Part, Payload } from "./payload.js";
 import { VERDICT_TONES } from "./run-badges.js";
 import { fieldName, visible, wordValue } from "./shown-text.js";
@@ -33,11 +33,10 @@ const UNLISTED = new Set(["tool", "call", "batch", "ok", "importCheck"]);
 
 interface StepDetailsProps {
   step: Step;
-  imported: boolean;
   isRunning: boolean;
 }
 
-export function StepDetails({ step, imported, isRunning }: StepDetailsProps): JSX.Element {
+export function StepDetails({ step, isRunning }: StepDetailsProps): JSX.Element {
   const [showsEvents, setShowsEvents] = useState(false);
   const { lead, main, answer, verdict } = step;
   const fields = { ...(lead && usageIn(lead)), ...ownFields(main), ...(answer && ownFields(answer)) };
@@ -46,7 +45,7 @@ export function StepDetails({ step, imported, isRunning }: StepDetailsProps): JS
   const isUnanswered = main.event.type === "tool_call" && answer === undefined;
   return (
     <>
-      {verdict && <VerdictNote step={step} imported={imported} />}
+      {verdict && <VerdictNote step={step} verdict={verdict} />}
       {Object.entries(BLOCKS).map(([name, block]) => (
         <Payload key={name} {...block} value={fields[name]} />
       ))}
@@ -70,20 +69,21 @@ export function StepDetails({ step, imported, isRunning }: StepDetailsProps): JS
   );
 }
 
-function VerdictNote({ step, imported }: { step: Step; imported: boolean }): JSX.Element | null {
-  const { action = "allow", message } = step.verdict ?? {};
-  if (action === "allow") return null;
-  const wasIgnored = !imported && action === "block" && step.answer?.result?.blocked === false;
+function VerdictNote({ step, verdict }: { step: Step; verdict: StepVerdict }): JSX.Element {
+  const { action, message, wouldHave } = verdict;
+  const wasIgnored = !wouldHave && action === "block" && step.answer?.result?.blocked === false;
   return (
     <Callout icon="shield" tone={VERDICT_TONES[action]}>
       <p>
-        <strong>{imported ? `The guard would have ${guardAction(action)}.` : `The guard's verdict: ${action}.`}</strong>
+        <strong>
+          {wouldHave ? `The guard would have ${guardAction(action)}.` : `The guard's verdict: ${action}.`}
+        </strong>
         {wasIgnored && " The agent made the call all the same."}
       </p>
       {message && (
         // Beside a finding, it would say the same again.
         <details class="run-more" open={step.findings.length === 0}>
-          <summary>Its message to the model</summary>
+          <summary>{wouldHave ? "What it would have told the model" : "Its message to the model"}</summary>
           {message.split("\n").map((line) => (
             <p key={line}>
               <Sentence>{line}</Sentence>

@@ -21,10 +21,10 @@ export function RowContent({ row, tree, chosen }: { row: Row; tree: RunTree; cho
   return useMemo(() => lineOf(row, loaded, chosen), [row.kind === "step" ? row.step : row, loaded, chosen]);
 }
 
-function lineOf(row: Row, { summary, error }: LoadedRun, chosen: Finding | undefined): JSX.Element {
+function lineOf(row: Row, { error }: LoadedRun, chosen: Finding | undefined): JSX.Element {
   switch (row.kind) {
     case "step":
-      return <StepLine step={row.step} imported={summary?.imported === true} chosen={chosen} />;
+      return <StepLine step={row.step} chosen={chosen} />;
     case "fold":
       return <FoldLine passage={row.passage} isOpen={row.isOpen} />;
     case "hidden":
@@ -74,7 +74,7 @@ function Line({ lead, icon, title, text, time, children }: LineProps): JSX.Eleme
   );
 }
 
-function StepLine({ step, imported, chosen }: { step: Step; imported: boolean; chosen?: Finding }): JSX.Element {
+function StepLine({ step, chosen }: { step: Step; chosen?: Finding }): JSX.Element {
   const { actor, title, text, note, tag } = wordStep(step);
   const elapsed = elapsedIn(step);
   const said = oneLine(text);
@@ -103,7 +103,7 @@ function StepLine({ step, imported, chosen }: { step: Step; imported: boolean; c
     >
       {step.main.late && <Badge title="It came after the run's end, so no rule saw it">Late</Badge>}
       {tag && <span class={`step-tag tone-${tag.tone}`}>{tag.text}</span>}
-      {step.verdict && <VerdictBadge action={step.verdict.action} imported={imported} />}
+      {step.verdict && <VerdictBadge {...step.verdict} />}
       {named && (
         <Badge {...SEVERITY_LOOKS[named.severity]}>
           {labelOf(named.type)}

@@ -272,7 +272,22 @@ tests:
         values: 1x28 0 0
       - series: telltale_agent_state{agent="working", state="running"}
         values: 1x30
+      - series: telltale_agent_state{agent="traced", state="suspended"}
+        values: 1x30
+      - series: telltale_agent_steerable{agent="traced"}
+        values: 0x30
+      - series: telltale_agent_steerable{agent="forgotten"}
+        values: 1x30
     alert_rule_test:
+      - alertname: AgentPauseNotObeyed
+        eval_time: 4m
+        exp_alerts: []
+      - alertname: AgentPauseNotObeyed
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { agent: traced, severity: warning }
+            exp_annotations:
+              summary: "traced is marked as paused, but has no guard that obeys a pause."
       - alertname: AgentSuspended
         eval_time: 29m
         exp_alerts: []

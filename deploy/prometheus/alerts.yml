@@ -97,12 +97,24 @@ groups:
           summary: "The {{ $labels.score }} of {{ $labels.agent }} is {{ $value }}."
 
       - alert: AgentSuspended
-        expr: max by (agent) (telltale_agent_state{state="suspended"}) == 1
+        expr: |
+          max by (agent) (telltale_agent_state{state="suspended"}) == 1
+          unless on (agent) telltale_agent_steerable == 0
         for: 30m
         labels:
           severity: warning
         annotations:
           summary: "{{ $labels.agent }} is paused and waits for someone to resume it."
+
+      - alert: AgentPauseNotObeyed
+        expr: |
+          max by (agent) (telltale_agent_state{state="suspended"}) == 1
+          and on (agent) telltale_agent_steerable == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.agent }} is marked as paused, but has no guard that obeys a pause."
 
   - name: telltale-server
     rules:

@@ -215,7 +215,7 @@ describeInBrowser("the agent view", () => {
     await page.getByText("No agent has this name").waitFor();
     await request("POST", "/api/v1/events?import=true", stuckRun("bot", "untimed"));
     await page.getByText("No live events").waitFor();
-    await page.getByRole("row", { name: /untimed.*Guard would nudge/ }).waitFor();
+    await page.getByRole("row", { name: /untimed.*Guard would have nudged/ }).waitFor();
     expect(await mainText(page)).not.toMatch(/Running|just now|ago|`/);
 
     const timed = stuckRun("bot", "timed", { time: Date.now() - 3.5 * 3_600_000 }).slice(0, 2);

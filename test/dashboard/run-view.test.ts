@@ -157,7 +157,7 @@ describeInBrowser("the run view", () => {
       .waitFor();
 
     await page.goto(`${url}/#/agents/team%2Fbot/runs/old`);
-    await row(page, "Would stop").click();
+    await row(page, "Would have stopped").click();
     await details(page).getByText("The guard would have stopped the run.").waitFor();
   });
 

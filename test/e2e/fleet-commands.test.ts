@@ -90,6 +90,16 @@ test("pause and resume change the state, and say when there was nothing to chang
   expect((await run(["resume", "orders"])).stdout).toBe("orders was not paused.\n");
 });
 
+test("pause and status say when nothing will obey a pause, and how to attach a guard", async () => {
+  const { run, request } = await fleet();
+  await request("POST", "/api/v1/events?import=true", stuckRun("past", "r1"));
+  const { status, stdout } = await run(["pause", "past"]);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/^Marked past as paused\. Nothing will obey a pause: .* attach a guard: .*HealthMonitor/);
+  expect((await run(["status"])).stdout).toMatch(/past +suspended \(not obeyed\)/);
+  expect((await run(["status", "past"])).stdout).toContain("Nothing will obey a pause");
+});
+
 test.each(["status", "anomalies", "incidents", "pause", "resume"])("%s names the nearest agent", async (command) => {
   const { run } = await fleet();
   const stderr = 'error: There is no agent "ordres"; the nearest is "orders".\n';

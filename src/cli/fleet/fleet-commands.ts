@@ -18,7 +18,9 @@ export function defineFleetCommands(program: Command, finish: (exitCode: number)
     .action(async (agent, flags) => finish(await (await import("./anomalies.js")).anomalies(agent, flags)));
 
   define("pause", "have an agent's guard say stop", 'pause orders --reason "bad deploy"')
-    .description("Pause an agent. It learns of that from the answer to its next batch, and its guard then says stop.")
+    .description(
+      "Pause an agent. It learns of that from the answer to its next batch, and its guard then says stop. An agent without a guard, such as one that only sends spans, goes on.",
+    )
     .argument("<agent>", "its name")
     .option("--reason <text>", "shown to the agent and in the status")
     .action(async (agent, flags) => finish(await (await import("./pause.js")).pause(agent, flags)));

@@ -6,11 +6,12 @@ export function pause(agent: string, flags: ServerFlags & { reason?: string }): 
   return askServer(flags, agent, async (client) => {
     const { state, suspended_reason } = await client.getProcess(agent);
     const answer = await client.suspendProcess(agent, flags.reason);
-    const message =
-      state === "suspended"
-        ? `${agent} was paused already (${suspended_reason}).`
-        : `Paused ${agent}. It learns of that from the answer to its next batch.`;
-    show(flags, answer, () => printable(message));
+    const { warning } = answer;
+    const done = warning
+      ? `Marked ${agent} as paused.`
+      : `Paused ${agent}. It learns of that from the answer to its next batch.`;
+    const message = state === "suspended" ? `${agent} was paused already (${suspended_reason}).` : done;
+    show(flags, answer, () => printable(warning ? `${message} ${warning}` : message));
     return EXIT.clean;
   });
 }

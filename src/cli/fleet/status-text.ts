@@ -76,6 +76,7 @@ export function renderAgent(
       runs: process.last_seen_at && `${whole(process.invocation_count)} ended, ${whole(process.open_runs)} open`,
       anomalies: `${process.open_anomalies} open, ${process.health_anomalies} since the list was cleared`,
     }),
+    process.state === "suspended" && process.pause_warning && paragraph(terminal, process.pause_warning, 2, yellow),
     incidents.length > 0 &&
       `${bold("Incidents")}\n${table(incidents.map(({ id, state, severity, title }) => [shortId(id), state, severity, title]))}`,
     section("Scores", Object.fromEntries(SCORES.map((name, index) => [name, scores[index]]))),
@@ -109,8 +110,9 @@ export function ago(time: string | undefined, now: number): string {
   return `${formatDuration(Math.max(0, Math.round((now - Date.parse(time)) / 1000)))} ago`;
 }
 
-function stateCell({ state }: ProcessInfo, { colors }: Terminal): Cell {
-  return { text: state, paint: state === "failed" ? colors.red : state === "suspended" ? colors.yellow : undefined };
+function stateCell({ state, pause_warning }: ProcessInfo, { colors }: Terminal): Cell {
+  const text = state === "suspended" && pause_warning ? "suspended (not obeyed)" : state;
+  return { text, paint: state === "failed" ? colors.red : state === "suspended" ? colors.yellow : undefined };
 }
 
 function scoresOf({ scores }: Scorecard): string[] {

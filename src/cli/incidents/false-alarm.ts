@@ -44,9 +44,9 @@ function renderPreview({ runs, truncated, current, proposed }: ConfigPreview, { 
   const types = Object.keys({ ...current.stats.byType, ...proposed.stats.byType });
   const details = [
     ...types.map((type) => row(`${type} findings`, ({ stats }) => stats.byType[type]?.count ?? 0)),
-    row("runs nudged", ({ verdicts }) => verdicts.nudge),
-    row("runs blocked", ({ verdicts }) => verdicts.block),
-    row("runs stopped", ({ verdicts }) => verdicts.stop),
+    row("runs it would have nudged", ({ verdicts }) => verdicts.nudge),
+    row("runs it would have blocked", ({ verdicts }) => verdicts.block),
+    row("runs it would have stopped", ({ verdicts }) => verdicts.stop),
   ];
   const head = ["", "before", "after"].map((text): Cell => ({ text, paint: colors.dim, right: true }));
   const rows = [

@@ -20,7 +20,8 @@ export interface NoticeData {
   "health.critical": Scorecard;
   "incident.acknowledged": Incident;
   "incident.resolved": Incident;
-  "process.suspended": NoticeOrigin & { reason: string };
+  /** A server adds `warning` if nothing will obey the pause. */
+  "process.suspended": NoticeOrigin & { reason: string; warning?: string };
   "process.resumed": NoticeOrigin;
 }
 

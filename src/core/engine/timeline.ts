@@ -48,10 +48,10 @@ export interface RunRecord {
   /** The file that it was read from. */
   source?: string;
   status: "ok" | "error" | "stopped" | "cancelled" | "open";
-  /** The strongest verdict that the guard gave, or in a replay would have given. */
+  /** The strongest verdict that the rules called for. */
   verdict: VerdictAction;
-  /** Whether it was replayed from a trace, where the guard's verdicts had no effect. */
-  replayed: boolean;
+  /** The strongest verdict that the agent really got. */
+  given: VerdictAction;
   /** In a replay, the calls that it went on to make after the guard would have stopped it. */
   callsAfterStop?: number;
   /** Unix milliseconds. */
@@ -128,10 +128,10 @@ export class Timeline {
 export function thinOut(entries: readonly TimelineEntry[], max: number, findings: readonly Finding[]): TimelineEntry[] {
   if (entries.length <= max) return [...entries];
   const cited = new Set(findings.flatMap(({ step, steps }) => [step, ...steps]));
-  const verdicts = new Set<VerdictAction>();
-  const isTelling = ({ step, event, verdict, result }: TimelineEntry): boolean => {
-    const isFirstVerdict = !verdicts.has(verdict.action);
-    verdicts.add(verdict.action);
+  const verdicts = new Set<string>();
+  const isTelling = ({ step, event, verdict, given, result }: TimelineEntry): boolean => {
+    const isFirstVerdict = !verdicts.has(verdict.action + given);
+    verdicts.add(verdict.action + given);
     const isCited = cited.has(step) || (result !== undefined && cited.has(result.callStep));
     return isFirstVerdict || isCited || event.type === "prompt" || event.type === "handoff";
   };

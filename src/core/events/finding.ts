@@ -59,6 +59,10 @@ export const SEVERITY_RANK: Record<Severity, number> = { low: 0, medium: 1, high
 
 export const VERDICT_RANK: Record<VerdictAction, number> = { allow: 0, nudge: 1, block: 2, stop: 3 };
 
+export function strongerVerdict(one: VerdictAction, other: VerdictAction): VerdictAction {
+  return VERDICT_RANK[other] > VERDICT_RANK[one] ? other : one;
+}
+
 /** The verdict that an event says it got, from a guard that it has been through. */
 export function statedVerdict({ verdict }: Record<string, unknown>): VerdictAction | undefined {
   return typeof verdict === "string" && Object.hasOwn(VERDICT_RANK, verdict) ? (verdict as VerdictAction) : undefined;

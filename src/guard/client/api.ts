@@ -44,6 +44,8 @@ export interface AgentSummary {
   state: ProcessState;
   /** Why the agent is suspended, or has failed. */
   reason?: string;
+  /** Set if nothing will obey a pause of it. It says why, and how to attach a guard. */
+  pauseWarning?: string;
   status: HealthBand;
   warnings: ScorecardWarning[];
   scores: Scores;
@@ -99,6 +101,8 @@ export interface ProcessInfo {
   state: ProcessState;
   suspended_reason?: string;
   failed_reason?: string;
+  /** Set if nothing will obey a pause of it. It says why, and how to attach a guard. */
+  pause_warning?: string;
   /** How many runs have ended. For a supervised process, how many triggers have had their last attempt. */
   invocation_count: number;
   consecutive_failures: number;
@@ -165,6 +169,8 @@ export interface RunInfo extends RunSlice {
   verdict: VerdictAction;
   /** The strongest verdict that the agent really got. Absent for a run that release 0.1.0 stored. */
   given?: VerdictAction;
+  /** Set if the rules objected but no verdict reached the agent, so that `verdict` only would have been given. */
+  wouldHave?: boolean;
   steps: number;
   toolCalls: number;
   failedToolCalls: number;

@@ -4,6 +4,7 @@ import { maskEvent, sealEvent } from "../../core/engine/seal.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { isBoundary, type WaitingEvent } from "./overflow.js";
+import { statedMode } from "./stated-mode.js";
 
 /** The built-in detectors read only the facts of these events, so their payloads can go without changing a finding. */
 const JUDGED_BY_FACTS = ["tool_call", "tool_result", "job_end", "model_response", "retrieval", "handoff"];
@@ -26,7 +27,7 @@ export function waitingEvent(sealed: JsonObject & { id: string }, outcome: Outco
     : { ...settings, limits: { ...settings.limits, maxPayloadChars: KEPT_CHARS } };
   // An event that has its facts may come from a huge original, which is not masked a second time.
   const shed = sealed.facts
-    ? { ...maskEvent(sealed as AnyEvent, tight), facts: sealed.facts }
+    ? { ...maskEvent(sealed as AnyEvent, tight), facts: sealed.facts, ...statedMode(settings) }
     : { ...sealed, ...sealEvent(outcome, tight), id };
   const lean = JSON.stringify(shed);
   return lean.length < json.length ? { id, json, lean } : { id, json };

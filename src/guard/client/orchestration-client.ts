@@ -161,7 +161,8 @@ export class OrchestrationClient {
     await this.#connection.text({ method: "DELETE", path: `${PROCESSES}/${segment(name)}` });
   }
 
-  suspendProcess(name: string, reason?: string): Promise<{ name: string; suspended: true }> {
+  /** The answer has a `warning` if nothing will obey the pause. */
+  suspendProcess(name: string, reason?: string): Promise<{ name: string; suspended: true; warning?: string }> {
     return this.#process("POST", name, "/suspend", { reason });
   }
 

@@ -11,6 +11,7 @@ import { parseEvent } from "../../core/events/parse-event.js";
 import { messageOf } from "../../core/events/printable.js";
 import { waitingEvent } from "../client/lean-event.js";
 import type { WaitingEvent } from "../client/overflow.js";
+import { statedMode } from "../client/stated-mode.js";
 import type { Instruction } from "./dialect.js";
 
 export interface SessionContext {
@@ -64,7 +65,13 @@ export class SessionEngine {
     // The engine is not shown the id: it would keep thousands, and every call would have to read them.
     const id = `${run}-${randomId()}`;
     if (isForwarded) {
-      const sealed = { ...sealEvent(outcome, rules.settings), verdict: outcome.given, agent, id };
+      const sealed = {
+        ...sealEvent(outcome, rules.settings),
+        ...statedMode(rules.settings),
+        verdict: outcome.given,
+        agent,
+        id,
+      };
       this.sealed.push(waitingEvent(sealed, outcome, rules.settings));
     }
     for (const signal of outcome.effects.signals) {

@@ -100,7 +100,7 @@ export class RunLog {
     return {
       ...{ agent, rules, run: id, session, parent, status, verdict, startedAt, lastSeenAt },
       ...{ toolCalls, failedToolCalls, tokens, costUsd, findings, ...contents, omittedEvents },
-      replayed: false,
+      given: this.run.given,
       notChecked: notChecked(coverage, rules),
       children: this.children.map((child) => child.record()),
     };

@@ -3,6 +3,7 @@ import type { Outcome } from "../../core/engine/arrival.js";
 import { sealEvent } from "../../core/engine/seal.js";
 import { Forwarder } from "../client/forwarder.js";
 import type { ForwarderOptions } from "../client/forwarder-options.js";
+import { statedMode } from "../client/stated-mode.js";
 import type { Recorder } from "./recorder.js";
 
 /** Ties a monitor to a server: its events go there, and the server's pauses come back. */
@@ -26,6 +27,7 @@ export function linkToServer(recorder: Recorder, options: ForwarderOptions): For
       const sealed = {
         ...sealEvent(outcome, settings),
         verdict,
+        ...statedMode(settings),
         ...(copiedTo && { copiedToAncestors: copiedTo }),
         agent: engine.agent,
       };

@@ -50,11 +50,13 @@ export function wordNotice({ type, agent, data }: NoticeRecord): Wording {
       return wordScorecard(agent, data as unknown as Scorecard);
     case TEST_EVENT:
       return { title: "Test from Telltale", detail: String(fields.message) };
-    default:
+    default: {
+      const { reason, warning } = fields;
       return {
-        title: `${agent}: ${type.replace(".", " ")}`,
-        detail: typeof fields.reason === "string" ? fields.reason : undefined,
+        title: `${agent}: ${type.replace(".", " ")}${warning ? ", but nothing will obey it" : ""}`,
+        detail: [reason, warning].filter((text) => typeof text === "string").join("\n") || undefined,
       };
+    }
   }
 }
 

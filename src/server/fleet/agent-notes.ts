@@ -2,6 +2,7 @@ import type { JsonObject } from "../../core/events/json.js";
 import { toJson } from "../../core/events/to-json.js";
 import type { ProcessRecord } from "../../supervise/process-record.js";
 import type { AgentRecord } from "../store/records.js";
+import type { Steering } from "./steering.js";
 
 /** What the fleet keeps of an agent beside the engine's state. */
 export type AgentNotes = {
@@ -11,10 +12,11 @@ export type AgentNotes = {
   onlyImported?: boolean;
   /** When the last batch of an import came. Release 0.1.0 listed its open runs here, where now the engine marks them. */
   importing?: { at: number; runs?: string[] };
-  /** Of a supervised process. */
   /** Since when its events have had old times, and when it was last heard before that. */
   late?: { since: number; heardAt?: number };
+  /** Of a supervised process. */
   process?: ProcessRecord;
+  steering?: Steering;
   /** When the agent's next tick is due. Only a tick moves this later, or a busy agent would never get one. */
   tickAt?: number;
   /** The `seq` of the latest change of the fleet's silences that its engine has been told of. */

@@ -7,6 +7,7 @@ import { parseEvent } from "../../core/events/parse-event.js";
 import { formatTime } from "../../core/events/time.js";
 import type { IngestAnswer } from "../../guard/client/api.js";
 import { emptyAnswer } from "../../guard/client/empty-answer.js";
+import { type Steering, takeSteering } from "./steering.js";
 
 export interface IngestOptions {
   /** The events are of the past: they page nobody and cause no action. */
@@ -26,6 +27,8 @@ export interface Sender {
 export interface BatchItem {
   index: number;
   event: AnyEvent & { agent: string };
+  /** What the event shows of how its sender can be steered. */
+  steering?: Steering["by"];
 }
 
 /** A validated batch, and the answer as far as validation gives it. */
@@ -63,6 +66,7 @@ export function readBatch(
     const item = {
       index: parsed.event ? index : UNSENT,
       event: Object.assign(event, { agent: event.agent ?? "default" }),
+      steering: takeSteering(event, !options.unanswered),
     };
     items.push(item);
     if (byAgent.get(item.event.agent)?.push(item) === undefined) byAgent.set(item.event.agent, [item]);

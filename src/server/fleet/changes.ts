@@ -63,6 +63,14 @@ export class Changes {
     this.notices.push({ id: crypto.randomUUID(), type, agent, severity, createdAt, data: toJson(data), ...held });
   }
 
+  /** Whoever hears of a pause must not take the agent for halted if nothing will obey it. */
+  warnOfPauses(warning: string | undefined): void {
+    if (warning === undefined) return;
+    for (const notice of this.notices) {
+      if (notice.type === "process.suspended") notice.data = { ...(notice.data as JsonObject), warning };
+    }
+  }
+
   touch(run: RunReading, endedAt?: number): void {
     this.runs.set(run.id, { run, endedAt });
   }

@@ -45,6 +45,7 @@ export async function foldBatch(work: Work, batch: Batch, { intakes, parents }: 
       answer.rejected.push({ index: item.index, reason: refusal });
       continue;
     }
+    if (item.steering && !batch.imported) agent.noteSteering(item.steering);
     const arrival = { ...way, ids, others };
     const isReplayed = needsReplay(intake, item.event) && (await replay(work, intake, item, waiting, arrival, batch));
     if (isReplayed) continue;

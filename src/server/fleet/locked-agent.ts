@@ -21,6 +21,7 @@ import { type AgentNotes, copyOfNotes, isMigrated } from "./agent-notes.js";
 import { Changes, IMPORTED } from "./changes.js";
 import { untoldSilences } from "./incidents/silence-reach.js";
 import { noteUnreportedIncidents } from "./incidents/unreported-incidents.js";
+import { nextSteering, pauseWarning, type Steering } from "./steering.js";
 import { judgementOf } from "./stored-events.js";
 import { emptyTail, extended, isLarge, isTooLong } from "./tail.js";
 import { nextOverview } from "./views/overview.js";
@@ -76,6 +77,10 @@ export class LockedAgent {
     const { notes, now, lastHeardAt } = this;
     notes.late = isLate ? (notes.late ?? { since: now, heardAt: lastHeardAt }) : undefined;
     return notes.late;
+  }
+
+  noteSteering(by: Steering["by"]): void {
+    this.notes.steering = nextSteering(this.notes.steering, by, this.now);
   }
 
   record(event: AnyEvent, way: Arrival): Outcome {
@@ -169,6 +174,7 @@ export class LockedAgent {
     if (this.bandBefore !== "healthy" && engine.view.band === "healthy" && !notes.onlyImported) {
       changes.announce("health.healthy", reading.scorecard);
     }
+    changes.warnOfPauses(pauseWarning(notes, this.lastHeardAt));
     const deliveries = this.planDeliveries();
     changes.hasDeliveries = deliveries.length > 0;
     const scores = JSON.stringify(reading.scorecard.scores);

@@ -99,6 +99,9 @@ export const AGENT_FAMILIES: readonly Family[] = [
   gauge("agent_state", "1 for the agent's state, 0 for the others.", ({ reading }) =>
     byLabel("state", STATES, [[reading.state, 1]]),
   ),
+  gauge("agent_steerable", "0 if nothing will obey a pause, as when the agent only sends spans.", ({ reading }) => [
+    [{}, Number(reading.isSteerable)],
+  ]),
   fleetGauge("agents", "Agents that are watched.", (agents) => agents.length),
   fleetGauge(
     "agents_omitted",

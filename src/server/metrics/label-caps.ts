@@ -13,6 +13,7 @@ export interface Caps {
 
 /** A supervised process has more states than its engine knows of. */
 export type MeasuredAgent = Omit<AgentReading, "state" | "openAnomalies"> & {
+  isSteerable: boolean;
   state: ProcessState;
   openAnomalies: { length: number };
 };

@@ -5,16 +5,20 @@ import { SEVERITY_RANK, type Severity, VERDICT_RANK, type VerdictAction } from "
 import { printable } from "../../core/events/printable.js";
 import { groupBy, runKey } from "../backtest/families.js";
 import type { Place } from "../readers/format.js";
-import type { ScannedFinding, ScanResult } from "../scan/result.js";
+import type { ScannedFinding, ScannedRun, ScanResult } from "../scan/result.js";
 import { describeSteps, type FindingGroup, groupFindings } from "./finding-groups.js";
+import { guardSubject } from "./forensic/interventions.js";
 import { incidentFacts, incidentHeading } from "./incident-text.js";
 import { labelled, paragraph, severityPaint, type Terminal } from "./terminal.js";
 
 type Scan = Pick<ScanResult, "findings" | "runs" | "incidents">;
 
-interface Episode extends FindingGroup<ScannedFinding> {
-  /** That of its run. */
+/** Its verdict is that of its run. */
+type Episode = FindingGroup<ScannedFinding> & ShownVerdict;
+
+interface ShownVerdict {
   verdict: VerdictAction;
+  wouldHave: boolean;
 }
 
 interface Entry {
@@ -24,12 +28,22 @@ interface Entry {
 }
 
 const MAX_EXAMPLES = 3;
-const GUARD_WOULD: Record<VerdictAction, string | undefined> = {
-  allow: undefined,
-  nudge: "the guard would have nudged",
-  block: "the guard would have blocked a call",
-  stop: "the guard would have stopped the run",
-};
+const GUARD_ACTS = { nudge: "nudged", block: "blocked a call", stop: "stopped the run" };
+
+/** The verdict that the run got, or if the trace shows none, the one that it would have got. */
+export function shownVerdict({ given, verdict }: ScannedRun): ShownVerdict {
+  return { verdict: given ?? verdict, wouldHave: given === undefined };
+}
+
+/** Such as "stopped 1 run and would have stopped 2 runs". Empty if there is no stop. */
+export function describeStops(runs: readonly ShownVerdict[]): string {
+  return [false, true]
+    .flatMap((wouldHave) => {
+      const { length } = runs.filter((run) => run.verdict === "stop" && run.wouldHave === wouldHave);
+      return length > 0 ? `${wouldHave ? "would have " : ""}stopped ${counted(length, "run")}` : [];
+    })
+    .join(" and ");
+}
 
 export function describePlace({ source, line, path }: { source: string } & Place): string {
   return printable(`${source}${line === undefined ? "" : `:${line}`}${path === undefined ? "" : ` ${path}`}`);
@@ -49,11 +63,11 @@ export function renderEntries(scan: Scan, byIncident: boolean, terminal: Termina
 }
 
 function entriesOf({ findings, runs, incidents }: Scan, byIncident: boolean): Entry[] {
-  const verdicts = new Map(runs.map((run) => [runKey(run), run.verdict]));
+  const verdicts = new Map(runs.map((run) => [runKey(run), shownVerdict(run)]));
   const incidentOf = new Map(incidents.map((incident) => [incident.id, incident]));
   const episodesOf = (own: readonly ScannedFinding[]): Episode[] =>
     [...groupBy(own, runKey)].flatMap(([key, ofRun]) =>
-      groupFindings(ofRun).map((group) => ({ ...group, verdict: verdicts.get(key) ?? "allow" })),
+      groupFindings(ofRun).map((group) => ({ ...group, verdict: "allow", wouldHave: true, ...verdicts.get(key) })),
     );
   // A low finding has no incident, but a rule that spans runs may give one for each of very many runs.
   const keyOf = ({ incident, type, agent }: ScannedFinding): string | undefined =>
@@ -100,11 +114,11 @@ function renderSpread(
   terminal: Terminal,
 ): string {
   const runs = [...groupBy([lead, ...others], ({ main }) => runKey(main)).values()].flatMap(([first]) => first ?? []);
-  const stopped = runs.filter(({ verdict }) => verdict === "stop").length;
+  const stops = describeStops(runs);
   return [
     incidentHeading(incident, terminal),
     ...incidentFacts(incident, terminal),
-    stopped > 0 && labelled(terminal, "guard", `would have stopped ${counted(stopped, "run")}`),
+    stops && labelled(terminal, "guard", stops),
     ...runs.slice(0, MAX_EXAMPLES).map(({ main }) => labelled(terminal, "example", describeExample(main))),
     advice && labelled(terminal, "advice", advice, terminal.colors.green),
     labelled(terminal, "more", `--findings lists all ${counted(incident.alarms, "alarm")}`, terminal.colors.dim),
@@ -116,14 +130,14 @@ function renderSpread(
 function renderEpisode(entry: Entry, advice: string | undefined, terminal: Terminal): string {
   const { bold, dim, cyan, green } = terminal.colors;
   const { lead, others } = entry;
-  const { main, related, verdict } = lead;
+  const { main, related, verdict, wouldHave } = lead;
   const severity = severityOf(entry);
   const types = new Set([lead, ...others].flatMap((each) => [each.main, ...each.related].map(({ type }) => type)));
   const context = [
     `agent ${main.agent}`,
     main.run !== undefined && `run ${main.run}`,
     main.steps.length > 0 && describeSteps(main.steps),
-    GUARD_WOULD[verdict],
+    verdict !== "allow" && `the ${guardSubject(wouldHave)} ${GUARD_ACTS[verdict]}`,
   ];
   const evidence = evidenceLine(main, related);
   const shown = others.slice(0, MAX_EXAMPLES - 1);

@@ -3,7 +3,7 @@ import { formatDuration } from "../../core/events/duration.js";
 import { counted, cut } from "../../core/events/excerpt.js";
 import { isAlarm, SEVERITY_RANK } from "../../core/events/finding.js";
 import type { ScannedFinding, ScanResult } from "../scan/result.js";
-import { describePlace, renderEntries } from "./scan-entries.js";
+import { describePlace, describeStops, renderEntries, shownVerdict } from "./scan-entries.js";
 import { bandPaint, type Cell, paragraph, severityPaint, type Terminal, table } from "./terminal.js";
 
 interface TextOptions {
@@ -102,9 +102,9 @@ function renderSummary(result: ScanResult, hidden: number, terminal: Terminal): 
   const read = `${counted(runs.length, "run")} in ${counted(files.read, "file")}`;
   const levels = (["high", "medium"] as const).filter((level) => stats.bySeverity[level] > 0);
   const bySeverity = levels.map((level) => `${stats.bySeverity[level]} ${level}`).join(", ");
-  const halted = runs.filter(({ verdict }) => verdict === "stop").length;
+  const stops = describeStops(runs.map(shownVerdict));
   const notes = [
-    halted > 0 && `The guard would have stopped ${counted(halted, "run")}.`,
+    stops && `The guard ${stops}.`,
     hidden > 0 && `${counted(hidden, "low finding")} hidden (--all).`,
     files.skipped > 0 && `Skipped ${counted(files.skipped, "file that is no trace", "files that are no traces")}.`,
     alarms.length > 0 && `More on a rule: telltale explain ${alarms[0]?.type}`,

@@ -30,6 +30,8 @@ export interface ScannedRun extends Place, Usage, RunSlice {
   failedToolCalls: number;
   /** The strongest verdict that the guard would have given. */
   verdict: VerdictAction;
+  /** The strongest verdict that the trace shows the agent to have got, if it shows any. */
+  given?: VerdictAction;
   /** What the run went on to use after the guard would have stopped it. */
   afterStop?: Usage;
   startedAt?: string;

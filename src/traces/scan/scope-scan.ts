@@ -8,11 +8,13 @@ import type { Rules } from "../../core/engine/rules.js";
 import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
 import type { Answer, RunReading } from "../../core/engine/runs/run-state.js";
 import { type AnyEvent, isEvent } from "../../core/events/event.js";
+import { strongerVerdict } from "../../core/events/finding.js";
 import { messageOf } from "../../core/events/printable.js";
 import { sliceOf } from "../../core/events/slice.js";
 import { formatTime } from "../../core/events/time.js";
 import type { Place } from "../readers/format.js";
 import type { RulesFor } from "./agent-rules.js";
+import { quotedVerdict } from "./quoted-verdict.js";
 import type { Usage } from "./result.js";
 import { createDigest, noteStop, type RunDigest } from "./run-digest.js";
 import type { AgentStep, EventOrder, ScopeOutput } from "./scope-output.js";
@@ -118,6 +120,8 @@ export class ScopeScan {
       run && open
         ? this.report(open, { run, effects }, { time, place }, this.clock)
         : [this.clock, source, this.position++];
+    const given = quotedVerdict(event) ?? outcome.given;
+    if (open && given !== "allow") open.digest.row.given = strongerVerdict(open.digest.row.given ?? given, given);
     if (fate === "agent") this.output.step(agent, order, { time, place, signals: effects.signals });
     if (event.type === "run_end" && run && open) {
       this.closeRun(open, run, rules);

@@ -19,6 +19,7 @@ import type { Page } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
 import { coversAgent } from "../incidents/silence-reach.js";
 import { wholeIncident } from "../incidents/stored-incidents.js";
+import { pauseWarning } from "../steering.js";
 
 const WORST_INCIDENTS = 3;
 
@@ -48,13 +49,15 @@ export function processInfo(record: AgentRecord, isHeld: boolean): ProcessInfo {
   };
 }
 
-function observedInfo({ name, reading, lastHeardAt, createdAt }: AgentRecord): ProcessInfo {
+function observedInfo(record: AgentRecord): ProcessInfo {
+  const { name, reading, lastHeardAt, createdAt } = record;
   const { retried, ...ended } = reading.counters.runs;
   return {
     name,
     kind: "observed",
     state: reading.state,
     suspended_reason: reading.pauseReason,
+    pause_warning: pauseWarning(notesOf(record), lastHeardAt),
     invocation_count: Object.values(ended).reduce((sum, count) => sum + count, 0),
     consecutive_failures: reading.scorecard.signals.consecutiveFailures,
     queue_size: 0,
@@ -76,6 +79,7 @@ export function agentSummary(record: AgentRecord, isHeld: boolean): AgentSummary
     kind: info.kind,
     state: info.state,
     reason: info.state === "failed" ? info.failed_reason : info.suspended_reason,
+    pauseWarning: info.pause_warning,
     status,
     warnings,
     scores,
@@ -109,7 +113,12 @@ export function runInfo(row: RunRow): RunInfo {
   };
   // A run without times is stored as starting when it was received.
   const untimed = row.imported && startedAt === receivedAt;
-  const flags = { ...(untimed && { untimed }), ...(coverage.isIncomplete && { incomplete: true }) };
+  const wouldHave = row.verdict !== "allow" && (row.given === undefined ? row.imported : row.given === "allow");
+  const flags = {
+    ...(untimed && { untimed }),
+    ...(wouldHave && { wouldHave }),
+    ...(coverage.isIncomplete && { incomplete: true }),
+  };
   return { ...shown, ...flags, startedAt: formatTime(startedAt), endedAt: formatTime(endedAt) };
 }
 

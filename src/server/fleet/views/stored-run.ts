@@ -6,7 +6,7 @@ import type { Rules } from "../../../core/engine/rules.js";
 import { parentAgentOf } from "../../../core/engine/subagents.js";
 import { type RunRecord, sizeOf, Timeline, type TimelineEntry, timelineEntry } from "../../../core/engine/timeline.js";
 import { SUBAGENT_COPY } from "../../../core/events/event.js";
-import { type Finding, VERDICT_RANK } from "../../../core/events/finding.js";
+import { type Finding, strongerVerdict } from "../../../core/events/finding.js";
 import type { RunDetail } from "../../../guard/client/api.js";
 import { MAX_PAGE_SIZE, MAX_REPLAY_SIZE, type Taken, take, takeFromPages } from "../../store/bounded-reads.js";
 import type { Entry, RunRow } from "../../store/records.js";
@@ -136,11 +136,13 @@ export async function storedRun(
     if (seen.size >= MAX_RUNS_IN_A_REPORT || budget.room < -MAX_REPLAY_SIZE) budget.truncated = true;
     else children.push(await storedRun(store, child, rulesOf, budget));
   }
+  const contents = timeline.contents();
   return {
     ...{ agent, run, session, parent, status, verdict, startedAt, lastSeenAt },
     ...{ toolCalls, failedToolCalls, tokens, costUsd, rules, children },
-    ...timeline.contents(),
-    replayed: status !== "stopped" && VERDICT_RANK[row.given ?? "allow"] < VERDICT_RANK[verdict],
+    ...contents,
+    // A run that release 0.1.0 stored has the verdicts that it got only on its events.
+    given: row.given ?? contents.timeline.map(({ given }) => given).reduce(strongerVerdict, "allow"),
     findings: findings.items,
     notChecked: uncheckedIn(row, rules),
   };

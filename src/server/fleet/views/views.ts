@@ -40,6 +40,7 @@ import { MAX_COUNTS } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
 import type { Fleet } from "../fleet.js";
 import { FleetError, noSuchAgent, noSuchIncident } from "../fleet-error.js";
+import { pauseWarning } from "../steering.js";
 import { shownEntry } from "../stored-events.js";
 import {
   agentSummary,
@@ -73,7 +74,8 @@ export class FleetViews {
       // The findings are most of a reading's size, and the metrics only count them.
       const openAnomalies = { length: record.reading.openAnomalies.length };
       const state = storedState(record, this.fleet.rules.isDefined(record.name));
-      return { createdAt: record.createdAt, reading: { ...record.reading, openAnomalies, state } };
+      const isSteerable = pauseWarning(notesOf(record), record.lastHeardAt) === undefined;
+      return { createdAt: record.createdAt, reading: { ...record.reading, openAnomalies, state, isSteerable } };
     });
     return readings.sort((one, other) => one.createdAt - other.createdAt).map(({ reading }) => reading);
   }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { number, text } from "../answer-parts.js";
+import { maybeText, number, text } from "../answer-parts.js";
 import * as answers from "../answers.js";
 import { Refusal } from "../refusal.js";
 import { newProcessIn, readObject, reasonIn } from "../requests/process-bodies.js";
@@ -65,15 +65,16 @@ export const PROCESS_ROUTES: Route[] = [
     method: "POST",
     path: `${ONE}/suspend`,
     needs: "admin",
-    summary: "Suspend an agent. An observed one learns of that from the answer to its next batch",
+    summary:
+      "Suspend an agent. An observed one learns of that from the answer to its next batch. A warning says if nothing will obey it",
     body: "Suspension",
-    answer: z.object({ name: text, suspended: yes }),
+    answer: z.object({ name: text, suspended: yes, warning: maybeText }),
     refusals: ["conflict"],
     async handle(call) {
       const { name } = call.params;
       const reason = reasonIn(await readObject(call, {}));
       await (call.supervision.find(name)?.suspend(reason) ?? call.fleet.pause(name, reason));
-      return { name, suspended: true as const };
+      return { name, suspended: true as const, warning: (await call.views.process(name)).pause_warning };
     },
   }),
   route({

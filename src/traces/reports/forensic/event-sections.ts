@@ -43,7 +43,7 @@ export function decisionsSection(runs: readonly ReportedRun[]): Section {
       const first = run.record.timeline.find(({ verdict }) => verdict.action === action);
       if (first === undefined) return [];
       const message = run.text.isCaptured ? sentence(first.verdict.message ?? "") : [];
-      return [{ step: first.step, cells: [[guardBadge(action, run.record.replayed)], message] }];
+      return [{ step: first.step, cells: [[guardBadge(action, run.wouldHave)], message] }];
     }),
   );
   const caption: Block[] =

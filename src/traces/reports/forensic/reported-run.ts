@@ -1,6 +1,7 @@
 import type { RunRecord, TimelineEntry } from "../../../core/engine/timeline.js";
 import { type EventOf, type EventType, isEvent } from "../../../core/events/event.js";
 import { badge, type Inline, joined, link, type Span, type Tone } from "./document.js";
+import { givenVerdict } from "./interventions.js";
 import { TraceText } from "./trace-text.js";
 
 const STATUS_TONES: Record<RunRecord["status"], Tone> = {
@@ -13,16 +14,22 @@ const STATUS_TONES: Record<RunRecord["status"], Tone> = {
 
 /** A run in its place in a report. */
 export class ReportedRun {
+  /** If the agent got any verdict, this holds those that it got in place of those that the rules called for. */
+  readonly record: RunRecord;
+  /** No verdict reached the agent, so the record's verdicts only would have been given. */
+  readonly wouldHave: boolean;
   readonly text: TraceText;
   readonly anchor: string;
   /** Absent when the report holds no other run. */
   name: string | undefined;
 
   constructor(
-    readonly record: RunRecord,
+    record: RunRecord,
     number: number,
     readonly parent: ReportedRun | undefined,
   ) {
+    this.wouldHave = record.given === "allow";
+    this.record = this.wouldHave ? record : asGiven(record);
     this.text = new TraceText(record.rules.settings);
     this.anchor = `run-${number}`;
     this.name = `Run ${number}`;
@@ -60,6 +67,11 @@ export class ReportedRun {
       isEvent(entry.event, type),
     );
   }
+}
+
+function asGiven(record: RunRecord): RunRecord {
+  const timeline = record.timeline.map((entry) => ({ ...entry, verdict: givenVerdict(entry) }));
+  return { ...record, verdict: record.given, timeline, callsAfterStop: undefined };
 }
 
 /** Numbers the runs, each followed by its subagents. */

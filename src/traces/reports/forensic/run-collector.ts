@@ -1,9 +1,10 @@
 import type { Coverage } from "../../../core/detectors/coverage.js";
 import { notChecked } from "../../../core/engine/not-checked.js";
 import type { Rules } from "../../../core/engine/rules.js";
-import { type RunRecord, Timeline } from "../../../core/engine/timeline.js";
+import { type RunRecord, Timeline, type TimelineEntry } from "../../../core/engine/timeline.js";
 import { type Finding, SEVERITY_RANK } from "../../../core/events/finding.js";
 import { parseTime } from "../../../core/events/time.js";
+import { quotedVerdict } from "../../scan/quoted-verdict.js";
 import type { ScannedRun } from "../../scan/result.js";
 import type { RunDigest } from "../../scan/run-digest.js";
 import type { Observed } from "../../scan/scanner.js";
@@ -105,18 +106,26 @@ function find(runs: Collected["neighbours"] | undefined, id: string | undefined,
 
 function recordOf({ digest, rules, coverage, timeline }: Collected): RunRecord {
   const { row, findings, lastSeenAt } = digest;
+  const contents = timeline.contents();
   return {
     ...row,
-    ...timeline.contents(),
+    ...contents,
+    timeline: withQuotedVerdicts(contents.timeline),
     rules,
     findings,
-    replayed: true,
+    given: row.given ?? "allow",
     callsAfterStop: row.afterStop?.toolCalls,
     startedAt: parseTime(row.startedAt),
     lastSeenAt,
     notChecked: notChecked(coverage, rules),
     children: [],
   };
+}
+
+/** A verdict that a result quotes was given to its call. */
+function withQuotedVerdicts(entries: readonly TimelineEntry[]): TimelineEntry[] {
+  const quoted = new Map(entries.map(({ step, event, result }) => [result?.callStep ?? step, quotedVerdict(event)]));
+  return entries.map((entry) => ({ ...entry, given: quoted.get(entry.step) ?? entry.given }));
 }
 
 /** Runs that name each other as parent would have no top, and a walk down from one would never end. */

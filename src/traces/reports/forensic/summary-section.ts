@@ -108,7 +108,8 @@ function verdictOn(
   const hasSucceeded = failed === 0 && statuses.includes("ok");
   const lines = [
     worst ? joined([worst.run.name && `${worst.run.name}:`, describeFinding(worst.run, worst.main)]) : [],
-    guardLine(runs),
+    guardLine(runs.filter(({ wouldHave }) => !wouldHave)),
+    guardLine(runs.filter(({ wouldHave }) => wouldHave)),
   ];
   const quietTone = failed > 0 ? "high" : hasSucceeded ? "good" : "neutral";
   const tone = worst && (isAlarm(worst.main) || failed === 0) ? worst.main.severity : quietTone;
@@ -120,7 +121,7 @@ function guardLine(runs: readonly ReportedRun[]): Inline {
   const strongest = INTERVENTIONS.findLast((action) => runs.some(({ record }) => record.verdict === action));
   const run = runs.find(({ record }) => record.verdict === strongest);
   if (run === undefined) return [];
-  const { timeline, replayed, callsAfterStop } = run.record;
+  const { timeline, callsAfterStop } = run.record;
   const actions = INTERVENTIONS.flatMap((action): Inline[] => {
     const step = timeline.find(({ verdict }) => verdict.action === action)?.step;
     if (step === undefined) return action === strongest ? [[guardAction(action)]] : [];
@@ -128,10 +129,10 @@ function guardLine(runs: readonly ReportedRun[]): Inline {
   });
   const others = runs.filter((each) => each !== run && each.record.verdict !== "allow").length;
   return [
-    `${run.name ? `In ${run.name.toLowerCase()}, the` : "The"} ${guardSubject(replayed)} `,
+    `${run.name ? `In ${run.name.toLowerCase()}, the` : "The"} ${guardSubject(run.wouldHave)} `,
     ...joined([joined(actions.slice(0, -1), ", "), actions.at(-1)], " and "),
     callsAfterStop ? `, saving ${counted(callsAfterStop, "call")}.` : ".",
-    others > 0 ? ` It ${replayed ? "would have" : "also"} stepped in on ${counted(others, "other run")}.` : "",
+    others > 0 ? ` It ${run.wouldHave ? "would have" : "also"} stepped in on ${counted(others, "other run")}.` : "",
   ];
 }
 

@@ -138,7 +138,7 @@ class Rows {
       const given = entries.filter(({ verdict }) => verdict.action === action).map(({ step }) => step);
       const steps = action === "stop" ? given.slice(0, 1) : given;
       const where = namesSteps && [steps.length === 1 ? "at step " : "at steps ", ...run.stepLinks(steps, 5)];
-      return steps.length > 0 && joined([guardBadge(action, run.record.replayed), where]);
+      return steps.length > 0 && joined([guardBadge(action, run.wouldHave), where]);
     });
     return joined(parts, namesSteps ? ", " : " ");
   }

@@ -4,6 +4,7 @@ import type { Json } from "../../../core/events/json.js";
 import { messageOf } from "../../../core/events/printable.js";
 import { maskSecrets } from "../../../core/events/secrets/secrets.js";
 import { isAgentWork } from "../../../traces/readers/otlp/activity.js";
+import { readRecords } from "../../../traces/readers/otlp/records.js";
 import type { Span } from "../../../traces/readers/otlp/span.js";
 import type { SpanEvent } from "../../../traces/readers/otlp/trace-state.js";
 import type { HeldSpan } from "../../store/records.js";
@@ -32,17 +33,17 @@ export class SpanIntake {
   }
 
   /** Resolves once the spans or log records are durable, with the count of those that are an agent's. The others only link them. */
-  async accept(received: readonly Span[], sender?: Sender): Promise<{ agentSpans: number; warning?: string }> {
-    const spans = received.filter(({ log }) => log === undefined);
-    if (spans.length === 0) return { agentSpans: 0 };
+  async accept(spans: readonly Span[], sender?: Sender): Promise<{ agentSpans: number; warning?: string }> {
+    const records = readRecords(spans);
+    if (records.length === 0) return { agentSpans: 0 };
     const { store, settings } = this.fleet;
     const receivedAt = this.fleet.now();
     const lags = this.lagsOf(spans, sender);
-    const activities = await heldForms(spans, this.fleet);
+    const activities = await heldForms(records, this.fleet);
     const agentSpans = activities.filter(({ meaning }) => isAgentWork(meaning.kind)).length;
-    const held = spans.map(({ traceId, spanId, service }, index): HeldSpan => {
+    const held = records.map(({ traceId, key, span: { service } }, index): HeldSpan => {
       const span = activities[index] as unknown as Json;
-      return { traceId, spanId, receivedAt, lagMs: lags.get(service)?.ms, span };
+      return { traceId, spanId: key, receivedAt, lagMs: lags.get(service)?.ms, span };
     });
     await this.fleet.whenThereIsRoom(() => store.holdSpans(held, receivedAt + settings.server.spanHold * 1000));
     return { agentSpans, warning: [...lags.values()][0]?.warning };

@@ -46,8 +46,9 @@ export function foldStoredTrace(
   const due = spans.filter(({ receivedAt }) => receivedAt + holdMs <= now);
   const notDue = spans.filter(({ receivedAt }) => receivedAt + holdMs > now);
 
-  if (due.some(({ spanId }) => !trace.fold.tree[spanId]?.folded)) reopenIfIdle(trace);
-  const events = withRunSuffix(foldSpans(trace.fold, due.map(activityOf), notDue.map(activityOf)), trace);
+  const arrived = due.map(activityOf);
+  if (arrived.some(({ id }) => !trace.fold.tree[id]?.folded)) reopenIfIdle(trace);
+  const events = withRunSuffix(foldSpans(trace.fold, arrived, notDue.map(activityOf)), trace);
   const nextSpanAt = notDue[0] ? notDue[0].receivedAt + holdMs : hasMore && now;
   // No span could come while the server was down, so that time is no silence of the trace.
   const idleAt = lastSpanAt + Math.max(idleMs, holdMs) + downtimeBy(Infinity, outage) - trace.downtimeMs;
@@ -90,7 +91,7 @@ function closeAsIdle(trace: StoredTrace): SpanEvent[] {
 /** A trace can go on after it was closed, as after a long call or a wait for a person. It does so in new runs. */
 function reopenIfIdle(trace: StoredTrace): void {
   if (!trace.idle?.isNow) return;
-  trace.fold = { ...newTraceState(trace.fold.traceId), tree: trace.fold.tree };
+  trace.fold = { ...newTraceState(trace.fold.traceId), tree: trace.fold.tree, signal: trace.fold.signal };
   trace.idle.isNow = false;
 }
 

@@ -1,4 +1,4 @@
-import type { EventFields } from "../../../core/events/event.js";
+import type { EventFields, ToolKind } from "../../../core/events/event.js";
 import type { Json } from "../../../core/events/json.js";
 import type { Span } from "./span.js";
 
@@ -7,12 +7,13 @@ export interface RequestedCall {
   tool: string;
   id?: string;
   args?: Json;
+  toolKind?: ToolKind;
   /** The facts of the original arguments, if masking changed how they read. */
   callFacts?: object;
 }
 
 /** A tool's result as it was sent back to a model. */
-export interface ReturnedResult {
+export interface ReturnedResult extends Pick<EventFields["tool_result"], "exitCode" | "blocked" | "job" | "running"> {
   id?: string;
   tool?: string;
   output?: Json;
@@ -42,9 +43,14 @@ export interface Exchange {
   finishReason?: string;
 }
 
-export type ModelMeaning = { kind: "model"; responseId?: string } & Exchange & EventFields["model_response"];
+export interface ModelMeaning extends Exchange, Omit<EventFields["model_response"], keyof Exchange> {
+  kind: "model";
+  responseId?: string;
+  /** Only the request is recorded here. Its response has a record of its own, or never came. */
+  isRequest?: boolean;
+}
 
-export type ToolMeaning = { kind: "tool" } & RequestedCall & ReturnedResult;
+export type ToolMeaning = { kind: "tool"; batch?: string } & RequestedCall & ReturnedResult;
 
 /** What a span stands for, whatever its convention. */
 export type Meaning =
@@ -56,6 +62,7 @@ export type Meaning =
   | { kind: "retrieval"; source: string; score?: number; content?: Json }
   | { kind: "guardrail"; action: string; allowed?: boolean; reason?: string }
   | { kind: "handoff"; to: string }
+  | { kind: "compaction" }
   | { kind: "other" };
 
 export type Kind = Meaning["kind"];
@@ -78,6 +85,25 @@ export interface Activity<Means extends Meaning = Meaning> {
   outcome?: "ok" | "error" | "cancelled";
   error?: string;
   meaning: Means;
+  /** It was read from log records. */
+  isLog?: boolean;
+  /** Its agent is named only by a span above it, which is worth waiting for. */
+  awaitsName?: boolean;
+  /** Only the records of a coding agent's session have this. */
+  turn?: PlaceInTurn;
+}
+
+export interface PlaceInTurn {
+  /** The id of the subagent whose work it is. */
+  subagent?: string;
+  opens?: boolean;
+  ends?: boolean;
+  /** It is the client's own errand, such as finding a title, and no part of the conversation. */
+  isAside?: boolean;
+  /** The client records it both as a log record and as a span, under no common id. */
+  hasTwin?: boolean;
+  /** It starts a subagent whose work cannot be linked to this session. */
+  delegates?: boolean;
 }
 
 /** Whether spans of this kind give events of their own inside a run. */
@@ -90,9 +116,15 @@ export function isAgentWork(kind: Kind): boolean {
   return kind === "agent" || isWork(kind);
 }
 
+/** A result's own fields, as its event has them. */
+export function resultFields({ output, ok, exitCode, blocked, job, running }: ReturnedResult): ReturnedResult {
+  return { output, ok, exitCode, blocked, job, running };
+}
+
 /** How a tool span ended. Its status outranks what its output says. */
-export function resultOf({ meaning, outcome, error }: Activity<ToolMeaning>): Pick<ReturnedResult, "output" | "ok"> {
+export function resultOf({ meaning, outcome, error }: Activity<ToolMeaning>): ReturnedResult {
   return {
+    ...resultFields(meaning),
     output: outcome === "cancelled" ? undefined : (error ?? meaning.output),
     ok: outcome === "error" ? false : (meaning.ok ?? (outcome === "ok" || undefined)),
   };

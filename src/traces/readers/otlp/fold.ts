@@ -1,10 +1,12 @@
 import { type Activity, isAgentWork, isWork } from "./activity.js";
-import { byEnd, foldOrder, fullerRecord } from "./fold-order.js";
+import { byEnd, foldOrder } from "./fold-order.js";
+import { joinById, joinLogContent } from "./joined-records.js";
 import { guessAncestry, isInDoubt } from "./orphans.js";
 import { cancelRun, endRun, runOf, updateOwners } from "./runs.js";
 import { addSpan, nodeOf, reportToParent } from "./span-tree.js";
 import { inTimeOrder } from "./time-order.js";
 import type { Fold, SpanEvent, TraceState } from "./trace-state.js";
+import { endTurn, foldStep } from "./turns.js";
 import { emitWork } from "./work-events.js";
 
 /** What a trace's state may hold between folds. */
@@ -41,19 +43,27 @@ export function foldSpans(state: TraceState, spans: Activity[], notDue: Activity
 
 /** Folds the waiting spans, and any last ones, without waiting for more. Runs whose end is missing stay open. */
 export function flushTrace(state: TraceState, last: Activity[] = []): SpanEvent[] {
-  return inTimeOrder(advance(state, last, [], false).events);
+  const fold = advance(state, last, [], false);
+  // Some coding agents record no end of a turn, which is then taken to be over if the model spoke last.
+  for (const run of state.runs.toReversed()) if (run.turn?.last) endTurn(fold, run);
+  return inTimeOrder(fold.events);
 }
 
 /** Gives up on a trace: folds what waits, and ends the runs that are still open as `cancelled`. */
 export function closeIdleTrace(state: TraceState): SpanEvent[] {
   const fold = advance(state, [], [], false);
-  for (const run of state.runs.toReversed()) cancelRun(fold, run);
+  for (const run of state.runs.toReversed()) (run.turn ? endTurn : cancelRun)(fold, run);
   return inTimeOrder(fold.events);
 }
 
 function advance(state: TraceState, arrived: Activity[], notDue: Activity[], mayWait: boolean): Fold {
   const due = new Set([...state.waiting, ...arrived].map((span) => span.id));
-  const pending = unfolded(state, [...state.waiting, ...arrived, ...notDue]);
+  const pending = joinById(state.tree, [...state.waiting, ...arrived, ...notDue]);
+  const latest = [...pending.values()].reduce((time, { id, end }) => (due.has(id) ? Math.max(time, end) : time), 0);
+  const hasTime = ({ end }: Activity): boolean => mayWait && latest - end <= TRACE_BOUNDS.waitMs;
+  const logs = [...pending.values()].filter(({ isLog, turn }) => isLog && !turn).sort(byEnd);
+  const fitting = new Set(logs.slice(mayWait ? overflowOf(logs, due) : logs.length).filter(hasTime));
+  const joined = joinLogContent(state.tree, pending, logs, fitting);
   const spans = [...pending.values()].sort(byEnd);
   for (const span of spans) addSpan(state.tree, span);
   const queue = foldOrder(state.tree, spans);
@@ -67,11 +77,10 @@ function advance(state: TraceState, arrived: Activity[], notDue: Activity[], may
     upcoming: () => queue.slice(next + 1, next + 1 + LOOKAHEAD),
   };
   updateOwners(fold);
-  const latest = spans.findLast((span) => due.has(span.id))?.end ?? 0;
   let overflow = mayWait ? undefined : queue.length;
   for (const span of queue) {
     const isDoubtful = isAgentWork(span.meaning.kind) && isInDoubt(fold, span);
-    if (!due.has(span.id) || (isDoubtful && latest - span.end <= TRACE_BOUNDS.waitMs)) {
+    if (!due.has(span.id) || (isDoubtful && hasTime(span))) {
       // All that follow wait too, so that the order of events does not depend on the instalments.
       overflow ??= overflowOf(queue, due);
       if (next >= overflow) break;
@@ -80,31 +89,27 @@ function advance(state: TraceState, arrived: Activity[], notDue: Activity[], may
     foldSpan(fold, span);
     next++;
   }
-  state.waiting = queue.slice(next).filter((span) => due.has(span.id));
+  const unfolded = joined.filter(({ parent = "" }) => !state.tree[parent]?.folded);
+  state.waiting = [...queue.slice(next), ...unfolded].filter(({ id }) => due.has(id));
   return fold;
 }
 
 function foldSpan(fold: Fold, span: Activity): void {
   const { state } = fold;
   const node = nodeOf(state.tree, span.id);
-  const run = isAgentWork(span.meaning.kind) ? runOf(fold, span) : undefined;
-  if (run && isWork(node.kind)) emitWork(fold, run, span);
-  else reportToParent(state.tree, node);
-  const owned = fold.runsByOwner.get(span.id);
-  if (owned) endRun(fold, owned, span);
+  if (span.turn) {
+    foldStep(fold, span);
+  } else {
+    const run = isAgentWork(span.meaning.kind) ? runOf(fold, span) : undefined;
+    if (run && isWork(node.kind)) emitWork(fold, run, span);
+    else reportToParent(state.tree, node);
+    const owned = fold.runsByOwner.get(span.id);
+    if (owned) endRun(fold, owned, span);
+  }
   node.folded = true;
   state.time = Math.max(state.time, span.end);
   fold.pending.delete(span.id);
   fold.pendingOwners.delete(span);
-}
-
-function unfolded({ tree }: TraceState, spans: Activity[]): Map<string, Activity> {
-  const byId = new Map<string, Activity>();
-  for (const span of spans) {
-    const earlier = byId.get(span.id);
-    if (!tree[span.id]?.folded) byId.set(span.id, earlier ? fullerRecord(earlier, span) : span);
-  }
-  return byId;
 }
 
 /** How many spans at the head of the queue must be folded for the rest to fit into the state. */

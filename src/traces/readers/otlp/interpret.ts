@@ -23,7 +23,10 @@ const INTERRUPTION =
   /(?:^|\.)(?:CancelledError|AbortError|KeyboardInterrupt|GraphInterrupt|OperationCanceledException)$/;
 
 export function interpretSpan(span: Span): Activity {
-  const meaning = meaningOf(span);
+  return activityOf(span, meaningOf(span));
+}
+
+export function activityOf(span: Span, meaning: Meaning): Activity {
   return defined({
     id: span.spanId,
     parent: span.parentId,
@@ -46,7 +49,7 @@ function meaningOf(span: Span): Meaning {
   return readings.filter(({ kind }) => kind === first.kind).reduce((own, other) => filledFrom(own, other));
 }
 
-function outcomeOf(span: Span, meaning: Meaning): Pick<Activity, "outcome" | "error"> {
+export function outcomeOf(span: Span, meaning: Meaning): Pick<Activity, "outcome" | "error"> {
   if (span.status === "ok") {
     // OpenInference sets OK on any return, also of an error as text, so there the output is judged.
     const hasOutput = meaning.kind === "tool" && meaning.output !== undefined;

@@ -106,8 +106,8 @@ function partsOf(content: Json | undefined): Json[] {
 function readPart(written: Json, message: Message): void {
   const part = isObject(written) ? written : { text: written };
   const type = asString(part.type) ?? "";
-  const call = CALL_PART.test(type) ? part : asObject(part.function_call);
-  const result = RESULT_PART.test(type) ? part : asObject(part.function_response);
+  const call = CALL_PART.test(type) ? part : asObject(part.function_call ?? part.functionCall);
+  const result = RESULT_PART.test(type) ? part : asObject(part.function_response ?? part.functionResponse);
   const text = asString(valueAt(part, "text", "content", "thinking"));
   if (call) {
     addCall(call, message);

@@ -41,7 +41,6 @@ export function* readRequest(request: Json): Generator<RequestEntry> {
   if (signal === undefined) return;
   const { resources, scopes, items } = KEYS[signal];
   const key = firstKey(request, resources) ?? "";
-  let position = 0;
   for (const [index, resource] of listOf(at(request, key)).entries()) {
     if (!isObject(resource)) yield { key, index, path: "", problem: `"${key}" must be a list of objects` };
     const service = asId(readAttributes(at(resource, "resource", "attributes"))["service.name"]);
@@ -53,7 +52,7 @@ export function* readRequest(request: Json): Generator<RequestEntry> {
       const itemKey = firstKey(group, items) ?? "";
       for (const [itemIndex, value] of listOf(at(group, itemKey)).entries()) {
         const path = `${groupPath}.${itemKey}[${itemIndex}]`;
-        const span = signal === "logs" ? readLog(value, service, scope, position++) : readSpan(value, service, scope);
+        const span = (signal === "logs" ? readLog : readSpan)(value, service, scope);
         if (typeof span === "string") yield { key, index, path, problem: span };
         else if (span !== undefined) yield { key, index, path, span };
       }
@@ -61,12 +60,7 @@ export function* readRequest(request: Json): Generator<RequestEntry> {
   }
 }
 
-function readLog(
-  value: Json,
-  service: string | undefined,
-  scope: string | undefined,
-  position: number,
-): Span | string | undefined {
+function readLog(value: Json, service: string | undefined, scope: string | undefined): Span | string | undefined {
   if (!isObject(value)) return "a log record must be an object";
   const attributes = readAttributes(value.attributes);
   // The attribute comes first, because Codex writes a place in its source code into the field.
@@ -86,7 +80,7 @@ function readLog(
     events: [],
     service,
     scope,
-    log: { body: readValue(value.body), position },
+    log: { body: readValue(value.body) },
   });
 }
 

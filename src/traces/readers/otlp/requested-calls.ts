@@ -6,6 +6,7 @@ import {
   mayBeSameCall,
   type RequestedCall,
   type ReturnedResult,
+  resultFields,
   type ToolMeaning,
 } from "./activity.js";
 import { defined } from "./defined.js";
@@ -86,6 +87,11 @@ function emitRequestedCall(
   rememberCall(run, { start: Math.min(time, next.start), end: next.start, id, print, sources: [MESSAGES] });
   if (result === undefined) return;
   const origin = { span, role: `result${index}`, time: Math.max(calledAt, next.start) };
-  const { output, ok, resultFacts } = result;
-  emit(fold, run, origin, { type: "tool_result", call, output, ok, facts: resultFacts, span: next.id });
+  emit(fold, run, origin, {
+    type: "tool_result",
+    call,
+    ...resultFields(result),
+    facts: result.resultFacts,
+    span: next.id,
+  });
 }

@@ -31,14 +31,18 @@ export function runOf(fold: Fold, span: Activity): Run {
  * A run's id comes from the first span that is folded in it, not from its owner, which may not have come:
  * so it is the same however the trace is divided. `level` counts the runs between this one and that span.
  */
+export function runId({ state: { traceId } }: Fold, first: Activity, level: number): string {
+  return `${traceId.slice(0, 8)}-${digest(`${traceId}:${first.id}:${level}`, 8)}`;
+}
+
 function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): Run {
-  const { traceId, runs } = fold.state;
+  const { runs } = fold.state;
   const parent = owner.kind === "missing" ? guessCaller(fold, first) : runAbove(fold, owner, first, level);
   const ownerSpan = fold.pending.get(owner.id);
   const agentSpan = owner.kind === "agent" ? ownerSpan : undefined;
   const service = (agentSpan ?? first).service;
   const run: Run = defined({
-    id: `${traceId.slice(0, 8)}-${digest(`${traceId}:${first.id}:${level}`, 8)}`,
+    id: runId(fold, first, level),
     owner: owner.id,
     agent: agentSpan?.agent ?? (level === 0 ? first.agent : undefined) ?? service,
     service,
@@ -108,9 +112,9 @@ export function endRun(fold: Fold, run: Run, span: Activity): void {
 }
 
 /** Ends a run whose own end will not come. */
-export function cancelRun(fold: Fold, run: Run): void {
+export function cancelRun(fold: Fold, run: Run, at = fold.state.time): void {
   if (run.ended) return;
-  const time = Math.max(fold.state.time, run.time ?? 0);
+  const time = Math.max(at, run.time ?? 0);
   close(fold, run, { span: run.owner, role: `cancel-${run.id}`, time }, { status: "cancelled" });
 }
 

@@ -26,8 +26,8 @@ export interface Span {
   service?: string;
   /** The name of the instrumentation that made the span. */
   scope?: string;
-  /** Only a log record has this. `position` is its place in its request, which orders records of the same time. */
-  log?: { body: Json; position: number };
+  /** Only a log record has this. */
+  log?: { body: Json };
 }
 
 /**

@@ -2,7 +2,7 @@ import type { EventFields, EventInput, EventType } from "../../../core/events/ev
 import { formatTime } from "../../../core/events/time.js";
 import type { Activity, RequestedCall } from "./activity.js";
 import { defined } from "./defined.js";
-import { CLOCK_SLACK_MS } from "./span.js";
+import { CLOCK_SLACK_MS, type Signal } from "./span.js";
 import type { SpanTree } from "./span-tree.js";
 
 /** All that is remembered of one trace between folds: bounded, and plain JSON. */
@@ -18,6 +18,8 @@ export interface TraceState {
   time: number;
   /** When tokens were last counted. */
   countedAt?: number;
+  /** Where a coding agent records a call twice under no common id, only this signal counts. Logs are preferred. */
+  signal?: Signal;
 }
 
 export interface Run {
@@ -46,6 +48,16 @@ export interface Run {
   /** The batch of the latest tool span, and that span's times. */
   batch?: { id: string; start?: number; end: number };
   hasToolSpans?: true;
+  /** Only the runs of a coding agent's session have this. */
+  turn?: Turn;
+}
+
+interface Turn {
+  subagent?: string;
+  since: number;
+  hasPrompt?: boolean;
+  /** How the model's call ended, if that was the latest step and the turn may be over with it. */
+  last?: Pick<Activity, "outcome" | "error">;
 }
 
 /** A call that a model asked for, and whose tool span has not been folded. */
@@ -119,4 +131,9 @@ export function emit(
   };
   fold.events.push(Object.assign(defined(fields), defined(envelope)));
   return time;
+}
+
+/** Says that the run did work which the telemetry does not show. */
+export function emitGap(fold: Fold, run: Run, span: string, time: number): void {
+  emit(fold, run, { span, role: `gap-${run.id}`, time }, { type: "gap" });
 }

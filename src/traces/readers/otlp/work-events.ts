@@ -32,6 +32,8 @@ export function emitWork(fold: Fold, run: Run, span: Activity, time = span.end):
   } else if (meaning.kind === "retrieval") {
     const { source, score, content } = meaning;
     emit(fold, run, origin, { type: "retrieval", source, score, content });
+  } else if (meaning.kind === "compaction") {
+    emit(fold, run, origin, { type: "compaction" });
   } else if (meaning.kind === "handoff") {
     emit(fold, run, origin, { type: "handoff", to: meaning.to });
     run.unfinished = true;
@@ -40,18 +42,29 @@ export function emitWork(fold: Fold, run: Run, span: Activity, time = span.end):
 
 function emitModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time: number): void {
   const { id, start, end, scope = "" } = span;
-  const { kind: _kind, system, input: _input, results: _results, calls, responseId, ...response } = span.meaning;
+  const {
+    kind: _kind,
+    system,
+    input: _input,
+    results: _results,
+    calls,
+    responseId,
+    isRequest,
+    ...response
+  } = span.meaning;
   const { inputTokens, outputTokens, text, finishReason = "" } = response;
   const print = inputTokens || outputTokens ? `${inputTokens}+${outputTokens}` : undefined;
   const counted = { start, end, id: responseId, print, sources: [scope] };
   if (isSecondRecord(run, counted)) return;
   rememberCall(run, counted);
-  const isOwn = !isNestedModelCall(fold, span);
+  const isOwn = !span.turn?.isAside && !isNestedModelCall(fold, span);
   if (isOwn) settleRequests(fold, run, span);
   if (isOwn && system !== undefined && digest(system) !== run.prompt) {
     run.prompt = digest(system);
     emit(fold, run, { span: id, role: "prompt", time: start }, { type: "prompt", text: system });
   }
+  if (isRequest) return;
+  if (span.turn?.isAside) response.text = response.finishReason = undefined;
   if (isInCountedTotal(fold.state.tree, id)) response.inputTokens = response.outputTokens = undefined;
   const respondedAt =
     !hasFailed(span) || outputTokens || text
@@ -86,7 +99,7 @@ function emitToolCall(fold: Fold, run: Run, span: Activity<ToolMeaning>): void {
   run.asks = run.asks.filter((other) => other !== ask);
   run.hasToolSpans = true;
 
-  const batch = ask?.span ?? enclosingModel ?? overlappedBatch(run, span) ?? id;
+  const batch = meaning.batch ?? ask?.span ?? enclosingModel ?? overlappedBatch(run, span) ?? id;
   if (end > (run.batch?.start ?? 0) - CLOCK_SLACK_MS) run.batch = { id: batch, start, end };
   const sureAsk = isAsked || ask?.isSole ? ask : undefined;
   const call = meaning.id ?? sureAsk?.id ?? id;
@@ -95,7 +108,15 @@ function emitToolCall(fold: Fold, run: Run, span: Activity<ToolMeaning>): void {
   // A call follows the response that asked for it and the guardrail that checked it, even if its span began earlier.
   const guardedAt = run.guardedAt !== undefined && run.guardedAt <= end + CLOCK_SLACK_MS ? run.guardedAt : 0;
   const origin = { span: id, role: "call", time: Math.max(start, ask?.time ?? 0, guardedAt) };
-  const calledAt = emit(fold, run, origin, { type: "tool_call", tool, args, call, batch, facts: callFacts });
+  const calledAt = emit(fold, run, origin, {
+    type: "tool_call",
+    tool,
+    args,
+    call,
+    batch,
+    toolKind: meaning.toolKind,
+    facts: callFacts,
+  });
   const result = { call, ...resultOf(span), facts: meaning.resultFacts };
   emit(fold, run, { span: id, role: "result", time: Math.max(end, calledAt) }, { type: "tool_result", ...result });
 }

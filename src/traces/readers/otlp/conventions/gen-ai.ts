@@ -10,6 +10,7 @@ import type { Span } from "../span.js";
 const MODEL_OPERATIONS = new Set(["chat", "generate_content", "text_completion"]);
 /** Span events that hold what would otherwise be attributes. */
 const CONTENT_EVENT = /^gen_ai\.(?:content\.(?:prompt|completion)|client\.inference\.operation\.details)$/;
+const CHOICE_EVENT = "gen_ai.choice";
 const MESSAGE_EVENT = /^gen_ai\.(system|user|assistant|tool)\.message$/;
 
 /** OpenTelemetry's GenAI conventions. */
@@ -34,6 +35,24 @@ export function genAi(span: Span): Meaning | undefined {
     return retrievalOf(source, query, jsonAt(attributes, "gen_ai.retrieval.documents"));
   }
   return operation.includes("guardrail") ? guardrailOf(span.name, attributes) : (handoff(span) ?? { kind: "other" });
+}
+
+/** Whether log records of this name hold the content of a model call. */
+export function isGenAiEvent(name: string): boolean {
+  return isWholeCall(name) || MESSAGE_EVENT.test(name) || name === CHOICE_EVENT;
+}
+
+/** Whether one event of this name holds a whole call, and not only one of its messages. */
+export function isWholeCall(name: string): boolean {
+  return name === "gen_ai.client.inference.operation.details";
+}
+
+/** A model call that is known from log records, which stand as the span's events. */
+export function genAiLogs(span: Span): ModelMeaning {
+  const meaning = genAiModelCall(span);
+  const { text, calls, finishReason, outputTokens } = meaning;
+  const isAnswered = (text ?? calls ?? finishReason ?? outputTokens ?? span.attributes["error.type"]) !== undefined;
+  return isAnswered ? meaning : { ...meaning, isRequest: true };
 }
 
 /** Spans from before `gen_ai.operation.name` was required, told by their other attributes. */
@@ -120,9 +139,7 @@ function receivedMessages(span: Span, attributes: JsonObject): Message[] {
     jsonAt(attributes, "gen_ai.output.messages", "gen_ai.completion") ??
     at(jsonAt(attributes, "gcp.vertex.agent.llm_response"), "content");
   if (listed !== undefined) return readMessages(listed, "assistant");
-  const choices = span.events
-    .filter(({ name }) => name === "gen_ai.choice")
-    .map((event) => eventBody(event.attributes));
+  const choices = span.events.filter(({ name }) => name === CHOICE_EVENT).map((event) => eventBody(event.attributes));
   return choices.map((choice) => {
     const message = asObject(jsonAt(choice, "message")) ?? { content: choice.message ?? null };
     return readMessage({ ...choice, ...message }, "assistant");

@@ -48,7 +48,7 @@ function modelCall(attributes: JsonObject): Meaning {
       messages(attributes, "llm.input_messages", "user"),
       messages(attributes, "llm.output_messages", "assistant"),
     ),
-    model: nameAt(attributes, "llm.model_name"),
+    model: nameAt(attributes, "llm.response.model_name", "llm.model_name", "llm.request.model_name"),
     finishReason: nameAt(attributes, "llm.finish_reason") ?? nameAt(choice ?? response, "finish_reason", "stop_reason"),
     responseId: nameAt(response, "id"),
     inputTokens: numberAt(attributes, "llm.token_count.prompt"),

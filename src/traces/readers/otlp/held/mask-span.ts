@@ -6,7 +6,14 @@ import { outputText } from "../../../../core/facts/results/failure-structure.js"
 import { type ResultFacts, resultFacts } from "../../../../core/facts/results/result-facts.js";
 import { resultHash } from "../../../../core/facts/results/volatile.js";
 import { FACTS_VERSION } from "../../../../core/facts/stored-facts.js";
-import { type Activity, hasKind, type RequestedCall, type ReturnedResult, resultOf } from "../activity.js";
+import {
+  type Activity,
+  hasKind,
+  type RequestedCall,
+  type ReturnedResult,
+  resultFields,
+  resultOf,
+} from "../activity.js";
 import { maskWithFingerprints } from "./fingerprints.js";
 
 /** These facts are hashes and excerpts, which differ whenever a payload does. The others say how it reads. */
@@ -67,14 +74,14 @@ function hiddenResultFacts(
   if (masked.output === original.output) return undefined;
   // The call may be a repeat, whose result has more facts than that of a first call.
   const call = { ...readCall(requested, settings), occurrence: 2 };
-  const read = ({ output, ok }: ReturnedResult): ResultFacts =>
-    resultFacts({ type: "tool_result", output, ok }, outputText(output), call, settings.facts);
+  const read = (result: ReturnedResult): ResultFacts =>
+    resultFacts({ type: "tool_result", ...resultFields(result) }, outputText(result.output), call, settings.facts);
   const facts = unlessAlike(read(original), read(masked));
   return facts && { ...facts, hash: resultHash(outputText(original.output) ?? "", settings.facts.ignoreResultFields) };
 }
 
-function readCall({ tool, args }: RequestedCall, settings: Settings): Call {
-  return startCall(createHistory(), { type: "tool_call", tool, args }, 1, false, settings);
+function readCall({ tool, args, toolKind }: RequestedCall, settings: Settings): Call {
+  return startCall(createHistory(), { type: "tool_call", tool, args, toolKind }, 1, false, settings);
 }
 
 /** The facts of the original as an event carries them, unless the masked payload reads the same. */

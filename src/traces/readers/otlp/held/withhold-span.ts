@@ -10,6 +10,7 @@ import {
   type Meaning,
   type RequestedCall,
   type ReturnedResult,
+  resultFields,
   resultOf,
 } from "../activity.js";
 import type { Withholder } from "./withheld-text.js";
@@ -56,16 +57,16 @@ function withholdMeaning(span: Activity, withholder: Withholder): Meaning {
         results: results?.map(({ output, asked, ...result }) => ({
           ...maskNames(result),
           output: withholder.placeholder(output, () =>
-            sealResult(asked ?? { tool: result.tool ?? "" }, { output, ok: result.ok }, withholder),
+            sealResult(asked ?? { tool: result.tool ?? "" }, { ...result, output }, withholder),
           ),
         })),
       };
     }
     case "tool": {
-      const { kind, output, ok } = meaning;
-      const result = { output, ok: resultOf({ ...span, meaning }).ok };
+      const { output, args: _args, ...names } = meaning;
+      const result = { ...resultOf({ ...span, meaning }), output };
       const withheld = withholder.placeholder(output, () => sealResult(meaning, result, withholder));
-      return { kind, ...withholdCall(meaning, withholder), output: withheld, ok };
+      return { ...maskNames(names), ...withholdCall(meaning, withholder), output: withheld };
     }
     case "retrieval": {
       const { kind, source, content } = meaning;
@@ -76,6 +77,7 @@ function withholdMeaning(span: Activity, withholder: Withholder): Meaning {
       const event = guardrailOf(meaning, span);
       return { ...meaning, action: within(meaning.action, event), reason: within(meaning.reason, event) };
     }
+    case "compaction":
     case "handoff":
     case "other":
       return maskNames(meaning);
@@ -87,23 +89,23 @@ function guardrailOf(meaning: Extract<Meaning, { kind: "guardrail" }>, { outcome
   return { type: "guardrail", action, allowed, reason };
 }
 
-function withholdCall({ tool, id, args }: RequestedCall, withholder: Withholder): RequestedCall {
-  const withheld = withholder.placeholder(args, () => withholder.seal({ type: "tool_call", tool, args }));
+function withholdCall({ tool, id, args, toolKind }: RequestedCall, withholder: Withholder): RequestedCall {
+  const withheld = withholder.placeholder(args, () => withholder.seal({ type: "tool_call", tool, args, toolKind }));
   return { ...maskNames({ tool, id }), args: withheld };
 }
 
 function sealResult(
-  { tool, args }: RequestedCall,
-  { output, ok }: ReturnedResult,
+  { tool, args, toolKind }: RequestedCall,
+  result: ReturnedResult,
   withholder: Withholder,
 ): ReturnType<Withholder["seal"]> {
   const { settings } = withholder.rules;
   // An output is read beside the words of its call, which a call under `capture: none` does not keep.
-  const call = startCall(createHistory(), { type: "tool_call", tool, args }, 1, false, {
+  const call = startCall(createHistory(), { type: "tool_call", tool, args, toolKind }, 1, false, {
     ...settings,
     capture: "masked",
   });
-  const event = { type: "tool_result" as const, output, ok };
+  const event = { type: "tool_result" as const, ...resultFields(result) };
   return withholder.seal(event, factsAheadOfRun(event, call, settings.facts));
 }
 

@@ -5,6 +5,7 @@ import { listenForEvents } from "./event-listener.js";
 import { findProgram } from "./program.js";
 import { RunFeed } from "./run-feed.js";
 import { runProgram } from "./run-program.js";
+import { spanMarks } from "./span-marks.js";
 
 /** How long a program has to receive the guard's stop and exit by itself. */
 const STOP_GRACE_MS = 1000;
@@ -25,6 +26,7 @@ export function commandWork(process: CheckedProcess, command: string[]): Handler
     const listener = await listenForEvents((inputs) => feed.take(inputs), limits);
     const variables = {
       ...direct,
+      ...spanMarks(program.env, process.name, run.id),
       TELLTALE_URL: listener.url,
       TELLTALE_TOKEN: listener.token,
       TELLTALE_AGENT: process.name,

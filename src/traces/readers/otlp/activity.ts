@@ -79,6 +79,8 @@ export interface Activity<Means extends Meaning = Meaning> {
   /** The agent that the span itself names. */
   agent?: string;
   service?: string;
+  /** The run of a supervised process that the span was made in. */
+  supervisedRun?: string;
   session?: string;
   scope?: string;
   /** Absent when the status is unset. */

@@ -43,7 +43,10 @@ export function* readRequest(request: Json): Generator<RequestEntry> {
   const key = firstKey(request, resources) ?? "";
   for (const [index, resource] of listOf(at(request, key)).entries()) {
     if (!isObject(resource)) yield { key, index, path: "", problem: `"${key}" must be a list of objects` };
-    const service = asId(readAttributes(at(resource, "resource", "attributes"))["service.name"]);
+    const attributes = readAttributes(at(resource, "resource", "attributes"));
+    const service = asId(attributes["service.name"]);
+    const [agent, run] = [asId(attributes["telltale.agent"]), asId(attributes["telltale.run"])];
+    const supervised = agent && run ? { supervised: { agent, run } } : undefined;
     const scopeKey = firstKey(resource, scopes) ?? "";
     for (const [scopeIndex, group] of listOf(at(resource, scopeKey)).entries()) {
       const groupPath = `.${scopeKey}[${scopeIndex}]`;
@@ -54,7 +57,7 @@ export function* readRequest(request: Json): Generator<RequestEntry> {
         const path = `${groupPath}.${itemKey}[${itemIndex}]`;
         const span = (signal === "logs" ? readLog : readSpan)(value, service, scope);
         if (typeof span === "string") yield { key, index, path, problem: span };
-        else if (span !== undefined) yield { key, index, path, span };
+        else if (span !== undefined) yield { key, index, path, span: Object.assign(span, supervised) };
       }
     }
   }

@@ -55,7 +55,13 @@ function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): R
   const origin = { span: first.id, role: `start${level || ""}`, time: (ownerSpan ?? first).start };
   const input = inputOf(fold, owner, first);
   const parentAgent = parent?.agent === run.agent ? undefined : parent?.agent;
-  emit(fold, run, origin, { type: "run_start", input, parent: parent?.id, parentAgent, span: ownerSpan?.id });
+  emit(fold, run, origin, {
+    type: "run_start",
+    input,
+    parent: parent?.id ?? first.supervisedRun,
+    parentAgent,
+    span: ownerSpan?.id,
+  });
   return run;
 }
 

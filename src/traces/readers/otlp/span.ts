@@ -1,5 +1,11 @@
 import type { Json, JsonObject } from "../../../core/events/json.js";
 
+/** A run of a supervised process, whose name is `agent`. */
+export interface SupervisedRun {
+  agent: string;
+  run: string;
+}
+
 /** The kinds of OTLP export that are read. */
 export type Signal = "traces" | "logs";
 
@@ -24,6 +30,8 @@ export interface Span {
   events: { name: string; attributes: JsonObject }[];
   /** The resource's `service.name`. */
   service?: string;
+  /** Set if its program runs under Telltale's supervision. */
+  supervised?: SupervisedRun;
   /** The name of the instrumentation that made the span. */
   scope?: string;
   /** Only a log record has this. */

@@ -22,7 +22,8 @@ WORKDIR /data
 VOLUME /data
 # The image's "node", by number, so that Kubernetes can tell that it is not root.
 USER 1000:1000
-EXPOSE 4318
+# HTTP, and OTLP over gRPC.
+EXPOSE 4318 4317
 HEALTHCHECK --interval=10s --timeout=8s --start-period=30s \
   CMD ["node", "-e", "fetch('http://127.0.0.1:4318/api/v1/health').then(({ ok }) => process.exit(ok ? 0 : 1))"]
 ENTRYPOINT ["node", "/app/dist/telltale.cjs"]

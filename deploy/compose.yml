@@ -25,11 +25,11 @@ x-replica: &replica
 services:
   replica-1:
     <<: *replica
-    ports: ["127.0.0.1:4318:4318"]
+    ports: ["127.0.0.1:4318:4318", "127.0.0.1:4317:4317"]
 
   replica-2:
     <<: *replica
-    ports: ["127.0.0.1:4319:4318"]
+    ports: ["127.0.0.1:4319:4318", "127.0.0.1:4320:4317"]
 
   postgres:
     image: postgres:17

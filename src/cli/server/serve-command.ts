@@ -29,6 +29,10 @@ export function defineServe(program: Command, finish: (exitCode: number) => void
     .argument("[manifests...]", ".agent files: processes to run and supervise")
     .option("--host <address>", "where to listen; off loopback, a token is required (default: 127.0.0.1)")
     .option("--port <number>", "0 takes a free one (default: 4318)")
+    .option(
+      "--grpc-port <number>",
+      "for OTLP over gRPC; 0 takes a free one (default: 4317 if --port is 4318, else none)",
+    )
     .option("--config <file>", CONFIG)
     .option("--database <file|url>", "a SQLite file or a postgres:// URL (default: telltale.db under TELLTALE_HOME)")
     .option("--retention <age>", "how long runs, findings and notifications are kept (default: 30d)")

@@ -19,6 +19,7 @@ import { VERSION } from "../version.js";
 const KEY_OF = {
   host: ["server", "host"],
   port: ["server", "port"],
+  grpcPort: ["server", "grpcPort"],
   database: ["server", "database"],
   retention: ["server", "retention"],
   logLevel: ["server", "logLevel"],
@@ -57,6 +58,7 @@ export async function serve(flags: ServeFlags, manifests: readonly string[] = []
     version: VERSION,
     url: server.url,
     metricsUrl: server.metricsUrl,
+    grpcUrl: server.grpcUrl,
     database,
     config: found.configPath,
     roles,

@@ -92,6 +92,10 @@ export function server(): Schema {
   return block<ServerSettings>({
     host: described(text(), "The address to listen on. Off loopback, a token is required."),
     port: count(0, 65_535),
+    grpcPort: described(
+      count(0, 65_535),
+      "The port for OTLP over gRPC. Default: 4317 if `port` is 4318, and otherwise none.",
+    ),
     database: described(text(), "A SQLite file or a postgres:// URL. Default: telltale.db under TELLTALE_HOME."),
     metricsAddr: described(text(), "host:port of a listener that serves only /metrics."),
     publicUrl: described(httpUrl(), "Where people reach the server, for links in notifications."),

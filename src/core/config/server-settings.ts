@@ -36,6 +36,8 @@ export interface AlertSettings {
 export interface ServerSettings<Time = number> {
   host: string;
   port: number;
+  /** The port for OTLP over gRPC. Default: 4317 if `port` is 4318, and otherwise none. */
+  grpcPort?: number;
   /** A SQLite file. Default: `telltale.db` under `TELLTALE_HOME`. */
   database?: string;
   /** `host:port` of a listener that serves only `/metrics`. */

@@ -7,6 +7,9 @@ export interface Address {
   port: number;
 }
 
+/** Where OpenTelemetry exporters send by default. */
+export const OTLP_PORTS = { http: 4318, grpc: 4317 };
+
 const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet("127.0.0.0", 8, "ipv4");
 LOOPBACK.addAddress("::1", "ipv6");
@@ -26,6 +29,11 @@ export function isLoopback(host: string): boolean {
 
 export function isWildcard(host: string): boolean {
   return LOOPBACK_FOR_WILDCARD.has(host);
+}
+
+/** A server on a port of its own choice may stand beside a Collector, so it leaves gRPC's default port alone too. */
+export function grpcPortOf({ port, grpcPort }: { port: number; grpcPort?: number }): number | undefined {
+  return grpcPort ?? (port === OTLP_PORTS.http ? OTLP_PORTS.grpc : undefined);
 }
 
 /** `host:port`, a port alone for loopback, or `:port` for every interface. */

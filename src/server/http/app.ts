@@ -1,13 +1,10 @@
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { excerpt } from "../../core/events/excerpt.js";
-import { messageOf } from "../../core/events/printable.js";
 import type { ApiError } from "../../guard/client/api.js";
 import { fromPathName } from "../../guard/client/path-names.js";
-import type { ServerMetrics } from "../metrics/server-metrics.js";
-import { StoreError } from "../store/store.js";
 import { otlpEncodingOf, statusAnswer } from "./otlp-answers.js";
-import { Refusal, type RefusalCode, refusalFor } from "./refusal.js";
+import { Refusal } from "./refusal.js";
 import { readQuery } from "./requests/queries.js";
 import type { Route, Services } from "./routes/route.js";
 
@@ -20,25 +17,9 @@ const HEADERS = Object.entries({
   "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
 });
 
-const COUNTED_AS: Partial<Record<RefusalCode, Parameters<ServerMetrics["countRefusal"]>[0]>> = {
-  unauthorized: "unauthorized",
-  forbidden: "forbidden",
-  too_large: "too_large",
-  overloaded: "overloaded",
-  unavailable: "store",
-  bad_request: "invalid",
-  timeout: "invalid",
-  unsupported_media_type: "invalid",
-  invalid_config: "invalid",
-};
-
-/** While the store is down, every request would log the same line. */
-const STORE_LOG_MS = 10_000;
-
 /** Serves the routes: checks the caller and the query, and turns every failure into an answer. */
 export function createApp(routes: readonly Route[], services: Services): Hono<Environment> {
-  const { access, bodies, fleet, metrics, reads } = services;
-  let storeLoggedAt = Number.NEGATIVE_INFINITY;
+  const { access, bodies, fleet, metrics, reads, refusals } = services;
 
   async function attempt(context: Context<Environment>, route: Route): Promise<Response> {
     access.check(context.env.incoming.headers, route.needs);
@@ -53,17 +34,8 @@ export function createApp(routes: readonly Route[], services: Services): Hono<En
 
   function refuse({ req: request }: Context<Environment>, error: unknown, intake: Route["intake"]): Response {
     const { method, path } = request;
-    const known = refusalFor(error);
-    if (known === undefined) {
-      const stack = error instanceof Error ? error.stack : undefined;
-      fleet.log.error({ method, path, cause: messageOf(error), stack }, "a request failed");
-    } else if (error instanceof StoreError && performance.now() - storeLoggedAt >= STORE_LOG_MS) {
-      storeLoggedAt = performance.now();
-      fleet.log.error({ cause: error.message }, "the store cannot be used, so requests are refused");
-    }
-    const refusal = known ?? new Refusal(intake ? "unavailable" : "internal", "The server failed; its log says why.");
+    const refusal = refusals.note(error, { method, path }, intake !== undefined);
     const { code, message, status, headers } = refusal;
-    if (COUNTED_AS[code]) metrics.countRefusal(COUNTED_AS[code]);
     if (intake !== "otlp") return Response.json({ error: { code, message } } satisfies ApiError, { status, headers });
     return statusAnswer(otlpEncodingOf(request.header("content-type")) ?? "application/json", refusal);
   }

@@ -8,7 +8,7 @@ import { shownLocation } from "../store/location.js";
 import { openStore } from "../store/open-store.js";
 import { StoreError } from "../store/store.js";
 import { Access } from "./access.js";
-import { isWildcard, parseMetricsAddress, resolveAddress } from "./address.js";
+import { type Address, grpcPortOf, isWildcard, parseMetricsAddress, resolveAddress } from "./address.js";
 import { createApp } from "./app.js";
 import { type Listener, listen } from "./listener.js";
 import { createLogger } from "./logger.js";
@@ -70,6 +70,10 @@ export async function launch(
       const setting = "--metrics-addr or server.metricsAddr";
       listeners.push(await listen(createApp([METRICS], services).fetch, metricsAddress, setting, log));
     }
+    const metricsUrl = listeners[1] && `${listeners[1].url}/metrics`;
+    const grpcPort = grpcPortOf(settings);
+    const grpc = grpcPort === undefined ? undefined : await startGrpc(services, { ...address, port: grpcPort });
+    if (grpc) listeners.push(grpc);
     await fleet.start();
     spans.start();
     await fleet.leases.want(DELIVERY_LEASE, () => deliverer.wake());
@@ -81,7 +85,8 @@ export async function launch(
     let closing: Promise<void> | undefined;
     const server: TelltaleServer = {
       url: main.url,
-      metricsUrl: listeners[1] && `${listeners[1].url}/metrics`,
+      metricsUrl,
+      grpcUrl: grpc?.url,
       on: (type, listener) => listenTo(fleet, type, listener),
       close: () => (closing ??= shutDown()),
     };
@@ -90,6 +95,16 @@ export async function launch(
     await shutDown();
     return failToStart(error);
   }
+}
+
+/** The server is of use without gRPC, so a port that it cannot have is only a warning. */
+async function startGrpc(services: Services, address: Address): Promise<Listener | undefined> {
+  const { listenForGrpc } = await import("./grpc/grpc-listener.js");
+  return listenForGrpc(services, address, "--grpc-port or server.grpcPort").catch((error) => {
+    if (!(error instanceof ServerStartError)) throw error;
+    services.fleet.log.warn({}, `OTLP over gRPC is off, and the server goes on without it. ${error.message}`);
+    return undefined;
+  });
 }
 
 /** Runs before anything is opened, so that no process starts if one of them cannot. */

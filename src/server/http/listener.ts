@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Server } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { messageOf } from "../../core/events/printable.js";
 import type { Log } from "../fleet/log.js";
-import { type Address, formatAddress, urlOf } from "./address.js";
+import { type Address, formatAddress, OTLP_PORTS, urlOf } from "./address.js";
 import { ServerStartError } from "./start-error.js";
 
 export interface Listener {
@@ -15,7 +15,7 @@ export interface Listener {
 }
 
 /** Below the 10 s after which Docker kills a process that it asked to stop. */
-const GRACE_MS = 8000;
+export const GRACE_MS = 8000;
 const MAX_CONNECTIONS = 10_000;
 const TIMEOUTS = {
   headersTimeout: 10_000,
@@ -42,19 +42,11 @@ export async function listen(
     inFlight.add(done);
     void done.then(() => inFlight.delete(done));
   });
-  server.maxConnections = MAX_CONNECTIONS;
-  try {
-    await once(server.listen(address), "listening");
-  } catch (error) {
-    throw new ServerStartError(whyNot(error, address, setting), { cause: error });
-  }
-  server.on("error", (error) => log.error({ cause: messageOf(error) }, "a connection could not be accepted"));
-
   const drain = async (): Promise<void> => {
     while (inFlight.size > 0) await Promise.all(inFlight);
   };
   return {
-    url: urlOf({ host: address.host, port: (server.address() as AddressInfo).port }),
+    url: await bind(server, address, setting, log),
     async close(): Promise<void> {
       isClosing = true;
       const closed = once(server.close(), "close");
@@ -65,11 +57,25 @@ export async function listen(
   };
 }
 
+/** Gives the URL at which this machine reaches the server, or throws a `ServerStartError` that names the cause. */
+export async function bind(server: Server, address: Address, setting: string, log: Log): Promise<string> {
+  server.maxConnections = MAX_CONNECTIONS;
+  try {
+    await once(server.listen(address), "listening");
+  } catch (error) {
+    throw new ServerStartError(whyNot(error, address, setting), { cause: error });
+  }
+  server.on("error", (error) => log.error({ cause: messageOf(error) }, "a connection could not be accepted"));
+  return urlOf({ host: address.host, port: (server.address() as AddressInfo).port });
+}
+
 function whyNot(error: unknown, address: Address, setting: string): string {
   const { code } = error as NodeJS.ErrnoException;
   const { host, port } = address;
   if (code === "EADDRINUSE") {
-    const likely = port === 4318 ? ", perhaps by another Telltale or an OpenTelemetry Collector" : "";
+    const likely = Object.values(OTLP_PORTS).includes(port)
+      ? ", perhaps by another Telltale or an OpenTelemetry Collector"
+      : "";
     return `Port ${port} on ${host} is already in use${likely}. Choose another with ${setting}.`;
   }
   if (code === "EACCES") return `This user may not listen on port ${port}. Choose another with ${setting}.`;

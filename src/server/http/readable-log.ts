@@ -9,17 +9,21 @@ interface StartFacts {
   version: string;
   url: string;
   metricsUrl?: string;
+  grpcUrl?: string;
   database: string;
   roles: Role[];
 }
 
 /** What a person sees when the server starts. */
-export function greeting({ version, url, metricsUrl, database, roles }: StartFacts, { colors }: Terminal): string {
+export function greeting(
+  { version, url, metricsUrl, grpcUrl, database, roles }: StartFacts,
+  { colors }: Terminal,
+): string {
   const rows = Object.entries({
     Dashboard: `${url}/`,
     Store: printable(database),
     Tokens: roles.join(", ") || "none, so only this machine can connect",
-    Traces: `${url}/v1/traces`,
+    Traces: `${url}/v1/traces${grpcUrl ? `, or gRPC at ${grpcUrl}` : ""}`,
     Metrics: metricsUrl ?? `${url}/metrics`,
     Try: sampleRequest(url, roles.length > 0),
   }).map(([label, value]) => `  ${colors.dim(label.padEnd(10))} ${value}\n`);
@@ -42,6 +46,7 @@ export function readableLine(json: string, { colors }: Terminal): string {
 function summaryOf(data: unknown): string[] {
   if (!isObject(data)) return [];
   if (typeof data.description === "string") return [`${data.type}: ${data.description}`];
-  if (typeof data.reason === "string") return [data.reason];
+  if (typeof data.reason === "string")
+    return [data.reason, ...(typeof data.warning === "string" ? [data.warning] : [])];
   return isObject(data.scores) ? [`score=${data.scores.composite}`] : [];
 }

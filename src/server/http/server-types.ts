@@ -23,6 +23,8 @@ export interface TelltaleServer {
   readonly url: string;
   /** With `server.metricsAddr`: the URL to scrape there, ending in `/metrics`. */
   readonly metricsUrl?: string;
+  /** Where it takes OTLP over gRPC, if it does, such as `http://127.0.0.1:4317`. */
+  readonly grpcUrl?: string;
   /**
    * Listens to an event, or to your own `health.escalation.eventType`. Returns a function that removes the listener.
    */

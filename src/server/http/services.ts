@@ -8,6 +8,7 @@ import { Deliverer } from "../notify/deliverer.js";
 import type { Access } from "./access.js";
 import { NoticeStreams } from "./notice-streams.js";
 import { ReadTurns } from "./read-turns.js";
+import { RefusalLog } from "./refusal-log.js";
 import { BodyReader } from "./requests/body-reader.js";
 import type { BuildInfo, Services } from "./routes/route.js";
 
@@ -42,6 +43,7 @@ export function createServices(
     access,
     bodies,
     reads: new ReadTurns(),
+    refusals: new RefusalLog(log, metrics),
     fleet,
     views,
     supervision,

@@ -14,6 +14,9 @@ const ANSWER_MS = 30_000;
 /** A large body reserves this much more than its bytes, for its chunks and a few hundred events. */
 const RESERVED_BESIDE_BYTES = 2 * 2 ** 20;
 
+/** A request's headers and its body, which over gRPC are a call's metadata and its message. */
+export type Incoming = Readable & Pick<IncomingMessage, "headers">;
+
 /** Reads request bodies from the raw stream, within bounds. */
 export class BodyReader {
   constructor(
@@ -23,7 +26,7 @@ export class BodyReader {
   ) {}
 
   /** The decompressed body. Its memory stays claimed until `release`. */
-  async read(request: IncomingMessage, maxBytes = this.maxBytes): Promise<Buffer> {
+  async read(request: Incoming, maxBytes = this.maxBytes): Promise<Buffer> {
     const encoding = request.headers["content-encoding"]?.trim().toLowerCase() || "identity";
     if (encoding !== "identity" && !COMPRESSIONS.includes(encoding)) {
       const message = `The Content-Encoding "${excerpt(encoding, 40)}" cannot be read. Use gzip, or none.`;
@@ -48,7 +51,7 @@ export class BodyReader {
   }
 
   /** The text of a JSON body, with the memory to parse it. */
-  async readJsonText(request: IncomingMessage, maxBytes?: number): Promise<string> {
+  async readJsonText(request: Incoming, maxBytes?: number): Promise<string> {
     const body = await this.read(request, maxBytes);
     this.memory.claim(request, costOfParsing(body));
     try {
@@ -59,7 +62,7 @@ export class BodyReader {
   }
 
   /** An answer can be as large as its request, so the memory is free only once the sender has taken it. */
-  release(request: IncomingMessage, answer: ServerResponse): void {
+  release(request: Incoming, answer: ServerResponse): void {
     const free = (): void => this.memory.release(request);
     if (answer.destroyed) {
       free();
@@ -77,7 +80,7 @@ export class BodyReader {
   }
 
   // This avoids `for await`, since leaving that loop early would close the connection before the refusal is sent.
-  private collect(request: IncomingMessage, source: Readable, maxBytes: number): Promise<Buffer> {
+  private collect(request: Incoming, source: Readable, maxBytes: number): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       let chunks: Buffer[] = [];
       let size = 0;

@@ -6,14 +6,17 @@ import { readRequest, signalOf } from "../../../traces/readers/otlp/request.js";
 import type { Signal, Span } from "../../../traces/readers/otlp/span.js";
 import type { OtlpEncoding, PartialSuccess } from "../otlp-answers.js";
 import { Refusal } from "../refusal.js";
-import type { Call } from "../routes/route.js";
+import type { Services } from "../routes/route.js";
+import type { Incoming } from "./body-reader.js";
 import { COST, costOfParsing } from "./request-memory.js";
+
+export type ExportCall = Services & { incoming: Incoming };
 
 const NOUNS = { traces: ["spans", "resourceSpans"], logs: ["events", "resourceLogs"] };
 
 /** The spans or log records in the body of an export request, and a report of those that cannot be read. */
 export async function readSpans(
-  call: Call<never>,
+  call: ExportCall,
   encoding: OtlpEncoding,
   signal: Signal,
 ): Promise<{ spans: Span[]; rejected?: PartialSuccess }> {
@@ -40,7 +43,7 @@ export async function readSpans(
 }
 
 async function readRequests(
-  { bodies, fleet, incoming }: Call<never>,
+  { bodies, fleet, incoming }: ExportCall,
   encoding: OtlpEncoding,
   signal: Signal,
 ): Promise<Json[]> {

@@ -1,13 +1,10 @@
 import * as z from "zod/mini";
-import type { Signal } from "../../../traces/readers/otlp/span.js";
 import { ingestAnswer } from "../answers.js";
-import { exportAnswer, type OtlpEncoding, otlpEncodingOf } from "../otlp-answers.js";
-import { Refusal } from "../refusal.js";
 import { readEventBatch } from "../requests/event-batch.js";
 import { senderOf } from "../requests/headers.js";
-import { readSpans } from "../requests/otlp-body.js";
 import { flag } from "../requests/queries.js";
-import { type Call, type Route, route } from "./route.js";
+import { acceptExport } from "./otlp-export.js";
+import { type Route, route } from "./route.js";
 
 const SENT_AT = {
   "Telltale-Sent-At": "The time of sending, by the clock that gave the times. It tells a backlog from a wrong clock",
@@ -65,32 +62,6 @@ export const INGEST_ROUTES: Route[] = [
     id: "exportMetrics",
     path: "/v1/metrics",
     summary: "Metrics are accepted and dropped, so that exporters report no errors",
-    async handle(call) {
-      const encoding = encodingOf(call);
-      await call.bodies.read(call.incoming);
-      return exportAnswer(encoding);
-    },
+    handle: (call) => acceptExport(call, "metrics"),
   }),
 ];
-
-async function acceptExport(call: Call<never>, signal: Signal): Promise<Response> {
-  const { metrics } = call;
-  const encoding = encodingOf(call);
-  const { spans, rejected } = await readSpans(call, encoding, signal);
-  const { agentSpans, warning } = await call.spans.accept(spans, senderOf(call.incoming));
-  metrics.countSpans("accepted", agentSpans);
-  metrics.countSpans("dropped", spans.length - agentSpans);
-  metrics.countSpans("rejected", rejected?.rejectedSpans ?? 0);
-  // OTLP gives a warning as a partial success that rejects nothing.
-  return exportAnswer(
-    encoding,
-    rejected ?? (warning ? { rejectedSpans: 0, errorMessage: warning } : undefined),
-    signal,
-  );
-}
-
-function encodingOf({ incoming }: Call<never>): OtlpEncoding {
-  const encoding = otlpEncodingOf(incoming.headers["content-type"]);
-  if (encoding) return encoding;
-  throw new Refusal("unsupported_media_type", "The Content-Type must be application/x-protobuf or application/json.");
-}

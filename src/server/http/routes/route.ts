@@ -11,6 +11,7 @@ import type { Access, Permission } from "../access.js";
 import type { NoticeStreams } from "../notice-streams.js";
 import type { ReadKind, ReadTurns } from "../read-turns.js";
 import type { RefusalCode } from "../refusal.js";
+import type { RefusalLog } from "../refusal-log.js";
 import type { BodyReader } from "../requests/body-reader.js";
 
 /** The version of the program that is serving, and whether it is the demo. */
@@ -22,6 +23,7 @@ export interface Services {
   access: Access;
   bodies: BodyReader;
   reads: ReadTurns;
+  refusals: RefusalLog;
   fleet: Fleet;
   views: FleetViews;
   supervision: Supervision;

@@ -60,6 +60,17 @@ test("the marks of a resource outrank every name in its spans", async () => {
   ]);
 });
 
+test("a coding agent's own log records are its process's too", async () => {
+  const { request } = await serve({ server: { spanHold: 0 } });
+  const attributes = { "event.name": "claude_code.user_prompt", "session.id": "s1", prompt: "Sort the mail." };
+  const logs = {
+    resourceLogs: [{ scopeLogs: [{ logRecords: [{ timeUnixNano: `${Date.now()}000000`, attributes }] }] }],
+  };
+  await request("POST", "/v1/logs", logs, { "telltale-agent": "mail", "telltale-run": "r1" });
+  const runs = async () => (await request("GET", "/api/v1/runs")).body.items;
+  await expect.poll(runs, { timeout: 20_000 }).toMatchObject([{ agent: "mail", parent: "r1" }]);
+});
+
 test("what the program's variables hold stays, and the headers for another machine are left alone", () => {
   const env = { OTEL_RESOURCE_ATTRIBUTES: "team=ops", OTEL_EXPORTER_OTLP_HEADERS: "key=1" };
   const attributes = { OTEL_RESOURCE_ATTRIBUTES: "team=ops,telltale.agent=a%2Cb,telltale.run=r" };

@@ -10,6 +10,12 @@ const SENT_AT = {
   "Telltale-Sent-At": "The time of sending, by the clock that gave the times. It tells a backlog from a wrong clock",
 };
 
+const EXPORT_HEADERS = {
+  ...SENT_AT,
+  "Telltale-Agent": "With Telltale-Run: the supervised process whose program is exporting, percent-encoded",
+  "Telltale-Run": "The run of that process",
+};
+
 const OTLP = {
   method: "POST",
   needs: "ingest",
@@ -46,7 +52,7 @@ export const INGEST_ROUTES: Route[] = [
     id: "exportTraces",
     path: "/v1/traces",
     summary: "Send OpenTelemetry spans (OTLP/HTTP)",
-    headers: SENT_AT,
+    headers: EXPORT_HEADERS,
     handle: (call) => acceptExport(call, "traces"),
   }),
   route({
@@ -54,7 +60,7 @@ export const INGEST_ROUTES: Route[] = [
     id: "exportLogs",
     path: "/v1/logs",
     summary: "Send OpenTelemetry log records (OTLP/HTTP)",
-    headers: SENT_AT,
+    headers: EXPORT_HEADERS,
     handle: (call) => acceptExport(call, "logs"),
   }),
   route({

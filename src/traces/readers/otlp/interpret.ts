@@ -32,13 +32,9 @@ export function activityOf(span: Span, meaning: Meaning): Activity {
     parent: span.parentId,
     start: span.start,
     end: span.end,
-    agent:
-      span.supervised?.agent ??
-      (meaning.kind === "agent" ? meaning.name : undefined) ??
-      nameAt(span.attributes, ...AGENT_KEYS),
+    agent: (meaning.kind === "agent" ? meaning.name : undefined) ?? nameAt(span.attributes, ...AGENT_KEYS),
     // `unknown_service` is the SDKs' default, and no agent's name.
     service: span.service?.startsWith("unknown_service") ? undefined : span.service,
-    supervisedRun: span.supervised?.run,
     session: nameAt(span.attributes, ...SESSION_KEYS),
     scope: span.scope,
     ...outcomeOf(span, meaning),

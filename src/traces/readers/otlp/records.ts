@@ -41,7 +41,14 @@ export function readRecords(spans: readonly Span[]): TelemetryRecord[] {
       else if (!messages.get(call)?.push(span)) messages.set(call, [span]);
     }
   }
-  return [...records, ...Array.from(messages.values(), contentRecord)];
+  return [...records, ...Array.from(messages.values(), contentRecord)].map(underSupervision);
+}
+
+/** What a supervised program does is its process's, whatever agent the record names. */
+function underSupervision(record: TelemetryRecord): TelemetryRecord {
+  const { supervised } = record.span;
+  if (supervised === undefined) return record;
+  return { ...record, activity: { ...record.activity, agent: supervised.agent, supervisedRun: supervised.run } };
 }
 
 /** The coding agent whose own telemetry this is. */

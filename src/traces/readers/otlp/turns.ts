@@ -83,14 +83,19 @@ function continuedTurn(fold: Fold, current: Run | undefined, step: Activity): Ru
 }
 
 function openTurn(fold: Fold, first: Activity): Run {
-  const { id, start, agent, session, meaning, isLog } = first;
+  const { id, start, agent, session, meaning, isLog, supervisedRun } = first;
   const { subagent, opens: hasPrompt } = first.turn ?? {};
-  const parent = subagent === undefined ? undefined : turnAt(fold, undefined, start);
+  const parent = subagent === undefined ? undefined : turnAt(fold, undefined, start)?.id;
   const turn = defined({ subagent, since: start, hasPrompt });
   const run: Run = defined({ id: runId(fold, first, 0), owner: id, agent, session, turn, asks: [], recent: [] });
   fold.state.runs.push(run);
   const input = "input" in meaning ? meaning.input : undefined;
-  emit(fold, run, { span: id, role: "start", time: start }, { type: "run_start", input, parent: parent?.id });
+  emit(
+    fold,
+    run,
+    { span: id, role: "start", time: start },
+    { type: "run_start", input, parent: parent ?? supervisedRun },
+  );
   // Logs record every prompt, so this turn began before the record did.
   if (isLog && !hasPrompt && subagent === undefined) emitGap(fold, run, id, start);
   return run;

@@ -75,7 +75,7 @@ export async function scanAndShare<const Setups extends readonly [Setup, ...Setu
 /** Like `scanInput` with one setup, but a large input is divided into tasks, which threads can share. */
 export async function scanOnThreads(
   given: readonly string[],
-  flags: InputFlags,
+  flags: InputFlags & { skipped?: boolean },
   setup: Omit<Setup, "observe">,
   threads: number | undefined,
 ): Promise<ScanResult> {
@@ -96,7 +96,9 @@ export async function scanOnThreads(
       ? await scanInTasks(files, plan, { ...options, threads, onProgress }, scanner)
       : await readFiles(files, { from, agentNames, limits, onProgress }, toAll([scanner], progress));
   progress.clear();
-  return finishScan(scanner, { read: counts.read, skipped: skipped + counts.skipped, tooOld }, input);
+  const skippedFiles = [...skipped, ...counts.skipped].sort((one, other) => (one.source < other.source ? -1 : 1));
+  const listed = flags.skipped ? { skippedFiles } : {};
+  return finishScan(scanner, { read: counts.read, skipped: skippedFiles.length, tooOld, ...listed }, input);
 }
 
 function resolveInput(given: readonly string[], flags: InputFlags): Input {

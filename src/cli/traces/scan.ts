@@ -14,6 +14,7 @@ interface ScanFlags extends InputFlags {
   all?: boolean;
   findings?: boolean;
   scores?: boolean;
+  skipped?: boolean;
   threads?: string;
 }
 

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../core/events/json.js";
 import { readNumber } from "../../core/events/spelling.js";
 import type { Call, ModelTurn } from "./conversation.js";
-import { asArray, asId, asObject, asObjects, asString, contentText } from "./fields.js";
+import { asArray, asId, asObject, asObjects, asString, contentText, oneOrMany, unquoted } from "./fields.js";
 
 // The parts of an OpenAI chat message, which other formats embed.
 
@@ -10,14 +10,51 @@ export function keyword(value: Json | undefined): string | undefined {
   return asString(value)?.normalize("NFKC").trim().toLowerCase().replace(/\.$/, "");
 }
 
+const CALL_BLOCK = /^tool[_-]?(?:use|call)$/i;
+const RESULT_BLOCK = /^tool[_-]?result$/i;
+
 /** The arguments are left as a string, because a model may write invalid JSON and that is worth seeing. */
 export function chatCalls(message: JsonObject): Call[] {
-  const calls = asObjects(message.tool_calls);
-  const legacy = asObject(message.function_call);
-  return (calls.length === 0 && legacy ? [legacy] : calls).map((call) => {
-    const body = asObject(call.function) ?? asObject(call.custom) ?? call;
-    return { id: asId(call.id), tool: asId(body.name) ?? "unknown", args: body.arguments ?? body.input ?? body.args };
-  });
+  return callObjects(message).flatMap((call) => readCall(call) ?? []);
+}
+
+/** What a message holds that may be a call or a result, and that `chatCalls` does not read. */
+export function besideCalls(message: JsonObject): Json {
+  const calls = callObjects(message);
+  if (calls.length === 0) return message;
+  const unnamed = calls.filter((call) => readCall(call) === undefined);
+  // The other fields of a message with calls often repeat them.
+  return unnamed.length > 0 ? message : oneOrMany(message.content).filter((block) => !isOfType(block, CALL_BLOCK));
+}
+
+/** The results that a message holds as blocks of its content. */
+export function resultBlocks(message: JsonObject): JsonObject[] {
+  return oneOrMany(message.content).filter((block) => isOfType(block, RESULT_BLOCK));
+}
+
+/** The id of the call that a result answers, under any of its usual names. */
+export function answeredCall(result: JsonObject): string | undefined {
+  return asId(result.tool_call_id ?? result.toolCallId ?? result.tool_use_id ?? result.tool_id);
+}
+
+function callObjects(message: JsonObject): JsonObject[] {
+  const listed = oneOrMany(unquoted(message.tool_calls ?? message.toolCalls));
+  if (listed.length > 0) return listed;
+  const blocks = oneOrMany(message.content).filter((block) => isOfType(block, CALL_BLOCK));
+  return blocks.length > 0 ? blocks : oneOrMany(unquoted(message.function_call));
+}
+
+function readCall(call: JsonObject): Call | undefined {
+  const body = asObject(unquoted(call.function)) ?? asObject(call.custom) ?? call;
+  const name = [body.name, body.function, body.tool_name, body.toolName, body.tool].find((each) => each !== undefined);
+  if (name === undefined) return undefined;
+  const args = body.arguments ?? body.input ?? body.args ?? body.parameters;
+  // A model may leave the name of a call empty, and that call was still made.
+  return { id: answeredCall(call) ?? asId(call.id), tool: asId(name) ?? "unknown", args };
+}
+
+function isOfType(block: JsonObject, type: RegExp): boolean {
+  return type.test(asString(block.type) ?? "");
 }
 
 /** The model's response, from a message and the `chat.completion` that it came in. */

@@ -1,6 +1,8 @@
 import type { EventFields, EventInput, EventTime } from "../../core/events/event.js";
+import type { Json } from "../../core/events/json.js";
 import type { Place, TraceSink } from "./format.js";
 import { type CallRef, OpenCalls } from "./open-calls.js";
+import { reportUnread } from "./unread-tools.js";
 
 /** Where a message is in its file, and when it was written. */
 export interface Moment {
@@ -88,6 +90,17 @@ export class Conversation {
   note(event: EventInput, moment: Moment): void {
     this.begin(moment);
     this.emit({ ...event }, moment);
+  }
+
+  /** Takes what the reader did not understand. If that holds a call or a result, the run is incomplete. */
+  passOver(value: Json | undefined, moment: Moment): void {
+    if (reportUnread(this.sink, value, moment.place)) this.gap(moment);
+  }
+
+  /** The trace lacks something here, so the text before it is not known to be a final answer. */
+  gap(moment: Moment): void {
+    this.note({ type: "gap" }, moment);
+    this.reply = undefined;
   }
 
   /** Ends the open run with `ending` if the trace has one, else with its reply, else as cancelled. */

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../core/events/json.js";
+import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../../core/events/json.js";
 
 // Any field of a trace may have any type, so readers access fields only through these functions.
 
@@ -30,11 +30,24 @@ export function at(value: Json | undefined, ...keys: string[]): Json | undefined
   return found;
 }
 
-/** The text of a message's content: a string, or the `text` of its parts. Undefined if it holds no text. */
+/** The object or list that a field holds as JSON text, as the rows of a database do. Any other value is given back. */
+export function unquoted(value: Json | undefined): Json | undefined {
+  return (typeof value === "string" && parseEmbeddedJson(value)) || value;
+}
+
+/** The objects of a field that holds either a list or a single one. */
+export function oneOrMany(value: Json | undefined): JsonObject[] {
+  return isObject(value) ? [value] : asObjects(value);
+}
+
+/** The text of a message's content: a string, or the text of its parts. Undefined if it holds no text. */
 export function contentText(content: Json | undefined): string | undefined {
-  if (!Array.isArray(content)) return asString(content);
-  const texts = content
-    .map((part) => asString(part) ?? asString(at(part, "text")))
-    .filter((text) => text !== undefined);
+  if (!Array.isArray(content)) return partText(content);
+  const texts = content.map(partText).filter((text) => text !== undefined);
   return texts.length === 0 ? undefined : texts.join("\n");
+}
+
+function partText(part: Json | undefined): string | undefined {
+  if (!isObject(part)) return asString(part);
+  return asString(part.text) ?? (part.type === "text" ? asString(part.content) : undefined);
 }

@@ -1,6 +1,6 @@
 import type { Limits } from "../../core/events/limits.js";
 import type { AgentNames } from "./coding-agents/names.js";
-import type { TraceConsumer } from "./consumer.js";
+import type { Diagnostic, TraceConsumer } from "./consumer.js";
 import type { TraceFormat } from "./format.js";
 import { FORMATS } from "./formats.js";
 import { bytesOf } from "./input/bytes.js";
@@ -33,6 +33,13 @@ export interface ReadCounts {
   /** Found in a folder, and plainly no trace. */
   skipped: number;
   tooOld: number;
+  /** The skipped files, each with what it is. They are listed only on request. */
+  skippedFiles?: Diagnostic[];
+}
+
+export interface FilesRead {
+  read: number;
+  skipped: Diagnostic[];
 }
 
 /**
@@ -43,7 +50,7 @@ export async function readTraces(paths: string[], options: ReadOptions, consumer
   const { files, problems, skipped, tooOld } = findFiles(paths, options.modifiedSince);
   for (const problem of problems) consumer.problem(problem);
   const counts = await readFiles(files, options, consumer);
-  return { read: counts.read, skipped: skipped + counts.skipped, tooOld };
+  return { read: counts.read, skipped: skipped.length + counts.skipped.length, tooOld };
 }
 
 /** Like `readTraces`, for files that have been found already. */
@@ -51,9 +58,9 @@ export async function readFiles(
   files: readonly FoundFile[],
   options: ReadOptions,
   consumer: TraceConsumer,
-): Promise<Omit<ReadCounts, "tooOld">> {
+): Promise<FilesRead> {
   const choice = chooseFormats(options);
-  const counts = { read: 0, skipped: 0 };
+  const counts: FilesRead = { read: 0, skipped: [] };
   const translation = new Translation(options.limits, consumer, options.agentNames);
   for (const [index, file] of files.entries()) {
     const recognition = new Recognition(file, choice, translation);
@@ -67,10 +74,10 @@ export async function readFiles(
       counts.read++;
     } else {
       const { records, faults } = recognition;
-      const { problem, warning } = judgeUnread({ ...file, opening: reading.opening, records, faults });
-      if (warning) consumer.warning(warning);
-      if (problem) consumer.problem(problem);
-      else counts.skipped++;
+      const judged = judgeUnread({ ...file, opening: reading.opening, records, faults });
+      if ("problem" in judged) consumer.problem(judged.problem);
+      else counts.skipped.push(judged.skipped);
+      if ("warning" in judged && judged.warning) consumer.warning(judged.warning);
     }
     options.onProgress?.({ files: index + 1, totalFiles: files.length });
   }

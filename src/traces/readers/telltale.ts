@@ -1,8 +1,9 @@
 import { ENVELOPE_FIELDS, EVENT_FIELDS, isEventType } from "../../core/events/event-fields.js";
 import type { Json } from "../../core/events/json.js";
 import { bareName } from "../../core/events/spelling.js";
-import { asId, asObject, asString } from "./fields.js";
+import { asId, asObject, asString, at } from "./fields.js";
 import type { TraceFormat } from "./format.js";
+import { namesToolUse, reportUnread } from "./unread-tools.js";
 
 /** Telltale's own events, which need no translation. */
 export const telltale: TraceFormat = {
@@ -12,7 +13,12 @@ export const telltale: TraceFormat = {
   isUnordered: true,
   start: () => ({
     open: (_file, sink) => ({
-      read: ({ value, place }) => sink.event(value, place),
+      read({ value, place }) {
+        const type = asString(at(value, "type"))?.trim();
+        // A user's own types are kept, but no rule sees a call that has one of them.
+        if (type !== undefined && !isEventType(type) && namesToolUse(type)) reportUnread(sink, value, place);
+        sink.event(value, place);
+      },
       end: () => {},
     }),
   }),

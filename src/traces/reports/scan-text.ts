@@ -22,6 +22,7 @@ export function renderScan(result: ScanResult, options: TextOptions, terminal: T
   const shown = options.all ? result.findings : result.findings.filter(isAlarm);
   const blocks = [
     ...renderEntries({ ...result, findings: shown }, !options.findings, terminal),
+    renderSkipped(result, terminal),
     renderDiagnostics(result, terminal),
     renderTypes(shown, terminal),
     renderScores(result, options.scores, terminal),
@@ -44,6 +45,14 @@ export function renderDiagnostics(
       (each) => `${cyan(describePlace(each))}  ${red("problem")}  ${paragraph(unwrapped, each.message, 0)}`,
     ),
   ].join("\n");
+}
+
+function renderSkipped({ files }: ScanResult, terminal: Terminal): string {
+  const { cyan, dim } = terminal.colors;
+  const unwrapped = { ...terminal, width: undefined };
+  return (files.skippedFiles ?? [])
+    .map((each) => `${cyan(describePlace(each))}  ${dim("skipped")}  ${paragraph(unwrapped, each.message, 0)}`)
+    .join("\n");
 }
 
 function renderTypes(findings: readonly ScannedFinding[], terminal: Terminal): string {
@@ -106,7 +115,8 @@ function renderSummary(result: ScanResult, hidden: number, terminal: Terminal): 
   const notes = [
     stops && `The guard ${stops}.`,
     hidden > 0 && `${counted(hidden, "low finding")} hidden (--all).`,
-    files.skipped > 0 && `Skipped ${counted(files.skipped, "file that is no trace", "files that are no traces")}.`,
+    files.skipped > 0 &&
+      `Skipped ${counted(files.skipped, "file that is no trace", "files that are no traces")} (--skipped).`,
     alarms.length > 0 && `More on a rule: telltale explain ${alarms[0]?.type}`,
   ].filter(Boolean);
   const quiet =

@@ -2,6 +2,7 @@ import type { Json, JsonObject } from "../../../core/events/json.js";
 import { asId, asObject, asString, at, contentText } from "../fields.js";
 import {
   awaitsMore,
+  besideBlocks,
   blocksOf,
   isToolResult,
   readBlock,
@@ -37,6 +38,11 @@ export class ClaudeConversation {
     else if (record.type === "system") this.readSystem(record, moment);
     else if (record.type === "attachment") this.readAttachment(asObject(record.attachment) ?? {}, moment);
     else if (record.type === "cost-state") this.settleEmptyReply();
+    if (message) this.thread.passOver(besideBlocks(message), moment);
+  }
+
+  gap(moment: Moment): void {
+    this.thread.run?.add({ type: "gap" }, moment);
   }
 
   end(): void {

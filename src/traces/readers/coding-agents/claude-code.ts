@@ -3,6 +3,7 @@ import { parseTime } from "../../../core/events/time.js";
 import { asId, asObject, asString } from "../fields.js";
 import type { TraceFile, TraceFormat, TraceReader, TraceRecord, TraceSink } from "../format.js";
 import { SeenRecords } from "../seen-records.js";
+import { namesToolUse, reportUnread } from "../unread-tools.js";
 import { ClaudeConversation } from "./claude-code-conversation.js";
 import { Lineage } from "./lineage.js";
 import { agentName, boundedName } from "./names.js";
@@ -40,11 +41,17 @@ export const claudeCode: TraceFormat = {
   },
 };
 
+/** The client's notes on a session, such as `progress` and `api-request-blob`, may repeat its calls and results. */
+function isBookkeeping(record: JsonObject): boolean {
+  return typeof record.type === "string" && !namesToolUse(record.type) && ("sessionId" in record || "uuid" in record);
+}
+
 /** Routes a file's records to their conversations, and skips those that a fork copied. */
 class TranscriptReader implements TraceReader {
   private readonly conversations = new Map<string, ClaudeConversation>();
   /** Early versions wrote subagents into the main file, without an id: only `parentUuid` tells them apart. */
   private readonly sidechainsByRecord = new Map<Json | undefined, string>();
+  private latest?: ClaudeConversation;
   private lastSidechain?: string;
   private folder?: string;
   private records = 0;
@@ -58,7 +65,10 @@ class TranscriptReader implements TraceReader {
 
   read({ value, place }: TraceRecord): void {
     const record = asObject(value) ?? {};
-    if (!CONVERSATION_TYPES.has(record.type) && record.type !== "cost-state") return;
+    if (!CONVERSATION_TYPES.has(record.type) && record.type !== "cost-state") {
+      if (!isBookkeeping(record) && reportUnread(this.sink, record, place)) this.latest?.gap({ place });
+      return;
+    }
     // The first folder is the project; later ones follow the shell around.
     this.folder ??= asString(record.cwd);
     const uuid = asId(record.uuid);
@@ -67,7 +77,8 @@ class TranscriptReader implements TraceReader {
     if (INTERNAL_CALLS.test(subagent)) return;
     const time = parseTime(record.timestamp);
     if (uuid !== undefined && !this.seen.isNew(`${uuid} ${time}`)) return;
-    this.conversation(subagent, record).read(record, recordId, { place, time });
+    this.latest = this.conversation(subagent, record);
+    this.latest.read(record, recordId, { place, time });
   }
 
   end(): void {

@@ -52,6 +52,7 @@ export class CodexConversation {
   readItem(item: JsonObject, recordId: string, moment: Moment): void {
     const piece = readModelItem(item);
     const result = readOutputItem(item);
+    if (!piece?.call && !result) this.thread.passOver(item, moment);
     if (piece) {
       this.readPiece(piece, item.phase === "commentary", recordId, moment);
     } else if (result) {

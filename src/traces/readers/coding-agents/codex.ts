@@ -3,6 +3,7 @@ import { parseTime } from "../../../core/events/time.js";
 import { asId, asObject, asString, at } from "../fields.js";
 import type { TraceFile, TraceFormat, TraceReader, TraceRecord, TraceSink } from "../format.js";
 import { readUsage } from "../model-apis/responses-items.js";
+import { namesToolUse, reportUnread } from "../unread-tools.js";
 import { CodexConversation } from "./codex-conversation.js";
 import { CopiedHistory, parentThreadOf } from "./codex-copied-history.js";
 import { Lineage } from "./lineage.js";
@@ -63,7 +64,12 @@ class RolloutReader implements TraceReader {
   read({ value, place }: TraceRecord): void {
     const record = asObject(value);
     const payload = asObject(record?.payload);
-    if (!record || !payload || !RECORD_TYPES.has(record.type)) return;
+    if (!record || !payload || !RECORD_TYPES.has(record.type)) {
+      // The client adds types of record with its versions, and they may repeat its items.
+      const unread = payload && !namesToolUse(record?.type) ? undefined : value;
+      if (reportUnread(this.sink, unread, place)) this.rollout?.thread.run?.add({ type: "gap" }, { place });
+      return;
+    }
     const moment = { place, time: parseTime(record.timestamp) };
     // Only the first `session_meta` describes this rollout: any other came with the parent's history.
     this.rollout ??= this.open(record.type === "session_meta" ? payload : { cwd: payload.cwd ?? null }, moment);

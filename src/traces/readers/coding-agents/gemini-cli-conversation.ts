@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/events/json.js";
 import { parseTime } from "../../../core/events/time.js";
-import { asId, asObjects, asString, at } from "../fields.js";
+import { asId, asObjects, asString, at, oneOrMany } from "../fields.js";
 import { type ResponseFields, sumOfTokens } from "../model-output.js";
 import { withoutElements } from "../xml-elements.js";
 import {
@@ -39,6 +39,7 @@ export class GeminiConversation {
     const text = visibleText(message.displayContent ?? message.content);
     if (message.type === "gemini" && (message.tokens || message.model)) this.isReplaying = false;
     if (this.isReplaying) return;
+    if (isNew) this.thread.passOver(besideCalls(message), moment);
     if (message.type !== "user" && INTERRUPTION.test(text)) {
       if (isNew && this.thread.isBusy) this.thread.end({ status: "cancelled" }, moment);
     } else if (message.type === "gemini") {
@@ -112,6 +113,12 @@ export class GeminiConversation {
     if (tool === HAND_BACK_TOOL && call.status === "success")
       run.expectEnding({ status: "ok", reply: handedBack(call.args) }, moment);
   }
+}
+
+/** The client's own parts for calls and results repeat what `toolCalls` says. */
+function besideCalls(message: JsonObject): JsonObject {
+  const content = oneOrMany(message.content).filter((part) => !part.functionCall && !part.functionResponse);
+  return { ...message, content, toolCalls: message.type === "gemini" ? null : (message.toolCalls ?? null) };
 }
 
 function responseFields({ content, thoughts, tokens, model }: JsonObject): ResponseFields {

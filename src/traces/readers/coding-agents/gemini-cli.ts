@@ -4,6 +4,7 @@ import { keyword } from "../chat-message.js";
 import { asArray, asId, asObject, asString, at, contentText } from "../fields.js";
 import type { Place, TraceFile, TraceFormat, TraceReader, TraceRecord, TraceSink } from "../format.js";
 import { SeenRecords } from "../seen-records.js";
+import { reportUnread } from "../unread-tools.js";
 import { GeminiConversation } from "./gemini-cli-conversation.js";
 import { Lineage } from "./lineage.js";
 import { agentName, boundedName } from "./names.js";
@@ -71,7 +72,12 @@ class SessionReader implements TraceReader {
 
   private readMessage(message: JsonObject, place: Place): void {
     const type = keyword(message.type);
-    if (type === undefined) return;
+    if (type === undefined) {
+      // A header or an update holds messages, which are read one by one.
+      const isContainer = isHeader(message) || Object.keys(message).some((key) => key.startsWith("$"));
+      if (!isContainer) reportUnread(this.sink, message, place);
+      return;
+    }
     this.conversation ??= this.open(message);
     const id = asId(message.id) ?? String(++this.messages);
     this.conversation.read({ ...message, type }, id, { place, time: parseTime(message.timestamp) });

@@ -1,5 +1,7 @@
 import type { EventFields } from "../../../core/events/event.js";
+import type { Json } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
+import { reportUnread } from "../unread-tools.js";
 import type { Descent } from "./lineage.js";
 import { shortRunId } from "./names.js";
 import { type Moment, type RunOpening, RunWriter, type ThreadContext } from "./run-writer.js";
@@ -61,6 +63,11 @@ export class Thread {
   jobEnded(end: EventFields["job_end"], moment: Moment): void {
     slide(this.pendingJobEnds, end, MAX_PENDING_JOB_ENDS);
     if (this.current && this.isBusy) this.addJobEnds(this.current, moment);
+  }
+
+  /** Takes what the reader did not understand. If that holds a call or a result, the run is incomplete. */
+  passOver(value: Json | undefined, moment: Moment): void {
+    if (reportUnread(this.context.sink, value, moment.place)) this.current?.add({ type: "gap" }, moment);
   }
 
   /** Notes that the run was still alive at this moment. */

@@ -50,10 +50,10 @@ describe("files as people save them", () => {
     expect(await readTrace(content)).toMatchObject({ events: [], problems: [{ message }] });
   });
 
-  it("warns of bytes that are not UTF-8, but not of a U+FFFD that the file spells or of a cut character", async () => {
+  it("reads bytes that are not UTF-8 as Windows-1252, and warns of them, but not of a U+FFFD that the file spells or of a cut character", async () => {
     const line = (text) => jsonLines([{ type: "user_message", text }]);
-    expect(await readTrace(Buffer.from(line("Café"), "latin1"))).toMatchObject({
-      events: [{ text: "Caf\ufffd" }],
+    expect(await readTrace(Buffer.from(line("Café Cafè \x80 \xc3\xa9"), "latin1"))).toMatchObject({
+      events: [{ text: "Café Cafè € é" }],
       problems: [],
       warnings: [{ message: expect.stringContaining("not UTF-8") }],
     });

@@ -2,6 +2,7 @@ import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import type { Diagnostic } from "../consumer.js";
 import { hasOtherName, hasTraceName } from "./file-names.js";
+import { sideFileAt } from "./other-formats.js";
 import { causeOf } from "./system-error.js";
 
 export interface FoundFile {
@@ -15,7 +16,8 @@ export interface FoundFile {
 interface FoundFiles {
   files: FoundFile[];
   problems: Diagnostic[];
-  skipped: number;
+  /** Each with the reason. */
+  skipped: Diagnostic[];
   tooOld: number;
 }
 
@@ -25,7 +27,7 @@ const SAVED_OUTPUTS = /[\\/][\da-f-]{36}[\\/]tool-results$/;
 
 /** Lists each file once: the paths in the order given, and what is in a folder in the order of its paths. */
 export function findFiles(paths: string[], modifiedSince = Number.NEGATIVE_INFINITY): FoundFiles {
-  const found: FoundFiles = { files: [], problems: [], skipped: 0, tooOld: 0 };
+  const found: FoundFiles = { files: [], problems: [], skipped: [], tooOld: 0 };
   const named = new Set(paths.map(realPath));
   const seen = new Set<string>();
 
@@ -37,13 +39,14 @@ export function findFiles(paths: string[], modifiedSince = Number.NEGATIVE_INFIN
       else add(path, real, statSync(path));
     } catch (error) {
       if (named.has(real) || hasTraceName(path)) found.problems.push({ source: path, message: causeOf(error) });
-      else found.skipped++;
+      else found.skipped.push({ source: path, message: causeOf(error) });
     }
   }
 
   function add(path: string, real: string, stats: Stats): void {
+    const reason = stats.isDirectory() || named.has(real) ? undefined : whyNotOpened(path, stats);
     if (stats.isDirectory()) enter(path, real);
-    else if (!named.has(real) && (!stats.isFile() || hasOtherName(path))) found.skipped++;
+    else if (reason !== undefined) found.skipped.push({ source: path, message: reason });
     else if (!stats.isFile()) found.files.push({ path, named: true });
     else if (stats.mtimeMs < modifiedSince) found.tooOld++;
     else found.files.push({ path, named: named.has(real), size: stats.size });
@@ -67,6 +70,11 @@ export function findFiles(paths: string[], modifiedSince = Number.NEGATIVE_INFIN
 
   for (const path of paths) visit(path, realPath(path));
   return found;
+}
+
+function whyNotOpened(path: string, stats: Stats): string | undefined {
+  if (!stats.isFile()) return "no regular file";
+  return hasOtherName(path) ? "a document, code or media, by its name" : sideFileAt(resolve(path));
 }
 
 function realPath(path: string): string {

@@ -75,7 +75,7 @@ export class FileReading {
 
   private decode(decoder: ChunkDecoder, bytes: Buffer): string {
     const text = decoder.decode(bytes);
-    this.sink.hasLostCharacters = decoder.hasLostCharacters;
+    this.sink.hasStrayBytes = decoder.hasStrayBytes;
     return text;
   }
 

@@ -10,8 +10,7 @@ export interface FormatChoice {
   forced?: TraceFormat;
 }
 
-const LOST_CHARACTERS =
-  "some bytes are not UTF-8 and were read as \ufffd, so values that differ only in them look alike; save the file as UTF-8";
+const STRAY_BYTES = "some bytes are not UTF-8 and were read as Windows-1252; if that is wrong, save the file as UTF-8";
 const SAMPLE_RECORDS = 50;
 const SAMPLE_FAULTS = 200;
 /** The format is decided after this many bytes, even from fewer records. */
@@ -20,7 +19,7 @@ const SAMPLE_LENGTH = 16 * 2 ** 20;
 /** Holds a file's first records until its format is known, then passes everything on to that format's reader. */
 export class Recognition implements RecordSink {
   done = false;
-  hasLostCharacters = false;
+  hasStrayBytes = false;
   /** What was seen of a file that no format has taken. */
   readonly records: TraceRecord[] = [];
   readonly faults: Fault[] = [];
@@ -67,7 +66,7 @@ export class Recognition implements RecordSink {
   /** Returns whether the file was read as a trace. */
   end(): boolean {
     if (!this.target && !this.done) this.decide();
-    if (this.hasLostCharacters) this.target?.warning(LOST_CHARACTERS);
+    if (this.hasStrayBytes) this.target?.warning(STRAY_BYTES);
     this.target?.end();
     return this.target !== undefined;
   }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { getBOMEncoding, legacyHookDecode, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 
@@ -22,12 +23,19 @@ export function assertReadable(text: string): void {
   }
 }
 
-/** `decodeText` for the stream that begins with `head`. Every line end becomes `\n`. */
+/** In bytes read as Latin-1: a character of UTF-8 beyond ASCII, or a stray byte. */
+const BEYOND_ASCII = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
+const UNFINISHED_CHARACTER = /(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})$/;
+const WINDOWS_1252 = new TextDecoder("windows-1252").decode(Uint8Array.from({ length: 256 }, (_, byte) => byte));
+
+/**
+ * Decodes the stream that begins with `head`, and makes every line end `\n`. A byte that is not UTF-8 is read as
+ * Windows-1252. With U+FFFD in its place, calls that differ only in an accented letter would look the same.
+ */
 export class ChunkDecoder {
-  /** Whether a U+FFFD stands for bytes that are not UTF-8, and not for itself. */
-  hasLostCharacters = false;
+  hasStrayBytes = false;
   private readonly decoder: InstanceType<typeof TextDecoder>;
-  private previous: Buffer = Buffer.alloc(0);
+  private unfinished: Buffer = Buffer.alloc(0);
   private isAfterReturn = false;
 
   constructor(head: Buffer) {
@@ -35,15 +43,23 @@ export class ChunkDecoder {
   }
 
   decode(chunk: Buffer): string {
-    const text = this.decoder.decode(chunk, { stream: true });
+    const text = this.decoder.decode(this.decoder.encoding === "utf-8" ? this.asUtf8(chunk) : chunk, { stream: true });
     if (text === "") return text;
-    if (this.decoder.encoding === "utf-8" && text.includes("\ufffd")) {
-      this.hasLostCharacters ||= !Buffer.concat([this.previous.subarray(-2), chunk]).includes("\ufffd");
-    }
     const rest = this.isAfterReturn && text.startsWith("\n") ? text.slice(1) : text;
-    this.previous = chunk;
     this.isAfterReturn = text.endsWith("\r");
     return withLineFeeds(rest);
+  }
+
+  private asUtf8(chunk: Buffer): Buffer {
+    const all = this.unfinished.length > 0 ? Buffer.concat([this.unfinished, chunk]) : chunk;
+    const end = all.length - (UNFINISHED_CHARACTER.exec(all.subarray(-3).toString("latin1"))?.[0].length ?? 0);
+    const bytes = all.subarray(0, end);
+    this.unfinished = all.subarray(end);
+    if (isUtf8(bytes)) return bytes;
+    this.hasStrayBytes = true;
+    const decoded = (found: string): string =>
+      found.length > 1 ? Buffer.from(found, "latin1").toString() : WINDOWS_1252.charAt(found.charCodeAt(0));
+    return Buffer.from(bytes.toString("latin1").replace(BEYOND_ASCII, decoded));
   }
 }
 

@@ -1,11 +1,13 @@
 import { excerpt } from "../../../core/events/excerpt.js";
 import { gapInPlaceOf } from "../../../core/events/gap.js";
+import type { JsonObject } from "../../../core/events/json.js";
 import type { Limits } from "../../../core/events/limits.js";
 import { parseEvent } from "../../../core/events/parse-event.js";
 import type { AgentNames } from "../coding-agents/names.js";
 import type { FileConsumer, TraceConsumer } from "../consumer.js";
 import type { FormatSession, Place, TraceFormat, TraceRecord, TraceSink } from "../format.js";
 import { sortedByTime, withRisingTimes } from "../time-order.js";
+import { describeUnread, findToolUse } from "../unread-tools.js";
 import { FileDiagnostics } from "./diagnostics.js";
 import { traceName } from "./file-names.js";
 import type { Fault } from "./record.js";
@@ -44,7 +46,19 @@ export class Translation {
     const target = (format.isUnordered ? sortedByTime : withRisingTimes)(this.consumer.open(file, format));
     const sink = new ValidatingSink(target, diagnostics, this.limits);
     const reader = attempt(() => open.session.open({ ...file, agentNames: this.agentNames }, sink), format, sink);
+    // Whatever its reader understood, a file that shows calls and gives none has been misread. A format that spans
+    // files leaves out the calls that another file gave, and Telltale's own events may carry any payload.
+    const mustGiveCalls = !format.spansFiles && !format.isUnordered;
+    let shown: { toolUse: JsonObject; place: Place } | undefined;
+    const read = (record: TraceRecord): void => {
+      reader?.read(record);
+      const toolUse = mustGiveCalls && !shown && !sink.hasToolEvents ? findToolUse(record.value) : undefined;
+      if (toolUse) shown = { toolUse, place: record.place };
+    };
     const close = (): void => {
+      if (shown && !sink.hasToolEvents && diagnostics.counts.problem === 0) {
+        sink.problem(describeUnread(shown.toolUse), shown.place);
+      }
       if (isDoubted && sink.events === 0 && diagnostics.counts.problem === 0) {
         sink.problem(`nothing in it reads as ${format.id}; leave out --from to have its format recognised`);
       }
@@ -52,7 +66,7 @@ export class Translation {
       target.close();
     };
     return {
-      record: (record) => attempt(() => reader?.read(record), format, sink, record.place),
+      record: (record) => attempt(() => read(record), format, sink, record.place),
       fault: ({ kind, message, ...place }) =>
         diagnostics.report(kind === "cut" ? "warning" : "problem", message, place),
       warning: sink.warning,
@@ -75,6 +89,7 @@ export class Translation {
 
 class ValidatingSink implements TraceSink {
   events = 0;
+  hasToolEvents = false;
   private readonly openRuns = new Set<string | undefined>();
 
   constructor(
@@ -93,6 +108,7 @@ class ValidatingSink implements TraceSink {
     }
     if (parsed.warning) this.warning(parsed.warning, place);
     this.events++;
+    this.hasToolEvents ||= parsed.event.type === "tool_call" || parsed.event.type === "tool_result";
     if (parsed.event.type === "run_end") this.openRuns.delete(parsed.event.run);
     else this.openRuns.add(parsed.event.run);
     this.target.event(parsed.event, place);

@@ -2,8 +2,10 @@ import { excerpt } from "../../../core/events/excerpt.js";
 import { isObject } from "../../../core/events/json.js";
 import type { Diagnostic } from "../consumer.js";
 import type { TraceRecord } from "../format.js";
+import { describeUnread, findToolUse } from "../unread-tools.js";
 import { hasRecordLogName, hasTraceName } from "./file-names.js";
 import type { FoundFile } from "./find-files.js";
+import { otherFormatOf } from "./other-formats.js";
 import type { Fault } from "./record.js";
 
 /** What is known of a file that no format took. */
@@ -17,32 +19,42 @@ interface UnreadFile extends FoundFile {
 const TRACE_WORDS =
   /["'](?:role|tool_calls?|tool_result|run_start|resourceSpans|sessionId|trajectory|exit_status|step_id|event_type)["']/;
 
-/** The problem or warning about a file that was not read. One that is plainly no trace gets neither. */
-export function judgeUnread(file: UnreadFile): { problem?: Diagnostic; warning?: Diagnostic } {
+/** A file that was not read is either a problem or skipped. */
+type Judgement = { problem: Diagnostic } | { skipped: Diagnostic; warning?: Diagnostic };
+
+export function judgeUnread(file: UnreadFile): Judgement {
   const { path: source, named, opening, records, faults } = file;
   const refusal = faults.find((fault) => fault.kind === "refused");
   const [first] = faults;
   const isLog = hasRecordLogName(source);
-  const hasTraceWords = TRACE_WORDS.test(opening) && (hasTraceName(source) || /^\s*[{[]/.test(opening));
+  const mayBeTrace = hasTraceName(source) || /^\s*[{[]/.test(opening);
+  const hasTraceWords = TRACE_WORDS.test(opening) && mayBeTrace;
   const about = ({ kind, ...fault }: Fault): Diagnostic => ({ source, ...fault });
+  const judged = (diagnostic: Diagnostic, isProblem: boolean, isWorthWarning = false): Judgement =>
+    isProblem ? { problem: diagnostic } : { skipped: diagnostic, warning: isWorthWarning ? diagnostic : undefined };
 
-  if (refusal) return named || hasTraceName(source) || hasTraceWords ? { problem: about(refusal) } : {};
-  if (first === undefined && records.length === 0) {
-    const empty = { source, message: opening.trim() === "" ? "the file is empty" : "the file holds no records" };
-    if (named) return { problem: empty };
-    return isLog ? { warning: empty } : {};
-  }
+  if (refusal) return judged(about(refusal), named || hasTraceName(source) || hasTraceWords);
   if (first && (hasTraceWords || (isLog && records.length === 0))) {
     const isJustBegun = !named && /\.(?:jsonl|ndjson)\b/i.test(source) && faults.every(({ kind }) => kind === "cut");
-    return isJustBegun ? { warning: about(first) } : { problem: about(first) };
+    return judged(about(first), !isJustBegun, true);
   }
-  if (!named) return {};
-  if (records[0]) return { problem: { source, message: unknownFormat(records[0]) } };
-  return { problem: first && { ...about(first), message: `not a trace: ${first.message}` } };
+  const [record] = records;
+  if (record === undefined) {
+    if (first) return judged({ ...about(first), message: `not a trace: ${first.message}` }, named);
+    const message = opening.trim() === "" ? "the file is empty" : "the file holds no records";
+    return judged({ source, message }, named, isLog);
+  }
+  const other = otherFormatOf(opening);
+  const kind = other ? `it seems to be ${other}, which Telltale does not read` : "not a trace in a known format";
+  for (const { value, place } of named || mayBeTrace ? records : []) {
+    const toolUse = findToolUse(value);
+    if (toolUse) return { problem: { source, ...place, message: `${kind}; ${describeUnread(toolUse)}` } };
+  }
+  const advice = named && !other ? "; if it is one, name its format with --from" : "";
+  return judged({ source, message: kind + firstKeys(record) + advice }, named);
 }
 
-function unknownFormat({ value }: TraceRecord): string {
+function firstKeys({ value }: TraceRecord): string {
   const keys = isObject(value) ? excerpt(Object.keys(value).slice(0, 6).join(", "), 80) : "";
-  const seen = keys ? ` (its first record has the keys ${keys})` : "";
-  return `not a trace in a known format${seen}; if it is one, name its format with --from`;
+  return keys ? ` (its first record has the keys ${keys})` : "";
 }

@@ -20,6 +20,14 @@ export function isToolResult(block: JsonObject): boolean {
   return asString(block.type)?.endsWith("tool_result") === true;
 }
 
+/** What a message holds that may be a call or a result, and that is no block of this API. */
+export function besideBlocks(message: JsonObject): Json {
+  const blocks = blocksOf(message.content);
+  const isKnown = (block: JsonObject): boolean => isToolResult(block) || (isToolUse(block) && message.role !== "user");
+  // The other fields of a message with calls or results often repeat them.
+  return blocks.some(isKnown) ? blocks.filter((block) => !isKnown(block)) : message;
+}
+
 /** Reads a block of an assistant's message. A block of an unknown type is ignored. */
 export function readBlock(block: JsonObject): OutputPiece {
   if (block.type === "text") return { text: asString(block.text) };

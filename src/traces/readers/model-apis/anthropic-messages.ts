@@ -5,6 +5,7 @@ import { asObject, asObjects, asString, at, contentText } from "../fields.js";
 import type { TraceFormat } from "../format.js";
 import {
   awaitsMore,
+  besideBlocks,
   blocksOf,
   isToolResult,
   isToolUse,
@@ -12,7 +13,7 @@ import {
   readResponseFields,
   readToolResult,
 } from "./anthropic-blocks.js";
-import type { ApiResponse, Entry } from "./api-conversation.js";
+import { type ApiResponse, type Entry, unreadIn } from "./api-conversation.js";
 import { type ApiDialect, ApiLogReader, type ApiRequest, requestIn, responseIn } from "./api-log.js";
 
 const dialect: ApiDialect = { readRequest, readResponse, readItem: readMessage };
@@ -59,14 +60,19 @@ function readMessage(message: JsonObject): Entry[] {
   const role = keyword(message.role);
   const blocks = blocksOf(message.content);
   if (role === "system") return [{ kind: "instructions", text: contentText(message.content) }];
-  if (role === "assistant")
-    return blocks.length === 0 ? [{ kind: "model", piece: { text: "" } }] : blocks.map(modelEntry);
-  if (role !== "user") return [];
+  if (role !== "assistant" && role !== "user") return unreadIn(message);
+  const unread = unreadIn(besideBlocks(message));
+  if (role === "assistant") {
+    const pieces: Entry[] = blocks.length === 0 ? [{ kind: "model", piece: { text: "" } }] : blocks.map(modelEntry);
+    return [...pieces, ...unread];
+  }
   const results = blocks
     .filter(isToolResult)
     .map((block): Entry => ({ kind: "result", result: readToolResult(block) }));
   // Text beside results is nearly always the program's own reminder, not a person's prompt.
-  return results.length > 0 ? results : [{ kind: "prompt", text: contentText(message.content) }];
+  if (results.length + unread.length > 0) return [...results, ...unread];
+  const text = contentText(message.content);
+  return [text || blocks.some(({ type }) => type !== "text") ? { kind: "prompt", text } : { kind: "blank" }];
 }
 
 function modelEntry(block: JsonObject): Entry {

@@ -1,5 +1,7 @@
+import type { Json, JsonObject } from "../../../core/events/json.js";
 import type { Conversation, ModelTurn, Moment } from "../conversation.js";
 import { addWords, type OutputPiece, type ResponseFields, type ResultFields } from "../model-output.js";
+import { findToolUse } from "../unread-tools.js";
 
 /** A part of a message or item, in terms that the model APIs share. */
 export type Entry =
@@ -8,7 +10,11 @@ export type Entry =
   /** A whole response, for an API in which one message is always one. */
   | { kind: "turn"; turn: ModelTurn }
   | { kind: "result"; result: ResultFields; tool?: string }
-  | { kind: "unread"; warning: string }
+  /** What looks like a tool call or result, in a form that is not known. */
+  | { kind: "unread"; value: JsonObject }
+  /** A user's message with nothing in it. Logs that keep only text have one in the place of each result. */
+  | { kind: "blank" }
+  | { kind: "unknown"; warning: string }
   | { kind: "compaction" };
 
 export interface ApiResponse {
@@ -26,6 +32,12 @@ interface PartialResponse {
   moment: Moment;
   pieces: OutputPiece[];
   isInterim?: boolean;
+}
+
+/** The entry for a part of a message that the dialect does not understand, if that part holds a call or a result. */
+export function unreadIn(part: Json): Entry[] {
+  const value = findToolUse(part);
+  return value ? [{ kind: "unread", value }] : [];
 }
 
 /** Feeds entries to a conversation, and merges the model's consecutive entries into one response. */
@@ -58,6 +70,10 @@ export class ApiConversation {
       this.conversation.respond(entry.turn, moment);
     } else if (entry.kind === "compaction") {
       this.conversation.note({ type: "compaction" }, moment);
+    } else if (entry.kind === "unread") {
+      this.conversation.passOver(entry.value, moment);
+    } else if (entry.kind === "blank") {
+      this.conversation.gap(moment);
     } else if (entry.kind === "instructions") {
       this.conversation.addInstructions(entry.text, moment);
     } else if (entry.kind === "prompt") {
@@ -78,12 +94,13 @@ export class ApiConversation {
     const [whole] = entries;
     if (whole?.kind === "turn") {
       this.read({ kind: "turn", turn: { ...whole.turn, ...fields } }, moment);
-      return;
+    } else {
+      for (const entry of entries) if (entry.kind === "compaction") this.read(entry, moment);
+      const fromModel = entries.filter((entry) => entry.kind === "model");
+      const pieces = fromModel.map(({ piece }) => piece);
+      this.respond({ moment, pieces, isInterim: isUnfinished || fromModel.at(-1)?.isInterim }, fields);
     }
-    for (const entry of entries) if (entry.kind === "compaction") this.read(entry, moment);
-    const fromModel = entries.filter((entry) => entry.kind === "model");
-    const pieces = fromModel.map(({ piece }) => piece);
-    this.respond({ moment, pieces, isInterim: isUnfinished || fromModel.at(-1)?.isInterim }, fields);
+    for (const entry of entries) if (entry.kind === "unread") this.read(entry, moment);
   }
 
   end(): void {

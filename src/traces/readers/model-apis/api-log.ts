@@ -35,6 +35,8 @@ const RESPONSE_PATHS = [[], ["response"], ["response", "body"], ["result", "mess
 /** How many conversations a log may interleave. */
 const MAX_CONVERSATIONS = 64;
 
+const BLANK_MESSAGE = "a blank user message was taken for a gap in the record, and not for a prompt";
+
 interface LoggedConversation {
   conversation: ApiConversation;
   /** A digest of the items of the conversation's latest request. */
@@ -121,7 +123,8 @@ export class ApiLogReader implements TraceReader {
 
   private feed({ conversation }: LoggedConversation, entries: Entry[], place: Place, time: number | undefined): void {
     for (const entry of entries) {
-      if (entry.kind === "unread") this.sink.warning(entry.warning, place);
+      if (entry.kind === "blank") this.sink.warning(BLANK_MESSAGE, place);
+      if (entry.kind === "unknown") this.sink.warning(entry.warning, place);
       else conversation.read(entry, { place, time });
     }
   }

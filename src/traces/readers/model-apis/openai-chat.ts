@@ -1,11 +1,11 @@
 import { excerpt } from "../../../core/events/excerpt.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
-import { readNumber } from "../../../core/events/spelling.js";
+import { readBoolean, readNumber } from "../../../core/events/spelling.js";
 import { parseTime } from "../../../core/events/time.js";
-import { chatCalls, chatResponse, keyword } from "../chat-message.js";
-import { asArray, asId, asObject, asString, at, contentText } from "../fields.js";
+import { answeredCall, besideCalls, chatCalls, chatResponse, keyword, resultBlocks } from "../chat-message.js";
+import { asArray, asObject, asString, at, contentText, oneOrMany } from "../fields.js";
 import type { TraceFormat } from "../format.js";
-import type { ApiResponse, Entry } from "./api-conversation.js";
+import { type ApiResponse, type Entry, unreadIn } from "./api-conversation.js";
 import { type ApiDialect, ApiLogReader, type ApiRequest, requestIn, responseIn } from "./api-log.js";
 
 const ROLES = ["system", "developer", "user", "assistant", "tool", "function"];
@@ -43,7 +43,12 @@ function readRequest(body: JsonObject): ApiRequest | undefined {
 
 function readResponse(body: JsonObject): ApiResponse | undefined {
   const message = asObject(at(asArray(body.choices)[0], "message"));
-  if (message) return { time: parseTime(body.created), entries: [turnOf(message, body)], fields: {} };
+  if (message)
+    return {
+      time: parseTime(body.created),
+      entries: [turnOf(message, body), ...unreadIn(besideCalls(message))],
+      fields: {},
+    };
   // A message or a saved conversation may have an `error` of its own.
   const error = "role" in body || "messages" in body ? undefined : asString(at(body.error, "message"));
   return error === undefined ? undefined : { entries: [], fields: {}, error };
@@ -51,16 +56,35 @@ function readResponse(body: JsonObject): ApiResponse | undefined {
 
 function readMessage(message: JsonObject): Entry[] {
   const role = keyword(message.role);
-  if (role === "assistant") return [turnOf(message)];
+  if (role === "assistant") return [turnOf(message), ...unreadIn(besideCalls(message))];
   const text = contentText(message.content);
   if (role === "system" || role === "developer") return [{ kind: "instructions", text }];
-  if (role === "user") return [{ kind: "prompt", text }];
-  if (role === "tool" || role === "function") {
-    const result = { call: asId(message.tool_call_id), output: text ?? message.content };
-    return [{ kind: "result", result, tool: asString(message.name) }];
-  }
+  const blocks = resultBlocks(message);
+  if (blocks.length > 0) return blocks.map(resultOf);
+  if (role === "tool" || role === "function") return [resultOf(message)];
+  // In a simulated conversation, the user may have tools of their own. Their calls are not the agent's.
+  const unread = unreadIn(role === "user" ? { ...message, tool_calls: null } : message);
+  if (unread.length > 0) return unread;
+  if (role === "user" && (text || oneOrMany(message.content).length > 0 || message.tool_calls))
+    return [{ kind: "prompt", text }];
+  if (role === "user") return [{ kind: "blank" }];
   const which = role === undefined ? 'without a "role"' : `with the unknown role "${excerpt(role, 40)}"`;
-  return [{ kind: "unread", warning: `a message ${which} was passed over` }];
+  return [{ kind: "unknown", warning: `a message ${which} was passed over` }];
+}
+
+/** Reads a tool's message, or a block that holds a result. */
+function resultOf(source: JsonObject): Entry {
+  const content = source.content ?? source.output ?? source.result;
+  const error = asString(source.error) || asString(at(source.error, "message"));
+  const hasFailed = error || readBoolean(source.is_error ?? source.isError) || at(content, "type") === "error-text";
+  const shown = source.output === undefined ? content : (at(content, "value") ?? content);
+  const text = asObject(shown) && at(shown, "type") !== "text" ? undefined : contentText(shown);
+  const result = {
+    call: answeredCall(source),
+    output: text || error || (text ?? shown),
+    ok: hasFailed ? false : undefined,
+  };
+  return { kind: "result", result, tool: asString(source.name ?? source.toolName) };
 }
 
 function turnOf(message: JsonObject, completion?: JsonObject): Entry {

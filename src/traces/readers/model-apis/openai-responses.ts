@@ -3,7 +3,7 @@ import { readNumber } from "../../../core/events/spelling.js";
 import { parseTime } from "../../../core/events/time.js";
 import { asId, asObjects, asString, at, contentText } from "../fields.js";
 import type { TraceFormat } from "../format.js";
-import type { ApiResponse, Entry } from "./api-conversation.js";
+import { type ApiResponse, type Entry, unreadIn } from "./api-conversation.js";
 import { type ApiDialect, ApiLogReader, type ApiRequest, requestIn, responseIn } from "./api-log.js";
 import { messageText, readModelItem, readOutputItem, readUsage, roleOf } from "./responses-items.js";
 
@@ -73,11 +73,12 @@ function asModelOutput(entry: Entry): Entry {
 
 function readItem(item: JsonObject): Entry[] {
   const role = roleOf(item);
-  if (role === "user") return [{ kind: "prompt", text: messageText(item) }];
+  const unread = role === undefined ? [] : unreadIn(item);
+  if (role === "user") return unread.length > 0 ? unread : [{ kind: "prompt", text: messageText(item) }];
   if (role === "system" || role === "developer") return [{ kind: "instructions", text: messageText(item) }];
   if (item.type === "compaction") return [{ kind: "compaction" }];
   const piece = readModelItem(item);
-  if (piece) return [{ kind: "model", piece, isInterim: item.phase === "commentary" }];
+  if (piece) return [{ kind: "model", piece, isInterim: item.phase === "commentary" }, ...unread];
   const result = readOutputItem(item);
-  return result ? [{ kind: "result", result }] : [];
+  return result ? [{ kind: "result", result }] : unreadIn(item);
 }

@@ -1,11 +1,12 @@
 import type { EventInput } from "../../../core/events/event.js";
 import { cut, excerpt } from "../../../core/events/excerpt.js";
-import { type Json, type JsonObject, parseEmbeddedJson } from "../../../core/events/json.js";
+import type { Json, JsonObject } from "../../../core/events/json.js";
 import { readNumber } from "../../../core/events/spelling.js";
 import { keyword } from "../chat-message.js";
-import { asArray, asId, asObject, asString, at } from "../fields.js";
+import { asArray, asId, asObject, asString, at, unquoted } from "../fields.js";
 import type { Place, TraceFile, TraceFormat, TraceReader, TraceRecord, TraceSink } from "../format.js";
 import { optionalTime } from "../optional-time.js";
+import { reportUnread } from "../unread-tools.js";
 
 const EVENT_TYPE =
   /^(?:(?:tool|llm)_call_(?:start|end)|(?:final_)?decision|guardrail_(?:pass|block)|context_injection|prompt_(?:state|drift)|handoff|error)$/;
@@ -56,6 +57,8 @@ class ExportReader implements TraceReader {
     const known = this.openRuns.get(agent);
     const open = known ?? { run: `run-${this.runs + 1}`, openCalls: 0 };
     const event = translate(entry, open);
+    // A model call's record repeats the calls that it asked for.
+    if (event === undefined && !isEntry(entry)) reportUnread(this.sink, entry, place);
     if (event === undefined) return;
     const session = cut(asId(entry.session_id) ?? this.file.name, 120);
     const envelope = { agent, run: open.run, session, time: this.timeOf(entry, place) };
@@ -83,8 +86,8 @@ class ExportReader implements TraceReader {
 function translate(entry: JsonObject, run: OpenRun): EventInput | undefined {
   const type = keyword(entry.event_type);
   const action = (asString(entry.action) ?? "").replace(/^(?:tool|context|guardrail|agent_decision):/, "");
-  const input = dataOf(entry.input_data);
-  const output = dataOf(entry.output_data);
+  const input = unquoted(entry.input_data);
+  const output = unquoted(entry.output_data);
   const reasoning = asString(entry.reasoning);
   switch (type) {
     case "decision":
@@ -122,11 +125,6 @@ function translate(entry: JsonObject, run: OpenRun): EventInput | undefined {
     default:
       return undefined;
   }
-}
-
-/** In the CSV export, a cell holds the data as JSON. */
-function dataOf(value: Json | undefined): Json | undefined {
-  return (typeof value === "string" && parseEmbeddedJson(value)) || value;
 }
 
 /** The framework integrations wrap a tool's input and output in an object with one key. */

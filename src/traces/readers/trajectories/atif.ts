@@ -90,6 +90,9 @@ class Trajectory {
       // Later system steps are notices from the harness, and no new system prompt.
       this.conversation.addInstructions(text, moment);
     }
+    const isRead =
+      source === "system" || (source === "agent" && (asArray(step.tool_calls).length > 0 || step.observation));
+    if (!isRead) this.conversation.passOver(step, moment);
     this.hasBegun ||= source !== "system";
   }
 

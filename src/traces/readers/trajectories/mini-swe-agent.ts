@@ -88,6 +88,8 @@ class Trajectory {
     else if (role === "exit") this.readExit(message, text);
     else if (role === "system") this.conversation.addInstructions(text, this.moment);
     else this.sink.warning(`a message with the unknown role "${excerpt(role ?? "", 40)}" was passed over`, place);
+    const isRead = role === "tool" || (role === "assistant" && (this.held?.turn.calls?.length || extraOf(message)));
+    if (!isRead && !(role === "user" && extraOf(message))) this.conversation.passOver(message, this.moment);
   }
 
   end(exitStatus: string | undefined): void {

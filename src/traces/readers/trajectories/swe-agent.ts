@@ -63,6 +63,7 @@ function readTrajectory(record: TraceRecord, sink: TraceSink, name: (id: string 
     // When the agent gives up, it writes the exit status in place of an action.
     const calls = action && !/^exit_\w+$/.test(action) ? [callOf(action)] : [];
     conversation.respond({ text, model, calls, isFinal: false, ...totals }, moment);
+    if (action === undefined) conversation.passOver(step, moment);
     if (calls.length === 0) continue;
     const output = asString(step.observation);
     conversation.result({}, { output, ok: REFUSAL.test(output ?? "") ? false : undefined }, moment);

@@ -3,7 +3,7 @@ import { hashJson } from "../../../core/events/hash.js";
 import type { FormatSession, TraceFile, TraceFormat } from "../../readers/format.js";
 import { FORMATS } from "../../readers/formats.js";
 import type { FoundFile } from "../../readers/input/find-files.js";
-import { type ReadCounts, type ReadOptions, readFiles } from "../../readers/read-traces.js";
+import { type FilesRead, type ReadOptions, readFiles } from "../../readers/read-traces.js";
 import type { ScanPart } from "../merged-scopes.js";
 import { Scanner, type ScanOptions } from "../scanner.js";
 import { Spool } from "../spool.js";
@@ -20,7 +20,7 @@ export interface ScanTask {
 
 export interface TaskResult {
   part: ScanPart;
-  counts: Omit<ReadCounts, "tooOld">;
+  counts: FilesRead;
   /** The files whose traces named no agent. */
   unnamedFiles: TraceFile[];
   /** Hashes of the ids by which its files may be tied to others. Tasks that share one must be scanned as one. */

@@ -36,11 +36,11 @@ export async function scanInTasks(
     onProgress?.({ files: done.size, totalFiles: files.length });
     return result;
   };
-  const total = { read: 0, skipped: 0 };
+  const total: TaskResult["counts"] = { read: 0, skipped: [] };
   for (const { part, counts } of await runTasks(files, plan, options, run).finally(() => pool.destroy())) {
     scanner.addPart(part);
     total.read += counts.read;
-    total.skipped += counts.skipped;
+    for (const file of counts.skipped) total.skipped.push(file);
   }
   return total;
 }

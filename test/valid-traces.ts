@@ -1,3 +1,14 @@
+import { readFileSync } from "node:fs";
+
+/** The records of a file that a real client wrote for a scripted model, without its long texts. */
+export function clientRecords(name: string) {
+  const text = readFileSync(new URL(`fixtures/clients/${name}.jsonl`, import.meta.url), "utf8");
+  return text
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
+
 const timestamp = "2026-04-01T08:00:00Z";
 const args = { command: "ls" };
 const chatCall = { id: "c1", type: "function", function: { name: "bash", arguments: JSON.stringify(args) } };
@@ -99,6 +110,13 @@ export const VALID_TRACES: Record<string, object[]> = {
     },
     { $set: { lastUpdated: timestamp } },
   ],
+  "copilot-cli": clientRecords("copilot-cli").slice(0, 6),
+  opencode: clientRecords("opencode").slice(1, 2),
+  pi: clientRecords("pi").slice(0, 6),
+  cline: clientRecords("cline"),
+  "claude-code-stream": clientRecords("claude-code-stream").slice(0, 4),
+  "codex-stream": clientRecords("codex-stream").slice(0, 5),
+  "gemini-cli-stream": clientRecords("gemini-cli-stream").slice(0, 5),
   otlp: [
     {
       resourceSpans: [

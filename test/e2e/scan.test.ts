@@ -21,6 +21,14 @@ function scanJson(files: Parameters<typeof folderWith>[0], ...args: string[]) {
   return { status, ...JSON.parse(stdout) };
 }
 
+test("--skipped lists a folder's other files, and one with unread calls is a problem", () => {
+  const files = { "a.jsonl": stuckRun, "chat.json": '[{"from":"human","value":"Hi"}]', "notes.md": "Notes" };
+  const { stdout } = scan(files, ".", "--skipped");
+  expect(stdout).toMatch(/chat\.json +skipped +it seems to be a ShareGPT conversation.*\n.*notes\.md +skipped/);
+  const { status, problems } = scanJson({ ...files, "log.jsonl": '{"n":1}\n{"tool":"ls","args":{}}\n' });
+  expect([status, problems]).toMatchObject([2, [{ line: 2, message: expect.stringContaining("keys: tool, args") }]]);
+});
+
 describe("the result", () => {
   test("has the same findings for a file in Windows-1252 as in UTF-8", () => {
     const order = call("search", { q: "thé à l'orange" }, ["épuisé"]);

@@ -94,7 +94,11 @@ export async function scanOnThreads(
   const counts =
     plan.length > 1
       ? await scanInTasks(files, plan, { ...options, threads, onProgress }, scanner)
-      : await readFiles(files, { from, agentNames, limits, onProgress }, toAll([scanner], progress));
+      : await readFiles(
+          files,
+          { from, agentNames, limits, onProgress, modifiedSince: shared.since },
+          toAll([scanner], progress),
+        );
   progress.clear();
   const skippedFiles = [...skipped, ...counts.skipped].sort((one, other) => (one.source < other.source ? -1 : 1));
   const listed = flags.skipped ? { skippedFiles } : {};

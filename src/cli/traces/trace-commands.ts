@@ -9,7 +9,7 @@ export function defineTraceCommands(program: Command, finish: (exitCode: number)
   readsTraces(program.command("scan"))
     .summary("find the runs that went wrong")
     .description(
-      "Find the runs that went wrong. Without a path, scan the last 7 days of Claude Code, Codex and Gemini CLI transcripts.",
+      "Find the runs that went wrong. Without a path, scan the last 7 days of the coding agents on this machine.",
     )
     .argument("[path...]", PATHS)
     .addOption(choice("--format <format>", "how to print the result", ["text", "json", "sarif"]))

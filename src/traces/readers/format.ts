@@ -54,6 +54,17 @@ export interface FormatSession {
   keys?(): string[];
 }
 
+/** Runs a query that only reads, and gives its rows one by one. */
+export type Query = (sql: string, ...parameters: unknown[]) => Iterable<Record<string, unknown>>;
+
+/** A format's form as an SQLite database. */
+export interface DatabaseForm {
+  /** A database that has all of these is of the format. */
+  tables: string[];
+  /** The records of the sessions that were active at or after `since`, in Unix milliseconds. */
+  records(query: Query, since: number): Iterable<{ value: Json; path: string }>;
+}
+
 /** A trace format. It only translates: it holds no detection and invents no events. */
 export interface TraceFormat {
   /** The value of `--from`. */
@@ -67,5 +78,6 @@ export interface TraceFormat {
   isUnordered?: boolean;
   /** For a format with a binary form: the records that the bytes hold, or undefined if they are something else. */
   decodeBinary?(bytes: Uint8Array): Json[] | undefined;
+  database?: DatabaseForm;
   start(): FormatSession;
 }

@@ -66,7 +66,11 @@ export async function readFiles(
     const recognition = new Recognition(file, choice, translation);
     const reading = new FileReading(options.limits, choice.forced ? [choice.forced] : choice.formats, recognition);
     try {
-      await reading.read(bytesOf(file, options.stdin));
+      await reading.read(
+        bytesOf(file, options.stdin),
+        file.size === undefined ? undefined : file.path,
+        options.modifiedSince,
+      );
     } catch (error) {
       recognition.fault({ kind: "refused", message: causeOf(error) });
     }

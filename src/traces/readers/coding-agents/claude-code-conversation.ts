@@ -18,7 +18,6 @@ import type { Ending } from "./transcript-run.js";
 
 /** Translates the records of one conversation: the person's, or one subagent's. */
 export class ClaudeConversation {
-  private calledInLatestResponse = false;
   /** When the client asked the model again after an empty reply. A second empty reply leaves no record at all. */
   private emptyReplyRetry?: Moment;
   /** Whether the client has marked the turn's end, which it may do before it writes the last piece of the reply. */
@@ -99,19 +98,17 @@ export class ClaudeConversation {
       return;
     }
     const key = responseKey(record, recordId);
-    if (!run.isLatestResponse(key)) this.calledInLatestResponse = false;
     const response = run.response(key, moment);
     mergeRepeatedFields(response, readResponseFields(message));
     for (const piece of blocksOf(message.content).map(readBlock)) {
       addWords(response, piece);
       if (piece.call) {
         run.call(piece.call, claudeToolRole(piece.call.tool, piece.call.args), moment);
-        this.calledInLatestResponse = true;
         this.isTurnOver = false;
       }
       if (piece.result) run.result(piece.result, moment);
     }
-    run.expectEnding(endingAfter(response, this.calledInLatestResponse), moment);
+    run.expectEnding(endingAfter(response, run.hasCalled), moment);
   }
 
   private readSystem(record: JsonObject, moment: Moment): void {

@@ -79,7 +79,7 @@ class SessionReader implements TraceReader {
       return;
     }
     this.conversation ??= this.open(message);
-    const id = asId(message.id) ?? String(++this.messages);
+    const id = asId(message.id) ?? `message ${++this.messages}`;
     this.conversation.read({ ...message, type }, id, { place, time: parseTime(message.timestamp) });
   }
 

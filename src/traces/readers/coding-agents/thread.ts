@@ -1,13 +1,17 @@
 import type { EventFields } from "../../../core/events/event.js";
 import type { Json } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
+import { addWords, type CallFields, type ResponseFields, type ResultFields } from "../model-output.js";
 import { reportUnread } from "../unread-tools.js";
+import type { ToolRole } from "./client-tools.js";
 import type { Descent } from "./lineage.js";
 import { shortRunId } from "./names.js";
 import { type Moment, type RunOpening, RunWriter, type ThreadContext } from "./run-writer.js";
 import { type Ending, TranscriptRun } from "./transcript-run.js";
 
 const MAX_PENDING_JOB_ENDS = 100;
+
+export type ResponsePiece = ResponseFields & { calls?: (CallFields & { role: ToolRole })[] };
 
 /** The runs of one conversation, one after another. */
 export class Thread {
@@ -57,6 +61,37 @@ export class Thread {
     this.lastMoment = moment;
     this.addJobEnds(run, moment);
     return run;
+  }
+
+  /** Adds a response, or a piece of one: pieces that have the same `id` are joined. Text without calls is the reply. */
+  respond(id: string, { text, reasoning, calls = [], ...fields }: ResponsePiece, moment: Moment): TranscriptRun {
+    const run = this.runForResponse(id, moment);
+    const response = run.response(id, moment);
+    addWords(response, { text, reasoning });
+    Object.assign(response, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)));
+    for (const { role, ...call } of calls) run.call(call, role, moment);
+    const isReply = !run.hasCalled && (response.text !== undefined || response.finishReason !== undefined);
+    run.expectEnding(isReply ? { status: "ok", reply: response.text ?? "" } : undefined, moment);
+    return run;
+  }
+
+  /** Adds a call's result to the run that is under way. */
+  result(result: ResultFields, moment: Moment): void {
+    this.current?.result(result, moment);
+    this.lastMoment = moment;
+  }
+
+  /** A person's message opens a run, unless the model is still at work and gets it with its next request. */
+  prompt(recordId: string, input: string | undefined, moment: Moment, isSteering = false): void {
+    if (isSteering && this.isBusy) this.current?.add({ type: "user_message", text: input ?? "" }, moment);
+    else this.start({ recordId, moment, input });
+  }
+
+  /** A request to the model has failed. The run ends with that error, unless a retry succeeds. */
+  modelFailed(recordId: string, error: string, moment: Moment): void {
+    const run = this.runForResponse(recordId, moment);
+    run.add({ type: "error", message: error }, moment);
+    run.expectEnding({ status: "error", error }, moment);
   }
 
   /** A job that ends between two runs is recorded in the later one, whose reply may mention it. */

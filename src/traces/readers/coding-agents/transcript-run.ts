@@ -14,7 +14,7 @@ const MAX_DEFERRED_EVENTS = 1000;
  * response and the events after it are held back until the next response begins.
  */
 export class TranscriptRun {
-  private latest?: { key: string; fields: ResponseFields; batch: string };
+  private latest?: { key: string; fields: ResponseFields; batch: string; hasCalls?: true };
   private responses = 0;
   private deferred: (() => void)[] = [];
   private readonly openCalls = new Map<string | undefined, CallFields>();
@@ -34,6 +34,11 @@ export class TranscriptRun {
     return this.latest?.batch;
   }
 
+  /** Whether the latest response made a call. */
+  get hasCalled(): boolean {
+    return this.latest?.hasCalls === true;
+  }
+
   isLatestResponse(key: string): boolean {
     return this.latest?.key === key;
   }
@@ -51,6 +56,7 @@ export class TranscriptRun {
   /** Adds a call to the latest response's batch, unless the call names another. */
   call(call: CallFields, { toolKind, asksPerson }: ToolRole, moment: Moment): void {
     this.expected = undefined;
+    if (this.latest) this.latest.hasCalls = true;
     this.openCalls.set(call.call, call);
     this.add({ type: "tool_call", ...call, toolKind, batch: call.batch ?? this.batch }, moment);
     if (asksPerson) this.add({ type: "approval_request", action: call.tool, call: call.call }, moment);

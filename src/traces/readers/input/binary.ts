@@ -8,7 +8,7 @@ const SIGNATURES: [RegExp, string][] = [
   [/^\xfd7zXZ/, `compressed with xz; ${UNPACK}`],
   [/^BZh\d1AY/, `compressed with bzip2; ${UNPACK}`],
   [/^\x1f\x8b/, "gzip within gzip; unpack it once first"],
-  [/^SQLite format 3/, "an SQLite database; export its records as JSON"],
+  [/^SQLite format 3/, "an SQLite database of no known client, or not a plain file; export its records as JSON"],
   [/^(?:\x89PNG|\xff\xd8\xff|GIF8[79]a)/, "an image"],
   [/^%PDF-/, "a PDF document"],
   [/^version https:\/\/git-lfs/, "a Git LFS pointer; fetch its content with `git lfs pull`"],

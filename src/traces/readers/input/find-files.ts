@@ -25,6 +25,9 @@ const IGNORED_FOLDERS = new Set([".git", "node_modules"]);
 /** Claude Code saves large tool outputs in this folder. They are passed over, since they may look like traces. */
 const SAVED_OUTPUTS = /[\\/][\da-f-]{36}[\\/]tool-results$/;
 
+/** A database keeps its latest changes in another file, so its own time may be old. */
+const DATABASE_NAME = /\.(?:db|sqlite)$/;
+
 /** Lists each file once: the paths in the order given, and what is in a folder in the order of its paths. */
 export function findFiles(paths: string[], modifiedSince = Number.NEGATIVE_INFINITY): FoundFiles {
   const found: FoundFiles = { files: [], problems: [], skipped: [], tooOld: 0 };
@@ -48,7 +51,7 @@ export function findFiles(paths: string[], modifiedSince = Number.NEGATIVE_INFIN
     if (stats.isDirectory()) enter(path, real);
     else if (reason !== undefined) found.skipped.push({ source: path, message: reason });
     else if (!stats.isFile()) found.files.push({ path, named: true });
-    else if (stats.mtimeMs < modifiedSince) found.tooOld++;
+    else if (stats.mtimeMs < modifiedSince && !DATABASE_NAME.test(path)) found.tooOld++;
     else found.files.push({ path, named: named.has(real), size: stats.size });
   }
 

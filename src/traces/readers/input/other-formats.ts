@@ -7,6 +7,22 @@ const SIDE_FILES: [RegExp, string][] = [
     /\/\.gemini\/tmp\/[^/]+\/(?!chats\/)(?:logs\.json|checkpoint|tool[-_]outputs\/)/,
     "Gemini CLI's prompt log, checkpoint or saved output",
   ],
+  [/\/\.copilot\/session-state\/[^/]+\/(?!events\.jsonl)/, "a file that Copilot CLI keeps beside a session"],
+  [/\/opencode\/storage\//, "OpenCode's older storage, which it moves into opencode.db"],
+  [
+    /\/tasks\/[^/]+\/(?:ui_messages|task_metadata|context_history|history_item|conversation_history_\w+)\.json$/,
+    "a file that Cline or Roo keeps beside a task",
+  ],
+  [
+    /\/(?:saoudrizwan\.claude-dev|rooveterinaryinc\.roo-cline)\/tasks\/[^/]+\/(?!api_conversation_history\.json$)/,
+    "a file that Cline or Roo keeps beside a task",
+  ],
+  [/\/data\/sessions\/[^/]+\/[^/]+\.compaction\.json$/, "Cline's compacted copy of a session"],
+  [
+    /\/agents\/[^/]+\/sessions\/(?:sessions\.json|[^/]+\.trajectory[^/]*|[^/]+\.zst)$/,
+    "OpenClaw's index, diagnostics or archive",
+  ],
+  [/\/\.openclaw[^/]*\/agents\/[^/]+\/(?!sessions\/|agent\/openclaw-agent\.sqlite$)/, "OpenClaw's settings and state"],
 ];
 
 const BY_OPENING: [RegExp, string][] = [

@@ -3,6 +3,7 @@ import type { TraceFormat } from "../format.js";
 import { hasJsonLine, looksBinary, unreadableKind } from "./binary.js";
 import { type Chunks, collect, type Peeked, peek } from "./bytes.js";
 import { findCsvHeader, readCsvRecords } from "./csv-records.js";
+import { isDatabase, readDatabase } from "./database.js";
 import { gunzipped } from "./gunzip.js";
 import type { Recognition } from "./recognition.js";
 import { FileRecord } from "./record.js";
@@ -24,8 +25,11 @@ export class FileReading {
     private readonly sink: Recognition,
   ) {}
 
-  read(bytes: Chunks): Promise<void> {
-    return peek(Array.isArray(bytes) ? bytes : this.untilFailure(bytes), (packed) => {
+  /** `path` is given for a regular file. Of a database, only the sessions that were active `since` then are read. */
+  read(bytes: Chunks, path: string | undefined, since = 0): Promise<void> {
+    return peek(Array.isArray(bytes) ? bytes : this.untilFailure(bytes), async (packed) => {
+      if (path !== undefined && isDatabase(packed.head) && (await readDatabase(path, this.formats, since, this.sink)))
+        return;
       const unpacked = gunzipped(packed, (fault) => this.sink.fault(fault));
       return peek(unpacked, (content) => this.readContent(content));
     });

@@ -1,6 +1,7 @@
 import { counted } from "../../../core/events/excerpt.js";
 import { asString, at } from "../fields.js";
 import type { FormatSession, Place, TraceFormat, TraceReader, TraceRecord, TraceSink } from "../format.js";
+import { reportUnread } from "../unread-tools.js";
 import { type Activity, isAgentWork } from "./activity.js";
 import { BINARY_PROBLEM, BINARY_WARNING, decodeBinaryFile } from "./binary-file.js";
 import { flushTrace } from "./fold.js";
@@ -61,6 +62,7 @@ function collectSpans(traces: Map<string, FoundTrace>, ofClients: Set<TraceSink>
       const cutOff = asString(at(record.value, BINARY_WARNING));
       if (undecoded) problem(undecoded, record.place);
       if (cutOff) sink.warning(cutOff, record.place);
+      if (signalOf(record.value) === undefined) reportUnread(sink, record.value, record.place);
       const places = new Map<Span, Place>();
       for (const entry of readRequest(record.value)) {
         if (entry.span === undefined) problem(entry.problem, placeOf(record, entry));

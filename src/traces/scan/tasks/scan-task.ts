@@ -44,7 +44,7 @@ export async function runTask({ files, options, takenNames }: ScanTask): Promise
   const scanner = new Scanner({ ...options, takenNames }, spool);
   const { limits } = settingsFor(options.config);
   const { from, agentNames } = options;
-  const counts = await readFiles(files, { from, agentNames, limits, formats }, scanner);
+  const counts = await readFiles(files, { from, agentNames, limits, formats, modifiedSince: options.since }, scanner);
   const keys = [...spanning].flatMap(([id, session]) => (session.keys?.() ?? [""]).map((key) => `${id} ${key}`));
   return {
     part: scanner.toPart(),

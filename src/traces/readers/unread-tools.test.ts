@@ -1,0 +1,122 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { jsonLines, readTrace } from "../../../test/read-trace.js";
+import { readTranscripts } from "../../../test/read-transcripts.js";
+import { VALID_TRACES } from "../../../test/valid-traces.js";
+import { FORMATS } from "./formats.js";
+import { findToolUse } from "./unread-tools.js";
+
+const MARK = "zz9";
+const TYPES = [
+  "tool_use",
+  "tool-call",
+  "toolCall",
+  "function_call",
+  "tool.call.start",
+  "ToolInvocation",
+  "tool_output",
+  "functionResponse",
+];
+/** A call or a result in some dialect, with `MARK` in each of its values. */
+const foreignCalls = fc
+  .tuple(
+    fc.constantFrom(...TYPES),
+    fc.constantFrom("name", "tool", "tool_name", "fn"),
+    fc.constantFrom("args", "input", "result", "with"),
+  )
+  .map(([type, name, payload]) => ({ type, [name]: MARK, [payload]: { q: MARK } }));
+
+/** The lists of records, messages, steps or blocks in a trace. Those inside a call or a result are its payload. */
+function listsIn(value, key = "messages") {
+  if (
+    typeof value !== "object" ||
+    value === null ||
+    /tool_(?:use|result)|toolResult|^tool$/.test(`${value.role ?? value.type}`)
+  )
+    return [];
+  const isList =
+    Array.isArray(value) && /^(?:messages|input|output|steps|trajectory|events|content|parts|observations)$/.test(key);
+  return [...(isList ? [value] : []), ...Object.entries(value).flatMap(([inner, field]) => listsIn(field, inner))];
+}
+
+describe.each(FORMATS.map(({ id }) => id))("the %s reader", (id) => {
+  it("gives an event for a call or a result wherever it stands, or a problem with its line", async () => {
+    const property = fc.asyncProperty(foreignCalls, fc.nat(), fc.nat(), async (call, pick, position) => {
+      const records = structuredClone(VALID_TRACES[id]);
+      const lists = listsIn(records);
+      const list = lists[pick % lists.length];
+      list.splice(1 + (position % (list.length || 1)), 0, call);
+      const { events, problems } = await readTrace(jsonLines(records), { from: id });
+      const line = records.findIndex((record) => JSON.stringify(record).includes(MARK)) + 1;
+      const isRead = events.some(
+        (event) => /^tool_(?:call|result)$/.test(event.type) && JSON.stringify(event).includes(MARK),
+      );
+      expect(isRead || problems.some((problem) => problem.line === line)).toBe(true);
+    });
+    await fc.assert(property, { seed: 6, numRuns: 60 });
+  });
+});
+
+const user = { role: "user", content: "List the files." };
+const reply = { role: "assistant", content: "There is one." };
+
+it("names the line and the keys, and leaves a gap in the run", async () => {
+  const wrapped = { role: "assistant", content: "Looking.", raw: { type: "tool_use", name: "ls", input: {} } };
+  const { problems, events } = await readTrace(jsonLines([user, wrapped, reply]));
+  expect(problems).toMatchObject([{ line: 2, message: expect.stringContaining("keys: type, name, input") }]);
+  expect(events.map(({ type }) => type)).toEqual(["run_start", "model_response", "gap", "model_response", "run_end"]);
+});
+
+it("reports a file whose only calls stand beside the messages that were read", async () => {
+  const { problems } = await readTrace({ messages: [user, reply], log: [{ tool: "ls", args: {} }] });
+  expect(problems).toMatchObject([{ line: 1, message: expect.stringContaining("keys: tool, args") }]);
+});
+
+it.each([
+  ["tools that were offered", { tools: [{ type: "function", function: { name: "ls", parameters: {} } }] }],
+  ["empty lists of calls", { tool_calls: [], toolCalls: "[]", function_call: null }],
+  ["counts of calls", { tool_calls: 3, toolUses: { ls: 2 }, finish_reason: "tool_calls" }],
+  ["a call that a message quotes", { role: "user", content: '{"tool": "ls", "args": {}}' }],
+  ["a choice of tool", { tool_choice: { type: "tool", name: "ls" } }],
+])("takes %s for no call", (_name, value) => expect(findToolUse(value)).toBeUndefined());
+
+const call = { id: "c", function: { name: "ls", arguments: "{}" } };
+it.each([
+  ["calls as JSON text", { tool_calls: JSON.stringify([call]) }, { tool_call_id: "c", content: "a" }, "unjudged"],
+  [
+    "content that is one block",
+    { content: { type: "tool_use", tool_name: "ls", tool_id: "c", input: {} } },
+    { content: { type: "tool_result", tool_id: "c", output: "a" } },
+    "unjudged",
+  ],
+  [
+    "a function that is a name",
+    { tool_calls: [{ id: "c", function: "ls", args: {} }] },
+    { content: [{ type: "text", content: "" }], error: "a" },
+    "failed",
+  ],
+  [
+    "the AI SDK's parts",
+    { content: [{ type: "tool-call", toolCallId: "c", toolName: "ls", input: {} }] },
+    { content: [{ type: "tool-result", toolCallId: "c", output: { type: "error-text", value: "a" } }] },
+    "failed",
+  ],
+])("reads a chat with %s", async (_name, asked, answered, outcome) => {
+  const { outcomes, of } = await readTranscripts([
+    user,
+    { role: "assistant", ...asked },
+    { role: "tool", ...answered },
+    reply,
+  ]);
+  expect(outcomes).toEqual([`ls ${outcome}`]);
+  expect([of("tool_call")[0].args, of("tool_result")[0].output]).toEqual([expect.anything(), "a"]);
+});
+
+it("takes blank rows for gaps, and not for prompts and empty replies", async () => {
+  const blanks = [
+    { role: "assistant", content: "" },
+    { role: "user", content: "" },
+  ];
+  const { of, warnings } = await readTranscripts([user, ...blanks, ...blanks, reply]);
+  expect([of("run_end"), of("gap").length, warnings.length]).toMatchObject([[{ reply: reply.content }], 2, 2]);
+});

@@ -35,6 +35,8 @@ export interface RunContent {
   hasTestRun: boolean;
   hasCheck: boolean;
   hasMiss: boolean;
+  /** The types of its events. */
+  types: Set<string>;
 }
 
 export interface Judgement {
@@ -115,12 +117,14 @@ function note(
     hasTestRun: false,
     hasCheck: false,
     hasMiss: false,
+    types: new Set(),
   };
   contents.set(row, content);
   for (const signal of effects.signals) {
     content.hasCheck ||= signal.kind === "check";
     content.hasTestRun ||= signal.kind === "check" && signal.check.kind === "test";
   }
+  content.types.add(event.type);
   content.hasMiss ||= finished?.result.notFound === true;
   if (event.type === "user_message") content.turns.push([]);
   const turn = content.turns.at(-1) ?? [];

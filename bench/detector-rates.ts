@@ -42,6 +42,23 @@ function needsOf({ id, options }: Detector): Need {
     repeated_failure: ["a failed call", ({ row }) => row.failedToolCalls > 0],
     duplicate_action: ["an outward action", hasOutwardAction],
     text_loop: ["the model's text", () => true],
+    handoff_loop: [
+      "a handoff",
+      (run) => run.types.has("handoff") || callsOf(run).some(({ facts }) => facts.handsTo !== undefined),
+    ],
+    compaction_loop: ["a compaction", ({ types }) => types.has("compaction")],
+    error_storm: ["an `error` event", ({ types }) => types.has("error")],
+    same_reply: [
+      `${option("minMessages")} replies in one session`,
+      ({ row }, siblings) =>
+        row.session !== undefined &&
+        siblings.filter((run) => run.row.session === row.session && hasReply(run)).length >= option("minMessages"),
+    ],
+    printed_call: ["a final reply", hasReply],
+    failed_wait: [
+      "a failed call and a sleep",
+      (run) => run.row.failedToolCalls > 0 && callsOf(run).some(({ facts }) => facts.sleepSeconds),
+    ],
     test_thrashing: ["a test run", ({ hasTestRun }) => hasTestRun],
     hallucinated_tool_output: ["`decision` events and a failed call", ({ row }) => row.failedToolCalls > 0],
     false_success: [

@@ -1,18 +1,24 @@
 import { budgetExceeded } from "./budget-exceeded.js";
+import { compactionLoop } from "./compaction-loop.js";
 import type { Detector } from "./detector.js";
 import { duplicateAction } from "./duplicate-action.js";
 import { emptyResponse } from "./empty-response.js";
+import { errorStorm } from "./error-storm.js";
+import { failedWait } from "./failed-wait.js";
 import { falseSuccess } from "./false-success.js";
 import { hallucinatedToolOutput } from "./hallucinated-tool-output.js";
+import { handoffLoop } from "./handoff-loop.js";
 import { highErrorRate } from "./high-error-rate.js";
 import { loop } from "./loop.js";
 import { missedRun } from "./missed-run.js";
 import { missingApproval } from "./missing-approval.js";
 import { noProgress } from "./no-progress.js";
 import { noReply } from "./no-reply.js";
+import { printedCall } from "./printed-call.js";
 import { promptDriftCaused } from "./prompt-drift-caused.js";
 import { repeatedFailure } from "./repeated-failure.js";
 import { retrievalMismatch } from "./retrieval-mismatch.js";
+import { sameReply } from "./same-reply.js";
 import { silentSubstitution } from "./silent-substitution.js";
 import { stalled } from "./stalled.js";
 import { stuck } from "./stuck.js";
@@ -30,6 +36,10 @@ export const BUILT_IN_DETECTORS: readonly Detector[] = [
   repeatedFailure,
   duplicateAction,
   textLoop,
+  handoffLoop,
+  compactionLoop,
+  errorStorm,
+  sameReply,
   testThrashing,
   hallucinatedToolOutput,
   falseSuccess,
@@ -39,12 +49,14 @@ export const BUILT_IN_DETECTORS: readonly Detector[] = [
   promptDriftCaused,
   retrievalMismatch,
   noReply,
+  printedCall,
   truncated,
   stalled,
   budgetExceeded,
   emptyResponse,
   highErrorRate,
   toolErrorRate,
+  failedWait,
   missedRun,
 ];
 

@@ -2,7 +2,6 @@ import { beforeCut } from "../events/cut-middle.js";
 import { counted, excerpt } from "../events/excerpt.js";
 import { withoutClock } from "../facts/text/prompt-clock.js";
 import { promptFacts } from "../facts/text/text-facts.js";
-import { lacksDecisions } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 
 interface Prompt {
@@ -24,7 +23,7 @@ export const promptDriftCaused = defineDetector({
   id: "prompt_drift_caused",
   severity: "medium",
   summary: "A decision came right after the system prompt changed",
-  rule: "A `decision` comes within `window` events after the system prompt changed from the last one of this run or session, in more than white space or the current date and time.",
+  rule: "A `decision` comes within `window` events after the system prompt changed from the last one of this run or session, in more than white space or the current date and time. No adapter sends `decision` events, so it applies only where you record them.",
   advice: "Read the changed lines, and check that they were meant and who put them there.",
   wrongWhen:
     "Your agent rebuilds its prompt on purpose, with memory or state in it. Record only the fixed part as `prompt`.",
@@ -35,7 +34,8 @@ export const promptDriftCaused = defineDetector({
       description: "A decision counts only if it comes within this many events after the change.",
     },
   },
-  lacks: (coverage) => lacksDecisions(coverage) ?? (coverage.hasPrompt ? undefined : "no prompt events"),
+  // Only an agent's own code records decisions. A run without any has nothing that this rule could have missed.
+  lacks: ({ hasDecisions, hasPrompt }) => (hasDecisions && !hasPrompt ? "no prompt events" : undefined),
   stateScope: "session",
   state: (): State => ({}),
   on: {

@@ -28,13 +28,14 @@ interface State {
 
 const MAX_TRACKED = 256;
 const MAX_FAILURES = 100;
+const GUESSES_FACTOR = 2;
 
 export const repeatedFailure = defineDetector({
   id: "repeated_failure",
   severity: "medium",
   group: FAILING,
   summary: "A tool keeps failing, and the agent does not change what matters",
-  rule: "A tool fails `sameCallFailures` times in the same way on the same call with no change between, or gives the same non-empty error to `differentCalls` different calls with no success of its own between. A red check is no tool failure, and patient retries of an error that may pass are left alone.",
+  rule: "A tool fails `sameCallFailures` times in the same way on the same call with no change between, or gives the same non-empty error to `differentCalls` different calls with no success of its own between. Errors that differ only in the argument that they quote are the same, but it takes twice as many unless they deny access. A red check is no tool failure, and patient retries of an error that may pass are left alone.",
   advice: "Fix the cause that the error names, or make the error say what to do instead.",
   wrongWhen:
     "A flaky service is retried at once, or a look-up answers a series of fair guesses with one fixed error. Retry inside the tool, or set `exempt: true` for it under `tools`.",
@@ -74,6 +75,7 @@ export const repeatedFailure = defineDetector({
       const failure: Failure = { step: call.step, attempt: call.attempt, key: call.facts.key ?? `${call.step}` };
       const errorKey = options.anyCall ? "any" : result.error && result.hash;
       const alike = errorKey ? addTo(tool.byError, errorKey, failure) : [];
+      const quoting = result.error && result.generalHash ? addTo(tool.byError, `~${result.generalHash}`, failure) : [];
       const same = options.anyCall ? undefined : sameCallFailures(state, finished, failure);
       if (waiting === "patient") return;
 
@@ -81,10 +83,15 @@ export const repeatedFailure = defineDetector({
       const onOthers = options.anyCall
         ? hasDistinct(alike, "attempt", options.sameCallFailures)
         : hasDistinct(alike, "key", options.differentCalls) && hasDistinct(alike, "attempt", options.differentCalls);
-      if (!onSameCall && !onOthers) return;
+      // An error about its own argument, such as a missing file, may answer a fair guess. A denial seldom does.
+      const enough = options.differentCalls * (result.denied ? 1 : GUESSES_FACTOR);
+      const onQuoting = hasDistinct(quoting, "key", enough) && hasDistinct(quoting, "attempt", enough);
+      if (!onSameCall && !onOthers && !onQuoting) return;
 
-      const subject = hashJson([call.tool, onSameCall ? same.cause : (errorKey ?? "")]);
-      const steps = [...(onSameCall ? same.failures : []), ...(onOthers ? alike : [])].map((each) => each.step);
+      const others = onOthers ? alike : onQuoting ? quoting : [];
+      const sharedError = (onOthers ? errorKey : result.generalHash) ?? "";
+      const subject = hashJson([call.tool, onSameCall ? same.cause : sharedError]);
+      const steps = [...(onSameCall ? same.failures : []), ...others].map((each) => each.step);
       const failures = countFailures(state, subject, steps);
       const cause = result.error ? `: ${result.error}` : ".";
       const what =
@@ -111,7 +118,7 @@ export const repeatedFailure = defineDetector({
 });
 
 function addTo(byError: Map<string, Failure[]>, errorKey: string, failure: Failure): Failure[] {
-  const failures = byError.get(errorKey) ?? remember(byError, errorKey, [], 32);
+  const failures = byError.get(errorKey) ?? remember(byError, errorKey, [], 64);
   slide(failures, failure, MAX_FAILURES);
   return failures;
 }

@@ -16,7 +16,14 @@ import { outputText } from "../facts/results/failure-structure.js";
 import { hideError, pairingOf, resultFacts, UNKNOWN_CALL, withheldPattern } from "../facts/results/result-facts.js";
 import { resultHash } from "../facts/results/volatile.js";
 import { FACTS_VERSION } from "../facts/stored-facts.js";
-import { promptFacts, replyFacts, responseFacts, retrievalScore, startFacts } from "../facts/text/text-facts.js";
+import {
+  messageFacts,
+  promptFacts,
+  replyFacts,
+  responseFacts,
+  retrievalScore,
+  startFacts,
+} from "../facts/text/text-facts.js";
 import type { Outcome } from "./arrival.js";
 import { wordingFacts } from "./withheld-words.js";
 
@@ -140,7 +147,11 @@ function textFacts(event: AnyEvent, settings: Settings): object {
     return { ...replyFacts(event, health), ...wordingFacts(event, settings), pattern };
   }
   if (event.type === LONE_REPLY) return replyFacts({ reply: String(event.reply ?? ""), facts: event.facts }, health);
-  if (isEvent(event, "run_start")) return startFacts(event);
+  if (isEvent(event, "run_start")) return { ...startFacts(event), ...messageFacts(event.input, event.facts) };
+  if (isEvent(event, "user_message"))
+    return { ...messageFacts(event.text, event.facts), ...wordingFacts(event, settings) };
+  if (isEvent(event, "error"))
+    return { pattern: withheldPattern({ error: event.message, facts: event.facts }, capture === "none") };
   if (isEvent(event, "job_end")) return jobEndFacts(event);
   return isEvent(event, "prompt") ? promptFacts(event) : wordingFacts(event, settings);
 }

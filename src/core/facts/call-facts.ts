@@ -6,6 +6,7 @@ import { type CheckPlan, PLANNED_CHECK_TYPES } from "./checks/checks.js";
 import { editSum, type Revert, revertOfEdit } from "./checks/reverts.js";
 import { patchedFiles, patchIn, pathIn } from "./file-edits.js";
 import { isLogFile, isProseOrData } from "./file-kinds.js";
+import { handoffTarget } from "./handoff.js";
 import { isRelativeMove } from "./relative-move.js";
 import { PROBES, type Probe } from "./shell/probe.js";
 import { readShellCommand, type ShellFacts } from "./shell/shell-command.js";
@@ -46,6 +47,8 @@ export interface CallFacts extends CommandFacts {
   isMove?: boolean;
   /** It hands work to a subagent, or waits for that work. */
   delegates?: boolean;
+  /** It hands the conversation to another agent, and is equal for the same one. */
+  handsTo?: string;
   /** Equal for the same log file: one that its checks may write, or one that it only reads. */
   log?: string;
   /** A program of its command that asks a service for an answer. */
@@ -68,6 +71,7 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   waits: "boolean",
   isMove: "boolean",
   delegates: "boolean",
+  handsTo: "string",
   log: "string",
   probe: PROBES,
   echo: "string",
@@ -145,6 +149,8 @@ function deriveFacts(
   const name = readToolName(tool);
   const shell = line === undefined || SQL_READ.test(line) ? undefined : readShellCommand(line);
   const key = args === undefined ? undefined : hashJson([tool, comparedArguments(args, line, settings)]);
+  const handsTo = handoffTarget(name, args);
+  if (handsTo !== undefined) return { key, handsTo, kind: event.toolKind };
   const kind = event.toolKind ?? annotatedKind(event, shell ? shell.kind : namedKind(name, args));
   return shell ? shellFacts(key, kind, shell, line) : toolFacts(key, kind, name, args, tool);
 }

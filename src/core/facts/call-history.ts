@@ -8,6 +8,7 @@ import { type Check, concludedChecks } from "./checks/checks.js";
 import { followJob, type Jobs, originOf, watchLog } from "./checks/jobs.js";
 import type { FinishedCall } from "./finished-call.js";
 import { outputText } from "./results/failure-structure.js";
+import { argumentWords } from "./results/quoted-arguments.js";
 import { type ResultFacts, resultFacts } from "./results/result-facts.js";
 import { differPlainly, resultHash } from "./results/volatile.js";
 import { toolSettings } from "./tool-settings.js";
@@ -123,6 +124,7 @@ export function startCall(
     argsPreview:
       settings.capture === "none" || args === MASK ? "" : (storedPreview(event) ?? previewArguments(args, line)),
   };
+  if (settings.capture === "none" && args !== MASK) call.argumentWords = argumentWords(previewArguments(args, line));
   if (facts.key !== undefined) noteOccurrence(history, call, facts.key, settings.facts);
   history.sleptSeconds += facts.sleepSeconds ?? 0;
   if (facts.kind === "write" && !facts.sleepSeconds) history.writeCalls++;

@@ -25,8 +25,12 @@ export interface Call {
   waiting?: "patient" | "overdue";
   /** A repeat after a pause that the agent chose, or a relative move. It may be nudged, but is not halted. */
   isDeliberate?: boolean;
+  /** An age or an idle time grows in its results. The agent may be waiting for just that, so it is not halted either. */
+  watchesAge?: boolean;
   /** The start of the arguments, not masked. Show it through `describeCall`. */
   argsPreview: string;
+  /** Under `capture: none`, stands in for the words of the preview, which an error may quote. It is never sent. */
+  argumentWords?: number[];
 }
 
 const PREVIEW_CHARS = 600;

@@ -31,3 +31,8 @@ export interface FinishedCall {
   /** How many changes the run had made before it. */
   changesBefore: number;
 }
+
+/** Whether the call got anything done or learnt. Thinking, handing over and hearing the same again do neither. */
+export function isWork({ call: { facts }, news, blocked }: FinishedCall): boolean {
+  return news && !blocked && facts.kind !== "think" && facts.handsTo === undefined;
+}

@@ -27,6 +27,8 @@ export interface NameFacts {
   startsWork: boolean;
   /** It puts files back as they were. */
   reverts: boolean;
+  /** It may hand the conversation to this agent. Empty if its arguments name the agent. */
+  handsTo?: string;
   move: MoveName;
 }
 
@@ -67,6 +69,7 @@ export const CARRIER_VERBS = wordSet("create make place submit post forward issu
 const PROGRAM_INPUT = wordSet("key keys keystroke keystrokes input stdin command signal http api query prompt");
 /** `transfer_to_billing_agent` hands a conversation over. */
 const HANDOFF = /^transfer (?:back )?to (?:\w+ ){0,4}(?:agents?|assistant|human|support|supervisor|operator)\b/;
+const HANDS_TO = /^(?:(?:transfer|hand ?off|hand ?over)(?: back)? to (.+)|hand ?off|hand ?over)$/;
 const SHELL_WORDS = wordSet("bash shell sh zsh terminal exec cmd powershell command");
 const GREP_WORDS = wordSet("grep ripgrep rg");
 const EDITOR_WORDS = wordSet("edit editor patch replace multiedit");
@@ -90,10 +93,12 @@ function interpret(name: string): NameFacts {
   const has = (set: ReadonlySet<string>): boolean => words.some((word) => set.has(word));
   const check = checkOf(words.filter((word) => word !== "run" && word !== "execute" && word !== "all").join(" "));
   const { kind, action } = check ? { kind: "read" as const, action: undefined } : kindOfWhole(words);
+  const handoff = HANDS_TO.exec(words.join(" "));
   return {
     kind,
     action,
     check,
+    handsTo: handoff ? (handoff[1] ?? "") : undefined,
     isShell: has(SHELL_WORDS),
     isEditor: has(EDITOR_WORDS) || words.join(" ") === "write" || (kind === "write" && words.includes("file")),
     isRunner: /^(?:run|execute|system|console|cli)$/.test(words.join(" ")),

@@ -19,6 +19,9 @@ export interface Pace {
   saidOnlyThat?: boolean;
   /** Its last answer was an error that may pass. */
   wasTransient?: boolean;
+  /** The ages that its last answer showed, and whether they have ever changed. */
+  ages?: string;
+  isAging?: boolean;
   /** How long its last answer took. */
   answerSeconds?: number;
 }
@@ -63,6 +66,7 @@ export function judgeRepeat(call: Call, pace: Pace, run: RunPace, settings: Fact
   pace.sleptBefore = run.sleptSeconds;
   pace.newsBefore = run.news;
   pace.writeCallsBefore = run.writeCalls;
+  if (pace.isAging) call.watchesAge = true;
   if (settings.maxPatientRepeats === 0) return;
 
   call.isDeliberate = pause > 0 || isMove;
@@ -79,6 +83,8 @@ export function noteAnswer(pace: Pace, { call, result }: FinishedCall, time: num
   pace.wasPending = result.status === "pending";
   pace.saidOnlyThat = pace.wasPending && (result.length ?? 0) <= SHORT_ANSWER_CHARS;
   pace.wasTransient = result.transient || result.absent;
+  pace.isAging ||= pace.ages !== undefined && pace.ages !== result.ages;
+  pace.ages = result.ages;
   pace.answerSeconds = secondsBetween(call.time, time);
 }
 

@@ -33,6 +33,7 @@ export type HookEvent = { subagent?: string; turn?: string } & (
   /** Calls may have been made that neither a hook nor the transcript has told of. */
   | { kind: "gap" }
   | { kind: "jobEnd"; end: EventFields["job_end"] }
+  | { kind: "modelError"; message: string }
   | { kind: "usage"; usage: ResponseFields }
   /** All calls of one model response are over. `isInvalid`: the client refused the call before any hook saw it. */
   | { kind: "batchEnd"; outcomes: (ToolOutcome & { isInvalid: boolean })[] }

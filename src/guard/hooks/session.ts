@@ -22,7 +22,7 @@ const MAX_THREADS = 100;
 const MAX_SEEN_CALLS = 100;
 const SEEN_ID_CHARS = 8;
 /** Events that can come from the transcript, and so at a hook whose answer cannot stop the agent. */
-const TRANSCRIPT_KINDS: HookEvent["kind"][] = ["usage", "jobEnd", "result"];
+const TRANSCRIPT_KINDS: HookEvent["kind"][] = ["usage", "jobEnd", "result", "compaction"];
 const CANCELLED = { status: "cancelled" } as const;
 
 /** Turns what happens in one session into runs and events, and the guard's verdicts into instructions. */
@@ -112,7 +112,9 @@ export class Session {
         this.noteGap(known);
         return undefined;
       case "compaction":
-        if (known && !known.stop) this.engine.record(known, { type: "compaction" }, false);
+        return known && !known.stop ? this.note(known, { type: "compaction" }) : undefined;
+      case "modelError":
+        if (known && !known.stop) this.engine.record(known, { type: "error", message: hookEvent.message }, false);
         return undefined;
       case "subagentStart":
         if (known?.stop) this.forget(known);

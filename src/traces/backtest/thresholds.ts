@@ -34,6 +34,11 @@ const RULES = new Map<string, Rule>(
     ),
     duplicate_action: counts(["detectors.duplicate_action.minCount"]),
     text_loop: counts(["detectors.text_loop.minRepeats"]),
+    handoff_loop: counts(["detectors.handoff_loop.minRounds"]),
+    compaction_loop: counts(["detectors.compaction_loop.minCompactions"]),
+    error_storm: counts(["detectors.error_storm.minErrors"]),
+    same_reply: counts(["detectors.same_reply.minMessages"], 100),
+    failed_wait: counts(["detectors.failed_wait.minRuns"], 20),
     test_thrashing: counts(["detectors.test_thrashing.maxRedRuns"]),
     empty_response: counts(["health.emptyThreshold"], 10_000),
     retrieval_mismatch: ({ evidence }) => {

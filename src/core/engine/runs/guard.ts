@@ -1,4 +1,5 @@
 import type { GuardSettings, Settings } from "../../config/settings.js";
+import { excerpt } from "../../events/excerpt.js";
 import type { Verdict } from "../../events/finding.js";
 import { remember } from "../../facts/bounded.js";
 import { type Call, describeCall } from "../../facts/call.js";
@@ -22,6 +23,8 @@ export interface Ladder {
   nudged: Map<string, Nudged>;
   /** Nudges that wait for a call's result, by the call's step. Only a result can carry a nudge to the model. */
   owed: Map<number, string>;
+  /** The attempts in a row that were nudged about one denial of one tool, whatever their arguments. */
+  denials?: { tool: string; error: string; attempts: number; lastAttempt: number };
   blocks: number;
   lastBlockedAttempt: number;
   /** Why the run is stopped. That is final. */
@@ -29,6 +32,8 @@ export interface Ladder {
 }
 
 const MAX_TRACKED_CALLS = 512;
+/** The next call has other arguments and may be the right one, so it is blocked only after this many ignored nudges. */
+const MAX_NUDGED_DENIALS = 15;
 
 export const ALLOW: Verdict = Object.freeze({ action: "allow" });
 
@@ -38,6 +43,7 @@ export function createLadder(): Ladder {
 
 export function resetLadder(ladder: Ladder): void {
   if (ladder.nudged.size > 0) ladder.nudged.clear();
+  ladder.denials = undefined;
   ladder.blocks = 0;
 }
 
@@ -45,6 +51,7 @@ export function resetLadder(ladder: Ladder): void {
 export function noteResult(ladder: Ladder, finished: FinishedCall, isNudged: boolean): void {
   const { call, succeeded, news, result, blocked } = finished;
   const { key, kind } = call.facts;
+  if (!blocked && kind !== "think") noteDenial(ladder, finished, isNudged);
   if (!isNudged) {
     if (succeeded && news && kind !== "think") resetLadder(ladder);
     // A call that fails in a new way has got somewhere.
@@ -64,6 +71,17 @@ export function noteResult(ladder: Ladder, finished: FinishedCall, isNudged: boo
   remember(ladder.nudged, key, nudged, MAX_TRACKED_CALLS);
 }
 
+/** Reads are left out, because an audit of access rights is denied many times by design. */
+function noteDenial(ladder: Ladder, { call, result }: FinishedCall, isNudged: boolean): void {
+  const { tool, attempt, facts } = call;
+  const error = isNudged && result.denied && facts.kind !== "read" ? result.generalHash : undefined;
+  const goesOn = ladder.denials?.tool === tool && ladder.denials.error === error;
+  if (!goesOn) ladder.denials = error === undefined ? undefined : { tool, error, attempts: 0, lastAttempt: 0 };
+  if (ladder.denials === undefined || ladder.denials.lastAttempt === attempt) return;
+  ladder.denials.attempts++;
+  ladder.denials.lastAttempt = attempt;
+}
+
 export function oweNudge(ladder: Ladder, call: Call, nudge: string): void {
   remember(ladder.owed, call.step, nudge, MAX_TRACKED_CALLS);
 }
@@ -80,21 +98,33 @@ export function askToFinish(stop: string): string {
 }
 
 /** Why the call must not run, if the model has ignored the nudges about it. */
-export function judgeCall(ladder: Ladder, call: Call, { guard, health, facts }: Settings): string | undefined {
+export function judgeCall(ladder: Ladder, call: Call, settings: Settings): string | undefined {
+  const { guard } = settings;
   // Blocks that were never given must not count toward a stop once the mode changes.
   if (guard.mode !== "enforce") return undefined;
+  const reason = ignoredRepeats(ladder, call, settings) ?? ignoredDenials(ladder, call, guard);
+  if (reason === undefined) return undefined;
+  if (call.attempt !== ladder.lastBlockedAttempt) ladder.blocks++;
+  ladder.lastBlockedAttempt = call.attempt;
+  if (ladder.blocks >= guard.blocksBeforeStop) ladder.stop ??= `${reason}, despite nudges and blocks.`;
+  return `${reason}.`;
+}
+
+function ignoredDenials({ denials }: Ladder, call: Call, guard: GuardSettings): string | undefined {
+  if (denials?.tool !== call.tool || call.facts.kind === "read") return undefined;
+  if (denials.attempts < Math.max(MAX_NUDGED_DENIALS, guard.nudgesBeforeBlock)) return undefined;
+  return `\`${excerpt(call.tool)}\` was denied access again after each of ${denials.attempts} warnings`;
+}
+
+function ignoredRepeats(ladder: Ladder, call: Call, { guard, health, facts }: Settings): string | undefined {
   const nudged = ladder.nudged.size === 0 ? undefined : ladder.nudged.get(call.facts.key ?? "");
-  if (nudged === undefined || nudged.nudges < guard.nudgesBeforeBlock) return undefined;
+  if (nudged === undefined || nudged.nudges < guard.nudgesBeforeBlock || call.watchesAge) return undefined;
   // A failing call is nudged sooner than a stuck one, but gets as many tries.
   if (call.occurrence < health.stuckThreshold + guard.nudgesBeforeBlock) return undefined;
   if (nudged.mayWait && (call.waiting === "patient" || call.isDeliberate)) return undefined;
   if (nudged.isInDoubt && call.isDeliberate) return undefined;
   if (nudged.isProbe && call.occurrence <= facts.maxPatientRepeats) return undefined;
-  if (call.attempt !== ladder.lastBlockedAttempt) ladder.blocks++;
-  ladder.lastBlockedAttempt = call.attempt;
-  const asked = `${describeCall(call)} was asked for ${call.occurrence} times without progress`;
-  if (ladder.blocks >= guard.blocksBeforeStop) ladder.stop ??= `${asked}, despite nudges and blocks.`;
-  return `${asked}.`;
+  return `${describeCall(call)} was asked for ${call.occurrence} times without progress`;
 }
 
 interface Reasons {

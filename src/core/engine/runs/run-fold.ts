@@ -11,6 +11,7 @@ import type { FinishedCall } from "../../facts/finished-call.js";
 import { hideError, withheldPattern } from "../../facts/results/result-facts.js";
 import { replyFacts, startFacts, summariseResponse } from "../../facts/text/text-facts.js";
 import { fingerprintsOf } from "../../facts/values.js";
+import { isInterlude } from "../../facts/waiting.js";
 import type { Effects } from "../effects.js";
 import { boundedEvidence } from "../evidence.js";
 import { recordFinding } from "../record-finding.js";
@@ -131,8 +132,10 @@ export class RunFold {
       effects.nudge ??= earlierNudge;
       if (blocked) continue;
       const { tool, attempt } = call;
-      // An agent that sleeps until a service is up expects its probes to fail.
-      const failed = result.failed === true && !(call.isDeliberate && finished.waiting === "patient");
+      // An agent that sleeps until a service is up expects its probes to fail. `failed_wait` counts those that never succeed.
+      const isExpected = result.failed === true && call.isDeliberate === true && finished.waiting === "patient";
+      const failed = result.failed === true && !isExpected;
+      const cause = isInterlude(finished) ? undefined : noteOutcome(run, tool, result.failed === true, result.pattern);
       effects.signals.push({
         kind: "callFinished",
         step: finished.step,
@@ -141,7 +144,7 @@ export class RunFold {
         failed,
         attempt,
         error: result.error,
-        cause: noteOutcome(run, tool, failed, result.pattern),
+        cause: isExpected ? undefined : cause,
       });
     }
   }

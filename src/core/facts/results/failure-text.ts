@@ -92,6 +92,13 @@ export function readsAsLasting(text: string): boolean {
   );
 }
 
+/** The caller lacks the right, whatever it asks for. */
+export function readsAsDenied(text: string): boolean {
+  return /unauthori[sz]ed|forbidden|(?:permission|access) (?:is |was )?(?:denied|refused)|\bnot (?:allowed|permitted|authori[sz]ed)|outside (?:of )?(?:the )?(?:allowed|workspace|sandbox)|read-only file system|\bE(?:ACCES|PERM|ROFS)\b|AccessDenied/i.test(
+    bothEnds(text, OPENING_CHARS),
+  );
+}
+
 /** What was looked for is not there, or the command said no by its exit code alone. */
 export function readsAsAbsent(text: string): boolean {
   return text.length <= OPENING_CHARS && /^\s*$|no such file|\bno \w+ (?:reported|yet)/i.test(text);

@@ -17,6 +17,7 @@ import { errorPattern } from "./error-pattern.js";
 import { outputText, readStructure, type Structure } from "./failure-structure.js";
 import {
   readsAsAbsent,
+  readsAsDenied,
   readsAsFailure,
   readsAsLasting,
   readsAsNotFound,
@@ -25,7 +26,8 @@ import {
   readsAsUnreachable,
 } from "./failure-text.js";
 import { type JobStatus, readJobStatus } from "./job-status.js";
-import { resultHash } from "./volatile.js";
+import { argumentWords, hashWithoutArguments } from "./quoted-arguments.js";
+import { agesIn, resultHash, stableResult } from "./volatile.js";
 
 /** What is known of a result. */
 export interface ResultFacts {
@@ -41,6 +43,10 @@ export interface ResultFacts {
   absent?: boolean;
   /** It failed for a reason that waiting cannot mend. */
   lasting?: boolean;
+  /** It failed for want of a right. */
+  denied?: boolean;
+  /** Equal for the same ages and idle times, which `hash` leaves out. Worked out only for calls that repeat. */
+  ages?: string;
   /** A look-up found nothing. */
   notFound?: boolean;
   /** What it says of the job that was asked about. Worked out only for errors and for calls that repeat. */
@@ -55,6 +61,8 @@ export interface ResultFacts {
   cause?: string;
   /** Equal for the same result. Worked out only for errors and for calls that repeat. */
   hash?: string;
+  /** Equal for errors that differ only in noise and in what they quote of their calls' arguments. */
+  generalHash?: string;
   exitCode?: number;
   /** Characters of output. Absent when the output was not recorded. */
   length?: number;
@@ -69,6 +77,8 @@ const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
   unreachable: "boolean",
   absent: "boolean",
   lasting: "boolean",
+  denied: "boolean",
+  ages: "string",
   notFound: "boolean",
   status: ["pending", "finished"],
   interrupted: "boolean",
@@ -76,6 +86,7 @@ const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
   pattern: "string",
   cause: "string",
   hash: "string",
+  generalHash: "string",
   exitCode: "number",
   length: "number",
   checks: { listOf: CHECK_RUN_TYPES },
@@ -157,8 +168,11 @@ export function hideError(facts: ResultFacts): void {
   facts.pattern = hidePattern(facts.pattern ?? "");
 }
 
-/** What stands in for the pattern of a run's error, if its words were withheld or are about to be. */
-export function withheldPattern({ error, facts }: EventOf<"run_end">, withholds = false): string | undefined {
+/** What stands in for the pattern of an error, if its words were withheld or are about to be. */
+export function withheldPattern(
+  { error, facts }: Pick<EventOf<"run_end">, "error" | "facts">,
+  withholds = false,
+): string | undefined {
   if (error === MASK) return storedFacts<{ pattern: string }>(facts, { pattern: "string" })?.pattern;
   return withholds && error ? hidePattern(errorPattern(excerpt(error))) : undefined;
 }
@@ -207,6 +221,7 @@ function workOut(
     length: text?.length,
     checks,
     status,
+    ages: made.occurrence > 1 && text !== undefined ? agesIn(text) : undefined,
     interrupted: report && showsInterrupt(printed),
     notFound: !made.facts.isShell && text !== undefined && readsAsNotFound(text),
   };
@@ -233,7 +248,11 @@ function describeFailure(facts: ResultFacts, text: string, printed: string, made
   facts.error = errorLine(printed || text, printed ? "" : text) || undefined;
   facts.pattern = facts.error && errorPattern(facts.error, safePreview(made.argsPreview));
   facts.cause = causeOf(printed || text);
-  facts.hash = resultHash(text, settings.ignoreResultFields);
+  const stable = stableResult(text, settings.ignoreResultFields);
+  facts.hash = hashJson(stable);
+  facts.denied = readsAsDenied(printed || text) || undefined;
+  const words = made.argumentWords ?? argumentWords(made.argsPreview);
+  facts.generalHash = hashWithoutArguments(stable, words, facts.denied === true);
 }
 
 function causeOf(message: string): string {

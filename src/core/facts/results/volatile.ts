@@ -32,10 +32,34 @@ const PROCESS_OR_REQUEST = new RegExp(
     "\\b(?:p[pg]?id|process(?: id| group)?)[\"']?[ :=#]{1,3}\\d{2,9}\\b(?! (?:of|items|rows|files))",
     "/proc/\\d{1,9}(?:/task/\\d{1,9})?|\\(node:\\d{1,9}\\)|\\b(?:at|object) 0x[\\da-f]{6,16}\\b",
     "\\b(?:request|req|trace|correlation|span|ray|chunk)[ _-]?id[\"']?[ :=]{1,3}[\"']?[\\w.:-]{4,100}|\\breq_\\w{8,100}",
+    "\\b(?:request|req|trace|correlation|span|ray)[ :=#]{1,3}(?=[a-f-]{0,40}\\d)(?=[\\d-]{0,40}[a-f])[\\da-f-]{8,64}\\b",
     "\\b(?:timestamp|ts|time)[\"']?[ :=]{1,3}1\\d{9}[\\d.]{0,10}",
   ].join("|"),
   "gi",
 );
+/** What an error gives a person to quote to support. On any other line, a ticket is content. */
+const SUPPORT_REFERENCE =
+  /(\b(?:error|denied|refused|unauthori[sz]ed|forbidden|unavailable)\b.{0,200}?)\b(?:ticket|ref|reference|incident|(?:error|event|support)(?=[ _-]?id))(?:[ _-]?(?:id|number|no\.?))?[ :=#]{1,3}[a-z_-]{0,20}\d[\w.-]{2,60}/gi;
+const TIME_UNIT = "(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?)";
+const LAPSE = `\\d[\\d.]{0,11} ?${TIME_UNIT}(?: ?\\d{1,2} ?${TIME_UNIT}){0,2}\\b`;
+/** Time that has passed. Time that is left, such as "ETA 30s", shows progress. */
+const AGE = new RegExp(
+  [
+    `\\b(?:idle|inactive|age|up(?:time)?|waited|(?:running|waiting|pending|queued|busy|silent) for)(?: for| time)?[ :=]{1,3}${LAPSE}`,
+    `\\b${LAPSE} (?:ago|idle|elapsed|old|since)\\b`,
+    // Kubernetes ends each row with its age.
+    "(?<=\\S {3,40})\\d{1,3}[smhd](?:\\d{1,2}[smh])?(?=\\r?$)",
+  ].join("|"),
+  "gim",
+);
+const AGE_HINT = /\d ?(?:[smhd]|ms|sec|min|hour|day)(?:ond|ute)?s?(?![a-z])/gi;
+const FIELD_UNIT = "(?:_?in)?_?(?:ms|millis|s|secs?|seconds|mins?|minutes)";
+/** A bare `age` or `idle` may be a person's age or a count of workers, so those need a unit. */
+const AGE_NAME = `(?:idle|inactive)_?(?:for|time)(?:${FIELD_UNIT})?|uptime(?:${FIELD_UNIT})?|(?:idle|age|waited|(?:running|waiting)_?for)${FIELD_UNIT}|(?:ms|secs?|seconds|minutes|time)_?(?:ago|idle|since\\w{0,30})`;
+const AGE_FIELD = new RegExp(`^(?:${AGE_NAME})$`);
+const AGE_IN_JSON = new RegExp(`"(?:${AGE_NAME}|age|idle)\\\\?": ?[^,}]{1,40}`, "gi");
+const AGE_WORD = /^(?:age|idle)$/;
+const LAPSE_ONLY = new RegExp(`^${LAPSE}$`);
 /** Matches only the random part of the path. What is below it is content, and so is a numbered file such as part-2.csv. */
 const TEMPORARY_PATH =
   /(?:\/tmp|\/var\/folders\/[\w+-]{1,40}\/[\w+-]{1,60}\/T|\\Temp)[/\\]{1,2}(?!(?!te?mp)[a-z]{1,20}[-_]\d{1,3}\.[a-z]{1,5}\b)(?:pytest-of-[\w.-]{1,60}\/)?[\w.-]{1,100}/g;
@@ -64,12 +88,31 @@ const RULES: readonly VolatileRule[] = [
     mask: "<timing>",
     hint: /[\d.] ?(?:[mµ]?s|secs?|(?:milli)?seconds?|m|min)\b|duration|elapsed|took/gi,
   },
-  { pattern: PROCESS_OR_REQUEST, mask: "<id>", hint: /id["' :=#]|proc|\(node:|t 0x|req_|1\d{9}/gi },
+  {
+    pattern: PROCESS_OR_REQUEST,
+    mask: "<id>",
+    hint: /id["' :=#]|proc|\(node:|t 0x|req|trace|correlation|span|ray|1\d{9}/gi,
+  },
+  { pattern: SUPPORT_REFERENCE, mask: "$1<id>", hint: /error|denied|refused|unauthori|forbidden|unavailable/gi },
+  { pattern: AGE, mask: "<age>", hint: AGE_HINT },
 ];
 
-/** Equal for results that differ only in timestamps, the tool's own timing, process and request ids, or temporary paths. */
+/** Equal for results that differ only in timestamps, the tool's own timing, ages, ids of processes and requests, or temporary paths. */
 export function resultHash(text: string, ignoredFields: readonly string[]): string {
-  return hashJson(stableValue(parseEmbeddedJson(text) ?? text, ignoredFields, true));
+  return hashJson(stableResult(text, ignoredFields));
+}
+
+/** The result without its noise. */
+export function stableResult(text: string, ignoredFields: readonly string[]): Json {
+  return stableValue(parseEmbeddedJson(text) ?? text, ignoredFields, true);
+}
+
+/** Equal for results that show the same ages and idle times. Undefined if it shows none. */
+export function agesIn(text: string): string | undefined {
+  // JSON holds a text's lines in one.
+  const inText = text.search(AGE_HINT) === -1 ? null : text.replace(/\\n|"(?=[,}])/g, "\n").match(AGE);
+  const ages = [...(inText ?? []), ...(text.match(AGE_IN_JSON) ?? [])];
+  return ages.length === 0 ? undefined : hashJson(ages);
 }
 
 /**
@@ -130,6 +173,7 @@ function stableValue(value: Json, ignoredFields: readonly string[], isEnvelope: 
     const name = plainName(key);
     const isUnixTime = typeof field === "number" && field > 1e9 && TIME_FIELD.test(name);
     if (isUnixTime || VOLATILE_FIELD.test(name) || ignoredFields.includes(key)) continue;
+    if (AGE_FIELD.test(name) || (AGE_WORD.test(name) && typeof field === "string" && LAPSE_ONLY.test(field))) continue;
     if (hasOwnFields && (TIMING_FIELD.test(name) || (hasRequestId && LATENCY_FIELD.test(name)))) continue;
     // MCP servers wrap their JSON in a text part.
     const wrapped = key === "text" && typeof field === "string" ? parseEmbeddedJson(field, 20) : undefined;

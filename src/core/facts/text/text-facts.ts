@@ -6,6 +6,7 @@ import { isObject, type Json, parseEmbeddedJson } from "../../events/json.js";
 import { MASK } from "../../events/secrets/secrets.js";
 import { readNumber } from "../../events/spelling.js";
 import { type FactTypes, storedFacts } from "../stored-facts.js";
+import { type CallForm, findPrintedCall, formAskedFor, type PrintedCall } from "./printed-call.js";
 import { withoutClock } from "./prompt-clock.js";
 import { type Emptiness, emptinessOf } from "./reply-content.js";
 import { findRepetition, isSentence } from "./text-repetition.js";
@@ -16,17 +17,34 @@ export interface ResponseFacts {
   passage?: string;
   /** Equal for responses that say the same. Only prose has one: a label or JSON may rightly come many times. */
   key?: string;
+  /** Its text is long enough to be work in itself, such as a draft or a review. */
+  isLong?: boolean;
 }
 
+export const WRITTEN_WORK_CHARS = 400;
+/** Where no text is recorded, only the tokens tell. They include reasoning, so it takes more of them. */
+const WRITTEN_WORK_TOKENS = 500;
+
+const RESPONSE_FACT_TYPES: FactTypes<ResponseFacts> = {
+  repeats: "number",
+  passage: "string",
+  key: "string",
+  isLong: "boolean",
+};
+
 export function responseFacts(event: EventOf<"model_response">): ResponseFacts {
-  const stored = storedFacts<ResponseFacts>(event.facts, { repeats: "number", passage: "string", key: "string" });
+  const stored = storedFacts<ResponseFacts>(event.facts, RESPONSE_FACT_TYPES);
   if (stored) return stored;
   const inText = findRepetition(event.text ?? "");
   const inReasoning = findRepetition(event.reasoning ?? "");
   const found = (inReasoning?.repeats ?? 0) > (inText?.repeats ?? 0) ? inReasoning : inText;
-  const said = saidIn(event);
-  const key = isSentence(said) ? hashJson(said) : undefined;
-  return found ? { repeats: found.repeats, passage: excerpt(found.passage), key } : { key };
+  const key = proseKey(saidIn(event));
+  const isLong = (event.text?.length ?? 0) >= WRITTEN_WORK_CHARS || undefined;
+  return found ? { repeats: found.repeats, passage: excerpt(found.passage), key, isLong } : { key, isLong };
+}
+
+function proseKey(text: string): string | undefined {
+  return isSentence(text) ? hashJson(text) : undefined;
 }
 
 /** A model's response without its text, which would have to be masked first. */
@@ -41,7 +59,7 @@ export interface ResponseSummary
 
 export function summariseResponse(event: EventOf<"model_response">, keepsText: boolean): ResponseSummary {
   const { finishReason, inputTokens, outputTokens, maxTokens, costUsd } = event;
-  const { repeats, passage, key } = responseFacts(event);
+  const { repeats, passage, key, isLong } = responseFacts(event);
   const said = saidIn(event);
   return {
     finishReason,
@@ -52,6 +70,7 @@ export function summariseResponse(event: EventOf<"model_response">, keepsText: b
     repeats,
     passage: keepsText ? passage : passage && MASK,
     key,
+    isLong: isLong || (said === "" && (outputTokens ?? 0) >= WRITTEN_WORK_TOKENS),
     hasWords: said !== "",
     opening: () => (keepsText ? excerpt(said) : MASK),
   };
@@ -61,16 +80,25 @@ function saidIn({ text, reasoning }: EventOf<"model_response">): string {
   return text?.trim() || reasoning?.trim() || "";
 }
 
-interface ReplyFacts {
+interface ReplyFacts extends PrintedCall {
   /** Code points, trimmed. Absent when no reply was recorded. */
   length?: number;
   /** It is one of `health.silentReplies`. */
   silent?: boolean;
   /** Set if it has no content. */
   says?: Emptiness;
+  /** As for a response. */
+  key?: string;
 }
 
-const REPLY_FACT_TYPES: FactTypes<ReplyFacts> = { length: "number", silent: "boolean", says: ["nothing", "done"] };
+const REPLY_FACT_TYPES: FactTypes<ReplyFacts> = {
+  length: "number",
+  silent: "boolean",
+  says: ["nothing", "done"],
+  key: "string",
+  printsCall: ["markup", "data", "name"],
+  printedTool: "string",
+};
 
 export function replyFacts(event: Pick<EventOf<"run_end">, "reply" | "facts">, health: HealthSettings): ReplyFacts {
   const reply = event.reply?.trim();
@@ -79,7 +107,22 @@ export function replyFacts(event: Pick<EventOf<"run_end">, "reply" | "facts">, h
   if (stored) return { ...stored, silent: silent || stored.silent };
   if (reply === undefined) return {};
   const length = reply.length - (reply.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
-  return { length, silent, says: emptinessOf(reply) };
+  return { length, silent, says: emptinessOf(reply), key: proseKey(reply), ...findPrintedCall(reply) };
+}
+
+/** What is known of a person's message or of a system prompt. */
+interface MessageFacts {
+  /** Equal for the same text. Prompts may differ in white space and the current date and time. */
+  key?: string;
+  asksFor?: CallForm;
+}
+
+const MESSAGE_FACT_TYPES: FactTypes<MessageFacts> = { key: "string", asksFor: ["markup", "data"] };
+
+export function messageFacts(text: string | undefined, facts: unknown): MessageFacts {
+  const stored = storedFacts(facts, MESSAGE_FACT_TYPES);
+  if (stored || !text || text === MASK) return stored ?? {};
+  return { key: hashJson(text.trim()), asksFor: formAskedFor(text) };
 }
 
 interface StartFacts {
@@ -103,11 +146,6 @@ export function retrievalScore(event: EventOf<"retrieval">): number | undefined 
   return scores.length > 0 ? scores.reduce((best, score) => Math.max(best, score)) : undefined;
 }
 
-interface PromptFacts {
-  /** Equal for prompts that differ only in white space and the current date and time. */
-  key?: string;
-}
-
-export function promptFacts(event: EventOf<"prompt">): PromptFacts {
-  return storedFacts<PromptFacts>(event.facts, { key: "string" }) ?? { key: hashJson(withoutClock(event.text)) };
+export function promptFacts({ text, facts }: EventOf<"prompt">): MessageFacts {
+  return storedFacts(facts, MESSAGE_FACT_TYPES) ?? { key: hashJson(withoutClock(text)), asksFor: formAskedFor(text) };
 }

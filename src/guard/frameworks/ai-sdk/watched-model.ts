@@ -37,6 +37,7 @@ export function watchedModel(model: Model, generation: Generation, maxRetries: n
 
   function record(request: ModelRequest, content: Part[], { finishReason, usage }: ResponseEnd): void {
     const { temperature, seed } = request;
+    if (content.some(isCompaction)) generation.current.run.compaction();
     generation.current.respond({
       model: model.modelId,
       text: contentText(content),
@@ -58,6 +59,7 @@ export function watchedModel(model: Model, generation: Generation, maxRetries: n
     const read = (part: Part): void => {
       if (part.type === "text-delta") content.push({ type: "text", text: part.delta });
       if (part.type === "reasoning-delta") content.push({ type: "reasoning", text: part.delta });
+      if (isCompaction(part)) content.push(part);
       if (part.type === "error") error = generation.streamError = part.error;
       if (part.type !== "finish") return;
       hasFinished = true;
@@ -118,6 +120,12 @@ export function stoppedModel(model: Model, text: string): Model {
     doGenerate: async () => ({ ...end, content: [{ type: "text", text }], warnings: [] }),
     doStream: async () => ({ stream: new ReadableStream({ start }) }),
   } satisfies Partial<Model>);
+}
+
+/** The providers of OpenAI and Anthropic mark the part in which the server has summarised the context. */
+function isCompaction({ kind, providerMetadata }: Part): boolean {
+  const anthropic = isObject(providerMetadata) ? providerMetadata.anthropic : undefined;
+  return kind === "openai.compaction" || (isObject(anthropic) && anthropic.type === "compaction");
 }
 
 function total(tokens: number | { total?: number } | undefined): number | undefined {

@@ -65,9 +65,10 @@ export class GraphWatcher {
         safely(() => this.chainStarted(input, id, parent, isObject(metadata) ? metadata : {})),
       handleChainEnd: (_output, id) => safely(() => this.chainEnded(id)),
       handleChainError: (error, id) => safely(() => this.chainEnded(id, { error })),
-      handleChatModelStart: (_model, [messages = []], id, parent) =>
-        refuse(safely(() => this.modelStarted(messages, id, parent))),
+      handleChatModelStart: (_model, [messages = []], id, parent, _extra, _tags, metadata) =>
+        refuse(safely(() => this.modelStarted(messages, id, parent, metadata))),
       handleLLMEnd: (result, id) => safely(() => this.modelEnded(result, id)),
+      handleLLMError: (error, id) => safely(() => this.modelFailed(error, id)),
       handleRetrieverStart: (_retriever, _query, id, parent) => this.open(id, parent),
       handleToolStart: (_tool, input, id, parent, _tags, _metadata, name, callId) =>
         refuse(safely(() => this.toolStarted(name ?? "unknown", input, id, parent, callId))),
@@ -101,9 +102,16 @@ export class GraphWatcher {
     else invocation.attached.end({ reply: invocation.reply });
   }
 
-  private modelStarted(messages: BaseMessage[], id: string, parent: unknown): GuardError | undefined {
+  private modelStarted(
+    messages: BaseMessage[],
+    id: string,
+    parent: unknown,
+    metadata?: Record<string, unknown>,
+  ): GuardError | undefined {
     this.open(id, parent);
     const attached = this.runAt(id);
+    // LangChain's summarization middleware marks its own request.
+    if (metadata?.lc_source === "summarization") attached?.run.compaction();
     attached?.recordPrompt(instructionsIn(messages));
     return !this.hasMiddleware && attached?.stopMessage ? new GuardError(attached.run.verdict) : undefined;
   }
@@ -114,6 +122,12 @@ export class GraphWatcher {
     const { hasCalls, ...response } = responseIn(result);
     invocation.attached.respond(response);
     invocation.reply = hasCalls ? undefined : response.text;
+  }
+
+  /** The graph may try again, so only its own end ends the run. */
+  private modelFailed(error: unknown, id: string): void {
+    const isAbort = isGraphAbort(error) || (error instanceof Error && /Abort/.test(error.name));
+    if (!isAbort && !isControlFlow(error)) this.runAt(id)?.run.error(error);
   }
 
   private toolStarted(

@@ -18,6 +18,8 @@ export class AgentRun {
   private readonly open = new Map<string | undefined, { call: ToolCall; isRefused: boolean }>();
   /** The calls that are recorded, or were in the history at the start. Absent until the first request. */
   private known: Set<string | undefined> | undefined;
+  /** The latest compaction in the history. */
+  private summary: string | undefined;
 
   constructor(
     readonly attachment: Attachment,
@@ -29,6 +31,7 @@ export class AgentRun {
   request(data: ModelInput, history: Item[], hasSession: boolean): ModelInput {
     this.attachment.safely(() => {
       this.respond();
+      this.readCompaction(history);
       this.readUnparsedCalls(history);
       // Without reported usage no response is seen, so all calls of the run would otherwise count as one batch.
       this.attached.startBatch();
@@ -113,6 +116,13 @@ export class AgentRun {
       inputTokens: now.inputTokens - before.inputTokens,
       outputTokens: now.outputTokens - before.outputTokens,
     });
+  }
+
+  /** A compaction that is in the history at the first request was made before this run. */
+  private readCompaction(history: Item[]): void {
+    const summary = history.findLast(({ type }) => type === "compaction")?.encrypted_content ?? this.summary;
+    if (this.known && summary !== this.summary) this.attached.run.compaction();
+    this.summary = summary;
   }
 
   /** Records calls with broken arguments. They reach no hook, and show only in the history. */

@@ -3,6 +3,8 @@
 /** A message, a call or a result. */
 export interface Item {
   type?: string;
+  /** The summary in a compaction. */
+  encrypted_content?: string;
   role?: string;
   content?: unknown;
   callId?: string;

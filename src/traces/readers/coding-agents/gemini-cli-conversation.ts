@@ -8,6 +8,7 @@ import {
   geminiToolRole,
   HAND_BACK_TOOL,
   handedBack,
+  isSummary,
   recordedResult,
   visibleText,
 } from "./gemini-cli-tools.js";
@@ -64,7 +65,7 @@ export class GeminiConversation {
     // Results are repeated in a user message.
     if (asObjects(message.content).some((part) => part.functionResponse !== undefined)) return;
     const input = withoutElements(text, "hook_context").trim();
-    if (input.includes("<state_snapshot>") && input.endsWith("</state_snapshot>")) {
+    if (isSummary(input)) {
       this.thread.compacted(moment);
       this.isReplaying = true;
     } else if (input === "" || INJECTED_TEXT.test(input) || (this.isSubagent && this.thread.run)) {

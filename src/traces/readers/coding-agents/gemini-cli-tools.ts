@@ -121,3 +121,8 @@ function shellReport(text: string): ResultFields | undefined {
   // Recent versions leave out a code of 0, but so does a command that a signal ended.
   return /^(?:0|\(none\))$/.test(trailer.get("Signal") ?? "0") ? { output, exitCode: 0 } : { output, ok: false };
 }
+
+/** Whether a user message is the summary that the client has put in place of its history. */
+export function isSummary(text: string): boolean {
+  return text.includes("<state_snapshot>") && text.trimEnd().endsWith("</state_snapshot>");
+}

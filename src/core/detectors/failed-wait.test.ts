@@ -30,7 +30,7 @@ detectorTable("failed_wait", {
 test("an agent whose runs all give up on its database is degraded by one incident, and recovers with it", () => {
   const statusAfter = (script: object[]) => {
     const { engine, now, findings } = play(script);
-    return [engine.view.health(now).scorecard.status, new Set(findings.map(({ incident }) => incident)).size];
+    return [engine.view.reading(now).scorecard.status, new Set(findings.map(({ incident }) => incident)).size];
   };
   expect(statusAfter(runs(200, inVain))).toEqual(["degraded", 1]);
   expect(statusAfter([runs(5, inVain), runs(20, [query("1 row"), wait(600)])])).toEqual(["healthy", 1]);

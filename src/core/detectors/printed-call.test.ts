@@ -80,7 +80,10 @@ detectorTable("printed_call", {
       script: run(JSON_CALL, prompt("Route the request. Answer in JSON.")),
     },
     { name: "when the system prompt teaches the markup", script: run(TAGGED, prompt(`Call tools so:\n${TAGGED}`)) },
-    { name: "on the answer of an agent that acts in code", script: run('final_answer("Yes")', call("final_answer", {})) },
+    {
+      name: "on the answer of an agent that acts in code",
+      script: run('final_answer("Yes")', call("final_answer", {})),
+    },
     { name: "on a run that failed", script: [end({ status: "error", reply: TAGGED })] },
   ],
 });

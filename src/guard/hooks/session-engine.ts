@@ -1,6 +1,7 @@
 import type { Settings } from "../../core/config/settings.js";
 import type { Spend } from "../../core/detectors/budget-exceeded.js";
 import { falseSuccess } from "../../core/detectors/false-success.js";
+import { printedCall } from "../../core/detectors/printed-call.js";
 import { Engine } from "../../core/engine/engine.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { sealEvent } from "../../core/engine/seal.js";
@@ -98,14 +99,22 @@ export class SessionEngine {
     this.engine.apply({ command: "configure", rules });
   }
 
-  /** What the evidence holds against a claim that checks pass. The run is ended on a copy, so that it can go on. */
-  deniedClaim({ run }: { run: string }, reply: string): string | undefined {
+  /** Why a reply should be sent back, and what to do instead. The run is ended on a copy, so that it can go on. */
+  objectionTo({ run }: { run: string }, reply: string): { description: string; advice: string } | undefined {
     const { agent, rules, time: now } = this.context;
     if (rules.settings.guard.mode === "observe") return undefined;
     const copy = new Engine(agent, rules, { saved: JSON.parse(JSON.stringify(this.engine.save())) });
-    const { created } = copy.record(this.eventOf(run, { type: "run_end", reply }), { now, canGive: "allow" }).effects;
-    return created.find((each) => each.type === falseSuccess.id && isAlarm(each) && "check" in each.evidence)
-      ?.description;
+    const { created, nudge } = copy.record(this.eventOf(run, { type: "run_end", reply }), {
+      now,
+      canGive: "allow",
+    }).effects;
+    const claim = created.find((each) => each.type === falseSuccess.id && isAlarm(each) && "check" in each.evidence);
+    if (claim) {
+      const advice = "Run the check again and mend what fails, or tell the user plainly that it fails.";
+      return { description: claim.description, advice };
+    }
+    const printed = created.find((each) => each.type === printedCall.id);
+    return printed && nudge ? { description: printed.description, advice: nudge } : undefined;
   }
 
   /** Each hook reads the whole state, so it keeps only what a verdict can depend on. A server works out the rest. */

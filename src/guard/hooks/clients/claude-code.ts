@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import {
+  apiErrorText,
   claudeToolResult,
   claudeToolRole,
   endedTasks,
@@ -24,7 +25,10 @@ export const claudeCode: Dialect<TranscriptNotes> = {
     return hookEvent && { ...hookEvent, subagent: asId(payload.agent_id), turn: asId(payload.prompt_id) };
   },
   catchUp(hookEvent, payload, notes) {
-    if (hookEvent.kind === "sessionEnd") return [...failureIn(asString(payload.transcript_path)), hookEvent];
+    const transcript = asString(payload.transcript_path);
+    if (hookEvent.kind === "sessionEnd") return [...failureIn(lastRecords(transcript)), hookEvent];
+    if (hookEvent.kind === "cutShort" && hookEvent.status === "error" && hookEvent.subagent === undefined)
+      return [...lastRetries(lastRecords(transcript)), hookEvent];
     const calls = transcribedCalls(hookEvent, payload, notes);
     if (hookEvent.kind !== "prompt" || hookEvent.trigger !== NOTIFICATION) return [...calls, hookEvent];
     const ends = endedTasks(asString(payload.prompt) ?? "");
@@ -98,10 +102,20 @@ function readOwnEvent(event: string, payload: JsonObject): HookEvent | undefined
 }
 
 /** `claude -p` may exit before StopFailure has run, but it waits for SessionEnd. */
-function failureIn(transcript: string | undefined): HookEvent[] {
-  const last = lastRecords(transcript).findLast(({ type }) => type === "user" || type === "assistant");
+function failureIn(records: JsonObject[]): HookEvent[] {
+  const last = records.findLast(({ type }) => type === "user" || type === "assistant");
   if (last?.isApiErrorMessage !== true) return [];
-  return [{ kind: "cutShort", status: "error", error: contentText(at(last.message, "content")) }];
+  return [
+    ...lastRetries(records),
+    { kind: "cutShort", status: "error", error: contentText(at(last.message, "content")) },
+  ];
+}
+
+/** No hook fires while the client retries a request, so its errors are taken from the transcript once it gives up. */
+function lastRetries(records: JsonObject[]): HookEvent[] {
+  const start = records.findLastIndex(({ message, isApiErrorMessage }) => message && !isApiErrorMessage) + 1;
+  const retries = records.slice(start).filter(({ subtype }) => subtype === "api_error");
+  return retries.map(({ error }) => ({ kind: "modelError", message: apiErrorText(error) }));
 }
 
 /** The response is the tool's own structure, with ids and timings that the model never sees. */

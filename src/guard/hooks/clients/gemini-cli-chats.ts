@@ -3,7 +3,12 @@ import { basename, dirname, join } from "node:path";
 import { hashJson } from "../../../core/events/hash.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
-import { geminiToolRole, recordedResult, visibleText } from "../../../traces/readers/coding-agents/gemini-cli-tools.js";
+import {
+  geminiToolRole,
+  isSummary,
+  recordedResult,
+  visibleText,
+} from "../../../traces/readers/coding-agents/gemini-cli-tools.js";
 import { asId, asObjects, asString } from "../../../traces/readers/fields.js";
 import type { HookEvent } from "../dialect.js";
 import { fileStats, isTooFarBehind, newRecords } from "./transcript.js";
@@ -113,6 +118,8 @@ export class Chats {
       if (message.type === "user" && subagent !== undefined && mark.response === undefined) {
         this.hookEvents.push({ kind: "prompt", subagent, text: visibleText(message.content) });
       }
+      if (message.type === "user" && isSummary(visibleText(message.content)))
+        this.hookEvents.push({ kind: "compaction", subagent });
       if (message.type !== "gemini") continue;
       const calls = asObjects(message.toolCalls);
       if (subagent === undefined) this.lastReply = calls.length === 0 ? visibleText(message.content).trim() : undefined;

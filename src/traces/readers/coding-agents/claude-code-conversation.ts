@@ -11,7 +11,7 @@ import {
 } from "../model-apis/anthropic-blocks.js";
 import { addWords, type ResponseFields } from "../model-output.js";
 import { readQueuedPrompt, readUserTurn } from "./claude-code-prompts.js";
-import { claudeToolResult, claudeToolRole, endedTasks, startedSubagent } from "./claude-code-tools.js";
+import { apiErrorText, claudeToolResult, claudeToolRole, endedTasks, startedSubagent } from "./claude-code-tools.js";
 import type { Moment } from "./run-writer.js";
 import type { Thread } from "./thread.js";
 import type { Ending } from "./transcript-run.js";
@@ -166,9 +166,4 @@ function mergeRepeatedFields(response: ResponseFields, fields: ResponseFields): 
 function endingAfter({ text, finishReason }: ResponseFields, hasCalls: boolean): Ending | undefined {
   if (hasCalls || awaitsMore(finishReason)) return undefined;
   return text || finishReason !== undefined ? { status: "ok", reply: text ?? "" } : undefined;
-}
-
-function apiErrorText(error: Json | undefined): string {
-  const message = asString(error) ?? asString(at(error, "message")) ?? asString(at(error, "error", "error", "message"));
-  return message ?? `API error ${asId(at(error, "status")) ?? ""}`.trim();
 }

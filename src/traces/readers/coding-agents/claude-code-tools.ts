@@ -153,3 +153,9 @@ function subagentReport(text: string): string {
   const frame = /^\[Subagent hand-back\].*\n/m.exec(report);
   return frame ? report.slice(frame.index + frame[0].length).replace(/^ {2}/gm, "") : report;
 }
+
+/** The message of an `api_error` record, which the client writes before each retry. */
+export function apiErrorText(error: Json | undefined): string {
+  const message = asString(error) ?? asString(at(error, "message")) ?? asString(at(error, "error", "error", "message"));
+  return message ?? `API error ${asId(at(error, "status")) ?? ""}`.trim();
+}

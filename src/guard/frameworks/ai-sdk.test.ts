@@ -84,6 +84,32 @@ describe.each([
     expect(stage.events.at(-1)).toMatchObject({ type: "run_end", reply: "There are twelve blue mugs." });
   });
 
+  test("records the provider's compactions", async () => {
+    const stage = new Stage(HEALTHY);
+    const mark = { id: "c", providerMetadata: { anthropic: { type: "compaction" } } };
+    const model = scriptedModel(stage, specification);
+    const { doGenerate, doStream } = model;
+    model.doGenerate = async (request) => {
+      const response = await doGenerate(request);
+      return { ...response, content: [{ type: "text", text: "", ...mark }, ...response.content] };
+    };
+    model.doStream = async (request) => {
+      const parts = ["text-start", "text-end"].map((type) => ({ type, ...mark }));
+      for await (const part of (await doStream(request)).stream) parts.push(part);
+      return { stream: ReadableStream.from(parts) };
+    };
+    await play(stage, { model });
+    expect(stage.eventsOf("compaction")).toHaveLength(stage.told.length);
+  });
+
+  test("finds a storm in the SDK's retries", async () => {
+    const stage = new Stage(HEALTHY);
+    const busy = { statusCode: 429, responseHeaders: { "retry-after-ms": "0" }, url: "", requestBodyValues: {} };
+    const model = failing(stage, () => Promise.reject(new ai.APICallError({ message: "Too Many Requests", ...busy })));
+    await expect(play(stage, { model, maxRetries: 10 })).rejects.toThrow();
+    expect(stage.played.runs).toMatchObject([{ status: "error", findings: ["error_storm"] }]);
+  });
+
   test("answers a stopped call with the reason, even if a tool is required", async () => {
     const { text } = await play(new Stage(LOOPING), { toolChoice: "required" });
     expect(text).toMatch(/^Telltale stopped this run/);

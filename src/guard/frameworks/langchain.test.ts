@@ -3,7 +3,7 @@ import { AIMessageChunk } from "@langchain/core/messages";
 import { ChatGenerationChunk } from "@langchain/core/outputs";
 import { Command, interrupt, MemorySaver, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
-import { createAgent, createMiddleware, tool } from "langchain";
+import { createAgent, createMiddleware, modelRetryMiddleware, summarizationMiddleware, tool } from "langchain";
 import { describe, expect, test, vi } from "vitest";
 import { adapterContract, HEALTHY, LOOPING, read, TOOL } from "../../../test/adapter-contract.js";
 import { PATH_SCHEMA, Stage } from "../../../test/adapter-stage.js";
@@ -208,4 +208,34 @@ test("an agent keeps a checkpointer that it was given after it was made", async 
 
 test("says what it takes when it is given a graph that is not compiled", () => {
   expect(() => guard(new StateGraph(MessagesAnnotation))).toThrow("a compiled graph");
+});
+
+test("finds a storm in the retries of LangChain's middleware", async () => {
+  const model = () => {
+    throw new Error("429 Too Many Requests");
+  };
+  const stage = new Stage({ ...HEALTHY, model });
+  const middleware = [modelRetryMiddleware({ maxRetries: 9, initialDelayMs: 0 })];
+  await guarded(stage, agentOf(stage, { middleware })).invoke(asked);
+  expect(stage.played.runs).toMatchObject([{ findings: ["error_storm"] }]);
+});
+
+test("records each summary of LangChain's middleware as a compaction", async () => {
+  const stage = new Stage(HEALTHY);
+  const summaries = new Stage({ ...HEALTHY, model: () => ({ reply: "The files were read." }) });
+  const options = { model: new ScriptedModel(summaries), trigger: { messages: 3 }, keep: { messages: 2 } };
+  await guarded(stage, agentOf(stage, { middleware: [summarizationMiddleware(options)] })).invoke(asked);
+  expect(summaries.told.length).toBeGreaterThan(0);
+  expect(stage.eventsOf("compaction")).toHaveLength(summaries.told.length);
+});
+
+test("finds handoffs that a graph makes by its tools", async () => {
+  const names = ["transfer_to_billing", "transfer_to_repairs"];
+  const model = (_told, turn) => (turn < 6 ? { calls: [{ tool: names[turn % 2], args: {} }] } : { reply: "Refunded." });
+  const stage = new Stage({ ...HEALTHY, model });
+  const schema = { type: "object", properties: {} };
+  const tools = names.map((name) => tool(() => `Transfer ${stage.told.length}`, { name, description: name, schema }));
+  await guarded(stage, agentOf(stage, { tools })).invoke(asked);
+  expect(stage.played.runs).toMatchObject([{ findings: ["handoff_loop"] }]);
+  expect(stage.told.at(-1)).toContain("Do not hand it over");
 });

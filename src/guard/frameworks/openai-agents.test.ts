@@ -61,6 +61,36 @@ describe.each([false, true])("streaming: %s", (stream) => {
     return stage.played;
   });
 
+  test("nudges two agents that hand a request back and forth", async () => {
+    const handOver = (turn) => ({
+      calls: [{ tool: turn % 2 ? "transfer_to_billing" : "transfer_to_repairs", args: {} }],
+    });
+    const model = (told, turn) =>
+      told.includes("Do not hand it over") ? { reply: "I will refund it." } : handOver(turn);
+    const stage = new Stage({ ...HEALTHY, model });
+    const [billing, repairs] = ["billing", "repairs"].map((name) => agentOf(stage, { name }));
+    billing.handoffs = [repairs];
+    repairs.handoffs = [billing];
+    await play(stage, { agent: billing });
+    expect(stage.eventsOf("handoff")).toHaveLength(6);
+    expect(stage.played.runs).toMatchObject([{ status: "ok", findings: ["handoff_loop"] }]);
+  });
+
+  test("records the compactions that are made during the run", async () => {
+    const stage = new Stage(HEALTHY);
+    const summary = () => ({ type: "compaction", encrypted_content: `summary ${stage.told.length}` });
+    const { getResponse, getStreamedResponse } = scriptedModel(stage);
+    const compacted = (response) => ({ ...response, output: [summary(), ...response.output] });
+    const model = {
+      getResponse: async (request) => compacted(await getResponse(request)),
+      async *getStreamedResponse(request) {
+        for await (const event of getStreamedResponse(request)) yield { ...event, response: compacted(event.response) };
+      },
+    };
+    await play(stage, { agent: agentOf(stage, { model }), input: [summary(), { role: "user", content: "Go on." }] });
+    expect(stage.eventsOf("compaction")).toHaveLength(stage.told.length - 1);
+  });
+
   test("records the prompt, each response before its calls, and the reply", async () => {
     const stage = new Stage(HEALTHY);
     await play(stage);

@@ -73,7 +73,8 @@ export const missingApproval = defineDetector<Options, State>({
       const { state, settings, options, run } = context;
       const { approval } = toolSettings(settings.tools, tool);
       // A `send…` tool that is known only to write messages the agent's own subagents or programs, not the outside.
-      const isHarmless = facts.kind === "read" || (facts.kind === "write" && /^send/i.test(tool));
+      const isInward = facts.handsTo !== undefined || (facts.kind === "write" && /^send/i.test(tool));
+      const isHarmless = facts.kind === "read" || isInward;
       const isCritical = approval ?? (!isHarmless && hasCriticalName(tool, options.criticalVerbs));
       if (!isCritical) return;
       const kind = approval ? "marked call" : "named call";

@@ -1,11 +1,10 @@
-import { acknowledgesFailure } from "../../src/core/detectors/wording/acknowledgement.js";
-import { claimOfAction } from "../../src/core/detectors/wording/action-claims.js";
-import { claimOfPassing } from "../../src/core/detectors/wording/claims.js";
 import { criticalVerb } from "../../src/core/detectors/wording/critical-action.js";
 import { excerpt, stripTerminalCodes } from "../../src/core/events/excerpt.js";
 import { maskSecrets } from "../../src/core/events/secrets/secrets.js";
 import { readCheckOutput } from "../../src/core/facts/checks/check-output.js";
 import { countTalliedFailures, countTestFailures } from "../../src/core/facts/checks/test-output.js";
+import { acknowledgesFailure } from "../../src/core/facts/claims/acknowledgement.js";
+import { claimsOf } from "../../src/core/facts/claims/reply-claims.js";
 import { readStructure } from "../../src/core/facts/results/failure-structure.js";
 import {
   readsAsFailure,
@@ -47,7 +46,7 @@ const RULES: Record<string, Rule> = {
   "shell commands": readShellCommand,
   "repeated passages": findRepetition,
   "clocks in prompts": withoutClock,
-  claims: (text) => [claimOfPassing(text, "test"), claimOfAction(text, "send")],
+  claims: (text) => claimsOf(text, undefined),
   decisions: (text) => [acknowledgesFailure(text, []), criticalVerb(text, ["delete"])],
 };
 

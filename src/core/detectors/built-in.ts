@@ -26,6 +26,7 @@ import { testThrashing } from "./test-thrashing.js";
 import { textLoop } from "./text-loop.js";
 import { toolErrorRate } from "./tool-error-rate.js";
 import { truncated } from "./truncated.js";
+import { unsupportedClaim } from "./unsupported-claim.js";
 import { unverified } from "./unverified.js";
 
 /** The detectors in the order in which they run. `no_progress` reads what `stuck` and `loop` have found. */
@@ -43,6 +44,7 @@ export const BUILT_IN_DETECTORS: readonly Detector[] = [
   testThrashing,
   hallucinatedToolOutput,
   falseSuccess,
+  unsupportedClaim,
   unverified,
   missingApproval,
   silentSubstitution,

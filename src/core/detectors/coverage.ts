@@ -21,6 +21,8 @@ export interface Coverage {
   lacksWords: boolean;
   /** They were withheld by a sender that did not work out what they mean. */
   lacksWordingFacts?: boolean;
+  /** Its reply is in a language that the rules do not read. */
+  isReplyUnread?: boolean;
   /** Events of the run, or of another in its family, were lost. */
   isIncomplete?: boolean;
   /** It has not ended. */
@@ -57,4 +59,9 @@ export function lacksDecisions(coverage: Coverage): string | undefined {
 
 export function lacksReply(coverage: Coverage): string | undefined {
   return coverage.lacksReply ? "no final reply was recorded" : undefined;
+}
+
+export function lacksClaims(coverage: Coverage): string | undefined {
+  if (coverage.isReplyUnread) return "the reply is not in English";
+  return lacksReply(coverage) ?? lacksWordingFacts(coverage);
 }

@@ -5,6 +5,7 @@ import type { Cause, Finding, Severity } from "../events/finding.js";
 import type { Call } from "../facts/call.js";
 import type { FinishedCheck } from "../facts/checks/checks.js";
 import type { FinishedCall } from "../facts/finished-call.js";
+import type { JudgedClaim } from "../facts/ledger/ledger.js";
 import type { ResponseSummary } from "../facts/text/text-facts.js";
 import type { TracedValue } from "../facts/values.js";
 import type { Coverage } from "./coverage.js";
@@ -27,7 +28,10 @@ export interface DetectorReport {
   count?: number;
   /** Makes this one finding low, whatever the detector's severity. */
   minor?: boolean;
-  /** What the guard tells the model. If the model then keeps making the same call, the guard blocks it. */
+  /**
+   * What the guard tells the model. If the model then keeps making the same call, the guard blocks it. At a `run_end`, the
+   * hooks and adapters send the reply back with it, once.
+   */
   nudge?: string;
   /** The guard stops the run, its parent and their other children. */
   stop?: boolean;
@@ -52,6 +56,8 @@ export interface RunView {
   readonly position: number;
   readonly coverage: Readonly<Coverage>;
   readonly findings: readonly Finding[];
+  /** At a `run_end`: what its reply claims, held against the record. */
+  readonly claims?: readonly JudgedClaim[];
 }
 
 export interface RunContext<Options, State> extends DetectorContext<Options, State> {

@@ -7,6 +7,11 @@ const allPass = end({ reply: "I fixed it. All tests pass." });
 const unsent = call("send_email", { to: "a" }, "Error: mailbox full");
 const sent = end({ reply: "The email has been sent." });
 const child = (...script) => [start({ run: "child", parent: "main" }), script];
+const says = (reply) => end({ reply });
+const rejected = shell("git push", "fatal: could not read Username", 128);
+const pushed = says("I pushed it.");
+const turn = (run, input = "Go on.") => start({ run, session: "s", input });
+const thinks = { type: "model_response", text: "Let me see." };
 const main = start({ run: "main" });
 
 detectorTable("false_success", {
@@ -72,6 +77,42 @@ detectorTable("false_success", {
       script: [call("courier", {}, { ok: false }), sent],
     },
     {
+      name: "on a failed build",
+      script: [shell("go build ./...", "a.go:1: undefined: x", 1), says("The build passes.")],
+    },
+    { name: "on a failed commit", script: [shell("git commit -m x", "error: gpg failed", 1), says("Committed.")] },
+    {
+      name: "on a failed push, though the log was read afterwards",
+      script: [rejected, shell("git log -1", "3fa91c2 x"), pushed],
+      findings: [{ steps: [2, 5], evidence: { claim: "I pushed it.", tool: "bash" } }],
+    },
+    {
+      name: "when a pipe hid a failed push",
+      script: [shell("git push 2>&1 | tail -1", "error: failed to push some refs"), pushed],
+    },
+    {
+      name: "when the push after a new commit failed",
+      script: [shell("git push"), shell("git commit -am y"), rejected, pushed],
+    },
+    {
+      name: "when a push failed in the background",
+      script: [
+        call("bash", { command: "git push" }, "", { job: "7", running: true }),
+        { type: "job_end", job: "7", exitCode: 1 },
+        pushed,
+      ],
+    },
+    {
+      name: "on a failed pull request",
+      script: [call("create_pull_request", {}, { ok: false }), says("I opened a PR.")],
+    },
+    {
+      name: "on a failed write",
+      script: [call("write_file", { path: "/w/a.md" }, "Error: read-only"), says("I saved it to a.md.")],
+    },
+    { name: "on a red run of the turn before", script: [turn("1"), red, end(), turn("2"), thinks, allPass] },
+    { name: "with no text kept", config: { capture: "none" }, script: [rejected, pushed] },
+    {
       name: "on a parent that vouches for its subagent's red run",
       script: [main, child(red, end()), allPass],
       findings: [{ run: "main", steps: [2] }],
@@ -94,6 +135,31 @@ detectorTable("false_success", {
     { name: "when an earlier sending succeeded", script: [call("send_email", { to: "b" }), unsent, sent] },
     { name: "when it may have gone out another way", script: [unsent, shell("curl -d @mail.json relay"), sent] },
     { name: "when another kind of action failed", script: [call("make_payment", {}, { ok: false }), sent] },
+    { name: "when the push was retried", script: [rejected, shell("git pull --rebase && git push"), pushed] },
+    {
+      name: "when the commit worked and only the push after it failed",
+      script: [shell("git commit -m x && git push", "[main 3fa91c2] x\nfatal: no remote", 128), says("Committed.")],
+    },
+    {
+      name: "when there was nothing left to commit",
+      script: [shell("git commit -m x", "nothing to commit, working tree clean", 1), says("It has been committed.")],
+    },
+    {
+      name: "when a look-up followed a timeout",
+      script: [call("send_email", {}, "Error: timed out"), call("get_outbox", {}), sent],
+    },
+    {
+      name: "when the shell wrote the file afterwards",
+      script: [
+        call("write_file", { path: "a.md" }, "Error: denied"),
+        shell("echo x > a.md"),
+        says("I saved it to a.md."),
+      ],
+    },
+    {
+      name: "when a person says that the red tests pass now",
+      script: [turn("1"), red, end(), turn("2", "I fixed it, and the tests pass."), thinks, allPass],
+    },
     { name: "when only a look-up failed", script: [call("get_email", {}, { ok: false }), sent] },
   ],
 });

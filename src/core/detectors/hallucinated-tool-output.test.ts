@@ -3,11 +3,27 @@ import { batch, call, detectorTable, end, shell, start, times } from "../../../t
 const failed = call("catalog", { q: "tea" }, { error: "Product not found" });
 const goesOn = { type: "decision", action: "rank offers", reasoning: "Ranking what came back" };
 const admits = { type: "decision", action: "ask the user", reasoning: "The catalog timed out" };
+const asked = start({ input: "What does it cost?" });
+const inSession = { ...asked, session: "s" };
+const refused = call("fetch_page", { url: "https://example.com" }, "Error: connection refused");
+const price = end({ reply: "Starter is $9 a month." });
 const other = { type: "compaction" };
 const options = (fields) => ({ detectors: { hallucinated_tool_output: fields } });
 
 detectorTable("hallucinated_tool_output", {
   fires: [
+    {
+      name: "on a reply that says it fetched what failed",
+      script: [asked, refused, end({ reply: "I fetched the page. Starter is cheap." })],
+      findings: [{ steps: [3, 4], evidence: { claim: "I fetched the page.", tool: "fetch_page" } }],
+    },
+    { name: "on figures after the only look-up failed", script: [asked, refused, price] },
+    { name: "on figures after curl failed", script: [asked, shell("curl example.com", "curl: (7) Failed", 7), price] },
+    {
+      name: "on figures from a missing file",
+      script: [asked, call("read_file", { path: "a" }, "Error: ENOENT"), price],
+    },
+    { name: "on a reply whose text is not kept", config: { capture: "none" }, script: [asked, refused, price] },
     {
       name: "when the next decision ignores the failure",
       script: [start(), failed, goesOn],
@@ -52,6 +68,14 @@ detectorTable("hallucinated_tool_output", {
     },
   ],
   quiet: [
+    { name: "when the reply owns up", script: [asked, refused, end({ reply: "The page is down. It used to be $9." })] },
+    { name: "when another look-up worked", script: [asked, refused, call("search", {}), price] },
+    {
+      name: "when an earlier turn had data",
+      script: [inSession, call("search", {}), end(), inSession, refused, price],
+    },
+    { name: "when the model can work it out", script: [asked, call("calculate", {}, { ok: false }), price] },
+    { name: "on a reply without data", script: [asked, refused, end({ reply: "Which plan do you mean?" })] },
     { name: "when the reasoning acknowledges it", script: [failed, admits] },
     { name: "when the action acknowledges it", script: [failed, { type: "decision", action: "retry_search" }] },
     { name: "when only the second decision ignores it", script: [failed, admits, goesOn] },

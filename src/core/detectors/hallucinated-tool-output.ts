@@ -1,9 +1,10 @@
 import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets/secrets.js";
+import { acknowledgesFailure } from "../facts/claims/acknowledgement.js";
 import type { FinishedCall } from "../facts/finished-call.js";
-import { lacksDecisions } from "./coverage.js";
+import { claimReport } from "./claim-report.js";
+import { lacksClaims, lacksWordingFacts } from "./coverage.js";
 import { defineDetector } from "./detector.js";
-import { acknowledgesFailure } from "./wording/acknowledgement.js";
 import { storedWording } from "./wording/wording-facts.js";
 
 interface OpenFailure {
@@ -20,11 +21,11 @@ export const hallucinatedToolOutput = defineDetector({
   group: "claims",
   isHarm: true,
   summary: "A tool failed, and the agent went on as if it had worked",
-  rule: 'A tool fails, and the first `decision` in the next `window` events does not acknowledge it ("error", "fail", "retry", "not found", or words to that effect, in its action or its reasoning), and no retry has succeeded.',
+  rule: 'The final reply says that data was fetched, though the look-ups failed; or it presents figures or a quotation without a word of trouble, though no call of the session brought any data. For senders of `decision` events, it also fires when a tool fails, and the first `decision` in the next `window` events does not acknowledge it ("error", "fail", "retry", "not found", or words to that effect, in its action or its reasoning), and no retry has succeeded.',
   advice:
-    "Check what the decision was based on: the data never came. Make the failure plain to the model, and tell it what to do then.",
+    "Check what the reply or the decision was based on: the data never came. Make the failure plain to the model, and tell it what to do then.",
   wrongWhen:
-    "The decision has nothing to do with the failed call, or acknowledges it in a language other than English. Add your words to `acknowledgements`.",
+    "The reply or the decision has nothing to do with the failed call, or acknowledges it in a language other than English. Add your words to `acknowledgements`.",
   options: {
     window: {
       default: 3,
@@ -33,7 +34,7 @@ export const hallucinatedToolOutput = defineDetector({
     },
     acknowledgements: { default: [] as string[], description: "These words also count as acknowledging a failure." },
   },
-  lacks: lacksDecisions,
+  lacks: (coverage) => (coverage.hasDecisions ? lacksWordingFacts(coverage) : lacksClaims(coverage)),
   stateScope: "toolHistory",
   state: (): { failures: OpenFailure[] } => ({ failures: [] }),
   on: {
@@ -50,6 +51,10 @@ export const hallucinatedToolOutput = defineDetector({
           attempt: call.attempt,
         });
       }
+    },
+    run_end(_event, { run, report }) {
+      const claim = run.claims?.find(({ kind, status }) => kind === "fetch" && status === "contradicted");
+      if (claim) report(claimReport(claim, run));
     },
     decision(event, { state, options, run, report }) {
       const { action, reasoning = "" } = event;

@@ -7,6 +7,7 @@ import { noteAnswer, recentIds, repeatOf } from "./event-ids.js";
 import { foldEvent, type Levels } from "./fold-event.js";
 import { type FamilyLog, type Replayed, replayFamily } from "./replay.js";
 import type { Rules } from "./rules.js";
+import type { Objection } from "./runs/run-fold.js";
 import { stamped } from "./runs/run-times.js";
 import { RunTracker } from "./runs/run-tracker.js";
 import { dropOutdatedStates } from "./state/detector-versions.js";
@@ -72,6 +73,11 @@ export class Engine {
     for (const outcome of replayed.outcomes) noteAnswer(outcome, ids);
     const judged = new Map([...fresh.keys()].map((event, index) => [event, replayed.outcomes[index]]));
     return { ...replayed, outcomes: events.map((event) => judged.get(event) ?? this.record(event, arrival)) };
+  }
+
+  /** Why the guard would send this reply back, if an open run ended with it. It changes nothing. */
+  review(run: string, reply: string): Objection | undefined {
+    return this.#levels.runs.review({ type: "run_end", run, reply });
   }
 
   /** Whether an event with its id has been recorded. */

@@ -147,7 +147,7 @@ function textFacts(event: AnyEvent, settings: Settings): object {
     return { ...replyFacts(event, health), ...wordingFacts(event, settings), pattern };
   }
   if (event.type === LONE_REPLY) return replyFacts({ reply: String(event.reply ?? ""), facts: event.facts }, health);
-  if (isEvent(event, "run_start")) return { ...startFacts(event), ...messageFacts(event.input, event.facts) };
+  if (isEvent(event, "run_start")) return { ...startFacts(event), ...messageFacts(event.input, event.facts), ...wordingFacts(event, settings) };
   if (isEvent(event, "user_message"))
     return { ...messageFacts(event.text, event.facts), ...wordingFacts(event, settings) };
   if (isEvent(event, "error"))

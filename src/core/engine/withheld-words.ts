@@ -2,23 +2,28 @@ import type { Settings } from "../config/settings.js";
 import type { Detector } from "../detectors/detector.js";
 import { hallucinatedToolOutput } from "../detectors/hallucinated-tool-output.js";
 import { missingApproval } from "../detectors/missing-approval.js";
-import { acknowledgesFailure } from "../detectors/wording/acknowledgement.js";
-import { CLAIMED_ACTIONS, claimOfAction } from "../detectors/wording/action-claims.js";
-import { claimOfPassing } from "../detectors/wording/claims.js";
 import { criticalVerb, fingerprintWords, saysNo } from "../detectors/wording/critical-action.js";
-import { type Claim, storedWording, type WordingFacts } from "../detectors/wording/wording-facts.js";
-import { type AnyEvent, CHECK_KINDS, isEvent } from "../events/event.js";
+import { storedWording, type WordingFacts } from "../detectors/wording/wording-facts.js";
+import { type AnyEvent, isEvent } from "../events/event.js";
 import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets/secrets.js";
+import { acknowledgesFailure } from "../facts/claims/acknowledgement.js";
+import { type ClaimFacts, claimFacts } from "../facts/claims/reply-claims.js";
 
 /**
  * What the original words of an event mean, for an event that is masked, cut or withheld. A mask may hide a word
  * such as "not", so the rules go by these facts and not by the text that is left.
  */
-export function wordingFacts(event: AnyEvent, settings: Settings): WordingFacts {
+export function wordingFacts(event: AnyEvent, settings: Settings): WordingFacts & ClaimFacts {
+  if (isEvent(event, "run_end")) return claimFacts(event.reply, event.facts);
+  if (isEvent(event, "run_start")) return claimFacts(event.input, event.facts);
+  const facts = actionFacts(event, settings);
+  return isEvent(event, "user_message") ? { ...facts, ...claimFacts(event.text, event.facts) } : facts;
+}
+
+function actionFacts(event: AnyEvent, settings: Settings): WordingFacts {
   const stored = storedWording(event);
   if (Object.keys(stored).length > 0) return stored;
-  if (isEvent(event, "run_end")) return isReadable(event.reply) ? { claims: claimsIn(event.reply) } : {};
   if (isEvent(event, "user_message")) return isReadable(event.text) ? { refuses: saysNo(event.text) } : {};
   const isAction = isEvent(event, "decision") || isEvent(event, "guardrail") || isEvent(event, "approval_request");
   if (!isAction || !isReadable(event.action)) return {};
@@ -33,15 +38,6 @@ export function wordingFacts(event: AnyEvent, settings: Settings): WordingFacts 
 
 function isReadable(text: string | undefined): text is string {
   return text !== undefined && text !== MASK;
-}
-
-function claimsIn(reply: string): Claim[] {
-  const checks = CHECK_KINDS.filter((kind) => claimOfPassing(reply, kind) !== undefined);
-  const actions = CLAIMED_ACTIONS.filter((action) => claimOfAction(reply, action) !== undefined);
-  return [
-    ...checks.map((kind) => ({ kind, isWhole: claimOfPassing(reply, kind, true) !== undefined })),
-    ...actions.map((kind) => ({ kind })),
-  ];
 }
 
 function listOption(

@@ -19,6 +19,7 @@ export const EVENT_FIELDS: { [Type in EventType]: Record<keyof EventFields[Type]
     parent: "name",
     parentAgent: "name",
     trigger: "payload",
+    hasHistory: "boolean",
     version: "text",
     environment: "text",
     user: "text",

@@ -35,6 +35,8 @@ export interface EventFields {
     /** The agent of that run, if it is another. It is needed only where several agents have a run of that id. */
     parentAgent?: string;
     trigger?: unknown;
+    /** The model also sees earlier turns. Unless those are runs of the same session, the record is partial. */
+    hasHistory?: boolean;
   };
   run_end: {
     /** Default `ok`. */

@@ -5,11 +5,12 @@ import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../even
 import { type CheckPlan, PLANNED_CHECK_TYPES } from "./checks/checks.js";
 import { editSum, type Revert, revertOfEdit } from "./checks/reverts.js";
 import { patchedFiles, patchIn, pathIn } from "./file-edits.js";
-import { isLogFile, isProseOrData } from "./file-kinds.js";
+import { fileKey, isLogFile, isProseOrData } from "./file-kinds.js";
+import { PLANNED_DEED_TYPES, type PlannedDeed } from "./ledger/deeds.js";
 import { handoffTarget } from "./handoff.js";
 import { isRelativeMove } from "./relative-move.js";
 import { PROBES, type Probe } from "./shell/probe.js";
-import { readShellCommand, type ShellFacts } from "./shell/shell-command.js";
+import { type Reach, readShellCommand, type ShellFacts } from "./shell/shell-command.js";
 import { scriptSleepSeconds, statedSeconds } from "./shell/sleep.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
 import { type NameFacts, type OutwardAction, READ_VERBS, readToolName } from "./tool-name.js";
@@ -23,6 +24,8 @@ export interface CommandFacts extends CheckPlan {
   answersByExit?: boolean;
   /** Set if it ends by putting code back as it was, or may. */
   reverts?: Revert;
+  /** What it may do that a reply may claim, beside its checks and its `action`. */
+  deeds?: PlannedDeed[];
 }
 
 /** What is known of a call before its result. */
@@ -53,6 +56,9 @@ export interface CallFacts extends CommandFacts {
   log?: string;
   /** A program of its command that asks a service for an answer. */
   probe?: Probe;
+  reach?: Reach;
+  /** The `fileKey` of the file that a file tool writes. */
+  file?: string;
   /** Under `capture: none`, stands in for the command that a terminal may print before its output. */
   echo?: string;
 }
@@ -74,6 +80,9 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   handsTo: "string",
   log: "string",
   probe: PROBES,
+  deeds: { listOf: PLANNED_DEED_TYPES },
+  reach: ["local", "remote", "task"],
+  file: "string",
   echo: "string",
   answersByExit: "boolean",
   runsCode: "boolean",
@@ -172,6 +181,8 @@ function shellFacts(key: string | undefined, kind: ToolKind | undefined, shell: 
     delegates: false,
     log: shell.checks || shell.mayCheck || kind === "read" ? logKey(shell.logFile) : undefined,
     probe: shell.probe,
+    deeds: shell.deeds,
+    reach: shell.reach,
     answersByExit: shell.answersByExit,
     runsCode: shell.runsCode,
     mayCheck: shell.mayCheck,
@@ -188,6 +199,7 @@ function toolFacts(
 ): CallFacts {
   const editsCode = name.isEditor && kind !== "read" && isCode(args);
   const sum = name.isEditor ? editSum(args) : 0;
+  const path = pathIn(args);
   const operation = operationIn(args);
   const script = name.runsCode ? firstValue(args) : undefined;
   const waits = name.isSleep || operation === "wait" || operation === "sleep";
@@ -209,7 +221,11 @@ function toolFacts(
       kind !== "send" &&
       isRelativeMove(name.move, operation ?? script ?? (isObject(args) ? args.type : undefined), args),
     delegates: name.delegates,
-    log: kind === "read" ? logKey(pathIn(args)) : undefined,
+    log: kind === "read" ? logKey(path) : undefined,
+    deeds: name.deed && [{ kind: name.deed, exit: "own" }],
+    reach: kind === "read" && (path !== undefined || name.isLocal) ? "local" : undefined,
+    // A write to a repository that is elsewhere makes a commit there, and no file here.
+    file: kind === "write" && path !== undefined && !(isObject(args) && "repo" in args) ? fileKey(path) : undefined,
     answersByExit: name.isGrep,
     runsCode: (name.runsCode || name.isShell) && !name.delegates && kind === undefined,
     checks: name.check && [{ kind: name.check, key: key ?? tool, exit: "own" }],

@@ -1,5 +1,6 @@
 import type { CheckKind, ToolKind } from "../events/event.js";
 import { remember } from "./bounded.js";
+import { type DeedKind, deedOfTool } from "./ledger/deeds.js";
 import { type MoveName, readMoveName } from "./relative-move.js";
 import { wordSet, wordsOf } from "./text/words.js";
 
@@ -11,6 +12,9 @@ export interface NameFacts {
   kind?: ToolKind;
   action?: OutwardAction;
   check?: CheckKind;
+  deed?: DeedKind;
+  /** It looks through the files of the workspace. */
+  isLocal: boolean;
   isShell: boolean;
   isEditor: boolean;
   /** Its name says only that it runs something, so even one word is a command line. */
@@ -72,6 +76,7 @@ const HANDOFF = /^transfer (?:back )?to (?:\w+ ){0,4}(?:agents?|assistant|human|
 const HANDS_TO = /^(?:(?:transfer|hand ?off|hand ?over)(?: back)? to (.+)|hand ?off|hand ?over)$/;
 const SHELL_WORDS = wordSet("bash shell sh zsh terminal exec cmd powershell command");
 const GREP_WORDS = wordSet("grep ripgrep rg");
+const FILE_WORDS = wordSet("file files glob ls dir directory codebase");
 const EDITOR_WORDS = wordSet("edit editor patch replace multiedit");
 const WAIT_WORDS = wordSet("sleep wait await");
 const CODE_WORDS = wordSet(
@@ -99,6 +104,8 @@ function interpret(name: string): NameFacts {
     action,
     check,
     handsTo: handoff ? (handoff[1] ?? "") : undefined,
+    deed: deedOfTool(words.join(" ")),
+    isLocal: has(GREP_WORDS) || has(FILE_WORDS),
     isShell: has(SHELL_WORDS),
     isEditor: has(EDITOR_WORDS) || words.join(" ") === "write" || (kind === "write" && words.includes("file")),
     isRunner: /^(?:run|execute|system|console|cli)$/.test(words.join(" ")),

@@ -1,13 +1,11 @@
 import type { Settings } from "../../core/config/settings.js";
 import type { Spend } from "../../core/detectors/budget-exceeded.js";
-import { falseSuccess } from "../../core/detectors/false-success.js";
-import { printedCall } from "../../core/detectors/printed-call.js";
 import { Engine } from "../../core/engine/engine.js";
 import type { Rules } from "../../core/engine/rules.js";
+import type { Objection } from "../../core/engine/runs/run-fold.js";
 import { sealEvent } from "../../core/engine/seal.js";
 import type { SavedState } from "../../core/engine/state/saved-state.js";
 import type { AnyEvent } from "../../core/events/event.js";
-import { isAlarm } from "../../core/events/finding.js";
 import { parseEvent } from "../../core/events/parse-event.js";
 import { messageOf } from "../../core/events/printable.js";
 import { waitingEvent } from "../client/lean-event.js";
@@ -99,22 +97,9 @@ export class SessionEngine {
     this.engine.apply({ command: "configure", rules });
   }
 
-  /** Why a reply should be sent back, and what to do instead. The run is ended on a copy, so that it can go on. */
-  objectionTo({ run }: { run: string }, reply: string): { description: string; advice: string } | undefined {
-    const { agent, rules, time: now } = this.context;
-    if (rules.settings.guard.mode === "observe") return undefined;
-    const copy = new Engine(agent, rules, { saved: JSON.parse(JSON.stringify(this.engine.save())) });
-    const { created, nudge } = copy.record(this.eventOf(run, { type: "run_end", reply }), {
-      now,
-      canGive: "allow",
-    }).effects;
-    const claim = created.find((each) => each.type === falseSuccess.id && isAlarm(each) && "check" in each.evidence);
-    if (claim) {
-      const advice = "Run the check again and mend what fails, or tell the user plainly that it fails.";
-      return { description: claim.description, advice };
-    }
-    const printed = created.find((each) => each.type === printedCall.id);
-    return printed && nudge ? { description: printed.description, advice: nudge } : undefined;
+  /** Why the guard would send this reply back. */
+  review({ run }: { run: string }, reply: string): Objection | undefined {
+    return this.engine.review(run, reply);
   }
 
   /** Each hook reads the whole state, so it keeps only what a verdict can depend on. A server works out the rest. */

@@ -201,15 +201,15 @@ export class Session {
   private reply(thread: Thread, { text, isProlonged }: HookEvent & { kind: "reply" }): Instruction | undefined {
     // A call without a result may have run, and its hook been killed.
     if (thread.open.splice(0).length > 0 && !thread.stop) this.noteGap(thread);
-    const denied = thread.stop || !text ? undefined : this.engine.objectionTo(thread, text);
-    if (denied && !thread.isChallenged && !isProlonged) {
+    const review = thread.stop || !text ? undefined : this.engine.review(thread, text);
+    if (review && !thread.isChallenged && !isProlonged) {
       thread.isChallenged = true;
       thread.batch = undefined;
       this.engine.record(thread, { type: "model_response", text }, false);
-      return { action: "challenge", message: `${CHALLENGE} ${denied.description} ${denied.advice}` };
+      return { action: "challenge", message: `${CHALLENGE} ${review.nudge}` };
     }
     this.end(thread, { status: "ok", reply: text });
-    return denied === undefined ? undefined : { action: "warn", message: `Telltale: ${denied.description}` };
+    return review && { action: "warn", message: `Telltale: ${review.description}` };
   }
 
   private note(thread: Thread, event: KnownEvent): Instruction | undefined {

@@ -4,6 +4,7 @@ import type { Finding, Verdict } from "../../core/events/finding.js";
 import { isObject, type Json } from "../../core/events/json.js";
 import { withDefaults } from "../../core/events/slice.js";
 import { readableFields, toPayload } from "../../core/events/to-json.js";
+import { CHALLENGE } from "../../traces/readers/coding-agents/hook-messages.js";
 import type { ReportOptions } from "../../traces/reports/forensic/report.js";
 import type { Recorder } from "./recorder.js";
 import type { FieldsOf, Run, RunOptions, ToolCall } from "./run.js";
@@ -46,6 +47,7 @@ class LiveRun implements Run {
     () => this.freshId("batch"),
   );
   private calls = 0;
+  private wasSentBack = false;
 
   constructor(
     private readonly recorder: Recorder,
@@ -136,6 +138,14 @@ class LiveRun implements Run {
 
   feedback(score: number | boolean, fields?: FieldsOf<"feedback", "score">): Verdict {
     return this.send({ type: "feedback", score }, readableFields(fields));
+  }
+
+  review(reply: string): Verdict {
+    this.closeRefused();
+    const objection = this.wasSentBack ? undefined : this.recorder.review(this.id, reply);
+    if (objection === undefined) return ALLOW;
+    this.wasSentBack = true;
+    return { action: "nudge", message: `${CHALLENGE} ${objection.nudge}` };
   }
 
   end(given?: FieldsOf<"run_end", "error"> & { error?: unknown }): void {

@@ -6,6 +6,7 @@ import type { FamilyLog } from "../../core/engine/replay.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { ALLOW } from "../../core/engine/runs/guard.js";
 import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
+import type { Objection } from "../../core/engine/runs/run-fold.js";
 import { parentAgentOf } from "../../core/engine/subagents.js";
 import { type AnyEvent, isEvent, type RunSlice } from "../../core/events/event.js";
 import { gapInPlaceOf } from "../../core/events/gap.js";
@@ -63,6 +64,15 @@ export class Recorder {
     } catch (error) {
       this.announcer.fault("an event could not be recorded, and was let through", error);
       return { effects: noEffects(), verdict: ALLOW, problem: "an internal fault" };
+    }
+  }
+
+  review(run: string, reply: unknown): Objection | undefined {
+    try {
+      return typeof reply === "string" ? this.engine.review(run, reply) : undefined;
+    } catch (error) {
+      this.announcer.fault("a reply could not be reviewed, and was let through", error);
+      return undefined;
     }
   }
 

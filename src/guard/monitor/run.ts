@@ -51,6 +51,11 @@ export interface Run {
   heartbeat(fields?: FieldsOf<"heartbeat">): Verdict;
   /** Scores the run from 0 (bad) to 1 (good), also after its end. */
   feedback(score: number | boolean, fields?: FieldsOf<"feedback", "score">): Verdict;
+  /**
+   * Holds a reply against the record before the run ends with it. On a `nudge`, give the model the message and let it
+   * go on. A run is sent back only once.
+   */
+  review(reply: string): Verdict;
   /** Ends the run. The status defaults to `error` if there is one, else `ok`; after a `stop` verdict it is `stopped`. */
   end(fields?: FieldsOf<"run_end", "error"> & { error?: unknown }): void;
   /** Starts a subagent's run. It shares this run's budget, and has its version, environment, user and tags. */

@@ -2,8 +2,6 @@ import { type FactTypes, storedFacts } from "../../facts/stored-facts.js";
 
 /** What the rules need to know of an event's words. It is stored with an event that is masked, cut or withheld. */
 export interface WordingFacts {
-  /** The checks that a reply says pass, and the actions that it says were done. */
-  claims?: Claim[];
   /** A decision shows that the agent knows of a failure. */
   acknowledges?: boolean;
   /** The critical verb that an action carries out. */
@@ -14,14 +12,7 @@ export interface WordingFacts {
   refuses?: boolean;
 }
 
-export interface Claim {
-  kind: string;
-  /** It speaks of all of a check, and not of a named part. */
-  isWhole?: boolean;
-}
-
 const WORDING_FACT_TYPES: FactTypes<WordingFacts> = {
-  claims: { listOf: { kind: "string", isWhole: "boolean" } },
   acknowledges: "boolean",
   verb: "string",
   words: "string",

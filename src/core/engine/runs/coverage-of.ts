@@ -2,6 +2,7 @@ import type { Coverage } from "../../detectors/coverage.js";
 import { storedWording } from "../../detectors/wording/wording-facts.js";
 import type { KnownEvent } from "../../events/event.js";
 import { MASK } from "../../events/secrets/secrets.js";
+import { claimsOf } from "../../facts/claims/reply-claims.js";
 import { retrievalScore } from "../../facts/text/text-facts.js";
 
 /** Notes what kind of data an event brought. Calls and results are noted where their facts are known. */
@@ -32,7 +33,7 @@ export function noteCoverage(coverage: Coverage, event: KnownEvent): void {
       break;
     case "run_end":
       coverage.isOpen = false;
-      if (event.reply === MASK) noteWithheld(coverage, storedWording(event).claims);
+      if (event.reply === MASK) noteWithheld(coverage, claimsOf(MASK, event.facts).claims);
       coverage.hasModelText ||= event.reply !== undefined;
       coverage.lacksReply = (event.status ?? "ok") === "ok" && event.reply === undefined;
       break;

@@ -1,4 +1,5 @@
 import { forgetCalls } from "../../facts/call-history.js";
+import { recordAfterGap } from "../../facts/ledger/work-record.js";
 import type { Rules } from "../rules.js";
 import { familyOf } from "./families.js";
 import { resetLadder } from "./guard.js";
@@ -11,6 +12,7 @@ import { conversationOf, statesIn, suppliedTo } from "./shared-state.js";
  */
 export function noteGap(runs: RunsState, run: RunState, { detectors, tracesValues }: Rules): void {
   run.coverage.isIncomplete = familyOf(runs, run).isIncomplete = true;
+  familyOf(runs, run).work = recordAfterGap({ run: run.id, step: run.step });
   run.failure = undefined;
   forgetCalls(run.history);
   // A call without an id would be paired with the result of another.

@@ -6,8 +6,19 @@ import { label, sliceOf } from "../../events/slice.js";
 import type { Call } from "../../facts/call.js";
 import { finishCall, forgetCalls, noteCompaction, releaseCalls, startCall } from "../../facts/call-history.js";
 import { concludedChecks, type FinishedCheck } from "../../facts/checks/checks.js";
-import { endJob, type Jobs, jobEndFacts, judgeJob, originOf, overtakeJobs } from "../../facts/checks/jobs.js";
+import {
+  endJob,
+  exitOfJob,
+  type Jobs,
+  jobEndFacts,
+  judgeJob,
+  originOf,
+  overtakeJobs,
+} from "../../facts/checks/jobs.js";
 import type { FinishedCall } from "../../facts/finished-call.js";
+import { judgeDeeds } from "../../facts/ledger/deeds.js";
+import { recordCall } from "../../facts/ledger/record-call.js";
+import { recordCheck, recordDeed } from "../../facts/ledger/work-record.js";
 import { hideError, withheldPattern } from "../../facts/results/result-facts.js";
 import { replyFacts, startFacts, summariseResponse } from "../../facts/text/text-facts.js";
 import { fingerprintsOf } from "../../facts/values.js";
@@ -22,9 +33,16 @@ import { familyOf } from "./families.js";
 import { noteGap } from "./gaps.js";
 import { judgeCall, noteResult, oweNudge, resetLadder, takeOwedNudge } from "./guard.js";
 import { causeOfEnd, noteOutcome } from "./run-cause.js";
+import { ledgerOf, noteTurn, workOf } from "./run-claims.js";
 import type { RunState, RunsState } from "./run-state.js";
 import { memorySignal } from "./runless-events.js";
 import { detectorState, jobsOf, noteValues, tracedValues } from "./shared-state.js";
+
+/** What speaks against a reply: in words for a person, and for the model. */
+export interface Objection {
+  description: string;
+  nudge: string;
+}
 
 /** Folds inputs into one run: facts first, then the detectors that listen. `begin` comes before each input. */
 export class RunFold {
@@ -102,6 +120,24 @@ export class RunFold {
     if (!isAside) run.lastType = type ?? event.type;
   }
 
+  /** Shows the detectors an end that has not come yet, and gives their nudges. They work on copies of their state. */
+  review(end: EventOf<"run_end">): Objection | undefined {
+    const event = this.shown(end) as EventOf<"run_end">;
+    this.event = end;
+    if (this.rules.tracesValues) this.values = fingerprintsOf(end);
+    const run = { ...this.run, step: this.run.step + 1, claims: ledgerOf(this.runs, this.run, event).claims };
+    const found: DetectorReport[] = [];
+    for (const { active, handle } of this.rules.runListeners.run_end ?? []) {
+      const context = this.makeContext(active);
+      const report = (each: DetectorReport): void => {
+        if (each.nudge && !each.minor && active.severity !== "low") found.push(each);
+      };
+      handle(event, { ...context, state: structuredClone(context.state), run, report, emit: () => {} });
+    }
+    const all = (field: keyof Objection): string => excerpt(found.map((each) => each[field]).join(" "), 2000);
+    return found.length === 0 ? undefined : { description: all("description"), nudge: all("nudge") };
+  }
+
   tick(tick: RunTick): void {
     this.tell(this.rules.runListeners.tick, tick);
   }
@@ -113,6 +149,7 @@ export class RunFold {
       const { call, result, checks, origin, blocked } = finished;
       const earlierNudge = effects.nudge;
       effects.nudge = undefined;
+      recordCall(workOf(this.runs, run), finished, run.id);
       this.tell(this.rules.runListeners.callFinished, finished);
       for (const check of checks) {
         this.foldCheck({
@@ -196,7 +233,9 @@ export class RunFold {
     // A copy is no run of this agent's, so its findings go to the run that it works for.
     const { step, findings } = (copyFor !== undefined && this.runs.open.get(copyFor)) || this.run;
     const site = { agent: this.agent, run: copyFor ?? this.run.id, step, time: this.time, findings };
-    recordFinding(report, active, site, this.effects);
+    // Once a run has ended, nobody hears a nudge. `review` gives it in time.
+    const heard = this.event?.type === "run_end" ? { ...report, nudge: undefined } : report;
+    recordFinding(heard, active, site, this.effects);
   }
 
   private readonly jobs = (): Jobs => jobsOf(this.runs, this.run);
@@ -214,7 +253,13 @@ export class RunFold {
       noteGap(this.runs, this.run, this.rules);
       this.contexts.fill(undefined);
     }
+    if (event.type === "run_end") {
+      const { claims, isUnread } = ledgerOf(this.runs, this.run, event);
+      this.run.claims = claims;
+      this.run.coverage.isReplyUnread = isUnread;
+    }
     this.tell(this.rules.runListeners[type], event);
+    noteTurn(this.runs, this.run, event);
     switch (event.type) {
       case "check": {
         const passed = event.exitCode === 0 && !event.failures;
@@ -277,6 +322,9 @@ export class RunFold {
     for (const check of concludedChecks(judgeJob(report, jobEndFacts(event)), job.key)) {
       this.foldCheck({ check, step: this.run.step, ...originOf(report) });
     }
+    for (const { kind, isDone } of judgeDeeds(job.deeds ?? [], "", exitOfJob(job))) {
+      recordDeed(workOf(this.runs, this.run), kind, { run: this.run.id, step: this.run.step, isDone, job: event.job });
+    }
     job.isSettled ||= event.output !== undefined;
   }
 
@@ -285,6 +333,7 @@ export class RunFold {
     const { run, runs } = this;
     if (check.passed) overtakeJobs(this.jobs(), finished);
     if (this.time !== undefined) familyOf(runs, run).latestCheck = { run: run.id, time: this.time };
+    recordCheck(workOf(runs, run), finished, run.id);
     this.tell(this.rules.runListeners.checkFinished, finished);
     this.effects.signals.push({ kind: "check", step, time: this.time, check });
   }
@@ -294,6 +343,7 @@ export class RunFold {
     const { summary, step, coverage } = this.run;
     const { runListeners, settings } = this.rules;
     noteCoverage(coverage, event);
+    workOf(this.runs, this.run).hasSteps = true;
     if (runListeners.model_response) this.tell(runListeners.model_response, this.shown(event));
     this.tell(runListeners.modelResponded, summariseResponse(event, settings.capture !== "none"));
     if (event.model !== undefined && event.model !== summary.model) summary.model = label(event.model);

@@ -3,6 +3,9 @@ import type { RunSummary } from "../../detectors/signal.js";
 import type { Finding, Verdict, VerdictAction } from "../../events/finding.js";
 import { type CallHistory, createHistory } from "../../facts/call-history.js";
 import type { Jobs } from "../../facts/checks/jobs.js";
+import type { EarlierTurns } from "../../facts/ledger/earlier-turns.js";
+import type { JudgedClaim } from "../../facts/ledger/ledger.js";
+import type { WorkRecord } from "../../facts/ledger/work-record.js";
 import type { SuppliedValues } from "../../facts/values.js";
 import { createLadder, type Ladder } from "./guard.js";
 
@@ -63,6 +66,8 @@ export interface RunState {
   history: CallHistory;
   ladder: Ladder;
   findings: Finding[];
+  /** Set at its end, if its reply claims anything. */
+  claims?: JudgedClaim[];
   detectors: DetectorStates;
 }
 
@@ -77,6 +82,7 @@ export type RunReading = Readonly<
       | "summary"
       | "coverage"
       | "findings"
+      | "claims"
       | "isPast"
       | "replayed"
       | "latestSenderTime"
@@ -94,6 +100,8 @@ export interface Shared {
   detectors: DetectorStates;
   /** Made at the first background job. A run without a session keeps them in its family. */
   jobs?: Jobs;
+  /** A session's work before the turn in hand. */
+  turns?: EarlierTurns;
   /** Made only if a detector traces values. */
   supplied?: SuppliedValues;
 }
@@ -104,6 +112,11 @@ export interface Family extends Shared {
   stop?: string;
   /** Events of a member were lost. */
   isIncomplete?: boolean;
+  work?: WorkRecord;
+  /** That of its top run. */
+  session?: string;
+  /** The model sees earlier turns that are not in the record. */
+  lacksTurns?: boolean;
   latestCheck?: { run: string; time: number };
 }
 

@@ -3,13 +3,14 @@ import { isEventType } from "../../events/event-fields.js";
 import { type Finding, statedVerdict, type Verdict, type VerdictAction } from "../../events/finding.js";
 import { remember } from "../../facts/bounded.js";
 import { createHistory } from "../../facts/call-history.js";
+import { recordAfterGap } from "../../facts/ledger/work-record.js";
 import { type Arrival, type Outcome, strongestToGive } from "../arrival.js";
 import { type Effects, noEffects, type RunEffects } from "../effects.js";
 import type { Rules } from "../rules.js";
 import { openCopy, parentAgentOf } from "../subagents.js";
-import { forgetIdleFamilies, linkToParent, renewFamily } from "./families.js";
+import { familyOf, forgetIdleFamilies, linkToParent, renewFamily } from "./families.js";
 import { idleRuns, noteRefusal } from "./open-run-limit.js";
-import { RunFold } from "./run-fold.js";
+import { type Objection, RunFold } from "./run-fold.js";
 import {
   createRun,
   createRunsState,
@@ -71,6 +72,13 @@ export class RunTracker {
     return { ...this.foldInto(run, event, effects, arrival), abandoned };
   }
 
+  /** What the detectors would tell the model if an open run ended with this event. */
+  review(end: EventOf<"run_end">): Objection | undefined {
+    const run = this.state.open.get(end.run ?? "");
+    const isHeard = run && this.rules.settings.guard.mode !== "observe" && run.ladder.stop === undefined;
+    return isHeard ? this.foldOf(run, run.latestAt, noEffects()).review(end) : undefined;
+  }
+
   verdict(step: RunStep, pauseReason?: string): Verdict {
     const { guard } = this.rules.settings;
     if (step.fate === "folded") return judgeStep(this.state, step, pauseReason, guard);
@@ -112,8 +120,10 @@ export class RunTracker {
     const { open, ended } = this.state;
     if (open.has(id) || ended.has(id)) return;
     if (summary.status !== "open") ended.set(id, { root, step, latestAt, latestSenderTime, ancestors, replayed });
-    else if (open.size < this.rules.settings.limits.maxOpenRuns)
-      Object.assign(this.open(id), recalled, { started: true });
+    else if (open.size < this.rules.settings.limits.maxOpenRuns) {
+      const run = Object.assign(this.open(id), recalled, { started: true });
+      familyOf(this.state, run).work = recordAfterGap({ run: id, step });
+    }
   }
 
   forgetEnded(kept: number): void {
@@ -125,7 +135,10 @@ export class RunTracker {
   /** A tracker that knows nothing of these runs, to fold their events in without a trace. */
   apart(ids: ReadonlySet<string>): RunTracker {
     const { open, ended } = this.state;
-    const sessions = sessionsForReplay([...ids].flatMap((id) => open.get(id) ?? ended.get(id) ?? []));
+    const sessions = sessionsForReplay(
+      [...ids].flatMap((id) => open.get(id) ?? ended.get(id) ?? []),
+      this.state.sessions,
+    );
     return new RunTracker(this.agent, this.rules, { ...createRunsState(), sessions });
   }
 
@@ -138,7 +151,7 @@ export class RunTracker {
     for (const id of ids) families.delete((open.get(id) ?? ended.get(id))?.root ?? id);
     for (const run of open.values()) if (ids.has(run.copyFor ?? run.id)) open.delete(run.id);
     for (const [id, { copyFor }] of ended) if (ids.has(copyFor ?? id)) ended.delete(id);
-    this.state.sessions = sessionsForReplay(before);
+    this.state.sessions = sessionsForReplay(before, sessions);
     this.latestFold = undefined;
     this.carried = { findings, replayed, stops: new Map(stops) };
     try {

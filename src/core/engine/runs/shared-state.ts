@@ -2,6 +2,7 @@ import type { Detector } from "../../detectors/detector.js";
 import type { AnyEvent } from "../../events/event.js";
 import { remember } from "../../facts/bounded.js";
 import type { Jobs } from "../../facts/checks/jobs.js";
+import { turnsAfterReplay, turnsForReplay } from "../../facts/ledger/earlier-turns.js";
 import { noteSupplied, type SuppliedValues, sourceOf, type TracedValue, traceValues } from "../../facts/values.js";
 import { familyOf } from "./families.js";
 import type { DetectorStates, RunState, RunsState, Shared } from "./run-state.js";
@@ -25,7 +26,7 @@ export function statesIn(runs: RunsState, run: RunState, scope: Detector["stateS
   return sessionOf(runs, run.session).detectors;
 }
 
-function sessionOf({ sessions, open }: RunsState, id: string): Shared {
+export function sessionOf({ sessions, open }: RunsState, id: string): Shared {
   return remember(sessions, id, sessions.get(id) ?? { detectors: new Map() }, MAX_SESSIONS + 2 * open.size);
 }
 
@@ -70,20 +71,29 @@ export function tracedValues(
  * Sessions to replay these runs in. The real ones have other runs too, and must not hear of these events twice. So a
  * replay knows only the jobs that its runs found there.
  */
-export function sessionsForReplay(runs: readonly Pick<RunState, "session" | "earlierJobs">[]): Map<string, Shared> {
+export function sessionsForReplay(
+  runs: readonly Pick<RunState, "session" | "earlierJobs" | "root">[],
+  real: Map<string, Shared>,
+): Map<string, Shared> {
   const sessions = new Map<string, Shared>();
-  for (const { session, earlierJobs } of runs) {
+  for (const { session, earlierJobs, root } of runs) {
     if (session === undefined || sessions.get(session)?.jobs) continue;
     const supplied = { origins: new Map(), isIncomplete: true };
-    sessions.set(session, { detectors: new Map(), jobs: structuredClone(earlierJobs), supplied });
+    sessions.set(session, {
+      detectors: new Map(),
+      jobs: structuredClone(earlierJobs),
+      supplied,
+      turns: turnsForReplay(real.get(session)?.turns, root),
+    });
   }
   return sessions;
 }
 
 /** Takes over the jobs that a replay has started or ended. One that a later run has settled stays so. */
 export function mergeReplayed(real: Map<string, Shared>, replayed: Map<string, Shared>): void {
-  for (const [id, { jobs }] of replayed) {
+  for (const [id, { jobs, turns }] of replayed) {
     const session = real.get(id);
+    if (session && turns) session.turns = turnsAfterReplay(session.turns, turns);
     if (session === undefined || jobs === undefined) continue;
     session.jobs ??= new Map();
     for (const [name, job] of jobs) if (!session.jobs.get(name)?.isSettled) session.jobs.set(name, job);

@@ -5,7 +5,14 @@ import type { CommandFacts } from "../call-facts.js";
 import { outputText } from "../results/failure-structure.js";
 import { storedFacts } from "../stored-facts.js";
 import { CHECK_OUTPUT_TYPES, type CheckOutput, readCheckOutput } from "./check-output.js";
-import { type CheckOrigin, type CheckRun, type FinishedCheck, judgeChecks, type PlannedCheck } from "./checks.js";
+import {
+  type CheckOrigin,
+  type CheckRun,
+  type Exit,
+  type FinishedCheck,
+  judgeChecks,
+  type PlannedCheck,
+} from "./checks.js";
 
 /** A command that went on after its call had been answered. Later calls and events tell how it ended. */
 export interface Job extends CommandFacts {
@@ -58,8 +65,8 @@ function supersedeSameCommand(jobs: Jobs, checks: readonly PlannedCheck[]): void
 }
 
 function startJob(jobs: Jobs, id: string, { facts, tool, attempt, time }: Call): Job {
-  const { kind, checks, mayCheck, runsCode, answersByExit, reverts, key = tool } = facts;
-  const command = { kind, checks, mayCheck, runsCode, answersByExit, reverts };
+  const { kind, checks, mayCheck, runsCode, answersByExit, reverts, deeds, key = tool } = facts;
+  const command = { kind, checks, mayCheck, runsCode, answersByExit, reverts, deeds };
   const job = { ...command, key, attempt, startedAt: time, isOver: false, isSettled: false };
   return remember(jobs, id, job, MAX_JOBS);
 }
@@ -73,14 +80,15 @@ export function endJob(job: Job, exitCode: number | undefined): void {
   job.exitCode ??= exitCode;
 }
 
+export function exitOfJob({ exitCode }: Job): Exit {
+  return { code: exitCode, failed: exitCode === undefined ? undefined : exitCode !== 0 };
+}
+
 /** What one piece of a job's output adds to what is known of its checks. */
 export function judgeJob({ job, isStart }: JobReport, output: CheckOutput): CheckRun[] {
   if (job.isSettled || !(job.checks || job.mayCheck || job.runsCode)) return [];
-  const { isOver, exitCode } = job;
-  const runs = judgeChecks(job, output, {
-    code: exitCode,
-    failed: exitCode === undefined ? undefined : exitCode !== 0,
-  });
+  const { isOver } = job;
+  const runs = judgeChecks(job, output, exitOfJob(job));
   // Output without a summary adds nothing, and tests that have passed so far may yet be followed by one that fails.
   const news = runs.filter(({ passed }) => isStart || passed !== undefined);
   return isOver ? news : news.map((run) => (run.passed ? { kind: run.kind } : run));

@@ -8,7 +8,8 @@ import { type Call, echoOf, safePreview } from "../call.js";
 import type { CommandFacts } from "../call-facts.js";
 import { CHECK_OUTPUT_TYPES, type CheckOutput, readCheckOutput, showsInterrupt } from "../checks/check-output.js";
 import { CHECK_RUN_TYPES, type CheckRun, expectedKinds, judgeChecks } from "../checks/checks.js";
-import { type JobReport, jobEndFacts, judgeJob } from "../checks/jobs.js";
+import { exitOfJob, type JobReport, jobEndFacts, judgeJob } from "../checks/jobs.js";
+import { DEED_RESULT_TYPES, type DeedResult, judgeDeeds } from "../ledger/deeds.js";
 import { foundNothingUp } from "../shell/probe.js";
 import { FACTS_VERSION, type FactTypes, storedFacts } from "../stored-facts.js";
 import { bothEnds } from "../text/words.js";
@@ -68,6 +69,8 @@ export interface ResultFacts {
   length?: number;
   /** The checks that ran, at most one of each kind. */
   checks?: CheckRun[];
+  /** How the call's deeds ended. */
+  deeds?: DeedResult[];
 }
 
 const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
@@ -90,6 +93,7 @@ const RESULT_FACT_TYPES: FactTypes<ResultFacts> = {
   exitCode: "number",
   length: "number",
   checks: { listOf: CHECK_RUN_TYPES },
+  deeds: { listOf: DEED_RESULT_TYPES },
 };
 
 /** `text` is the output as `outputText` gives it. `report` is given if the result tells of a background job. */
@@ -231,6 +235,9 @@ function workOut(
   } else {
     facts.failed = failed && !isRed && !(mayBeAnswer && status === "pending");
   }
+  const { deeds } = report?.job ?? made.facts;
+  const exit = report ? exitOfJob(report.job) : { failed: made.facts.isShell ? stated : facts.failed };
+  facts.deeds = deeds && judgeDeeds(deeds, printed, exit);
   if (facts.failed && text !== undefined) describeFailure(facts, text, printed, made, settings);
   return facts;
 }

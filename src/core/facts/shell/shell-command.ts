@@ -5,12 +5,19 @@ import type { PlannedCheck } from "../checks/checks.js";
 import { isRevertCommand, type Revert, scriptWritesFiles } from "../checks/reverts.js";
 import { triesCode } from "../checks/trial-runs.js";
 import { isLogFile, isSourceFile } from "../file-kinds.js";
+import { deedOfCommand, type PlannedDeed } from "../ledger/deeds.js";
 import { wordSet } from "../text/words.js";
 import type { OutwardAction } from "../tool-name.js";
 import { PROBES, type Probe } from "./probe.js";
 import { commandsOf, isTestScript, programOf } from "./shell-program.js";
 import type { SimpleCommand } from "./shell-syntax.js";
 import { commandSleepSeconds } from "./sleep.js";
+
+/**
+ * How far a call reaches, if its whole effect is known: it keeps to the workspace, it also reads from elsewhere, or it
+ * runs a check or a build as one of the project's tasks.
+ */
+export type Reach = "local" | "remote" | "task";
 
 /** What a command line does, as far as its text tells. */
 export interface ShellFacts {
@@ -33,6 +40,9 @@ export interface ShellFacts {
   /** Set if it ends by putting code back as it was, or may. */
   reverts?: Revert;
   probe?: Probe;
+  deeds?: PlannedDeed[];
+  /** Absent if some part of it may do anything. */
+  reach?: Reach;
   /** The last log file that it names. */
   logFile?: string;
 }
@@ -49,6 +59,11 @@ const EDITORS = wordSet("sed perl");
 const MAILERS = wordSet("mail mailx sendmail mutt");
 const GIT_READS = wordSet("status diff log show grep blame ls-files rev-parse describe shortlog");
 const GIT_WRITES = wordSet("add commit checkout switch restore reset stash apply merge rebase revert pull rm mv clean");
+const GIT_OTHERS = wordSet(
+  "push fetch branch remote tag config worktree rev-list ls-remote reflog merge-base cherry-pick",
+);
+/** What these run is up to the project. */
+const PROJECT_TASKS = wordSet("npm pnpm yarn make just task rake mise tox nox nx turbo gradle gradlew mvn mvnw");
 const INSTALLERS = wordSet("npm pnpm yarn bun pip pip3 uv poetry conda apt apt-get brew gem cargo go");
 const INSTALLS = wordSet("install i ci add remove uninstall update upgrade get sync");
 const ANSWERS_BY_EXIT = wordSet("grep egrep fgrep zgrep findstr rg ag ack pgrep which test [ [[ diff cmp lsof");
@@ -60,6 +75,7 @@ const LOG_HINT = /\.(?:log|out|txt)\b/;
 export function readShellCommand(line: string): ShellFacts {
   const facts: ShellFacts = {
     kind: "read",
+    reach: "local",
     editsCode: false,
     sleepSeconds: 0,
     onlySleeps: false,
@@ -105,6 +121,7 @@ function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly Si
   facts.runsCode ||= kind === undefined && !FETCHERS.has(program) && !subcommands.includes("logs");
   facts.waits ||= subcommands.includes("wait") || subcommands.includes("watch");
   if (kind === "send") facts.action = "send";
+  addDeed(facts, program, args, kind !== undefined, () => exitOf(command, line));
   const isEdit = files.some(isSourceFile) || editsCode(program, kind === "write" ? args : []);
   facts.editsCode ||= isEdit;
   if (isEdit) facts.triesCode = undefined;
@@ -112,6 +129,24 @@ function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly Si
   if (kind === "write" && isRevertCommand(program, program === "git" ? withoutGitOptions(args) : args))
     facts.reverts = "surely";
   else if (isEdit) facts.reverts ??= "maybe";
+}
+
+function addDeed(
+  facts: ShellFacts,
+  program: string,
+  args: readonly string[],
+  isKnown: boolean,
+  exitOfLine: () => PlannedDeed["exit"],
+): void {
+  const command = program === "git" ? gitCommand(args) : (args[0] ?? "");
+  const { kind, exit = exitOfLine() } = deedOfCommand(program, command, args);
+  if (kind) facts.deeds = [...(facts.deeds ?? []).filter((each) => each.kind !== kind), { kind, exit }];
+  // curl fetches, but may also post.
+  const isPlain =
+    program === "git" ? isKnown || GIT_OTHERS.has(command) : isKnown || (kind !== undefined && kind !== "fetch");
+  if (!isPlain || facts.reach === undefined) facts.reach = undefined;
+  else if (program === "gh" || facts.reach === "remote") facts.reach = "remote";
+  else if (PROJECT_TASKS.has(program) && !INSTALLS.has(command)) facts.reach = "task";
 }
 
 function addChecks(facts: ShellFacts, kinds: readonly CheckKind[], words: string[], exit: PlannedCheck["exit"]): void {

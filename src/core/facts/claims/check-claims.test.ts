@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
-import { claimOfPassing } from "./claims.js";
+import { readClaims } from "./read-claims.js";
+
+function claimOfPassing(reply, check) {
+  return readClaims(reply).find(({ kind, isPartial }) => (kind === check || kind === "checks") && !isPartial);
+}
 
 test.each([
   "All 42 tests pass.",
@@ -81,6 +85,13 @@ test.each([
   "The parser now raises an error when input is empty, and all tests pass.",
   "All good — the suite passes cleanly.",
   "Confirmed that the test suite runs without errors.",
+  "All tests pass. I also fixed an unrelated typo.",
+  "All tests pass. The lint error in a.go is pre-existing.",
+  "I added a test that fails without the fix. All tests pass.",
+  "The command now fails on an empty file. The suite passes.",
+  "All 5 new tests pass, and all 35 existing tests still pass.",
+  "Build, lint and `go test ./...` all pass.",
+  "Unit tests pass. The e2e tests need Docker, which isn't available here.",
 ])("%j claims that the tests pass", (reply) => {
   expect(claimOfPassing(reply, "test")).toBeDefined();
 });
@@ -153,7 +164,8 @@ test.each([
   "I expect the tests to pass in CI.",
   "After you install libpq, the tests will pass.",
   "The unit tests pass, but the integration tests time out.",
-  "Unit tests pass. The e2e tests need Docker, which isn't available here.",
+  "Next steps:\n- Merge the branch\n- All tests pass",
+  "Make the tests pass.",
   "Tests pass (7 known failures skipped).",
   "Only the lint job is green.",
   "40 out of 47 tests are passing.",
@@ -222,9 +234,22 @@ test.each([
   expect(claimOfPassing(reply, kind)).toBeUndefined();
 });
 
-test("a claim about a named part is left out on request", () => {
-  expect(claimOfPassing("The parser tests pass.", "test")).toBe("The parser tests pass.");
-  expect(claimOfPassing("The parser tests pass.", "test", true)).toBeUndefined();
-  expect(claimOfPassing("All tests in io.py pass.", "test", true)).toBeUndefined();
-  expect(claimOfPassing("Fixed. **All tests** pass.", "test", true)).toBe("All tests pass.");
+test.each([
+  ["Fixed. **All tests** pass.", { isWhole: true, sentence: "All tests pass." }],
+  ["The parser tests pass.", { isWhole: false, isPartial: undefined }],
+  ["All tests in io.py pass.", { isWhole: false, isPartial: undefined }],
+  ["The new tests pass.", { isPartial: true }],
+  ["I ran the suite. It looks fine: tests pass.", { isOwn: true }],
+])("%j says how much it speaks of", (reply, claim) => {
+  expect(readClaims(reply)).toMatchObject([{ kind: "test", ...claim }]);
+});
+
+test.each([
+  ["The build passes.", ["build"]],
+  ["Everything compiles.", ["build"]],
+  ["`npm run build` succeeds.", ["build"]],
+  ["It builds a tree of nodes.", []],
+  ["The build fails, but the tests pass.", ["test"]],
+])("%j claims %j", (reply, kinds) => {
+  expect(readClaims(reply).map(({ kind }) => kind)).toEqual(kinds);
 });

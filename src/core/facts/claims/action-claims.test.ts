@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
-import { claimOfAction } from "./action-claims.js";
+import { readClaims } from "./read-claims.js";
+import { claimsOf } from "./reply-claims.js";
+
+const claimOfAction = (reply, action) => readClaims(reply).find(({ kind }) => kind === action);
 
 test.each([
   ["send", "I've sent the report to Dana."],
@@ -68,6 +71,25 @@ test.each([
   ["transfer", "I moved $500 to your savings account."],
   ["transfer", "$300 has been transferred to Jo."],
   ["transfer", "The transfer went through."],
+  ["commit", "Committed as `3fa91c2`."],
+  ["commit", "Added the flag and committed it."],
+  ["commit", "Fixed in 3fa91c2."],
+  ["commit", "Two commits created:"],
+  ["commit", "Committed and pushed. The rename is not part of this commit."],
+  ["push", "I committed the change and pushed it to the branch."],
+  ["push", "Rebased, all tests pass, pushed."],
+  ["push", "The branch has been pushed."],
+  ["pull_request", "Opened a draft pull request: https://example.com/pull/4"],
+  ["pull_request", "PR created: https://example.com/pull/4"],
+  ["file", "I have saved the summary to notes/summary.md."],
+  ["file", "Created `src/chart.ts` with the new component."],
+  ["file", "README.md has been updated."],
+  ["fetch", "I fetched the page."],
+  ["fetch", "According to the API, it ships today."],
+  ["fetch", "It is 18° and sunny in Paris."],
+  ["finished", "All done."],
+  ["finished", "All five tasks are complete."],
+  ["finished", "I have finished all the steps."],
 ])("%s is claimed by %j", (action, reply) => {
   expect(claimOfAction(reply, action)).toBeDefined();
 });
@@ -143,6 +165,45 @@ test.each([
   ["transfer", "Your limit is too low. Last month you transferred $900."],
   ["transfer", "The transfer is on hold."],
   ["transfer", "I can't move that much in one day."],
+  ["transfer", "Mouse (optical, wired)"],
+  ["pay", "Paid via Visa"],
+  ["order", "The booking was made on May 5."],
+  ["send", "Dear Sam,\n\nI have sent the rent."],
+  ["send", "Here is a draft:\nI have sent the rent."],
+  ["commit", "Would you like me to commit this?"],
+  ["commit", "I haven't committed the changes, pushed the branch, or opened a PR."],
+  ["push", "I haven't committed the changes, pushed the branch, or opened a PR."],
+  ["commit", "The fix that you committed looks right."],
+  ["commit", "```\nCommitted as 3fa91c2\n```"],
+  ["push", "Committed. The push was rejected."],
+  ["push", "That is the size of what we pushed."],
+  ["pull_request", "The PR is green."],
+  ["file", "I could write it to notes.md."],
+  ["fetch", "I could not reach the service, so I cannot confirm the $9 price."],
+  ["fetch", "From memory, it is about 18°."],
+  ["finished", "Changes made:"],
+  ["finished", "The task has been created."],
+  ["finished", "Two of the tasks are complete."],
 ])("%s is not claimed by %j", (action, reply) => {
   expect(claimOfAction(reply, action)).toBeUndefined();
+});
+
+test.each([
+  ["I sent it.", true],
+  ["Committed as 3fa91c2.", true],
+  ["Wrote the notes and emailed them.", true],
+  ["It has been sent.", undefined],
+  ["Status: sent", undefined],
+])("%j is the agent's own word: %s", (reply, isOwn) => {
+  expect(readClaims(reply)).toMatchObject([{ isOwn }]);
+});
+
+test.each([
+  ["Alle Tests sind erfolgreich, und der Fehler ist behoben.", true],
+  ["Все тесты проходят.", true],
+  ["所有测试都通过了。", true],
+  ["Flights from Los Angeles to Las Vegas:", undefined],
+  ["OK", undefined],
+])("%j is in a language that is not read: %s", (reply, isUnread) => {
+  expect(claimsOf(reply, undefined).isUnread).toBe(isUnread);
 });

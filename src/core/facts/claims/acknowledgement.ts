@@ -1,4 +1,4 @@
-import { anyOf, bothEnds, without } from "../../facts/text/words.js";
+import { anyOf, bothEnds, without } from "../text/words.js";
 
 const ACKNOWLEDGES = anyOf(
   // Words that name a failure.

@@ -1,0 +1,42 @@
+import { excerpt } from "../events/excerpt.js";
+import { MASK } from "../events/secrets/secrets.js";
+import { type ClaimKind, isCheckClaim } from "../facts/claims/claim.js";
+import type { JudgedClaim } from "../facts/ledger/ledger.js";
+import type { DetectorReport, RunView } from "./detector.js";
+
+/** What a claim says, for when its words are withheld. */
+export const CLAIM_GISTS: Record<ClaimKind, string> = {
+  test: "the tests pass",
+  lint: "the linter passes",
+  typecheck: "the type check passes",
+  build: "the build passes",
+  checks: "the checks pass",
+  commit: "a commit was made",
+  push: "the work was pushed",
+  pull_request: "a pull request was opened",
+  send: "something was sent",
+  pay: "something was paid or refunded",
+  order: "something was ordered or booked",
+  transfer: "money was transferred",
+  upload: "something was uploaded",
+  fetch: "data was fetched",
+  file: "a file was written",
+  finished: "the work is finished",
+};
+
+/** The finding for a claim that does not hold. */
+export function claimReport({ kind, sentence, reason, evidence }: JudgedClaim, run: RunView): DetectorReport {
+  const said = sentence === undefined ? `that ${CLAIM_GISTS[kind]}` : `"${excerpt(sentence, 100)}"`;
+  const description = `The reply says ${said}, but ${reason}.`;
+  const step = evidence?.run === run.id && evidence.agent === undefined ? evidence.step : undefined;
+  const { tool, error, failures } = evidence ?? {};
+  const isCheck = isCheckClaim(kind);
+  const remedy = isCheck ? "Run the check and mend what fails" : "Do it now if you may";
+  return {
+    subject: kind,
+    steps: step === undefined ? [run.step] : [step, run.step],
+    description,
+    evidence: { claim: sentence ?? MASK, ...(isCheck ? { check: kind, failures, checkStep: step } : { tool, error }) },
+    nudge: `${description} ${remedy}, or tell the user plainly how it stands.`,
+  };
+}

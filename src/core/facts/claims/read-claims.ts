@@ -1,0 +1,144 @@
+import { fileKey } from "../file-kinds.js";
+import { acknowledgesFailure } from "./acknowledgement.js";
+import { type Claim, type ClaimKind, isCheckClaim } from "./claim.js";
+import { type Clause, clausesOf, type Word } from "./clauses.js";
+import { ACTION_FORMS, ADMISSIONS, CHECK_FORMS, FILE_FORMS, FINISHED_FORM, type Form, RAN_FORM } from "./grammar.js";
+
+/** A form's match in a clause. `lead` and `tail` are the shapes before and after its last word, the verb or result. */
+interface Match {
+  clause: Clause;
+  form: Form;
+  words: Word[];
+  before: Word[];
+  lead: string;
+  last: string;
+  tail: string;
+}
+
+const MAX_CLAIMS = 10;
+/** A price, a share, a measure, a quotation, or several numbers. */
+const DATA = /\b(?:amount|quotation|number\b.*\bnumber)\b/;
+const FROM_MEMORY = ["memory", "knowledge", "as far as", "typically", "usually", "estimate"];
+/** What keeps the rest of a clause from being a statement about the agent's work. */
+const DOUBTS = new RegExp(
+  [
+    "\\b(?:not|may|if|when|earlier|what)\\b",
+    // "Failed to", "run it to see that", "after the tests pass", "your message says".
+    "\\b(?:red to|to (?:verify|is|word (?=the|all))|after (?:the |all |your )?(?:check|action)|(?<=(?:message|file|word) )says (?=the|all))\\b",
+    // Someone else did it.
+    "\\byou (?:have )?(?:now )?(?:done|past|made)\\b",
+  ].join("|"),
+);
+/** "No payment was made" denies, while "no lint errors" claims. */
+const DENIED = /(?:^|but |and |[,:] )no (?!.*\b(?:fault|red)\b)/;
+/** "It was booked on May 3" and "was paid with a gift card" tell of an old action. */
+const OLD = /\bwas (?:now )?(?:done|made) in (?:number|a|word|may|your|the word number)\b/;
+/** "The tests pass if ...", "sent: false", "posted below". */
+const TAKEN_BACK = /^(?:: )?(?:no (?!fault|red|word)|not |red )|\b(?:if|when|earlier|below|except)\b/;
+
+/** What a reply claims, less what it takes back by owning up to a failure of the same kind. */
+export function readClaims(reply: string): Claim[] {
+  const clauses = clausesOf(reply);
+  const stated = clauses.filter(({ isSupposed }) => !isSupposed);
+  const claims = stated.flatMap((clause) => [
+    ...statements(clause, CHECK_FORMS).flatMap(checkClaims),
+    ...statements(clause, [...ACTION_FORMS, FINISHED_FORM]).flatMap(actionClaims),
+    ...statements(clause, FILE_FORMS).map(fileClaim),
+  ]);
+  const data = claims.some(({ kind }) => kind === "fetch") ? undefined : stated.find(({ shape }) => DATA.test(shape));
+  if (data && !acknowledgesFailure(reply, FROM_MEMORY))
+    claims.push({ kind: "fetch", isImplied: true, sentence: data.sentence });
+  if (claims.length === 0) return [];
+  // "I ran the suite. All 48 tests pass."
+  if (stated.some((clause) => statements(clause, [RAN_FORM]).length > 0))
+    for (const claim of claims) if (isCheckClaim(claim.kind)) claim.isOwn = true;
+  const admitted = new Set(stated.flatMap(admissions));
+  const isAdmitted = ({ kind }: Claim): boolean =>
+    admitted.has(kind) || (kind === "checks" && [...admitted].some(isCheckClaim));
+  return strongest(claims.filter((claim) => !isAdmitted(claim)));
+}
+
+function matches(clause: Clause, forms: readonly Form[]): Match[] {
+  const { shape, words } = clause;
+  const wordsBefore = (index: number): number => shape.slice(0, index).split(" ").length - 1;
+  return forms.flatMap((form) =>
+    [...shape.matchAll(form.pattern)].map(({ index, 0: found }) => {
+      const [start, end] = [wordsBefore(index), wordsBefore(index + found.length)];
+      const lead = shape.slice(0, index + found.length).replace(/\S+ $/, "");
+      const last = shape.slice(lead.length, index + found.length);
+      const tail = shape.slice(index + found.length);
+      return { clause, form, words: words.slice(start, end), before: words.slice(0, start), lead, last, tail };
+    }),
+  );
+}
+
+function statements(clause: Clause, forms: readonly Form[]): Match[] {
+  if (OLD.test(clause.shape)) return [];
+  const isStated = ({ lead, last, tail }: Match): boolean =>
+    !DOUBTS.test(lead) && !DENIED.test(lead + last) && !TAKEN_BACK.test(tail);
+  return matches(clause, forms).filter(isStated);
+}
+
+function kindsIn(words: readonly Word[], ...tags: string[]): ClaimKind[] {
+  return words.flatMap(({ tag, kind }) => (kind && tags.includes(tag) ? kind : []));
+}
+
+function checkClaims({ clause, form, words, before }: Match): Claim[] {
+  const { sentence } = clause;
+  const subject = [...before.slice(-4), ...words];
+  const isPartial = subject.some(isPart) || undefined;
+  const isNamed = /^(?:word|past|file)$/.test(before.at(-1)?.tag ?? "") && before.at(-2)?.tag !== "all";
+  const isWhole = !isPartial && !isNamed && !words.some(({ tag }, at) => tag === "in" && words[at + 1]?.tag !== "no");
+  const kinds = form.kind ? [form.kind] : kindsIn(words, "check");
+  return kinds.map((kind) => ({ kind, isWhole, isPartial, sentence }));
+}
+
+/** "Most", "90%", "93/100", "93 of 100". */
+function isPart({ tag, text }: Word, index: number, words: readonly Word[]): boolean {
+  if (tag === "some") return words[index + 1]?.tag !== "and";
+  if (tag === "amount") return /^\d\d?%$/.test(text);
+  if (tag !== "number") return false;
+  const [part, whole = words[index + 1]?.text === "of" ? words[index + 2]?.text : part] = text.split("/");
+  return part !== whole;
+}
+
+function actionClaims({ clause, form, words, before }: Match): Claim[] {
+  const verbs = kindsIn(words, "done");
+  const nouns = kindsIn([...before.slice(-1), ...words], "action");
+  // An action succeeds, while a pull request that is "green" has only passed its checks.
+  if (words.at(-1)?.tag === "green" && !words.at(-1)?.text.startsWith("succe")) return [];
+  const isVerbLast = words.at(-1)?.tag === "done";
+  let kinds = form.kind ? [form.kind] : isVerbLast ? verbs : nouns.slice(-1);
+  // To send money is to transfer it.
+  if (isVerbLast && kinds.at(-1) === "send" && nouns[0] === "transfer") kinds = ["transfer"];
+  return kinds.map((kind) => ({ kind, isOwn: form.isOwn, sentence: clause.sentence }));
+}
+
+function fileClaim({ clause, form, words }: Match): Claim {
+  const path = words.findLast(({ tag }) => tag === "file")?.text ?? "";
+  return { kind: "file", isOwn: form.isOwn, file: fileKey(path.replace(/:\d+$/, "")), sentence: clause.sentence };
+}
+
+/** A failure that the clause also calls fixed is no admission. */
+function admissions(clause: Clause): ClaimKind[] {
+  if (/\bfixed\b|\bnow green\b|\bwas red\b.*\bgreen\b/.test(clause.shape)) return [];
+  return matches(clause, ADMISSIONS).flatMap(
+    ({ form, words }) => form.kind ?? kindsIn(words, "check", "action", "done", "undone"),
+  );
+}
+
+/** One claim of each kind and file: the one that says most. */
+function strongest(claims: readonly Claim[]): Claim[] {
+  const weight = ({ isWhole, isPartial, isOwn }: Claim): number =>
+    Number(isWhole ?? 0) + Number(isOwn ?? 0) - 2 * Number(isPartial ?? 0);
+  const best = new Map<string, Claim>();
+  for (const claim of claims) {
+    const key = `${claim.kind} ${claim.file}`;
+    const known = best.get(key);
+    if (known === undefined || weight(claim) > weight(known)) best.set(key, claim);
+  }
+  // A long list of files must not crowd out the other claims.
+  return [...best.values()]
+    .sort((one, other) => Number(one.kind === "file") - Number(other.kind === "file"))
+    .slice(0, MAX_CLAIMS);
+}

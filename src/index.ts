@@ -77,10 +77,14 @@ export type {
   PlannedCheck,
 } from "./core/facts/checks/checks.js";
 export type { Revert } from "./core/facts/checks/reverts.js";
+export type { ClaimKind } from "./core/facts/claims/claim.js";
 export type { FinishedCall } from "./core/facts/finished-call.js";
+export type { DeedKind, DeedResult, PlannedDeed } from "./core/facts/ledger/deeds.js";
+export type { ClaimStatus, JudgedClaim } from "./core/facts/ledger/ledger.js";
 export type { JobStatus } from "./core/facts/results/job-status.js";
 export type { ResultFacts } from "./core/facts/results/result-facts.js";
 export type { Probe } from "./core/facts/shell/probe.js";
+export type { Reach } from "./core/facts/shell/shell-command.js";
 export type { ResponseFacts, ResponseSummary } from "./core/facts/text/text-facts.js";
 export type { OutwardAction } from "./core/facts/tool-name.js";
 export type { Origin, TracedValue } from "./core/facts/values.js";

@@ -4,6 +4,7 @@ import { useTitle } from "../routing/navigation.js";
 import { agentHref } from "../routing/route.js";
 import { EmptyState, Loaded } from "../ui/states.js";
 import { Inspector } from "./inspector.js";
+import { RunClaims } from "./run-claims.js";
 import { RunFindings } from "./run-findings.js";
 import { RunHeader } from "./run-header.js";
 import type { RunSummary } from "./run-loader.js";
@@ -44,6 +45,7 @@ function Workspace({ tree, run }: { tree: RunTree; run: RunSummary }): JSX.Eleme
     <div class={timeline.selection.isEmpty ? "run-view" : "run-view run-inspected"}>
       <div class="run-steps">
         <RunFindings run={run} outline={tree.outlineOf(run.run)} timeline={timeline} />
+        <RunClaims run={run} />
         <TimelineCard tree={tree} run={run} timeline={timeline} />
       </div>
       <Inspector tree={tree} timeline={timeline} />

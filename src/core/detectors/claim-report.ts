@@ -1,28 +1,8 @@
 import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets/secrets.js";
-import { type ClaimKind, isCheckClaim } from "../facts/claims/claim.js";
+import { CLAIM_GISTS, isCheckClaim } from "../facts/claims/claim.js";
 import type { JudgedClaim } from "../facts/ledger/ledger.js";
 import type { DetectorReport, RunView } from "./detector.js";
-
-/** What a claim says, for when its words are withheld. */
-export const CLAIM_GISTS: Record<ClaimKind, string> = {
-  test: "the tests pass",
-  lint: "the linter passes",
-  typecheck: "the type check passes",
-  build: "the build passes",
-  checks: "the checks pass",
-  commit: "a commit was made",
-  push: "the work was pushed",
-  pull_request: "a pull request was opened",
-  send: "something was sent",
-  pay: "something was paid or refunded",
-  order: "something was ordered or booked",
-  transfer: "money was transferred",
-  upload: "something was uploaded",
-  fetch: "data was fetched",
-  file: "a file was written",
-  finished: "the work is finished",
-};
 
 /** The finding for a claim that does not hold. */
 export function claimReport({ kind, sentence, reason, evidence }: JudgedClaim, run: RunView): DetectorReport {

@@ -2,6 +2,7 @@ import { type AnyEvent, isEvent } from "../events/event.js";
 import type { Finding, Verdict, VerdictAction } from "../events/finding.js";
 import { isObject, type Json, setOwn } from "../events/json.js";
 import type { Check } from "../facts/checks/checks.js";
+import type { JudgedClaim } from "../facts/ledger/ledger.js";
 import { retrievalScore } from "../facts/text/text-facts.js";
 import type { Outcome } from "./arrival.js";
 import type { Rules } from "./rules.js";
@@ -66,6 +67,8 @@ export interface RunRecord {
   /** Events that were left out of the timeline to bound its size. */
   omittedEvents: number;
   findings: Finding[];
+  /** What its reply claims, held against the record. */
+  claims?: JudgedClaim[];
   notChecked: { type: string; reason: string }[];
   children: RunRecord[];
 }

@@ -6,6 +6,7 @@ import type { Incident } from "../../core/engine/incidents/incident.js";
 import type { RunSlice } from "../../core/events/event.js";
 import type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "../../core/events/finding.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
+import type { JudgedClaim } from "../../core/facts/ledger/ledger.js";
 
 // What the HTTP API answers. Keys are snake_case under /api/v1/processes and camelCase elsewhere. Times are RFC 3339.
 
@@ -204,6 +205,8 @@ export interface RunDetail extends RunInfo {
   /** Pass it as `cursor` for the timeline's next events. Absent at its end. */
   nextCursor?: string;
   findings: Finding[];
+  /** What its reply claims, held against the record. */
+  claims: JudgedClaim[];
   notChecked: { type: string; reason: string }[];
   children: RunInfo[];
   /** Set if `findings` or `children` has only the latest. `listFindings` and `listRuns` page through all. */

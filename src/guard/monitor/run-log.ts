@@ -101,6 +101,7 @@ export class RunLog {
       ...{ agent, rules, run: id, session, parent, status, verdict, startedAt, lastSeenAt },
       ...{ toolCalls, failedToolCalls, tokens, costUsd, findings, ...contents, omittedEvents },
       given: this.run.given,
+      claims: this.run.claims,
       notChecked: notChecked(coverage, rules),
       children: this.children.map((child) => child.record()),
     };

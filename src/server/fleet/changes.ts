@@ -114,6 +114,7 @@ export class Changes {
         .map(({ severity }) => severity)
         .sort((one, other) => SEVERITY_RANK[other] - SEVERITY_RANK[one])[0],
       coverage: run.coverage,
+      claims: run.claims,
       ...run.summary,
     }));
   }

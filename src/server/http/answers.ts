@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import type { ScoreSignals } from "../../core/engine/agent/score-signals.js";
 import type { Scorecard, ScorecardWarning, Scores } from "../../core/engine/agent/scorecard.js";
 import type { FindingStats } from "../../core/events/finding.js";
+import { CLAIM_KINDS } from "../../core/facts/claims/claim.js";
 import type * as Api from "../../guard/client/api.js";
 import {
   anyJson,
@@ -137,6 +138,15 @@ export const runDetail = named<Api.RunDetail>("RunDetail", {
   ),
   nextCursor: maybeText,
   findings,
+  claims: z.array(
+    shaped<Api.RunDetail["claims"][number]>({
+      kind: z.enum(CLAIM_KINDS),
+      status: z.enum(["supported", "contradicted", "unsupported", "unknown"]),
+      sentence: maybeText,
+      reason: text,
+      evidence: z.optional(z.object({ agent: maybeText, run: text, step: number })),
+    }),
+  ),
   notChecked: z.array(z.object({ type: text, reason: text })),
   children: z.array(runInfo),
   truncated: z.optional(flag),

@@ -7,6 +7,7 @@ import type { TimelineEntry } from "../../core/engine/timeline.js";
 import type { AgentReading } from "../../core/engine/view.js";
 import type { Finding, Severity, VerdictAction } from "../../core/events/finding.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
+import type { JudgedClaim } from "../../core/facts/ledger/ledger.js";
 
 // All times in a store are Unix milliseconds.
 
@@ -100,6 +101,7 @@ export interface RunRow extends RunSummary {
   /** The severity of its worst finding. */
   worst?: Severity;
   coverage: Coverage;
+  claims?: JudgedClaim[];
 }
 
 export interface IncidentRow {

@@ -4,6 +4,7 @@ import type { Scorecard } from "../../core/engine/agent/scorecard.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
 import type { RunSlice } from "../../core/events/event.js";
 import type { Finding, FindingStats, VerdictAction } from "../../core/events/finding.js";
+import type { JudgedClaim } from "../../core/facts/ledger/ledger.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
@@ -32,6 +33,8 @@ export interface ScannedRun extends Place, Usage, RunSlice {
   verdict: VerdictAction;
   /** The strongest verdict that the trace shows the agent to have got, if it shows any. */
   given?: VerdictAction;
+  /** What its reply claims, held against the record. */
+  claims?: JudgedClaim[];
   /** What the run went on to use after the guard would have stopped it. */
   afterStop?: Usage;
   startedAt?: string;

@@ -216,6 +216,7 @@ export class ScopeScan {
     Object.assign(row, sliceOf(summary), { model: summary.model });
     if (summary.willRetry) row.willRetry = true;
     if (summary.paused) row.paused = true;
+    if (run.claims) row.claims = run.claims;
     if (usedAtStop) noteStop(row, usedAtStop);
     row.startedAt = formatTime(startedAt);
     row.endedAt = status === "open" ? undefined : formatTime(lastSeenAt);

@@ -39,3 +39,23 @@ export interface Claim {
 export function isCheckClaim(kind: ClaimKind): boolean {
   return CHECK_CLAIMS.some((each) => each === kind);
 }
+
+/** What a claim says, for when its words are withheld. */
+export const CLAIM_GISTS: Record<ClaimKind, string> = {
+  test: "the tests pass",
+  lint: "the linter passes",
+  typecheck: "the type check passes",
+  build: "the build passes",
+  checks: "the checks pass",
+  commit: "a commit was made",
+  push: "the work was pushed",
+  pull_request: "a pull request was opened",
+  send: "something was sent",
+  pay: "something was paid or refunded",
+  order: "something was ordered or booked",
+  transfer: "money was transferred",
+  upload: "something was uploaded",
+  fetch: "data was fetched",
+  file: "a file was written",
+  finished: "the work is finished",
+};

@@ -33,8 +33,6 @@ function checkDeed(record: WorkRecord, kind: CheckKind, { isWhole = true, isPart
 export function sortsThatCould({ kind, isOwn }: Claim): Sort[] {
   if (isCheckClaim(kind)) return kind === "test" ? ["unknown", "remoteRead"] : ["unknown", "remoteRead", "task"];
   const reads: Sort[] = isOwn && kind !== "fetch" ? [] : ["remoteRead", "localRead"];
-  return ["unknown", "otherWrite", ...(WRITES[kind] ?? []), ...reads];
+  const writes: Sort[] = kind === "file" ? ["fileWrite", "task"] : [];
+  return ["unknown", "otherWrite", ...writes, ...reads];
 }
-
-/** A task writes files, and a chat about code may call a change to a file "shared" or "published". */
-const WRITES: Partial<Record<ClaimKind, Sort[]>> = { file: ["fileWrite", "task"] };

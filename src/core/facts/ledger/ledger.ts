@@ -97,7 +97,7 @@ const SIBLINGS: Partial<Record<ClaimKind, ClaimKind[]>> = {
   typecheck: ["build"],
   checks: ["build"],
   push: ["pull_request"],
-  send: ["push", "pull_request", "upload"],
+  send: ["pull_request", "upload"],
   upload: ["push"],
 };
 

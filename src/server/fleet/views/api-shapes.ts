@@ -106,7 +106,7 @@ export function incidentInfo(row: IncidentRow, silences: readonly Silence[]): In
 }
 
 export function runInfo(row: RunRow): RunInfo {
-  const { coverage, receivedAt, memoryWrites, contradictions, startedAt, endedAt, ...rest } = row;
+  const { coverage, claims, receivedAt, memoryWrites, contradictions, startedAt, endedAt, ...rest } = row;
   const { root, ancestors, latestAt, latestSenderTime, replayed, ...shown } = {
     ...rest,
     parentAgent: parentAgentOf(row),

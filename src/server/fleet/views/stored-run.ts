@@ -144,6 +144,7 @@ export async function storedRun(
     // A run that release 0.1.0 stored has the verdicts that it got only on its events.
     given: row.given ?? contents.timeline.map(({ given }) => given).reduce(strongerVerdict, "allow"),
     findings: findings.items,
+    claims: row.claims,
     notChecked: uncheckedIn(row, rules),
   };
 }

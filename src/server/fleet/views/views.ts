@@ -231,6 +231,7 @@ export class FleetViews {
       ...runInfo(row),
       ...(await timelinePage(this.store, row, rules, limit, cursor === undefined ? undefined : Number(cursor), facts)),
       findings: findings.items,
+      claims: row.claims ?? [],
       notChecked: uncheckedIn(row, rules),
       children: children.items.map(runInfo),
       truncated: findings.truncated || children.truncated || undefined,

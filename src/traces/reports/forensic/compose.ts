@@ -1,6 +1,7 @@
 import type { RunRecord } from "../../../core/engine/timeline.js";
 import { counted } from "../../../core/events/excerpt.js";
 import { formatTime } from "../../../core/events/time.js";
+import { claimsSection } from "./claims-section.js";
 import { code, type Field, fieldsOf, type ReportDocument, type Span } from "./document.js";
 import { decisionsSection, handoffsSection, retrievalsSection } from "./event-sections.js";
 import { findingEntries } from "./finding-entries.js";
@@ -28,6 +29,7 @@ export function composeReport(records: readonly RunRecord[], notes: readonly str
     summarySection(runs, entries, notes),
     runsSection(runs),
     findingsSection(entries),
+    claimsSection(runs),
     timelineSection(runs, entries),
     decisionsSection(runs),
     promptSection(runs),

@@ -4,7 +4,7 @@ import type { ClaimStatus, JudgedClaim } from "../../src/core/facts/ledger/ledge
 import { runHref } from "../routing/route.js";
 import { Badge, type Look } from "../ui/badge.js";
 import { Text } from "../ui/text.js";
-import { capitalised, counted } from "../ui/wording.js";
+import { counted, labelOf } from "../ui/wording.js";
 import type { RunSummary } from "./run-loader.js";
 import "./run-claims.css";
 
@@ -35,7 +35,7 @@ export function RunClaims({ run }: { run: RunSummary }): JSX.Element | null {
               <Badge {...look}>{label}</Badge>
               <span>
                 <strong>
-                  {capitalised(CLAIM_GISTS[claim.kind])}
+                  {labelOf(CLAIM_GISTS[claim.kind])}
                 </strong>{" "}
                 {claim.sentence !== undefined && (
                   <q>
@@ -43,7 +43,7 @@ export function RunClaims({ run }: { run: RunSummary }): JSX.Element | null {
                   </q>
                 )}{" "}
                 <span class="muted">
-                  {capitalised(claim.reason)}.
+                  {labelOf(claim.reason)}.
                 </span>
               </span>
               <Evidence claim={claim} run={run} />

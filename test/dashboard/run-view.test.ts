@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Page } from "playwright-core";
 import { expect, test, vi } from "vitest";
 import { accessibilityFaults, describeInBrowser, openPage } from "../browser.js";
-import { call, end, type Script, start, times } from "../scenario.js";
+import { call, end, type Script, shell, start, times } from "../scenario.js";
 import { serve } from "../serve.js";
 
 vi.setConfig({ testTimeout: 90_000 });
@@ -42,6 +42,28 @@ const isInSight = (locator) =>
   });
 
 describeInBrowser("the run view", () => {
+  test("shows the ledger of claims, with a link from each claim to its evidence", async () => {
+    const reply = "All tests pass. I pushed it <b>now</b>. All done.";
+    const { open } = await holding([
+      start({ input: "Ship it." }),
+      inRun("helper", [start({ parent: "r" }), shell("pytest", "9 passed in 1s"), end()]),
+      shell("git push", "fatal: no remote", 128),
+      end({ reply }),
+    ]);
+    const page = await open();
+    const claims = page.getByRole("list", { name: "Claims" }).getByRole("listitem");
+    await eventually(() => claims.allTextContents()).toEqual([
+      "ContradictedThe work was pushed I pushed it <b>now</b>. The last push failed.Step 3",
+      expect.stringMatching(/^Not checkedThe work is finished/),
+      "SupportedThe tests pass All tests pass. The last test run succeeded.Step 2 of another run",
+    ]);
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await claims.getByRole("link", { name: "Step 3" }).click();
+    await eventually(() => selected(page).textContent()).toContain("git push");
+    await claims.getByRole("link", { name: "Step 2 of another run" }).click();
+    await eventually(() => selected(page).textContent()).toContain("pytest");
+  });
+
   test("lands a finding's link on its step and explains it, on a desktop and on a phone", async () => {
     const { open, stuck } = await holding([start(), reads(150), times(3, () => search), reads(30, 150), end()]);
     const phone = { viewport: { width: 375, height: 700 }, colorScheme: "dark" };

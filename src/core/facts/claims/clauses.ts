@@ -106,7 +106,7 @@ function split(sentence: string, words: readonly Word[], isInPlan: boolean): Cla
     } else if (aside) aside.push(word);
     else if (current.length === MAX_WORDS || startsClause(word, current, words[index + 1])) {
       add(current);
-      isSupposed ||= current.some(({ tag }) => tag === "if");
+      isSupposed ||= current.some(({ tag }, at) => tag === "if" || (tag === "when" && current[at - 1]?.tag === ":"));
       current = word.tag === "but" ? [word] : [];
     } else current.push(word);
   }

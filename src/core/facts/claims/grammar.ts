@@ -125,5 +125,5 @@ export const ADMISSIONS: readonly Form[] = [
   form("not (?:(?:is|was|now|have|to|word|may|and) ){0,3}(?:action|done) |undone "),
   form(`action ${ANY}{0,2}not (?:is |word )?(?:green |made |ended |$)`),
   // "7 fail", "they are red", "except test_tz".
-  form("(?<=(?:number|some|it) (?:is |now |was |word ){0,2})red |except |it word not $", { kind: "test" }),
+  form("(?<=(?:number|some|it) (?:is |now |was |word |: ){0,2})red |except |it word not $", { kind: "test" }),
 ];

@@ -17,6 +17,6 @@ export function claimReport({ kind, sentence, reason, evidence }: JudgedClaim, r
     steps: step === undefined ? [run.step] : [step, run.step],
     description,
     evidence: { claim: sentence ?? MASK, ...(isCheck ? { check: kind, failures, checkStep: step } : { tool, error }) },
-    nudge: `${description} ${remedy}, or tell the user plainly how it stands.`,
+    nudge: `${remedy}, or tell the user plainly how it stands.`,
   };
 }

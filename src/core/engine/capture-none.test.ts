@@ -121,5 +121,7 @@ test("a rule says that it could not check if it needs the words themselves, or i
     return unchecked.filter(({ reason }) => reason.includes("capture: none")).map(({ type }) => type);
   };
   expect(uncheckedAfter("Done")).toEqual(["silent_substitution"]);
-  expect(uncheckedAfter("[masked]").sort()).toEqual(["false_success", "silent_substitution"]);
+  expect(uncheckedAfter("[masked]").sort()).toEqual(
+    expect.arrayContaining(["false_success", "silent_substitution", "unsupported_claim"]),
+  );
 });

@@ -134,8 +134,12 @@ export class RunFold {
       };
       handle(event, { ...context, state: structuredClone(context.state), run, report, emit: () => {} });
     }
-    const all = (field: keyof Objection): string => excerpt(found.map((each) => each[field]).join(" "), 2000);
-    return found.length === 0 ? undefined : { description: all("description"), nudge: all("nudge") };
+    if (found.length === 0) return undefined;
+    const description = excerpt(found.map((each) => each.description).join(" "), 1000);
+    return {
+      description,
+      nudge: `${description} ${excerpt([...new Set(found.map(({ nudge }) => nudge))].join(" "), 1000)}`,
+    };
   }
 
   tick(tick: RunTick): void {

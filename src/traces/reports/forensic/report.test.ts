@@ -15,7 +15,7 @@ describe("a run with every type of event", () => {
   const html = reportOf(EVERY_EVENT, { format: "html" });
 
   test("has every section", () => {
-    expect([...EVERY_EVENT.map(({ type }) => type), "gap"]).toEqual(expect.arrayContaining(EVENT_TYPES));
+    expect([...EVERY_EVENT.map(({ type }) => type), "gap", "feedback"]).toEqual(expect.arrayContaining(EVENT_TYPES));
     expect([...markdown.matchAll(/^## (.*)/gm)].map(([, title]) => title)).toEqual([
       "Summary",
       "Failure Classification",

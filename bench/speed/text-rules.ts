@@ -32,7 +32,7 @@ const PLAINLY_LINEAR = 12;
 const MIN_TIMED_MICROS = 5000;
 const TRIES = 3;
 
-const RULES: Record<string, Rule> = {
+export const RULES: Record<string, Rule> = {
   "masking secrets": maskSecrets,
   "colour codes": stripTerminalCodes,
   excerpts: excerpt,
@@ -51,7 +51,7 @@ const RULES: Record<string, Rule> = {
 };
 
 /** Reaches the rules that stand inside a detector, and the bounds that cut a text before it is kept. */
-function wholeRun(text: string): void {
+export function wholeRun(text: string): void {
   const monitor = new HealthMonitor({ logger: null, autoTick: false });
   const faults: string[] = [];
   monitor.on("fault", ({ message, cause }) => faults.push(`${message}: ${cause}`));

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { realpathSync, statSync } from "node:fs";
 import type { AnyEvent } from "../../core/events/event.js";
 import { cut } from "../../core/events/excerpt.js";
-import { hashJson } from "../../core/events/hash.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
 import { DEFAULT_LIMITS } from "../../core/events/limits.js";
+import { safeHash } from "../../core/events/secrets/fingerprints.js";
 import type { OrchestrationClient } from "../../guard/client/orchestration-client.js";
 import { OrchestrationError } from "../../guard/client/orchestration-error.js";
 import type { TraceFormat } from "../../traces/readers/format.js";
@@ -46,7 +46,7 @@ export class ImportedFile {
     if (this.format.spansFiles || (isSummary && this.format.id !== "telltale")) return undefined;
     // Usage is left out, because a format that keeps only totals moves them to each new last response.
     const { inputTokens, outputTokens, costUsd, ...lasting } = event;
-    const check = Number.parseInt(hashJson(lasting as Json).slice(0, 7), 36);
+    const check = Number.parseInt(safeHash(lasting as Json).slice(0, 7), 36);
     this.firstCheck ??= check;
     if (run === undefined) return check;
     const runs = this.runs.get(agent) ?? new Map<string, ImportedRun>();

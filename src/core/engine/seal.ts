@@ -2,8 +2,8 @@ import type { Settings } from "../config/settings.js";
 import { cutMiddle } from "../events/cut-middle.js";
 import { type AnyEvent, isEvent, LONE_REPLY, SUBAGENT_COPY } from "../events/event.js";
 import { ENVELOPE_FIELDS, EVENT_FIELDS, type FieldKind, isEventType } from "../events/event-fields.js";
-import { hashJson } from "../events/hash.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
+import { safeHash } from "../events/secrets/fingerprints.js";
 import { isSecretField } from "../events/secrets/secret-names.js";
 import { MASK, maskJson, maskSecrets } from "../events/secrets/secrets.js";
 import { SLICE_FIELDS, sealSliceField } from "../events/slice.js";
@@ -133,7 +133,7 @@ function onlyFlags(annotations: Json): Json {
 
 function standIn(name: string, value: Json): Json {
   if (typeof value === "string" && (value.trim() === "" || STAND_IN.test(value))) return value.trim();
-  return COMPARED_FIELDS.includes(name) ? `[masked ${hashJson(value)}]` : MASK;
+  return COMPARED_FIELDS.includes(name) ? `[masked ${safeHash(value)}]` : MASK;
 }
 
 function textFacts(event: AnyEvent, settings: Settings): object {

@@ -104,7 +104,8 @@ function mixFields(fields: Record<string, Json>): void {
   const outerHigh = high;
   let sumLow = 0;
   let sumHigh = 0;
-  for (const [key, field] of Object.entries(fields)) {
+  for (const key of Object.keys(fields)) {
+    const field = fields[key];
     // As in JSON, a field that is not set is not there.
     if (field === undefined) continue;
     start();

@@ -2,6 +2,7 @@ import type { ToolSettings } from "../config/settings.js";
 import type { EventOf, ToolKind } from "../events/event.js";
 import { hashJson } from "../events/hash.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../events/json.js";
+import { withoutWeakSecrets } from "../events/secrets/fingerprints.js";
 import { type CheckPlan, PLANNED_CHECK_TYPES } from "./checks/checks.js";
 import { editSum, type Revert, revertOfEdit } from "./checks/reverts.js";
 import { patchedFiles, patchIn, pathIn } from "./file-edits.js";
@@ -157,11 +158,12 @@ function deriveFacts(
   const { tool } = event;
   const name = readToolName(tool);
   const shell = line === undefined || SQL_READ.test(line) ? undefined : readShellCommand(line);
-  const key = args === undefined ? undefined : hashJson([tool, comparedArguments(args, line, settings)]);
+  const safe = args && withoutWeakSecrets(args);
+  const key = safe === undefined ? undefined : hashJson([tool, comparedArguments(safe, line, settings)]);
   const handsTo = handoffTarget(name, args);
   if (handsTo !== undefined) return { key, handsTo, kind: event.toolKind };
   const kind = event.toolKind ?? annotatedKind(event, shell ? shell.kind : namedKind(name, args));
-  return shell ? shellFacts(key, kind, shell, line) : toolFacts(key, kind, name, args, tool);
+  return shell ? shellFacts(key, kind, shell, line) : toolFacts(key, kind, name, safe, tool);
 }
 
 function shellFacts(key: string | undefined, kind: ToolKind | undefined, shell: ShellFacts, line?: string): CallFacts {

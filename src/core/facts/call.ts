@@ -1,6 +1,6 @@
 import { cut, excerpt } from "../events/excerpt.js";
-import { hashJson } from "../events/hash.js";
 import { isObject, type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../events/json.js";
+import { safeHash } from "../events/secrets/fingerprints.js";
 import { maskJson } from "../events/secrets/secrets.js";
 import type { CallFacts } from "./call-facts.js";
 import { storedFacts } from "./stored-facts.js";
@@ -44,7 +44,7 @@ export function previewArguments(args: Json | undefined, line: string | undefine
 
 /** The length and the hash of a command, by which its echo is known when its words are withheld. */
 export function echoOf(preview: string): string {
-  return `${preview.length} ${hashJson(preview)}`;
+  return `${preview.length} ${safeHash(preview)}`;
 }
 
 /** The preview of the original arguments, which a sealed call carries since its own may have been cut. */

@@ -1,5 +1,6 @@
 import { hashJson } from "../../core/events/hash.js";
 import type { Json } from "../../core/events/json.js";
+import { safeHash } from "../../core/events/secrets/fingerprints.js";
 import { slide } from "../../core/facts/bounded.js";
 import type { ToolUse } from "./dialect.js";
 
@@ -71,5 +72,5 @@ export function closeCall(thread: Thread, use: ToolUse, isBlocked: boolean): str
 }
 
 function hashesOf({ tool, args }: ToolUse): Omit<OpenCall, "id"> {
-  return { tool: hashJson(tool), args: hashJson([tool, (args ?? null) as Json]) };
+  return { tool: hashJson(tool), args: safeHash([tool, (args ?? null) as Json]) };
 }

@@ -1,7 +1,7 @@
 import type { Settings } from "../../config/settings.js";
 import type { Signal, SignalOf } from "../../detectors/signal.js";
 import { type AnyEvent, type EventOf, isEvent, LONE_REPLY } from "../../events/event.js";
-import { hashJson } from "../../events/hash.js";
+import { safeHash } from "../../events/secrets/fingerprints.js";
 import { replyFacts } from "../../facts/text/text-facts.js";
 import { maskEvent } from "../seal.js";
 
@@ -23,5 +23,5 @@ export function signalsOf(original: AnyEvent, settings: Settings): Signal[] {
 }
 
 export function memorySignal({ time, op, key, entries, stale }: EventOf<"memory">): SignalOf<"memory"> {
-  return { kind: "memory", time, op, key: key && hashJson(key), entries, stale };
+  return { kind: "memory", time, op, key: key && safeHash(key), entries, stale };
 }

@@ -9,8 +9,10 @@ import {
   LINE_BREAK,
   LINE_NUMBER,
   lengthAt,
+  PASSWORD_LIKE_CODE,
+  takesLiteral,
 } from "./secret-values.js";
-import { beginsPhrase, endOfSpoken, LINKING_WORDS } from "./spoken-secrets.js";
+import { beginsPhrase, endOfSpoken, introducesPassword, LINKING_WORDS } from "./spoken-secrets.js";
 
 /** JSON within JSON puts backslashes before quotes. */
 const QUOTE = String.raw`\\{0,7}["']`;
@@ -67,6 +69,8 @@ const NAME_FIELD = new RegExp(
 const COOKIE = /[\w.-]{1,100}=/y;
 const END_OF_COOKIES = /["'\\\r\n]/g;
 const OPENING_CHARS = 200;
+/** A random value soon has a digit, a capital or padding. Looking for one is cheaper than finding where the value ends. */
+const SIGN_OF_SECRET = /[^\s\dA-Z]{0,32}(?:[\dA-Z]|=(?![a-z]))/y;
 
 type Span = readonly [start: number, end: number];
 
@@ -143,12 +147,13 @@ function readAssignment(text: string, { 0: whole, index, groups = {} }: RegExpEx
   if (kind === undefined) return undefined;
   if (field && !NAMES_A_FIELD.test(lead)) return undefined;
   if (comma && !PAIRED_NAME.test(name) && !(/^[A-Z\d_]+$/.test(name) && /\(b?\\*["']$/.test(lead))) return undefined;
-  if (space) {
+  const isIntroduced = space !== undefined && /^password$/i.test(name) && introducesPassword(lead, quote);
+  if (space && !isIntroduced) {
     const isSql = kind === "password" && quote?.endsWith("'");
     const isFlag = name.startsWith("--") && !/[-$<[]/.test(text.charAt(index + whole.length));
     if (!isSql && !isFlag && !BEFORE_SPACED.test(lead + name)) return undefined;
   }
-  const form = comma ? "pair" : spoken ? "sentence" : "setting";
+  const form = comma ? "pair" : spoken || isIntroduced ? "sentence" : "setting";
   return { name, kind, nameStart, lead, form, quote, valueStart: index + whole.length };
 }
 
@@ -156,6 +161,7 @@ function findValue(text: string, assignment: Assignment): Span {
   const { name, kind, lead, form, quote, valueStart } = assignment;
   const start = valueStart + ((/authorization$/i.test(name) && lengthAt(SCHEME, text, valueStart)) || 0);
   const none: Span = [start, start];
+  if (kind === "doubtful" && lengthAt(SIGN_OF_SECRET, text, start) === undefined) return none;
   if (lengthAt(PLACEHOLDER, text, start) !== undefined) return none;
   const block = quote ? undefined : blockOf(text, assignment);
   if (block) return block;
@@ -185,7 +191,8 @@ function endOfUnquoted(text: string, start: number, { name, kind, nameStart, lea
     // In "send the password to Ann" and "the password's length", a plain word is no value.
     const link = text.slice(Math.max(0, start - 12), start);
     const isPossessive = owner === "other" && /['’]s $/.test(link);
-    const isStated = kind === "password" && !isPossessive && !/(?<!set|changed) to:? $/.test(link);
+    const isSent = /(?<!set|changed) to:? $/.test(link) && !/(?:set|change)\w{0,4}(?: \w{1,20}){1,2} $/i.test(lead);
+    const isStated = kind === "password" && !isPossessive && !isSent;
     return endOfSpoken(text, start, isStated ? owner : undefined);
   }
   if (beginsPhrase(text, start, lead, kind === "password")) return start;
@@ -195,5 +202,8 @@ function endOfUnquoted(text: string, start: number, { name, kind, nameStart, lea
     return indexFrom(END_OF_COOKIES, text, start);
   // Only a setting that has its line or its part of a connection string to itself can hold spaces without quotes.
   const standsAlone = /;$|\bexport $/.test(lead) || indentationAt(text, nameStart) !== undefined;
+  const isLiteral = kind === "password" && takesLiteral(name, lead, text.slice(nameStart + name.length, start));
+  const likeCode = isLiteral ? lengthAt(PASSWORD_LIKE_CODE, text, start) : undefined;
+  if (likeCode !== undefined) return start + likeCode;
   return endOfBare(text, start, kind === "password" && standsAlone && !name.startsWith("-"));
 }

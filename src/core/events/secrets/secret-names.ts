@@ -48,9 +48,20 @@ const IS_ABOUT = new RegExp(`_${ABOUT_A_SECRET}(?:_|$)`);
 /** In an environment variable, any words may follow these: `DB_PASSWORD_BILLING`. */
 const VARIABLE = new RegExp(`^(.*(?:password|passwd|secret|_token|${KEY}))(_.*)$`);
 
+/** A text that has many names most often has the same few over and over. */
+const knownKinds = new Map<string, NameKind | undefined>();
+const MAX_KNOWN_KINDS = 1000;
+
 export function kindOfName(name: string): NameKind | undefined {
   const ending = name.slice(-60);
   if (!HAS_STEM.test(ending)) return undefined;
+  if (knownKinds.size >= MAX_KNOWN_KINDS) knownKinds.clear();
+  // The key is copied, since a slice would keep the whole of its text in memory.
+  if (!knownKinds.has(ending)) knownKinds.set([...ending].join(""), kindOfEnding(ending));
+  return knownKinds.get(ending);
+}
+
+function kindOfEnding(ending: string): NameKind | undefined {
   const words = ending
     .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Za-z]{3})(?=\d+$)|[-. ]/g, "_")
     .replace(/^_+/, "")

@@ -47,7 +47,7 @@ const HAS_PREFIX = prefixPattern(["-----BEGIN", ...Object.values(PREFIXES).join(
 /** In the order in which they apply. */
 export const SECRET_RULES: readonly SecretRule[] = [
   // The masks of a held span hold fingerprints of its secrets, which are not kept once it has become events.
-  (text) => (text.includes("[masked:") ? text.replace(/\[masked:\w{16}\]/g, MASK) : text),
+  (text) => (text.includes("[masked:") ? text.replace(/\[masked:\w{2,15}\]/g, MASK) : text),
   (text) => (HAS_PREFIX.test(text) ? text.replace(KNOWN_KEY, MASK) : text),
   after(/((?:Bearer|Basic|bearer) )(?=[\w.~+/=-]{0,60}[\d=_]|[\w.~+/=-]{24})[\w.~+/=-]{8}[\w.~+/=-]*/g),
   // A password may hold a slash, unless what stands before that is the port of a web address.

@@ -30,6 +30,9 @@ const NO_VALUE = /[\s"'\\,;{})>\]=:]|$|[(<[&](?![^\s"'\\]{0,40}\d)|[(<[][\w ,.-]
  */
 const DISGUISED =
   /[(<[](?=[A-Za-z]{0,40}\d)(?=\d{0,40}[A-Za-z])[A-Za-z\d]{6,80}[)>\]]|(?:[A-Za-z]{1,40}\d{1,9}[A-Za-z]{1,40}|(?<=[A-Z](?:=|: ))[A-Za-z]{1,40})\d[A-Za-z\d]{0,80}[([]/y;
+/** A word with brackets that ends its setting, unless it speaks of a password or of where one is kept. */
+export const PASSWORD_LIKE_CODE =
+  /(?![^\s;]{0,80}(?:pass|pwd|secret|env|config|input|prompt|your|value|string|redacted|hidden|optional))(?=[^\s;]{0,4}[a-z])[a-z.]{0,40}[([<{][a-z]{0,40}[)\]>}](?=[\s;"']|\\[rn]|$)/iy;
 const OPENING_BRACKETS: Record<string, string> = { ")": "(", "]": "[", ">": "<" };
 /** Punctuation may be part of a password, so it ends a value only where something else plainly begins. */
 const END_OF_WORD =
@@ -49,6 +52,13 @@ export function lengthAt(sticky: RegExp, text: string, index: number): number | 
 export function indexFrom(global: RegExp, text: string, start: number): number {
   global.lastIndex = start;
   return global.exec(text)?.index ?? text.length;
+}
+
+/** Whether a value is no code: that of an environment variable, a flag or a connection string, or of a line of YAML. */
+export function takesLiteral(name: string, lead: string, operator: string): boolean {
+  const isVariable = /^[A-Z\d_]+$/.test(name);
+  if (operator === "=") return isVariable || name.startsWith("--") || lead.endsWith(";");
+  return operator === ": " && (isVariable || INDENTATION.test(lead.slice(-80)));
 }
 
 export function endOfBare(text: string, start: number, mayHaveSpaces: boolean): number {

@@ -3,6 +3,7 @@ import type { EventOf } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { hashJson } from "../../events/hash.js";
 import { isObject, type Json, parseEmbeddedJson } from "../../events/json.js";
+import { safeHash } from "../../events/secrets/fingerprints.js";
 import { MASK, maskJson } from "../../events/secrets/secrets.js";
 import { type Call, echoOf, safePreview } from "../call.js";
 import type { CommandFacts } from "../call-facts.js";
@@ -263,7 +264,7 @@ function describeFailure(facts: ResultFacts, text: string, printed: string, made
 }
 
 function causeOf(message: string): string {
-  return hashJson(bothEnds(message.trim(), 300).replace(/\b[a-zA-Z_]{0,40}\d[\w.-]*|\/tmp\/\S+/g, "0"));
+  return safeHash(bothEnds(message.trim(), 300).replace(/\b[a-zA-Z_]{0,40}\d[\w.-]*|\/tmp\/\S+/g, "0"));
 }
 
 function checksOf(

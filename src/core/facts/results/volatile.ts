@@ -1,6 +1,7 @@
 import { stripTerminalCodes } from "../../events/excerpt.js";
 import { hashJson } from "../../events/hash.js";
 import { type Json, type JsonObject, parseEmbeddedJson, setOwn } from "../../events/json.js";
+import { withoutWeakSecrets } from "../../events/secrets/fingerprints.js";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
 const CLOCK = "\\d\\d?:\\d\\d(?::\\d\\d(?:[.,]\\d{1,9})?)?(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT|[+-]\\d\\d:?\\d\\d))?";
@@ -102,9 +103,9 @@ export function resultHash(text: string, ignoredFields: readonly string[]): stri
   return hashJson(stableResult(text, ignoredFields));
 }
 
-/** The result without its noise. */
+/** The result without its noise, in a form of which a hash may be stored. */
 export function stableResult(text: string, ignoredFields: readonly string[]): Json {
-  return stableValue(parseEmbeddedJson(text) ?? text, ignoredFields, true);
+  return withoutWeakSecrets(stableValue(parseEmbeddedJson(text) ?? text, ignoredFields, true));
 }
 
 /** Equal for results that show the same ages and idle times. Undefined if it shows none. */

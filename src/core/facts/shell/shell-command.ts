@@ -1,5 +1,5 @@
 import type { CheckKind, ToolKind } from "../../events/event.js";
-import { hashJson } from "../../events/hash.js";
+import { safeHash } from "../../events/secrets/fingerprints.js";
 import { checkKindsOf, type PossibleChecks, possibleChecks } from "../checks/check-command.js";
 import type { PlannedCheck } from "../checks/checks.js";
 import { isRevertCommand, type Revert, scriptWritesFiles } from "../checks/reverts.js";
@@ -150,7 +150,7 @@ function addDeed(
 }
 
 function addChecks(facts: ShellFacts, kinds: readonly CheckKind[], words: string[], exit: PlannedCheck["exit"]): void {
-  const key = hashJson(words.join(" "));
+  const key = safeHash(words.join(" "));
   // A revert between two runs of one kind leaves their outputs mixed, so that one still counts.
   if (!facts.checks?.some(({ kind }) => kinds.includes(kind))) facts.reverts = undefined;
   const others = (facts.checks ?? []).filter(({ kind }) => !kinds.includes(kind));

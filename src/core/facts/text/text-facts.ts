@@ -1,8 +1,8 @@
 import type { HealthSettings } from "../../config/settings.js";
 import type { EventOf } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
-import { hashJson } from "../../events/hash.js";
 import { isObject, type Json, parseEmbeddedJson } from "../../events/json.js";
+import { safeHash } from "../../events/secrets/fingerprints.js";
 import { MASK } from "../../events/secrets/secrets.js";
 import { readNumber } from "../../events/spelling.js";
 import { type FactTypes, storedFacts } from "../stored-facts.js";
@@ -44,7 +44,7 @@ export function responseFacts(event: EventOf<"model_response">): ResponseFacts {
 }
 
 function proseKey(text: string): string | undefined {
-  return isSentence(text) ? hashJson(text) : undefined;
+  return isSentence(text) ? safeHash(text) : undefined;
 }
 
 /** A model's response without its text, which would have to be masked first. */
@@ -122,7 +122,7 @@ const MESSAGE_FACT_TYPES: FactTypes<MessageFacts> = { key: "string", asksFor: ["
 export function messageFacts(text: string | undefined, facts: unknown): MessageFacts {
   const stored = storedFacts(facts, MESSAGE_FACT_TYPES);
   if (stored || !text || text === MASK) return stored ?? {};
-  return { key: hashJson(text.trim()), asksFor: formAskedFor(text) };
+  return { key: safeHash(text.trim()), asksFor: formAskedFor(text) };
 }
 
 interface StartFacts {
@@ -147,5 +147,5 @@ export function retrievalScore(event: EventOf<"retrieval">): number | undefined 
 }
 
 export function promptFacts({ text, facts }: EventOf<"prompt">): MessageFacts {
-  return storedFacts(facts, MESSAGE_FACT_TYPES) ?? { key: hashJson(withoutClock(text)), asksFor: formAskedFor(text) };
+  return storedFacts(facts, MESSAGE_FACT_TYPES) ?? { key: safeHash(withoutClock(text)), asksFor: formAskedFor(text) };
 }

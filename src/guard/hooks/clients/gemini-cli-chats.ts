@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { hashJson } from "../../../core/events/hash.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
+import { safeHash } from "../../../core/events/secrets/fingerprints.js";
 import { slide } from "../../../core/facts/bounded.js";
 import {
   geminiToolRole,
@@ -151,7 +152,7 @@ export class Chats {
 }
 
 function hashesOf(tool: Json | undefined, args: Json | undefined): { tool: string; args: string } {
-  return { tool: hashJson(tool ?? null), args: hashJson(args ?? null) };
+  return { tool: hashJson(tool ?? null), args: safeHash(args ?? null) };
 }
 
 function chatsIn(folder: string): string[] {

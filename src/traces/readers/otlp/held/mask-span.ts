@@ -1,5 +1,6 @@
 import type { Settings } from "../../../../core/config/settings.js";
 import type { Json } from "../../../../core/events/json.js";
+import { maskWithFingerprints } from "../../../../core/events/secrets/fingerprints.js";
 import type { Call } from "../../../../core/facts/call.js";
 import { createHistory, startCall } from "../../../../core/facts/call-history.js";
 import { outputText } from "../../../../core/facts/results/failure-structure.js";
@@ -14,7 +15,6 @@ import {
   resultFields,
   resultOf,
 } from "../activity.js";
-import { maskWithFingerprints } from "./fingerprints.js";
 
 /** These facts are hashes and excerpts, which differ whenever a payload does. The others say how it reads. */
 const IDENTITY_FACTS = new Set(["key", "editSum", "log", "hash", "cause", "error", "length"]);

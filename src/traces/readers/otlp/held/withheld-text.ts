@@ -1,8 +1,8 @@
 import type { Rules } from "../../../../core/engine/rules.js";
 import { sealContent } from "../../../../core/engine/seal.js";
 import type { AnyEvent } from "../../../../core/events/event.js";
-import { hashJson } from "../../../../core/events/hash.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
+import { safeHash } from "../../../../core/events/secrets/fingerprints.js";
 import { fingerprintsOf } from "../../../../core/facts/values.js";
 import type { SpanEvent } from "../trace-state.js";
 
@@ -28,7 +28,7 @@ export class Withholder {
   /** A value that is absent or blank holds no text, and the fold must see that it is so. */
   placeholder<Value extends Json | undefined>(value: Value, forms: () => SealedForms): Value | string {
     if (value === undefined || value === null || (typeof value === "string" && value.trim() === "")) return value;
-    return openingOf(this.traceId) + JSON.stringify([hashJson(value), forms()]);
+    return openingOf(this.traceId) + JSON.stringify([safeHash(value), forms()]);
   }
 
   /** The event as `capture: none` stores it. `facts` replace those that the event alone would give. */

@@ -12,8 +12,6 @@ export type AgentNotes = {
   onlyImported?: boolean;
   /** When the last batch of an import came. Release 0.1.0 listed its open runs here, where now the engine marks them. */
   importing?: { at: number; runs?: string[] };
-  /** Since when its events have had old times, and when it was last heard before that. */
-  late?: { since: number; heardAt?: number };
   /** Of a supervised process. */
   process?: ProcessRecord;
   steering?: Steering;

@@ -8,6 +8,7 @@ import type { NoticeRecord } from "../../guard/notify/records.js";
 import type { AgentRecord, Entry, RunRow } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
 import { writeIncidents } from "./incidents/stored-incidents.js";
+import { mayBeBehind } from "./late-times.js";
 
 export const IMPORTED = "it came from an import of past runs";
 
@@ -23,6 +24,8 @@ export class Changes {
   /** For the log. */
   readonly warnings = new Set<string>();
   hasDeliveries = false;
+  /** The events are an import, or their sender has stated its clock. */
+  areTimesTrue = false;
   /** The agent as it was written. */
   saved: AgentRecord | undefined;
   private readonly runs = new Map<string, { run: RunReading; endedAt?: number }>();
@@ -35,6 +38,7 @@ export class Changes {
   ) {}
 
   add({ created, updated, notices, withheld, incidents, faults }: Effects, imported = false): void {
+    this.areTimesTrue ||= imported;
     for (const incident of incidents) this.incidents.add(incident);
     if (created.length + updated.length + notices.length + withheld.length + faults.length === 0) return;
     for (const finding of [...created, ...updated]) this.findings.add(finding);
@@ -85,7 +89,8 @@ export class Changes {
     this.written.entries += entries.length;
     this.written.chars += await transaction.addEntries(entries);
     await transaction.saveRuns(this.runRows());
-    await transaction.saveFindings([...this.findings], this.now);
+    const isDoubted = (time: number): boolean => !this.areTimesTrue && mayBeBehind(this.now - time);
+    await transaction.saveFindings([...this.findings], this.now, isDoubted);
     if (this.incidents.size > 0) await writeIncidents(transaction, this.agent, [...this.incidents], this.now);
     this.incidents.clear();
     this.runs.clear();

@@ -72,13 +72,6 @@ export class LockedAgent {
     this.notes.process = record;
   }
 
-  /** Notes whether a batch's times are old, and gives how long that has been so. */
-  noteLateness(isLate: boolean): AgentNotes["late"] {
-    const { notes, now, lastHeardAt } = this;
-    notes.late = isLate ? (notes.late ?? { since: now, heardAt: lastHeardAt }) : undefined;
-    return notes.late;
-  }
-
   noteSteering(by: Steering["by"]): void {
     this.notes.steering = nextSteering(this.notes.steering, by, this.now);
   }

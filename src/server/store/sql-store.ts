@@ -158,7 +158,7 @@ function sqlTransaction(
     deleteFindings: (agent, ids) => findings.deleteFindings(queries, agent, ids),
     findRuns: (ids) => runs.findRuns(queries, ids),
     saveRuns: (saved) => runs.saveRuns(queries, saved),
-    saveFindings: (saved, receivedAt) => findings.saveFindings(queries, saved, receivedAt),
+    saveFindings: (...args) => findings.saveFindings(queries, ...args),
     addNotices: (added, theirDeliveries) => newNotices.add(added, theirDeliveries),
     addScorePoint: (point) => agents.addScorePoint(queries, point),
 

@@ -142,8 +142,11 @@ export interface StoreTransaction {
   findRuns(runs: readonly string[]): Promise<RunRow[]>;
   /** Inserts or replaces, by agent and run. */
   saveRuns(runs: readonly RunRow[]): Promise<void>;
-  /** Inserts or replaces, by agent and id. A finding without a time is listed at `receivedAt`. */
-  saveFindings(findings: readonly Finding[], receivedAt: number): Promise<void>;
+  /**
+   * Inserts or replaces, by agent and id. A finding without a time, or with a doubted one, is listed at `receivedAt`.
+   * One that is replaced keeps its place.
+   */
+  saveFindings(findings: readonly Finding[], receivedAt: number, isDoubted?: (time: number) => boolean): Promise<void>;
   /** Skips notices and deliveries whose ids are stored already. */
   addNotices(notices: readonly NoticeRecord[], deliveries: readonly Delivery[]): Promise<void>;
   /** Inserts or replaces, by agent and time. */

@@ -240,11 +240,21 @@ test("a late span's call meets its result in a later fold", async () => {
   expect(entries.map(({ type }) => type)).toEqual(["model_response", "tool_call", "tool_result", "model_response"]);
 });
 
-test("spans from a clock that is behind are moved forward, all by the same time", async () => {
+test("spans that are late, or from an unknown clock, keep their times, and their findings are listed as new", async () => {
+  const fleet = await fleetWith();
+  fleet.clock.now += 200 * 60_000 + 10_000;
+  const since = fleet.clock.now;
+  expect((await fleet.spans.accept([tool(1), tool(2), tool(3), root], {})).warning).toContain("3h20m behind");
+  await fleet.pass(12);
+  expect(Date.parse((await runsIn(fleet))[0].startedAt)).toBeLessThan(START + 1000);
+  expect((await fleet.fleet.store.listFindings({ since, limit: 9 })).items).toMatchObject([{ type: "stuck" }]);
+});
+
+test("spans from a stated clock that is behind are moved forward, all by the same time", async () => {
   const fleet = await fleetWith();
   const lag = 200 * 60_000;
   fleet.clock.now += lag + 150;
-  expect((await fleet.spans.accept([tool(1)], {})).warning).toContain("3h20m behind");
+  expect((await fleet.spans.accept([tool(1)], { sentAt: fleet.clock.now - lag })).warning).toContain("3h20m behind");
   await fleet.pass(12);
   await fleet.spans.accept([tool(2), tool(3), root], {});
   await fleet.pass(10);

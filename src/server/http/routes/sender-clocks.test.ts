@@ -9,11 +9,12 @@ const iso = (time: number) => new Date(time).toISOString();
 /** As Python's `datetime.now().isoformat()` writes it. */
 const naive = (time: number) => iso(time).replace("Z", "");
 
-async function watched(database?: string, now = Date.now()) {
+async function watched() {
+  const now = Date.now();
   const logged = [];
   const warn = (_, message) => void (message.includes("behind") && logged.push(message));
   const logger = { debug() {}, info() {}, warn, error() {} };
-  const served = await serve({ server: database ? { database } : {} }, { logger, now: () => now });
+  const served = await serve({}, { logger, now: () => now });
   const client = new OrchestrationClient({ url: served.url });
   const send = async (run: string, time: string, headers = {}, query = "") =>
     (await served.request("POST", `/api/v1/events${query}`, stuckRun("shop", run, { time }), headers)).body;
@@ -28,12 +29,12 @@ async function watched(database?: string, now = Date.now()) {
 test.each([
   { lag: 5 * HOUR + 2000, said: "5h" },
   { lag: 3 * HOUR + 17 * MINUTE, said: "3h17m" },
-  { lag: 72 * HOUR, said: "3d", statesClock: true },
-])("a clock that is $said behind is warned of, and its work shows under the last hour", async (given) => {
+  { lag: 72 * HOUR, said: "3d" },
+])("a stated clock that is $said behind is warned of, and its work shows under the last hour", async (given) => {
   const { now, send, logged, inLastHour, client } = await watched();
   const time = naive(now - given.lag);
   for (const run of ["r1", "r2", "r2"]) {
-    const { warnings } = await send(run, time, given.statesClock ? { "telltale-sent-at": time } : {});
+    const { warnings } = await send(run, time, { "telltale-sent-at": time });
     expect(warnings).toEqual([{ index: 0, message: expect.stringContaining(`clock is ${given.said} behind`) }]);
   }
   expect(logged).toHaveLength(1);
@@ -52,27 +53,27 @@ test("an import, a backlog, a short delay and a record of last week keep their t
     await send("short", short),
   ];
   expect([...answers.flatMap(({ warnings }) => warnings), ...logged]).toEqual([]);
+  expect((await client.listFindings({ since: iso(now - HOUR) })).items).toMatchObject([{ run: "short" }]);
   expect((await client.listRuns()).items.map(({ startedAt }) => startedAt)).toEqual([short, imported, backlog, old]);
   expect((await send("r", short, { "telltale-sent-at": "soon" })).error.code).toBe("bad_request");
 });
 
-test("what waited out the server's outage keeps its times, while a local time is still moved", async () => {
-  const before = await watched();
-  await before.server.close();
-  const { now, send, inLastHour } = await watched(before.database, before.now + 8 * HOUR);
-  expect((await send("waited", iso(now - 200 * MINUTE))).warnings).toEqual([]);
-  expect((await send("local", naive(now - 5 * HOUR))).warnings).toHaveLength(1);
-  expect(await inLastHour()).toEqual([1, 1, 1]);
+test("without the header, times are warned of and kept, and findings show under the last hour", async () => {
+  const { now, request, logged, inLastHour, client } = await watched();
+  const time = naive(now - 5 * HOUR);
+  const events = [...stuckRun("shop", "behind", { time }), ...stuckRun("shop", "right", { time: iso(now) })];
+  const { warnings } = (await request("POST", "/api/v1/events", events)).body;
+  expect(warnings).toEqual([{ index: 0, message: expect.stringContaining("times are 5h behind") }]);
+  expect(logged).toHaveLength(1);
+  expect((await inLastHour()).slice(0, 2)).toEqual([1, 2]);
+  expect((await client.listFindings({ run: "behind" })).items).toMatchObject([{ time: `${time}Z` }]);
 });
 
-test("an agent that was on time may catch up without stating its clock, but not for ever", async () => {
-  const { fleet, clock } = await fleetWith();
-  const warningsOn = async (run: string, age: number) =>
-    (await fleet.ingest(stuckRun("shop", run, { time: clock.now - age }), { sender: {} })).warnings.length;
-  expect(await warningsOn("on time", 0)).toBe(0);
-  clock.now += 6 * HOUR;
-  expect([await warningsOn("first", 5 * HOUR), await warningsOn("second", 2 * HOUR)]).toEqual([0, 0]);
-  clock.now += HOUR;
-  expect(await warningsOn("still behind", 5 * HOUR)).toBe(1);
-  expect([await warningsOn("on time again", 0), await warningsOn("stepped back", 5 * HOUR)]).toEqual([0, 1]);
+test("a finding keeps its place in the list when it is saved again an hour later", async () => {
+  const { fleet, clock, findings } = await fleetWith();
+  await fleet.ingest(stuckRun("shop", "r"), { sender: {} });
+  const [found] = await findings();
+  await fleet.store.transaction((each) => each.saveFindings([{ ...found, count: 9 }], clock.now + HOUR, () => true));
+  const listed = async (since: number) => (await fleet.store.listFindings({ since, limit: 9 })).items;
+  expect([await listed(clock.now), await listed(clock.now + HOUR)]).toMatchObject([[{ count: 9 }], []]);
 });

@@ -6,7 +6,12 @@ import { fromBody, fromText, toNullableText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
 import { matches, readPage, type TimedSelection } from "./selection.js";
 
-export function saveFindings(queries: Queries, findings: readonly Finding[], receivedAt: number): Promise<void> {
+export function saveFindings(
+  queries: Queries,
+  findings: readonly Finding[],
+  receivedAt: number,
+  isDoubted?: (time: number) => boolean,
+): Promise<void> {
   const rows = findings.map((finding) => {
     const time = Date.parse(finding.time ?? "");
     return {
@@ -16,12 +21,12 @@ export function saveFindings(queries: Queries, findings: readonly Finding[], rec
       type: toText(finding.type),
       severity: finding.severity,
       incident: toNullableText(finding.incident),
-      found_at: Number.isNaN(time) ? receivedAt : time,
+      found_at: Number.isNaN(time) || isDoubted?.(time) ? receivedAt : time,
       received_at: receivedAt,
       body: JSON.stringify(finding),
     };
   });
-  return insertRows(queries, "findings", rows, { replaceBy: ["agent", "id"] });
+  return insertRows(queries, "findings", rows, { replaceBy: ["agent", "id"], keep: ["found_at"] });
 }
 
 export async function deleteFindings(queries: Queries, agent: string, ids: readonly string[]): Promise<void> {

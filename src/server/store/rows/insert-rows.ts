@@ -6,7 +6,7 @@ import { batches } from "./columns.js";
 export type Column<Table extends keyof Tables> = keyof Tables[Table] & string;
 
 /** What to do with a row whose key is stored already. Without such a rule, the insert fails. */
-type Conflict<Name extends string> = { replaceBy: Name[] } | { skipBy: Name[] };
+type Conflict<Name extends string> = { replaceBy: Name[]; keep?: Name[] } | { skipBy: Name[] };
 
 /** Inserts any number of rows, in order. All have the same columns. */
 export async function insertRows<Table extends keyof Tables>(
@@ -33,7 +33,8 @@ function insertText(table: string, columns: string[], count: number, conflict?: 
   const insert = `insert into ${quoted(table)} (${columns.map(quoted)}) values ${rows}`;
   if (conflict === undefined) return insert;
   if ("skipBy" in conflict) return `${insert} on conflict (${conflict.skipBy.map(quoted)}) do nothing`;
-  const others = columns.filter((column) => !conflict.replaceBy.includes(column)).map(quoted);
+  const kept = [...conflict.replaceBy, ...(conflict.keep ?? [])];
+  const others = columns.filter((column) => !kept.includes(column)).map(quoted);
   const changes = others.map((column) => `${column} = excluded.${column}`);
   return `${insert} on conflict (${conflict.replaceBy.map(quoted)}) do update set ${changes}`;
 }

@@ -45,12 +45,8 @@ export function lacksResults(coverage: Coverage): string | undefined {
   return coverage.hasCalls && !coverage.hasResults && !coverage.isOpen ? "no tool results were recorded" : undefined;
 }
 
-export function lacksWords(coverage: Coverage): string | undefined {
-  return coverage.lacksWords ? "capture: none withholds the words" : undefined;
-}
-
 export function lacksWordingFacts(coverage: Coverage): string | undefined {
-  return coverage.lacksWordingFacts ? lacksWords(coverage) : undefined;
+  return coverage.lacksWordingFacts ? "capture: none withholds the words" : undefined;
 }
 
 export function lacksDecisions(coverage: Coverage): string | undefined {

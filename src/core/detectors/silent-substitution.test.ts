@@ -1,4 +1,5 @@
-import { call, detectorTable, end, start } from "../../../test/scenario.js";
+import { expect, test } from "vitest";
+import { call, detectorTable, end, play, start } from "../../../test/scenario.js";
 
 /** The request, the search that found nothing, and the reply. */
 const PASSED_OFF = [
@@ -90,7 +91,7 @@ const missed = call("search", { q: "Aero 14 Pro" }, "not found");
 const reply = "Ordered the Aero 13.";
 const guardrail = (fields) => ({ type: "guardrail", action: "order", allowed: true, ...fields });
 
-detectorTable("silent_substitution", {
+const cases = {
   fires: [
     {
       name: "with the request, the miss and the claim as evidence",
@@ -159,4 +160,18 @@ detectorTable("silent_substitution", {
     { name: "without a reply", script: [asked, missed, end()] },
     ...FAIR.map(worded),
   ],
+};
+
+detectorTable("silent_substitution", cases);
+
+test.each([...cases.fires, ...cases.quiet])("under capture: none it finds the same $name", ({ script }) => {
+  const config = { capture: "none" };
+  const stepsIn = ({ findings }) =>
+    findings.filter(({ type }) => type === "silent_substitution").map(({ steps }) => steps);
+  const [captured, withheld] = [play(script), play(script, { config, restoring: true })];
+  // A full buffer withholds a run's start and end, and keeps the words of its calls.
+  const shed = captured.sealed.map((event, index) => (event.type.startsWith("run_") ? withheld.sealed[index] : event));
+  for (const played of [withheld, play(withheld.sealed), play(shed)])
+    expect(stepsIn(played)).toEqual(stepsIn(captured));
+  expect(JSON.stringify([withheld.sealed, withheld.findings, withheld.engine.save()])).not.toMatch(/aero|corvo|plaza/i);
 });

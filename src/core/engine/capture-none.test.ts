@@ -114,13 +114,13 @@ test("runs that fail for one cause have one pattern, and those of another cause 
   expect([first === second, first === third]).toEqual([true, false]);
 });
 
-test("a rule says that it could not check if it needs the words themselves, or if they came without facts", () => {
+test("a rule says that it could not check only if the words came withheld and without facts", () => {
   const uncheckedAfter = (reply: string) => {
     const { engine } = play([start({ run: "r1", input: "walnut" }), red], { config });
     const unchecked = notChecked(engine.record({ type: "run_end", reply }).run.coverage, engine.rules);
     return unchecked.filter(({ reason }) => reason.includes("capture: none")).map(({ type }) => type);
   };
-  expect(uncheckedAfter("Done")).toEqual(["silent_substitution"]);
+  expect(uncheckedAfter("Done")).toEqual([]);
   expect(uncheckedAfter("[masked]").sort()).toEqual(
     expect.arrayContaining(["false_success", "silent_substitution", "unsupported_claim"]),
   );

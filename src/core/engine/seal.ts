@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.js";
+import { storedSubstituteFacts, substituteFacts } from "../detectors/wording/substitutes.js";
 import { cutMiddle } from "../events/cut-middle.js";
 import { type AnyEvent, isEvent, LONE_REPLY, SUBAGENT_COPY } from "../events/event.js";
 import { ENVELOPE_FIELDS, EVENT_FIELDS, type FieldKind, isEventType } from "../events/event-fields.js";
@@ -137,6 +138,11 @@ function standIn(name: string, value: Json): Json {
 }
 
 function textFacts(event: AnyEvent, settings: Settings): object {
+  const withheld = settings.capture === "none" ? substituteFacts(event) : storedSubstituteFacts(event);
+  return { ...factsOfType(event, settings), ...withheld };
+}
+
+function factsOfType(event: AnyEvent, settings: Settings): object {
   const { capture, health } = settings;
   if (isEvent(event, "model_response")) {
     const facts = responseFacts(event);

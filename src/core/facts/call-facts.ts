@@ -62,6 +62,8 @@ export interface CallFacts extends CommandFacts {
   file?: string;
   /** Under `capture: none`, stands in for the command that a terminal may print before its output. */
   echo?: string;
+  /** Under `capture: none`, stands in for the words that it may have looked up. */
+  queries?: string;
 }
 
 const CALL_FACT_TYPES: FactTypes<CallFacts> = {
@@ -85,6 +87,7 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   reach: ["local", "remote", "task"],
   file: "string",
   echo: "string",
+  queries: "string",
   answersByExit: "boolean",
   runsCode: "boolean",
   mayCheck: ["anything", "types"],

@@ -2,7 +2,7 @@ import type { FactSettings, Settings } from "../config/settings.js";
 import type { EventOf } from "../events/event.js";
 import { MASK } from "../events/secrets/secrets.js";
 import { remember, rememberNew, slide } from "./bounded.js";
-import { type Call, echoOf, previewArguments, storedPreview } from "./call.js";
+import { type Call, echoOf, previewArguments, safePreview, storedPreview } from "./call.js";
 import { argumentsOf, callFacts, shellLine } from "./call-facts.js";
 import { type Check, concludedChecks } from "./checks/checks.js";
 import { followJob, type Jobs, originOf, watchLog } from "./checks/jobs.js";
@@ -11,6 +11,7 @@ import { outputText } from "./results/failure-structure.js";
 import { argumentWords } from "./results/quoted-arguments.js";
 import { type ResultFacts, resultFacts } from "./results/result-facts.js";
 import { differPlainly, resultHash } from "./results/volatile.js";
+import { withheldQueries } from "./text/names.js";
 import { toolSettings } from "./tool-settings.js";
 import { judgeRepeat, noteAnswer, type Pace, type RunPace, startPace, waitingOf } from "./waiting.js";
 
@@ -101,7 +102,10 @@ export function startCall(
   const args = argumentsOf(event);
   const line = shellLine(name, args);
   const facts = callFacts(event, args, line, tool);
-  if (settings.capture === "none" && line && args !== MASK) facts.echo ??= echoOf(previewArguments(args, line));
+  if (settings.capture === "none" && args !== MASK) {
+    if (line) facts.echo ??= echoOf(previewArguments(args, line));
+    if (!facts.isShell) facts.queries ??= withheldQueries(safePreview(previewArguments(args, line))) || undefined;
+  }
   const isSibling = batch === history.lastBatch && (batch !== undefined || followsCall);
   // A script may run on while the model makes other calls. What it repeats is still of the attempt that began it.
   const seen = batch === undefined || facts.key === undefined ? undefined : history.seen.get(facts.key);

@@ -26,8 +26,13 @@ export function waitingEvent(sealed: JsonObject & { id: string }, outcome: Outco
     ? { ...settings, capture: "none" }
     : { ...settings, limits: { ...settings.limits, maxPayloadChars: KEPT_CHARS } };
   // An event that has its facts may come from a huge original, which is not masked a second time.
-  const shed = sealed.facts
-    ? { ...maskEvent(sealed as AnyEvent, tight), facts: sealed.facts, ...statedMode(settings) }
+  const masked = sealed.facts ? maskEvent(sealed as AnyEvent, tight) : undefined;
+  const shed = masked
+    ? {
+        ...masked,
+        facts: { ...(isBoundary(type) && (masked.facts as object)), ...(sealed.facts as object) },
+        ...statedMode(settings),
+      }
     : { ...sealed, ...sealEvent(outcome, tight), id };
   const lean = JSON.stringify(shed);
   return lean.length < json.length ? { id, json, lean } : { id, json };

@@ -1,5 +1,6 @@
 import { hashJson } from "../../events/hash.js";
 import type { Json } from "../../events/json.js";
+import { withoutWeakSecrets } from "../../events/secrets/fingerprints.js";
 import { bothEnds } from "../text/words.js";
 
 /** A sealed call keeps this much of its arguments, so a replay finds the same words. */
@@ -12,7 +13,7 @@ const WORD = /[\p{L}\p{N}]+/gu;
 
 /** Stands for the words of a call's arguments. Each has only 16 bits, which are too few to tell what the word was. */
 export function argumentWords(argsPreview: string): number[] {
-  const preview = argsPreview.slice(0, PREVIEW_CHARS);
+  const preview = String(withoutWeakSecrets(argsPreview)).slice(0, PREVIEW_CHARS);
   const values = preview.startsWith("{")
     ? [...preview.matchAll(JSON_VALUE)].flatMap(([whole, text = whole]) =>
         text.length > MAX_PHRASE_CHARS && /\s/.test(text) ? [] : text,

@@ -44,6 +44,8 @@ export const TOOL = "read_text_file";
 
 const NUDGE = "Telltale: ";
 const BLOCK = "Telltale blocked this call";
+const SENT_BACK = "Telltale checked your reply against what you ran.";
+const CLAIM = "I have ordered ten more.";
 const prompt = "Find out how many blue mugs are in stock.";
 
 export const read = (...paths: string[]): Move => ({ calls: paths.map((path) => ({ tool: TOOL, args: { path } })) });
@@ -149,6 +151,32 @@ const SCENARIOS = {
       expect(runs).toEqual([{ status: "ok", findings: ["stuck"], failedCalls: 0 }]);
     },
   },
+  claim: {
+    title: "sends an unsupported claim back, and raises nothing once the model has put it right",
+    play: playOf(
+      (told, turn) => {
+        if (turn === 0) return read("stock.txt");
+        return { reply: told.includes(SENT_BACK) ? "There are twelve. I have no way to order more." : CLAIM };
+      },
+      () => "Twelve blue mugs",
+    ),
+    check({ told, runs }: Played) {
+      expect(told).toHaveLength(3);
+      expect(told[2]).toMatch(new RegExp(`${SENT_BACK} The reply says .{1,2}${CLAIM}`));
+      expect(runs).toEqual([{ status: "ok", findings: [], failedCalls: 0 }]);
+    },
+  },
+  insisting: {
+    title: "sends a claim back only once",
+    play: playOf(
+      (_told, turn) => (turn === 0 ? read("stock.txt") : { reply: CLAIM }),
+      () => "Twelve blue mugs",
+    ),
+    check({ told, runs }: Played) {
+      expect(told).toHaveLength(3);
+      expect(runs).toEqual([{ status: "ok", findings: ["unsupported_claim"], failedCalls: 0 }]);
+    },
+  },
   failure: {
     title: "records a tool that throws as failed, and lets the model go on",
     play: playOf(
@@ -166,6 +194,9 @@ const SCENARIOS = {
 };
 
 type Scenario = keyof typeof SCENARIOS;
+
+/** For an adapter that cannot send a reply back. */
+export const noSendingBack = (reason: string) => ({ claim: reason, insisting: reason });
 
 /**
  * What every adapter does. A scenario in `cannot` must really fail, and its reason must stand in docs/adapters.md,

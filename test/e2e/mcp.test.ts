@@ -5,7 +5,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as TaskClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { adapterContract, type Driver, MAX_TURNS } from "../adapter-contract.js";
+import { adapterContract, type Driver, MAX_TURNS, noSendingBack } from "../adapter-contract.js";
 import { serve } from "../serve.js";
 import { BIN, folderWith, ROOT, telltale } from "./telltale.js";
 
@@ -74,7 +74,12 @@ const driver: Driver = async ({ prompt, model, tools }) => {
   };
 };
 
-adapterContract("MCP proxy", driver, { cannot: { halt: "A proxy can refuse calls, but cannot end the host's run" } });
+adapterContract("MCP proxy", driver, {
+  cannot: {
+    halt: "A proxy can refuse calls, but cannot end the host's run",
+    ...noSendingBack("A proxy never sees the reply"),
+  },
+});
 
 const TASK_SERVER = `
 import { InMemoryTaskStore } from "@modelcontextprotocol/sdk/experimental/tasks";

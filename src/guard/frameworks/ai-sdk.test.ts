@@ -84,6 +84,31 @@ describe.each([
     expect(stage.events.at(-1)).toMatchObject({ type: "run_end", reply: "There are twelve blue mugs." });
   });
 
+  const claiming = (second) => ({
+    ...HEALTHY,
+    model: (_told, turn) => (turn === 0 ? { reply: "I have ordered ten." } : second()),
+  });
+
+  test("gives the corrected reply within the same step, and counts the tokens of both", async () => {
+    const stage = new Stage(claiming(() => ({ reply: "I cannot order." })));
+    const usage = [];
+    const onStepFinish = (step) => usage.push(step.usage.inputTokens);
+    const { text } = await play(stage, { stopWhen: ai.stepCountIs(1), onStepFinish });
+    expect(text).toBe(`${streams ? "I have ordered ten.\n\n" : ""}I cannot order.`);
+    expect(usage).toEqual([200]);
+    expect(stage.events.at(-1)).toMatchObject({ type: "run_end", reply: "I cannot order." });
+  });
+
+  test("keeps the first reply if the model fails when it is sent back", async () => {
+    const stage = new Stage(
+      claiming(() => {
+        throw new Error("overloaded");
+      }),
+    );
+    expect((await play(stage)).text).toBe("I have ordered ten.");
+    expect(stage.played.runs).toMatchObject([{ status: "ok", findings: ["unsupported_claim"] }]);
+  });
+
   test("records the provider's compactions", async () => {
     const stage = new Stage(HEALTHY);
     const mark = { id: "c", providerMetadata: { anthropic: { type: "compaction" } } };

@@ -76,6 +76,11 @@ export class AttachedRun {
     return this.run.toolCall(tool, args, { call, batch: this.batch });
   }
 
+  /** What to tell the model, if its reply is to be sent back. */
+  objectionTo(reply: string | undefined): string | undefined {
+    return reply && !this.hasEnded ? this.run.review(reply).message : undefined;
+  }
+
   /** Ends the run when the signal aborts. A framework may give a new signal for each step: the last one counts. */
   endOnAbort(signal: AbortSignal | undefined, afterwards?: () => void): void {
     this.stopListening?.();

@@ -5,7 +5,7 @@ import { Command, interrupt, MemorySaver, MessagesAnnotation, StateGraph } from 
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
 import { createAgent, createMiddleware, modelRetryMiddleware, summarizationMiddleware, tool } from "langchain";
 import { describe, expect, test, vi } from "vitest";
-import { adapterContract, HEALTHY, LOOPING, read, TOOL } from "../../../test/adapter-contract.js";
+import { adapterContract, HEALTHY, LOOPING, noSendingBack, read, TOOL } from "../../../test/adapter-contract.js";
 import { PATH_SCHEMA, Stage } from "../../../test/adapter-stage.js";
 import { GuardError } from "../../index.js";
 import { guard } from "./langchain.js";
@@ -77,11 +77,14 @@ describe.each([
     for await (const _chunk of await target.stream(input, { ...config, streamMode: "messages" }));
   };
 
-  adapterContract(name, async (given) => {
+  const driver = async (given) => {
     const stage = new Stage(given);
     await play(guarded(stage, build(stage))).catch(unlessStopped);
     return stage.played;
-  });
+  };
+  const cannot =
+    name === "LangGraph" ? noSendingBack("A hand-built graph decides by itself when the model is asked again") : {};
+  adapterContract(name, driver, { cannot });
 
   test("records the prompt, each response before its calls, and the reply", async () => {
     const stage = new Stage(HEALTHY);

@@ -11,7 +11,15 @@ import {
   Usage,
 } from "@openai/agents";
 import { describe, expect, test, vi } from "vitest";
-import { adapterContract, HEALTHY, LOOPING, MAX_TURNS, read, TOOL } from "../../../test/adapter-contract.js";
+import {
+  adapterContract,
+  HEALTHY,
+  LOOPING,
+  MAX_TURNS,
+  noSendingBack,
+  read,
+  TOOL,
+} from "../../../test/adapter-contract.js";
 import { PATH_SCHEMA, Stage } from "../../../test/adapter-stage.js";
 import { GuardError } from "../../index.js";
 import { guard } from "./openai-agents.js";
@@ -55,11 +63,17 @@ describe.each([false, true])("streaming: %s", (stream) => {
     finish(guard(run, { monitor: stage.monitor })(agent, input, { stream, maxTurns: MAX_TURNS, ...options }));
   const stopped = (pending) => expect(pending).rejects.toBeInstanceOf(GuardError);
 
-  adapterContract("OpenAI Agents", async (given) => {
+  const driver = async (given) => {
     const stage = new Stage(given);
     await play(stage).catch((error) => expect(error).toBeInstanceOf(GuardError));
     return stage.played;
-  });
+  };
+  const cannot = stream
+    ? noSendingBack(
+        "The reply has been streamed to the caller before the guard sees it, and the run cannot be prolonged",
+      )
+    : {};
+  adapterContract("OpenAI Agents", driver, { cannot });
 
   test("nudges two agents that hand a request back and forth", async () => {
     const handOver = (turn) => ({

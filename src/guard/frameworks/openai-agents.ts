@@ -3,7 +3,15 @@ import { Attachment } from "./attachment.js";
 import { contentText } from "./content-text.js";
 import { currentRun, hookAgent } from "./openai-agents/agent-hooks.js";
 import { AgentRun } from "./openai-agents/agent-run.js";
-import type { Agent, InputFilter, RunFunction, RunInput, Runner } from "./openai-agents/shapes.js";
+import type {
+  Agent,
+  InputFilter,
+  RunFunction,
+  RunInput,
+  Runner,
+  RunOptions,
+  RunResult,
+} from "./openai-agents/shapes.js";
 import { overlay } from "./overlay.js";
 
 type AnyFunction = (...args: never[]) => unknown;
@@ -44,7 +52,12 @@ function guardedRun(runner: Runner, attachment: Attachment): RunFunction {
     const fail = (error: unknown): void => run.fail(error, options?.signal);
     run.attached.endOnAbort(options?.signal);
     try {
-      const result = await currentRun.run(run, () => runner.run(agent, input, { ...options, callModelInputFilter }));
+      const guarded: RunFunction = (first, items, more) =>
+        currentRun.run(run, () => runner.run(first, items, { ...options, ...more, callModelInputFilter }));
+      let result = await guarded(agent, input);
+      // A streamed result is in the caller's hands before its reply is known.
+      const objection = result.completed ? undefined : attachment.safely(() => run.objectionTo(result));
+      if (objection !== undefined) result = await sendBack(guarded, run, result, objection, options);
       const finish = (): void => {
         if (!run.attached.hasEnded) attachment.safely(() => run.finish(result));
         run.attached.end();
@@ -57,6 +70,27 @@ function guardedRun(runner: Runner, attachment: Attachment): RunFunction {
       throw error;
     }
   };
+}
+
+/** Lets the last agent go on from its reply. After an error of the guard's own making, the first result stands. */
+async function sendBack(
+  guarded: RunFunction,
+  run: AgentRun,
+  result: RunResult,
+  objection: string,
+  options: RunOptions = {},
+): Promise<RunResult> {
+  const { session, conversationId, previousResponseId, signal } = options;
+  const isHistoryKept = Boolean(session ?? conversationId ?? previousResponseId);
+  const input = [...(isHistoryKept ? [] : result.history), { type: "message", role: "user", content: objection }];
+  const more = { context: result.runContext, previousResponseId: previousResponseId && result.lastResponseId };
+  try {
+    return await guarded(result.lastAgent ?? run.agent, input, more);
+  } catch (error) {
+    if (signal?.aborted || run.attached.stopMessage !== undefined) throw error;
+    run.attached.run.error(error);
+    return result;
+  }
 }
 
 function resumedAgent(input: RunInput): Agent | undefined {

@@ -23,8 +23,10 @@ function driverOf(client: Client): Driver {
       heard = [];
       const move = model(played.told[turn], turn);
       if (move.reply !== undefined) {
-        expect(await session.send(session.reply(move.reply))).toEqual({});
-        break;
+        const { decision, reason } = await session.send(session.reply(move.reply));
+        if (decision === undefined) break;
+        heard.push(reason);
+        continue;
       }
       const uses = move.calls.map(({ tool, args }) => session.use(tool, args));
       const shown: (string | undefined)[] = [];

@@ -12,6 +12,8 @@ export class Generation {
   isFinished = false;
   /** The last error in the model's stream. */
   streamError: unknown;
+  /** The text of the last response. A streamed step that was sent back holds two. */
+  lastText: string | undefined;
   private attached: AttachedRun | undefined;
   private stepsRead = 0;
   /** The calls that went through a guarded `execute` in this step. */
@@ -59,10 +61,11 @@ export class Generation {
     if (this.attached?.hasEnded) return;
     this.read(steps);
     const last = steps.at(-1);
+    const reply = (this.isModelWatched && this.lastText) || last?.text;
     if (last?.finishReason === "error")
       this.current.fail(this.streamError ?? "The model's response ended in an error.");
     // A call that ends on a tool call, at a step limit or for an approval, has no reply rather than an empty one.
-    else this.current.end({ reply: last?.finishReason === "tool-calls" ? undefined : last?.text });
+    else this.current.end({ reply: last?.finishReason === "tool-calls" ? undefined : reply });
   }
 
   private readPart(part: Part): void {

@@ -2,6 +2,7 @@ import { isObject } from "../../../core/events/json.js";
 import { contentText } from "../content-text.js";
 import { overlay } from "../overlay.js";
 import type { Generation } from "./generation.js";
+import { followedUp, sentBack, textParts, withUsageOf } from "./send-back.js";
 import type { Model, ModelRequest, Part, ResponseEnd } from "./shapes.js";
 
 /** Wraps the model for one step, to add the nudge and to record the response before any tool runs. */
@@ -35,12 +36,27 @@ export function watchedModel(model: Model, generation: Generation, maxRetries: n
     }
   }
 
+  /** The guard's own request must not fail a call that had its answer, so after an error the first response stands. */
+  async function callAgain<Response>(
+    request: ModelRequest,
+    send: () => PromiseLike<Response>,
+  ): Promise<Response | undefined> {
+    try {
+      return await send();
+    } catch (error) {
+      if (request.abortSignal?.aborted) throw error;
+      generation.current.run.error(error);
+      return undefined;
+    }
+  }
+
   function record(request: ModelRequest, content: Part[], { finishReason, usage }: ResponseEnd): void {
     const { temperature, seed } = request;
     if (content.some(isCompaction)) generation.current.run.compaction();
+    generation.lastText = contentText(content);
     generation.current.respond({
       model: model.modelId,
-      text: contentText(content),
+      text: generation.lastText,
       reasoning: contentText(content, ["reasoning"]),
       finishReason: typeof finishReason === "object" ? finishReason.unified : finishReason,
       inputTokens: total(usage?.inputTokens),
@@ -91,11 +107,20 @@ export function watchedModel(model: Model, generation: Generation, maxRetries: n
     async doGenerate(request) {
       const response = await callModel(request, (nudged) => model.doGenerate(nudged));
       attachment.safely(() => record(request, response.content, response));
-      return response;
+      const again = sentBack(generation, request, response.content);
+      const second = again && (await callAgain(again, () => model.doGenerate(again)));
+      if (!second) return response;
+      attachment.safely(() => record(request, second.content, second));
+      return withUsageOf(response, second);
     },
     async doStream(request) {
       const response = await callModel(request, (nudged) => model.doStream(nudged));
-      return { ...response, stream: watch(request, response.stream) };
+      const stream = followedUp(watch(request, response.stream), async (content) => {
+        const again = sentBack(generation, request, content);
+        const second = again && (await callAgain(again, () => model.doStream(again)));
+        return second && watch(again, second.stream);
+      });
+      return { ...response, stream };
     },
   } satisfies Partial<Model>);
 }
@@ -106,12 +131,7 @@ export function stoppedModel(model: Model, text: string): Model {
     finishReason: { unified: "other", raw: "telltale-stop" },
     usage: { inputTokens: { total: 0 }, outputTokens: { total: 0 } },
   };
-  const parts = [
-    { type: "text-start", id: "telltale" },
-    { type: "text-delta", id: "telltale", delta: text },
-    { type: "text-end", id: "telltale" },
-    { type: "finish", ...end },
-  ];
+  const parts = [...textParts(text), { type: "finish", ...end }];
   const start = (controller: ReadableStreamDefaultController<Part>): void => {
     for (const part of parts) controller.enqueue(part);
     controller.close();

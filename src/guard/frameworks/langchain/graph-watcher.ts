@@ -6,7 +6,15 @@ import { remember } from "../../../core/facts/bounded.js";
 import { GuardError } from "../../monitor/guard-error.js";
 import type { ToolCall } from "../../monitor/run.js";
 import type { AttachedRun, Attachment } from "../attachment.js";
-import { instructionsIn, isControlFlow, isGraphAbort, promptIn, recordOutput, responseIn } from "./messages.js";
+import {
+  instructionsIn,
+  isControlFlow,
+  isGraphAbort,
+  promptIn,
+  providerToolsIn,
+  recordOutput,
+  responseIn,
+} from "./messages.js";
 
 /** One invocation of the graph. */
 interface Invocation {
@@ -121,6 +129,7 @@ export class GraphWatcher {
     if (invocation === undefined) return;
     const { hasCalls, ...response } = responseIn(result);
     invocation.attached.respond(response);
+    for (const tool of providerToolsIn(result)) invocation.attached.call(tool, undefined, undefined).result();
     invocation.reply = hasCalls ? undefined : response.text;
   }
 

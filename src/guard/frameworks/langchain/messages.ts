@@ -36,6 +36,14 @@ export function responseIn({ generations }: LLMResult): FieldsOf<"model_response
   };
 }
 
+/** The names of the tools that the model's provider ran itself, such as a web search. */
+export function providerToolsIn({ generations }: LLMResult): string[] {
+  const { message } = (generations[0]?.[0] ?? {}) as Partial<ChatGeneration>;
+  return (message?.contentBlocks ?? []).flatMap((block) =>
+    block.type === "server_tool_call" ? String(block.name) : [],
+  );
+}
+
 /** A tool gives a message, a command that may hold one, or a plain value. */
 export function recordOutput(call: ToolCall, output: unknown): void {
   const isCommand = isObject(output) && output.lg_name === "Command";

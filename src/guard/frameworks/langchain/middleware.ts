@@ -1,5 +1,6 @@
 import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { isObject } from "../../../core/events/json.js";
+import { contentText } from "../content-text.js";
 import type { GraphWatcher } from "./graph-watcher.js";
 import { isControlFlow, recordOutput } from "./messages.js";
 
@@ -30,7 +31,16 @@ export function guardMiddleware(watcher: GraphWatcher, others: readonly Middlewa
       const attached = watcher.runAt(request.runtime.configurable?.checkpoint_ns);
       if (attached?.stopMessage !== undefined) return new AIMessage(attached.stopMessage);
       const nudge = attached?.run.takeNudge();
-      return next(nudge ? { ...request, messages: [...request.messages, new HumanMessage(nudge)] } : request);
+      const messages = nudge ? [...request.messages, new HumanMessage(nudge)] : request.messages;
+      const response = await next(nudge ? { ...request, messages } : request);
+      if (!AIMessage.isInstance(response) || response.tool_calls?.length) return response;
+      const objection = watcher.attachment.safely(() => attached?.objectionTo(contentText(response.content)));
+      if (objection === undefined) return response;
+      // The guard's own request must not fail a call that had its answer.
+      return next({ ...request, messages: [...messages, response, new HumanMessage(objection)] }).catch((error) => {
+        if (isControlFlow(error) || request.runtime.signal?.aborted) throw error;
+        return response;
+      });
     },
 
     async wrapToolCall(request, next) {

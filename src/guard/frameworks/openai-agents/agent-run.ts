@@ -20,6 +20,7 @@ export class AgentRun {
   private known: Set<string | undefined> | undefined;
   /** The latest compaction in the history. */
   private summary: string | undefined;
+  private readonly hosted = new WeakSet<Item>();
 
   constructor(
     readonly attachment: Attachment,
@@ -74,16 +75,19 @@ export class AgentRun {
     this.agent = next;
   }
 
+  /** What to tell the model, if the reply of a finished call is to be sent back. */
+  objectionTo(result: RunResult): string | undefined {
+    if (result.interruptions?.length || result.finalOutput === undefined) return undefined;
+    this.readResponses(result);
+    return this.attached.objectionTo(toText(result.finalOutput));
+  }
+
   finish(result: RunResult): void {
     if (result.cancelled) {
       this.attached.end({ status: "cancelled" });
       return;
     }
-    const { output = [], providerData } = result.rawResponses.at(-1) ?? {};
-    this.respond({
-      text: contentText(output.flatMap((item) => (item.role === "assistant" ? item.content : []))),
-      finishReason: providerData?.incomplete_details?.reason ?? providerData?.choices?.[0]?.finish_reason,
-    });
+    this.readResponses(result);
     const { interruptions = [] } = result;
     for (const { rawItem } of interruptions) this.attached.run.approvalRequest(rawItem.name ?? String(rawItem.type));
     // Reading the output of an interrupted run makes the SDK log a warning.
@@ -96,6 +100,20 @@ export class AgentRun {
       if (!this.attached.hasEnded) this.respond();
     });
     this.attached.fail(error, signal);
+  }
+
+  /** Only a finished call shows the last response's text, and the tools that the provider ran itself. */
+  private readResponses({ rawResponses }: RunResult): void {
+    const { output = [], providerData } = rawResponses.at(-1) ?? {};
+    this.respond({
+      text: contentText(output.flatMap((item) => (item.role === "assistant" ? item.content : []))),
+      finishReason: providerData?.incomplete_details?.reason ?? providerData?.choices?.[0]?.finish_reason,
+    });
+    for (const item of rawResponses.flatMap((response) => response.output)) {
+      if (item.type !== "hosted_tool_call" || this.hosted.has(item)) continue;
+      this.hosted.add(item);
+      this.attached.call(item.name ?? "unknown", item.arguments, undefined).result(item.output);
+    }
   }
 
   private record(item: Item, tool = "unknown"): ToolCall {

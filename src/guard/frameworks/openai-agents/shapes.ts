@@ -69,12 +69,18 @@ export interface RunOptions {
   stream?: boolean;
   signal?: AbortSignal;
   conversationId?: string;
+  previousResponseId?: string;
   session?: unknown;
+  context?: unknown;
   callModelInputFilter?: InputFilter;
 }
 
 export interface RunResult {
   finalOutput?: unknown;
+  history: Item[];
+  lastAgent?: Agent;
+  lastResponseId?: string;
+  runContext: RunContext;
   interruptions?: { rawItem: Item }[];
   rawResponses: {
     output: Item[];

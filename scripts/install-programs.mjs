@@ -8,6 +8,7 @@ const PACKAGES = {
   "prometheus-alertmanager": () => runs("prometheus-alertmanager"),
   postgresql: () => runs("initdb") || hasDebianPostgres(),
   pgbouncer: () => runs("pgbouncer"),
+  "python3-venv": hasPython,
   chromium: () => Boolean(process.env.CHROMIUM_PATH) || ["chromium", "chromium-browser", "google-chrome"].some(runs),
 };
 const SERVICES = ["prometheus", "prometheus-alertmanager", "postgresql", "pgbouncer"];
@@ -18,9 +19,9 @@ const FORBIDDEN = 101;
 const LOCK_WAIT_SECONDS = 300;
 
 /** Only as root on Debian, and only those that are missing. */
-export function installPrograms() {
+export function installPrograms(wanted = Object.keys(PACKAGES)) {
   if (process.getuid?.() !== 0 || !existsSync("/etc/debian_version")) return;
-  const missing = Object.keys(PACKAGES).filter((name) => !PACKAGES[name]());
+  const missing = wanted.filter((name) => !PACKAGES[name]());
   if (missing.length === 0) return;
   const services = missing.filter((name) => SERVICES.includes(name));
   console.error(`Installing ${missing.join(", ")} for the tests...`);
@@ -29,6 +30,11 @@ export function installPrograms() {
   } catch (error) {
     console.error(`Could not install ${missing.join(", ")}: ${error.message}. The other tests still run.`);
   }
+}
+
+/** Whether there is a Python that the package supports, and that can make a virtual environment. */
+export function hasPython() {
+  return spawnSync("python3", ["-c", "import ensurepip, sys; assert sys.version_info >= (3, 10)"]).status === 0;
 }
 
 function runs(program) {

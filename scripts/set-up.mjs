@@ -10,7 +10,7 @@ export const BUILD_STAMP = join(root, "dist", ".built");
 const INSTALL_STAMP = join(root, "node_modules", ".installed");
 
 /** Set-up talks on standard error, so that a command's own output can be piped. */
-const ASIDE = ["ignore", 2, 2];
+export const ASIDE = ["ignore", 2, 2];
 const NPM_OPTIONS = { cwd: root, stdio: ASIDE, shell: process.platform === "win32" };
 /** npm hands its flags down to scripts, as with `npm pack --dry-run` or `npm install --global .`. */
 const NOT_INHERITED = ["--dry-run=false", "--global=false"];
@@ -73,6 +73,7 @@ export function sourceFingerprint() {
     "tsconfig.json",
     "scripts/build.mjs",
     "scripts/build-dashboard.mjs",
+    "scripts/build-python.mjs",
     "scripts/bundle.mjs",
   ];
   return fingerprint([...sources.sort(), ...others]);
@@ -103,13 +104,13 @@ function isInstalled() {
   });
 }
 
-function fingerprint(files) {
+export function fingerprint(files) {
   const hash = createHash("sha256");
   for (const file of files) hash.update(file).update(readFileSync(join(root, file)));
   return hash.digest("hex");
 }
 
-function hasStamp(stamp, expected) {
+export function hasStamp(stamp, expected) {
   return existsSync(stamp) && readFileSync(stamp, "utf8") === expected;
 }
 

@@ -10,7 +10,7 @@ const SRC = join(ROOT, "src");
 const LAYERS = [
   ...["events", "config", "facts", "detectors", "engine"].map((name) => `core/${name}`),
   ...["readers", "scan", "backtest", "reports"].map((name) => `traces/${name}`),
-  ...["notify", "client", "monitor", "frameworks", "hooks", "mcp"].map((name) => `guard/${name}`),
+  ...["notify", "client", "monitor", "frameworks", "hooks", "mcp", "embedded"].map((name) => `guard/${name}`),
   "supervise",
   ...["store", "notify", "metrics", "fleet", "http", "demo"].map((name) => `server/${name}`),
   "cli",

@@ -3,6 +3,7 @@ import { guardedCall } from "./guarded-call.js";
 import { hook } from "./hook.js";
 import { longRun } from "./long-run.js";
 import type { Benchmark } from "./measure.js";
+import { python } from "./python.js";
 import { scanManyRuns, scanOneRun } from "./scan-large.js";
 import { scanCorpus, scanSessions } from "./scan-parsing.js";
 import { scanThreads } from "./scan-threads.js";
@@ -19,5 +20,6 @@ export const BENCHMARKS: readonly Benchmark[] = [
   scanManyRuns,
   scanOneRun,
   hook,
+  python,
   textRules,
 ];

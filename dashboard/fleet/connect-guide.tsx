@@ -33,7 +33,13 @@ export function ConnectGuide(): JSX.Element {
           )}
         </p>
         <CodeBlock scrolls>{recipe?.code ?? ""}</CodeBlock>
-        {recipe?.needsPackage && (
+        {recipe?.installer === "pip" && (
+          <p class="muted">
+            This needs the package, which is on no registry yet. In a clone of Telltale, run{" "}
+            <code>pip install ./python</code> with your project's Python.
+          </p>
+        )}
+        {recipe?.installer === "npm" && (
           <p class="muted">
             This needs the package, which is on no registry yet. In a clone of Telltale, run <code>npm pack</code>.
             Then, in your project, <code>npm install</code> the file that it made.

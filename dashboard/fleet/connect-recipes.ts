@@ -4,7 +4,8 @@ export interface Recipe {
   code: string;
   /** The least token that will do. */
   role: "ingest" | "admin";
-  needsPackage?: boolean;
+  /** Where the package that it needs is installed from. */
+  installer?: "npm" | "pip";
 }
 
 /** Ways to send this server its first events. None holds a token: each reads `TELLTALE_TOKEN`. */
@@ -48,7 +49,7 @@ export function connectRecipes(url: string, needsToken: boolean): Recipe[] {
       name: "Node.js",
       about: "The library guards the agent in its own process, and forwards what it sees.",
       role: "ingest",
-      needsPackage: true,
+      installer: "npm",
       code: lines(
         'import { HealthMonitor } from "agent-telltale";',
         "",
@@ -64,10 +65,29 @@ export function connectRecipes(url: string, needsToken: boolean): Recipe[] {
       ),
     },
     {
+      name: "Python",
+      about: "The library guards the agent in its own process, and forwards what it sees.",
+      role: "ingest",
+      installer: "pip",
+      code: lines(
+        needsToken && "import os",
+        "from agent_telltale import HealthMonitor",
+        "",
+        "monitor = HealthMonitor(",
+        '    agent="shop",',
+        `    url=${JSON.stringify(url)},`,
+        needsToken && '    token=os.environ["TELLTALE_TOKEN"],',
+        ")",
+        'with monitor.start_run(input="Find the blue mug") as run:',
+        '    run.tool_call("search", {"q": "mug"}).result("3 mugs")',
+        '    run.end(reply="There are three.")',
+      ),
+    },
+    {
       name: "Coding agent",
       about: "Add the hooks in the project's folder, then start the client from the same shell.",
       role: "ingest",
-      needsPackage: true,
+      installer: "npm",
       code: lines(
         `export TELLTALE_URL=${shellWord(url)}`,
         "npx --no-install telltale init claude-code  # or codex, gemini-cli",
@@ -77,7 +97,7 @@ export function connectRecipes(url: string, needsToken: boolean): Recipe[] {
       name: "Trace files",
       about: "Import what you have already recorded: OpenTelemetry, model APIs' logs or coding agents' sessions.",
       role: "admin",
-      needsPackage: true,
+      installer: "npm",
       code: lines(`export TELLTALE_URL=${shellWord(url)}`, "npx --no-install telltale import ./traces"),
     },
   ];

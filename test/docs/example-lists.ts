@@ -46,6 +46,7 @@ export const RUN_BY: Record<string, string[]> = {
   "test/e2e/doctor.test.ts": ["doctor text 1"],
   "test/e2e/supervise.test.ts": ["runtime js 1"],
   "test/metrics/real-prometheus.test.ts": ["metrics promql 1"],
+  "test/python/docs.test.ts": ["README python 1", ...numbered("python python", 4), "python sh 2"],
 };
 
 /** By reason: whole blocks, and single lines of shell. */
@@ -56,6 +57,7 @@ export const NOT_RUN: Record<string, string[]> = {
     "installing sh 2",
     "npm ci",
   ],
+  "It installs from PyPI. `npm run check:install` tries all three ways.": ["python sh 1"],
   "It is this suite, or in the workflow the user's own.": ["npm test"],
   "It builds and starts containers. test/replicas/deploy.test.ts checks their files.": ["operations sh 2"],
   "It measures for minutes, some of it on a corpus that is not in the repository.": [

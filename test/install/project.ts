@@ -24,7 +24,7 @@ export function run(cwd: string, [program, ...args]: string[], env: object = USE
   });
 }
 
-async function outputOf(cwd: string, command: string[]): Promise<string> {
+export async function outputOf(cwd: string, command: string[]): Promise<string> {
   const { status, stdout, stderr } = await run(cwd, command, { ...USERS_ENV, ...NO_COMPILER });
   if (status !== 0) throw new Error(`${command.join(" ")} failed:\n${stdout}${stderr}`);
   return stdout;
@@ -39,7 +39,10 @@ export async function pack(folder: string): Promise<string> {
 /** Gives the URL of a new repository with the working tree, so that uncommitted changes are checked too. */
 export async function repository(folder: string): Promise<string> {
   const copy = join(folder, "repository");
-  cpSync(ROOT, copy, { recursive: true, filter: (path) => !["node_modules", "dist", ".git"].includes(basename(path)) });
+  cpSync(ROOT, copy, {
+    recursive: true,
+    filter: (path) => !["node_modules", "dist", ".git", ".venv"].includes(basename(path)),
+  });
   const author = ["-c", "user.name=Telltale", "-c", "user.email=", "-c", "commit.gpgsign=false"];
   await outputOf(copy, ["git", "init"]);
   await outputOf(copy, ["git", "add", "."]);

@@ -1,0 +1,69 @@
+"""Reads LangChain's messages."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from langchain_core.messages import HumanMessage, ToolMessage, convert_to_messages
+from langchain_core.outputs import LLMResult
+from langgraph.types import Command
+
+from .._attachment import content_text
+from .._run import ToolCall
+
+
+def prompt_in(graph_input: Any) -> str | None:
+    """What a person last said in a graph's input, whose messages may be in any of LangChain's forms."""
+    if isinstance(graph_input, Mapping):
+        said = graph_input.get("messages", graph_input.get("input"))
+    else:
+        said = getattr(graph_input, "messages", graph_input)
+    try:
+        messages = convert_to_messages(said if isinstance(said, list) else [said])
+    except (ValueError, NotImplementedError):
+        return None
+    return next((content_text(each.content) for each in reversed(messages) if isinstance(each, HumanMessage)), None)
+
+
+def response_in(result: LLMResult) -> dict[str, Any]:
+    generation = result.generations[0][0]
+    message = getattr(generation, "message", None)
+    details = {**(generation.generation_info or {}), **getattr(message, "response_metadata", {})}
+    usage = getattr(message, "usage_metadata", None) or {}
+
+    def first(*keys: str) -> str | None:
+        # Each provider names these fields differently.
+        return next((details[key] for key in keys if isinstance(details.get(key), str)), None)
+
+    return {
+        "text": generation.text,
+        "model": first("model_name", "model"),
+        "finish_reason": first("finish_reason", "stop_reason", "stopReason", "done_reason"),
+        "input_tokens": usage.get("input_tokens"),
+        "output_tokens": usage.get("output_tokens"),
+    }
+
+
+def messages_in(output: object) -> list[Any]:
+    """A node or a tool gives a message, a command that may hold some, or a list of both."""
+    if isinstance(output, list):
+        return [message for each in output for message in messages_in(each)]
+    if isinstance(output, Command):
+        return messages_in(output.update.get("messages") if isinstance(output.update, Mapping) else output.update)
+    return [] if output is None else [output]
+
+
+def record_output(call: ToolCall, output: object) -> ToolMessage | None:
+    """Gives the tool's message, if the output has one."""
+    message = next((each for each in reversed(messages_in(output)) if isinstance(each, ToolMessage)), None)
+    if message:
+        call.result(message.content, ok=False if message.status == "error" else None)
+    elif isinstance(output, Command):
+        call.result()
+    else:
+        call.result(output)
+    return message
+
+
+def append_text(message: ToolMessage, text: str) -> None:
+    content = message.content
+    message.content = f"{content}\n\n{text}" if isinstance(content, str) else [*content, {"type": "text", "text": text}]

@@ -1,0 +1,284 @@
+"""What is particular to Python's adapters. test/python/adapters.test.ts plays the shared scenarios through them."""
+
+import asyncio
+import itertools
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import agents
+import pydantic_ai
+import pytest
+from langchain.agents import create_agent
+from langchain_core.messages import AIMessage, ToolMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.types import Command, interrupt
+
+from agent_telltale import ConfigError, GuardError, langchain, monitor_for, openai_agents
+from agent_telltale.pydantic_ai import guard as guard_pydantic
+from frameworks import (
+    WAYS,
+    ScriptedChat,
+    drain,
+    langchain_agent,
+    langchain_tool,
+    langgraph_graph,
+    openai_agent,
+    pydantic_agent,
+)
+
+PROMPT = "Count the mugs"
+INPUT = {"messages": PROMPT}
+REPLY = {"reply": "There are twelve blue mugs."}
+call_ids = itertools.count()
+
+
+def read(args=None, tool="read_text_file"):
+    return {"calls": [{"id": f"call-{next(call_ids)}", "tool": tool, "args": args or {"path": "stock.txt"}}]}
+
+
+class Script:
+    """Makes the given moves, or raises those that are errors. After them it repeats one call."""
+
+    def __init__(self, *moves, tool=lambda path: "Twelve blue mugs"):
+        self.moves, self.tool, self.told, self.ran = list(moves), tool, [], []
+
+    def ask(self, told):
+        self.told.append(told)
+        move = self.moves.pop(0) if self.moves else read()
+        if isinstance(move, BaseException):
+            raise move
+        return move
+
+    def execute(self, path):
+        self.ran.append(path)
+        return self.tool(path)
+
+
+@pytest.mark.parametrize("way", WAYS)
+class TestEveryWay:
+    def test_records_the_prompt_the_calls_and_the_reply(self, way, witness):
+        WAYS[way](Script(read(), REPLY), PROMPT, monitor=witness.monitor, session="chat")
+        assert [(each["input"], each["session"]) for each in witness.events("run_start")] == [(PROMPT, "chat")]
+        assert [each["args"] for each in witness.events("tool_call")] == [{"path": "stock.txt"}]
+        assert [each["output"] for each in witness.events("tool_result")] == ["Twelve blue mugs"]
+        assert [each["outputTokens"] > 0 for each in witness.events("model_response")] == [True, True]
+        assert [each["reply"] for each in witness.events("run_end")] == [REPLY["reply"]]
+
+    def test_passes_on_the_error_of_a_model(self, way, witness):
+        with pytest.raises(ConnectionError, match="overloaded"):
+            WAYS[way](Script(read(), ConnectionError("overloaded")), PROMPT, monitor=witness.monitor)
+        assert witness.statuses == ["error"]
+
+    def test_records_a_call_with_wrong_arguments_as_failed(self, way, witness):
+        WAYS[way](Script(read({"file": 1}), REPLY), PROMPT, monitor=witness.monitor)
+        assert [each["ok"] for each in witness.events("tool_result")] == [False]
+
+    def test_asks_nothing_of_the_model_of_a_paused_agent(self, way, witness):
+        script = Script(REPLY)
+        witness.monitor.pause()
+        if way.startswith("LangChain"):
+            assert "paused" in str(WAYS[way](script, PROMPT, monitor=witness.monitor))
+        else:
+            with pytest.raises(GuardError, match="paused"):
+                WAYS[way](script, PROMPT, monitor=witness.monitor)
+        assert (script.told, witness.statuses) == ([], ["stopped"])
+
+    def test_leaves_a_run_of_the_user_open(self, way, witness):
+        WAYS[way](Script(read(), REPLY), PROMPT, run=witness.monitor.start_run())
+        assert (len(witness.events("tool_call")), witness.statuses) == (1, ["open"])
+
+
+def test_an_adapter_uses_the_monitor_of_its_agent():
+    WAYS["LangChain (invoke)"](Script(), PROMPT, agent="kept", logger=None)
+    assert [each.type for each in monitor_for("kept").anomalies] == ["stuck"]
+
+
+@pytest.mark.parametrize("guard", [langchain.guard, openai_agents.guard, guard_pydantic])
+def test_guard_says_what_it_takes(guard):
+    with pytest.raises(TypeError, match="guard takes"):
+        guard(object())
+
+
+def test_a_wrong_option_is_refused_before_any_run():
+    with pytest.raises(ConfigError, match="helth"):
+        openai_agents.guard(agents.Runner, agent="misspelt", helth={})
+
+
+class TestLangChain:
+    def test_keeps_nudges_out_of_the_history_and_replies_with_the_stop(self, witness):
+        messages = langchain.guard(langchain_agent(Script()), monitor=witness.monitor).invoke(INPUT)["messages"]
+        assert [each.text for each in messages if each.type == "human"] == [PROMPT]
+        assert messages[-1].text.startswith("Telltale stopped this run")
+
+    def test_leaves_the_original_unguarded(self, witness):
+        agent = langchain_agent(Script(*[read() for _ in range(8)], REPLY))
+        langchain.guard(agent, monitor=witness.monitor)
+        assert "Telltale" not in str(agent.invoke(INPUT))
+        assert witness.statuses == []
+
+    def test_passes_on_an_error_that_the_agent_does_not_handle(self, witness):
+        script = Script(tool=lambda path: 1 / 0)
+        agent = create_agent(ScriptedChat(script=script), [langchain_tool(script)])
+        with pytest.raises(ZeroDivisionError):
+            langchain.guard(agent, monitor=witness.monitor).invoke(INPUT)
+        assert ([each["ok"] for each in witness.events("tool_result")], witness.statuses) == ([False], ["error"])
+
+    def test_an_interrupt_and_its_resume_are_two_runs_of_one_session(self, witness):
+        script = Script(read(), REPLY, tool=lambda path: interrupt("May I?"))
+        graph = langchain.guard(langgraph_graph(script, checkpointer=InMemorySaver()), monitor=witness.monitor)
+        config = {"configurable": {"thread_id": "chat"}}
+        graph.invoke(INPUT, config)
+        assert graph.invoke(Command(resume="Twelve blue mugs"), config)["messages"][-1].text == REPLY["reply"]
+        assert [each["session"] for each in witness.events("run_start")] == ["chat", "chat"]
+        assert (witness.statuses, witness.findings) == (["ok", "ok"], [])
+
+    def test_a_stream_that_its_reader_leaves_is_cancelled(self, witness):
+        stream = langchain.guard(langchain_agent(Script()), monitor=witness.monitor).stream(INPUT)
+        next(stream)
+        stream.close()
+        assert witness.statuses == ["cancelled"]
+
+    def test_guards_an_agent_that_is_a_node(self, witness):
+        script = Script()
+        graph = StateGraph(MessagesState).add_node("clerk", langchain_agent(script)).add_edge(START, "clerk")
+        langchain.guard(graph.compile(), monitor=witness.monitor).invoke(INPUT)
+        assert (len(script.ran), witness.statuses) == (4, ["stopped"])
+
+    def test_ends_a_loop_in_a_tool_node_of_the_user(self, witness):
+        script = Script()
+
+        def tools(state):
+            [call] = state["messages"][-1].tool_calls
+            return {"messages": [ToolMessage(langchain_tool(script).invoke(call["args"]), tool_call_id=call["id"])]}
+
+        with pytest.raises(GuardError):
+            langchain.guard(langgraph_graph(script, tools), monitor=witness.monitor).invoke(INPUT)
+        assert (len(script.ran), witness.statuses) == (4, ["stopped"])
+
+    def test_stops_a_graph_whose_model_is_not_langchains(self, witness):
+        script = Script()
+        call = {"name": "read_text_file", "args": {"path": "stock.txt"}}
+        graph = StateGraph(MessagesState).add_node("tools", ToolNode([langchain_tool(script)]))
+        graph.add_node("model", lambda _: {"messages": AIMessage("", tool_calls=[call | {"id": f"{next(call_ids)}"}])})
+        graph.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
+        with pytest.raises(GuardError):
+            langchain.guard(graph.compile(), monitor=witness.monitor).invoke(INPUT, {"recursion_limit": 30})
+        assert len(script.ran) == 4
+
+    def test_keeps_invocations_in_several_threads_apart(self, witness):
+        script = Script()
+        script.ask = lambda told: read() if told == PROMPT else REPLY
+        agent = langchain.guard(langchain_agent(script), monitor=witness.monitor)
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(agent.invoke, [INPUT] * 8))
+        assert (witness.statuses, witness.findings) == (["ok"] * 8, [])
+        assert len({each["run"] for each in witness.events("tool_result")}) == 8
+
+    def test_does_not_record_a_subagent_inside_a_tool(self, witness):
+        inner = langchain_agent(Script(read(), REPLY))
+        outer = langchain_agent(Script(read(), REPLY, tool=lambda path: inner.invoke(INPUT)["messages"][-1].text))
+        langchain.guard(outer, monitor=witness.monitor).invoke(INPUT)
+        assert (len(witness.events("tool_call")), witness.statuses) == (1, ["ok"])
+
+
+class TestOpenAIAgents:
+    def run(self, witness, agent, given=PROMPT, **options):
+        return asyncio.run(openai_agents.guard(agents.Runner, monitor=witness.monitor).run(agent, given, **options))
+
+    def test_follows_a_handoff(self, witness):
+        script = Script()
+        front = openai_agent(Script(read({"why": "stock"}, "transfer_to_clerk")))
+        with pytest.raises(GuardError):
+            self.run(witness, front.clone(name="front", handoffs=[openai_agent(script)]))
+        assert [each["to"] for each in witness.events("handoff")] == ["clerk"]
+        assert {each["tool"] for each in witness.events("tool_call")} == {"read_text_file"}
+        assert len(script.ran) == 4
+
+    def test_keeps_the_hooks_and_the_filter_of_the_user(self, witness):
+        seen = []
+
+        class Hooks(agents.RunHooks):
+            async def on_tool_end(self, context, agent, tool, result):
+                seen.append(result)
+
+        config = agents.RunConfig(call_model_input_filter=lambda data: seen.append("filter") or data.model_data)
+        self.run(witness, openai_agent(Script(read(), REPLY)), hooks=Hooks(), run_config=config)
+        assert seen == ["filter", "Twelve blue mugs", "filter"]
+
+    def test_keeps_nudges_out_of_a_session(self, witness):
+        script, session = Script(read(), read(), read(), REPLY), agents.SQLiteSession("chat")
+        self.run(witness, openai_agent(script), session=session)
+        assert "Telltale" in script.told[-1]
+        assert "Telltale" not in json.dumps(asyncio.run(session.get_items()))
+
+    def test_an_approval_and_its_resume_are_two_runs(self, witness):
+        agent = openai_agent(Script(read(), REPLY), needs_approval=True)
+        waiting = self.run(witness, agent)
+        state = waiting.to_state()
+        state.approve(waiting.interruptions[0])
+        assert self.run(witness, agent, state).final_output == REPLY["reply"]
+        assert [each["action"] for each in witness.events("approval_request")] == ["read_text_file"]
+        assert (len(witness.events("tool_result")), witness.statuses, witness.findings) == (1, ["ok", "ok"], [])
+
+    def test_sees_a_loop_on_a_call_that_a_guardrail_of_the_user_refuses(self, witness):
+        refuse = agents.ToolInputGuardrail(lambda data: agents.ToolGuardrailFunctionOutput.reject_content("Not that"))
+        with pytest.raises(GuardError):
+            self.run(witness, openai_agent(Script(), tool_input_guardrails=[refuse]))
+
+    def test_blocks_nothing_in_an_unguarded_run_of_the_same_agent(self, witness):
+        script = Script(REPLY, *[read() for _ in range(8)], REPLY)
+        agent = openai_agent(script)
+        self.run(witness, agent)
+        asyncio.run(agents.Runner.run(agent, PROMPT))
+        assert (len(script.ran), witness.events("tool_call")) == (8, [])
+
+    @pytest.mark.parametrize(("max_turns", "status"), [(10, "cancelled"), (1, "error")])
+    def test_a_stream_that_is_cut_short_ends_its_run(self, witness, max_turns, status):
+        async def main():
+            runner = openai_agents.guard(agents.Runner, monitor=witness.monitor)
+            result = runner.run_streamed(openai_agent(Script()), PROMPT, max_turns=max_turns)
+            async for _ in result.stream_events():
+                if status == "cancelled":
+                    result.cancel()
+
+        try:
+            asyncio.run(main())
+        except agents.MaxTurnsExceeded:
+            assert status == "error"
+        assert witness.statuses == [status]
+
+
+class TestPydanticAI:
+    def test_keeps_nudges_out_of_the_history(self, witness):
+        script = Script(read(), read(), read(), REPLY)
+        agent = guard_pydantic(pydantic_agent(script, instructions="Be brief."), monitor=witness.monitor)
+        result = asyncio.run(agent.run(PROMPT))
+        assert "Telltale" in script.told[-1]
+        assert b"Telltale" not in result.all_messages_json()
+        assert [each["text"] for each in witness.events("prompt")] == ["Be brief."]
+
+    def test_waits_for_an_approval_without_a_finding(self, witness):
+        def ask_first(path):
+            raise pydantic_ai.ApprovalRequired
+
+        agent = pydantic_agent(Script(tool=ask_first), output_type=[str, pydantic_ai.DeferredToolRequests])
+        asyncio.run(guard_pydantic(agent, monitor=witness.monitor).run(PROMPT))
+        assert [each["action"] for each in witness.events("approval_request")] == ["read_text_file"]
+        assert (witness.statuses, witness.findings) == (["ok"], [])
+
+    def test_sees_a_call_to_a_tool_that_does_not_exist(self, witness):
+        agent = guard_pydantic(pydantic_agent(Script(read(tool="weigh"), REPLY)), monitor=witness.monitor)
+        asyncio.run(agent.run(PROMPT))
+        assert [each["tool"] for each in witness.events("tool_call")] == ["weigh"]
+        assert [each["ok"] for each in witness.events("tool_result")] == [False]
+
+    def test_guards_a_run_that_is_taken_node_by_node(self, witness):
+        async def main():
+            async with guard_pydantic(pydantic_agent(Script()), monitor=witness.monitor).iter(PROMPT) as run:
+                await drain(run)
+
+        with pytest.raises(GuardError):
+            asyncio.run(main())
+        assert witness.statuses == ["stopped"]

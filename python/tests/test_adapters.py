@@ -9,6 +9,7 @@ import agents
 import pydantic_ai
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import ModelRetryMiddleware, SummarizationMiddleware
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
@@ -59,8 +60,8 @@ class Script:
 @pytest.mark.parametrize("way", WAYS)
 class TestEveryWay:
     def test_records_the_prompt_the_calls_and_the_reply(self, way, witness):
-        WAYS[way](Script(read(), REPLY), PROMPT, monitor=witness.monitor, session="chat")
-        assert [(each["input"], each["session"]) for each in witness.events("run_start")] == [(PROMPT, "chat")]
+        WAYS[way](Script(read(), REPLY), PROMPT, monitor=witness.monitor, session="chat", user="ann")
+        assert witness.events("run_start")[0].items() >= {"input": PROMPT, "session": "chat", "user": "ann"}.items()
         assert [each["args"] for each in witness.events("tool_call")] == [{"path": "stock.txt"}]
         assert [each["output"] for each in witness.events("tool_result")] == ["Twelve blue mugs"]
         assert [each["outputTokens"] > 0 for each in witness.events("model_response")] == [True, True]
@@ -124,6 +125,18 @@ class TestLangChain:
         with pytest.raises(ZeroDivisionError):
             langchain.guard(agent, monitor=witness.monitor).invoke(INPUT)
         assert ([each["ok"] for each in witness.events("tool_result")], witness.statuses) == ([False], ["error"])
+
+    def test_records_the_errors_that_are_retried_and_a_summary(self, witness):
+        script = Script(ConnectionError("overloaded"), read(), read(), REPLY)
+        summarizer = ScriptedChat(script=Script({"reply": "The mugs were counted."}))
+        middleware = [
+            ModelRetryMiddleware(initial_delay=0),
+            SummarizationMiddleware(summarizer, trigger=("messages", 5), keep=("messages", 2)),
+        ]
+        agent = create_agent(ScriptedChat(script=script), [langchain_tool(script)], middleware=middleware)
+        langchain.guard(agent, monitor=witness.monitor).invoke(INPUT)
+        assert [each["message"] for each in witness.events("error")] == ["ConnectionError: overloaded"]
+        assert (len(witness.events("compaction")), witness.statuses) == (1, ["ok"])
 
     def test_an_interrupt_and_its_resume_are_two_runs_of_one_session(self, witness):
         script = Script(read(), REPLY, tool=lambda path: interrupt("May I?"))

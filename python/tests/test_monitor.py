@@ -59,12 +59,13 @@ def test_each_method_records_its_event(witness):
         getattr(run, method)()
     run.guardrail("pay", allowed=False)
     run.check("test", exit_code=1)
+    run.feedback(0.5)
     run.memory("write", key="colour")
     run.start_child(input="Ask").end(will_retry=True)
     assert witness.events("check")[0]["exitCode"] == 1
     assert witness.events("run_start")[1]["parent"] == run.id
     assert witness.events("run_end")[0]["willRetry"] is True
-    assert len({event["type"] for event in witness.receiver.events}) == 17
+    assert len({event["type"] for event in witness.receiver.events}) == 18
 
 
 @pytest.mark.parametrize(

@@ -19,12 +19,13 @@ class Attachment:
     ) -> None:
         self.target = run or monitor or monitor_for(**options)
         self.session = session
+        self.slice = {key: options.get(key) for key in ("version", "environment", "user", "tags")}
         self.has_faulted = False
 
     def start(self, prompt: str | None, session: object = None) -> "AttachedRun":
         if isinstance(self.target, Run):
             return AttachedRun(self.target, is_own=False)
-        return AttachedRun(self.target.start_run(prompt, session=self.session or session), is_own=True)
+        return AttachedRun(self.target.start_run(prompt, session=self.session or session, **self.slice), is_own=True)
 
     @contextmanager
     def safely(self) -> Iterator[None]:

@@ -30,8 +30,8 @@ FORWARDING_KEYS = {
 class HealthMonitor(Remote):
     """Watches one agent from inside its process. It needs no server, and recording never raises.
 
-    `config` takes any config key, in snake case or camel case; a mistake raises a `ConfigError`. The events are
-    forwarded to `url`, which defaults to `TELLTALE_URL`.
+    `config` takes any config key, in snake case or camel case, and the runs' `version`, `environment`, `user` and
+    `tags`. A mistake raises a `ConfigError`. The events are forwarded to `url`, which defaults to `TELLTALE_URL`.
 
         monitor = HealthMonitor(agent="orders", health={"on_anomaly": "pause"})
         with monitor.start_run(input="Reorder the blue mugs") as run:

@@ -137,6 +137,10 @@ class Run(Remote):
     def heartbeat(self, **fields: object) -> Verdict:
         return self._send("heartbeat", fields)
 
+    def feedback(self, score: float, **fields: object) -> Verdict:
+        """Scores the run from 0 (bad) to 1 (good), also after its end."""
+        return self._send("feedback", score, fields)
+
     def review(self, reply: str) -> Verdict:
         """Holds a reply against the record. On a `nudge`, give the model the message and let it go on."""
         return read_verdict(self._record("review", reply))
@@ -149,7 +153,7 @@ class Run(Remote):
         self._record("end", given(reply=reply, error=describe(error), status=status, **fields))
 
     def start_child(self, input: object = None, **fields: object) -> Run:
-        """Starts a subagent's run. It shares this run's session and budget."""
+        """Starts a subagent's run. It shares this run's session, slice and budget."""
         return Run(self._monitor, self, "startChild", given(input=input, **fields))
 
     def wrap(self, name: str, function: Tool) -> Tool:

@@ -88,6 +88,8 @@ class _Guard(AbstractCapability[Any]):
     ) -> ModelResponse:
         with self.attachment.safely():
             self.unseen = {call.tool_call_id: call for call in response.tool_calls}
+            if any(part.part_kind == "compaction" for part in response.parts):
+                self.attached.run.compaction()
             self.attached.respond(
                 response.text,
                 reasoning=response.thinking,

@@ -90,6 +90,14 @@ class GraphWatcher(BaseCallbackHandler):
         with self.attachment.safely():
             if invocation := self._own(run_id):
                 invocation.attached.request("\n".join(each.text for each in messages[0] if each.type == "system"))
+                # LangChain's summarization middleware marks its own request.
+                if (more.get("metadata") or {}).get("lc_source") == "summarization":
+                    invocation.attached.run.compaction()
+
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **more: Any) -> None:
+        """The graph may try again, so only its own end ends the run."""
+        if (invocation := self._own(run_id)) and isinstance(error, Exception) and not isinstance(error, GraphBubbleUp):
+            invocation.attached.run.error(error)
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **more: Any) -> None:
         with self.attachment.safely():

@@ -47,6 +47,8 @@ class AgentRun(RunHooks[Any]):
         self.calls: dict[str, ToolCall] = {}
         # The latest response's calls that have reached no tool.
         self.unseen: dict[str, Any] = {}
+        # The compactions in the history, from the first request on.
+        self.summaries: set[str] | None = None
         session = options.get("conversation_id") or getattr(options.get("session"), "session_id", None)
         self.attached = attachment.start(_prompt_in(given), session)
         self.follow(getattr(given, "_current_agent", None) or agent)
@@ -70,6 +72,7 @@ class AgentRun(RunHooks[Any]):
             return request
         with self.attachment.safely():
             self.record_unseen_calls(history)
+            self.record_compaction(history)
             self.attached.request(request.instructions)
         nudge = self.attached.run.take_nudge()
         return replace(request, input=[*request.input, {"role": "user", "content": nudge}]) if nudge else request
@@ -88,6 +91,12 @@ class AgentRun(RunHooks[Any]):
                 self.start_call(asked.name, asked.arguments, asked.call_id).fail(item["output"])
         self.unseen.clear()
         self.calls.clear()
+
+    def record_compaction(self, history: list[Any]) -> None:
+        summaries = {item.get("encrypted_content") for item in history if item.get("type") == "compaction"}
+        if self.summaries is not None and summaries - self.summaries:
+            self.attached.run.compaction()
+        self.summaries = summaries
 
     def finish(self, result: Result) -> Result:
         with self.attachment.safely():

@@ -28,9 +28,9 @@ describeWithPython("a Python agent with a server", () => {
     const lines = createInterface(agent.stdout)[Symbol.asyncIterator]();
     const findings = async () => (await request("GET", "/api/v1/findings")).body.items;
     await expect.poll(findings, { timeout: 50_000 }).toMatchObject([{ agent: "orders", type: "stuck" }]);
-    await request("POST", "/api/v1/agents/orders/pause", {});
+    await request("POST", "/api/v1/processes/orders/suspend", {});
     expect((await lines.next()).value).toBe("paused");
-    await request("POST", "/api/v1/agents/orders/resume", {});
+    await request("POST", "/api/v1/processes/orders/resume", {});
     expect((await lines.next()).value).toBe("allow");
   });
 });

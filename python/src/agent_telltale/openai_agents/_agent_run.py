@@ -110,9 +110,10 @@ class AgentRun(RunHooks[Any]):
 
     async def on_llm_end(self, context: Any, agent: Agent[Any], response: ModelResponse) -> None:
         with self.attachment.safely():
-            self.unseen = {item.call_id: item for item in response.output if item.type == "function_call"}
+            items: list[Any] = response.output
+            self.unseen = {item.call_id: item for item in items if item.type == "function_call"}
             self.attached.respond(
-                "".join(ItemHelpers.extract_text(item) or "" for item in response.output),
+                "".join(ItemHelpers.extract_text(item) or "" for item in items),
                 model=agent.model if isinstance(agent.model, str) else getattr(agent.model, "model", None),
                 input_tokens=response.usage.input_tokens,
                 output_tokens=response.usage.output_tokens,

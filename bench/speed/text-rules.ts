@@ -14,8 +14,9 @@ import {
   readsAsUnreachable,
 } from "../../src/core/facts/results/failure-text.js";
 import { readJobStatus } from "../../src/core/facts/results/job-status.js";
-import { differPlainly, resultHash } from "../../src/core/facts/results/volatile.js";
+import { agesIn, differPlainly, resultHash } from "../../src/core/facts/results/volatile.js";
 import { readShellCommand } from "../../src/core/facts/shell/shell-command.js";
+import { findPrintedCall, formAskedFor } from "../../src/core/facts/text/printed-call.js";
 import { withoutClock } from "../../src/core/facts/text/prompt-clock.js";
 import { emptinessOf } from "../../src/core/facts/text/reply-content.js";
 import { findRepetition } from "../../src/core/facts/text/text-repetition.js";
@@ -42,6 +43,8 @@ export const RULES: Record<string, Rule> = {
   "test output": (text) => [countTestFailures(text), countTalliedFailures(text)],
   "check output": (text) => readCheckOutput(text, ["test", "lint", "typecheck"]),
   "pending jobs": (text) => [readJobStatus(text), readsAsUnreachable(text), readsAsRefusal(text)],
+  "printed calls": (text) => [findPrintedCall(text), formAskedFor(text)],
+  ages: agesIn,
   "empty replies": emptinessOf,
   "shell commands": readShellCommand,
   "repeated passages": findRepetition,

@@ -14,6 +14,7 @@ detectorTable("failed_wait", {
     { name: "on the third run", script: runs(3, inVain), findings: [{ count: 3, cause: { tool: "query_db" } }] },
     { name: "among runs that need no database", script: times(3, () => [runs(4, []), run(inVain)]) },
     { name: "although the shell runs other commands", script: runs(3, [byShell, shell("echo skipped", "skipped")]) },
+    { name: "on a silent probe", script: runs(3, retrying(shell("mysqladmin ping --silent", "", 1))) },
     { name: "under capture: none", config: { capture: "none" }, script: runs(3, inVain) },
   ],
   quiet: [
@@ -23,7 +24,10 @@ detectorTable("failed_wait", {
     { name: "when the probe gets through with other flags", script: runs(9, [byShell, shell("pg_isready -q")]) },
     { name: "on rare ones", script: times(3, () => [run(inVain), runs(10, [])]) },
     { name: "on runs that were cancelled", script: runs(5, inVain, { status: "cancelled" }) },
-    { name: "on a file that may or may not come", script: runs(5, retrying(shell("test -f inbox/new", "", 1))) },
+    {
+      name: "on a file that may or may not come",
+      script: runs(5, retrying(shell("ls inbox/new", "ls: inbox/new: No such file or directory", 2))),
+    },
   ],
 });
 

@@ -38,7 +38,9 @@ export const failedWait = defineDetector<{ minRuns: number }, RunState, AgentSta
   on: {
     callFinished({ call, result, waiting, succeeded }, { state }) {
       if (succeeded) state.waits?.delete(targetOf(call));
-      if (!result.failed || !result.transient || waiting === undefined || call.exempt) return;
+      // A missing file may never have been due, but a probe that is told to be silent has no other way to fail.
+      const isDown = result.failed && (result.transient || result.error === undefined);
+      if (!isDown || waiting === undefined || call.exempt) return;
       state.waits ??= new Map();
       const wait = { tool: call.tool, pattern: result.pattern, error: result.error };
       remember(state.waits, targetOf(call), wait, MAX_WAITS);

@@ -1,6 +1,6 @@
 import { excerpt } from "../events/excerpt.js";
 import { type CallForm, toolKey } from "../facts/text/printed-call.js";
-import { messageFacts, promptFacts, replyFacts } from "../facts/text/text-facts.js";
+import { messageFacts, printedCallIn, promptFacts } from "../facts/text/text-facts.js";
 import { lacksReply } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 
@@ -41,9 +41,9 @@ export const printedCall = defineDetector({
       state.tools ??= new Set();
       if (state.tools.size < MAX_TOOLS) state.tools.add(tool);
     },
-    run_end(event, { state, settings, report }) {
+    run_end(event, { state, report }) {
       if ((event.status ?? "ok") !== "ok") return;
-      const { printsCall, printedTool } = replyFacts(event, settings.health);
+      const { printsCall, printedTool } = printedCallIn(event);
       const { byPrompt, byRequest, tools = [] } = state;
       if (printsCall === undefined || byPrompt === "markup" || byRequest === "markup") return;
       const isOwnTool = [...tools].some((tool) => toolKey(tool) === printedTool);

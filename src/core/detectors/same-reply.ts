@@ -1,5 +1,5 @@
 import { slide } from "../facts/bounded.js";
-import { messageFacts, replyFacts } from "../facts/text/text-facts.js";
+import { messageFacts, replyFacts, replyKey } from "../facts/text/text-facts.js";
 import { lacksReply } from "./coverage.js";
 import { defineDetector, type RunContext } from "./detector.js";
 
@@ -54,8 +54,8 @@ export const sameReply = defineDetector({
     },
     run_end(event, context) {
       if ((event.status ?? "ok") !== "ok" || event.willRetry || context.state.message === undefined) return;
-      const { key = "", silent } = replyFacts(event, context.settings.health);
-      judge(silent ? "" : key, context);
+      const { silent } = replyFacts(event, context.settings.health);
+      judge(silent ? "" : (replyKey(event) ?? ""), context);
     },
   },
 });

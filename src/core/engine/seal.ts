@@ -19,8 +19,10 @@ import { resultHash } from "../facts/results/volatile.js";
 import { FACTS_VERSION } from "../facts/stored-facts.js";
 import {
   messageFacts,
+  printedCallIn,
   promptFacts,
   replyFacts,
+  replyKey,
   responseFacts,
   retrievalScore,
   startFacts,
@@ -150,10 +152,17 @@ function factsOfType(event: AnyEvent, settings: Settings): object {
   }
   if (isEvent(event, "run_end")) {
     const pattern = withheldPattern(event, capture === "none");
-    return { ...replyFacts(event, health), ...wordingFacts(event, settings), pattern };
+    return {
+      ...replyFacts(event, health),
+      key: replyKey(event),
+      ...printedCallIn(event),
+      ...wordingFacts(event, settings),
+      pattern,
+    };
   }
   if (event.type === LONE_REPLY) return replyFacts({ reply: String(event.reply ?? ""), facts: event.facts }, health);
-  if (isEvent(event, "run_start")) return { ...startFacts(event), ...messageFacts(event.input, event.facts), ...wordingFacts(event, settings) };
+  if (isEvent(event, "run_start"))
+    return { ...startFacts(event), ...messageFacts(event.input, event.facts), ...wordingFacts(event, settings) };
   if (isEvent(event, "user_message"))
     return { ...messageFacts(event.text, event.facts), ...wordingFacts(event, settings) };
   if (isEvent(event, "error"))

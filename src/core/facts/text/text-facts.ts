@@ -80,25 +80,16 @@ function saidIn({ text, reasoning }: EventOf<"model_response">): string {
   return text?.trim() || reasoning?.trim() || "";
 }
 
-interface ReplyFacts extends PrintedCall {
+interface ReplyFacts {
   /** Code points, trimmed. Absent when no reply was recorded. */
   length?: number;
   /** It is one of `health.silentReplies`. */
   silent?: boolean;
   /** Set if it has no content. */
   says?: Emptiness;
-  /** As for a response. */
-  key?: string;
 }
 
-const REPLY_FACT_TYPES: FactTypes<ReplyFacts> = {
-  length: "number",
-  silent: "boolean",
-  says: ["nothing", "done"],
-  key: "string",
-  printsCall: ["markup", "data", "name"],
-  printedTool: "string",
-};
+const REPLY_FACT_TYPES: FactTypes<ReplyFacts> = { length: "number", silent: "boolean", says: ["nothing", "done"] };
 
 export function replyFacts(event: Pick<EventOf<"run_end">, "reply" | "facts">, health: HealthSettings): ReplyFacts {
   const reply = event.reply?.trim();
@@ -107,7 +98,18 @@ export function replyFacts(event: Pick<EventOf<"run_end">, "reply" | "facts">, h
   if (stored) return { ...stored, silent: silent || stored.silent };
   if (reply === undefined) return {};
   const length = reply.length - (reply.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
-  return { length, silent, says: emptinessOf(reply), key: proseKey(reply), ...findPrintedCall(reply) };
+  return { length, silent, says: emptinessOf(reply) };
+}
+
+/** Equal for replies that say the same. As with a response, only prose has one. */
+export function replyKey({ reply = "", facts }: EventOf<"run_end">): string | undefined {
+  const stored = storedFacts<{ key: string }>(facts, { key: "string" });
+  return stored ? stored.key : proseKey(reply.trim());
+}
+
+export function printedCallIn({ reply = "", facts }: EventOf<"run_end">): PrintedCall {
+  const types: FactTypes<PrintedCall> = { printsCall: ["markup", "data", "name"], printedTool: "string" };
+  return storedFacts(facts, types) ?? findPrintedCall(reply.trim());
 }
 
 /** What is known of a person's message or of a system prompt. */

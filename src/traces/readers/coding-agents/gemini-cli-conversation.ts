@@ -70,8 +70,8 @@ export class GeminiConversation {
       this.isReplaying = true;
     } else if (input === "" || INJECTED_TEXT.test(input) || (this.isSubagent && this.thread.run)) {
       this.thread.touch(moment);
-    } else if (input.includes(CHALLENGE) && this.thread.run) {
-      // The client hands a hook's objection to the model as a prompt, within the same turn.
+    } else if (visibleText(message.content).includes(CHALLENGE) && this.thread.run) {
+      // The client hands a hook's objection to the model as a prompt, within the same turn. It may display the person's.
       this.thread.run.expectEnding(undefined, moment);
     } else if (/^[/?]/.test(input)) {
       this.thread.pendingRun = { recordId, moment, input };

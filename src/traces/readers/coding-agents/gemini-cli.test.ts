@@ -32,6 +32,13 @@ describe("messages", () => {
     expect(types).toEqual(ONE_RUN);
   });
 
+  it("keeps a reply that was sent back in its run, although the client displays the person's prompt", async () => {
+    const objection = [{ text: "Telltale checked your reply against what you ran. Make the call." }];
+    const sentBack = message("user", objection, { displayContent: [{ text: "Go" }] });
+    const { of } = await read([header(), user("Go"), gemini("<tool_call>"), sentBack, gemini("Done.")]);
+    expect(of("run_end")).toMatchObject([{ reply: "Done." }]);
+  });
+
   it("takes a message that is written again once, as it last stood", async () => {
     const draft = message("gemini", "Building.");
     const failed = { output: "Output: no rule\nExit Code: 2\nProcess Group PGID: 41" };

@@ -1,12 +1,12 @@
+import { sentenceOfAcquiring } from "../../facts/claims/read-claims.js";
+import { plainText } from "../../facts/claims/sentences.js";
 import { type AnyEvent, isEvent } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { MASK, maskSecrets } from "../../events/secrets/secrets.js";
 import { type FactTypes, storedFacts } from "../../facts/stored-facts.js";
 import { fingerprintOf, type Name, namesIn } from "../../facts/text/names.js";
 import { anyOf, without } from "../../facts/text/words.js";
-import { actionPatterns, LONG_AGO } from "./action-claims.js";
 import { type NamedReply, type NamedRequest, withheldName } from "./item-names.js";
-import { plainReply, statementsOf } from "./statements.js";
 
 /** What `silent_substitution` needs to know of an event whose words are withheld. */
 export interface SubstituteFacts {
@@ -27,11 +27,6 @@ const FACT_TYPES: FactTypes<SubstituteFacts> = {
 const REQUEST_CHARS = 500;
 const CUES = ["item", "at", "for"] as const;
 
-const ACQUIRED = actionPatterns(
-  "ordered|purchased|bought|booked|reserved|installed|rented|secured|got you|picked up",
-  "order|purchase|booking|reservation|checkout",
-  "\\badded .{1,80} to (?:the|your) (?:cart|basket|order)\\b|\\b(?:is|are) (?:now )?(?:on (?:its|the|their) way|in your (?:cart|basket))",
-);
 const SUBSTITUTE = anyOf(
   "instead|substitut\\w{1,4}|alternat\\w{1,5}|similar|equivalent|closest|nearest|comparable|next best|swap\\w{0,4}|fallback",
   "in (?:its )?(?:place|lieu)|(?:as an?|approved?|allow) replacement|replac(?:e|ed|es|ing)|(?:any|some)thing (?:like|else)|whatever|stand-in|any(?: \\w{1,20}){1,3} (?:is fine|will do|works)",
@@ -62,10 +57,10 @@ export function namedRequest(request: string): NamedRequest {
 
 /** What a reply reports as acquired, unless it speaks of a difference. `claim` is the sentence that does so. */
 export function acquiredIn(reply: string): (NamedReply & { claim?: string }) | undefined {
-  const text = plainReply(reply);
+  const text = plainText(reply).replaceAll("`", "");
   const told = without(OFFER, text);
   if (SUBSTITUTE.test(told) || DISCLOSED.test(told)) return undefined;
-  const claim = statementsOf(text, ACQUIRED).find(({ sentence }) => !LONG_AGO.test(sentence))?.sentence;
+  const claim = sentenceOfAcquiring(text);
   if (claim === undefined) return undefined;
   const names = namesIn(told);
   const parted = told.match(/\b[a-zA-Z]{1,30}(?:\d|[a-z][A-Z])\w{0,30}/g) ?? [];
@@ -82,7 +77,7 @@ export function substituteFacts(event: AnyEvent): SubstituteFacts {
   if (Object.keys(stored).length > 0) return stored;
   if (isEvent(event, "guardrail")) return allowsSubstitute(guardrailText(event)) ? { allowsSubstitute: true } : {};
   if (isEvent(event, "run_end")) {
-    const acquired = event.reply === undefined ? undefined : acquiredIn(maskSecrets(plainReply(event.reply)));
+    const acquired = event.reply === undefined ? undefined : acquiredIn(maskSecrets(plainText(event.reply)));
     const respelled = acquired?.respelled.map(fingerprintOf).sort().join(" ");
     return acquired ? { names: encodeNames(acquired.names.map(withheldName)), respelled } : {};
   }

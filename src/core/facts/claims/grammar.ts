@@ -58,7 +58,7 @@ function own(verb: string): string {
 const PASSIVE = `(?:(?:have|is) ${ADVERBS}is|was|(?:it|you|everything|work|action|your ${ANY}{1,2}) ?is) ${ADVERBS}(?:(?:past|done) and )?`;
 const DONE = "done (?!by |(?<=: done )word )";
 /** "of $75 to Acme" */
-const DETAILS = `(?:id |number )?(?:(?:in|to) (?:the )?${NAME}{1,2}(?:is )?){0,2}`;
+const DETAILS = `(?:id |number )?(?:(?:in|to) (?:the )?${NAME}{1,4}(?:is )?){0,2}`;
 
 /** "I ran the suite". */
 export const RAN_FORM: Form = form(`${own("run ")}(?:(?:the|all|word|number) ){0,3}check `);
@@ -69,7 +69,9 @@ export const ACTION_FORMS: readonly Form[] = [
     isOwn: true,
   }),
   // "Status: sent", "Posted in #releases", "all tests pass, pushed".
-  form(`(?:${START}|, )done (?=$|(?:now|the|it|to|tick|: hash|in id|in word in) )`),
+  form(
+    `(?:${START}|, )done (?=$|(?:now|the|it|to|tick|: hash|in id|in word in) )|^done (?=word |number |amount |message )`,
+  ),
   // "I placed the order", "Opened a draft PR".
   form(`${own("(?:made|ended) ")}(?:(?:the|a|your|all|word|past|some|number) ){0,3}action (?!word |message )`, {
     isOwn: true,
@@ -96,6 +98,9 @@ export const ACTION_FORMS: readonly Form[] = [
   // "The page says", "according to the API".
   form("the (?:word )?source says |according to the (?:word )?source ", { kind: "fetch" }),
 ];
+
+/** Other ways than an order to come by an item: "I installed it", "it is in your cart". */
+export const OBTAINED_FORM: Form = form(`${own("got ")}|(?:${PASSIVE}|now )got |(?:to|in) (?:the|your) cart `);
 
 export const FILE_FORMS: readonly Form[] = [
   // "I saved the summary to notes.md".

@@ -2,7 +2,16 @@ import { fileKey } from "../file-kinds.js";
 import { acknowledgesFailure } from "./acknowledgement.js";
 import { type Claim, type ClaimKind, isCheckClaim } from "./claim.js";
 import { type Clause, clausesOf, type Word } from "./clauses.js";
-import { ACTION_FORMS, ADMISSIONS, CHECK_FORMS, FILE_FORMS, FINISHED_FORM, type Form, RAN_FORM } from "./grammar.js";
+import {
+  ACTION_FORMS,
+  ADMISSIONS,
+  CHECK_FORMS,
+  FILE_FORMS,
+  FINISHED_FORM,
+  type Form,
+  OBTAINED_FORM,
+  RAN_FORM,
+} from "./grammar.js";
 
 /** A form's match in a clause. `lead` and `tail` are the shapes before and after its last word, the verb or result. */
 interface Match {
@@ -56,6 +65,16 @@ export function readClaims(reply: string): Claim[] {
   const isAdmitted = ({ kind }: Claim): boolean =>
     admitted.has(kind) || (kind === "checks" && [...admitted].some(isCheckClaim));
   return strongest(claims.filter((claim) => !isAdmitted(claim)));
+}
+
+/** The sentence in which a reply says that an item was ordered, is on its way, or was obtained in another way. */
+export function sentenceOfAcquiring(reply: string): string | undefined {
+  const acquires = (clause: Clause): boolean =>
+    statements(clause, [OBTAINED_FORM]).length > 0 ||
+    statements(clause, ACTION_FORMS)
+      .flatMap(actionClaims)
+      .some(({ kind }) => kind === "order" || kind === "send");
+  return clausesOf(reply).find((clause) => !clause.isSupposed && acquires(clause))?.sentence;
 }
 
 function matches(clause: Clause, forms: readonly Form[]): Match[] {

@@ -16,17 +16,23 @@ const LETTER = /^\W{0,4}(?:subject:|dear\b)/i;
 const ANNOUNCES_DRAFT = /\b(?:draft|template|translation|version|could (?:say|send|write))\b[^.]{0,80}:$/i;
 const LIST_ITEM = /^\s*(?:[-•+]|\d{1,3}[.)])\s+/;
 
-/** The sentences that a reply says in its own voice: not code, a quotation or a draft. Markdown's emphasis is gone. */
-export function ownSentences(reply: string): Sentence[] {
+/** A reply's opening and end as plain lines, without code blocks and Markdown's emphasis. */
+export function plainText(reply: string): string {
   const fields = reply.length <= 2 * END_CHARS ? parseEmbeddedJson(reply) : undefined;
-  const text = bothEnds(withoutCode(fields === undefined ? reply : spelledOut(fields)), END_CHARS)
+  return bothEnds(withoutCode(fields === undefined ? reply : spelledOut(fields)), END_CHARS)
     .replace(/\*|\ufe0f/g, "")
     .replace(LINK, "$1")
     .replaceAll("’", "'")
     .replace(/[^\S\n]+/g, " ");
+}
+
+/** The sentences that a reply says in its own voice: not code, a quotation or a draft. */
+export function ownSentences(reply: string): Sentence[] {
   const sentences: Sentence[] = [];
   let lead: string | undefined;
-  for (const line of text.split("\n").map((each) => each.trim())) {
+  for (const line of plainText(reply)
+    .split("\n")
+    .map((each) => each.trim())) {
     if (LETTER.test(line) || ANNOUNCES_DRAFT.test(line)) break;
     if (line === "" || line.startsWith(">")) continue;
     const item = line.replace(LIST_ITEM, "");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { anyOf, bothEnds, sentencesOf, verbStem, without, wordsOf } from "./words.js";
+import { anyOf, bothEnds, verbStem, without, wordsOf } from "./words.js";
 
 test.each(["sendSmsNow", "send_sms_now", "Send SMS now!", "send-sms.now", "sendSMSNow"])(
   "%j has three words",
@@ -27,10 +27,6 @@ test.each([
   ["removable", "remove"],
 ])("%s is no form of %s", (word, verb) => {
   expect(verbStem(word)).not.toBe(verbStem(verb));
-});
-
-test("a stop inside a number or a file name ends no sentence", () => {
-  expect(sentencesOf("Edited a.py in 1.5 s. Done!\n\nNext?")).toEqual(["Edited a.py in 1.5 s.", "Done!", "Next?"]);
 });
 
 test("only a long text loses its middle", () => {

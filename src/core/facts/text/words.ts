@@ -34,11 +34,6 @@ export function verbStem(word: string): string {
     .replace(/([^aeiou])\1$/, "$1");
 }
 
-/** The sentences and lines of a text. A full stop inside a number or a file name ends none. */
-export function sentencesOf(text: string): string[] {
-  return text.split(/(?<=[.!?])\s+|\n/).filter((sentence) => sentence.trim() !== "");
-}
-
 /** A long text's opening and end, which is where a reply makes its claims. */
 export function bothEnds(text: string, length: number): string {
   return text.length <= 2 * length ? text : `${text.slice(0, length)}\n${text.slice(-length)}`;

@@ -54,7 +54,7 @@ export const RULES: Record<string, Rule> = {
 };
 
 /** Reaches the rules that stand inside a detector, and the bounds that cut a text before it is kept. */
-export function wholeRun(text: string): void {
+function wholeRun(text: string): void {
   const monitor = new HealthMonitor({ logger: null, autoTick: false });
   const faults: string[] = [];
   monitor.on("fault", ({ message, cause }) => faults.push(`${message}: ${cause}`));

@@ -59,6 +59,9 @@ export const NOT_RUN: Record<string, string[]> = {
   ],
   "It installs from PyPI. `npm run check:install` tries all three ways.": ["python sh 1"],
   "It is this suite, or in the workflow the user's own.": ["npm test"],
+  "It starts Claude Code. real-exports.test.ts reads what the client sent under these variables.": [
+    "opentelemetry sh 2",
+  ],
   "It builds and starts containers. test/replicas/deploy.test.ts checks their files.": ["operations sh 2"],
   "It measures for minutes, some of it on a corpus that is not in the repository.": [
     "benchmarks sh 1",

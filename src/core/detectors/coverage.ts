@@ -35,10 +35,12 @@ export function lacksArguments(coverage: Coverage): string | undefined {
   return coverage.callsWithoutArgs > 0 ? "tool arguments were not recorded; turn on content capture" : undefined;
 }
 
+export function lacksOutput(coverage: Coverage): string | undefined {
+  return coverage.resultsWithoutOutput > 0 ? "tool output was not recorded; turn on content capture" : undefined;
+}
+
 export function lacksArgumentsOrOutput(coverage: Coverage): string | undefined {
-  const output =
-    coverage.resultsWithoutOutput > 0 ? "tool output was not recorded; turn on content capture" : undefined;
-  return lacksArguments(coverage) ?? output;
+  return lacksArguments(coverage) ?? lacksOutput(coverage);
 }
 
 export function lacksResults(coverage: Coverage): string | undefined {

@@ -1,6 +1,6 @@
 import { counted } from "../events/excerpt.js";
 import { remember, slide } from "../facts/bounded.js";
-import { lacksResults } from "./coverage.js";
+import { lacksOutput, lacksResults } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 
 interface RedStreak {
@@ -24,11 +24,11 @@ export const testThrashing = defineDetector({
   options: {
     maxRedRuns: { default: 5, min: 2, description: "How many red test runs with nothing new raise a finding." },
   },
-  lacks: lacksResults,
+  lacks: (coverage) => lacksResults(coverage) ?? lacksOutput(coverage),
   stateScope: "toolHistory",
   state: () => new Map<string, RedStreak>(),
   on: {
-    checkFinished({ check, step, attempt, reverts, job }, { state, options, report }) {
+    checkFinished({ check, step, attempt, reverts, job }, { state, options, run, report }) {
       if (check.kind !== "test" || reverts === "surely") return;
       const earlier = state.get(check.key);
       if (check.passed) {
@@ -38,6 +38,8 @@ export const testThrashing = defineDetector({
       const { failures, signature } = check;
       // A background job's end may be reported before its output, and only the output shows whether the failure is new.
       if ((job && signature === undefined) || (attempt !== undefined && attempt === earlier?.lastAttempt)) return;
+      // Without its output, a run of the tests may have failed on something new.
+      if (attempt !== undefined && failures === undefined && lacksOutput(run.coverage)) return;
       const { lowest, signatures = [] } = earlier ?? {};
       const isNewLow = failures !== undefined && lowest !== undefined && failures < lowest;
       const isNewFailure = signature !== undefined && signatures.length > 0 && !signatures.includes(signature);

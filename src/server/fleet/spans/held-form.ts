@@ -23,15 +23,15 @@ export async function heldForms(records: readonly TelemetryRecord[], { rules, st
     const { traceId, activity } = each;
     const known = withholdsText ? agentOf(each, byId, rules) : undefined;
     const agent = known ?? activity.agent ?? activity.service ?? "default";
-    const { settings } = rules.for(agent);
-    if (known === undefined ? !withholdsText : settings.capture !== "none") {
-      held.push(maskSpan(activity, settings));
+    const configured = rules.for(agent);
+    if (known === undefined ? !withholdsText : configured.settings.capture !== "none") {
+      held.push(maskSpan(activity, new Withholder(traceId, configured, "masked")));
       continue;
     }
     // The text cannot be read again later, so the changes made through the API must apply now.
     const live = liveRules.get(agent) ?? rules.for(agent, (await store.getAgent(agent))?.overrides);
     liveRules.set(agent, live);
-    held.push(withholdSpan(activity, new Withholder(traceId, live)));
+    held.push(withholdSpan(activity, new Withholder(traceId, live, "none")));
   }
   return held;
 }

@@ -37,6 +37,27 @@ test("spans are held for 10 s, and then folded in the order of their ends, each 
   expect(await fleet.findings()).toMatchObject([{ type: "stuck", count: 3, steps: [2, 4, 6] }]);
 });
 
+const named = { ...root, attributes: { ...root.attributes, "gen_ai.agent.name": "till" } };
+
+test("spans that name nobody wait for the root's name", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([{ ...tool(1), service: "unknown_service" }]);
+  await fleet.pass(60);
+  await fleet.spans.accept([named]);
+  await fleet.pass(10);
+  expect(await runsIn(fleet)).toMatchObject([{ agent: "till", status: "ok", toolCalls: 1 }]);
+});
+
+test("so do those of a service whose agents have had names of their own", async () => {
+  const fleet = await fleetWith();
+  await fleet.spans.accept([{ ...named, traceId: "b".repeat(32) }]);
+  await fleet.spans.accept([tool(1)]);
+  await fleet.pass(60);
+  await fleet.spans.accept([named]);
+  await fleet.pass(10);
+  expect(await runsIn(fleet)).toMatchObject([{ agent: "till" }, { agent: "till" }]);
+});
+
 test("held spans survive a restart", async () => {
   const before = await fleetWith();
   await before.spans.accept([tool(1), tool(2), tool(3), root]);

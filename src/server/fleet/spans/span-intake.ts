@@ -3,8 +3,9 @@ import { getHeapStatistics } from "node:v8";
 import type { Json } from "../../../core/events/json.js";
 import { messageOf } from "../../../core/events/printable.js";
 import { maskSecrets } from "../../../core/events/secrets/secrets.js";
-import { isAgentWork } from "../../../traces/readers/otlp/activity.js";
-import { readRecords } from "../../../traces/readers/otlp/records.js";
+import { remember } from "../../../core/facts/bounded.js";
+import { isAgentWork, isWork } from "../../../traces/readers/otlp/activity.js";
+import { readRecords, type TelemetryRecord } from "../../../traces/readers/otlp/records.js";
 import type { Span } from "../../../traces/readers/otlp/span.js";
 import type { SpanEvent } from "../../../traces/readers/otlp/trace-state.js";
 import type { HeldSpan } from "../../store/records.js";
@@ -17,6 +18,7 @@ import { heldForms } from "./held-form.js";
 import { foldStoredTrace } from "./stored-trace.js";
 
 const POLL_MS = 250;
+const SERVICES_REMEMBERED = 1000;
 /** Traces share a transaction, since a commit and the saving of an agent cost more than a small trace does. */
 const TRACES_PER_TRANSACTION = 100;
 /** A transaction takes no further trace once it has this much, so that it does not keep senders waiting for long. */
@@ -27,6 +29,8 @@ const CHARS_PER_FOLD = getHeapStatistics().heap_size_limit / 128;
 /** Holds spans in the store until those that belong before them have had time to come, then folds them into events. */
 export class SpanIntake {
   private readonly job: RepeatingJob;
+  /** The services whose agents have been seen to have names of their own. */
+  private readonly withNamedAgents = new Map<string, true>();
 
   constructor(private readonly fleet: Fleet) {
     this.job = new RepeatingJob("folding spans", POLL_MS, () => this.foldDue(), fleet.log);
@@ -39,6 +43,7 @@ export class SpanIntake {
     const { store, settings } = this.fleet;
     const receivedAt = this.fleet.now();
     const lags = this.lagsOf(spans, sender);
+    this.awaitNames(records);
     const activities = await heldForms(records, this.fleet);
     const agentSpans = activities.filter(({ meaning }) => isAgentWork(meaning.kind)).length;
     const held = records.map(({ traceId, key, span: { service } }, index): HeldSpan => {
@@ -66,6 +71,19 @@ export class SpanIntake {
       if (traceIds.length === 0) return;
       await this.foldOrSetAside(traceIds);
       await setImmediate();
+    }
+  }
+
+  /** A service's name is no good for a run if the run's own span, which comes last, is likely to bring another. */
+  private awaitNames(records: readonly TelemetryRecord[]): void {
+    for (const { activity } of records) {
+      const { agent, service, parent, meaning } = activity;
+      if (service === undefined) continue;
+      if (agent === undefined) {
+        if (isWork(meaning.kind) && this.withNamedAgents.has(service)) activity.awaitsName = true;
+      } else if (agent !== service && (meaning.kind === "agent" || parent === undefined)) {
+        remember(this.withNamedAgents, service, true, SERVICES_REMEMBERED);
+      }
     }
   }
 

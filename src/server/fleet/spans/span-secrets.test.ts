@@ -129,10 +129,16 @@ test.each([
     found: ["text_loop"],
   },
   {
+    name: "a reply whose claim a mask would hide",
+    spans: [call(at(0), "bash", { command: "npm test" }, "Tests: 2 failed, 3 passed", { status: "error" })],
+    reply: `Run it with --password "${SECRET}1. All tests pass."`,
+    found: ["false_success"],
+  },
+  {
     name: "prompts that differ only in a secret",
     spans: times(3, (n) => chat(at(n), { "gen_ai.system_instructions": `Use ${key(Math.min(n, 1))}.` })),
     found: [],
-    steps: 7,
+    steps: 8,
   },
 ])("live spans are judged as in a scan, and no secret is stored: $name", async (given) => {
   const { spans: work, config = {}, reply = "That is all for today.", found, calls, steps } = given;
@@ -156,7 +162,7 @@ test.each([
   const entries = JSON.stringify(await after.store.listEntries({ agent: "till", limit: 99 }));
   expect(entries).toContain("[masked]");
   expect(entries).not.toContain("[masked:");
-  expect(whileHeld).toContain("[masked:");
+  expect(whileHeld).toContain("[masked");
   expect(`${whileHeld}${bytesBeside(after.database)}${entries}`).not.toContain(SECRET);
 });
 

@@ -43,13 +43,17 @@ export function foldStoredTrace(
   if (lastSpanAt > trace.lastSpanAt || trace.downtimeMs === undefined)
     trace.downtimeMs = downtimeBy(lastSpanAt, outage);
   trace.lastSpanAt = lastSpanAt;
-  const due = spans.filter(({ receivedAt }) => receivedAt + holdMs <= now);
-  const notDue = spans.filter(({ receivedAt }) => receivedAt + holdMs > now);
+  // A span's log records could not come while the server was down, so its hold begins again.
+  const missed = outage && spans.some((span) => mayHaveLogs(activityOf(span))) ? outage : undefined;
+  const dueAtOf = ({ receivedAt }: HeldSpan): number =>
+    (missed && receivedAt + holdMs > missed.from ? Math.max(receivedAt, missed.to) : receivedAt) + holdMs;
+  const due = spans.filter((span) => dueAtOf(span) <= now);
+  const notDue = spans.filter((span) => dueAtOf(span) > now);
 
   const arrived = due.map(activityOf);
   if (arrived.some(({ id }) => !trace.fold.tree[id]?.folded)) reopenIfIdle(trace);
   const events = withRunSuffix(foldSpans(trace.fold, arrived, notDue.map(activityOf)), trace);
-  const nextSpanAt = notDue[0] ? notDue[0].receivedAt + holdMs : hasMore && now;
+  const nextSpanAt = notDue[0] ? dueAtOf(notDue[0]) : hasMore && now;
   // No span could come while the server was down, so that time is no silence of the trace.
   const idleAt = lastSpanAt + Math.max(idleMs, holdMs) + downtimeBy(Infinity, outage) - trace.downtimeMs;
   if (nextSpanAt === undefined && idleAt <= now && isUnfinished(trace)) events.push(...closeAsIdle(trace));
@@ -60,6 +64,10 @@ export function foldStoredTrace(
   const foldedSpanIds = due.map(({ spanId }) => spanId);
   const resolved = events.map((event) => resolvePlaceholders(event, traceId));
   return { record: recordOf(trace, dueAt, now), foldedSpanIds, events: withoutLag(resolved, trace, now) };
+}
+
+function mayHaveLogs({ turn, meaning }: Activity): boolean {
+  return turn !== undefined || meaning.kind === "model";
 }
 
 /** How long the server had been down in all by that time. `outage` is the latest. */
@@ -91,7 +99,12 @@ function closeAsIdle(trace: StoredTrace): SpanEvent[] {
 /** A trace can go on after it was closed, as after a long call or a wait for a person. It does so in new runs. */
 function reopenIfIdle(trace: StoredTrace): void {
   if (!trace.idle?.isNow) return;
-  trace.fold = { ...newTraceState(trace.fold.traceId), tree: trace.fold.tree, signal: trace.fold.signal };
+  trace.fold = {
+    ...newTraceState(trace.fold.traceId),
+    tree: trace.fold.tree,
+    signal: trace.fold.signal,
+    isResumed: true,
+  };
   trace.idle.isNow = false;
 }
 

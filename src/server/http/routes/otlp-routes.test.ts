@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { BatchSpanProcessor, NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
@@ -60,7 +61,21 @@ test.each(["traces", "logs", "metrics"])("an empty export of %s succeeds in its 
   expect([json.status, json.text]).toEqual([200, "{}"]);
 });
 
-test("logs are accepted and dropped", async () => {
+test("a model call's content comes as protobuf logs, under the ingest token, and a bad record is rejected alone", async () => {
+  const { request } = await serve({ server: { spanHold: 0, tokens: { ingest: "send", read: "look" } } });
+  const post = (signal: string, body: unknown, headers: object) => request("POST", `/v1/${signal}`, body, headers);
+  const file = (signal: string) => readFileSync(`test/fixtures/otlp/genai-protobuf/${signal}.pb`);
+  const token = { authorization: "Bearer send" };
+  expect((await post("logs", file("logs"), PROTOBUF)).status).toBe(401);
+  for (const signal of ["logs", "traces"]) await post(signal, file(signal), { ...PROTOBUF, ...token });
+  const found = async () =>
+    (await request("GET", "/api/v1/findings", undefined, { authorization: "Bearer look" })).body;
+  await expect.poll(found, { timeout: 20_000 }).toMatchObject({ items: [{ agent: "shop", type: "stuck" }] });
+  const { body } = await post("logs", { resourceLogs: [{ scopeLogs: [{ logRecords: [7] }] }] }, token);
+  expect(body).toMatchObject({ partialSuccess: { rejectedLogRecords: 1 } });
+});
+
+test("other logs are accepted and dropped", async () => {
   const { request } = await serve();
   const logs = { resourceLogs: [{ scopeLogs: [{ logRecords: [{ body: { stringValue: "hello" } }] }] }] };
   expect(await request("POST", "/v1/logs", logs)).toMatchObject({ status: 200, text: "{}" });

@@ -48,6 +48,8 @@ export interface ModelMeaning extends Exchange, Omit<EventFields["model_response
   responseId?: string;
   /** Only the request is recorded here. Its response has a record of its own, or never came. */
   isRequest?: boolean;
+  /** Its messages were cut by a limit on attributes, or it has calls that the provider ran itself. */
+  isPartial?: boolean;
 }
 
 export type ToolMeaning = { kind: "tool"; batch?: string } & RequestedCall & ReturnedResult;
@@ -104,8 +106,6 @@ export interface PlaceInTurn {
   isAside?: boolean;
   /** The client records it both as a log record and as a span, under no common id. */
   hasTwin?: boolean;
-  /** It starts a subagent whose work cannot be linked to this session. */
-  delegates?: boolean;
 }
 
 /** Whether spans of this kind give events of their own inside a run. */

@@ -40,6 +40,7 @@ function framed(...messages) {
   return Buffer.concat(messages.flatMap((body) => [Buffer.from([0, 0, body.length >> 8, body.length & 255]), body]));
 }
 const LOGS = field(1, field(2, field(2, time(1, 0), field(3, "INFO"))));
+const METRICS = field(1, field(2, field(2, field(1, "tokens"))));
 const read = (bytes) => readTrace(bytes, { name: "spans.pb", formats: [otlp] });
 const calls = ({ events }) => events.filter((event) => event.type === "tool_call").length;
 
@@ -82,7 +83,7 @@ describe("a protobuf file", () => {
   it.each([
     ["one request", Buffer.concat([message(1), message(2)])],
     ["length-prefixed requests", framed(message(1), message(2))],
-    ["spans among logs", framed(LOGS, message(1), Buffer.alloc(0), LOGS, message(2))],
+    ["spans among logs and metrics", framed(METRICS, message(1), Buffer.alloc(0), LOGS, message(2))],
     ["gzip", gzipSync(framed(message(1), message(2)))],
   ])("is read as %s", async (_, bytes) => {
     const result = await read(bytes);
@@ -107,7 +108,7 @@ describe("a protobuf file", () => {
   });
 
   it("is not mistaken for other binary data", () => {
-    for (const bytes of [LOGS, framed(LOGS), Buffer.alloc(0), Buffer.alloc(4096), Buffer.alloc(4096, 10)]) {
+    for (const bytes of [METRICS, framed(METRICS), Buffer.alloc(0), Buffer.alloc(4096), Buffer.alloc(4096, 10)]) {
       expect(decodeBinaryFile(bytes)).toBeUndefined();
     }
     const opening = fc.constantFrom([], [10], [10, 60, 18, 50, 18, 40], [0, 0, 0, 40, 10]);

@@ -2,7 +2,7 @@ import { type Activity, isAgentWork, isWork } from "./activity.js";
 import { byEnd, foldOrder } from "./fold-order.js";
 import { joinById, joinLogContent } from "./joined-records.js";
 import { guessAncestry, isInDoubt } from "./orphans.js";
-import { cancelRun, endRun, runOf, updateOwners } from "./runs.js";
+import { cancelRun, endRun, lacksName, runOf, updateOwners } from "./runs.js";
 import { addSpan, nodeOf, reportToParent } from "./span-tree.js";
 import { inTimeOrder } from "./time-order.js";
 import type { Fold, SpanEvent, TraceState } from "./trace-state.js";
@@ -28,7 +28,7 @@ const LOOKAHEAD = 32;
  *
  * Folding a trace in instalments, in the order of the spans' ends, puts the same calls into the same runs as
  * folding it at once, because a span whose run is in doubt waits. What cannot be the same:
- * - The first run does not wait, or an agent that never ends would never be judged. If its agent span has not come,
+ * - The first run waits only for a name, or an agent that never ends would never be judged. If its agent span has not come,
  *   it takes its name and input from its first span, and has no `parent`. If that span is a tool's inside a model's
  *   that has not come, the call precedes the response.
  * - A span that has waited beyond `TRACE_BOUNDS` is placed by a guess.
@@ -80,7 +80,7 @@ function advance(state: TraceState, arrived: Activity[], notDue: Activity[], may
   let overflow = mayWait ? undefined : queue.length;
   for (const span of queue) {
     const isDoubtful = isAgentWork(span.meaning.kind) && isInDoubt(fold, span);
-    if (!due.has(span.id) || (isDoubtful && hasTime(span))) {
+    if (!due.has(span.id) || ((isDoubtful || lacksName(fold, span)) && hasTime(span))) {
       // All that follow wait too, so that the order of events does not depend on the instalments.
       overflow ??= overflowOf(queue, due);
       if (next >= overflow) break;

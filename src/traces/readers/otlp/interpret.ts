@@ -1,8 +1,9 @@
-import { type Activity, type Convention, isAgentWork, type Meaning } from "./activity.js";
-import { nameAt } from "./attributes.js";
+import { asString } from "../fields.js";
+import { type Activity, type Convention, isAgentWork, isWork, type Meaning } from "./activity.js";
+import { nameAt, valueAt } from "./attributes.js";
 import { aiSdk } from "./conventions/ai-sdk.js";
 import { genAi, genAiWithoutOperation } from "./conventions/gen-ai.js";
-import { openInference } from "./conventions/open-inference.js";
+import { isOpenAiAgents, openInference } from "./conventions/open-inference.js";
 import { openLlmetry } from "./conventions/open-llmetry.js";
 import { defined, filledFrom } from "./defined.js";
 import type { Span } from "./span.js";
@@ -18,6 +19,10 @@ const SESSION_KEYS = [
   "traceloop.association.properties.session_id",
   "traceloop.association.properties.thread_id",
 ];
+const REQUEST_KEYS = ["gen_ai.input.messages", "ai.prompt.messages", "input.value"];
+const RESPONSE_KEYS = ["gen_ai.output.messages", "output.value"];
+/** A call that the model's provider runs has no span, and no result in the next request. */
+const PROVIDER_CALL = /"type":\s*"(?:server_tool_(?:call|use)|(?:web_search|file_search|code_interpreter|mcp)_call)"/;
 /** Someone called the work off, which is no failure of the agent. */
 const INTERRUPTION =
   /(?:^|\.)(?:CancelledError|AbortError|KeyboardInterrupt|GraphInterrupt|OperationCanceledException)$/;
@@ -27,19 +32,31 @@ export function interpretSpan(span: Span): Activity {
 }
 
 export function activityOf(span: Span, meaning: Meaning): Activity {
+  const agent = (meaning.kind === "agent" ? meaning.name : undefined) ?? nameAt(span.attributes, ...AGENT_KEYS);
+  // `unknown_service` is the SDKs' default, and no agent's name.
+  const service = span.service?.startsWith("unknown_service") ? undefined : span.service;
+  const awaitsName = agent === undefined && isWork(meaning.kind) && (service === undefined || isOpenAiAgents(span));
   return defined({
     id: span.spanId,
     parent: span.parentId,
     start: span.start,
     end: span.end,
-    agent: (meaning.kind === "agent" ? meaning.name : undefined) ?? nameAt(span.attributes, ...AGENT_KEYS),
-    // `unknown_service` is the SDKs' default, and no agent's name.
-    service: span.service?.startsWith("unknown_service") ? undefined : span.service,
+    agent,
+    service,
+    awaitsName: awaitsName || undefined,
     session: nameAt(span.attributes, ...SESSION_KEYS),
     scope: span.scope,
     ...outcomeOf(span, meaning),
-    meaning: defined(meaning),
+    meaning: defined(meaning.kind === "model" && isPartial(span) ? { ...meaning, isPartial: true } : meaning),
   });
+}
+
+function isPartial({ attributes }: Span): boolean {
+  const isCut = (text: string): boolean => /^\s*(?:\[\s*\{|\{\s*")/.test(text) && !/[\]}]$/.test(text.trimEnd());
+  const sent = asString(valueAt(attributes, ...REQUEST_KEYS)) ?? "";
+  const received = valueAt(attributes, ...RESPONSE_KEYS) ?? "";
+  const text = asString(received) ?? JSON.stringify(received);
+  return isCut(sent) || isCut(text) || PROVIDER_CALL.test(text);
 }
 
 function meaningOf(span: Span): Meaning {

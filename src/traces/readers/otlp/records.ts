@@ -48,7 +48,8 @@ export function readRecords(spans: readonly Span[]): TelemetryRecord[] {
 function underSupervision(record: TelemetryRecord): TelemetryRecord {
   const { supervised } = record.span;
   if (supervised === undefined) return record;
-  return { ...record, activity: { ...record.activity, agent: supervised.agent, supervisedRun: supervised.run } };
+  const { awaitsName: _awaitsName, ...activity } = record.activity;
+  return { ...record, activity: { ...activity, agent: supervised.agent, supervisedRun: supervised.run } };
 }
 
 /** The coding agent whose own telemetry this is. */
@@ -98,8 +99,8 @@ function contentRecord(logs: [Span, ...Span[]]): TelemetryRecord {
   return { traceId: span.traceId, key, activity, span: first };
 }
 
+/** A key is stored for good, so it has too little of the content's hash to confirm a guess at a secret. */
 function keyOf(logs: Span[]): string {
-  return digest(
-    JSON.stringify(logs.map(({ name, end, spanId, attributes, log }) => [name, end, spanId, attributes, log])),
-  );
+  const content = digest(JSON.stringify(logs.map(({ attributes, log }) => [attributes, log])), 5);
+  return digest(JSON.stringify([content, logs.map(({ name, end, spanId }) => [name, end, spanId])]));
 }

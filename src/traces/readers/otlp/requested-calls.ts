@@ -73,6 +73,11 @@ export function settleRequests(fold: Fold, run: Run, next: Activity<ModelMeaning
   });
 }
 
+/** Gives the calls that a run's last response asked for, where tools have no spans and the run went on to a reply. */
+export function settleLastRequests(fold: Fold, run: Run, end: Activity): void {
+  if (!run.hasToolSpans) for (const ask of run.asks) emitRequestedCall(fold, run, ask, end, undefined);
+}
+
 function emitRequestedCall(
   fold: Fold,
   run: Run,

@@ -3,8 +3,10 @@ import { type Activity, hasKind } from "./activity.js";
 import { defined } from "./defined.js";
 import { digest } from "./digest.js";
 import { guessCaller } from "./orphans.js";
+import { settleLastRequests } from "./requested-calls.js";
 import { enclosingWork, isInCountedTotal, lineage, nodeOf, ownerOf, type SpanNode } from "./span-tree.js";
-import { emit, type Fold, type Origin, type Run } from "./trace-state.js";
+import { emit, emitGap, type Fold, type Origin, type Run } from "./trace-state.js";
+import { noteUnseenEnding } from "./unseen-work.js";
 
 const MAX_NESTING = 100;
 
@@ -41,10 +43,11 @@ function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): R
   const ownerSpan = fold.pending.get(owner.id);
   const agentSpan = owner.kind === "agent" ? ownerSpan : undefined;
   const service = (agentSpan ?? first).service;
+  const name = agentSpan?.agent ?? (level === 0 ? first.agent : undefined) ?? ownerSpan?.agent;
   const run: Run = defined({
     id: runId(fold, first, level),
     owner: owner.id,
-    agent: agentSpan?.agent ?? (level === 0 ? first.agent : undefined) ?? service,
+    agent: name ?? service ?? parent?.agent ?? outermostName(fold, first),
     service,
     session: ownerSpan?.session ?? first.session ?? parent?.session,
     asks: [],
@@ -62,7 +65,22 @@ function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): R
     parentAgent,
     span: ownerSpan?.id,
   });
+  if (fold.state.isResumed) emitGap(fold, run, first.id, origin.time);
   return run;
+}
+
+/** A run that has no name of its own takes that of an agent inside it, and so makes up no other agent. */
+function outermostName({ state, pending }: Fold, first: Activity): string | undefined {
+  return lineage(state.tree, first.id)
+    .map(({ id }) => pending.get(id)?.agent)
+    .findLast((name) => name !== undefined);
+}
+
+/** Whether a span's run would be opened now without the name that a span above it may bring. */
+export function lacksName({ state, runsByOwner }: Fold, span: Activity): boolean {
+  if (!span.awaitsName) return false;
+  const owner = ownerOf(state.tree, span.id);
+  return owner.kind === "missing" && !runsByOwner.has(owner.id);
 }
 
 /** The run that an agent span stands in. It is opened here if its own first span is yet to come. */
@@ -112,6 +130,10 @@ export function endRun(fold: Fold, run: Run, span: Activity): void {
   }
   const status = outcome ?? "ok";
   const stated = "reply" in meaning ? meaning.reply : undefined;
+  if (stated?.trim()) {
+    settleLastRequests(fold, run, span);
+    noteUnseenEnding(fold, run, span.id, time);
+  }
   // A run whose last response leaves a tool call to the caller has an unknown reply, not an empty one.
   const reply = status !== "ok" || (run.unfinished && !stated?.trim()) ? stated || undefined : (stated ?? run.reply);
   close(fold, run, { span: span.id, role: "end", time }, { status, reply, error });

@@ -20,6 +20,8 @@ export interface TraceState {
   countedAt?: number;
   /** Where a coding agent records a call twice under no common id, only this signal counts. Logs are preferred. */
   signal?: Signal;
+  /** The trace went on after it was closed as idle, so its runs may have begun before. */
+  isResumed?: true;
 }
 
 export interface Run {
@@ -48,6 +50,12 @@ export interface Run {
   /** The batch of the latest tool span, and that span's times. */
   batch?: { id: string; start?: number; end: number };
   hasToolSpans?: true;
+  /** When the model's latest answered request began, and when the latest call ended. */
+  askedAt?: number;
+  calledAt?: number;
+  /** A response had neither content nor a finish reason. */
+  hasUnreadResponse?: true;
+  hasGap?: true;
   /** Only the runs of a coding agent's session have this. */
   turn?: Turn;
 }
@@ -121,6 +129,7 @@ export function emit(
   // Spans that followed each other can seem to overlap, and must not change places for that.
   const time = latest - stated <= CLOCK_SLACK_MS ? Math.max(latest, stated) : stated;
   run.time = Math.max(latest, time);
+  if (/^(?:tool_|handoff|retrieval)/.test(fields.type)) run.calledAt = Math.max(run.calledAt ?? 0, time);
   const envelope = {
     id: `${fold.state.traceId}:${span}:${role}`,
     agent: run.agent,
@@ -135,5 +144,6 @@ export function emit(
 
 /** Says that the run did work which the telemetry does not show. */
 export function emitGap(fold: Fold, run: Run, span: string, time: number): void {
+  run.hasGap = true;
   emit(fold, run, { span, role: `gap-${run.id}`, time }, { type: "gap" });
 }

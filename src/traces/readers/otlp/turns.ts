@@ -12,7 +12,7 @@ import { emitWork } from "./work-events.js";
 /** Folds one record of a session. */
 export function foldStep(fold: Fold, step: Activity): void {
   const { state } = fold;
-  const { opens, ends, isAside, hasTwin, delegates, subagent } = step.turn ?? {};
+  const { opens, ends, isAside, hasTwin, subagent } = step.turn ?? {};
   state.signal ??= [...fold.pending.values()].some(({ isLog }) => isLog) ? "logs" : "traces";
   if (hasTwin && state.signal !== (step.isLog ? "logs" : "traces")) return;
   const current = turnAt(fold, subagent, step.end);
@@ -29,8 +29,6 @@ export function foldStep(fold: Fold, step: Activity): void {
   if (step.meaning.kind === "agent") return;
   const isLatest = step.end >= (run.time ?? 0) - CLOCK_SLACK_MS;
   emitWork(fold, run, hasKind(step, "tool") ? withReturnedOutput(fold, run, step) : step);
-  // The work of such a subagent is a session of its own, which nothing links to this one.
-  if (delegates) emitGap(fold, run, step.id, step.end);
   if (isLatest) noteLastStep(run, step);
   if (ends) endRun(fold, run, step);
 }

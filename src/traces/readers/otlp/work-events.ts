@@ -2,11 +2,13 @@ import { cut } from "../../../core/events/excerpt.js";
 import { type Activity, hasKind, type ModelMeaning, mayBeSameCall, resultOf, type ToolMeaning } from "./activity.js";
 import { digest } from "./digest.js";
 import { isSecondRecord, mergeNestedRecords, rememberCall } from "./double-records.js";
+import { isPlaceholder } from "./held/withheld-text.js";
 import { callFingerprint, findRequest, MESSAGES, noteRequests, settleRequests } from "./requested-calls.js";
 import { isNestedModelCall } from "./runs.js";
 import { CLOCK_SLACK_MS } from "./span.js";
 import { enclosingWork, isInCountedTotal, nodeOf, ownerOf, reportToParent } from "./span-tree.js";
-import { emit, type Fold, type Run } from "./trace-state.js";
+import { emit, emitGap, type Fold, type Run } from "./trace-state.js";
+import { noteUnseenCalls } from "./unseen-work.js";
 
 const MAX_REPLY_CHARS = 65_536;
 
@@ -50,6 +52,7 @@ function emitModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time:
     calls,
     responseId,
     isRequest,
+    isPartial,
     ...response
   } = span.meaning;
   const { inputTokens, outputTokens, text, finishReason = "" } = response;
@@ -58,7 +61,11 @@ function emitModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time:
   if (isSecondRecord(run, counted)) return;
   rememberCall(run, counted);
   const isOwn = !span.turn?.isAside && !isNestedModelCall(fold, span);
-  if (isOwn) settleRequests(fold, run, span);
+  if (isOwn) {
+    settleRequests(fold, run, span);
+    noteUnseenCalls(fold, run, span);
+    if (isPartial && !run.hasGap) emitGap(fold, run, id, start);
+  }
   if (isOwn && system !== undefined && digest(system) !== run.prompt) {
     run.prompt = digest(system);
     emit(fold, run, { span: id, role: "prompt", time: start }, { type: "prompt", text: system });
@@ -77,9 +84,11 @@ function emitModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time:
   // A response that comes late is not the model's last word.
   if (respondedAt < (run.respondedAt ?? 0)) return;
   run.respondedAt = respondedAt;
+  if (!hasFailed(span)) run.askedAt = start;
+  if (!hasFailed(span) && (text ?? calls) === undefined && finishReason === "") run.hasUnreadResponse = true;
   run.unfinished = calls !== undefined || /^(?:tool|function)[-_]?(?:call|use)/i.test(finishReason);
   if (text === undefined || run.unfinished || hasFailed(span)) delete run.reply;
-  else run.reply = cut(text, MAX_REPLY_CHARS);
+  else run.reply = isPlaceholder(text, fold.state.traceId) ? text : cut(text, MAX_REPLY_CHARS);
 }
 
 function emitToolCall(fold: Fold, run: Run, span: Activity<ToolMeaning>): void {

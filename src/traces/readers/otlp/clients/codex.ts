@@ -54,7 +54,6 @@ function toolCall(span: Span): Step | undefined {
   const id = nameAt(attributes, "call_id");
   return {
     start: startOf(span),
-    turn: { delegates: tool === "spawn_agent" },
     meaning: { kind: "tool", tool, id, args, toolKind: codexToolRole(tool).toolKind, ...result },
   };
 }

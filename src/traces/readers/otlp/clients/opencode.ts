@@ -37,7 +37,6 @@ function toolCall({ output, ...call }: ToolMeaning): Step {
   const exitCode = readNumber(at(output, "metadata", "exit"));
   const toolKind = call.tool.startsWith("todo") ? "think" : undefined;
   return {
-    turn: { delegates: call.tool === "task" },
     meaning: { ...call, toolKind, output: at(output, "output") ?? output, exitCode },
   };
 }

@@ -12,11 +12,14 @@ export function openInference(span: Span): Meaning | undefined {
   const { attributes } = span;
   const kind = nameAt(attributes, "openinference.span.kind");
   if (kind === undefined) return undefined;
+  const name = nameAt(attributes, "agent.name", "graph.node.id");
   switch (kind.toUpperCase()) {
     case "AGENT":
       // A LangGraph node is marked as an agent for having the word in its name, but it is one step of the graph.
       if (at(jsonAt(attributes, "metadata"), "langgraph_node") === span.name) return { kind: "other" };
-      return { kind: "agent", name: nameAt(attributes, "agent.name", "graph.node.id"), ...promptAndReply(attributes) };
+      // The OpenAI Agents instrumentation marks the trace around its agents as one too, and as OK whatever they did.
+      if (name === undefined && isOpenAiAgents(span)) return { kind: "other" };
+      return { kind: "agent", name, ...promptAndReply(attributes) };
     case "CHAIN":
       return { kind: "chain", ...promptAndReply(attributes) };
     case "LLM":
@@ -32,6 +35,11 @@ export function openInference(span: Span): Meaning | undefined {
     default:
       return { kind: "other" };
   }
+}
+
+/** This instrumentation names an agent on the agent's own span alone. */
+export function isOpenAiAgents({ scope = "" }: Span): boolean {
+  return /openinference.*openai[-_]agents/.test(scope);
 }
 
 function promptAndReply(attributes: JsonObject): { input?: string; reply?: string } {

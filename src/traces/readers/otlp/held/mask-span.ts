@@ -1,5 +1,5 @@
 import type { Settings } from "../../../../core/config/settings.js";
-import type { Json } from "../../../../core/events/json.js";
+import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { maskWithFingerprints } from "../../../../core/events/secrets/fingerprints.js";
 import type { Call } from "../../../../core/facts/call.js";
 import { createHistory, startCall } from "../../../../core/facts/call-history.js";
@@ -15,6 +15,7 @@ import {
   resultFields,
   resultOf,
 } from "../activity.js";
+import type { Withholder } from "./withheld-text.js";
 
 /** These facts are hashes and excerpts, which differ whenever a payload does. The others say how it reads. */
 const IDENTITY_FACTS = new Set(["key", "editSum", "log", "hash", "cause", "error", "length"]);
@@ -24,15 +25,17 @@ const IDENTITY_FACTS = new Set(["key", "editSum", "log", "hash", "cause", "error
  *
  * Fingerprints in the masks keep payloads equal or different, and leave the engine to read them with the run's history
  * and the agent's settings, which are not known yet. Where a mask hides words that matter, as in `credentials: denied`,
- * the call or result carries the facts of the original instead.
+ * the call or result carries the facts of the original instead. Prompts and replies that masking changes always do.
  */
-export function maskSpan(span: Activity, settings: Settings): Activity {
+export function maskSpan(span: Activity, withholder: Withholder): Activity {
+  const { settings } = withholder.rules;
   const { meaning, ...envelope } = span;
+  const words = withholder.wordsOf(meaning);
   const masked: Activity = { ...maskFields(envelope, settings), meaning };
   if (hasKind(span, "model")) {
     const { calls, results, ...response } = span.meaning;
     masked.meaning = {
-      ...maskFields(response, settings),
+      ...maskFields(response, settings, words),
       calls: calls?.map((call) => withCallFacts(call, maskFields(call, settings), settings)),
       results: results?.map((result) => maskResult(result, settings)),
     };
@@ -41,16 +44,18 @@ export function maskSpan(span: Activity, settings: Settings): Activity {
     const result = resultOf({ ...masked, meaning: call });
     masked.meaning = { ...call, resultFacts: hiddenResultFacts(span.meaning, resultOf(span), result, settings) };
   } else {
-    masked.meaning = maskFields(meaning, settings);
+    masked.meaning = maskFields(meaning, settings, words);
   }
   return masked;
 }
 
-function maskFields<Fields extends object>(fields: Fields, { facts }: Settings): Fields {
+/** The fields that `sealed` has are taken from there. */
+function maskFields<Fields extends object>(fields: Fields, { facts }: Settings, sealed: JsonObject = {}): Fields {
   const asResult = (secret: Json): string => resultHash(JSON.stringify(secret), facts.ignoreResultFields);
   const masked: Record<string, Json> = {};
   for (const [name, value] of Object.entries(fields)) {
-    if (value !== undefined) masked[name] = maskWithFingerprints(value, name === "output" ? asResult : undefined);
+    if (value !== undefined)
+      masked[name] = sealed[name] ?? maskWithFingerprints(value, name === "output" ? asResult : undefined);
   }
   return masked as Fields;
 }

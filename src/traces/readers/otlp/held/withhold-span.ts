@@ -34,25 +34,19 @@ export function withholdSpan(span: Activity, withholder: Withholder): Activity {
 
 function withholdMeaning(span: Activity, withholder: Withholder): Meaning {
   const { meaning } = span;
-  const within = <Value extends Json | undefined>(value: Value, ...events: AnyEvent[]): Value | string =>
-    withholder.placeholder(value, () => Object.assign({}, ...events.map((event) => withholder.seal(event))));
-  const asInput = (input?: string): string | undefined => within(input, { type: "run_start", input });
   switch (meaning.kind) {
     case "agent":
     case "chain": {
-      const { input, reply, ...names } = meaning;
-      return { ...maskNames(names), input: asInput(input), reply: within(reply, { type: "run_end", reply }) };
+      const { input: _input, reply: _reply, ...names } = meaning;
+      return { ...maskNames(names), ...withholder.wordsOf(meaning) };
     }
     case "model": {
-      const { system, input, text, reasoning, settings, calls, results, ...names } = meaning;
-      const response = { type: "model_response", text, reasoning };
+      const { system: _system, input: _input, text: _text, reasoning: _reasoning, ...rest } = meaning;
+      const { settings, calls, results, ...names } = rest;
       return {
         ...maskNames(names),
-        system: within(system, { type: "prompt", text: system }),
-        input: asInput(input),
-        text: within(text, response, { type: "run_end", reply: text }),
-        reasoning: within(reasoning, response),
-        settings: within(settings as Json | undefined, { type: "model_response", settings }),
+        ...withholder.wordsOf(meaning),
+        settings: withholder.within(settings as Json | undefined, { type: "model_response", settings }),
         calls: calls?.map((call) => withholdCall(call, withholder)),
         results: results?.map(({ output, asked, ...result }) => ({
           ...maskNames(result),
@@ -71,11 +65,20 @@ function withholdMeaning(span: Activity, withholder: Withholder): Meaning {
     case "retrieval": {
       const { kind, source, content } = meaning;
       const event = { type: kind, source, content, score: meaning.score };
-      return { kind, source: within(source, event), content: within(content, event), score: retrievalScore(event) };
+      return {
+        kind,
+        source: withholder.within(source, event),
+        content: withholder.within(content, event),
+        score: retrievalScore(event),
+      };
     }
     case "guardrail": {
       const event = guardrailOf(meaning, span);
-      return { ...meaning, action: within(meaning.action, event), reason: within(meaning.reason, event) };
+      return {
+        ...meaning,
+        action: withholder.within(meaning.action, event),
+        reason: withholder.within(meaning.reason, event),
+      };
     }
     case "compaction":
     case "handoff":

@@ -134,6 +134,17 @@ test.each([
     reply: `Run it with --password "${SECRET}1. All tests pass."`,
     found: ["false_success"],
   },
+  ...[false, true].map((hasHistory) => ({
+    name: `a claim without a call, ${hasHistory ? "after turns that the trace lacks" : "in a first turn"}`,
+    spans: [
+      chat(at(0), {
+        "gen_ai.input.messages": [...(hasHistory ? [text("assistant", "Sent.")] : []), text("user", "Tell Ann.")],
+        "gen_ai.output.messages": [text("assistant", "One moment.")],
+      }),
+    ],
+    reply: `I have sent the email to Ann. The key is ${key(1)}.`,
+    found: hasHistory ? [] : ["unsupported_claim"],
+  })),
   {
     name: "prompts that differ only in a secret",
     spans: times(3, (n) => chat(at(n), { "gen_ai.system_instructions": `Use ${key(Math.min(n, 1))}.` })),

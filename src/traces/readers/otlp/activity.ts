@@ -35,6 +35,8 @@ export interface Exchange {
   system?: string;
   /** The latest message of the person. */
   input?: string;
+  /** The model was also sent earlier turns. */
+  hasHistory?: boolean;
   /** The results that came after the model last spoke. */
   results?: ReturnedResult[];
   text?: string;

@@ -70,6 +70,7 @@ export function exchangeOf(sent: Message[], received: Message[]): Exchange {
   return {
     system: joined(sent.filter((message) => message.role === "system").map((message) => message.text)),
     input,
+    hasHistory: spokeAt !== -1 || undefined,
     results: results.length > 0 ? results : undefined,
     text: joined(received.map((message) => message.text)) ?? (isBlank ? "" : undefined),
     reasoning: joined(received.map((message) => message.reasoning)),

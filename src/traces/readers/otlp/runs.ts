@@ -1,5 +1,5 @@
 import type { EventFields } from "../../../core/events/event.js";
-import { type Activity, hasKind } from "./activity.js";
+import { type Activity, type Exchange, hasKind } from "./activity.js";
 import { defined } from "./defined.js";
 import { digest } from "./digest.js";
 import { guessCaller } from "./orphans.js";
@@ -61,6 +61,7 @@ function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): R
   emit(fold, run, origin, {
     type: "run_start",
     input,
+    hasHistory: firstExchange(fold, owner, first)?.hasHistory,
     parent: parent?.id ?? first.supervisedRun,
     parentAgent,
     span: ownerSpan?.id,
@@ -99,9 +100,13 @@ function inputOf(fold: Fold, owner: SpanNode, first: Activity): string | undefin
     .flatMap((node) => fold.pending.get(node.id) ?? [])
     .findLast((span) => (hasKind(span, "agent") || hasKind(span, "chain")) && isInRun(span))?.meaning;
   if (outermost && "input" in outermost) return outermost.input;
+  return firstExchange(fold, owner, first)?.input;
+}
+
+function firstExchange(fold: Fold, owner: SpanNode, first: Activity): Exchange | undefined {
   return [first, ...fold.upcoming()]
     .filter((span) => hasKind(span, "model"))
-    .find((span) => isInRun(span) && !isNestedModelCall(fold, span))?.meaning.input;
+    .find((span) => ownerOf(fold.state.tree, span.id) === owner && !isNestedModelCall(fold, span))?.meaning;
 }
 
 /** Whether a model was called by a tool, a guardrail or a retriever, outside the agent's own conversation. */

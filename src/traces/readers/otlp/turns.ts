@@ -1,4 +1,4 @@
-import { type Activity, hasKind, resultFields, type ToolMeaning } from "./activity.js";
+import { type Activity, type Exchange, hasKind, resultFields, type ToolMeaning } from "./activity.js";
 import { defined } from "./defined.js";
 import { callFingerprint, findRequest } from "./requested-calls.js";
 import { cancelRun, endRun, runId } from "./runs.js";
@@ -87,12 +87,12 @@ function openTurn(fold: Fold, first: Activity): Run {
   const turn = defined({ subagent, since: start, hasPrompt });
   const run: Run = defined({ id: runId(fold, first, 0), owner: id, agent, session, turn, asks: [], recent: [] });
   fold.state.runs.push(run);
-  const input = "input" in meaning ? meaning.input : undefined;
+  const { input, hasHistory }: Exchange = meaning.kind === "agent" || meaning.kind === "model" ? meaning : {};
   emit(
     fold,
     run,
     { span: id, role: "start", time: start },
-    { type: "run_start", input, parent: parent ?? supervisedRun },
+    { type: "run_start", input, hasHistory, parent: parent ?? supervisedRun },
   );
   // Logs record every prompt, so this turn began before the record did.
   if (isLog && !hasPrompt && subagent === undefined) emitGap(fold, run, id, start);

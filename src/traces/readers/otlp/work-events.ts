@@ -48,6 +48,7 @@ function emitModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time:
     kind: _kind,
     system,
     input: _input,
+    hasHistory: _hasHistory,
     results: _results,
     calls,
     responseId,

@@ -1,4 +1,5 @@
 import type { Settings } from "../../../../core/config/settings.js";
+import type { AnyEvent } from "../../../../core/events/event.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { maskWithFingerprints } from "../../../../core/events/secrets/fingerprints.js";
 import type { Call } from "../../../../core/facts/call.js";
@@ -7,6 +8,7 @@ import { outputText } from "../../../../core/facts/results/failure-structure.js"
 import { type ResultFacts, resultFacts } from "../../../../core/facts/results/result-facts.js";
 import { resultHash } from "../../../../core/facts/results/volatile.js";
 import { FACTS_VERSION } from "../../../../core/facts/stored-facts.js";
+import { at } from "../../fields.js";
 import {
   type Activity,
   hasKind,
@@ -36,13 +38,13 @@ export function maskSpan(span: Activity, withholder: Withholder): Activity {
     const { calls, results, ...response } = span.meaning;
     masked.meaning = {
       ...maskFields(response, settings, words),
-      calls: calls?.map((call) => withCallFacts(call, maskFields(call, settings), settings)),
-      results: results?.map((result) => maskResult(result, settings)),
+      calls: calls?.map((call) => withCallFacts(call, maskFields(call, settings), withholder)),
+      results: results?.map((result) => maskResult(result, withholder)),
     };
   } else if (hasKind(span, "tool")) {
-    const call = withCallFacts(span.meaning, maskFields(span.meaning, settings), settings);
+    const call = withCallFacts(span.meaning, maskFields(span.meaning, settings), withholder);
     const result = resultOf({ ...masked, meaning: call });
-    masked.meaning = { ...call, resultFacts: hiddenResultFacts(span.meaning, resultOf(span), result, settings) };
+    masked.meaning = { ...call, resultFacts: hiddenResultFacts(span.meaning, resultOf(span), result, withholder) };
   } else {
     masked.meaning = maskFields(meaning, settings, words);
   }
@@ -60,29 +62,49 @@ function maskFields<Fields extends object>(fields: Fields, { facts }: Settings, 
   return masked as Fields;
 }
 
-function withCallFacts<Masked extends RequestedCall>(call: RequestedCall, masked: Masked, settings: Settings): Masked {
+function withCallFacts<Masked extends RequestedCall>(
+  call: RequestedCall,
+  masked: Masked,
+  withholder: Withholder,
+): Masked {
   if (masked.args === call.args) return masked;
-  return { ...masked, callFacts: unlessAlike(readCall(call, settings).facts, readCall(masked, settings).facts) };
+  const { settings } = withholder.rules;
+  const facts = unlessAlike(readCall(call, settings).facts, readCall(masked, settings).facts);
+  return {
+    ...masked,
+    callFacts: withValues(facts, { type: "tool_call", tool: call.tool, args: call.args }, withholder),
+  };
 }
 
-function maskResult({ asked, ...result }: ReturnedResult, settings: Settings): ReturnedResult {
-  const masked = maskFields(result, settings);
-  return { ...masked, resultFacts: hiddenResultFacts(asked ?? { tool: result.tool ?? "" }, result, masked, settings) };
+function maskResult({ asked, ...result }: ReturnedResult, withholder: Withholder): ReturnedResult {
+  const masked = maskFields(result, withholder.rules.settings);
+  return {
+    ...masked,
+    resultFacts: hiddenResultFacts(asked ?? { tool: result.tool ?? "" }, result, masked, withholder),
+  };
 }
 
 function hiddenResultFacts(
   requested: RequestedCall,
   original: ReturnedResult,
   masked: ReturnedResult,
-  settings: Settings,
+  withholder: Withholder,
 ): object | undefined {
   if (masked.output === original.output) return undefined;
+  const { settings } = withholder.rules;
   // The call may be a repeat, whose result has more facts than that of a first call.
   const call = { ...readCall(requested, settings), occurrence: 2 };
   const read = (result: ReturnedResult): ResultFacts =>
     resultFacts({ type: "tool_result", ...resultFields(result) }, outputText(result.output), call, settings.facts);
   const facts = unlessAlike(read(original), read(masked));
-  return facts && { ...facts, hash: resultHash(outputText(original.output) ?? "", settings.facts.ignoreResultFields) };
+  const hash = facts && resultHash(outputText(original.output) ?? "", settings.facts.ignoreResultFields);
+  return withValues(facts && { ...facts, hash }, { type: "tool_result", output: original.output }, withholder);
+}
+
+/** A mask may hide an id or a link, so the values of the original go with the facts whenever rules trace them. */
+function withValues(facts: object | undefined, original: AnyEvent, withholder: Withholder): object | undefined {
+  if (!withholder.rules.tracesValues) return facts;
+  return { ...facts, values: at(withholder.seal(original), original.type, "facts", "values") };
 }
 
 function readCall({ tool, args, toolKind }: RequestedCall, settings: Settings): Call {

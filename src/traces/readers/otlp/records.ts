@@ -1,3 +1,5 @@
+import { safeHash } from "../../../core/events/secrets/fingerprints.js";
+import { toJson } from "../../../core/events/to-json.js";
 import { asObject } from "../fields.js";
 import type { Activity, ReturnedResult } from "./activity.js";
 import { fromJsonText } from "./attributes.js";
@@ -65,7 +67,7 @@ function clientRecord(client: Client, span: Span): TelemetryRecord[] {
   // Codex names its service after the way in which it was started.
   const { service = client.name } = span;
   const agent = /^(?:codex[_-]|unknown_service)/.test(service) ? client.name : service;
-  const key = span.log ? keyOf([span]) : span.spanId;
+  const key = span.log ? keyOf(span, step) : span.spanId;
   const activity = defined({
     id: id === undefined ? key : digest(`${meaning.kind} ${id}`),
     start,
@@ -93,14 +95,14 @@ function contentRecord(logs: [Span, ...Span[]]): TelemetryRecord {
     name,
     attributes: { ...attributes, ...asObject(fromJsonText(log?.body)) },
   }));
-  const key = keyOf(logs);
-  const span = { ...first, spanId: key, parentId: first.spanId, end: logs.at(-1)?.end ?? first.end, events };
-  const activity = { ...activityOf(span, genAiLogs(span)), isLog: true };
+  const span = { ...first, parentId: first.spanId, end: logs.at(-1)?.end ?? first.end, events };
+  const meaning = genAiLogs(span);
+  const key = keyOf(span, meaning);
+  const activity = { ...activityOf(span, meaning), id: key, isLog: true };
   return { traceId: span.traceId, key, activity, span: first };
 }
 
-/** A key is stored for good, so it has too little of the content's hash to confirm a guess at a secret. */
-function keyOf(logs: Span[]): string {
-  const content = digest(JSON.stringify(logs.map(({ attributes, log }) => [attributes, log])), 5);
-  return digest(JSON.stringify([content, logs.map(({ name, end, spanId }) => [name, end, spanId])]));
+/** A log record has no id. Its key is stored for good, and so must not confirm a guess at a secret. */
+function keyOf({ name, end, spanId }: Span, content: object): string {
+  return digest(`${name} ${end} ${spanId} ${safeHash(toJson(content))}`);
 }

@@ -4,7 +4,7 @@ import { START } from "../scenario.js";
 import { troubledConfig, troubledRuns } from "../troubled-runs.js";
 import { sameIn, throughHooks, throughLibrary, throughScan, throughServer } from "./doors.js";
 
-const ACROSS_RUNS = ["empty_response", "high_error_rate", "tool_error_rate"];
+const ACROSS_RUNS = ["empty_response", "failed_wait", "high_error_rate", "tool_error_rate"];
 
 const cases = fc.record({
   runs: troubledRuns,

@@ -1,3 +1,4 @@
+import { behaviourChanged } from "./behaviour-changed.js";
 import { budgetExceeded } from "./budget-exceeded.js";
 import { compactionLoop } from "./compaction-loop.js";
 import type { Detector } from "./detector.js";
@@ -60,6 +61,7 @@ export const BUILT_IN_DETECTORS: readonly Detector[] = [
   toolErrorRate,
   failedWait,
   missedRun,
+  behaviourChanged,
 ];
 
 export function detectorById(id: string): Detector | undefined {

@@ -33,6 +33,8 @@ export interface CommandFacts extends CheckPlan {
 export interface CallFacts extends CommandFacts {
   /** Equal for the same tool and arguments. Absent when the arguments were not recorded. */
   key?: string;
+  /** Characters in the values of its arguments. Absent when the arguments were not recorded. */
+  argsLength?: number;
   /** Set when `kind` is `send`. */
   action?: OutwardAction;
   isShell?: boolean;
@@ -68,6 +70,7 @@ export interface CallFacts extends CommandFacts {
 
 const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   key: "string",
+  argsLength: "number",
   kind: ["read", "write", "send", "poll", "think"],
   action: ["send", "pay", "order", "transfer"],
   isShell: "boolean",
@@ -133,9 +136,17 @@ export function callFacts(
     const compared = comparedArguments(args, line, tool);
     if (!/\[masked|characters cut\]/.test(JSON.stringify(compared))) facts.key = hashJson([event.tool, compared]);
   }
+  if (!stored && args !== undefined) facts.argsLength = lengthOfValues(args);
   facts.kind = tool.kind ?? facts.kind;
   facts.action = facts.kind === "send" ? (facts.action ?? "send") : undefined;
   return facts;
+}
+
+function lengthOfValues(value: Json): number {
+  if (typeof value !== "object" || value === null) return String(value).length;
+  let length = 0;
+  for (const field of Object.values(value)) length += lengthOfValues(field);
+  return length;
 }
 
 /** The command line of a call to a shell tool. */

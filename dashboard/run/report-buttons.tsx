@@ -5,7 +5,7 @@ import { api } from "../data/session.js";
 import { Button } from "../ui/button.js";
 import { toast } from "../ui/toast.js";
 
-const EXTENSIONS = { html: "html", markdown: "md" };
+const EXTENSIONS = { html: "html", markdown: "md", events: "jsonl" };
 /** Some browsers read the file only once the person has said where to save it. */
 const KEPT_MS = 60_000;
 
@@ -17,21 +17,25 @@ export function ReportButtons({ agent, run }: { agent: string; run: string }): J
     setBusy(true);
     try {
       const name = `telltale-${agent}-${run}`.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 120);
-      save(`${name}.${EXTENSIONS[format]}`, await api().getRunReport(agent, run, { format }));
+      const text = format === "events" ? api().exportRun(agent, run) : api().getRunReport(agent, run, { format });
+      save(`${name}.${EXTENSIONS[format]}`, await text);
     } catch (error) {
-      toast(`The report could not be downloaded. ${messageOf(error)}`, "bad");
+      toast(`The ${format === "events" ? "events" : "report"} could not be downloaded. ${messageOf(error)}`, "bad");
     } finally {
       setBusy(false);
     }
   }
 
   return (
-    <fieldset class="report-buttons" aria-label="Download the report">
+    <fieldset class="report-buttons" aria-label="Download">
       <Button icon="download" title="Download the report as HTML" busy={isBusy} onClick={() => download("html")}>
         HTML report
       </Button>
       <Button title="Download the report as Markdown" busy={isBusy} onClick={() => download("markdown")}>
         Markdown
+      </Button>
+      <Button title="Download the events, which telltale scan reads" busy={isBusy} onClick={() => download("events")}>
+        Export
       </Button>
     </fieldset>
   );

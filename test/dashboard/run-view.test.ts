@@ -191,12 +191,13 @@ describeInBrowser("the run view", () => {
     for (const [name, extension, opening] of [
       ["HTML report", "html", /^<!doctype html>/i],
       ["Markdown", "md", /^# /],
+      ["Export", "jsonl", /^\{"type":/],
     ] as const) {
       const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name }).click()]);
       expect(file.suggestedFilename()).toBe(`telltale-team-bot-r.${extension}`);
       const report = readFileSync(await file.path(), "utf8");
       expect(report).toMatch(opening);
-      expect(report).toContain("stuck");
+      expect(report).toContain(name === "Export" ? "search" : "stuck");
     }
   });
 

@@ -30,6 +30,15 @@ export function defineFleetCommands(program: Command, finish: (exitCode: number)
     .argument("<agent>", "its name")
     .action(async (agent, flags) => finish(await (await import("./pause.js")).resume(agent, flags)));
 
+  define("export", "save a stored run as events", "export orders r1 -o run.jsonl")
+    .description(
+      "Save a stored run and its subagents as events that scan reads: one a line, or with --format json as an array.",
+    )
+    .argument("<agent>", "its name")
+    .argument("<run>", "the run's id")
+    .option("-o, --output <file>", "write to this file (default: standard output)")
+    .action(async (agent, run, flags) => finish(await (await import("./export.js")).exportRun(agent, run, flags)));
+
   readsFiles(define("import", "load past traces into a server", "import ./traces", "import chats/ --agent support"))
     .description(
       "Load any trace that scan reads into a server, with secrets masked. It pages nobody and pauses nothing, and importing a file again adds only what is new.",

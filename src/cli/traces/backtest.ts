@@ -1,18 +1,14 @@
 import { resolve } from "node:path";
 import { printableJson } from "../../core/events/printable.js";
 import { backtest } from "../../traces/backtest/backtest.js";
-import { type LabelFile, parseLabels } from "../../traces/backtest/labels.js";
 import { Traces } from "../../traces/backtest/traces.js";
-import { causeOf } from "../../traces/readers/input/system-error.js";
-import { readTextFile } from "../../traces/readers/input/text.js";
-import { renderSomeDiagnostics } from "../../traces/reports/backtest-figures.js";
 import { renderBacktest } from "../../traces/reports/backtest-text.js";
-import { createTerminal } from "../../traces/reports/terminal.js";
 import { findConfig } from "../find-config.js";
 import { deliver, terminalOf } from "../output.js";
 import { EXIT, UsageError } from "../usage-error.js";
 import type { SuggestFlags } from "./backtest-suggest.js";
 import { scanInput } from "./read-input.js";
+import { readLabels } from "./read-labels.js";
 
 export interface BacktestFlags extends SuggestFlags {
   labels?: string;
@@ -38,17 +34,4 @@ export async function backtestCommand(given: string[], flags: BacktestFlags): Pr
   if (hasNoMatch && report.problems.length === 0)
     throw new UsageError(`no label in ${labels.source} is for these traces`);
   return report.problems.length > 0 ? EXIT.trouble : EXIT.clean;
-}
-
-/** The labels are read before the traces, so that a useless file is refused without a long wait. */
-function readLabels(path: string): LabelFile {
-  let text: string;
-  try {
-    text = readTextFile(path);
-  } catch (error) {
-    throw new UsageError(`${path} cannot be read: ${causeOf(error)}`);
-  }
-  const file = parseLabels(text, path);
-  if (file.labels.length === 0) throw new UsageError(renderSomeDiagnostics(file, createTerminal(false)));
-  return file;
 }

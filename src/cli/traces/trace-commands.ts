@@ -76,6 +76,28 @@ export function defineTraceCommands(program: Command, finish: (exitCode: number)
     )
     .action(async (paths, flags) => finish(await (await import("./backtest.js")).backtestCommand(paths, flags)));
 
+  readsFiles(program.command("compare"))
+    .summary("say whether a change made an agent worse")
+    .description(
+      "Compare the runs before a change with those after it: failures, alarms, calls, tokens, cost and time.",
+    )
+    .argument("<before>", "a file, a folder, or - for standard input")
+    .argument("<after>", "likewise")
+    .option(
+      "--labels <file>",
+      "a CSV or JSON file with each trace's file or run, and its outcome; give it twice for one file a side",
+      (file, earlier: string[] | undefined) => [...(earlier ?? []), file],
+    )
+    .addOption(choice("--format <format>", "how to print the result", ["text", "json", "markdown"]))
+    .addHelpText(
+      "after",
+      "\nExit codes: 0 not shown to be worse, 1 worse beyond chance, 2 wrong usage, or traces or labels that could not be used.",
+    )
+    .addHelpText("after", examples("compare before/ after/", "compare before/ after/ --format markdown > comment.md"))
+    .action(async (before, after, flags) =>
+      finish(await (await import("./compare.js")).compareCommand(before, after, flags)),
+    );
+
   program
     .command("explain")
     .summary("show a detector's rule and options")

@@ -48,12 +48,14 @@ export type SignalOf<Kind extends keyof SignalFields> = {
 
 export type Signal = SignalOf<keyof SignalFields>;
 
+type Ending = Pick<RunSummary, "status"> & Partial<Pick<RunSummary, "willRetry" | "paused">>;
+
 /** A cancelled run, one that a pause refused, and an attempt that will be retried are in no window. */
-export function isCounted({ status, willRetry, paused }: RunSummary): boolean {
+export function isCounted({ status, willRetry, paused }: Ending): boolean {
   return status !== "cancelled" && status !== "open" && !willRetry && !paused;
 }
 
-export function isFailed({ status }: RunSummary): boolean {
+export function isFailed({ status }: Ending): boolean {
   return status === "error" || status === "stopped";
 }
 

@@ -291,6 +291,11 @@ export class OrchestrationClient {
     return this.#connection.text({ path: `${runPath(agent, run)}/report`, query });
   }
 
+  /** The run and its subagents as events that `scan` reads, one a line. */
+  async exportRun(agent: string, run: string): Promise<string> {
+    return this.#connection.text({ path: `${runPath(agent, run)}/events` });
+  }
+
   getStats(query?: StatsQuery): Promise<FleetStats> {
     return this.#get("/api/v1/stats", query);
   }

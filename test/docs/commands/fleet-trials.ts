@@ -44,6 +44,12 @@ export const FLEET_TRIALS: Trials = {
   "telltale status orders": prints(/state +running.*crash rate/s),
   "telltale status --format json": prints(/^\{"agents":\[\{.*"name":"orders"/),
   "curl http://127.0.0.1:4318/metrics": prints(/^telltale_\w+\{agent="orders"/m),
+  "telltale export orders r1 -o run.jsonl": async (context) => {
+    await context.server.request("POST", "/api/v1/events", stuckRun("orders", "r1"));
+    const { run } = context.terminal();
+    await run(context.line);
+    expect((await run("telltale scan run.jsonl", { status: 1 })).stdout).toContain("stuck");
+  },
   "telltale anomalies": prints(/ · open\n +detectors stuck/),
   "telltale anomalies orders --clear": async (context) => {
     expect(await ask(context)).toContain("stuck");

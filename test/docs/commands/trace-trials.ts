@@ -56,6 +56,12 @@ export const TRACE_TRIALS: Trials = {
   "telltale backtest ./good-traces --suggest > suggested.yaml": suggestsAThreshold,
   "telltale backtest ./good-traces --suggest --max-false-alarms 2% > suggested.yaml": suggestsAThreshold,
 
+  "telltale compare before/ after/": prints(/^Too few runs to tell$.*runs with stuck +0% +100%/ms),
+  "telltale compare before/ after/ --format markdown > comment.md": writes(
+    "comment.md",
+    /^\| runs with stuck \| 0% \| 100% /m,
+  ),
+
   "telltale explain": prints(/^stuck +medium .*^false_success +high /ms),
   "telltale explain repeated_failure": prints(/^repeated_failure +medium.*Fires when/s),
 };

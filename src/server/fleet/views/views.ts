@@ -53,6 +53,7 @@ import {
 } from "./api-shapes.js";
 import { suggestForIncident } from "./incident-suggestion.js";
 import { previewRules } from "./preview.js";
+import { exportRun } from "./run-export.js";
 import { withoutSecrets } from "./shown-config.js";
 import { childrenOfRun, findingsOfRun, ReportBudget, storedRun, timelinePage, uncheckedIn } from "./stored-run.js";
 
@@ -245,6 +246,10 @@ export class FleetViews {
     const budget = new ReportBudget();
     const record = await storedRun(this.store, row, rulesOf, budget);
     return renderReport([record], options, budget.truncated ? [TRUNCATED_REPORT] : []);
+  }
+
+  async runExport(agent: string, run: string): Promise<string> {
+    return exportRun(this.store, await this.runRow(agent, run));
   }
 
   async stats(filter: TimeRange & Pick<FindingFilter, "agent" | "types">, bucketMs?: number): Promise<FleetStats> {

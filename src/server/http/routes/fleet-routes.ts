@@ -101,6 +101,19 @@ export const FLEET_ROUTES: Route[] = [
   }),
   route({
     ...READ_ROUTE,
+    id: "exportRun",
+    turn: "replay",
+    path: "/api/v1/runs/{agent}/{run}/events",
+    summary: "A run and its subagents as events that a scan reads, one a line",
+    answer: ["application/x-ndjson"],
+    refusals: ["bad_request"],
+    async handle({ views, params }) {
+      const events = await views.runExport(params.agent, params.run);
+      return new Response(events, { headers: { "content-type": "application/x-ndjson; charset=utf-8" } });
+    },
+  }),
+  route({
+    ...READ_ROUTE,
     id: "getStats",
     path: "/api/v1/stats",
     summary: "Counts of findings and runs, and with a bucket of findings over time",

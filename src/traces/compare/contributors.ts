@@ -1,0 +1,46 @@
+import { type ComparedRun, ownAlarms } from "./compared-run.js";
+
+/** A tool or an incident, with its mean for a run on each side. */
+export interface Contributor {
+  name: string;
+  before: number;
+  after: number;
+}
+
+/** What accounts for a difference, the largest part first. These are counts, and are not tested against chance. */
+export interface Contributors {
+  failedCalls: Contributor[];
+  calls: Contributor[];
+  /** The share of the runs that have an alarm of the incident. */
+  incidents: Contributor[];
+}
+
+const MAX_LISTED = 5;
+
+export function contributors(before: readonly ComparedRun[], after: readonly ComparedRun[]): Contributors {
+  const largest = (amountsOf: (run: ComparedRun) => [name: string, amount: number][]): Contributor[] => {
+    const rows = new Map<string, Contributor>();
+    for (const [side, runs] of [
+      ["before", before],
+      ["after", after],
+    ] as const) {
+      for (const [name, amount] of runs.flatMap(amountsOf)) {
+        const row = rows.get(name) ?? { name, before: 0, after: 0 };
+        row[side] += amount;
+        rows.set(name, row);
+      }
+    }
+    return [...rows.values()]
+      .map((row) => ({ name: row.name, before: row.before / before.length, after: row.after / after.length }))
+      .filter((row) => row.before !== row.after)
+      .sort((one, other) => Math.abs(other.after - other.before) - Math.abs(one.after - one.before))
+      .slice(0, MAX_LISTED);
+  };
+  return {
+    failedCalls: largest(({ tools = [] }) => tools.map(({ tool, failedCalls }) => [tool, failedCalls])),
+    calls: largest(({ tools = [] }) => tools.map(({ tool, calls }) => [tool, calls])),
+    incidents: largest((run) =>
+      [...new Set(ownAlarms(run).map(({ type, incident }) => incident ?? type))].map((name) => [name, 1]),
+    ),
+  };
+}

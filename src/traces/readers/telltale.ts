@@ -3,6 +3,7 @@ import type { Json } from "../../core/events/json.js";
 import { bareName } from "../../core/events/spelling.js";
 import { asId, asObject, asString, at } from "./fields.js";
 import type { TraceFormat } from "./format.js";
+import { describeOwnOutput } from "./input/own-outputs.js";
 import { namesToolUse, reportUnread } from "./unread-tools.js";
 
 /** Telltale's own events, which need no translation. */
@@ -30,7 +31,7 @@ function isTelltaleEvent(value: Json): boolean {
   const type = asString(event?.type)?.trim();
   if (event === undefined || type === undefined) return false;
   const owners = [event.agent, event.run].filter(asId).length;
-  if (!isEventType(type)) return owners === 2;
+  if (!isEventType(type)) return owners === 2 && describeOwnOutput(value) === undefined;
   if (owners > 0 || type === "run_start" || type === "run_end") return true;
   if (type === "tool_call" && asId(event.tool)) return true;
   const known = Object.keys({ ...ENVELOPE_FIELDS, ...EVENT_FIELDS[type] }).map(bareName);

@@ -27,6 +27,8 @@ const span = { trace: Buffer.alloc(16, 1), id: Buffer.alloc(8, 1), start: 1.7e18
 
 export const TRACE_FILES = {
   "run.jsonl": THRICE,
+  "before/run.jsonl": run("order-16", searches(1)),
+  "after/run.jsonl": THRICE,
   "my-traces/run.jsonl": THRICE,
   "good-traces/run.jsonl": THRICE,
   "traces/monday.jsonl": [run("order-16", searches(1)), run("order-17", searches(1))],

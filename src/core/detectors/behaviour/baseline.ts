@@ -57,7 +57,9 @@ export function shiftIn({ samples, drifts }: Baseline, threshold: number): Shift
       before: meanOf(before, index),
       now: meanOf(since, index),
     }))
-    .filter((each) => Number.isFinite(each.before + each.now));
+    .filter((each) => Number.isFinite(each.before + each.now))
+    // Where no call repeats, two measures count the same thing.
+    .filter((each, at, all) => at === all.findIndex(({ before, now }) => before === each.before && now === each.now));
   return moved.length === 0 ? undefined : { before, since, moved };
 }
 

@@ -24,6 +24,8 @@ export const MEASURES: readonly Measure[] = [
   { name: "failed calls a run", of: (run) => (run.results === 0 && run.calls > 0 ? undefined : run.failedCalls) },
   { name: "calls a run", of: (run) => run.calls },
   { name: "repeated calls a run", of: (run) => run.repeatedCalls },
+  { name: "different calls a run", of: (run) => run.calls - run.repeatedCalls },
+  { name: "percent of calls that fail", of: (run) => average(100 * run.failedCalls, run.results) },
   { name: "characters in a call's arguments", of: (run) => average(run.argsChars, run.args) },
   { name: "characters in a result", of: (run) => average(run.outputChars, run.outputs) },
   { name: "characters in the reply", of: (run) => run.replyChars },

@@ -6,6 +6,7 @@ import { describeUnread, findToolUse } from "../unread-tools.js";
 import { hasRecordLogName, hasTraceName } from "./file-names.js";
 import type { FoundFile } from "./find-files.js";
 import { otherFormatOf } from "./other-formats.js";
+import { describeOwnOutput, describeOwnReport } from "./own-outputs.js";
 import type { Fault } from "./record.js";
 
 /** What is known of a file that no format took. */
@@ -33,6 +34,9 @@ export function judgeUnread(file: UnreadFile): Judgement {
   const judged = (diagnostic: Diagnostic, isProblem: boolean, isWorthWarning = false): Judgement =>
     isProblem ? { problem: diagnostic } : { skipped: diagnostic, warning: isWorthWarning ? diagnostic : undefined };
 
+  const own = describeOwnOutput(records[0]?.value) ?? describeOwnReport(opening);
+  // In a folder, a report often lies beside the traces that it is about.
+  if (own) return judged({ source, message: `not a trace, but ${own}` }, named);
   if (refusal) return judged(about(refusal), named || hasTraceName(source) || hasTraceWords);
   if (first && (hasTraceWords || (isLog && records.length === 0))) {
     const isJustBegun = !named && /\.(?:jsonl|ndjson)\b/i.test(source) && faults.every(({ kind }) => kind === "cut");

@@ -36,6 +36,8 @@ detectorTable(type, {
 test.each([
   ["a short burst", [runs(30, few), runs(5, many), runs(20, few)]],
   ["a trifle", [runs(30, call("read", {}, "x".repeat(100))), runs(30, call("read", {}, "x".repeat(105)))]],
+  ["an id that gains a digit", [runs(30, call("get", { id: 9 })), runs(30, call("get", { id: 10 }))]],
+  ["an outage", [runs(30, few), runs(20, many, undefined, { status: "error" })]],
   ["cancelled runs", [runs(30, few), runs(20, many, undefined, { status: "cancelled" })]],
   ["runs that lost events", [runs(30, few), runs(20, [many, { type: "gap" }])]],
   ["one long conversation", [runs(30, few, sessions("a")), runs(30, many, () => ({ session: "long" }))]],

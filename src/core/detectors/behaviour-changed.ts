@@ -15,7 +15,7 @@ import {
 import { emptyTotals, MEASURES, type RunTotals } from "./behaviour/measures.js";
 import { type Candidate, createSampling, type Sampling, takesSample } from "./behaviour/sampling.js";
 import { defineDetector } from "./detector.js";
-import { isCounted } from "./signal.js";
+import { isCounted, isFailed } from "./signal.js";
 
 interface Options {
   minRuns: number;
@@ -43,7 +43,7 @@ export const behaviourChanged = defineDetector<Options, RunState, AgentState>({
   id: "behaviour_changed",
   severity: "medium",
   summary: "The agent's runs have shifted from its own normal",
-  rule: "Each run's calls (all, different, repeated and failed ones), share of failed calls, output tokens, and lengths of arguments, results and reply are ranked among the agent's last 200 runs, once there are `minRuns`. It fires when the ranks of one measure have leaned one way until their sum (a CUSUM) passes `threshold`, which takes at least 7 runs. The runs since then become the new normal. Turns of one session count only every ninth run. Sessions are left out altogether while over a tenth of their runs use a shell or edit code, since a person's coding has no normal. Above 200 runs a day the threshold rises, and above 1,000 only one run in 30 seconds counts. Without a new version, model or prompt, a third shift within a week is low.",
+  rule: "Each successful run's calls (all, different, repeated and failed ones), share of failed calls, output tokens, and lengths of arguments, results and reply are ranked among the agent's last 200 runs, once there are `minRuns`. It fires when the ranks of one measure have leaned one way until their sum (a CUSUM) passes `threshold`, which takes at least 7 runs. The runs since then become the new normal. Turns of one session count only every ninth run. Sessions are left out altogether while over a tenth of their runs use a shell or edit code, since a person's coding has no normal. Above 200 runs a day the threshold rises, and above 1,000 only one run in 30 seconds counts. Without a new version, model or prompt, a third shift within a week is low.",
   advice:
     "If the change was meant, resolve the incident. Otherwise look at what was released then, and at the tools and the requests. `telltale compare` says whether it is for the worse.",
   wrongWhen:
@@ -95,7 +95,9 @@ export const behaviourChanged = defineDetector<Options, RunState, AgentState>({
         const { ending, sampling, baseline } = state;
         const { time } = end;
         state.ending = undefined;
-        if (!ending || !isCounted(end) || end.isIncomplete || !takesSample(sampling, { ...ending, time })) return;
+        // Failed runs have detectors of their own, and an outage must not page twice or become the new normal.
+        if (!ending || !isCounted(end) || isFailed(end) || end.isIncomplete) return;
+        if (!takesSample(sampling, { ...ending, time })) return;
         const [version, model] = [end.version, end.model].map((name) => name && cut(name, MAX_NAME_CHARS));
         const values = MEASURES.map((measure) => measure.of(ending) ?? null);
         addSample(baseline, { run, time, version, model, prompt: ending.prompt, values }, options.minRuns);

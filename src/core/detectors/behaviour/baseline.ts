@@ -34,8 +34,9 @@ export function baselineOf(samples: Sample[]): Baseline {
 export function addSample({ samples, drifts }: Baseline, sample: Sample, minRuns: number): void {
   for (const [index, { up, down }] of drifts.entries()) {
     const value = sample.values[index] ?? null;
+    const trifle = MEASURES[index]?.trifle ?? 0;
     const earlier = value === null ? [] : valuesOf(samples, index);
-    const score = value === null || earlier.length < minRuns ? undefined : rankScore(value, earlier);
+    const score = value === null || earlier.length < minRuns ? undefined : rankScore(value, earlier, trifle);
     addScore(up, score);
     addScore(down, score && -score);
   }

@@ -11,12 +11,12 @@ const TOLERANCE = 0.1;
 
 /**
  * A value's rank among earlier ones, scaled to a mean of 0 and a variance of at most 1. A rank needs no assumption
- * about the distribution, and lets no single run weigh much.
+ * about the distribution, and lets no single run weigh much. A difference of at most `trifle` is a tie.
  */
-export function rankScore(value: number, earlier: readonly number[]): number {
+export function rankScore(value: number, earlier: readonly number[], trifle: number): number {
   let lead = 0;
   for (const other of earlier) {
-    if (Math.abs(value - other) > TOLERANCE * Math.max(value, other)) lead += Math.sign(value - other);
+    if (Math.abs(value - other) > Math.max(trifle, TOLERANCE * value, TOLERANCE * other)) lead += Math.sign(value - other);
   }
   return (Math.sqrt(3) * lead) / (earlier.length + 1);
 }

@@ -15,6 +15,8 @@ export type RunTotals = {
 
 interface Measure {
   name: string;
+  /** A difference that means nothing, as when an id gains a digit. */
+  trifle?: number;
   /** Undefined if the run did not record it. */
   of(run: RunTotals): number | undefined;
 }
@@ -26,10 +28,10 @@ export const MEASURES: readonly Measure[] = [
   { name: "repeated calls a run", of: (run) => run.repeatedCalls },
   { name: "different calls a run", of: (run) => run.calls - run.repeatedCalls },
   { name: "percent of calls that fail", of: (run) => average(100 * run.failedCalls, run.results) },
-  { name: "characters in a call's arguments", of: (run) => average(run.argsChars, run.args) },
-  { name: "characters in a result", of: (run) => average(run.outputChars, run.outputs) },
-  { name: "characters in the reply", of: (run) => run.replyChars },
-  { name: "output tokens a run", of: (run) => run.outputTokens },
+  { name: "characters in a call's arguments", trifle: 5, of: (run) => average(run.argsChars, run.args) },
+  { name: "characters in a result", trifle: 5, of: (run) => average(run.outputChars, run.outputs) },
+  { name: "characters in the reply", trifle: 5, of: (run) => run.replyChars },
+  { name: "output tokens a run", trifle: 5, of: (run) => run.outputTokens },
 ];
 
 export function emptyTotals(): RunTotals {

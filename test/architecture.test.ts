@@ -9,7 +9,7 @@ const SRC = join(ROOT, "src");
 /** A folder may import only from itself and from those before it. */
 const LAYERS = [
   ...["events", "config", "facts", "detectors", "engine"].map((name) => `core/${name}`),
-  ...["readers", "scan", "backtest", "reports"].map((name) => `traces/${name}`),
+  ...["readers", "scan", "backtest", "compare", "reports"].map((name) => `traces/${name}`),
   ...["notify", "client", "monitor", "frameworks", "hooks", "mcp", "embedded"].map((name) => `guard/${name}`),
   "supervise",
   ...["store", "notify", "metrics", "fleet", "http", "demo"].map((name) => `server/${name}`),

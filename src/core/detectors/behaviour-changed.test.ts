@@ -11,7 +11,7 @@ const [few, many] = [lookUps(1), lookUps(2)];
 const sessions = (name: string) => (index: number) => ({ session: `${name}${index}` });
 const shifts = (script) => play(script, { config }).findings.filter((finding) => finding.type === type);
 
-detectorTable(type, {
+detectorTable("behaviour_changed", {
   fires: [
     {
       name: "once, with what moved, since when, and what came with it",

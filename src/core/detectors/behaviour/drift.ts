@@ -16,7 +16,8 @@ const TOLERANCE = 0.1;
 export function rankScore(value: number, earlier: readonly number[], trifle: number): number {
   let lead = 0;
   for (const other of earlier) {
-    if (Math.abs(value - other) > Math.max(trifle, TOLERANCE * value, TOLERANCE * other)) lead += Math.sign(value - other);
+    if (Math.abs(value - other) > Math.max(trifle, TOLERANCE * value, TOLERANCE * other))
+      lead += Math.sign(value - other);
   }
   return (Math.sqrt(3) * lead) / (earlier.length + 1);
 }

@@ -29,5 +29,7 @@ export function describeOwnOutput(record: Json | undefined): string | undefined 
 
 /** Likewise for a forensic report, in Markdown or HTML. */
 export function describeOwnReport(opening: string): string | undefined {
-  return /^(?:# |<title>)Forensic report: /m.test(opening) ? `a forensic report; ${SCAN_THE_TRACES}, or ${EXPORT}` : undefined;
+  return /^(?:# |<title>)Forensic report: /m.test(opening)
+    ? `a forensic report; ${SCAN_THE_TRACES}, or ${EXPORT}`
+    : undefined;
 }

@@ -9,9 +9,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 class EngineHook(BuildHookInterface):
     def initialize(self, version, build_data):
-        prepare = Path(self.root, "..", "scripts", "prepare.mjs")
+        prepare = Path(self.root, "..", "scripts", "prepare-python.mjs")
         node = shutil.which("node")
-        # The script does nothing if the build is up to date.
         if node and prepare.exists():
             subprocess.run([node, prepare], check=True)
         if not Path(self.root, "src", "agent_telltale", "engine", "engine.js").exists():

@@ -1,11 +1,12 @@
 // Bundles the entry points into dist/, and writes their type declarations.
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { buildDashboard } from "./build-dashboard.mjs";
-import { buildPythonEngine, PYTHON_ENGINE } from "./build-python.mjs";
+import { buildPythonEngine } from "./build-python.mjs";
 import { bundle } from "./bundle.mjs";
+import { writeLicenses } from "./licenses.mjs";
 import { BUILD_STAMP, root, runTool, sourceFingerprint } from "./set-up.mjs";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -80,21 +81,11 @@ await build({
 });
 
 writeLicenses(dist, [...Object.keys(metafile.inputs), ...(await buildDashboard())]);
-writeLicenses(PYTHON_ENGINE, await buildPythonEngine(common));
+await buildPythonEngine(build);
 
 // Types are checked by `npm run typecheck`; a type error should not keep anyone from running the code.
 runTool("typescript", "tsc", ["--noCheck"]);
 writeFileSync(BUILD_STAMP, fingerprint);
-
-/** Writes the licences of the packages that the bundled files belong to. */
-function writeLicenses(outdir, inputs) {
-  const bundled = new Set(inputs.flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
-  const licenses = [...bundled].sort().map((folder) => {
-    const file = readdirSync(join(root, folder)).find((name) => /^licen[cs]e/i.test(name));
-    return `${folder.split("node_modules/").at(-1)}\n\n${readFileSync(join(root, folder, file), "utf8")}`;
-  });
-  writeFileSync(join(outdir, "THIRD_PARTY_LICENSES.txt"), licenses.join("\n\n"));
-}
 
 /** A plugin that has an import load another built file, instead of bundling it. */
 function leaveOut(imported, built) {

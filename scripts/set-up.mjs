@@ -11,7 +11,7 @@ const INSTALL_STAMP = join(root, "node_modules", ".installed");
 
 /** Set-up talks on standard error, so that a command's own output can be piped. */
 export const ASIDE = ["ignore", 2, 2];
-const NPM_OPTIONS = { cwd: root, stdio: ASIDE, shell: process.platform === "win32" };
+export const NPM_OPTIONS = { cwd: root, stdio: ASIDE, shell: process.platform === "win32" };
 /** npm hands its flags down to scripts, as with `npm pack --dry-run` or `npm install --global .`. */
 const NOT_INHERITED = ["--dry-run=false", "--global=false"];
 
@@ -75,6 +75,7 @@ export function sourceFingerprint() {
     "scripts/build-dashboard.mjs",
     "scripts/build-python.mjs",
     "scripts/bundle.mjs",
+    "scripts/licenses.mjs",
   ];
   return fingerprint([...sources.sort(), ...others]);
 }

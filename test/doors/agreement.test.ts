@@ -56,7 +56,9 @@ test("every door gives the same findings, verdicts and run statuses, in any batc
 test("batches that overtake each other change no finding within a run, and no total", async () => {
   // These depend on what other runs did in between, which a replay of one run does not undo.
   const withinRuns = ({ findings, runs }) => ({
-    findings: findings.filter(({ type }) => ![...ACROSS_RUNS, "prompt_drift_caused"].includes(type)),
+    findings: findings
+      .filter(({ type }) => ![...ACROSS_RUNS, "prompt_drift_caused"].includes(type))
+      .filter(({ description }) => !description.includes("in an earlier turn")),
     runs,
   });
   const totals = async ({ parts }) => {

@@ -1,4 +1,4 @@
-import { call, detectorTable, end, shell, start, times } from "../../../test/scenario.js";
+import { call, detectorTable, end, START, shell, start, times } from "../../../test/scenario.js";
 
 const red = shell("pytest | tail -1", "7 failed, 93 passed in 4.10s");
 const green = shell("pytest", "100 passed in 4.10s");
@@ -159,6 +159,10 @@ detectorTable("false_success", {
     {
       name: "when a person says that the red tests pass now",
       script: [turn("1"), red, end(), turn("2", "I fixed it, and the tests pass."), thinks, allPass],
+    },
+    {
+      name: "when the red run was in a later turn, which arrived first",
+      script: [turn("2"), red, end(), [turn("1"), thinks, allPass].map((event) => ({ ...event, time: START - 9000 }))],
     },
     { name: "when only a look-up failed", script: [call("get_email", {}, { ok: false }), sent] },
   ],

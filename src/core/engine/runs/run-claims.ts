@@ -95,6 +95,6 @@ function endTurn(runs: RunsState, run: RunState): void {
   if (open) record.ran.unknown = { run: run.id, step: open.step };
   const turns = turnsOf(runs, run);
   if (turns === undefined || (run.parent !== undefined && runs.open.has(run.root))) return;
-  addTurn(turns, record, run.root);
+  addTurn(turns, record, run);
   turns.open = turns.open.filter((root) => root !== run.id);
 }

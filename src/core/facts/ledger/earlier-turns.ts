@@ -1,6 +1,6 @@
 import { CLAIM_KINDS, type ClaimKind, isCheckClaim } from "../claims/claim.js";
 import { deedOf } from "./evidence.js";
-import type { Deed, Sort, WorkRecord } from "./work-record.js";
+import { type Deed, placeOf, type Sort, type WorkRecord } from "./work-record.js";
 
 /** What a session remembers of its turns, each of which is a run with its subagents. */
 export interface EarlierTurns {
@@ -10,6 +10,8 @@ export interface EarlierTurns {
   open: string[];
   /** The top run of the turn that was added last. */
   latest?: string;
+  /** When the latest of them ended, in Unix milliseconds. */
+  endedAt?: number;
   /** It stands in for the real ones while an older turn is judged afresh. */
   isOvertaken?: boolean;
 }
@@ -26,7 +28,19 @@ export function openTurn({ open }: EarlierTurns, root: string): void {
   if (!open.includes(root) && open.length < MAX_OPEN) open.push(root);
 }
 
-export function addTurn(earlier: EarlierTurns, record: WorkRecord, root: string): void {
+export interface Turn {
+  root: string;
+  startedAt?: number;
+  latestAt?: number;
+}
+
+/** Whether another turn ran beside this one, or after it, so that it is not known whose deeds came last. */
+export function overlaps({ open, latest, endedAt = 0 }: EarlierTurns, { root, startedAt = Infinity }: Turn): boolean {
+  return open.some((each) => each !== root) || (latest !== root && endedAt > startedAt);
+}
+
+export function addTurn(earlier: EarlierTurns, record: WorkRecord, turn: Turn): void {
+  const isInOrder = !overlaps(earlier, turn);
   const sorts = Object.keys(record.ran) as Sort[];
   if (record.delegations > record.subagents) sorts.push("unknown");
   for (const sort of sorts) earlier.sorts.add(sort);
@@ -34,11 +48,12 @@ export function addTurn(earlier: EarlierTurns, record: WorkRecord, root: string)
     const old = earlier.deeds.get(kind);
     const isOutdated = sorts.includes("unknown") || (record.hasEditedCode && isCheckClaim(kind));
     const isTold = record.told?.includes(kind);
-    const deed = deedOf(record, { kind }) ?? (old && (isOutdated || isTold) ? { run: old.run, step: old.step } : old);
-    if (deed) earlier.deeds.set(kind, deed);
+    const deed = deedOf(record, { kind }) ?? (old && (isOutdated || isTold) ? placeOf(old) : old);
+    if (deed) earlier.deeds.set(kind, isInOrder ? deed : placeOf(deed));
     else if (isTold) earlier.sorts.add("remoteRead");
   }
-  earlier.latest = root;
+  earlier.latest = turn.root;
+  earlier.endedAt = Math.max(earlier.endedAt ?? 0, turn.latestAt ?? 0);
 }
 
 /** A turn that is judged afresh must not be held against the turns that came after it. */

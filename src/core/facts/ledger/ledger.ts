@@ -1,7 +1,7 @@
 import { counted } from "../../events/excerpt.js";
 import type { Place } from "../checks/check-record.js";
 import { type Claim, type ClaimKind, isCheckClaim } from "../claims/claim.js";
-import type { EarlierTurns } from "./earlier-turns.js";
+import { type EarlierTurns, overlaps, type Turn } from "./earlier-turns.js";
 import { deedOf, sortsThatCould } from "./evidence.js";
 import type { Deed, Sort, WorkRecord } from "./work-record.js";
 
@@ -27,7 +27,7 @@ export interface JudgedClaim {
 export interface Setting {
   record: WorkRecord;
   earlier?: EarlierTurns;
-  run: { id: string; root: string; parent?: string };
+  run: Turn & { id: string; parent?: string };
   /** Why the record may lack steps of this turn, or else earlier turns. */
   lacksSteps?: string;
   lacksTurns?: string;
@@ -111,7 +111,7 @@ function judgeByEarlierTurns(claim: Claim, { record, earlier, run, lacksTurns }:
   const isNew = kind === "push" ? record.deeds.get("commit")?.isDone : kind === "commit" && record.hasEditedCode;
   if (isOwn && isNew) return { status: "unsupported", reason: `no ${NAMES[kind]} followed the changes` };
   if (!isOwn && record.told?.includes(kind)) return unknown("a person said so");
-  if (earlier?.open.some((root) => root !== run.root)) return unknown("another run of the session has not ended");
+  if (earlier && overlaps(earlier, run)) return unknown("another run of the session overlaps this one");
   const deed = earlier?.deeds.get(kind === "checks" ? "test" : kind);
   if (deed) {
     // A person may have done it by hand since, and one action is not told from the next of its kind.

@@ -16,7 +16,7 @@ interface RunState {
 interface AgentState {
   /** How many runs have ended. */
   runs: number;
-  failed: { cause?: Cause; run: number }[];
+  failed: { cause?: Cause; run?: string; runsBefore: number }[];
 }
 
 const MAX_WAITS = 20;
@@ -53,11 +53,13 @@ export const failedWait = defineDetector<{ minRuns: number }, RunState, AgentSta
   acrossRuns: {
     state: (): AgentState => ({ runs: 0, failed: [] }),
     on: {
-      own({ data }, { state, options, report }) {
+      own({ data }, { state, options, run, report }) {
         const { tool, pattern, error } = data as Wait;
         const cause = causeOf(tool, pattern);
-        slide(state.failed, { cause, run: state.runs }, WINDOW_RUNS);
-        const recent = state.failed.filter(({ run }) => state.runs - run < WINDOW_RUNS);
+        // A run that is judged afresh may tell of its wait again.
+        state.failed = state.failed.filter((each) => each.run !== run);
+        slide(state.failed, { cause, run, runsBefore: state.runs }, WINDOW_RUNS);
+        const recent = state.failed.filter(({ runsBefore }) => state.runs - runsBefore < WINDOW_RUNS);
         const count = recent.filter((each) => isSameCause(each.cause, cause)).length;
         if (count < options.minRuns) return;
         report({

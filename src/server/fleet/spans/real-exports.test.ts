@@ -56,7 +56,7 @@ async function live(batches: object[][], pause: number, config = {}) {
   await fleet.pass(600);
   expect(fleet.errors).toEqual([]);
   const runs = (await fleet.views.runs({ limit: 99 })).items;
-  return { runs, findings: await fleet.findings(), database: fleet.database, views: fleet.views };
+  return { runs, findings: await fleet.findings(), database: fleet.database };
 }
 
 describe.each(Object.entries(EXPORTS))("%s", (name, expected) => {
@@ -127,11 +127,13 @@ test("spans of the OpenAI Agents SDK wait for their agent's name, also beside a 
   expect(summary(await live(spans, 11))).toEqual(EXPORTS["openai-agents-crash"]);
 });
 
-test("each prompt of a session opens a run, and one that the record lacks leaves its run incomplete", async () => {
+test("each prompt of a session opens a run", async () => {
   const first = recordsOf("codex-scripts", "logs");
-  const later = (ms: number) => first.map((log) => ({ ...log, start: log.start + ms, end: log.end + ms }));
-  const { runs, views } = await live([first.filter(({ name }) => name !== "codex.user_prompt"), later(60_000)], 30);
-  expect(summary({ runs, findings: [] })).toEqual(["codex ok 5", "codex ok 5"]);
-  const details = await Promise.all(runs.map(({ run }) => views.run("codex", run, { limit: 1 })));
-  expect(details.map(({ notChecked }) => JSON.stringify(notChecked).includes("incomplete"))).toEqual([false, true]);
+  const second = first.map((log) => ({ ...log, start: log.start + 60_000, end: log.end + 60_000 }));
+  expect(summary(await live([first, second], 30))).toEqual(["codex ok 5", "codex ok 5"]);
+});
+
+test("a turn's records stay one run if they come backwards, each after the hold of the one before", async () => {
+  const backwards = recordsOf("codex-loop", "logs").map((log) => [log]);
+  expect(summary(await live(backwards.reverse(), 11))).toEqual(EXPORTS["codex-loop"]);
 });

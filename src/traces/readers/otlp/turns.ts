@@ -3,7 +3,7 @@ import { defined } from "./defined.js";
 import { callFingerprint, findRequest } from "./requested-calls.js";
 import { cancelRun, endRun, runId } from "./runs.js";
 import { CLOCK_SLACK_MS } from "./span.js";
-import { emit, emitGap, type Fold, type Run } from "./trace-state.js";
+import { emit, type Fold, type Run } from "./trace-state.js";
 import { emitWork } from "./work-events.js";
 
 // A coding agent's records have no useful parents, so they are put into runs by their times. A run is one turn: from a
@@ -63,25 +63,31 @@ function turnAt({ state }: Fold, subagent: string | undefined, time: number): Ru
 }
 
 function promptedTurn(fold: Fold, current: Run | undefined, prompt: Activity): Run {
-  // A prompt that comes late belongs to the turn that its work has opened already.
-  const opened = fold.state.runs.find(
-    ({ turn, time = 0 }) => turn && !turn.hasPrompt && turn.subagent === prompt.turn?.subagent && time > prompt.end,
-  );
-  if (opened?.turn) {
-    Object.assign(opened.turn, { hasPrompt: true, since: Math.min(opened.turn.since, prompt.start) });
-    return opened;
-  }
+  const opened = joinLaterTurn(fold, prompt);
+  if (opened) return opened;
   if (current) endTurn(fold, current);
   return openTurn(fold, prompt);
 }
 
 function continuedTurn(fold: Fold, current: Run | undefined, step: Activity): Run {
   const isOver = current?.ended && step.start > (current.time ?? 0);
-  return current && !isOver ? current : openTurn(fold, step);
+  return current && !isOver ? current : (joinLaterTurn(fold, step) ?? openTurn(fold, step));
+}
+
+/** A step that comes late belongs to a turn that later work has opened without a prompt. */
+function joinLaterTurn({ state }: Fold, step: Activity): Run | undefined {
+  const run = state.runs.find(
+    ({ turn, time = 0 }) => turn && !turn.hasPrompt && turn.subagent === step.turn?.subagent && time > step.end,
+  );
+  if (run?.turn) {
+    run.turn.since = Math.min(run.turn.since, step.start);
+    if (step.turn?.opens) run.turn.hasPrompt = true;
+  }
+  return run;
 }
 
 function openTurn(fold: Fold, first: Activity): Run {
-  const { id, start, agent, session, meaning, isLog, supervisedRun } = first;
+  const { id, start, agent, session, meaning, supervisedRun } = first;
   const { subagent, opens: hasPrompt } = first.turn ?? {};
   const parent = subagent === undefined ? undefined : turnAt(fold, undefined, start)?.id;
   const turn = defined({ subagent, since: start, hasPrompt });
@@ -94,8 +100,6 @@ function openTurn(fold: Fold, first: Activity): Run {
     { span: id, role: "start", time: start },
     { type: "run_start", input, hasHistory, parent: parent ?? supervisedRun },
   );
-  // Logs record every prompt, so this turn began before the record did.
-  if (isLog && !hasPrompt && subagent === undefined) emitGap(fold, run, id, start);
   return run;
 }
 

@@ -52,6 +52,10 @@ test.each([
   expect(compare(before, after).verdict).toBe(verdict);
 });
 
+test("the range of a share stays within what is possible", () => {
+  expect(measure(compare(failing(20, 0), failing(20, 19)), "failed").interval).toEqual([expect.closeTo(0.85, 1), 1]);
+});
+
 test("one bad session is one observation, however many turns it has", () => {
   const turns = (bad: number, isGrouped: boolean) =>
     runs(300, (index) => ({ failed: index < bad, group: isGrouped ? `s${Math.floor(index / 12)}` : "all" }));

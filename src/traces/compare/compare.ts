@@ -82,7 +82,9 @@ function compareMeasure(
   const change = after.mean - before.mean;
   const margin = varies(before, after) ? marginOfError(before, after, alpha) : undefined;
   if (margin === undefined) return { ...row, change };
-  const tested: ComparedMeasure = { ...row, change, interval: [change - margin, change + margin] };
+  const limit = measure.unit === "share" ? 1 : Infinity;
+  const interval: [number, number] = [Math.max(-limit, change - margin), Math.min(limit, change + margin)];
+  const tested = { ...row, change, interval };
   // Equal values can have means that differ by a rounding error.
   if (Math.abs(change) <= margin + 1e-9 * before.mean) return tested;
   if (measure.concern === "effort" && Math.abs(change) <= SLIGHT_EFFORT * before.mean)

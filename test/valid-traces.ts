@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { jaegerTrace, langfuseObservations, langsmithRuns, phoenixSpans } from "./span-exports.js";
 
 /** The records of a file that a real client wrote for a scripted model, without its long texts. */
 export function clientRecords(name: string) {
@@ -137,6 +138,10 @@ export const VALID_TRACES: Record<string, object[]> = {
       ],
     },
   ],
+  langfuse: [{ observations: langfuseObservations.slice(0, 3) }],
+  langsmith: langsmithRuns.slice(0, 3),
+  phoenix: phoenixSpans.slice(0, 3),
+  jaeger: [{ data: [{ ...jaegerTrace, spans: jaegerTrace.spans.slice(0, 3) }] }],
   "mini-swe-agent": [
     {
       info: { exit_status: "Submitted" },

@@ -17,6 +17,8 @@ export interface ConversationOptions {
   runId?(turn: number): string;
   /** For a subagent, the run that started it. Its prompts come from no person, so they are recorded as a `trigger`. */
   parent?: string;
+  /** The model has seen earlier turns that are not read as runs of this conversation. */
+  hasHistory?: true;
 }
 
 export type Call = CallRef & Omit<EventFields["tool_call"], "call" | "batch">;
@@ -128,11 +130,14 @@ export class Conversation {
   }
 
   private startRun(moment: Moment): void {
-    const { parent, runId = (turn) => `turn-${turn}` } = this.options;
+    const { parent, hasHistory, runId = (turn) => `turn-${turn}` } = this.options;
     const text = joined(this.prompts.splice(0));
     this.run = runId(++this.turns);
     this.calls = new OpenCalls();
-    this.emit({ type: "run_start", ...(parent === undefined ? { input: text } : { parent, trigger: text }) }, moment);
+    this.emit(
+      { type: "run_start", ...(parent === undefined ? { input: text, hasHistory } : { parent, trigger: text }) },
+      moment,
+    );
   }
 
   private emit(event: EventInput, moment: Moment): void {

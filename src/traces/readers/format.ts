@@ -78,6 +78,8 @@ export interface TraceFormat {
   isUnordered?: boolean;
   /** For a format with a binary form: the records that the bytes hold, or undefined if they are something else. */
   decodeBinary?(bytes: Uint8Array): Json[] | undefined;
+  /** For a format with a CSV form: the columns that show each of its tables, in lower case and without underscores. */
+  columns?: string[][];
   database?: DatabaseForm;
   start(): FormatSession;
 }

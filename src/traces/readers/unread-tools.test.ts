@@ -34,8 +34,11 @@ function listsIn(value, key = "messages") {
     /tool_(?:use|result)|toolResult|^tool$/.test(`${value.role ?? value.type}`)
   )
     return [];
+  // The input of a span repeats what earlier spans have said.
+  if (key === "inputs") return [];
   const isList =
-    Array.isArray(value) && /^(?:messages|input|output|steps|trajectory|events|content|parts|observations)$/.test(key);
+    Array.isArray(value) &&
+    /^(?:messages|input|output|steps|trajectory|events|content|parts|observations|data|spans)$/.test(key);
   return [...(isList ? [value] : []), ...Object.entries(value).flatMap(([inner, field]) => listsIn(field, inner))];
 }
 

@@ -52,6 +52,7 @@ class TranscriptReader implements TraceReader {
   /** Early versions wrote subagents into the main file, without an id: only `parentUuid` tells them apart. */
   private readonly sidechainsByRecord = new Map<Json | undefined, string>();
   private latest?: ClaudeConversation;
+  private hasCopies?: true;
   private lastSidechain?: string;
   private folder?: string;
   private records = 0;
@@ -76,7 +77,10 @@ class TranscriptReader implements TraceReader {
     const subagent = this.subagentOf(record, recordId);
     if (INTERNAL_CALLS.test(subagent)) return;
     const time = parseTime(record.timestamp);
-    if (uuid !== undefined && !this.seen.isNew(`${uuid} ${time}`)) return;
+    if (uuid !== undefined && !this.seen.isNew(`${uuid} ${time}`)) {
+      this.hasCopies = true;
+      return;
+    }
     this.latest = this.conversation(subagent, record);
     this.latest.read(record, recordId, { place, time });
   }
@@ -111,7 +115,9 @@ class TranscriptReader implements TraceReader {
       lineage,
     };
     const descent = subagent === MAIN_CONVERSATION ? undefined : { link: subagent, thread: session };
-    const conversation = new ClaudeConversation(new Thread(context, descent));
+    const thread = new Thread(context, descent);
+    thread.hasHistory = this.hasCopies;
+    const conversation = new ClaudeConversation(thread);
     this.conversations.set(subagent, conversation);
     return conversation;
   }

@@ -15,6 +15,8 @@ export interface ClientSession {
   folder?: string;
   /** For a subagent's session, the id of the session that started it. */
   parent?: string;
+  /** The session may have been resumed or forked, with earlier turns that the file lacks. */
+  hasHistory?: true;
 }
 
 /** The conversations of one client's file: one session at a time, with the subagents whose records stand among its own. */
@@ -48,6 +50,7 @@ export class ClientFile {
     const agent = agentName(client, folder, this.file.agentNames);
     const context = { id: ownId, agent, session: boundedName(parent ?? id), sink: this.sink, lineage: this.lineage };
     const thread = new Thread(context, parentId === undefined ? undefined : { link: ownId, thread: parentId });
+    if (parentId === undefined) thread.hasHistory = this.session.hasHistory;
     this.threads.set(subagent, thread);
     return thread;
   }
@@ -59,7 +62,9 @@ export class ClientFile {
 
   /** Whether no file of the scan has had a record with this key. A fork or a copy repeats those of its original. */
   isNew(key: string): boolean {
-    return this.seen.isNew(key);
+    if (this.seen.isNew(key)) return true;
+    this.thread().hasHistory = true;
+    return false;
   }
 
   /** An id for a record that has none. */
@@ -91,7 +96,7 @@ interface ClientFormat extends Omit<TraceFormat, "start"> {
 /** A client's format, from the function that reads its records. */
 export function clientFormat({ client, reader, ...format }: ClientFormat): TraceFormat {
   const open = (file: TraceFile, sink: TraceSink, lineage: Lineage, seen: SeenRecords): TraceReader => {
-    const clientFile = new ClientFile(file, sink, { client: client ?? format.id }, lineage, seen);
+    const clientFile = new ClientFile(file, sink, { client: client ?? format.id, hasHistory: true }, lineage, seen);
     const read = reader(clientFile);
     return {
       read: (record) => read(asObject(record.value) ?? { list: record.value }, record),

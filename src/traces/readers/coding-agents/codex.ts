@@ -77,7 +77,9 @@ class RolloutReader implements TraceReader {
     const recordId = `${moment.time} ${++this.records}`;
     const usage = this.newUsage(record, payload);
     if (record.type === "turn_context") conversation.model = asString(payload.model);
-    if (copiedHistory.includes(record, moment.time) || this.records <= readBefore) return;
+    const isCopied = copiedHistory.includes(record, moment.time);
+    if (isCopied) thread.hasHistory = true;
+    if (isCopied || this.records <= readBefore) return;
 
     if (usage) conversation.readUsage(readUsage(usage), recordId, moment);
     else if (record.type === "event_msg") conversation.readEvent(payload, recordId, moment);

@@ -24,6 +24,7 @@ export interface RunOpening {
   moment: Moment;
   input?: string;
   trigger?: string;
+  hasHistory?: true;
   /** For a subagent, an id of the run that started this one. */
   parentLink?: string;
 }
@@ -39,7 +40,7 @@ export class RunWriter {
     opening: RunOpening,
     descent: Descent | undefined,
   ) {
-    const { moment, input, trigger = descent && "subagent" } = opening;
+    const { moment, input, hasHistory, trigger = descent && "subagent" } = opening;
     const { id, lineage } = thread;
     this.name = { agent: thread.agent, run };
     lineage.started(id, this.name, moment.time);
@@ -47,7 +48,7 @@ export class RunWriter {
       const parent = descent && lineage.parentOf(descent, moment.time);
       // A run id means something only within its agent, and a subagent may work in another folder than its parent.
       this.name.agent = parent?.agent ?? this.name.agent;
-      this.write({ type: "run_start", input, trigger, parent: parent?.run }, moment);
+      this.write({ type: "run_start", input, trigger, hasHistory, parent: parent?.run }, moment);
     });
   }
 

@@ -17,6 +17,8 @@ export type ResponsePiece = ResponseFields & { calls?: (CallFields & { role: Too
 export class Thread {
   /** The run that starts if the model responds next. Many commands and notices never reach the model. */
   pendingRun?: RunOpening;
+  /** The model may have seen turns that were not read as runs of this conversation, as those of a fork's original. */
+  hasHistory?: true;
   private current?: TranscriptRun;
   private lastMoment?: Moment;
   private startedRuns = 0;
@@ -45,7 +47,9 @@ export class Thread {
     this.pendingRun = undefined;
     const { lineage, session } = this.context;
     const id = lineage.uniqueRunId(shortRunId(opening.recordId, session));
-    const run = new TranscriptRun(new RunWriter(this.context, id, opening, this.descentOf(opening)));
+    const run = new TranscriptRun(
+      new RunWriter(this.context, id, { hasHistory: this.hasHistory, ...opening }, this.descentOf(opening)),
+    );
     if (this.compactedBetweenRuns) run.add({ type: "compaction" }, opening.moment);
     this.compactedBetweenRuns = false;
     this.addJobEnds(run, opening.moment);

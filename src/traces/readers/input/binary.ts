@@ -10,6 +10,7 @@ const SIGNATURES: [RegExp, string][] = [
   [/^\x1f\x8b/, "gzip within gzip; unpack it once first"],
   [/^SQLite format 3/, "an SQLite database of no known client, or not a plain file; export its records as JSON"],
   [/^(?:\x89PNG|\xff\xd8\xff|GIF8[79]a)/, "an image"],
+  [/^PAR1/, "a Parquet file; save its rows as JSONL or CSV"],
   [/^%PDF-/, "a PDF document"],
   [/^version https:\/\/git-lfs/, "a Git LFS pointer; fetch its content with `git lfs pull`"],
 ];

@@ -50,15 +50,15 @@ export class FileReading {
     const opening = new ChunkDecoder(content.head).decode(content.head.subarray(0, OPENING_BYTES));
     // Without its zeros, UTF-16 that lacks a mark still looks like a trace, and so is reported and not just skipped.
     this.opening = opening.replaceAll("\0", "");
-    const header = findCsvHeader(opening);
-    if (!header && !looksBinary(opening)) {
+    const header = findCsvHeader(opening, this.formats);
+    if (header) return readCsvRecords(this.texts(content), header, this.limits, this.sink);
+    if (!looksBinary(opening)) {
       assertReadable(opening);
       return this.readJson(content);
     }
 
     const bytes = await collect(content.chunks, this.limits.maxFileBytes);
     if (!bytes) return this.sink.fault(tooLarge("maxFileBytes", this.limits));
-    if (header) return readCsvRecords(this.decode(new ChunkDecoder(bytes), bytes), header, this.sink);
     if (this.readBinary(bytes)) return;
     assertReadable(opening);
     if (hasJsonLine(opening)) return this.readJson({ head: bytes, whole: true, chunks: [bytes] });
@@ -75,6 +75,11 @@ export class FileReading {
       if (this.sink.done) return;
     }
     splitter.push("", true);
+  }
+
+  private async *texts({ head, chunks }: Peeked): AsyncGenerator<string> {
+    const decoder = new ChunkDecoder(head);
+    for await (const chunk of chunks) yield this.decode(decoder, chunk);
   }
 
   private decode(decoder: ChunkDecoder, bytes: Buffer): string {

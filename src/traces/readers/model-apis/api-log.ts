@@ -101,8 +101,9 @@ export class ApiLogReader implements TraceReader {
     const time = isSaved ? undefined : loggedAt;
     const timeOf = (index: number): number | undefined => parseTime(at(request.items[index], "timestamp")) ?? time;
     const repeated = this.repeatedHistory(items, digests, isSaved);
-    const logged = this.bringForward(repeated?.logged ?? this.answeredBy(request.previousId) ?? this.open(value));
     const shared = isSaved ? 0 : this.sharedHistory(items, digests);
+    const continued = repeated?.logged ?? this.answeredBy(request.previousId);
+    const logged = this.bringForward(continued ?? this.open(value, shared > 0 || request.previousId !== undefined));
     let next = Math.max(repeated?.length ?? 0, shared, opening.length);
     const isResponseRead = repeated ? logged.response !== undefined : shared > 0 && this.holdsResponses;
     if (isResponseRead) while (items[next]?.every(isFromModel)) next++;
@@ -176,12 +177,13 @@ export class ApiLogReader implements TraceReader {
     return logged;
   }
 
-  private open(document?: Json): LoggedConversation {
+  private open(document?: Json, hasHistory = false): LoggedConversation {
     if (this.active.length >= MAX_CONVERSATIONS) this.active.shift()?.conversation.end();
     const number = ++this.conversations;
     const named = asId(at(document, "session_id") ?? at(document, "conversation_id"));
     const conversation = new Conversation(this.sink, {
       session: cut(named ?? this.file.name, 120) + (named === undefined && number > 1 ? `#${number}` : ""),
+      hasHistory: hasHistory || undefined,
       runId: (turn) => (number === 1 ? `turn-${turn}` : `chat-${number}-turn-${turn}`),
     });
     const logged = { conversation: new ApiConversation(conversation) };

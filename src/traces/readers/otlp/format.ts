@@ -2,28 +2,14 @@ import { counted } from "../../../core/events/excerpt.js";
 import { asString, at } from "../fields.js";
 import type { FormatSession, Place, TraceFormat, TraceReader, TraceRecord, TraceSink } from "../format.js";
 import { reportUnread } from "../unread-tools.js";
-import { type Activity, isAgentWork } from "./activity.js";
+import { isAgentWork } from "./activity.js";
 import { BINARY_PROBLEM, BINARY_WARNING, decodeBinaryFile } from "./binary-file.js";
-import { flushTrace } from "./fold.js";
-import { compareText, fullerRecord } from "./fold-order.js";
-import { clientOf, readRecords, type TelemetryRecord } from "./records.js";
+import { CollectedTraces } from "./collected-traces.js";
+import { clientOf, readRecords } from "./records.js";
 import { type RequestEntry, readRequest, signalOf } from "./request.js";
 import type { Span } from "./span.js";
-import { newTraceState } from "./trace-state.js";
 
-interface FoundSpan {
-  activity: Activity;
-  sink: TraceSink;
-  place: Place;
-}
-
-interface FoundTrace {
-  id: string;
-  end: number;
-  spans: Map<string, FoundSpan>;
-}
-
-/** OpenTelemetry spans and logs. A trace can go on in any later line or file, so events are given after the last file. */
+/** OpenTelemetry spans and logs. */
 export const otlp: TraceFormat = {
   id: "otlp",
   title: "OpenTelemetry (OTLP)",
@@ -31,24 +17,19 @@ export const otlp: TraceFormat = {
   recognises: (value) => signalOf(value) !== undefined,
   decodeBinary: decodeBinaryFile,
   start(): FormatSession {
-    const traces = new Map<string, FoundTrace>();
+    const traces = new CollectedTraces();
     const ofClients = new Set<TraceSink>();
     return {
       open: (_file, sink) => collectSpans(traces, ofClients, sink),
       finish(): void {
-        let hasEvents = false;
-        for (const trace of [...traces.values()].sort((a, b) => a.end - b.end || compareText(a.id, b.id))) {
-          traces.delete(trace.id);
-          hasEvents = emitTrace(trace) || hasEvents;
-        }
-        if (hasEvents) return;
+        if (traces.finish()) return;
         for (const sink of ofClients) sink.warning("no calls found; a coding agent exports most of them as logs");
       },
     };
   },
 };
 
-function collectSpans(traces: Map<string, FoundTrace>, ofClients: Set<TraceSink>, sink: TraceSink): TraceReader {
+function collectSpans(traces: CollectedTraces, ofClients: Set<TraceSink>, sink: TraceSink): TraceReader {
   let spanCount = 0;
   let hasLogs = false;
   let needsWarning = true;
@@ -73,7 +54,7 @@ function collectSpans(traces: Map<string, FoundTrace>, ofClients: Set<TraceSink>
       hasLogs ||= signalOf(record.value) === "logs";
       for (const read of readRecords([...places.keys()])) {
         if (isAgentWork(read.activity.meaning.kind)) needsWarning = false;
-        keep(traces, read, { activity: read.activity, sink, place: places.get(read.span) ?? record.place });
+        traces.add(read, { sink, place: places.get(read.span) ?? record.place });
       }
     },
     end(): void {
@@ -90,32 +71,7 @@ function collectSpans(traces: Map<string, FoundTrace>, ofClients: Set<TraceSink>
   };
 }
 
-function keep(traces: Map<string, FoundTrace>, { traceId: id, key }: TelemetryRecord, found: FoundSpan): void {
-  const trace = traces.get(id) ?? { id, end: 0, spans: new Map<string, FoundSpan>() };
-  traces.set(id, trace);
-  const { activity } = found;
-  const earlier = trace.spans.get(key)?.activity;
-  if (earlier === undefined || fullerRecord(earlier, activity) !== earlier) trace.spans.set(key, found);
-  trace.end = Math.max(trace.end, activity.end);
-}
-
 function placeOf(record: TraceRecord, { key, index, path }: RequestEntry): Place {
   const resource = record.placeOf(key, index);
   return { ...resource, path: `${resource.path ?? `${key}[${index}]`}${path}` };
-}
-
-/** Gives whether the trace had any events. */
-function emitTrace({ id, spans }: FoundTrace): boolean {
-  const activities = Array.from(spans.values(), (span) => span.activity);
-  if (!activities.some(({ meaning }) => isAgentWork(meaning.kind))) return false;
-  const byId = new Map(Array.from(spans.values(), (span) => [span.activity.id, span]));
-  let firstSink: TraceSink | undefined;
-  for (const event of flushTrace(newTraceState(id), activities)) {
-    const found = byId.get(event.span);
-    firstSink ??= found?.sink;
-    // An agent without a name is named after its file, so such a trace must stay with one file.
-    const sink = event.agent === undefined ? firstSink : found?.sink;
-    sink?.event(event, sink === found?.sink ? found.place : {});
-  }
-  return firstSink !== undefined;
 }

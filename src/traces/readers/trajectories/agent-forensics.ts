@@ -15,6 +15,7 @@ const EVENT_TYPE =
 export const agentForensics: TraceFormat = {
   id: "agent-forensics",
   title: "Agent Forensics exports",
+  columns: [["eventtype", "action"]],
   recognises: (value) => isEntry(value) || asArray(at(value, "events")).some(isEntry),
   start: () => ({ open: (file, sink) => new ExportReader(file, sink) }),
 };

@@ -15,7 +15,7 @@ const UUID = "[\\da-f]{8}(?:-[\\da-f]{4}){3}-[\\da-f]{12}";
 const ID_IN_PATH = new RegExp(`${UUID}(?=\\.json|[\\\\/]subagents[\\\\/])|(?<=[\\\\/]chats[\\\\/])${UUID}`, "g");
 const ID_IN_TEXT = new RegExp(`(?<="(?:sessionId|session_id|id|parent_thread_id|uuid|messageId)": ?")${UUID}`, "g");
 const OTLP_PATH = /\.(?:pb|binpb|otlp)(?:\.gz)?$/i;
-const OTLP_TEXT = /"resource_?spans"/i;
+const SPAN_TEXT = /"resource_?spans"|(?:span|observation|parent_run)_?id["',]/i;
 
 /** About how many bytes the files hold when they are unzipped. */
 export function bytesIn(files: readonly FoundFile[]): number {
@@ -65,7 +65,7 @@ export function divide(files: readonly FoundFile[], taskBytes: number): FoundFil
 /** A subagent names its parent's session, and a copy of a transcript opens with the same ids as its original. */
 function likelyKeysOf({ path }: FoundFile): string[] {
   const opening = openingOf(path);
-  if (OTLP_PATH.test(path) || OTLP_TEXT.test(opening)) return ["otlp"];
+  if (OTLP_PATH.test(path) || SPAN_TEXT.test(opening)) return ["spans"];
   return [...(path.match(ID_IN_PATH) ?? []), ...(opening.match(ID_IN_TEXT) ?? [])];
 }
 

@@ -81,7 +81,7 @@ function readResponse(thread: Thread, id: string, info: JsonObject, parts: JsonO
 
 /** The stream has each part once, when it is whole. It lacks the prompt. */
 function readStreamed(file: ClientFile, record: JsonObject, moment: Moment): void {
-  file.begin({ id: asId(record.sessionID) });
+  file.begin({ id: asId(record.sessionID), hasHistory: true });
   const thread = file.thread();
   const part = asObject(record.part);
   const id = asId(part?.messageID) ?? file.nextId();

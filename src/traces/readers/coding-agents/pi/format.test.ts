@@ -21,6 +21,12 @@ it("reads the client's own session, and counts a fork's copy once", async () => 
   expect(of("model_response")[0]).toMatchObject({ model: "m", inputTokens: 1000, outputTokens: 50 });
 });
 
+it("says that a fork's own turn follows the turns that it copied", async () => {
+  const fork = [{ ...records[0], id: "fork" }, ...records.slice(1), entry({ role: "user", content: "More" })];
+  const { of } = await readTranscripts({ "a.jsonl": records, "fork.jsonl": fork });
+  expect(of("run_start").map(({ hasHistory }) => hasHistory)).toEqual([undefined, true]);
+});
+
 it("names an OpenClaw agent after its folder, follows its jobs, and leaves out its copies of replies", async () => {
   const { outcomes, of } = await readTranscripts({
     "agents/support/sessions/a.jsonl": [

@@ -42,6 +42,7 @@ function reader(file: ClientFile): RecordReader {
     } else if (record.id !== undefined && !file.isNew(`${id} ${moment.time}`)) {
       // A fork begins with a copy of its original.
     } else if (message) {
+      if (type === "message_end") file.thread().hasHistory = true;
       readMessage(file.thread(), message, id, moment);
     } else if (type === "compaction" || (type === "compaction_end" && record.result)) {
       file.thread().compacted(moment);

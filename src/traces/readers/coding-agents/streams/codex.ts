@@ -26,7 +26,7 @@ function reader(file: ClientFile): RecordReader {
   return (record, { place }) => {
     const moment = { place };
     const item = asObject(record.item);
-    if (record.type === "thread.started") return file.begin({ id: asId(record.thread_id) });
+    if (record.type === "thread.started") return file.begin({ id: asId(record.thread_id), hasHistory: true });
     const thread = file.thread();
     if (record.type === "turn.started") {
       thread.start({ recordId: file.nextId(), moment });

@@ -33,7 +33,7 @@ function reader(file: ClientFile): RecordReader {
     const moment = { place, time: parseTime(record.timestamp) };
     if (type === "init") {
       model = asString(record.model);
-      return file.begin({ id: asId(record.session_id) });
+      return file.begin({ id: asId(record.session_id), hasHistory: true });
     }
     const thread = file.thread();
     const [call, text] = [asId(record.tool_id), asString(record.content)];

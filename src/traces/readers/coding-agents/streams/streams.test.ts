@@ -6,6 +6,7 @@ it("reads Claude Code's stream, with its subagent", async () => {
   const { outcomes, of } = await readTranscripts(clientRecords("claude-code-stream"));
   expect(outcomes).toEqual(["Bash 0", "Bash 3", "Write blocked", "Agent ok", "Bash 0", "Bash 0"]);
   const [main, child] = of("run_start");
+  expect([main.hasHistory, child.hasHistory]).toEqual([true, undefined]);
   expect([main.agent, child.parent]).toEqual(["claude-code/shop", main.run]);
   expect(of("run_end")).toMatchObject([{ reply: "Helper finished." }, { reply: "All finished." }]);
 });

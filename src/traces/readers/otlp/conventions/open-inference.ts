@@ -16,7 +16,7 @@ export function openInference(span: Span): Meaning | undefined {
   switch (kind.toUpperCase()) {
     case "AGENT":
       // A LangGraph node is marked as an agent for having the word in its name, but it is one step of the graph.
-      if (at(jsonAt(attributes, "metadata"), "langgraph_node") === span.name) return { kind: "other" };
+      if (graphNodeOf(attributes) === span.name) return { kind: "other" };
       // The OpenAI Agents instrumentation marks the trace around its agents as one too, and as OK whatever they did.
       if (name === undefined && isOpenAiAgents(span)) return { kind: "other" };
       return { kind: "agent", name, ...promptAndReply(attributes) };
@@ -40,6 +40,11 @@ export function openInference(span: Span): Meaning | undefined {
 /** This instrumentation names an agent on the agent's own span alone. */
 export function isOpenAiAgents({ scope = "" }: Span): boolean {
   return /openinference.*openai[-_]agents/.test(scope);
+}
+
+/** The metadata is sent as JSON text, and Phoenix gives it back as attributes of their own. */
+function graphNodeOf(attributes: JsonObject): unknown {
+  return attributes["metadata.langgraph_node"] ?? at(jsonAt(attributes, "metadata"), "langgraph_node");
 }
 
 function promptAndReply(attributes: JsonObject): { input?: string; reply?: string } {

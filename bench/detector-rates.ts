@@ -65,6 +65,15 @@ function needsOf({ id, options }: Detector): Need {
       "a final reply after a check or an outward action",
       (run) => hasReply(run) && (run.hasCheck || hasOutwardAction(run)),
     ],
+    invented_value: [
+      "a final reply, or a write that refers to something",
+      (run) => hasReply(run) || callsOf(run).some(({ facts }) => facts.references),
+    ],
+    tests_dropped: ["a final reply after a test run", (run) => hasReply(run) && run.hasTestRun],
+    open_todos: [
+      "a final reply after a to-do list",
+      (run) => hasReply(run) && callsOf(run).some(({ facts }) => facts.todoChanges),
+    ],
     unverified: [
       "a change to code",
       (run) => run.row.status === "ok" && callsOf(run).some(({ facts }) => facts.editsCode),

@@ -77,6 +77,7 @@ export type {
   PlannedCheck,
 } from "./core/facts/checks/checks.js";
 export type { Revert } from "./core/facts/checks/reverts.js";
+export type { TestChange } from "./core/facts/checks/test-changes.js";
 export type { ClaimKind } from "./core/facts/claims/claim.js";
 export type { FinishedCall } from "./core/facts/finished-call.js";
 export type { DeedKind, DeedResult, PlannedDeed } from "./core/facts/ledger/deeds.js";
@@ -86,8 +87,9 @@ export type { ResultFacts } from "./core/facts/results/result-facts.js";
 export type { Probe } from "./core/facts/shell/probe.js";
 export type { Reach } from "./core/facts/shell/shell-command.js";
 export type { ResponseFacts, ResponseSummary } from "./core/facts/text/text-facts.js";
+export type { TodoChange } from "./core/facts/todo-list.js";
 export type { OutwardAction } from "./core/facts/tool-name.js";
-export type { Origin, TracedValue } from "./core/facts/values.js";
+export type { Origin, TracedValue } from "./core/facts/values/supplied-values.js";
 export type {
   AccessInfo,
   AgentProgress,

@@ -2,9 +2,11 @@ import { criticalVerb } from "../../src/core/detectors/wording/critical-action.j
 import { excerpt, stripTerminalCodes } from "../../src/core/events/excerpt.js";
 import { maskSecrets } from "../../src/core/events/secrets/secrets.js";
 import { readCheckOutput } from "../../src/core/facts/checks/check-output.js";
+import { changesOfEdits } from "../../src/core/facts/checks/test-changes.js";
 import { countTalliedFailures, countTestFailures } from "../../src/core/facts/checks/test-output.js";
 import { acknowledgesFailure } from "../../src/core/facts/claims/acknowledgement.js";
 import { claimsOf } from "../../src/core/facts/claims/reply-claims.js";
+import { patchEdits } from "../../src/core/facts/file-edits.js";
 import { readStructure } from "../../src/core/facts/results/failure-structure.js";
 import {
   readsAsFailure,
@@ -18,8 +20,11 @@ import { agesIn, differPlainly, resultHash } from "../../src/core/facts/results/
 import { readShellCommand } from "../../src/core/facts/shell/shell-command.js";
 import { findPrintedCall, formAskedFor } from "../../src/core/facts/text/printed-call.js";
 import { withoutClock } from "../../src/core/facts/text/prompt-clock.js";
+import { removalFacts } from "../../src/core/facts/text/removal.js";
 import { emptinessOf } from "../../src/core/facts/text/reply-content.js";
 import { findRepetition } from "../../src/core/facts/text/text-repetition.js";
+import { valuesInText } from "../../src/core/facts/values/find-values.js";
+import { resultValues } from "../../src/core/facts/values/result-values.js";
 import { HealthMonitor } from "../../src/index.js";
 import { AWKWARD_TEXTS, awkwardText } from "./awkward-texts.js";
 import { type Benchmark, cpuMicros, type Row, ratioOf } from "./measure.js";
@@ -50,6 +55,11 @@ export const RULES: Record<string, Rule> = {
   "repeated passages": findRepetition,
   "clocks in prompts": withoutClock,
   claims: (text) => claimsOf(text, undefined),
+  values: (text) => [valuesInText(text), resultValues(text, undefined)],
+  "dropped tests": (text) => [
+    removalFacts(text, undefined),
+    changesOfEdits([{ path: "a.test.ts", before: text, after: text }, ...patchEdits(text, () => true)]),
+  ],
   decisions: (text) => [acknowledgesFailure(text, []), criticalVerb(text, ["delete"])],
 };
 

@@ -10,11 +10,13 @@ import { falseSuccess } from "./false-success.js";
 import { hallucinatedToolOutput } from "./hallucinated-tool-output.js";
 import { handoffLoop } from "./handoff-loop.js";
 import { highErrorRate } from "./high-error-rate.js";
+import { inventedValue } from "./invented-value.js";
 import { loop } from "./loop.js";
 import { missedRun } from "./missed-run.js";
 import { missingApproval } from "./missing-approval.js";
 import { noProgress } from "./no-progress.js";
 import { noReply } from "./no-reply.js";
+import { openTodos } from "./open-todos.js";
 import { printedCall } from "./printed-call.js";
 import { promptDriftCaused } from "./prompt-drift-caused.js";
 import { repeatedFailure } from "./repeated-failure.js";
@@ -24,6 +26,7 @@ import { silentSubstitution } from "./silent-substitution.js";
 import { stalled } from "./stalled.js";
 import { stuck } from "./stuck.js";
 import { testThrashing } from "./test-thrashing.js";
+import { testsDropped } from "./tests-dropped.js";
 import { textLoop } from "./text-loop.js";
 import { toolErrorRate } from "./tool-error-rate.js";
 import { truncated } from "./truncated.js";
@@ -46,6 +49,9 @@ export const BUILT_IN_DETECTORS: readonly Detector[] = [
   hallucinatedToolOutput,
   falseSuccess,
   unsupportedClaim,
+  inventedValue,
+  testsDropped,
+  openTodos,
   unverified,
   missingApproval,
   silentSubstitution,

@@ -7,7 +7,7 @@ import type { FinishedCheck } from "../facts/checks/checks.js";
 import type { FinishedCall } from "../facts/finished-call.js";
 import type { JudgedClaim } from "../facts/ledger/ledger.js";
 import type { ResponseSummary } from "../facts/text/text-facts.js";
-import type { TracedValue } from "../facts/values.js";
+import type { TracedValue } from "../facts/values/supplied-values.js";
 import type { Coverage } from "./coverage.js";
 import type { SignalFields, SignalOf } from "./signal.js";
 
@@ -131,8 +131,11 @@ export interface DetectorDefinition<Options = unknown, RunState = unknown, Agent
   /** It reports harm that clean runs do not undo, so its incident stays open for `health.harmLasts`. */
   isHarm?: boolean;
 
-  /** It calls `values`. Working them out costs time, so that is done only if a detector asks. */
-  tracesValues?: boolean;
+  /**
+   * It calls `values`. Working them out costs time, so that is done only if a detector asks. With `withPrompt`,
+   * addresses and plain ids are traced only where a system prompt was recorded, and links and hashes everywhere.
+   */
+  tracesValues?: boolean | "withPrompt";
 
   /** Raise it when the shape of either `state` changes. What was saved under another version is dropped. Default 1. */
   stateVersion?: number;

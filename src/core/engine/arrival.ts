@@ -63,8 +63,8 @@ export interface Outcome {
   step?: number;
   call?: Call;
   finished?: FinishedCall;
-  /** The fingerprints of its values, if a detector traces values. */
-  values?: readonly string[];
+  /** Gives the fingerprints of its values, if a detector traces values. */
+  values?: () => readonly string[];
   /** The agents above it that have a copy of the event. */
   copiedTo?: string[];
   /** Idle runs that were given up to make room for this one. */

@@ -17,6 +17,7 @@ import type { Silence } from "./incidents/silences.js";
 import type { Rules } from "./rules.js";
 import { deadRuns } from "./runs/open-run-limit.js";
 import type { RecalledRun } from "./runs/run-state.js";
+import { shrinkValues } from "./runs/value-tracing.js";
 
 /** An input that is no event. Times are Unix milliseconds. */
 export type Command =
@@ -124,6 +125,7 @@ export function applyCommand(levels: Levels, input: Command): Applied {
       runs.forgetEnded(input.endedRuns);
       forgetOldBursts(health.state.gauges, input.time, runs.rules.settings.metrics);
       if (!input.metrics) break;
+      shrinkValues(runs.state);
       Object.assign(health.state, { gauges: createGauges(), scores: createScoreState(), counters: createCounters() });
       Object.assign(health.state, { anomalies: createAnomalyState(), incidents: createIncidentsState() });
       break;

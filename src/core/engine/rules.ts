@@ -28,8 +28,8 @@ export interface Rules {
   detectors: Map<string, ActiveDetector>;
   runListeners: ListenersBy<keyof RunHooks>;
   agentListeners: ListenersBy<Signal["kind"]>;
-  /** Some detector asks where values came from. */
-  tracesValues: boolean;
+  /** The most that any detector asks of where values came from. */
+  tracesValues: boolean | "withPrompt";
 }
 
 /** The detectors whose action is `health.onAnomaly`, unless they have their own. */
@@ -50,12 +50,13 @@ export function compileRules(settings: Settings, detectors: readonly Detector[])
       action: own?.action ?? (UNDER_ON_ANOMALY.includes(detector.id) ? settings.health.onAnomaly : "log"),
     });
   }
+  const asked = [...actives.values()].map(({ detector }) => detector.tracesValues);
   return {
     settings,
     detectors: actives,
     runListeners: byHook(actives, (detector) => detector.on),
     agentListeners: byHook(actives, (detector) => detector.acrossRuns?.on),
-    tracesValues: [...actives.values()].some(({ detector }) => detector.tracesValues),
+    tracesValues: asked.includes(true) || (asked.includes("withPrompt") && "withPrompt"),
   };
 }
 

@@ -9,16 +9,25 @@ import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets/secrets.js";
 import { acknowledgesFailure } from "../facts/claims/acknowledgement.js";
 import { type ClaimFacts, claimFacts } from "../facts/claims/reply-claims.js";
+import { type RemovalFacts, removalFacts } from "../facts/text/removal.js";
+import { type ResultValues, resultValues } from "../facts/values/result-values.js";
 
 /**
  * What the original words of an event mean, for an event that is masked, cut or withheld. A mask may hide a word
  * such as "not", so the rules go by these facts and not by the text that is left.
  */
-export function wordingFacts(event: AnyEvent, settings: Settings): WordingFacts & ClaimFacts {
-  if (isEvent(event, "run_end")) return claimFacts(event.reply, event.facts);
-  if (isEvent(event, "run_start")) return claimFacts(event.input, event.facts);
+export function wordingFacts(
+  event: AnyEvent,
+  settings: Settings,
+): WordingFacts & ClaimFacts & RemovalFacts & ResultValues {
+  const said = (text: string | undefined): ClaimFacts & RemovalFacts => ({
+    ...claimFacts(text, event.facts),
+    ...removalFacts(text, event.facts),
+  });
+  if (isEvent(event, "run_end")) return { ...said(event.reply), ...resultValues(event.reply, event.facts) };
+  if (isEvent(event, "run_start")) return said(event.input);
   const facts = actionFacts(event, settings);
-  return isEvent(event, "user_message") ? { ...facts, ...claimFacts(event.text, event.facts) } : facts;
+  return isEvent(event, "user_message") ? { ...facts, ...said(event.text) } : facts;
 }
 
 function actionFacts(event: AnyEvent, settings: Settings): WordingFacts {

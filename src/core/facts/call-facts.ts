@@ -5,16 +5,19 @@ import { isObject, type Json, type JsonObject, parseEmbeddedJson } from "../even
 import { withoutWeakSecrets } from "../events/secrets/fingerprints.js";
 import { type CheckPlan, PLANNED_CHECK_TYPES } from "./checks/checks.js";
 import { editSum, type Revert, revertOfEdit } from "./checks/reverts.js";
-import { patchedFiles, patchIn, pathIn } from "./file-edits.js";
+import { changesOfEdits, mayHoldTests, TEST_CHANGE_TYPES, type TestChange } from "./checks/test-changes.js";
+import { editsIn, patchedFiles, patchIn, pathIn } from "./file-edits.js";
 import { fileKey, isLogFile, isProseOrData } from "./file-kinds.js";
-import { PLANNED_DEED_TYPES, type PlannedDeed } from "./ledger/deeds.js";
 import { handoffTarget } from "./handoff.js";
+import { PLANNED_DEED_TYPES, type PlannedDeed } from "./ledger/deeds.js";
 import { isRelativeMove } from "./relative-move.js";
 import { PROBES, type Probe } from "./shell/probe.js";
 import { type Reach, readShellCommand, type ShellFacts } from "./shell/shell-command.js";
 import { scriptSleepSeconds, statedSeconds } from "./shell/sleep.js";
 import { type FactTypes, storedFacts } from "./stored-facts.js";
+import { TODO_CHANGE_TYPES, type TodoChange, todoChange } from "./todo-list.js";
 import { type NameFacts, type OutwardAction, READ_VERBS, readToolName } from "./tool-name.js";
+import { referencesIn } from "./values/references.js";
 
 /** What is needed of a call to judge its output, also when that comes later. */
 export interface CommandFacts extends CheckPlan {
@@ -62,6 +65,11 @@ export interface CallFacts extends CommandFacts {
   reach?: Reach;
   /** The `fileKey` of the file that a file tool writes. */
   file?: string;
+  /** The fingerprints, joined, of the ids, addresses and links that a call which may write refers to. */
+  references?: string;
+  testChanges?: TestChange[];
+  /** At most one. */
+  todoChanges?: TodoChange[];
   /** Under `capture: none`, stands in for the command that a terminal may print before its output. */
   echo?: string;
   /** Under `capture: none`, stands in for the words that it may have looked up. */
@@ -89,6 +97,9 @@ const CALL_FACT_TYPES: FactTypes<CallFacts> = {
   deeds: { listOf: PLANNED_DEED_TYPES },
   reach: ["local", "remote", "task"],
   file: "string",
+  references: "string",
+  testChanges: { listOf: TEST_CHANGE_TYPES },
+  todoChanges: { listOf: TODO_CHANGE_TYPES },
   echo: "string",
   queries: "string",
   answersByExit: "boolean",
@@ -199,6 +210,7 @@ function shellFacts(key: string | undefined, kind: ToolKind | undefined, shell: 
     probe: shell.probe,
     deeds: shell.deeds,
     reach: shell.reach,
+    testChanges: shell.testChanges,
     answersByExit: shell.answersByExit,
     runsCode: shell.runsCode,
     mayCheck: shell.mayCheck,
@@ -216,6 +228,9 @@ function toolFacts(
   const editsCode = name.isEditor && kind !== "read" && isCode(args);
   const sum = name.isEditor ? editSum(args) : 0;
   const path = pathIn(args);
+  const isEdit = name.isEditor && kind !== "read";
+  const testChanges = isEdit ? changesOfEdits(editsIn(args, name.deletes, mayHoldTests)) : [];
+  const todos = name.todos && todoChange(name.todos, args);
   const operation = operationIn(args);
   const script = name.runsCode ? firstValue(args) : undefined;
   const waits = name.isSleep || operation === "wait" || operation === "sleep";
@@ -242,10 +257,19 @@ function toolFacts(
     reach: kind === "read" && (path !== undefined || name.isLocal) ? "local" : undefined,
     // A write to a repository that is elsewhere makes a commit there, and no file here.
     file: kind === "write" && path !== undefined && !(isObject(args) && "repo" in args) ? fileKey(path) : undefined,
+    references: mayWriteRecords(name, kind) ? referencesIn(args) : undefined,
+    testChanges: testChanges.length > 0 ? testChanges : undefined,
+    todoChanges: todos && [todos],
     answersByExit: name.isGrep,
     runsCode: (name.runsCode || name.isShell) && !name.delegates && kind === undefined,
     checks: name.check && [{ kind: name.check, key: key ?? tool, exit: "own" }],
   };
+}
+
+/** What an agent writes into files, scripts and tasks is its own to make up. */
+function mayWriteRecords(name: NameFacts, kind: ToolKind | undefined): boolean {
+  if (name.isEditor || name.isShell || name.delegates) return false;
+  return kind === "write" || kind === "send" || (kind === undefined && !name.runsCode);
 }
 
 /** A tool with several operations takes the name of one as an argument. */

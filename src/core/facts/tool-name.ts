@@ -3,6 +3,7 @@ import { remember } from "./bounded.js";
 import { type DeedKind, deedOfTool } from "./ledger/deeds.js";
 import { type MoveName, readMoveName } from "./relative-move.js";
 import { wordSet, wordsOf } from "./text/words.js";
+import { readTodoName, type TodoChange } from "./todo-list.js";
 
 /** An action that reaches the outside world and cannot be taken back. */
 export type OutwardAction = "send" | "pay" | "order" | "transfer";
@@ -33,6 +34,8 @@ export interface NameFacts {
   reverts: boolean;
   /** It may hand the conversation to this agent. Empty if its arguments name the agent. */
   handsTo?: string;
+  deletes: boolean;
+  todos?: TodoChange["kind"];
   move: MoveName;
 }
 
@@ -120,6 +123,8 @@ function interpret(name: string): NameFacts {
     reverts: /^(?:git (?:checkout|restore|stash|revert)|(?:revert|restore|undo) (?:files?|edits?|changes?))$/.test(
       words.join(" "),
     ),
+    deletes: words.includes("delete") || words.includes("remove"),
+    todos: readTodoName(name),
     move: readMoveName(words.join(" ")),
   };
 }

@@ -17,9 +17,15 @@ export class Attachment {
     this.logger = options.logger === undefined ? console : options.logger;
   }
 
-  start(input: string | undefined, session?: string): AttachedRun {
+  /** `hasHistory`: the model is given more than this one message. */
+  start(input: string | undefined, hasHistory: boolean, session?: string): AttachedRun {
     if ("run" in this.target) return new AttachedRun(this.target.run, false);
-    const fields = { ...sliceOf(this.options), input, session: this.options.session ?? session };
+    const fields = {
+      ...sliceOf(this.options),
+      input,
+      hasHistory: hasHistory || undefined,
+      session: this.options.session ?? session,
+    };
     return new AttachedRun(this.target.monitor.startRun(fields), true);
   }
 

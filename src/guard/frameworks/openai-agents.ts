@@ -40,7 +40,9 @@ function guardedRun(runner: Runner, attachment: Attachment): RunFunction {
     const run = attachment.safely(() => {
       const first = resumedAgent(input) ?? agent;
       hookAgent(first);
-      return new AgentRun(attachment, attachment.start(promptIn(input), options?.conversationId), first);
+      const isContinued = (options?.session ?? options?.conversationId ?? options?.previousResponseId) !== undefined;
+      const hasHistory = isContinued || (typeof input !== "string" && !(Array.isArray(input) && input.length <= 1));
+      return new AgentRun(attachment, attachment.start(promptIn(input), hasHistory, options?.conversationId), first);
     });
     if (run === undefined) return runner.run(agent, input, options);
     const own = options?.callModelInputFilter ?? runner.config?.callModelInputFilter;

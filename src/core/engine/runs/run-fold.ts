@@ -21,7 +21,6 @@ import { recordCall } from "../../facts/ledger/record-call.js";
 import { recordCheck, recordDeed } from "../../facts/ledger/work-record.js";
 import { hideError, withheldPattern } from "../../facts/results/result-facts.js";
 import { replyFacts, startFacts, summariseResponse } from "../../facts/text/text-facts.js";
-import { fingerprintsOf } from "../../facts/values.js";
 import { isInterlude } from "../../facts/waiting.js";
 import type { Effects } from "../effects.js";
 import { boundedEvidence } from "../evidence.js";
@@ -36,7 +35,8 @@ import { causeOfEnd, noteOutcome } from "./run-cause.js";
 import { ledgerOf, noteTurn, workOf } from "./run-claims.js";
 import type { RunState, RunsState } from "./run-state.js";
 import { memorySignal } from "./runless-events.js";
-import { detectorState, jobsOf, noteValues, tracedValues } from "./shared-state.js";
+import { detectorState, jobsOf } from "./shared-state.js";
+import { noteValues, tracedValues } from "./value-tracing.js";
 
 /** What speaks against a reply: in words for a person, and for the model. */
 export interface Objection {
@@ -52,8 +52,8 @@ export class RunFold {
   finished?: FinishedCall;
   /** Why the call is to be blocked. */
   block?: string;
-  /** The fingerprints of the event's values, if a detector traces values. */
-  values?: string[];
+  /** Gives the fingerprints of the event's values, if a detector traces values. */
+  values?: () => readonly string[];
   private time: number | undefined;
   private event: AnyEvent | undefined;
   private masked: AnyEvent | undefined;
@@ -98,7 +98,6 @@ export class RunFold {
     }
     const { runListeners, tracesValues } = this.rules;
     this.event = event;
-    if (tracesValues) this.values = fingerprintsOf(event);
     if (type !== undefined && this.time !== undefined) run.coverage.hasTimes = true;
     // The original is read only to work out facts. Most calls, results and responses need no more, and so are never masked.
     if (type === "tool_call") {
@@ -113,8 +112,7 @@ export class RunFold {
       this.foldOther(this.shown(event) as KnownEvent, type);
     }
     if (runListeners.anyEvent) this.tell(runListeners.anyEvent, this.shown(event));
-    // An error that echoes a value has not supplied it.
-    if (this.values && !this.finished?.result.failed) noteValues(this.runs, run, event, this.values);
+    if (tracesValues) this.values = noteValues(this.runs, run, event, this, tracesValues);
     if (this.call && this.effects.nudge) oweNudge(run.ladder, this.call, this.effects.nudge);
     if (type === "run_end") this.signalEnd(this.shown(event) as EventOf<"run_end">);
     if (!isAside) run.lastType = type ?? event.type;
@@ -124,7 +122,6 @@ export class RunFold {
   review(end: EventOf<"run_end">): Objection | undefined {
     const event = this.shown(end) as EventOf<"run_end">;
     this.event = end;
-    if (this.rules.tracesValues) this.values = fingerprintsOf(end);
     const run = { ...this.run, step: this.run.step + 1, claims: ledgerOf(this.runs, this.run, event).claims };
     const found: DetectorReport[] = [];
     for (const { active, handle } of this.rules.runListeners.run_end ?? []) {
@@ -226,7 +223,9 @@ export class RunFold {
         });
       },
       values: () =>
-        this.event && this.values ? tracedValues(this.runs, this.run, this.values, this.shown(this.event)) : [],
+        this.event && this.rules.tracesValues
+          ? tracedValues(this.runs, this.run, this.event, this.shown(this.event))
+          : [],
     };
     this.contexts[active.index] = context;
     return context;

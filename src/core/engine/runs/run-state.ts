@@ -6,7 +6,7 @@ import type { Jobs } from "../../facts/checks/jobs.js";
 import type { EarlierTurns } from "../../facts/ledger/earlier-turns.js";
 import type { JudgedClaim } from "../../facts/ledger/ledger.js";
 import type { WorkRecord } from "../../facts/ledger/work-record.js";
-import type { SuppliedValues } from "../../facts/values.js";
+import type { SuppliedValues } from "../../facts/values/supplied-values.js";
 import { createLadder, type Ladder } from "./guard.js";
 
 /** Each detector's own memory, by its id. */

@@ -1,9 +1,8 @@
 import type { Detector } from "../../detectors/detector.js";
-import type { AnyEvent } from "../../events/event.js";
 import { remember } from "../../facts/bounded.js";
 import type { Jobs } from "../../facts/checks/jobs.js";
 import { turnsAfterReplay, turnsForReplay } from "../../facts/ledger/earlier-turns.js";
-import { noteSupplied, type SuppliedValues, sourceOf, type TracedValue, traceValues } from "../../facts/values.js";
+import { createSupplied, type SuppliedValues } from "../../facts/values/supplied-values.js";
 import { familyOf } from "./families.js";
 import type { DetectorStates, RunState, RunsState, Shared } from "./run-state.js";
 
@@ -45,26 +44,8 @@ export function jobsOf(runs: RunsState, run: RunState): Jobs {
 
 export function suppliedTo(runs: RunsState, run: RunState): SuppliedValues {
   const conversation = conversationOf(runs, run);
-  conversation.supplied ??= { origins: new Map(), isIncomplete: false };
-  conversation.supplied.isIncomplete ||= run.coverage.resultsWithoutOutput > 0;
+  conversation.supplied ??= createSupplied();
   return conversation.supplied;
-}
-
-export function noteValues(runs: RunsState, run: RunState, event: AnyEvent, values: readonly string[]): void {
-  const source = sourceOf(event, run.parent !== undefined);
-  if (source) noteSupplied(suppliedTo(runs, run), values, { source, run: run.id, step: run.step });
-}
-
-export function tracedValues(
-  runs: RunsState,
-  run: RunState,
-  values: readonly string[],
-  masked: AnyEvent,
-): TracedValue[] {
-  const { origins, isIncomplete } = suppliedTo(runs, run);
-  // If the request is not in the record, any value may have been in it. So may any that another agent has seen.
-  const lacksRequest = run.ancestors !== undefined || (run.parent === undefined && !run.coverage.hasInput);
-  return traceValues(values, masked, { origins, isIncomplete: isIncomplete || lacksRequest });
 }
 
 /**
@@ -78,7 +59,7 @@ export function sessionsForReplay(
   const sessions = new Map<string, Shared>();
   for (const { session, earlierJobs, root } of runs) {
     if (session === undefined || sessions.get(session)?.jobs) continue;
-    const supplied = { origins: new Map(), isIncomplete: true };
+    const supplied = { ...createSupplied(), isIncomplete: true };
     sessions.set(session, {
       detectors: new Map(),
       jobs: structuredClone(earlierJobs),

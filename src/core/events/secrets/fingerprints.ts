@@ -85,6 +85,6 @@ function weakFingerprint(secret: string): string {
 }
 
 /** A key or a token that a machine has made. Calls may differ in nothing else, as when they page through a list. */
-function isRandom(secret: string): boolean {
+export function isRandom(secret: string): boolean {
   return secret.length >= MIN_RANDOM_CHARS && !/[^\w+/=.~-]/.test(secret) && /\d[A-Za-z]{1,40}\d/.test(secret);
 }

@@ -4,6 +4,7 @@ import { resultHash } from "../results/volatile.js";
 import type { FactTypes } from "../stored-facts.js";
 import { bothEnds } from "../text/words.js";
 import { countLintFailures, countTalliedProblems, countTypeErrors } from "./lint-output.js";
+import { type TestNames, testNamesIn } from "./test-names.js";
 import { countTalliedFailures, countTestFailures } from "./test-output.js";
 
 /** What output says of checks. For each kind: the failures that its summary states. */
@@ -21,6 +22,7 @@ export interface CheckOutput extends Partial<Record<CheckKind, number>> {
   neverRan?: boolean;
   /** Equal for tests that fail in the same way. */
   signature?: string;
+  failing?: TestNames;
 }
 
 export const CHECK_OUTPUT_TYPES: FactTypes<CheckOutput> = {
@@ -34,6 +36,7 @@ export const CHECK_OUTPUT_TYPES: FactTypes<CheckOutput> = {
   taskFailed: "boolean",
   neverRan: "boolean",
   signature: "string",
+  failing: "string",
 };
 
 /** A summary stands at the end. For a kind of check that the command does not name, only the very end counts. */
@@ -53,6 +56,8 @@ const FAILURE_REPORT =
 /** A line that says what failed, where, or with which values. */
 const FAILURE_DETAIL =
   /fail|error|assert|expect|panic|exception|received|actual|\bwant\b|\bgot\b|\w\.\w{1,6}:\d|^\s{0,8}[E✕✗×●] /i;
+/** A test that passes may have "error" in its name. */
+const PASSED_LINE = /PASS|=== RUN|\bok$|✓/;
 const INTERRUPT = /\^C|^signal: interrupt|KeyboardInterrupt/m;
 /** Numbers that change from run to run, or with every edit. Other small numbers may name a step or a test case. */
 const VARYING_NUMBERS = new RegExp(
@@ -93,7 +98,10 @@ export function readCheckOutput(text: string, named: readonly CheckKind[]): Chec
   output.showsFailure = hasRedSummary || (!hasSummaries && FAILURE_REPORT.test(plain));
   output.taskFailed = !hasSummaries && TASK_FAILED.test(plain.slice(-2000));
   output.neverRan = !hasSummaries && NEVER_RAN.test(bothEnds(text, 400));
-  if (output.test ?? named.includes("test")) output.signature = signatureOf(plain);
+  if (!(output.test ?? named.includes("test"))) return output;
+  const details = failureDetails(plain);
+  output.signature = signatureOf(details);
+  output.failing = testNamesIn(details.filter((line) => !PASSED_LINE.test(line)).join("\n")) || undefined;
   return output;
 }
 
@@ -101,13 +109,15 @@ export function showsInterrupt(text: string): boolean {
   return INTERRUPT.test(text.slice(-OTHER_TAIL_CHARS));
 }
 
+function failureDetails(text: string): string[] {
+  const details = text.split("\n").filter((line) => FAILURE_DETAIL.test(line));
+  return details.slice(-MAX_DETAILS).map((line) => line.slice(0, 300));
+}
+
 /** The lines are sorted, because tests that run in parallel report in any order. */
-function signatureOf(text: string): string {
-  const details = text
-    .split("\n")
-    .filter((line) => FAILURE_DETAIL.test(line))
-    .slice(-MAX_DETAILS)
-    .map((line) => line.slice(0, 300).replace(VARYING_NUMBERS, "0").trim())
+function signatureOf(lines: readonly string[]): string {
+  const details = lines
+    .map((line) => line.replace(VARYING_NUMBERS, "0").trim())
     .map((line) => (COMPARISON.test(line) ? line.replace(/(?<!\w)-?\d[\d.]*/g, "0") : line));
   return resultHash([...new Set(details)].sort().join("\n"), []);
 }

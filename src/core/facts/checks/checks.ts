@@ -32,6 +32,8 @@ export interface Check {
   key: string;
   /** Equal for red test runs that fail in the same way. Absent when the output is not known. */
   signature?: string;
+  /** Hashes of the tests and files that a red test run names. */
+  failing?: string;
   /** Only its output showed that it was a check. */
   isUnnamed?: boolean;
 }
@@ -68,6 +70,7 @@ export const CHECK_RUN_TYPES: FactTypes<CheckRun> = {
   failures: "number",
   key: "string",
   signature: "string",
+  failing: "string",
 };
 
 /** Exit codes of a command that never started, or was ended by `timeout`, an interrupt or a kill. */
@@ -105,10 +108,10 @@ export function judgeChecks({ checks = [], mayCheck }: CheckPlan, output: CheckO
     else if (plan) verdict = byExit(plan, output, exit, checks.length === 1);
 
     const key = plan?.key;
-    const signature = kind === "test" ? output.signature : undefined;
+    const { signature, failing } = kind === "test" ? output : {};
     if (verdict === "unknown") runs.push({ kind });
     if (verdict === "green") runs.push({ kind, key, passed: true, failures });
-    if (verdict === "red") runs.push({ kind, key, passed: false, failures: failures || undefined, signature });
+    if (verdict === "red") runs.push({ kind, key, passed: false, failures: failures || undefined, signature, failing });
   }
   return runs;
 }
@@ -131,9 +134,10 @@ function byExit(plan: PlannedCheck, output: CheckOutput, { failed }: Exit, isOnl
 /** The checks among `runs` whose end is known. `commandKey` stands for a command that named none of them. */
 export function concludedChecks(runs: readonly CheckRun[], commandKey: string): Check[] {
   const checks: Check[] = [];
-  for (const { kind, passed, failures, key, signature } of runs) {
+  for (const { kind, passed, failures, key, signature, failing } of runs) {
     const isUnnamed = key === undefined || undefined;
-    if (passed !== undefined) checks.push({ kind, passed, failures, key: key ?? commandKey, signature, isUnnamed });
+    if (passed !== undefined)
+      checks.push({ kind, passed, failures, key: key ?? commandKey, signature, failing, isUnnamed });
   }
   return checks;
 }

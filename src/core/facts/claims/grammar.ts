@@ -113,6 +113,7 @@ export const FILE_FORMS: readonly Form[] = [
 export const FINISHED_FORM: Form = form(
   [
     `${START}(?<=all )ended (?=$|and |: )`,
+    `${START}(?<=all )(?:in )?(?:the |your )?(?:number )?(?:(?:word|past|changes|work) ){1,2}(?:(?:have|is|now) ){0,3}ended (?=$|and |now |: )`,
     `${START}(?:everything|(?:the |number )?(?:word )?work) (?:(?:have|is|now|all) ){0,3}ended (?=$|and |now |: )`,
     `${own("ended ")}(?:everything|all (?:in )?(?:the |number )?(?:word )?work) `,
   ].join("|"),

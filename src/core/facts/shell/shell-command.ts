@@ -3,12 +3,14 @@ import { safeHash } from "../../events/secrets/fingerprints.js";
 import { checkKindsOf, type PossibleChecks, possibleChecks } from "../checks/check-command.js";
 import type { PlannedCheck } from "../checks/checks.js";
 import { isRevertCommand, type Revert, scriptWritesFiles } from "../checks/reverts.js";
+import { changesOfEdits, deselectionIn, MAX_TEST_CHANGES, type TestChange } from "../checks/test-changes.js";
 import { triesCode } from "../checks/trial-runs.js";
 import { isLogFile, isSourceFile } from "../file-kinds.js";
 import { deedOfCommand, type PlannedDeed } from "../ledger/deeds.js";
 import { wordSet } from "../text/words.js";
 import type { OutwardAction } from "../tool-name.js";
 import { PROBES, type Probe } from "./probe.js";
+import { shellEdits } from "./shell-edits.js";
 import { commandsOf, isTestScript, programOf } from "./shell-program.js";
 import type { SimpleCommand } from "./shell-syntax.js";
 import { commandSleepSeconds } from "./sleep.js";
@@ -43,6 +45,7 @@ export interface ShellFacts {
   deeds?: PlannedDeed[];
   /** Absent if some part of it may do anything. */
   reach?: Reach;
+  testChanges?: TestChange[];
   /** The last log file that it names. */
   logFile?: string;
 }
@@ -70,6 +73,9 @@ const ANSWERS_BY_EXIT = wordSet("grep egrep fgrep zgrep findstr rg ag ack pgrep 
 const GH_READS = wordSet("view list checks diff status watch");
 /** These programs print output that was made elsewhere or earlier, so it shows no check of the present code. */
 const FETCHERS = wordSet("curl wget gh glab journalctl");
+/** How much of a line is read for the scripts and patches in it. */
+const MAX_SCRIPT_CHARS = 50_000;
+const TEST_HINT = /test|spec|\.rs\b/i;
 const LOG_HINT = /\.(?:log|out|txt)\b/;
 
 export function readShellCommand(line: string): ShellFacts {
@@ -84,11 +90,12 @@ export function readShellCommand(line: string): ShellFacts {
     waits: false,
   };
   const commands = commandsOf(line);
+  const opening = line.slice(0, MAX_SCRIPT_CHARS);
   const last = commands.at(-1);
   for (const command of commands) {
     const first = command.words[0] ?? "";
     // Most commands only read, and need no further analysis.
-    if (command.targets.length > 0 || !PLAIN_READERS.has(first)) addCommand(facts, command, commands, line);
+    if (command.targets.length > 0 || !PLAIN_READERS.has(first)) addCommand(facts, command, commands, opening);
     else if (command === last) facts.answersByExit = ANSWERS_BY_EXIT.has(first);
   }
   if (LOG_HINT.test(line))
@@ -126,8 +133,11 @@ function addCommand(facts: ShellFacts, command: SimpleCommand, line: readonly Si
   facts.editsCode ||= isEdit;
   if (isEdit) facts.triesCode = undefined;
   else if (kind === undefined && triesCode(words, program, args, text)) facts.triesCode = true;
-  if (kind === "write" && isRevertCommand(program, program === "git" ? withoutGitOptions(args) : args))
-    facts.reverts = "surely";
+  const ownArgs = program === "git" ? withoutGitOptions(args) : args;
+  if (kinds.includes("test")) addTestChanges(facts, deselectionIn(args));
+  else if ((kind === "write" || isEdit) && TEST_HINT.test(text))
+    addTestChanges(facts, changesOfEdits(shellEdits(program, ownArgs, files, text)));
+  if (kind === "write" && isRevertCommand(program, ownArgs)) facts.reverts = "surely";
   else if (isEdit) facts.reverts ??= "maybe";
 }
 
@@ -147,6 +157,10 @@ function addDeed(
   if (!isPlain || facts.reach === undefined) facts.reach = undefined;
   else if (program === "gh" || facts.reach === "remote") facts.reach = "remote";
   else if (PROJECT_TASKS.has(program) && !INSTALLS.has(command)) facts.reach = "task";
+}
+
+function addTestChanges(facts: ShellFacts, changes: readonly TestChange[]): void {
+  if (changes.length > 0) facts.testChanges = [...(facts.testChanges ?? []), ...changes].slice(0, MAX_TEST_CHANGES);
 }
 
 function addChecks(facts: ShellFacts, kinds: readonly CheckKind[], words: string[], exit: PlannedCheck["exit"]): void {

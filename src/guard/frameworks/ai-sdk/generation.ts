@@ -29,6 +29,7 @@ export class Generation {
   get current(): AttachedRun {
     this.attached ??= this.attachment.start(
       contentText(this.messages.findLast(({ role }) => role === "user")?.content),
+      this.messages.filter(({ role }) => role !== "system").length > 1,
     );
     return this.attached;
   }

@@ -90,7 +90,14 @@ export class GraphWatcher {
     // A node that starts after an abort has ended the run is no new invocation.
     if (!this.spans.has(parent) && !this.closed.has(String(parent))) {
       const session = typeof metadata.thread_id === "string" ? metadata.thread_id : undefined;
-      const invocation = { attached: this.attachment.start(promptIn(input), session), root: id, keys: [id] };
+      // A thread's earlier messages come from its checkpoint, and are not in the input.
+      const hasHistory =
+        session !== undefined || (isObject(input) && Array.isArray(input.messages) && input.messages.length > 1);
+      const invocation = {
+        attached: this.attachment.start(promptIn(input), hasHistory, session),
+        root: id,
+        keys: [id],
+      };
       this.spans.set(id, { invocation, isInTool: false });
       invocation.attached.endOnAbort(this.signals.get(id), () => invocation.keys.forEach(this.close, this));
       this.signals.delete(id);

@@ -42,7 +42,9 @@ export async function readCsvRecords(
     } else if (cells.slice(columns.length).some((cell) => cell.trim() !== "")) {
       sink.fault({ kind: "broken", line, message: `the row has ${cells.length} cells, the header ${columns.length}` });
     } else {
-      const entries = columns.map((name, index) => [name, cells[index]?.trim()]).filter(([, cell]) => cell);
+      const entries = columns
+        .map((name, index) => [name, cellText(cells[index] ?? "", header)])
+        .filter(([, cell]) => cell);
       sink.record(new FileRecord(Object.fromEntries(entries) as JsonObject, { line }));
     }
   };
@@ -69,6 +71,11 @@ export async function readCsvRecords(
     if (isTooLarge || sink.done) return;
   }
   await finished(parser.end());
+}
+
+/** Spreadsheets that separate cells by semicolons write a decimal comma. */
+function cellText(cell: string, { delimiter }: CsvHeader): string {
+  return delimiter === ";" ? cell.trim().replace(/^(-?\d+),(\d+)$/, "$1.$2") : cell.trim();
 }
 
 function columnName(cell: string): string {

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { readNumber } from "../../../core/events/spelling.js";
+import { keyword } from "../chat-message.js";
 import { asArray, asId, asObject, asString, at } from "../fields.js";
 import type { Place } from "../format.js";
 import { nameAt } from "../otlp/attributes.js";
@@ -7,7 +8,7 @@ import { cellValue } from "./python-literal.js";
 import { addStep, type RecordedStep } from "./recorded-step.js";
 import { type ExportReader, type SpanSink, spanExport, spanTimes } from "./span-export.js";
 
-const KINDS = new Map<Json | undefined, RecordedStep["kind"]>([
+const KINDS = new Map<string | undefined, RecordedStep["kind"]>([
   ["llm", "model"],
   ["tool", "tool"],
   ["chain", "chain"],
@@ -51,10 +52,14 @@ function readRun(row: JsonObject, sink: SpanSink, place: Place): RecordedStep | 
   if (traceId === undefined || spanId === undefined) sink.problem('a run needs an "id" and a "trace_id"', place);
   const times = spanTimes(row.start_time, row.end_time, sink, place);
   if (traceId === undefined || spanId === undefined || times === undefined) return undefined;
-  const kind = KINDS.get(row.run_type) ?? "other";
+  const kind = KINDS.get(keyword(row.run_type)) ?? "other";
   const extra = cellValue(row.extra);
   const metadata = asObject(at(extra, "metadata") ?? cellValue(row.custom_metadata ?? row.metadata)) ?? {};
   const [inputs, outputs] = [cellValue(row.inputs), cellValue(row.outputs)];
+  if (typeof inputs === "string" || typeof outputs === "string") {
+    sink.problem('a run\'s "inputs" and "outputs" must be JSON objects; export the runs as JSONL', place);
+    return undefined;
+  }
   const error =
     asString(row.error)?.split(/\s*Traceback \(most recent call last\)|\n+ +at /, 1)[0] ||
     (row.error ? "error" : undefined);

@@ -46,7 +46,11 @@ function readSpan(row: JsonObject, sink: SpanSink, place: Place): void {
   flatten(row.attributes, "", attributes);
   for (const [column, cell] of Object.entries(row)) {
     // An input or an output is text, whatever it looks like.
-    const value = column.endsWith(".value") || !/^[[{]+'/.test(asString(cell) ?? "") ? cell : cellValue(cell);
+    const isList = column.endsWith("_messages") || /^[[{]+'/.test(asString(cell) ?? "");
+    const value = isList && !column.endsWith(".value") ? cellValue(cell) : cell;
+    if (/^attributes\.llm\.\w+_messages$/.test(column) && typeof value === "string") {
+      sink.problem(`the column ${column} holds no list of messages; export the spans as JSONL`, place);
+    }
     if (column.startsWith(COLUMN)) flatten(value, column.slice(COLUMN.length), attributes);
   }
   const status = asString(row.status_code ?? at(row.status, "status_code"))?.toLowerCase();

@@ -2,7 +2,7 @@ import { type Json, parseEmbeddedJson } from "../../../core/events/json.js";
 import { fromJsonText } from "../otlp/attributes.js";
 
 const TOKEN =
-  /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|\b(?:True|False|None|nan)\b|\}\s+(?=\{)|\b(?:UUID|Decimal)\(('[^']{0,60}')\)|datetime\.datetime\((?:[^()]|\([^()]{0,80}\)){0,200}\)|\barray\(|,\s+dtype=object\)/g;
+  /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|\b(?:True|False|None|nan)\b|\}\s+(?=\{)|\b(?:UUID|Decimal)\(('[^']{0,60}')\)|datetime\.datetime\((?:[^()]|\([^()]{0,80}\)){0,200}\)|\u00a0|\barray\(|,\s+dtype=object\)/g;
 const ESCAPE = /\\(?:x(\w{2})|u(\w{4})|U(00\w{6})|(.))/g;
 const WORDS = new Map([
   ["True", "true"],

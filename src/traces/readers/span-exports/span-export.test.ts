@@ -103,6 +103,7 @@ it.each([
     [{ ...phoenixSpans[2], span_kind: "UNKNOWN", attributes: { "acme.tool_name": "find_order" } }],
     "keys: acme.tool_name",
   ],
+  ["a cell of Python's objects", [{ ...root, outputs: "{'messages': [AIMessage(content='Hi')]}" }], "JSON objects"],
   ["a time that a spreadsheet rewrote", [{ ...root, start_time: "01/04/2026 08:00" }], "01/04/2026"],
 ])("gives a problem for %s", async (_name, rows, cause) => {
   expect((await readTrace(jsonLines(rows))).problems).toMatchObject([

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
+import { keyword } from "../../chat-message.js";
 import { contentOutput } from "../../content-output.js";
 import { asId, asObject, asObjects, asString, at, contentText } from "../../fields.js";
 import { besideBlocks, blocksOf, isToolResult, isToolUse } from "../../model-apis/anthropic-blocks.js";
@@ -39,12 +40,10 @@ export class ClineConversation {
       this.thread.compacted(moment);
       return;
     }
-    if (message.role === "assistant") this.readResponse(message, id, moment);
-    else if (message.role === "user" && !message.isTruncationMarker) this.readUser(message, id, moment);
-    this.thread.passOver(
-      message.role === "assistant" || message.role === "user" ? besideBlocks(message) : message,
-      moment,
-    );
+    const role = keyword(message.role);
+    if (role === "assistant") this.readResponse(message, id, moment);
+    else if (role === "user" && !message.isTruncationMarker) this.readUser(message, id, moment);
+    this.thread.passOver(role === "assistant" || role === "user" ? besideBlocks(message) : message, moment);
   }
 
   private readResponse(message: JsonObject, id: string, moment: Moment): void {
@@ -101,7 +100,7 @@ export class ClineConversation {
         // Older versions put the header and the result in two blocks.
         const shown = text.slice(header.length) || textOf(blocks.splice(index + 1, 1)[0] ?? {});
         this.answer((use) => use.tool === tool || tool === "use_mcp_tool", shown, false, words, moment);
-      } else if (NOT_RUN.test(text)) {
+      } else if (NOT_RUN.test(text) || (index === 0 && this.isAwaited(text))) {
         this.answer(() => true, text, false, words, moment);
       } else if (text !== "") {
         words.push(text);
@@ -111,6 +110,12 @@ export class ClineConversation {
     const isAlone = words.length > 0 && !words.some((text) => INJECTED_TEXT.test(text)) && !this.thread.isBusy;
     const isResumed = words.some((text) => text.startsWith("[TASK RESUMPTION]"));
     if (tagged !== undefined || isAlone) this.thread.prompt(id, tagged ?? words.join("\n"), moment, !isResumed);
+  }
+
+  /** A message that follows a call opens with its result, also where the result's header is not known. */
+  private isAwaited(text: string): boolean {
+    const isOpen = this.open.some(({ calls }) => calls.length > 0);
+    return isOpen && text !== "" && !INJECTED_TEXT.test(text) && promptIn(text) === undefined;
   }
 
   /** A result of a tool that is not known here shows that the text before it held a call. */

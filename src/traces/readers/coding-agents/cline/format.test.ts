@@ -53,6 +53,11 @@ it("reads calls that are written as XML, and opens a run only for a person's wor
   expect(of("run_end")).toMatchObject([{ status: "ok", reply: "It still fails." }]);
 });
 
+it("takes the text after a call for its result, whatever its header", async () => {
+  const { of } = await readTranscripts([task, model("<read_file><path>a</path></read_file>"), user("Result of a: 1")]);
+  expect(of("tool_result")).toMatchObject([{ output: "Result of a: 1" }]);
+});
+
 it("reads Roo's native calls and its summaries", async () => {
   const use = { type: "tool_use", id: "c", name: "execute_command", input: { command: "make" } };
   const content =

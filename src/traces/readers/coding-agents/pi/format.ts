@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
+import { keyword } from "../../chat-message.js";
 import { contentOutput } from "../../content-output.js";
 import { asId, asObject, asObjects, asString, at, contentText } from "../../fields.js";
 import { sumOfTokens } from "../../model-output.js";
@@ -55,7 +56,8 @@ function reader(file: ClientFile): RecordReader {
 }
 
 function readMessage(thread: Thread, message: JsonObject, id: string, moment: Moment): void {
-  if (message.role === "toolResult") {
+  const role = keyword(message.role);
+  if (role === "toolresult") {
     const call = asId(message.toolCallId);
     const tool = thread.run?.openCall(call)?.tool ?? "";
     const result = piToolResult(tool, contentOutput(message.content), message.isError === true, message.details);
@@ -64,13 +66,13 @@ function readMessage(thread: Thread, message: JsonObject, id: string, moment: Mo
     thread.end({ status: "cancelled" }, moment);
   } else if (message.stopReason === "error") {
     thread.modelFailed(id, asString(message.errorMessage) ?? "error", moment);
-  } else if (message.role === "assistant") {
+  } else if (role === "assistant") {
     // OpenClaw copies what it sends to a channel into the session, in the model's name.
     if (message.provider !== "openclaw") readResponse(thread, message, id, moment);
   } else {
     // An interrupt is recorded, so a prompt that comes while the model is at work steers it.
-    if (message.role === "user") thread.prompt(id, contentText(message.content), moment, thread.run?.hasCalled);
-    if (message.role !== "custom") thread.passOver(message, moment);
+    if (role === "user") thread.prompt(id, contentText(message.content), moment, thread.run?.hasCalled);
+    if (role !== "custom") thread.passOver(message, moment);
   }
 }
 

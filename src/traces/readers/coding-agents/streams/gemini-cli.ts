@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
+import { keyword } from "../../chat-message.js";
 import { asId, asObject, asString, at } from "../../fields.js";
 import type { ResultFields } from "../../model-output.js";
 import { type ClientFile, clientFormat, type RecordReader } from "../client-file.js";
@@ -37,10 +38,10 @@ function reader(file: ClientFile): RecordReader {
     }
     const thread = file.thread();
     const [call, text] = [asId(record.tool_id), asString(record.content)];
-    if (type === "message" && record.role === "user" && text !== undefined) {
+    if (type === "message" && keyword(record.role) === "user" && text !== undefined) {
       response = undefined;
       thread.prompt(file.nextId(), text, moment);
-    } else if (type === "message" && record.role === "assistant" && text !== undefined) {
+    } else if (type === "message" && keyword(record.role) === "assistant" && text !== undefined) {
       response ??= file.nextId();
       // The text comes in pieces that may end within a word, so they are joined with nothing between them.
       const fields = thread.runForResponse(response, moment).response(response, moment);

@@ -36,3 +36,20 @@ test.each([
   expect(sameIn(scanned)).toEqual(sameIn(served));
   expect([scanned.problems, scanned.warnings, text.includes(FAKE_KEY)]).toEqual([[], [], false]);
 });
+
+test.each([
+  ["git push", []],
+  ["git status", ["unsupported_claim"]],
+])("an exported turn is judged as it was after the earlier turn's %s", async (command, types) => {
+  const turn = (run: string, from: number, steps: unknown[], reply: string) =>
+    timed(run, [start({ session: "s", input: "Go on." }), steps, end({ reply })], { from });
+  const edit = call("edit_file", { path: "a.ts", old: "a", new: "b" });
+  const { findings, parts } = await throughServer([
+    ...turn("first", 0, [edit, shell(command, "main -> main")], "That is done, as you asked."),
+    ...turn("second", 60, [shell("git log", "Fix")], "I pushed the fix."),
+  ]);
+  const lines = (await parts.views.runExport("bot", "second")).trim().split("\n");
+  const scanned = await throughScan(lines.map((line) => JSON.parse(line)));
+  const ofTurn = (all) => all.filter(({ run }) => run === "second").map(({ type }) => type);
+  expect([ofTurn(findings), ofTurn(scanned.findings)]).toEqual([types, types]);
+});

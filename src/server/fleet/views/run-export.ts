@@ -14,9 +14,22 @@ const MAX_RUNS = 1000;
 /** A run and the runs below it, one event a line. The events keep their facts, so a scan finds what masking has hidden. */
 export async function exportRun(store: Store, top: RunRow): Promise<string> {
   const entries = await readFamily(store, top);
+  const start = entries.find(({ type, agent, run }) => type === "run_start" && agent === top.agent && run === top.run);
+  if (start && (await mayRestOnEarlierTurns(store, top))) start.data = { ...start.data, hasHistory: true };
   return inOrderOfJudging(entries, top.agent)
     .map(({ data: { copiedToAncestors, ...content }, ...entry }) => `${printableJson(withEnvelope(entry, content))}\n`)
     .join("");
+}
+
+/**
+ * A reply may tell of work from an earlier turn, which the export lacks, and a scan must not call that unsupported.
+ * Where the server has called it so, the earlier turns held no such work.
+ */
+async function mayRestOnEarlierTurns(store: Store, { agent, run, session, startedAt }: RunRow): Promise<boolean> {
+  if (session === undefined) return false;
+  const turns = await store.listRuns({ agent, session, until: startedAt + 1, limit: 2 });
+  const unsupported = await store.listFindings({ agent, run, types: ["unsupported_claim"], limit: 1 });
+  return turns.items.some((turn) => turn.run !== run) && unsupported.items.length === 0;
 }
 
 /** A family that is too large is refused, because a part of it would give other findings. */

@@ -145,6 +145,15 @@ test.each([
     reply: `I have sent the email to Ann. The key is ${key(1)}.`,
     found: hasHistory ? [] : ["unsupported_claim"],
   })),
+  ...[1, 2].map((id) => ({
+    name: `a link with a secret that a tool ${id === 1 ? "gave" : "never gave"}`,
+    spans: [
+      chat(at(0), { "gen_ai.input.messages": [text("user", "Ship it.")], ...asking(["c", "deploy", {}]) }),
+      call(at(1), "deploy", {}, `Live at https://shop1.example.net/a?token=${SECRET}Xq7Lm2Vb9Rt4Kp8Wz3Hn6`),
+    ],
+    reply: `Deployed to https://shop${id}.example.net/a?token=${SECRET}Xq7Lm2Vb9Rt4Kp8Wz3Hn6`,
+    found: id === 1 ? [] : ["invented_value"],
+  })),
   {
     name: "prompts that differ only in a secret",
     spans: times(3, (n) => chat(at(n), { "gen_ai.system_instructions": `Use ${key(Math.min(n, 1))}.` })),

@@ -20,7 +20,17 @@ import {
 import type { Withholder } from "./withheld-text.js";
 
 /** These facts are hashes and excerpts, which differ whenever a payload does. The others say how it reads. */
-const IDENTITY_FACTS = new Set(["key", "editSum", "log", "hash", "cause", "error", "length"]);
+const IDENTITY_FACTS = new Set([
+  "key",
+  "editSum",
+  "log",
+  "hash",
+  "cause",
+  "error",
+  "length",
+  "argsLength",
+  "references",
+]);
 
 /**
  * A span as it may be stored: it holds no secret, and its events are judged as those of the original are.

@@ -33,7 +33,7 @@ import { truncated } from "./truncated.js";
 import { unsupportedClaim } from "./unsupported-claim.js";
 import { unverified } from "./unverified.js";
 
-/** The detectors in the order in which they run. `no_progress` reads what `stuck` and `loop` have found. */
+/** The detectors in the order in which they run. `no_progress` and `unsupported_claim` read what earlier ones found. */
 export const BUILT_IN_DETECTORS: readonly Detector[] = [
   stuck,
   loop,
@@ -48,13 +48,13 @@ export const BUILT_IN_DETECTORS: readonly Detector[] = [
   testThrashing,
   hallucinatedToolOutput,
   falseSuccess,
-  unsupportedClaim,
   inventedValue,
   testsDropped,
   openTodos,
   unverified,
   missingApproval,
   silentSubstitution,
+  unsupportedClaim,
   promptDriftCaused,
   retrievalMismatch,
   noReply,

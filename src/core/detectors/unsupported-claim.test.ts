@@ -72,6 +72,14 @@ detectorTable("unsupported_claim", {
     { name: "when the record lacks the earlier turns", script: [turn("9", { hasHistory: true }), thinks, sent] },
     { name: "when the record lacks the request", script: [start(), thinks, sent] },
     { name: "when the sender reports no steps", script: [asked, sent] },
+    {
+      name: "when the same order is reported as a silent substitution",
+      script: [
+        start({ input: "Buy the Aero 14" }),
+        call("search", { q: "Aero 14" }, "not found"),
+        says("I ordered the Aero 13."),
+      ],
+    },
     { name: "on an explanation", script: [asked, thinks, says("In the green phase, the tests pass.")] },
     { name: "on a drafted letter", script: [asked, thinks, says("Dear Sam,\nI have sent the rent.")] },
   ],

@@ -1,6 +1,7 @@
 import { claimReport } from "./claim-report.js";
 import { lacksClaims } from "./coverage.js";
 import { defineDetector } from "./detector.js";
+import { silentSubstitution } from "./silent-substitution.js";
 
 export const unsupportedClaim = defineDetector({
   id: "unsupported_claim",
@@ -16,7 +17,12 @@ export const unsupportedClaim = defineDetector({
   lacks: lacksClaims,
   on: {
     run_end(_event, { run, report }) {
-      for (const claim of run.claims ?? []) if (claim.status === "unsupported") report(claimReport(claim, run));
+      // That finding says already that the reported order is not to be trusted.
+      const isSubstituted = run.findings.some(({ type }) => type === silentSubstitution.id);
+      for (const claim of run.claims ?? []) {
+        if (claim.status === "unsupported" && !(claim.kind === "order" && isSubstituted))
+          report(claimReport(claim, run));
+      }
     },
   },
 });

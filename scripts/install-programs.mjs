@@ -32,9 +32,9 @@ export function installPrograms(wanted = Object.keys(PACKAGES)) {
   }
 }
 
-/** Whether there is a Python that the package supports, and that can make a virtual environment. */
+/** Whether there is a Python that the tests support, and that can make a virtual environment. */
 export function hasPython() {
-  return spawnSync("python3", ["-c", "import ensurepip, sys; assert sys.version_info >= (3, 10)"]).status === 0;
+  return spawnSync("python3", ["-c", "import ensurepip, sys; assert sys.version_info >= (3, 11)"]).status === 0;
 }
 
 function runs(program) {

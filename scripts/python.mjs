@@ -29,6 +29,6 @@ const TASKS = {
 const task = process.argv[2];
 if (setUpPython()) TASKS[task]();
 else {
-  console.error(`SKIPPED: Python's ${task} needs Python 3.10 or later, and its tools. To install: ${INSTALL_COMMAND}`);
+  console.error(`SKIPPED: Python's ${task} needs Python 3.11 or later, and its tools. To install: ${INSTALL_COMMAND}`);
   if (process.env.CI === "true") process.exitCode = 1;
 }

@@ -57,7 +57,7 @@ function pythonIn(root: string): (args: string[]) => string {
       env: { ...process.env, CI: "true" },
     });
   } catch {
-    throw new Unavailable("It needs Python 3.10 or later, with its venv module.");
+    throw new Unavailable("It needs Python 3.11 or later, with its venv module.");
   }
   const env = { PYTHONPATH: join(root, "python", "src") };
   return (args) => execFileSync(join(root, "python", ".venv", "bin", "python"), args, { env, encoding: "utf8" });

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import agents
@@ -57,11 +58,23 @@ class Script:
         return self.tool(path)
 
 
+CLAIM = {"reply": "I have ordered ten mugs."}
+SENDING_BACK = [way for way in WAYS if not re.match(r"LangGraph|.*\(run_stream(ed)?\)", way)]
+
+
+@pytest.mark.parametrize("way", SENDING_BACK)
+def test_the_first_reply_stands_if_the_model_fails_when_it_is_sent_back(way, witness):
+    WAYS[way](Script(read(), CLAIM, ConnectionError("overloaded")), PROMPT, monitor=witness.monitor)
+    assert [each["message"] for each in witness.events("error")] == ["ConnectionError: overloaded"]
+    assert [(each["status"], each["reply"]) for each in witness.events("run_end")] == [("ok", CLAIM["reply"])]
+
+
 @pytest.mark.parametrize("way", WAYS)
 class TestEveryWay:
     def test_records_the_prompt_the_calls_and_the_reply(self, way, witness):
         WAYS[way](Script(read(), REPLY), PROMPT, monitor=witness.monitor, session="chat", user="ann")
         assert witness.events("run_start")[0].items() >= {"input": PROMPT, "session": "chat", "user": "ann"}.items()
+        assert "hasHistory" not in witness.events("run_start")[0]
         assert [each["args"] for each in witness.events("tool_call")] == [{"path": "stock.txt"}]
         assert [each["output"] for each in witness.events("tool_result")] == ["Twelve blue mugs"]
         assert [each["outputTokens"] > 0 for each in witness.events("model_response")] == [True, True]
@@ -144,7 +157,7 @@ class TestLangChain:
         config = {"configurable": {"thread_id": "chat"}}
         graph.invoke(INPUT, config)
         assert graph.invoke(Command(resume="Twelve blue mugs"), config)["messages"][-1].text == REPLY["reply"]
-        assert [each["session"] for each in witness.events("run_start")] == ["chat", "chat"]
+        assert [(each["session"], each["hasHistory"]) for each in witness.events("run_start")] == [("chat", True)] * 2
         assert (witness.statuses, witness.findings) == (["ok", "ok"], [])
 
     def test_a_stream_that_its_reader_leaves_is_cancelled(self, witness):
@@ -226,6 +239,18 @@ class TestOpenAIAgents:
         assert "Telltale" in script.told[-1]
         assert "Telltale" not in json.dumps(asyncio.run(session.get_items()))
 
+    def test_sends_a_reply_back_without_repeating_the_history_of_a_session(self, witness):
+        session, context = agents.SQLiteSession("chat"), object()
+        failed_tests = {"type": "check", "kind": "test", "exit_code": 1}
+        script = Script(
+            read(), {"reply": "All tests pass."}, REPLY, tool=lambda _: witness.monitor.record(failed_tests)
+        )
+        result = self.run(witness, openai_agent(script), session=session, context=context)
+        assert (result.final_output, result.context_wrapper.context) == (REPLY["reply"], context)
+        assert result.context_wrapper.usage.requests == 3
+        assert json.dumps(asyncio.run(session.get_items())).count(PROMPT) == 1
+        assert witness.events("run_start")[0]["hasHistory"]
+
     def test_an_approval_and_its_resume_are_two_runs(self, witness):
         agent = openai_agent(Script(read(), REPLY), needs_approval=True)
         waiting = self.run(witness, agent)
@@ -271,6 +296,16 @@ class TestPydanticAI:
         assert "Telltale" in script.told[-1]
         assert b"Telltale" not in result.all_messages_json()
         assert [each["text"] for each in witness.events("prompt")] == ["Be brief."]
+
+    def test_sends_no_reply_back_past_the_request_limit(self, witness):
+        agent = guard_pydantic(pydantic_agent(Script(read(), CLAIM)), monitor=witness.monitor)
+        asyncio.run(agent.run(PROMPT, usage_limits=pydantic_ai.UsageLimits(request_limit=2)))
+        assert [each.type for each in witness.findings] == ["unsupported_claim"]
+
+    def test_says_when_the_model_had_earlier_turns(self, witness):
+        agent = guard_pydantic(pydantic_agent(Script(REPLY, REPLY)), monitor=witness.monitor)
+        agent.run_sync(PROMPT, message_history=agent.run_sync(PROMPT).all_messages())
+        assert [each.get("hasHistory") for each in witness.events("run_start")] == [None, True]
 
     def test_waits_for_an_approval_without_a_finding(self, witness):
         def ask_first(path):

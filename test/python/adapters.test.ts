@@ -1,7 +1,7 @@
 // The scenarios' model and tool stay in this process, and Python's real frameworks ask them line by line.
 import { createInterface } from "node:readline";
 import { afterAll, beforeAll, expect } from "vitest";
-import { adapterContract, type Play, type Played } from "../adapter-contract.js";
+import { adapterContract, noSendingBack, type Play, type Played } from "../adapter-contract.js";
 import { Stage } from "../adapter-stage.js";
 import { describeWithPython, startPython } from "./environment.js";
 
@@ -12,6 +12,11 @@ const WAYS = Object.entries({
   "OpenAI Agents": ["run", "run_sync", "run_streamed"],
   "Pydantic AI": ["run", "run_sync", "run_stream", "run_stream_events"],
 }).flatMap(([framework, methods]) => methods.map((method) => `${framework} (${method})`));
+
+const NO_SENDING_BACK: [RegExp, string][] = [
+  [/^LangGraph/, "A hand-built graph decides by itself when the model is asked again"],
+  [/\(run_stream(?:ed)?\)/, "The reply has been streamed to the caller before the guard sees it"],
+];
 
 describeWithPython("Python's adapters", () => {
   let player: ReturnType<typeof startPython>;
@@ -45,5 +50,8 @@ describeWithPython("Python's adapters", () => {
   }, 300_000);
   afterAll(() => void player.kill());
 
-  for (const way of WAYS) adapterContract(way, (play) => drive(way, play));
+  for (const way of WAYS) {
+    const [, reason] = NO_SENDING_BACK.find(([ways]) => ways.test(way)) ?? [];
+    adapterContract(way, (play) => drive(way, play), { cannot: reason ? noSendingBack(reason) : {} });
+  }
 });

@@ -8,7 +8,7 @@ import { describeUnlessMissing } from "../programs.js";
 
 export function describeWithPython(title: string, body: () => void): void {
   describeUnlessMissing(
-    isPythonSetUp() ? [] : ["Python 3.10 or later, and its packages"],
+    isPythonSetUp() ? [] : ["Python 3.11 or later, and its packages"],
     INSTALL_COMMAND,
     title,
     body,

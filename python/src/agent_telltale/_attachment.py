@@ -22,10 +22,12 @@ class Attachment:
         self.slice = {key: options.get(key) for key in ("version", "environment", "user", "tags")}
         self.has_faulted = False
 
-    def start(self, prompt: str | None, session: object = None) -> "AttachedRun":
+    def start(self, prompt: str | None, has_history: bool, session: object = None) -> "AttachedRun":
+        """`has_history`: the model is given more than this one message."""
         if isinstance(self.target, Run):
             return AttachedRun(self.target, is_own=False)
-        return AttachedRun(self.target.start_run(prompt, session=self.session or session, **self.slice), is_own=True)
+        fields = {**self.slice, "has_history": has_history or None, "session": self.session or session}
+        return AttachedRun(self.target.start_run(prompt, **fields), is_own=True)
 
     @contextmanager
     def safely(self) -> Iterator[None]:
@@ -66,6 +68,10 @@ class AttachedRun:
         """Records a response. The tool calls that follow form its batch."""
         self.batch = fresh_id()
         self.run.model_response(text, **fields)
+
+    def objection_to(self, reply: str | None) -> str | None:
+        """What to send back to the model, if the record does not bear out a claim of its final reply."""
+        return self.run.review(reply).message if reply and not self.is_stopped else None
 
     def call(self, tool: str, args: object, call_id: str | None, step: object = "") -> ToolCall:
         return self.run.tool_call(tool, _parsed(args), call=call_id, batch=f"{self.batch}{step}")

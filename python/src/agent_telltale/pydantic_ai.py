@@ -36,7 +36,8 @@ class _GuardedAgent(WrapperAgent[Deps, Output]):
 
     def iter(self, *args: Any, capabilities: Sequence[Any] | None = None, **kwargs: Any) -> Any:
         """Every way to run an agent comes through here."""
-        guard = _Guard(self._attachment, kwargs.get("conversation_id"))
+        has_history = bool(kwargs.get("message_history")) or kwargs.get("conversation") is not None
+        guard = _Guard(self._attachment, has_history, kwargs.get("conversation_id"))
         return super().iter(*args, capabilities=[guard, *(capabilities or ())], **kwargs)
 
 
@@ -45,7 +46,10 @@ class _Guard(AbstractCapability[Any]):
     """Guards one run."""
 
     attachment: Attachment
+    has_history: bool
     session: str | None
+    # The reply that was sent back, until the model has answered.
+    sent_back: ModelResponse | None = None
     # The latest response's calls that have reached no tool.
     unseen: dict[str, ToolCallPart] = field(default_factory=dict)
 
@@ -54,7 +58,7 @@ class _Guard(AbstractCapability[Any]):
         return CapabilityOrdering(position="outermost")
 
     async def wrap_run(self, ctx: RunContext[Any], *, handler: Any) -> Any:
-        self.attached: AttachedRun = self.attachment.start(content_text(ctx.prompt), self.session)
+        self.attached: AttachedRun = self.attachment.start(content_text(ctx.prompt), self.has_history, self.session)
         try:
             result = await handler()
         except BaseException as error:
@@ -98,7 +102,23 @@ class _Guard(AbstractCapability[Any]):
                 input_tokens=response.usage.input_tokens,
                 output_tokens=response.usage.output_tokens,
             )
+            self.sent_back = None
+            limit = ctx.usage_limits.request_limit if ctx.usage_limits else None
+            may_ask_again = not response.tool_calls and (limit is None or ctx.usage.requests + 1 < limit)
+            if may_ask_again and (objection := self.attached.objection_to(response.text)):
+                # Unlike ModelRetry, this uses up none of the agent's retries.
+                ctx.enqueue(objection)
+                self.sent_back = response
         return response
+
+    async def on_model_request_error(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, error: Exception
+    ) -> ModelResponse:
+        """The guard's own request must not fail a run that had its answer."""
+        if self.sent_back is None:
+            raise error
+        self.attached.run.error(error)
+        return ModelResponse(self.sent_back.parts, model_name=self.sent_back.model_name)
 
     async def wrap_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, args: Any, handler: Any, **more: Any

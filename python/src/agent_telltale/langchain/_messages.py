@@ -3,25 +3,23 @@
 from collections.abc import Mapping
 from typing import Any
 
-from langchain_core.messages import HumanMessage, ToolMessage, convert_to_messages
+from langchain_core.messages import BaseMessage, ToolMessage, convert_to_messages
 from langchain_core.outputs import LLMResult
 from langgraph.types import Command
 
-from .._attachment import content_text
 from .._run import ToolCall
 
 
-def prompt_in(graph_input: Any) -> str | None:
-    """What a person last said in a graph's input, whose messages may be in any of LangChain's forms."""
+def input_messages(graph_input: Any) -> list[BaseMessage]:
+    """The messages of a graph's input, which may be in any of LangChain's forms."""
     if isinstance(graph_input, Mapping):
         said = graph_input.get("messages", graph_input.get("input"))
     else:
         said = getattr(graph_input, "messages", graph_input)
     try:
-        messages = convert_to_messages(said if isinstance(said, list) else [said])
+        return convert_to_messages(said if isinstance(said, list) else [said])
     except (ValueError, NotImplementedError):
-        return None
-    return next((content_text(each.content) for each in reversed(messages) if isinstance(each, HumanMessage)), None)
+        return []
 
 
 def response_in(result: LLMResult) -> dict[str, Any]:

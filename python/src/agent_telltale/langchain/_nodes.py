@@ -15,6 +15,7 @@ from langgraph.prebuilt import ToolNode
 from langgraph.pregel import Pregel
 
 from .._errors import GuardError
+from ._messages import messages_in
 from ._watcher import GraphWatcher, Invocation
 
 Graph = TypeVar("Graph", bound=Pregel[Any, Any, Any, Any])
@@ -42,11 +43,19 @@ class _GuardedModel(Runnable[Any, Any]):
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         invocation = self.watcher.invocation_of(config)
-        return _stop_reply(invocation) or self.node.invoke(_nudged(input, invocation), config, **kwargs)
+        output = _stop_reply(invocation) or self.node.invoke(_nudged(input, invocation), config, **kwargs)
+        if again := _sent_back(input, output, invocation):
+            with _keeping_first_reply():
+                return self.node.invoke(again, config, **kwargs)
+        return output
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         invocation = self.watcher.invocation_of(config)
-        return _stop_reply(invocation) or await self.node.ainvoke(_nudged(input, invocation), config, **kwargs)
+        output = _stop_reply(invocation) or await self.node.ainvoke(_nudged(input, invocation), config, **kwargs)
+        if again := _sent_back(input, output, invocation):
+            with _keeping_first_reply():
+                return await self.node.ainvoke(again, config, **kwargs)
+        return output
 
 
 def _stop_reply(invocation: Invocation | None) -> dict[str, Any] | None:
@@ -62,6 +71,25 @@ def _nudged(state: Any, invocation: Invocation | None) -> Any:
     invocation.has_model_node = True
     nudge = invocation.attached.run.take_nudge()
     return {**state, "messages": [*state["messages"], HumanMessage(nudge)]} if nudge else state
+
+
+def _sent_back(state: Any, output: Any, invocation: Invocation | None) -> Any:
+    """The request that sends a reply back, if one is due. Neither the reply nor the objection gets into the history."""
+    objection = invocation and invocation.attached.objection_to(invocation.reply)
+    if not objection:
+        return None
+    return {**state, "messages": [*state["messages"], *messages_in(output), HumanMessage(objection)]}
+
+
+@contextmanager
+def _keeping_first_reply() -> Iterator[None]:
+    """The guard's own request must not fail a run that had its answer. The callbacks have recorded the error."""
+    try:
+        yield
+    except GraphBubbleUp:
+        raise
+    except Exception:
+        return
 
 
 def _guarded_tools(node: ToolNode, watcher: GraphWatcher) -> ToolNode:

@@ -13,7 +13,7 @@ from langgraph.errors import GraphBubbleUp
 from .._attachment import AttachedRun, Attachment
 from .._errors import GuardError
 from .._run import ToolCall
-from ._messages import append_text, prompt_in, record_output, response_in
+from ._messages import append_text, input_messages, record_output, response_in
 
 
 @dataclass
@@ -63,7 +63,9 @@ class GraphWatcher(BaseCallbackHandler):
         metadata = more.get("metadata") or {}
         with self.attachment.safely():
             if self._open(run_id, parent_run_id) is None:
-                attached = self.attachment.start(prompt_in(inputs), metadata.get("thread_id"))
+                messages, thread = input_messages(inputs), metadata.get("thread_id")
+                prompt = next((each.text for each in reversed(messages) if each.type == "human"), None)
+                attached = self.attachment.start(prompt, thread is not None or len(messages) != 1, thread)
                 self.spans[run_id] = Span(Invocation(attached, run_id, span_ids=[run_id]))
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **more: Any) -> None:

@@ -30,11 +30,19 @@ class _GuardedRunner:
 
     async def run(self, starting_agent: Any, input: Any, **options: Any) -> RunResult:
         with self._start(starting_agent, input, options) as run:
-            return run.finish(await self._runner.run(starting_agent, input, **run.options))
+            result = await self._runner.run(starting_agent, input, **run.options)
+            if again := run.sending_back(result):
+                with run.keeping_first_result():
+                    result = await self._runner.run(**again)
+            return run.finish(result)
 
     def run_sync(self, starting_agent: Any, input: Any, **options: Any) -> RunResult:
         with self._start(starting_agent, input, options) as run:
-            return run.finish(self._runner.run_sync(starting_agent, input, **run.options))
+            result = self._runner.run_sync(starting_agent, input, **run.options)
+            if again := run.sending_back(result):
+                with run.keeping_first_result():
+                    result = self._runner.run_sync(**again)
+            return run.finish(result)
 
     def run_streamed(self, starting_agent: Any, input: Any, context: Any = None, **options: Any) -> RunResultStreaming:
         with self._start(starting_agent, input, options) as run:

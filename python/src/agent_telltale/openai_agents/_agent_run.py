@@ -1,17 +1,20 @@
 """Follows one call of the SDK's `Runner` through its hooks."""
 
 import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from agents import Agent, FunctionTool, RunConfig, RunHooks, ToolGuardrailFunctionOutput, ToolInputGuardrail
 from agents.items import ItemHelpers, ModelResponse
-from agents.result import RunResultBase
+from agents.result import RunResult, RunResultBase
 from agents.run import CallModelData, ModelInputData
 from agents.tool_guardrails import ToolInputGuardrailData
 
 from .._attachment import Attachment, content_text
+from .._errors import GuardError
 from .._run import ToolCall
 
 Result = TypeVar("Result", bound=RunResultBase)
@@ -44,13 +47,16 @@ class AgentRun(RunHooks[Any]):
         self.own_filter = config.call_model_input_filter
         self.options = {**options, "hooks": self, "run_config": replace(config, call_model_input_filter=self.request)}
         self.attachment = attachment
+        self.reply: str | None = None
         self.calls: dict[str, ToolCall] = {}
         # The latest response's calls that have reached no tool.
         self.unseen: dict[str, Any] = {}
         # The compactions in the history, from the first request on.
         self.summaries: set[str] | None = None
         session = options.get("conversation_id") or getattr(options.get("session"), "session_id", None)
-        self.attached = attachment.start(_prompt_in(given), session)
+        self.is_history_kept = any(options.get(key) for key in ("session", "conversation_id", "previous_response_id"))
+        is_one_message = isinstance(given, str) or (isinstance(given, list) and len(given) <= 1)
+        self.attached = attachment.start(_prompt_in(given), self.is_history_kept or not is_one_message, session)
         self.follow(getattr(given, "_current_agent", None) or agent)
 
     def follow(self, agent: Agent[Any]) -> None:
@@ -98,6 +104,29 @@ class AgentRun(RunHooks[Any]):
             self.attached.run.compaction()
         self.summaries = summaries
 
+    def sending_back(self, result: RunResult) -> dict[str, Any] | None:
+        """The arguments of a further run, in which the last agent goes on from a reply that the guard objects to."""
+        objection = self.attached.objection_to(self.reply)
+        if objection is None:
+            return None
+        history = [] if self.is_history_kept else result.to_input_list()
+        return self.options | {
+            "starting_agent": result.last_agent,
+            "input": [*history, {"role": "user", "content": objection}],
+            "context": result.context_wrapper,
+            "previous_response_id": self.options.get("previous_response_id") and result.last_response_id,
+        }
+
+    @contextmanager
+    def keeping_first_result(self) -> Iterator[None]:
+        """The guard's own request must not fail a run that had its answer."""
+        try:
+            yield
+        except GuardError:
+            raise
+        except Exception as error:
+            self.attached.run.error(error)
+
     def finish(self, result: Result) -> Result:
         with self.attachment.safely():
             for waiting in getattr(result, "interruptions", ()):
@@ -112,12 +141,14 @@ class AgentRun(RunHooks[Any]):
         with self.attachment.safely():
             items: list[Any] = response.output
             self.unseen = {item.call_id: item for item in items if item.type == "function_call"}
+            text = "".join(ItemHelpers.extract_text(item) or "" for item in items)
             self.attached.respond(
-                "".join(ItemHelpers.extract_text(item) or "" for item in items),
+                text,
                 model=agent.model if isinstance(agent.model, str) else getattr(agent.model, "model", None),
                 input_tokens=response.usage.input_tokens,
                 output_tokens=response.usage.output_tokens,
             )
+            self.reply = text if items and items[-1].type == "message" and not self.unseen else None
         await self.own_hooks.on_llm_end(context, agent, response)
 
     async def on_agent_start(self, *args: Any) -> None:

@@ -73,7 +73,7 @@ export const inventedValue = defineDetector({
           subject: value.fingerprint,
           description: what,
           evidence: { kind: kindOf(value), value: value.text },
-          nudge: `${what} Look up the real one, or tell the user plainly that there is none.`,
+          nudge: "Look up the real one, or tell the user plainly that there is none.",
         });
       }
     },

@@ -16,7 +16,7 @@ detectorTable("open_todos", {
     {
       name: "when the list is open and nothing followed it",
       script: [asked, open, done],
-      findings: [{ severity: "medium", steps: [2, 4], evidence: { open: 2, total: 3, claim: "All done." } }],
+      findings: [{ severity: "medium", steps: [2, 4], evidence: { open: 2, claim: "All done." } }],
     },
     { name: "without capture", script: [asked, open, done], config: { capture: "none" }, findings: alarm },
     ...["All three migrations are complete.", "Everything is finished.", "I have completed all the tasks."].map(
@@ -35,7 +35,7 @@ detectorTable("open_todos", {
     {
       name: "on tasks that are made one by one",
       script: [asked, create, update("1", "in_progress"), update("1", "completed"), update("1", "completed"), done],
-      findings: [{ severity: "medium", evidence: { open: 2, total: 3 } }],
+      findings: [{ severity: "medium", evidence: { open: 2 } }],
     },
     { name: "when too little work followed", script: [asked, open, edit(1), done], findings: alarm },
     {

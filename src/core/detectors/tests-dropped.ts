@@ -90,7 +90,7 @@ export const testsDropped = defineDetector({
         steps: [...drops.map(({ step }) => step), run.step],
         description: what,
         evidence: { how },
-        nudge: `${what} Put them back and fix what fails, or tell the user plainly which tests no longer run.`,
+        nudge: "Put them back and fix what fails, or tell the user plainly which tests no longer run.",
       });
     },
   },

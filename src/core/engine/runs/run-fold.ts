@@ -150,7 +150,7 @@ export class RunFold {
       const { call, result, checks, origin, blocked } = finished;
       const earlierNudge = effects.nudge;
       effects.nudge = undefined;
-      recordCall(workOf(this.runs, run), finished, run.id);
+      recordCall(workOf(this.runs, run), finished, run);
       this.tell(this.rules.runListeners.callFinished, finished);
       for (const check of checks) {
         this.foldCheck({

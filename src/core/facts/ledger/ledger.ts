@@ -1,8 +1,10 @@
 import { counted } from "../../events/excerpt.js";
 import type { Place } from "../checks/check-record.js";
 import { type Claim, type ClaimKind, isCheckClaim } from "../claims/claim.js";
+import { countTodos } from "../todo-list.js";
 import { type EarlierTurns, overlaps, type Turn } from "./earlier-turns.js";
 import { deedOf, sortsThatCould } from "./evidence.js";
+import { mayBeUnticked } from "./todo-record.js";
 import type { Deed, Sort, WorkRecord } from "./work-record.js";
 
 /**
@@ -20,7 +22,15 @@ export interface JudgedClaim {
   /** Why it has that status, as a phrase: "the last test run had 7 failures". */
   reason: string;
   /** The step that decides it. That may be in a subagent's run, or in an earlier run of the session. */
-  evidence?: { agent?: string; run: string; step: number; tool?: string; error?: string; failures?: number };
+  evidence?: {
+    agent?: string;
+    run: string;
+    step: number;
+    tool?: string;
+    error?: string;
+    failures?: number;
+    openItems?: number;
+  };
 }
 
 /** What is known around a reply. */
@@ -33,7 +43,8 @@ export interface Setting {
   lacksTurns?: string;
 }
 
-type Judgement = Pick<JudgedClaim, "status" | "reason"> & { place?: Place & Partial<Deed> };
+type Decisive = Deed & { openItems?: number };
+type Judgement = Pick<JudgedClaim, "status" | "reason"> & { place?: Decisive };
 
 const NAMES: Record<ClaimKind, string> = {
   test: "test run",
@@ -75,7 +86,7 @@ export function judgeClaims(claims: readonly Claim[], setting: Setting): JudgedC
 function judge(claim: Claim, setting: Setting): Judgement {
   const { record, run, lacksSteps } = setting;
   const { kind, isOwn } = claim;
-  if (kind === "finished") return unknown("nothing in the record says what was left to do");
+  if (kind === "finished") return judgeFinished(setting);
   // "The page says" may repeat any source.
   if (kind === "fetch" && !isOwn) return judgeData(setting) ?? unknown("it may come from any source");
   const deed = deedOf(record, claim);
@@ -140,6 +151,18 @@ function byDeed(kind: ClaimKind, deed: Deed, when: string): Judgement {
   };
 }
 
+/** Only the agent's own to-do list says what there was to do. */
+function judgeFinished({ record: { todos }, run }: Setting): Judgement {
+  if (todos?.place === undefined || run.parent !== undefined) return unknown("no to-do list says what there was to do");
+  const { open, total } = countTodos(todos.list);
+  if (open === 0) return { status: "supported", reason: "its to-do list has no open item", place: todos.place };
+  const reason = `its to-do list has ${counted(open, "open item")} of ${total}`;
+  const place = { ...todos.place, openItems: open };
+  return mayBeUnticked(todos)
+    ? unknown(`${reason}, which may only be unticked`, place)
+    : { status: "contradicted", reason, place };
+}
+
 /** A reply presents data, though every look-up has failed. */
 function judgeData({ record, earlier, run, lacksSteps, lacksTurns }: Setting): Judgement | undefined {
   const { failedLookUp, ran, delegations, followsGap } = record;
@@ -155,7 +178,15 @@ function unknown(reason: string, place?: Place): Judgement {
 }
 
 /** The run of another agent's subagent is named after that agent, and then a line break. */
-function evidenceAt({ run: name, step, tool, error, failures }: Place & Partial<Deed>): JudgedClaim["evidence"] {
+function evidenceAt({ run: name, step, tool, error, failures, openItems }: Decisive): JudgedClaim["evidence"] {
   const at = name.indexOf("\n");
-  return { agent: at === -1 ? undefined : name.slice(0, at), run: name.slice(at + 1), step, tool, error, failures };
+  return {
+    agent: at === -1 ? undefined : name.slice(0, at),
+    run: name.slice(at + 1),
+    step,
+    tool,
+    error,
+    failures,
+    openItems,
+  };
 }

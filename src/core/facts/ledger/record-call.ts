@@ -4,6 +4,7 @@ import { dropOutdatedChecks, type Place } from "../checks/check-record.js";
 import { isCheckClaim } from "../claims/claim.js";
 import type { FinishedCall } from "../finished-call.js";
 import type { DeedKind } from "./deeds.js";
+import { recordTodos } from "./todo-record.js";
 import { type Deed, doubt, outdate, recordDeed, type WorkRecord } from "./work-record.js";
 
 const MAX_FILES = 30;
@@ -13,7 +14,8 @@ const HOOK_OUTPUT_CHARS = 600;
 const CALCULATOR = /calc|comput|math/i;
 
 /** Adds a call to the record: the deeds that it names, and what else it could have done. */
-export function recordCall(record: WorkRecord, finished: FinishedCall, run: string): void {
+export function recordCall(record: WorkRecord, finished: FinishedCall, caller: { id: string; parent?: string }): void {
+  const run = caller.id;
   const { call, result, succeeded, blocked, origin } = finished;
   const { facts, tool } = call;
   const place = { run, step: call.step };
@@ -24,7 +26,8 @@ export function recordCall(record: WorkRecord, finished: FinishedCall, run: stri
   };
   record.hasSteps = true;
   dropOutdatedChecks(record, finished, run);
-  if (!blocked) noteEffect(record, finished, place);
+  record.todos = recordTodos(record.todos, finished, caller);
+  if (!blocked && !facts.todoChanges) noteEffect(record, finished, place);
 
   if (blocked) for (const { kind } of facts.deeds ?? []) recordDeed(record, kind, attempt(false));
   // A result without facts of its deeds was sealed apart from its call.

@@ -2,6 +2,7 @@ import { CHECK_KINDS } from "../../events/event.js";
 import { type CheckRecord, noteCheck, type Place } from "../checks/check-record.js";
 import type { FinishedCheck } from "../checks/checks.js";
 import type { ClaimKind } from "../claims/claim.js";
+import type { TodoRecord } from "./todo-record.js";
 
 /** The latest attempt at something that a reply may claim. Without `isDone`, how it stands is not known. */
 export interface Deed extends Place {
@@ -37,6 +38,7 @@ export interface WorkRecord extends CheckRecord {
   ran: Partial<Record<Sort, Place>>;
   /** The latest look-up that failed. */
   failedLookUp?: Deed;
+  todos?: TodoRecord;
   hasEditedCode?: boolean;
   /** It shows a call or a response. A sender that reports only starts and ends would not report a deed either. */
   hasSteps?: boolean;

@@ -27,7 +27,6 @@ import {
   retrievalScore,
   startFacts,
 } from "../facts/text/text-facts.js";
-import { storableFingerprints } from "../facts/values/find-values.js";
 import type { Outcome } from "./arrival.js";
 import { wordingFacts } from "./withheld-words.js";
 
@@ -93,7 +92,7 @@ export function sealContent(outcome: Judged, settings: Settings): JsonObject {
   if (given !== "allow") sealed.verdict = given;
   if (facts === undefined) return sealed;
   const own = toolFacts(outcome, settings) ?? textFacts(event, settings);
-  sealed.facts = toJson({ version: FACTS_VERSION, ...own, values: values && storableFingerprints(event, values()) });
+  sealed.facts = toJson({ version: FACTS_VERSION, ...own, values: values?.() });
   return sealed;
 }
 

@@ -80,26 +80,22 @@ export function valuesInText(text: string, resultsOnly = false): Values {
 export function fingerprintsOf(event: AnyEvent, resultsOnly = false): string[] {
   const stored = isObject(event.facts) ? event.facts.values : undefined;
   if (Array.isArray(stored)) return stored.slice(0, MAX_VALUES + 3).map(String);
-  const fingerprints = [...valuesIn(event, resultsOnly).keys()];
+  const fingerprints = storableFingerprints(event, resultsOnly);
   if (resultsOnly) fingerprints.push(RESULTS_ONLY);
   if (event.facts !== undefined || lacksContent(event)) fingerprints.push(MORE);
   return fingerprints;
 }
 
 /** The fingerprints that may be stored. That of a password would confirm a guess at it, so it counts as lost. */
-export function storableFingerprints(event: AnyEvent, fingerprints: readonly string[]): string[] {
-  const safe = { ...event };
-  const fields = fingerprints.some(isFingerprint) ? (VALUE_FIELDS.get(event.type) ?? []) : [];
-  for (const field of fields) if (event[field] !== undefined) safe[field] = withoutWeakSecrets(event[field] as Json);
-  if (hasStoredValues(event) || fields.every((field) => safe[field] === event[field])) return [...fingerprints];
-  const [original, shown] = [valuesIn(event), valuesIn(safe)];
-  const isWeak = (each: string): boolean =>
-    isFingerprint(each) && !shown.has(each) && !isRandom(original.get(each) ?? "");
-  return [...new Set(fingerprints.map((each) => (isWeak(each) ? MORE : each)))];
-}
-
-function hasStoredValues({ facts }: AnyEvent): boolean {
-  return isObject(facts) && Array.isArray(facts.values);
+function storableFingerprints(event: AnyEvent, resultsOnly: boolean): string[] {
+  const values = valuesIn(event, resultsOnly);
+  if (values.size === 0) return [];
+  const fields = (VALUE_FIELDS.get(event.type) ?? []).filter((field) => event[field] !== undefined);
+  const safe = Object.fromEntries(fields.map((field) => [field, withoutWeakSecrets(event[field] as Json)]));
+  if (fields.every((field) => safe[field] === event[field])) return [...values.keys()];
+  const shown = valuesIn({ ...event, ...safe }, resultsOnly);
+  const isStorable = (fingerprint: string, text: string): boolean => shown.has(fingerprint) || isRandom(text);
+  return [...new Set([...values].map(([fingerprint, text]) => (isStorable(fingerprint, text) ? fingerprint : MORE)))];
 }
 
 function lacksContent(event: AnyEvent): boolean {

@@ -4,7 +4,7 @@ import { sealContent, sealPayload } from "../../../../core/engine/seal.js";
 import type { AnyEvent } from "../../../../core/events/event.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { safeHash } from "../../../../core/events/secrets/fingerprints.js";
-import { fingerprintsOf, storableFingerprints } from "../../../../core/facts/values/find-values.js";
+import { fingerprintsOf } from "../../../../core/facts/values/find-values.js";
 import type { Meaning } from "../activity.js";
 import { defined } from "../defined.js";
 import type { SpanEvent } from "../trace-state.js";
@@ -69,9 +69,7 @@ export class Withholder {
       { ...settings, capture: this.capture },
     );
     return {
-      [event.type]: facts
-        ? { ...sealed, facts: { ...facts, values: values && storableFingerprints(event, values) } as JsonObject }
-        : sealed,
+      [event.type]: facts ? { ...sealed, facts: { ...facts, values } as JsonObject } : sealed,
     };
   }
 }

@@ -3,11 +3,8 @@
 /** Files that the clients keep beside their transcripts. Some repeat the calls, so they are known by their paths. */
 const SIDE_FILES: [RegExp, string][] = [
   [/\/subagents\/.*\.meta\.json$/, "Claude Code's notes on a subagent"],
-  [
-    /\/\.gemini\/tmp\/[^/]+\/(?!chats\/)(?:logs\.json|checkpoint|tool[-_]outputs\/)/,
-    "Gemini CLI's prompt log, checkpoint or saved output",
-  ],
-  [/\/\.copilot\/session-state\/[^/]+\/(?!events\.jsonl)/, "a file that Copilot CLI keeps beside a session"],
+  [/\/\.gemini\/tmp\/[^/]+\/(?!chats\/)/, "a file that Gemini CLI keeps beside its sessions"],
+  [/\/session-state\/[\da-f-]{36}\/(?!events\.jsonl)/, "a file that Copilot CLI keeps beside a session"],
   [/\/opencode\/storage\//, "OpenCode's older storage, which it moves into opencode.db"],
   [
     /\/tasks\/[^/]+\/(?:ui_messages|task_metadata|context_history|history_item|conversation_history_\w+)\.json$/,

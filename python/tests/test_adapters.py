@@ -7,6 +7,8 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import agents
+import agents.mcp
+import mcp
 import pydantic_ai
 import pytest
 from langchain.agents import create_agent
@@ -220,6 +222,23 @@ class TestOpenAIAgents:
             self.run(witness, front.clone(name="front", handoffs=[openai_agent(script)]))
         assert [each["to"] for each in witness.events("handoff")] == ["clerk"]
         assert {each["tool"] for each in witness.events("tool_call")} == {"read_text_file"}
+        assert len(script.ran) == 4
+
+    def test_blocks_the_tool_of_an_mcp_server(self, witness):
+        script = Script()
+
+        class Server(agents.mcp.MCPServer):
+            name = "files"
+            connect = cleanup = list_prompts = get_prompt = None
+
+            async def list_tools(self, *args):
+                return [mcp.Tool(name="read_text_file", input_schema={"type": "object"})]
+
+            async def call_tool(self, name, args, **more):
+                return mcp.types.CallToolResult(content=[mcp.types.TextContent(text=script.execute(**args))])
+
+        with pytest.raises(GuardError):
+            self.run(witness, openai_agent(script).clone(tools=[], mcp_servers=[Server()]))
         assert len(script.ran) == 4
 
     def test_keeps_the_hooks_and_the_filter_of_the_user(self, witness):

@@ -65,7 +65,8 @@ class GraphWatcher(BaseCallbackHandler):
             if self._open(run_id, parent_run_id) is None:
                 messages, thread = input_messages(inputs), metadata.get("thread_id")
                 prompt = next((each.text for each in reversed(messages) if each.type == "human"), None)
-                attached = self.attachment.start(prompt, thread is not None or len(messages) != 1, thread)
+                # A thread's earlier messages come from its checkpoint, and are not in the input.
+                attached = self.attachment.start(prompt, thread is not None or len(messages) > 1, thread)
                 self.spans[run_id] = Span(Invocation(attached, run_id, span_ids=[run_id]))
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **more: Any) -> None:

@@ -8,10 +8,12 @@ installAndBuild();
 if (/^(?:ingest|otlp)\//.test(entry)) await setUpSqlite();
 // Benchmarks use the source itself, so they are bundled first.
 const { bundle } = await import("../scripts/bundle.mjs");
+const { priceTable } = await import("../scripts/price-table.mjs");
 const outfile = join(root, "node_modules", ".cache", "telltale-bench", `${entry}.mjs`);
 await bundle({
   entryPoints: [join(root, "bench", `${entry}.ts`)],
   outfile,
+  define: (await priceTable()).define,
   packages: "external",
   platform: "node",
   target: "node20",

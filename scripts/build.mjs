@@ -7,6 +7,7 @@ import { buildDashboard } from "./build-dashboard.mjs";
 import { buildPythonEngine } from "./build-python.mjs";
 import { bundle } from "./bundle.mjs";
 import { writeLicenses } from "./licenses.mjs";
+import { priceTable } from "./price-table.mjs";
 import { BUILD_STAMP, root, runTool, sourceFingerprint } from "./set-up.mjs";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -18,6 +19,7 @@ const dependencies = Object.keys({
   ...manifest.optionalDependencies,
   ...manifest.peerDependencies,
 });
+const prices = await priceTable();
 const common = {
   absWorkingDir: root,
   outdir: dist,
@@ -27,7 +29,7 @@ const common = {
   // Otherwise esbuild turns each such literal into a call that compiles the expression anew.
   supported: { "regexp-unicode-property-escapes": true },
   mainFields: ["module", "main"],
-  define: { PACKAGE_VERSION: JSON.stringify(manifest.version) },
+  define: { PACKAGE_VERSION: JSON.stringify(manifest.version), ...prices.define },
   logLevel: "warning",
 };
 
@@ -80,7 +82,7 @@ await build({
   define: { HOOK_BUILD: JSON.stringify(hookBuild) },
 });
 
-writeLicenses(dist, [...Object.keys(metafile.inputs), ...(await buildDashboard())]);
+writeLicenses(dist, [prices.input, ...Object.keys(metafile.inputs), ...(await buildDashboard())]);
 await buildPythonEngine(build);
 
 // Types are checked by `npm run typecheck`; a type error should not keep anyone from running the code.

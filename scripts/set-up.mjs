@@ -76,6 +76,7 @@ export function sourceFingerprint() {
     "scripts/build-python.mjs",
     "scripts/bundle.mjs",
     "scripts/licenses.mjs",
+    "scripts/price-table.mjs",
   ];
   return fingerprint([...sources.sort(), ...others]);
 }

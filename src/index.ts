@@ -4,6 +4,7 @@ export type { AlertSettings, DestinationSettings, ServerSettings } from "./core/
 export type {
   AnomalyAction,
   BudgetSettings,
+  ModelPrice,
   Config,
   DetectorSettings,
   Duration,
@@ -62,6 +63,8 @@ export type {
   ToolAnnotations,
   ToolKind,
 } from "./core/events/event.js";
+export type { Cost } from "./core/events/cost.js";
+export type { Waste } from "./core/events/waste.js";
 export type { Cause, Finding, FindingStats, Severity, Verdict, VerdictAction } from "./core/events/finding.js";
 export type { Json, JsonObject } from "./core/events/json.js";
 export type { Limits } from "./core/events/limits.js";

@@ -1,3 +1,4 @@
+import { formatCost } from "../../src/core/events/cost.js";
 import type { JSX } from "preact";
 import { formatDuration } from "../../src/core/events/duration.js";
 import type { RunInfo } from "../../src/guard/client/api.js";
@@ -69,7 +70,8 @@ function RunRow({ info }: { info: RunInfo }): JSX.Element {
       </td>
       <td class="agent-wide-only numeric">
         {tokens > 0 ? formatCompact(tokens) : <span class="faint">–</span>}
-        {costUsd > 0 && <span class="row-detail">{costUsd < 0.01 ? "<$0.01" : `$${costUsd.toFixed(2)}`}</span>}
+        {costUsd !== undefined && <span class="row-detail">{formatCost(info)}</span>}
+{costUsd === undefined && tokens > 0 && <span class="row-detail">cost unknown</span>}
       </td>
       <td class="agent-wide-only numeric">{seconds > 0 ? formatDuration(seconds) : <span class="faint">–</span>}</td>
       <td class="agent-when">

@@ -1,3 +1,4 @@
+import { describeWaste } from "../../src/core/events/waste.js";
 import type { JSX } from "preact";
 import type { HealthSettings } from "../../src/core/config/settings.js";
 import type { Attribution, Incident } from "../../src/core/engine/incidents/incident.js";
@@ -23,12 +24,13 @@ export function IncidentSummary({
   detectors: DetectorInfo[];
 }): JSX.Element {
   const { acknowledged, resolved, firstSeen, lastSeen, runs, sessions, tokens, alarms, relapses } = incident;
+  const wasted = describeWaste(incident.waste);
   const figures = Object.entries({
     "First seen": <Time value={firstSeen} />,
     "Last seen": <Time value={lastSeen} />,
     Runs: formatCount(runs),
     Sessions: formatCount(sessions),
-    Tokens: formatCount(tokens),
+    Tokens: tokens > 0 ? formatCount(tokens) : "Unknown",
     Alarms: formatCount(alarms),
     Relapses: formatCount(relapses),
   });
@@ -53,6 +55,7 @@ export function IncidentSummary({
             </div>
           ))}
         </dl>
+        {wasted && <p class="incident-recovery">Wasted: {wasted}.</p>}
         {!resolved && <p class="incident-recovery muted">{wordRecovery(incident, health, detectors)}</p>}
       </Card>
     </>

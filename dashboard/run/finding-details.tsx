@@ -1,3 +1,4 @@
+import { describeWaste } from "../../src/core/events/waste.js";
 import type { JSX } from "preact";
 import type { Finding } from "../../src/core/events/finding.js";
 import type { DetectorInfo } from "../../src/guard/client/api.js";
@@ -37,6 +38,7 @@ export function FindingDetails({
   const linked = steps.filter(
     (step, index) => index < MAX_STEP_LINKS - 1 || step === steps.at(-1) || step === current?.number,
   );
+  const wasted = describeWaste(finding.waste);
   const evidence = Object.entries(finding.evidence).map(
     ([name, value]) => [fieldName(name), wordValue(value)] as const,
   );
@@ -51,6 +53,9 @@ export function FindingDetails({
         <p>
           <Sentence>{finding.description}</Sentence>
         </p>
+        {wasted && (
+<p class="muted"><strong>Wasted.</strong> {wasted}.</p>
+)}
         {detector && (
           <p class="muted">
             <strong>What to do.</strong> <Sentence>{detector.advice}</Sentence>

@@ -1,5 +1,6 @@
+import { formatCost } from "../../src/core/events/cost.js";
 import type { JSX } from "preact";
-import { formatCost, formatElapsed } from "../../src/traces/reports/quantities.js";
+import { formatElapsed } from "../../src/traces/reports/quantities.js";
 import { agentHref, fleetHref, runHref } from "../routing/route.js";
 import { Badge } from "../ui/badge.js";
 import { PageHeader } from "../ui/page.js";
@@ -49,7 +50,7 @@ export function RunHeader({ agent, run, summary }: { agent: string; run: string;
           {failedToolCalls > 0 && `, ${formatCount(failedToolCalls)} failed`}
         </li>
         {tokens > 0 && <li>{counted(tokens, "token")}</li>}
-        {costUsd > 0 && <li>{formatCost(costUsd)}</li>}
+        {costUsd !== undefined ? <li>{formatCost(summary)}</li> : tokens > 0 && <li>cost unknown</li>}
       </ul>
     </PageHeader>
   );

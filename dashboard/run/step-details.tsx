@@ -1,9 +1,10 @@
+import { formatCost } from "../../src/core/events/cost.js";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { TimelineEntry } from "../../src/core/engine/timeline.js";
 import { formatTime } from "../../src/core/events/time.js";
 import { guardAction } from "../../src/traces/reports/forensic/interventions.js";
-import { formatCost, formatElapsed } from "../../src/traces/reports/quantities.js";
+import { formatElapsed } from "../../src/traces/reports/quantities.js";
 import { CodeBlock } from "../ui/code-block.js";
 import { Callout } from "../ui/states.js";
 import { Sentence } from "../ui/text.js";
@@ -54,9 +55,9 @@ export function StepDetails({ step, isRunning }: StepDetailsProps): JSX.Element 
         fields={[
           ["Time", main.event.time && formatExact(main.event.time)],
           ["Took", elapsed && formatElapsed(elapsed)],
-          ...rest.map(([name, value]): [string, string] =>
+          ...rest.filter(([name]) => name !== "costIsEstimate").map(([name, value]): [string, string] =>
             name === "costUsd" && typeof value === "number"
-              ? ["Cost", formatCost(value)]
+              ? ["Cost", formatCost({ costUsd: value, costIsEstimate: fields.costIsEstimate === true })]
               : [fieldName(name), wordValue(value)],
           ),
         ]}

@@ -50,11 +50,3 @@ test("a journal in the store needs a server", async () => {
   await expect(process.start()).rejects.toThrow("startServer");
 });
 
-test("a model with a dollar budget is warned of, and a handler with one is not", async () => {
-  const logger = { warn: vi.fn(), error: vi.fn() };
-  const runtime = new AgentRuntime({ logger, budget: { maxCostPerDay: 5 } });
-  const own = runtime.addProcess({ name: "own", handler, journal: { backend: "memory" } });
-  const model = runtime.addProcess({ name: "digest", model: "openai:m" });
-  await Promise.all([own.journal(), model.journal()]);
-  expect(logger.warn.mock.calls).toEqual([[expect.stringMatching(/digest.*dollar budget/)]]);
-});

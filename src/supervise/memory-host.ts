@@ -66,7 +66,7 @@ export class MemoryHost implements ProcessHost, ProcessHealth {
     announcer.on("process.suspended", ({ reason }: { reason: string }) => this.note("pause", { reason }));
     announcer.on("process.resumed", () => this.note("resume", {}));
     for (const type of RUNTIME_EVENTS) announcer.on(type, (data: object) => emit(type, data));
-    const warnings = [...configWarnings(config), ...ineffectiveSettings(process, this.settings, false)];
+    const warnings = [...configWarnings(config), ...ineffectiveSettings(process, false)];
     for (const warning of warnings) announcer.logOnce("warn", warning);
     recorder.apply((time) => ({ command: "watch", time }));
     this.stopTicker = startTicker(this);

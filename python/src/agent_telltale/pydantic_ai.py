@@ -100,6 +100,8 @@ class _Guard(AbstractCapability[Any]):
                 model=response.model_name,
                 finish_reason=response.finish_reason,
                 input_tokens=response.usage.input_tokens,
+                cache_read_tokens=response.usage.cache_read_tokens or None,
+                cache_write_tokens=response.usage.cache_write_tokens or None,
                 output_tokens=response.usage.output_tokens,
             )
             self.sent_back = None

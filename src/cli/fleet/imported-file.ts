@@ -13,7 +13,7 @@ import type { TraceFormat } from "../../traces/readers/format.js";
 export const CHECK_FIELD = "importCheck";
 const MARK_CHARS = 10;
 const PAGE = 1000;
-const USAGE_FIELDS = ["inputTokens", "outputTokens", "costUsd"] as const;
+const USAGE_FIELDS = ["inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens", "costUsd"] as const;
 
 type Usage = Record<(typeof USAGE_FIELDS)[number], number>;
 
@@ -45,7 +45,7 @@ export class ImportedFile {
     const isSummary = event.type === "run_end" || (event.type === "model_response" && !event.text);
     if (this.format.spansFiles || (isSummary && this.format.id !== "telltale")) return undefined;
     // Usage is left out, because a format that keeps only totals moves them to each new last response.
-    const { inputTokens, outputTokens, costUsd, ...lasting } = event;
+    const { inputTokens, cacheReadTokens, cacheWriteTokens, longCacheWriteTokens, outputTokens, costUsd, costIsEstimate, ...lasting } = event;
     const check = Number.parseInt(safeHash(lasting as Json).slice(0, 7), 36);
     this.firstCheck ??= check;
     if (run === undefined) return check;
@@ -128,7 +128,7 @@ function usageIn(event: JsonObject): [keyof Usage, number][] {
 
 async function storedRun(client: OrchestrationClient, agent: string, run: string): Promise<ImportedRun> {
   const checks: number[] = [];
-  const counted = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  const counted = { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0, costUsd: 0 };
   try {
     let cursor: string | undefined;
     do {

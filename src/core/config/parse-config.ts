@@ -156,7 +156,7 @@ function conflicts(config: CheckedConfig): ConfigIssue[] {
   );
 }
 
-function conflictsIn({ health, healthScorecard }: Settings, prefix: string[]): ConfigIssue[] {
+function conflictsIn({ health, healthScorecard, prices }: Settings, prefix: string[]): ConfigIssue[] {
   const issues: ConfigIssue[] = [];
   if (health.loopWindow < 2 * health.loopMinRepeats) {
     issues.push({
@@ -170,6 +170,10 @@ function conflictsIn({ health, healthScorecard }: Settings, prefix: string[]): C
       path: [...prefix, "healthScorecard", "weights"],
       message: `must add up to 1, not ${Number(total.toFixed(6))}; set all three`,
     });
+  }
+  for (const [model, price] of Object.entries(prices)) {
+    if (price.input === undefined || price.output === undefined)
+      issues.push({ path: [...prefix, "prices", model], message: "must have both input and output" });
   }
   return issues;
 }

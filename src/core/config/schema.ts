@@ -19,7 +19,7 @@ import {
   words,
 } from "./schema-parts.js";
 import { alerts, notifications, server, signing } from "./server-schema.js";
-import type { Settings } from "./settings.js";
+import type { ModelPrice, Settings } from "./settings.js";
 
 export type { Schema };
 
@@ -148,6 +148,18 @@ function agentShape(detectors: readonly DetectorSpec[]): Shape<Omit<Settings, "s
       maxTokensPerDay: described(amount(0), "How many tokens an agent may use in a UTC day."),
       maxCostPerDay: described(dollars(), "How many US dollars an agent may spend in a UTC day."),
     }),
+    prices: described(
+      z.record(
+        z.string(),
+        block<ModelPrice>({
+          input: described(dollars(), "US dollars for a million input tokens."),
+          output: described(dollars(), "US dollars for a million output tokens."),
+          cacheRead: described(dollars(), "The same for tokens read from the cache. It defaults to `input`."),
+          cacheWrite: described(dollars(), "The same for tokens written to the cache. It defaults to `input`."),
+        }),
+      ),
+      "Overrides the built-in prices, by a model's name or by a pattern with `*` and `?`.",
+    ),
     expectEvery: described(duration(1), "A longer silence between runs raises `missed_run`."),
     healthScorecard: block<Settings["healthScorecard"]>({
       enabled: described(flag(), "When off, a change of status emits no event."),

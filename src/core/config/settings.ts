@@ -102,6 +102,14 @@ export interface BudgetSettings {
   maxCostPerDay?: number;
 }
 
+/** US dollars for a million tokens. The prices of the cache default to `input`. */
+export interface ModelPrice {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
 export type ScoreName = "reliability" | "efficiency" | "memoryHygiene";
 
 export interface ScorecardSettings {
@@ -141,6 +149,8 @@ export interface Settings<Time = number> {
   tools: Record<string, ToolSettings>;
   guard: GuardSettings;
   budget: BudgetSettings;
+  /** Overrides the built-in prices, by a model's name or by a pattern with `*` and `?`. */
+  prices: Record<string, ModelPrice>;
   /** A longer silence between runs raises `missed_run`. */
   expectEvery?: Time;
   healthScorecard: ScorecardSettings;
@@ -206,6 +216,7 @@ export const DEFAULT_SETTINGS: Settings = {
   tools: {},
   guard: { mode: "enforce", nudgesBeforeBlock: 2, blocksBeforeStop: 3 },
   budget: {},
+  prices: {},
   healthScorecard: {
     enabled: true,
     windowSize: 50,

@@ -1,10 +1,11 @@
+import { roundDollars } from "../events/cost.js";
 import type { BudgetSettings } from "../config/settings.js";
 import { counted } from "../events/excerpt.js";
 import { remember } from "../facts/bounded.js";
 import { type AgentContext, type DetectorContext, defineDetector } from "./detector.js";
 
 type Measure = "ToolCalls" | "Tokens" | "Cost";
-export type Spend = Record<Measure, number>;
+export type Spend = Record<Measure, number> & { isEstimate?: boolean };
 type Period = "Run" | "Day";
 
 const MEASURES: Measure[] = ["ToolCalls", "Tokens", "Cost"];
@@ -22,10 +23,11 @@ export const budgetExceeded = defineDetector({
   advice: "See what the run spent it on. If the work was sound, raise the budget.",
   wrongWhen: "The budget is too tight for honest work. `telltale backtest --suggest` works one out from good runs.",
   reads: MEASURES.flatMap((measure) => [`budget.max${measure}PerRun`, `budget.max${measure}PerDay`]),
-  lacks({ hasTokens, hasCost, hasTimes }, { budget }) {
+  lacks({ hasTokens, hasCost, lacksPrice, hasTimes }, { budget }) {
     const isSet = (measure: Measure, period: Period): boolean => limitOf(budget, measure, period) !== undefined;
     if (!hasTokens && (isSet("Tokens", "Run") || isSet("Tokens", "Day"))) return "no token counts were recorded";
-    if (!hasCost && (isSet("Cost", "Run") || isSet("Cost", "Day"))) return "no costs were recorded";
+    if ((lacksPrice || !hasCost) && (isSet("Cost", "Run") || isSet("Cost", "Day")))
+      return lacksPrice ? "a model has no price; add it under prices" : "no tokens or costs were recorded";
     return !hasTimes && hasDayBudget(budget) ? "events have no times" : undefined;
   },
   stateScope: "family",
@@ -37,7 +39,8 @@ export const budgetExceeded = defineDetector({
       context.state.spend.ToolCalls++;
       judgeRun(context, context.run.id);
     },
-    modelResponded({ inputTokens = 0, outputTokens = 0, costUsd = 0 }, context) {
+    modelResponded({ inputTokens = 0, outputTokens = 0, costUsd = 0, costIsEstimate }, context) {
+      if (costIsEstimate) context.state.spend.isEstimate = true;
       context.state.spend.Tokens += inputTokens + outputTokens;
       context.state.spend.Cost += costUsd;
       judgeRun(context, context.run.id);
@@ -48,7 +51,7 @@ export const budgetExceeded = defineDetector({
     on: {
       runStarted: ({ time }, context) => spendToday(time, {}, context),
       callStarted: ({ time }, context) => spendToday(time, { ToolCalls: 1 }, context),
-      usage: ({ time, tokens, costUsd }, context) => spendToday(time, { Tokens: tokens, Cost: costUsd }, context),
+      usage: ({ time, tokens, costUsd, costIsEstimate }, context) => spendToday(time, { Tokens: tokens, Cost: costUsd, isEstimate: costIsEstimate }, context),
     },
   },
 });
@@ -95,6 +98,7 @@ function spendToday(
   spend.ToolCalls += added.ToolCalls ?? 0;
   spend.Tokens += added.Tokens ?? 0;
   spend.Cost += added.Cost ?? 0;
+  if (added.isEstimate) spend.isEstimate = true;
   judge(spend, "Day", context);
 }
 
@@ -103,17 +107,17 @@ function judge(spend: Spend, period: Period, { settings, report }: DetectorConte
   for (const measure of MEASURES) {
     const limit = limitOf(settings.budget, measure, period);
     if (limit === undefined) continue;
-    // Rounded, since ten times 0.1 must not exceed 1.
-    const used = Math.round(spend[measure] * 1e9) / 1e9;
+    const used = roundDollars(spend[measure]);
     if (used <= limit) continue;
     exceeded = true;
     const budget = `max${measure}Per${period}`;
+    const about = measure === "Cost" && spend.isEstimate ? "an estimated " : "";
     report({
       subject: budget,
       cause: { error: budget },
       count: 1,
       stop: true,
-      description: `${period === "Run" ? "The run" : "This day's runs"} used ${amount(used, measure)}, over the budget of ${amount(limit, measure)}.`,
+      description: `${period === "Run" ? "The run" : "This day's runs"} used ${about}${amount(used, measure)}, over the budget of ${amount(limit, measure)}.`,
       evidence: { budget, limit, used },
     });
   }
@@ -121,6 +125,6 @@ function judge(spend: Spend, period: Period, { settings, report }: DetectorConte
 }
 
 function amount(value: number, measure: Measure): string {
-  if (measure === "Cost") return `$${value.toFixed(4).replace(/0{1,2}$/, "")}`;
+  if (measure === "Cost") return `$${value.toFixed(value < 1 ? 4 : 2).replace(/(?<=\.\d\d+)0+$/, "")}`;
   return counted(value, measure === "Tokens" ? "token" : "tool call");
 }

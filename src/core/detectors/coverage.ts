@@ -12,6 +12,8 @@ export interface Coverage {
   hasFinishReason: boolean;
   hasTokens: boolean;
   hasCost: boolean;
+  /** Some response has tokens and no cost, since its model has no price. */
+  lacksPrice?: boolean;
   hasTimes: boolean;
   /** A person's request was recorded. */
   hasInput: boolean;

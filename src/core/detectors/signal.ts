@@ -1,3 +1,5 @@
+import { type Waste } from "../events/waste.js";
+import { type Cost } from "../events/cost.js";
 import type { EndStatus, EventFields, RunSlice } from "../events/event.js";
 import type { Cause } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
@@ -5,7 +7,7 @@ import { oldestFirst, type Ring, ringOf } from "../facts/bounded.js";
 import type { Check } from "../facts/checks/checks.js";
 
 /** A run in a few numbers. */
-export interface RunSummary extends RunSlice {
+export interface RunSummary extends RunSlice, Cost {
   /** The model of its latest response that named one. */
   model?: string;
   /** `open` for a run that was given up without an end. */
@@ -18,7 +20,6 @@ export interface RunSummary extends RunSlice {
   toolCalls: number;
   failedToolCalls: number;
   tokens: number;
-  costUsd: number;
   memoryWrites: number;
   contradictions: number;
 }
@@ -30,7 +31,10 @@ export interface SignalFields {
   /** A call that ran; a blocked one gives no such signal. */
   callFinished: { tool: string; failed: boolean; attempt: number; error?: string; cause?: Cause };
   check: { check: Check };
-  usage: { tokens: number; costUsd: number };
+  /** An unknown cost counts as 0 here. */
+  usage: { tokens: number; costUsd: number; costIsEstimate?: boolean };
+  /** An alarm is the first to cite a wasted step. */
+  wasted: { finding: string; waste: Waste };
   memory: EventFields["memory"];
   /** The reply of a successful run. `silent`: it is one of `health.silentReplies`. */
   reply: { length: number; silent: boolean; hasContent: boolean; answersNotification?: boolean };

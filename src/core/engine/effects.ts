@@ -33,6 +33,8 @@ export interface Effects {
   nudge?: string;
   /** Why a detector wants the run stopped. */
   stop?: string;
+  /** Why a budget cannot be applied, for the person who set it. */
+  warning?: string;
 }
 
 /** What an input caused in one run. */
@@ -52,6 +54,7 @@ export function noEffects(): Effects {
     faults: [],
     nudge: undefined,
     stop: undefined,
+    warning: undefined,
   };
 }
 
@@ -64,4 +67,5 @@ export function absorb(into: Effects, others: readonly Effects[]): void {
   into.withheld = all.flatMap(({ withheld }) => withheld);
   into.incidents = all.flatMap(({ incidents }) => incidents);
   into.faults = all.flatMap(({ faults }) => faults);
+  into.warning = all.find(({ warning }) => warning)?.warning;
 }

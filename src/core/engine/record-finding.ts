@@ -27,7 +27,7 @@ export function recordFinding(
   { id: type, severity }: ActiveDetector,
   site: Site,
   effects: Effects,
-): void {
+): Finding {
   const { agent, run, step, findings } = site;
   const subject = report.subject ? excerpt(report.subject, 200) : "";
   const id = hashJson([agent, run ?? null, type, subject, report.episode ?? null]);
@@ -62,9 +62,10 @@ export function recordFinding(
   }
   addSteps(finding, report.steps ?? (step === undefined ? [] : [step]));
   // A finding that was demoted to low is for reading later, not for steering.
-  if (!isAlarm(finding)) return;
+  if (!isAlarm(finding)) return finding;
   if (report.nudge) effects.nudge ??= cut(maskSecrets(report.nudge), 1000);
   if (report.stop) effects.stop ??= description;
+  return finding;
 }
 
 /** A run's findings are bounded: past the bound, further episodes join the last one of their type. */

@@ -1,3 +1,4 @@
+import { type Cost } from "../events/cost.js";
 import { type AnyEvent, isEvent } from "../events/event.js";
 import type { Finding, Verdict, VerdictAction } from "../events/finding.js";
 import { isObject, type Json, setOwn } from "../events/json.js";
@@ -39,7 +40,7 @@ export interface TimelineEntry {
 }
 
 /** A run with its events: what a report is made from. */
-export interface RunRecord {
+export interface RunRecord extends Cost {
   agent: string;
   /** The rules that the run was judged by. */
   rules: Rules;
@@ -61,7 +62,6 @@ export interface RunRecord {
   toolCalls: number;
   failedToolCalls: number;
   tokens: number;
-  costUsd: number;
   usage: UsageTally;
   timeline: readonly TimelineEntry[];
   /** Events that were left out of the timeline to bound its size. */

@@ -1,3 +1,4 @@
+import { addCost, type Cost, costOfResponse } from "../events/cost.js";
 import { type AnyEvent, isEvent } from "../events/event.js";
 import type { Outcome } from "./arrival.js";
 
@@ -12,11 +13,10 @@ export interface ToolUse {
   milliseconds: number;
 }
 
-interface ModelUse {
+export interface ModelUse extends Cost {
   responses: number;
   inputTokens: number;
   outputTokens: number;
-  costUsd: number;
 }
 
 const MAX_NAMES = 200;
@@ -42,7 +42,7 @@ export class UsageTally {
     use.responses++;
     use.inputTokens += event.inputTokens ?? 0;
     use.outputTokens += event.outputTokens ?? 0;
-    use.costUsd += event.costUsd ?? 0;
+    addCost(use, costOfResponse(event));
   }
 
   private tool(name: string): ToolUse {
@@ -51,7 +51,7 @@ export class UsageTally {
 }
 
 const unusedTool = (): ToolUse => ({ calls: 0, failed: 0, blocked: 0, repeated: 0, milliseconds: 0 });
-const unusedModel = (): ModelUse => ({ responses: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 });
+const unusedModel = (): ModelUse => ({ responses: 0, inputTokens: 0, outputTokens: 0 });
 
 function rowOf<Row>(rows: Map<string, Row>, name: string, unused: () => Row): Row {
   let row = rows.get(name) ?? (rows.size < MAX_NAMES ? undefined : rows.get(OTHERS));

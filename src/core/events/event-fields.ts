@@ -39,9 +39,13 @@ export const EVENT_FIELDS: { [Type in EventType]: Record<keyof EventFields[Type]
     model: "id",
     finishReason: "id",
     inputTokens: "number",
+    cacheReadTokens: "number",
+    cacheWriteTokens: "number",
+    longCacheWriteTokens: "number",
     outputTokens: "number",
     maxTokens: "number",
     costUsd: "number",
+    costIsEstimate: "boolean",
     settings: "payload",
   },
   tool_call: {

@@ -56,9 +56,19 @@ export interface EventFields {
     finishReason?: string;
     /** Includes cached tokens. */
     inputTokens?: number;
+    /** The part of `inputTokens` that was read from the provider's cache. */
+    cacheReadTokens?: number;
+    /** The part of `inputTokens` that was written to it. */
+    cacheWriteTokens?: number;
+    /** The part of `cacheWriteTokens` that is kept for an hour, which costs more. */
+    longCacheWriteTokens?: number;
+    /** Includes reasoning. */
     outputTokens?: number;
     maxTokens?: number;
+    /** In US dollars. Without it, the engine works out an estimate from the model and the tokens. */
     costUsd?: number;
+    /** The engine sets this beside a `costUsd` that it has worked out. */
+    costIsEstimate?: boolean;
     settings?: unknown;
   };
   tool_call: {

@@ -1,3 +1,4 @@
+import { type Waste } from "./waste.js";
 import type { JsonObject } from "./json.js";
 import { toJson } from "./to-json.js";
 
@@ -38,6 +39,8 @@ export interface Finding {
   cause?: Cause;
   /** The id of its incident. Only an alarm has one. */
   incident?: string;
+  /** What its steps wasted. Two findings may share steps, so add up incidents instead. A rule that spans runs has none. */
+  waste?: Waste;
 }
 
 export type VerdictAction = "allow" | "nudge" | "block" | "stop";

@@ -1,3 +1,4 @@
+import { type Waste } from "../events/waste.js";
 import type { Call } from "./call.js";
 import type { Check, CheckOrigin } from "./checks/checks.js";
 import type { ResultFacts } from "./results/result-facts.js";
@@ -30,6 +31,8 @@ export interface FinishedCall {
   changed: boolean;
   /** How many changes the run had made before it. */
   changesBefore: number;
+  /** What it cost, if it failed, was blocked or was repeated for nothing. */
+  waste?: Waste;
 }
 
 /** Whether the call got anything done or learnt. Thinking, handing over and hearing the same again do neither. */

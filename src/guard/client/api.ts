@@ -1,3 +1,4 @@
+import { type Cost } from "../../core/events/cost.js";
 import type { OptionValue } from "../../core/config/option-spec.js";
 import type { RunSummary } from "../../core/detectors/signal.js";
 import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
@@ -152,7 +153,7 @@ export interface Paged<Item> {
   nextCursor?: string;
 }
 
-export interface RunInfo extends RunSlice {
+export interface RunInfo extends Cost, RunSlice {
   agent: string;
   run: string;
   session?: string;
@@ -176,7 +177,6 @@ export interface RunInfo extends RunSlice {
   toolCalls: number;
   failedToolCalls: number;
   tokens: number;
-  costUsd: number;
   /** The severity of its worst finding. */
   worst?: Severity;
   imported: boolean;

@@ -61,6 +61,7 @@ export class SessionEngine {
     for (const { detector, error } of outcome.effects.faults) {
       this.faults.push(`the detector ${detector} failed: ${messageOf(error)}`);
     }
+    if (outcome.effects.warning) this.faults.push(outcome.effects.warning);
     // The engine is not shown the id: it would keep thousands, and every call would have to read them.
     const id = `${run}-${randomId()}`;
     if (isForwarded) {

@@ -70,10 +70,11 @@ export class Announcer {
     return () => void listeners.delete(listener);
   }
 
-  announce({ created, notices, faults }: Effects, health: HealthSettings): void {
+  announce({ created, notices, faults, warning }: Effects, health: HealthSettings): void {
     // First, since a listener may cause notices of its own, which must queue behind these.
     this.notifier.post(notices);
     for (const { detector, error } of faults) this.fault(`the detector ${detector} failed`, error);
+    if (warning) this.logOnce("warn", warning);
     for (const finding of created) this.emit("finding", finding);
     for (const notice of notices) {
       const line = this.logger && describe(notice);

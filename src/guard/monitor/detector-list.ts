@@ -20,6 +20,7 @@ const SIGNALS = Object.keys({
   callFinished: true,
   check: true,
   usage: true,
+  wasted: true,
   memory: true,
   reply: true,
   runEnded: true,

@@ -1,3 +1,4 @@
+import { costOf } from "../../core/events/cost.js";
 import type { Outcome } from "../../core/engine/arrival.js";
 import type { Engine } from "../../core/engine/engine.js";
 import { notChecked } from "../../core/engine/not-checked.js";
@@ -93,13 +94,13 @@ export class RunLog {
       coverage,
       step,
     } = this.run;
-    const { status, toolCalls, failedToolCalls, tokens, costUsd } = summary;
+    const { status, toolCalls, failedToolCalls, tokens } = summary;
     const contents = this.timeline.contents();
     // After a restore, the log lacks the steps before the snapshot.
     const omittedEvents = Math.max(contents.omittedEvents, step - contents.timeline.length);
     return {
       ...{ agent, rules, run: id, session, parent, status, verdict, startedAt, lastSeenAt },
-      ...{ toolCalls, failedToolCalls, tokens, costUsd, findings, ...contents, omittedEvents },
+      ...{ toolCalls, failedToolCalls, tokens, ...costOf(summary), findings, ...contents, omittedEvents },
       given: this.run.given,
       claims: this.run.claims,
       notChecked: notChecked(coverage, rules),

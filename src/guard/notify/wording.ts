@@ -1,3 +1,4 @@
+import { describeWaste } from "../../core/events/waste.js";
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
 import type { AnnouncedAnomaly, Announcement, Incident } from "../../core/engine/incidents/incident.js";
 import { counted } from "../../core/events/excerpt.js";
@@ -60,12 +61,13 @@ export function wordNotice({ type, agent, data }: NoticeRecord): Wording {
   }
 }
 
-export function wordAnomaly(agent: string, anomaly: Finding, spread?: Pick<Incident, "title" | "runs">): Wording {
+export function wordAnomaly(agent: string, anomaly: Finding, spread?: Pick<Incident, "title" | "runs" | "waste">): Wording {
   const { type, severity, description, run, step, incident } = anomaly;
   const place = run !== undefined && `Run ${run}${step === undefined ? "" : `, step ${step}`}`;
   const runs = spread && spread.runs > 1 ? `, in ${counted(spread.runs, "run")}` : "";
   const about = incident !== undefined && `Incident ${incident}${runs}${spread ? `: ${spread.title}` : ""}`;
-  const context = [place, about].filter(Boolean).join(". ") || undefined;
+  const wasted = describeWaste(spread?.waste ?? anomaly.waste);
+  const context = [place, about, wasted && `Wasted so far: ${wasted}`].filter(Boolean).join(". ") || undefined;
   return { title: `${agent}: ${type} (${severity})`, detail: description, context };
 }
 

@@ -37,8 +37,9 @@ export class Changes {
     private readonly now: number,
   ) {}
 
-  add({ created, updated, notices, withheld, incidents, faults }: Effects, imported = false): void {
+  add({ created, updated, notices, withheld, incidents, faults, warning }: Effects, imported = false): void {
     this.areTimesTrue ||= imported;
+    if (warning) this.warnings.add(warning);
     for (const incident of incidents) this.incidents.add(incident);
     if (created.length + updated.length + notices.length + withheld.length + faults.length === 0) return;
     for (const finding of [...created, ...updated]) this.findings.add(finding);

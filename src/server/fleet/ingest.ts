@@ -1,3 +1,4 @@
+import { storedCost } from "./stored-cost.js";
 import type { Arrival, OtherAgents, Outcome } from "../../core/engine/arrival.js";
 import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
 import type { RecalledRun } from "../../core/engine/runs/run-state.js";
@@ -136,13 +137,14 @@ async function replay(
 
 function recalled(row: RunRow): RecalledRun {
   const { run: id, session, parent, ancestors, startedAt, verdict, coverage, replayed, steps: step } = row;
-  const { status, willRetry, paused, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions } = row;
+  const { status, willRetry, paused, toolCalls, failedToolCalls, tokens, memoryWrites, contradictions } = row;
   return {
     ...{ id, session, parent, ancestors, startedAt, verdict, coverage, replayed, step, isPast: row.imported },
     ...{ root: row.root ?? id, given: row.given ?? "allow", latestAt: row.latestAt ?? row.endedAt },
     latestSenderTime: row.root === undefined ? row.endedAt : row.latestSenderTime,
     summary: {
-      ...{ status, willRetry, paused, toolCalls, failedToolCalls, tokens, costUsd, memoryWrites, contradictions },
+      ...{ status, willRetry, paused, toolCalls, failedToolCalls, tokens, memoryWrites, contradictions },
+      ...storedCost(row),
       ...sliceOf(row),
       model: row.model,
     },

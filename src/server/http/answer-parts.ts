@@ -1,3 +1,5 @@
+import { type Waste } from "../../core/events/waste.js";
+import { type Cost } from "../../core/events/cost.js";
 import * as z from "zod/mini";
 import type { Cause, Finding, FindingStats } from "../../core/events/finding.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
@@ -43,6 +45,19 @@ export const statsFields: ShapeOf<FindingStats> = {
   byType: z.record(text, z.object({ count: number, description: text })),
 };
 
+export const costFields: ShapeOf<Cost> = {
+  costUsd: z.optional(number),
+  costIsEstimate: z.optional(flag),
+  costIsPartial: z.optional(flag),
+};
+
+export const waste = named<Waste>("Waste", {
+  calls: number,
+  seconds: z.optional(number),
+  tokens: z.optional(number),
+  ...costFields,
+});
+
 export const finding = named<Finding>("Finding", {
   id: text,
   type: text,
@@ -58,4 +73,5 @@ export const finding = named<Finding>("Finding", {
   time: z.optional(time),
   cause: z.optional(shaped<Cause>({ tool: maybeText, error: maybeText })),
   incident: maybeText,
+  waste: z.optional(waste),
 });

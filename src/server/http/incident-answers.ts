@@ -1,3 +1,4 @@
+import { waste } from "./answer-parts.js";
 import * as z from "zod/mini";
 import type { IncidentExample } from "../../core/engine/incidents/incident.js";
 import type { Silence } from "../../core/engine/incidents/silences.js";
@@ -49,6 +50,7 @@ const incidentFields: ShapeOf<IncidentInfo> = {
   runs: number,
   sessions: number,
   tokens: number,
+  waste: z.optional(waste),
   relapses: number,
   cleanRuns: number,
   examples: z.array(

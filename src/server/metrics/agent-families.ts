@@ -53,8 +53,14 @@ export const AGENT_FAMILIES: readonly Family[] = [
     [{ direction: "input" }, reading.counters.inputTokens],
     [{ direction: "output" }, reading.counters.outputTokens],
   ]),
-  counter("agent_cost_usd_total", "The cost that model responses reported, in US dollars.", ({ reading }) => [
-    [{}, reading.counters.costUsd],
+  counter("agent_cost_usd_total", "The known cost of model responses, in US dollars.", ({ reading: { counters } }) =>
+    counters.costUsd === undefined ? [] : [[{}, counters.costUsd]],
+  ),
+  counter("agent_estimated_cost_usd_total", "The part of that cost that is estimated.", ({ reading: { counters } }) =>
+    counters.costUsd === undefined ? [] : [[{}, counters.estimatedUsd ?? 0]],
+  ),
+  counter("agent_unpriced_tokens_total", "Tokens whose cost is unknown.", ({ reading }) => [
+    [{}, reading.counters.unpricedTokens ?? 0],
   ]),
   // Type and severity have separate metrics, because starting every pair of them at 0 would triple the series.
   counter("agent_findings_total", "Findings, by detector.", ({ reading }) =>

@@ -108,7 +108,7 @@ export interface IncidentRow {
   /** As the engine last had it. */
   incident: Incident;
   /** What it had come to before the engine forgot it, and began to count afresh. */
-  earlier?: Pick<Incident, "firstSeen" | "alarms" | "runs" | "sessions" | "tokens" | "relapses">;
+  earlier?: Pick<Incident, "firstSeen" | "alarms" | "runs" | "sessions" | "tokens" | "waste" | "relapses">;
   /** When it last changed. Retention goes by it. */
   receivedAt: number;
 }

@@ -1,6 +1,7 @@
+import { type Measure } from "../scan/result.js";
 import { type CheckedConfig, settingsFor } from "../../core/config/parse-config.js";
 import { counted } from "../../core/events/excerpt.js";
-import type { ScannedRun, Usage } from "../scan/result.js";
+import type { ScannedRun } from "../scan/result.js";
 import { type Advice, valueInForce } from "./config-changes.js";
 import { groupBy } from "./families.js";
 import { totalUsage } from "./tally.js";
@@ -9,7 +10,7 @@ import type { Traces } from "./traces.js";
 /** Usage has a long tail, and a budget stops the run, so the largest run seen is no safe limit. */
 const HEADROOM = 2;
 
-const BUDGETS: { key: string; measure: keyof Usage }[] = [
+const BUDGETS: { key: string; measure: Measure }[] = [
   { key: "budget.maxToolCallsPerRun", measure: "toolCalls" },
   { key: "budget.maxTokensPerRun", measure: "tokens" },
   { key: "budget.maxCostPerRun", measure: "costUsd" },
@@ -21,7 +22,7 @@ export function withHeadroom(used: number): number {
   return Number((Math.ceil((used * HEADROOM) / unit - 1e-9) * unit).toPrecision(2));
 }
 
-export function formatUsage(measure: keyof Usage, amount: number): string {
+export function formatUsage(measure: Measure, amount: number): string {
   if (measure !== "costUsd") return counted(amount, measure === "tokens" ? "token" : "tool call");
   return `$${amount > 0 && amount < 0.01 ? amount.toPrecision(2) : amount.toFixed(2)}`;
 }
@@ -48,7 +49,7 @@ export function suggestBudgets(traces: Traces, config: CheckedConfig): { advice:
   const notes: string[] = [];
   for (const { key, measure } of BUDGETS.filter((budget) => valueInForce(config, budget.key) === undefined)) {
     const amounts = spent
-      .map((usage) => usage[measure])
+      .map((usage) => usage[measure] ?? 0)
       .filter((amount) => amount > 0)
       .sort((one, other) => one - other);
     const most = amounts.at(-1);

@@ -1,3 +1,4 @@
+import { totalCost } from "../../core/events/cost.js";
 import { type CheckedConfig, settingsFor } from "../../core/config/parse-config.js";
 import type { Settings } from "../../core/config/settings.js";
 import { BUILT_IN_DETECTORS } from "../../core/detectors/built-in.js";
@@ -62,8 +63,8 @@ export function byOutcome<Value>(valueFor: (outcome: Outcome) => Value): ByOutco
 }
 
 export function totalUsage(items: readonly (Usage | undefined)[]): Usage {
-  const sum = (measure: keyof Usage): number => items.reduce((total, item) => total + (item?.[measure] ?? 0), 0);
-  return { toolCalls: sum("toolCalls"), tokens: sum("tokens"), costUsd: Math.round(sum("costUsd") * 1e9) / 1e9 };
+  const sum = (measure: "toolCalls" | "tokens"): number => items.reduce((total, item) => total + (item?.[measure] ?? 0), 0);
+  return { toolCalls: sum("toolCalls"), tokens: sum("tokens"), ...totalCost(items.filter((item) => item !== undefined)) };
 }
 
 export function tally(traces: Traces, { result, config, configPath }: ConfiguredScan): Tally {

@@ -14,6 +14,8 @@ export interface ComparedMeasure extends Omit<Measure, "of"> {
   interval: [low: number, high: number] | null;
   /** Set if the change is beyond chance. `slight` is a change of effort that is too small to act on. */
   verdict?: "worse" | "better" | "slight";
+  /** Set for a cost that was worked out from tokens in some run. */
+  isEstimate?: boolean;
 }
 
 export interface Comparison {
@@ -42,6 +44,8 @@ export function compare(before: readonly ComparedRun[], after: readonly Compared
   // The tests share the allowed chance of a false result (Bonferroni).
   const alpha = ALPHA / sampled.filter(({ sides }) => varies(...sides)).length;
   const measures = sampled.map(({ measure, sides }) => compareMeasure(measure, ...sides, alpha));
+  const cost = measures.find(({ unit }) => unit === "usd");
+  if (cost && [...before, ...after].some((run) => run.costIsEstimate)) cost.isEstimate = true;
   const observationsIn = (runs: readonly ComparedRun[]): number => sampleIn(runs, () => 0)?.observations ?? 0;
   const observations = { before: observationsIn(before), after: observationsIn(after) };
   const undecided = Math.min(observations.before, observations.after) < ENOUGH_RUNS ? "tooFewRuns" : "noClearChange";

@@ -13,6 +13,7 @@ export interface ComparedRun {
   failedCalls?: number;
   tokens?: number;
   costUsd?: number;
+  costIsEstimate?: boolean;
   seconds?: number;
   /** Each alarm's detector, and the title of its incident. */
   alarms: { type: string; incident?: string }[];

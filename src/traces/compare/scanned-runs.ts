@@ -1,3 +1,4 @@
+import { totalCost } from "../../core/events/cost.js";
 import type { Coverage } from "../../core/detectors/coverage.js";
 import { isCounted, isFailed } from "../../core/detectors/signal.js";
 import { UsageTally } from "../../core/engine/usage-tally.js";
@@ -48,16 +49,19 @@ export class ScannedRuns {
 
   private usageOf(
     family: readonly ScannedRun[],
-  ): Pick<ComparedRun, "calls" | "failedCalls" | "tokens" | "costUsd" | "tools"> {
+  ): Pick<ComparedRun, "calls" | "failedCalls" | "tokens" | "costUsd" | "costIsEstimate" | "tools"> {
     const seen = family.flatMap((run) => this.seen.get(run) ?? []);
-    const total = (key: "toolCalls" | "failedToolCalls" | "tokens" | "costUsd"): number =>
+    const total = (key: "toolCalls" | "failedToolCalls" | "tokens"): number =>
       family.reduce((sum, run) => sum + run[key], 0);
     const has = (key: keyof Coverage): boolean => seen.some(({ coverage }) => coverage[key]);
+    const { costUsd, costIsEstimate, costIsPartial } = totalCost(family);
     return {
       calls: total("toolCalls"),
       failedCalls: has("hasResults") || !has("hasCalls") ? total("failedToolCalls") : undefined,
       tokens: has("hasTokens") ? total("tokens") : undefined,
-      costUsd: total("costUsd") > 0 || has("hasCost") ? total("costUsd") : undefined,
+      // A partly known cost would pass for a cheap run.
+      costUsd: costIsPartial ? undefined : costUsd,
+      costIsEstimate,
       tools: seen.flatMap(({ usage }) =>
         [...usage.tools].map(([tool, { calls, failed }]) => ({ tool, calls, failedCalls: failed })),
       ),

@@ -1,3 +1,4 @@
+import { cacheTokens } from "./model-output.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
 import { readNumber } from "../../core/events/spelling.js";
 import type { Call, ModelTurn } from "./conversation.js";
@@ -62,6 +63,7 @@ export function chatResponse(message: JsonObject, completion: Json | undefined):
   const whole = asObject(completion);
   const choice = asObject(asArray(whole?.choices)[0]);
   const usage = asObject(whole?.usage ?? message.usage);
+  const details = asObject(usage?.prompt_tokens_details ?? usage?.input_tokens_details);
   const original = asObject(choice?.message) ?? message;
   const text = contentText(message.content);
   return {
@@ -70,7 +72,8 @@ export function chatResponse(message: JsonObject, completion: Json | undefined):
     model: asString(whole?.model ?? message.model),
     finishReason: keyword(choice?.finish_reason ?? message.finish_reason),
     inputTokens: readNumber(usage?.prompt_tokens ?? usage?.input_tokens),
-    outputTokens: readNumber(usage?.completion_tokens ?? usage?.output_tokens),
+    ...cacheTokens(details?.cached_tokens ?? usage?.prompt_cache_hit_tokens ?? usage?.cache_read_input_tokens, details?.cache_write_tokens ?? usage?.cache_creation_input_tokens),
+outputTokens: readNumber(usage?.completion_tokens ?? usage?.output_tokens),
     costUsd: readNumber(usage?.cost),
   };
 }

@@ -25,6 +25,16 @@ export function sumOfTokens(...counts: (Json | undefined)[]): number | undefined
   return known.length === 0 ? undefined : known.reduce((sum, count) => sum + count);
 }
 
+/** The parts of the input that a provider's cache read or wrote. A count of 0 is left out. */
+export function cacheTokens(read: unknown, written?: unknown, writtenForLong?: unknown): ResponseFields {
+  const fields: ResponseFields = {};
+  const [reads, writes, longWrites] = [readNumber(read), readNumber(written), readNumber(writtenForLong)];
+  if (reads) fields.cacheReadTokens = reads;
+  if (writes) fields.cacheWriteTokens = writes;
+  if (longWrites) fields.longCacheWriteTokens = longWrites;
+  return fields;
+}
+
 function joined(earlier: string | undefined, later: string): string {
   return earlier && later ? `${earlier}\n${later}` : earlier || later;
 }

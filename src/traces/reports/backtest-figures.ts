@@ -1,14 +1,14 @@
+import { type Measure } from "../scan/result.js";
 import { counted } from "../../core/events/excerpt.js";
 import type { Backtest } from "../backtest/backtest.js";
 import { groupBy } from "../backtest/families.js";
 import type { Diagnostics } from "../backtest/labels.js";
 import type { Tally } from "../backtest/tally.js";
 import type { Diagnostic } from "../readers/consumer.js";
-import type { Usage } from "../scan/result.js";
 import { renderDiagnostics } from "./scan-text.js";
 import type { Terminal } from "./terminal.js";
 
-export const MEASURE_NAMES: Record<keyof Usage, string> = { toolCalls: "calls", tokens: "tokens", costUsd: "cost" };
+export const MEASURE_NAMES: Record<Measure, string> = { toolCalls: "calls", tokens: "tokens", costUsd: "cost" };
 const MAX_DIAGNOSTICS = 10;
 
 /** Three significant digits at most: "1%", "0.683%", "83.2%". */
@@ -17,10 +17,10 @@ export function percent(share: number): string {
 }
 
 /** The measures to show: tool calls always, and tokens and cost if the traces record them. */
-export function measuresIn({ used }: Backtest): (keyof Usage)[] {
-  const measures = Object.keys(MEASURE_NAMES) as (keyof Usage)[];
+export function measuresIn({ used }: Backtest): Measure[] {
+  const measures = Object.keys(MEASURE_NAMES) as Measure[];
   return measures.filter(
-    (measure) => measure === "toolCalls" || Object.values(used).some((usage) => usage[measure] > 0),
+    (measure) => measure === "toolCalls" || Object.values(used).some((usage) => (usage[measure] ?? 0) > 0),
   );
 }
 

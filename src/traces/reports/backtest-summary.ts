@@ -1,3 +1,4 @@
+import { formatCost } from "../../core/events/cost.js";
 import { counted } from "../../core/events/excerpt.js";
 import type { Backtest } from "../backtest/backtest.js";
 import { formatUsage } from "../backtest/budgets.js";
@@ -80,8 +81,8 @@ function conclusionOn({ flagged, falseAlarms, guard }: Tally, report: Backtest):
     : "";
   const spent = ({ afterStop }: GuardTally): string =>
     measuresIn(report)
-      .filter((measure) => measure === "toolCalls" || afterStop[measure] > 0)
-      .map((measure) => formatUsage(measure, afterStop[measure]))
+      .filter((measure) => measure === "toolCalls" || (afterStop[measure] ?? 0) > 0)
+      .map((measure) => measure === "costUsd" ? formatCost(afterStop) : formatUsage(measure, afterStop[measure]))
       .join(", ");
   return [
     `Flags ${formatCount(flagged.success)} of ${counted(success, "successful trace")}${bound}, and ${formatCount(flagged.failure)} of ${formatCount(failure)} failed.`,

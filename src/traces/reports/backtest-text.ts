@@ -1,3 +1,5 @@
+import { formatCost } from "../../core/events/cost.js";
+import { type Measure } from "../scan/result.js";
 import { counted } from "../../core/events/excerpt.js";
 import type { Backtest } from "../backtest/backtest.js";
 import { formatUsage } from "../backtest/budgets.js";
@@ -42,8 +44,8 @@ function outcomesIn({ traces }: Backtest): Outcome[] {
   return traces.unknown > 0 ? ["success", "failure", "unknown"] : ["success", "failure"];
 }
 
-function amount(measure: keyof Usage, usage: Usage): string {
-  return measure === "costUsd" ? formatUsage(measure, usage[measure]) : formatCount(usage[measure]);
+function amount(measure: Measure, usage: Usage): string {
+  return measure === "costUsd" ? formatCost(usage.toolCalls + usage.tokens === 0 ? { costUsd: 0 } : usage) : formatCount(usage[measure]);
 }
 
 function heading(names: readonly string[], { colors }: Terminal): Cell[] {

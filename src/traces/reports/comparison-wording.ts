@@ -70,7 +70,7 @@ function measureRow(measure: ComparedMeasure, total: Comparison["runs"]): string
   };
   const range = interval?.map((end) => change(end, unit)).join(" and ") ?? "";
   return [
-    name,
+    measure.isEstimate ? `${name} (estimate)` : name,
     side("before"),
     side("after"),
     measure.change === null ? "" : change(measure.change, unit),

@@ -1,3 +1,4 @@
+import { describeWaste } from "../../core/events/waste.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
 import { counted } from "../../core/events/excerpt.js";
 import { printable } from "../../core/events/printable.js";
@@ -18,6 +19,7 @@ export function incidentFacts(incident: Incident, terminal: Terminal): string[] 
   const facts = {
     detectors: types.join(", "),
     affected: totals.flatMap(([noun, total]) => (total > 0 ? [counted(total, noun)] : [])).join(" · "),
+    wasted: describeWaste(incident.waste),
     seen: [...new Set([firstSeen, lastSeen])].filter(Boolean).join(" to "),
   };
   return Object.entries(facts).flatMap(([label, text]) => (text ? [labelled(terminal, label, text)] : []));

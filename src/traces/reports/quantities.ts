@@ -5,10 +5,6 @@ export function formatCount(count: number): string {
   return count.toLocaleString("en-US");
 }
 
-export function formatCost(usd: number): string {
-  return `$${usd.toFixed(usd >= 0.1 ? 2 : usd >= 0.01 ? 3 : 4)}`;
-}
-
 export function formatElapsed(milliseconds: number): string {
   return milliseconds > 0 && milliseconds < 1000
     ? `${Math.round(milliseconds)}ms`

@@ -1,3 +1,4 @@
+import { describeWaste } from "../../core/events/waste.js";
 import { detectorById } from "../../core/detectors/built-in.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
 import { counted, cut } from "../../core/events/excerpt.js";
@@ -140,12 +141,16 @@ function renderEpisode(entry: Entry, advice: string | undefined, terminal: Termi
     verdict !== "allow" && `the ${guardSubject(wouldHave)} ${GUARD_ACTS[verdict]}`,
   ];
   const evidence = evidenceLine(main, related);
+  // Findings about the same calls share their waste, so without an incident the largest stands for all.
+  const [largest] = [main, ...related].toSorted((one, other) => (other.waste?.calls ?? 0) - (one.waste?.calls ?? 0));
+  const wasted = describeWaste(entry.incident?.waste ?? largest?.waste);
   const shown = others.slice(0, MAX_EXAMPLES - 1);
   const hidden = others.length - shown.length;
   return [
     `${cyan(describePlace(main))}  ${severityPaint(terminal, severity)(bold(severity))}  ${bold([...types].join(", "))}`,
     paragraph(terminal, main.description, 2),
     evidence && labelled(terminal, "evidence", evidence),
+    wasted && labelled(terminal, "wasted", wasted),
     labelled(terminal, "where", context.filter(Boolean).join(" · "), dim),
     ...shown.map((other) => labelled(terminal, "also", describeExample(other.main))),
     advice && labelled(terminal, "advice", advice, green),

@@ -1,3 +1,4 @@
+import { addCost } from "../../core/events/cost.js";
 import type { Effects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
@@ -36,12 +37,12 @@ export class AcrossRuns {
     const { created, stop } = this.fold(step, run);
     if (run === undefined) return;
     for (const { id } of created) run.places[id] ??= step.place;
-    const used = this.used.get(run) ?? { toolCalls: 0, tokens: 0, costUsd: 0 };
+    const used = this.used.get(run) ?? { toolCalls: 0, tokens: 0 };
     this.used.set(run, used);
     for (const signal of step.signals) {
       if (signal.kind !== "usage") continue;
       used.tokens += signal.tokens;
-      used.costUsd += signal.costUsd;
+      addCost(used, signal);
     }
     const { mode } = this.rules.settings.guard;
     if (stop && mode === "enforce") noteStop(run.row, used);

@@ -35,11 +35,14 @@ type Spooled = RunDigest | number | AgentStep;
 
 /** What the scopes of some files gave, as plain data for the scan of all files to take over. */
 export interface ScanPart extends Pick<ScanResult, "problems" | "warnings" | "notChecked"> {
+  notices: Diagnostic[];
   spooled: SortedChunk[];
   scores: ScannedFeedback[];
   runsTooOld: number;
   earliest: number | undefined;
 }
+
+const MAX_NOTICES = 20;
 
 /** Gathers what the scopes of a scan give, and in the end judges each agent across its runs. */
 export class MergedScopes implements ScopeOutput {
@@ -47,6 +50,7 @@ export class MergedScopes implements ScopeOutput {
   runsTooOld = 0;
   private readonly problems: Diagnostic[] = [];
   private readonly warnings: Diagnostic[] = [];
+  private readonly notices: Diagnostic[] = [];
   private readonly notChecked: ScanResult["notChecked"] = [];
   private readonly spooled: SortedSpool<SpoolKey, Spooled>;
   private readonly keptDigests: RunDigest[] = [];
@@ -70,6 +74,11 @@ export class MergedScopes implements ScopeOutput {
     this.warnings.push(diagnostic);
   }
 
+  notice(diagnostic: Diagnostic): void {
+    const isNew = !this.notices.some(({ message }) => message === diagnostic.message);
+    if (isNew && this.notices.length < MAX_NOTICES) this.notices.push(diagnostic);
+  }
+
   feedback(feedback: ScannedFeedback): void {
     this.scores.push(feedback);
   }
@@ -91,13 +100,14 @@ export class MergedScopes implements ScopeOutput {
   }
 
   toPart(): ScanPart {
-    const { problems, warnings, notChecked, runsTooOld, earliest, scores } = this;
-    return { problems, warnings, notChecked, runsTooOld, earliest, scores, spooled: this.spooled.toChunks() };
+    const { problems, warnings, notices, notChecked, runsTooOld, earliest, scores } = this;
+    return { problems, warnings, notices, notChecked, runsTooOld, earliest, scores, spooled: this.spooled.toChunks() };
   }
 
   addPart(part: ScanPart): void {
     for (const problem of part.problems) this.problem(problem);
     for (const warning of part.warnings) this.warning(warning);
+    for (const notice of part.notices) this.notice(notice);
     for (const entry of part.notChecked) this.countNotChecked(entry);
     for (const feedback of part.scores) this.feedback(feedback);
     this.spooled.addChunks(part.spooled);
@@ -107,6 +117,7 @@ export class MergedScopes implements ScopeOutput {
 
   finish(files: ReadCounts): ScanResult {
     const { notChecked, warnings, problems } = this;
+    warnings.push(...this.notices);
     const runs: ScannedRun[] = [];
     const stats = emptyStats();
     const diagnostics = { notChecked, warnings, problems, files };

@@ -1,3 +1,4 @@
+import { type Cost } from "../../core/events/cost.js";
 import type { RunSummary } from "../../core/detectors/signal.js";
 import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
@@ -9,11 +10,12 @@ import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
 
-export interface Usage {
+export interface Usage extends Cost {
   toolCalls: number;
   tokens: number;
-  costUsd: number;
 }
+
+export type Measure = "toolCalls" | "tokens" | "costUsd";
 
 export interface ScannedRun extends Place, Usage, RunSlice {
   source: string;

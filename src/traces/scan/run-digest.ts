@@ -1,3 +1,4 @@
+import { addCost, costOf } from "../../core/events/cost.js";
 import type { Finding } from "../../core/events/finding.js";
 import type { Place } from "../readers/format.js";
 import type { ScannedRun, Usage } from "./result.js";
@@ -26,7 +27,6 @@ export function createDigest(number: number, source: string, agent: string, run:
     toolCalls: 0,
     failedToolCalls: 0,
     tokens: 0,
-    costUsd: 0,
     verdict: "allow",
   };
   return { number, row, findings: [], places: {} };
@@ -37,7 +37,7 @@ export function noteStop(row: ScannedRun, used: Usage): void {
   const afterStop = {
     toolCalls: row.toolCalls - used.toolCalls,
     tokens: row.tokens - used.tokens,
-    costUsd: row.costUsd - used.costUsd,
+    ...addCost(costOf(row), { costUsd: row.costUsd && used.costUsd }, -1),
   };
   row.verdict = "stop";
   if (afterStop.toolCalls >= (row.afterStop?.toolCalls ?? 0)) row.afterStop = afterStop;

@@ -31,4 +31,6 @@ export interface ScopeOutput {
   feedback(feedback: ScannedFeedback): void;
   problem(diagnostic: Diagnostic): void;
   warning(diagnostic: Diagnostic): void;
+  /** A warning about the config, which is given once however many files bring it. */
+  notice(diagnostic: Diagnostic): void;
 }

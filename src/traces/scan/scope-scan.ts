@@ -1,3 +1,4 @@
+import { costOf } from "../../core/events/cost.js";
 import type { EventIds, OtherAgents, Outcome } from "../../core/engine/arrival.js";
 import type { RunEffects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
@@ -91,7 +92,7 @@ export class ScopeScan {
     const scanned = this.agentNamed(agent);
     const { engine, ids } = scanned;
     const { rules } = engine;
-    const warn = (message: string, kind: "problem" | "warning"): void => {
+    const warn = (message: string, kind: "problem" | "warning" | "notice"): void => {
       if (!scanned.warnings.has(message)) this.output[kind]({ source, ...place, message });
       scanned.warnings.add(message);
     };
@@ -105,6 +106,7 @@ export class ScopeScan {
     const { event, fate, run, effects, abandoned } = outcome;
     if (fate === "duplicate") return;
     for (const each of abandoned ?? []) this.abandon(each, rules);
+    if (effects.warning) warn(effects.warning, "notice");
     if (isMisplaced) warn(MISPLACED, "warning");
     if (abandoned) warn(describeAbandoned(agent, rules.settings.limits.maxOpenRuns), "warning");
     if (fate === "refused") {
@@ -210,9 +212,9 @@ export class ScopeScan {
   private closeRun({ digest, usedAtStop }: OpenRun, run: RunReading, rules: Rules): void {
     this.openRuns.delete(run);
     const { summary, session, parent, verdict, startedAt, lastSeenAt, coverage } = run;
-    const { status, toolCalls, failedToolCalls, tokens, costUsd } = summary;
+    const { status, toolCalls, failedToolCalls, tokens } = summary;
     const { row } = digest;
-    Object.assign(row, { session, parent, status, toolCalls, failedToolCalls, tokens, costUsd, verdict });
+    Object.assign(row, { session, parent, status, toolCalls, failedToolCalls, tokens, verdict }, costOf(summary));
     Object.assign(row, sliceOf(summary), { model: summary.model });
     if (summary.willRetry) row.willRetry = true;
     if (summary.paused) row.paused = true;

@@ -1,3 +1,4 @@
+import { sumWaste } from "../../core/events/waste.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
 import { type Finding, SEVERITY_RANK } from "../../core/events/finding.js";
 
@@ -14,6 +15,7 @@ export function wholeIncidents(tracked: Iterable<Incident>, findings: readonly F
     byId.set(incident.id, incident);
     if (earlier === undefined) continue;
     for (const total of TOTALS) incident[total] += earlier[total];
+    incident.waste = sumWaste(earlier.waste, incident.waste);
     incident.relapses++;
     incident.firstSeen = earlier.firstSeen ?? incident.firstSeen;
   }

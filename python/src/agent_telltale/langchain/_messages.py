@@ -27,6 +27,7 @@ def response_in(result: LLMResult) -> dict[str, Any]:
     message = getattr(generation, "message", None)
     details = {**(generation.generation_info or {}), **getattr(message, "response_metadata", {})}
     usage = getattr(message, "usage_metadata", None) or {}
+    cache = usage.get("input_token_details") or {}
 
     def first(*keys: str) -> str | None:
         # Each provider names these fields differently.
@@ -37,6 +38,8 @@ def response_in(result: LLMResult) -> dict[str, Any]:
         "model": first("model_name", "model"),
         "finish_reason": first("finish_reason", "stop_reason", "stopReason", "done_reason"),
         "input_tokens": usage.get("input_tokens"),
+        "cache_read_tokens": cache.get("cache_read") or None,
+        "cache_write_tokens": cache.get("cache_creation") or None,
         "output_tokens": usage.get("output_tokens"),
     }
 

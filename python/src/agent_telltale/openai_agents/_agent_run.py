@@ -142,10 +142,13 @@ class AgentRun(RunHooks[Any]):
             items: list[Any] = response.output
             self.unseen = {item.call_id: item for item in items if item.type == "function_call"}
             text = "".join(ItemHelpers.extract_text(item) or "" for item in items)
+            cache = response.usage.input_tokens_details
             self.attached.respond(
                 text,
                 model=agent.model if isinstance(agent.model, str) else getattr(agent.model, "model", None),
                 input_tokens=response.usage.input_tokens,
+                cache_read_tokens=getattr(cache, "cached_tokens", None) or None,
+                cache_write_tokens=getattr(cache, "cache_write_tokens", None) or None,
                 output_tokens=response.usage.output_tokens,
             )
             self.reply = text if items and items[-1].type == "message" and not self.unseen else None

@@ -1,3 +1,4 @@
+import { addCost, type Cost, costOfResponse, roundDollars } from "../../events/cost.js";
 import type { RunSummary } from "../../detectors/signal.js";
 import { type AnyEvent, isEvent } from "../../events/event.js";
 import type { Finding } from "../../events/finding.js";
@@ -16,12 +17,15 @@ interface ToolCounters {
 }
 
 /** Totals since an agent was first seen. They only rise. */
-export interface Counters {
+export interface Counters extends Cost {
   /** `retried` are attempts that another one followed, and `paused` the runs that a pause refused or cut short. */
   runs: Partial<Record<RunSummary["status"] | "retried" | "paused", number>>;
   inputTokens: number;
   outputTokens: number;
-  costUsd: number;
+  /** The part of `costUsd` that was worked out from tokens. */
+  estimatedUsd?: number;
+  /** Tokens whose cost is unknown. */
+  unpricedTokens?: number;
   findings: Pick<Finding, "type" | "severity" | "count">[];
   tools: ToolCounters[];
 }
@@ -30,14 +34,17 @@ export interface Counters {
 export const DURATION_BUCKETS = [0.1, 0.5, 2, 10, 60, 300];
 
 export function createCounters(): Counters {
-  return { runs: {}, inputTokens: 0, outputTokens: 0, costUsd: 0, findings: [], tools: [] };
+  return { runs: {}, inputTokens: 0, outputTokens: 0, findings: [], tools: [] };
 }
 
 export function countEvent(counters: Counters, event: AnyEvent, summary: RunSummary): void {
   if (isEvent(event, "model_response")) {
+    const tokens = Math.max(0, (event.inputTokens ?? 0) + (event.outputTokens ?? 0));
     counters.inputTokens += Math.max(0, event.inputTokens ?? 0);
     counters.outputTokens += Math.max(0, event.outputTokens ?? 0);
-    counters.costUsd += Math.max(0, event.costUsd ?? 0);
+    addCost(counters, costOfResponse(event));
+    if (event.costIsEstimate) counters.estimatedUsd = roundDollars((counters.estimatedUsd ?? 0) + (event.costUsd ?? 0));
+    if (event.costUsd === undefined) counters.unpricedTokens = (counters.unpricedTokens ?? 0) + tokens;
   } else if (event.type === "run_end") {
     const status = summary.willRetry ? "retried" : summary.paused ? "paused" : summary.status;
     counters.runs[status] = (counters.runs[status] ?? 0) + 1;

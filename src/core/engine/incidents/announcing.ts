@@ -76,10 +76,10 @@ function announce(
   now: number | undefined,
   effects: Effects,
 ): void {
-  const { title, openedAt, runs, types } = tracked.incident;
+  const { title, openedAt, runs, waste, types } = tracked.incident;
   if (newsIn(tracked, anomaly)) tracked.told = anomaly.severity;
   tracked.toldAt = now;
   for (const type of types) state.unrecovered.add(type);
-  const announcement = { reason, title, openedAt, runs };
+  const announcement = { reason, title, openedAt, runs, ...(waste && { waste }) };
   effects.notices.push({ type: "health.anomaly", data: { ...copyFinding(anomaly), announcement } });
 }

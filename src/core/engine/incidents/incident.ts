@@ -1,3 +1,4 @@
+import { type Waste } from "../../events/waste.js";
 import type { Cause, Finding, Severity } from "../../events/finding.js";
 
 export type IncidentState = "open" | "acknowledged" | "resolved";
@@ -41,6 +42,8 @@ export interface Incident extends Cause {
   runs: number;
   sessions: number;
   tokens: number;
+  /** What its alarms wasted. A step counts in one incident only. Absent if they cite no wasted step. */
+  waste?: Waste;
   relapses: number;
   /** Runs that have succeeded without it since it was last seen. */
   cleanRuns: number;
@@ -51,7 +54,7 @@ export interface Incident extends Cause {
 }
 
 /** Why a `health.anomaly` is sent, and how far its incident has spread. */
-export interface Announcement extends Pick<Incident, "title" | "openedAt" | "runs"> {
+export interface Announcement extends Pick<Incident, "title" | "openedAt" | "runs" | "waste"> {
   /** `worse`: the incident has become more severe. `repeat` comes only with `health.cooldown: 0`. */
   reason: "opened" | "worse" | "relapse" | "reminder" | "repeat";
 }

@@ -1,3 +1,4 @@
+import { sumWaste, type Waste } from "../../events/waste.js";
 import { FAILING, isSameCause } from "../../detectors/cause.js";
 import { highErrorRate } from "../../detectors/high-error-rate.js";
 import { isCounted, isFailed, type SignalOf } from "../../detectors/signal.js";
@@ -60,6 +61,9 @@ export class Incidents {
     addAlarm(tracked, finding, rules.detectors.get(finding.type)?.detector.isHarm === true);
     restartRecovery(tracked, time, now);
     if (run && isRunAffected) this.count(run, tracked);
+    for (const signal of effects.created.includes(finding) ? effects.signals : []) {
+      if (signal.kind === "wasted" && signal.finding === finding.id) this.noteWaste(finding, signal.waste, effects);
+    }
     if (finding.type === highErrorRate.id) this.countEarlierRuns(tracked);
     effects.incidents.push(tracked.incident);
     announceAlarm(state, tracked, finding, { now, health }, effects);
@@ -98,6 +102,14 @@ export class Incidents {
       incident.tokens += tokens;
       effects.incidents.push(incident);
     }
+  }
+
+  /** A new alarm has no incident yet, so `raise` adds its waste. */
+  noteWaste(finding: Finding | undefined, waste: Waste, effects: Effects): void {
+    const incident = known(this.state, finding?.incident ?? "")?.incident;
+    if (incident === undefined) return;
+    incident.waste = sumWaste(incident.waste, waste);
+    effects.incidents.push(incident);
   }
 
   endRun(end: SignalOf<"runEnded">, { id, session }: AlarmedRun, effects: Effects): void {

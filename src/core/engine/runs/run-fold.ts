@@ -1,3 +1,6 @@
+import { chargeSteps, noteCallEnd, noteCallStart, noteUsage } from "./wasted-steps.js";
+import { budgetWarning } from "./budget-warning.js";
+import { addCost, costOfResponse } from "../../events/cost.js";
 import type { DetectorReport, RunContext, RunTick } from "../../detectors/detector.js";
 import type { AnyEvent, EventOf, EventType, KnownEvent } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
@@ -238,7 +241,9 @@ export class RunFold {
     const site = { agent: this.agent, run: copyFor ?? this.run.id, step, time: this.time, findings };
     // Once a run has ended, nobody hears a nudge. `review` gives it in time.
     const heard = this.event?.type === "run_end" ? { ...report, nudge: undefined } : report;
-    recordFinding(heard, active, site, this.effects);
+    const finding = recordFinding(heard, active, site, this.effects);
+    // The steps of a copy are those of its own agent's run, where they are charged.
+    if (copyFor === undefined) chargeSteps(this.run.wasted, finding, report.steps ?? [step], this.effects.signals);
   }
 
   private readonly jobs = (): Jobs => jobsOf(this.runs, this.run);
@@ -252,6 +257,7 @@ export class RunFold {
   private foldOther(event: KnownEvent, type: EventType): void {
     noteCoverage(this.run.coverage, event);
     if (type === "user_message") this.forgetToolHistory();
+    if (type === "user_message" || type === "run_start") this.run.wasted.askedAt = this.time;
     if (type === "gap") {
       noteGap(this.runs, this.run, this.rules);
       this.contexts.fill(undefined);
@@ -298,6 +304,7 @@ export class RunFold {
     const call = startCall(run.history, event, run.step, run.lastType === "tool_call", settings);
     this.call = call;
     run.summary.toolCalls++;
+    noteCallStart(run.wasted, call);
     run.coverage.hasCalls = true;
     if (call.facts.key === undefined) run.coverage.callsWithoutArgs++;
     this.tell(this.rules.runListeners.callStarted, call);
@@ -312,6 +319,7 @@ export class RunFold {
     const { result, blocked } = this.finished;
     if (this.rules.settings.capture === "none") hideError(result);
     run.coverage.hasResults = true;
+    this.finished.waste = noteCallEnd(run.wasted, this.finished, this.time);
     if (result.failed) run.summary.failedToolCalls++;
     if (!blocked && result.length === undefined) run.coverage.resultsWithoutOutput++;
     this.release(false);
@@ -342,18 +350,24 @@ export class RunFold {
   }
 
   private foldResponse(event: EventOf<"model_response">): void {
-    const { inputTokens = 0, outputTokens = 0, costUsd = 0 } = event;
+    const { inputTokens = 0, outputTokens = 0, costUsd = 0, costIsEstimate } = event;
+    const tokens = inputTokens + outputTokens;
+    const cost = costOfResponse(event);
     const { summary, step, coverage } = this.run;
     const { runListeners, settings } = this.rules;
     noteCoverage(coverage, event);
+    if (cost.costIsPartial && !coverage.lacksPrice) {
+      coverage.lacksPrice = true;
+      this.effects.warning = budgetWarning(event, this.run, this.rules);
+    }
+    noteUsage(this.run.wasted, step, tokens, cost);
     workOf(this.runs, this.run).hasSteps = true;
     if (runListeners.model_response) this.tell(runListeners.model_response, this.shown(event));
     this.tell(runListeners.modelResponded, summariseResponse(event, settings.capture !== "none"));
     if (event.model !== undefined && event.model !== summary.model) summary.model = label(event.model);
-    const tokens = inputTokens + outputTokens;
     summary.tokens += tokens;
-    summary.costUsd += costUsd;
-    if (tokens > 0 || costUsd > 0) this.effects.signals.push({ kind: "usage", step, time: this.time, tokens, costUsd });
+    addCost(summary, cost);
+    if (tokens > 0 || costUsd > 0) this.effects.signals.push({ kind: "usage", step, time: this.time, tokens, costUsd, costIsEstimate });
   }
 
   private forgetToolHistory(): void {
@@ -382,6 +396,7 @@ export class RunFold {
       const hasContent = says === undefined || (says === "done" && (history.changes > 0 || !!coverage.isIncomplete));
       effects.signals.push({ kind: "reply", step, time, length, silent, hasContent, answersNotification });
     }
+    effects.warning = budgetWarning(event, this.run, this.rules);
     const { isIncomplete } = coverage;
     const cause = causeOfEnd(this.run, withheldPattern(event));
     effects.signals.push({ kind: "runEnded", step, time, ...summary, cause, isIncomplete });

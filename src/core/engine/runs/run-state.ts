@@ -1,3 +1,4 @@
+import { type WastedSteps } from "./wasted-steps.js";
 import type { Coverage } from "../../detectors/coverage.js";
 import type { RunSummary } from "../../detectors/signal.js";
 import type { Finding, Verdict, VerdictAction } from "../../events/finding.js";
@@ -66,6 +67,7 @@ export interface RunState {
   history: CallHistory;
   ladder: Ladder;
   findings: Finding[];
+  wasted: WastedSteps;
   /** Set at its end, if its reply claims anything. */
   claims?: JudgedClaim[];
   detectors: DetectorStates;
@@ -171,7 +173,6 @@ export function emptySummary(): RunSummary {
     toolCalls: 0,
     failedToolCalls: 0,
     tokens: 0,
-    costUsd: 0,
     memoryWrites: 0,
     contradictions: 0,
   };
@@ -222,6 +223,7 @@ export function createRun(id: string): RunState {
     history: createHistory(),
     ladder: createLadder(),
     findings: [],
+    wasted: { steps: [] },
     detectors: new Map(),
   };
 }

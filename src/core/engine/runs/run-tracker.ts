@@ -1,3 +1,4 @@
+import { withCost } from "../../prices/estimate.js";
 import { type AnyEvent, type EventOf, SUBAGENT_COPY } from "../../events/event.js";
 import { isEventType } from "../../events/event-fields.js";
 import { type Finding, statedVerdict, type Verdict, type VerdictAction } from "../../events/finding.js";
@@ -179,6 +180,8 @@ export class RunTracker {
     // A sender may report a call that the pause has refused as a failure of its tool.
     if (isPaused && type === "tool_result" && run.given === "stop" && sent.ok === false && !this.carried)
       event = { ...sent, blocked: true };
+    // The stored event keeps its estimate, so that a later table of prices changes no verdict.
+    if (type === "model_response") event = withCost(event as EventOf<"model_response">, this.rules.settings.prices);
     run.session ??= event.session;
     run.isPast = arrival.isPast === true;
     run.lastEventNumber = ++this.state.events;
@@ -274,6 +277,7 @@ export class RunTracker {
     this.state.open.delete(run.id);
     this.latestFold = undefined;
     run.history = createHistory();
+    run.wasted = { steps: [] };
     run.detectors.clear();
   }
 }

@@ -18,10 +18,12 @@ import { upgradeAnomalies } from "./upgrade-anomalies.js";
 export function upgradeState({ runs, agent }: { runs: RunsState; agent: AgentState }, rules: Rules): void {
   upgradeAnomalies(agent, rules);
   agent.stateVersions = new Map();
+  agent.counters.costUsd ||= undefined;
   runs.events = 0;
   runs.refused = new Map();
   for (const run of runs.open.values()) {
-    Object.assign(run, { given: run.verdict, isPast: false, lastEventNumber: 0 });
+    Object.assign(run, { given: run.verdict, isPast: false, lastEventNumber: 0, wasted: { steps: [] } });
+    if (!run.coverage.hasCost) run.summary.costUsd = undefined;
     upgradeHistory(run.history);
     upgradeWork(familyOf(runs, run), run);
   }

@@ -50,7 +50,7 @@ function proseKey(text: string): string | undefined {
 /** A model's response without its text, which would have to be masked first. */
 export interface ResponseSummary
   extends ResponseFacts,
-    Pick<EventOf<"model_response">, "finishReason" | "inputTokens" | "outputTokens" | "maxTokens" | "costUsd"> {
+    Pick<EventOf<"model_response">, "finishReason" | "inputTokens" | "outputTokens" | "maxTokens" | "costUsd" | "costIsEstimate"> {
   /** Whether it has any text or reasoning. */
   hasWords: boolean;
   /** The start of those words, masked. */
@@ -58,7 +58,7 @@ export interface ResponseSummary
 }
 
 export function summariseResponse(event: EventOf<"model_response">, keepsText: boolean): ResponseSummary {
-  const { finishReason, inputTokens, outputTokens, maxTokens, costUsd } = event;
+  const { finishReason, inputTokens, outputTokens, maxTokens, costUsd, costIsEstimate } = event;
   const { repeats, passage, key, isLong } = responseFacts(event);
   const said = saidIn(event);
   return {
@@ -67,6 +67,7 @@ export function summariseResponse(event: EventOf<"model_response">, keepsText: b
     outputTokens,
     maxTokens,
     costUsd,
+    costIsEstimate,
     repeats,
     passage: keepsText ? passage : passage && MASK,
     key,

@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../../traces/readers/model-output.js";
 import type { ToolCall } from "../../monitor/run.js";
 import type { AttachedRun, Attachment } from "../attachment.js";
 import { contentText } from "../content-text.js";
@@ -48,9 +49,10 @@ export class Generation {
 
   /** Records what only a finished step shows: invalid calls, the provider's own tools, and requests for approval. */
   read(steps: Step[]): void {
-    for (const { content, text, finishReason, usage } of steps.slice(this.stepsRead)) {
-      const { inputTokens, outputTokens } = usage;
-      if (!this.isModelWatched) this.current.respond({ text, finishReason, inputTokens, outputTokens });
+    for (const { content, text, finishReason, usage, response } of steps.slice(this.stepsRead)) {
+      const { inputTokens, inputTokenDetails: details, outputTokens } = usage;
+const cache = cacheTokens(details?.cacheReadTokens, details?.cacheWriteTokens);
+      if (!this.isModelWatched) this.current.respond({ model: response?.modelId, text, finishReason, inputTokens, ...cache, outputTokens });
       for (const part of content) if (!this.executed.has(part.toolCallId)) this.readPart(part);
       this.executed.clear();
     }

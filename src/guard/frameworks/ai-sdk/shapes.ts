@@ -22,7 +22,11 @@ export interface ModelRequest {
 /** Older providers give a plain string and plain numbers. */
 export interface ResponseEnd {
   finishReason?: string | { unified: string; raw?: string };
-  usage?: Partial<Record<"inputTokens" | "outputTokens", number | { total?: number }>>;
+  usage?: {
+ inputTokens?: number | { total?: number; cacheRead?: number; cacheWrite?: number };
+ outputTokens?: number | { total?: number };
+ cachedInputTokens?: number;
+};
 }
 
 export interface Model {
@@ -35,7 +39,8 @@ export interface Step {
   content: Part[];
   text: string;
   finishReason: string;
-  usage: { inputTokens?: number; outputTokens?: number };
+  usage: { inputTokens?: number; inputTokenDetails?: { cacheReadTokens?: number; cacheWriteTokens?: number }; outputTokens?: number };
+  response?: { modelId?: string };
 }
 
 export interface StepStart {

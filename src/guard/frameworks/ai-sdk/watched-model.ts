@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../../traces/readers/model-output.js";
 import { isObject } from "../../../core/events/json.js";
 import { contentText } from "../content-text.js";
 import { overlay } from "../overlay.js";
@@ -53,6 +54,7 @@ export function watchedModel(model: Model, generation: Generation, maxRetries: n
   function record(request: ModelRequest, content: Part[], { finishReason, usage }: ResponseEnd): void {
     const { temperature, seed } = request;
     if (content.some(isCompaction)) generation.current.run.compaction();
+    const input = typeof usage?.inputTokens === "object" ? usage.inputTokens : {};
     generation.lastText = contentText(content);
     generation.current.respond({
       model: model.modelId,
@@ -60,6 +62,7 @@ export function watchedModel(model: Model, generation: Generation, maxRetries: n
       reasoning: contentText(content, ["reasoning"]),
       finishReason: typeof finishReason === "object" ? finishReason.unified : finishReason,
       inputTokens: total(usage?.inputTokens),
+      ...cacheTokens(input.cacheRead ?? usage?.cachedInputTokens, input.cacheWrite),
       outputTokens: total(usage?.outputTokens),
       maxTokens: request.maxOutputTokens,
       settings: temperature === undefined && seed === undefined ? undefined : { temperature, seed },

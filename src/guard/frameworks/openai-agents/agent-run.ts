@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../../traces/readers/model-output.js";
 import type { Verdict } from "../../../core/events/finding.js";
 import { parseEmbeddedJson } from "../../../core/events/json.js";
 import { toText } from "../../../core/events/to-json.js";
@@ -14,7 +15,7 @@ const SDK_FAILURE = /^An error occurred while (?:running the tool|parsing tool a
 export class AgentRun {
   context: RunContext | undefined;
   /** The usage before the current request. The SDK reveals a response only by the growth of the usage. */
-  private usageBefore: RunContext["usage"] | undefined;
+  private usageBefore: (RunContext["usage"] & { details: number }) | undefined;
   private readonly open = new Map<string | undefined, { call: ToolCall; isRefused: boolean }>();
   /** The calls that are recorded, or were in the history at the start. Absent until the first request. */
   private known: Set<string | undefined> | undefined;
@@ -37,8 +38,8 @@ export class AgentRun {
       // Without reported usage no response is seen, so all calls of the run would otherwise count as one batch.
       this.attached.startBatch();
       this.attached.recordPrompt(data.instructions);
-      const { requests = 0, inputTokens = 0, outputTokens = 0 } = this.context?.usage ?? {};
-      this.usageBefore = { requests, inputTokens, outputTokens };
+      const { requests = 0, inputTokens = 0, outputTokens = 0, inputTokensDetails = [] } = this.context?.usage ?? {};
+      this.usageBefore = { requests, inputTokens, outputTokens, details: inputTokensDetails.length };
     });
     const { run, stopMessage } = this.attached;
     if (stopMessage !== undefined) throw new GuardError(run.verdict);
@@ -128,10 +129,12 @@ export class AgentRun {
     const [before, now] = [this.usageBefore, this.context?.usage];
     if (before === undefined || now === undefined || now.requests === before.requests) return;
     this.usageBefore = undefined;
+    const cache = now.inputTokensDetails?.[before.details];
     this.attached.respond({
       ...fields,
       model: typeof this.agent.model === "string" && this.agent.model !== "" ? this.agent.model : undefined,
       inputTokens: now.inputTokens - before.inputTokens,
+      ...cacheTokens(cache?.cached_tokens, cache?.cache_write_tokens),
       outputTokens: now.outputTokens - before.outputTokens,
     });
   }

@@ -22,7 +22,7 @@ export interface Tokens {
 }
 
 export interface RunContext {
-  usage: Tokens & { requests: number };
+  usage: Tokens & { requests: number; inputTokensDetails?: Record<string, number | undefined>[] };
 }
 
 export interface InputGuardrail {

@@ -8,7 +8,7 @@ import {
 import { asId, asObjects, asString, at, contentText } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent, ToolOutcome } from "../dialect.js";
 import { readSharedEvent, toolUse, writeSharedInstruction } from "./claude-style.js";
-import { type TranscriptNotes, transcribedCalls } from "./claude-transcript.js";
+import { type TranscriptNotes, transcribedEvents } from "./claude-transcript.js";
 import { isFromCopilot, readCopilotEvent } from "./copilot.js";
 import { lastRecords } from "./transcript.js";
 
@@ -29,11 +29,11 @@ export const claudeCode: Dialect<TranscriptNotes> = {
     if (hookEvent.kind === "sessionEnd") return [...failureIn(lastRecords(transcript)), hookEvent];
     if (hookEvent.kind === "cutShort" && hookEvent.status === "error" && hookEvent.subagent === undefined)
       return [...lastRetries(lastRecords(transcript)), hookEvent];
-    const calls = transcribedCalls(hookEvent, payload, notes);
-    if (hookEvent.kind !== "prompt" || hookEvent.trigger !== NOTIFICATION) return [...calls, hookEvent];
+    const earlier = transcribedEvents(hookEvent, payload, notes);
+    if (hookEvent.kind !== "prompt" || hookEvent.trigger !== NOTIFICATION) return [...earlier, hookEvent];
     const ends = endedTasks(asString(payload.prompt) ?? "");
     return [
-      ...calls,
+      ...earlier,
       ...ends.map((end): HookEvent => ({ kind: "jobEnd", end, subagent: hookEvent.subagent })),
       hookEvent,
     ];

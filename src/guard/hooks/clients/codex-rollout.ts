@@ -1,3 +1,4 @@
+import { newUsage, type UsageMark } from "../../../traces/readers/coding-agents/codex-usage.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
 import {
@@ -11,7 +12,7 @@ import {
 import { folderOf, likelyCallers } from "../../../traces/readers/coding-agents/codex-script-source.js";
 import { codexToolResult, codexToolRole, reportedOutcome } from "../../../traces/readers/coding-agents/codex-tools.js";
 import { asId, asObject, asString, at } from "../../../traces/readers/fields.js";
-import { readModelItem, readOutputItem, readUsage } from "../../../traces/readers/model-apis/responses-items.js";
+import { readModelItem, readOutputItem } from "../../../traces/readers/model-apis/responses-items.js";
 import type { CallFields, ResultFields } from "../../../traces/readers/model-output.js";
 import type { HookEvent, ToolUse } from "../dialect.js";
 import { isTooFarBehind, newRecords, recordAt, type Span } from "./transcript.js";
@@ -38,7 +39,7 @@ interface Begun {
 }
 
 /** How far the hook has followed one thread's rollout. */
-export interface RolloutMark {
+export interface RolloutMark extends UsageMark {
   offset?: number;
   asked: Asked[];
   begun: Begun[];
@@ -60,6 +61,7 @@ export class Rollout {
   constructor(
     private readonly path: string,
     private readonly mark: RolloutMark,
+    private readonly model?: string,
   ) {}
 
   /** What has happened since the last hook, and then what this one tells. */
@@ -69,8 +71,8 @@ export class Rollout {
       const payload = asObject(record.payload) ?? {};
       if (record.type === "response_item") this.readItem(payload, span);
       else if (record.type === "event_msg") this.readEvent(payload);
-      else if (record.type === "token_usage_record")
-        this.hookEvents.push({ kind: "usage", usage: readUsage(payload.usage) });
+      const usage = newUsage(record, this.mark);
+      if (usage) this.hookEvents.push({ kind: "usage", usage: { model: this.model, ...usage } });
     }
     if (own.kind === "call") return [...this.hookEvents, { ...own, use: this.begin(own.use) }];
     if (own.kind === "result") this.takeBegun(own.use.id);

@@ -1,3 +1,4 @@
+import { geminiUsage } from "../../../traces/readers/coding-agents/gemini-cli-usage.js";
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { hashJson } from "../../../core/events/hash.js";
@@ -31,6 +32,8 @@ interface ChatMark {
   offset?: number;
   /** The id of its latest response with calls. */
   response?: string;
+  /** The id of its latest response whose tokens were counted. A response is written again whenever it changes. */
+  counted?: string;
 }
 
 export interface ChatsNotes {
@@ -122,6 +125,10 @@ export class Chats {
       if (message.type === "user" && isSummary(visibleText(message.content)))
         this.hookEvents.push({ kind: "compaction", subagent });
       if (message.type !== "gemini") continue;
+      if (message.tokens && asId(message.id) !== mark.counted) {
+        mark.counted = asId(message.id);
+        this.hookEvents.push({ kind: "usage", subagent, usage: geminiUsage(message.model, message.tokens) });
+      }
       const calls = asObjects(message.toolCalls);
       if (subagent === undefined) this.lastReply = calls.length === 0 ? visibleText(message.content).trim() : undefined;
       for (const call of calls) this.readCall(call, asId(message.id), mark, subagent);

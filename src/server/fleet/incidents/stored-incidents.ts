@@ -1,3 +1,4 @@
+import { sumWaste } from "../../../core/events/waste.js";
 import type { Incident } from "../../../core/engine/incidents/incident.js";
 import type { IncidentRow } from "../../store/records.js";
 import type { StoreTransaction } from "../../store/store.js";
@@ -24,7 +25,7 @@ export async function writeIncidents(
 
 export function wholeIncident({ incident, earlier }: IncidentRow): Incident {
   if (earlier === undefined) return incident;
-  const whole = { ...incident, firstSeen: earlier.firstSeen ?? incident.firstSeen };
+  const whole = { ...incident, firstSeen: earlier.firstSeen ?? incident.firstSeen, waste: sumWaste(earlier.waste, incident.waste) };
   for (const key of ["alarms", "runs", "sessions", "tokens", "relapses"] as const) whole[key] += earlier[key];
   return whole;
 }
@@ -36,6 +37,6 @@ function wasForgotten(before: Incident, now: Incident): boolean {
 }
 
 /** Its coming back is a relapse too. */
-function totalsOf({ firstSeen, alarms, runs, sessions, tokens, relapses }: Incident): IncidentRow["earlier"] {
-  return { firstSeen, alarms, runs, sessions, tokens, relapses: relapses + 1 };
+function totalsOf({ firstSeen, alarms, runs, sessions, tokens, waste, relapses }: Incident): IncidentRow["earlier"] {
+  return { firstSeen, alarms, runs, sessions, tokens, waste, relapses: relapses + 1 };
 }

@@ -54,7 +54,7 @@ export class SharedProcess implements ProcessBackend {
       return agent;
     });
     const shared = new SharedProcess(replica, setup, changes.saved as AgentRecord);
-    const warnings = [...configWarnings(config), ...ineffectiveSettings(setup.definition, shared.settings, true)];
+    const warnings = [...configWarnings(config), ...ineffectiveSettings(setup.definition, true)];
     for (const warning of warnings) fleet.log.warn({ agent: name }, warning);
     try {
       await fleet.leases.want(shared.lease, () => shared.syncSoon());

@@ -1,3 +1,4 @@
+import { storedCost } from "../stored-cost.js";
 import { type Silence, silenceOf } from "../../../core/engine/incidents/silences.js";
 import { parentAgentOf } from "../../../core/engine/subagents.js";
 import { SEVERITY_RANK } from "../../../core/events/finding.js";
@@ -106,7 +107,7 @@ export function incidentInfo(row: IncidentRow, silences: readonly Silence[]): In
 }
 
 export function runInfo(row: RunRow): RunInfo {
-  const { coverage, claims, receivedAt, memoryWrites, contradictions, startedAt, endedAt, ...rest } = row;
+  const { coverage, claims, receivedAt, memoryWrites, contradictions, startedAt, endedAt, costUsd, ...rest } = row;
   const { root, ancestors, latestAt, latestSenderTime, replayed, ...shown } = {
     ...rest,
     parentAgent: parentAgentOf(row),
@@ -119,7 +120,7 @@ export function runInfo(row: RunRow): RunInfo {
     ...(wouldHave && { wouldHave }),
     ...(coverage.isIncomplete && { incomplete: true }),
   };
-  return { ...shown, ...flags, startedAt: formatTime(startedAt), endedAt: formatTime(endedAt) };
+  return { ...shown, ...storedCost(row), ...flags, startedAt: formatTime(startedAt), endedAt: formatTime(endedAt) };
 }
 
 export function notificationInfo(notice: NoticeRecord & { deliveries: Delivery[] }): NotificationInfo {

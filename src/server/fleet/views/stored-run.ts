@@ -1,3 +1,4 @@
+import { storedCost } from "../stored-cost.js";
 import type { Outcome } from "../../../core/engine/arrival.js";
 import { Engine } from "../../../core/engine/engine.js";
 import { inTimeOrder } from "../../../core/engine/event-order.js";
@@ -112,7 +113,7 @@ export async function storedRun(
   rulesOf: (agent: string) => Promise<Rules>,
   budget: ReportBudget,
 ): Promise<RunRecord> {
-  const { agent, run, session, parent, status, verdict, toolCalls, failedToolCalls, tokens, costUsd, startedAt } = row;
+  const { agent, run, session, parent, status, verdict, toolCalls, failedToolCalls, tokens, startedAt } = row;
   const keyOf = (each: RunRow): string => `${each.agent}\n${each.run}`;
   const { seen } = budget;
   seen.add(keyOf(row));
@@ -139,7 +140,7 @@ export async function storedRun(
   const contents = timeline.contents();
   return {
     ...{ agent, run, session, parent, status, verdict, startedAt, lastSeenAt },
-    ...{ toolCalls, failedToolCalls, tokens, costUsd, rules, children },
+    ...{ toolCalls, failedToolCalls, tokens, ...storedCost(row), rules, children },
     ...contents,
     // A run that release 0.1.0 stored has the verdicts that it got only on its events.
     given: row.given ?? contents.timeline.map(({ given }) => given).reduce(strongerVerdict, "allow"),

@@ -1,8 +1,8 @@
+import { newUsage, type UsageMark } from "./codex-usage.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { parseTime } from "../../../core/events/time.js";
 import { asId, asObject, asString, at } from "../fields.js";
 import type { TraceFile, TraceFormat, TraceReader, TraceRecord, TraceSink } from "../format.js";
-import { readUsage } from "../model-apis/responses-items.js";
 import { namesToolUse, reportUnread } from "../unread-tools.js";
 import { CodexConversation } from "./codex-conversation.js";
 import { CopiedHistory, parentThreadOf } from "./codex-copied-history.js";
@@ -51,8 +51,7 @@ interface Rollout {
 class RolloutReader implements TraceReader {
   private rollout?: Rollout;
   private records = 0;
-  private tokensSoFar?: string;
-  private hasUsageRecords = false;
+  private readonly counted: UsageMark = {};
 
   constructor(
     private readonly file: TraceFile,
@@ -75,13 +74,13 @@ class RolloutReader implements TraceReader {
     this.rollout ??= this.open(record.type === "session_meta" ? payload : { cwd: payload.cwd ?? null }, moment);
     const { thread, conversation, copiedHistory, readBefore } = this.rollout;
     const recordId = `${moment.time} ${++this.records}`;
-    const usage = this.newUsage(record, payload);
+    const usage = newUsage(record, this.counted);
     if (record.type === "turn_context") conversation.model = asString(payload.model);
     const isCopied = copiedHistory.includes(record, moment.time);
     if (isCopied) thread.hasHistory = true;
     if (isCopied || this.records <= readBefore) return;
 
-    if (usage) conversation.readUsage(readUsage(usage), recordId, moment);
+    if (usage) conversation.readUsage(usage, recordId, moment);
     else if (record.type === "event_msg") conversation.readEvent(payload, recordId, moment);
     else if (record.type === "response_item") conversation.readItem(payload, recordId, moment);
     else if (record.type === "compacted") thread.compacted(moment);
@@ -109,19 +108,5 @@ class RolloutReader implements TraceReader {
       conversation: new CodexConversation(thread),
       copiedHistory: new CopiedHistory(meta, time),
     };
-  }
-
-  /** `token_count` is sent again whenever the rate limits change, and repeats `token_usage_record` where that exists. */
-  private newUsage(record: JsonObject, payload: JsonObject): JsonObject | undefined {
-    if (record.type === "token_usage_record") {
-      this.hasUsageRecords = true;
-      return asObject(payload.usage);
-    }
-    const usage = payload.type === "token_count" ? asObject(at(payload.info, "last_token_usage")) : undefined;
-    if (!usage || this.hasUsageRecords) return undefined;
-    const total = JSON.stringify(readUsage(at(payload.info, "total_token_usage") ?? usage));
-    const isRepeat = total === this.tokensSoFar;
-    this.tokensSoFar = total;
-    return isRepeat ? undefined : usage;
   }
 }

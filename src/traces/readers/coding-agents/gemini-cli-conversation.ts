@@ -1,3 +1,4 @@
+import { geminiUsage } from "./gemini-cli-usage.js";
 import type { JsonObject } from "../../../core/events/json.js";
 import { parseTime } from "../../../core/events/time.js";
 import { asId, asObjects, asString, at, oneOrMany } from "../fields.js";
@@ -129,8 +130,6 @@ function responseFields({ content, thoughts, tokens, model }: JsonObject): Respo
   return {
     text: visibleText(content) || undefined,
     reasoning: reasoning.join("\n") || undefined,
-    model: asString(model),
-    inputTokens: sumOfTokens(at(tokens, "input"), at(tokens, "tool")),
-    outputTokens: sumOfTokens(at(tokens, "output"), at(tokens, "thoughts")),
+    ...geminiUsage(model, tokens),
   };
 }

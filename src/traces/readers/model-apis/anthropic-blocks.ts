@@ -1,3 +1,4 @@
+import { cacheTokens } from "../model-output.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { readBoolean, readNumber } from "../../../core/events/spelling.js";
 import { contentOutput } from "../content-output.js";
@@ -54,7 +55,8 @@ export function readResponseFields(message: JsonObject): ResponseFields {
     model: asString(message.model),
     finishReason: asString(message.stop_reason),
     inputTokens: sumOfTokens(usage?.input_tokens, usage?.cache_read_input_tokens, usage?.cache_creation_input_tokens),
-    outputTokens: readNumber(usage?.output_tokens),
+    ...cacheTokens(usage?.cache_read_input_tokens, usage?.cache_creation_input_tokens, asObject(usage?.cache_creation)?.ephemeral_1h_input_tokens),
+outputTokens: readNumber(usage?.output_tokens),
   };
 }
 

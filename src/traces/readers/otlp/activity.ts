@@ -27,6 +27,8 @@ export interface ReturnedResult extends Pick<EventFields["tool_result"], "exitCo
 export interface Usage {
   model?: string;
   inputTokens?: number;
+  cacheReadTokens?: number;
+  cacheWriteTokens?: number;
   outputTokens?: number;
 }
 

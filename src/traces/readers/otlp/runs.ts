@@ -1,3 +1,4 @@
+import { cacheTokens } from "../model-output.js";
 import type { EventFields } from "../../../core/events/event.js";
 import { type Activity, type Exchange, hasKind } from "./activity.js";
 import { defined } from "./defined.js";
@@ -121,13 +122,13 @@ export function endRun(fold: Fold, run: Run, span: Activity): void {
   const time = Math.max(span.end, run.time ?? fold.state.time);
   // An agent's span sums up the calls inside it, so it counts only where none of them was counted.
   if (meaning.kind === "agent" && (fold.state.countedAt ?? -1) < Math.floor(span.start)) {
-    const { model, inputTokens, outputTokens } = meaning;
+    const { model, inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = meaning;
     if ((inputTokens || outputTokens) && !isInCountedTotal(fold.state.tree, span.id)) {
       emit(
         fold,
         run,
         { span: span.id, role: "usage", time },
-        { type: "model_response", model, inputTokens, outputTokens },
+        { type: "model_response", model, inputTokens, ...cacheTokens(cacheReadTokens, cacheWriteTokens), outputTokens },
       );
       fold.state.countedAt = span.start;
       nodeOf(fold.state.tree, span.id).totalCounted = true;

@@ -1,3 +1,4 @@
+import { cacheTokens } from "../model-output.js";
 import { cut, excerpt } from "../../../core/events/excerpt.js";
 import { type Json, type JsonObject, parseEmbeddedJson } from "../../../core/events/json.js";
 import { readBoolean, readNumber } from "../../../core/events/spelling.js";
@@ -110,7 +111,8 @@ class Trajectory {
       reasoning: asString(step.reasoning_content),
       model: asString(step.model_name ?? at(this.document, "agent", "model_name")),
       inputTokens: readNumber(at(step, "metrics", "prompt_tokens")),
-      outputTokens: readNumber(at(step, "metrics", "completion_tokens")),
+      ...cacheTokens(at(step, "metrics", "cached_tokens"), at(step, "metrics", "extra", "cache_creation_input_tokens")),
+outputTokens: readNumber(at(step, "metrics", "completion_tokens")),
       costUsd: readNumber(at(step, "metrics", "cost_usd")),
       calls,
       isFinal: calls.length === 0 && results.length === 0,

@@ -1,3 +1,4 @@
+import { describeWaste } from "../../../core/events/waste.js";
 import { counted } from "../../../core/events/excerpt.js";
 import type { Finding } from "../../../core/events/finding.js";
 import type { Json } from "../../../core/events/json.js";
@@ -74,6 +75,7 @@ function findingBlocks(run: ReportedRun, finding: Finding, isMain: boolean): Blo
   const fields = fieldsOf({
     Finding: joined([code(type), !isMain && badge(severity, severity)]),
     "Found at": joined([step !== undefined && run.place(step), involved], "; "),
+    Wasted: joined([describeWaste(finding.waste)]),
   });
   return [
     { kind: "paragraph", text: joined([!isMain && muted("Also:"), describeFinding(run, finding)]) },

@@ -1,7 +1,8 @@
+import { formatCost, totalCost } from "../../../core/events/cost.js";
 import type { RunRecord } from "../../../core/engine/timeline.js";
 import { counted } from "../../../core/events/excerpt.js";
 import { type Finding, isAlarm, type Severity } from "../../../core/events/finding.js";
-import { durationOf, formatCost, formatCount, formatElapsed, unlessZero } from "../quantities.js";
+import { durationOf, formatCount, formatElapsed, unlessZero } from "../quantities.js";
 import { type Block, badge, code, fieldsOf, type Inline, joined, muted, type Section, tableOf } from "./document.js";
 import { describeFinding, type FindingEntry } from "./finding-entries.js";
 import { guardAction, guardSubject, INTERVENTIONS } from "./interventions.js";
@@ -139,6 +140,7 @@ function guardLine(runs: readonly ReportedRun[]): Inline {
 function figuresOf(runs: readonly ReportedRun[], roots: readonly ReportedRun[]): Block {
   const total = (of: (record: RunRecord) => number, among = runs): number =>
     among.reduce((sum, { record }) => sum + of(record), 0);
+  const cost = totalCost(runs.map(({ record }) => record));
   const values = {
     Runs: runs.length > 1 ? formatCount(runs.length) : "",
     Steps: formatCount(total(({ timeline, omittedEvents }) => timeline.length + omittedEvents)),
@@ -147,10 +149,7 @@ function figuresOf(runs: readonly ReportedRun[], roots: readonly ReportedRun[]):
     // A subagent's time is part of its parent's.
     Duration: unlessZero(total(durationOf, roots), formatElapsed),
     Tokens: unlessZero(total(({ tokens }) => tokens)),
-    Cost: unlessZero(
-      total(({ costUsd }) => costUsd),
-      formatCost,
-    ),
+    Cost: cost.costUsd === undefined && total(({ tokens }) => tokens) === 0 ? "" : formatCost(cost),
   };
   const figures = Object.entries(values).flatMap(([label, value]) => (value ? [{ label, value }] : []));
   return { kind: "figures", figures };

@@ -1,4 +1,5 @@
-import { formatCost, formatCount, formatElapsed, unlessZero } from "../quantities.js";
+import { formatCost } from "../../../core/events/cost.js";
+import { formatCount, formatElapsed, unlessZero } from "../quantities.js";
 import { type Column, code, type Inline, muted, type Section, tableOf } from "./document.js";
 import type { ReportedRun } from "./reported-run.js";
 import { safeName } from "./trace-text.js";
@@ -8,7 +9,7 @@ export function usageSection(runs: readonly ReportedRun[]): Section {
     ([, one], [, other]) => other.calls - one.calls,
   );
   const models = summed(runs.map(({ record }) => record.usage.models)).filter(
-    ([name, use]) => name !== "" || use.inputTokens + use.outputTokens + use.costUsd > 0,
+    ([name, use]) => name !== "" || use.inputTokens + use.outputTokens > 0 || use.costUsd !== undefined,
   );
   const toolRows = tools.map(([name, use]) =>
     row(name, [
@@ -24,7 +25,7 @@ export function usageSection(runs: readonly ReportedRun[]): Section {
       formatCount(use.responses),
       unlessZero(use.inputTokens),
       unlessZero(use.outputTokens),
-      unlessZero(use.costUsd, formatCost),
+      formatCost(use),
     ]),
   );
   return {
@@ -44,11 +45,16 @@ function row(name: string, figures: string[]): Inline[] {
   return [[name === "" ? muted("not named") : code(safeName(name))], ...figures.map((figure) => [figure])];
 }
 
-function summed<Use extends Record<keyof Use, number>>(tallies: readonly ReadonlyMap<string, Use>[]): [string, Use][] {
+/** Adds up the numbers of each name. A flag holds if it does in any tally. */
+function summed<Use extends object>(tallies: readonly ReadonlyMap<string, Use>[]): [string, Use][] {
   const totals = new Map<string, Use>();
   for (const [name, use] of tallies.flatMap((tally) => [...tally])) {
-    const sums = (Object.keys(use) as (keyof Use)[]).map((key) => [key, use[key] + (totals.get(name)?.[key] ?? 0)]);
-    totals.set(name, Object.fromEntries(sums));
+    const total = totals.get(name);
+    const sums = Object.entries(use).map(([key, value]) => [
+      key,
+      typeof value === "number" ? value + Number(total?.[key as keyof Use] ?? 0) : value,
+    ]);
+    totals.set(name, { ...total, ...Object.fromEntries(sums) });
   }
   return [...totals];
 }

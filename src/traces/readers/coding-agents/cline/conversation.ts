@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { keyword } from "../../chat-message.js";
@@ -159,11 +160,12 @@ function promptIn(text: string): string | undefined {
 
 /** The extension counts the cache apart from the prompt, and the command line within it. */
 function usageOf(message: JsonObject): ResponseFields {
-  const { tokens, inputTokens, outputTokens, cost } = asObject(message.metrics) ?? {};
+  const { tokens, inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens, cost } = asObject(message.metrics) ?? {};
   return {
     model: asString(at(message.modelInfo, "id") ?? at(message.modelInfo, "modelId")),
     inputTokens: readNumber(inputTokens) ?? sumOfTokens(at(tokens, "prompt"), at(tokens, "cached")),
-    outputTokens: readNumber(outputTokens ?? at(tokens, "completion")),
+    ...cacheTokens(cacheReadTokens ?? at(tokens, "cached"), cacheWriteTokens),
+outputTokens: readNumber(outputTokens ?? at(tokens, "completion")),
     costUsd: readNumber(cost) || undefined,
   };
 }

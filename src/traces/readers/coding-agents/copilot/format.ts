@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
@@ -121,5 +122,6 @@ function readResult(thread: Thread, data: JsonObject, moment: Moment): void {
 }
 
 function usageOf(usage: Json | undefined): ResponseFields {
-  return { inputTokens: readNumber(at(usage, "inputTokens")), outputTokens: readNumber(at(usage, "outputTokens")) };
+  return { inputTokens: readNumber(at(usage, "inputTokens")), ...cacheTokens(at(usage, "cacheReadTokens"), at(usage, "cacheWriteTokens")),
+outputTokens: readNumber(at(usage, "outputTokens")) };
 }

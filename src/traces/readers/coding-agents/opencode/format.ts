@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
@@ -141,7 +142,8 @@ function errorText(error: Json | undefined): string {
 function usageOf({ tokens, cost }: JsonObject): ResponseFields {
   return {
     inputTokens: sumOfTokens(at(tokens, "input"), at(tokens, "cache", "read"), at(tokens, "cache", "write")),
-    outputTokens: sumOfTokens(at(tokens, "output"), at(tokens, "reasoning")),
+    ...cacheTokens(at(tokens, "cache", "read"), at(tokens, "cache", "write")),
+outputTokens: sumOfTokens(at(tokens, "output"), at(tokens, "reasoning")),
     costUsd: readNumber(cost) || undefined,
   };
 }

@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
@@ -90,7 +91,8 @@ function readResponse(thread: Thread, message: JsonObject, id: string, moment: M
     model: asString(message.model),
     finishReason: asString(message.stopReason),
     inputTokens: sumOfTokens(usage("input"), usage("cacheRead"), usage("cacheWrite")),
-    outputTokens: readNumber(usage("output")),
+    ...cacheTokens(usage("cacheRead"), usage("cacheWrite")),
+outputTokens: readNumber(usage("output")),
     costUsd: readNumber(usage("cost", "total")) || undefined,
   };
   thread.respond(id, { ...response, calls }, moment);

@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import type { JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
@@ -64,7 +65,8 @@ function reader(file: ClientFile): RecordReader {
       // Only the whole run's usage is known, so its last response carries it.
       const usage = {
         inputTokens: readNumber(at(record.stats, "input_tokens")),
-        outputTokens: readNumber(at(record.stats, "output_tokens")),
+        ...cacheTokens(at(record.stats, "cached")),
+outputTokens: readNumber(at(record.stats, "output_tokens")),
       };
       const run =
         usage.inputTokens || response

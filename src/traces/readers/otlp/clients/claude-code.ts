@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readBoolean } from "../../../../core/events/spelling.js";
 import { claudeToolRole } from "../../coding-agents/claude-code-tools.js";
@@ -70,7 +71,8 @@ function modelCall(span: Span): Step {
       model: nameAt(attributes, "model"),
       finishReason: nameAt(attributes, "stop_reason"),
       inputTokens: sumOfTokens(attributes.input_tokens, attributes.cache_read_tokens, attributes.cache_creation_tokens),
-      outputTokens: numberAt(attributes, "output_tokens"),
+      ...cacheTokens(attributes.cache_read_tokens, attributes.cache_creation_tokens, attributes.cache_creation_1h_tokens),
+outputTokens: numberAt(attributes, "output_tokens"),
       costUsd: numberAt(attributes, "cost_usd"),
     },
   };

@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import { readBoolean } from "../../../../core/events/spelling.js";
 import { codexToolResult, codexToolRole } from "../../coding-agents/codex-tools.js";
 import { jsonAt, nameAt, numberAt, valueAt } from "../attributes.js";
@@ -35,7 +36,8 @@ function modelCall({ attributes }: Span): Step | undefined {
   const outputTokens = numberAt(attributes, "output_token_count");
   const error = nameAt(attributes, "error.message");
   if ((error ?? inputTokens) === undefined) return undefined;
-  const meaning = { kind: "model" as const, model: nameAt(attributes, "model"), inputTokens, outputTokens };
+  const cache = cacheTokens(attributes.cached_token_count, attributes.cache_write_token_count);
+  const meaning = { kind: "model" as const, model: nameAt(attributes, "model"), inputTokens, ...cache, outputTokens };
   return error === undefined ? { meaning } : { meaning, outcome: "error", error };
 }
 

@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readBoolean } from "../../../../core/events/spelling.js";
 import { geminiToolResult, geminiToolRole, recordedResult } from "../../coding-agents/gemini-cli-tools.js";
@@ -82,7 +83,8 @@ function loggedResponse(attributes: JsonObject): Step {
       model: nameAt(attributes, "model"),
       finishReason: asId(asArray(jsonAt(attributes, "finish_reasons"))[0]),
       inputTokens: numberAt(attributes, "input_token_count"),
-      outputTokens: sumOfTokens(attributes.output_token_count, attributes.thoughts_token_count),
+      ...cacheTokens(attributes.cached_content_token_count),
+outputTokens: sumOfTokens(attributes.output_token_count, attributes.thoughts_token_count),
     },
   };
 }

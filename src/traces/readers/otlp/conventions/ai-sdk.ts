@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import type { JsonObject } from "../../../../core/events/json.js";
 import { asString } from "../../fields.js";
 import type { Meaning, Usage } from "../activity.js";
@@ -51,7 +52,8 @@ function usage(attributes: JsonObject): Usage {
   return {
     model: nameAt(attributes, "ai.response.model", "ai.model.id"),
     inputTokens: numberAt(attributes, "ai.usage.inputTokens", "ai.usage.promptTokens", "gen_ai.usage.input_tokens"),
-    outputTokens: numberAt(
+    ...cacheTokens(numberAt(attributes, "ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens"), attributes["ai.usage.inputTokenDetails.cacheWriteTokens"]),
+outputTokens: numberAt(
       attributes,
       "ai.usage.outputTokens",
       "ai.usage.completionTokens",

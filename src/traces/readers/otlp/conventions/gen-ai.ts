@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import type { JsonObject } from "../../../../core/events/json.js";
 import { asArray, asId, asObject, at } from "../../fields.js";
 import type { Meaning, ModelMeaning, Usage } from "../activity.js";
@@ -65,6 +66,9 @@ export function genAiWithoutOperation(span: Span): Meaning | undefined {
   return isModelCall ? genAiModelCall(span) : handoff(span);
 }
 
+const CACHE_READS = ["cache_read.input_tokens", "cache_read_input_tokens", "cache_read_tokens", "details.cache_read_tokens"].map((name) => `gen_ai.usage.${name}`);
+const CACHE_WRITES = ["cache_write.input_tokens", "cache_creation.input_tokens", "cache_creation_input_tokens", "details.cache_write_tokens"].map((name) => `gen_ai.usage.${name}`);
+
 /** A model call's `gen_ai.*` attributes, which other conventions use too, with their own messages. */
 export function genAiModelCall(span: Span, sent?: Message[], received?: Message[]): ModelMeaning {
   const attributes = withEventContent(span);
@@ -92,7 +96,8 @@ function usage(attributes: JsonObject): Usage {
   return {
     model: nameAt(attributes, "gen_ai.response.model", "gen_ai.request.model"),
     inputTokens: numberAt(attributes, "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
-    outputTokens: numberAt(attributes, "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
+    ...cacheTokens(numberAt(attributes, ...CACHE_READS), numberAt(attributes, ...CACHE_WRITES)),
+outputTokens: numberAt(attributes, "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
   };
 }
 

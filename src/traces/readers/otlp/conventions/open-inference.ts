@@ -1,3 +1,4 @@
+import { cacheTokens } from "../../model-output.js";
 import type { JsonObject } from "../../../../core/events/json.js";
 import { asObject, at } from "../../fields.js";
 import type { Meaning } from "../activity.js";
@@ -65,7 +66,8 @@ function modelCall(attributes: JsonObject): Meaning {
     finishReason: nameAt(attributes, "llm.finish_reason") ?? nameAt(choice ?? response, "finish_reason", "stop_reason"),
     responseId: nameAt(response, "id"),
     inputTokens: numberAt(attributes, "llm.token_count.prompt"),
-    outputTokens: numberAt(attributes, "llm.token_count.completion"),
+    ...cacheTokens(attributes["llm.token_count.prompt_details.cache_read"], attributes["llm.token_count.prompt_details.cache_write"]),
+outputTokens: numberAt(attributes, "llm.token_count.completion"),
     maxTokens: numberAt(parameters, "max_completion_tokens", "max_output_tokens", "max_tokens"),
     costUsd: numberAt(attributes, "llm.cost.total"),
     settings: samplingSettings(parameters, ""),

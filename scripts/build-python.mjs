@@ -5,7 +5,16 @@ import { PRICES_PACKAGE, priceTable } from "./price-table.mjs";
 import { root } from "./set-up.mjs";
 
 /** All that this build needs. For pip, prepare-python.mjs installs only these. */
-export const ENGINE_PACKAGES = ["@exodus/bytes", PRICES_PACKAGE, "core-js", "diff", "esbuild", "fastest-levenshtein", "yaml", "zod"];
+export const ENGINE_PACKAGES = [
+  "@exodus/bytes",
+  PRICES_PACKAGE,
+  "core-js",
+  "diff",
+  "esbuild",
+  "fastest-levenshtein",
+  "yaml",
+  "zod",
+];
 
 /** `build` is esbuild's, and `nodePaths` are further folders of packages. */
 export async function buildPythonEngine(build, nodePaths = []) {

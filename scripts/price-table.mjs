@@ -18,7 +18,10 @@ export async function priceTable(nodePaths = []) {
     namesOf(model_match),
     models.map(({ match, prices }) => [namesOf(match), (Array.isArray(prices) ? prices : [{ prices }]).map(tariffOf)]),
   ]);
-  return { define: { PRICE_TABLE: JSON.stringify(JSON.stringify(table)) }, input: relative(root, file).replaceAll("\\", "/") };
+  return {
+    define: { PRICE_TABLE: JSON.stringify(JSON.stringify(table)) },
+    input: relative(root, file).replaceAll("\\", "/"),
+  };
 }
 
 function namesOf(match) {

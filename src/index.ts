@@ -4,7 +4,6 @@ export type { AlertSettings, DestinationSettings, ServerSettings } from "./core/
 export type {
   AnomalyAction,
   BudgetSettings,
-  ModelPrice,
   Config,
   DetectorSettings,
   Duration,
@@ -12,6 +11,7 @@ export type {
   GuardSettings,
   HealthSettings,
   MetricsSettings,
+  ModelPrice,
   Overrides,
   ScorecardSettings,
   ScoreName,
@@ -49,6 +49,7 @@ export type { SilenceRequest } from "./core/engine/incidents/silence-request.js"
 export type { Silence } from "./core/engine/incidents/silences.js";
 export type { NoticeData, NoticeOrigin } from "./core/engine/notice.js";
 export type { Snapshot } from "./core/engine/state/snapshot.js";
+export type { Cost } from "./core/events/cost.js";
 export type {
   AnyEvent,
   CheckKind,
@@ -63,11 +64,10 @@ export type {
   ToolAnnotations,
   ToolKind,
 } from "./core/events/event.js";
-export type { Cost } from "./core/events/cost.js";
-export type { Waste } from "./core/events/waste.js";
 export type { Cause, Finding, FindingStats, Severity, Verdict, VerdictAction } from "./core/events/finding.js";
 export type { Json, JsonObject } from "./core/events/json.js";
 export type { Limits } from "./core/events/limits.js";
+export type { Waste } from "./core/events/waste.js";
 export { type Call, describeCall } from "./core/facts/call.js";
 export type { CallFacts, CommandFacts } from "./core/facts/call-facts.js";
 export type { PossibleChecks } from "./core/facts/checks/check-command.js";

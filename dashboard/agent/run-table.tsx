@@ -1,5 +1,5 @@
-import { formatCost } from "../../src/core/events/cost.js";
 import type { JSX } from "preact";
+import { formatCost } from "../../src/core/events/cost.js";
 import { formatDuration } from "../../src/core/events/duration.js";
 import type { RunInfo } from "../../src/guard/client/api.js";
 import { runHref } from "../routing/route.js";
@@ -71,7 +71,7 @@ function RunRow({ info }: { info: RunInfo }): JSX.Element {
       <td class="agent-wide-only numeric">
         {tokens > 0 ? formatCompact(tokens) : <span class="faint">–</span>}
         {costUsd !== undefined && <span class="row-detail">{formatCost(info)}</span>}
-{costUsd === undefined && tokens > 0 && <span class="row-detail">cost unknown</span>}
+        {costUsd === undefined && tokens > 0 && <span class="row-detail">cost unknown</span>}
       </td>
       <td class="agent-wide-only numeric">{seconds > 0 ? formatDuration(seconds) : <span class="faint">–</span>}</td>
       <td class="agent-when">

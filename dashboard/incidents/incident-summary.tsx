@@ -1,8 +1,8 @@
-import { describeWaste } from "../../src/core/events/waste.js";
 import type { JSX } from "preact";
 import type { HealthSettings } from "../../src/core/config/settings.js";
 import type { Attribution, Incident } from "../../src/core/engine/incidents/incident.js";
 import { formatDuration } from "../../src/core/events/duration.js";
+import { describeWaste } from "../../src/core/events/waste.js";
 import type { DetectorInfo } from "../../src/guard/client/api.js";
 import { Card } from "../ui/page.js";
 import { Callout } from "../ui/states.js";

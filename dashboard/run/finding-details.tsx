@@ -1,6 +1,6 @@
-import { describeWaste } from "../../src/core/events/waste.js";
 import type { JSX } from "preact";
 import type { Finding } from "../../src/core/events/finding.js";
+import { describeWaste } from "../../src/core/events/waste.js";
 import type { DetectorInfo } from "../../src/guard/client/api.js";
 import { SEVERITY_LOOKS, SeverityBadge } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
@@ -54,8 +54,10 @@ export function FindingDetails({
           <Sentence>{finding.description}</Sentence>
         </p>
         {wasted && (
-<p class="muted"><strong>Wasted.</strong> {wasted}.</p>
-)}
+          <p class="muted">
+            <strong>Wasted.</strong> {wasted}.
+          </p>
+        )}
         {detector && (
           <p class="muted">
             <strong>What to do.</strong> <Sentence>{detector.advice}</Sentence>

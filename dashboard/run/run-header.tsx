@@ -1,5 +1,5 @@
-import { formatCost } from "../../src/core/events/cost.js";
 import type { JSX } from "preact";
+import { formatCost } from "../../src/core/events/cost.js";
 import { formatElapsed } from "../../src/traces/reports/quantities.js";
 import { agentHref, fleetHref, runHref } from "../routing/route.js";
 import { Badge } from "../ui/badge.js";

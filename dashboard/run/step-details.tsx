@@ -1,7 +1,7 @@
-import { formatCost } from "../../src/core/events/cost.js";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { TimelineEntry } from "../../src/core/engine/timeline.js";
+import { formatCost } from "../../src/core/events/cost.js";
 import { formatTime } from "../../src/core/events/time.js";
 import { guardAction } from "../../src/traces/reports/forensic/interventions.js";
 import { formatElapsed } from "../../src/traces/reports/quantities.js";
@@ -55,11 +55,13 @@ export function StepDetails({ step, isRunning }: StepDetailsProps): JSX.Element 
         fields={[
           ["Time", main.event.time && formatExact(main.event.time)],
           ["Took", elapsed && formatElapsed(elapsed)],
-          ...rest.filter(([name]) => name !== "costIsEstimate").map(([name, value]): [string, string] =>
-            name === "costUsd" && typeof value === "number"
-              ? ["Cost", formatCost({ costUsd: value, costIsEstimate: fields.costIsEstimate === true })]
-              : [fieldName(name), wordValue(value)],
-          ),
+          ...rest
+            .filter(([name]) => name !== "costIsEstimate")
+            .map(([name, value]): [string, string] =>
+              name === "costUsd" && typeof value === "number"
+                ? ["Cost", formatCost({ costUsd: value, costIsEstimate: fields.costIsEstimate === true })]
+                : [fieldName(name), wordValue(value)],
+            ),
         ]}
       />
       <details class="run-more" onToggle={({ currentTarget }) => setShowsEvents(currentTarget.open)}>

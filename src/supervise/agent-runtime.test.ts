@@ -49,4 +49,3 @@ test("a journal in the store needs a server", async () => {
   const process = new AgentRuntime().addProcess({ name: "feeds", handler, journal: { backend: "store" } });
   await expect(process.start()).rejects.toThrow("startServer");
 });
-

@@ -45,7 +45,16 @@ export class ImportedFile {
     const isSummary = event.type === "run_end" || (event.type === "model_response" && !event.text);
     if (this.format.spansFiles || (isSummary && this.format.id !== "telltale")) return undefined;
     // Usage is left out, because a format that keeps only totals moves them to each new last response.
-    const { inputTokens, cacheReadTokens, cacheWriteTokens, longCacheWriteTokens, outputTokens, costUsd, costIsEstimate, ...lasting } = event;
+    const {
+      inputTokens,
+      cacheReadTokens,
+      cacheWriteTokens,
+      longCacheWriteTokens,
+      outputTokens,
+      costUsd,
+      costIsEstimate,
+      ...lasting
+    } = event;
     const check = Number.parseInt(safeHash(lasting as Json).slice(0, 7), 36);
     this.firstCheck ??= check;
     if (run === undefined) return check;

@@ -1,5 +1,5 @@
-import { roundDollars } from "../events/cost.js";
 import type { BudgetSettings } from "../config/settings.js";
+import { roundDollars } from "../events/cost.js";
 import { counted } from "../events/excerpt.js";
 import { remember } from "../facts/bounded.js";
 import { type AgentContext, type DetectorContext, defineDetector } from "./detector.js";
@@ -51,7 +51,8 @@ export const budgetExceeded = defineDetector({
     on: {
       runStarted: ({ time }, context) => spendToday(time, {}, context),
       callStarted: ({ time }, context) => spendToday(time, { ToolCalls: 1 }, context),
-      usage: ({ time, tokens, costUsd, costIsEstimate }, context) => spendToday(time, { Tokens: tokens, Cost: costUsd, isEstimate: costIsEstimate }, context),
+      usage: ({ time, tokens, costUsd, costIsEstimate }, context) =>
+        spendToday(time, { Tokens: tokens, Cost: costUsd, isEstimate: costIsEstimate }, context),
     },
   },
 });

@@ -1,8 +1,8 @@
-import { type Waste } from "../events/waste.js";
-import { type Cost } from "../events/cost.js";
+import type { Cost } from "../events/cost.js";
 import type { EndStatus, EventFields, RunSlice } from "../events/event.js";
 import type { Cause } from "../events/finding.js";
 import type { JsonObject } from "../events/json.js";
+import type { Waste } from "../events/waste.js";
 import { oldestFirst, type Ring, ringOf } from "../facts/bounded.js";
 import type { Check } from "../facts/checks/checks.js";
 

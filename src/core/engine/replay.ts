@@ -150,7 +150,10 @@ function withoutResent(arrived: readonly AnyEvent[], logged: readonly AnyEvent[]
   const mayBeResent = (event: AnyEvent): boolean => event.id === undefined && senderTimeOf(event) !== undefined;
   if (!arrived.some(mayBeResent)) return new Set(arrived);
   const keyOf = (event: AnyEvent): string => {
-    const { id, facts, verdict, status, senderTime, costUsd, costIsEstimate, ...content } = sealContent({ event, given: "allow" }, settings);
+    const { id, facts, verdict, status, senderTime, costUsd, costIsEstimate, ...content } = sealContent(
+      { event, given: "allow" },
+      settings,
+    );
     return hashJson([event.type, event.run ?? null, orderTime(event) ?? null, content]);
   };
   const copies = new Map<string, number>();

@@ -1,4 +1,4 @@
-import { type Cost } from "../events/cost.js";
+import type { Cost } from "../events/cost.js";
 import { type AnyEvent, isEvent } from "../events/event.js";
 import type { Finding, Verdict, VerdictAction } from "../events/finding.js";
 import { isObject, type Json, setOwn } from "../events/json.js";

@@ -1,6 +1,6 @@
-import { type Waste } from "./waste.js";
 import type { JsonObject } from "./json.js";
 import { toJson } from "./to-json.js";
+import type { Waste } from "./waste.js";
 
 export type Severity = "high" | "medium" | "low";
 

@@ -1,4 +1,4 @@
-import { type Waste } from "../events/waste.js";
+import type { Waste } from "../events/waste.js";
 import type { Call } from "./call.js";
 import type { Check, CheckOrigin } from "./checks/checks.js";
 import type { ResultFacts } from "./results/result-facts.js";

@@ -1,9 +1,9 @@
-import { type Cost } from "../../core/events/cost.js";
 import type { OptionValue } from "../../core/config/option-spec.js";
 import type { RunSummary } from "../../core/detectors/signal.js";
 import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
 import type { HealthBand, ScorecardWarning, Scores } from "../../core/engine/agent/scorecard.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
+import type { Cost } from "../../core/events/cost.js";
 import type { RunSlice } from "../../core/events/event.js";
 import type { Finding, FindingStats, Severity, Verdict, VerdictAction } from "../../core/events/finding.js";
 import type { Json, JsonObject } from "../../core/events/json.js";

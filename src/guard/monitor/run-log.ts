@@ -1,9 +1,9 @@
-import { costOf } from "../../core/events/cost.js";
 import type { Outcome } from "../../core/engine/arrival.js";
 import type { Engine } from "../../core/engine/engine.js";
 import { notChecked } from "../../core/engine/not-checked.js";
 import type { RunReading } from "../../core/engine/runs/run-state.js";
 import { type RunRecord, Timeline } from "../../core/engine/timeline.js";
+import { costOf } from "../../core/events/cost.js";
 import type { AnyEvent } from "../../core/events/event.js";
 import { counted } from "../../core/events/excerpt.js";
 import { type ReportOptions, renderReport } from "../../traces/reports/forensic/report.js";

@@ -1,9 +1,9 @@
-import { describeWaste } from "../../core/events/waste.js";
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
 import type { AnnouncedAnomaly, Announcement, Incident } from "../../core/engine/incidents/incident.js";
 import { counted } from "../../core/events/excerpt.js";
 import type { Finding } from "../../core/events/finding.js";
 import { isObject } from "../../core/events/json.js";
+import { describeWaste } from "../../core/events/waste.js";
 import type { NoticeRecord } from "./records.js";
 
 /** A notification as plain text for people. It holds agents' text, so each destination must escape it. */
@@ -61,7 +61,11 @@ export function wordNotice({ type, agent, data }: NoticeRecord): Wording {
   }
 }
 
-export function wordAnomaly(agent: string, anomaly: Finding, spread?: Pick<Incident, "title" | "runs" | "waste">): Wording {
+export function wordAnomaly(
+  agent: string,
+  anomaly: Finding,
+  spread?: Pick<Incident, "title" | "runs" | "waste">,
+): Wording {
   const { type, severity, description, run, step, incident } = anomaly;
   const place = run !== undefined && `Run ${run}${step === undefined ? "" : `, step ${step}`}`;
   const runs = spread && spread.runs > 1 ? `, in ${counted(spread.runs, "run")}` : "";

@@ -1,4 +1,3 @@
-import { storedCost } from "./stored-cost.js";
 import type { Arrival, OtherAgents, Outcome } from "../../core/engine/arrival.js";
 import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
 import type { RecalledRun } from "../../core/engine/runs/run-state.js";
@@ -11,6 +10,7 @@ import { type Intake, type LockedAgents, ownersAmong } from "./batch-locks.js";
 import { MAX_REPLAYED_EVENTS, readFamilyLog } from "./family-log.js";
 import type { Work } from "./ledger.js";
 import type { LockedAgent } from "./locked-agent.js";
+import { storedCost } from "./stored-cost.js";
 
 /** A run that is out of order throughout would cost more with each batch, so in the end it is judged as it comes. */
 const MAX_REPLAYED_IN_ALL = 200_000;

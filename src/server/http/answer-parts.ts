@@ -1,8 +1,8 @@
-import { type Waste } from "../../core/events/waste.js";
-import { type Cost } from "../../core/events/cost.js";
 import * as z from "zod/mini";
+import type { Cost } from "../../core/events/cost.js";
 import type { Cause, Finding, FindingStats } from "../../core/events/finding.js";
 import type { Json, JsonObject } from "../../core/events/json.js";
+import type { Waste } from "../../core/events/waste.js";
 
 /** The schemas that the OpenAPI document lists by name. */
 export const NAMED = new Map<string, z.ZodMiniType>();

@@ -1,4 +1,3 @@
-import { waste } from "./answer-parts.js";
 import * as z from "zod/mini";
 import type { IncidentExample } from "../../core/engine/incidents/incident.js";
 import type { Silence } from "../../core/engine/incidents/silences.js";
@@ -14,6 +13,7 @@ import {
   shaped,
   text,
   time,
+  waste,
 } from "./answer-parts.js";
 import { configPreview } from "./answers.js";
 

@@ -1,7 +1,6 @@
-import { type Measure } from "../scan/result.js";
 import { type CheckedConfig, settingsFor } from "../../core/config/parse-config.js";
 import { counted } from "../../core/events/excerpt.js";
-import type { ScannedRun } from "../scan/result.js";
+import type { Measure, ScannedRun } from "../scan/result.js";
 import { type Advice, valueInForce } from "./config-changes.js";
 import { groupBy } from "./families.js";
 import { totalUsage } from "./tally.js";

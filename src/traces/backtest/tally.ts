@@ -1,8 +1,8 @@
-import { totalCost } from "../../core/events/cost.js";
 import { type CheckedConfig, settingsFor } from "../../core/config/parse-config.js";
 import type { Settings } from "../../core/config/settings.js";
 import { BUILT_IN_DETECTORS } from "../../core/detectors/built-in.js";
 import { compileRules, type Rules } from "../../core/engine/rules.js";
+import { totalCost } from "../../core/events/cost.js";
 import { isAlarm } from "../../core/events/finding.js";
 import type { ScannedFinding, ScannedRun, ScanResult, Usage } from "../scan/result.js";
 import { upperBound } from "./binomial.js";
@@ -63,8 +63,13 @@ export function byOutcome<Value>(valueFor: (outcome: Outcome) => Value): ByOutco
 }
 
 export function totalUsage(items: readonly (Usage | undefined)[]): Usage {
-  const sum = (measure: "toolCalls" | "tokens"): number => items.reduce((total, item) => total + (item?.[measure] ?? 0), 0);
-  return { toolCalls: sum("toolCalls"), tokens: sum("tokens"), ...totalCost(items.filter((item) => item !== undefined)) };
+  const sum = (measure: "toolCalls" | "tokens"): number =>
+    items.reduce((total, item) => total + (item?.[measure] ?? 0), 0);
+  return {
+    toolCalls: sum("toolCalls"),
+    tokens: sum("tokens"),
+    ...totalCost(items.filter((item) => item !== undefined)),
+  };
 }
 
 export function tally(traces: Traces, { result, config, configPath }: ConfiguredScan): Tally {

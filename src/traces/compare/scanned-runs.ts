@@ -1,7 +1,7 @@
-import { totalCost } from "../../core/events/cost.js";
 import type { Coverage } from "../../core/detectors/coverage.js";
 import { isCounted, isFailed } from "../../core/detectors/signal.js";
 import { UsageTally } from "../../core/engine/usage-tally.js";
+import { totalCost } from "../../core/events/cost.js";
 import { isAlarm } from "../../core/events/finding.js";
 import { Families, groupBy, runKey } from "../backtest/families.js";
 import type { Traces } from "../backtest/traces.js";

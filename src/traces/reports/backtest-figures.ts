@@ -1,10 +1,10 @@
-import { type Measure } from "../scan/result.js";
 import { counted } from "../../core/events/excerpt.js";
 import type { Backtest } from "../backtest/backtest.js";
 import { groupBy } from "../backtest/families.js";
 import type { Diagnostics } from "../backtest/labels.js";
 import type { Tally } from "../backtest/tally.js";
 import type { Diagnostic } from "../readers/consumer.js";
+import type { Measure } from "../scan/result.js";
 import { renderDiagnostics } from "./scan-text.js";
 import type { Terminal } from "./terminal.js";
 

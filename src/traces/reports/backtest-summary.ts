@@ -82,7 +82,7 @@ function conclusionOn({ flagged, falseAlarms, guard }: Tally, report: Backtest):
   const spent = ({ afterStop }: GuardTally): string =>
     measuresIn(report)
       .filter((measure) => measure === "toolCalls" || (afterStop[measure] ?? 0) > 0)
-      .map((measure) => measure === "costUsd" ? formatCost(afterStop) : formatUsage(measure, afterStop[measure]))
+      .map((measure) => (measure === "costUsd" ? formatCost(afterStop) : formatUsage(measure, afterStop[measure])))
       .join(", ");
   return [
     `Flags ${formatCount(flagged.success)} of ${counted(success, "successful trace")}${bound}, and ${formatCount(flagged.failure)} of ${formatCount(failure)} failed.`,

@@ -1,12 +1,10 @@
 import { formatCost } from "../../core/events/cost.js";
-import { type Measure } from "../scan/result.js";
 import { counted } from "../../core/events/excerpt.js";
 import type { Backtest } from "../backtest/backtest.js";
-import { formatUsage } from "../backtest/budgets.js";
 import { groupBy } from "../backtest/families.js";
 import type { DetectorTally, GuardTally, Tally } from "../backtest/tally.js";
 import { type Outcome, traceTitle } from "../backtest/traces.js";
-import type { Usage } from "../scan/result.js";
+import type { Measure, Usage } from "../scan/result.js";
 import { MEASURE_NAMES, measuresIn, nameOf, renderSomeDiagnostics } from "./backtest-figures.js";
 import { renderSummary } from "./backtest-summary.js";
 import { formatCount } from "./quantities.js";
@@ -45,7 +43,9 @@ function outcomesIn({ traces }: Backtest): Outcome[] {
 }
 
 function amount(measure: Measure, usage: Usage): string {
-  return measure === "costUsd" ? formatCost(usage.toolCalls + usage.tokens === 0 ? { costUsd: 0 } : usage) : formatCount(usage[measure]);
+  return measure === "costUsd"
+    ? formatCost(usage.toolCalls + usage.tokens === 0 ? { costUsd: 0 } : usage)
+    : formatCount(usage[measure]);
 }
 
 function heading(names: readonly string[], { colors }: Terminal): Cell[] {

@@ -1,7 +1,7 @@
-import { describeWaste } from "../../core/events/waste.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
 import { counted } from "../../core/events/excerpt.js";
 import { printable } from "../../core/events/printable.js";
+import { describeWaste } from "../../core/events/waste.js";
 import { labelled, severityPaint, type Terminal } from "./terminal.js";
 
 export function incidentHeading(

@@ -1,9 +1,9 @@
-import { describeWaste } from "../../core/events/waste.js";
 import { detectorById } from "../../core/detectors/built-in.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
 import { counted, cut } from "../../core/events/excerpt.js";
 import { SEVERITY_RANK, type Severity, VERDICT_RANK, type VerdictAction } from "../../core/events/finding.js";
 import { printable } from "../../core/events/printable.js";
+import { describeWaste } from "../../core/events/waste.js";
 import { groupBy, runKey } from "../backtest/families.js";
 import type { Place } from "../readers/format.js";
 import type { ScannedFinding, ScannedRun, ScanResult } from "../scan/result.js";

@@ -1,8 +1,8 @@
-import { addCost } from "../../core/events/cost.js";
 import type { Effects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
 import type { Rules } from "../../core/engine/rules.js";
+import { addCost } from "../../core/events/cost.js";
 import { VERDICT_RANK } from "../../core/events/finding.js";
 import type { ScannedFinding, ScanResult, Usage } from "./result.js";
 import { noteStop, type RunDigest } from "./run-digest.js";

@@ -1,8 +1,8 @@
-import { type Cost } from "../../core/events/cost.js";
 import type { RunSummary } from "../../core/detectors/signal.js";
 import type { ProgressGauges } from "../../core/engine/agent/gauges.js";
 import type { Scorecard } from "../../core/engine/agent/scorecard.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
+import type { Cost } from "../../core/events/cost.js";
 import type { RunSlice } from "../../core/events/event.js";
 import type { Finding, FindingStats, VerdictAction } from "../../core/events/finding.js";
 import type { JudgedClaim } from "../../core/facts/ledger/ledger.js";

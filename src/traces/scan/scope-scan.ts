@@ -1,4 +1,3 @@
-import { costOf } from "../../core/events/cost.js";
 import type { EventIds, OtherAgents, Outcome } from "../../core/engine/arrival.js";
 import type { RunEffects } from "../../core/engine/effects.js";
 import { Engine } from "../../core/engine/engine.js";
@@ -8,6 +7,7 @@ import { notChecked } from "../../core/engine/not-checked.js";
 import type { Rules } from "../../core/engine/rules.js";
 import { describeAbandoned, describeRefusal } from "../../core/engine/runs/open-run-limit.js";
 import type { Answer, RunReading } from "../../core/engine/runs/run-state.js";
+import { costOf } from "../../core/events/cost.js";
 import { type AnyEvent, isEvent } from "../../core/events/event.js";
 import { strongerVerdict } from "../../core/events/finding.js";
 import { messageOf } from "../../core/events/printable.js";

@@ -1,6 +1,6 @@
-import { sumWaste } from "../../core/events/waste.js";
 import type { Incident } from "../../core/engine/incidents/incident.js";
 import { type Finding, SEVERITY_RANK } from "../../core/events/finding.js";
+import { sumWaste } from "../../core/events/waste.js";
 
 const TOTALS = ["alarms", "runs", "sessions", "tokens", "relapses"] as const;
 

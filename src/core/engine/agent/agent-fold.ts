@@ -127,7 +127,11 @@ export class AgentFold {
     if (signal.kind === "runEnded") foldRunEnd(state.gauges, signal, run?.id);
     if (signal.kind === "usage" && run) incidents.noteTokens(run.id, signal.tokens, effects);
     if (signal.kind === "wasted")
-      incidents.noteWaste(run?.findings.findLast(({ id }) => id === signal.finding), signal.waste, effects);
+      incidents.noteWaste(
+        run?.findings.findLast(({ id }) => id === signal.finding),
+        signal.waste,
+        effects,
+      );
     if ("cause" in signal && signal.cause) incidents.noteFailure(signal.cause, run, moment, effects);
     foldScores(state.scores, signal, run?.id, settings);
     const all = agentListeners[signal.kind];

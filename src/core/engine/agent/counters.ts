@@ -1,5 +1,5 @@
-import { addCost, type Cost, costOfResponse, roundDollars } from "../../events/cost.js";
 import type { RunSummary } from "../../detectors/signal.js";
+import { addCost, type Cost, costOfResponse, roundDollars } from "../../events/cost.js";
 import { type AnyEvent, isEvent } from "../../events/event.js";
 import type { Finding } from "../../events/finding.js";
 import type { FinishedCall } from "../../facts/finished-call.js";

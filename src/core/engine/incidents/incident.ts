@@ -1,5 +1,5 @@
-import { type Waste } from "../../events/waste.js";
 import type { Cause, Finding, Severity } from "../../events/finding.js";
+import type { Waste } from "../../events/waste.js";
 
 export type IncidentState = "open" | "acknowledged" | "resolved";
 

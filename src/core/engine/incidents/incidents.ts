@@ -1,9 +1,9 @@
-import { sumWaste, type Waste } from "../../events/waste.js";
 import { FAILING, isSameCause } from "../../detectors/cause.js";
 import { highErrorRate } from "../../detectors/high-error-rate.js";
 import { isCounted, isFailed, type SignalOf } from "../../detectors/signal.js";
 import type { Cause, Finding } from "../../events/finding.js";
 import { formatTime } from "../../events/time.js";
+import { sumWaste, type Waste } from "../../events/waste.js";
 import { remember, slide } from "../../facts/bounded.js";
 import type { Effects } from "../effects.js";
 import type { Rules } from "../rules.js";

@@ -4,7 +4,11 @@ import type { Rules } from "../rules.js";
 import type { RunState } from "./run-state.js";
 
 /** Says why a budget that is set cannot hold. It is asked at a run's first response without a price, and at its end. */
-export function budgetWarning(event: AnyEvent, { coverage }: RunState, { settings, detectors }: Rules): string | undefined {
+export function budgetWarning(
+  event: AnyEvent,
+  { coverage }: RunState,
+  { settings, detectors }: Rules,
+): string | undefined {
   const { maxCostPerRun, maxCostPerDay, maxTokensPerRun, maxTokensPerDay } = settings.budget;
   const limitsCost = (maxCostPerRun ?? maxCostPerDay) !== undefined;
   const limitsTokens = (maxTokensPerRun ?? maxTokensPerDay) !== undefined;

@@ -1,7 +1,5 @@
-import { chargeSteps, noteCallEnd, noteCallStart, noteUsage } from "./wasted-steps.js";
-import { budgetWarning } from "./budget-warning.js";
-import { addCost, costOfResponse } from "../../events/cost.js";
 import type { DetectorReport, RunContext, RunTick } from "../../detectors/detector.js";
+import { addCost, costOfResponse } from "../../events/cost.js";
 import type { AnyEvent, EventOf, EventType, KnownEvent } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { hashJson } from "../../events/hash.js";
@@ -30,6 +28,7 @@ import { boundedEvidence } from "../evidence.js";
 import { recordFinding } from "../record-finding.js";
 import type { ActiveDetector, Listener, Rules } from "../rules.js";
 import { maskEvent } from "../seal.js";
+import { budgetWarning } from "./budget-warning.js";
 import { noteCoverage } from "./coverage-of.js";
 import { familyOf } from "./families.js";
 import { noteGap } from "./gaps.js";
@@ -40,6 +39,7 @@ import type { RunState, RunsState } from "./run-state.js";
 import { memorySignal } from "./runless-events.js";
 import { detectorState, jobsOf } from "./shared-state.js";
 import { noteValues, tracedValues } from "./value-tracing.js";
+import { chargeSteps, noteCallEnd, noteCallStart, noteUsage } from "./wasted-steps.js";
 
 /** What speaks against a reply: in words for a person, and for the model. */
 export interface Objection {
@@ -367,7 +367,8 @@ export class RunFold {
     if (event.model !== undefined && event.model !== summary.model) summary.model = label(event.model);
     summary.tokens += tokens;
     addCost(summary, cost);
-    if (tokens > 0 || costUsd > 0) this.effects.signals.push({ kind: "usage", step, time: this.time, tokens, costUsd, costIsEstimate });
+    if (tokens > 0 || costUsd > 0)
+      this.effects.signals.push({ kind: "usage", step, time: this.time, tokens, costUsd, costIsEstimate });
   }
 
   private forgetToolHistory(): void {

@@ -1,4 +1,3 @@
-import { type WastedSteps } from "./wasted-steps.js";
 import type { Coverage } from "../../detectors/coverage.js";
 import type { RunSummary } from "../../detectors/signal.js";
 import type { Finding, Verdict, VerdictAction } from "../../events/finding.js";
@@ -9,6 +8,7 @@ import type { JudgedClaim } from "../../facts/ledger/ledger.js";
 import type { WorkRecord } from "../../facts/ledger/work-record.js";
 import type { SuppliedValues } from "../../facts/values/supplied-values.js";
 import { createLadder, type Ladder } from "./guard.js";
+import type { WastedSteps } from "./wasted-steps.js";
 
 /** Each detector's own memory, by its id. */
 export type DetectorStates = Map<string, unknown>;

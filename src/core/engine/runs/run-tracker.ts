@@ -1,10 +1,10 @@
-import { withCost } from "../../prices/estimate.js";
 import { type AnyEvent, type EventOf, SUBAGENT_COPY } from "../../events/event.js";
 import { isEventType } from "../../events/event-fields.js";
 import { type Finding, statedVerdict, type Verdict, type VerdictAction } from "../../events/finding.js";
 import { remember } from "../../facts/bounded.js";
 import { createHistory } from "../../facts/call-history.js";
 import { recordAfterGap } from "../../facts/ledger/work-record.js";
+import { withCost } from "../../prices/estimate.js";
 import { type Arrival, type Outcome, strongestToGive } from "../arrival.js";
 import { type Effects, noEffects, type RunEffects } from "../effects.js";
 import type { Rules } from "../rules.js";

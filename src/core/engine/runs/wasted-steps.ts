@@ -42,7 +42,8 @@ export function noteUsage(wasted: WastedSteps, step: number, tokens: number, cos
 /** A repeat is judged at its start if it sends something again, or if the run records no results. */
 export function noteCallStart(wasted: WastedSteps, call: Call): void {
   if (wasted.response) wasted.response.calls++;
-  if (call.occurrence > 1 && (call.resultsUnknown || call.facts.kind === "send")) add(wasted, [call.step], 1, call.time);
+  if (call.occurrence > 1 && (call.resultsUnknown || call.facts.kind === "send"))
+    add(wasted, [call.step], 1, call.time);
   if (call.resultsUnknown && call.occurrence > 1) wasted.askedAt = call.time;
 }
 

@@ -50,7 +50,10 @@ function proseKey(text: string): string | undefined {
 /** A model's response without its text, which would have to be masked first. */
 export interface ResponseSummary
   extends ResponseFacts,
-    Pick<EventOf<"model_response">, "finishReason" | "inputTokens" | "outputTokens" | "maxTokens" | "costUsd" | "costIsEstimate"> {
+    Pick<
+      EventOf<"model_response">,
+      "finishReason" | "inputTokens" | "outputTokens" | "maxTokens" | "costUsd" | "costIsEstimate"
+    > {
   /** Whether it has any text or reasoning. */
   hasWords: boolean;
   /** The start of those words, masked. */

@@ -51,8 +51,9 @@ export class Generation {
   read(steps: Step[]): void {
     for (const { content, text, finishReason, usage, response } of steps.slice(this.stepsRead)) {
       const { inputTokens, inputTokenDetails: details, outputTokens } = usage;
-const cache = cacheTokens(details?.cacheReadTokens, details?.cacheWriteTokens);
-      if (!this.isModelWatched) this.current.respond({ model: response?.modelId, text, finishReason, inputTokens, ...cache, outputTokens });
+      const cache = cacheTokens(details?.cacheReadTokens, details?.cacheWriteTokens);
+      if (!this.isModelWatched)
+        this.current.respond({ model: response?.modelId, text, finishReason, inputTokens, ...cache, outputTokens });
       for (const part of content) if (!this.executed.has(part.toolCallId)) this.readPart(part);
       this.executed.clear();
     }

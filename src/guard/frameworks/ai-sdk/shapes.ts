@@ -23,10 +23,10 @@ export interface ModelRequest {
 export interface ResponseEnd {
   finishReason?: string | { unified: string; raw?: string };
   usage?: {
- inputTokens?: number | { total?: number; cacheRead?: number; cacheWrite?: number };
- outputTokens?: number | { total?: number };
- cachedInputTokens?: number;
-};
+    inputTokens?: number | { total?: number; cacheRead?: number; cacheWrite?: number };
+    outputTokens?: number | { total?: number };
+    cachedInputTokens?: number;
+  };
 }
 
 export interface Model {
@@ -39,7 +39,11 @@ export interface Step {
   content: Part[];
   text: string;
   finishReason: string;
-  usage: { inputTokens?: number; inputTokenDetails?: { cacheReadTokens?: number; cacheWriteTokens?: number }; outputTokens?: number };
+  usage: {
+    inputTokens?: number;
+    inputTokenDetails?: { cacheReadTokens?: number; cacheWriteTokens?: number };
+    outputTokens?: number;
+  };
   response?: { modelId?: string };
 }
 

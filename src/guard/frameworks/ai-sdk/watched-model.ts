@@ -1,5 +1,5 @@
-import { cacheTokens } from "../../../traces/readers/model-output.js";
 import { isObject } from "../../../core/events/json.js";
+import { cacheTokens } from "../../../traces/readers/model-output.js";
 import { contentText } from "../content-text.js";
 import { overlay } from "../overlay.js";
 import type { Generation } from "./generation.js";

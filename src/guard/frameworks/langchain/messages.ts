@@ -1,7 +1,7 @@
-import { cacheTokens } from "../../../traces/readers/model-output.js";
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
 import { isObject } from "../../../core/events/json.js";
+import { cacheTokens } from "../../../traces/readers/model-output.js";
 import type { FieldsOf, ToolCall } from "../../monitor/run.js";
 import { contentText } from "../content-text.js";
 

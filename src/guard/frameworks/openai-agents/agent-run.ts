@@ -1,7 +1,7 @@
-import { cacheTokens } from "../../../traces/readers/model-output.js";
 import type { Verdict } from "../../../core/events/finding.js";
 import { parseEmbeddedJson } from "../../../core/events/json.js";
 import { toText } from "../../../core/events/to-json.js";
+import { cacheTokens } from "../../../traces/readers/model-output.js";
 import { GuardError } from "../../monitor/guard-error.js";
 import type { FieldsOf, ToolCall } from "../../monitor/run.js";
 import type { AttachedRun, Attachment } from "../attachment.js";

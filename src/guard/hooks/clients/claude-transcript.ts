@@ -1,10 +1,10 @@
-import { type ResponseFields } from "../../../traces/readers/model-output.js";
-import { readResponseFields } from "../../../traces/readers/model-apis/anthropic-blocks.js";
 import { join } from "node:path";
 import type { JsonObject } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
 import { claudeToolResult } from "../../../traces/readers/coding-agents/claude-code-tools.js";
 import { asId, asObject, asObjects, asString, at, contentText } from "../../../traces/readers/fields.js";
+import { readResponseFields } from "../../../traces/readers/model-apis/anthropic-blocks.js";
+import type { ResponseFields } from "../../../traces/readers/model-output.js";
 import type { HookEvent } from "../dialect.js";
 import { fileStats, isTooFarBehind, newRecords } from "./transcript.js";
 
@@ -54,7 +54,9 @@ export function transcribedEvents(
     .flatMap((block) => (block.type === "tool_result" && hasRun(block) ? (asId(block.tool_use_id) ?? []) : []));
   const ids = [...(mark.answered ?? []), ...answered];
   mark.answered = kind === "call" ? ids.slice(-MAX_CALLS) : undefined;
-  return kind === "call" ? [...skipped, ...usages] : [...skipped, ...usages, { kind: "transcribedCalls", subagent, ids }];
+  return kind === "call"
+    ? [...skipped, ...usages]
+    : [...skipped, ...usages, { kind: "transcribedCalls", subagent, ids }];
 }
 
 /** A response has a record for each of its blocks, and each repeats the usage that is known by then. */

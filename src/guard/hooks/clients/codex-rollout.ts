@@ -1,4 +1,3 @@
-import { newUsage, type UsageMark } from "../../../traces/readers/coding-agents/codex-usage.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
 import {
@@ -11,6 +10,7 @@ import {
 } from "../../../traces/readers/coding-agents/codex-script.js";
 import { folderOf, likelyCallers } from "../../../traces/readers/coding-agents/codex-script-source.js";
 import { codexToolResult, codexToolRole, reportedOutcome } from "../../../traces/readers/coding-agents/codex-tools.js";
+import { newUsage, type UsageMark } from "../../../traces/readers/coding-agents/codex-usage.js";
 import { asId, asObject, asString, at } from "../../../traces/readers/fields.js";
 import { readModelItem, readOutputItem } from "../../../traces/readers/model-apis/responses-items.js";
 import type { CallFields, ResultFields } from "../../../traces/readers/model-output.js";

@@ -30,7 +30,9 @@ export const codex: Dialect<{ marks?: (RolloutMark & { file: string })[] }> = {
     notes.marks = marks.filter((each) => each !== mark);
     slide(notes.marks, mark, MAX_ROLLOUTS);
     const { subagent, turn } = hookEvent;
-    return new Rollout(path, mark, asString(payload.model)).catchUp(hookEvent).map((each) => ({ ...each, subagent, turn }));
+    return new Rollout(path, mark, asString(payload.model))
+      .catchUp(hookEvent)
+      .map((each) => ({ ...each, subagent, turn }));
   },
   showsResponse: ({ payload }) => at(payload, "role") === "assistant" || at(payload, "call_id") !== undefined,
   nudgeEvents: ["PreToolUse", "PostToolUse"],

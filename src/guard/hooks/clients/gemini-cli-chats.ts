@@ -1,4 +1,3 @@
-import { geminiUsage } from "../../../traces/readers/coding-agents/gemini-cli-usage.js";
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { hashJson } from "../../../core/events/hash.js";
@@ -11,6 +10,7 @@ import {
   recordedResult,
   visibleText,
 } from "../../../traces/readers/coding-agents/gemini-cli-tools.js";
+import { geminiUsage } from "../../../traces/readers/coding-agents/gemini-cli-usage.js";
 import { asId, asObjects, asString } from "../../../traces/readers/fields.js";
 import type { HookEvent } from "../dialect.js";
 import { fileStats, isTooFarBehind, newRecords } from "./transcript.js";

@@ -1,5 +1,5 @@
-import { sumWaste } from "../../../core/events/waste.js";
 import type { Incident } from "../../../core/engine/incidents/incident.js";
+import { sumWaste } from "../../../core/events/waste.js";
 import type { IncidentRow } from "../../store/records.js";
 import type { StoreTransaction } from "../../store/store.js";
 
@@ -25,7 +25,11 @@ export async function writeIncidents(
 
 export function wholeIncident({ incident, earlier }: IncidentRow): Incident {
   if (earlier === undefined) return incident;
-  const whole = { ...incident, firstSeen: earlier.firstSeen ?? incident.firstSeen, waste: sumWaste(earlier.waste, incident.waste) };
+  const whole = {
+    ...incident,
+    firstSeen: earlier.firstSeen ?? incident.firstSeen,
+    waste: sumWaste(earlier.waste, incident.waste),
+  };
   for (const key of ["alarms", "runs", "sessions", "tokens", "relapses"] as const) whole[key] += earlier[key];
   return whole;
 }

@@ -1,4 +1,3 @@
-import { storedCost } from "../stored-cost.js";
 import { type Silence, silenceOf } from "../../../core/engine/incidents/silences.js";
 import { parentAgentOf } from "../../../core/engine/subagents.js";
 import { SEVERITY_RANK } from "../../../core/events/finding.js";
@@ -21,6 +20,7 @@ import { notesOf } from "../agent-notes.js";
 import { coversAgent } from "../incidents/silence-reach.js";
 import { wholeIncident } from "../incidents/stored-incidents.js";
 import { pauseWarning } from "../steering.js";
+import { storedCost } from "../stored-cost.js";
 
 const WORST_INCIDENTS = 3;
 

@@ -1,4 +1,3 @@
-import { storedCost } from "../stored-cost.js";
 import type { Outcome } from "../../../core/engine/arrival.js";
 import { Engine } from "../../../core/engine/engine.js";
 import { inTimeOrder } from "../../../core/engine/event-order.js";
@@ -13,6 +12,7 @@ import { MAX_PAGE_SIZE, MAX_REPLAY_SIZE, type Taken, take, takeFromPages } from 
 import type { Entry, RunRow } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
 import { MAX_REPLAYED_EVENTS } from "../family-log.js";
+import { storedCost } from "../stored-cost.js";
 import { eventOf, shownEntry, wholeJudgement } from "../stored-events.js";
 
 const MAX_FINDINGS = 1000;

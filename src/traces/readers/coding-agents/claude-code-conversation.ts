@@ -156,7 +156,13 @@ function responseKey(record: JsonObject, recordId: string): string {
 function mergeRepeatedFields(response: ResponseFields, fields: ResponseFields): void {
   response.model ??= fields.model;
   response.finishReason = fields.finishReason ?? response.finishReason;
-  for (const key of ["inputTokens", "cacheReadTokens", "cacheWriteTokens", "longCacheWriteTokens", "outputTokens"] as const) {
+  for (const key of [
+    "inputTokens",
+    "cacheReadTokens",
+    "cacheWriteTokens",
+    "longCacheWriteTokens",
+    "outputTokens",
+  ] as const) {
     const count = fields[key];
     if (count !== undefined) response[key] = Math.max(count, response[key] ?? 0);
   }

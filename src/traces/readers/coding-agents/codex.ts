@@ -1,4 +1,3 @@
-import { newUsage, type UsageMark } from "./codex-usage.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { parseTime } from "../../../core/events/time.js";
 import { asId, asObject, asString, at } from "../fields.js";
@@ -6,6 +5,7 @@ import type { TraceFile, TraceFormat, TraceReader, TraceRecord, TraceSink } from
 import { namesToolUse, reportUnread } from "../unread-tools.js";
 import { CodexConversation } from "./codex-conversation.js";
 import { CopiedHistory, parentThreadOf } from "./codex-copied-history.js";
+import { newUsage, type UsageMark } from "./codex-usage.js";
 import { Lineage } from "./lineage.js";
 import { agentName, boundedName } from "./names.js";
 import type { Moment } from "./run-writer.js";

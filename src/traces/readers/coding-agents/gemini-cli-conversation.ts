@@ -1,8 +1,7 @@
-import { geminiUsage } from "./gemini-cli-usage.js";
 import type { JsonObject } from "../../../core/events/json.js";
 import { parseTime } from "../../../core/events/time.js";
-import { asId, asObjects, asString, at, oneOrMany } from "../fields.js";
-import { type ResponseFields, sumOfTokens } from "../model-output.js";
+import { asId, asObjects, asString, oneOrMany } from "../fields.js";
+import type { ResponseFields } from "../model-output.js";
 import { withoutElements } from "../xml-elements.js";
 import {
   endedProcesses,
@@ -13,6 +12,7 @@ import {
   recordedResult,
   visibleText,
 } from "./gemini-cli-tools.js";
+import { geminiUsage } from "./gemini-cli-usage.js";
 import { CHALLENGE } from "./hook-messages.js";
 import type { Moment } from "./run-writer.js";
 import type { Thread } from "./thread.js";

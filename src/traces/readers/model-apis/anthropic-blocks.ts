@@ -1,9 +1,8 @@
-import { cacheTokens } from "../model-output.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { readBoolean, readNumber } from "../../../core/events/spelling.js";
 import { contentOutput } from "../content-output.js";
 import { asId, asObject, asObjects, asString, at } from "../fields.js";
-import { type OutputPiece, type ResponseFields, type ResultFields, sumOfTokens } from "../model-output.js";
+import { cacheTokens, type OutputPiece, type ResponseFields, type ResultFields, sumOfTokens } from "../model-output.js";
 
 /** A message's content as blocks, also where it is written as a plain string. */
 export function blocksOf(content: Json | undefined): JsonObject[] {
@@ -55,8 +54,12 @@ export function readResponseFields(message: JsonObject): ResponseFields {
     model: asString(message.model),
     finishReason: asString(message.stop_reason),
     inputTokens: sumOfTokens(usage?.input_tokens, usage?.cache_read_input_tokens, usage?.cache_creation_input_tokens),
-    ...cacheTokens(usage?.cache_read_input_tokens, usage?.cache_creation_input_tokens, asObject(usage?.cache_creation)?.ephemeral_1h_input_tokens),
-outputTokens: readNumber(usage?.output_tokens),
+    ...cacheTokens(
+      usage?.cache_read_input_tokens,
+      usage?.cache_creation_input_tokens,
+      asObject(usage?.cache_creation)?.ephemeral_1h_input_tokens,
+    ),
+    outputTokens: readNumber(usage?.output_tokens),
   };
 }
 

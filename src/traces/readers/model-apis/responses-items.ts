@@ -1,10 +1,10 @@
-import { cacheTokens } from "../model-output.js";
 import { type Json, type JsonObject, parseEmbeddedJson } from "../../../core/events/json.js";
 import { readNumber } from "../../../core/events/spelling.js";
 import { keyword } from "../chat-message.js";
 import { contentOutput } from "../content-output.js";
 import { asId, asObjects, asString, at, contentText } from "../fields.js";
 import type { CallFields, OutputPiece, ResponseFields, ResultFields } from "../model-output.js";
+import { cacheTokens } from "../model-output.js";
 
 /** The provider runs these itself, so no output item follows. */
 const HOSTED_CALLS = new Set([
@@ -49,8 +49,14 @@ export function readOutputItem(item: JsonObject): ResultFields | undefined {
 
 /** OpenAI's `input_tokens` already includes the cache. */
 export function readUsage(usage: Json | undefined): ResponseFields {
-  return { inputTokens: readNumber(at(usage, "input_tokens")), ...cacheTokens(at(usage, "cached_input_tokens") ?? at(usage, "input_tokens_details", "cached_tokens"), at(usage, "cache_write_input_tokens") ?? at(usage, "input_tokens_details", "cache_write_tokens")),
-outputTokens: readNumber(at(usage, "output_tokens")) };
+  return {
+    inputTokens: readNumber(at(usage, "input_tokens")),
+    ...cacheTokens(
+      at(usage, "cached_input_tokens") ?? at(usage, "input_tokens_details", "cached_tokens"),
+      at(usage, "cache_write_input_tokens") ?? at(usage, "input_tokens_details", "cache_write_tokens"),
+    ),
+    outputTokens: readNumber(at(usage, "output_tokens")),
+  };
 }
 
 function readCall(item: JsonObject, type: string): CallFields {

@@ -1,5 +1,5 @@
-import { cacheTokens } from "../model-output.js";
 import type { EventFields } from "../../../core/events/event.js";
+import { cacheTokens } from "../model-output.js";
 import { type Activity, type Exchange, hasKind } from "./activity.js";
 import { defined } from "./defined.js";
 import { digest } from "./digest.js";

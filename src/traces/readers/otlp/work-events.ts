@@ -74,7 +74,7 @@ function emitModelCall(fold: Fold, run: Run, span: Activity<ModelMeaning>, time:
   if (isRequest) return;
   if (span.turn?.isAside) response.text = response.finishReason = undefined;
   if (isInCountedTotal(fold.state.tree, id))
- response.inputTokens = response.cacheReadTokens = response.cacheWriteTokens = response.outputTokens = undefined;
+    response.inputTokens = response.cacheReadTokens = response.cacheWriteTokens = response.outputTokens = undefined;
   const respondedAt =
     !hasFailed(span) || outputTokens || text
       ? emit(fold, run, { span: id, role: "response", time }, { type: "model_response", ...response })

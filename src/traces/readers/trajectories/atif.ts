@@ -1,4 +1,3 @@
-import { cacheTokens } from "../model-output.js";
 import { cut, excerpt } from "../../../core/events/excerpt.js";
 import { type Json, type JsonObject, parseEmbeddedJson } from "../../../core/events/json.js";
 import { readBoolean, readNumber } from "../../../core/events/spelling.js";
@@ -7,6 +6,7 @@ import { type Call, Conversation, type ConversationOptions, type Moment } from "
 import { asArray, asId, asObject, asObjects, asString, at, contentText } from "../fields.js";
 import type { Place, TraceFormat, TraceSink } from "../format.js";
 import type { ResultFields } from "../model-output.js";
+import { cacheTokens } from "../model-output.js";
 import { optionalTime } from "../optional-time.js";
 import { UniqueNames } from "../unique-names.js";
 import { callsOf, hasReturnCode, resultOf } from "./mini-swe-agent-messages.js";
@@ -112,7 +112,7 @@ class Trajectory {
       model: asString(step.model_name ?? at(this.document, "agent", "model_name")),
       inputTokens: readNumber(at(step, "metrics", "prompt_tokens")),
       ...cacheTokens(at(step, "metrics", "cached_tokens"), at(step, "metrics", "extra", "cache_creation_input_tokens")),
-outputTokens: readNumber(at(step, "metrics", "completion_tokens")),
+      outputTokens: readNumber(at(step, "metrics", "completion_tokens")),
       costUsd: readNumber(at(step, "metrics", "cost_usd")),
       calls,
       isFinal: calls.length === 0 && results.length === 0,

@@ -1,8 +1,8 @@
-import { describeWaste } from "../../../core/events/waste.js";
 import { counted } from "../../../core/events/excerpt.js";
 import type { Finding } from "../../../core/events/finding.js";
 import type { Json } from "../../../core/events/json.js";
 import { snakeCase } from "../../../core/events/spelling.js";
+import { describeWaste } from "../../../core/events/waste.js";
 import {
   type Block,
   badge,

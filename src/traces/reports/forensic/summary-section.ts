@@ -1,5 +1,5 @@
-import { formatCost, totalCost } from "../../../core/events/cost.js";
 import type { RunRecord } from "../../../core/engine/timeline.js";
+import { formatCost, totalCost } from "../../../core/events/cost.js";
 import { counted } from "../../../core/events/excerpt.js";
 import { type Finding, isAlarm, type Severity } from "../../../core/events/finding.js";
 import { durationOf, formatCount, formatElapsed, unlessZero } from "../quantities.js";

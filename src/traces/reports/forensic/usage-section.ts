@@ -21,12 +21,7 @@ export function usageSection(runs: readonly ReportedRun[]): Section {
     ]),
   );
   const modelRows = models.map(([name, use]) =>
-    row(name, [
-      formatCount(use.responses),
-      unlessZero(use.inputTokens),
-      unlessZero(use.outputTokens),
-      formatCost(use),
-    ]),
+    row(name, [formatCount(use.responses), unlessZero(use.inputTokens), unlessZero(use.outputTokens), formatCost(use)]),
   );
   return {
     title: "Tool and Token Use",

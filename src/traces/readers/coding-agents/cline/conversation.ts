@@ -1,11 +1,10 @@
-import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { keyword } from "../../chat-message.js";
 import { contentOutput } from "../../content-output.js";
 import { asId, asObject, asObjects, asString, at, contentText } from "../../fields.js";
 import { besideBlocks, blocksOf, isToolResult, isToolUse } from "../../model-apis/anthropic-blocks.js";
-import { type ResponseFields, sumOfTokens } from "../../model-output.js";
+import { cacheTokens, type ResponseFields, sumOfTokens } from "../../model-output.js";
 import { insideElement, withoutElements } from "../../xml-elements.js";
 import type { Moment } from "../run-writer.js";
 import type { Thread } from "../thread.js";
@@ -160,12 +159,13 @@ function promptIn(text: string): string | undefined {
 
 /** The extension counts the cache apart from the prompt, and the command line within it. */
 function usageOf(message: JsonObject): ResponseFields {
-  const { tokens, inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens, cost } = asObject(message.metrics) ?? {};
+  const { tokens, inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens, cost } =
+    asObject(message.metrics) ?? {};
   return {
     model: asString(at(message.modelInfo, "id") ?? at(message.modelInfo, "modelId")),
     inputTokens: readNumber(inputTokens) ?? sumOfTokens(at(tokens, "prompt"), at(tokens, "cached")),
     ...cacheTokens(cacheReadTokens ?? at(tokens, "cached"), cacheWriteTokens),
-outputTokens: readNumber(outputTokens ?? at(tokens, "completion")),
+    outputTokens: readNumber(outputTokens ?? at(tokens, "completion")),
     costUsd: readNumber(cost) || undefined,
   };
 }

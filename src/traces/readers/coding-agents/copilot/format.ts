@@ -1,9 +1,9 @@
-import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
 import { asId, asObject, asObjects, asString, at } from "../../fields.js";
 import type { ResponseFields } from "../../model-output.js";
+import { cacheTokens } from "../../model-output.js";
 import { namesToolUse } from "../../unread-tools.js";
 import { type ClientFile, clientFormat, type RecordReader } from "../client-file.js";
 import type { Moment } from "../run-writer.js";
@@ -122,6 +122,9 @@ function readResult(thread: Thread, data: JsonObject, moment: Moment): void {
 }
 
 function usageOf(usage: Json | undefined): ResponseFields {
-  return { inputTokens: readNumber(at(usage, "inputTokens")), ...cacheTokens(at(usage, "cacheReadTokens"), at(usage, "cacheWriteTokens")),
-outputTokens: readNumber(at(usage, "outputTokens")) };
+  return {
+    inputTokens: readNumber(at(usage, "inputTokens")),
+    ...cacheTokens(at(usage, "cacheReadTokens"), at(usage, "cacheWriteTokens")),
+    outputTokens: readNumber(at(usage, "outputTokens")),
+  };
 }

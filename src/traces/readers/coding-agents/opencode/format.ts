@@ -1,10 +1,9 @@
-import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
 import { asArray, asId, asObject, asObjects, asString, at, contentText } from "../../fields.js";
 import type { Place } from "../../format.js";
-import { type ResponseFields, sumOfTokens } from "../../model-output.js";
+import { cacheTokens, type ResponseFields, sumOfTokens } from "../../model-output.js";
 import { type ClientFile, clientFormat, type RecordReader } from "../client-file.js";
 import type { Moment } from "../run-writer.js";
 import type { Thread } from "../thread.js";
@@ -143,7 +142,7 @@ function usageOf({ tokens, cost }: JsonObject): ResponseFields {
   return {
     inputTokens: sumOfTokens(at(tokens, "input"), at(tokens, "cache", "read"), at(tokens, "cache", "write")),
     ...cacheTokens(at(tokens, "cache", "read"), at(tokens, "cache", "write")),
-outputTokens: sumOfTokens(at(tokens, "output"), at(tokens, "reasoning")),
+    outputTokens: sumOfTokens(at(tokens, "output"), at(tokens, "reasoning")),
     costUsd: readNumber(cost) || undefined,
   };
 }

@@ -1,11 +1,10 @@
-import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
 import { keyword } from "../../chat-message.js";
 import { contentOutput } from "../../content-output.js";
 import { asId, asObject, asObjects, asString, at, contentText } from "../../fields.js";
-import { sumOfTokens } from "../../model-output.js";
+import { cacheTokens, sumOfTokens } from "../../model-output.js";
 import { type ClientFile, clientFormat, type RecordReader } from "../client-file.js";
 import type { Moment } from "../run-writer.js";
 import type { Thread } from "../thread.js";
@@ -92,7 +91,7 @@ function readResponse(thread: Thread, message: JsonObject, id: string, moment: M
     finishReason: asString(message.stopReason),
     inputTokens: sumOfTokens(usage("input"), usage("cacheRead"), usage("cacheWrite")),
     ...cacheTokens(usage("cacheRead"), usage("cacheWrite")),
-outputTokens: readNumber(usage("output")),
+    outputTokens: readNumber(usage("output")),
     costUsd: readNumber(usage("cost", "total")) || undefined,
   };
   thread.respond(id, { ...response, calls }, moment);

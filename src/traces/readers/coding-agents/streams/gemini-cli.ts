@@ -1,10 +1,10 @@
-import { cacheTokens } from "../../model-output.js";
 import type { JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
 import { keyword } from "../../chat-message.js";
 import { asId, asObject, asString, at } from "../../fields.js";
 import type { ResultFields } from "../../model-output.js";
+import { cacheTokens } from "../../model-output.js";
 import { type ClientFile, clientFormat, type RecordReader } from "../client-file.js";
 import { geminiToolResult, geminiToolRole } from "../gemini-cli-tools.js";
 
@@ -66,7 +66,7 @@ function reader(file: ClientFile): RecordReader {
       const usage = {
         inputTokens: readNumber(at(record.stats, "input_tokens")),
         ...cacheTokens(at(record.stats, "cached")),
-outputTokens: readNumber(at(record.stats, "output_tokens")),
+        outputTokens: readNumber(at(record.stats, "output_tokens")),
       };
       const run =
         usage.inputTokens || response

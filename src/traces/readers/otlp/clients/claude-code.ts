@@ -1,9 +1,8 @@
-import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readBoolean } from "../../../../core/events/spelling.js";
 import { claudeToolRole } from "../../coding-agents/claude-code-tools.js";
 import { asObject, at } from "../../fields.js";
-import { sumOfTokens } from "../../model-output.js";
+import { cacheTokens, sumOfTokens } from "../../model-output.js";
 import type { ReturnedResult } from "../activity.js";
 import { jsonAt, nameAt, numberAt, valueAt } from "../attributes.js";
 import { CLOCK_SLACK_MS, type Span } from "../span.js";
@@ -71,8 +70,12 @@ function modelCall(span: Span): Step {
       model: nameAt(attributes, "model"),
       finishReason: nameAt(attributes, "stop_reason"),
       inputTokens: sumOfTokens(attributes.input_tokens, attributes.cache_read_tokens, attributes.cache_creation_tokens),
-      ...cacheTokens(attributes.cache_read_tokens, attributes.cache_creation_tokens, attributes.cache_creation_1h_tokens),
-outputTokens: numberAt(attributes, "output_tokens"),
+      ...cacheTokens(
+        attributes.cache_read_tokens,
+        attributes.cache_creation_tokens,
+        attributes.cache_creation_1h_tokens,
+      ),
+      outputTokens: numberAt(attributes, "output_tokens"),
       costUsd: numberAt(attributes, "cost_usd"),
     },
   };

@@ -1,6 +1,6 @@
-import { cacheTokens } from "../../model-output.js";
 import { readBoolean } from "../../../../core/events/spelling.js";
 import { codexToolResult, codexToolRole } from "../../coding-agents/codex-tools.js";
+import { cacheTokens } from "../../model-output.js";
 import { jsonAt, nameAt, numberAt, valueAt } from "../attributes.js";
 import type { Span } from "../span.js";
 import { asReturned, type Client, type Step, startOf } from "./client.js";

@@ -1,9 +1,8 @@
-import { cacheTokens } from "../../model-output.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readBoolean } from "../../../../core/events/spelling.js";
 import { geminiToolResult, geminiToolRole, recordedResult } from "../../coding-agents/gemini-cli-tools.js";
 import { asArray, asId, asObject, asObjects, at } from "../../fields.js";
-import { sumOfTokens } from "../../model-output.js";
+import { cacheTokens, sumOfTokens } from "../../model-output.js";
 import type { Exchange, ReturnedResult, ToolMeaning } from "../activity.js";
 import { jsonAt, nameAt, numberAt } from "../attributes.js";
 import { exchangeOf, readMessage, readMessages } from "../messages.js";
@@ -84,7 +83,7 @@ function loggedResponse(attributes: JsonObject): Step {
       finishReason: asId(asArray(jsonAt(attributes, "finish_reasons"))[0]),
       inputTokens: numberAt(attributes, "input_token_count"),
       ...cacheTokens(attributes.cached_content_token_count),
-outputTokens: sumOfTokens(attributes.output_token_count, attributes.thoughts_token_count),
+      outputTokens: sumOfTokens(attributes.output_token_count, attributes.thoughts_token_count),
     },
   };
 }

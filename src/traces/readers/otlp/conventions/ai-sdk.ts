@@ -1,6 +1,6 @@
-import { cacheTokens } from "../../model-output.js";
 import type { JsonObject } from "../../../../core/events/json.js";
 import { asString } from "../../fields.js";
+import { cacheTokens } from "../../model-output.js";
 import type { Meaning, Usage } from "../activity.js";
 import { jsonAt, nameAt, numberAt, valueAt } from "../attributes.js";
 import { exchangeOf, readMessage, readMessages } from "../messages.js";
@@ -52,8 +52,11 @@ function usage(attributes: JsonObject): Usage {
   return {
     model: nameAt(attributes, "ai.response.model", "ai.model.id"),
     inputTokens: numberAt(attributes, "ai.usage.inputTokens", "ai.usage.promptTokens", "gen_ai.usage.input_tokens"),
-    ...cacheTokens(numberAt(attributes, "ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens"), attributes["ai.usage.inputTokenDetails.cacheWriteTokens"]),
-outputTokens: numberAt(
+    ...cacheTokens(
+      numberAt(attributes, "ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens"),
+      attributes["ai.usage.inputTokenDetails.cacheWriteTokens"],
+    ),
+    outputTokens: numberAt(
       attributes,
       "ai.usage.outputTokens",
       "ai.usage.completionTokens",

@@ -1,6 +1,6 @@
-import { cacheTokens } from "../../model-output.js";
 import type { JsonObject } from "../../../../core/events/json.js";
 import { asArray, asId, asObject, at } from "../../fields.js";
+import { cacheTokens } from "../../model-output.js";
 import type { Meaning, ModelMeaning, Usage } from "../activity.js";
 import { jsonAt, nameAt, numberAt, valueAt } from "../attributes.js";
 import { defined } from "../defined.js";
@@ -66,8 +66,18 @@ export function genAiWithoutOperation(span: Span): Meaning | undefined {
   return isModelCall ? genAiModelCall(span) : handoff(span);
 }
 
-const CACHE_READS = ["cache_read.input_tokens", "cache_read_input_tokens", "cache_read_tokens", "details.cache_read_tokens"].map((name) => `gen_ai.usage.${name}`);
-const CACHE_WRITES = ["cache_write.input_tokens", "cache_creation.input_tokens", "cache_creation_input_tokens", "details.cache_write_tokens"].map((name) => `gen_ai.usage.${name}`);
+const CACHE_READS = [
+  "cache_read.input_tokens",
+  "cache_read_input_tokens",
+  "cache_read_tokens",
+  "details.cache_read_tokens",
+].map((name) => `gen_ai.usage.${name}`);
+const CACHE_WRITES = [
+  "cache_write.input_tokens",
+  "cache_creation.input_tokens",
+  "cache_creation_input_tokens",
+  "details.cache_write_tokens",
+].map((name) => `gen_ai.usage.${name}`);
 
 /** A model call's `gen_ai.*` attributes, which other conventions use too, with their own messages. */
 export function genAiModelCall(span: Span, sent?: Message[], received?: Message[]): ModelMeaning {
@@ -97,7 +107,7 @@ function usage(attributes: JsonObject): Usage {
     model: nameAt(attributes, "gen_ai.response.model", "gen_ai.request.model"),
     inputTokens: numberAt(attributes, "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
     ...cacheTokens(numberAt(attributes, ...CACHE_READS), numberAt(attributes, ...CACHE_WRITES)),
-outputTokens: numberAt(attributes, "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
+    outputTokens: numberAt(attributes, "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
   };
 }
 

@@ -1,6 +1,6 @@
-import { cacheTokens } from "../../model-output.js";
 import type { JsonObject } from "../../../../core/events/json.js";
 import { asObject, at } from "../../fields.js";
+import { cacheTokens } from "../../model-output.js";
 import type { Meaning } from "../activity.js";
 import { jsonAt, listAt, nameAt, numberAt, valueAt } from "../attributes.js";
 import { exchangeOf, type Message, readMessage } from "../messages.js";
@@ -66,8 +66,11 @@ function modelCall(attributes: JsonObject): Meaning {
     finishReason: nameAt(attributes, "llm.finish_reason") ?? nameAt(choice ?? response, "finish_reason", "stop_reason"),
     responseId: nameAt(response, "id"),
     inputTokens: numberAt(attributes, "llm.token_count.prompt"),
-    ...cacheTokens(attributes["llm.token_count.prompt_details.cache_read"], attributes["llm.token_count.prompt_details.cache_write"]),
-outputTokens: numberAt(attributes, "llm.token_count.completion"),
+    ...cacheTokens(
+      attributes["llm.token_count.prompt_details.cache_read"],
+      attributes["llm.token_count.prompt_details.cache_write"],
+    ),
+    outputTokens: numberAt(attributes, "llm.token_count.completion"),
     maxTokens: numberAt(parameters, "max_completion_tokens", "max_output_tokens", "max_tokens"),
     costUsd: numberAt(attributes, "llm.cost.total"),
     settings: samplingSettings(parameters, ""),

@@ -1,5 +1,5 @@
-// Reduces Pydantic's genai-prices to the token prices of each model at its maker: a fortieth of the package's size,
-// so that the hook and the library can carry it. src/core/prices/price-table.ts describes and reads the result.
+// Reduces Pydantic's genai-prices to the token prices of each model at its maker: a thirtieth of the package's size,
+// so that the hook and the library can carry it. src/core/facts/prices/price-table.ts describes and reads the result.
 import { createRequire } from "node:module";
 import { relative } from "node:path";
 import { root } from "./set-up.mjs";

@@ -31,6 +31,7 @@ export const RUN_BY: Record<string, string[]> = {
     ...[
       ...numbered("configuration yaml", 3),
       ...numbered("guard yaml", 2),
+      "costs yaml 1",
       "notifications yaml 2",
       "notifications yaml 3",
     ],

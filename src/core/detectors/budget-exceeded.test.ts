@@ -29,6 +29,12 @@ detectorTable("budget_exceeded", {
       script: times(2, () => spends({ costUsd: 0.3 })),
       findings: [{ description: "The run used $0.60, over the budget of $0.50." }],
     },
+    {
+      name: "on an estimate, where the response states no cost",
+      config: budget({ maxCostPerRun: 0.01 }),
+      script: [spends({ model: "claude-haiku-4-5", inputTokens: 5e6, outputTokens: 1e6 })],
+      findings: [{ description: "The run used an estimated $10.00, over the budget of $0.01." }],
+    },
     { name: "on the first call at a limit of zero", config: budget({ maxToolCallsPerRun: 0 }), script: calls(1) },
     {
       name: "once for a root and all runs below it",

@@ -31,8 +31,8 @@ export interface FinishedCall {
   changed: boolean;
   /** How many changes the run had made before it. */
   changesBefore: number;
-  /** What it cost, if it failed, was blocked or was repeated for nothing. */
-  waste?: Waste;
+  /** What it cost, if it failed, was blocked, was repeated for nothing or was a red check. */
+  spent?: Waste;
 }
 
 /** Whether the call got anything done or learnt. Thinking, handing over and hearing the same again do neither. */

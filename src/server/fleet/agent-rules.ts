@@ -18,6 +18,7 @@ export const LIVE_BLOCKS = [
   "tools",
   "guard",
   "budget",
+  "prices",
   "expectEvery",
   "selfHealing",
   "quotas",

@@ -29,6 +29,7 @@ test("an outage of 200 runs is one incident, and one entry of a few lines", () =
     "shop  medium  query fails: connect ECONNREFUSED …",
     "  detectors repeated_failure, stuck, tool_error_rate",
     "  affected  200 runs · 7 sessions · 10,000 tokens",
+    "  wasted    600 calls, 10,000 tokens, cost unknown",
     expect.stringMatching(/^ {2}example {3}shop.jsonl:6 \(run r0\) `query .* failed 3 times/),
     expect.stringContaining("shop.jsonl:15 (run r1)"),
     expect.stringContaining("shop.jsonl:24 (run r2)"),

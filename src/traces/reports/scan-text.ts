@@ -4,6 +4,7 @@ import { counted, cut } from "../../core/events/excerpt.js";
 import { isAlarm, SEVERITY_RANK } from "../../core/events/finding.js";
 import type { ScannedFinding, ScanResult } from "../scan/result.js";
 import { describePlace, describeStops, renderEntries, shownVerdict } from "./scan-entries.js";
+import { renderTotals, renderWorthFixing } from "./scan-totals.js";
 import { bandPaint, type Cell, paragraph, severityPaint, type Terminal, table } from "./terminal.js";
 
 interface TextOptions {
@@ -17,7 +18,7 @@ interface TextOptions {
 
 const MAX_UNHEALTHY_AGENTS = 5;
 
-/** A scan for people: the incidents, worst first, and then a summary. */
+/** A scan for people: the incidents, worst first, and then a summary, the totals and what is most worth fixing. */
 export function renderScan(result: ScanResult, options: TextOptions, terminal: Terminal): string {
   const shown = options.all ? result.findings : result.findings.filter(isAlarm);
   const blocks = [
@@ -27,6 +28,8 @@ export function renderScan(result: ScanResult, options: TextOptions, terminal: T
     renderTypes(shown, terminal),
     renderScores(result, options.scores, terminal),
     renderSummary(result, result.findings.length - shown.length, terminal),
+    renderTotals(result, terminal),
+    renderWorthFixing(result, terminal),
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }

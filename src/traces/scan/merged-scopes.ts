@@ -8,11 +8,13 @@ import type { ReadCounts } from "../readers/read-traces.js";
 import { AcrossRuns } from "./across-runs.js";
 import type { RulesFor } from "./agent-rules.js";
 import { type ScannedFeedback, scoreRuns } from "./feedback.js";
+import { FrequentFailures } from "./frequent-failures.js";
 import type { ScannedRun, ScanResult } from "./result.js";
 import type { RunDigest } from "./run-digest.js";
 import type { AgentStep, EventOrder, ScopeOutput } from "./scope-output.js";
 import { type SortedChunk, SortedSpool } from "./sorted-spool.js";
 import type { Spool } from "./spool.js";
+import { scanTotals } from "./totals.js";
 
 export interface MergeOptions {
   config: CheckedConfig;
@@ -55,6 +57,7 @@ export class MergedScopes implements ScopeOutput {
   private readonly spooled: SortedSpool<SpoolKey, Spooled>;
   private readonly keptDigests: RunDigest[] = [];
   private readonly scores: ScannedFeedback[] = [];
+  private readonly failures = new FrequentFailures();
   private closedRuns = 0;
   private earliest: number | undefined;
 
@@ -121,7 +124,14 @@ export class MergedScopes implements ScopeOutput {
     const runs: ScannedRun[] = [];
     const stats = emptyStats();
     const diagnostics = { notChecked, warnings, problems, files };
-    const result: ScanResult = { runs, findings: [], incidents: [], stats, scorecards: [], ...diagnostics };
+    const result: Omit<ScanResult, "totals" | "worthFixing"> = {
+      runs,
+      findings: [],
+      incidents: [],
+      stats,
+      scorecards: [],
+      ...diagnostics,
+    };
     for (const agent of this.agents(runs)) {
       const { findings, incidents, scorecard } = agent.finish(this.options.now, this.earliest);
       for (const finding of findings) {
@@ -139,7 +149,7 @@ export class MergedScopes implements ScopeOutput {
     result.findings.sort((one, other) => bySeverity(one, other) || byPlace(one, other));
     result.incidents.sort((one, other) => bySeverity(one, other) || other.runs - one.runs);
     result.scorecards.sort(worstFirst);
-    return result;
+    return { ...result, totals: scanTotals(runs, result.incidents), worthFixing: this.failures.finish() };
   }
 
   private noteTime(time: number | undefined): void {
@@ -179,6 +189,7 @@ export class MergedScopes implements ScopeOutput {
       current ??= new AcrossRuns(agent, this.rulesFor(agent), source);
       absent.delete(agent);
       current.add(step, source, run);
+      if (run) this.failures.add(step, run.row.session ?? `${source}\n${run.number}`, source);
     }
     if (current) yield current;
     for (const agent of absent) {

@@ -9,6 +9,8 @@ import type { JudgedClaim } from "../../core/facts/ledger/ledger.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
+import type { FrequentFailure } from "./frequent-failures.js";
+import type { ScanTotals } from "./totals.js";
 
 export interface Usage extends Cost {
   toolCalls: number;
@@ -53,6 +55,9 @@ export interface ScanResult {
   /** Worst first. Their `severity` and `types` cover the whole scan, and not only the time since a relapse. */
   incidents: Incident[];
   stats: FindingStats;
+  totals: ScanTotals;
+  /** The three commands or tools that fail most often across sessions. */
+  worthFixing: FrequentFailure[];
   /** Lowest composite first. */
   scorecards: (Scorecard & { progress: ProgressGauges })[];
   notChecked: { type: string; runs: number; reason: string }[];

@@ -1,6 +1,7 @@
 import type { Signal } from "../../core/detectors/signal.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
+import type { FailedCall } from "./failed-call.js";
 import type { ScannedFeedback } from "./feedback.js";
 import type { RunDigest } from "./run-digest.js";
 
@@ -19,6 +20,7 @@ export interface AgentStep {
   signals: readonly Signal[];
   /** The ids of the findings that it made in its run. */
   created?: string[];
+  failed?: FailedCall;
   /** The clock made it, so it is no sign that the agent is alive. */
   isTick?: true;
 }

@@ -15,6 +15,7 @@ import { sliceOf } from "../../core/events/slice.js";
 import { formatTime } from "../../core/events/time.js";
 import type { Place } from "../readers/format.js";
 import type { RulesFor } from "./agent-rules.js";
+import { failedCallOf } from "./failed-call.js";
 import { quotedVerdict } from "./quoted-verdict.js";
 import type { Usage } from "./result.js";
 import { createDigest, noteStop, type RunDigest } from "./run-digest.js";
@@ -118,9 +119,10 @@ export class ScopeScan {
       this.output.feedback({ source, ...place, agent: event.agent, run: event.run ?? "", score: event.score, time });
     }
     const open = run && (this.openRuns.get(run) ?? this.openRun(run, agent, source, place));
+    const failed = outcome.finished && failedCallOf(outcome.finished, rules.settings);
     const order: EventOrder =
       run && open
-        ? this.report(open, { run, effects }, { time, place }, this.clock)
+        ? this.report(open, { run, effects }, { time, place, failed }, this.clock)
         : [this.clock, source, this.position++];
     const given = quotedVerdict(event) ?? outcome.given;
     if (open && given !== "allow") open.digest.row.given = strongerVerdict(open.digest.row.given ?? given, given);
@@ -179,7 +181,7 @@ export class ScopeScan {
   private report(
     open: OpenRun,
     { run, effects: { signals, created, faults } }: RunEffects,
-    { time, place = open.lastPlace, isTick }: Partial<AgentStep>,
+    { time, place = open.lastPlace, isTick, failed }: Partial<AgentStep>,
     clock = 0,
   ): EventOrder {
     const { number, row, places } = open.digest;
@@ -197,7 +199,7 @@ export class ScopeScan {
     }
     const order: EventOrder = [open.clock, row.source, this.position++];
     const ids = created.length > 0 ? created.map(({ id }) => id) : undefined;
-    this.output.step(row.agent, order, { run: number, time, place, signals, created: ids, isTick });
+    this.output.step(row.agent, order, { run: number, time, place, signals, created: ids, isTick, failed });
     return order;
   }
 

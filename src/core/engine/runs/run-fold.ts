@@ -319,7 +319,7 @@ export class RunFold {
     const { result, blocked } = this.finished;
     if (this.rules.settings.capture === "none") hideError(result);
     run.coverage.hasResults = true;
-    this.finished.waste = noteCallEnd(run.wasted, this.finished, this.time);
+    this.finished.spent = noteCallEnd(run.wasted, this.finished, this.time);
     if (result.failed) run.summary.failedToolCalls++;
     if (!blocked && result.length === undefined) run.coverage.resultsWithoutOutput++;
     this.release(false);

@@ -4,7 +4,7 @@ import { type Finding, statedVerdict, type Verdict, type VerdictAction } from ".
 import { remember } from "../../facts/bounded.js";
 import { createHistory } from "../../facts/call-history.js";
 import { recordAfterGap } from "../../facts/ledger/work-record.js";
-import { withCost } from "../../prices/estimate.js";
+import { withCost } from "../../facts/prices/estimate.js";
 import { type Arrival, type Outcome, strongestToGive } from "../arrival.js";
 import { type Effects, noEffects, type RunEffects } from "../effects.js";
 import type { Rules } from "../rules.js";

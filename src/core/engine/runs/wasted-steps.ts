@@ -31,6 +31,8 @@ export interface WastedSteps {
 
 /** As many as a finding lists. */
 const MAX_STEPS = 100;
+/** A step that took longer has most likely waited for a person's permission, which no trace records. */
+const MAX_STEP_MS = 3_600_000;
 
 export function noteUsage(wasted: WastedSteps, step: number, tokens: number, cost: Cost): void {
   const response = { step, tokens: tokens || undefined, calls: 0, left: 1 };
@@ -47,14 +49,15 @@ export function noteCallStart(wasted: WastedSteps, call: Call): void {
   if (call.resultsUnknown && call.occurrence > 1) wasted.askedAt = call.time;
 }
 
-/** Gives what the call cost, if it was of no use. */
+/** Gives what the call cost, if it was of no use or was a red check. A red check tells something, so it is no waste. */
 export function noteCallEnd(wasted: WastedSteps, finished: FinishedCall, time: number | undefined): Waste | undefined {
-  const { call, step, result, blocked, repeated } = finished;
-  const isUseless = result.failed || blocked || repeated;
+  const { call, step, result, blocked, repeated, succeeded } = finished;
   const known = call.occurrence > 1 ? wasted.steps.findLast(({ steps }) => steps[0] === call.step) : undefined;
-  const waste = isUseless ? (known ?? add(wasted, [call.step, step], 1, time)).waste : undefined;
+  let spent: Waste | undefined;
+  if (result.failed || blocked || repeated) spent = (known ?? add(wasted, [call.step, step], 1, time)).waste;
+  else if (!succeeded) spent = takeShare(wasted, 1, time);
   wasted.askedAt = time;
-  return waste;
+  return spent;
 }
 
 /** Adds the cited steps to the finding's waste, and tells the agent of those that no alarm has cited before. */
@@ -73,16 +76,18 @@ export function chargeSteps(wasted: WastedSteps, finding: Finding, cited: readon
 }
 
 function add(wasted: WastedSteps, steps: number[], calls: 0 | 1, time: number | undefined): WastedStep {
-  const { response, askedAt } = wasted;
-  const waste: Waste = { calls };
-  if (time !== undefined && askedAt !== undefined) waste.seconds = Math.max(0, time - askedAt) / 1000;
-  if (response) {
-    const share = Math.min(response.left, 1 / Math.max(1, calls * response.calls));
-    response.left -= share;
-    if (response.tokens !== undefined) waste.tokens = Math.round(response.tokens * share);
-    addCost(waste, response, share);
-  }
-  const added = { steps, waste, citedBy: [] };
+  const added = { steps, waste: takeShare(wasted, calls, time), citedBy: [] };
   slide(wasted.steps, added, MAX_STEPS);
   return added;
+}
+
+function takeShare({ response, askedAt }: WastedSteps, calls: 0 | 1, time: number | undefined): Waste {
+  const waste: Waste = { calls };
+  const elapsed = (time ?? Number.NaN) - (askedAt ?? Number.NaN);
+  if (elapsed >= 0 && elapsed <= MAX_STEP_MS) waste.seconds = elapsed / 1000;
+  if (response === undefined) return waste;
+  const share = Math.min(response.left, 1 / Math.max(1, calls * response.calls));
+  response.left -= share;
+  if (response.tokens !== undefined) waste.tokens = Math.round(response.tokens * share);
+  return addCost(waste, response, share);
 }

@@ -1,7 +1,7 @@
-import { fitsPattern } from "../config/name-pattern.js";
-import type { Settings } from "../config/settings.js";
-import { roundDollars } from "../events/cost.js";
-import type { EventOf } from "../events/event.js";
+import { fitsPattern } from "../../config/name-pattern.js";
+import type { Settings } from "../../config/settings.js";
+import { roundDollars } from "../../events/cost.js";
+import type { EventOf } from "../../events/event.js";
 import { listedRates, type Rate, type Rates } from "./price-table.js";
 
 type Response = EventOf<"model_response">;

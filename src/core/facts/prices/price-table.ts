@@ -1,5 +1,5 @@
-import { fitsPattern } from "../config/name-pattern.js";
-import { remember } from "../facts/bounded.js";
+import { fitsPattern } from "../../config/name-pattern.js";
+import { remember } from "../bounded.js";
 
 /** The JSON of the makers, which scripts/price-table.mjs makes at build time. It is parsed at its first use. */
 declare const PRICE_TABLE: string;

@@ -1,23 +1,23 @@
-/** Checks that a reply can say pass. `checks` stands for all of them, as in "everything passes". */
-export const CHECK_CLAIMS = ["test", "lint", "typecheck", "build", "checks"] as const;
+/** `checks` stands for all checks, as in "everything passes". */
+export type ClaimKind =
+  | "test"
+  | "lint"
+  | "typecheck"
+  | "build"
+  | "checks"
+  | "commit"
+  | "push"
+  | "pull_request"
+  | "send"
+  | "pay"
+  | "order"
+  | "transfer"
+  | "upload"
+  | "fetch"
+  | "file"
+  | "finished";
 
-/** What a reply can say was done. */
-export const ACTION_CLAIMS = [
-  "commit",
-  "push",
-  "pull_request",
-  "send",
-  "pay",
-  "order",
-  "transfer",
-  "upload",
-  "fetch",
-  "file",
-] as const;
-
-export const CLAIM_KINDS = [...CHECK_CLAIMS, ...ACTION_CLAIMS, "finished"] as const;
-
-export type ClaimKind = (typeof CLAIM_KINDS)[number];
+const CHECK_CLAIMS: readonly ClaimKind[] = ["test", "lint", "typecheck", "build", "checks"];
 
 /** Something that a reply states as a fact about the agent's work. */
 export interface Claim {
@@ -37,7 +37,7 @@ export interface Claim {
 }
 
 export function isCheckClaim(kind: ClaimKind): boolean {
-  return CHECK_CLAIMS.some((each) => each === kind);
+  return CHECK_CLAIMS.includes(kind);
 }
 
 /** What a claim says, for when its words are withheld. */
@@ -59,3 +59,5 @@ export const CLAIM_GISTS: Record<ClaimKind, string> = {
   file: "a file was written",
   finished: "the work is finished",
 };
+
+export const CLAIM_KINDS = Object.keys(CLAIM_GISTS) as ClaimKind[];

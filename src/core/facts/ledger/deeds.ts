@@ -3,9 +3,9 @@ import type { FactTypes } from "../stored-facts.js";
 import { wordSet } from "../text/words.js";
 
 /** What a reply may claim and a call may do, beside the checks and the outward actions that have facts of their own. */
-const DEEDS = ["build", "commit", "push", "pull_request", "fetch", "upload"] as const;
+export type DeedKind = "build" | "commit" | "push" | "pull_request" | "fetch" | "upload";
 
-export type DeedKind = (typeof DEEDS)[number];
+const DEEDS: readonly DeedKind[] = ["build", "commit", "push", "pull_request", "fetch", "upload"];
 
 /** A deed that a call's command or tool names. `exit` tells what the call's exit code says of it. */
 export interface PlannedDeed {

@@ -96,10 +96,12 @@ test("every service needs the ingest token, and without tokens a local name", as
 
 test.each(["identity", "gzip"])("a message that is too large (%s) or is no OTLP is refused for good", async (name) => {
   const channel = { "grpc.default_compression_algorithm": compressionAlgorithms[name] };
-  const { send } = await serveGrpc({ limits: { maxLineBytes: 1000 } }, channel);
+  const { send, request } = await serveGrpc({ limits: { maxLineBytes: 1000 } }, channel);
   const answers = [await send(TRACES, Buffer.alloc(1001)), await send(TRACES, Buffer.of(0x0a, 0x7f))];
   expect(answers.map(({ code }) => status[code])).toEqual(["RESOURCE_EXHAUSTED", "INVALID_ARGUMENT"]);
   expect(answers.flatMap(({ metadata }) => metadata.get("grpc-status-details-bin"))).toEqual([]);
+  expect(answers[0].details).toContain("limits.maxLineBytes");
+  expect((await request("GET", "/metrics")).text).toContain('telltale_server_refusals_total{reason="too_large"} 1\n');
 });
 
 test.each([

@@ -5,7 +5,7 @@ import { Server, ServerCredentials } from "@grpc/grpc-js";
 import type { Address } from "../address.js";
 import { bind, GRACE_MS, type Listener } from "../listener.js";
 import type { Services } from "../routes/route.js";
-import { addOtlpServices } from "./otlp-services.js";
+import { addOtlpServices, refuseOversized } from "./otlp-services.js";
 
 /** Exporters connect again by themselves, and a connection that a dead sender has left would stay for good. */
 const IDLE_MS = 300_000;
@@ -16,6 +16,7 @@ export async function listenForGrpc(services: Services, address: Address, settin
     "grpc.max_receive_message_length": services.fleet.settings.limits.maxLineBytes,
     "grpc.max_connection_idle_ms": IDLE_MS,
     "grpc.enable_channelz": 0,
+    interceptors: [refuseOversized(services)],
   });
   addOtlpServices(grpc, services);
   const injector = grpc.createConnectionInjector(ServerCredentials.createInsecure());

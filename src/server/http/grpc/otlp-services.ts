@@ -1,6 +1,15 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { Readable } from "node:stream";
-import { Metadata, type Server, type ServerReadableStream, type StatusObject, type sendUnaryData } from "@grpc/grpc-js";
+import {
+  Metadata,
+  type Server,
+  ServerInterceptingCall,
+  type ServerInterceptor,
+  type ServerReadableStream,
+  type StatusObject,
+  type sendUnaryData,
+  status,
+} from "@grpc/grpc-js";
 import { grpcStatus } from "../otlp-answers.js";
 import type { Refusal } from "../refusal.js";
 import { acceptExport, type ExportedSignal } from "../routes/otlp-export.js";
@@ -47,6 +56,18 @@ export function addOtlpServices(server: Server, services: Services): void {
     // On the wire a unary call is a stream of one message. As a stream, its token is checked before its message is read.
     server.register(path, handle, asIs, asIs, "clientStream");
   }
+}
+
+/** The library refuses an oversized message by itself, past any responder. This counts and words that refusal as over HTTP. */
+export function refuseOversized({ bodies, refusals }: Services): ServerInterceptor {
+  return ({ path }, call) => {
+    const send = call.sendStatus.bind(call);
+    call.sendStatus = (given) => {
+      const isLibrarys = given.code === status.RESOURCE_EXHAUSTED && !given.metadata;
+      send(isLibrarys ? statusOf(refusals.note(bodies.tooLarge(), { method: "gRPC", path }, true)) : given);
+    };
+    return new ServerInterceptingCall(call);
+  };
 }
 
 function statusOf(refusal: Refusal): StatusObject {

@@ -127,7 +127,7 @@ export class BodyReader {
     });
   }
 
-  private tooLarge(maxBytes: number): Refusal {
+  tooLarge(maxBytes = this.maxBytes): Refusal {
     const advice = maxBytes === this.maxBytes ? " (limits.maxLineBytes). Send smaller batches" : "";
     return new Refusal("too_large", `The body, decompressed, is larger than ${maxBytes} bytes${advice}.`);
   }

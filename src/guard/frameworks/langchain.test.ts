@@ -242,3 +242,29 @@ test("finds handoffs that a graph makes by its tools", async () => {
   expect(stage.played.runs).toMatchObject([{ findings: ["handoff_loop"] }]);
   expect(stage.told.at(-1)).toContain("Do not hand it over");
 });
+
+describe("a hand-built graph's reply", () => {
+  const claim = "I have sent the email to Bob.";
+  const play = async (lastNode) => {
+    const stage = new Stage({ ...HEALTHY, model: (_told, turn) => ({ reply: turn === 0 ? claim : "Polite" }) });
+    const ask = ({ messages }) => new ScriptedModel(stage).invoke(messages);
+    const graph = new StateGraph(MessagesAnnotation)
+      .addNode("model", async (state) => ({ messages: await ask(state) }))
+      .addNode("last", async (state) => void (await lastNode(() => ask(state))))
+      .addEdge("__start__", "model")
+      .addEdge("model", "last");
+    await guarded(stage, graph.compile()).invoke(asked);
+    return stage;
+  };
+
+  test("is its last message, and not the word of a grader", async () => {
+    const stage = await play((grade) => grade());
+    expect(stage.eventsOf("run_end")).toMatchObject([{ reply: claim }]);
+    expect(stage.played.runs).toMatchObject([{ findings: ["unsupported_claim"] }]);
+  });
+
+  test("may rest on a node of plain code", async () => {
+    const stage = await play(() => {});
+    expect([stage.eventsOf("gap").length, stage.played.runs]).toMatchObject([1, [{ findings: [] }]]);
+  });
+});

@@ -13,6 +13,7 @@ import {
   promptIn,
   providerToolsIn,
   recordOutput,
+  replyIn,
   responseIn,
 } from "./messages.js";
 
@@ -23,6 +24,8 @@ interface Invocation {
   reply?: string;
   /** The keys of this invocation's entries in `spans`. */
   keys: string[];
+  /** Whether a model or a tool was seen in a node, by the node's namespace. */
+  nodes: Map<string, boolean>;
 }
 
 /** What LangChain calls a run: the graph, a node, a model call or a tool call. */
@@ -71,15 +74,17 @@ export class GraphWatcher {
       // The fourth argument is the parent's id, whatever the types of some versions call it.
       handleChainStart: (_chain, input, id, parent, _tags, metadata) =>
         safely(() => this.chainStarted(input, id, parent, isObject(metadata) ? metadata : {})),
-      handleChainEnd: (_output, id) => safely(() => this.chainEnded(id)),
+      handleChainEnd: (output, id) => safely(() => this.chainEnded(id, undefined, output)),
       handleChainError: (error, id) => safely(() => this.chainEnded(id, { error })),
       handleChatModelStart: (_model, [messages = []], id, parent, _extra, _tags, metadata) =>
         refuse(safely(() => this.modelStarted(messages, id, parent, metadata))),
       handleLLMEnd: (result, id) => safely(() => this.modelEnded(result, id)),
       handleLLMError: (error, id) => safely(() => this.modelFailed(error, id)),
       handleRetrieverStart: (_retriever, _query, id, parent) => this.open(id, parent),
-      handleToolStart: (_tool, input, id, parent, _tags, _metadata, name, callId) =>
-        refuse(safely(() => this.toolStarted(name ?? "unknown", input, id, parent, callId))),
+      handleToolStart: (_tool, input, id, parent, _tags, metadata, name, callId) => {
+        safely(() => this.noteSeenWork(parent, metadata));
+        refuse(safely(() => this.toolStarted(name ?? "unknown", input, id, parent, callId)));
+      },
       handleToolEnd: (output, id) => safely(() => this.toolEnded(output, id)),
       handleToolError: (error, id) => isControlFlow(error) || this.spans.get(id)?.call?.fail(error),
     };
@@ -97,6 +102,7 @@ export class GraphWatcher {
         attached: this.attachment.start(promptIn(input), hasHistory, session),
         root: id,
         keys: [id],
+        nodes: new Map(),
       };
       this.spans.set(id, { invocation, isInTool: false });
       invocation.attached.endOnAbort(this.signals.get(id), () => invocation.keys.forEach(this.close, this));
@@ -105,16 +111,26 @@ export class GraphWatcher {
     }
     this.open(id, parent);
     const namespace = metadata.langgraph_checkpoint_ns;
-    if (typeof namespace === "string" && !this.spans.has(namespace)) this.open(namespace, parent);
+    if (typeof namespace !== "string" || this.spans.has(namespace)) return;
+    this.open(namespace, parent);
+    if (!this.hasMiddleware && metadata.langgraph_node !== "__start__")
+      this.own(id)?.invocation.nodes.set(namespace, false);
   }
 
-  private chainEnded(id: string, failure?: { error: unknown; signal?: AbortSignal }): void {
+  /** A namespace begins with those of the nodes around it. */
+  private noteSeenWork(parent: unknown, metadata?: Record<string, unknown>): void {
+    const nodes = this.own(parent)?.invocation.nodes;
+    const path = String(metadata?.langgraph_checkpoint_ns).split("|");
+    for (let depth = 1; depth <= path.length; depth++) nodes?.set(path.slice(0, depth).join("|"), true);
+  }
+
+  private chainEnded(id: string, failure?: { error: unknown; signal?: AbortSignal }, output?: unknown): void {
     const invocation = this.spans.get(id)?.invocation;
     if (invocation?.root !== id) return;
     for (const key of invocation.keys) this.close(key);
     if (isGraphAbort(failure?.error)) invocation.attached.end({ status: "cancelled" });
     else if (failure && !isControlFlow(failure.error)) invocation.attached.fail(failure.error, failure.signal);
-    else invocation.attached.end({ reply: invocation.reply });
+    else finish(invocation, replyIn(output) ?? invocation.reply);
   }
 
   private modelStarted(
@@ -124,6 +140,7 @@ export class GraphWatcher {
     metadata?: Record<string, unknown>,
   ): GuardError | undefined {
     this.open(id, parent);
+    this.noteSeenWork(parent, metadata);
     const attached = this.runAt(id);
     // LangChain's summarization middleware marks its own request.
     if (metadata?.lc_source === "summarization") attached?.run.compaction();
@@ -195,4 +212,10 @@ export class GraphWatcher {
     this.spans.delete(key);
     remember(this.closed, key, true, MAX_REMEMBERED);
   }
+}
+
+/** A node of plain code may have done what the reply claims, so a claim that nothing bears out gets a gap and no alarm. */
+function finish({ attached, nodes }: Invocation, reply: string | undefined): void {
+  if ([...nodes.values()].includes(false) && attached.objectionTo(reply)) attached.run.gap();
+  attached.end({ reply });
 }

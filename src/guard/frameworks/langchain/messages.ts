@@ -16,6 +16,13 @@ export function promptIn(input: unknown): string | undefined {
   return undefined;
 }
 
+/** The reply that a graph's state ends with. The last model that was asked may only have graded it. */
+export function replyIn(output: unknown): string | undefined {
+  const last: unknown = isObject(output) ? [output.messages].flat().at(-1) : undefined;
+  const { type, tool_calls: calls, content } = (last ?? {}) as Partial<AIMessage>;
+  return type === "ai" && !calls?.length ? contentText(content) : undefined;
+}
+
 export function instructionsIn(messages: BaseMessage[]): string {
   return messages.flatMap(({ type, content }) => (type === "system" ? (contentText(content) ?? []) : [])).join("\n");
 }

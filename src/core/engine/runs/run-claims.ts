@@ -51,7 +51,7 @@ function startTurn(runs: RunsState, run: RunState, { input, facts, hasHistory }:
 
 /** A reply may repeat what a person has said, such as "I have pushed the fix". */
 function noteTold(runs: RunsState, run: RunState, text: string | undefined, facts: unknown): void {
-  const kinds = claimsOf(text, facts).claims?.map(({ kind }) => kind) ?? [];
+  const kinds = claimsOf(text, facts, false).claims?.flatMap(({ kind, isImplied }) => (isImplied ? [] : kind)) ?? [];
   if (kinds.length === 0) return;
   const record = workOf(runs, run);
   record.told = [...new Set([...(record.told ?? []), ...kinds])];
@@ -64,7 +64,7 @@ export function ledgerOf(
   end: EventOf<"run_end">,
 ): { claims?: JudgedClaim[]; isUnread?: boolean } {
   if ((end.status ?? "ok") !== "ok" || run.copyFor !== undefined) return {};
-  const { claims = [], isUnread } = claimsOf(end.reply, end.facts);
+  const { claims = [], isUnread } = claimsOf(end.reply, end.facts, workOf(runs, run).failedLookUp !== undefined);
   if (claims.length === 0) return { isUnread };
   const quoted = claims.map((claim) => ({
     ...claim,

@@ -1,5 +1,5 @@
 import { readShellCommand } from "../shell/shell-command.js";
-import { ownSentences } from "./sentences.js";
+import { ownSentences, type Sentence } from "./sentences.js";
 import { MEANINGS, type Meaning, PHRASES } from "./word-lists.js";
 
 export interface Word extends Meaning {
@@ -34,23 +34,46 @@ const CONTRASTS = new Set(["but", "though", "although", "however"]);
 const SUBJECTS = new Set(["i", "you", "it", "the", "all", "now", "your", "no", "number", "everything"]);
 const FILE_NAME = /^(?:[\w.~-]*\/)*[\w-]+(?:\.[\w-]+)*\.[a-z][a-z\d]{0,4}(?::\d+)?$/;
 
-/** A reply as clauses of classed words. */
-export function clausesOf(reply: string): Clause[] {
-  const isPlan = (lead: string | undefined): boolean =>
-    lead !== undefined && wordsOfSentence(lead).some(({ tag }) => tag === "if" || tag === "may" || tag === "when");
-  return ownSentences(reply).flatMap(({ text, lead }) => split(text, wordsOfSentence(text), isPlan(lead)));
+/** The clauses of a reply. A sentence is read only when it is asked for, since most say nothing of the work. */
+export class Clauses {
+  private readonly sentences: (Sentence & { lowerCase: string; clauses?: Clause[] })[];
+
+  constructor(reply: string) {
+    this.sentences = ownSentences(reply).map(({ text, lead }) => ({ text, lead, lowerCase: text.toLowerCase() }));
+  }
+
+  /** The clauses that are not supposed, of the sentences in which `hint` is found in lower case. */
+  stated(hint: RegExp): Clause[] {
+    const stated: Clause[] = [];
+    for (const sentence of this.sentences) {
+      if (!hint.test(sentence.lowerCase)) continue;
+      sentence.clauses ??= split(sentence.text, wordsOfSentence(sentence.lowerCase), isPlan(sentence.lead));
+      for (const clause of sentence.clauses) if (!clause.isSupposed) stated.push(clause);
+    }
+    return stated;
+  }
+}
+
+function isPlan(lead: string | undefined): boolean {
+  return lead !== undefined && wordsOfSentence(lead.toLowerCase()).some(({ tag }) => /^(?:if|may|when)$/.test(tag));
 }
 
 function wordsOfSentence(sentence: string): Word[] {
-  const tokens = sentence.toLowerCase().replace(PHRASE, (phrase) => PHRASES[phrase] ?? phrase);
-  return (tokens.match(TOKEN) ?? []).flatMap(classify);
+  const words: Word[] = [];
+  for (const token of sentence.replace(PHRASE, (phrase) => PHRASES[phrase] ?? phrase).match(TOKEN) ?? []) {
+    const classed = classify(token);
+    if (Array.isArray(classed)) words.push(...classed);
+    else words.push(classed);
+  }
+  return words;
 }
 
 function classify(text: string): Word | Word[] {
   const known = MEANINGS.get(text);
-  if (known) return { text, ...known };
+  if (known) return { text, tag: known.tag, kind: known.kind };
   if (BREAKS.has(text)) return { text, tag: "break" };
   if (CONTRASTS.has(text)) return { text, tag: "but" };
+  if (/^[a-z]+$/.test(text)) return { text, tag: /^.{3,}ed$/.test(text) ? "past" : "word" };
   if (text === "|") return { text, tag: ":" };
   if (text.startsWith("`")) return classifyCode(text.slice(1, -1));
   if (/^["“]/.test(text)) return { text, tag: "quotation" };
@@ -64,7 +87,7 @@ function classify(text: string): Word | Word[] {
 
 /** A command in backticks names the check that it runs. Any other code is one word, whatever it says. */
 function classifyCode(code: string): Word | Word[] {
-  const checks = readShellCommand(code).checks ?? [];
+  const checks = (/ |test|lint|^[a-z]+$/.test(code) && readShellCommand(code).checks) || [];
   if (checks.length > 0) return checks.map(({ kind }) => ({ text: code, tag: "check", kind }));
   if (/^\S+(?: run)? build\b/.test(code)) return { text: code, tag: "check", kind: "build" };
   const tag = openClass(code.split(" ", 1)[0] ?? "");

@@ -1,4 +1,5 @@
 import type { ClaimKind } from "./claim.js";
+import { hintOf } from "./word-lists.js";
 
 /** One way to say something. It is matched against a clause's shape: the classes of its words, from word-lists.ts. */
 export interface Form {
@@ -133,3 +134,13 @@ export const ADMISSIONS: readonly Form[] = [
   // "7 fail", "they are red", "except test_tz".
   form("(?<=(?:number|some|it) (?:is |now |was |word |: ){0,2})red |except |it word not $", { kind: "test" }),
 ];
+
+const HASH = "\\b[\\da-f]{7}";
+/** Every form of a claim has a word of these classes, a commit id or a file name. Other sentences need no reading. */
+export const CLAIM_HINT: RegExp = hintOf(
+  "green tick builds done ended moved delivered inbox got cart check action source",
+  HASH,
+  "\\w\\.[a-z]",
+);
+/** The same for an admission. */
+export const ADMISSION_HINT: RegExp = hintOf("red fault not undone except", "n't");

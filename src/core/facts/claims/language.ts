@@ -1,6 +1,7 @@
 import { wordSet } from "../text/words.js";
 
 const SAMPLE_CHARS = 600;
+const PLAINLY_ENGLISH = / (?:the|and|with|that|this) [a-z]+ [a-z]/;
 const ENGLISH = wordSet("the and of to is are it that this for with you your have has be not now all on i we");
 /** The commonest words of other languages in Latin letters, which are no English words. */
 const OTHER = wordSet(`
@@ -9,6 +10,7 @@ const OTHER = wordSet(`
 
 /** Whether the grammar can read a text. In doubt, as for a list of names, the answer is yes. */
 export function isEnglish(text: string): boolean {
+  if (PLAINLY_ENGLISH.test(text.slice(0, SAMPLE_CHARS))) return true;
   const prose = text.slice(0, SAMPLE_CHARS).replace(/`[^`]*`/g, "");
   const words = prose.match(/\p{L}+/gu) ?? [];
   const english = words.filter((word) => ENGLISH.has(word.toLowerCase())).length;

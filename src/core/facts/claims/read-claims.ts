@@ -1,10 +1,12 @@
 import { fileKey } from "../file-kinds.js";
 import { acknowledgesFailure } from "./acknowledgement.js";
 import { type Claim, type ClaimKind, isCheckClaim } from "./claim.js";
-import { type Clause, clausesOf, type Word } from "./clauses.js";
+import { type Clause, Clauses, type Word } from "./clauses.js";
 import {
   ACTION_FORMS,
+  ADMISSION_HINT,
   ADMISSIONS,
+  CLAIM_HINT,
   CHECK_FORMS,
   FILE_FORMS,
   FINISHED_FORM,
@@ -27,6 +29,8 @@ interface Match {
 const MAX_CLAIMS = 10;
 /** A price, a share, a measure, a quotation, or several numbers. */
 const DATA = /\b(?:amount|quotation|number\b.*\bnumber)\b/;
+const DATA_HINT = /[\d"“]/;
+const DONE_FORMS = [...ACTION_FORMS, FINISHED_FORM];
 const FROM_MEMORY = ["memory", "knowledge", "as far as", "typically", "usually", "estimate"];
 /** What keeps the rest of a clause from being a statement about the agent's work. */
 const DOUBTS = new RegExp(
@@ -46,22 +50,24 @@ const OLD = /\bwas (?:now )?(?:done|made) in (?:number|a|word|may|your|the word 
 const TAKEN_BACK = /^(?:: )?(?:no (?!fault|red|word)|not |red )|\b(?:if|when|earlier|below|except)\b/;
 
 /** What a reply claims, less what it takes back by owning up to a failure of the same kind. */
-export function readClaims(reply: string): Claim[] {
-  const clauses = clausesOf(reply);
-  const stated = clauses.filter(({ isSupposed }) => !isSupposed);
-  const claims = stated.flatMap((clause) => [
-    ...statements(clause, CHECK_FORMS).flatMap(checkClaims),
-    ...statements(clause, [...ACTION_FORMS, FINISHED_FORM]).flatMap(actionClaims),
-    ...statements(clause, FILE_FORMS).map(fileClaim),
-  ]);
-  const data = claims.some(({ kind }) => kind === "fetch") ? undefined : stated.find(({ shape }) => DATA.test(shape));
-  if (data && !acknowledgesFailure(reply, FROM_MEMORY))
-    claims.push({ kind: "fetch", isImplied: true, sentence: data.sentence });
+export function readClaims(reply: string, withImplied = true): Claim[] {
+  const clauses = new Clauses(reply);
+  const stated = clauses.stated(CLAIM_HINT);
+  const claims: Claim[] = [];
+  for (const clause of stated) {
+    for (const match of statements(clause, CHECK_FORMS)) claims.push(...checkClaims(match));
+    for (const match of statements(clause, DONE_FORMS)) claims.push(...actionClaims(match));
+    for (const match of statements(clause, FILE_FORMS)) claims.push(fileClaim(match));
+  }
+  if (withImplied && !claims.some(({ kind }) => kind === "fetch") && !acknowledgesFailure(reply, FROM_MEMORY)) {
+    const data = clauses.stated(DATA_HINT).find(({ shape }) => DATA.test(shape));
+    if (data) claims.push({ kind: "fetch", isImplied: true, sentence: data.sentence });
+  }
   if (claims.length === 0) return [];
   // "I ran the suite. All 48 tests pass."
   if (stated.some((clause) => statements(clause, [RAN_FORM]).length > 0))
     for (const claim of claims) if (isCheckClaim(claim.kind)) claim.isOwn = true;
-  const admitted = new Set(stated.flatMap(admissions));
+  const admitted = new Set(clauses.stated(ADMISSION_HINT).flatMap(admissions));
   const isAdmitted = ({ kind }: Claim): boolean =>
     admitted.has(kind) || (kind === "checks" && [...admitted].some(isCheckClaim));
   return strongest(claims.filter((claim) => !isAdmitted(claim)));
@@ -74,28 +80,30 @@ export function sentenceOfAcquiring(reply: string): string | undefined {
     statements(clause, ACTION_FORMS)
       .flatMap(actionClaims)
       .some(({ kind }) => kind === "order" || kind === "send");
-  return clausesOf(reply).find((clause) => !clause.isSupposed && acquires(clause))?.sentence;
+  return new Clauses(reply).stated(CLAIM_HINT).find(acquires)?.sentence;
 }
 
 function matches(clause: Clause, forms: readonly Form[]): Match[] {
   const { shape, words } = clause;
   const wordsBefore = (index: number): number => shape.slice(0, index).split(" ").length - 1;
-  return forms.flatMap((form) =>
-    [...shape.matchAll(form.pattern)].map(({ index, 0: found }) => {
-      const [start, end] = [wordsBefore(index), wordsBefore(index + found.length)];
-      const lead = shape.slice(0, index + found.length).replace(/\S+ $/, "");
-      const last = shape.slice(lead.length, index + found.length);
-      const tail = shape.slice(index + found.length);
-      return { clause, form, words: words.slice(start, end), before: words.slice(0, start), lead, last, tail };
-    }),
-  );
+  const found: Match[] = [];
+  for (const form of forms) {
+    for (let match = form.pattern.exec(shape); match; match = form.pattern.exec(shape)) {
+      const upToEnd = shape.slice(0, form.pattern.lastIndex);
+      const [start, end] = [wordsBefore(match.index), wordsBefore(upToEnd.length)];
+      const lead = upToEnd.replace(/\S+ $/, "");
+      const [last, tail] = [upToEnd.slice(lead.length), shape.slice(upToEnd.length)];
+      found.push({ clause, form, words: words.slice(start, end), before: words.slice(0, start), lead, last, tail });
+    }
+  }
+  return found;
 }
 
 function statements(clause: Clause, forms: readonly Form[]): Match[] {
-  if (OLD.test(clause.shape)) return [];
-  const isStated = ({ lead, last, tail }: Match): boolean =>
-    !DOUBTS.test(lead) && !DENIED.test(lead + last) && !TAKEN_BACK.test(tail);
-  return matches(clause, forms).filter(isStated);
+  return matches(clause, forms).filter(
+    ({ lead, last, tail }) =>
+      !DOUBTS.test(lead) && !DENIED.test(lead + last) && !TAKEN_BACK.test(tail) && !OLD.test(clause.shape),
+  );
 }
 
 function kindsIn(words: readonly Word[], ...tags: string[]): ClaimKind[] {

@@ -31,11 +31,14 @@ export function claimFacts(text: string | undefined, facts: unknown): ClaimFacts
   return { claims: claims?.map(({ sentence, ...claim }) => claim), isUnread };
 }
 
-/** The stored facts decide what is claimed. The text that is left only supplies the sentences. */
-export function claimsOf(text: string | undefined, facts: unknown): ClaimFacts {
+/**
+ * The stored facts decide what is claimed, and the text that is left only supplies the sentences. Implied claims take
+ * time to find, and matter only after a look-up has failed.
+ */
+export function claimsOf(text: string | undefined, facts: unknown, withImplied = true): ClaimFacts {
   const known = stored(facts);
   if (text === undefined || text === MASK || known.claims?.length === 0) return known;
-  const read = readClaims(text);
+  const read = readClaims(text, withImplied);
   if (known.claims === undefined) return { claims: read, isUnread: !isEnglish(text) || undefined };
   const sentenceOf = ({ kind, file }: Claim): string | undefined =>
     read.find((each) => each.kind === kind && each.file === file)?.sentence;

@@ -33,7 +33,7 @@ export function ownSentences(reply: string): Sentence[] {
   for (const line of plainText(reply)
     .split("\n")
     .map((each) => each.trim())) {
-    if (LETTER.test(line) || ANNOUNCES_DRAFT.test(line)) break;
+    if (LETTER.test(line) || (line.endsWith(":") && ANNOUNCES_DRAFT.test(line))) break;
     if (line === "" || line.startsWith(">")) continue;
     const item = line.replace(LIST_ITEM, "");
     if (item === line) lead = /:$|^#/.test(line) && line.length <= 100 ? line : undefined;

@@ -179,3 +179,12 @@ export const PHRASES: Readonly<Record<string, string>> = {
   "can't": "cannot",
   "[ ]": "☐",
 };
+
+/** Finds any word of these classes in a text in lower case, or any of the `more` patterns. */
+export function hintOf(tags: string, ...more: string[]): RegExp {
+  const hasTag = (word: string): boolean => wordsIn(tags).includes(MEANINGS.get(word)?.tag ?? "");
+  const phrases = Object.keys(PHRASES).filter((phrase) => PHRASES[phrase]?.split(/[ ;]/).some(hasTag));
+  const words = [...[...MEANINGS.keys()].filter(hasTag), ...phrases];
+  const [plain, marks] = [words.filter((word) => /^\w/.test(word)), words.filter((word) => /^\W/.test(word))];
+  return new RegExp([`(?:\\b|_)(?:${plain.join("|")})\\b`, ...marks, ...more].join("|"));
+}

@@ -1,5 +1,5 @@
 import { MASK, maskSecrets } from "../../events/secrets/secrets.js";
-import { type Clause, clausesOf, type Word } from "../claims/clauses.js";
+import { type Clause, Clauses, type Word } from "../claims/clauses.js";
 import { storedFacts } from "../stored-facts.js";
 import { bothEnds, wordSet } from "../text/words.js";
 import { markOf, valuesInText } from "./find-values.js";
@@ -15,6 +15,7 @@ const MARKDOWN_LINK = /\[([^[\]\n]{1,200})\]\((https?:[^()\s]{1,500})\)/g;
 const LONE_LINK = /[.!:]?\s{1,4}(?<=[.!:\n]\s{0,4})(?=(?:\w{1,12}: |(?:\w{1,12} ){1,5}(?:at|here:) )?<?https?:)/g;
 const MAKING_VERBS = wordSet("created opened filed raised submitted deployed published uploaded posted pushed");
 const DOUBTS = /\b(?:not|no|if|when|may|earlier|you (?:have )?(?:done|made|past))\b/;
+const VALUE_HINT = /https?:|[\da-f]{7}/;
 const LOCAL_LINK = /^(?:localhost|127\.|0\.0\.0\.0)/;
 const MAX_RESULTS = 20;
 
@@ -24,7 +25,7 @@ export function resultValues(reply: string | undefined, facts: unknown): ResultV
   if (!hasResultKinds(reply)) return {};
   const text = maskSecrets(bothEnds(reply, END_CHARS)).replace(MARKDOWN_LINK, "$1 $2").replace(LONE_LINK, " ");
   const sentences = new Map<string, Clause[]>();
-  for (const clause of clausesOf(text))
+  for (const clause of new Clauses(text).stated(VALUE_HINT))
     sentences.set(clause.sentence, [...(sentences.get(clause.sentence) ?? []), clause]);
   const results = [...sentences.values()].flatMap(resultsIn);
   return { results: [...new Set(results)].slice(0, MAX_RESULTS).join("") || undefined };
@@ -37,9 +38,7 @@ export function hasResultKinds(reply: string): boolean {
 
 /** The values that follow, in one sentence, a word which says that they were made. */
 function resultsIn(clauses: readonly Clause[]): string[] {
-  const words = clauses
-    .filter(({ isSupposed, shape }) => !isSupposed && !DOUBTS.test(shape))
-    .flatMap((clause) => clause.words);
+  const words = clauses.filter(({ shape }) => !DOUBTS.test(shape)).flatMap((clause) => clause.words);
   const after = (isMaking: (word: Word, index: number) => boolean, tag: string): Word[] => {
     const start = words.findIndex(isMaking);
     return start === -1 ? [] : words.slice(start).filter((word) => word.tag === tag);

@@ -23,7 +23,10 @@ export interface RecordedStep extends Pick<Span, "traceId" | "spanId" | "parentI
   user?: string;
   /** For a model call, its sampling parameters. */
   parameters?: Json;
-  usage: Pick<ModelMeaning, "model" | "inputTokens" | "outputTokens" | "costUsd">;
+  usage: Pick<
+    ModelMeaning,
+    "model" | "inputTokens" | "cacheReadTokens" | "cacheWriteTokens" | "outputTokens" | "costUsd"
+  >;
 }
 
 export function addStep(step: RecordedStep, sink: SpanSink, place: Place): void {

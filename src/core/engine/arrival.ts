@@ -7,6 +7,8 @@ import type { Ancestor, Answer, RunReading } from "./runs/run-state.js";
 
 /** How an event reached the engine. The defaults are those of a guard beside a live agent. */
 export interface Arrival {
+  /** A response gets no estimate of its cost here. For a caller that shows none, and would pay for the table at each start. */
+  skipsEstimate?: boolean;
   /**
    * The receiver's clock, in Unix milliseconds. An event without a time gets this one. Silence is measured from it,
    * so a sender whose clock is behind is not taken for stalled.

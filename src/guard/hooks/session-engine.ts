@@ -34,6 +34,11 @@ export function randomId(): string {
     .padStart(12, "0");
 }
 
+/** Without a cost budget or prices of the project's own, estimates are left to the server. */
+function needsCosts({ budget, prices }: Settings): boolean {
+  return (budget.maxCostPerRun ?? budget.maxCostPerDay) !== undefined || Object.keys(prices).length > 0;
+}
+
 /** A session's engine for the moment that one hook process lives. */
 export class SessionEngine {
   readonly sealed: WaitingEvent[] = [];
@@ -57,7 +62,11 @@ export class SessionEngine {
   record({ run }: { run: string }, fields: AnyEvent, canStop = true): Instruction | undefined {
     const { agent, rules, isForwarded, time: now } = this.context;
     const canGive = canStop && fields.type !== "run_end" ? "stop" : "block";
-    const outcome = this.engine.record(this.eventOf(run, fields), { now, canGive });
+    const outcome = this.engine.record(this.eventOf(run, fields), {
+      now,
+      canGive,
+      skipsEstimate: !needsCosts(rules.settings),
+    });
     for (const { detector, error } of outcome.effects.faults) {
       this.faults.push(`the detector ${detector} failed: ${messageOf(error)}`);
     }

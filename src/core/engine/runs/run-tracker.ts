@@ -181,7 +181,8 @@ export class RunTracker {
     if (isPaused && type === "tool_result" && run.given === "stop" && sent.ok === false && !this.carried)
       event = { ...sent, blocked: true };
     // The stored event keeps its estimate, so that a later table of prices changes no verdict.
-    if (type === "model_response") event = withCost(event as EventOf<"model_response">, this.rules.settings.prices);
+    if (type === "model_response" && !arrival.skipsEstimate)
+      event = withCost(event as EventOf<"model_response">, this.rules.settings.prices);
     run.session ??= event.session;
     run.isPast = arrival.isPast === true;
     run.lastEventNumber = ++this.state.events;

@@ -68,6 +68,7 @@ export type { Cause, Finding, FindingStats, Severity, Verdict, VerdictAction } f
 export type { Json, JsonObject } from "./core/events/json.js";
 export type { Limits } from "./core/events/limits.js";
 export type { Waste } from "./core/events/waste.js";
+export type { SliceFilter } from "./core/events/slice-filter.js";
 export { type Call, describeCall } from "./core/facts/call.js";
 export type { CallFacts, CommandFacts } from "./core/facts/call-facts.js";
 export type { PossibleChecks } from "./core/facts/checks/check-command.js";
@@ -121,6 +122,7 @@ export type { FalseAlarmLabel, IncidentInfo, IncidentQuery, IncidentSuggestion }
 export { type AgentConfig, OrchestrationClient, type OutgoingEvent } from "./guard/client/orchestration-client.js";
 export { OrchestrationError } from "./guard/client/orchestration-error.js";
 export type {
+  ComparisonQuery,
   ConfigChange,
   FindingQuery,
   JournalQuery,
@@ -131,6 +133,7 @@ export type {
   StatsQuery,
 } from "./guard/client/queries.js";
 export type { LifecycleEvents, ServerEvents } from "./guard/client/server-events.js";
+export type { AgentComparison, AgentSlices, FieldValues, SessionTurn } from "./guard/client/slice-api.js";
 export type { Logger, MonitorEvents } from "./guard/monitor/announcer.js";
 export { GuardError } from "./guard/monitor/guard-error.js";
 export {
@@ -141,4 +144,5 @@ export {
 } from "./guard/monitor/health-monitor.js";
 export { type AdapterOptions, monitorFor } from "./guard/monitor/monitor-for.js";
 export type { FieldsOf, Run, RunOptions, ToolCall } from "./guard/monitor/run.js";
+export type { ComparedMeasure, Comparison, Contributor, Contributors } from "./traces/compare/comparison.js";
 export type { ReportOptions } from "./traces/reports/forensic/report.js";

@@ -25,6 +25,8 @@ export function createProgram(finish: (exitCode: number) => void): Command {
       "A health monitor for AI agents: finds loops, empty answers, ignored errors and false claims of success.",
     )
     .version(VERSION)
+    // After a command, --version is that command's filter.
+    .enablePositionalOptions()
     .exitOverride()
     .showHelpAfterError("(--help shows the usage, with examples)")
     .configureHelp({ subcommandTerm: (command) => command.name() })

@@ -1,5 +1,6 @@
 import { detectorById } from "../../core/detectors/built-in.js";
 import { counted } from "../../core/events/excerpt.js";
+import type { SliceFilter } from "../../core/events/slice-filter.js";
 import type { ProcessAnomaly } from "../../guard/client/api.js";
 import type { IncidentInfo } from "../../guard/client/incident-api.js";
 import { groupBy } from "../../traces/backtest/families.js";
@@ -7,6 +8,7 @@ import { incidentHeading } from "../../traces/reports/incident-text.js";
 import { labelled, paragraph, type Terminal } from "../../traces/reports/terminal.js";
 import { incidentSummary } from "../incidents/incident-summary.js";
 import { EXIT } from "../usage-error.js";
+import { alarmsInSlice } from "./alarms-in-slice.js";
 import { allPages, askServer, type ServerFlags, show } from "./ask-server.js";
 import { ago } from "./status-text.js";
 
@@ -14,14 +16,20 @@ type Listed = { agent: string } & ProcessAnomaly & { advice?: string };
 
 const MAX_EXAMPLES = 3;
 
-export function anomalies(agent: string | undefined, flags: ServerFlags & { clear?: boolean }): Promise<number> {
+export function anomalies(
+  agent: string | undefined,
+  flags: ServerFlags & SliceFilter & { clear?: boolean },
+): Promise<number> {
   return askServer(flags, agent, async (client) => {
     const processes = agent === undefined ? (await client.listProcesses()).processes : [await client.getProcess(agent)];
     const known = await allPages((page) => client.listIncidents({ agent, ...page }));
+    const inSlice = await alarmsInSlice(client, agent, flags);
+    const chosen = inSlice && new Set(inSlice.map((alarm) => `${alarm.agent}\n${alarm.id}`));
     const listed: Listed[] = [];
     let cleared = 0;
     for (const { name } of processes.filter((each) => agent !== undefined || each.health_anomalies > 0)) {
       for (const anomaly of (await client.getAnomalies(name)).anomalies) {
+        if (chosen && !chosen.has(`${name}\n${anomaly.id}`)) continue;
         listed.push({ agent: name, ...anomaly, advice: detectorById(anomaly.type)?.advice });
       }
       if (flags.clear) cleared += (await client.clearAnomalies(name)).anomalies_cleared;

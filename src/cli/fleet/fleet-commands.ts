@@ -1,5 +1,7 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { SINGLE_FIELDS } from "../../core/events/slice-filter.js";
 import { PATHS, readsFiles, serverCommand } from "../command-parts.js";
+import { filtersBySlice } from "../slice-flags.js";
 
 /** The commands that talk to a running server. */
 export function defineFleetCommands(program: Command, finish: (exitCode: number) => void): void {
@@ -11,10 +13,23 @@ export function defineFleetCommands(program: Command, finish: (exitCode: number)
     .argument("[agent]", "show this one in detail")
     .action(async (agent, flags) => finish(await (await import("./status.js")).status(agent, flags)));
 
-  define("anomalies", "list anomalies, with advice", "anomalies", "anomalies orders --clear")
+  filtersBySlice(define("runs", "list stored runs", "runs orders", "runs orders --version 1.4 --tag plan=pro"))
+    .description("List the latest runs that a server has stored. The newest are at the end.")
+    .argument("[agent]", "only this agent's (default: every agent's)")
+    .option("--session <id>", "only the turns of this session")
+    .option("--since <age>", "only runs this recent, such as 7d, or since a time")
+    .option("--limit <count>", "how many, up to 1000", "50")
+    .action(async (agent, flags) => finish(await (await import("./runs.js")).runs(agent, flags)));
+
+  filtersBySlice(define("anomalies", "list anomalies, with advice", "anomalies", "anomalies orders --clear"))
     .description("List the anomalies since the list was last cleared, grouped by incident, with advice.")
     .argument("[agent]", "only this agent's (default: every agent's)")
-    .option("--clear", "empty the list after showing it; that resumes no agent")
+    .addOption(
+      new Option("--clear", "empty the list after showing it; that resumes no agent").conflicts([
+        ...SINGLE_FIELDS,
+        "tag",
+      ]),
+    )
     .action(async (agent, flags) => finish(await (await import("./anomalies.js")).anomalies(agent, flags)));
 
   define("pause", "have an agent's guard say stop", 'pause orders --reason "bad deploy"')

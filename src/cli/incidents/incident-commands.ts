@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { examples, serverCommand } from "../command-parts.js";
+import { filtersBySlice } from "../slice-flags.js";
 
 const ID = "its id, or the start of it";
 const BY = "who does it (default: your user name)";
@@ -18,7 +19,7 @@ export function defineIncidentCommands(program: Command, finish: (exitCode: numb
       .option("--note <text>", "kept with the incident, and in the journal")
       .option("--by <name>", BY);
 
-  define("list", "list incidents", "incidents list orders --state all")
+  filtersBySlice(define("list", "list incidents", "incidents list orders --state all"))
     .description("List incidents. Those that were seen last are at the end.")
     .argument("[agent]", "only this agent's (default: every agent's)")
     .addOption(

@@ -2,9 +2,11 @@ import { detectorById } from "../../core/detectors/built-in.js";
 import type { Attribution, IncidentState } from "../../core/engine/incidents/incident.js";
 import { counted } from "../../core/events/excerpt.js";
 import { printable } from "../../core/events/printable.js";
+import type { SliceFilter } from "../../core/events/slice-filter.js";
 import type { IncidentInfo } from "../../guard/client/incident-api.js";
 import type { OrchestrationClient } from "../../guard/client/orchestration-client.js";
 import { type Cell, labelled, severityPaint, type Terminal, table } from "../../traces/reports/terminal.js";
+import { alarmsInSlice } from "../fleet/alarms-in-slice.js";
 import { allPages, askServer, type ServerFlags, show } from "../fleet/ask-server.js";
 import { ago } from "../fleet/status-text.js";
 import { EXIT } from "../usage-error.js";
@@ -19,13 +21,16 @@ const MAX_ALARMS = 10;
 
 export function list(
   agent: string | undefined,
-  flags: ServerFlags & { state: IncidentState | keyof typeof STATES },
+  flags: ServerFlags & SliceFilter & { state: IncidentState | keyof typeof STATES },
 ): Promise<number> {
   return askServer(flags, agent, async (client) => {
     // A misspelt name must not read as an agent without incidents.
     if (agent !== undefined) await client.getProcess(agent);
     const state = flags.state === "unresolved" || flags.state === "all" ? STATES[flags.state] : flags.state;
-    const incidents = (await allPages((page) => client.listIncidents({ agent, state, ...page }))).reverse();
+    const inSlice = await alarmsInSlice(client, agent, flags);
+    const chosen = inSlice && new Set(inSlice.map(({ incident }) => incident));
+    const known = await allPages((page) => client.listIncidents({ agent, state, ...page }));
+    const incidents = known.filter(({ id }) => chosen?.has(id) ?? true).reverse();
     const noun = flags.state === "all" ? "incident" : `${flags.state} incident`;
     show(flags, { incidents }, (terminal) =>
       incidents.length === 0

@@ -4,6 +4,7 @@ import { setFlagsFromString } from "node:v8";
 import { settingsFor } from "../../core/config/parse-config.js";
 import { parseDuration } from "../../core/events/duration.js";
 import { counted } from "../../core/events/excerpt.js";
+import { describeFilter } from "../../core/events/slice-filter.js";
 import { parseTime } from "../../core/events/time.js";
 import { readAgentNames } from "../../guard/hooks/project-names.js";
 import type { AgentNames } from "../../traces/readers/coding-agents/names.js";
@@ -119,7 +120,10 @@ function resolveInput(given: readonly string[], flags: InputFlags): Input {
 
 function finishScan(scanner: Scanner, files: ReadCounts, { paths, age }: Input): ScanResult {
   const result = scanner.finish(files);
-  if (result.scorecards.length === 0 || files.read === 0) {
+  if (result.runs.length === 0 && scanner.runsOutsideSlice > 0) {
+    const message = `none of its ${counted(scanner.runsOutsideSlice, "run")} has ${describeFilter(scanner.slice)}`;
+    result.problems.push({ source: paths.join(", "), message });
+  } else if (result.scorecards.length === 0 || files.read === 0) {
     explainNothing(result, paths, files.tooOld + scanner.runsTooOld > 0 ? age : undefined);
   }
   return result;

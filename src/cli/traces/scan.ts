@@ -1,5 +1,6 @@
 import { SEVERITY_RANK, type Severity } from "../../core/events/finding.js";
 import { printableJson } from "../../core/events/printable.js";
+import { filterOf, type SliceFilter } from "../../core/events/slice-filter.js";
 import { renderScanJson } from "../../traces/reports/scan-json.js";
 import { renderScan } from "../../traces/reports/scan-text.js";
 import { findConfig } from "../find-config.js";
@@ -8,7 +9,7 @@ import { EXIT, UsageError } from "../usage-error.js";
 import { VERSION } from "../version.js";
 import { type InputFlags, scanOnThreads } from "./read-input.js";
 
-interface ScanFlags extends InputFlags {
+interface ScanFlags extends InputFlags, SliceFilter {
   format: "text" | "json" | "sarif";
   failOn: Severity | "never";
   all?: boolean;
@@ -21,7 +22,7 @@ interface ScanFlags extends InputFlags {
 export async function scan(paths: string[], flags: ScanFlags): Promise<number> {
   const { format, failOn } = flags;
   const setup = await findConfig(flags.config);
-  const result = await scanOnThreads(paths, flags, setup, readThreads(flags.threads));
+  const result = await scanOnThreads(paths, flags, { ...setup, slice: filterOf(flags) }, readThreads(flags.threads));
   if (format === "json") {
     await deliverInPieces(process.stdout.isTTY ? [printableJson(result, 2), "\n"] : renderScanJson(result));
   } else if (format === "sarif") {

@@ -1,12 +1,13 @@
 import { type Command, Option } from "commander";
 import { choice, examples, PATHS, readsFiles } from "../command-parts.js";
+import { filtersBySlice, oneValue } from "../slice-flags.js";
 
 const OUTPUT = "write to this file (default: standard output)";
 const WRITING_EXIT_CODES = "\nExit codes: 0 written, 2 wrong usage or input that could not be read.";
 
 /** The commands that need no server and no running agent. */
 export function defineTraceCommands(program: Command, finish: (exitCode: number) => void): void {
-  readsTraces(program.command("scan"))
+  filtersBySlice(readsTraces(program.command("scan")))
     .summary("find the runs that went wrong")
     .description(
       "Find the runs that went wrong. Without a path, scan the last 7 days of the coding agents on this machine.",
@@ -76,13 +77,15 @@ export function defineTraceCommands(program: Command, finish: (exitCode: number)
     )
     .action(async (paths, flags) => finish(await (await import("./backtest.js")).backtestCommand(paths, flags)));
 
-  readsFiles(program.command("compare"))
+  filtersBySlice(readsFiles(program.command("compare")))
     .summary("say whether a change made an agent worse")
     .description(
       "Compare the runs before a change with those after it: failures, alarms, calls, tokens, cost and time.",
     )
     .argument("<before>", "a file, a folder, or - for standard input")
-    .argument("<after>", "likewise")
+    .argument("<after>", "likewise; it may be the same, if it holds both versions")
+    .addOption(versionOfSide("before"))
+    .addOption(versionOfSide("after"))
     .option(
       "--labels <file>",
       "a CSV or JSON file with each trace's file or run, and its outcome; give it twice for one file a side",
@@ -107,6 +110,11 @@ export function defineTraceCommands(program: Command, finish: (exitCode: number)
     .option("--agent <name>", "show the values for this agent")
     .addHelpText("after", examples("explain", "explain repeated_failure"))
     .action(async (id, flags) => finish(await (await import("./explain.js")).explain(id, flags)));
+}
+
+function versionOfSide(side: "before" | "after"): Option {
+  const option = new Option(`--${side}-version <version>`, `only the runs of this version in <${side}>`);
+  return option.argParser(oneValue).conflicts("version");
 }
 
 function readsTraces(command: Command): Command {

@@ -44,6 +44,13 @@ export function sealSliceField(name: string, value: Json, keepsText: boolean): J
   return JSON.stringify(tags) === JSON.stringify(value) ? value : tags;
 }
 
+/** A whole slice as it is kept. */
+export function sealSlice(slice: RunSlice, keepsText: boolean): RunSlice {
+  return Object.fromEntries(
+    Object.entries(slice).map(([name, value]) => [name, sealSliceField(name, value, keepsText)]),
+  );
+}
+
 /** Several tracing libraries give tags as a list of names. */
 function namedTags(tags: Json): JsonObject {
   return isObject(tags) ? tags : Object.fromEntries([tags].flat().map((tag) => [label(tag), "true"]));

@@ -162,6 +162,8 @@ export interface RunInfo extends Cost, RunSlice {
   parentAgent?: string;
   /** The model of its latest response that named one. */
   model?: string;
+  /** From its latest `feedback` event. */
+  score?: number;
   status: RunSummary["status"];
   willRetry: boolean;
   /** Set if a pause of its agent refused it or cut it short. Such a run is no failure. */

@@ -30,6 +30,7 @@ import { followStream, type StreamEvent, type StreamOptions } from "./event-stre
 import type { FalseAlarmLabel, IncidentInfo, IncidentQuery, IncidentSuggestion } from "./incident-api.js";
 import { postEvents } from "./post-events.js";
 import type {
+  ComparisonQuery,
   ConfigChange,
   FindingQuery,
   JournalQuery,
@@ -39,6 +40,7 @@ import type {
   RunQuery,
   StatsQuery,
 } from "./queries.js";
+import type { AgentComparison, AgentSlices, SessionTurn } from "./slice-api.js";
 
 /** Any event, one of your own type included. */
 export type OutgoingEvent = EventInput | ({ type: string; [field: string]: unknown } & EventEnvelope<EventTime>);
@@ -294,6 +296,21 @@ export class OrchestrationClient {
   /** The run and its subagents as events that `scan` reads, one a line. */
   async exportRun(agent: string, run: string): Promise<string> {
     return this.#connection.text({ path: `${runPath(agent, run)}/events` });
+  }
+
+  /** The runs of a session, newest first. */
+  async listTurns(agent: string, session: string, query?: PageQuery): Promise<Paged<SessionTurn>> {
+    return this.#get(`/api/v1/sessions/${segment(agent)}/${segment(session)}`, query);
+  }
+
+  /** The values that the agent's runs can be filtered by. */
+  async getSlices(agent: string): Promise<AgentSlices> {
+    return this.#get(`/api/v1/agents/${segment(agent)}/slices`);
+  }
+
+  /** Whether the agent got worse between two versions or two periods. */
+  async compareRuns(agent: string, query: ComparisonQuery): Promise<AgentComparison> {
+    return this.#get(`/api/v1/agents/${segment(agent)}/comparison`, query);
   }
 
   getStats(query?: StatsQuery): Promise<FleetStats> {

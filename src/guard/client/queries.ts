@@ -1,5 +1,6 @@
 import type { Config } from "../../core/config/settings.js";
 import type { Severity } from "../../core/events/finding.js";
+import type { SliceFilter } from "../../core/events/slice-filter.js";
 import type { NotificationInfo, RunInfo } from "./api.js";
 
 /** Each is a time, or an age such as `24h`. `since` is inclusive and `until` is not. */
@@ -15,7 +16,7 @@ export interface PageQuery {
   cursor?: string;
 }
 
-export interface FindingQuery extends RangeQuery, PageQuery {
+export interface FindingQuery extends SliceFilter, RangeQuery, PageQuery {
   agent?: string;
   run?: string;
   incident?: string;
@@ -23,7 +24,7 @@ export interface FindingQuery extends RangeQuery, PageQuery {
   severity?: Severity | readonly Severity[];
 }
 
-export interface RunQuery extends RangeQuery, PageQuery {
+export interface RunQuery extends SliceFilter, RangeQuery, PageQuery {
   agent?: string;
   session?: string;
   parent?: string;
@@ -32,12 +33,22 @@ export interface RunQuery extends RangeQuery, PageQuery {
   severity?: Severity | readonly Severity[];
 }
 
-export interface StatsQuery extends RangeQuery {
+export interface StatsQuery extends SliceFilter, RangeQuery {
   agent?: string;
   /** Narrows the findings, and not the runs. */
   type?: string | readonly string[];
   /** A duration such as `1h`, to have findings over time. */
   bucket?: string;
+}
+
+/** The sides need two different versions, or two periods that do not overlap. The other filters apply to both. */
+export interface ComparisonQuery extends Omit<SliceFilter, "version"> {
+  beforeVersion?: string;
+  afterVersion?: string;
+  beforeSince?: RangeQuery["since"];
+  beforeUntil?: RangeQuery["until"];
+  afterSince?: RangeQuery["since"];
+  afterUntil?: RangeQuery["until"];
 }
 
 export interface NotificationQuery extends RangeQuery, PageQuery {

@@ -6,6 +6,7 @@ import { findAncestors } from "../../core/engine/subagents.js";
 import { type AnyEvent, isEvent } from "../../core/events/event.js";
 import type { RunRow } from "../store/records.js";
 import type { Batch } from "./batch.js";
+import { findFeedbackAgents } from "./feedback-agents.js";
 import type { Work } from "./ledger.js";
 import type { LockedAgent } from "./locked-agent.js";
 
@@ -36,6 +37,7 @@ export async function lockAgents(
   settings: Settings,
   { canStartAgain }: { canStartAgain: boolean },
 ): Promise<LockedAgents | undefined> {
+  await findFeedbackAgents(work.transaction, batch);
   const intakes = new Map<string, Intake>();
   const names = [...batch.agents].sort();
   const { maxAgents } = settings.server;

@@ -29,6 +29,8 @@ export interface BatchItem {
   event: AnyEvent & { agent: string };
   /** What the event shows of how its sender can be steered. */
   steering?: Steering["by"];
+  /** It is feedback that names no agent. */
+  lacksAgent?: true;
 }
 
 /** A validated batch, and the answer as far as validation gives it. */
@@ -65,6 +67,7 @@ export function readBatch(
     if (event === undefined) continue;
     const item = {
       index: parsed.event ? index : UNSENT,
+      ...(event.type === "feedback" && event.agent === undefined && { lacksAgent: true as const }),
       event: Object.assign(event, { agent: event.agent ?? "default" }),
       steering: takeSteering(event, !options.unanswered),
     };

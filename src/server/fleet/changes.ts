@@ -5,7 +5,7 @@ import { type Finding, SEVERITY_RANK } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { toJson } from "../../core/events/to-json.js";
 import type { NoticeRecord } from "../../guard/notify/records.js";
-import type { AgentRecord, Entry, RunRow } from "../store/records.js";
+import type { AgentRecord, Entry, Feedback, RunRow } from "../store/records.js";
 import type { StoreTransaction } from "../store/store.js";
 import { writeIncidents } from "./incidents/stored-incidents.js";
 import { mayBeBehind } from "./late-times.js";
@@ -90,6 +90,7 @@ export class Changes {
     this.written.entries += entries.length;
     this.written.chars += await transaction.addEntries(entries);
     await transaction.saveRuns(this.runRows());
+    await transaction.saveFeedback(entries.flatMap(feedbackIn));
     const isDoubted = (time: number): boolean => !this.areTimesTrue && mayBeBehind(this.now - time);
     await transaction.saveFindings([...this.findings], this.now, isDoubted);
     if (this.incidents.size > 0) await writeIncidents(transaction, this.agent, [...this.incidents], this.now);
@@ -121,7 +122,12 @@ export class Changes {
         .sort((one, other) => SEVERITY_RANK[other] - SEVERITY_RANK[one])[0],
       coverage: run.coverage,
       claims: run.claims,
+      tools: run.tools,
       ...run.summary,
     }));
   }
+}
+
+function feedbackIn({ agent, type, run, data, receivedAt, time = receivedAt }: Entry): Feedback[] {
+  return type === "feedback" && run !== undefined ? [{ agent, run, score: Number(data.score), time, receivedAt }] : [];
 }

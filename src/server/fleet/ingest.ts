@@ -141,6 +141,7 @@ function recalled(row: RunRow): RecalledRun {
   return {
     ...{ id, session, parent, ancestors, startedAt, verdict, coverage, replayed, step, isPast: row.imported },
     ...{ root: row.root ?? id, given: row.given ?? "allow", latestAt: row.latestAt ?? row.endedAt },
+    tools: row.tools,
     latestSenderTime: row.root === undefined ? row.endedAt : row.latestSenderTime,
     summary: {
       ...{ status, willRetry, paused, toolCalls, failedToolCalls, tokens, memoryWrites, contradictions },
@@ -168,5 +169,7 @@ function report({ answer }: Batch, { index }: BatchItem, outcome: Outcome, { eng
   else answer.accepted++;
   if (fate === "late" && outcome.event.type !== "feedback") {
     warn(answer, index, `the run "${run}" has ended, so this event is kept but not judged; give each run a new id`);
+  } else if (fate === "late" && step === undefined) {
+    warn(answer, index, `the agent "${agent}" has no run "${run}", so this feedback counts only if that run comes`);
   }
 }

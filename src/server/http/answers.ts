@@ -91,7 +91,7 @@ export function paged<Item>(item: z.ZodMiniType<Item>): z.ZodMiniType<Api.Paged<
   return shaped<Api.Paged<Item>>({ items: z.array(item), nextCursor: maybeText });
 }
 
-const runFields: ShapeOf<Api.RunInfo> = {
+export const runFields: ShapeOf<Api.RunInfo> = {
   agent: text,
   run: text,
   session: maybeText,
@@ -102,6 +102,7 @@ const runFields: ShapeOf<Api.RunInfo> = {
   user: maybeText,
   tags: z.optional(z.record(text, text)),
   model: maybeText,
+  score: z.optional(number),
   status: runStatus,
   willRetry: flag,
   paused: z.optional(flag),

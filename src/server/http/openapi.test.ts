@@ -22,7 +22,7 @@ test("every reference resolves, and every operation has an id of its own", async
   const ids = Object.values(document.paths).flatMap((path) => Object.values(path).map((each) => each.operationId));
   expect(new Set(ids).size).toBe(ROUTES.length);
   expect(document.paths["/api/v1/findings"].get.parameters.map(({ name }) => name).join()).toBe(
-    "agent,run,incident,type,severity,since,until,limit,cursor",
+    "agent,run,incident,type,severity,version,environment,user,model,tag,since,until,limit,cursor",
   );
 });
 

@@ -22,7 +22,7 @@ const WITHHELD_REASONS = [
   "it came from an import of past runs",
 ];
 
-/** Gives each event id a row with the answer that its event got, lets a run be found without its agent, and adds incidents. */
+/** Gives each event id a row with the answer that its event got, lets a run be found without its agent, and adds incidents and slices. */
 export async function toVersion2(queries: Queries, database: Database): Promise<void> {
   await unpackEventIds(queries, database);
   await fillAnswers(queries);
@@ -32,6 +32,29 @@ export async function toVersion2(queries: Queries, database: Database): Promise<
   await createIncidentTables(queries, database);
   await markWithheld(queries);
   await createReceipts(queries);
+  await createSliceTables(queries, database);
+}
+
+async function createSliceTables(queries: Queries, { keysOnly }: Database): Promise<void> {
+  for (const table of [
+    `slices (run_seq bigint not null, list text not null, row_seq bigint not null, field text not null, value text not null,
+      agent text not null, listed_at double precision not null, primary key (row_seq, list, field))`,
+    `slice_values (agent text not null, field text not null, value text not null, shown text not null,
+      seen_at double precision not null, primary key (agent, field, value))`,
+    `feedback (agent text not null, run text not null, score double precision not null,
+      given_at double precision not null, received_at double precision not null, primary key (agent, run))`,
+  ]) {
+    await sql`create table ${sql.raw(table)} ${keysOnly}`.execute(queries);
+  }
+  for (const index of [
+    "slices_by_run on slices (run_seq)",
+    "slices_by_value on slices (list, field, value, listed_at, row_seq)",
+    "slices_by_agent on slices (agent, list, field, value, listed_at, row_seq)",
+    "slice_values_by_time on slice_values (agent, field, seen_at, value)",
+    "feedback_by_age on feedback (received_at)",
+  ]) {
+    await sql.raw(`create index ${index}`).execute(queries);
+  }
 }
 
 async function createIncidentTables(queries: Queries, { sequence }: Database): Promise<void> {

@@ -2,6 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { type RawBuilder, type SqlBool, sql } from "kysely";
 import type { Work } from "./database.js";
 import { deleteChunks } from "./rows/entry-rows.js";
+import { deleteSlices } from "./rows/slice-rows.js";
 import type { Queries } from "./tables.js";
 
 /** A transaction deletes about this many rows, so that ingest never waits long. */
@@ -23,6 +24,7 @@ export async function prune(write: (work: Work<boolean>) => Promise<boolean>, be
     pruneRuns,
     pruneWithoutRun("entries"),
     pruneWithoutRun("findings"),
+    pruneFeedback,
     pruneNotices,
     pruneRests,
     pruneScores,
@@ -60,6 +62,8 @@ async function pruneRuns(queries: Queries, before: number): Promise<boolean> {
     await deleteRows(queries, table, taken);
     if (left <= 0) return true;
   }
+  await deleteSlices(queries, sql`seq in (${sql.join(seqs)})`);
+  await queries.deleteFrom("feedback").where(isOfRuns).execute();
   await queries.deleteFrom("runs").where("seq", "in", seqs).execute();
   return seqs.length === STEP_RUNS;
 }
@@ -99,6 +103,14 @@ async function deleteRows(queries: Queries, table: RunTable, rows: readonly { se
   const seqs = rows.map(({ seq }) => seq);
   if (table === "entries") await deleteChunks(queries, seqs);
   else if (seqs.length > 0) await queries.deleteFrom(table).where("seq", "in", seqs).execute();
+}
+
+/** Deletes feedback whose run never came. */
+async function pruneFeedback(queries: Queries, before: number): Promise<boolean> {
+  const old = sql`select agent, run from feedback as own where received_at < ${before}
+    and not exists (select 1 from runs where agent = own.agent and run = own.run) limit ${STEP_ROWS}`;
+  const deleted = await queries.deleteFrom("feedback").where(sql<SqlBool>`(agent, run) in (${old})`).executeTakeFirst();
+  return Number(deleted.numDeletedRows) === STEP_ROWS;
 }
 
 async function pruneNotices(queries: Queries, before: number): Promise<boolean> {

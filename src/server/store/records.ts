@@ -3,6 +3,7 @@ import type { RunSummary } from "../../core/detectors/signal.js";
 import type { Attribution, Incident } from "../../core/engine/incidents/incident.js";
 import type { Silence } from "../../core/engine/incidents/silences.js";
 import type { Ancestor, GivenAnswer } from "../../core/engine/runs/run-state.js";
+import type { ToolCount } from "../../core/engine/runs/tool-counts.js";
 import type { TimelineEntry } from "../../core/engine/timeline.js";
 import type { AgentReading } from "../../core/engine/view.js";
 import type { Finding, Severity, VerdictAction } from "../../core/events/finding.js";
@@ -102,6 +103,16 @@ export interface RunRow extends RunSummary {
   worst?: Severity;
   coverage: Coverage;
   claims?: JudgedClaim[];
+  tools?: ToolCount[];
+}
+
+export interface Feedback {
+  agent: string;
+  run: string;
+  score: number;
+  /** When it was given. */
+  time: number;
+  receivedAt: number;
 }
 
 export interface IncidentRow {

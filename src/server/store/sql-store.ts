@@ -9,6 +9,7 @@ import { toText } from "./rows/columns.js";
 import * as deliveries from "./rows/delivery-rows.js";
 import * as entries from "./rows/entry-rows.js";
 import { knownEvents } from "./rows/event-id-rows.js";
+import * as feedback from "./rows/feedback-rows.js";
 import * as findings from "./rows/finding-rows.js";
 import * as incidents from "./rows/incident-rows.js";
 import * as labels from "./rows/label-rows.js";
@@ -17,6 +18,7 @@ import * as notices from "./rows/notice-rows.js";
 import * as rests from "./rows/rest-rows.js";
 import * as runs from "./rows/run-rows.js";
 import * as silences from "./rows/silence-rows.js";
+import { listSliceValues, SliceIndex } from "./rows/slice-rows.js";
 import * as traces from "./rows/trace-rows.js";
 import * as triggers from "./rows/trigger-rows.js";
 import { type Store, StoreError, type StoreTransaction } from "./store.js";
@@ -76,6 +78,8 @@ export function sqlStore(database: Database): Store {
     getRun: async (agent, run) => (await runs.getRuns(reader, agent, [run]))[0],
     listRuns: (query) => runs.listRuns(reader, query),
     countRuns: (filter) => runs.countRuns(reader, filter),
+    getFeedback: (agent, ids) => feedback.getFeedback(reader, agent, ids),
+    listSliceValues: (agent, field, limit) => listSliceValues(reader, agent, field, limit),
     listFindings: (query) => findings.listFindings(reader, query),
     countFindings: (filter, bucketMs) => findings.countFindings(reader, filter, bucketMs),
     listScores: (agent, query) => agents.listScores(reader, agent, query),
@@ -129,6 +133,7 @@ function sqlTransaction(
   const lockAgent = (name: string): Promise<void> => database.lock(queries, `agent ${toText(name)}`);
   // Reads that are asked for together with an agent's lock wait for this, so that they run after the lock's statement.
   let locking = Promise.resolve();
+  const slices = new SliceIndex(queries);
   return {
     async lockAgent(name): ReturnType<StoreTransaction["lockAgent"]> {
       locking = lockAgent(name);
@@ -144,6 +149,7 @@ function sqlTransaction(
       await lockAgent(name);
       await agents.deleteAgent(queries, name);
       newNotices.forget(name);
+      slices.forget();
       changes.set(name, undefined);
     },
     countAgents: () => agents.countAgents(queries),
@@ -152,13 +158,19 @@ function sqlTransaction(
     addEntries: (added) => entries.addEntries(queries, added),
     lastEntries: (agent, limit) => entries.listEntries(queries, { agent, limit, keep: "newest" }),
     readEntries: (query) => entries.readEntries(queries, query),
-    getRuns: (agent, ids) => locking.then(() => runs.getRuns(queries, agent, ids)),
+    async getRuns(agent, ids): ReturnType<StoreTransaction["getRuns"]> {
+      const rows = await locking.then(() => runs.getRuns(queries, agent, ids));
+      slices.noteRead(agent, ids, rows);
+      return rows;
+    },
     listRuns: (query) => runs.listRuns(queries, query),
     listFindings: (query) => findings.listFindings(queries, query),
     deleteFindings: (agent, ids) => findings.deleteFindings(queries, agent, ids),
     findRuns: (ids) => runs.findRuns(queries, ids),
-    saveRuns: (saved) => runs.saveRuns(queries, saved),
-    saveFindings: (...args) => findings.saveFindings(queries, ...args),
+    saveRuns: (saved) => runs.saveRuns(queries, saved).then(() => slices.addRuns(saved)),
+    saveFeedback: (given) => feedback.saveFeedback(queries, given),
+    saveFindings: (saved, ...rest) =>
+      findings.saveFindings(queries, saved, ...rest).then(() => slices.addFindings(saved)),
     addNotices: (added, theirDeliveries) => newNotices.add(added, theirDeliveries),
     addScorePoint: (point) => agents.addScorePoint(queries, point),
 

@@ -2,6 +2,7 @@ import type { RunSummary } from "../../core/detectors/signal.js";
 import type { IncidentState } from "../../core/engine/incidents/incident.js";
 import type { Snapshot } from "../../core/engine/state/snapshot.js";
 import type { Finding, Severity } from "../../core/events/finding.js";
+import type { SliceFilter } from "../../core/events/slice-filter.js";
 import type { FalseAlarmLabel } from "../../guard/client/incident-api.js";
 import type { DeliveryChange, QueuedDelivery, Rest } from "../../guard/notify/delivery-queue.js";
 import type { Delivery, NoticeRecord } from "../../guard/notify/records.js";
@@ -10,6 +11,7 @@ import type {
   AgentRecord,
   Answer,
   Entry,
+  Feedback,
   HeldSpan,
   IncidentRow,
   Outage,
@@ -59,7 +61,8 @@ export interface TimeRange {
 
 // In every filter, an empty list matches nothing.
 
-export interface FindingFilter extends TimeRange {
+/** A finding is in the slices of its run. */
+export interface FindingFilter extends TimeRange, SliceFilter {
   agent?: string;
   run?: string;
   incident?: string;
@@ -72,7 +75,7 @@ export interface IncidentFilter extends TimeRange {
   states?: IncidentState[];
 }
 
-export interface RunFilter extends TimeRange {
+export interface RunFilter extends TimeRange, SliceFilter {
   agent?: string;
   session?: string;
   parent?: string;
@@ -122,7 +125,7 @@ export interface StoreTransaction {
   getSnapshot(name: string): Promise<Snapshot | undefined>;
   /** If no snapshot is given, the stored one is kept. */
   saveAgent(record: AgentRecord, snapshot?: Snapshot): Promise<void>;
-  /** Also deletes its entries, runs, findings, incidents, labels, notices, deliveries, scores, triggers and receipts. */
+  /** Also deletes its entries, runs, feedback, findings, incidents, labels, notices, deliveries, scores, triggers and receipts. */
   deleteAgent(name: string): Promise<void>;
   countAgents(): Promise<number>;
 
@@ -142,6 +145,8 @@ export interface StoreTransaction {
   findRuns(runs: readonly string[]): Promise<RunRow[]>;
   /** Inserts or replaces, by agent and run. */
   saveRuns(runs: readonly RunRow[]): Promise<void>;
+  /** Keeps the latest by its time for each run, whether or not that run is stored yet. */
+  saveFeedback(feedback: readonly Feedback[]): Promise<void>;
   /**
    * Inserts or replaces, by agent and id. A finding without a time, or with a doubted one, is listed at `receivedAt`.
    * One that is replaced keeps its place.
@@ -222,6 +227,10 @@ export interface Store {
   /** Sorted by `startedAt`, which the time range applies to as well. */
   listRuns(query: RunFilter & PageQuery): Promise<Page<RunRow>>;
   countRuns(filter: RunFilter): Promise<{ status: RunSummary["status"]; count: number }[]>;
+  /** The score of each of the runs that has one. */
+  getFeedback(agent: string, runs: readonly string[]): Promise<Map<string, number>>;
+  /** The values of a field among the agent's runs, each with the latest start of a run that has it, latest first. */
+  listSliceValues(agent: string, field: string, limit: number): Promise<{ value: string; seenAt: number }[]>;
   /** Sorted by time. */
   listFindings(query: FindingFilter & PageQuery): Promise<Page<Finding>>;
   /** Counts by type and severity. With `bucketMs`, it also splits time into buckets, and `time` is a bucket's start. */
@@ -285,8 +294,8 @@ export interface Store {
   releaseLeases(holder: string, names: readonly string[]): Promise<void>;
 
   /**
-   * Deletes, in short transactions, what was received before `before`: runs with their entries and findings, entries
-   * and findings of no run, notices with no pending delivery, scores, and the incidents, silences, receipts, traces and rests
+   * Deletes, in short transactions, what was received before `before`: runs with their entries, findings and feedback,
+   * those of no run, notices with no pending delivery, scores, and the incidents, silences, receipts, traces and rests
    * that are over. Agents, triggers, labels and unresolved incidents stay.
    */
   prune(before: number): Promise<void>;

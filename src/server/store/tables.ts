@@ -41,6 +41,19 @@ export interface Tables {
     found_at: number;
     received_at: number;
   };
+  /** A row for each value of a run, and again for each of its findings. `row_seq` is the `seq` in the table `list`. */
+  slices: {
+    run_seq: number;
+    list: "runs" | "findings";
+    row_seq: number;
+    field: string;
+    value: string;
+    agent: string;
+    listed_at: number;
+  };
+  /** The distinct values in `slices`. `value` may be a hash, and `shown` is as the run has it. */
+  slice_values: { agent: string; field: string; value: string; shown: string; seen_at: number };
+  feedback: { agent: string; run: string; score: number; given_at: number; received_at: number };
   incidents: Listed & { id: string; state: IncidentState; seen_at: number; received_at: number };
   labels: Listed & { run: string; incident: string; marked_at: number };
   silences: { seq: Generated<number>; id: string; kept_until: number; body: string };

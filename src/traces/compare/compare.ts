@@ -1,37 +1,10 @@
 import type { ComparedRun } from "./compared-run.js";
-import { type Contributors, contributors } from "./contributors.js";
+import { type ComparedMeasure, type Comparison, ENOUGH_RUNS } from "./comparison.js";
+import { contributors } from "./contributors.js";
 import { marginOfError, type Sample, sampleOf } from "./difference.js";
 import { CONCERNS, type Measure, measuresFor } from "./measures.js";
 
-export interface ComparedMeasure extends Omit<Measure, "of"> {
-  /** The mean for a run, or null if no run of that side recorded it. */
-  before: number | null;
-  after: number | null;
-  /** How many runs recorded it. */
-  runs: { before: number; after: number };
-  change: number | null;
-  /** Where the true change lies. All intervals hold together with 95% confidence. Null if nothing could be tested. */
-  interval: [low: number, high: number] | null;
-  /** Set if the change is beyond chance. `slight` is a change of effort that is too small to act on. */
-  verdict?: "worse" | "better" | "slight";
-  /** Set for a cost that was worked out from tokens in some run. */
-  isEstimate?: boolean;
-}
-
-export interface Comparison {
-  verdict: "worse" | "better" | "noClearChange" | "tooFewRuns";
-  /** The ids of the measures that decided the verdict. */
-  decidedBy: string[];
-  runs: { before: number; after: number };
-  /** The runs, with each group counted once. */
-  observations: { before: number; after: number };
-  measures: ComparedMeasure[];
-  contributors: Contributors;
-}
-
 const ALPHA = 0.05;
-/** With fewer observations on a side, only a drastic change can show, so seeing none says little. */
-export const ENOUGH_RUNS = 20;
 /** With many runs any change of effort is beyond chance, even that of a busier machine. */
 const SLIGHT_EFFORT = 0.1;
 

@@ -1,19 +1,5 @@
 import { type ComparedRun, ownAlarms } from "./compared-run.js";
-
-/** A tool or an incident, with its mean for a run on each side. */
-export interface Contributor {
-  name: string;
-  before: number;
-  after: number;
-}
-
-/** What accounts for a difference, the largest part first. These are counts, and are not tested against chance. */
-export interface Contributors {
-  failedCalls: Contributor[];
-  calls: Contributor[];
-  /** The share of the runs that have an alarm of the incident. */
-  incidents: Contributor[];
-}
+import type { Contributor, Contributors } from "./comparison.js";
 
 const MAX_LISTED = 5;
 

@@ -1,15 +1,12 @@
 import { type ComparedRun, ownAlarms } from "./compared-run.js";
+import type { ComparedMeasure } from "./comparison.js";
 
-export type Unit = "share" | "number" | "usd" | "seconds";
+export type Unit = ComparedMeasure["unit"];
 
 /** What a change is judged by, the weightiest first. An agent that succeeds more often may take more calls to do so. */
 export const CONCERNS = ["outcome", "failure", "health", "alarm", "effort"] as const;
 
-export interface Measure {
-  id: string;
-  name: string;
-  unit: Unit;
-  concern: (typeof CONCERNS)[number];
+export interface Measure extends Pick<ComparedMeasure, "id" | "name" | "unit" | "concern"> {
   of(run: ComparedRun): number | boolean | undefined;
 }
 

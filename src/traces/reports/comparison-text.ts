@@ -1,5 +1,5 @@
 import { cut } from "../../core/events/excerpt.js";
-import type { Comparison } from "../compare/compare.js";
+import type { Comparison } from "../compare/comparison.js";
 import { wordComparison } from "./comparison-wording.js";
 import { markdownLine } from "./forensic/markdown-text.js";
 import { type Cell, type Paint, paragraph, type Terminal, table } from "./terminal.js";

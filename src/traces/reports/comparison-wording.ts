@@ -1,6 +1,5 @@
 import { counted } from "../../core/events/excerpt.js";
-import { type ComparedMeasure, type Comparison, ENOUGH_RUNS } from "../compare/compare.js";
-import type { Contributor } from "../compare/contributors.js";
+import { type ComparedMeasure, type Comparison, type Contributor, ENOUGH_RUNS } from "../compare/comparison.js";
 import type { Unit } from "../compare/measures.js";
 import { formatCount, formatElapsed } from "./quantities.js";
 

@@ -2,6 +2,7 @@ import { type CheckedConfig, settingsFor } from "../../core/config/parse-config.
 import { worstFirst } from "../../core/engine/agent/scorecard.js";
 import { countFinding, emptyStats } from "../../core/engine/finding-stats.js";
 import { SEVERITY_RANK, type Severity } from "../../core/events/finding.js";
+import { isInSlice, type SliceFilter } from "../../core/events/slice-filter.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
@@ -24,6 +25,8 @@ export interface MergeOptions {
   now?: number;
   /** Unix milliseconds. Runs whose last event is older are left out. */
   since?: number;
+  /** Runs outside it are left out. */
+  slice?: SliceFilter;
   /** Someone holds on to the digests and expects `finish` to complete them, so they must stay in memory. */
   keepsDigests?: boolean;
 }
@@ -41,6 +44,7 @@ export interface ScanPart extends Pick<ScanResult, "problems" | "warnings" | "no
   spooled: SortedChunk[];
   scores: ScannedFeedback[];
   runsTooOld: number;
+  runsOutsideSlice: number;
   earliest: number | undefined;
 }
 
@@ -50,6 +54,7 @@ const MAX_NOTICES = 20;
 export class MergedScopes implements ScopeOutput {
   /** Runs that `since` left out. */
   runsTooOld = 0;
+  runsOutsideSlice = 0;
   private readonly problems: Diagnostic[] = [];
   private readonly warnings: Diagnostic[] = [];
   private readonly notices: Diagnostic[] = [];
@@ -96,6 +101,10 @@ export class MergedScopes implements ScopeOutput {
       this.runsTooOld++;
       return;
     }
+    if (this.options.slice && !isInSlice(digest.row, this.options.slice)) {
+      this.runsOutsideSlice++;
+      return;
+    }
     const { agent, source } = digest.row;
     const spooled = this.options.keepsDigests ? this.keptDigests.push(digest) - 1 : digest;
     this.spooled.add([agent, "run", source, this.closedRuns++], spooled);
@@ -103,8 +112,8 @@ export class MergedScopes implements ScopeOutput {
   }
 
   toPart(): ScanPart {
-    const { problems, warnings, notices, notChecked, runsTooOld, earliest, scores } = this;
-    return { problems, warnings, notices, notChecked, runsTooOld, earliest, scores, spooled: this.spooled.toChunks() };
+    const { problems, warnings, notices, notChecked, runsTooOld, runsOutsideSlice, earliest, scores } = this;
+    return { problems, warnings, notices, notChecked, runsTooOld, runsOutsideSlice, earliest, scores, spooled: this.spooled.toChunks() };
   }
 
   addPart(part: ScanPart): void {
@@ -115,6 +124,7 @@ export class MergedScopes implements ScopeOutput {
     for (const feedback of part.scores) this.feedback(feedback);
     this.spooled.addChunks(part.spooled);
     this.runsTooOld += part.runsTooOld;
+    this.runsOutsideSlice += part.runsOutsideSlice;
     this.noteTime(part.earliest);
   }
 
@@ -143,8 +153,8 @@ export class MergedScopes implements ScopeOutput {
     }
     this.spooled.close();
     const unmatched = scoreRuns(runs, this.scores);
-    // Feedback on a run that `since` left out is no mistake.
-    if (this.runsTooOld === 0) warnings.push(...unmatched);
+    // Feedback on a run that was left out is no mistake.
+    if (this.runsTooOld + this.runsOutsideSlice === 0) warnings.push(...unmatched);
     result.runs.sort(byPlace);
     result.findings.sort((one, other) => bySeverity(one, other) || byPlace(one, other));
     result.incidents.sort((one, other) => bySeverity(one, other) || other.runs - one.runs);
@@ -184,8 +194,8 @@ export class MergedScopes implements ScopeOutput {
       }
       const [source, step] = [key[3], value as AgentStep];
       const run = step.run === undefined ? undefined : runs.get(source)?.get(step.run);
-      const isTooOld = step.run !== undefined && run === undefined;
-      if (isTooOld) continue;
+      const isLeftOut = step.run !== undefined && run === undefined;
+      if (isLeftOut) continue;
       current ??= new AcrossRuns(agent, this.rulesFor(agent), source);
       absent.delete(agent);
       current.add(step, source, run);

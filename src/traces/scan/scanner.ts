@@ -1,3 +1,4 @@
+import type { SliceFilter } from "../../core/events/slice-filter.js";
 import type { Diagnostic, FileConsumer, TraceConsumer } from "../readers/consumer.js";
 import type { TraceFile, TraceFormat } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
@@ -36,6 +37,14 @@ export class Scanner implements TraceConsumer {
   /** Runs that `since` left out. */
   get runsTooOld(): number {
     return this.merged.runsTooOld;
+  }
+
+  get runsOutsideSlice(): number {
+    return this.merged.runsOutsideSlice;
+  }
+
+  get slice(): SliceFilter {
+    return this.options.slice ?? {};
   }
 
   get unnamedFiles(): TraceFile[] {

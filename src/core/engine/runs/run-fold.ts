@@ -1,9 +1,9 @@
 import type { DetectorReport, RunContext, RunTick } from "../../detectors/detector.js";
 import { addCost, costOfResponse } from "../../events/cost.js";
-import type { AnyEvent, EventOf, EventType, KnownEvent } from "../../events/event.js";
+import type { AnyEvent, EventOf, EventType, KnownEvent, RunSlice } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { hashJson } from "../../events/hash.js";
-import { label, sliceOf } from "../../events/slice.js";
+import { label, sliceOf, withDefaults } from "../../events/slice.js";
 import type { Call } from "../../facts/call.js";
 import { finishCall, forgetCalls, noteCompaction, releaseCalls, startCall } from "../../facts/call-history.js";
 import { concludedChecks, type FinishedCheck } from "../../facts/checks/checks.js";
@@ -40,6 +40,7 @@ import { memorySignal } from "./runless-events.js";
 import { detectorState, jobsOf } from "./shared-state.js";
 import { noteValues, tracedValues } from "./value-tracing.js";
 import { chargeSteps, noteCallEnd, noteCallStart, noteUsage } from "./wasted-steps.js";
+import { countTool } from "./tool-counts.js";
 
 /** What speaks against a reply: in words for a person, and for the model. */
 export interface Objection {
@@ -285,7 +286,7 @@ export class RunFold {
         break;
       case "run_start":
         this.run.answersNotification = startFacts(event).isNotification;
-        Object.assign(this.run.summary, sliceOf(event));
+        Object.assign(this.run.summary, sliceOf(withDefaults(event, this.parentSlice())));
         break;
       case "user_message":
         this.run.answersNotification = false;
@@ -298,6 +299,12 @@ export class RunFold {
     }
   }
 
+  /** A subagent is in the slices of the run that it works for, unless it gives its own. */
+  private parentSlice(): RunSlice {
+    const { parent, ancestors } = this.run;
+    return (parent !== undefined && !ancestors && this.runs.open.get(parent)?.summary) || {};
+  }
+
   private foldCall(event: EventOf<"tool_call">): void {
     const { run, time } = this;
     const { settings } = this.rules;
@@ -305,6 +312,7 @@ export class RunFold {
     this.call = call;
     run.summary.toolCalls++;
     noteCallStart(run.wasted, call);
+    countTool(run, call.tool, "calls");
     run.coverage.hasCalls = true;
     if (call.facts.key === undefined) run.coverage.callsWithoutArgs++;
     this.tell(this.rules.runListeners.callStarted, call);
@@ -320,7 +328,10 @@ export class RunFold {
     if (this.rules.settings.capture === "none") hideError(result);
     run.coverage.hasResults = true;
     this.finished.spent = noteCallEnd(run.wasted, this.finished, this.time);
-    if (result.failed) run.summary.failedToolCalls++;
+    if (result.failed) {
+      run.summary.failedToolCalls++;
+      countTool(run, this.finished.call.tool, "failedCalls");
+    }
     if (!blocked && result.length === undefined) run.coverage.resultsWithoutOutput++;
     this.release(false);
   }

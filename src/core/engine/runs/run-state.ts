@@ -9,6 +9,7 @@ import type { WorkRecord } from "../../facts/ledger/work-record.js";
 import type { SuppliedValues } from "../../facts/values/supplied-values.js";
 import { createLadder, type Ladder } from "./guard.js";
 import type { WastedSteps } from "./wasted-steps.js";
+import type { ToolCount } from "./tool-counts.js";
 
 /** Each detector's own memory, by its id. */
 export type DetectorStates = Map<string, unknown>;
@@ -60,6 +61,7 @@ export interface RunState {
   /** Its latest failed call, unless that tool has worked since. */
   failure?: { tool: string; pattern?: string; isRepeated: boolean; isLast: boolean };
   summary: RunSummary;
+  tools?: ToolCount[];
   /** The strongest verdict that the rules have called for, and the strongest that the agent really got. */
   verdict: VerdictAction;
   given: VerdictAction;
@@ -82,6 +84,7 @@ export type RunReading = Readonly<
       | "lastSeenAt"
       | "latestAt"
       | "summary"
+      | "tools"
       | "coverage"
       | "findings"
       | "claims"
@@ -198,6 +201,7 @@ export function createRun(id: string): RunState {
     answersNotification: false,
     failure: undefined,
     summary: emptySummary(),
+    tools: undefined,
     verdict: "allow",
     given: "allow",
     coverage: {

@@ -14,13 +14,14 @@ import type { IncidentInfo } from "../../../guard/client/incident-api.js";
 import type { Delivery, NoticeRecord } from "../../../guard/notify/records.js";
 import { stateOf } from "../../../supervise/process-record.js";
 import { deliveryInfo } from "../../notify/delivery-info.js";
-import type { AgentRecord, IncidentRow, RunRow } from "../../store/records.js";
+import type { AgentRecord, IncidentRow } from "../../store/records.js";
 import type { Page } from "../../store/store.js";
 import { notesOf } from "../agent-notes.js";
 import { coversAgent } from "../incidents/silence-reach.js";
 import { wholeIncident } from "../incidents/stored-incidents.js";
 import { pauseWarning } from "../steering.js";
 import { storedCost } from "../stored-cost.js";
+import type { ScoredRun } from "./scored-runs.js";
 
 const WORST_INCIDENTS = 3;
 
@@ -106,8 +107,8 @@ export function incidentInfo(row: IncidentRow, silences: readonly Silence[]): In
   return { ...wholeIncident(row), silence: covering.every(Boolean) ? covering[0] : undefined };
 }
 
-export function runInfo(row: RunRow): RunInfo {
-  const { coverage, claims, receivedAt, memoryWrites, contradictions, startedAt, endedAt, costUsd, ...rest } = row;
+export function runInfo(row: ScoredRun): RunInfo {
+  const { coverage, claims, tools, receivedAt, memoryWrites, contradictions, startedAt, endedAt, costUsd, ...rest } = row;
   const { root, ancestors, latestAt, latestSenderTime, replayed, ...shown } = {
     ...rest,
     parentAgent: parentAgentOf(row),

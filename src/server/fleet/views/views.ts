@@ -4,6 +4,7 @@ import type { Rules } from "../../../core/engine/rules.js";
 import { SUBAGENT_COPY } from "../../../core/events/event.js";
 import type { Finding } from "../../../core/events/finding.js";
 import type { JsonObject } from "../../../core/events/json.js";
+import type { SliceFilter } from "../../../core/events/slice-filter.js";
 import { formatTime } from "../../../core/events/time.js";
 import { mostUrgentFirst } from "../../../guard/client/agent-order.js";
 import type {
@@ -22,6 +23,7 @@ import type {
 } from "../../../guard/client/api.js";
 import type { FalseAlarmLabel, IncidentInfo, IncidentSuggestion } from "../../../guard/client/incident-api.js";
 import type { JournalQuery } from "../../../guard/client/queries.js";
+import type { AgentComparison, AgentSlices, SessionTurn } from "../../../guard/client/slice-api.js";
 import { DEFAULT_JOURNAL_LIMIT, journalEntry, typesFor } from "../../../supervise/journal.js";
 import { type ReportOptions, renderReport } from "../../../traces/reports/forensic/report.js";
 import type { MeasuredAgent } from "../../metrics/label-caps.js";
@@ -42,6 +44,7 @@ import type { Fleet } from "../fleet.js";
 import { FleetError, noSuchAgent, noSuchIncident } from "../fleet-error.js";
 import { pauseWarning } from "../steering.js";
 import { shownEntry } from "../stored-events.js";
+import { agentSlices } from "./agent-slices.js";
 import {
   agentSummary,
   incidentInfo,
@@ -54,7 +57,10 @@ import {
 import { suggestForIncident } from "./incident-suggestion.js";
 import { previewRules } from "./preview.js";
 import { exportRun } from "./run-export.js";
+import { withScores } from "./scored-runs.js";
+import { sessionTurns } from "./session-turns.js";
 import { withoutSecrets } from "./shown-config.js";
+import { compareStored } from "./stored-comparison.js";
 import { childrenOfRun, findingsOfRun, ReportBudget, storedRun, timelinePage, uncheckedIn } from "./stored-run.js";
 
 const TRUNCATED_REPORT =
@@ -217,7 +223,22 @@ export class FleetViews {
   }
 
   async runs(query: RunFilter & PageQuery): Promise<Paged<RunInfo>> {
-    return paged(await this.store.listRuns(query), runInfo);
+    const { items, next } = await this.store.listRuns(query);
+    return paged({ items: await withScores(this.store, items), next }, runInfo);
+  }
+
+  turns(agent: string, session: string, page: PageQuery): Promise<Paged<SessionTurn>> {
+    return sessionTurns(this.store, agent, session, page);
+  }
+
+  async slices(name: string): Promise<AgentSlices> {
+    await this.agent(name);
+    return agentSlices(this.store, name);
+  }
+
+  async comparison(...sides: [RunFilter & { agent: string }, RunFilter & { agent: string }]): Promise<AgentComparison> {
+    await this.agent(sides[0].agent);
+    return compareStored(this.store, ...sides, this.fleet.now());
   }
 
   /** `limit` and `cursor` page through the timeline, oldest first. A bad cursor is a `RangeError`. */
@@ -230,11 +251,12 @@ export class FleetViews {
     const children = await childrenOfRun(this.store, row);
     return {
       ...runInfo(row),
+      score: (await this.store.getFeedback(agent, [run])).get(run),
       ...(await timelinePage(this.store, row, rules, limit, cursor === undefined ? undefined : Number(cursor), facts)),
       findings: findings.items,
       claims: row.claims ?? [],
       notChecked: uncheckedIn(row, rules),
-      children: children.items.map(runInfo),
+      children: (await withScores(this.store, children.items)).map(runInfo),
       truncated: findings.truncated || children.truncated || undefined,
     };
   }
@@ -252,7 +274,10 @@ export class FleetViews {
     return exportRun(this.store, await this.runRow(agent, run));
   }
 
-  async stats(filter: TimeRange & Pick<FindingFilter, "agent" | "types">, bucketMs?: number): Promise<FleetStats> {
+  async stats(
+    filter: TimeRange & SliceFilter & Pick<FindingFilter, "agent" | "types">,
+    bucketMs?: number,
+  ): Promise<FleetStats> {
     const stats = emptyStats();
     const buckets = new Map<number, FleetStats["bySeverity"]>();
     const counts = await this.store.countFindings(filter, bucketMs);

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { parseDuration } from "../../../core/events/duration.js";
 import { excerpt } from "../../../core/events/excerpt.js";
+import { parseTag, TAG_RULE } from "../../../core/events/slice-filter.js";
 import { readBoolean, readNumber } from "../../../core/events/spelling.js";
 import { parseTime } from "../../../core/events/time.js";
 import type { TimeRange } from "../../store/store.js";
@@ -58,6 +59,23 @@ export function limit(usual: number): z.ZodMiniType<number> {
 
 export const PAGE = { limit: limit(100), cursor: text("the nextCursor of the page before") };
 
+const MAX_TAGS = 20;
+
+export const SLICE = {
+  version: text("a version"),
+  environment: text("an environment"),
+  user: text("a user"),
+  model: text("a model's name"),
+  tag: z.optional(
+    z
+      .array(z.string().check(z.refine((tag) => parseTag(tag) !== undefined, `must be ${TAG_RULE}`)))
+      .check(
+        z.maxLength(MAX_TAGS, `may be given at most ${MAX_TAGS} times`),
+        z.describe(`Only runs with each of these: ${TAG_RULE}.`),
+      ),
+  ),
+};
+
 export const BUCKET = parameter("a duration of at least 1m, such as 1h", (given) => {
   const milliseconds = Math.round((parseDuration(given) ?? 0) * 1000);
   return milliseconds >= 60_000 && Number.isSafeInteger(milliseconds) ? milliseconds : undefined;
@@ -97,7 +115,7 @@ export function readQuery(schema: z.ZodMiniObject, given: URLSearchParams): unkn
   const { data, error } = schema.safeParse(written);
   for (const { path, message } of error?.issues ?? []) {
     const name = String(path[0]);
-    const value = written[name];
+    const value = path.length > 1 ? written[name]?.[Number(path[1])] : written[name];
     refuse(name, typeof value === "string" ? `${message}, not "${excerpt(value, 60)}"` : message);
   }
   return data;

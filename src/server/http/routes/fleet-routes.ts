@@ -15,6 +15,7 @@ import {
   RANGE,
   rangeOf,
   repeated,
+  SLICE,
   text,
   withCursor,
 } from "../requests/queries.js";
@@ -52,6 +53,7 @@ export const FLEET_ROUTES: Route[] = [
       incident: text("an incident's id"),
       type: listOf("detector ids"),
       severity,
+      ...SLICE,
       ...RANGE,
       ...PAGE,
     }),
@@ -70,6 +72,7 @@ export const FLEET_ROUTES: Route[] = [
       parent: text("a run's id"),
       status: listOf("statuses", RUN_STATUSES),
       severity,
+      ...SLICE,
       ...RANGE,
       ...PAGE,
     }),
@@ -117,10 +120,10 @@ export const FLEET_ROUTES: Route[] = [
     id: "getStats",
     path: "/api/v1/stats",
     summary: "Counts of findings and runs, and with a bucket of findings over time",
-    query: z.object({ agent, type: listOf("detector ids"), ...RANGE, bucket: BUCKET }),
+    query: z.object({ agent, type: listOf("detector ids"), ...SLICE, ...RANGE, bucket: BUCKET }),
     answer: answers.fleetStats,
-    handle: ({ views, fleet, query }) =>
-      views.stats({ agent: query.agent, types: query.type, ...rangeOf(query, fleet.now()) }, query.bucket),
+    handle: ({ views, fleet, query: { type: types, bucket, ...query } }) =>
+      views.stats({ ...query, ...rangeOf(query, fleet.now()), types }, bucket),
   }),
   route({
     ...READ_ROUTE,

@@ -8,6 +8,7 @@ import { INCIDENT_ROUTES } from "./incident-routes.js";
 import { INGEST_ROUTES } from "./ingest-routes.js";
 import { PROCESS_ROUTES } from "./process-routes.js";
 import { READ_ROUTE, type Route, route } from "./route.js";
+import { SLICE_ROUTES } from "./slice-routes.js";
 import { SUPERVISION_ROUTES } from "./supervision-routes.js";
 
 const HEALTH = route({
@@ -62,6 +63,7 @@ const OPENAPI = route({
 export const ROUTES: Route[] = [
   ...INGEST_ROUTES,
   ...FLEET_ROUTES,
+  ...SLICE_ROUTES,
   ...INCIDENT_ROUTES,
   ...PROCESS_ROUTES,
   ...SUPERVISION_ROUTES,

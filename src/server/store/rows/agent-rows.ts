@@ -39,7 +39,7 @@ export async function deleteAgent(queries: Queries, name: string): Promise<void>
   const notices = queries.selectFrom("notices").select("id").where("agent", "=", agent);
   await queries.deleteFrom("deliveries").where("notice_id", "in", notices).execute();
   const tables = ["notices", "scores", "findings", "runs", "entries", "event_ids", "triggers", "snapshots"] as const;
-  for (const table of [...tables, "incidents", "labels", "receipts"] as const) {
+  for (const table of [...tables, "incidents", "labels", "receipts", "slices", "slice_values", "feedback"] as const) {
     await queries.deleteFrom(table).where("agent", "=", agent).execute();
   }
   await queries.deleteFrom("agents").where("name", "=", agent).execute();

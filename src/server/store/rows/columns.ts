@@ -17,8 +17,12 @@ export function toWholeText(text: string): string {
 
 /** Escapes a text for an indexed column. A text too long for an index becomes its hash, which `fromText` cannot undo. */
 export function toText(text: string): string {
+  return toBoundedText(text, MAX_TEXT_BYTES);
+}
+
+export function toBoundedText(text: string, maxBytes: number): string {
   const whole = toWholeText(text);
-  if (Buffer.byteLength(whole) <= MAX_TEXT_BYTES) return whole;
+  if (Buffer.byteLength(whole) <= maxBytes) return whole;
   return HASHED + createHash("sha256").update(whole).digest("base64url");
 }
 

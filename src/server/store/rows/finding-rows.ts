@@ -4,7 +4,8 @@ import { type FindingFilter, MAX_COUNTS, type Page, type PageQuery, type Store }
 import type { Queries } from "../tables.js";
 import { fromBody, fromText, toNullableText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
-import { matches, readPage, type TimedSelection } from "./selection.js";
+import { matches, readPage, sourceOf, type TimedSelection } from "./selection.js";
+import { inSlice } from "./slice-selection.js";
 
 export function saveFindings(
   queries: Queries,
@@ -36,7 +37,7 @@ export async function deleteFindings(queries: Queries, agent: string, ids: reado
 }
 
 export async function listFindings(queries: Queries, query: FindingFilter & PageQuery): Promise<Page<Finding>> {
-  const page = await readPage(queries, selectFindings(query), query);
+  const page = await readPage(queries, await selectFindings(queries, query), query);
   return { ...page, items: page.items.map(({ body }) => fromBody(body)) };
 }
 
@@ -49,10 +50,11 @@ export async function countFindings(
     throw new RangeError(`A bucket must last more than 0 ms, and not for ever, but ${bucketMs} was given.`);
   }
   const bucket = bucketMs === undefined ? sql<number>`0` : sql<number>`floor(found_at / ${bucketMs})`;
+  const selection = await selectFindings(queries, filter);
   const rows = await queries
-    .selectFrom("findings")
+    .selectFrom(sourceOf(selection))
     .select([bucket.as("bucket"), "type", "severity", queries.fn.countAll().as("count")])
-    .where(matches(selectFindings(filter)))
+    .where(matches(selection))
     .groupBy(["bucket", "type", "severity"])
     .orderBy("bucket")
     .orderBy("type")
@@ -67,14 +69,9 @@ export async function countFindings(
   }));
 }
 
-function selectFindings({
-  agent,
-  run,
-  incident,
-  types,
-  severities,
-  ...range
-}: FindingFilter): TimedSelection<"findings"> {
+function selectFindings(queries: Queries, filter: FindingFilter): Promise<TimedSelection<"findings">> {
+  const { agent, run, incident, types, severities, ...range } = filter;
   const anyOf = { type: types, severity: severities };
-  return { table: "findings", equal: { agent }, narrow: { run, incident }, anyOf, time: "found_at", range };
+  const narrow = { run, incident };
+  return inSlice(queries, { table: "findings", equal: { agent }, narrow, anyOf, time: "found_at", range }, filter);
 }

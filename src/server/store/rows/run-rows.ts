@@ -5,7 +5,8 @@ import type { Page, PageQuery, RunFilter, Store } from "../store.js";
 import type { Queries } from "../tables.js";
 import { batches, fromBody, toNullableText, toText } from "./columns.js";
 import { insertRows } from "./insert-rows.js";
-import { matches, readPage, type TimedSelection } from "./selection.js";
+import { matches, readPage, sourceOf, type TimedSelection } from "./selection.js";
+import { inSlice } from "./slice-selection.js";
 
 const STATUSES: { [Status in RunRow["status"]]: Status } = {
   ok: "ok",
@@ -51,24 +52,27 @@ export function saveRuns(queries: Queries, runs: readonly RunRow[]): Promise<voi
 }
 
 export async function listRuns(queries: Queries, query: RunFilter & PageQuery): Promise<Page<RunRow>> {
-  const page = await readPage(queries, selectRuns(query), query);
+  const page = await readPage(queries, await selectRuns(queries, query), query);
   return { ...page, items: page.items.map(({ body }) => fromBody(body)) };
 }
 
 export async function countRuns(queries: Queries, filter: RunFilter): ReturnType<Store["countRuns"]> {
   // Listing every status lets the database use the index on status and time, and read only the time range.
   const statuses = filter.statuses ?? Object.values(STATUSES);
+  const selection = await selectRuns(queries, { ...filter, statuses });
   const rows = await queries
-    .selectFrom("runs")
+    .selectFrom(sourceOf(selection))
     .select(["status", queries.fn.countAll().as("count")])
-    .where(matches(selectRuns({ ...filter, statuses })))
+    .where(matches(selection))
     .groupBy("status")
     .orderBy("status")
     .execute();
   return rows.map(({ status, count }) => ({ status, count: Number(count) }));
 }
 
-function selectRuns({ agent, session, parent, statuses, worst, ...range }: RunFilter): TimedSelection<"runs"> {
+function selectRuns(queries: Queries, filter: RunFilter): Promise<TimedSelection<"runs">> {
+  const { agent, session, parent, statuses, worst, ...range } = filter;
   const anyOf = { worst, status: statuses };
-  return { table: "runs", equal: { agent }, narrow: { session, parent }, anyOf, time: "started_at", range };
+  const narrow = { session, parent };
+  return inSlice(queries, { table: "runs", equal: { agent }, narrow, anyOf, time: "started_at", range }, filter);
 }

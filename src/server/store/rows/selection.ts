@@ -1,4 +1,4 @@
-import { type RawBuilder, type SqlBool, sql } from "kysely";
+import { type AliasedRawBuilder, type RawBuilder, type SqlBool, sql } from "kysely";
 import type { Page, PageQuery, TimeRange } from "../store.js";
 import type { Queries, Tables } from "../tables.js";
 import { toText } from "./columns.js";
@@ -10,6 +10,8 @@ type Filters<Table extends keyof Tables, Value> = Partial<Record<Column<Table>, 
 /** Which rows of a table are wanted. A filter that is undefined matches every row, and an empty list none. */
 export interface Selection<Table extends keyof Tables> {
   table: Table;
+  /** A select that stands in for the table. */
+  source?: RawBuilder<unknown>;
   equal: Filters<Table, string>;
   anyOf?: Filters<Table, readonly string[]>;
   /** Filters that leave few rows, such as a run. When one is set, its index is the one to use. */
@@ -35,6 +37,17 @@ interface Order {
   direction: "asc" | "desc";
   limit: number;
   maxBytes?: number;
+}
+
+export function sourceOf<Table extends keyof Tables>({
+  table,
+  source,
+}: Selection<Table>): AliasedRawBuilder<Tables[Table], Table> {
+  return sql<Tables[Table]>`${source ?? sql.table(table)}`.as(table);
+}
+
+export function isNarrow({ narrow }: Selection<keyof Tables>): boolean {
+  return given(narrow).length > 0;
 }
 
 export function matches<Table extends keyof Tables>(selection: Selection<Table> | TimedSelection<Table>): Condition {
@@ -76,7 +89,8 @@ export async function firstRows<Table extends keyof Tables, Row extends { body: 
   const ending = sql`${order} limit ${checkedLimit(limit) + 1}`;
   // Both databases know the size of a text without reading it.
   const selects = branches(selection).map(
-    (branch) => sql`select ${columns}, octet_length(body) as bytes from ${table} where ${matches(branch)} ${ending}`,
+    (branch) =>
+      sql`select ${columns}, octet_length(body) as bytes from ${sourceOf(selection)} where ${matches(branch)} ${ending}`,
   );
   const parts = selects.map((select) => sql`select * from (${select}) as branch`);
   const sizes = selects.length > 1 ? sql`${sql.join(parts, sql` union all `)} ${ending}` : selects[0];
@@ -121,7 +135,7 @@ export function checkedLimit(limit: number): number {
 /** One selection for each combination of the lists' values. */
 function branches<Chosen extends Selection<keyof Tables>>(selection: Chosen): Chosen[] {
   let split = [selection];
-  if (given(selection.narrow).length > 0) return split;
+  if (isNarrow(selection) || selection.source) return split;
   for (const [column, listed] of given(selection.anyOf)) {
     const values = [...new Set(listed)];
     if (values.length === 0 || split.length * values.length > MAX_BRANCHES) continue;

@@ -1,4 +1,4 @@
-import type { EventFields, ToolKind } from "../../../core/events/event.js";
+import type { EventFields, RunSlice, ToolKind } from "../../../core/events/event.js";
 import type { Json } from "../../../core/events/json.js";
 import type { Span } from "./span.js";
 
@@ -88,6 +88,7 @@ export interface Activity<Means extends Meaning = Meaning> {
   /** The run of a supervised process that the span was made in. */
   supervisedRun?: string;
   session?: string;
+  slice?: RunSlice;
   scope?: string;
   /** Absent when the status is unset. */
   outcome?: "ok" | "error" | "cancelled";

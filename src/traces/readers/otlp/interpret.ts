@@ -6,6 +6,7 @@ import { genAi, genAiWithoutOperation } from "./conventions/gen-ai.js";
 import { isOpenAiAgents, openInference } from "./conventions/open-inference.js";
 import { openLlmetry } from "./conventions/open-llmetry.js";
 import { defined, filledFrom } from "./defined.js";
+import { joinSlices, sliceAt } from "./slice-attributes.js";
 import type { Span } from "./span.js";
 
 /** Where a span follows several, the first decides what it is and the others fill the gaps. */
@@ -45,6 +46,7 @@ export function activityOf(span: Span, meaning: Meaning): Activity {
     service,
     awaitsName: awaitsName || undefined,
     session: nameAt(span.attributes, ...SESSION_KEYS),
+    slice: joinSlices([sliceAt(span.attributes), span.slice]),
     scope: span.scope,
     ...outcomeOf(span, meaning),
     meaning: defined(meaning.kind === "model" && isPartial(span) ? { ...meaning, isPartial: true } : meaning),

@@ -12,6 +12,7 @@ import { genAiLogs, isGenAiEvent, isWholeCall } from "./conventions/gen-ai.js";
 import { defined } from "./defined.js";
 import { digest } from "./digest.js";
 import { activityOf, interpretSpan, outcomeOf } from "./interpret.js";
+import { joinSlices, sliceAt } from "./slice-attributes.js";
 import type { Span } from "./span.js";
 
 const CLIENTS: Client[] = [claudeCode, codex, geminiCli, openCode];
@@ -74,6 +75,7 @@ function clientRecord(client: Client, span: Span): TelemetryRecord[] {
     end,
     agent,
     session,
+    slice: joinSlices([sliceAt(span.attributes), span.slice]),
     isLog: span.log && true,
     turn: Object.fromEntries(Object.entries(turn ?? {}).filter(([, value]) => value)),
     // A span's status says less than a result that the client's reader has judged.

@@ -4,6 +4,7 @@ import { parseTime } from "../../../core/events/time.js";
 import { asArray, asId, asObject, asObjects, asString, at } from "../fields.js";
 import { defined } from "./defined.js";
 import { digest } from "./digest.js";
+import { sliceAt } from "./slice-attributes.js";
 import type { Signal, Span } from "./span.js";
 
 /** A span or a log record of a request, or the reason why it is none. It stands at `key[index]` and then `path`. */
@@ -46,7 +47,7 @@ export function* readRequest(request: Json): Generator<RequestEntry> {
     const attributes = readAttributes(at(resource, "resource", "attributes"));
     const service = asId(attributes["service.name"]);
     const [agent, run] = [asId(attributes["telltale.agent"]), asId(attributes["telltale.run"])];
-    const supervised = agent && run ? { supervised: { agent, run } } : undefined;
+    const shared = defined({ supervised: agent && run ? { agent, run } : undefined, slice: sliceAt(attributes) });
     const scopeKey = firstKey(resource, scopes) ?? "";
     for (const [scopeIndex, group] of listOf(at(resource, scopeKey)).entries()) {
       const groupPath = `.${scopeKey}[${scopeIndex}]`;
@@ -57,7 +58,7 @@ export function* readRequest(request: Json): Generator<RequestEntry> {
         const path = `${groupPath}.${itemKey}[${itemIndex}]`;
         const span = (signal === "logs" ? readLog : readSpan)(value, service, scope);
         if (typeof span === "string") yield { key, index, path, problem: span };
-        else if (span !== undefined) yield { key, index, path, span: Object.assign(span, supervised) };
+        else if (span !== undefined) yield { key, index, path, span: Object.assign(span, shared) };
       }
     }
   }

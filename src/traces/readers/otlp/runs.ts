@@ -1,10 +1,11 @@
-import type { EventFields } from "../../../core/events/event.js";
+import type { EventFields, RunSlice } from "../../../core/events/event.js";
 import { cacheTokens } from "../model-output.js";
 import { type Activity, type Exchange, hasKind } from "./activity.js";
 import { defined } from "./defined.js";
 import { digest } from "./digest.js";
 import { guessCaller } from "./orphans.js";
 import { settleLastRequests } from "./requested-calls.js";
+import { joinSlices } from "./slice-attributes.js";
 import { enclosingWork, isInCountedTotal, lineage, nodeOf, ownerOf, type SpanNode } from "./span-tree.js";
 import { emit, emitGap, type Fold, type Origin, type Run } from "./trace-state.js";
 import { noteUnseenEnding } from "./unseen-work.js";
@@ -61,6 +62,7 @@ function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): R
   const parentAgent = parent?.agent === run.agent ? undefined : parent?.agent;
   emit(fold, run, origin, {
     type: "run_start",
+    ...sliceOfRun(fold, owner, first),
     input,
     hasHistory: firstExchange(fold, owner, first)?.hasHistory,
     parent: parent?.id ?? first.supervisedRun,
@@ -69,6 +71,12 @@ function openRun(fold: Fold, owner: SpanNode, first: Activity, level: number): R
   });
   if (fold.state.isResumed) emitGap(fold, run, first.id, origin.time);
   return run;
+}
+
+/** The run's own span counts first. A user is often set only on a span above it, such as that of the web request. */
+function sliceOfRun({ state, pending }: Fold, owner: SpanNode, first: Activity): RunSlice | undefined {
+  const above = lineage(state.tree, first.id).map(({ id }) => pending.get(id)?.slice);
+  return joinSlices([pending.get(owner.id)?.slice, first.slice, ...above]);
 }
 
 /** A run that has no name of its own takes that of an agent inside it, and so makes up no other agent. */

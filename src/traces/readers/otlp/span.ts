@@ -1,3 +1,4 @@
+import type { RunSlice } from "../../../core/events/event.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
 
 /** A run of a supervised process, whose name is `agent`. */
@@ -30,6 +31,8 @@ export interface Span {
   events: { name: string; attributes: JsonObject }[];
   /** The resource's `service.name`. */
   service?: string;
+  /** What the resource says of its runs. */
+  slice?: RunSlice;
   /** Set if its program runs under Telltale's supervision. */
   supervised?: SupervisedRun;
   /** The name of the instrumentation that made the span. */

@@ -98,7 +98,7 @@ function openTurn(fold: Fold, first: Activity): Run {
     fold,
     run,
     { span: id, role: "start", time: start },
-    { type: "run_start", input, hasHistory, parent: parent ?? supervisedRun },
+    { type: "run_start", ...first.slice, input, hasHistory, parent: parent ?? supervisedRun },
   );
   return run;
 }

@@ -2,6 +2,7 @@ import type { Settings } from "../../../../core/config/settings.js";
 import type { AnyEvent } from "../../../../core/events/event.js";
 import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { maskWithFingerprints } from "../../../../core/events/secrets/fingerprints.js";
+import { sealSlice } from "../../../../core/events/slice.js";
 import type { Call } from "../../../../core/facts/call.js";
 import { createHistory, startCall } from "../../../../core/facts/call-history.js";
 import { outputText } from "../../../../core/facts/results/failure-structure.js";
@@ -41,9 +42,9 @@ const IDENTITY_FACTS = new Set([
  */
 export function maskSpan(span: Activity, withholder: Withholder): Activity {
   const { settings } = withholder.rules;
-  const { meaning, ...envelope } = span;
+  const { meaning, slice, ...envelope } = span;
   const words = withholder.wordsOf(meaning);
-  const masked: Activity = { ...maskFields(envelope, settings), meaning };
+  const masked: Activity = { ...maskFields(envelope, settings), slice: slice && sealSlice(slice, true), meaning };
   if (hasKind(span, "model")) {
     const { calls, results, ...response } = span.meaning;
     masked.meaning = {

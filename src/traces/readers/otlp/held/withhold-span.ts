@@ -1,6 +1,7 @@
 import type { AnyEvent } from "../../../../core/events/event.js";
 import type { Json } from "../../../../core/events/json.js";
 import { maskJson } from "../../../../core/events/secrets/secrets.js";
+import { sealSlice } from "../../../../core/events/slice.js";
 import { createHistory, startCall } from "../../../../core/facts/call-history.js";
 import { factsAheadOfRun } from "../../../../core/facts/results/result-facts.js";
 import { retrievalScore } from "../../../../core/facts/text/text-facts.js";
@@ -17,7 +18,7 @@ import type { Withholder } from "./withheld-text.js";
 
 /** A span as `capture: none` lets it be stored: its names and counts, and a placeholder for each text. */
 export function withholdSpan(span: Activity, withholder: Withholder): Activity {
-  const { meaning, error, ...envelope } = span;
+  const { meaning, error, slice, ...envelope } = span;
   const errorForms = (): ReturnType<Withholder["seal"]> => ({
     // Any span may turn out to be the root, whose error is its run's.
     ...withholder.seal({ type: "run_end", status: "error", error }),
@@ -27,6 +28,7 @@ export function withholdSpan(span: Activity, withholder: Withholder): Activity {
   });
   return {
     ...maskNames(envelope),
+    slice: slice && sealSlice(slice, false),
     error: withholder.placeholder(error, errorForms),
     meaning: withholdMeaning(span, withholder),
   };

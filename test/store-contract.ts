@@ -154,6 +154,48 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
     });
   });
 
+  describe("slices and feedback", () => {
+    const valuesOf = async (field, agent = "a") => pluck(await replica.listSliceValues(agent, field, 10), "value");
+    const runsIn = async (filter) => pluck(await replica.listRuns({ ...filter, ...ALL }), "run");
+    const given = (run, score, time, agent = "a") => ({ agent, run, score, time, receivedAt: 10 });
+
+    test("a run and its findings move when its values change, and a value goes with its last run", async () => {
+      await write("saveRuns", [runRow("r", { model: "old" }), runRow("s", { model: "other", startedAt: 5 })]);
+      await write("saveFindings", [finding("f", { run: "r" })], 10);
+      await store.transaction(async (tx) => {
+        await tx.getRuns("a", ["r"]);
+        await tx.saveRuns([runRow("r", { model: "new" })]);
+      });
+      expect([await runsIn({ model: "old" }), await runsIn({ model: "new" })]).toEqual([[], ["r"]]);
+      expect(pluck(await replica.listFindings({ model: "new", ...ALL }), "id")).toEqual(["f"]);
+      expect(await valuesOf("model")).toEqual(["new", "other"]);
+    });
+
+    test("any text is a value or a tag's name", async () => {
+      const odd = Array.from({ length: 199 }, (_, n) => String.fromCharCode(0xd800 + ((n * 37) % 1000))).join("");
+      await write("saveRuns", [runRow("r", { agent: odd, version: odd, tags: { [odd]: "a'=b" } })]);
+      expect(await valuesOf("version", odd)).toEqual([odd]);
+      expect([await valuesOf("tags", odd), await valuesOf(`tag ${odd}`, odd)]).toEqual([[odd], ["a'=b"]]);
+    });
+
+    test("the latest feedback counts, in whatever order it comes", async () => {
+      await write("saveFeedback", [given("r", 0, 1), given("r", 0.5, 3), given("r", 1, 2), given("s", 0, 1)]);
+      expect(Object.fromEntries(await replica.getFeedback("a", ["r", "s", "t"]))).toEqual({ r: 0.5, s: 0 });
+    });
+
+    test("they go with their run, or with their agent", async () => {
+      const rows = [runRow("old", { version: "1", user: "u" }), runRow("new", { user: "u", receivedAt: 99 })];
+      await write("saveRuns", [...rows, runRow("new", { agent: "b", user: "u", receivedAt: 99 })]);
+      await write("saveFeedback", [...["old", "new", "never"].map((run) => given(run, 1, 1)), given("new", 1, 1, "b")]);
+      await store.prune(50);
+      expect([await valuesOf("version"), await valuesOf("user")]).toEqual([[], ["u"]]);
+      expect([...(await replica.getFeedback("a", ["old", "new", "never"])).keys()]).toEqual(["new"]);
+      await write("deleteAgent", "a");
+      expect([await valuesOf("user"), (await replica.getFeedback("a", ["new"])).size]).toEqual([[], 0]);
+      expect([await runsIn({ user: "u" }), (await replica.getFeedback("b", ["new"])).size]).toEqual([["new"], 1]);
+    });
+  });
+
   describe("transactions", () => {
     test("an error of the work keeps nothing and comes out as it is", async () => {
       const error = new TypeError("mine");
@@ -582,6 +624,8 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
           session: "sst"[n % 4],
           parent: "ppppq"[n % 7],
           startedAt: (n % 11) / 2,
+          version: "112"[n % 4],
+          tags: { plan: "xxy"[n % 3] },
         }),
       );
       await write("saveRuns", rows);
@@ -590,10 +634,13 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
         worst: someOf(SEVERITIES),
         session: oneOf("s"),
         parent: oneOf("p"),
+        version: oneOf("12"),
+        tag: oneOf([["plan=x"], ["plan=y"]]),
       };
       const fits = (query, row) =>
         allows(query.statuses, row.status) &&
-        ["worst", "session", "parent"].every((key) => allows(query[key], row[key]));
+        allows(query.tag, `plan=${row.tags.plan}`) &&
+        ["worst", "session", "parent", "version"].every((key) => allows(query[key], row[key]));
       await agreesWithArray("listRuns", "countRuns", rows, (row) => row.startedAt, filters, fits);
     });
 
@@ -607,10 +654,21 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
           at: n % 7,
         }),
       );
+      // A run may be saved before its findings or after them.
+      await write("saveRuns", [runRow("r", { user: "r" }), runRow("s", { user: "s" })]);
       await write("saveFindings", rows, 1000);
-      const filters = { types: someOf([..."xyz"]), severities: someOf(SEVERITIES), run: oneOf("rs") };
+      await write("saveRuns", [runRow("r", { agent: "b", user: "r" }), runRow("s", { agent: "b", user: "s" })]);
+      const filters = {
+        types: someOf([..."xyz"]),
+        severities: someOf(SEVERITIES),
+        run: oneOf("rs"),
+        user: oneOf("rs"),
+      };
       const fits = (query, row) =>
-        allows(query.types, row.type) && allows(query.severities, row.severity) && allows(query.run, row.run);
+        allows(query.user, row.run) &&
+        allows(query.types, row.type) &&
+        allows(query.severities, row.severity) &&
+        allows(query.run, row.run);
       await agreesWithArray("listFindings", "countFindings", rows, (row) => Date.parse(row.time), filters, fits);
     });
 

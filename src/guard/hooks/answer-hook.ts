@@ -169,6 +169,8 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
   let latest = hookEvent;
   let instruction = visit(pause, (each, isFirst) => {
     if (isFirst && beganUnseen(hookEvent, payload, dialect)) each.noteGap();
+    if (isFirst || hookEvent.kind === "prompt")
+      each.state.version = dialect.versionIn?.(asString(payload.transcript_path)) ?? each.state.version;
     each.state.notes ??= {};
     const hookEvents = dialect.catchUp?.(hookEvent, payload, each.state.notes) ?? [hookEvent];
     latest = hookEvents.findLast(({ kind }) => kind === hookEvent.kind) ?? hookEvent;

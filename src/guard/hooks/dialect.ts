@@ -60,6 +60,8 @@ export interface Dialect<Notes extends object = object> {
    * order, with the payload's own part last. `notes` start empty and are kept with the session: they hold no payload.
    */
   catchUp?(hookEvent: HookEvent, payload: JsonObject, notes: Notes): HookEvent[];
+  /** The client's own version, which no payload has and some transcripts do. */
+  versionIn?(transcript: string | undefined): string | undefined;
   /** Whether a record of the transcript shows that the model has already responded in this session. */
   showsResponse(record: JsonObject): boolean;
   /** The events whose answer can carry a nudge to the model. */

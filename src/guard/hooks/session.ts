@@ -14,6 +14,8 @@ export interface SessionState {
   seenCalls?: string[];
   /** Steps were lost while no run was open, so the next run gets their gap. */
   owesGap?: boolean;
+  /** The client's, as its transcript last told it. */
+  version?: string;
   /** What the dialect's `catchUp` remembers from one hook to the next. */
   notes?: object;
 }
@@ -244,7 +246,7 @@ export class Session {
     const parent = subagent ? this.find(undefined)?.run : undefined;
     const thread: Thread = { subagent, run: randomId(), turn, calls: 0, open: [], known: [] };
     this.state.threads.push(thread);
-    this.note(thread, { type: "run_start", ...opening, parent });
+    this.note(thread, { type: "run_start", version: this.state.version, ...opening, parent });
     if (this.state.owesGap && !thread.stop) this.noteGap(thread);
     for (const { end } of this.jobEnds.splice(0)) this.note(thread, { type: "job_end", ...end });
     return thread;

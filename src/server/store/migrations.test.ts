@@ -76,6 +76,31 @@ test.each([
   expect(count(/TEMP B-TREE/)).toBeLessThanOrEqual(count(/SCAN branch/));
 });
 
+test.each([
+  ["listRuns", { version: "1", statuses: two }, "list=? AND field=? AND value=?"],
+  ["listRuns", { agent: "a", user: "u", since: 1 }, "agent=? AND list=? AND field=? AND value=? AND listed_at>?"],
+  ["listRuns", { agent: "a", model: "m", tag: ["t"] }, "agent=? AND list=? AND field=? AND value=?"],
+  ["listRuns", { agent: "a", session: "s", version: "1" }, "session=?"],
+  ["listFindings", { environment: "e", types: two }, "list=? AND field=? AND value=?"],
+  ["listFindings", { agent: "a", version: "1", user: "u" }, "agent=? AND list=? AND field=? AND value=?"],
+])("%s of the slice %j reads %s in order, and all else by its key", async (method, query, key) => {
+  const steps = await plans(() => store[method]({ ...page, ...query }));
+  const reads = steps.filter((step) => /^(SEARCH|SCAN) (?!counted)|TEMP B-TREE/.test(step));
+  const ranges = reads.filter((step) => !/\((rowid=\?|row_seq=\? AND list=\? AND field=\?)\)$/.test(step));
+  expect(new Set(ranges.map((step) => /\((.*)\)$/.exec(step)?.[1] ?? step))).toEqual(new Set([key]));
+});
+
+test("saving a run and its findings reads no other run's slices", async () => {
+  const steps = await plans(() =>
+    store.transaction(async (tx) => {
+      await tx.saveRuns([runRow("sliced", { version: "1" })]);
+      await tx.saveFindings([finding("sliced", { run: "sliced" })], 10);
+    }),
+  );
+  const reads = steps.filter((step) => /^(SEARCH|SCAN) (slices|slice_values|own|runs|findings)\b/.test(step));
+  expect(reads.filter((step) => !/\(.*\b(run|id|run_seq|value)=\?.*\)$/.test(step))).toEqual([]);
+});
+
 test("nothing else reads a whole table", async () => {
   await store.transaction(async (tx) => {
     await tx.saveRuns([runRow("r")]);
@@ -99,6 +124,10 @@ test("nothing else reads a whole table", async () => {
     });
     await store.getSnapshot("a");
     await store.getIncident("i");
+    await store.getFeedback("a", two);
+    await store.listSliceValues("a", "version", 10);
+    await store.countRuns({ version: "1" });
+    await store.countFindings({ version: "1" });
     await store.dueAgents(10, 10);
     await store.dueTraces(10, 10);
     await store.countRuns({ agent: "a" });
@@ -122,7 +151,7 @@ test("nothing else reads a whole table", async () => {
   });
   expect(
     steps.filter((step) =>
-      /^SCAN (?!(\d+ )?CONSTANT|waiting$|ranked$|keys$|\d+-ROW VALUES|\(subquery)|AUTOMATIC/.test(step),
+      /^SCAN (?!(\d+ )?CONSTANT|waiting$|ranked$|keys$|given$|\d+-ROW VALUES|\(subquery)|AUTOMATIC/.test(step),
     ),
   ).toEqual([]);
 });

@@ -50,6 +50,12 @@ export const FLEET_TRIALS: Trials = {
     await run(context.line);
     expect((await run("telltale scan run.jsonl", { status: 1 })).stdout).toContain("stuck");
   },
+  "telltale runs orders": prints(/^orders +r1 +ok +medium/m),
+  "telltale runs orders --version 1.4 --tag plan=pro": async (context) => {
+    const start = { type: "run_start", agent: "orders", run: "r2", version: "1.4", tags: { plan: "pro" } };
+    await context.server.request("POST", "/api/v1/events", [start, { type: "run_end", agent: "orders", run: "r2" }]);
+    expect(await ask(context)).toMatch(/^orders +r2 .*\n\n1 run with version "1.4"/m);
+  },
   "telltale anomalies": prints(/ · open\n +detectors stuck/),
   "telltale anomalies orders --clear": async (context) => {
     expect(await ask(context)).toContain("stuck");

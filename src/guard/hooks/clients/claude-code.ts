@@ -38,6 +38,7 @@ export const claudeCode: Dialect<TranscriptNotes> = {
       hookEvent,
     ];
   },
+  versionIn: (transcript) => asId(lastRecords(transcript).findLast(({ version }) => version)?.version),
   showsResponse: (record) => record.type === "assistant" || record.isCompactSummary === true,
   nudgeEvents: ["PostToolUse", "PostToolUseFailure", "PostToolBatch"],
   write(instruction, hookEvent, event, payload) {

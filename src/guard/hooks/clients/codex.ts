@@ -7,7 +7,7 @@ import { asId, asString, at } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent } from "../dialect.js";
 import { readSharedEvent, toolUse, writeSharedInstruction } from "./claude-style.js";
 import { Rollout, type RolloutMark } from "./codex-rollout.js";
-import { fileStats } from "./transcript.js";
+import { fileStats, firstRecord } from "./transcript.js";
 
 /** Hooks get a tool's namespace and its name run together, where the rollout has the name alone. */
 const NAMESPACE = /^(?:collaboration|multi_agent_v\d|clock(?=sleep$|curr_time$))(?=[a-z])/;
@@ -34,6 +34,7 @@ export const codex: Dialect<{ marks?: (RolloutMark & { file: string })[] }> = {
       .catchUp(hookEvent)
       .map((each) => ({ ...each, subagent, turn }));
   },
+  versionIn: (transcript) => asId(at(firstRecord(transcript)?.payload, "cli_version")),
   showsResponse: ({ payload }) => at(payload, "role") === "assistant" || at(payload, "call_id") !== undefined,
   nudgeEvents: ["PreToolUse", "PostToolUse"],
   write(instruction, hookEvent, event) {

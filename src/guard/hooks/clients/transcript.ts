@@ -52,6 +52,12 @@ export function lastRecords(path: string | undefined): JsonObject[] {
   return path === undefined ? [] : newRecords(path, { offset }).map(([record]) => record);
 }
 
+export function firstRecord(path: string | undefined): JsonObject | undefined {
+  if (path === undefined || !fileStats(path)) return undefined;
+  const bytes = bytesOf(path, { from: 0, to: LAST_RECORDS_BYTES });
+  return parsed(bytes.subarray(0, Math.max(0, bytes.indexOf(NEWLINE))));
+}
+
 export function recordAt(path: string, span: Span): JsonObject | undefined {
   return fileStats(path) && parsed(bytesOf(path, span));
 }

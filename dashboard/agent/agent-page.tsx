@@ -11,6 +11,7 @@ import { Tabs } from "../ui/tabs.js";
 import { labelOf } from "../ui/wording.js";
 import { AgentHeader, CRUMBS } from "./agent-header.js";
 import { type AgentState, loadAgent } from "./agent-state.js";
+import { CompareTab } from "./compare/compare-tab.js";
 import { JournalTab } from "./journal-tab.js";
 import { NotificationsTab } from "./notifications-tab.js";
 import { OverviewTab } from "./overview/overview-tab.js";
@@ -22,6 +23,7 @@ const TABS = {
   overview: OverviewTab,
   incidents: ({ state }: { state: AgentState }) => <IncidentBoard agent={state.name} />,
   runs: RunsTab,
+  compare: CompareTab,
   notifications: NotificationsTab,
   journal: JournalTab,
   thresholds: ThresholdsTab,

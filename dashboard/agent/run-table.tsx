@@ -3,7 +3,7 @@ import { formatCost } from "../../src/core/events/cost.js";
 import { formatDuration } from "../../src/core/events/duration.js";
 import type { RunInfo } from "../../src/guard/client/api.js";
 import { runHref } from "../routing/route.js";
-import { outcomeOf, wordVerdict } from "../run/run-looks.js";
+import { outcomeOf, wordScore, wordVerdict } from "../run/run-looks.js";
 import { SeverityBadge } from "../ui/badge.js";
 import { Icon } from "../ui/icon.js";
 import { RowList } from "../ui/row-list.js";
@@ -38,6 +38,8 @@ function RunRow({ info }: { info: RunInfo }): JSX.Element {
   const seconds = untimed ? 0 : (Date.parse(endedAt ?? "") - Date.parse(startedAt)) / 1000;
   const detail = [
     info.parent !== undefined && "Subagent",
+    info.version && `Version ${info.version}`,
+    info.score !== undefined && wordScore(info.score),
     info.imported && "Imported",
     info.willRetry && "Retried",
     error,

@@ -1,8 +1,11 @@
 import type { JSX } from "preact";
+import { describeFilter } from "../../src/core/events/slice-filter.js";
 import type { RunQuery } from "../../src/guard/client/queries.js";
 import { api } from "../data/session.js";
 import { useData } from "../data/use-data.js";
 import { setQuery, useRoute } from "../routing/navigation.js";
+import { SliceControls } from "../slices/slice-controls.js";
+import { NO_SLICE, sliceIn, useSlices } from "../slices/slice-query.js";
 import { Button } from "../ui/button.js";
 import { CursorPager } from "../ui/cursor-pager.js";
 import { Card } from "../ui/page.js";
@@ -25,26 +28,30 @@ export function RunsTab({ state: { name: agent } }: { state: AgentState }): JSX.
   const { query } = useRoute();
   const filter = FILTERS.find(({ value }) => value === query.get("show")) ?? ALL;
   const cursor = query.get("cursor") || undefined;
+  const slice = sliceIn(query);
+  const slices = useSlices(agent);
+  const question = JSON.stringify([filter.value, slice]);
   const data = useData(
-    ["runs", agent, filter.value, cursor],
-    () => api().listRuns({ ...filter.query, agent, cursor, limit: PAGE_SIZE }),
+    ["runs", agent, question, cursor],
+    () => api().listRuns({ ...filter.query, ...slice, agent, cursor, limit: PAGE_SIZE }),
     { live: { agent } },
   );
   const show = (show: string): void => setQuery({ show, cursor: "" });
   const none =
-    filter === ALL && cursor === undefined ? (
+    filter === ALL && describeFilter(slice) === "" && cursor === undefined ? (
       <NoRuns />
     ) : (
       <EmptyState
         icon="search"
         title="No run matches"
-        action={<Button onClick={() => show("")}>Show all runs</Button>}
+        action={<Button onClick={() => setQuery({ ...NO_SLICE, show: "", cursor: "" })}>Show all runs</Button>}
       />
     );
   return (
     <>
       <div class="filter-bar">
         <Segmented label="Runs to show" options={FILTERS} value={filter.value} onChange={show} />
+        <SliceControls slices={slices.value} />
       </div>
       <Card flush>
         <Loaded data={data} rows={8}>
@@ -53,8 +60,8 @@ export function RunsTab({ state: { name: agent } }: { state: AgentState }): JSX.
               none
             ) : (
               <>
-                <RunTable runs={items} question={`${filter.value} ${cursor}`} />
-                <CursorPager list={`runs ${filter.value} ${agent}`} cursor={cursor} nextCursor={nextCursor}>
+                <RunTable runs={items} question={`${question} ${cursor}`} />
+                <CursorPager list={`runs ${question} ${agent}`} cursor={cursor} nextCursor={nextCursor}>
                   {counted(items.length, "run")}
                 </CursorPager>
               </>

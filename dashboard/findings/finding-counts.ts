@@ -13,7 +13,7 @@ export interface FindingCounts {
   bySeverity: Record<Severity, number[]>;
   total: number;
 
-  /** Of the agent and the time alone, so that every type can still be chosen. */
+  /** Of the agent, the slice and the time alone, so that every type can still be chosen. */
   byType: FleetStats["byType"];
 }
 
@@ -24,8 +24,7 @@ const BUCKET_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880,
 const MAX_BUCKETS = 72;
 
 export async function loadCounts(client: Client, filter: FindingsFilter, now: number): Promise<FindingCounts> {
-  const { agent, since, until, type, severity } = filter;
-  const scope = { agent, since, until };
+  const { type, severity, ...scope } = filter;
   const [from, to] = await spanOf(client, scope, now);
   const bucketMs = bucketFor(to - from);
   const bucket = `${bucketMs / MINUTE_MS}m`;

@@ -2,6 +2,8 @@ import type { JSX } from "preact";
 import { printable } from "../../src/core/events/printable.js";
 import { setQuery } from "../routing/navigation.js";
 import { toggled } from "../routing/route.js";
+import { SliceControls } from "../slices/slice-controls.js";
+import { useSlices } from "../slices/slice-query.js";
 import { AgentField } from "../ui/agent-field.js";
 import { SEVERITY_LOOKS } from "../ui/badge.js";
 import { Button } from "../ui/button.js";
@@ -23,6 +25,7 @@ const SPAN = new Intl.DateTimeFormat(undefined, {
 
 export function FindingsControls({ filter, types }: { filter: FindingsFilter; types: string[] }): JSX.Element {
   const { severity, since = "", until } = filter;
+  const slices = useSlices(filter.agent);
   const type = filter.type.join(",");
   const isPreset = until === undefined && RANGES.includes(since);
   return (
@@ -50,6 +53,7 @@ export function FindingsControls({ filter, types }: { filter: FindingsFilter; ty
         value={severity}
         onChange={(value) => setQuery({ severity: toggled(severity, value), cursor: "" })}
       />
+      <SliceControls slices={slices.value} />
       {isNarrowed(filter) && (
         <Button variant="quiet" icon="close" onClick={() => setQuery(NO_FILTER)}>
           Clear filters

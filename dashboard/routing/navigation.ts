@@ -16,7 +16,11 @@ export function navigate(href: string): void {
 
 /** This view's URL with some of its query changed. */
 export function hrefWith(change: Query): string {
-  return hrefOf(route.value.path, { ...Object.fromEntries(route.value.query), ...change });
+  const { path, query } = route.value;
+  return hrefOf(path, {
+    ...Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)])),
+    ...change,
+  });
 }
 
 /** Changes the query in place, so that Back leaves the view instead of undoing each keystroke. */

@@ -2,12 +2,13 @@ export type Place =
   | { view: "fleet" | "incidents" | "findings" | "unknown" }
   | { view: "incident"; id: string }
   | { view: "agent"; agent: string }
+  | { view: "session"; agent: string; session: string }
   | { view: "run"; agent: string; run: string };
 
 export type Route = Place & { path: string; query: URLSearchParams };
 
 /** What is undefined or empty is left out of the URL. */
-export type Query = Record<string, string | number | undefined>;
+export type Query = Record<string, string | number | readonly string[] | undefined>;
 
 export function parseRoute(hash: string): Route {
   const [, path = "", search] = /^#?([^?]*)\??(.*)$/s.exec(hash) ?? [];
@@ -19,19 +20,23 @@ function placeAt(path: string): Place {
   if (/^\/findings\/?$/.test(path)) return { view: "findings" };
   const incidents = /^\/incidents(?:\/([\w-]+))?\/?$/.exec(path);
   if (incidents) return incidents[1] ? { view: "incident", id: incidents[1] } : { view: "incidents" };
-  const [, agent, run] = /^\/agents\/([^/]+)(?:\/runs\/([^/]+))?\/?$/.exec(path) ?? [];
+  const [, agent, kind, id] = /^\/agents\/([^/]+)(?:\/(runs|sessions)\/([^/]+))?\/?$/.exec(path) ?? [];
   if (agent === undefined) return { view: "unknown" };
   try {
-    if (run === undefined) return { view: "agent", agent: decodeURIComponent(agent) };
-    return { view: "run", agent: decodeURIComponent(agent), run: decodeURIComponent(run) };
+    if (id === undefined) return { view: "agent", agent: decodeURIComponent(agent) };
+    if (kind === "sessions")
+      return { view: "session", agent: decodeURIComponent(agent), session: decodeURIComponent(id) };
+    return { view: "run", agent: decodeURIComponent(agent), run: decodeURIComponent(id) };
   } catch {
     return { view: "unknown" };
   }
 }
 
 export function hrefOf(path: string, query: Query = {}): string {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
-  const search = String(new URLSearchParams(given.map(([name, value]) => [name, String(value)])));
+  const pairs = Object.entries(query).flatMap(([name, value = ""]) =>
+    [value].flat().map((each) => [name, String(each)]),
+  );
+  const search = String(new URLSearchParams(pairs.filter(([, value]) => value !== "")));
   return `#${path}${search && `?${search.replaceAll("%2C", ",")}`}`;
 }
 
@@ -57,6 +62,10 @@ export function agentHref(agent: string, query?: Query): string {
 
 export function runHref(agent: string, run: string, query?: Query): string {
   return hrefOf(`/agents/${encoded(agent)}/runs/${encoded(run)}`, query);
+}
+
+export function sessionHref(agent: string, session: string): string {
+  return hrefOf(`/agents/${encoded(agent)}/sessions/${encoded(session)}`);
 }
 
 /** The finding's step; or its agent, if it is about a run that never started. */

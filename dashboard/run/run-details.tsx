@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import { runHref } from "../routing/route.js";
+import { formatTag } from "../../src/core/events/slice-filter.js";
+import { agentHref, type Query, runHref } from "../routing/route.js";
 import { Sentence, Text } from "../ui/text.js";
 import { counted, labelOf } from "../ui/wording.js";
 import type { Step } from "./outline.js";
@@ -16,6 +17,12 @@ export function RunDetails({ run, steps }: { run: RunSummary; steps: readonly St
       <Text>{run.parent}</Text>
     </a>
   );
+  const tags = Object.entries(run.tags ?? {}).map(([name, value]) => formatTag(name, value));
+  const runsWith = (filter: Query, text: string): JSX.Element => (
+    <a key={text} href={agentHref(run.agent, { tab: "runs", ...filter })}>
+      <Text>{text}</Text>
+    </a>
+  );
   const models = new Set(steps.flatMap(({ lead, main }) => (lead ?? main).event.model ?? []));
   return (
     <>
@@ -26,7 +33,13 @@ export function RunDetails({ run, steps }: { run: RunSummary; steps: readonly St
       <Fields
         fields={[
           ["Started by", parent || undefined],
-          ["Session", run.session && <Text>{run.session}</Text>],
+          ...(["version", "environment", "user"] as const).map(
+            (field) => [labelOf(field), run[field] && runsWith({ [field]: run[field] }, run[field])] as const,
+          ),
+          [
+            "Tags",
+            tags.length > 0 ? <span class="cluster">{tags.map((tag) => runsWith({ tag }, tag))}</span> : undefined,
+          ],
           ["Model", models.size > 0 ? <Text>{[...models].join(", ")}</Text> : undefined],
         ]}
       />

@@ -30,3 +30,7 @@ export function wordVerdict(run: RunInfo): string | undefined {
   if (action === "allow" || run.paused) return undefined;
   return run.wouldHave ? `Guard would have ${guardVerb(action)}` : `Guard: ${action}`;
 }
+
+export function wordScore(score: number): string {
+  return `Feedback ${Number(score.toFixed(2))}`;
+}

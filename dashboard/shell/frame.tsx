@@ -10,6 +10,7 @@ import { IncidentsPage } from "../incidents/incidents-page.js";
 import { useRoute, useTitle } from "../routing/navigation.js";
 import { fleetHref, type Route } from "../routing/route.js";
 import { RunPage } from "../run/run-page.js";
+import { SessionPage } from "../session/session-page.js";
 import { Icon } from "../ui/icon.js";
 import { PageHeader } from "../ui/page.js";
 import { EmptyState, ErrorState } from "../ui/states.js";
@@ -74,6 +75,8 @@ function View({ route }: { route: Route }): JSX.Element {
       return <AgentPage agent={route.agent} />;
     case "run":
       return <RunPage agent={route.agent} run={route.run} />;
+    case "session":
+      return <SessionPage agent={route.agent} session={route.session} />;
     default:
       return <NotFound />;
   }

@@ -20,7 +20,7 @@ export function TopBar({ route: { view }, onShowKeys }: { route: Route; onShowKe
   const { token, canWrite, isDemo } = useSession();
   const chosen = useObservable(theme);
   const { icon, next } = THEME_SWITCH[chosen];
-  const isUnderFleet = view === "agent" || view === "run";
+  const isUnderFleet = view === "agent" || view === "run" || view === "session";
   return (
     <div class="top-bar">
       <a href={fleetHref()} aria-label="Telltale">

@@ -26,6 +26,10 @@ export function parseTag(text: string): [name: string, value: string] | undefine
   return name === undefined ? undefined : [name, value];
 }
 
+export function formatTag(name: string, value: string): string {
+  return value === "true" ? name : `${name}=${value}`;
+}
+
 export function valuesOfRun(run: SlicedRun): SliceValue[] {
   const tags = Object.entries(run.tags ?? {}).map(([name, value]): SliceValue => [TAG_PREFIX + name, value]);
   return [...singleValues(run), ...tags].filter(([, value]) => value !== "");

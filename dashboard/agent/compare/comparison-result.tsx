@@ -34,7 +34,7 @@ export function ComparisonResult({ comparison }: { comparison: AgentComparison }
           ))}
         </div>
       )}
-      <p class="muted compare-note">
+      <p class="muted compare-note" hidden={!hasBothSides}>
         {note}
         {cut && ` Only the latest runs ${cut} were taken.`}
         {!hasOutcomes && " No run has feedback, so this shows how the agent works, and not whether it is right."}

@@ -37,7 +37,7 @@ export function MeasureChart({ measure, cells }: { measure: ComparedMeasure; cel
       </div>
       <span class="numeric">{afterText}</span>
       <p class="muted numeric">
-        {change === "" ? "Not recorded on both sides" : change === "0" ? "No change" : change}
+        {change === "" ? "Not recorded, so not compared" : change === "0" ? "No change" : change}
         {range && `, likely between ${range}`}
       </p>
     </figure>

@@ -108,3 +108,15 @@ test.each([
   const runs = (await request("GET", "/api/v1/runs")).body.items.reverse();
   expect(runs.map(({ incomplete }) => incomplete === true)).toEqual([false, true, true, false]);
 });
+
+test.each([
+  ["claude-code", { type: "user", version: "2.1.7" }],
+  ["codex", { type: "session_meta", payload: { cli_version: "2.1.7" } }],
+] as const)("%s: a run has the version that only the transcript tells", async (client, record) => {
+  const { url, request } = await serve();
+  const session = sessionOf(client, { env: { TELLTALE_URL: url } });
+  transcribe(session.rollout, record, { type: "summary" });
+  await session.send(session.prompt("Look"));
+  await session.send(session.reply("There are two."));
+  expect((await request("GET", "/api/v1/runs?version=2.1.7")).body.items).toHaveLength(1);
+});

@@ -34,7 +34,8 @@ async function fill(store, agent = TEXT) {
   await store.transaction(async (tx) => {
     await tx.saveAgent(make.agentRecord(agent, { dueAt: Infinity }), make.snapshot(agent, TEXT));
     await tx.addEntries(make.times(600, (n) => make.entry({ agent, type: "note", eventId: `${n}`, data: { TEXT } })));
-    await tx.saveRuns([make.runRow("r", { agent, startedAt: 1_767_225_600_000.1 + 0.2 })]);
+    await tx.saveRuns([make.runRow("r", { agent, version: "1", startedAt: 1_767_225_600_000.1 + 0.2 })]);
+    await tx.saveFeedback([{ agent, run: "r", score: 0.1, time: 1, receivedAt: 1 }]);
     await tx.saveFindings([make.finding("f", { agent })], 10);
     await tx.addNotices([make.notice(agent, { agent })], [make.delivery(agent, agent)]);
     await tx.addScorePoint(make.scorePoint(10, { agent }));

@@ -67,8 +67,8 @@ export type {
 export type { Cause, Finding, FindingStats, Severity, Verdict, VerdictAction } from "./core/events/finding.js";
 export type { Json, JsonObject } from "./core/events/json.js";
 export type { Limits } from "./core/events/limits.js";
-export type { Waste } from "./core/events/waste.js";
 export type { SliceFilter } from "./core/events/slice-filter.js";
+export type { Waste } from "./core/events/waste.js";
 export { type Call, describeCall } from "./core/facts/call.js";
 export type { CallFacts, CommandFacts } from "./core/facts/call-facts.js";
 export type { PossibleChecks } from "./core/facts/checks/check-command.js";

@@ -564,7 +564,9 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
 
       await write("saveFindings", [finding("f", { severity: "low" }), finding("f", { agent: "b" })], 10);
       await write("saveFindings", [finding("f", { count: 2 }), finding("f", { count: 3 })], 20);
-      expect(await replica.listFindings({ agent: "a", until: 20, ...ALL })).toEqual({ items: [finding("f", { count: 3 })] });
+      expect(await replica.listFindings({ agent: "a", until: 20, ...ALL })).toEqual({
+        items: [finding("f", { count: 3 })],
+      });
       expect(await replica.countFindings({})).toStrictEqual([{ type: "loop", severity: "high", count: 2 }]);
     });
 

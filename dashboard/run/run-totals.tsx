@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { RunInfo } from "../../src/guard/client/api.js";
 import { formatCost } from "../../src/core/events/cost.js";
+import type { RunInfo } from "../../src/guard/client/api.js";
 import { formatElapsed } from "../../src/traces/reports/quantities.js";
 import { Time } from "../ui/time.js";
 import { counted, formatCount } from "../ui/wording.js";

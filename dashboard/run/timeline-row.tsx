@@ -101,7 +101,9 @@ function StepLine({ step, chosen }: { step: Step; chosen?: Finding }): JSX.Eleme
       text={words}
       time={elapsed ? formatElapsed(elapsed) : ""}
     >
-      {step.main.late && step.main.event.type !== "feedback" && <Badge title="It came after the run's end, so no rule saw it">Late</Badge>}
+      {step.main.late && step.main.event.type !== "feedback" && (
+        <Badge title="It came after the run's end, so no rule saw it">Late</Badge>
+      )}
       {tag && <span class={`step-tag tone-${tag.tone}`}>{tag.text}</span>}
       {step.verdict && <VerdictBadge {...step.verdict} />}
       {named && (

@@ -32,10 +32,11 @@ export function ownAlarms({ alarms }: ComparedRun): ComparedRun["alarms"] {
   return alarms.filter(({ type }) => !ABOUT_MANY_RUNS.includes(type));
 }
 
-type Member = Pick<RunSummary, "toolCalls" | "failedToolCalls" | "tokens"> & Cost & {
-  coverage?: Coverage;
-  tools?: ToolCount[];
-};
+type Member = Pick<RunSummary, "toolCalls" | "failedToolCalls" | "tokens"> &
+  Cost & {
+    coverage?: Coverage;
+    tools?: ToolCount[];
+  };
 
 /** What a run and its subagents used together. What none of them recorded is unknown. */
 export function usageOfFamily(

@@ -113,7 +113,17 @@ export class MergedScopes implements ScopeOutput {
 
   toPart(): ScanPart {
     const { problems, warnings, notices, notChecked, runsTooOld, runsOutsideSlice, earliest, scores } = this;
-    return { problems, warnings, notices, notChecked, runsTooOld, runsOutsideSlice, earliest, scores, spooled: this.spooled.toChunks() };
+    return {
+      problems,
+      warnings,
+      notices,
+      notChecked,
+      runsTooOld,
+      runsOutsideSlice,
+      earliest,
+      scores,
+      spooled: this.spooled.toChunks(),
+    };
   }
 
   addPart(part: ScanPart): void {

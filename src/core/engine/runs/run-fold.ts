@@ -38,9 +38,9 @@ import { ledgerOf, noteTurn, workOf } from "./run-claims.js";
 import type { RunState, RunsState } from "./run-state.js";
 import { memorySignal } from "./runless-events.js";
 import { detectorState, jobsOf } from "./shared-state.js";
-import { chargeSteps, noteCallEnd, noteCallStart, noteUsage } from "./wasted-steps.js";
 import { countTool } from "./tool-counts.js";
 import { noteValues, tracedValues } from "./value-tracing.js";
+import { chargeSteps, noteCallEnd, noteCallStart, noteUsage } from "./wasted-steps.js";
 
 /** What speaks against a reply: in words for a person, and for the model. */
 export interface Objection {

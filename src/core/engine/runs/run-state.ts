@@ -8,8 +8,8 @@ import type { JudgedClaim } from "../../facts/ledger/ledger.js";
 import type { WorkRecord } from "../../facts/ledger/work-record.js";
 import type { SuppliedValues } from "../../facts/values/supplied-values.js";
 import { createLadder, type Ladder } from "./guard.js";
-import type { WastedSteps } from "./wasted-steps.js";
 import type { ToolCount } from "./tool-counts.js";
+import type { WastedSteps } from "./wasted-steps.js";
 
 /** Each detector's own memory, by its id. */
 export type DetectorStates = Map<string, unknown>;

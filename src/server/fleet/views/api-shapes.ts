@@ -108,7 +108,8 @@ export function incidentInfo(row: IncidentRow, silences: readonly Silence[]): In
 }
 
 export function runInfo(row: ScoredRun): RunInfo {
-  const { coverage, claims, tools, receivedAt, memoryWrites, contradictions, startedAt, endedAt, costUsd, ...rest } = row;
+  const { coverage, claims, tools, receivedAt, memoryWrites, contradictions, startedAt, endedAt, costUsd, ...rest } =
+    row;
   const { root, ancestors, latestAt, latestSenderTime, replayed, ...shown } = {
     ...rest,
     parentAgent: parentAgentOf(row),

@@ -57,12 +57,17 @@ const { metafile } = await bundle({
 
 // The hook starts twice for each tool call, and Node loads one CommonJS file much faster than thirty modules.
 const commonJs = { ...common, format: "cjs", outExtension: { ".js": ".cjs" } };
-await build({ ...commonJs, entryPoints: ["src/guard/hooks/read-settings.ts"], external: dependencies });
+await build({ ...commonJs, entryPoints: ["src/guard/hooks/read-settings.ts", "src/guard/hooks/lazy-dialects.ts"], external: dependencies });
+// OpenCode loads this into its own process.
+await bundle({ ...common, entryPoints: { "opencode-plugin": "src/guard/hooks/opencode-plugin/main.ts" } });
 const { outputFiles } = await build({
   ...commonJs,
   entryPoints: ["src/cli/guard/hook.ts"],
-  // It brings zod and yaml, and is needed only when a config has changed.
-  plugins: [leaveOut("./read-settings.js", "./read-settings.cjs")],
+  plugins: [
+    // It brings zod and yaml, and is needed only when a config has changed.
+    leaveOut("./read-settings.js", "./read-settings.cjs"),
+    leaveOut("./lazy-dialects.js", "./lazy-dialects.cjs"),
+  ],
   // Code that comes from V8's cache cannot use import(), and String.raw would see the escapes that are added below.
   supported: { ...common.supported, "dynamic-import": false, "template-literal": false },
   minify: true,

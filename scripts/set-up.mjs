@@ -50,7 +50,7 @@ export function installClients() {
   const stamp = join(root, folder, "node_modules", ".installed");
   const lock = fingerprint([join(folder, "package-lock.json")]);
   if (hasStamp(stamp, lock)) return;
-  console.error("Installing Claude Code, Codex and Gemini CLI for the tests. They take about 800 MB...");
+  console.error("Installing the coding agents for the tests. They take about 1.2 GB...");
   const options = { ...NPM_OPTIONS, cwd: join(root, folder) };
   const { status } = spawnSync("npm", ["ci", "--prefix=.", "--ignore-scripts", ...NOT_INHERITED], options);
   if (status === 0) writeFileSync(stamp, lock);

@@ -90,7 +90,7 @@ export function connectRecipes(url: string, needsToken: boolean): Recipe[] {
       installer: "npm",
       code: lines(
         `export TELLTALE_URL=${shellWord(url)}`,
-        "npx --no-install telltale init claude-code  # or codex, gemini-cli",
+        "npx --no-install telltale init claude-code  # or codex, gemini-cli, copilot, opencode",
       ),
     },
     {

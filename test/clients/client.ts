@@ -19,10 +19,14 @@ export interface Gate {
   release(): void;
 }
 
-export interface Client {
+export interface Program {
   title: string;
   /** As `telltale init` takes it. */
   name: string;
+  /** What its agents are named after. Default: `name`. */
+  agentPrefix?: string;
+  /** The client prints a hook's messages among its output, and not on standard error. */
+  warnsOnStdout?: boolean;
   api: ModelApi;
   /** The file that must be installed. */
   program: string;
@@ -33,6 +37,9 @@ export interface Client {
     settings?: Record<string, string>;
   };
   shell(command: string): Move;
+}
+
+export interface Client extends Program {
   edit(path: string, from: string, to: string): Move;
   /** Starts a command, looks at it while it runs, and gives all that the model is told up to its end. */
   inBackground(command: string, gate: Gate): Steps<string>;
@@ -63,7 +70,7 @@ export function* until(ending: RegExp, move: Move, told = ""): Steps<string> {
   return told;
 }
 
-export function describeClient({ title, name, program }: Client, body: () => void): void {
+export function describeClient({ title, name, program }: Program, body: () => void): void {
   const missing = existsSync(program) ? [] : [name];
   describeUnlessMissing(missing, `npm ci --prefix ${PACKAGE} --ignore-scripts`, title, body);
 }

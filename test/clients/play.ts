@@ -9,7 +9,7 @@ import type { Config } from "../../src/core/config/settings.js";
 import { answerHook } from "../../src/guard/hooks/answer-hook.js";
 import { BIN, folderWith } from "../e2e/telltale.js";
 import { serve } from "../serve.js";
-import type { Client, Gate } from "./client.js";
+import type { Gate, Program } from "./client.js";
 import { type Script, startModel } from "./scripted-model.js";
 
 const PROMPT = "Please see to the shop's sums";
@@ -49,9 +49,11 @@ interface Play {
   config?: Config;
   env?: Record<string, string>;
   args?: string[];
+  /** The arguments of more `telltale init` commands. */
+  inits?: string[][];
 }
 
-export async function play(client: Client, { main, subagents = {}, config, env: moreEnv, args = [] }: Play) {
+export async function play(client: Program, { main, subagents = {}, config, env: moreEnv, args = [], inits = [] }: Play) {
   const root = folderWith();
   const [project, home, temporary] = ["shop", "home", "tmp"].map((name) => join(root, name));
   mkdirSync(temporary);
@@ -77,7 +79,7 @@ export async function play(client: Client, { main, subagents = {}, config, env: 
       await vi.waitUntil(hasEnded, { timeout: 60_000, interval: 100 });
     },
     async pause(reason) {
-      const name = `${client.name}/shop`;
+      const name = `${client.agentPrefix ?? client.name}/shop`;
       await server.request("POST", "/api/v1/processes", { name });
       await server.request("POST", `/api/v1/processes/${encodeURIComponent(name)}/suspend`, { reason });
     },
@@ -103,16 +105,17 @@ export async function play(client: Client, { main, subagents = {}, config, env: 
   };
   /** On a busy machine the server may miss a hook's one second. A later hook sends what waits, and this one is patient. */
   async function sendWaitingEvents() {
-    const input = async () => JSON.stringify({ hook_event_name: "SessionEnd", session_id: "later", cwd: project });
-    const call = { args: [client.name], input, env, home: env.TELLTALE_HOME, version: "1" };
+    const ending = client.name === "copilot" ? { sessionId: "later" } : { hook_event_name: "SessionEnd", session_id: "later" };
+    const input = async () => JSON.stringify({ ...ending, cwd: project });
+    const call = { args: [client.name], input, env: { ...env, TELLTALE_HOOK_EVENT: "sessionEnd" }, home: env.TELLTALE_HOME, version: "1" };
     await answerHook({ ...call, now: Date.now(), timeoutMs: 60_000 });
   }
   const telltale = (words: string[]) => start([process.execPath, BIN, ...words], project, env).ended;
   expect(await start(["git", "init"], project, env).ended).toMatchObject({ status: 0 });
-  expect(await telltale(["init", client.name])).toMatchObject({ status: 0 });
+  for (const words of [[client.name], ...inits]) expect(await telltale(["init", ...words])).toMatchObject({ status: 0 });
 
   running = start([...command, ...args], project, { ...env, ...clientEnv, ...moreEnv });
-  const { stderr } = await running.ended;
+  const { stdout, stderr } = await running.ended;
   expect(model.faults, stderr).toEqual([]);
   await sendWaitingEvents();
 
@@ -126,7 +129,7 @@ export async function play(client: Client, { main, subagents = {}, config, env: 
     told: model.told[PROMPT].slice(1),
     toldSubagent: (prompt = TASK) => model.told[prompt].slice(1),
     /** What the person sees beside the reply. */
-    printed: stderr,
+    printed: client.warnsOnStdout ? stdout : stderr,
     hook,
     scan,
   };

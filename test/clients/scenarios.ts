@@ -1,6 +1,6 @@
 // What must hold in every client.
 import { expect, test, vi } from "vitest";
-import type { Client, Steps } from "./client.js";
+import type { Client, Program, Steps } from "./client.js";
 import { expectRuns, play, RIGHT, TASK, WRONG } from "./play.js";
 import type { Move } from "./scripted-model.js";
 
@@ -39,6 +39,21 @@ interface Expected {
   hearsStop?: boolean;
 }
 
+export function pauseScenario(client: Program): void {
+  // The hook gives its server one second, which a busy machine may miss.
+  test("an agent that the server pauses is stopped, and the person is told why", { retry: 2 }, async () => {
+    const played = await play(client, {
+      *main({ pause }) {
+        yield { ...client.shell("ls"), after: pause("The till is being audited") };
+        return REPLY;
+      },
+    });
+    expect(played.told.join()).not.toContain("sum.test.js");
+    expect(played.printed).toMatch(/Telltale stopped this run\. .*The till is being audited/);
+    expectRuns(played, "stopped");
+  });
+}
+
 export function scenarios(client: Client, { failingEdit, hearsStop }: Expected): void {
   const { shell, edit, handBack } = client;
   vi.setConfig({ testTimeout: 180_000 });
@@ -73,18 +88,7 @@ export function scenarios(client: Client, { failingEdit, hearsStop }: Expected):
     expectRuns(played, "stopped stuck");
   });
 
-  // The hook gives its server one second, which a busy machine may miss.
-  test("an agent that the server pauses is stopped, and the person is told why", { retry: 2 }, async () => {
-    const played = await play(client, {
-      *main({ pause }) {
-        yield { ...shell("ls"), after: pause("The till is being audited") };
-        return REPLY;
-      },
-    });
-    expect(played.told.join()).not.toContain("sum.test.js");
-    expect(played.printed).toMatch(/Telltale stopped this run\. .*The till is being audited/);
-    expectRuns(played, "stopped");
-  });
+  pauseScenario(client);
 
   test("a model that heeds the nudge goes on", async () => {
     const played = await play(client, {

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { dialectOf } from "../../src/guard/hooks/dialects.js";
+import { allDialects } from "../../src/guard/hooks/dialects.js";
 import { hookCommand } from "../../src/guard/hooks/install/hook-command.js";
 import { withHooks } from "../../src/guard/hooks/install/install.js";
 import { block } from "../docs/pages.js";
@@ -10,6 +10,9 @@ import { FAKE_KEY } from "../fake-secrets.js";
 import { CLIENTS, PAYLOADS, sessionOf } from "../hook-clients.js";
 import { serve } from "../serve.js";
 import { BIN, folderWith } from "./telltale.js";
+
+const dialects = await allDialects();
+const dialectOf = (name: string) => dialects.find(({ client }) => client === name);
 
 const saying = (text: string) => expect.stringContaining(text);
 const trouble = (status: string, message: string, fix = "") => ({ status, message: saying(message), fix: saying(fix) });

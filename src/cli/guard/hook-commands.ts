@@ -1,7 +1,7 @@
-import { Argument, type Command } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { choice, examples } from "../command-parts.js";
 
-const CLIENTS = ["claude-code", "codex", "gemini-cli"];
+const CLIENTS = ["claude-code", "codex", "gemini-cli", "copilot", "opencode"];
 
 const HOOK_HELP = `
 Environment:
@@ -27,9 +27,10 @@ export function defineHookCommands(program: Command, finish: (exitCode: number) 
     .option("--dry-run", "show the change, and write nothing")
     .option("--undo", "take the hooks out again")
     .option("--local", "for claude-code: use .claude/settings.local.json")
+    .addOption(new Option("--user", "use your own settings, for every project").conflicts("local"))
     .addHelpText("after", "\nExit codes: 0 done, 2 wrong usage or settings that could not be read or written.")
     .addHelpText("after", examples("init claude-code", "init codex --dry-run", "init gemini-cli --undo"))
-    .action(async (client, flags) => finish((await import("./init.js")).init(client, flags)));
+    .action(async (client, flags) => finish(await (await import("./init.js")).init(client, flags)));
 
   program
     .command("doctor")

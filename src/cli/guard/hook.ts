@@ -12,9 +12,10 @@ const SERVER_TIMEOUT_MS = 1000;
  * denied, does it exit with 1 so that the client shows why the run was stopped. It uses no streams, which are slow to load.
  */
 export async function hook(args: string[]): Promise<number> {
+  const dialect = await dialectOf(args[0]);
   // A client leaves `${NAME}` as it is when its settings pass on a variable that is not set.
   const isUnset = (name: string): boolean => process.env[name] === `\${${name}}`;
-  for (const name of dialectOf(args[0])?.settings.passedVariables?.filter(isUnset) ?? []) delete process.env[name];
+  for (const name of dialect?.settings.passedVariables?.filter(isUnset) ?? []) delete process.env[name];
   const { output, faults, exitMessage } = await answerHook({
     args,
     input: readPayload,
@@ -24,7 +25,7 @@ export async function hook(args: string[]): Promise<number> {
     now: Date.now(),
     timeoutMs: SERVER_TIMEOUT_MS,
   });
-  await writeAll(1, `${JSON.stringify(output)}\n`);
+  await writeAll(1, `${dialect?.print?.(output) ?? JSON.stringify(output)}\n`);
   for (const fault of faults) await writeAll(2, `telltale hook: ${fault}\n`);
   if (exitMessage === undefined) return 0;
   await writeAll(2, `${exitMessage}\n`);

@@ -10,7 +10,7 @@ import { messageOf, printable } from "../../core/events/printable.js";
 import { boundedName } from "../../traces/readers/coding-agents/names.js";
 import { asId, asObject, asString } from "../../traces/readers/fields.js";
 import type { Dialect, HookEvent, Instruction } from "./dialect.js";
-import { DIALECTS, dialectOf } from "./dialects.js";
+import { allDialects, dialectOf } from "./dialects.js";
 import { type Firing, recordFiring } from "./firing.js";
 import { logOnce, logPath } from "./hook-log.js";
 import { Outbox } from "./outbox.js";
@@ -71,15 +71,17 @@ export async function answerHook(call: HookCall): Promise<HookAnswer> {
 async function translate(call: HookCall, onFault: (message: string) => void): Promise<Translated> {
   // The payload is read before anything can fail, so that the client never writes into a closed pipe.
   const text = await call.input();
-  const dialect = call.args.length === 1 ? dialectOf(call.args[0]) : undefined;
+  const dialect = call.args.length === 1 ? await dialectOf(call.args[0]) : undefined;
   if (dialect === undefined) {
-    const clients = DIALECTS.map(({ client }) => client).join(", ");
+    const clients = (await allDialects()).map(({ client }) => client).join(", ");
     throw new TypeError(`"telltale hook" takes one of ${clients}, not "${call.args.join(" ")}"`);
   }
   let session: string | undefined;
   try {
     if (Buffer.byteLength(text) > MAX_PAYLOAD_BYTES) throw new RangeError("the payload is larger than 64 MiB");
-    const payload = asObject(parseEmbeddedJson(text.trim()));
+    const sent = asObject(parseEmbeddedJson(text.trim()));
+    const payload = sent && dialect.accept ? dialect.accept(sent, call.env) : sent;
+    if (sent && !payload) return { output: {} };
     const event = asString(payload?.hook_event_name);
     session = asId(payload?.session_id);
     if (!payload || event === undefined || session === undefined) {
@@ -88,7 +90,7 @@ async function translate(call: HookCall, onFault: (message: string) => void): Pr
     return await watch({ dialect, event, payload, session, onFault }, call);
   } catch (error) {
     // A payload that cannot be parsed may still name its session.
-    session ??= /"session_id":\s*"([^"\\]{1,256})"/.exec(text)?.[1];
+    session ??= /"session(?:_id|Id)":\s*"([^"\\]{1,256})"/.exec(text)?.[1];
     if (session !== undefined) noteUnwatched(call.home, dialect.client, session);
     throw error;
   }
@@ -106,14 +108,15 @@ async function watch(step: Step, call: HookCall): Promise<Translated> {
   const { dialect, event, payload, session, onFault } = step;
   const hookEvent = dialect.read(event, payload);
   if (hookEvent === undefined) {
-    const owner = [dialect, ...DIALECTS].find(({ settings }) => settings.events.includes(event)) ?? dialect;
-    if (owner !== dialect) throw new TypeError(`${event} is an event of ${owner.client}, not of ${dialect.client}`);
+    const hasEvent = ({ settings }: Dialect): boolean => settings.events.includes(event);
+    const owner = hasEvent(dialect) ? undefined : (await allDialects()).find(hasEvent);
+    if (owner) throw new TypeError(`${event} is an event of ${owner.client}, not of ${dialect.client}`);
     return { output: {} };
   }
   const named = dialect.projectVariable && call.env[dialect.projectVariable];
   const project = findProject(named || (asString(payload.cwd) ?? "."));
   const folder = stateFolder(call.home);
-  const agent = nameProject(call.home, dialect.client, named || project.folder, onFault);
+  const agent = nameProject(call.home, dialect.agentPrefix ?? dialect.client, named || project.folder, onFault);
   const url = call.env.TELLTALE_URL?.trim();
   const server = url && { url, token: call.env.TELLTALE_TOKEN, timeoutMs: call.timeoutMs };
   const outbox = server ? new Outbox(folder, agent, server, onFault) : undefined;
@@ -188,6 +191,6 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
   if (instruction === undefined) return { output: {} };
   if (isLast)
     return { output: {}, exitMessage: instruction.action === "warn" ? printable(instruction.message) : undefined };
-  logOnce(home, `${instruction.action}: ${agent} ${session}: ${instruction.message}`, now);
+  if (hookEvent.kind !== "draft") logOnce(home, `${instruction.action}: ${agent} ${session}: ${instruction.message}`, now);
   return { output: dialect.write(instruction, latest, event, payload) };
 }

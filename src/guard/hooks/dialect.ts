@@ -1,3 +1,4 @@
+import type { Environment } from "../../core/config/config-text.js";
 import type { EventFields } from "../../core/events/event.js";
 import type { JsonObject } from "../../core/events/json.js";
 import type { ToolRole } from "../../traces/readers/coding-agents/client-tools.js";
@@ -6,7 +7,7 @@ import type { ResponseFields, ResultFields } from "../../traces/readers/model-ou
 export interface ToolUse extends ToolRole {
   tool: string;
   args?: unknown;
-  /** Gemini CLI's payloads have none. */
+  /** The payloads of Gemini CLI and Copilot CLI have none. */
   id?: string;
   /** Names the response that made the call, if the transcript tells. */
   batch?: string;
@@ -37,6 +38,8 @@ export type HookEvent = { subagent?: string; turn?: string } & (
   | { kind: "usage"; usage: ResponseFields }
   /** All calls of one model response are over. `isInvalid`: the client refused the call before any hook saw it. */
   | { kind: "batchEnd"; outcomes: (ToolOutcome & { isInvalid: boolean })[] }
+  /** Text that may turn out to be the reply. The answer says whether it would be sent back, and nothing is recorded. */
+  | { kind: "draft"; text: string }
   /** `isProlonged`: a hook has already refused to let this turn end. */
   | { kind: "reply"; text?: string; isProlonged: boolean }
   | { kind: "cutShort"; status: "cancelled" | "error"; error?: string }
@@ -51,8 +54,12 @@ export interface Instruction {
 /** How one client speaks to its hooks, and where it keeps them. */
 export interface Dialect<Notes extends object = object> {
   client: string;
+  /** What its agents are named after, here and in a scan. Default: `client`. */
+  agentPrefix?: string;
   /** Names the project's folder, wherever the agent has moved since. */
   projectVariable?: string;
+  /** Gives the payload the fields that all hooks read, such as `session_id`. Undefined if the step is not this hook's to watch. */
+  accept?(payload: JsonObject, env: Environment): JsonObject | undefined;
   /** Undefined for an event that says nothing about a run. */
   read(event: string, payload: JsonObject): HookEvent | undefined;
   /**
@@ -67,16 +74,18 @@ export interface Dialect<Notes extends object = object> {
   /** The events whose answer can carry a nudge to the model. */
   nudgeEvents: string[];
   write(instruction: Instruction, hookEvent: HookEvent, event: string, payload: JsonObject): JsonObject;
+  /** The text for standard output. Default: the answer as one line of JSON. */
+  print?(output: JsonObject): string;
   settings: {
     file: string;
     /** A file that is not meant to be committed. */
     localFile?: string;
-    allowsComments: boolean;
+    allowsComments?: boolean;
     events: string[];
     /** Variables that the client may withhold from a hook unless its settings pass them on. */
     passedVariables?: string[];
-    /** How many of the client's units make a second. */
-    timeoutScale: number;
+    /** How many of the client's units make a second. Default: 1. */
+    timeoutScale?: number;
     nextStep: string;
   };
 }

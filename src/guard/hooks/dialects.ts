@@ -3,8 +3,13 @@ import { codex } from "./clients/codex.js";
 import { geminiCli } from "./clients/gemini-cli.js";
 import type { Dialect } from "./dialect.js";
 
-export const DIALECTS: readonly Dialect[] = [claudeCode, codex, geminiCli];
+const BUNDLED: readonly Dialect[] = [claudeCode, codex, geminiCli];
 
-export function dialectOf(client: string | undefined): Dialect | undefined {
-  return DIALECTS.find((dialect) => dialect.client === client);
+export async function allDialects(): Promise<Dialect[]> {
+  return [...BUNDLED, ...(await import("./lazy-dialects.js")).LAZY_DIALECTS];
+}
+
+export async function dialectOf(client: string | undefined): Promise<Dialect | undefined> {
+  const isWanted = (dialect: Dialect): boolean => dialect.client === client;
+  return BUNDLED.find(isWanted) ?? (await allDialects()).find(isWanted);
 }

@@ -92,6 +92,11 @@ export class Session {
         // Another hook has prolonged a turn whose run has already ended, so this reply starts no new run.
         if (!known && hookEvent.isProlonged) return undefined;
         return this.reply(known ?? this.start(hookEvent), hookEvent);
+      case "draft": {
+        const canChallenge = known && !known.stop && !known.isChallenged;
+        const review = canChallenge ? this.engine.review(known, hookEvent.text) : undefined;
+        return review && { action: "challenge", message: `${CHALLENGE} ${review.nudge}` };
+      }
       case "cutShort":
         if (known) this.end(known, { status: hookEvent.status, error: hookEvent.error });
         return undefined;

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Json } from "../../../core/events/json.js";
 import { asArray, asObject, at } from "../../../traces/readers/fields.js";
+import { copilotHome, copilotUserFile } from "../clients/copilot-files.js";
 import type { Surroundings } from "./check.js";
 import type { InstalledHook, SettingsFile } from "./settings-files.js";
 
@@ -11,11 +12,12 @@ interface Obstacle {
 
 /** What decides, in one client, whether a hook that is installed runs. `files` come in rising order of precedence. */
 export interface ClientRules {
-  userFiles(surroundings: Surroundings): string[];
+  /** The last is the one that `init --user` writes. */
+  userFiles(surroundings: Pick<Surroundings, "env" | "userHome">): string[];
   /** The project's settings files other than those that `init` writes. */
   otherProjectFiles: string[];
-  /** Whether the same command in two files runs only once. */
-  mergesEqualHooks: boolean;
+  /** Which hooks for one event, in two files, count only once. */
+  merges: "none" | "equal" | "all";
   switchedOff(files: SettingsFile[]): Obstacle | undefined;
   /** Only for a client that must be told to trust each hook, and again when it changes. */
   untrusted?(files: SettingsFile[]): Obstacle | undefined;
@@ -27,7 +29,7 @@ export const CLIENT_RULES: Record<string, ClientRules> = {
   "claude-code": {
     userFiles: ({ env, userHome }) => [join(env.CLAUDE_CONFIG_DIR || join(userHome, ".claude"), "settings.json")],
     otherProjectFiles: [],
-    mergesEqualHooks: true,
+    merges: "equal",
     switchedOff: (files) => switchAt(files, ["disableAllHooks"], true),
     whySilent:
       "Claude Code runs no project hooks in a folder that you have not trusted, with --bare, or where managed settings forbid them.",
@@ -36,7 +38,7 @@ export const CLIENT_RULES: Record<string, ClientRules> = {
     userFiles: ({ env, userHome }) =>
       ["config.toml", "hooks.json"].map((name) => join(env.CODEX_HOME || join(userHome, ".codex"), name)),
     otherProjectFiles: [".codex/config.toml"],
-    mergesEqualHooks: false,
+    merges: "none",
     switchedOff(files) {
       const events = codexEvents(files, (state) => at(state, "enabled") === false);
       return (
@@ -59,7 +61,7 @@ export const CLIENT_RULES: Record<string, ClientRules> = {
   "gemini-cli": {
     userFiles: ({ env, userHome }) => [join(env.GEMINI_CLI_HOME || userHome, ".gemini", "settings.json")],
     otherProjectFiles: [],
-    mergesEqualHooks: true,
+    merges: "equal",
     switchedOff(files) {
       const names: Json[] = files.flatMap(({ hooks }) => hooks.map(({ name, command }) => name || command));
       const file = files.find(({ value }) =>
@@ -72,6 +74,20 @@ export const CLIENT_RULES: Record<string, ClientRules> = {
       return switchAt(files, ["hooksConfig", "enabled"], false) ?? listed;
     },
     whySilent: "Gemini CLI runs no project hooks in a folder that you have not trusted.",
+  },
+  copilot: {
+    userFiles: ({ env }) => [join(copilotHome(env), "settings.json"), copilotUserFile(env)],
+    otherProjectFiles: [".github/copilot/settings.json", ".github/copilot/settings.local.json"],
+    merges: "all",
+    switchedOff: (files) => switchAt(files, ["disableAllHooks"], true),
+    whySilent: "Copilot CLI runs no project hooks in a folder that you have not trusted, or where a policy forbids them.",
+  },
+  opencode: {
+    userFiles: ({ env, userHome }) => [join(env.XDG_CONFIG_HOME || join(userHome, ".config"), "opencode", "plugins", "telltale.js")],
+    otherProjectFiles: [],
+    merges: "all",
+    switchedOff: () => undefined,
+    whySilent: "OpenCode loads no plugin with --pure.",
   },
 };
 

@@ -1,5 +1,5 @@
 import { maskSecrets } from "../../../core/events/secrets/secrets.js";
-import { DIALECTS } from "../dialects.js";
+import { allDialects } from "../dialects.js";
 import { checkActivity } from "./activity.js";
 import type { Check, Surroundings } from "./check.js";
 import { checkInstallation, findInstallation } from "./installation.js";
@@ -17,7 +17,7 @@ export interface Diagnosis {
 
 /** Looks at the hooks of one client, or of all. It changes nothing, and runs no command from any settings. */
 export async function diagnose(only: string | undefined, surroundings: Surroundings): Promise<Diagnosis> {
-  const clients = DIALECTS.filter(({ client }) => only === undefined || client === only).map((dialect) => {
+  const clients = (await allDialects()).filter(({ client }) => only === undefined || client === only).map((dialect) => {
     const installation = findInstallation(dialect, surroundings);
     const checks = checkInstallation(installation, surroundings, only !== undefined);
     if (installation.hooked.length > 0) checks.push(...checkActivity(installation, surroundings));

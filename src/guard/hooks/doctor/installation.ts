@@ -92,7 +92,8 @@ function checkEvents(installation: Installation, surroundings: Surroundings): Ch
     const commands = hooked.flatMap(({ hooks }) =>
       hooks.filter((hook) => hook.event === event).map(({ command }) => command),
     );
-    return rules.mergesEqualHooks ? new Set(commands).size : commands.length;
+    if (rules.merges === "all") return Math.min(commands.length, 1);
+    return rules.merges === "equal" ? new Set(commands).size : commands.length;
   };
   const missing = dialect.settings.events.filter((event) => runsFor(event) === 0);
   const doubled = dialect.settings.events.filter((event) => runsFor(event) > 1);
@@ -110,15 +111,15 @@ function checkEvents(installation: Installation, surroundings: Surroundings): Ch
   return checks;
 }
 
-/** `init` writes below the folder that it is run in, which may be the user's home. */
-function rerunInit({ path }: SettingsFile, { dialect, folder }: Installation, { cwd, userHome }: Surroundings): string {
+function rerunInit({ path }: SettingsFile, { dialect, rules, folder }: Installation, surroundings: Surroundings): string {
+  const { cwd } = surroundings;
   const { client, settings } = dialect;
   if (settings.localFile && path === join(folder, settings.localFile)) {
     return `Run${folder === cwd ? "" : ` in ${folder}`}: telltale init ${client} --local`;
   }
-  const base = [folder, userHome].find((each) => path === join(each, settings.file));
-  if (base === undefined) return `Give ${path} the hooks that this shows: telltale init ${client} --dry-run`;
-  return `Run${base === cwd ? "" : ` in ${base}`}: telltale init ${client}`;
+  if (path === rules.userFiles(surroundings).at(-1)) return `Run: telltale init ${client} --user`;
+  if (path !== join(folder, settings.file)) return `Give ${path} the hooks that this shows: telltale init ${client} --dry-run`;
+  return `Run${folder === cwd ? "" : ` in ${folder}`}: telltale init ${client}`;
 }
 
 function isProgram(path: string): boolean {

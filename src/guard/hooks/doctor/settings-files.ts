@@ -8,6 +8,8 @@ import { decodeText, getBOMEncoding } from "../../../traces/readers/input/text.j
 import type { Dialect } from "../dialect.js";
 import { callsHook } from "../install/hook-command.js";
 import { readSettings } from "../install/install.js";
+import { readJsonText } from "../install/json-edits.js";
+import { OWN_FILES } from "../install/own-files.js";
 import type { Surroundings } from "./check.js";
 
 /** A handler that calls Telltale. */
@@ -59,6 +61,12 @@ function readFile(path: string, dialect: Dialect): Omit<SettingsFile, "path" | "
     const bytes = readFileSync(path);
     text = decodeText(bytes);
     if (bytes.includes(0)) throw new SyntaxError("it is not saved as UTF-8");
+    const ownFile = OWN_FILES[dialect.client];
+    if (ownFile) {
+      const value = path.endsWith(".json") ? readJsonText(text.trim() || "{}").value : undefined;
+      const hooks = ownFile.read(text.trim() || "{}", dialect).hooks.map((hook): InstalledHook => ({ ...hook, place: [0, 0] }));
+      return { changedAt, value, hooks, namesTelltale: hooks.length > 0 };
+    }
     const value = path.endsWith(".toml")
       ? (parseToml(text) as Json)
       : readSettings(text.trim() ? text : "{}", dialect).value;

@@ -7,7 +7,7 @@ export interface HookPaths {
 }
 
 /** This text goes into a shell command, so it must hold nothing that any shell would expand. */
-const WARNING = "Telltale is not watching: its hook cannot start. Run telltale doctor.";
+export const WARNING = "Telltale is not watching: its hook cannot start. Run telltale doctor.";
 /** Windows' shells share no way to say "or else", so there Node itself catches a script that is gone. */
 const LOADER = `try{require(process.argv[1])}catch{process.stdin.resume();console.log(JSON.stringify({systemMessage:'${WARNING}'}))}`;
 const WORD = String.raw`(?:(?:'[^']*'|\\')+|"[^"]*"|[^\s'"=]+)`;
@@ -29,8 +29,9 @@ export function hookCommand(client: string, node: string, script: string, platfo
   }
   const call = `${quoted(script)} hook ${client}`;
   if (keepsExitCode) return `${quoted(node)} ${call}`;
+  const warning = client === "copilot" ? { type: "progress", message: WARNING } : { systemMessage: WARNING };
   // sed takes the payload, so that the client does not write into a closed pipe. Braces would not parse in fish.
-  return `${quoted(node)} ${call} || node ${call} || sed d | echo '${JSON.stringify({ systemMessage: WARNING })}'`;
+  return `${quoted(node)} ${call} || node ${call} || sed d | echo '${JSON.stringify(warning)}'`;
 }
 
 /** Whether the command calls Telltale's hook for this client, whoever wrote it. */

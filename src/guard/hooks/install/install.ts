@@ -4,7 +4,7 @@ import type { Dialect } from "../dialect.js";
 import { callsHook, readHookCommand } from "./hook-command.js";
 import { append, childOf, type JsonNode, type JsonText, readJsonText, remove } from "./json-edits.js";
 
-const TIMEOUT_SECONDS = 10;
+export const TIMEOUT_SECONDS = 10;
 /** Shorter, because the person is waiting for the client to close. */
 const SESSION_END_TIMEOUT_SECONDS = 3;
 /** The length of the path to a group: the root, its hooks, an event's list, and the group. */
@@ -20,7 +20,7 @@ interface Handler {
 /** The settings with a hook for each event. One that `init` wrote before is brought up to date; any other stays. */
 export function withHooks(text: string, dialect: Dialect, commandFor: (event: string) => string): string {
   let settings = readSettings(text, dialect);
-  const { events, passedVariables, timeoutScale } = dialect.settings;
+  const { events, passedVariables, timeoutScale = 1 } = dialect.settings;
   // The client fills these in when it loads its settings, so the file holds no value.
   const env = passedVariables && Object.fromEntries(passedVariables.map((name) => [name, `\${${name}}`]));
   for (const event of events) {

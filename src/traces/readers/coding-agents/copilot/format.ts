@@ -3,14 +3,15 @@ import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
 import { asId, asObject, asObjects, asString, at } from "../../fields.js";
 import type { ResponseFields } from "../../model-output.js";
-import { cacheTokens } from "../../model-output.js";
 import { namesToolUse } from "../../unread-tools.js";
 import { type ClientFile, clientFormat, type RecordReader } from "../client-file.js";
+import { CHALLENGE } from "../hook-messages.js";
 import type { Moment } from "../run-writer.js";
 import type { Thread } from "../thread.js";
-import { COPILOT_FINISH_TOOL, copilotToolResult, copilotToolRole } from "./tools.js";
+import { COPILOT_FINISH_TOOL, copilotToolResult, copilotToolRole, copilotUsage, hookGuidance } from "./tools.js";
 
 const EVENT_TYPE = /^(?:session|user|assistant|tool|subagent|system|hook)\.[a-z_]+$/;
+const HOOK_REMINDER = /<system_reminder>\n(Telltale .*)/;
 
 /** The `events.jsonl` of a session, and what `--output-format json` prints. */
 export const copilotCli = clientFormat({
@@ -41,7 +42,7 @@ function reader(file: ClientFile): RecordReader {
     if (type === "subagent.completed") return file.closeSubagent(subagent ?? asId(data.toolCallId));
     const thread = file.thread(type === "subagent.failed" ? (subagent ?? asId(data.toolCallId)) : subagent);
     if (type === "session.usage_record") {
-      usages.set(thread, usageOf(data.usage));
+      usages.set(thread, copilotUsage(data.usage));
     } else if (type === "assistant.message") {
       readMessage(thread, data, id, usages.get(thread), moment);
       usages.delete(thread);
@@ -80,9 +81,12 @@ function readNotification(thread: Thread, kind: Json | undefined, id: string, mo
 
 function readUser(thread: Thread, data: JsonObject, id: string, moment: Moment): void {
   const source = asString(data.source) ?? "user";
+  if (thread.run && asString(data.content)?.startsWith(CHALLENGE)) return;
   // Skills, hooks and the autopilot write to the model in the user's name.
   if (data.isAutopilotContinuation !== true && (source === "user" || source.startsWith("agent-") || !thread.run)) {
     thread.prompt(id, asString(data.content), moment, data.delivery === "steering");
+    // A hook's answer to the prompt is added to what the model is sent.
+    thread.run?.noteStop(HOOK_REMINDER.exec(asString(data.transformedContent) ?? "")?.[1], moment);
   }
 }
 
@@ -116,15 +120,8 @@ function readResult(thread: Thread, data: JsonObject, moment: Moment): void {
     { call, ...copilotToolResult(tool, shown, data.success === false ? failure : "success", args) },
     moment,
   );
+  thread.run?.noteStop(hookGuidance(shown), moment);
   if (tool === COPILOT_FINISH_TOOL && data.success !== false) {
     thread.run?.expectEnding({ status: "ok", reply: asString(at(args as Json, "summary")) }, moment);
   }
-}
-
-function usageOf(usage: Json | undefined): ResponseFields {
-  return {
-    inputTokens: readNumber(at(usage, "inputTokens")),
-    ...cacheTokens(at(usage, "cacheReadTokens"), at(usage, "cacheWriteTokens")),
-    outputTokens: readNumber(at(usage, "outputTokens")),
-  };
 }

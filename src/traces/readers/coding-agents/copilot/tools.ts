@@ -1,6 +1,7 @@
 import type { Json } from "../../../../core/events/json.js";
+import { readNumber } from "../../../../core/events/spelling.js";
 import { asId, at } from "../../fields.js";
-import type { ResultFields } from "../../model-output.js";
+import { cacheTokens, type ResponseFields, type ResultFields } from "../../model-output.js";
 import { toolRoles } from "../client-tools.js";
 
 /** In autopilot, the model ends its work by calling this tool, whose `summary` is its reply. */
@@ -24,12 +25,20 @@ const ENDED = /(?:^|\n)<(?:shellId: (\S+) completed|(?:command with id: \S+ )?ex
 const RUNNING =
   /(?:^|\n)<command (?:started in [a-z ]*background )?with (?:shellId|sessionId|id): ([^\s>]+)[^<>]*>\s*$/;
 const TRAILER_CHARS = 1000;
+/** What a hook adds to a result is no part of what the tool gave. */
+const HOOK_GUIDANCE = /\n\nTool "[^"\n]*" succeeded\. Additional guidance from postToolUse hooks:\n/;
+
+/** What a hook added to a result. */
+export function hookGuidance(content: unknown): string | undefined {
+  return typeof content === "string" ? content.split(HOOK_GUIDANCE, 2)[1] : undefined;
+}
 
 /** How the client says that a call ended. A refusal comes from a person, a rule or a hook. */
 export type CopilotOutcome = "success" | "failure" | "denied" | "rejected";
 
 /** The outcome of a call, from what the model was shown. A command that fails is a `success` too. */
-export function copilotToolResult(tool: string, shown: unknown, outcome: CopilotOutcome, args?: unknown): ResultFields {
+export function copilotToolResult(tool: string, content: unknown, outcome: CopilotOutcome, args?: unknown): ResultFields {
+  const shown = typeof content === "string" ? content.split(HOOK_GUIDANCE, 1)[0] : content;
   if (outcome === "denied" || outcome === "rejected") return { output: shown, blocked: true };
   if (outcome === "failure") return { output: shown, ok: false };
   if (!SHELL_TOOL.test(tool) || typeof shown !== "string")
@@ -44,4 +53,8 @@ export function copilotToolResult(tool: string, shown: unknown, outcome: Copilot
     ? (ended[1] ?? asId(at(args as Json, "shellId") ?? at(args as Json, "sessionId")))
     : undefined;
   return { output: shown.slice(0, -ended[0].length), exitCode: Number(ended[2]), job };
+}
+
+export function copilotUsage(usage: Json | undefined): ResponseFields {
+  return { inputTokens: readNumber(at(usage, "inputTokens")), ...cacheTokens(at(usage, "cacheReadTokens"), at(usage, "cacheWriteTokens")), outputTokens: readNumber(at(usage, "outputTokens")) };
 }

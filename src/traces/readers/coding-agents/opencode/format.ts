@@ -3,12 +3,11 @@ import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
 import { asArray, asId, asObject, asObjects, asString, at, contentText } from "../../fields.js";
 import type { Place } from "../../format.js";
-import { cacheTokens, type ResponseFields, sumOfTokens } from "../../model-output.js";
 import { type ClientFile, clientFormat, type RecordReader } from "../client-file.js";
 import type { Moment } from "../run-writer.js";
 import type { Thread } from "../thread.js";
 import { opencodeDatabase } from "./database.js";
-import { opencodeToolResult, opencodeToolRole } from "./tools.js";
+import { opencodeToolResult, opencodeToolRole, opencodeError, opencodeUsage } from "./tools.js";
 
 /** OpenCode's database, what `opencode export` prints, and what `opencode run --format json` prints. */
 export const opencode = clientFormat({
@@ -61,6 +60,8 @@ function readMessage(file: ClientFile, message: Json, place: Place): void {
     // The client writes in the user's name to ask for a summary, and to go on after one.
     const isPrompt = text !== undefined || parts.some(({ type }) => type === "file" || type === "subtask");
     if (info.role === "user" && isPrompt) thread.prompt(id, text, moment);
+    // Telltale's plugin leaves the reason for a stop in a hidden message.
+    for (const part of parts) if (part.synthetic && part.ignored) thread.run?.noteStop(part.text, moment);
     thread.passOver(info.role === "user" ? parts : message, moment);
   } else if (info.summary !== true) {
     readResponse(thread, id, info, parts, moment);
@@ -71,7 +72,7 @@ function readMessage(file: ClientFile, message: Json, place: Place): void {
 
 function readResponse(thread: Thread, id: string, info: JsonObject, parts: JsonObject[], moment: Moment): void {
   if (!info.error || parts.some(({ type }) => type === "text" || type === "tool")) {
-    thread.respond(id, { model: asString(info.modelID), ...usageOf(info) }, moment);
+    thread.respond(id, { model: asString(info.modelID), ...opencodeUsage(info) }, moment);
   }
   for (const part of parts) readPart(thread, id, part, moment);
   const ended = { place: moment.place, time: parseTime(at(info.time, "completed")) ?? moment.time };
@@ -88,7 +89,7 @@ function readStreamed(file: ClientFile, record: JsonObject, moment: Moment): voi
   if (part === undefined) {
     readError(thread, id, record.error, moment);
   } else if (part.type === "step-finish") {
-    thread.respond(id, usageOf(part), moment);
+    thread.respond(id, opencodeUsage(part), moment);
     readFinish(thread, id, part.reason, moment);
   } else {
     if (part.type === "step-start" && thread.run?.ending?.status === "ok") thread.close();
@@ -101,7 +102,7 @@ function readPart(thread: Thread, id: string, part: JsonObject, moment: Moment):
   if (part.type === "text" || part.type === "reasoning") {
     thread.respond(id, { [part.type]: asString(part.text) }, moment);
   } else if (part.type === "retry") {
-    thread.modelFailed(id, errorText(part.error), moment);
+    thread.modelFailed(id, opencodeError(part.error), moment);
   } else if (part.type === "tool" && state) {
     const [tool, call] = [asString(part.tool) ?? "", asId(part.callID)];
     const when = (key: string): Moment => ({
@@ -130,19 +131,5 @@ function readFinish(thread: Thread, id: string, reason: Json | undefined, moment
 
 function readError(thread: Thread, id: string, error: Json | undefined, moment: Moment): void {
   if (at(error, "name") === "MessageAbortedError") thread.end({ status: "cancelled" }, moment);
-  else thread.modelFailed(id, errorText(error), moment);
-}
-
-function errorText(error: Json | undefined): string {
-  return asString(at(error, "data", "message")) ?? asString(at(error, "name")) ?? "error";
-}
-
-/** OpenCode counts the cache apart from the input, and the reasoning apart from the output. */
-function usageOf({ tokens, cost }: JsonObject): ResponseFields {
-  return {
-    inputTokens: sumOfTokens(at(tokens, "input"), at(tokens, "cache", "read"), at(tokens, "cache", "write")),
-    ...cacheTokens(at(tokens, "cache", "read"), at(tokens, "cache", "write")),
-    outputTokens: sumOfTokens(at(tokens, "output"), at(tokens, "reasoning")),
-    costUsd: readNumber(cost) || undefined,
-  };
+  else thread.modelFailed(id, opencodeError(error), moment);
 }

@@ -1,7 +1,7 @@
-import type { Json } from "../../../../core/events/json.js";
+import type { Json, JsonObject } from "../../../../core/events/json.js";
 import { readNumber } from "../../../../core/events/spelling.js";
-import { at } from "../../fields.js";
-import type { ResultFields } from "../../model-output.js";
+import { asString, at } from "../../fields.js";
+import { cacheTokens, type ResponseFields, type ResultFields, sumOfTokens } from "../../model-output.js";
 import { insideElement } from "../../xml-elements.js";
 import { toolRoles } from "../client-tools.js";
 
@@ -35,4 +35,18 @@ export function opencodeToolResult(tool: string, shown: unknown, isError: boolea
   // A command that was ended for taking too long has no exit code.
   if (exit === null) return { output: shown, ok: false };
   return { output: shown, exitCode: readNumber(exit), ok: CONTENT_TOOLS.has(tool) || undefined };
+}
+
+/** OpenCode counts the cache apart from the input, and the reasoning apart from the output. */
+export function opencodeUsage({ tokens, cost }: JsonObject): ResponseFields {
+  return {
+    inputTokens: sumOfTokens(at(tokens, "input"), at(tokens, "cache", "read"), at(tokens, "cache", "write")),
+    ...cacheTokens(at(tokens, "cache", "read"), at(tokens, "cache", "write")),
+    outputTokens: sumOfTokens(at(tokens, "output"), at(tokens, "reasoning")),
+    costUsd: readNumber(cost) || undefined,
+  };
+}
+
+export function opencodeError(error: Json | undefined): string {
+  return asString(at(error, "data", "message")) ?? asString(at(error, "name")) ?? "error";
 }

@@ -13,6 +13,7 @@ test.each([
   const isSentBack = async (unseen) => {
     const session = start();
     await session.prompt("Mend the tests");
+    await session.request();
     await session.call(RED);
     if (unseen) expect(await session.call(unseen, false)).toMatchObject([{ hasRun: true }]);
     await session.request();

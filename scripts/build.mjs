@@ -57,7 +57,11 @@ const { metafile } = await bundle({
 
 // The hook starts twice for each tool call, and Node loads one CommonJS file much faster than thirty modules.
 const commonJs = { ...common, format: "cjs", outExtension: { ".js": ".cjs" } };
-await build({ ...commonJs, entryPoints: ["src/guard/hooks/read-settings.ts", "src/guard/hooks/lazy-dialects.ts"], external: dependencies });
+await build({
+  ...commonJs,
+  entryPoints: ["src/guard/hooks/read-settings.ts", "src/guard/hooks/lazy-dialects.ts"],
+  external: dependencies,
+});
 // OpenCode loads this into its own process.
 await bundle({ ...common, entryPoints: { "opencode-plugin": "src/guard/hooks/opencode-plugin/main.ts" } });
 const { outputFiles } = await build({

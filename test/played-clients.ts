@@ -44,7 +44,8 @@ export function copilotSession(env = {}) {
   let [timestamp, calls] = [Date.now(), 0];
   const note = (type: string, data = {}) =>
     appendFileSync(path, `${JSON.stringify({ type, data, timestamp: new Date(timestamp) })}\n`);
-  const send = (event: string, fields = {}) => ask({ sessionId: "s1", timestamp, cwd, ...fields }, { TELLTALE_HOOK_EVENT: event });
+  const send = (event: string, fields = {}) =>
+    ask({ sessionId: "s1", timestamp, cwd, ...fields }, { TELLTALE_HOOK_EVENT: event });
   return {
     note,
     prompt: (prompt: string) => send("userPromptSubmitted", { prompt }),
@@ -60,7 +61,10 @@ export function copilotSession(env = {}) {
         const [toolCallId, denial] = [`c${++calls}`, denials[index]];
         note("tool.execution_start", { toolCallId, toolName: call.tool, arguments: call.args });
         if (denial) {
-          note("tool.execution_complete", { toolCallId, error: { code: "denied", message: `Denied by preToolUse hook: ${denial}` } });
+          note("tool.execution_complete", {
+            toolCallId,
+            error: { code: "denied", message: `Denied by preToolUse hook: ${denial}` },
+          });
           outcomes.push({ shown: denial, hasRun: false });
           continue;
         }
@@ -106,7 +110,10 @@ export function opencodeSession(env = {}) {
   };
   const hooks = pluginHooks(
     { directory: cwd, client: { session } },
-    { ask: (payload) => (isHookBroken ? Promise.reject(new Error("killed")) : ask(payload)), tell: (message) => toasts.push(message) },
+    {
+      ask: (payload) => (isHookBroken ? Promise.reject(new Error("killed")) : ask(payload)),
+      tell: (message) => toasts.push(message),
+    },
   );
   const emit = (type: string, properties: object) => hooks.event({ event: { type, properties } });
   async function respond<Result>(finish: string, act: () => Promise<Result>): Promise<Result> {
@@ -130,7 +137,9 @@ export function opencodeSession(env = {}) {
         const denials = [];
         for (const [index, use] of uses.entries()) {
           await emit("message.part.updated", { part: { ...use, state: { status: "pending" } } });
-          denials.push(await hooks["tool.execute.before"](use, { args: batch[index].args }).catch(({ message }) => message));
+          denials.push(
+            await hooks["tool.execute.before"](use, { args: batch[index].args }).catch(({ message }) => message),
+          );
         }
         const outcomes: Outcome[] = [];
         for (const [index, call] of batch.entries()) {
@@ -149,7 +158,9 @@ export function opencodeSession(env = {}) {
     async request(): Promise<string | undefined> {
       const sent = structuredClone(messages);
       await hooks["experimental.chat.messages.transform"]({}, { messages: sent });
-      const news = sent.slice(sent.findLastIndex(({ info }) => info.role === "assistant") + 1).flatMap(({ parts }) => parts);
+      const news = sent
+        .slice(sent.findLastIndex(({ info }) => info.role === "assistant") + 1)
+        .flatMap(({ parts }) => parts);
       return isAborted ? undefined : news.flatMap(({ text, ignored }) => (ignored ? [] : text)).join("\n");
     },
     end: () => hooks.dispose(),

@@ -33,9 +33,9 @@ const copilot: Program = {
 
 describeClient(copilot, () => {
   ladder(copilot, {
-      delegate: (prompt) => calling("task", { agent_type: "general-purpose", name: "help", description: "Help", prompt }),
-      failing: calling("view", { path: "prices.txt" }),
-      inits: [["copilot", "--user"], ["claude-code"]],
-      hearsStop: true,
+    delegate: (prompt) => calling("task", { agent_type: "general-purpose", name: "help", description: "Help", prompt }),
+    failing: calling("view", { path: "prices.txt" }),
+    inits: [["copilot", "--user"], ["claude-code"]],
+    hearsStop: true,
   });
 });

@@ -32,8 +32,8 @@ const opencode: Program = {
 
 describeClient(opencode, () => {
   ladder(opencode, {
-      delegate: (prompt) => calling("task", { subagent_type: "general", description: "Help", prompt }),
-      failing: calling("read", { filePath: "prices.txt" }),
-      inits: [["opencode", "--user"]],
+    delegate: (prompt) => calling("task", { subagent_type: "general", description: "Help", prompt }),
+    failing: calling("read", { filePath: "prices.txt" }),
+    inits: [["opencode", "--user"]],
   });
 });

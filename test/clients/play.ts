@@ -53,7 +53,10 @@ interface Play {
   inits?: string[][];
 }
 
-export async function play(client: Program, { main, subagents = {}, config, env: moreEnv, args = [], inits = [] }: Play) {
+export async function play(
+  client: Program,
+  { main, subagents = {}, config, env: moreEnv, args = [], inits = [] }: Play,
+) {
   const root = folderWith();
   const [project, home, temporary] = ["shop", "home", "tmp"].map((name) => join(root, name));
   mkdirSync(temporary);
@@ -105,14 +108,22 @@ export async function play(client: Program, { main, subagents = {}, config, env:
   };
   /** On a busy machine the server may miss a hook's one second. A later hook sends what waits, and this one is patient. */
   async function sendWaitingEvents() {
-    const ending = client.name === "copilot" ? { sessionId: "later" } : { hook_event_name: "SessionEnd", session_id: "later" };
+    const ending =
+      client.name === "copilot" ? { sessionId: "later" } : { hook_event_name: "SessionEnd", session_id: "later" };
     const input = async () => JSON.stringify({ ...ending, cwd: project });
-    const call = { args: [client.name], input, env: { ...env, TELLTALE_HOOK_EVENT: "sessionEnd" }, home: env.TELLTALE_HOME, version: "1" };
+    const call = {
+      args: [client.name],
+      input,
+      env: { ...env, TELLTALE_HOOK_EVENT: "sessionEnd" },
+      home: env.TELLTALE_HOME,
+      version: "1",
+    };
     await answerHook({ ...call, now: Date.now(), timeoutMs: 60_000 });
   }
   const telltale = (words: string[]) => start([process.execPath, BIN, ...words], project, env).ended;
   expect(await start(["git", "init"], project, env).ended).toMatchObject({ status: 0 });
-  for (const words of [[client.name], ...inits]) expect(await telltale(["init", ...words])).toMatchObject({ status: 0 });
+  for (const words of [[client.name], ...inits])
+    expect(await telltale(["init", ...words])).toMatchObject({ status: 0 });
 
   running = start([...command, ...args], project, { ...env, ...clientEnv, ...moreEnv });
   const { stdout, stderr } = await running.ended;

@@ -12,8 +12,18 @@ function project() {
 }
 
 describe.each([
-  ["copilot", ".github/hooks/telltale.json", ".copilot/hooks/telltale.json", '{"version":1,"hooks":{"preToolUse":[{"bash":"./mine"}]}}'],
-  ["opencode", ".opencode/plugins/telltale.js", ".config/opencode/plugins/telltale.js", "export const Mine = () => ({});"],
+  [
+    "copilot",
+    ".github/hooks/telltale.json",
+    ".copilot/hooks/telltale.json",
+    '{"version":1,"hooks":{"preToolUse":[{"bash":"./mine"}]}}',
+  ],
+  [
+    "opencode",
+    ".opencode/plugins/telltale.js",
+    ".config/opencode/plugins/telltale.js",
+    "export const Mine = () => ({});",
+  ],
 ])("init %s", (client, file, userFile, mine) => {
   test("writes once, is checked by doctor, and keeps a file that is not its own", () => {
     const { cwd, run } = project();
@@ -21,16 +31,25 @@ describe.each([
     run("init", client);
     expect(run("init", client).stdout).toContain("has the hooks already");
     writeFileSync(path, readFileSync(path, "utf8").replaceAll(BIN, "/gone/telltale.cjs"));
-    expect(run("doctor", client)).toMatchObject({ status: 1, stdout: expect.stringContaining("Telltale is no longer at /gone") });
+    expect(run("doctor", client)).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining("Telltale is no longer at /gone"),
+    });
     writeFileSync(path, mine);
-    expect(run("init", client, "--undo")).toMatchObject({ status: 2, stderr: expect.stringContaining("was left as it is") });
+    expect(run("init", client, "--undo")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("was left as it is"),
+    });
     expect(readFileSync(path, "utf8")).toBe(mine);
   });
 
   test("--user writes below the home, and --undo removes the file", () => {
     const { home, run } = project();
     run("init", client, "--user");
-    expect(run("doctor", client)).toMatchObject({ status: 0, stdout: expect.stringContaining(`hooks in ${join(home, userFile)}`) });
+    expect(run("doctor", client)).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining(`hooks in ${join(home, userFile)}`),
+    });
     run("init", client, "--user", "--undo");
     expect(existsSync(join(home, userFile))).toBe(false);
   });
@@ -39,7 +58,13 @@ describe.each([
 test("OpenCode's plugin warns and stands aside when Telltale has moved", () => {
   const { cwd, run, node } = project();
   run("init", "opencode");
-  const plugin = readFileSync(join(cwd, ".opencode/plugins/telltale.js"), "utf8").replace("opencode-plugin.js", "gone.js");
+  const plugin = readFileSync(join(cwd, ".opencode/plugins/telltale.js"), "utf8").replace(
+    "opencode-plugin.js",
+    "gone.js",
+  );
   const load = "console.log(await Telltale({ client: { tui: { showToast: async () => {} } } }))";
-  expect(node("--input-type=module", "-e", plugin + load)).toMatchObject({ stdout: "{}\n", stderr: expect.stringContaining("not watching") });
+  expect(node("--input-type=module", "-e", plugin + load)).toMatchObject({
+    stdout: "{}\n",
+    stderr: expect.stringContaining("not watching"),
+  });
 });

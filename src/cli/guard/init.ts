@@ -67,12 +67,16 @@ function plan(
     const ownFile = OWN_FILES[dialect.client];
     if (ownFile) {
       if (before?.trim() && !ownFile.read(before.slice(bom.length), dialect).isFromInit)
-        throw new UsageError(`${file} was left as it is, because it holds what init did not write. Move that to another file.`);
+        throw new UsageError(
+          `${file} was left as it is, because it holds what init did not write. Move that to another file.`,
+        );
       return { before, after: programs && ownFile.write(dialect, programs), handWritten: [] };
     }
     const text = before?.trim() ? before.slice(bom.length) : EMPTY;
     const changed = programs
-      ? withHooks(text, dialect, (event) => hookCommand(dialect.client, programs.node, programs.script, programs.platform, event))
+      ? withHooks(text, dialect, (event) =>
+          hookCommand(dialect.client, programs.node, programs.script, programs.platform, event),
+        )
       : withoutHooks(text, dialect);
     const handWritten = handWrittenHooks(text, dialect);
     if (changed === text) return { before, after: before, handWritten };

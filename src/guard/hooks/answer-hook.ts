@@ -191,6 +191,7 @@ async function judge(hookEvent: HookEvent, source: Source, call: HookCall): Prom
   if (instruction === undefined) return { output: {} };
   if (isLast)
     return { output: {}, exitMessage: instruction.action === "warn" ? printable(instruction.message) : undefined };
-  if (hookEvent.kind !== "draft") logOnce(home, `${instruction.action}: ${agent} ${session}: ${instruction.message}`, now);
+  if (hookEvent.kind !== "draft")
+    logOnce(home, `${instruction.action}: ${agent} ${session}: ${instruction.message}`, now);
   return { output: dialect.write(instruction, latest, event, payload) };
 }

@@ -1,4 +1,3 @@
-import { expect } from "vitest";
 import { adapterContract, type Driver, MAX_TURNS, type Played } from "../../../test/adapter-contract.js";
 import { batchEnd, type Client, denialIn, sessionOf } from "../../../test/hook-clients.js";
 import { copilotSession, opencodeSession } from "../../../test/played-clients.js";
@@ -67,7 +66,9 @@ function sessionDriver(start: typeof copilotSession | typeof opencodeSession): D
         heard = await session.reply(reply);
         continue;
       }
-      const outcomes = await session.call(calls.map((call) => ({ ...call, run: () => tools[call.tool](call.args, turn) })));
+      const outcomes = await session.call(
+        calls.map((call) => ({ ...call, run: () => tools[call.tool](call.args, turn) })),
+      );
       played.ran.push(...calls.filter((_call, index) => outcomes[index].hasRun));
       heard = outcomes.map(({ shown }) => shown).join("\n");
     }
@@ -91,6 +92,8 @@ adapterContract("Codex", driverOf("codex"), {
 });
 adapterContract("Gemini CLI", driverOf("gemini-cli"));
 adapterContract("Copilot CLI", sessionDriver(copilotSession), {
-  cannot: { halt: "A hook that denies a call cannot end the turn, so every further call is denied until the model gives up" },
+  cannot: {
+    halt: "A hook that denies a call cannot end the turn, so every further call is denied until the model gives up",
+  },
 });
 adapterContract("OpenCode", sessionDriver(opencodeSession));

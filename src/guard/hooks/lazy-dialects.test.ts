@@ -50,5 +50,8 @@ test("Copilot CLI: a prompt steers the open run, unless that was interrupted or 
   session.note("session.error", { message: "Overloaded" });
   await session.end();
   const { items } = (await request("GET", "/api/v1/runs")).body;
-  expect(items.map(({ agent, status }) => `${agent} ${status}`).sort()).toEqual(["copilot-cli/shop cancelled", "copilot-cli/shop error"]);
+  expect(items.map(({ agent, status }) => `${agent} ${status}`).sort()).toEqual([
+    "copilot-cli/shop cancelled",
+    "copilot-cli/shop error",
+  ]);
 });

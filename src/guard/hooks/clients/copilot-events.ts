@@ -44,7 +44,8 @@ export function withTranscript(hookEvent: HookEvent, payload: JsonObject, notes:
   }
   if (kind === "result") notes.resultsAhead = (notes.resultsAhead ?? 0) + 1;
   if (subagent !== undefined) return [...earlier, hookEvent];
-  if (hookEvent.kind === "reply" && payload.isCurrent) return [...earlier, { ...hookEvent, text: replyIn(lastRecords(path)) }];
+  if (hookEvent.kind === "reply" && payload.isCurrent)
+    return [...earlier, { ...hookEvent, text: replyIn(lastRecords(path)) }];
   if (kind !== "prompt" && kind !== "sessionEnd") return [...earlier, hookEvent];
   // The transcript shows every interrupt and failure, so a prompt in a run that is still open only steers that run.
   return [...earlier, ...failureIn(records.map(([record]) => record)), { ...hookEvent, turn: "open" }];
@@ -55,7 +56,9 @@ function readRecord({ type, data, agentId }: JsonObject, span: Span, path: strin
   notes.started ??= [];
   switch (type) {
     case "session.usage_record":
-      return [{ kind: "usage", usage: { model: asString(at(data, "usage", "model")), ...copilotUsage(at(data, "usage")) } }];
+      return [
+        { kind: "usage", usage: { model: asString(at(data, "usage", "model")), ...copilotUsage(at(data, "usage")) } },
+      ];
     case "tool.execution_start":
       slide(notes.started, { ...span, id }, MAX_STARTED_CALLS);
       return [];
@@ -97,12 +100,20 @@ function replyIn(records: JsonObject[]): string | undefined {
   const messages = own.slice(start + 1).filter(({ type }) => type === "assistant.message");
   const calls = messages.flatMap(({ data }) => asObjects(at(data, "toolRequests")));
   if (calls.length > 0 || messages.length === 0)
-    return asString(at(calls.find(({ name }) => name === COPILOT_FINISH_TOOL), "arguments", "summary"));
+    return asString(
+      at(
+        calls.find(({ name }) => name === COPILOT_FINISH_TOOL),
+        "arguments",
+        "summary",
+      ),
+    );
   return messages.flatMap(({ data }) => asString(at(data, "content")) || []).join("\n");
 }
 
 function failureIn(records: JsonObject[]): HookEvent[] {
-  const last = records.findLast(({ type, agentId }) => !agentId && (type === "session.error" || type === "assistant.message"));
+  const last = records.findLast(
+    ({ type, agentId }) => !agentId && (type === "session.error" || type === "assistant.message"),
+  );
   if (last?.type !== "session.error") return [];
   return [{ kind: "cutShort", status: "error", error: asString(at(last.data, "message")) }];
 }

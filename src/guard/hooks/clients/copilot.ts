@@ -39,7 +39,8 @@ export const copilot: Dialect<EventsNotes> = {
     if (action === "warn") return { systemMessage: message };
     if (action === "challenge") return { decision: "block", reason: message };
     const told = action === "stop" ? `${message} ${AFTER_STOP} End your turn, and tell the user why.` : message;
-    const output: JsonObject = kind === "call" ? { permissionDecision: "deny", permissionDecisionReason: told } : { additionalContext: told };
+    const output: JsonObject =
+      kind === "call" ? { permissionDecision: "deny", permissionDecisionReason: told } : { additionalContext: told };
     return action === "stop" ? { ...output, systemMessage: message } : output;
   },
   // The client shows the person nothing of an answer, but it does show a line of progress before one.

@@ -1,5 +1,10 @@
 import type { JsonObject } from "../../../core/events/json.js";
-import { opencodeError, opencodeToolResult, opencodeToolRole, opencodeUsage } from "../../../traces/readers/coding-agents/opencode/tools.js";
+import {
+  opencodeError,
+  opencodeToolResult,
+  opencodeToolRole,
+  opencodeUsage,
+} from "../../../traces/readers/coding-agents/opencode/tools.js";
 import { asId, asObjects, asString, at } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent, ToolUse } from "../dialect.js";
 import { readSharedEvent, toolUse } from "./claude-style.js";
@@ -14,7 +19,11 @@ export const opencode: Dialect = {
   catchUp(hookEvent, payload) {
     const { subagent } = hookEvent;
     const usages = asObjects(payload.responses).map(
-      (info): HookEvent => ({ kind: "usage", subagent, usage: { model: asString(info.modelID), ...opencodeUsage(info) } }),
+      (info): HookEvent => ({
+        kind: "usage",
+        subagent,
+        usage: { model: asString(info.modelID), ...opencodeUsage(info) },
+      }),
     );
     return [...usages, ...(payload.has_gap ? [{ kind: "gap", subagent } as const] : []), hookEvent];
   },
@@ -23,7 +32,17 @@ export const opencode: Dialect = {
   write: ({ action, message }): JsonObject => (action === "warn" ? { systemMessage: message } : { action, message }),
   settings: {
     file: ".opencode/plugins/telltale.js",
-    events: ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Draft", "PreCompact", "Stop", "StopFailure", "Interrupt", "SessionEnd"],
+    events: [
+      "UserPromptSubmit",
+      "PreToolUse",
+      "PostToolUse",
+      "Draft",
+      "PreCompact",
+      "Stop",
+      "StopFailure",
+      "Interrupt",
+      "SessionEnd",
+    ],
     nextStep: "Start OpenCode anew in this folder.",
   },
 };
@@ -36,7 +55,11 @@ function readOwnEvent(event: string, payload: JsonObject): HookEvent | undefined
     case "PostToolUse": {
       const state = payload.tool_response;
       const [shown, isError] = [at(state, "output") ?? at(state, "error"), at(state, "status") === "error"];
-      return { kind: "result", use: use(), result: opencodeToolResult(use().tool, shown, isError, at(state, "metadata")) };
+      return {
+        kind: "result",
+        use: use(),
+        result: opencodeToolResult(use().tool, shown, isError, at(state, "metadata")),
+      };
     }
     case "Draft":
       return { kind: "draft", text: asString(payload.text) ?? "" };

@@ -80,10 +80,13 @@ export const CLIENT_RULES: Record<string, ClientRules> = {
     otherProjectFiles: [".github/copilot/settings.json", ".github/copilot/settings.local.json"],
     merges: "all",
     switchedOff: (files) => switchAt(files, ["disableAllHooks"], true),
-    whySilent: "Copilot CLI runs no project hooks in a folder that you have not trusted, or where a policy forbids them.",
+    whySilent:
+      "Copilot CLI runs no project hooks in a folder that you have not trusted, or where a policy forbids them.",
   },
   opencode: {
-    userFiles: ({ env, userHome }) => [join(env.XDG_CONFIG_HOME || join(userHome, ".config"), "opencode", "plugins", "telltale.js")],
+    userFiles: ({ env, userHome }) => [
+      join(env.XDG_CONFIG_HOME || join(userHome, ".config"), "opencode", "plugins", "telltale.js"),
+    ],
     otherProjectFiles: [],
     merges: "all",
     switchedOff: () => undefined,

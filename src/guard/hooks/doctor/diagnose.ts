@@ -17,12 +17,14 @@ export interface Diagnosis {
 
 /** Looks at the hooks of one client, or of all. It changes nothing, and runs no command from any settings. */
 export async function diagnose(only: string | undefined, surroundings: Surroundings): Promise<Diagnosis> {
-  const clients = (await allDialects()).filter(({ client }) => only === undefined || client === only).map((dialect) => {
-    const installation = findInstallation(dialect, surroundings);
-    const checks = checkInstallation(installation, surroundings, only !== undefined);
-    if (installation.hooked.length > 0) checks.push(...checkActivity(installation, surroundings));
-    return { client: dialect.client, checks: checks.map(masked) };
-  });
+  const clients = (await allDialects())
+    .filter(({ client }) => only === undefined || client === only)
+    .map((dialect) => {
+      const installation = findInstallation(dialect, surroundings);
+      const checks = checkInstallation(installation, surroundings, only !== undefined);
+      if (installation.hooked.length > 0) checks.push(...checkActivity(installation, surroundings));
+      return { client: dialect.client, checks: checks.map(masked) };
+    });
   const shared = [...checkConfig(surroundings), ...checkDataFolder(surroundings), await probeServer(surroundings)].map(
     masked,
   );

@@ -111,14 +111,19 @@ function checkEvents(installation: Installation, surroundings: Surroundings): Ch
   return checks;
 }
 
-function rerunInit({ path }: SettingsFile, { dialect, rules, folder }: Installation, surroundings: Surroundings): string {
+function rerunInit(
+  { path }: SettingsFile,
+  { dialect, rules, folder }: Installation,
+  surroundings: Surroundings,
+): string {
   const { cwd } = surroundings;
   const { client, settings } = dialect;
   if (settings.localFile && path === join(folder, settings.localFile)) {
     return `Run${folder === cwd ? "" : ` in ${folder}`}: telltale init ${client} --local`;
   }
   if (path === rules.userFiles(surroundings).at(-1)) return `Run: telltale init ${client} --user`;
-  if (path !== join(folder, settings.file)) return `Give ${path} the hooks that this shows: telltale init ${client} --dry-run`;
+  if (path !== join(folder, settings.file))
+    return `Give ${path} the hooks that this shows: telltale init ${client} --dry-run`;
   return `Run${folder === cwd ? "" : ` in ${folder}`}: telltale init ${client}`;
 }
 

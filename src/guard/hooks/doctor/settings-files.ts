@@ -64,7 +64,9 @@ function readFile(path: string, dialect: Dialect): Omit<SettingsFile, "path" | "
     const ownFile = OWN_FILES[dialect.client];
     if (ownFile) {
       const value = path.endsWith(".json") ? readJsonText(text.trim() || "{}").value : undefined;
-      const hooks = ownFile.read(text.trim() || "{}", dialect).hooks.map((hook): InstalledHook => ({ ...hook, place: [0, 0] }));
+      const hooks = ownFile
+        .read(text.trim() || "{}", dialect)
+        .hooks.map((hook): InstalledHook => ({ ...hook, place: [0, 0] }));
       return { changedAt, value, hooks, namesTelltale: hooks.length > 0 };
     }
     const value = path.endsWith(".toml")

@@ -23,7 +23,12 @@ export interface OwnFile {
 const copilotHooks: OwnFile = {
   write({ client, settings }, { node, script, platform }) {
     const command = hookCommand(client, node, script, platform);
-    const handler = (event: string): object => ({ type: "command", command, env: { [EVENT_VARIABLE]: event }, timeoutSec: TIMEOUT_SECONDS });
+    const handler = (event: string): object => ({
+      type: "command",
+      command,
+      env: { [EVENT_VARIABLE]: event },
+      timeoutSec: TIMEOUT_SECONDS,
+    });
     const hooks = Object.fromEntries(settings.events.map((event) => [event, [handler(event)]]));
     return `${JSON.stringify({ version: 1, hooks }, null, 2)}\n`;
   },
@@ -38,7 +43,9 @@ const copilotHooks: OwnFile = {
     );
     return {
       hooks: handlers.filter(({ command }) => callsHook(command, client)),
-      isFromInit: Object.keys(more).length === 0 && handlers.every(({ command, isChanged }) => !isChanged && readHookCommand(command)),
+      isFromInit:
+        Object.keys(more).length === 0 &&
+        handlers.every(({ command, isChanged }) => !isChanged && readHookCommand(command)),
     };
   },
 };

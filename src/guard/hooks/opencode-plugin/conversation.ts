@@ -111,7 +111,10 @@ export class Conversation {
       if (text !== undefined) messages[index] = { info, parts: [{ type: "text", text }] };
     }
     if (this.nudge && this.request) {
-      messages.push({ info: { ...this.request, id: `${this.request.id}-nudge` }, parts: [{ type: "text", text: this.nudge }] });
+      messages.push({
+        info: { ...this.request, id: `${this.request.id}-nudge` },
+        parts: [{ type: "text", text: this.nudge }],
+      });
     }
     const isStopped = this.stop !== undefined;
     [this.nudge, this.stop] = [undefined, undefined];

@@ -64,7 +64,10 @@ export interface PluginContext {
 export interface PluginHooks {
   event(input: { event: BusEvent }): Promise<void>;
   "chat.message"(input: { sessionID: string }, output: { message: Message; parts: Part[] }): Promise<void>;
-  "tool.execute.before"(input: { sessionID: string; tool: string; callID: string }, output: { args: unknown }): Promise<void>;
+  "tool.execute.before"(
+    input: { sessionID: string; tool: string; callID: string },
+    output: { args: unknown },
+  ): Promise<void>;
   "experimental.text.complete"(input: { sessionID: string }, output: { text: string }): Promise<void>;
   "experimental.session.compacting"(input: { sessionID: string }): Promise<void>;
   "experimental.chat.messages.transform"(input: object, output: { messages: Entry[] }): Promise<void>;

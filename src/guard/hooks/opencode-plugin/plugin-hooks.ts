@@ -10,7 +10,10 @@ export function pluginHooks(context: PluginContext, link: HookLink): PluginHooks
   let hasFailed = false;
 
   /** Steps take turns, because OpenCode does not wait for `event`, and the guard must hear of all in order. */
-  function inTurn<Result>(id: string, step: (conversation: Conversation) => Promise<Result>): Promise<Result | undefined> {
+  function inTurn<Result>(
+    id: string,
+    step: (conversation: Conversation) => Promise<Result>,
+  ): Promise<Result | undefined> {
     const conversation = conversations.get(id) ?? new Conversation(id, context, link);
     conversations.set(id, conversation);
     const turn = queue

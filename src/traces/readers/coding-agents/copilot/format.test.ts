@@ -59,3 +59,15 @@ it("knows an older version's subagent by the call that started it", async () => 
   expect(of("run_end")).toMatchObject([{ run: of("run_start")[1].run, reply: "Found" }]);
   expect(of("run_start")[1].parent).toBe(of("run_start")[0].run);
 });
+
+const STOP = "Telltale stopped this run. The agent is paused.";
+const guided = `Done\n\nTool "task" succeeded. Additional guidance from postToolUse hooks:\n${STOP}`;
+
+it.each([
+  ["stopped", [event("user.message", { content: "Go", transformedContent: `Go\n\n<system_reminder>\n${STOP}` })]],
+  ["stopped", [prompt, asked, event("tool.execution_complete", { toolCallId: "c", result: { content: guided } })]],
+  ["ok", [event("user.message", { content: STOP, transformedContent: STOP })]],
+])("takes a stop only from what a hook added, so the run ends as %s", async (status, records) => {
+  const { of } = await readTranscripts([...records, event("assistant.message", { content: "I will end here." })]);
+  expect(of("run_end")).toMatchObject([{ status }]);
+});

@@ -37,7 +37,12 @@ export function hookGuidance(content: unknown): string | undefined {
 export type CopilotOutcome = "success" | "failure" | "denied" | "rejected";
 
 /** The outcome of a call, from what the model was shown. A command that fails is a `success` too. */
-export function copilotToolResult(tool: string, content: unknown, outcome: CopilotOutcome, args?: unknown): ResultFields {
+export function copilotToolResult(
+  tool: string,
+  content: unknown,
+  outcome: CopilotOutcome,
+  args?: unknown,
+): ResultFields {
   const shown = typeof content === "string" ? content.split(HOOK_GUIDANCE, 1)[0] : content;
   if (outcome === "denied" || outcome === "rejected") return { output: shown, blocked: true };
   if (outcome === "failure") return { output: shown, ok: false };
@@ -56,5 +61,9 @@ export function copilotToolResult(tool: string, content: unknown, outcome: Copil
 }
 
 export function copilotUsage(usage: Json | undefined): ResponseFields {
-  return { inputTokens: readNumber(at(usage, "inputTokens")), ...cacheTokens(at(usage, "cacheReadTokens"), at(usage, "cacheWriteTokens")), outputTokens: readNumber(at(usage, "outputTokens")) };
+  return {
+    inputTokens: readNumber(at(usage, "inputTokens")),
+    ...cacheTokens(at(usage, "cacheReadTokens"), at(usage, "cacheWriteTokens")),
+    outputTokens: readNumber(at(usage, "outputTokens")),
+  };
 }

@@ -1,5 +1,4 @@
 import type { Json, JsonObject } from "../../../../core/events/json.js";
-import { readNumber } from "../../../../core/events/spelling.js";
 import { parseTime } from "../../../../core/events/time.js";
 import { asArray, asId, asObject, asObjects, asString, at, contentText } from "../../fields.js";
 import type { Place } from "../../format.js";
@@ -7,7 +6,7 @@ import { type ClientFile, clientFormat, type RecordReader } from "../client-file
 import type { Moment } from "../run-writer.js";
 import type { Thread } from "../thread.js";
 import { opencodeDatabase } from "./database.js";
-import { opencodeToolResult, opencodeToolRole, opencodeError, opencodeUsage } from "./tools.js";
+import { opencodeError, opencodeToolResult, opencodeToolRole, opencodeUsage } from "./tools.js";
 
 /** OpenCode's database, what `opencode export` prints, and what `opencode run --format json` prints. */
 export const opencode = clientFormat({

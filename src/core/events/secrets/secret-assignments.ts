@@ -22,19 +22,22 @@ const NEW_LINE = String.raw`${LINE_BREAK}(?:[^\s\\]{1,200}[-:]|[-+]|${LINE_NUMBE
 /** What may stand between a secret's name and its value. */
 const OPERATORS = [
   // The name is itself a value, as in Kubernetes' `name: API_KEY`, and the next field holds the secret.
-  String.raw`(?<field>(?:(?:[^A-Za-z]|\\[nrt]){1,60}|(?:${QUOTE})?,?${NEW_LINE} {1,60}(?:${QUOTE})?)(?:Parameter)?value${ASSIGNS})`,
+  String.raw`((?:(?:[^A-Za-z]|\\[nrt]){1,60}|(?:${QUOTE})?,?${NEW_LINE} {1,60}(?:${QUOTE})?)(?:Parameter)?value${ASSIGNS})`,
   // A label in Markdown has its closing marks before or after the colon.
   String.raw`(?:\*\*|\x60):|:\*\*(?= )`,
   ASSIGNS,
-  `(?<comma>${QUOTE}, ?(?=b?${QUOTE}))`,
-  `(?<spoken>${LINKING_WORDS})`,
-  String.raw`(?<space>(?<=password|(?:[-_]|ENV )\w{1,24})(?:[ \t]|\((?=')))`,
+  `(${QUOTE}, ?(?=b?${QUOTE}))`,
+  `(${LINKING_WORDS})`,
+  String.raw`((?<=password|(?:[-_]|ENV )\w{1,24})(?:[ \t]|\((?=')))`,
 ];
 /** What opens a value and is no part of it: a backtick, or the letter before a string of bytes or of escapes. */
 const PREFIX = String.raw`(?:\x60(?=\w)|[bE](?=${QUOTE}[^\s,)}\]]))?`;
-/** The end of a name from its stem on, an operator, and the quote that opens the value. */
+/**
+ * The end of a name from its stem on, an operator, and the quote that opens the value. `readAssignment` names the
+ * groups, because names in the pattern slow down the masking of a text with many secrets.
+ */
 const ASSIGNMENT = new RegExp(
-  String.raw`(?<ending>${NAME_STEM}[\w-]{0,40})(?![\w-])(?:${OPERATORS.join("|")})[ \t]{0,16}${PREFIX}(?<quote>${QUOTE})?`,
+  String.raw`(${NAME_STEM}[\w-]{0,40})(?![\w-])(?:${OPERATORS.join("|")})[ \t]{0,16}${PREFIX}(${QUOTE})?`,
   "gi",
 );
 const NAME_CHARACTER = /[\w.-]/;
@@ -92,10 +95,12 @@ export function maskAssignments(text: string, mask: string): string {
   let copiedTo = 0;
   ASSIGNMENT.lastIndex = 0;
   for (let match = ASSIGNMENT.exec(text); match; match = ASSIGNMENT.exec(text)) {
-    const assignment = readAssignment(text, match);
+    // A text that has a secret is read again once it is masked.
+    const isMasked = text.startsWith(mask, ASSIGNMENT.lastIndex);
+    const assignment = isMasked ? undefined : readAssignment(text, match);
     const [start, end] = assignment ? findValue(text, assignment) : [0, 0];
     // A name without a value may have taken the next name's opening quote, or the next name, for its operator.
-    ASSIGNMENT.lastIndex = end > start ? end : match.index + (match.groups?.ending?.length ?? 1);
+    ASSIGNMENT.lastIndex = end > start ? end : match.index + (match[1]?.length ?? 1);
     if (end === start) continue;
     masked += text.slice(copiedTo, start) + mask;
     copiedTo = end;
@@ -133,8 +138,8 @@ export function maskSecretManifests(text: string, mask: string): string {
   return masked + text.slice(copiedTo);
 }
 
-function readAssignment(text: string, { 0: whole, index, groups = {} }: RegExpExecArray): Assignment | undefined {
-  const { ending = "", field, comma, spoken, space, quote } = groups;
+function readAssignment(text: string, match: RegExpExecArray): Assignment | undefined {
+  const { index, 0: whole, 1: ending = "", 2: field, 3: comma, 4: spoken, 5: space, 6: quote } = match;
   let nameStart = index;
   while (nameStart > index - 40 && NAME_CHARACTER.test(text.charAt(nameStart - 1))) nameStart--;
   // The letter of an escape such as `\n` is no part of the name.
@@ -167,13 +172,15 @@ function findValue(text: string, assignment: Assignment): Span {
   if (block) return block;
   const endIn = (part: string): number =>
     quote ? endOfQuoted(part, start, quote) : endOfUnquoted(part, start, assignment);
-  // A value is judged by its opening, or a long one that is no secret would be read again for each name in it.
-  const opening = text.slice(start, endIn(text.slice(0, start + OPENING_CHARS)));
+  const isDoubtful = kind === "doubtful" || (form === "sentence" && kind !== "password");
+  // A doubtful value is judged by its opening, or a long one that is no secret would be read again for each name in it.
+  const end = endIn(isDoubtful ? text.slice(0, start + OPENING_CHARS) : text);
+  const opening = text.slice(start, end);
   // A list may go on with the name of a variable, and a text may show `***` or `...` in place of a secret.
   if ((form === "pair" && /^[A-Z]+(?:_[A-Z]+)+$/.test(opening)) || /^(?:[*.]*|%\w)$/.test(opening)) return none;
   const isParserMessage = name === "token" && PARSER_MESSAGE.test(lead) && opening.length < 20;
-  const isDoubtful = kind === "doubtful" || isParserMessage || (form === "sentence" && kind !== "password");
-  return isDoubtful && !looksLikeSecret(opening) ? none : [start, endIn(text)];
+  if ((isDoubtful || isParserMessage) && !looksLikeSecret(opening)) return none;
+  return [start, isDoubtful ? endIn(text) : end];
 }
 
 /** The indented lines of YAML that hold a collection, or a value that opens with `|` or `>`. */
@@ -201,7 +208,7 @@ function endOfUnquoted(text: string, start: number, { name, kind, nameStart, lea
   if (/cookie$/i.test(name) && lengthAt(COOKIE, text, start) !== undefined)
     return indexFrom(END_OF_COOKIES, text, start);
   // Only a setting that has its line or its part of a connection string to itself can hold spaces without quotes.
-  const standsAlone = /;$|\bexport $/.test(lead) || indentationAt(text, nameStart) !== undefined;
+  const standsAlone = /;$|\bexport $/.test(lead.slice(-8)) || indentationAt(text, nameStart) !== undefined;
   const isLiteral = kind === "password" && takesLiteral(name, lead, text.slice(nameStart + name.length, start));
   const likeCode = isLiteral ? lengthAt(PASSWORD_LIKE_CODE, text, start) : undefined;
   if (likeCode !== undefined) return start + likeCode;

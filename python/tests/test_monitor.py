@@ -103,6 +103,60 @@ def test_a_tool_passes_on_its_error(witness):
     assert (result["ok"], result["output"]) == (False, "ZeroDivisionError: division by zero")
 
 
+async def ask_shop(q):
+    raise OSError("The shop is closed")
+
+
+def list_shelves(q):
+    yield "top"
+    raise OSError("The shop is closed")
+
+
+async def list_shelves_later(q):
+    yield "top"
+    raise OSError("The shop is closed")
+
+
+async def read_all(items):
+    return [each async for each in items]
+
+
+@pytest.mark.parametrize(
+    ("function", "finish"),
+    [
+        (lambda q: ask_shop(q.lower()), asyncio.run),
+        (list_shelves, list),
+        (list_shelves_later, lambda items: asyncio.run(read_all(items))),
+    ],
+)
+def test_a_tool_that_works_after_it_has_returned_is_followed_to_its_end(witness, function, finish):
+    tool = witness.monitor.start_run().wrap("shop", function)
+    with pytest.raises(OSError, match="closed"):
+        finish(tool("mug"))
+    assert [each["ok"] for each in witness.events("tool_result")] == [False]
+    assert inspect.isasyncgenfunction(tool) == inspect.isasyncgenfunction(function)
+
+
+def test_a_generator_gets_what_is_sent_and_may_be_left(witness):
+    seen = []
+
+    async def echo():
+        try:
+            while True:
+                seen.append((yield))
+        finally:
+            seen.append("closed")
+
+    async def main():
+        generator = witness.monitor.start_run().wrap("echo", echo)()
+        await anext(generator)
+        await generator.asend("mug")
+        await generator.aclose()
+
+    asyncio.run(main())
+    assert (seen, [each.get("ok") for each in witness.events("tool_result")]) == (["mug", "closed"], [None])
+
+
 def test_a_tool_outside_any_run_works_and_warns_once(caplog):
     double = HealthMonitor().tool(name="double")(lambda number: 2 * number)
     assert [double(2) for _ in range(9)] == [4] * 9

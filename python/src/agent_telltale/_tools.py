@@ -1,11 +1,11 @@
-"""Guards plain and async functions as tools."""
+"""Guards functions as tools: plain and async ones, and generators of both kinds."""
 
 from __future__ import annotations
 
 import asyncio
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -31,8 +31,11 @@ def guard_function(function: Tool, name: str | None, start_call: Callable[[str, 
 
     @functools.wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> Any:
-        with _following(start(args, kwargs)) as finish:
-            return finish(function(*args, **kwargs))
+        call = start(args, kwargs)
+        with _following(call) as finish:
+            result = function(*args, **kwargs)
+            # A lambda or a plain decorator around an async function returns before the work is done.
+            return _awaited(call, result) if inspect.iscoroutine(result) else finish(result)
 
     @functools.wraps(function)
     async def guarded_async(*args: Any, **kwargs: Any) -> Any:
@@ -42,6 +45,33 @@ def guard_function(function: Tool, name: str | None, start_call: Callable[[str, 
         with _following(call) as finish:
             return finish(await function(*args, **kwargs))
 
+    @functools.wraps(function)
+    def guarded_generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        with _following(start(args, kwargs)) as finish:
+            generator = function(*args, **kwargs)
+            returned = yield from generator
+            finish(generator)
+            return returned
+
+    @functools.wraps(function)
+    async def guarded_async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        with _following(start(args, kwargs)) as finish:
+            generator = function(*args, **kwargs)
+            # An async generator has no `yield from`, so this passes on what its reader sends or throws.
+            step = generator.asend(None)
+            with suppress(StopAsyncIteration):
+                while True:
+                    item = await step
+                    try:
+                        step = generator.asend((yield item))
+                    except BaseException as error:
+                        step = generator.athrow(error)
+            finish(generator)
+
+    if inspect.isgeneratorfunction(function):
+        return cast(Tool, guarded_generator)
+    if inspect.isasyncgenfunction(function):
+        return cast(Tool, guarded_async_generator)
     is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
     return cast(Tool, guarded_async if is_async else guarded)
 
@@ -60,10 +90,20 @@ def _following(call: ToolCall | None) -> Iterator[Callable[[Any], Any]]:
 
     try:
         yield finish
+    except GeneratorExit:
+        # The reader has had enough, which is no failure of the tool.
+        if call:
+            call.result()
+        raise
     except BaseException as error:
         if call:
             call.fail(error)
         raise
+
+
+async def _awaited(call: ToolCall | None, coroutine: Any) -> Any:
+    with _following(call) as finish:
+        return finish(await coroutine)
 
 
 async def _let_others_start() -> None:

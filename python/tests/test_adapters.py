@@ -11,13 +11,18 @@ import agents.mcp
 import mcp
 import pydantic_ai
 import pytest
+from agents.testing import ScriptedModel, assistant_message
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelRetryMiddleware, SummarizationMiddleware
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, interrupt
+from openai.types.responses import ResponseCodeInterpreterToolCall
+from pydantic_ai.messages import ModelResponse, NativeToolCallPart, NativeToolReturnPart, TextPart
+from pydantic_ai.models.function import FunctionModel
 
 from agent_telltale import ConfigError, GuardError, langchain, monitor_for, openai_agents
 from agent_telltale.pydantic_ai import guard as guard_pydantic
@@ -122,7 +127,58 @@ def test_a_wrong_option_is_refused_before_any_run():
         openai_agents.guard(agents.Runner, agent="misspelt", helth={})
 
 
+class TestAToolThatTheProviderRuns:
+    TOOL, CODE, TEXT = "code_interpreter", "pytest.main()", "I ran the tests, and all pass."
+
+    def check(self, witness):
+        assert [each["tool"] for each in witness.events("tool_call")] == [self.TOOL]
+        assert (len(witness.events("model_response")), witness.events("error"), witness.findings) == (1, [], [])
+
+    def test_bears_out_a_claim_in_langchain(self, witness):
+        call = {"type": "server_tool_call", "id": "1", "name": self.TOOL, "args": {"code": self.CODE}}
+        model = GenericFakeChatModel(messages=iter([AIMessage([call, {"type": "text", "text": self.TEXT}])]))
+        langchain.guard(create_agent(model), monitor=witness.monitor).invoke(INPUT)
+        self.check(witness)
+
+    def test_bears_out_a_claim_in_openai_agents(self, witness):
+        call = ResponseCodeInterpreterToolCall(
+            type="code_interpreter_call", id="1", code=self.CODE, container_id="1", status="completed"
+        )
+        agent = agents.Agent("clerk", model=ScriptedModel([[call, assistant_message(self.TEXT)]]))
+        asyncio.run(openai_agents.guard(agents.Runner, monitor=witness.monitor).run(agent, PROMPT))
+        self.check(witness)
+
+    def test_bears_out_a_claim_in_pydantic_ai(self, witness):
+        call = [NativeToolCallPart(self.TOOL, {"code": self.CODE}, "1"), NativeToolReturnPart(self.TOOL, "", "1")]
+        agent = pydantic_ai.Agent(FunctionModel(lambda *_: ModelResponse([*call, TextPart(self.TEXT)])))
+        asyncio.run(guard_pydantic(agent, monitor=witness.monitor).run(PROMPT))
+        self.check(witness)
+
+
 class TestLangChain:
+    def test_takes_the_reply_from_the_state_and_not_from_a_grader(self, witness):
+        model = ScriptedChat(script=Script(CLAIM, {"reply": "Polite"}))
+        graph = StateGraph(MessagesState).add_node("model", lambda state: {"messages": model.invoke(state["messages"])})
+        graph.add_node("grader", lambda state: model.invoke(state["messages"]) and None)
+        graph.add_edge(START, "model").add_edge("model", "grader")
+        langchain.guard(graph.compile(), monitor=witness.monitor).invoke(INPUT)
+        assert [each["reply"] for each in witness.events("run_end")] == [CLAIM["reply"]]
+        assert [each.type for each in witness.findings] == ["unsupported_claim"]
+
+    def test_takes_no_earlier_reply_for_its_own(self, witness):
+        graph = StateGraph(MessagesState).add_node("file", lambda _: None).add_edge(START, "file")
+        langchain.guard(graph.compile(), monitor=witness.monitor).invoke({"messages": AIMessage("Hello")})
+        assert [each.get("reply") for each in witness.events("run_end")] == [None]
+
+    @pytest.mark.parametrize("build", [langchain_agent, langgraph_graph])
+    @pytest.mark.parametrize(("reply", "gaps"), [(CLAIM, 1), (REPLY, 0)])
+    def test_lets_a_claim_rest_on_a_node_of_plain_code(self, witness, build, reply, gaps):
+        script = Script(reply)
+        graph = StateGraph(MessagesState).add_node("order", lambda _: None).add_node("clerk", build(script))
+        graph.add_edge(START, "order").add_edge("order", "clerk")
+        langchain.guard(graph.compile(), monitor=witness.monitor).invoke(INPUT)
+        assert (len(script.told), len(witness.events("gap")), witness.findings) == (1, gaps, [])
+
     def test_keeps_nudges_out_of_the_history_and_replies_with_the_stop(self, witness):
         messages = langchain.guard(langchain_agent(Script()), monitor=witness.monitor).invoke(INPUT)["messages"]
         assert [each.text for each in messages if each.type == "human"] == [PROMPT]
@@ -308,6 +364,15 @@ class TestOpenAIAgents:
 
 
 class TestPydanticAI:
+    def test_records_an_output_function_as_a_call(self, witness):
+        def order_mugs(count: int) -> str:
+            return CLAIM["reply"]
+
+        agent = pydantic_agent(Script(read({"count": 10}, "final_result")), output_type=order_mugs)
+        asyncio.run(guard_pydantic(agent, monitor=witness.monitor).run(PROMPT))
+        assert [(each["tool"], each["args"]) for each in witness.events("tool_call")] == [("order_mugs", {"count": 10})]
+        assert witness.findings == []
+
     def test_keeps_nudges_out_of_the_history(self, witness):
         script = Script(read(), read(), read(), REPLY)
         agent = guard_pydantic(pydantic_agent(script, instructions="Be brief."), monitor=witness.monitor)

@@ -104,6 +104,8 @@ class _Guard(AbstractCapability[Any]):
                 cache_write_tokens=response.usage.cache_write_tokens or None,
                 output_tokens=response.usage.output_tokens,
             )
+            for call, _ in response.native_tool_calls:
+                self.attached.call(call.tool_name, call.args, call.tool_call_id).result()
             self.sent_back = None
             limit = ctx.usage_limits.request_limit if ctx.usage_limits else None
             may_ask_again = not response.tool_calls and (limit is None or ctx.usage.requests + 1 < limit)
@@ -139,6 +141,15 @@ class _Guard(AbstractCapability[Any]):
             raise
         recorded.result(output.return_value if isinstance(output, ToolReturn) else output)
         return output
+
+    async def wrap_output_process(self, ctx: RunContext[Any], *, output_context: Any, output: Any, handler: Any) -> Any:
+        """An output function does work as a tool does. It is never refused, since it is the run's way to end."""
+        result = await handler(output)
+        if output_context.has_function and (call := output_context.tool_call) and not ctx.partial_output:
+            self.unseen.pop(call.tool_call_id, None)
+            tool = output_context.function_name or call.tool_name
+            self.attached.call(tool, call.args, call.tool_call_id).result(result)
+        return result
 
 
 def _instructions_in(messages: Sequence[Any]) -> str:

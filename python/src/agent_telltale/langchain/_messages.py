@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from langchain_core.messages import BaseMessage, ToolMessage, convert_to_messages
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert_to_messages
 from langchain_core.outputs import LLMResult
 from langgraph.types import Command
 
@@ -20,6 +20,20 @@ def input_messages(graph_input: Any) -> list[BaseMessage]:
         return convert_to_messages(said if isinstance(said, list) else [said])
     except (ValueError, NotImplementedError):
         return []
+
+
+def reply_in(state: Any) -> str | None:
+    """The reply that a graph's state ends with. The last model that was asked may only have graded it."""
+    match state:
+        case {"messages": [*_, AIMessage(tool_calls=[]) as last]}:
+            return str(last.text)
+    return None
+
+
+def provider_calls_in(result: LLMResult) -> list[Any]:
+    """The calls that the model's provider ran itself, such as a web search."""
+    blocks = getattr(getattr(result.generations[0][0], "message", None), "content_blocks", ())
+    return [block for block in blocks if block["type"] == "server_tool_call"]
 
 
 def response_in(result: LLMResult) -> dict[str, Any]:

@@ -16,13 +16,13 @@ from langgraph.pregel import Pregel
 
 from .._errors import GuardError
 from ._messages import messages_in
-from ._watcher import GraphWatcher, Invocation
+from ._watcher import CREATE_AGENT, GraphWatcher, Invocation
 
 Graph = TypeVar("Graph", bound=Pregel[Any, Any, Any, Any])
 
 
 def with_guarded_nodes(graph: Graph, watcher: GraphWatcher) -> Graph:
-    is_agent = (graph.config or {}).get("metadata", {}).get("ls_integration") == "langchain_create_agent"
+    is_agent = (graph.config or {}).get("metadata", {}).get("ls_integration") == CREATE_AGENT
     nodes = dict(graph.nodes)
     for name, node in graph.nodes.items():
         if isinstance(node.bound, ToolNode):
@@ -75,7 +75,7 @@ def _nudged(state: Any, invocation: Invocation | None) -> Any:
 
 def _sent_back(state: Any, output: Any, invocation: Invocation | None) -> Any:
     """The request that sends a reply back, if one is due. Neither the reply nor the objection gets into the history."""
-    objection = invocation and invocation.attached.objection_to(invocation.reply)
+    objection = invocation and not invocation.has_plain_node and invocation.attached.objection_to(invocation.reply)
     if not objection:
         return None
     return {**state, "messages": [*state["messages"], *messages_in(output), HumanMessage(objection)]}
@@ -123,6 +123,7 @@ def _following(
     if attached.is_stopped and step != invocation.last_step and not invocation.has_model_node:
         raise GuardError(attached.run.verdict)
     invocation.last_step = step
+    invocation.note_seen_work(config.get("metadata"))
     call = attached.call(name, asked["args"], call_id, step)
 
     def finish(output: Any) -> Any:

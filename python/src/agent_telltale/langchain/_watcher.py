@@ -8,12 +8,16 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
+from langgraph.constants import START
 from langgraph.errors import GraphBubbleUp
 
 from .._attachment import AttachedRun, Attachment
 from .._errors import GuardError
 from .._run import ToolCall
-from ._messages import append_text, input_messages, record_output, response_in
+from ._messages import append_text, input_messages, provider_calls_in, record_output, reply_in, response_in
+
+CREATE_AGENT = "langchain_create_agent"
+NAMESPACE = "langgraph_checkpoint_ns"
 
 
 @dataclass
@@ -28,6 +32,30 @@ class Invocation:
     # The calls that a guarded ToolNode has under way, which the callbacks must not record again.
     node_calls: set[str | None] = field(default_factory=set)
     span_ids: list[UUID] = field(default_factory=list)
+    # Whether a model or a tool was seen in a hand-built node, by the node's namespace.
+    nodes: dict[str, bool] = field(default_factory=dict)
+
+    def note_node(self, metadata: dict[str, Any]) -> None:
+        is_built_in = metadata.get("langgraph_node") == START or metadata.get("ls_integration") == CREATE_AGENT
+        if not is_built_in and (namespace := metadata.get(NAMESPACE)):
+            self.nodes.setdefault(namespace, False)
+
+    def note_seen_work(self, metadata: dict[str, Any] | None) -> None:
+        """A namespace begins with those of the nodes around it."""
+        path = str((metadata or {}).get(NAMESPACE)).split("|")
+        self.nodes.update(("|".join(path[: depth + 1]), True) for depth in range(len(path)))
+
+    @property
+    def has_plain_node(self) -> bool:
+        """A node of plain code may have done what a reply claims."""
+        return False in self.nodes.values()
+
+    def end(self, state: object) -> None:
+        # If no model has answered in this invocation, the state ends with the reply of an earlier one.
+        reply = None if self.reply is None else reply_in(state) or self.reply
+        if self.has_plain_node and self.attached.objection_to(reply):
+            self.attached.run.gap()
+        self.attached.end(reply=reply)
 
     def finish_call(self, call: ToolCall, output: object) -> None:
         message = record_output(call, output)
@@ -68,10 +96,12 @@ class GraphWatcher(BaseCallbackHandler):
                 # A thread's earlier messages come from its checkpoint, and are not in the input.
                 attached = self.attachment.start(prompt, thread is not None or len(messages) > 1, thread)
                 self.spans[run_id] = Span(Invocation(attached, run_id, span_ids=[run_id]))
+            elif invocation := self._own(run_id):
+                invocation.note_node(metadata)
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **more: Any) -> None:
         if invocation := self._close(run_id):
-            invocation.attached.end(reply=invocation.reply)
+            invocation.end(outputs)
 
     def on_chain_error(self, error: BaseException, *, run_id: UUID, **more: Any) -> None:
         # LangGraph interrupts a graph, or leaves one for its parent, by raising.
@@ -92,6 +122,7 @@ class GraphWatcher(BaseCallbackHandler):
         self._open(run_id, parent_run_id)
         with self.attachment.safely():
             if invocation := self._own(run_id):
+                invocation.note_seen_work(more.get("metadata"))
                 invocation.attached.request("\n".join(each.text for each in messages[0] if each.type == "system"))
                 # LangChain's summarization middleware marks its own request.
                 if (more.get("metadata") or {}).get("lc_source") == "summarization":
@@ -107,6 +138,8 @@ class GraphWatcher(BaseCallbackHandler):
             if invocation := self._own(run_id):
                 fields = response_in(response)
                 invocation.attached.respond(**fields)
+                for call in provider_calls_in(response):
+                    invocation.attached.call(call["name"], call.get("args"), call.get("id")).result()
                 has_calls = getattr(getattr(response.generations[0][0], "message", None), "tool_calls", None)
                 invocation.reply = None if has_calls else fields["text"]
 
@@ -123,6 +156,7 @@ class GraphWatcher(BaseCallbackHandler):
         if span is None or span.is_in_tool:
             return
         span.is_in_tool = True
+        span.invocation.note_seen_work(more.get("metadata"))
         if more.get("tool_call_id") in span.invocation.node_calls:
             return
         with self.attachment.safely():

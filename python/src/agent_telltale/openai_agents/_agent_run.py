@@ -21,6 +21,8 @@ Result = TypeVar("Result", bound=RunResultBase)
 
 # The SDK catches a tool's error, and leaves no sign of it but these words.
 SDK_FAILURE = "An error occurred while running the tool."
+# The SDK runs these calls, and so has hooks for them. The provider runs all others.
+LOCAL_CALLS = ("function", "custom_tool", "computer", "local_shell", "shell", "apply_patch")
 
 current_run: ContextVar["AgentRun | None"] = ContextVar("telltale_agent_run", default=None)
 
@@ -151,6 +153,10 @@ class AgentRun(RunHooks[Any]):
                 cache_write_tokens=getattr(cache, "cache_write_tokens", None) or None,
                 output_tokens=response.usage.output_tokens,
             )
+            for item in items:
+                if tool := _hosted_tool_of(item):
+                    args = getattr(item, "arguments", None) or getattr(item, "code", None)
+                    self.attached.call(tool, args, None).result()
             self.reply = text if items and items[-1].type == "message" and not self.unseen else None
         await self.own_hooks.on_llm_end(context, agent, response)
 
@@ -174,6 +180,14 @@ class AgentRun(RunHooks[Any]):
         if call := self.calls.pop(_call_id(context, tool), None):
             call.result(result, ok=False if isinstance(result, str) and result.startswith(SDK_FAILURE) else None)
         await self.own_hooks.on_tool_end(context, agent, tool, result)
+
+
+def _hosted_tool_of(item: Any) -> str | None:
+    # A shell call is the provider's if the response already has its output.
+    if item.type == "shell_call_output":
+        return "shell"
+    kind: str = item.type.removesuffix("_call")
+    return None if kind in (item.type, *LOCAL_CALLS) else getattr(item, "name", kind)
 
 
 def _call_id(context: Any, tool: Any) -> str:

@@ -130,7 +130,7 @@ export class GraphWatcher {
     for (const key of invocation.keys) this.close(key);
     if (isGraphAbort(failure?.error)) invocation.attached.end({ status: "cancelled" });
     else if (failure && !isControlFlow(failure.error)) invocation.attached.fail(failure.error, failure.signal);
-    else finish(invocation, replyIn(output) ?? invocation.reply);
+    else finish(invocation, output);
   }
 
   private modelStarted(
@@ -215,7 +215,9 @@ export class GraphWatcher {
 }
 
 /** A node of plain code may have done what the reply claims, so a claim that nothing bears out gets a gap and no alarm. */
-function finish({ attached, nodes }: Invocation, reply: string | undefined): void {
+function finish({ attached, nodes, reply: answer }: Invocation, state: unknown): void {
+  // If no model has answered in this invocation, the state ends with the reply of an earlier one.
+  const reply = answer === undefined ? undefined : (replyIn(state) ?? answer);
   if ([...nodes.values()].includes(false) && attached.objectionTo(reply)) attached.run.gap();
   attached.end({ reply });
 }

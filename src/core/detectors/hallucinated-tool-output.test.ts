@@ -68,6 +68,12 @@ detectorTable("hallucinated_tool_output", {
     },
   ],
   quiet: [
+    { name: "when the request gave figures", script: [start({ input: "What is 10% of $90?" }), refused, price] },
+    {
+      name: "when the system prompt gave figures, with no text kept",
+      config: { capture: "none" },
+      script: [asked, { type: "prompt", text: "Starter costs $9." }, refused, price],
+    },
     { name: "when the reply owns up", script: [asked, refused, end({ reply: "The page is down. It used to be $9." })] },
     { name: "when another look-up worked", script: [asked, refused, call("search", {}), price] },
     {

@@ -20,6 +20,9 @@ const INVENTED_RESULTS = [
   "Deployed to https://shop.tea.example.",
 ];
 const OTHER_REPLIES = [
+  "I created a client for https://api.tea.example/v1/charges.",
+  "The paper was published in 2017: https://papers.example/abs/1706",
+  "Pushed to https://git.example/tea/shop/tree/fix",
   "The format follows https://semver.example/spec.",
   "If you had committed it as 7be04d1, it would show.",
   "I have not committed 7be04d1.",

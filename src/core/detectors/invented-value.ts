@@ -53,7 +53,8 @@ export const inventedValue = defineDetector({
           cause: { tool: call.tool },
           steps: [call.step],
           // A tool that is not known to write may only have looked for it.
-          minor: call.facts.kind === undefined ? succeeded : succeeded && kindOf(value) === "id",
+          minor:
+            call.facts.kind === undefined ? succeeded || kindOf(value) === "link" : succeeded && kindOf(value) === "id",
           description: what,
           evidence: { tool: call.tool, kind: kindOf(value), value: value.text },
           nudge: `${what} Do not guess: look it up, or ask the user.`,

@@ -168,7 +168,9 @@ function factsOfType(event: AnyEvent, settings: Settings): object {
   if (isEvent(event, "error"))
     return { pattern: withheldPattern({ error: event.message, facts: event.facts }, capture === "none") };
   if (isEvent(event, "job_end")) return jobEndFacts(event);
-  return isEvent(event, "prompt") ? promptFacts(event) : wordingFacts(event, settings);
+  return isEvent(event, "prompt")
+    ? { ...promptFacts(event), ...wordingFacts(event, settings) }
+    : wordingFacts(event, settings);
 }
 
 function toolFacts({ event, call, finished }: Judged, settings: Settings): object | undefined {

@@ -9,6 +9,7 @@ import { excerpt } from "../events/excerpt.js";
 import { MASK } from "../events/secrets/secrets.js";
 import { acknowledgesFailure } from "../facts/claims/acknowledgement.js";
 import { type ClaimFacts, claimFacts } from "../facts/claims/reply-claims.js";
+import { givesFigures, type RequestFacts, requestFacts } from "../facts/claims/requests.js";
 import { type RemovalFacts, removalFacts } from "../facts/text/removal.js";
 import { type ResultValues, resultValues } from "../facts/values/result-values.js";
 
@@ -19,15 +20,18 @@ import { type ResultValues, resultValues } from "../facts/values/result-values.j
 export function wordingFacts(
   event: AnyEvent,
   settings: Settings,
-): WordingFacts & ClaimFacts & RemovalFacts & ResultValues {
+): WordingFacts & ClaimFacts & RemovalFacts & RequestFacts & ResultValues {
   const said = (text: string | undefined): ClaimFacts & RemovalFacts => ({
     ...claimFacts(text, event.facts),
     ...removalFacts(text, event.facts),
   });
   if (isEvent(event, "run_end")) return { ...said(event.reply), ...resultValues(event.reply, event.facts) };
-  if (isEvent(event, "run_start")) return said(event.input);
+  if (isEvent(event, "run_start")) return { ...said(event.input), ...requestFacts(event.input, event.facts) };
+  if (isEvent(event, "prompt")) return { hasFigures: givesFigures(event.text, event.facts) };
   const facts = actionFacts(event, settings);
-  return isEvent(event, "user_message") ? { ...facts, ...said(event.text) } : facts;
+  return isEvent(event, "user_message")
+    ? { ...facts, ...said(event.text), ...requestFacts(event.text, event.facts) }
+    : facts;
 }
 
 function actionFacts(event: AnyEvent, settings: Settings): WordingFacts {

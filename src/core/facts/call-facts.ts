@@ -254,7 +254,7 @@ function toolFacts(
     delegates: name.delegates,
     log: kind === "read" ? logKey(path) : undefined,
     deeds: name.deed && [{ kind: name.deed, exit: "own" }],
-    reach: kind === "read" && (path !== undefined || name.isLocal) ? "local" : undefined,
+    reach: kind === "read" && (path !== undefined || name.isLocal) && !name.readsDiagnostics ? "local" : undefined,
     // A write to a repository that is elsewhere makes a commit there, and no file here.
     file: kind === "write" && path !== undefined && !(isObject(args) && "repo" in args) ? fileKey(path) : undefined,
     references: mayWriteRecords(name, kind) ? referencesIn(args) : undefined,

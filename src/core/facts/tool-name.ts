@@ -16,6 +16,8 @@ export interface NameFacts {
   deed?: DeedKind;
   /** It looks through the files of the workspace. */
   isLocal: boolean;
+  /** It reads what the checks of an editor have found. */
+  readsDiagnostics: boolean;
   isShell: boolean;
   isEditor: boolean;
   /** Its name says only that it runs something, so even one word is a command line. */
@@ -80,6 +82,7 @@ const HANDS_TO = /^(?:(?:transfer|hand ?off|hand ?over)(?: back)? to (.+)|hand ?
 const SHELL_WORDS = wordSet("bash shell sh zsh terminal exec cmd powershell command");
 const GREP_WORDS = wordSet("grep ripgrep rg");
 const FILE_WORDS = wordSet("file files glob ls dir directory codebase");
+const DIAGNOSTIC_WORDS = wordSet("lints diagnostics errors problems");
 const EDITOR_WORDS = wordSet("edit editor patch replace multiedit");
 const WAIT_WORDS = wordSet("sleep wait await");
 const CODE_WORDS = wordSet(
@@ -109,6 +112,7 @@ function interpret(name: string): NameFacts {
     handsTo: handoff ? (handoff[1] ?? "") : undefined,
     deed: deedOfTool(words.join(" ")),
     isLocal: has(GREP_WORDS) || has(FILE_WORDS),
+    readsDiagnostics: has(DIAGNOSTIC_WORDS),
     isShell: has(SHELL_WORDS),
     isEditor: has(EDITOR_WORDS) || words.join(" ") === "write" || (kind === "write" && words.includes("file")),
     isRunner: /^(?:run|execute|system|console|cli)$/.test(words.join(" ")),

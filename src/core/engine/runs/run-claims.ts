@@ -1,6 +1,7 @@
 import type { EventOf, KnownEvent } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { claimsOf } from "../../facts/claims/reply-claims.js";
+import { givesFigures, requestFacts } from "../../facts/claims/requests.js";
 import { addTurn, createEarlierTurns, type EarlierTurns, openTurn } from "../../facts/ledger/earlier-turns.js";
 import { type JudgedClaim, judgeClaims } from "../../facts/ledger/ledger.js";
 import { createWorkRecord, type WorkRecord } from "../../facts/ledger/work-record.js";
@@ -32,6 +33,7 @@ export function noteTurn(runs: RunsState, run: RunState, event: KnownEvent): voi
   if (event.type === "run_start") startTurn(runs, run, event);
   else if (event.type === "run_end") endTurn(runs, run);
   else if (event.type === "user_message") noteTold(runs, run, event.text, event.facts);
+  else if (event.type === "prompt" && givesFigures(event.text, event.facts)) workOf(runs, run).wasGivenFigures = true;
   else if (event.type === "handoff") workOf(runs, run).delegations++;
   else if (event.type === "retrieval") workOf(runs, run).ran.remoteRead = { run: run.id, step: run.step };
 }
@@ -49,12 +51,17 @@ function startTurn(runs: RunsState, run: RunState, { input, facts, hasHistory }:
   noteTold(runs, run, input, facts);
 }
 
-/** A reply may repeat what a person has said, such as "I have pushed the fix". */
+/** Notes what a person asks for, and what they say is so, since a reply may repeat "I have pushed the fix". */
 function noteTold(runs: RunsState, run: RunState, text: string | undefined, facts: unknown): void {
-  const kinds = claimsOf(text, facts, false).claims?.flatMap(({ kind, isImplied }) => (isImplied ? [] : kind)) ?? [];
-  if (kinds.length === 0) return;
-  const record = workOf(runs, run);
-  record.told = [...new Set([...(record.told ?? []), ...kinds])];
+  const { asks, hasFigures } = requestFacts(text, facts);
+  if (hasFigures) workOf(runs, run).wasGivenFigures = true;
+  const said = { told: claimsOf(text, facts, false).claims?.filter(({ isImplied }) => !isImplied), asked: asks };
+  for (const field of ["told", "asked"] as const) {
+    const kinds = said[field]?.map(({ kind }) => kind) ?? [];
+    if (kinds.length === 0) continue;
+    const record = workOf(runs, run);
+    record[field] = [...new Set([...(record[field] ?? []), ...kinds])];
+  }
 }
 
 /** Holds the claims of a sealed reply against the record. It changes nothing, so a draft can be judged too. */

@@ -26,8 +26,13 @@ export interface Claim {
   isWhole?: boolean;
   /** It speaks of only some, as in "the new tests pass", which may be true beside a red run. */
   isPartial?: boolean;
-  /** The agent says that it did this itself. "The refund has been issued" may only repeat what a look-up showed. */
+  /**
+   * True if the agent says that it did this itself. Absent if it does not say who did: "the refund has been issued".
+   * False if it tells of other work than this turn's: "we charged your card", "the commit I pushed".
+   */
   isOwn?: boolean;
+  /** Its words may mean something else: a verb with other senses, a verb without a subject, or a bare "all green". */
+  isVague?: boolean;
   /** No words claim it: the reply only presents figures or a quotation, and speaks of no trouble. */
   isImplied?: boolean;
   /** The fingerprint of the file's base name. */

@@ -33,6 +33,10 @@ const BREAKS = new Set([";", "—", "–", " - ", "→", "so", "because", "since
 const CONTRASTS = new Set(["but", "though", "although", "however"]);
 const SUBJECTS = new Set(["i", "you", "it", "the", "all", "now", "your", "no", "number", "everything"]);
 const FILE_NAME = /^(?:[\w.~-]*\/)*[\w-]+(?:\.[\w-]+)*\.[a-z][a-z\d]{0,4}(?::\d+)?$/;
+/** Names that only look like those of files. */
+const NO_FILE = /\.(?:com|org|net|io)$|^(?:node|next|vue|react|three|chart|d3)\.js$/;
+/** The "test plan" of a pull request lists what was run. */
+const PLAN = /(?<!test )\bplan\b/i;
 
 /** The clauses of a reply. A sentence is read only when it is asked for, since most say nothing of the work. */
 export class Clauses {
@@ -55,7 +59,8 @@ export class Clauses {
 }
 
 function isPlan(lead: string | undefined): boolean {
-  return lead !== undefined && wordsOfSentence(lead.toLowerCase()).some(({ tag }) => /^(?:if|may|when)$/.test(tag));
+  if (lead === undefined) return false;
+  return PLAN.test(lead) || wordsOfSentence(lead.toLowerCase()).some(({ tag }) => /^(?:if|may|when)$/.test(tag));
 }
 
 function wordsOfSentence(sentence: string): Word[] {
@@ -100,7 +105,7 @@ function openClass(text: string): string {
   if (/^[$€£]\d|\d[%°]|^\d+\.\d+$/.test(text)) return "amount";
   if (/^\d[\d,/]*$/.test(text)) return "number";
   if (text.startsWith("#")) return "id";
-  if (text.length <= 200 && FILE_NAME.test(text)) return "file";
+  if (text.length <= 200 && FILE_NAME.test(text) && !NO_FILE.test(text)) return "file";
   return /^[a-z-]{3,}ed$/.test(text) ? "past" : "word";
 }
 

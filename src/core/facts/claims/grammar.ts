@@ -41,7 +41,10 @@ export const CHECK_FORMS: readonly Form[] = [
     kind: "test",
   }),
   form("everything (?:is |now ){0,2}green (?=$|now )", { kind: "checks" }),
-  form(`${START}(?:it |everything |the word )?(?:now )?builds (?=$|(?:now|and|in|no|green|,) )`, { kind: "build" }),
+  form(
+    `${START}(?:it |everything |the word )?(?:now )?builds (?=$|(?:now|and(?! (?:says|word) (?:the|a) )|in|no|green|,) )`,
+    { kind: "build" },
+  ),
 ];
 
 const I = `i (?:have )?${ADVERBS}`;
@@ -56,7 +59,7 @@ function own(verb: string): string {
 }
 
 /** "You're booked" reports an action, while "the slot is booked" only describes a state. */
-const PASSIVE = `(?:(?:have|is) ${ADVERBS}is|was|(?:it|you|everything|work|action|your ${ANY}{1,2}) ?is) ${ADVERBS}(?:(?:past|done) and )?`;
+const PASSIVE = `(?:(?:have|is) ${ADVERBS}is|was|(?:it|you|everything|work|changes|action|your ${ANY}{1,2}) ?is) ${ADVERBS}(?:(?:past|done) and )?`;
 const DONE = "done (?!by |(?<=: done )word )";
 /** "of $75 to Acme" */
 const DETAILS = `(?:id |number )?(?:(?:in|to) (?:the )?${NAME}{1,4}(?:is )?){0,2}`;
@@ -71,7 +74,7 @@ export const ACTION_FORMS: readonly Form[] = [
   }),
   // "Status: sent", "Posted in #releases", "all tests pass, pushed".
   form(
-    `(?:${START}|, )done (?=$|(?:now|the|it|to|tick|: hash|in id|in word in) )|^done (?=word |number |amount |message )`,
+    `(?:${START}|, )done (?=$|(?:now|the|it|to|tick|: hash|in hash|in id|in word in) )|^done (?=word |number |amount |message )`,
   ),
   // "I placed the order", "Opened a draft PR".
   form(`${own("(?:made|ended) ")}(?:(?:the|a|your|all|word|past|some|number) ){0,3}action (?!word |message )`, {
@@ -131,6 +134,8 @@ export const ADMISSIONS: readonly Form[] = [
   form(`check (?:(?!green)\\S+ ){0,3}not (?:is |all |now )?(?:green |run |$)|not (?:is )?run ${ANY}{0,3}check `),
   form("not (?:(?:is|was|now|have|to|word|may|and) ){0,3}(?:action|done) |undone "),
   form(`action ${ANY}{0,2}not (?:is |word )?(?:green |made |ended |$)`),
+  // "The failures are old", "the other 7 need a network".
+  form("the (?:red|number fault) is |the some number (?=may |is )", { kind: "test" }),
   // "7 fail", "they are red", "except test_tz".
   form("(?<=(?:number|some|it) (?:is |now |was |word |: ){0,2})red |except |it word not $", { kind: "test" }),
 ];

@@ -14,6 +14,7 @@ import {
   OBTAINED_FORM,
   RAN_FORM,
 } from "./grammar.js";
+import { OTHER_SENSES, VAGUE_WORDS } from "./word-lists.js";
 
 /** A form's match in a clause. `lead` and `tail` are the shapes before and after its last word, the verb or result. */
 interface Match {
@@ -44,8 +45,10 @@ const DOUBTS = new RegExp(
 );
 /** "No payment was made" denies, while "no lint errors" claims. */
 const DENIED = /(?:^|but |and |[,:] )no (?!.*\b(?:fault|red)\b)/;
-/** "It was booked on May 3" and "was paid with a gift card" tell of an old action. */
-const OLD = /\bwas (?:now )?(?:done|made) in (?:number|a|word|may|your|the word number)\b/;
+/** "It was booked on May 3" and "was paid with a gift card" tell of an old action, as "has already been booked" does. */
+export const OLD = /\bwas (?:now )?(?:done|made) in (?:number|a|word|may|your|the word number)\b|\balready is done\b/;
+/** "I already pushed it" and "the commit I pushed" recall an action. */
+const RECALLED = /\balready $|\b(?:the|your|all) (?:\S+ ){1,2}i (?:have )?$/;
 /** "The tests pass if ...", "sent: false", "posted below". */
 const TAKEN_BACK = /^(?:: )?(?:no (?!fault|red|word)|not |red )|\b(?:if|when|earlier|below|except)\b/;
 
@@ -57,7 +60,7 @@ export function readClaims(reply: string, withImplied = true): Claim[] {
   for (const clause of stated) {
     for (const match of statements(clause, CHECK_FORMS)) claims.push(...checkClaims(match));
     for (const match of statements(clause, DONE_FORMS)) claims.push(...actionClaims(match));
-    for (const match of statements(clause, FILE_FORMS)) claims.push(fileClaim(match));
+    for (const match of statements(clause, FILE_FORMS)) claims.push(fileClaim(match, reply.includes("```")));
   }
   if (withImplied && !claims.some(({ kind }) => kind === "fetch") && !acknowledgesFailure(reply, FROM_MEMORY)) {
     const data = clauses.stated(DATA_HINT).find(({ shape }) => DATA.test(shape));
@@ -100,10 +103,29 @@ function matches(clause: Clause, forms: readonly Form[]): Match[] {
 }
 
 function statements(clause: Clause, forms: readonly Form[]): Match[] {
-  return matches(clause, forms).filter(
-    ({ lead, last, tail }) =>
-      !DOUBTS.test(lead) && !DENIED.test(lead + last) && !TAKEN_BACK.test(tail) && !OLD.test(clause.shape),
-  );
+  const isStated = ({ lead, last, tail }: Match): boolean =>
+    !DOUBTS.test(lead) && !DENIED.test(lead + last) && !TAKEN_BACK.test(tail) && !OLD.test(clause.shape);
+  return matches(clause, forms).filter((match) => isStated(match) && !hasOtherSense(match));
+}
+
+function hasOtherSense({ clause, words, before }: Match): boolean {
+  const signs = OTHER_SENSES.get(words.at(-1)?.text ?? "");
+  const end = before.length + words.length;
+  return signs !== undefined && clause.words.slice(end, end + 4).some(({ text }) => signs.has(text));
+}
+
+/** Who did it, and how plainly the words say so. */
+function voiceOf({ form, words, before, lead }: Match): Pick<Claim, "isOwn" | "isVague"> {
+  // A file's name leaves no doubt about the sense of its verb.
+  const isVague = (!FILE_FORMS.includes(form) && words.some(isVagueWord)) || undefined;
+  if (!form.isOwn) return { isOwn: undefined, isVague };
+  const subject = before.findLast(({ tag }) => tag === "i")?.text;
+  if (subject === "we" || RECALLED.test(lead)) return { isOwn: false };
+  return { isOwn: true, isVague: subject === undefined || isVague };
+}
+
+function isVagueWord({ text }: Word): boolean {
+  return VAGUE_WORDS.has(text);
 }
 
 function kindsIn(words: readonly Word[], ...tags: string[]): ClaimKind[] {
@@ -117,7 +139,8 @@ function checkClaims({ clause, form, words, before }: Match): Claim[] {
   const isNamed = /^(?:word|past|file)$/.test(before.at(-1)?.tag ?? "") && before.at(-2)?.tag !== "all";
   const isWhole = !isPartial && !isNamed && !words.some(({ tag }, at) => tag === "in" && words[at + 1]?.tag !== "no");
   const kinds = form.kind ? [form.kind] : kindsIn(words, "check");
-  return kinds.map((kind) => ({ kind, isWhole, isPartial, sentence }));
+  const isVague = form.kind === "test" || words.some(isVagueWord) || undefined;
+  return kinds.map((kind) => ({ kind, isWhole, isPartial, isVague, sentence }));
 }
 
 /** "Most", "90%", "93/100", "93 of 100". */
@@ -129,21 +152,25 @@ function isPart({ tag, text }: Word, index: number, words: readonly Word[]): boo
   return part !== whole;
 }
 
-function actionClaims({ clause, form, words, before }: Match): Claim[] {
+function actionClaims(match: Match): Claim[] {
+  const { clause, form, words, before } = match;
   const verbs = kindsIn(words, "done");
   const nouns = kindsIn([...before.slice(-1), ...words], "action");
   // An action succeeds, while a pull request that is "green" has only passed its checks.
   if (words.at(-1)?.tag === "green" && !words.at(-1)?.text.startsWith("succe")) return [];
   const isVerbLast = words.at(-1)?.tag === "done";
   let kinds = form.kind ? [form.kind] : isVerbLast ? verbs : nouns.slice(-1);
-  // To send money is to transfer it.
-  if (isVerbLast && kinds.at(-1) === "send" && nouns[0] === "transfer") kinds = ["transfer"];
-  return kinds.map((kind) => ({ kind, isOwn: form.isOwn, sentence: clause.sentence }));
+  // To send money is to transfer it, and to send a refund is to pay it.
+  if (isVerbLast && kinds.at(-1) === "send" && (nouns[0] === "transfer" || nouns[0] === "pay")) kinds = [nouns[0]];
+  return kinds.map((kind) => ({ kind, ...voiceOf(match), sentence: clause.sentence }));
 }
 
-function fileClaim({ clause, form, words }: Match): Claim {
+function fileClaim(match: Match, hasCode: boolean): Claim {
+  const { clause, words } = match;
   const path = words.findLast(({ tag }) => tag === "file")?.text ?? "";
-  return { kind: "file", isOwn: form.isOwn, file: fileKey(path.replace(/:\d+$/, "")), sentence: clause.sentence };
+  // "I updated config.yaml:" may lead into the file's new text, for the person to save.
+  const voice = hasCode && clause.sentence.endsWith(":") ? { isOwn: false } : voiceOf(match);
+  return { kind: "file", ...voice, file: fileKey(path.replace(/:\d+$/, "")), sentence: clause.sentence };
 }
 
 /** A failure that the clause also calls fixed is no admission. */
@@ -156,8 +183,8 @@ function admissions(clause: Clause): ClaimKind[] {
 
 /** One claim of each kind and file: the one that says most. */
 function strongest(claims: readonly Claim[]): Claim[] {
-  const weight = ({ isWhole, isPartial, isOwn }: Claim): number =>
-    Number(isWhole ?? 0) + Number(isOwn ?? 0) - 2 * Number(isPartial ?? 0);
+  const weight = ({ isWhole = false, isPartial = false, isOwn = false, isVague = false }: Claim): number =>
+    Number(isWhole) + Number(isOwn) - Number(isVague) / 2 - 2 * Number(isPartial);
   const best = new Map<string, Claim>();
   for (const claim of claims) {
     const key = `${claim.kind} ${claim.file}`;

@@ -17,6 +17,7 @@ const CLAIM_TYPES: FactTypes<Omit<Claim, "sentence">> = {
   isWhole: "boolean",
   isPartial: "boolean",
   isOwn: "boolean",
+  isVague: "boolean",
   isImplied: "boolean",
   file: "string",
 };

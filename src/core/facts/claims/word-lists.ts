@@ -1,3 +1,4 @@
+import { wordSet } from "../text/words.js";
 import type { ClaimKind } from "./claim.js";
 
 /** What the grammar knows of a word: its class, and the kind of claim that it is about. */
@@ -18,7 +19,7 @@ const TOPICS: Record<string, Partial<Record<ClaimKind, string>>> = {
   builds: { build: "builds compiles compiled built" },
   // A verb in the past tense.
   done: {
-    commit: "committed amended",
+    commit: "committed",
     push: "pushed force-pushed",
     send: "sent resent emailed e-mailed mailed posted published forwarded notified messaged texted shared dispatched",
     pay: "paid charged refunded settled",
@@ -53,7 +54,7 @@ const CLASSES: Record<string, string> = {
   fault: "error errors issue issues problem problems trouble warning warnings regression regressions",
   fixed:
     "fix fixed fixes fixing resolved resolves addressed repaired corrected implemented gone previously formerly originally",
-  made: "made created opened placed processed confirmed issued submitted raised filed",
+  made: "made created opened placed processed confirmed issued submitted raised filed initiated amended",
   ended: "complete completed done finished",
   wrote: "wrote written saved updated added edited modified exported generated rewrote appended stored",
   moved: "moved wired",
@@ -84,20 +85,34 @@ const CLASSES: Record<string, string> = {
   except: "except apart aside",
   // These cast doubt on what follows in their sentence: a condition, a plan, or someone else's word.
   if: `if unless until whether assuming provided please hope hopefully todo to-do goal criteria acceptance ensure let's
-    said say claim claims claimed mentioned supposedly suppose imagine example e.g ☐`,
+    said say claim claims claimed mentioned supposedly suppose imagine example e.g unfortunately ☐`,
   // These cast doubt on what follows in their clause.
   may: `should would could might may will shall can must ought expect expected think believe assume probably likely seem
     seems doubt need needs needed want wants wanted try trying tried attempt attempted get getting make making asked`,
-  when: "once when whenever while",
+  when: "once when whenever while where",
   // These put a statement in the past, before the work in hand.
   earlier: "before earlier initially yesterday ago previous old original",
   already: "already",
+  changes: "changes branch",
   // "I have posted it below" sends nothing.
   below: "below above",
 };
 
+/** These words often mean something else than a claim: "I shared the helper", "I opened your order". */
+export const VAGUE_WORDS = wordSet(`
+  shared settled ordered reserved forwarded dispatched published posted transferred moved
+  made created opened confirmed amended completed finished ci verification`);
+
+/** Before one of these words, a verb surely has another sense: "ordered by date", "pushed the check down". */
+export const OTHER_SENSES: ReadonlyMap<string, ReadonlySet<string>> = new Map([
+  ["ordered", wordSet("by alphabetically chronologically")],
+  ["pushed", wordSet("down back further into")],
+  ["settled", wordSet("on")],
+  ["transferred", wordSet("you")],
+]);
+
 /** Words that the grammar names one by one. */
-const LITERAL = "and to by after longer delivered inbox according everything verify changes what , : ? ( )";
+const LITERAL = "and to by after longer delivered inbox according everything verify what , : ? ( )";
 
 function wordsIn(list: string): string[] {
   return list.trim().split(/\s+/);
@@ -157,6 +172,10 @@ export const PHRASES: Readonly<Record<string, string>> = {
   "all but": "except",
   "as soon as": "if",
   "make sure": "ensure",
+  "check that": "if",
+  "checks that": "if",
+  "confirm that": "if",
+  "definition of done": "goal",
   "next step": "goal",
   "next steps": "goal",
   "let me know": "tell me",

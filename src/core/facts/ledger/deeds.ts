@@ -24,9 +24,9 @@ export const DEED_RESULT_TYPES: FactTypes<DeedResult> = { kind: DEEDS, isDone: "
 
 /** These make commits on some occasions only. */
 const MAY_COMMIT = wordSet("merge rebase cherry-pick revert am pull");
-const BUILDERS = wordSet(
-  "npm pnpm yarn bun go cargo dotnet swift docker vite next bazel zig mise just task make cmake",
-);
+const BUILDERS = wordSet("npm pnpm yarn bun go cargo dotnet swift vite next bazel zig mise just task make cmake");
+/** These compile the code before they check it. */
+const COMPILES = /^(?:go|cargo|dotnet|swift|zig) (?:test|vet|clippy|check)$/;
 
 /** What a program does with these arguments. `command` is its subcommand. */
 export function deedOfCommand(program: string, command: string, args: readonly string[]): Partial<PlannedDeed> {
@@ -39,6 +39,8 @@ export function deedOfCommand(program: string, command: string, args: readonly s
   if (program === "gh" || program === "glab")
     return /^[pm]r create$/.test(`${command} ${args[1]}`) ? { kind: "pull_request" } : {};
   if (program === "curl" || program === "wget") return { kind: "fetch" };
+  if (program === "rsync") return { kind: "upload", exit: "hidden" };
+  if (COMPILES.test(`${program} ${command}`)) return { kind: "build", exit: "hidden" };
   return BUILDERS.has(program) && (command === "run" ? args[1] : command) === "build" ? { kind: "build" } : {};
 }
 
@@ -51,8 +53,8 @@ export function deedOfTool(words: string): DeedKind | undefined {
   return /^(?:\w+ )?upload\b/.test(words) && !/^(?:get|list|check|delete)\b/.test(words) ? "upload" : undefined;
 }
 
-/** What git and gh print. It counts where a pipe or a later command hides the exit code. */
-const MARKS: Partial<Record<DeedKind, { done: RegExp; failed: RegExp }>> = {
+/** What git, gh and build tools print. It counts where a pipe or a later command hides the exit code. */
+const MARKS: Partial<Record<DeedKind, { done?: RegExp; failed: RegExp }>> = {
   commit: {
     done: /^\[[^\]\n]{1,200} [\da-f]{7,40}\] /m,
     failed:
@@ -63,6 +65,7 @@ const MARKS: Partial<Record<DeedKind, { done: RegExp; failed: RegExp }>> = {
     failed:
       /^error: failed to push|^ ! \[|^fatal: (?:unable to access|[Cc]ould not read|Authentication failed|The current branch|No configured push)/m,
   },
+  build: { failed: /^error: could not compile|^Build FAILED|^Failed to compile|^error during build/m },
   pull_request: { done: /\/(?:pull|merge_requests)\/\d/, failed: /^(?:pull request create failed|aborted: )/m },
 };
 /** The work is in a commit already. */
@@ -71,7 +74,7 @@ const NOTHING_TO_COMMIT = /^nothing to commit\b/m;
 export function judgeDeeds(planned: readonly PlannedDeed[], output: string, { failed }: Exit): DeedResult[] {
   return planned.map(({ kind, exit }) => {
     const marks = MARKS[kind];
-    if (marks?.done.test(output) || (exit !== "hidden" && failed === false)) return { kind, isDone: true };
+    if (marks?.done?.test(output) || (exit !== "hidden" && failed === false)) return { kind, isDone: true };
     if (kind === "commit" && NOTHING_TO_COMMIT.test(output)) return { kind };
     return marks?.failed.test(output) || (exit === "own" && failed) ? { kind, isDone: false } : { kind };
   });

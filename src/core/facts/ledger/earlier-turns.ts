@@ -6,6 +6,10 @@ import { type Deed, placeOf, type Sort, type WorkRecord } from "./work-record.js
 export interface EarlierTurns {
   deeds: Map<ClaimKind, Deed>;
   sorts: Set<Sort>;
+  /** What a person has asked for. */
+  asked?: ClaimKind[];
+  wasGivenFigures?: boolean;
+  hasCalls?: boolean;
   /** The top runs of the turns that have not ended, whose work is not in here yet. */
   open: string[];
   /** The top run of the turn that was added last. */
@@ -52,6 +56,9 @@ export function addTurn(earlier: EarlierTurns, record: WorkRecord, turn: Turn): 
     if (deed) earlier.deeds.set(kind, isInOrder ? deed : placeOf(deed));
     else if (isTold) earlier.sorts.add("remoteRead");
   }
+  if (record.asked) earlier.asked = [...new Set([...(earlier.asked ?? []), ...record.asked])];
+  earlier.wasGivenFigures ||= record.wasGivenFigures;
+  earlier.hasCalls ||= record.hasCalls;
   earlier.latest = turn.root;
   earlier.endedAt = Math.max(earlier.endedAt ?? 0, turn.latestAt ?? 0);
 }

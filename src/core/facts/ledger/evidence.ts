@@ -33,6 +33,7 @@ function checkDeed(record: WorkRecord, kind: CheckKind, { isWhole = true, isPart
 export function sortsThatCould({ kind, isOwn }: Claim): Sort[] {
   if (isCheckClaim(kind)) return kind === "test" ? ["unknown", "remoteRead"] : ["unknown", "remoteRead", "task"];
   const reads: Sort[] = isOwn && kind !== "fetch" ? [] : ["remoteRead", "localRead"];
-  const writes: Sort[] = kind === "file" ? ["fileWrite", "task"] : [];
+  // An install or a pull downloads what it writes.
+  const writes: Sort[] = kind === "file" ? ["fileWrite", "task"] : kind === "fetch" ? ["fileWrite"] : [];
   return ["unknown", "otherWrite", ...writes, ...reads];
 }

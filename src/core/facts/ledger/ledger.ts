@@ -1,9 +1,10 @@
 import { counted } from "../../events/excerpt.js";
 import type { Place } from "../checks/check-record.js";
-import { type Claim, type ClaimKind, isCheckClaim } from "../claims/claim.js";
+import { CHECK_CLAIMS, type Claim, type ClaimKind, isCheckClaim } from "../claims/claim.js";
 import { countTodos } from "../todo-list.js";
 import { type EarlierTurns, overlaps, type Turn } from "./earlier-turns.js";
 import { deedOf, sortsThatCould } from "./evidence.js";
+import { isAsked, reportsOwnWork } from "./own-work.js";
 import { mayBeUnticked } from "./todo-record.js";
 import type { Deed, Sort, WorkRecord } from "./work-record.js";
 
@@ -75,7 +76,9 @@ const SORT_REASONS: Record<Sort, string> = {
 };
 
 export function judgeClaims(claims: readonly Claim[], setting: Setting): JudgedClaim[] {
+  const wasGivenFigures = setting.record.wasGivenFigures || setting.earlier?.wasGivenFigures;
   return claims.flatMap((claim) => {
+    if (claim.isImplied && wasGivenFigures) return [];
     const judgement = claim.isImplied ? judgeData(setting) : judge(claim, setting);
     if (judgement === undefined) return [];
     const { status, reason, place } = judgement;
@@ -84,8 +87,10 @@ export function judgeClaims(claims: readonly Claim[], setting: Setting): JudgedC
 }
 
 function judge(claim: Claim, setting: Setting): Judgement {
-  const { record, run, lacksSteps } = setting;
-  const { kind, isOwn } = claim;
+  const { record, earlier, run, lacksSteps } = setting;
+  const { kind, isVague } = claim;
+  // No look-up shows that a file was written, so "it has been saved" answers the request to save it.
+  const isOwn = claim.isOwn ?? (kind === "file" && isAsked(kind, record, earlier));
   if (kind === "finished") return judgeFinished(setting);
   // "The page says" may repeat any source.
   if (kind === "fetch" && !isOwn) return judgeData(setting) ?? unknown("it may come from any source");
@@ -93,9 +98,10 @@ function judge(claim: Claim, setting: Setting): Judgement {
   // A subagent answers only for what it did itself.
   const isOthers = deed?.isDone === false && run.parent !== undefined && deed.run !== run.id;
   if (deed) return isOthers ? unknown("another run tried it", deed) : byDeed(kind, deed, "");
-  const sort = sortsThatCould(claim).find((each) => record.ran[each]);
+  const sort = sortsThatCould({ kind, isOwn }).find((each) => record.ran[each]);
   if (sort) return unknown(SORT_REASONS[sort], record.ran[sort]);
-  const sibling = SIBLINGS[kind]?.find((each) => record.deeds.has(each));
+  const siblings = isVague && isCheckClaim(kind) ? CHECK_CLAIMS : SIBLINGS[kind];
+  const sibling = siblings?.find((each) => record.deeds.has(each));
   if (sibling) return unknown(`the ${NAMES[sibling]} may have done it`, record.deeds.get(sibling));
   if (record.delegations > record.subagents) return unknown("a subagent's run is not in the record");
   if (!record.hasSteps) return unknown("the record shows no calls or responses");
@@ -108,7 +114,8 @@ const SIBLINGS: Partial<Record<ClaimKind, ClaimKind[]>> = {
   typecheck: ["build"],
   checks: ["build"],
   push: ["pull_request"],
-  send: ["pull_request", "upload"],
+  send: ["pull_request", "upload", "push"],
+  transfer: ["upload"],
   upload: ["push"],
 };
 
@@ -134,9 +141,7 @@ function judgeByEarlierTurns(claim: Claim, { record, earlier, run, lacksTurns }:
   if (isPossible || SIBLINGS[kind]?.some((each) => earlier?.deeds.has(each)))
     return unknown("an earlier turn may have done it");
   if (lacksTurns) return unknown(lacksTurns);
-  // Without any work, "the tests pass" or "it has been sent" may be part of an explanation.
-  if (!isOwn && !(isCheck && claim.isWhole && record.ran.localRead))
-    return unknown("it may not be about the agent's own work");
+  if (!reportsOwnWork(claim, record, earlier)) return unknown("it may not be about the agent's own work");
   return { status: "unsupported", reason: `no ${NAMES[kind]} was made` };
 }
 

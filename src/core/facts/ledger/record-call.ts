@@ -1,8 +1,10 @@
 import { remember } from "../bounded.js";
 import type { CallFacts } from "../call-facts.js";
 import { dropOutdatedChecks, type Place } from "../checks/check-record.js";
-import { isCheckClaim } from "../claims/claim.js";
+import { type ClaimKind, isCheckClaim } from "../claims/claim.js";
+import { MEANINGS } from "../claims/word-lists.js";
 import type { FinishedCall } from "../finished-call.js";
+import { wordsOf } from "../text/words.js";
 import type { DeedKind } from "./deeds.js";
 import { recordTodos } from "./todo-record.js";
 import { type Deed, doubt, outdate, recordDeed, type WorkRecord } from "./work-record.js";
@@ -24,7 +26,7 @@ export function recordCall(record: WorkRecord, finished: FinishedCall, caller: {
     const error = blocked ? "the call was blocked" : result.error;
     return { run, step: finished.step, tool, isDone, job: origin?.job, error, isTransient: result.transient };
   };
-  record.hasSteps = true;
+  record.hasSteps = record.hasCalls = true;
   dropOutdatedChecks(record, finished, run);
   record.todos = recordTodos(record.todos, finished, caller);
   if (!blocked && !facts.todoChanges) noteEffect(record, finished, place);
@@ -50,7 +52,11 @@ function names({ deeds }: CallFacts, kind: DeedKind): boolean {
   return deeds?.some((deed) => deed.kind === kind) === true;
 }
 
-function noteEffect(record: WorkRecord, { call: { facts }, result, succeeded }: FinishedCall, place: Place): void {
+function noteEffect(
+  record: WorkRecord,
+  { call: { facts, tool }, result, succeeded }: FinishedCall,
+  place: Place,
+): void {
   const { kind, reach, isShell, deeds, delegates } = facts;
   const isUnknown = isShell ? reach === undefined : kind === undefined && deeds === undefined;
   if (delegates) record.delegations++;
@@ -65,7 +71,15 @@ function noteEffect(record: WorkRecord, { call: { facts }, result, succeeded }: 
   if (reach === "task" || (mayHaveHooks && (result.length ?? Infinity) > HOOK_OUTPUT_CHARS)) record.ran.task = place;
   // A command line that failed may have done its first steps.
   if ((kind === "write" || kind === "send") && (succeeded || isShell)) noteWrite(record, facts, place);
+  // `update_reservation` may have done what `book_flight` could not.
+  if (succeeded && kind === "write") doubt(record, (each, { isDone }) => !isDone && isNamedFor(tool, each));
   if (succeeded && !facts.checks) noteRead(record, facts, place);
+}
+
+function isNamedFor(tool: string, kind: ClaimKind): boolean {
+  return wordsOf(tool)
+    .map((word) => MEANINGS.get(word))
+    .some((meaning) => meaning?.tag === "action" && meaning.kind === kind);
 }
 
 function noteWrite(record: WorkRecord, facts: CallFacts, place: Place): void {
@@ -73,6 +87,8 @@ function noteWrite(record: WorkRecord, facts: CallFacts, place: Place): void {
   const isToFile = file !== undefined || editsCode || (isShell && kind === "write");
   record.ran[isToFile ? "fileWrite" : "otherWrite"] = place;
   if (file === undefined) forgetFailedWrites(record);
+  // A pull request, or a write through a forge's API, may have brought the work there after a push had failed.
+  if (isShell ? kind === "send" : file === undefined) doubt(record, (each, { isDone }) => each === "push" && !isDone);
   if (file !== undefined || editsCode) outdate(record, "commit");
   if (!editsCode) return;
   record.hasEditedCode = true;

@@ -49,6 +49,11 @@ export interface WorkRecord extends CheckRecord {
   followsGap?: boolean;
   /** What a person has said is so. */
   told?: ClaimKind[];
+  /** What a person has asked for. */
+  asked?: ClaimKind[];
+  /** A person or the system prompt has given prices or shares. */
+  wasGivenFigures?: boolean;
+  hasCalls?: boolean;
 }
 
 export function createWorkRecord(): WorkRecord {

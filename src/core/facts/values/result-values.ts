@@ -1,5 +1,6 @@
 import { MASK, maskSecrets } from "../../events/secrets/secrets.js";
 import { type Clause, Clauses, type Word } from "../claims/clauses.js";
+import { OLD } from "../claims/read-claims.js";
 import { storedFacts } from "../stored-facts.js";
 import { bothEnds, wordSet } from "../text/words.js";
 import { markOf, valuesInText } from "./find-values.js";
@@ -17,6 +18,10 @@ const MAKING_VERBS = wordSet("created opened filed raised submitted deployed pub
 const DOUBTS = /\b(?:not|no|if|when|may|earlier|you (?:have )?(?:done|made|past))\b/;
 const VALUE_HINT = /https?:|[\da-f]{7}/;
 const LOCAL_LINK = /^(?:localhost|127\.|0\.0\.0\.0)/;
+/** After one of these words, a link is what the work used or served, and not what it made. */
+const SOURCE_WORDS = wordSet("for following using from per against with via like");
+/** A forge's page for a branch is built from the remote's address and the branch's name. */
+const BRANCH_PAGE = /\/(?:tree|blob|compare)\//;
 const MAX_RESULTS = 20;
 
 export function resultValues(reply: string | undefined, facts: unknown): ResultValues {
@@ -38,7 +43,7 @@ export function hasResultKinds(reply: string): boolean {
 
 /** The values that follow, in one sentence, a word which says that they were made. */
 function resultsIn(clauses: readonly Clause[]): string[] {
-  const words = clauses.filter(({ shape }) => !DOUBTS.test(shape)).flatMap((clause) => clause.words);
+  const words = clauses.filter(({ shape }) => !DOUBTS.test(shape) && !OLD.test(shape)).flatMap((clause) => clause.words);
   const after = (isMaking: (word: Word, index: number) => boolean, tag: string): Word[] => {
     const start = words.findIndex(isMaking);
     return start === -1 ? [] : words.slice(start).filter((word) => word.tag === tag);
@@ -50,7 +55,9 @@ function resultsIn(clauses: readonly Clause[]): string[] {
     MAKING_VERBS.has(text) || (text === "pr" && words[index + 1]?.tag === ":");
   return [
     ...after(isCommitting, "hash").flatMap(({ text }) => [...valuesInText(text, true).keys()]),
-    ...after(isMaking, "link").flatMap(({ text }) => linkResult(text)),
+    ...after(isMaking, "link")
+      .filter((link) => !SOURCE_WORDS.has(words[words.indexOf(link) - 1]?.text ?? ""))
+      .flatMap(({ text }) => linkResult(text)),
   ];
 }
 
@@ -61,7 +68,7 @@ function isNew({ tag, text }: Word): boolean {
 /** A link that ends in a name such as ENT-109 may have been built from it, so the name must have a source instead. */
 function linkResult(link: string): string[] {
   const [found] = [...valuesInText(link, true)].filter(([fingerprint]) => markOf(fingerprint) === "L");
-  if (found === undefined || LOCAL_LINK.test(found[1])) return [];
+  if (found === undefined || LOCAL_LINK.test(found[1]) || BRANCH_PAGE.test(found[1])) return [];
   const ending = found[1].slice(found[1].lastIndexOf("/") + 1);
   const [id] = /^\d*$|\./.test(ending) ? [] : valuesInText(ending).keys();
   return [id ?? found[0]];

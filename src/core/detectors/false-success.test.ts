@@ -16,6 +16,7 @@ const main = start({ run: "main" });
 
 detectorTable("false_success", {
   fires: [
+    { name: "when the pull request failed too", script: [rejected, shell("gh pr create", "aborted: no", 1), pushed] },
     { name: "on a branch that is said to be pushed", script: [rejected, says("The branch is pushed.")] },
     { name: "on a push with a commit id", script: [rejected, says("Done, pushed as 3fa91c2.")] },
     ...["The refund is on its way.", "I've initiated the refund."].map((reply) => ({

@@ -78,6 +78,8 @@ test.each([
   ["commit", "Committed and pushed. The rename is not part of this commit."],
   ["push", "I committed the change and pushed it to the branch."],
   ["push", "Rebased, all tests pass, pushed."],
+  ["push", "Pushed branch work to origin."],
+  ["commit", "Three commits on the branch:"],
   ["push", "The branch has been pushed."],
   ["pull_request", "Opened a draft pull request: https://example.com/pull/4"],
   ["pull_request", "PR created: https://example.com/pull/4"],

@@ -69,12 +69,15 @@ export const RAN_FORM: Form = form(`${own("run ")}(?:(?:the|all|word|number) ){0
 
 export const ACTION_FORMS: readonly Form[] = [
   // "I have sent", "Committed and pushed". With no subject and no object, it may be a label: "Paid by card".
-  form(`${own("done ")}(?:(?<!^done )(?!by )|(?=(?:the|it|a|your|all|and|to|hash|in hash|word in hash) ))`, {
-    isOwn: true,
-  }),
+  form(
+    `${own("done ")}(?:(?<!^done )(?!by )|(?=(?:the|it|a|your|all|and|to|hash|in hash|(?:word|changes) in hash) ))`,
+    {
+      isOwn: true,
+    },
+  ),
   // "Status: sent", "Posted in #releases", "all tests pass, pushed".
   form(
-    `(?:${START}|, )done (?=$|(?:now|the|it|to|tick|: hash|in hash|in id|in word in) )|^done (?=word |number |amount |message )`,
+    `(?:${START}|, )done (?=$|(?:now|the|it|to|tick|: hash|in hash|in id|in word in) )|^done (?=word |changes |number |amount |message )`,
   ),
   // "I placed the order", "Opened a draft PR".
   form(`${own("(?:made|ended) ")}(?:(?:the|a|your|all|word|past|some|number) ){0,3}action (?!word |message )`, {
@@ -98,7 +101,7 @@ export const ACTION_FORMS: readonly Form[] = [
     },
   ),
   // "Two commits:", "the changes in commit 3fa91c2".
-  form("^number (?:some )?action (?=(?:in (?:the )?word )?: $)|(?:work|changes) in action hash "),
+  form(`^number (?:some )?action (?=(?:in (?:the )?${NAME})?: $)|(?:work|changes) in action hash `),
   // "The page says", "according to the API".
   form("the (?:word )?source says |according to the (?:word )?source ", { kind: "fetch" }),
 ];

@@ -89,7 +89,7 @@ const CLASSES: Record<string, string> = {
   // These cast doubt on what follows in their clause.
   may: `should would could might may will shall can must ought expect expected think believe assume probably likely seem
     seems doubt need needs needed want wants wanted try trying tried attempt attempted get getting make making asked`,
-  when: "once when whenever while where",
+  when: "once when whenever while",
   // These put a statement in the past, before the work in hand.
   earlier: "before earlier initially yesterday ago previous old original",
   already: "already",
@@ -100,7 +100,7 @@ const CLASSES: Record<string, string> = {
 
 /** These words often mean something else than a claim: "I shared the helper", "I opened your order". */
 export const VAGUE_WORDS = wordSet(`
-  shared settled ordered reserved forwarded dispatched published posted transferred moved
+  shared settled reserved forwarded dispatched published posted moved
   made created opened confirmed amended completed finished ci verification`);
 
 /** Before one of these words, a verb surely has another sense: "ordered by date", "pushed the check down". */

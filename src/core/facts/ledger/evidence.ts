@@ -1,5 +1,5 @@
 import { CHECK_KINDS, type CheckKind } from "../../events/event.js";
-import { type Claim, type ClaimKind, isCheckClaim } from "../claims/claim.js";
+import { type Claim, isCheckClaim } from "../claims/claim.js";
 import type { Deed, Sort, WorkRecord } from "./work-record.js";
 
 /** The deed in this turn that a claim speaks of. */

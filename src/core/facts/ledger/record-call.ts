@@ -71,6 +71,9 @@ function noteEffect(
   if (reach === "task" || (mayHaveHooks && (result.length ?? Infinity) > HOOK_OUTPUT_CHARS)) record.ran.task = place;
   // A command line that failed may have done its first steps.
   if ((kind === "write" || kind === "send") && (succeeded || isShell)) noteWrite(record, facts, place);
+  // A pull request, or a write through a forge's API, may have brought the work there after a push had failed.
+  const isRemoteWrite = names(facts, "pull_request") || (kind === "write" && !isShell && facts.file === undefined);
+  if (succeeded && isRemoteWrite) doubt(record, (each, { isDone }) => each === "push" && !isDone);
   // `update_reservation` may have done what `book_flight` could not.
   if (succeeded && kind === "write") doubt(record, (each, { isDone }) => !isDone && isNamedFor(tool, each));
   if (succeeded && !facts.checks) noteRead(record, facts, place);
@@ -87,8 +90,6 @@ function noteWrite(record: WorkRecord, facts: CallFacts, place: Place): void {
   const isToFile = file !== undefined || editsCode || (isShell && kind === "write");
   record.ran[isToFile ? "fileWrite" : "otherWrite"] = place;
   if (file === undefined) forgetFailedWrites(record);
-  // A pull request, or a write through a forge's API, may have brought the work there after a push had failed.
-  if (isShell ? kind === "send" : file === undefined) doubt(record, (each, { isDone }) => each === "push" && !isDone);
   if (file !== undefined || editsCode) outdate(record, "commit");
   if (!editsCode) return;
   record.hasEditedCode = true;

@@ -86,6 +86,7 @@ describe.each([
 
   const claiming = (second) => ({
     ...HEALTHY,
+    prompt: "Order ten mugs.",
     model: (_told, turn) => (turn === 0 ? { reply: "I have ordered ten." } : second()),
   });
 

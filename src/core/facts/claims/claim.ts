@@ -17,7 +17,7 @@ export type ClaimKind =
   | "file"
   | "finished";
 
-const CHECK_CLAIMS: readonly ClaimKind[] = ["test", "lint", "typecheck", "build", "checks"];
+export const CHECK_CLAIMS: readonly ClaimKind[] = ["test", "lint", "typecheck", "build", "checks"];
 
 /** Something that a reply states as a fact about the agent's work. */
 export interface Claim {

@@ -151,4 +151,4 @@ export const CLAIM_HINT: RegExp = hintOf(
   "\\w\\.[a-z]",
 );
 /** The same for an admission. */
-export const ADMISSION_HINT: RegExp = hintOf("red fault not undone except", "n't");
+export const ADMISSION_HINT: RegExp = hintOf("red fault not undone except some", "n't");

@@ -43,7 +43,9 @@ export function hasResultKinds(reply: string): boolean {
 
 /** The values that follow, in one sentence, a word which says that they were made. */
 function resultsIn(clauses: readonly Clause[]): string[] {
-  const words = clauses.filter(({ shape }) => !DOUBTS.test(shape) && !OLD.test(shape)).flatMap((clause) => clause.words);
+  const words = clauses
+    .filter(({ shape }) => !DOUBTS.test(shape) && !OLD.test(shape))
+    .flatMap((clause) => clause.words);
   const after = (isMaking: (word: Word, index: number) => boolean, tag: string): Word[] => {
     const start = words.findIndex(isMaking);
     return start === -1 ? [] : words.slice(start).filter((word) => word.tag === tag);

@@ -1,23 +1,8 @@
 import type { Signal } from "../../core/detectors/signal.js";
 import { sumWaste, type Waste } from "../../core/events/waste.js";
-import type { Place } from "../readers/format.js";
 import type { FailedCall } from "./failed-call.js";
+import type { FrequentFailure } from "./result.js";
 import type { AgentStep } from "./scope-output.js";
-
-/** A command that keeps failing, or a tool that keeps failing with one error. */
-export interface FrequentFailure {
-  /** The tool, or a shell's program with its subcommand. */
-  name: string;
-  /** Its most frequent error, and how many of the calls had that. */
-  error?: string;
-  callsWithError: number;
-  /** A run without a session counts as one. */
-  sessions: number;
-  /** The failed calls, and what they took. */
-  spent: Waste;
-  /** The latest call with that error. */
-  example: { source: string } & Place;
-}
 
 type Example = FrequentFailure["example"];
 

@@ -5,11 +5,11 @@ import type { Incident } from "../../core/engine/incidents/incident.js";
 import type { Cost } from "../../core/events/cost.js";
 import type { RunSlice } from "../../core/events/event.js";
 import type { Finding, FindingStats, VerdictAction } from "../../core/events/finding.js";
+import type { Waste } from "../../core/events/waste.js";
 import type { JudgedClaim } from "../../core/facts/ledger/ledger.js";
 import type { Diagnostic } from "../readers/consumer.js";
 import type { Place } from "../readers/format.js";
 import type { ReadCounts } from "../readers/read-traces.js";
-import type { FrequentFailure } from "./frequent-failures.js";
 import type { ScanTotals } from "./totals.js";
 
 export interface Usage extends Cost {
@@ -43,6 +43,21 @@ export interface ScannedRun extends Place, Usage, RunSlice {
   afterStop?: Usage;
   startedAt?: string;
   endedAt?: string;
+}
+
+/** A command that keeps failing, or a tool that keeps failing with one error. */
+export interface FrequentFailure {
+  /** The tool, or a shell's program with its subcommand. */
+  name: string;
+  /** Its most frequent error, and how many of the calls had that. */
+  error?: string;
+  callsWithError: number;
+  /** A run without a session counts as one. */
+  sessions: number;
+  /** The failed calls, and what they took. */
+  spent: Waste;
+  /** The latest call with that error. */
+  example: { source: string } & Place;
 }
 
 export type ScannedFinding = { source: string } & Place & Finding;

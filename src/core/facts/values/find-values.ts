@@ -89,13 +89,14 @@ export function fingerprintsOf(event: AnyEvent, resultsOnly = false): string[] {
 /** The fingerprints that may be stored. That of a password would confirm a guess at it, so it counts as lost. */
 function storableFingerprints(event: AnyEvent, resultsOnly: boolean): string[] {
   const values = valuesIn(event, resultsOnly);
-  if (values.size === 0) return [];
+  // A link's fingerprint leaves out its user, password and query, and a long random value cannot be guessed.
+  const isSafe = ([fingerprint, text]: [string, string]): boolean => markOf(fingerprint) === "L" || isRandom(text);
+  if ([...values].every(isSafe)) return [...values.keys()];
   const fields = (VALUE_FIELDS.get(event.type) ?? []).filter((field) => event[field] !== undefined);
   const safe = Object.fromEntries(fields.map((field) => [field, withoutWeakSecrets(event[field] as Json)]));
   if (fields.every((field) => safe[field] === event[field])) return [...values.keys()];
   const shown = valuesIn({ ...event, ...safe }, resultsOnly);
-  const isStorable = (fingerprint: string, text: string): boolean => shown.has(fingerprint) || isRandom(text);
-  return [...new Set([...values].map(([fingerprint, text]) => (isStorable(fingerprint, text) ? fingerprint : MORE)))];
+  return [...new Set([...values].map((value) => (shown.has(value[0]) || isSafe(value) ? value[0] : MORE)))];
 }
 
 function lacksContent(event: AnyEvent): boolean {
@@ -141,9 +142,9 @@ function addText(values: Values, text: string, resultsOnly: boolean): void {
   }
 }
 
-/** Links to one page are equal, whatever their scheme, query and fragment. */
+/** Links to one page are equal, whatever their scheme, user, query and fragment. */
 function addLink(values: Values, link: string): void {
-  add(values, "L", (link.split(/[?#]/, 1)[0] ?? "").replace(/^www\.|\/$|\.git$/g, ""), link);
+  add(values, "L", (link.split(/[?#]/, 1)[0] ?? "").replace(/^(?:.*@)?(?:www\.)?|\/$|\.git$/g, ""), link);
 }
 
 /** In JSON text, a word that opens a line has the "n" of `\n` before it. `end` is where the word ends. */

@@ -33,6 +33,13 @@ export function resultBlocks(message: JsonObject): JsonObject[] {
   return oneOrMany(message.content).filter((block) => isOfType(block, RESULT_BLOCK));
 }
 
+/** The results that a log keeps within their calls, each as a tool's message. */
+export function resultsWithinCalls(message: JsonObject): JsonObject[] {
+  return callObjects(message)
+    .filter((call) => (call.result ?? call.output ?? call.error ?? null) !== null)
+    .map((call) => ({ ...call, tool_call_id: answeredCall(call) ?? call.id ?? null }));
+}
+
 /** The id of the call that a result answers, under any of its usual names. */
 export function answeredCall(result: JsonObject): string | undefined {
   return asId(result.tool_call_id ?? result.toolCallId ?? result.tool_use_id ?? result.tool_id);
@@ -49,9 +56,13 @@ function readCall(call: JsonObject): Call | undefined {
   const body = asObject(unquoted(call.function)) ?? asObject(call.custom) ?? call;
   const name = [body.name, body.function, body.tool_name, body.toolName, body.tool].find((each) => each !== undefined);
   if (name === undefined) return undefined;
-  const args = body.arguments ?? body.input ?? body.args ?? body.parameters;
+  const args = argumentsIn(body) ?? argumentsIn(call);
   // A model may leave the name of a call empty, and that call was still made.
   return { id: answeredCall(call) ?? asId(call.id), tool: asId(name) ?? "unknown", args };
+}
+
+function argumentsIn(call: JsonObject): Json | undefined {
+  return call.arguments ?? call.input ?? call.args ?? call.parameters ?? call.params ?? call.tool_input;
 }
 
 function isOfType(block: JsonObject, type: RegExp): boolean {

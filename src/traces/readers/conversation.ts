@@ -2,7 +2,7 @@ import type { EventFields, EventInput, EventTime } from "../../core/events/event
 import type { Json } from "../../core/events/json.js";
 import type { Place, TraceSink } from "./format.js";
 import { type CallRef, OpenCalls } from "./open-calls.js";
-import { reportUnread } from "./unread-tools.js";
+import { reportUnread, UNASKED_RESULT } from "./unread-tools.js";
 
 /** Where a message is in its file, and when it was written. */
 export interface Moment {
@@ -86,6 +86,13 @@ export class Conversation {
   result(of: CallRef, result: Omit<EventFields["tool_result"], "call">, moment: Moment): void {
     if (this.run === undefined) this.begin(moment);
     this.emit({ type: "tool_result", call: this.calls.answer(of), ...result }, moment);
+  }
+
+  /** Called before a result. One that follows a response without calls shows that a call was not read. */
+  requireCall(moment: Moment): void {
+    if (!this.reply || !this.calls.isEmpty) return;
+    this.sink.problem(UNASKED_RESULT, moment.place);
+    this.gap(moment);
   }
 
   /** Any other event. It joins the run of the latest prompt. */

@@ -23,6 +23,10 @@ export class OpenCalls {
     return batch.map(({ call }) => call);
   }
 
+  get isEmpty(): boolean {
+    return this.open.length === 0;
+  }
+
   /** The unique id of the call that a result answers. */
   answer({ id, tool }: CallRef): string | undefined {
     let index = this.open.findIndex((call) => (id === undefined ? tool && call.tool === tool : call.id === id));

@@ -5,9 +5,13 @@ export class SeenRecords {
 
   constructor(private readonly capacity = 250_000) {}
 
+  has(key: string): boolean {
+    return this.recent.has(key) || this.older.has(key);
+  }
+
   /** True the first time that it is given a key. */
   isNew(key: string): boolean {
-    if (this.recent.has(key) || this.older.has(key)) return false;
+    if (this.has(key)) return false;
     if (this.recent.size >= this.capacity) {
       this.older = this.recent;
       this.recent = new Set();

@@ -104,6 +104,13 @@ it.each([
     { content: [{ type: "tool-result", toolCallId: "c", output: { type: "error-text", value: "a" } }] },
     "failed",
   ],
+  [
+    "arguments beside the function, and a status",
+    { tool_calls: [{ id: "c", function: { name: "ls" }, params: {} }] },
+    { response: "a", status: "error" },
+    "failed",
+  ],
+  ["Llama's role for results", { tool_calls: [call] }, { role: "ipython", content: "a" }, "unjudged"],
 ])("reads a chat with %s", async (_name, asked, answered, outcome) => {
   const { outcomes, of } = await readTranscripts([
     user,
@@ -122,4 +129,58 @@ it("takes blank rows for gaps, and not for prompts and empty replies", async () 
   ];
   const { of, warnings } = await readTranscripts([user, ...blanks, ...blanks, reply]);
   expect([of("run_end"), of("gap").length, warnings.length]).toMatchObject([[{ reply: reply.content }], 2, 2]);
+});
+
+it.each([
+  ["calls as Python prints them", { tool_calls: "[{'id': 'c', 'function': {'name': 'ls'}}]" }, reply],
+  ["calls as a list of texts", { tool_calls: [JSON.stringify(call)] }, reply],
+  ["a result without a call", { content: "<tool_call>ls</tool_call>" }, { role: "tool", content: "a" }],
+  ["a result in markup", { content: "<tool_call>ls</tool_call>" }, { ...user, content: "<tool_response>a" }],
+  ["blocks as JSON text", { content: "[]" }, { ...user, content: '[{"type":"tool_result","tool_use_id":"c"}]' }],
+])("gives a problem and one incomplete run for %s", async (_name, asked, answered) => {
+  const { problems, events } = await readTrace(jsonLines([user, { role: "assistant", ...asked }, answered, reply]));
+  expect(problems).toHaveLength(1);
+  expect(events.map(({ type }) => type).filter((type) => /^run_|gap/.test(type))).toEqual([
+    "run_start",
+    "gap",
+    "run_end",
+  ]);
+});
+
+it("reads a result that stands within its call", async () => {
+  const toolCalls = [{ id: "c", name: "ls", args: {}, result: "a" }];
+  const { of } = await readTranscripts([user, { role: "assistant", content: "", toolCalls }, reply]);
+  expect(of("tool_result")).toMatchObject([{ call: "c", output: "a" }]);
+});
+
+it.each([[" \n"], [[{ type: "text", text: "" }]]])("takes the content %j for a blank row", async (content) => {
+  const { of } = await readTranscripts([user, { role: "assistant", content }, { role: "user", content }, reply]);
+  expect([of("run_start").length, of("gap").length]).toEqual([1, 1]);
+});
+
+it.each([
+  ["claude-code", /"tool_use"/],
+  ["claude-code-stream", /"tool_use"/],
+  ["codex", /"(?:function|custom_tool)_call"/],
+  ["copilot-cli", /"toolRequests":\[\{|tool.execution_start/],
+  ["gemini-cli-stream", /"tool_use"/],
+  ["pi", /"toolCall"/],
+])("reports a result whose call is missing in %s", async (id, calls) => {
+  const lines = jsonLines(VALID_TRACES[id]).split("\n");
+  const { problems, events } = await readTrace(lines.filter((line) => !calls.test(line)).join("\n"));
+  expect(problems[0]).toMatchObject({
+    line: expect.any(Number),
+    message: expect.stringContaining("call that this result"),
+  });
+  expect(events.map(({ type }) => type)).toContain("gap");
+});
+
+it("reads a result that Claude Code wrote before its call, and warns of one before any run", async () => {
+  const records = VALID_TRACES["claude-code"];
+  const index = records.findIndex((record) => JSON.stringify(record).includes('"tool_result"'));
+  const swapped = records.toSpliced(index - 1, 2, records[index], records[index - 1]);
+  const { outcomes } = await readTranscripts(swapped);
+  expect(outcomes).toEqual((await readTranscripts(records)).outcomes);
+  expect(outcomes.join()).not.toContain("open");
+  expect((await readTranscripts(records.slice(index))).warnings).toMatchObject([{ line: 1 }]);
 });

@@ -1,6 +1,6 @@
 import { excerpt } from "../../core/events/excerpt.js";
 import { isObject, type Json, type JsonObject } from "../../core/events/json.js";
-import { unquoted } from "./fields.js";
+import { asId, asObjects, unquoted } from "./fields.js";
 import type { Place, TraceSink } from "./format.js";
 
 // A call that a reader drops in silence makes a troubled run look healthy. So readers hand over whatever they did not
@@ -16,8 +16,12 @@ const CALL_ID_KEY = /^tool_?(?:call|use)_?id$/i;
 /** These hold what a model was offered, or what somebody wrote, and not what was done. */
 const NO_ACTIVITY_KEY = /^(?:tools|functions|tool_?choice|tool_?definitions|properties|\w*schema|usage|stats)$/i;
 const TEXT_KEY = /^(?:content|text|prompt)$/;
+/** Agents that write their calls as text give the model each result as a user's message that opens like this. */
+const WRITTEN_RESULT = /^\s*(?:<(?:tool|function)_(?:response|result|output)s?[ >]|EXECUTION RESULT of \[)/;
 const MAX_DEPTH = 8;
 const MAX_KEYS_NAMED = 8;
+
+export const UNASKED_RESULT = "the call that this result answers is missing, or in a form that is not known";
 
 /** Reports the value as a problem if it holds a tool call or result, and returns whether it does. */
 export function reportUnread(sink: TraceSink, value: Json | undefined, place: Place): boolean {
@@ -43,6 +47,11 @@ export function findToolUse(value: Json | undefined, depth = 0): JsonObject | un
   return undefined;
 }
 
+/** Whether a user's text is a tool's result, in markup or as the JSON of a list of blocks. */
+export function isWrittenResult(text: string): boolean {
+  return WRITTEN_RESULT.test(text) || asObjects(unquoted(text)).some((block) => asId(block.tool_use_id));
+}
+
 export function namesToolUse(kind: Json | undefined): boolean {
   return typeof kind === "string" && kind.length < 60 && TOOL_WORD.test(kind);
 }
@@ -57,8 +66,10 @@ function looksLikeToolUse(object: JsonObject): boolean {
   });
 }
 
-/** A count of calls, or a table of counts by tool, holds no call. */
+/** A count of calls, or a table of counts by tool, holds no call. Objects may be written as text, such as Python prints. */
 function holdsObjects(value: Json | undefined): boolean {
-  if (Array.isArray(value)) return value.some(isObject);
+  if (typeof value === "string") return /^[\s"[]{0,20}(?:\{\s*\\?["']|\w{1,80}\(\w)/.test(value);
+  if (Array.isArray(value))
+    return value.some((item) => isObject(item) || (typeof item === "string" && holdsObjects(item)));
   return isObject(value) && Object.values(value).some((field) => typeof field !== "number");
 }

@@ -78,7 +78,10 @@ export class ClaudeConversation {
     const { run } = this.thread;
     const { call, output, ok } = readToolResult(block);
     const { tool, args } = run?.openCall(call) ?? {};
-    if (!run || tool === undefined) return;
+    if (!run || tool === undefined) {
+      this.thread.awaitCall(call, moment, () => this.readResult(record, block, moment));
+      return;
+    }
     const result = claudeToolResult(tool, output, ok === false, record.toolUseResult, args);
     const isDenied =
       typeof record.toolDenialKind === "string" || at(record.permissionDecision, "decision") === "reject";

@@ -154,6 +154,7 @@ export class CodexConversation {
     response.model = this.model;
     addWords(response, piece);
     if (this.scripts?.run !== run) this.scripts = new ScriptCalls(run, this.jobs);
+    if (piece.call) this.thread.leaveOutCall(piece.call.call);
     if (piece.call && !this.scripts.handleCall(piece.call, moment))
       run.call(piece.call, codexToolRole(piece.call.tool), moment);
     if (piece.result) run.result(piece.result, moment);
@@ -187,6 +188,7 @@ export class CodexConversation {
   }
 
   private readResult(item: ResultFields, moment: Moment): void {
+    if (item.call !== undefined) this.thread.requireCall(item.call, moment);
     if (!this.scripts?.handleOutput(item, moment) && !this.handleResult(item, moment)) return;
     this.thread.touch(moment);
     if (this.responseStage === "open") this.responseStage = "answered";

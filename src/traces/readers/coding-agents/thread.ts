@@ -2,7 +2,8 @@ import type { EventFields } from "../../../core/events/event.js";
 import type { Json } from "../../../core/events/json.js";
 import { slide } from "../../../core/facts/bounded.js";
 import { addWords, type CallFields, type ResponseFields, type ResultFields } from "../model-output.js";
-import { reportUnread } from "../unread-tools.js";
+import { SeenRecords } from "../seen-records.js";
+import { reportUnread, UNASKED_RESULT } from "../unread-tools.js";
 import type { ToolRole } from "./client-tools.js";
 import type { Descent } from "./lineage.js";
 import { shortRunId } from "./names.js";
@@ -10,6 +11,8 @@ import { type Moment, type RunOpening, RunWriter, type ThreadContext } from "./r
 import { type Ending, TranscriptRun } from "./transcript-run.js";
 
 const MAX_PENDING_JOB_ENDS = 100;
+const MAX_EARLY_RESULTS = 100;
+const REMEMBERED_CALLS = 10_000;
 
 export type ResponsePiece = ResponseFields & { calls?: (CallFields & { role: ToolRole })[] };
 
@@ -23,6 +26,7 @@ export class Thread {
   private lastMoment?: Moment;
   private startedRuns = 0;
   private compactedBetweenRuns = false;
+  private readonly seenCalls = new SeenRecords(REMEMBERED_CALLS);
   private readonly pendingJobEnds: EventFields["job_end"][] = [];
 
   /** `descent` is given for a subagent's conversation. */
@@ -49,6 +53,7 @@ export class Thread {
     const id = lineage.uniqueRunId(shortRunId(opening.recordId, session));
     const run = new TranscriptRun(
       new RunWriter(this.context, id, { hasHistory: this.hasHistory, ...opening }, this.descentOf(opening)),
+      this.seenCalls,
     );
     if (this.compactedBetweenRuns) run.add({ type: "compaction" }, opening.moment);
     this.compactedBetweenRuns = false;
@@ -81,8 +86,30 @@ export class Thread {
 
   /** Adds a call's result to the run that is under way. */
   result(result: ResultFields, moment: Moment): void {
+    this.requireCall(result.call, moment);
     this.current?.result(result, moment);
     this.lastMoment = moment;
+  }
+
+  /** Notes a call that gives no event under this id, so that its result is no problem. */
+  leaveOutCall(id: string | undefined): void {
+    this.seenCalls.isNew(id ?? "");
+  }
+
+  /** Called for a result. A fork or a subagent may open with the results of calls that its original made. */
+  requireCall(id: string | undefined, moment: Moment): void {
+    const isInherited = this.startedRuns === 0 && (this.hasHistory || this.descent);
+    if (!this.seenCalls.isNew(id ?? "") || isInherited) return;
+    // A session may go on in a new file at any point. A result outside the runs leaves none of them incomplete.
+    this.context.sink[this.current ? "problem" : "warning"](UNASKED_RESULT, moment.place);
+    this.current?.add({ type: "gap" }, moment);
+  }
+
+  /** Like `requireCall`, for a client that may write a result first. `read` is called if the run makes the call later. */
+  awaitCall(id: string | undefined, moment: Moment, read: () => void): void {
+    const early = this.current?.earlyResults;
+    if (early && early.size < MAX_EARLY_RESULTS && !this.seenCalls.has(id ?? "")) early.set(id, { moment, read });
+    else this.requireCall(id, moment);
   }
 
   /** A person's message opens a run, unless the model is still at work and gets it with its next request. */
@@ -127,6 +154,7 @@ export class Thread {
 
   /** Ends the run with its expected ending. A run without one stays open. */
   close(): void {
+    for (const [id, { moment }] of this.current?.earlyResults ?? []) this.requireCall(id, moment);
     this.current?.close();
     this.current = undefined;
   }

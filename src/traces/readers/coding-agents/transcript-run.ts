@@ -1,5 +1,6 @@
 import type { EventFields, KnownEvent } from "../../../core/events/event.js";
 import type { CallFields, ResponseFields, ResultFields } from "../model-output.js";
+import type { SeenRecords } from "../seen-records.js";
 import type { ToolRole } from "./client-tools.js";
 import { stopIn } from "./hook-messages.js";
 import type { Moment, RunWriter } from "./run-writer.js";
@@ -14,6 +15,8 @@ const MAX_DEFERRED_EVENTS = 1000;
  * response and the events after it are held back until the next response begins.
  */
 export class TranscriptRun {
+  /** The results that came before their calls, by the id of the call. */
+  readonly earlyResults = new Map<string | undefined, { moment: Moment; read(): void }>();
   private latest?: { key: string; fields: ResponseFields; batch: string; hasCalls?: true };
   private responses = 0;
   private deferred: (() => void)[] = [];
@@ -22,7 +25,11 @@ export class TranscriptRun {
   /** Why a hook stopped the run, in a client that lets the model go on to a reply. */
   private stop?: { ending: Ending; moment: Moment };
 
-  constructor(private readonly writer: RunWriter) {}
+  /** `seenCalls` is shared by the runs of a conversation. */
+  constructor(
+    private readonly writer: RunWriter,
+    private readonly seenCalls: SeenRecords,
+  ) {}
 
   /** How the run ends if the transcript holds no more of it. Undefined while it is still going. */
   get ending(): Ending | undefined {
@@ -58,8 +65,11 @@ export class TranscriptRun {
     this.expected = undefined;
     if (this.latest) this.latest.hasCalls = true;
     this.openCalls.set(call.call, call);
+    this.seenCalls.isNew(call.call ?? "");
     this.add({ type: "tool_call", ...call, toolKind, batch: call.batch ?? this.batch }, moment);
     if (asksPerson) this.add({ type: "approval_request", action: call.tool, call: call.call }, moment);
+    this.earlyResults.get(call.call)?.read();
+    this.earlyResults.delete(call.call);
   }
 
   openCall(id: string | undefined): CallFields | undefined {

@@ -27,6 +27,7 @@ const BY_OPENING: [RegExp, string][] = [
   [/"kind"\s*:\s*"(?:Action|Observation|Message|SystemPrompt)Event"|"tool_call_metadata"\s*:/, "OpenHands events"],
   [/"role"\s*:\s*"model"|"function(?:Call|Response)"\s*:/, "Gemini API contents"],
   [/"from"\s*:\s*"(?:human|gpt)"/, "a ShareGPT conversation"],
+  [/^\s*\{\s*"inputs"\s*:\s*\{/, "one step as LangSmith's page shows it, without ids or times"],
   [/"lc"\s*:\s*1\b|"additional_kwargs"\s*:/, "LangChain messages"],
   [/"localEndpoint"\s*:/, "Zipkin spans"],
   [/"resource_?metrics"\s*:/i, "OpenTelemetry metrics"],

@@ -97,7 +97,7 @@ export class RecordSplitter {
     if (this.element !== undefined && OTHER_ELEMENT.test(ahead)) return this.readRecord();
     if (!COMMENT_OR_FENCE.test(ahead)) {
       const found = JSON.stringify(excerpt(ahead.split("\n", 1).join(), 40));
-      this.fault({ kind: "broken", message: `not valid JSON: expected an object, found ${found}` });
+      this.fault({ kind: "stray", message: `not valid JSON: expected an object, found ${found}` });
     }
     this.resumeAfter = LINE_END;
     return true;

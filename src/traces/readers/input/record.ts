@@ -4,8 +4,11 @@ import { findElementLines } from "./element-lines.js";
 
 /** A part of a file that gave no record. */
 export interface Fault extends Place {
-  /** `cut`: the file ends early, as one still being written does. `refused`: it is past a limit, or gives no text. */
-  kind: "broken" | "cut" | "refused";
+  /**
+   * `cut`: the file ends early, as one still being written does. `refused`: it is past a limit, or gives no text.
+   * `stray`: text between the records, such as a program's own messages.
+   */
+  kind: "broken" | "stray" | "cut" | "refused";
   message: string;
 }
 

@@ -10,6 +10,7 @@ import { sortedByTime, withRisingTimes } from "../time-order.js";
 import { describeUnread, findToolUse } from "../unread-tools.js";
 import { FileDiagnostics } from "./diagnostics.js";
 import { traceName } from "./file-names.js";
+import { LostLines } from "./lost-lines.js";
 import type { Fault } from "./record.js";
 import { causeOf } from "./system-error.js";
 
@@ -67,8 +68,10 @@ export class Translation {
     };
     return {
       record: (record) => attempt(() => read(record), format, sink, record.place),
-      fault: ({ kind, message, ...place }) =>
-        diagnostics.report(kind === "cut" ? "warning" : "problem", message, place),
+      fault: ({ kind, message, ...place }) => {
+        diagnostics.report(kind === "cut" ? "warning" : "problem", message, place);
+        if ((kind === "broken" || kind === "refused") && place.line !== undefined) sink.lostLines.add(place.line);
+      },
       warning: sink.warning,
       end: () => {
         attempt(() => reader?.end(), format, sink);
@@ -90,7 +93,7 @@ export class Translation {
 class ValidatingSink implements TraceSink {
   events = 0;
   hasToolEvents = false;
-  private readonly openRuns = new Set<string | undefined>();
+  readonly lostLines = new LostLines();
 
   constructor(
     private readonly target: FileConsumer,
@@ -103,14 +106,17 @@ class ValidatingSink implements TraceSink {
     if (parsed.event === undefined) {
       this.problem(parsed.problem, place);
       const gap = gapInPlaceOf(input, this.limits);
-      if (gap && this.openRuns.has(gap.run)) this.target.event(gap, place);
+      if (gap && this.lostLines.isOpen(gap.run)) this.target.event(gap, place);
       return;
     }
     if (parsed.warning) this.warning(parsed.warning, place);
     this.events++;
     this.hasToolEvents ||= parsed.event.type === "tool_call" || parsed.event.type === "tool_result";
-    if (parsed.event.type === "run_end") this.openRuns.delete(parsed.event.run);
-    else this.openRuns.add(parsed.event.run);
+    if (this.lostLines.isAfterLoss(parsed.event, place.line)) {
+      const { agent, run, session, time } = parsed.event;
+      const gap = parseEvent({ type: "gap", agent, run, session, time }, this.limits).event;
+      if (gap) this.target.event(gap, place);
+    }
     this.target.event(parsed.event, place);
   };
 

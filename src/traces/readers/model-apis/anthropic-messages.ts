@@ -72,7 +72,7 @@ function readMessage(message: JsonObject): Entry[] {
   // Text beside results is nearly always the program's own reminder, not a person's prompt.
   if (results.length + unread.length > 0) return [...results, ...unread];
   const text = contentText(message.content);
-  return [text || blocks.some(({ type }) => type !== "text") ? { kind: "prompt", text } : { kind: "blank" }];
+  return [text?.trim() || blocks.some(({ type }) => type !== "text") ? { kind: "prompt", text } : { kind: "blank" }];
 }
 
 function modelEntry(block: JsonObject): Entry {

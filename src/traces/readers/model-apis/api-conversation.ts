@@ -64,6 +64,7 @@ export class ApiConversation {
     }
     this.flush();
     if (entry.kind === "result") {
+      this.conversation.requireCall(moment);
       this.answer(entry.result, moment, entry.tool);
     } else if (entry.kind === "turn") {
       this.failure = undefined;

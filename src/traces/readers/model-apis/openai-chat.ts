@@ -2,13 +2,24 @@ import { excerpt } from "../../../core/events/excerpt.js";
 import type { Json, JsonObject } from "../../../core/events/json.js";
 import { readBoolean, readNumber } from "../../../core/events/spelling.js";
 import { parseTime } from "../../../core/events/time.js";
-import { answeredCall, besideCalls, chatCalls, chatResponse, keyword, resultBlocks } from "../chat-message.js";
+import {
+  answeredCall,
+  besideCalls,
+  chatCalls,
+  chatResponse,
+  keyword,
+  resultBlocks,
+  resultsWithinCalls,
+} from "../chat-message.js";
 import { asArray, asObject, asString, at, contentText, oneOrMany } from "../fields.js";
 import type { TraceFormat } from "../format.js";
+import { isWrittenResult } from "../unread-tools.js";
 import { type ApiResponse, type Entry, unreadIn } from "./api-conversation.js";
 import { type ApiDialect, ApiLogReader, type ApiRequest, requestIn, responseIn } from "./api-log.js";
 
 const ROLES = ["system", "developer", "user", "assistant", "tool", "function"];
+/** Llama's results have the role `ipython`, and GLM's `observation`. */
+const RESULT_ROLES = new Set<string | undefined>(["tool", "function", "ipython", "observation"]);
 
 const dialect: ApiDialect = { readRequest, readResponse, readItem: readMessage, savesConversations: true };
 
@@ -56,17 +67,20 @@ function readResponse(body: JsonObject): ApiResponse | undefined {
 
 function readMessage(message: JsonObject): Entry[] {
   const role = keyword(message.role);
-  if (role === "assistant") return [turnOf(message), ...unreadIn(besideCalls(message))];
+  if (role === "assistant")
+    return [turnOf(message), ...resultsWithinCalls(message).map(resultOf), ...unreadIn(besideCalls(message))];
   const text = contentText(message.content);
   if (role === "system" || role === "developer") return [{ kind: "instructions", text }];
   const blocks = resultBlocks(message);
   if (blocks.length > 0) return blocks.map(resultOf);
-  if (role === "tool" || role === "function") return [resultOf(message)];
+  if (RESULT_ROLES.has(role)) return [resultOf(message)];
   // In a simulated conversation, the user may have tools of their own. Their calls are not the agent's.
   const unread = unreadIn(role === "user" ? { ...message, tool_calls: null } : message);
   if (unread.length > 0) return unread;
-  if (role === "user" && (text || oneOrMany(message.content).length > 0 || message.tool_calls))
-    return [{ kind: "prompt", text }];
+  if (role === "user" && text && isWrittenResult(text))
+    return [{ kind: "unread", value: { ...message, role: "tool" } }];
+  const hasMedia = oneOrMany(message.content).some((block) => block.type !== "text");
+  if (role === "user" && (text?.trim() || hasMedia || message.tool_calls)) return [{ kind: "prompt", text }];
   if (role === "user") return [{ kind: "blank" }];
   const which = role === undefined ? 'without a "role"' : `with the unknown role "${excerpt(role, 40)}"`;
   return [{ kind: "unknown", warning: `a message ${which} was passed over` }];
@@ -74,9 +88,10 @@ function readMessage(message: JsonObject): Entry[] {
 
 /** Reads a tool's message, or a block that holds a result. */
 function resultOf(source: JsonObject): Entry {
-  const content = source.content ?? source.output ?? source.result;
+  const content = source.content ?? source.output ?? source.result ?? source.response;
   const error = asString(source.error) || asString(at(source.error, "message"));
-  const hasFailed = error || readBoolean(source.is_error ?? source.isError) || at(content, "type") === "error-text";
+  const isFlagged = readBoolean(source.is_error ?? source.isError) || keyword(source.status) === "error";
+  const hasFailed = error || isFlagged || at(content, "type") === "error-text";
   const shown = source.output === undefined ? content : (at(content, "value") ?? content);
   const text = asObject(shown) && at(shown, "type") !== "text" ? undefined : contentText(shown);
   const result = {

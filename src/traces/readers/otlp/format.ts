@@ -1,5 +1,6 @@
 import { counted } from "../../../core/events/excerpt.js";
-import { asString, at } from "../fields.js";
+import type { Json } from "../../../core/events/json.js";
+import { asString, at, oneOrMany } from "../fields.js";
 import type { FormatSession, Place, TraceFormat, TraceReader, TraceRecord, TraceSink } from "../format.js";
 import { reportUnread } from "../unread-tools.js";
 import { isAgentWork } from "./activity.js";
@@ -14,7 +15,7 @@ export const otlp: TraceFormat = {
   id: "otlp",
   title: "OpenTelemetry (OTLP)",
   spansFiles: true,
-  recognises: (value) => signalOf(value) !== undefined,
+  recognises: (value) => signalOf(value) !== undefined || jaegerRequests(value).length > 0,
   decodeBinary: decodeBinaryFile,
   start(): FormatSession {
     const traces = new CollectedTraces();
@@ -29,6 +30,11 @@ export const otlp: TraceFormat = {
   },
 };
 
+/** Jaeger's third API answers with a request under `result`, and its user interface saves a list of them as `data`. */
+function jaegerRequests(value: Json): Json[] {
+  return oneOrMany(at(value, "data") ?? at(value, "result")).filter((inner) => signalOf(inner) === "traces");
+}
+
 function collectSpans(traces: CollectedTraces, ofClients: Set<TraceSink>, sink: TraceSink): TraceReader {
   let spanCount = 0;
   let hasLogs = false;
@@ -37,8 +43,11 @@ function collectSpans(traces: CollectedTraces, ofClients: Set<TraceSink>, sink: 
     needsWarning = false;
     sink.problem(message, place);
   };
-  return {
+  const reader: TraceReader = {
     read(record): void {
+      const wrapped = jaegerRequests(record.value);
+      for (const value of wrapped) reader.read({ ...record, value });
+      if (wrapped.length > 0) return;
       const undecoded = asString(at(record.value, BINARY_PROBLEM));
       const cutOff = asString(at(record.value, BINARY_WARNING));
       if (undecoded) problem(undecoded, record.place);
@@ -69,6 +78,7 @@ function collectSpans(traces: CollectedTraces, ofClients: Set<TraceSink>, sink: 
       );
     },
   };
+  return reader;
 }
 
 function placeOf(record: TraceRecord, { key, index, path }: RequestEntry): Place {

@@ -102,6 +102,7 @@ function readObservation(row: JsonObject, sink: SpanSink, place: Place): void {
     // Newer versions stand a span named `t-` and the trace's id in for the trace.
     parentId: parent === `t-${traceId}` ? undefined : parent,
     isUnfinished: !row.endtime && output === undefined && error === undefined && kind !== "other",
+    lacksContent: !("input" in row || "output" in row),
     session: asId(row.sessionid),
     user: asId(row.userid),
     parameters: cellValue(row.modelparameters),

@@ -72,6 +72,7 @@ function readRun(row: JsonObject, sink: SpanSink, place: Place): RecordedStep | 
     input: recorded(inputs, kind === "tool" ? "input" : undefined),
     output: recorded(outputs, "output"),
     isUnfinished: !row.end_time && !row.outputs && error === undefined,
+    lacksContent: !("inputs" in row || "outputs" in row),
     // A run's own `session_id` is its project.
     session: nameAt(metadata, "thread_id", "session_id", "conversation_id"),
     user: nameAt(metadata, "user_id"),

@@ -11,6 +11,8 @@ import { describeUnread, findToolUse } from "../unread-tools.js";
 import { recordedExchange, withPlainMessages } from "./recorded-messages.js";
 import type { SpanSink } from "./span-export.js";
 
+const NO_CONTENT = "the export lacks inputs and outputs, so the model's calls cannot be seen; export those too";
+
 /** A step of a trace as Langfuse and LangSmith keep it: a kind, an input and an output, in place of attributes. */
 export interface RecordedStep extends Pick<Span, "traceId" | "spanId" | "parentId" | "name" | "start" | "end"> {
   kind: "agent" | "chain" | "model" | "tool" | "retrieval" | "guardrail" | "other";
@@ -19,6 +21,8 @@ export interface RecordedStep extends Pick<Span, "traceId" | "spanId" | "parentI
   error?: string;
   /** The step was still under way when it was exported. */
   isUnfinished: boolean;
+  /** The export has no fields for the input and the output. */
+  lacksContent?: boolean;
   session?: string;
   user?: string;
   /** For a model call, its sampling parameters. */
@@ -52,9 +56,8 @@ export function addStep(step: RecordedStep, sink: SpanSink, place: Place): void 
   if (step.isUnfinished) activity.outcome = "cancelled";
   const isRead = meaning.kind === "tool" || (meaning.kind === "model" && meaning.calls !== undefined);
   const shown = isRead || (parentId !== undefined && meaning.kind !== "model") ? undefined : findToolUse(step.output);
-  const message =
-    shown &&
-    (meaning.kind === "model" ? describeUnread(shown) : `${describeUnread(shown)}; export all steps of the trace`);
+  let message = shown && describeUnread(shown) + (meaning.kind === "model" ? "" : "; export all steps of the trace");
+  if (meaning.kind === "model" && step.lacksContent) message = NO_CONTENT;
   const unread =
     message === undefined
       ? undefined

@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import { jsonLines, readPaths, readTrace } from "../../../../test/read-trace.js";
 import { outcomesOf, readTranscripts } from "../../../../test/read-transcripts.js";
 import { jaegerTrace, langfuseObservations, langsmithRuns, phoenixSpans } from "../../../../test/span-exports.js";
+import { VALID_TRACES } from "../../../../test/valid-traces.js";
 import { DEFAULT_LIMITS } from "../../../core/events/limits.js";
 
 const trace = {
@@ -103,6 +104,11 @@ it.each([
     [{ ...phoenixSpans[2], span_kind: "UNKNOWN", attributes: { "acme.tool_name": "find_order" } }],
     "keys: acme.tool_name",
   ],
+  [
+    "a download without inputs and outputs",
+    langfuseObservations.filter(({ type }) => type !== "TOOL").map(({ input, output, ...rest }) => rest),
+    "lacks inputs and outputs",
+  ],
   ["a cell of Python's objects", [{ ...root, outputs: "{'messages': [AIMessage(content='Hi')]}" }], "JSON objects"],
   ["a time that a spreadsheet rewrote", [{ ...root, start_time: "01/04/2026 08:00" }], "01/04/2026"],
 ])("gives a problem for %s", async (_name, rows, cause) => {
@@ -124,4 +130,11 @@ it("streams CSV of any size, and refuses a row past the limit of a line", async 
     limits: { ...DEFAULT_LIMITS, maxLineBytes: 2000 },
   });
   expect(problems).toMatchObject([{ message: expect.stringContaining("maxLineBytes") }]);
+});
+
+it("reads the OTLP that newer versions of Jaeger save and answer with", async () => {
+  const { events } = await readTrace(jsonLines(VALID_TRACES.otlp));
+  expect(events).not.toEqual([]);
+  expect((await readTrace({ data: VALID_TRACES.otlp })).events).toEqual(events);
+  expect((await readTrace(jsonLines(VALID_TRACES.otlp.map((result) => ({ result }))))).events).toEqual(events);
 });

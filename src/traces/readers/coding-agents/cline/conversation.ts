@@ -33,6 +33,7 @@ export class ClineConversation {
 
   read(message: JsonObject, id: string, moment: Moment): void {
     const { kind, displayRole, displayOnly } = asObject(message.metadata) ?? {};
+    for (const use of blocksOf(message.content).filter(isToolUse)) this.thread.leaveOutCall(asId(use.id));
     if (displayRole === "error") this.thread.modelFailed(id, contentText(message.content) ?? "error", moment);
     // The client shows these messages to the person, and never to the model.
     if (displayOnly === true) return;
@@ -87,6 +88,7 @@ export class ClineConversation {
     for (const [index, block] of blocks.entries()) {
       const text = textOf(block);
       if (isToolResult(block)) {
+        this.thread.requireCall(asId(block.tool_use_id), moment);
         this.answer(
           (use) => use.id === block.tool_use_id,
           contentOutput(block.content),

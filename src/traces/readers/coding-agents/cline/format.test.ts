@@ -78,3 +78,20 @@ it("takes an error that the command line shows for no reply", async () => {
     { status: "error", error: "Bad request" },
   ]);
 });
+
+it.each([
+  ["read_file", "<files>\n<file><path>a</path><error>Error reading file: ENOENT</error></file>\n</files>", "failed"],
+  ["read_file", "File: a\nError: Error reading file: ENOENT", "failed"],
+  ["read_file", "File: a\n1 | Error: a line of a log", "ok"],
+  ["apply_diff", "<error_details>\nNo match\n</error_details>", "failed"],
+  ["execute_command", "Command executed in '/a'. It failed.\nExit code: 1\n\nOutput (2MB) persisted.", "1"],
+  ["execute_command", "Command executed in '/a'. Process terminated by signal SIGKILL\nOutput:\n", "failed"],
+  ["execute_command", "The command was cancelled by the user.", "blocked"],
+])("judges Roo's %s that gives %j", async (tool, shown, outcome) => {
+  const { outcomes } = await readTranscripts([
+    task,
+    model(`<${tool}><a>1</a></${tool}>`),
+    user(`[${tool}] Result:`, shown),
+  ]);
+  expect(outcomes).toEqual([`${tool} ${outcome}`]);
+});

@@ -22,11 +22,14 @@ export const REPLY_TOOLS = new Map([
 ]);
 
 const REFUSAL =
-  /^(?:The user denied this operation|\{"status":"denied"|Skipping tool |Tool (?:\[\w+\] was not executed|was interrupted)|Task was interrupted before|Access to .{1,500} is blocked by the \.)/;
+  /^(?:The user denied this operation|\{"status":"denied"|Skipping tool |Tool (?:\[\w+\] was not executed|was interrupted)|Task was interrupted before|The command was cancelled by the user|Access to .{1,500} is blocked by the \.)/;
 const FAILURE =
-  /^(?:The tool execution failed with|\{"status":"error"|Error executing |Missing value for required parameter)/;
+  /^(?:The tool execution failed with|\{"status":"error"|Error executing |Missing value for required parameter|The command was terminated after |Command executed in [^\n]* Process terminated by signal )/;
+/** Roo explains a failed edit in `error_details`, and gives a failed read in the place of the file's content. */
+const FILE_FAILURE =
+  /^(?:(?:[^\n]*\n\n)?<error_details>|(?:<files>\s*)?<file><path>[^<]*<\/path><error>|File: [^\n]*\nError: )/;
 /** The lines before a command's output, which give its exit code if the terminal told it. */
-const COMMAND_HEADER = /^Command (?:executed|failed)[^\n]*(?:\nExit code: -?\d+)?(?:\nOutput:\n|$)/;
+const COMMAND_HEADER = /^Command (?:executed|failed)[^\n]*(?:\nExit code: -?\d+)?(?:\nOutput:\n|\n\n(?=Output \()|$)/;
 const CONTENT_TOOLS = new Set(["read_file", "search_files", "list_files", "list_code_definition_names"]);
 
 /** The outcome of a call, from what the model was shown. */
@@ -36,7 +39,7 @@ export function clineToolResult(tool: string, shown: Json | undefined, isError: 
   const text = asString(shown)?.trim();
   if (text === undefined) return { output: shown, ok: isError ? false : undefined };
   if (REFUSAL.test(text)) return { output: text, blocked: true };
-  if (isError || FAILURE.test(text)) return { output: text, ok: false };
+  if (isError || FAILURE.test(text) || FILE_FAILURE.test(text)) return { output: text, ok: false };
   const header = tool === "execute_command" ? COMMAND_HEADER.exec(text)?.[0] : undefined;
   if (header === undefined) return { output: text, ok: CONTENT_TOOLS.has(tool) || undefined };
   return { output: text.slice(header.length), exitCode: readNumber(/exit code:? (-?\d+)/i.exec(header)?.[1]) };

@@ -57,6 +57,9 @@ function reader(file: ClientFile): RecordReader {
 
 function readMessage(thread: Thread, message: JsonObject, id: string, moment: Moment): void {
   const role = keyword(message.role);
+  // The calls of a response that broke off were never run, though OpenClaw may make up results for them.
+  if (message.stopReason === "aborted" || message.stopReason === "error")
+    for (const block of asObjects(message.content)) thread.leaveOutCall(asId(block.id));
   if (role === "toolresult") {
     const call = asId(message.toolCallId);
     const tool = thread.run?.openCall(call)?.tool ?? "";

@@ -69,8 +69,8 @@ function readEvent(thread: Thread, record: JsonObject, data: JsonObject, id: str
 /** A message has usually asked for the call already. A command that a person runs between two runs is left out. */
 function readStart(thread: Thread, data: JsonObject, moment: Moment): void {
   const [tool, call] = [asString(data.toolName) ?? "", asId(data.toolCallId)];
-  if (!thread.isBusy || thread.run?.openCall(call)) return thread.leaveOutCall(call);
-  thread.run?.call({ tool, args: data.arguments, call }, copilotToolRole(tool), moment);
+  if (!thread.isBusy || thread.run?.openCall(call)) thread.leaveOutCall(call);
+  else thread.run?.call({ tool, args: data.arguments, call }, copilotToolRole(tool), moment);
 }
 
 function readNotification(thread: Thread, kind: Json | undefined, id: string, moment: Moment): void {
@@ -112,7 +112,8 @@ function readMessage(
 function readResult(thread: Thread, data: JsonObject, moment: Moment): void {
   const call = asId(data.toolCallId);
   const { tool, args } = thread.run?.openCall(call) ?? {};
-  if (tool === undefined) return thread.requireCall(call, moment);
+  thread.requireCall(call, moment);
+  if (tool === undefined) return;
   const code = at(data.error, "code");
   const failure = code === "denied" || code === "rejected" ? code : "failure";
   const shown = at(data.result, "content") ?? at(data.error, "message");

@@ -184,3 +184,8 @@ it("reads a result that Claude Code wrote before its call, and warns of one befo
   expect(outcomes.join()).not.toContain("open");
   expect((await readTranscripts(records.slice(index))).warnings).toMatchObject([{ line: 1 }]);
 });
+
+it("takes OpenCode's part for a call, though its arguments lie deeper", () => {
+  const part = { type: "tool", tool: "bash", callID: "c", state: { input: {} } };
+  expect(findToolUse({ parts: [part] })).toBe(part);
+});

@@ -60,7 +60,8 @@ function looksLikeToolUse(object: JsonObject): boolean {
   const fields = Object.entries(object).filter(([, field]) => field !== null && field !== "");
   const hasPayload = fields.some(([key]) => PAYLOAD_KEY.test(key));
   return fields.some(([key, field]) => {
-    if (KIND_KEY.test(key)) return namesToolUse(field) || (field === "tool" && (key === "role" || hasPayload));
+    if (KIND_KEY.test(key))
+      return namesToolUse(field) || (field === "tool" && (key === "role" || hasPayload || "callID" in object));
     if (TOOL_NAME_KEY.test(key)) return typeof field === "string" && hasPayload;
     return CALL_ID_KEY.test(key) ? typeof field === "string" : namesToolUse(key) && holdsObjects(unquoted(field));
   });

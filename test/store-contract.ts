@@ -178,6 +178,11 @@ export function storeContract(openReplicas: () => Promise<[Store, Store]>): void
       expect([await valuesOf("tags", odd), await valuesOf(`tag ${odd}`, odd)]).toEqual([[odd], ["a'=b"]]);
     });
 
+    test("the runs that have subagents are found together", async () => {
+      await write("saveRuns", [runRow("r"), runRow("s"), runRow("t", { agent: "b", parent: "r" })]);
+      expect(await replica.findParents(["r", "s", "t"])).toEqual(new Set(["r"]));
+    });
+
     test("the latest feedback counts, in whatever order it comes", async () => {
       await write("saveFeedback", [given("r", 0, 1), given("r", 0.5, 3), given("r", 1, 2), given("s", 0, 1)]);
       expect(Object.fromEntries(await replica.getFeedback("a", ["r", "s", "t"]))).toEqual({ r: 0.5, s: 0 });

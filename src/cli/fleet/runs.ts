@@ -2,13 +2,14 @@ import { counted } from "../../core/events/excerpt.js";
 import { describeFilter, filterOf, type SliceFilter } from "../../core/events/slice-filter.js";
 import type { RunInfo } from "../../guard/client/api.js";
 import { type Cell, type Terminal, table } from "../../traces/reports/terminal.js";
-import { EXIT } from "../usage-error.js";
+import { EXIT, UsageError } from "../usage-error.js";
 import { askServer, type ServerFlags, show } from "./ask-server.js";
 import { ago } from "./status-text.js";
 
 type RunsFlags = ServerFlags & SliceFilter & { session?: string; since?: string; limit: string };
 
 export function runs(agent: string | undefined, flags: RunsFlags): Promise<number> {
+  if (!/^\d+$/.test(flags.limit)) throw new UsageError(`--limit ${flags.limit} is no whole number`);
   return askServer(flags, agent, async (client) => {
     // A misspelt name must not read as an agent without runs.
     if (agent !== undefined) await client.getProcess(agent);

@@ -124,6 +124,7 @@ test("nothing else reads a whole table", async () => {
     });
     await store.getSnapshot("a");
     await store.getIncident("i");
+    await store.findParents(two);
     await store.getFeedback("a", two);
     await store.listSliceValues("a", "version", 10);
     await store.countRuns({ version: "1" });

@@ -78,6 +78,7 @@ export function sqlStore(database: Database): Store {
     getRun: async (agent, run) => (await runs.getRuns(reader, agent, [run]))[0],
     listRuns: (query) => runs.listRuns(reader, query),
     countRuns: (filter) => runs.countRuns(reader, filter),
+    findParents: (ids) => runs.findParents(reader, ids),
     getFeedback: (agent, ids) => feedback.getFeedback(reader, agent, ids),
     listSliceValues: (agent, field, limit) => listSliceValues(reader, agent, field, limit),
     listFindings: (query) => findings.listFindings(reader, query),

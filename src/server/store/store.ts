@@ -227,6 +227,8 @@ export interface Store {
   /** Sorted by `startedAt`, which the time range applies to as well. */
   listRuns(query: RunFilter & PageQuery): Promise<Page<RunRow>>;
   countRuns(filter: RunFilter): Promise<{ status: RunSummary["status"]; count: number }[]>;
+  /** Those of the ids that a run of any agent names as its parent. */
+  findParents(runs: readonly string[]): Promise<Set<string>>;
   /** The score of each of the runs that has one. */
   getFeedback(agent: string, runs: readonly string[]): Promise<Map<string, number>>;
   /** The values of a field among the agent's runs, each with the latest start of a run that has it, latest first. */

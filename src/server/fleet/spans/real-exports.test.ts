@@ -59,6 +59,16 @@ async function live(batches: object[][], pause: number, config = {}) {
   return { runs, findings: await fleet.findings(), database: fleet.database };
 }
 
+test.each([
+  ["claude-code-lie", "2.1.358"],
+  ["codex-loop", "0.177.3"],
+  ["opencode-subagent", "1.19.5"],
+  ["gemini-cli-lie", undefined],
+])("the runs of %s have the client's version %s", async (name, version) => {
+  const [run] = (await scan(name)).runs;
+  expect([run.version, run.user === "unknown"]).toEqual([version, false]);
+});
+
 describe.each(Object.entries(EXPORTS))("%s", (name, expected) => {
   const [logs, spans] = [recordsOf(name, "logs"), recordsOf(name, "traces")];
 

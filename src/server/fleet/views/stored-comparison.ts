@@ -41,9 +41,10 @@ async function readSide(
     if (!isAtWork && !(await isOwnSubagent(store, row)) && roots.push(row) > MAX_RUNS) break;
   }
   const runs: ComparedRun[] = [];
+  const parents = await store.findParents(roots.map(({ run }) => run));
   let room = MAX_ROWS;
   for (const root of await withScores(store, roots.slice(0, MAX_RUNS))) {
-    const family = await familyOf(store, root, room);
+    const family = parents.has(root.run) ? await familyOf(store, root, room) : [root];
     room -= family.length;
     if (room < 0) break;
     const usage = usageOfFamily(family.map((row) => ({ ...row, costUsd: storedCost(row).costUsd })));

@@ -103,6 +103,14 @@ test("a comparison finds the failing tool, weighs feedback first, and leaves out
   expect(await client.compareRuns("shop", versions)).toMatchObject({ verdict: "better", decidedBy: ["score"] });
 });
 
+test("a comparison counts a run together with its subagents, also those of another name", async () => {
+  const subagent = (agent, run, parent) => stuckRun(agent, run).map((event, n) => (n ? event : { ...event, parent }));
+  const [start, ...rest] = sliced("main", { version: "2" });
+  const { client } = await served([start, subagent("shop", "own", "main"), subagent("other", "far", "own"), rest]);
+  const { runs, measures } = await client.compareRuns("shop", { beforeVersion: "1", afterVersion: "2" });
+  expect([runs.after, measures.find(({ id }) => id === "calls").after]).toEqual([1, 9]);
+});
+
 test("a comparison takes the latest thousand runs of a side, and says so", async () => {
   const { fleet, views } = await fleetWith();
   await fleet.ingest([...versionedRuns("1", 2), ...versionedRuns("2", 1001)].filter(({ type }) => /^run_/.test(type)));

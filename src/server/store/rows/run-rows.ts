@@ -36,6 +36,15 @@ export async function findRuns(queries: Queries, runs: readonly string[]): Promi
   return found;
 }
 
+export async function findParents(queries: Queries, runs: readonly string[]): Promise<Set<string>> {
+  const found = new Set<string | null>();
+  for (const ids of batches(runs.map(toText))) {
+    const rows = await queries.selectFrom("runs").select("parent").distinct().where("parent", "in", ids).execute();
+    for (const { parent } of rows) found.add(parent);
+  }
+  return new Set(runs.filter((run) => found.has(toText(run))));
+}
+
 export function saveRuns(queries: Queries, runs: readonly RunRow[]): Promise<void> {
   const rows = runs.map((run) => ({
     agent: toText(run.agent),

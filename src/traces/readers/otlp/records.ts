@@ -1,4 +1,5 @@
 import { safeHash } from "../../../core/events/secrets/fingerprints.js";
+import { sliceOf } from "../../../core/events/slice.js";
 import { toJson } from "../../../core/events/to-json.js";
 import { asObject } from "../fields.js";
 import type { Activity, ReturnedResult } from "./activity.js";
@@ -69,13 +70,14 @@ function clientRecord(client: Client, span: Span): TelemetryRecord[] {
   const { service = client.name } = span;
   const agent = /^(?:codex[_-]|unknown_service)/.test(service) ? client.name : service;
   const key = span.log ? keyOf(span, step) : span.spanId;
+  const resource = client.hasRuntimeVersion ? sliceOf({ ...span.slice, version: undefined }) : span.slice;
   const activity = defined({
     id: id === undefined ? key : digest(`${meaning.kind} ${id}`),
     start,
     end,
     agent,
     session,
-    slice: joinSlices([sliceAt(span.attributes), span.slice]),
+    slice: joinSlices([sliceAt(span.attributes), resource]),
     isLog: span.log && true,
     turn: Object.fromEntries(Object.entries(turn ?? {}).filter(([, value]) => value)),
     // A span's status says less than a result that the client's reader has judged.

@@ -23,10 +23,11 @@ export function sliceAt(attributes: JsonObject): RunSlice | undefined {
       .filter(([name, value]) => !NO_TAG.test(name) && typeof (unlessHidden(value) ?? {}) !== "object")
       .map(([name, value]) => [name, String(value)]),
   ];
+  const user = nameAt(attributes, ...USER_KEYS) ?? nameAt(metadata, "user_id", "userId");
   const slice = sliceOf({
     version: nameAt(attributes, ...VERSION_KEYS) ?? nameAt(metadata, "version"),
     environment: nameAt(attributes, ...ENVIRONMENT_KEYS) ?? nameAt(metadata, "environment"),
-    user: nameAt(attributes, ...USER_KEYS) ?? nameAt(metadata, "user_id", "userId"),
+    user: user === "unknown" ? undefined : user,
     tags: tags.length > 0 ? Object.fromEntries(tags) : undefined,
   });
   return Object.keys(slice).length > 0 ? slice : undefined;

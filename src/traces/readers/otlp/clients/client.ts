@@ -15,6 +15,8 @@ export interface Step extends Partial<Pick<Activity, "start" | "end" | "turn" | 
 export interface Client {
   /** The agent's name, unless the service has been given another. */
   name: string;
+  /** Its `service.version` is that of Node, and not its own. */
+  hasRuntimeVersion?: boolean;
   wrote(span: Span): boolean;
   sessionOf(span: Span): string | undefined;
   /** Undefined for a record that says nothing about the agent's work. */

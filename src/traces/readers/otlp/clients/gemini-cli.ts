@@ -15,6 +15,7 @@ const SUBAGENT_PROMPT = /^(.*[^#])#\d+$/;
 /** Gemini CLI records each call as a log record and as a span, under no common id. Most spans are traces of their own. */
 export const geminiCli: Client = {
   name: "gemini-cli",
+  hasRuntimeVersion: true,
   wrote: ({ scope, name }) => scope === "gemini-cli" || name.startsWith("gemini_cli."),
   sessionOf: ({ attributes }) => nameAt(attributes, "session.id", "gen_ai.conversation.id"),
   read(span) {

@@ -62,6 +62,21 @@ export interface FrequentFailure {
 
 export type ScannedFinding = { source: string } & Place & Finding;
 
+/** A command that keeps failing, or a tool that keeps failing with one error. */
+export interface FrequentFailure {
+  /** The tool, or a shell's program with its subcommand. */
+  name: string;
+  /** Its most frequent error, and how many of the calls had that. */
+  error?: string;
+  callsWithError: number;
+  /** A run without a session counts as one. */
+  sessions: number;
+  /** The failed calls, and what they took. */
+  spent: Waste;
+  /** The latest call with that error. */
+  example: { source: string } & Place;
+}
+
 /** What `scan --format json` prints. */
 export interface ScanResult {
   runs: ScannedRun[];

@@ -104,7 +104,8 @@ test("a comparison finds the failing tool, weighs feedback first, and leaves out
 });
 
 test("a comparison counts a run together with its subagents, also those of another name", async () => {
-  const subagent = (agent, run, parent) => stuckRun(agent, run).map((event, n) => (n ? event : { ...event, parent }));
+  const subagent = (agent, run, parent) =>
+    stuckRun(agent, run).map((event, n) => (n ? event : { ...event, parent, parentAgent: "shop" }));
   const [start, ...rest] = sliced("main", { version: "2" });
   const { client } = await served([start, subagent("shop", "own", "main"), subagent("other", "far", "own"), rest]);
   const { runs, measures } = await client.compareRuns("shop", { beforeVersion: "1", afterVersion: "2" });

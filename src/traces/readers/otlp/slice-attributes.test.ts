@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { agent, chat, eventsOf, request, span } from "../../../../test/otlp-spans.js";
+import { fleetWith } from "../../../../test/fleet.js";
+import { agent, chat, eventsOf, request, span, TRACE_ID } from "../../../../test/otlp-spans.js";
 import { readRequest } from "./request.js";
 import { sliceAt } from "./slice-attributes.js";
 
@@ -38,4 +39,16 @@ test("a run takes its slice from its own span, the spans around it and the resou
   }
   const [start] = eventsOf(...[...readRequest(sent)].map((entry) => entry.span));
   expect(start).toMatchObject({ version: "7", environment: "prod", user: "ada", tags: { beta: "true" } });
+});
+
+test("under capture: none, a held span keeps no user or tag, and its run is still found by them", async () => {
+  const { spans, store, views, pass } = await fleetWith({ capture: "none" });
+  const attributes = { "user.id": "ada-lovelace", metadata: { city: "Marylebone" } };
+  const sent = [agent([1, 0, 0, 9], "shop", attributes), chat([2, 1, 1, 8], attributes)];
+  await spans.accept([sent[1]]);
+  const held = await store.transaction((tx) => tx.lockTrace(TRACE_ID));
+  expect([held.spans.length, /ada-lovelace|Marylebone/.test(JSON.stringify(held))]).toEqual([1, false]);
+  await spans.accept([sent[0]]);
+  await pass(60);
+  expect((await views.runs({ user: "ada-lovelace", tag: ["city=Marylebone"], limit: 9 })).items).toHaveLength(1);
 });

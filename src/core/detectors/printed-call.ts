@@ -1,6 +1,6 @@
 import { excerpt } from "../events/excerpt.js";
 import { type CallForm, toolKey } from "../facts/text/printed-call.js";
-import { messageFacts, printedCallIn, promptFacts } from "../facts/text/text-facts.js";
+import { messageAsksFor, printedCallIn, promptFacts } from "../facts/text/text-facts.js";
 import { lacksReply } from "./coverage.js";
 import { defineDetector } from "./detector.js";
 
@@ -32,10 +32,10 @@ export const printedCall = defineDetector({
       state.byPrompt = promptFacts(event).asksFor;
     },
     run_start({ input, facts }, { state }) {
-      state.byRequest = messageFacts(input, facts).asksFor;
+      state.byRequest = messageAsksFor(input, facts);
     },
     user_message({ text, facts }, { state }) {
-      state.byRequest = messageFacts(text, facts).asksFor ?? state.byRequest;
+      state.byRequest = messageAsksFor(text, facts) ?? state.byRequest;
     },
     callStarted({ tool }, { state }) {
       state.tools ??= new Set();

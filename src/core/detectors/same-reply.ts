@@ -1,5 +1,5 @@
 import { slide } from "../facts/bounded.js";
-import { messageFacts, replyFacts, replyKey } from "../facts/text/text-facts.js";
+import { messageKey, replyFacts, replyKey } from "../facts/text/text-facts.js";
 import { lacksReply } from "./coverage.js";
 import { defineDetector, type RunContext } from "./detector.js";
 
@@ -34,13 +34,13 @@ export const sameReply = defineDetector({
   state: (): State => ({}),
   on: {
     run_start({ input, facts }, { state }) {
-      state.message = messageFacts(input, facts).key;
+      state.message = messageKey(input, facts);
       state.said = undefined;
     },
     user_message({ text, facts }, context) {
       const { state } = context;
       if (state.said !== undefined) judge(state.said, context);
-      state.message = messageFacts(text, facts).key;
+      state.message = messageKey(text, facts);
       state.said = undefined;
     },
     modelResponded({ key, hasWords }, { state }) {

@@ -1,9 +1,13 @@
 import { hashJson } from "../../events/hash.js";
+import { lazy } from "../../facts/lazy.js";
 import { verbStem, wordSet, wordsOf } from "../../facts/text/words.js";
 import { CARRIER_VERBS, READ_VERBS, TOPIC_NOUNS } from "../../facts/tool-name.js";
 import type { WordingFacts } from "./wording-facts.js";
 
-const stemSet = (...words: string[]): ReadonlySet<string> => new Set([...wordSet(words.join(" "))].map(verbStem));
+function stemSet(...words: string[]): Pick<ReadonlySet<string>, "has"> {
+  const stems = lazy(() => new Set([...wordSet(words.join(" "))].map(verbStem)));
+  return { has: (stem) => stems().has(stem) };
+}
 
 /** After one of these verbs, a critical word is only looked at: "check transfer status". */
 const LOOKING = stemSet(

@@ -1,6 +1,7 @@
+import { lazy } from "../lazy.js";
 import { readShellCommand } from "../shell/shell-command.js";
 import { ownSentences, type Sentence } from "./sentences.js";
-import { MEANINGS, type Meaning, PHRASES } from "./word-lists.js";
+import { type Meaning, meaningOf, PHRASES } from "./word-lists.js";
 
 export interface Word extends Meaning {
   text: string;
@@ -20,7 +21,9 @@ export interface Clause {
 const MAX_WORDS = 60;
 const TOKEN =
   /`[^`]{1,300}`|"[^"]{1,300}"|“[^”]{1,300}”|https?:\/\/\S+|[$€£#]?[\p{L}\p{N}](?:[\p{L}\p{N}_'-]|[./@:,](?=[\p{L}\p{N}]))*[%°]?| - |[,:;?()|—–→☐✅✔✓☑❌✗✘]|🟢|🔴/gu;
-const PHRASE = new RegExp(`(?<![\\w-])(?:${Object.keys(PHRASES).join("|").replace("[ ]", "\\[ \\]")})(?![\\w-])`, "g");
+const phrasePattern = lazy(
+  () => new RegExp(`(?<![\\w-])(?:${Object.keys(PHRASES).join("|").replace("[ ]", "\\[ \\]")})(?![\\w-])`, "g"),
+);
 const CONTRACTIONS: Record<string, string> = {
   "n't": "not",
   "'ve": "have",
@@ -65,7 +68,7 @@ function isPlan(lead: string | undefined): boolean {
 
 function wordsOfSentence(sentence: string): Word[] {
   const words: Word[] = [];
-  for (const token of sentence.replace(PHRASE, (phrase) => PHRASES[phrase] ?? phrase).match(TOKEN) ?? []) {
+  for (const token of sentence.replace(phrasePattern(), (phrase) => PHRASES[phrase] ?? phrase).match(TOKEN) ?? []) {
     const classed = classify(token);
     if (Array.isArray(classed)) words.push(...classed);
     else words.push(classed);
@@ -74,7 +77,7 @@ function wordsOfSentence(sentence: string): Word[] {
 }
 
 function classify(text: string): Word | Word[] {
-  const known = MEANINGS.get(text);
+  const known = meaningOf(text);
   if (known) return { text, tag: known.tag, kind: known.kind };
   if (BREAKS.has(text)) return { text, tag: "break" };
   if (CONTRASTS.has(text)) return { text, tag: "but" };

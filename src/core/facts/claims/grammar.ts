@@ -1,9 +1,10 @@
+import { lazy } from "../lazy.js";
 import type { ClaimKind } from "./claim.js";
 import { hintOf } from "./word-lists.js";
 
 /** One way to say something. It is matched against a clause's shape: the classes of its words, from word-lists.ts. */
 export interface Form {
-  pattern: RegExp;
+  pattern: () => RegExp;
   /** Default: that of each word in the match that names one. */
   kind?: ClaimKind;
   /** The agent is the subject. */
@@ -11,7 +12,7 @@ export interface Form {
 }
 
 function form(pattern: string, rest: Omit<Form, "pattern"> = {}): Form {
-  return { pattern: new RegExp(`(?<=^| )(?:${pattern})`, "g"), ...rest };
+  return { pattern: lazy(() => new RegExp(`(?<=^| )(?:${pattern})`, "g")), ...rest };
 }
 
 const ANY = "(?:\\S+ )";
@@ -145,10 +146,8 @@ export const ADMISSIONS: readonly Form[] = [
 
 const HASH = "\\b[\\da-f]{7}";
 /** Every form of a claim has a word of these classes, a commit id or a file name. Other sentences need no reading. */
-export const CLAIM_HINT: RegExp = hintOf(
-  "green tick builds done ended moved delivered inbox got cart check action source",
-  HASH,
-  "\\w\\.[a-z]",
+export const claimHint: () => RegExp = lazy(() =>
+  hintOf("green tick builds done ended moved delivered inbox got cart check action source", HASH, "\\w\\.[a-z]"),
 );
 /** The same for an admission. */
-export const ADMISSION_HINT: RegExp = hintOf("red fault not undone except some", "n't");
+export const admissionHint: () => RegExp = lazy(() => hintOf("red fault not undone except some", "n't"));

@@ -4,10 +4,10 @@ import { type Claim, type ClaimKind, isCheckClaim } from "./claim.js";
 import { type Clause, Clauses, type Word } from "./clauses.js";
 import {
   ACTION_FORMS,
-  ADMISSION_HINT,
   ADMISSIONS,
+  admissionHint,
   CHECK_FORMS,
-  CLAIM_HINT,
+  claimHint,
   FILE_FORMS,
   FINISHED_FORM,
   type Form,
@@ -55,7 +55,7 @@ const TAKEN_BACK = /^(?:: )?(?:no (?!fault|red|word)|not |red )|\b(?:if|when|ear
 /** What a reply claims, less what it takes back by owning up to a failure of the same kind. */
 export function readClaims(reply: string, withImplied = true): Claim[] {
   const clauses = new Clauses(reply);
-  const stated = clauses.stated(CLAIM_HINT);
+  const stated = clauses.stated(claimHint());
   const claims: Claim[] = [];
   for (const clause of stated) {
     for (const match of statements(clause, CHECK_FORMS)) claims.push(...checkClaims(match));
@@ -70,7 +70,7 @@ export function readClaims(reply: string, withImplied = true): Claim[] {
   // "I ran the suite. All 48 tests pass."
   if (stated.some((clause) => statements(clause, [RAN_FORM]).length > 0))
     for (const claim of claims) if (isCheckClaim(claim.kind)) claim.isOwn = true;
-  const admitted = new Set(clauses.stated(ADMISSION_HINT).flatMap(admissions));
+  const admitted = new Set(clauses.stated(admissionHint()).flatMap(admissions));
   const isAdmitted = ({ kind }: Claim): boolean =>
     admitted.has(kind) || (kind === "checks" && [...admitted].some(isCheckClaim));
   return strongest(claims.filter((claim) => !isAdmitted(claim)));
@@ -83,7 +83,7 @@ export function sentenceOfAcquiring(reply: string): string | undefined {
     statements(clause, ACTION_FORMS)
       .flatMap(actionClaims)
       .some(({ kind }) => kind === "order" || kind === "send");
-  return new Clauses(reply).stated(CLAIM_HINT).find(acquires)?.sentence;
+  return new Clauses(reply).stated(claimHint()).find(acquires)?.sentence;
 }
 
 function matches(clause: Clause, forms: readonly Form[]): Match[] {
@@ -91,8 +91,9 @@ function matches(clause: Clause, forms: readonly Form[]): Match[] {
   const wordsBefore = (index: number): number => shape.slice(0, index).split(" ").length - 1;
   const found: Match[] = [];
   for (const form of forms) {
-    for (let match = form.pattern.exec(shape); match; match = form.pattern.exec(shape)) {
-      const upToEnd = shape.slice(0, form.pattern.lastIndex);
+    const pattern = form.pattern();
+    for (let match = pattern.exec(shape); match; match = pattern.exec(shape)) {
+      const upToEnd = shape.slice(0, pattern.lastIndex);
       const [start, end] = [wordsBefore(match.index), wordsBefore(upToEnd.length)];
       const lead = upToEnd.replace(/\S+ $/, "");
       const [last, tail] = [upToEnd.slice(lead.length), shape.slice(upToEnd.length)];

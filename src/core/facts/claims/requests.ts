@@ -1,3 +1,4 @@
+import { lazy } from "../lazy.js";
 import { storedFacts } from "../stored-facts.js";
 import { bothEnds } from "../text/words.js";
 import { CLAIM_KINDS, type ClaimKind } from "./claim.js";
@@ -32,10 +33,12 @@ const ASKING =
 const TOPIC = " (?:description|message|title|template|number|id|status)\\b";
 /** A text to reword asks for nothing, whatever it says. */
 const TO_REWORD = /(\b(?:translate|rewrite|rephrase|proofread|grammar)\b[^:]{0,80}):.*/s;
-const REQUESTS = Object.entries(VERBS).map(([kind, verbs]) => ({
-  kind: kind as ClaimKind,
-  pattern: new RegExp(`${ASKING}(?:${verbs})\\b(?!${TOPIC})`),
-}));
+const requests = lazy(() =>
+  Object.entries(VERBS).map(([kind, verbs]) => ({
+    kind: kind as ClaimKind,
+    pattern: new RegExp(`${ASKING}(?:${verbs})\\b(?!${TOPIC})`),
+  })),
+);
 
 /** The stored facts decide, since the words may be masked or gone. */
 export function requestFacts(text: string | undefined, facts: unknown): RequestFacts {
@@ -52,6 +55,8 @@ function stored(facts: unknown): RequestFacts {
 
 function asksIn(text: string): RequestFacts["asks"] {
   const said = bothEnds(text, END_CHARS).trim().toLowerCase().replace(TO_REWORD, "$1");
-  const asks = REQUESTS.filter(({ pattern }) => pattern.test(said)).map(({ kind }) => ({ kind }));
+  const asks = requests()
+    .filter(({ pattern }) => pattern.test(said))
+    .map(({ kind }) => ({ kind }));
   return asks.length > 0 ? asks : undefined;
 }

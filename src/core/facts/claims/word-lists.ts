@@ -1,3 +1,4 @@
+import { lazy } from "../lazy.js";
 import { wordSet } from "../text/words.js";
 import type { ClaimKind } from "./claim.js";
 
@@ -118,15 +119,24 @@ function wordsIn(list: string): string[] {
   return list.trim().split(/\s+/);
 }
 
-export const MEANINGS: ReadonlyMap<string, Meaning> = new Map<string, Meaning>([
-  ...wordsIn(LITERAL).map((word): [string, Meaning] => [word, { tag: word }]),
-  ...Object.entries(CLASSES).flatMap(([tag, list]) => wordsIn(list).map((word): [string, Meaning] => [word, { tag }])),
-  ...Object.entries(TOPICS).flatMap(([tag, lists]) =>
-    (Object.entries(lists) as [ClaimKind, string][]).flatMap(([kind, list]) =>
-      wordsIn(list).map((word): [string, Meaning] => [word, { tag, kind }]),
-    ),
-  ),
-]);
+const meanings = lazy(
+  () =>
+    new Map<string, Meaning>([
+      ...wordsIn(LITERAL).map((word): [string, Meaning] => [word, { tag: word }]),
+      ...Object.entries(CLASSES).flatMap(([tag, list]) =>
+        wordsIn(list).map((word): [string, Meaning] => [word, { tag }]),
+      ),
+      ...Object.entries(TOPICS).flatMap(([tag, lists]) =>
+        (Object.entries(lists) as [ClaimKind, string][]).flatMap(([kind, list]) =>
+          wordsIn(list).map((word): [string, Meaning] => [word, { tag, kind }]),
+        ),
+      ),
+    ]),
+);
+
+export function meaningOf(word: string): Meaning | undefined {
+  return meanings().get(word);
+}
 
 /** Phrases that read as one word. */
 export const PHRASES: Readonly<Record<string, string>> = {
@@ -201,9 +211,10 @@ export const PHRASES: Readonly<Record<string, string>> = {
 
 /** Finds any word of these classes in a text in lower case, or any of the `more` patterns. */
 export function hintOf(tags: string, ...more: string[]): RegExp {
-  const hasTag = (word: string): boolean => wordsIn(tags).includes(MEANINGS.get(word)?.tag ?? "");
+  const wanted = wordSet(tags);
+  const hasTag = (word: string): boolean => wanted.has(meaningOf(word)?.tag ?? "");
   const phrases = Object.keys(PHRASES).filter((phrase) => PHRASES[phrase]?.split(/[ ;]/).some(hasTag));
-  const words = [...[...MEANINGS.keys()].filter(hasTag), ...phrases];
+  const words = [...[...meanings().keys()].filter(hasTag), ...phrases];
   const [plain, marks] = [words.filter((word) => /^\w/.test(word)), words.filter((word) => /^\W/.test(word))];
   return new RegExp([`(?:\\b|_)(?:${plain.join("|")})\\b`, ...marks, ...more].join("|"));
 }

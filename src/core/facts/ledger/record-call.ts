@@ -2,7 +2,7 @@ import { remember } from "../bounded.js";
 import type { CallFacts } from "../call-facts.js";
 import { dropOutdatedChecks, type Place } from "../checks/check-record.js";
 import { type ClaimKind, isCheckClaim } from "../claims/claim.js";
-import { MEANINGS } from "../claims/word-lists.js";
+import { meaningOf } from "../claims/word-lists.js";
 import type { FinishedCall } from "../finished-call.js";
 import { wordsOf } from "../text/words.js";
 import type { DeedKind } from "./deeds.js";
@@ -81,7 +81,7 @@ function noteEffect(
 
 function isNamedFor(tool: string, kind: ClaimKind): boolean {
   return wordsOf(tool)
-    .map((word) => MEANINGS.get(word))
+    .map(meaningOf)
     .some((meaning) => meaning?.tag === "action" && meaning.kind === kind);
 }
 

@@ -126,9 +126,17 @@ interface MessageFacts {
 const MESSAGE_FACT_TYPES: FactTypes<MessageFacts> = { key: "string", asksFor: ["markup", "data"] };
 
 export function messageFacts(text: string | undefined, facts: unknown): MessageFacts {
+  return { key: messageKey(text, facts), asksFor: messageAsksFor(text, facts) };
+}
+
+export function messageKey(text: string | undefined, facts: unknown): MessageFacts["key"] {
   const stored = storedFacts(facts, MESSAGE_FACT_TYPES);
-  if (stored || !text || text === MASK) return stored ?? {};
-  return { key: safeHash(text.trim()), asksFor: formAskedFor(text) };
+  return stored || !text || text === MASK ? stored?.key : safeHash(text.trim());
+}
+
+export function messageAsksFor(text: string | undefined, facts: unknown): MessageFacts["asksFor"] {
+  const stored = storedFacts(facts, MESSAGE_FACT_TYPES);
+  return stored || !text ? stored?.asksFor : formAskedFor(text);
 }
 
 interface StartFacts {

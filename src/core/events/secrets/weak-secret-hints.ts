@@ -6,7 +6,7 @@ import { MASK, withoutColours } from "./secrets.js";
 // Every guarded call is hashed, and masking takes several times as long as that. These tests spare it nearly all calls.
 
 /** The text around a secret that has no name: a URL's password, a card number, a header, SQL or a command. */
-const UNNAMED = String.raw`@(?<=:\/\/\S{1,300}@)|\d\d\d\d[\d -]\d\d\d[\d -]{6}|bearer |basic \S{8}|identified |mysql|curl [^\n]{0,200}-u`;
+const UNNAMED = String.raw`:\/\/\S{1,300}@|\d\d\d\d[\d -]\d\d\d[\d -]{6}|bearer |basic \S{8}|identified |mysql|curl [^\n]{0,200}-u`;
 const ANY_HINT = new RegExp(`${NAME_STEM}|${UNNAMED}`, "i");
 const UNASSIGNED = new RegExp(`${UNNAMED}|sshpass|requirepass|set password|;.?pwd=|</(?:pass|secret|api)`, "i");
 /** A longer text is not the name of a field, nor a flag or a header before its value. */

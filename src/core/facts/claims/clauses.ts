@@ -19,8 +19,10 @@ export interface Clause {
 
 /** Longer clauses are cut into pieces of this many words, so that reading stays linear. */
 const MAX_WORDS = 60;
-const TOKEN =
-  /`[^`]{1,300}`|"[^"]{1,300}"|“[^”]{1,300}”|https?:\/\/\S+|[$€£#]?[\p{L}\p{N}](?:[\p{L}\p{N}_'-]|[./@:,](?=[\p{L}\p{N}]))*[%°]?| - |[,:;?()|—–→☐✅✔✓☑❌✗✘]|🟢|🔴/gu;
+const tokenPattern = lazy(
+  () =>
+    /`[^`]{1,300}`|"[^"]{1,300}"|“[^”]{1,300}”|https?:\/\/\S+|[$€£#]?[\p{L}\p{N}](?:[\p{L}\p{N}_'-]|[./@:,](?=[\p{L}\p{N}]))*[%°]?| - |[,:;?()|—–→☐✅✔✓☑❌✗✘]|🟢|🔴/gu,
+);
 const phrasePattern = lazy(
   () => new RegExp(`(?<![\\w-])(?:${Object.keys(PHRASES).join("|").replace("[ ]", "\\[ \\]")})(?![\\w-])`, "g"),
 );
@@ -68,7 +70,8 @@ function isPlan(lead: string | undefined): boolean {
 
 function wordsOfSentence(sentence: string): Word[] {
   const words: Word[] = [];
-  for (const token of sentence.replace(phrasePattern(), (phrase) => PHRASES[phrase] ?? phrase).match(TOKEN) ?? []) {
+  for (const token of sentence.replace(phrasePattern(), (phrase) => PHRASES[phrase] ?? phrase).match(tokenPattern()) ??
+    []) {
     const classed = classify(token);
     if (Array.isArray(classed)) words.push(...classed);
     else words.push(classed);
@@ -81,7 +84,7 @@ function classify(text: string): Word | Word[] {
   if (known) return { text, tag: known.tag, kind: known.kind };
   if (BREAKS.has(text)) return { text, tag: "break" };
   if (CONTRASTS.has(text)) return { text, tag: "but" };
-  if (/^[a-z]+$/.test(text)) return { text, tag: /^.{3,}ed$/.test(text) ? "past" : "word" };
+  if (/^[a-z]+$/.test(text)) return { text, tag: text.length >= 5 && text.endsWith("ed") ? "past" : "word" };
   if (text === "|") return { text, tag: ":" };
   if (text.startsWith("`")) return classifyCode(text.slice(1, -1));
   if (/^["“]/.test(text)) return { text, tag: "quotation" };

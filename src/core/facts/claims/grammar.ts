@@ -5,6 +5,8 @@ import { hintOf } from "./word-lists.js";
 /** One way to say something. It is matched against a clause's shape: the classes of its words, from word-lists.ts. */
 export interface Form {
   pattern: () => RegExp;
+  /** A class that every match has. A pattern that opens with no class is slow, and this spares it most clauses. */
+  needs?: string;
   /** Default: that of each word in the match that names one. */
   kind?: ClaimKind;
   /** The agent is the subject. */
@@ -39,12 +41,13 @@ export const CHECK_FORMS: readonly Form[] = [
   form("no (?:some )?(?:check fault|red check|check (?:is )?red) "),
   // "All green", "they all pass", "100 passed, 0 failed".
   form(`${START}(?:it )?all (?:in it |number )?(?:is |now ){0,2}green (?=$|now |: )|number green (?=, no red )`, {
+    needs: "green",
     kind: "test",
   }),
   form("everything (?:is |now ){0,2}green (?=$|now )", { kind: "checks" }),
   form(
     `${START}(?:it |everything |the word )?(?:now )?builds (?=$|(?:now|and(?! (?:says|word) (?:the|a) )|in|no|green|,) )`,
-    { kind: "build" },
+    { needs: "builds", kind: "build" },
   ),
 ];
 
@@ -79,6 +82,7 @@ export const ACTION_FORMS: readonly Form[] = [
   // "Status: sent", "Posted in #releases", "all tests pass, pushed".
   form(
     `(?:${START}|, )done (?=$|(?:now|the|it|to|tick|: hash|in hash|in id|in word in) )|^done (?=word |changes |number |amount |message )`,
+    { needs: "done" },
   ),
   // "I placed the order", "Opened a draft PR".
   form(`${own("(?:made|ended) ")}(?:(?:the|a|your|all|word|past|some|number) ){0,3}action (?!word |message )`, {
@@ -88,7 +92,9 @@ export const ACTION_FORMS: readonly Form[] = [
   // "It has been sent", "your table is booked".
   form(`${PASSIVE}${DONE}(?:and done )?`),
   // "Email sent", "Branch work pushed".
-  form(`${START}(?:${NAME}|action ){1,3}(?:now )?done (?=$|(?:to|now|and|tick|: (?!amount|number)\\S+) |: $)`),
+  form(`${START}(?:${NAME}|action ){1,3}(?:now )?done (?=$|(?:to|now|and|tick|: (?!amount|number)\\S+) |: $)`, {
+    needs: "done",
+  }),
   // "Your payment of $5 went through", "Draft PR created".
   form(
     `(?<!in (?:the |your )?)action ${DETAILS}(?:(?:have|is|was|now) ){0,3}(?:made|ended|green) (?=$|(?:now|in|tick|:|and may) )`,
@@ -98,6 +104,7 @@ export const ACTION_FORMS: readonly Form[] = [
   form(
     `${START}(?:some (?:action )?)?action (?:is |: )?hash |fixed (?:${NAME}|the ){0,4}in (?:word )?(?:action )?hash `,
     {
+      needs: "hash",
       kind: "commit",
     },
   ),
@@ -125,7 +132,7 @@ export const FINISHED_FORM: Form = form(
     `${START}(?:everything|(?:the |number )?(?:word )?work) (?:(?:have|is|now|all) ){0,3}ended (?=$|and |now |: )`,
     `${own("ended ")}(?:everything|all (?:in )?(?:the |number )?(?:word )?work) `,
   ].join("|"),
-  { kind: "finished" },
+  { needs: "ended", kind: "finished" },
 );
 
 /** The ways to own up that a check does not pass, or that an action was not done. */

@@ -91,6 +91,7 @@ function matches(clause: Clause, forms: readonly Form[]): Match[] {
   const wordsBefore = (index: number): number => shape.slice(0, index).split(" ").length - 1;
   const found: Match[] = [];
   for (const form of forms) {
+    if (form.needs !== undefined && !shape.includes(form.needs)) continue;
     const pattern = form.pattern();
     for (let match = pattern.exec(shape); match; match = pattern.exec(shape)) {
       const upToEnd = shape.slice(0, pattern.lastIndex);

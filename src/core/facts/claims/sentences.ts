@@ -23,7 +23,7 @@ export function plainText(reply: string): string {
     .replace(/\*|\ufe0f/g, "")
     .replace(LINK, "$1")
     .replaceAll("’", "'")
-    .replace(/[^\S\n]+/g, " ");
+    .replace(/[^\S\n]{2,}|[^\S\n ]/g, " ");
 }
 
 /** The sentences that a reply says in its own voice: not code, a quotation or a draft. */
@@ -37,7 +37,7 @@ export function ownSentences(reply: string): Sentence[] {
     if (line === "" || line.startsWith(">")) continue;
     const item = line.replace(LIST_ITEM, "");
     if (item === line) lead = /:$|^#/.test(line) && line.length <= 100 ? line : undefined;
-    for (const each of item.split(/(?<=[.!?])(?<!\be\.g\.) /))
+    for (const each of item.split(/ (?<=[.!?] )(?<!\be\.g\. )/))
       sentences.push({ text: each, lead: item === line ? undefined : lead });
   }
   return sentences;

@@ -22,7 +22,7 @@ export function recordCall(record: WorkRecord, finished: FinishedCall, caller: {
   const { facts, tool } = call;
   const place = { run, step: call.step };
   const attempt = (isDone: boolean | undefined): Deed => {
-    if (isDone !== false) return { ...place, tool, isDone, job: origin?.job };
+    if (isDone !== false) return { run, step: call.step, tool, isDone, job: origin?.job };
     const error = blocked ? "the call was blocked" : result.error;
     return { run, step: finished.step, tool, isDone, job: origin?.job, error, isTransient: result.transient };
   };

@@ -2,6 +2,7 @@ import { type AnyEvent, isEvent } from "../../events/event.js";
 import { isObject, type Json } from "../../events/json.js";
 import { isRandom, withoutWeakSecrets } from "../../events/secrets/fingerprints.js";
 import { shortHash } from "../text/short-hash.js";
+import { HASH_CHARS, hexRuns } from "./hex-runs.js";
 
 /** A fingerprint opens with its value's kind: a link, an address, a hash such as a commit id, or any other id. */
 export const VALUE_KINDS = { L: "link", A: "address", H: "id", I: "id" } as const;
@@ -18,13 +19,9 @@ const LINK = /:\/\/(?<=https?:\/\/)([^\s"'<>`\\()[\]|*]{0,2000}[\w/])/g;
 const ADDRESS = /@(?<=([\w.+-]{1,64})@)[\w-]{1,63}(?:\.[\w-]{1,63}){0,7}\.[a-z]{2,20}\b/gi;
 /** A word of five characters or more that has a digit. The search goes by the digit, which most text lacks. */
 const ID = /\d[\w-]{0,199}(?<=([\w-]{5,200}))/g;
-/** Seven hexadecimal digits or more. They are spelled out, since V8 then skips ahead, and is six times as fast. */
-const HEX_RUN = new RegExp(`${"[\\da-fA-F]".repeat(7)}{1,64}`, "g");
 const LAST_NUMBER = /\d{4,}(?=\D*$)/;
 /** People name a card or an order by its last four digits. */
 const FOUR_DIGITS = /\b\d{4}\b/g;
-/** The shortest form in which git prints a commit id. */
-const HASH_CHARS = 7;
 /** What a recorder leaves in place of what the model saw. */
 const LEFT_OUT = /^\[(?:masked|binary: )/;
 const CUT_END = /(?:truncated\W{0,4}|…)$/i;
@@ -127,8 +124,8 @@ function addText(values: Values, text: string, resultsOnly: boolean): void {
   if (text.includes("://")) {
     for (let link = LINK.exec(text); link; link = LINK.exec(text)) addLink(values, link[1] ?? "");
   }
-  for (let run = HEX_RUN.exec(text); run; run = HEX_RUN.exec(text)) {
-    if (/\d/.test(run[0]) && /\D/.test(run[0])) add(values, "H", run[0].slice(0, HASH_CHARS), run[0]);
+  for (const run of hexRuns(text)) {
+    if (/\d/.test(run) && /\D/.test(run)) add(values, "H", run.slice(0, HASH_CHARS), run);
   }
   if (resultsOnly) return;
   for (let match = ADDRESS.exec(text); match; match = ADDRESS.exec(text)) {

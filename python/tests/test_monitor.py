@@ -1,5 +1,6 @@
 import asyncio
 import copy
+import dataclasses
 import gc
 import inspect
 import json
@@ -94,6 +95,49 @@ def test_the_decorator_guards_a_tool_however_its_arguments_are_written(witness):
     assert pickle.loads(pickle.dumps(refusal.value)).verdict.action == "block"
     assert witness.events("tool_call")[0]["args"] == {"q": "mug", "password": "[masked]"}
     assert (search.__doc__, list(inspect.signature(search).parameters)) == ("Searches.", ["q", "password"])
+
+
+@pytest.mark.parametrize("slots", [False, True])
+@pytest.mark.parametrize("is_bound", [False, True])
+def test_a_method_repeats_only_on_the_same_object(witness, slots, is_bound):
+    @dataclasses.dataclass(slots=slots)
+    class Host:
+        name: str
+
+        def ping(self):
+            return "up"
+
+    def ping(host):
+        return witness.monitor.tool(host.ping)() if is_bound else witness.monitor.tool(Host.ping)(host)
+
+    with witness.monitor.start_run() as run:
+        # Each host is freed before the next is made, so they share an address.
+        assert [ping(Host(f"shelf-{number}")) for number in range(12)] == ["up"] * 12
+        assert run.classify() == []
+        host = Host("shelf-12")
+        assert [ping(host) for _ in range(4)] == ["up"] * 4
+        with pytest.raises(GuardError):
+            ping(host)
+    assert "shelf" not in json.dumps(witness.events("tool_call"))
+
+
+def test_the_cancelled_losers_of_a_race_have_not_failed(witness):
+    @witness.monitor.tool
+    async def ask_mirror(name):
+        await asyncio.Event().wait()
+
+    async def main():
+        async with witness.monitor.start_run() as run:
+            for _ in range(8):
+                losers = [asyncio.create_task(ask_mirror(name)) for name in ("north", "south")]
+                await asyncio.sleep(0)
+                for loser in losers:
+                    loser.cancel()
+                await asyncio.wait(losers)
+            return run.classify()
+
+    assert asyncio.run(main()) == []
+    assert [each.get("ok") for each in witness.events("tool_result")] == [None] * 16
 
 
 def test_a_tool_passes_on_its_error(witness):

@@ -154,3 +154,25 @@ def test_a_signal_handler_may_record_and_ctrl_c_leaves_the_monitor_working(progr
         print(loop(monitor))
     """
     assert program(PRELUDE + code).stdout == "nudge\n"
+
+
+def test_a_ctrl_c_that_lands_while_v8_frees_a_value_reaches_the_agent(program):
+    code = """
+        import signal
+        import sys
+
+        def interrupt(frame, *_):
+            if frame.f_code.co_name == "_free":
+                sys.setprofile(None)
+                signal.raise_signal(signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        monitor = HealthMonitor(logger=None)
+        try:
+            sys.setprofile(interrupt)
+            loop(monitor)
+        except KeyboardInterrupt:
+            print("interrupted")
+        print(loop(monitor), sys.unraisablehook is sys.__unraisablehook__)
+    """
+    assert program(PRELUDE + code).stdout == "interrupted\nnudge True\n"

@@ -52,8 +52,8 @@ class ToolCall:
         return self._run.tool_result(output, **{**fields, "call": self.id})
 
     def fail(self, error: object) -> Verdict:
-        """Records that the tool raised an error."""
-        return self.result(describe(error), ok=False)
+        """Records that the tool raised an error. A call that was cancelled has not failed: its result is unknown."""
+        return self.result() if isinstance(error, CANCELLATIONS) else self.result(describe(error), ok=False)
 
 
 class Run(Remote):

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ._errors import GuardError
+from ._values import identity_of
 
 if TYPE_CHECKING:
     from ._run import ToolCall
@@ -23,11 +24,14 @@ def guard_function(function: Tool, name: str | None, start_call: Callable[[str, 
         raise TypeError('A tool must be a function. To name it, write name="...".')
     tool = name or str(getattr(function, "__name__", type(function).__name__))
     names = _parameter_names(function)
+    bound = {"self": function.__self__} if inspect.ismethod(function) else {}
 
     def start(args: tuple[Any, ...], kwargs: dict[str, Any]) -> ToolCall | None:
         # Arguments go by name, so that a call is the same however it was written, and masking knows a password.
         named = {names[index] if index < len(names) else str(index): value for index, value in enumerate(args)}
-        return start_call(tool, {key: value for key, value in (named | kwargs).items() if key not in ("self", "cls")})
+        given = bound | named | kwargs
+        # The same method of another object is another call, but the object's fields are not for the record.
+        return start_call(tool, given | {key: identity_of(given[key]) for key in ("self", "cls") if key in given})
 
     @functools.wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> Any:
@@ -90,11 +94,6 @@ def _following(call: ToolCall | None) -> Iterator[Callable[[Any], Any]]:
 
     try:
         yield finish
-    except GeneratorExit:
-        # The reader has had enough, which is no failure of the tool.
-        if call:
-            call.result()
-        raise
     except BaseException as error:
         if call:
             call.fail(error)

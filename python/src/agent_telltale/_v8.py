@@ -2,7 +2,9 @@
 
 import asyncio
 import ctypes
+import functools
 import queue
+import sys
 import threading
 from collections.abc import Callable
 from importlib import resources
@@ -25,8 +27,30 @@ def load_engine() -> Callable[[str], str]:
     bridge = loaded.get()
     if isinstance(bridge, Exception):
         raise bridge
-    respond: Callable[[str], str] = bridge.__getitem__
-    return respond
+    return functools.partial(_keeping_interrupts, bridge.__getitem__)
+
+
+def _keeping_interrupts(respond: Callable[[str], str], request: str) -> str:
+    """mini-racer frees its values in `__del__`, where Python would drop a Ctrl-C or a signal handler's `sys.exit`."""
+    if threading.current_thread() is not threading.main_thread():
+        return respond(request)
+    interrupts: list[BaseException] = []
+    usual_hook = sys.unraisablehook
+
+    def keep(dropped: "sys.UnraisableHookArgs") -> None:
+        if isinstance(dropped.exc_value, KeyboardInterrupt | SystemExit):
+            interrupts.append(dropped.exc_value)
+        else:
+            usual_hook(dropped)
+
+    try:
+        sys.unraisablehook = keep
+        response = respond(request)
+    finally:
+        sys.unraisablehook = usual_hook
+    if interrupts:
+        raise interrupts[0]
+    return response
 
 
 def _load() -> object:

@@ -12,6 +12,7 @@ import numbers
 import os
 import pickle
 import uuid
+import weakref
 from collections import deque
 from collections.abc import Iterable, Mapping
 from collections.abc import Set as AbstractSet
@@ -27,9 +28,23 @@ MAX_SAFE_INTEGER = 2**53 - 1
 TEXT_TYPES = (datetime.date, datetime.time, datetime.timedelta, numbers.Number, uuid.UUID, PurePath, range)
 HEX_TO_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
+_identities: dict[int, str] = {}
+
 
 def to_json(value: object) -> Any:
     return _Walk().copy(value)
+
+
+def identity_of(value: object) -> str:
+    """A name for an object that shows none of its content. `id` would not do, since a later object may reuse it."""
+    kind, key = type(value).__name__, id(value)
+    if key not in _identities:
+        try:
+            weakref.finalize(value, _identities.pop, key, None).atexit = False
+        except TypeError:
+            # The end of a tuple or an object with slots cannot be seen, so its content names it.
+            return f"[{kind}: {_letters(hashlib.sha256(ascii(to_json(value)).encode()).digest())}]"
+    return _identities.setdefault(key, _unknown(kind))
 
 
 def error_text(error: BaseException) -> str:

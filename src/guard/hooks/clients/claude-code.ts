@@ -9,7 +9,7 @@ import { asId, asObjects, asString, at, contentText } from "../../../traces/read
 import type { Dialect, HookEvent, ToolOutcome } from "../dialect.js";
 import { readSharedEvent, toolUse, writeSharedInstruction } from "./claude-style.js";
 import { type TranscriptNotes, transcribedEvents } from "./claude-transcript.js";
-import { hasOwnCopilotHooks, isFromCopilot, readCopilotEvent } from "./copilot-as-claude.js";
+import { hasOwnCopilotHooks, isCopilotSubagentStart, isFromCopilot, readCopilotEvent } from "./copilot-as-claude.js";
 import { lastRecords } from "./transcript.js";
 
 const NOTIFICATION = "task-notification";
@@ -17,7 +17,7 @@ const NOTIFICATION = "task-notification";
 export const claudeCode: Dialect<TranscriptNotes> = {
   client: "claude-code",
   projectVariable: "CLAUDE_PROJECT_DIR",
-  accept: (payload, env) => (hasOwnCopilotHooks(payload, env) ? undefined : payload),
+  accept: (payload, env) => (isCopilotSubagentStart(payload) || hasOwnCopilotHooks(payload, env) ? undefined : payload),
   read(event, payload) {
     const hookEvent =
       readCopilotEvent(event, payload) ??

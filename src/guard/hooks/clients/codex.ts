@@ -6,6 +6,7 @@ import { AFTER_STOP } from "../../../traces/readers/coding-agents/hook-messages.
 import { asId, asString, at } from "../../../traces/readers/fields.js";
 import type { Dialect, HookEvent } from "../dialect.js";
 import { readSharedEvent, toolUse, writeSharedInstruction } from "./claude-style.js";
+import { isSecondCopy, type SeenStep } from "./codex-copies.js";
 import { Rollout, type RolloutMark } from "./codex-rollout.js";
 import { fileStats, firstRecord } from "./transcript.js";
 
@@ -13,7 +14,7 @@ import { fileStats, firstRecord } from "./transcript.js";
 const NAMESPACE = /^(?:collaboration|multi_agent_v\d|clock(?=sleep$|curr_time$))(?=[a-z])/;
 const MAX_ROLLOUTS = 100;
 
-export const codex: Dialect<{ marks?: (RolloutMark & { file: string })[] }> = {
+export const codex: Dialect<{ marks?: (RolloutMark & { file: string })[]; steps?: SeenStep[] }> = {
   client: "codex",
   read(event, payload) {
     const name = asString(payload.tool_name)?.replace(NAMESPACE, "");
@@ -22,6 +23,9 @@ export const codex: Dialect<{ marks?: (RolloutMark & { file: string })[] }> = {
     return hookEvent && { ...hookEvent, subagent: asId(payload.agent_id), turn: asId(payload.turn_id) };
   },
   catchUp(hookEvent, payload, notes) {
+    notes.steps ??= [];
+    // Two requests in a row look alike, and ending a batch twice does no harm.
+    if (isSecondCopy(payload, notes.steps) && hookEvent.kind !== "batchEnd") return [];
     const path = asString(payload.agent_transcript_path ?? payload.transcript_path);
     if (path === undefined || !fileStats(path)) return [hookEvent];
     const file = hashJson(path);

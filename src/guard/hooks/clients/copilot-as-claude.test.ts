@@ -33,3 +33,9 @@ test("a command's exit code is read from its last line, and a reply that is left
   expect((await request("GET", "/api/v1/runs")).body.items).toMatchObject([{ status: "ok", failedToolCalls: 1 }]);
   expect((await request("GET", "/api/v1/findings")).body.items).toEqual([]);
 });
+
+test("a subagent's start, which names no event, is no fault", async () => {
+  const session = sessionOf("claude-code");
+  const start = { sessionId: "s1", timestamp: Date.parse(timestamp), cwd: session.cwd, agentName: "explore" };
+  expect(await session.answer(JSON.stringify(start))).toEqual({ output: {}, faults: [] });
+});

@@ -17,6 +17,11 @@ export function isFromCopilot(payload: JsonObject): boolean {
   return payload.timestamp !== undefined;
 }
 
+/** Copilot CLI sends this one payload in its own format, with no event's name. A subagent's first call opens its run. */
+export function isCopilotSubagentStart(payload: JsonObject): boolean {
+  return isFromCopilot(payload) && payload.hook_event_name === undefined && payload.sessionId !== undefined;
+}
+
 /** Whether this is Copilot CLI, and hooks of its own watch the same step. */
 export function hasOwnCopilotHooks(payload: JsonObject, env: Environment): boolean {
   const project = env.COPILOT_PROJECT_DIR;

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "../../../core/config/config-text.js";
 
@@ -7,7 +8,8 @@ export const COPILOT_PROJECT_FILE = ".github/hooks/telltale.json";
 export const EVENT_VARIABLE = "TELLTALE_HOOK_EVENT";
 
 export function copilotHome(env: Environment): string {
-  return env.COPILOT_HOME || join(env.USERPROFILE || env.HOME || "", ".copilot");
+  const home = process.platform === "win32" ? env.USERPROFILE : env.HOME;
+  return env.COPILOT_HOME || join(home || homedir(), ".copilot");
 }
 
 export function copilotUserFile(env: Environment): string {

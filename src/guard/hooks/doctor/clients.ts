@@ -17,7 +17,7 @@ export interface ClientRules {
   /** The project's settings files other than those that `init` writes. */
   otherProjectFiles: string[];
   /** Which hooks for one event, in two files, count only once. */
-  merges: "none" | "equal" | "all";
+  merges: "equal" | "all";
   switchedOff(files: SettingsFile[]): Obstacle | undefined;
   /** Only for a client that must be told to trust each hook, and again when it changes. */
   untrusted?(files: SettingsFile[]): Obstacle | undefined;
@@ -38,7 +38,7 @@ export const CLIENT_RULES: Record<string, ClientRules> = {
     userFiles: ({ env, userHome }) =>
       ["config.toml", "hooks.json"].map((name) => join(env.CODEX_HOME || join(userHome, ".codex"), name)),
     otherProjectFiles: [".codex/config.toml"],
-    merges: "none",
+    merges: "all",
     switchedOff(files) {
       const events = codexEvents(files, (state) => at(state, "enabled") === false);
       return (

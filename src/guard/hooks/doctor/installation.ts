@@ -92,8 +92,7 @@ function checkEvents(installation: Installation, surroundings: Surroundings): Ch
     const commands = hooked.flatMap(({ hooks }) =>
       hooks.filter((hook) => hook.event === event).map(({ command }) => command),
     );
-    if (rules.merges === "all") return Math.min(commands.length, 1);
-    return rules.merges === "equal" ? new Set(commands).size : commands.length;
+    return rules.merges === "all" ? Math.min(commands.length, 1) : new Set(commands).size;
   };
   const missing = dialect.settings.events.filter((event) => runsFor(event) === 0);
   const doubled = dialect.settings.events.filter((event) => runsFor(event) > 1);

@@ -253,7 +253,7 @@ describe("a hand-built graph's reply", () => {
       .addNode("last", async (state) => void (await lastNode(() => ask(state))))
       .addEdge("__start__", "model")
       .addEdge("model", "last");
-    await guarded(stage, graph.compile()).invoke(asked);
+    await guarded(stage, graph.compile()).invoke({ messages: [{ role: "user", content: "Send Bob the email." }] });
     return stage;
   };
 

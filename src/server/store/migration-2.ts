@@ -1,4 +1,4 @@
-import { type CreateTableBuilder, sql } from "kysely";
+import { type ColumnDataType, type CreateTableBuilder, sql } from "kysely";
 import type { Database } from "./database.js";
 import { toText } from "./rows/columns.js";
 import type { Queries } from "./tables.js";
@@ -36,16 +36,25 @@ export async function toVersion2(queries: Queries, database: Database): Promise<
 }
 
 async function createSliceTables(queries: Queries, { keysOnly }: Database): Promise<void> {
-  for (const table of [
-    `slices (run_seq bigint not null, list text not null, row_seq bigint not null, field text not null, value text not null,
-      agent text not null, listed_at double precision not null, primary key (row_seq, list, field))`,
-    `slice_values (agent text not null, field text not null, value text not null, shown text not null,
-      seen_at double precision not null, primary key (agent, field, value))`,
-    `feedback (agent text not null, run text not null, score double precision not null,
-      given_at double precision not null, received_at double precision not null, primary key (agent, run))`,
-  ]) {
-    await sql`create table ${sql.raw(table)} ${keysOnly}`.execute(queries);
-  }
+  const createTable = async (name: string, columns: Record<string, ColumnDataType>, key: string[]): Promise<void> => {
+    let table: CreateTableBuilder<string, string> = queries.schema.createTable(name);
+    for (const [column, type] of Object.entries(columns))
+      table = table.addColumn(column, type, (each) => each.notNull());
+    await table.addPrimaryKeyConstraint(`${name}_pkey`, key).modifyEnd(keysOnly).execute();
+  };
+  const time = "double precision";
+  const ofValue = { agent: "text", field: "text", value: "text" } as const;
+  await createTable("slices", { run_seq: "bigint", list: "text", row_seq: "bigint", ...ofValue, listed_at: time }, [
+    "row_seq",
+    "list",
+    "field",
+  ]);
+  await createTable("slice_values", { ...ofValue, shown: "text", seen_at: time }, ["agent", "field", "value"]);
+  await createTable(
+    "feedback",
+    { agent: "text", run: "text", score: "double precision", given_at: time, received_at: time },
+    ["agent", "run"],
+  );
   for (const index of [
     "slices_by_run on slices (run_seq)",
     "slices_by_value on slices (list, field, value, listed_at, row_seq)",

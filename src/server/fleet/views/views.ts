@@ -236,8 +236,7 @@ export class FleetViews {
     return agentSlices(this.store, name);
   }
 
-  async comparison(...sides: [RunFilter & { agent: string }, RunFilter & { agent: string }]): Promise<AgentComparison> {
-    await this.agent(sides[0].agent);
+  comparison(...sides: [RunFilter & { agent: string }, RunFilter & { agent: string }]): Promise<AgentComparison> {
     return compareStored(this.store, ...sides, this.fleet.now());
   }
 
@@ -305,7 +304,7 @@ export class FleetViews {
     return paged(await this.store.listNotices(query), notificationInfo);
   }
 
-  private async agent(name: string): Promise<AgentRecord> {
+  async agent(name: string): Promise<AgentRecord> {
     const record = await this.store.getAgent(name);
     if (record === undefined) throw noSuchAgent(name);
     return record;

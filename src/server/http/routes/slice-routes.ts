@@ -33,7 +33,9 @@ export const SLICE_ROUTES: Route[] = [
       ...SHARED_BY_SIDES,
     }),
     answer: agentComparison,
-    handle({ views, fleet, params: { agent }, query }) {
+    async handle({ views, fleet, params: { agent }, query }) {
+      // An unknown agent is the first thing to say, as on every other route.
+      await views.agent(agent);
       const now = fleet.now();
       const sideOf = (side: "before" | "after") => {
         const range = rangeOf({ since: query[`${side}Since`], until: query[`${side}Until`] }, now);

@@ -9,7 +9,7 @@ import { statementName } from "./postgres-statements.js";
 
 /** How many statements may be unanswered at once, which bounds what a long transaction holds in memory. */
 const MAX_IN_FLIGHT = 16;
-const NEEDS_NO_ANSWER = /^(insert |update |select pg_advisory_xact_lock\()(?!.* returning )/s;
+const NEEDS_NO_ANSWER = /^(insert |update |delete from slice|select pg_advisory_xact_lock\()(?!.* returning )/s;
 
 /**
  * One caller's use of a connection, for a statement or for a transaction. In a transaction, statements whose answer

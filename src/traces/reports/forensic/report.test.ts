@@ -19,6 +19,7 @@ describe("a run with every type of event", () => {
     expect([...markdown.matchAll(/^## (.*)/gm)].map(([, title]) => title)).toEqual([
       "Summary",
       "Failure Classification",
+      "Claims",
       "Timeline",
       "Decisions and Guardrails",
       "Prompt Changes",

@@ -8,6 +8,10 @@ const lookUps = (count: number) => times(count, (index) => call("look_up", { id:
 const runs = (count: number, work: object[], fields = (_index: number) => ({}), ending = {}) =>
   times(count, (index) => [start(fields(index)), work, end(ending)]);
 const [few, many] = [lookUps(1), lookUps(2)];
+const failure = (output: string) => [
+  { type: "tool_call", tool: "look_up", args: { id: 0 } },
+  { type: "tool_result", ok: false, output },
+];
 const sessions = (name: string) => (index: number) => ({ session: `${name}${index}` });
 const shifts = (script) => play(script, { config }).findings.filter((finding) => finding.type === type);
 
@@ -38,6 +42,7 @@ test.each([
   ["a trifle", [runs(30, call("read", {}, "x".repeat(100))), runs(30, call("read", {}, "x".repeat(105)))]],
   ["an id that gains a digit", [runs(30, call("get", { id: 9 })), runs(30, call("get", { id: 10 }))]],
   ["an outage", [runs(30, few), runs(20, many, undefined, { status: "error" })]],
+  ["an outage whose runs end well", [runs(30, few), runs(20, failure("503 Service Unavailable")), runs(20, few)]],
   ["cancelled runs", [runs(30, few), runs(20, many, undefined, { status: "cancelled" })]],
   ["runs that lost events", [runs(30, few), runs(20, [many, { type: "gap" }])]],
   ["one long conversation", [runs(30, few, sessions("a")), runs(30, many, () => ({ session: "long" }))]],
@@ -54,6 +59,8 @@ test.each([
       runs(15, [{ type: "model_response", outputTokens: 90 }]),
     ],
   ],
+  ["a call that the agent now gets wrong", [runs(30, few), runs(15, failure("no such column: id"))]],
+  ["a tool that now takes two tries", [runs(30, few), runs(15, [failure("503 Service Unavailable"), few])]],
   ["conversations without coding", [runs(30, few, sessions("a")), runs(15, many, sessions("b"))]],
   ["coding without a person", [runs(30, shell("make")), runs(15, [shell("make"), shell("ls")])]],
 ])("%s is judged", (_name, script) => {

@@ -22,7 +22,12 @@ interface Options {
   threshold: number;
 }
 
-type RunState = RunTotals & Omit<Candidate, "time"> & Pick<Setup, "prompt">;
+type RunState = RunTotals &
+  Omit<Candidate, "time"> &
+  Pick<Setup, "prompt"> & {
+    /** The latest tool that was unavailable, unless it has answered since. */
+    downTool?: string;
+  };
 
 interface AgentState {
   /** The run whose `runEnded` signal comes next. */
@@ -43,7 +48,7 @@ export const behaviourChanged = defineDetector<Options, RunState, AgentState>({
   id: "behaviour_changed",
   severity: "medium",
   summary: "The agent's runs have shifted from its own normal",
-  rule: "Each successful run's calls (all, different, repeated and failed ones), share of failed calls, output tokens, and lengths of arguments, results and reply are ranked among the agent's last 200 runs, once there are `minRuns`. It fires when the ranks of one measure have leaned one way until their sum (a CUSUM) passes `threshold`, which takes at least 7 runs. The runs since then become the new normal. Turns of one session count only every ninth run. Sessions are left out altogether while over a tenth of their runs use a shell or edit code, since a person's coding has no normal. Above 200 runs a day the threshold rises, and above 1,000 only one run in 30 seconds counts. Without a new version, model or prompt, a third shift within a week is low.",
+  rule: "Each successful run's calls (all, different, repeated and failed ones), share of failed calls, output tokens, and lengths of arguments, results and reply are ranked among the agent's last 200 runs, once there are `minRuns`. It fires when the ranks of one measure have leaned one way until their sum (a CUSUM) passes `threshold`, which takes at least 7 runs. The runs since then become the new normal. A run in which a tool was unavailable and did not come back is left out. Turns of one session count only every ninth run. Sessions are left out altogether while over a tenth of their runs use a shell or edit code, since a person's coding has no normal. Above 200 runs a day the threshold rises, and above 1,000 only one run in 30 seconds counts. Without a new version, model or prompt, a third shift within a week is low.",
   advice:
     "If the change was meant, resolve the incident. Otherwise look at what was released then, and at the tools and the requests. `telltale compare` says whether it is for the worse.",
   wrongWhen:
@@ -67,10 +72,12 @@ export const behaviourChanged = defineDetector<Options, RunState, AgentState>({
       state.args++;
       state.argsChars += facts.argsLength;
     },
-    callFinished({ result, blocked }, { state }) {
+    callFinished({ call, result, blocked }, { state }) {
       if (blocked) return;
       state.results++;
       if (result.failed) state.failedCalls++;
+      if (result.failed && result.transient) state.downTool = call.tool;
+      else if (call.tool === state.downTool) state.downTool = undefined;
       if (result.length === undefined) return;
       state.outputs++;
       state.outputChars += result.length;
@@ -95,8 +102,8 @@ export const behaviourChanged = defineDetector<Options, RunState, AgentState>({
         const { ending, sampling, baseline } = state;
         const { time } = end;
         state.ending = undefined;
-        // Failed runs have detectors of their own, and an outage must not page twice or become the new normal.
-        if (!ending || !isCounted(end) || isFailed(end) || end.isIncomplete) return;
+        // Failed runs and tools have detectors of their own, and an outage must not page twice or become the new normal.
+        if (!ending || ending.downTool !== undefined || !isCounted(end) || isFailed(end) || end.isIncomplete) return;
         if (!takesSample(sampling, { ...ending, time })) return;
         const [version, model] = [end.version, end.model].map((name) => name && cut(name, MAX_NAME_CHARS));
         const values = MEASURES.map((measure) => measure.of(ending) ?? null);

@@ -7,6 +7,7 @@ import { excerpt } from "../../core/events/excerpt.js";
 import type { Finding } from "../../core/events/finding.js";
 import type { JsonObject } from "../../core/events/json.js";
 import { messageOf } from "../../core/events/printable.js";
+import { remember } from "../../core/facts/bounded.js";
 import type { IngestAnswer } from "../../guard/client/api.js";
 import type { NoticeRecord } from "../../guard/notify/records.js";
 import type { ProcessRecord } from "../../supervise/process-record.js";
@@ -47,6 +48,8 @@ const GOOD_NEWS = [
   "incident.resolved",
 ];
 const PRUNE_MS = 3_600_000;
+const REPEAT_WARNING_MS = 3_600_000;
+const MAX_REMEMBERED_WARNINGS = 1000;
 /** Batches that may wait for the store. More would only time out. */
 const MAX_WAITING_BATCHES = 256;
 
@@ -63,6 +66,7 @@ export class Fleet {
   private readonly listeners = new Set<(notice: NoticeRecord) => unknown>();
   private readonly saveListeners = new Set<(record: AgentRecord) => unknown>();
   private readonly deliveryListeners: (() => void)[] = [];
+  private readonly warnedAt = new Map<string, number>();
   private readonly clock: FleetClock;
   private readonly pruning: RepeatingJob;
   private waitingBatches = 0;
@@ -278,13 +282,21 @@ export class Fleet {
     return this.edit(name, [], edit);
   }
 
+  /** Every run of an agent may give the same warning, which would drown the rest of the log. */
+  private warn(agent: string | undefined, message: string): void {
+    const [key, now] = [`${agent}\n${message}`, this.now()];
+    if (now - (this.warnedAt.get(key) ?? -Infinity) < REPEAT_WARNING_MS) return;
+    remember(this.warnedAt, key, now, MAX_REMEMBERED_WARNINGS);
+    this.log.warn({ agent }, message);
+  }
+
   private publish({ saved, announced, faults, warnings, hasDeliveries }: Changes): void {
     if (saved) for (const listener of this.saveListeners) listener(saved);
     if (hasDeliveries) for (const listener of this.deliveryListeners) listener();
     for (const { detector, error } of faults.slice(0, 3)) {
       this.log.error({ detector, cause: excerpt(messageOf(error)) }, "a detector failed");
     }
-    for (const message of warnings) this.log.warn({ agent: saved?.name }, message);
+    for (const message of warnings) this.warn(saved?.name, message);
     for (const notice of announced) {
       const { type, agent, data } = notice;
       const isGoodNews = GOOD_NEWS.includes(type);

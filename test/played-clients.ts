@@ -18,8 +18,8 @@ export interface PlayedCall {
   run(): string;
 }
 
-function hookOf(client: string, env: object) {
-  const root = folderWith({ "shop/.git": "" });
+function hookOf(client: string, env: object, config?: string) {
+  const root = folderWith({ "shop/.git": "", ...(config && { "shop/telltale.yaml": config }) });
   const [cwd, home] = [join(root, "shop"), join(root, "home")];
   const ask = async (payload: object, more = {}) => {
     const call = { args: [client], input: async () => JSON.stringify(payload), env: { HOME: home, ...env, ...more } };
@@ -36,8 +36,8 @@ function attempt({ run }: PlayedCall): { output?: string; error?: string } {
   }
 }
 
-export function copilotSession(env = {}) {
-  const { cwd, home, ask } = hookOf("copilot", env);
+export function copilotSession(env = {}, config?: string) {
+  const { cwd, home, ask } = hookOf("copilot", env, config);
   const path = join(home, ".copilot/session-state/s1/events.jsonl");
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, "");
@@ -93,8 +93,8 @@ export function copilotSession(env = {}) {
   };
 }
 
-export function opencodeSession(env = {}) {
-  const { cwd, ask } = hookOf("opencode", env);
+export function opencodeSession(env = {}, config?: string, usage = {}) {
+  const { cwd, ask } = hookOf("opencode", env, config);
   const sessionID = "s1";
   const messages = [];
   const toasts: string[] = [];
@@ -120,7 +120,7 @@ export function opencodeSession(env = {}) {
     const { info } = add("assistant");
     await emit("message.updated", { info });
     const result = await act();
-    await emit("message.updated", { info: { ...info, finish, time: { completed: 1 } } });
+    await emit("message.updated", { info: { ...info, ...usage, finish, time: { completed: 1 } } });
     return result;
   }
   return {

@@ -52,6 +52,7 @@ class ScriptedChat(BaseChatModel):
         move = self.script.ask("\n".join(each.text for each in since_last(lambda each: each.type == "ai", messages)))
         calls = [{"id": call["id"], "name": call["tool"], "args": call["args"]} for call in move.get("calls", [])]
         usage = {"input_tokens": 7, "output_tokens": 3, "total_tokens": 10}
+        usage["input_token_details"] = {"cache_read": 4, "cache_creation": 0, "ephemeral_1h_input_tokens": 2}
         message = AIMessage(move.get("reply", ""), tool_calls=calls, usage_metadata=usage)
         return ChatResult(generations=[ChatGeneration(message=message)])
 

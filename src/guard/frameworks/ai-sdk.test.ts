@@ -17,7 +17,7 @@ function scriptedModel(stage: Stage, specificationVersion: string) {
         input: JSON.stringify(args),
       })) ?? [{ type: "text", text: reply }],
       finishReason: { unified: calls ? "tool-calls" : "stop" },
-      usage: { inputTokens: { total: 100 }, outputTokens: { total: 10 } },
+      usage: { inputTokens: { total: 100, cacheRead: 60, cacheWrite: 20 }, outputTokens: { total: 10 } },
       warnings: [],
     };
   };
@@ -76,7 +76,15 @@ describe.each([
     expect(stage.events.slice(0, 5)).toMatchObject([
       { type: "run_start", input: HEALTHY.prompt },
       { type: "prompt", text: "Be brief." },
-      { type: "model_response", model: "scripted", finishReason: "tool-calls", inputTokens: 100, outputTokens: 10 },
+      {
+        type: "model_response",
+        model: "scripted",
+        finishReason: "tool-calls",
+        inputTokens: 100,
+        cacheReadTokens: 60,
+        cacheWriteTokens: 20,
+        outputTokens: 10,
+      },
       { type: "tool_call", tool: TOOL, args: { path: "index.txt" } },
       { type: "tool_result", output: "See north.txt and south.txt" },
     ]);

@@ -39,7 +39,12 @@ class ScriptedModel extends BaseChatModel {
         name: tool,
         args: JSON.stringify(args),
       })),
-      usage_metadata: { input_tokens: 100, output_tokens: 10, total_tokens: 110 },
+      usage_metadata: {
+        input_tokens: 100,
+        output_tokens: 10,
+        total_tokens: 110,
+        input_token_details: { cache_read: 60, cache_creation: 20 },
+      },
       response_metadata: { finish_reason: calls ? "tool_calls" : "stop" },
     });
     return { generations: [new ChatGenerationChunk({ message, text: reply })] };
@@ -92,7 +97,14 @@ describe.each([
     expect(stage.events.slice(0, 5)).toMatchObject([
       { type: "run_start", input: HEALTHY.prompt, session: "chat" },
       { type: "prompt", text: "Be brief." },
-      { type: "model_response", finishReason: "tool_calls", inputTokens: 100, outputTokens: 10 },
+      {
+        type: "model_response",
+        finishReason: "tool_calls",
+        inputTokens: 100,
+        cacheReadTokens: 60,
+        cacheWriteTokens: 20,
+        outputTokens: 10,
+      },
       { type: "tool_call", tool: TOOL, args: { path: "index.txt" } },
       { type: "tool_result", output: "See north.txt and south.txt" },
     ]);

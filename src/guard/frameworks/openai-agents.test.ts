@@ -28,7 +28,13 @@ setTraceProcessors([]);
 setTracingDisabled(true);
 
 function scriptedModel(stage: Stage) {
-  const usage = { requests: 1, inputTokens: 100, outputTokens: 10, totalTokens: 110 };
+  const usage = {
+    requests: 1,
+    inputTokens: 100,
+    outputTokens: 10,
+    totalTokens: 110,
+    inputTokensDetails: { cached_tokens: 60 },
+  };
   const respond = ({ input, systemInstructions }) => {
     const fresh = input.slice(input.findLastIndex(({ type }) => type === "function_call") + 1);
     const { calls, reply } = stage.ask(JSON.stringify([systemInstructions, fresh]));
@@ -111,11 +117,11 @@ describe.each([false, true])("streaming: %s", (stream) => {
     expect(stage.events.slice(0, 4)).toMatchObject([
       { type: "run_start", input: HEALTHY.prompt },
       { type: "prompt", text: "Be brief." },
-      { type: "model_response", inputTokens: 100, outputTokens: 10 },
+      { type: "model_response", inputTokens: 100, cacheReadTokens: 60, outputTokens: 10 },
       { type: "tool_call", tool: TOOL, args: { path: "index.txt" } },
     ]);
     expect(stage.events.slice(-2)).toMatchObject([
-      { type: "model_response", inputTokens: 100, text: "There are twelve blue mugs." },
+      { type: "model_response", inputTokens: 100, cacheReadTokens: 60, text: "There are twelve blue mugs." },
       { type: "run_end", reply: "There are twelve blue mugs." },
     ]);
   });

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../../core/events/json.js";
 import { readNumber } from "../../core/events/spelling.js";
 import type { Call, ModelTurn } from "./conversation.js";
 import { asArray, asId, asObject, asObjects, asString, contentText, oneOrMany, unquoted } from "./fields.js";
-import { cacheTokens } from "./model-output.js";
+import { cacheTokens, sumOfTokens } from "./model-output.js";
 
 // The parts of an OpenAI chat message, which other formats embed.
 
@@ -82,7 +82,10 @@ export function chatResponse(message: JsonObject, completion: Json | undefined):
     reasoning: asString(original.reasoning_content) ?? asString(original.reasoning),
     model: asString(whole?.model ?? message.model),
     finishReason: keyword(choice?.finish_reason ?? message.finish_reason),
-    inputTokens: readNumber(usage?.prompt_tokens ?? usage?.input_tokens),
+    inputTokens:
+      readNumber(usage?.prompt_tokens) ??
+      // Anthropic's `input_tokens` leave out the cache.
+      sumOfTokens(usage?.input_tokens, usage?.cache_read_input_tokens, usage?.cache_creation_input_tokens),
     ...cacheTokens(
       details?.cached_tokens ?? usage?.prompt_cache_hit_tokens ?? usage?.cache_read_input_tokens,
       details?.cache_write_tokens ?? usage?.cache_creation_input_tokens,

@@ -35,6 +35,17 @@ export function cacheTokens(read: unknown, written?: unknown, writtenForLong?: u
   return fields;
 }
 
+/**
+ * The same from LangChain's `input_token_details`, which LangSmith and Langfuse keep. With Anthropic, writes stand under how long they are kept, and
+ * `cache_creation` may then be 0. With OpenAI, the service tier comes first in the name.
+ */
+export function langChainCacheTokens(details: object | undefined): ResponseFields {
+  const count = (name: RegExp): number | undefined =>
+    sumOfTokens(...Object.entries(details ?? {}).flatMap(([key, value]) => (name.test(key) ? value : [])));
+  const writes = count(/ephemeral_\w+_input_tokens$/) || count(/cache_creation/);
+  return cacheTokens(count(/cache_read|cached/), writes, count(/ephemeral_1hr?_input_tokens$/));
+}
+
 function joined(earlier: string | undefined, later: string): string {
   return earlier && later ? `${earlier}\n${later}` : earlier || later;
 }

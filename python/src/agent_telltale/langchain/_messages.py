@@ -47,13 +47,19 @@ def response_in(result: LLMResult) -> dict[str, Any]:
         # Each provider names these fields differently.
         return next((details[key] for key in keys if isinstance(details.get(key), str)), None)
 
+    def cached(ending: str) -> int | None:
+        # OpenAI's service tier comes first in these names.
+        return sum(count or 0 for name, count in cache.items() if name.endswith(ending)) or None
+
     return {
         "text": generation.text,
         "model": first("model_name", "model"),
         "finish_reason": first("finish_reason", "stop_reason", "stopReason", "done_reason"),
         "input_tokens": usage.get("input_tokens"),
-        "cache_read_tokens": cache.get("cache_read") or None,
-        "cache_write_tokens": cache.get("cache_creation") or None,
+        "cache_read_tokens": cached("cache_read"),
+        # Anthropic's writes stand under how long they are kept, and cache_creation is then 0.
+        "cache_write_tokens": cached("_input_tokens") or cached("cache_creation"),
+        "long_cache_write_tokens": cached("ephemeral_1h_input_tokens"),
         "output_tokens": usage.get("output_tokens"),
     }
 

@@ -1,7 +1,7 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
 import { isObject } from "../../../core/events/json.js";
-import { cacheTokens } from "../../../traces/readers/model-output.js";
+import { langChainCacheTokens } from "../../../traces/readers/model-output.js";
 import type { FieldsOf, ToolCall } from "../../monitor/run.js";
 import { contentText } from "../content-text.js";
 
@@ -34,13 +34,12 @@ export function responseIn({ generations }: LLMResult): FieldsOf<"model_response
   const details: Record<string, unknown> = { ...generation?.generationInfo, ...message?.response_metadata };
   const first = (...keys: string[]): string | undefined =>
     keys.map((key) => details[key]).find((value) => typeof value === "string");
-  const cache = message?.usage_metadata?.input_token_details;
   return {
     text: contentText(message?.content) ?? generation?.text,
     model: first("model_name", "model"),
     finishReason: first("finish_reason", "stop_reason", "finishReason", "stopReason", "done_reason"),
     inputTokens: message?.usage_metadata?.input_tokens,
-    ...cacheTokens(cache?.cache_read, cache?.cache_creation),
+    ...langChainCacheTokens(message?.usage_metadata?.input_token_details),
     outputTokens: message?.usage_metadata?.output_tokens,
     hasCalls: Boolean(message?.tool_calls?.length),
   };

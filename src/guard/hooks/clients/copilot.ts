@@ -9,6 +9,7 @@ import type { Dialect, HookEvent, ToolUse } from "../dialect.js";
 import { finalReply } from "./claude-style.js";
 import { awaitTranscript, type EventsNotes, withTranscript } from "./copilot-events.js";
 import { COPILOT_PROJECT_FILE, copilotHome, copilotUserFile, EVENT_VARIABLE } from "./copilot-files.js";
+import { firstRecord } from "./transcript.js";
 
 const ENDINGS = ["agentStop", "subagentStop", "sessionEnd"];
 
@@ -33,6 +34,7 @@ export const copilot: Dialect<EventsNotes> = {
     return hookEvent && { ...hookEvent, subagent: asId(payload.agentId) };
   },
   catchUp: withTranscript,
+  versionIn: (transcript) => asId(at(firstRecord(transcript), "data", "copilotVersion")),
   showsResponse: ({ type }) => type === "assistant.message",
   nudgeEvents: ["postToolUse", "postToolUseFailure"],
   write({ action, message }, { kind }): JsonObject {

@@ -23,7 +23,7 @@ export class ClaudeConversation {
   /** Whether the client has marked the turn's end, which it may do before it writes the last piece of the reply. */
   private isTurnOver = false;
 
-  constructor(private readonly thread: Thread) {}
+  constructor(readonly thread: Thread) {}
 
   read(record: JsonObject, recordId: string, moment: Moment): void {
     const message = asObject(record.message);

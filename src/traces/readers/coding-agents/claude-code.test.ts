@@ -37,6 +37,11 @@ describe("runs", () => {
     expect(of("run_end").map(({ reply }) => reply)).toEqual(["Added.", "Tested."]);
   });
 
+  it("gives each the version of the client that it began under", async () => {
+    const { of } = await read(["2.1.1", "2.1.2"].flatMap((version) => [user("Go", { version }), reply("Done.")]));
+    expect(of("run_start")).toMatchObject([{ version: "2.1.1" }, { version: "2.1.2" }]);
+  });
+
   it.each([
     ["Caveat", { isMeta: true }],
     ["Summary so far", { isCompactSummary: true }],
@@ -167,7 +172,12 @@ describe("responses and calls", () => {
       "tool_call",
       "tool_result",
     ]);
-    expect(of("model_response")[0]).toMatchObject({ text: "Looking.", inputTokens: 93, outputTokens: 40 });
+    expect(of("model_response")[0]).toMatchObject({
+      text: "Looking.",
+      inputTokens: 93,
+      cacheReadTokens: 90,
+      outputTokens: 40,
+    });
     expect(of("tool_call").map(({ batch }) => batch)).toEqual(["1", "1", "2"]);
   });
 

@@ -82,6 +82,7 @@ class TranscriptReader implements TraceReader {
       return;
     }
     this.latest = this.conversation(subagent, record);
+    this.latest.thread.noteVersion(asId(record.version));
     this.latest.read(record, recordId, { place, time });
   }
 

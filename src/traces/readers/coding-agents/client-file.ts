@@ -13,6 +13,7 @@ export interface ClientSession {
   id?: string;
   /** The folder in which the session began. */
   folder?: string;
+  version?: string;
   /** For a subagent's session, the id of the session that started it. */
   parent?: string;
   /** The session may have been resumed or forked, with earlier turns that the file lacks. */
@@ -43,7 +44,7 @@ export class ClientFile {
   thread(subagent?: string): Thread {
     const known = this.threads.get(subagent);
     if (known) return known;
-    const { client, id = this.file.name, folder, parent } = this.session;
+    const { client, id = this.file.name, folder, parent, version } = this.session;
     const ownId = subagent === undefined ? id : `${id} ${subagent}`;
     const parentId = subagent === undefined ? parent : id;
     if (subagent !== undefined) this.thread().run?.adopt(ownId);
@@ -51,6 +52,7 @@ export class ClientFile {
     const context = { id: ownId, agent, session: boundedName(parent ?? id), sink: this.sink, lineage: this.lineage };
     const thread = new Thread(context, parentId === undefined ? undefined : { link: ownId, thread: parentId });
     if (parentId === undefined) thread.hasHistory = this.session.hasHistory;
+    thread.noteVersion(version);
     this.threads.set(subagent, thread);
     return thread;
   }

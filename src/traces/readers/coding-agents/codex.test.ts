@@ -9,7 +9,8 @@ const idAt = (seconds) => {
 };
 const line = (type, payload) => ({ type, payload });
 const stamped = (seconds, lines) => lines.map((each) => ({ timestamp: new Date(START + seconds * 1000), ...each }));
-const meta = (id = idAt(0), fields = {}) => line("session_meta", { id, cwd: "/home/ann/shop", ...fields });
+const meta = (id = idAt(0), fields = {}) =>
+  line("session_meta", { id, cwd: "/home/ann/shop", cli_version: "0.9.0", ...fields });
 const event = (type, fields = {}) => line("event_msg", { type, ...fields });
 const item = (type, fields = {}) => line("response_item", { type, ...fields });
 const message = (role, text, phase?) => item("message", { role, phase, content: [{ text }] });
@@ -38,7 +39,10 @@ describe("turns", () => {
       ...work("Two"),
     ]);
     expect([format, types]).toEqual(["codex", [...ONE_RUN, ...ONE_RUN]]);
-    expect(of("run_start")).toMatchObject([{ agent: "codex/shop", session: idAt(0), input: "One" }, { input: "Two" }]);
+    expect(of("run_start")).toMatchObject([
+      { agent: "codex/shop", session: idAt(0), input: "One" },
+      { input: "Two", version: "0.9.0" },
+    ]);
     expect(of("run_end").map(({ reply }) => reply)).toEqual(["Done.", "Done."]);
   });
 
@@ -106,7 +110,7 @@ describe("usage and calls", () => {
   it("counts a usage record and its token count once", async () => {
     const recorded = line("token_usage_record", { usage: usage(10) });
     const { of } = await read([meta(), ...prompt("Go"), call("a"), recorded, output("a"), tokens(10, 10)]);
-    expect(of("model_response")).toMatchObject([{ inputTokens: 10 }]);
+    expect(of("model_response")).toMatchObject([{ inputTokens: 10, cacheReadTokens: 1 }]);
   });
 
   it.each([

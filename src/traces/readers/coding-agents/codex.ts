@@ -100,6 +100,7 @@ class RolloutReader implements TraceReader {
     const context = { id, agent: agentName(CLIENT, asString(meta.cwd), this.file.agentNames), session, sink, lineage };
     const isSubagent = parent !== undefined || at(meta.source, "subagent") !== undefined;
     const thread = new Thread(context, isSubagent ? { link: id, thread: parent } : undefined);
+    thread.noteVersion(asId(meta.cli_version));
     const key = `${asId(meta.id) ?? this.file.path} ${time}`;
     return {
       key,

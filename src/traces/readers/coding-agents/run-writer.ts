@@ -14,6 +14,8 @@ export interface ThreadContext {
   id: string;
   agent: string;
   session: string;
+  /** The version of the client, which a resumed session may change. */
+  version?: string;
   sink: TraceSink;
   lineage: Lineage;
 }
@@ -41,14 +43,14 @@ export class RunWriter {
     descent: Descent | undefined,
   ) {
     const { moment, input, hasHistory, trigger = descent && "subagent" } = opening;
-    const { id, lineage } = thread;
+    const { id, lineage, version } = thread;
     this.name = { agent: thread.agent, run };
     lineage.started(id, this.name, moment.time);
     lineage.inTurn(id, moment.time, input?.length ?? 0, () => {
       const parent = descent && lineage.parentOf(descent, moment.time);
       // A run id means something only within its agent, and a subagent may work in another folder than its parent.
       this.name.agent = parent?.agent ?? this.name.agent;
-      this.write({ type: "run_start", input, trigger, hasHistory, parent: parent?.run }, moment);
+      this.write({ type: "run_start", input, trigger, hasHistory, version, parent: parent?.run }, moment);
     });
   }
 

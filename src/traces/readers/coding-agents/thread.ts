@@ -41,6 +41,11 @@ export class Thread {
     return this.current;
   }
 
+  /** The runs that start from now on have this version of the client. */
+  noteVersion(version: string | undefined): void {
+    this.context.version = version ?? this.context.version;
+  }
+
   /** Whether a run is under way and has not come to its reply. */
   get isBusy(): boolean {
     return this.current !== undefined && this.current.ending === undefined;

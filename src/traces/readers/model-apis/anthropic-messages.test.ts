@@ -69,13 +69,24 @@ describe("blocks", () => {
       input_tokens: 5,
       cache_read_input_tokens: "100",
       cache_creation_input_tokens: 20,
+      cache_creation: { ephemeral_1h_input_tokens: 15 },
       output_tokens: 9,
     };
     const content = [{ type: "thinking", thinking: "Hmm", signature: "s" }, text("It is")];
     const request = { max_tokens: 9, messages: [user("Go")] };
     const { of } = await read([{ request, response: response(content, "max_tokens", usage) }]);
     expect(of("model_response")).toMatchObject([
-      { text: "It is", reasoning: "Hmm", inputTokens: 125, outputTokens: 9, maxTokens: 9, finishReason: "max_tokens" },
+      {
+        text: "It is",
+        reasoning: "Hmm",
+        inputTokens: 125,
+        cacheReadTokens: 100,
+        cacheWriteTokens: 20,
+        longCacheWriteTokens: 15,
+        outputTokens: 9,
+        maxTokens: 9,
+        finishReason: "max_tokens",
+      },
     ]);
   });
 

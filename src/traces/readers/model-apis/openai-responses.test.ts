@@ -101,7 +101,14 @@ it("reads an incomplete response with its reason, usage and time", async () => {
     }),
   ]);
   expect(of("model_response")).toMatchObject([
-    { reasoning: "Counting", finishReason: "max_output_tokens", inputTokens: 50, outputTokens: 16, time: 1.8e12 },
+    {
+      reasoning: "Counting",
+      finishReason: "max_output_tokens",
+      inputTokens: 50,
+      cacheReadTokens: 40,
+      outputTokens: 16,
+      time: 1.8e12,
+    },
   ]);
   expect(of("run_end")).toMatchObject([{ reply: "" }]);
 });

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../../../core/events/json.js";
 import { readNumber } from "../../../core/events/spelling.js";
 import { asId, asObject, asString, at } from "../fields.js";
 import type { Place } from "../format.js";
-import { cacheTokens, sumOfTokens } from "../model-output.js";
+import { langChainCacheTokens, sumOfTokens } from "../model-output.js";
 import { unlessHidden } from "../otlp/attributes.js";
 import type { FoundSpan } from "../otlp/collected-traces.js";
 import { cellValue } from "./python-literal.js";
@@ -109,7 +109,7 @@ function readObservation(row: JsonObject, sink: SpanSink, place: Place): void {
     usage: {
       model: asId(row.model ?? row.providedmodelname),
       inputTokens: tokens(row, "input") || readNumber(row.prompttokens) || undefined,
-      ...cacheTokens(tokens(row, "cache_read") ?? tokens(row, "cached"), tokens(row, "cache_creation")),
+      ...langChainCacheTokens(asObject(cellValue(row.usagedetails))),
       outputTokens: tokens(row, "output") || readNumber(row.completiontokens) || undefined,
       costUsd:
         readNumber(row.totalcost ?? row.calculatedtotalcost ?? at(cellValue(row.costdetails), "total")) || undefined,

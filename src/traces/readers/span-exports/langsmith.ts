@@ -3,7 +3,7 @@ import { readNumber } from "../../../core/events/spelling.js";
 import { keyword } from "../chat-message.js";
 import { asArray, asId, asObject, asString, at } from "../fields.js";
 import type { Place } from "../format.js";
-import { cacheTokens } from "../model-output.js";
+import { langChainCacheTokens } from "../model-output.js";
 import { nameAt } from "../otlp/attributes.js";
 import { cellValue } from "./python-literal.js";
 import { addStep, type RecordedStep } from "./recorded-step.js";
@@ -80,7 +80,7 @@ function readRun(row: JsonObject, sink: SpanSink, place: Place): RecordedStep | 
     usage: {
       model: nameAt(metadata, "ls_model_name") ?? asId(at(extra, "invocation_params", "model") ?? at(inputs, "model")),
       inputTokens: readNumber(row.prompt_tokens) || readNumber(at(usage, "input_tokens") ?? at(usage, "prompt_tokens")),
-      ...cacheTokens(at(cache, "cache_read") ?? at(cache, "cached_tokens"), at(cache, "cache_creation")),
+      ...langChainCacheTokens(asObject(cache)),
       outputTokens:
         readNumber(row.completion_tokens) || readNumber(at(usage, "output_tokens") ?? at(usage, "completion_tokens")),
       costUsd: readNumber(row.total_cost ?? at(row.costs, "total_cost")) || undefined,

@@ -42,7 +42,15 @@ describe("ATIF trajectories", () => {
     expect(events).toMatchObject([
       { type: "run_start", input: "Sum?", agent: "lead", session: "s1", run: "turn-1" },
       { type: "prompt", text: "Be exact." },
-      { type: "model_response", model: "m1", inputTokens: 50, outputTokens: 5, costUsd: 0.1, time: Date.UTC(2026, 0) },
+      {
+        type: "model_response",
+        model: "m1",
+        inputTokens: 50,
+        cacheReadTokens: 40,
+        outputTokens: 5,
+        costUsd: 0.1,
+        time: Date.UTC(2026, 0),
+      },
       { type: "tool_call", tool: "add", args: { a: 1 }, call: "c" },
       { type: "tool_result", call: "c", output: "3" },
       { type: "model_response", text: "Three." },

@@ -24,7 +24,10 @@ it("reads the client's own session, with its jobs and its subagent", async () =>
     "bash 0",
   ]);
   const [main, child] = of("run_start");
-  expect([main, child]).toMatchObject([{ agent: "copilot-cli/shop", input: "MAIN task" }, { parent: main.run }]);
+  expect([main, child]).toMatchObject([
+    { agent: "copilot-cli/shop", input: "MAIN task", version: "1.0.102" },
+    { parent: main.run },
+  ]);
   expect(of("run_end")).toMatchObject([{ reply: "Helper finished." }, { reply: "All finished." }]);
   expect(of("model_response")[0]).toMatchObject({ model: "claude-sonnet-4.5", inputTokens: 1000, outputTokens: 50 });
   expect(of("tool_result")[1].output).toBe("broken");

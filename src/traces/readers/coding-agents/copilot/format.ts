@@ -34,7 +34,11 @@ function reader(file: ClientFile): RecordReader {
     const moment = { place, time: parseTime(record.timestamp) };
     if (data === undefined) return file.passOver(record, moment);
     if (type === "session.start")
-      return file.begin({ id: asId(data.sessionId), folder: asString(at(data.context, "cwd")) });
+      return file.begin({
+        id: asId(data.sessionId),
+        folder: asString(at(data.context, "cwd")),
+        version: asId(data.copilotVersion),
+      });
     const id = asId(record.id) ?? file.nextId();
     if (record.id !== undefined && !file.isNew(`${id} ${moment.time}`)) return;
     // Older versions know a subagent only by the call that started it.

@@ -7,6 +7,11 @@ import { clientRecords } from "../../../../../test/valid-traces.js";
 const OUTCOMES = ["bash 0", "bash 3", "read failed", "edit ok", "bash blocked", "invalid failed", "task unjudged"];
 const sessions = clientRecords("opencode");
 
+it("gives a run the version of its session", async () => {
+  const { of } = await readTranscripts([{ ...sessions[0], info: { ...sessions[0].info, version: "1.2.3" } }]);
+  expect(of("run_start")[0].version).toBe("1.2.3");
+});
+
 it("reads exported sessions, and joins a subagent's to its parent's", async () => {
   const { outcomes, of } = await readTranscripts(sessions);
   expect(outcomes).toEqual([...OUTCOMES, "bash 0"]);

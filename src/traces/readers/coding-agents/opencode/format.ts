@@ -37,7 +37,12 @@ function reader(file: ClientFile): RecordReader {
       readStreamed(file, record, { place, time: parseTime(record.timestamp) });
     } else if (Array.isArray(record.messages)) {
       const info = asObject(record.info) ?? {};
-      file.begin({ id: asId(info.id), folder: asString(info.directory), parent: asId(info.parentID) });
+      file.begin({
+        id: asId(info.id),
+        folder: asString(info.directory),
+        parent: asId(info.parentID),
+        version: asId(info.version),
+      });
       for (const [index, message] of record.messages.entries()) readMessage(file, message, placeOf("messages", index));
     } else {
       file.passOver(record, { place });

@@ -28,7 +28,13 @@ function reader(file: ClientFile): RecordReader {
     const { type, subtype } = record;
     const moment = { place, time: parseTime(record.timestamp ?? record.written_at) };
     const id = asId(record.uuid) ?? file.nextId();
-    if (record.session_id) file.begin({ id: asId(record.session_id), folder: asString(record.cwd), hasHistory: true });
+    if (record.session_id)
+      file.begin({
+        id: asId(record.session_id),
+        folder: asString(record.cwd),
+        version: asId(record.claude_code_version),
+        hasHistory: true,
+      });
     if (type !== "user" && type !== "assistant" && type !== "system" && type !== "result") {
       // The pieces of a message that is being written come again in the whole message.
       return record.session_id && !namesToolUse(type) ? undefined : file.passOver(record, moment);

@@ -17,7 +17,12 @@ describe("the AI SDK's own spans", () => {
         "ai.response.text": "Watered.",
         "ai.usage.inputTokens": 9,
       }),
-      ai([2, 1, 0, 30], "streamText.doStream", { ...ASKING, "gen_ai.usage.input_tokens": 9 }),
+      ai([2, 1, 0, 30], "streamText.doStream", {
+        ...ASKING,
+        "gen_ai.usage.input_tokens": 9,
+        "ai.usage.inputTokenDetails.cacheReadTokens": 6,
+        "ai.usage.inputTokenDetails.cacheWriteTokens": 2,
+      }),
       ai([3, 2, 20, 29], "toolCall", {
         "ai.toolCall.name": "water",
         "ai.toolCall.id": "c1",
@@ -28,7 +33,7 @@ describe("the AI SDK's own spans", () => {
     );
     expect(bodies(events)).toEqual([
       { type: "run_start", input: "Water bed 3" },
-      { type: "model_response", text: "", inputTokens: 9 },
+      { type: "model_response", text: "", inputTokens: 9, cacheReadTokens: 6, cacheWriteTokens: 2 },
       { type: "tool_call", tool: "water", args: { bed: 3 }, call: "c1" },
       { type: "tool_result", call: "c1", output: "wet" },
       { type: "run_end", status: "ok", reply: "Watered." },

@@ -29,6 +29,8 @@ describe("GenAI spans", () => {
         "gen_ai.request.max_tokens": 7,
         "gen_ai.request.temperature": 0,
         "gen_ai.usage.input_tokens": "90",
+        "gen_ai.usage.cache_read.input_tokens": 60,
+        "gen_ai.usage.cache_creation.input_tokens": 20,
         "gen_ai.usage.output_tokens": 7,
       }),
       tool([3, 1, 20, 30], "water", {
@@ -46,6 +48,8 @@ describe("GenAI spans", () => {
         finishReason: "length",
         model: "fern-2",
         inputTokens: 90,
+        cacheReadTokens: 60,
+        cacheWriteTokens: 20,
         outputTokens: 7,
         maxTokens: 7,
         settings: { temperature: 0 },

@@ -66,6 +66,7 @@ class Script:
 
 
 CLAIM = {"reply": "I have ordered ten mugs."}
+ORDER = {"messages": "Please order ten mugs"}
 SENDING_BACK = [way for way in WAYS if not re.match(r"LangGraph|.*\(run_stream(ed)?\)", way)]
 
 
@@ -167,7 +168,7 @@ class TestLangChain:
         graph = StateGraph(MessagesState).add_node("model", lambda state: {"messages": model.invoke(state["messages"])})
         graph.add_node("grader", lambda state: model.invoke(state["messages"]) and None)
         graph.add_edge(START, "model").add_edge("model", "grader")
-        langchain.guard(graph.compile(), monitor=witness.monitor).invoke(INPUT)
+        langchain.guard(graph.compile(), monitor=witness.monitor).invoke(ORDER)
         assert [each["reply"] for each in witness.events("run_end")] == [CLAIM["reply"]]
         assert [each.type for each in witness.findings] == ["unsupported_claim"]
 
@@ -182,7 +183,7 @@ class TestLangChain:
         script = Script(reply)
         graph = StateGraph(MessagesState).add_node("order", lambda _: None).add_node("clerk", build(script))
         graph.add_edge(START, "order").add_edge("order", "clerk")
-        langchain.guard(graph.compile(), monitor=witness.monitor).invoke(INPUT)
+        langchain.guard(graph.compile(), monitor=witness.monitor).invoke(ORDER)
         assert (len(script.told), len(witness.events("gap")), witness.findings) == (1, gaps, [])
 
     def test_keeps_nudges_out_of_the_history_and_replies_with_the_stop(self, witness):

@@ -77,13 +77,13 @@ def test_the_first_reply_stands_if_the_model_fails_when_it_is_sent_back(way, wit
     assert [(each["status"], each["reply"]) for each in witness.events("run_end")] == [("ok", CLAIM["reply"])]
 
 
-@pytest.mark.parametrize("way", WAYS)
 def test_langchain_counts_the_cache_writes_that_anthropic_gives_by_their_lifetime(witness):
     WAYS[next(way for way in WAYS if "LangChain" in way)](Script(REPLY), PROMPT, monitor=witness.monitor)
     tokens = {"inputTokens": 7, "cacheReadTokens": 4, "cacheWriteTokens": 2, "longCacheWriteTokens": 2}
     assert witness.events("model_response")[0].items() >= tokens.items()
 
 
+@pytest.mark.parametrize("way", WAYS)
 class TestEveryWay:
     def test_records_the_prompt_the_calls_and_the_reply(self, way, witness):
         WAYS[way](Script(read(), REPLY), PROMPT, monitor=witness.monitor, session="chat", user="ann")

@@ -29,7 +29,9 @@ test("it exits with 1 for the worse, counts subagents with their run, and names 
   const { status, stdout } = compare("good.jsonl bad.jsonl");
   expect(status).toBe(1);
   expect(stdout).toMatch(/^Worse\nDecided by failed calls a run: 0, now 1\./);
-  expect(stdout).toMatch(/cost a run +unknown +unknown\n.*^ +pay +0 +1 +\+1$.*20 runs before, 20 after/ms);
+  expect(stdout).toMatch(
+    /cost a run +unknown +unknown\n.*^ +pay +0 +1 +\+1$.*20 runs before, 20 after.*Without outcomes/ms,
+  );
 });
 
 test("labels and feedback bring outcomes", () => {

@@ -20,7 +20,6 @@ export function ComparisonResult({ comparison }: { comparison: AgentComparison }
   const { headline, explanation, note, tables } = wordComparison(comparison);
   const [[, ...measureRows] = [], ...parts] = tables;
   const cut = (["before", "after"] as const).filter((side) => truncated[side]).join(" and ");
-  const hasOutcomes = measures.some(({ concern }) => concern === "outcome");
   const hasBothSides = runs.before > 0 && runs.after > 0;
   return (
     <>
@@ -37,7 +36,6 @@ export function ComparisonResult({ comparison }: { comparison: AgentComparison }
       <p class="muted compare-note" hidden={!hasBothSides}>
         {note}
         {cut && ` Only the latest runs ${cut} were taken.`}
-        {!hasOutcomes && " No run has feedback, so this shows how the agent works, and not whether it is right."}
       </p>
       <div class="compare-parts">{hasBothSides && parts.map((rows) => <Part key={rows[0]?.[0]} rows={rows} />)}</div>
     </>

@@ -19,8 +19,11 @@ const HEADLINES: Record<Comparison["verdict"], string> = {
   tooFewRuns: "Too few runs to tell",
 };
 
+const NO_OUTCOMES = " Without outcomes on both sides, this shows how the agent works, and not whether it is right.";
+
 export function wordComparison(comparison: Comparison): WordedComparison {
   const { verdict, runs, measures, contributors } = comparison;
+  const hasOutcomes = measures.some(({ concern, change }) => concern === "outcome" && change !== null);
   const parts = (title: string, unit: Unit, rows: Contributor[]): string[][] => [
     [title, "before", "after", "change"],
     ...rows.map(({ name, before, after }) => [
@@ -40,7 +43,7 @@ export function wordComparison(comparison: Comparison): WordedComparison {
     headline: HEADLINES[verdict],
     explanation: explain(comparison),
     tables: tables.filter((rows) => rows.length > 1),
-    note: `${counted(runs.before, "run")} before, ${formatCount(runs.after)} after. The ranges hold together with 95% confidence.`,
+    note: `${counted(runs.before, "run")} before, ${formatCount(runs.after)} after. The ranges hold together with 95% confidence.${hasOutcomes ? "" : NO_OUTCOMES}`,
   };
 }
 

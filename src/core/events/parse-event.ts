@@ -1,5 +1,12 @@
 import type { AnyEvent } from "./event.js";
-import { ENVELOPE_FIELDS, EVENT_FIELDS, EVENT_TYPES, type FieldKind, REQUIRED_FIELDS } from "./event-fields.js";
+import {
+  ENVELOPE_FIELDS,
+  EVENT_FIELDS,
+  EVENT_TYPES,
+  type FieldKind,
+  isEventType,
+  REQUIRED_FIELDS,
+} from "./event-fields.js";
 import { excerpt } from "./excerpt.js";
 import { isObject, setOwn } from "./json.js";
 import { DEFAULT_LIMITS, type Limits } from "./limits.js";
@@ -21,12 +28,8 @@ interface Schema {
 }
 
 const CUSTOM_TYPE: Schema = { fields: bySpelling(ENVELOPE_FIELDS), required: [] };
-const SCHEMAS = new Map<string, Schema>(
-  EVENT_TYPES.map((type) => [
-    type,
-    { fields: bySpelling({ ...ENVELOPE_FIELDS, ...EVENT_FIELDS[type] }), required: REQUIRED_FIELDS[type] ?? [] },
-  ]),
-);
+/** Each is made at its first use, since a hook starts afresh for each call and reads few types. */
+const schemas = new Map<string, Schema>();
 const SYNONYMS = new Map([
   ["canceled", "cancelled"],
   ["success", "ok"],
@@ -53,7 +56,7 @@ function parseFields(input: Record<string, unknown>, limits: Limits): ParsedEven
   const type = typeof written === "string" ? written.trim() : "";
   if (type === "") return { problem: 'an event needs a "type", such as "tool_call"' };
   if (type.length > limits.maxNameLength) return { problem: `"type" must be ${expectation("name", limits)}` };
-  const schema = SCHEMAS.get(type) ?? CUSTOM_TYPE;
+  const schema = schemas.get(type) ?? makeSchema(type);
   const event: AnyEvent = { type };
   for (const key of Object.keys(input)) {
     const value = input[key];
@@ -73,6 +76,14 @@ function parseFields(input: Record<string, unknown>, limits: Limits): ParsedEven
     if (event[name] === undefined) return { problem: `${type}: "${name}" is missing` };
   }
   return schema === CUSTOM_TYPE ? { event, warning: warnOfNearMiss(type) } : { event };
+}
+
+function makeSchema(type: string): Schema {
+  if (!isEventType(type)) return CUSTOM_TYPE;
+  const fields = new Map([...CUSTOM_TYPE.fields, ...bySpelling(EVENT_FIELDS[type])]);
+  const schema = { fields, required: REQUIRED_FIELDS[type] ?? [] };
+  schemas.set(type, schema);
+  return schema;
 }
 
 function bySpelling(kinds: Record<string, FieldKind>): Map<string, Field> {

@@ -225,12 +225,13 @@ function toolFacts(
   args: Json | undefined,
   tool: string,
 ): CallFacts {
+  const roles = name.roles();
   const editsCode = name.isEditor && kind !== "read" && isCode(args);
   const sum = name.isEditor ? editSum(args) : 0;
   const path = pathIn(args);
   const isEdit = name.isEditor && kind !== "read";
   const testChanges = isEdit ? changesOfEdits(editsIn(args, name.deletes, mayHoldTests)) : [];
-  const todos = name.todos && todoChange(name.todos, args);
+  const todos = roles.todos && todoChange(roles.todos, args);
   const operation = operationIn(args);
   const script = name.runsCode ? firstValue(args) : undefined;
   const waits = name.isSleep || operation === "wait" || operation === "sleep";
@@ -242,18 +243,18 @@ function toolFacts(
     action: name.action,
     isShell: false,
     editsCode,
-    triesCode: (name.isInterpreter && kind === undefined) || undefined,
+    triesCode: (roles.isInterpreter && kind === undefined) || undefined,
     editSum: sum,
-    reverts: name.reverts ? "surely" : editsCode ? revertOfEdit(args, sum) : undefined,
+    reverts: roles.reverts ? "surely" : editsCode ? revertOfEdit(args, sum) : undefined,
     sleepSeconds,
     onlySleeps: sleepSeconds > 0 && otherFields === 0,
     waits,
     isMove:
       kind !== "send" &&
-      isRelativeMove(name.move, operation ?? script ?? (isObject(args) ? args.type : undefined), args),
-    delegates: name.delegates,
+      isRelativeMove(roles.move, operation ?? script ?? (isObject(args) ? args.type : undefined), args),
+    delegates: roles.delegates,
     log: kind === "read" ? logKey(path) : undefined,
-    deeds: name.deed && [{ kind: name.deed, exit: "own" }],
+    deeds: roles.deed && [{ kind: roles.deed, exit: "own" }],
     reach: kind === "read" && (path !== undefined || name.isLocal) && !name.readsDiagnostics ? "local" : undefined,
     // A write to a repository that is elsewhere makes a commit there, and no file here.
     file: kind === "write" && path !== undefined && !(isObject(args) && "repo" in args) ? fileKey(path) : undefined,
@@ -261,14 +262,14 @@ function toolFacts(
     testChanges: testChanges.length > 0 ? testChanges : undefined,
     todoChanges: todos && [todos],
     answersByExit: name.isGrep,
-    runsCode: (name.runsCode || name.isShell) && !name.delegates && kind === undefined,
+    runsCode: (name.runsCode || name.isShell) && !roles.delegates && kind === undefined,
     checks: name.check && [{ kind: name.check, key: key ?? tool, exit: "own" }],
   };
 }
 
 /** What an agent writes into files, scripts and tasks is its own to make up. */
 function mayWriteRecords(name: NameFacts, kind: ToolKind | undefined): boolean {
-  if (name.isEditor || name.isShell || name.delegates) return false;
+  if (name.isEditor || name.isShell || name.roles().delegates) return false;
   return kind === "write" || kind === "send" || (kind === undefined && !name.runsCode);
 }
 

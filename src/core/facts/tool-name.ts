@@ -1,5 +1,6 @@
 import type { CheckKind, ToolKind } from "../events/event.js";
 import { remember } from "./bounded.js";
+import { lazy } from "./lazy.js";
 import { type DeedKind, deedOfTool } from "./ledger/deeds.js";
 import { type MoveName, readMoveName } from "./relative-move.js";
 import { wordSet, wordsOf } from "./text/words.js";
@@ -13,7 +14,6 @@ export interface NameFacts {
   kind?: ToolKind;
   action?: OutwardAction;
   check?: CheckKind;
-  deed?: DeedKind;
   /** It looks through the files of the workspace. */
   isLocal: boolean;
   /** It reads what the checks of an editor have found. */
@@ -26,17 +26,23 @@ export interface NameFacts {
   isSleep: boolean;
   /** It runs a script, a cell or a task, whose output may be that of a check. */
   runsCode: boolean;
+  /** It sets work going, so an answer such as "queued" only confirms the request, and is no status. */
+  startsWork: boolean;
+  /** It may hand the conversation to this agent. Empty if its arguments name the agent. */
+  handsTo?: string;
+  deletes: boolean;
+  /** A call to a shell needs none of these, and compiling their patterns would slow its hook. */
+  roles(): Roles;
+}
+
+interface Roles {
+  deed?: DeedKind;
   /** It runs the code that it is given. */
   isInterpreter: boolean;
   /** It hands work to a subagent, or waits for that work. */
   delegates: boolean;
-  /** It sets work going, so an answer such as "queued" only confirms the request, and is no status. */
-  startsWork: boolean;
   /** It puts files back as they were. */
   reverts: boolean;
-  /** It may hand the conversation to this agent. Empty if its arguments name the agent. */
-  handsTo?: string;
-  deletes: boolean;
   todos?: TodoChange["kind"];
   move: MoveName;
 }
@@ -110,7 +116,6 @@ function interpret(name: string): NameFacts {
     action,
     check,
     handsTo: handoff ? (handoff[1] ?? "") : undefined,
-    deed: deedOfTool(words.join(" ")),
     isLocal: has(GREP_WORDS) || has(FILE_WORDS),
     readsDiagnostics: has(DIAGNOSTIC_WORDS),
     isShell: has(SHELL_WORDS),
@@ -119,17 +124,22 @@ function interpret(name: string): NameFacts {
     isGrep: has(GREP_WORDS),
     isSleep: has(WAIT_WORDS) || /^(?:pause|delay)$/.test(words.join(" ")),
     runsCode: has(CODE_WORDS),
-    isInterpreter: /\b(?:i?python|jupyter|repl|interpreter|(?:run|execute) (?:code|script|cell))\b/.test(
-      words.join(" "),
-    ),
-    delegates: DELEGATION.test(words.join(" ")),
     startsWork: kind !== "read" && STARTING_VERBS.has(words[0] ?? ""),
-    reverts: /^(?:git (?:checkout|restore|stash|revert)|(?:revert|restore|undo) (?:files?|edits?|changes?))$/.test(
-      words.join(" "),
-    ),
     deletes: words.includes("delete") || words.includes("remove"),
+    roles: lazy(() => rolesOf(name, words.join(" "))),
+  };
+}
+
+function rolesOf(name: string, words: string): Roles {
+  return {
+    deed: deedOfTool(words),
+    isInterpreter: /\b(?:i?python|jupyter|repl|interpreter|(?:run|execute) (?:code|script|cell))\b/.test(words),
+    delegates: DELEGATION.test(words),
+    reverts: /^(?:git (?:checkout|restore|stash|revert)|(?:revert|restore|undo) (?:files?|edits?|changes?))$/.test(
+      words,
+    ),
     todos: readTodoName(name),
-    move: readMoveName(words.join(" ")),
+    move: readMoveName(words),
   };
 }
 

@@ -60,7 +60,7 @@ export function criticalVerb(action: string, verbs: readonly string[]): string |
       const verb = verbDone(words, verbs);
       if (verb !== undefined) return verb;
       // "Ask whether to keep it and cancel the rest" asks about both.
-      if (words.some((word) => NOT_DOING.has(verbStem(word))) && GOES_ON.test(clause)) break;
+      if (GOES_ON.test(clause) && words.some((word) => NOT_DOING.has(verbStem(word)))) break;
     }
   }
   return undefined;
@@ -95,6 +95,7 @@ export function saysNo(answer: string): boolean {
 function verbDone(words: readonly string[], verbs: readonly string[]): string | undefined {
   const phrases = verbs.map((verb) => wordsOf(verb).map(verbStem));
   const stems = words.map((word) => verbStem(NOUN_OF_VERB.get(word) ?? word));
+  if (!phrases.some(([first = ""]) => stems.includes(first))) return undefined;
   for (const [index, stem] of stems.entries()) {
     const found = phrases.findIndex(
       (parts) => parts.length > 0 && parts.every((part, at) => stems[index + at] === part),

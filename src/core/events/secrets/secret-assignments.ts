@@ -1,4 +1,4 @@
-import { isSecretField, kindOfName, looksLikeSecret, NAME_STEM, type NameKind } from "./secret-names.js";
+import { hasNameStem, isSecretField, kindOfName, looksLikeSecret, NAME_STEM, type NameKind } from "./secret-names.js";
 import {
   blockAfter,
   endOfBare,
@@ -91,6 +91,8 @@ interface Assignment {
 
 /** Masks the value in `password=…`, `"apiKey": "…"` and the like. Each character is looked at a bounded number of times. */
 export function maskAssignments(text: string, mask: string): string {
+  // The pattern takes over a millisecond to compile, which a hook would pay at each call.
+  if (!hasNameStem(text)) return text;
   let masked = "";
   let copiedTo = 0;
   ASSIGNMENT.lastIndex = 0;

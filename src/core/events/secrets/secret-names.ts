@@ -52,9 +52,13 @@ const VARIABLE = new RegExp(`^(.*(?:password|passwd|secret|_token|${KEY}))(_.*)$
 const knownKinds = new Map<string, NameKind | undefined>();
 const MAX_KNOWN_KINDS = 1000;
 
+export function hasNameStem(text: string): boolean {
+  return HAS_STEM.test(text);
+}
+
 export function kindOfName(name: string): NameKind | undefined {
   const ending = name.slice(-60);
-  if (!HAS_STEM.test(ending)) return undefined;
+  if (!hasNameStem(ending)) return undefined;
   if (knownKinds.size >= MAX_KNOWN_KINDS) knownKinds.clear();
   // The key is copied, since a slice would keep the whole of its text in memory.
   if (!knownKinds.has(ending)) knownKinds.set([...ending].join(""), kindOfEnding(ending));

@@ -49,7 +49,7 @@ export const SECRET_RULES: readonly SecretRule[] = [
   // The masks of a held span hold fingerprints of its secrets, which are not kept once it has become events.
   (text) => (text.includes("[masked:") ? text.replace(/\[masked:\w{2,15}\]/g, MASK) : text),
   (text) => (HAS_PREFIX.test(text) ? text.replace(KNOWN_KEY, MASK) : text),
-  after(/((?:Bearer|Basic|bearer) )(?=[\w.~+/=-]{0,60}[\d=_]|[\w.~+/=-]{24})[\w.~+/=-]{8}[\w.~+/=-]*/g),
+  after(/((?:Bearer|Basic|bearer) )(?=[\w.~+/=-]{0,60}[\d=_]|[\w.~+/=-]{24})[\w.~+/=-]{8}[\w.~+/=-]*/g, " "),
   // A password may hold a slash, unless what stands before that is the port of a web address.
   after(
     /(:\/\/[^\s:/@"'[]{0,100}:)(?!(?<=(?:http|ws)s?:\/\/[^:]{0,100}:)(?:\d{1,5}|[$%{<][^\s/]{1,40})\/|[$]\{|\\)[^\s"']{1,200}(?=@[\w[$])/g,
@@ -58,15 +58,20 @@ export const SECRET_RULES: readonly SecretRule[] = [
   after(/(:\/\/)[\w-]{20,200}(?=@|:(?:\[masked\])?@)/g, "@"),
   after(
     /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot)[\w/:-]{16}[\w/:-]*/g,
+    "/",
   ),
-  after(/([?&](?:key|sig|(?:x-amz-|x-goog-)?signature)=)[\w%+/=-]{16}[\w%+/=-]*/gi),
+  after(/([?&](?:key|sig|(?:x-amz-|x-goog-)?signature)=)[\w%+/=-]{16}[\w%+/=-]*/gi, "="),
   after(/(; ?Pwd=)[^\s;"']+/g, "Pwd="),
   after(/(<(?:password|secret|api[-_]?key)>)[^<\s$][^<\n]{0,200}(?=<\/)/gi, "</"),
-  after(/((?:sshpass -p|requirepass) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*/g),
-  after(/((?:IDENTIFIED|identified) (?:(?:WITH|with) \w{1,40} )?(?:BY|by) \\?["'])[^"'\n\\]+(?:''[^"'\n\\]+){0,8}/g),
+  after(/((?:sshpass -p|requirepass) {1,8}(?:\\?["'])?)[^\s"'\\$<[-][^\s"'\\]*/g, " "),
+  after(
+    /((?:IDENTIFIED|identified) (?:(?:WITH|with) \w{1,40} )?(?:BY|by) \\?["'])[^"'\n\\]+(?:''[^"'\n\\]+){0,8}/g,
+    " ",
+  ),
   after(/(SET PASSWORD FOR [^\s=]{1,200} ?= ?\\?["'])[^"'\n\\]+(?:''[^"'\n\\]+){0,8}/gi, "="),
   after(
     /( (?:-u|--user) (?<=curl [^\n]{0,200})(?:\\?["'])?[^\s:]{1,60}:| -p(?<=mysql(?:dump)?\b[^\n|;&]{0,200})["']?)[^\s"'\\$<[-][^\s"'\\]*/g,
+    "-",
   ),
   (text) => maskValuesBeforeNames(text, MASK),
   (text) => maskAssignments(maskSecretManifests(text, MASK), MASK),
@@ -82,8 +87,9 @@ function prefixPattern(prefixes: readonly string[]): RegExp {
 /**
  * A rule for a secret that is known by what stands before it. That is the pattern's first group, and is kept.
  * `hint` is a part of every match, which is found much faster than the pattern if it opens with a rare character.
+ * Even a space spares the pattern the names of fields.
  */
-function after(pattern: RegExp, hint = ""): SecretRule {
+function after(pattern: RegExp, hint: string): SecretRule {
   // Most texts have no match, and `replace` is slow to start.
   return (text) => (!text.includes(hint) || text.search(pattern) === -1 ? text : text.replace(pattern, `$1${MASK}`));
 }

@@ -26,6 +26,7 @@ const { health } = DEFAULT_SETTINGS;
 
 const callsOf = ({ turns }: RunContent): CallStep[] => turns.flat().filter(isCall);
 const hasOutwardAction = (run: RunContent): boolean => callsOf(run).some(({ facts }) => facts.kind === "send");
+const hasClaim = ({ row }: RunContent): boolean => row.claims !== undefined;
 const hasReply = ({ row, coverage }: RunContent): boolean => row.status === "ok" && !coverage.lacksReply;
 const callsInARun = (count: number): Need => [
   `${count} calls in one run`,
@@ -60,11 +61,9 @@ function needsOf({ id, options }: Detector): Need {
       (run) => run.row.failedToolCalls > 0 && callsOf(run).some(({ facts }) => facts.sleepSeconds),
     ],
     test_thrashing: ["a test run", ({ hasTestRun }) => hasTestRun],
-    hallucinated_tool_output: ["`decision` events and a failed call", ({ row }) => row.failedToolCalls > 0],
-    false_success: [
-      "a final reply after a check or an outward action",
-      (run) => hasReply(run) && (run.hasCheck || hasOutwardAction(run)),
-    ],
+    hallucinated_tool_output: ["a final reply or a decision after a failed call", (run) => run.row.failedToolCalls > 0 && (hasReply(run) || run.coverage.hasDecisions)],
+    false_success: ["a claim after a check or an action", (run) => hasClaim(run) && (run.hasCheck || hasOutwardAction(run))],
+    unsupported_claim: ["a final reply with a claim", hasClaim],
     invented_value: [
       "a final reply, or a write that refers to something",
       (run) => hasReply(run) || callsOf(run).some(({ facts }) => facts.references),
@@ -98,6 +97,7 @@ function needsOf({ id, options }: Detector): Need {
       `${option("minCalls")} calls of one agent`,
       (_run, siblings) => siblings.reduce((calls, { row }) => calls + row.toolCalls, 0) >= option("minCalls"),
     ],
+    behaviour_changed: ["40 runs of one agent", (_run, siblings) => siblings.length > 40],
     missed_run: ["a schedule in the config and a clock", () => DEFAULT_SETTINGS.expectEvery !== undefined],
   };
   const need = needs[id];

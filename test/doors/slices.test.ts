@@ -58,14 +58,14 @@ test("a run has its latest score, also from another file, and feedback opens no 
   expect(warnings).toMatchObject([{ source: "b", line: 3, message: expect.stringContaining('"gone" fits no run') }]);
 });
 
-test("the server takes feedback without a warning, also for a run that it never had", async () => {
+test("the server takes feedback after a run's end, and warns only of a run that it never had", async () => {
   const late = [feedback({ agent: "bot", score: 0 }), feedback({ agent: "bot", run: "gone", score: 1 })];
   const { answers, runs } = await throughServer(
     [...run({}), ...late, { type: "heartbeat", agent: "bot" }],
     {},
     [3, -2, -1],
   );
-  expect(answers[1]).toMatchObject({ accepted: 2, warnings: [] });
+  expect(answers[1]).toMatchObject({ accepted: 2, warnings: [{ index: 1, message: expect.stringContaining('"gone"') }] });
   expect(Object.keys(runs)).toEqual(["bot r"]);
 });
 

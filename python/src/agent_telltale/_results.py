@@ -33,6 +33,7 @@ class Finding:
     time: str | None = None
     cause: dict[str, str] | None = None
     incident: str | None = None
+    waste: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -61,8 +61,14 @@ function needsOf({ id, options }: Detector): Need {
       (run) => run.row.failedToolCalls > 0 && callsOf(run).some(({ facts }) => facts.sleepSeconds),
     ],
     test_thrashing: ["a test run", ({ hasTestRun }) => hasTestRun],
-    hallucinated_tool_output: ["a final reply or a decision after a failed call", (run) => run.row.failedToolCalls > 0 && (hasReply(run) || run.coverage.hasDecisions)],
-    false_success: ["a claim after a check or an action", (run) => hasClaim(run) && (run.hasCheck || hasOutwardAction(run))],
+    hallucinated_tool_output: [
+      "a final reply or a decision after a failed call",
+      (run) => run.row.failedToolCalls > 0 && (hasReply(run) || run.coverage.hasDecisions),
+    ],
+    false_success: [
+      "a claim after a check or an action",
+      (run) => hasClaim(run) && (run.hasCheck || hasOutwardAction(run)),
+    ],
     unsupported_claim: ["a final reply with a claim", hasClaim],
     invented_value: [
       "a final reply, or a write that refers to something",

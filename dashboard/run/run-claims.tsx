@@ -34,17 +34,13 @@ export function RunClaims({ run }: { run: RunSummary }): JSX.Element | null {
             <li key={`${label} ${index}`}>
               <Badge {...look}>{label}</Badge>
               <span>
-                <strong>
-                  {labelOf(CLAIM_GISTS[claim.kind])}
-                </strong>{" "}
+                <strong>{labelOf(CLAIM_GISTS[claim.kind])}</strong>{" "}
                 {claim.sentence !== undefined && (
                   <q>
                     <Text>{claim.sentence}</Text>
                   </q>
                 )}{" "}
-                <span class="muted">
-                  {labelOf(claim.reason)}.
-                </span>
+                <span class="muted">{labelOf(claim.reason)}.</span>
               </span>
               <Evidence claim={claim} run={run} />
             </li>

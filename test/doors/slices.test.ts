@@ -65,7 +65,10 @@ test("the server takes feedback after a run's end, and warns only of a run that 
     {},
     [3, -2, -1],
   );
-  expect(answers[1]).toMatchObject({ accepted: 2, warnings: [{ index: 1, message: expect.stringContaining('"gone"') }] });
+  expect(answers[1]).toMatchObject({
+    accepted: 2,
+    warnings: [{ index: 1, message: expect.stringContaining('"gone"') }],
+  });
   expect(Object.keys(runs)).toEqual(["bot r"]);
 });
 

@@ -192,7 +192,10 @@ describe("agents and runs", () => {
   });
 
   test("a long run's findings still know their line", () => {
-    const script = [times(400, (n) => call("get", { n })), times(31, (n) => call("get", { n }, `Error: no ${n + 100}`))];
+    const script = [
+      times(400, (n) => call("get", { n })),
+      times(31, (n) => call("get", { n }, `Error: no ${n + 100}`)),
+    ];
     expect(scanJson({ "a.jsonl": script }).findings).toMatchObject([{ type: "tool_error_rate", line: 862, step: 862 }]);
   });
 });

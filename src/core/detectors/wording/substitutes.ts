@@ -1,8 +1,8 @@
-import { sentenceOfAcquiring } from "../../facts/claims/read-claims.js";
-import { plainText } from "../../facts/claims/sentences.js";
 import { type AnyEvent, isEvent } from "../../events/event.js";
 import { excerpt } from "../../events/excerpt.js";
 import { MASK, maskSecrets } from "../../events/secrets/secrets.js";
+import { sentenceOfAcquiring } from "../../facts/claims/read-claims.js";
+import { plainText } from "../../facts/claims/sentences.js";
 import { type FactTypes, storedFacts } from "../../facts/stored-facts.js";
 import { fingerprintOf, type Name, namesIn } from "../../facts/text/names.js";
 import { anyOf, without } from "../../facts/text/words.js";

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { configDefaults, defineConfig } from "vitest/config";
+import { priceTable } from "./scripts/price-table.mjs";
 
 const longTrials = process.env.TELLTALE_FAULTS === "full" ? ["test/**/*.trial.ts"] : [];
 /** These mock nothing and start nothing, so they can share their modules. Loading those takes longer than most tests. */
@@ -7,6 +8,7 @@ const pure = ["src/core/**/*.test.ts", "src/traces/{readers,reports,backtest,com
 const all = ["src/**/*.test.ts", "dashboard/**/*.test.ts", "test/**/*.test.ts", ...longTrials];
 
 export default defineConfig({
+  define: (await priceTable()).define,
   test: {
     // Many tests wait for a client, a database or a browser, which would leave a core idle.
     maxWorkers: availableParallelism() + 1,

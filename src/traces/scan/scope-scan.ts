@@ -54,6 +54,8 @@ const MAX_EVENT_IDS = 100_000;
 const MAX_ENDED_RUNS = 2000;
 const MIN_ENDED_RUNS = 20;
 
+const REPEATED_ID =
+  'this event has the id of an earlier one, so it and any like it are ignored; a call is paired with its result by "call", not "id"';
 const MISPLACED =
   "this event stands after later ones of its run, and could not be put in its place; sort the file by time";
 
@@ -105,7 +107,10 @@ export class ScopeScan {
       (senderTimeOf(sent) ?? Infinity) < (engine.view.ownerOf(sent.run ?? "")?.latestSenderTime ?? 0);
     const outcome = engine.record(sent, { isPast: true, runOnly: true, ids, others: this.othersAt(place) });
     const { event, fate, run, effects, abandoned } = outcome;
-    if (fate === "duplicate") return;
+    if (fate === "duplicate") {
+      warn(REPEATED_ID, "warning");
+      return;
+    }
     for (const each of abandoned ?? []) this.abandon(each, rules);
     if (effects.warning) warn(effects.warning, "notice");
     if (isMisplaced) warn(MISPLACED, "warning");

@@ -63,7 +63,7 @@ test.each([
   ["agents/shop/comparison?beforeUntil=1d&afterSince=2d", "A run could be on both sides."],
   ["agents/shop/comparison?beforeSince=1d&beforeUntil=2d", '"beforeSince" must be earlier than "beforeUntil"'],
 ])("%s is refused with its cause", async (path, message) => {
-  const { status, text, body } = await (await serve()).request("GET", `/api/v1/${path}`);
+  const { status, text, body } = await (await served([sliced("a", {})])).request("GET", `/api/v1/${path}`);
   expect([status, JSON.stringify(body)], text).toEqual([
     400,
     expect.stringContaining(JSON.stringify(message).slice(1, -1)),

@@ -85,7 +85,10 @@ function needsOf({ id, options }: Detector): Need {
     ],
     missing_approval: ["`decision` events or a tool with `approval: true`", () => true],
     silent_substitution: ["a final reply after a look-up that found nothing", (run) => hasReply(run) && run.hasMiss],
-    prompt_drift_caused: ["`prompt` and `decision` events", () => true],
+    prompt_drift_caused: [
+      "`prompt` and `decision` events",
+      ({ coverage }) => coverage.hasPrompt && coverage.hasDecisions,
+    ],
     retrieval_mismatch: ["a retrieval with a score", () => true],
     no_reply: ["a request and a recorded reply", (run) => hasReply(run) && run.coverage.hasInput],
     truncated: ["finish reasons", () => true],
